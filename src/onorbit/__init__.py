@@ -1,0 +1,1 @@
+"""A simulator for robots that work in orbit."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, notes, poses, reading text and compiling kernels."""

@@ -1,0 +1,42 @@
+"""What was repaired, ignored or decided on the user's behalf."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from onorbit.base.errors import NOWHERE, Location
+
+NoteKind = Literal["repaired", "warning", "ignored", "info"]
+
+
+class OnorbitWarning(UserWarning):
+    """The category under which `onorbit.load` issues repairs and warnings."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """One remark. "repaired" and "warning" may change results, so they are always shown."""
+
+    kind: NoteKind
+    text: str
+    where: Location = NOWHERE
+
+    @property
+    def is_warning(self) -> bool:
+        return self.kind in ("repaired", "warning")
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (str(self.where), self.text) if part)
+
+
+class Notes:
+    """Collects notes in order, each once."""
+
+    def __init__(self) -> None:
+        self._notes: dict[Note, None] = {}
+
+    def add(self, kind: NoteKind, text: str, where: Location = NOWHERE) -> None:
+        self._notes[Note(kind, text, where)] = None
+
+    def __iter__(self) -> Iterator[Note]:
+        return iter(self._notes)

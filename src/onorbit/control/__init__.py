@@ -1,0 +1,1 @@
+"""Joint servos, trajectories and Python controllers."""

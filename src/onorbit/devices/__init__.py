@@ -1,0 +1,1 @@
+"""Links, joints and models as named things that can be read and commanded."""

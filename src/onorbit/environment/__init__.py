@@ -1,0 +1,1 @@
+"""Gravity, atmosphere and Sun, as pure functions of place and time."""

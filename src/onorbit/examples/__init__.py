@@ -1,0 +1,1 @@
+"""Scenarios and models that ship in the package."""

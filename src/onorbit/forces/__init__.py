@@ -1,0 +1,1 @@
+"""Loads on links, each a hook of the step loop."""

@@ -1,0 +1,1 @@
+"""One neutral robot description, and a reader per file format."""

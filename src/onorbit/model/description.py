@@ -1,0 +1,215 @@
+"""The neutral description that every reader produces and the physics consumes.
+
+Names are local to their top-level model; those inside nested models carry the path, as in `arm::wrist`.
+Poses hold with every joint at zero. Joints form any graph: loops are allowed, and `None` is the world.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import NOWHERE, Location
+from onorbit.base.pose import IDENTITY, Pose, Vector
+from onorbit.model.shapes import Shape
+
+SCOPE = "::"
+
+
+@dataclass(frozen=True)
+class Material:
+    color: tuple[float, float, float, float] = (0.7, 0.7, 0.7, 1.0)  # RGBA, 0 to 1
+    texture: Path | None = None
+
+
+@dataclass(frozen=True)
+class Visual:
+    shape: Shape
+    pose: Pose = IDENTITY  # in the link's frame
+    material: Material | None = None  # None leaves a mesh its own colours
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Collision:
+    """A shape for contact. A mesh touches by its convex hull, or by `pieces` where it has been decomposed."""
+
+    shape: Shape
+    pose: Pose = IDENTITY  # in the link's frame
+    friction: float = 1.0  # Coulomb coefficient; a contact uses the smaller of its two, as Gazebo does
+    name: str = ""
+    pieces: tuple[NDArray[np.float64], ...] = ()  # the (n, 3) vertices of each convex piece
+
+
+@dataclass(frozen=True, eq=False)
+class Inertial:
+    """Readers hand out only inertias that a real body could have. Zero mass has zero inertia."""
+
+    mass: float = 0.0
+    center: Vector = (0.0, 0.0, 0.0)  # in the link's frame
+    inertia: NDArray[np.float64] = field(default_factory=lambda: np.zeros((3, 3)))  # about `center`, link axes
+
+
+@dataclass(frozen=True)
+class Link:
+    name: str
+    pose: Pose = IDENTITY  # in the top-level model's frame
+    inertial: Inertial = field(default_factory=Inertial)
+    visuals: tuple[Visual, ...] = ()
+    collisions: tuple[Collision, ...] = ()
+    self_collide: bool = False
+    where: Location = NOWHERE
+
+
+@dataclass(frozen=True)
+class Mimic:
+    """position = multiplier × (the position of axis number `axis` of `joint`) + offset."""
+
+    joint: str
+    multiplier: float = 1.0
+    offset: float = 0.0
+    axis: int = 0
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One degree of freedom, in rad and N·m, or in m and N."""
+
+    direction: Vector = (0.0, 0.0, 1.0)  # unit, in the joint's frame
+    lower: float = -math.inf
+    upper: float = math.inf
+    effort_limit: float = math.inf
+    speed_limit: float = math.inf
+    damping: float = 0.0
+    friction: float = 0.0
+    stiffness: float = 0.0
+    rest_position: float = 0.0  # of the spring
+    initial_position: float = 0.0
+    mimic: Mimic | None = None
+
+
+JointKind = Literal["fixed", "revolute", "prismatic", "screw", "universal", "planar", "ball", "floating"]
+
+
+@dataclass(frozen=True)
+class Joint:
+    """Moves `child` against `parent`. A continuous joint is a revolute one with no limits.
+
+    | kind | axes |
+    | --- | --- |
+    | fixed | none |
+    | revolute, prismatic, screw | one; a screw's is its turn |
+    | universal | two turns: the first fixed in the parent, the second in the child |
+    | planar | two slides in the plane, then the turn about its normal |
+    | ball, floating | none, or one that gives only damping and friction |
+    """
+
+    name: str
+    kind: JointKind
+    parent: str | None
+    child: str | None
+    pose: Pose = IDENTITY  # of the joint's frame, in the top-level model's frame
+    axes: tuple[Axis, ...] = ()
+    pitch: float = 0.0  # a screw's travel along its axis, in m per rad; positive is right-handed
+    where: Location = NOWHERE
+
+
+@dataclass(frozen=True)
+class Settings:
+    """An XML element as plain data, for what other layers interpret."""
+
+    tag: str
+    text: str = ""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    children: tuple["Settings", ...] = ()
+    where: Location = NOWHERE
+
+
+@dataclass(frozen=True)
+class Sensor:
+    name: str
+    kind: str  # SDF's `type`
+    link: str
+    pose: Pose  # in the link's frame
+    settings: Settings
+    joint: str | None = None  # set for a sensor declared on a joint; `link` is then the joint's child
+
+
+@dataclass(frozen=True)
+class Plugin:
+    name: str
+    filename: str
+    settings: Settings
+    scope: str = ""  # the nested model that declares it; empty for the top level
+    role: Literal["orbit", "ros_control"] | None = None  # what onorbit does in its place; None is not run
+
+
+@dataclass(frozen=True)
+class JointInterface:
+    """How a transmission or a ros2_control block commands a joint."""
+
+    joint: str
+    commands: tuple[str, ...]  # "position", "velocity" or "effort"
+    reduction: float = 1.0
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A named frame that moves with a link, or with the world."""
+
+    name: str
+    link: str | None
+    pose: Pose  # in the link's frame
+
+
+@dataclass(frozen=True)
+class Submodel:
+    name: str  # its whole path, as in `arm::hand`
+    pose: Pose  # in the top-level model's frame
+    canonical_link: str | None
+    source: Path | None = None  # the file that it was included from
+
+
+@dataclass(frozen=True)
+class RayMatrix:
+    """The drag rays that OnOrbitROS's `multi_laser_scan` macro asks for."""
+
+    counts: tuple[int, int]
+    spacing: tuple[float, float]  # m
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    links: tuple[Link, ...]
+    joints: tuple[Joint, ...] = ()
+    canonical_link: str = ""  # whose pose stands for the model's; the root link of a URDF
+    pose: Pose = IDENTITY  # of the model's frame, in the world
+    static: bool = False  # every link is fixed to the world and no joint moves
+    marks_lvlh: bool = False  # OnOrbitROS's `orbitReference`: held on lvlh, touching and shading nothing
+    frames: tuple[Frame, ...] = ()
+    submodels: tuple[Submodel, ...] = ()
+    sensors: tuple[Sensor, ...] = ()
+    plugins: tuple[Plugin, ...] = ()
+    interfaces: tuple[JointInterface, ...] = ()
+    ray_matrix: RayMatrix | None = None
+    where: Location = NOWHERE
+
+
+@dataclass(frozen=True)
+class World:
+    """Models with their poses. Its own `joints` name links as `model::link` and are posed in the world."""
+
+    name: str
+    models: tuple[Model, ...]
+    joints: tuple[Joint, ...] = ()
+    step: float | None = None  # s
+    gravity: Vector = (0.0, 0.0, 0.0)
+    wind: Vector = (0.0, 0.0, 0.0)
+    magnetic_field: Vector = (0.0, 0.0, 0.0)
+    plugins: tuple[Plugin, ...] = ()
+    where: Location = NOWHERE

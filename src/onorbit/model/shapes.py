@@ -1,0 +1,55 @@
+"""Geometry in metres, centred on its own frame. Round shapes lie along z."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.pose import Vector
+
+
+@dataclass(frozen=True)
+class Box:
+    size: Vector
+
+
+@dataclass(frozen=True)
+class Sphere:
+    radius: float
+
+
+@dataclass(frozen=True)
+class Cylinder:
+    radius: float
+    length: float
+
+
+@dataclass(frozen=True)
+class Capsule:
+    radius: float
+    length: float  # of the cylinder between the caps
+
+
+@dataclass(frozen=True)
+class Ellipsoid:
+    radii: Vector
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The plane z = 0. It is drawn at `size`, and is endless for contact."""
+
+    size: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Triangles, with the file's units, node transforms and the model's scale applied."""
+
+    vertices: NDArray[np.float64]  # (n, 3)
+    faces: NDArray[np.int32]  # (m, 3), anticlockwise from outside
+    source: Path | None = None
+
+
+Shape = Box | Sphere | Cylinder | Capsule | Ellipsoid | Plane | Mesh

@@ -1,0 +1,1 @@
+"""Reference trajectories, frames, elements and time. Nothing here knows of robots."""

@@ -1,0 +1,41 @@
+"""What the step loop hands to the recorder and every other reader."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The parts of a motion row, as the last axis of the arrays below holds it.
+POSITION, ORIENTATION, VELOCITY, ANGULAR_VELOCITY = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
+MOTION_SIZE = 13
+
+
+@dataclass(frozen=True)
+class SampleNames:
+    """What the axes of `Samples` stand for. Links and joints are scoped as `model::name`."""
+
+    models: tuple[str, ...]
+    root_links: tuple[str, ...]  # per model, the link whose attitude stands for it
+    links: tuple[str, ...]
+    joints: tuple[str, ...]  # one per coordinate; those of a joint with several end in `/x`, `/yaw` and so on
+    joint_units: tuple[str, ...]  # "rad" or "m"
+    wrench_sources: tuple[str, ...]  # those switched on, of "gravity_gradient", "drag" and "solar_pressure"
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The simulation at n times, in SI units."""
+
+    time: NDArray[np.float64]  # (n,)
+    orbit: NDArray[np.float64]  # (n, 13): the motion of lvlh in eci
+    altitude: NDArray[np.float64]  # (n,)
+    air_density: NDArray[np.float64]  # (n,)
+    links: NDArray[np.float64]  # (n, links, 13): the motion of each link's frame in world
+    models: NDArray[np.float64]  # (n, models, 13): the centre of mass, with the root link's attitude, in world
+    momentum: NDArray[np.float64]  # (n, models, 6): linear, then angular about the centre of mass, in world
+    joint_positions: NDArray[np.float64]  # (n, joints)
+    joint_velocities: NDArray[np.float64]  # (n, joints)
+    joint_efforts: NDArray[np.float64]  # (n, joints): what the servo applies
+    wrenches: Mapping[str, NDArray[np.float64]]  # by source, (n, links, 6): force, then torque about the link's
+    # centre of mass, in world axes

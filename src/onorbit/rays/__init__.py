@@ -1,0 +1,1 @@
+"""Ray queries on the models' moving geometry."""

@@ -1,0 +1,1 @@
+"""Message definitions and the one topic table."""
