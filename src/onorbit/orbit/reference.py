@@ -1,12 +1,16 @@
 """The one interface behind which every orbit source stands."""
 
 import math
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
+
+from onorbit.orbit.lvlh import lvlh_motion
+from onorbit.orbit.time_scales import J2000
+
+Motion = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]  # position, velocity, acceleration
 
 
 @dataclass(frozen=True)
@@ -28,17 +32,26 @@ class OrbitEnd:
     reason: str = ""
 
 
-class ReferenceOrbit(ABC):
-    """The trajectory of the origin of the world and lvlh frames. Time is in seconds from `epoch`."""
+class ReferenceOrbit:
+    """The trajectory of the origin of the world and lvlh frames. Time is in seconds from `epoch`.
 
-    epoch: datetime  # UTC at time 0
+    A source implements `motion`, or `states` if it has an attitude of its own.
+    """
+
+    epoch: datetime = J2000  # UTC at time 0
     powered: bool = False  # True: the origin follows `acceleration` by force, and does not fall freely
     is_free_space: bool = False  # True: no gravity, atmosphere or eclipse
     is_frozen: bool = False  # True: a fixed point, which gives tidal gravity only
 
-    @abstractmethod
+    def motion(self, times: NDArray[np.float64]) -> Motion:
+        """Return the position, velocity and acceleration at `times`: each (n, 3), in eci and SI units."""
+        raise NotImplementedError(f"{type(self).__name__} must implement motion(times) or states(times)")
+
     def states(self, times: NDArray[np.float64]) -> OrbitStates:
         """Return the states at `times`. The result at one time never depends on what was asked before."""
+        times = np.asarray(times, dtype=float)
+        position, velocity, acceleration = (np.asarray(part, dtype=float) for part in self.motion(times))
+        return OrbitStates(position, velocity, acceleration, *lvlh_motion(position, velocity, velocity, acceleration))
 
     def breakpoints(self, start: float, stop: float) -> NDArray[np.float64]:
         """Return the times between `start` and `stop` at which the trajectory is not smooth."""

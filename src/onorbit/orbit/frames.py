@@ -1,0 +1,43 @@
+"""Rotations (n, 3, 3) into eci, which is GCRF, at `times` seconds after a UTC epoch.
+
+They follow IAU 2000B precession and nutation, good to 1 mas (3 cm in low orbit).
+"""
+
+from datetime import datetime
+
+import erfa
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.orbit.time_scales import J2000_JULIAN_DATE, tt_days, ut_days
+
+
+def eci_from_eme2000(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The mean equator and equinox of J2000, which is 23 mas from GCRF."""
+    return np.broadcast_to(erfa.bp00(J2000_JULIAN_DATE, 0.0)[0].T, (len(times), 3, 3))
+
+
+def eci_from_mean_of_date(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The mean equator and equinox of date, which precess."""
+    return erfa.pmat00(J2000_JULIAN_DATE, tt_days(epoch, times)).mT
+
+
+def eci_from_true_of_date(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The true equator and equinox of date, which precess and nutate."""
+    return erfa.pnm00b(J2000_JULIAN_DATE, tt_days(epoch, times)).mT
+
+
+def eci_from_teme(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """SGP4's frame: the true equator, with x where the 1982 mean sidereal time counts from."""
+    days = ut_days(epoch, times)
+    angle = erfa.gst00b(J2000_JULIAN_DATE, days) - erfa.gmst82(J2000_JULIAN_DATE, days)
+    return erfa.rz(angle, eci_from_true_of_date(epoch, times).mT).mT
+
+
+def eci_from_earth_fixed(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """ITRF without polar motion or UT1 − UTC, which need measured data. That turns it by up to 14 arcseconds."""
+    return erfa.c2t00b(J2000_JULIAN_DATE, tt_days(epoch, times), J2000_JULIAN_DATE, ut_days(epoch, times), 0.0, 0.0).mT
+
+
+def rotated(rotation: NDArray[np.float64], vector: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.sum(rotation * vector[:, None, :], axis=-1)

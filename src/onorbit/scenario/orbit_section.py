@@ -1,0 +1,174 @@
+"""Reads a scenario's `orbit`, or an orbit file, into a reference orbit and its settings."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.notes import Notes
+from onorbit.orbit.constants import EARTH_ROTATION_RATE, KILOMETRE
+from onorbit.orbit.geodetic import altitude
+from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.scenario.document import INCLUDE, Document, read_document
+from onorbit.scenario.orbit_types.fixed import FixedKeys
+from onorbit.scenario.orbit_types.kepler import KeplerKeys
+from onorbit.scenario.orbit_types.keys import DatedKeys, Gravity, OrbitContext, OrbitKeys, resolve_path
+from onorbit.scenario.validation import Section, validate
+
+ORBIT_TYPES: dict[str, type[OrbitKeys]] = {
+    "kepler": KeplerKeys,
+    "fixed": FixedKeys,
+}
+EPHEMERIS_SUFFIXES = (".csv", ".tsv", ".oem")
+
+_CUSTOM = "custom"
+_ONORBITROS_SPELLINGS = {"semi_major_axix": "semi_major_axis", "rate_argument_Of_perigee": "rate_argument_of_perigee"}
+# The type that a key implies where `type` is absent. Without any of these it is kepler.
+_TYPE_OF_KEY = {key: "fixed" for key in FixedKeys.model_fields if key not in DatedKeys.model_fields}
+_TYPE_OF_KEY |= {"lines": "tle", "points": "path", "file": "path", "velocity": "numerical"}
+
+
+@dataclass(frozen=True)
+class OrbitSetup:
+    """An orbit and the settings written beside it. `read_orbit` reads `resolved` back to the same bits."""
+
+    orbit: ReferenceOrbit
+    publish_rate: float  # Hz
+    publish_orbit_parameters: bool
+    drag_coefficient: float
+    atmosphere_angular_velocity: float  # rad/s about eci's z
+    resolved: dict[str, Any]
+
+
+def read_orbit(
+    document: Document, at: Sequence[str | int], gravity: Gravity, notes: Notes, custom: ReferenceOrbit | None = None
+) -> OrbitSetup:
+    """Read the mapping or the file's name at `at`. If there is neither, the orbit is free space.
+
+    `custom` replaces the trajectory, and keeps the settings that every type shares.
+    """
+    context = _gather(OrbitContext(document, tuple(at), gravity, notes))
+    given = context.document.get(context.at)
+    if custom is None:
+        name = _type_name(context)
+        keys = _validated(ORBIT_TYPES[name], given | {"type": name}, context)
+        orbit = keys.build(context)
+    else:
+        shared = {key: value for key, value in given.items() if key in OrbitKeys.model_fields}
+        keys, orbit = _validated(OrbitKeys, shared | {"type": _CUSTOM}, context), _checked(custom)
+        if replaced := [key for key in given if key not in shared]:
+            notes.add("ignored", f"the orbit given from Python replaces {', '.join(replaced)}", context.where())
+    if abs(keys.atmosphere_angular_velocity) > 10 * EARTH_ROTATION_RATE:
+        text = f"is in rad/s, and is over ten times the Earth's {EARTH_ROTATION_RATE}"
+        notes.add("warning", text, context.where("atmosphere_angular_velocity"))
+    resolved = _as_plain(keys) | ({"time_start": orbit.epoch.isoformat()} if isinstance(keys, DatedKeys) else {})
+    settings = keys.publish_rate, keys.publish_orbit_parameters, keys.drag_coefficient, keys.atmosphere_angular_velocity
+    return OrbitSetup(orbit, *settings, resolved)
+
+
+def _gather(context: OrbitContext) -> OrbitContext:
+    """Return a context whose value is one mapping: an included file's keys, under those written beside its name."""
+    given = context.document.get(context.at)
+    if isinstance(given, str):
+        given = {INCLUDE: given}
+    if not isinstance(given, dict | None):
+        raise InputError("is not an orbit", context.where(), "Give its keys, or the path of an orbit file.")
+    context = _respelt(_holding(context, given or {}))
+    own = dict(context.document.get(context.at))
+    if (name := own.pop(INCLUDE, None)) is None:
+        return _holding(context, own)
+    path = resolve_path(str(name), context.where(INCLUDE), context.document)
+    if not os.path.exists(path):
+        raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
+    if path.suffix.lower() in EPHEMERIS_SUFFIXES:
+        return _holding(context, {"file": str(path)} | own)
+    included = replace(context, document=read_document(path, context.notes), at=())
+    included = _respelt(_holding(included, included.document.data))
+    return replace(included, document=included.document.with_values(_changes(context, own, included.document.data)))
+
+
+def _holding(context: OrbitContext, keys: dict[str, Any]) -> OrbitContext:
+    """Return the context with other keys, whose relative `file` is made absolute while its origin is known."""
+    data: Any = dict(keys)
+    if isinstance(keys.get("file"), str):
+        data["file"] = str(resolve_path(keys["file"], context.where("file"), context.document))
+    for key in reversed(context.at):
+        data = {key: data}
+    return replace(context, document=replace(context.document, data=data))
+
+
+def _respelt(context: OrbitContext) -> OrbitContext:
+    keys, origins = dict(context.document.get(context.at)), dict(context.document.origins)
+    for wrong, right in _ONORBITROS_SPELLINGS.items():
+        if wrong not in keys:
+            continue
+        # An override's origin has no line. It wins in either spelling.
+        overrides = [key for key in (wrong, right) if key in keys and context.where(key).line is None]
+        if right in keys and len(overrides) != 1:
+            raise context.error(wrong, f"is another spelling of {right}, which is also given", "Keep one.")
+        winner = overrides[0] if overrides else wrong
+        keys[right], origins[(*context.at, right)] = keys[winner], context.where(winner)
+        del keys[wrong]
+        context.notes.add("info", f"read as {right}", context.where(wrong))
+    return _holding(replace(context, document=replace(context.document, origins=origins)), keys)
+
+
+def _changes(
+    context: OrbitContext, own: dict[str, Any], base: Any, at: tuple[str, ...] = ()
+) -> Iterator[tuple[str, Any, Location]]:
+    """Yield `own` as dotted keys, reaching into the mappings and lists that `base` has already."""
+    for key, value in own.items():
+        below = dict(enumerate(base)).get(int(key)) if isinstance(base, list) and key.isdecimal() else None
+        below = base.get(key) if isinstance(base, dict) else below
+        if isinstance(value, dict) and isinstance(below, dict | list):
+            yield from _changes(context, value, below, (*at, key))
+        else:
+            yield ".".join((*at, key)), value, context.where(*at, key)
+
+
+def _type_name(context: OrbitContext) -> str:
+    given = context.document.get(context.at)
+    if (name := given.get("type")) is None:
+        if all(key in OrbitKeys.model_fields for key in given):
+            return "fixed"
+        return next((_TYPE_OF_KEY[key] for key in given if key in _TYPE_OF_KEY), "kepler")
+    if name == _CUSTOM:
+        raise context.error("type", "this orbit comes from Python", "Pass it as onorbit.load(path, orbit=...).")
+    if (name := str(name).lower()) not in ORBIT_TYPES:
+        raise context.error("type", f"'{given['type']}' is not an orbit type", list_choices(name, ORBIT_TYPES))
+    return name
+
+
+def _validated(section: type[OrbitKeys], keys: dict[str, Any], context: OrbitContext) -> OrbitKeys:
+    return validate(section, _holding(context, keys).document, context.at)
+
+
+def _checked(custom: ReferenceOrbit) -> ReferenceOrbit:
+    """Try a user's orbit once, so that a slip in it is named here and not deep in a run."""
+    if not isinstance(custom, ReferenceOrbit):
+        raise InputError(f"{custom!r} is not an orbit", mend="Pass an instance of a subclass of ReferenceOrbit.")
+    where = Location(key=type(custom).__name__)
+    if not isinstance(custom.epoch, datetime):
+        raise InputError("its epoch is not a datetime", where, "Give the UTC date of time 0.")
+    if type(custom).states is ReferenceOrbit.states:
+        if type(custom).motion is ReferenceOrbit.motion:
+            raise InputError("gives no trajectory", where, "Implement motion(times).")
+        if [np.shape(part) for part in custom.motion(np.zeros(2))] != [(2, 3)] * 3:
+            mend = "Return position, velocity and acceleration, each of shape (len(times), 3)."
+            raise InputError("motion(times) returns the wrong shapes", where, mend)
+    if not custom.is_free_space and altitude(custom.states(np.zeros(1)).position)[0] < -KILOMETRE:
+        raise InputError("starts inside the Earth", where, "Give metres from the Earth's centre, not kilometres.")
+    return custom
+
+
+def _as_plain(value: Any) -> Any:
+    if isinstance(value, Section):
+        kept = [name for name, field in type(value).model_fields.items() if not field.exclude]
+        return {name: _as_plain(getattr(value, name)) for name in kept if getattr(value, name) is not None}
+    if isinstance(value, list | tuple):
+        return [_as_plain(item) for item in value]
+    return value.isoformat() if isinstance(value, datetime) else value

@@ -1,0 +1,115 @@
+"""Angles, dates and positions as orbit files write them."""
+
+import ast
+import math
+import operator
+import re
+import reprlib
+from datetime import UTC, date, datetime, timedelta
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, PlainValidator
+
+from onorbit.base.errors import list_choices
+from onorbit.base.pose import Quaternion, Vector
+from onorbit.orbit.time_scales import as_utc
+from onorbit.scenario.validation import KeyProblem
+
+MAX_DISTANCE = 1.5e6  # km: about where the Sun's pull takes over from the Earth's
+MAX_EXPRESSION_LENGTH = 200
+YEARS = range(1900, 2200)
+
+_OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+_DATE_FIELDS = {"year": 2000, "mon": 1, "mday": 1, "hour": 0, "min": 0, "sec": 0}
+_DAY_OF_YEAR = re.compile(r"(\d{4})-(\d{3})(?!\d)")
+
+
+def _degrees(given: Any) -> Any:
+    """Read arithmetic. It is in radians if it holds pi, deg() or rad(), as in rosparam, and otherwise in degrees."""
+    if not isinstance(given, str):
+        return given
+    text = re.sub(r"(?<![\w.])0+(?=\d)", "", given.strip().lower().replace("π", "pi").replace("m_pi", "pi"))
+    try:
+        if len(text) > MAX_EXPRESSION_LENGTH:
+            raise ValueError
+        value = _evaluate(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ValueError, ArithmeticError, MemoryError):
+        mend = "Give degrees as a number with a decimal point, or radians as arithmetic with pi, such as pi/3."
+        raise KeyProblem(f"{reprlib.repr(given)} is not an angle", mend) from None
+    return math.degrees(value) if re.search("pi|deg|rad", text) else value
+
+
+def _evaluate(node: ast.expr) -> float:
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return float(number)
+        case ast.Name(id="pi"):
+            return math.pi
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+            return -_evaluate(operand) if isinstance(sign, ast.USub) else _evaluate(operand)
+        case ast.BinOp(left=left, op=operation, right=right) if type(operation) in _OPERATORS:
+            return _OPERATORS[type(operation)](_evaluate(left), _evaluate(right))
+        case ast.Call(func=ast.Name(id="deg" | "rad" as unit), args=[argument], keywords=[]):
+            return math.radians(_evaluate(argument)) if unit == "deg" else _evaluate(argument)
+    raise ValueError
+
+
+def parse_date(given: Any) -> datetime:
+    """Read an ISO 8601 date (by month or by day of the year), or OnOrbitROS's mapping. Without a zone it is UTC."""
+    try:
+        moment = as_utc(_date_of_fields(given) if isinstance(given, dict) else _date_of_text(given))
+    except KeyProblem:
+        raise
+    except (ValueError, OverflowError) as problem:
+        reason = "" if "isoformat" in str(problem) else f" ({problem})"
+        mend = "Write it like 2024-04-17T08:30:00."
+        raise KeyProblem(f"{reprlib.repr(given)} is not a date{reason}", mend) from None
+    if moment.year not in YEARS:
+        raise KeyProblem(f"the year {moment.year} is out of range", f"Give one from {YEARS[0]} to {YEARS[-1]}.")
+    return moment
+
+
+def _date_of_text(given: Any) -> datetime:
+    if not isinstance(given, str | date):
+        raise ValueError("it is not text")
+    text = str(given).strip().upper().removesuffix("UTC").strip()
+    if found := _DAY_OF_YEAR.match(text):
+        day = date(int(found[1]), 1, 1) + timedelta(days=int(found[2]) - 1)
+        if day.year != int(found[1]):
+            raise ValueError("the year has no such day")
+        text = day.isoformat() + text[found.end() :]
+    return datetime.fromisoformat(text)
+
+
+def _date_of_fields(given: dict[str, Any]) -> datetime:
+    for key, value in given.items():
+        if key not in _DATE_FIELDS:
+            raise KeyProblem("unknown key", list_choices(key, _DATE_FIELDS), [key])
+        if not re.fullmatch(r"\d+(\.\d*)?" if key == "sec" else r"\d+(\.0*)?", str(value)):
+            raise KeyProblem(f"{reprlib.repr(value)} is not allowed", "Give a whole number, 0 or more.", [key])
+    year, month, day, hour, minute, second = (float(value) for value in (_DATE_FIELDS | given).values())
+    whole = datetime(int(year), int(month) or 1, int(day) or 1, int(hour), int(minute), int(second), tzinfo=UTC)
+    return whole + timedelta(seconds=second % 1)
+
+
+def check_position(position: Vector) -> Vector:
+    """Refuse a position (km) that is inside the Earth, or so far away that it must be in metres."""
+    x, y, z = position
+    if (distance := math.hypot(x, y, z)) > MAX_DISTANCE:
+        raise KeyProblem(f"{distance:.7g} km is too far away to orbit the Earth", "Give kilometres, not metres.")
+    if math.hypot(x / 6378.0, y / 6378.0, z / 6356.6) < 1:
+        mend = "Give kilometres from the Earth's centre, not from its surface."
+        raise KeyProblem(f"{distance:.7g} km from the centre is inside the Earth", mend)
+    return position
+
+
+def check_quaternion(quaternion: Quaternion) -> Quaternion:
+    if abs((length := math.hypot(*quaternion)) - 1) > 0.02:
+        raise KeyProblem(f"the quaternion has length {length:.4g}", "Give x, y, z, w with length 1.")
+    return quaternion
+
+
+Degrees = Annotated[float, BeforeValidator(_degrees)]
+Date = Annotated[datetime, PlainValidator(parse_date)]
+Position = Annotated[Vector, AfterValidator(check_position)]
+Orientation = Annotated[Quaternion, AfterValidator(check_quaternion)]

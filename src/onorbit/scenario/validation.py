@@ -1,0 +1,130 @@
+"""Checks a document against pydantic sections, and words each fault as a place, a cause and a mend."""
+
+import re
+import reprlib
+from collections.abc import Iterator, Sequence
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.scenario.document import Document, has_key
+from onorbit.scenario.yaml_reader import KeyPath
+
+_EXPECTED = {
+    "float": "a number",
+    "int": "a whole number",
+    "bool": "true or false",
+    "string": "text",
+    "path": "a path",
+    "list": "a list, such as [1, 2, 3]",
+    "tuple": "a list, such as [1, 2, 3]",
+    "dict": "keys and values",
+    "model": "keys and values",
+}
+
+
+class KeyProblem(ValueError):
+    """Raised in a section's validator to blame a key below it. With no key it blames the value being checked."""
+
+    def __init__(self, cause: str, mend: str = "", key: Sequence[str | int] = ()) -> None:
+        super().__init__(cause)
+        self.cause, self.mend, self.key = cause, mend, tuple(key)
+
+
+class Section(BaseModel):
+    """A mapping in a user's file. Unknown keys, NaN, infinity and booleans in place of numbers are refused."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _refuse_unknown_keys_and_booleans(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(given, dict):
+            return handler(given)
+        names = {field.alias or name: name for name, field in cls.model_fields.items()}
+        for key in given:
+            if key not in names and cls.model_config.get("extra") == "forbid":
+                mend = "Put a space after the colon." if ":" in str(key) else list_choices(str(key), names)
+                raise KeyProblem("unknown key", mend, [key])
+        section = handler(given)
+        read = {key: getattr(section, name) for key, name in names.items()}
+        for path in _booleans_read_as_numbers(given, read, ()):
+            raise KeyProblem("expected a number, not true or false", "Give a number.", path)
+        return section
+
+
+SectionT = TypeVar("SectionT", bound=BaseModel)
+
+
+def validate(section: type[SectionT], document: Document, at: Sequence[str | int] = ()) -> SectionT:
+    """Return the value at `at` as a section. An absent value is an empty mapping."""
+    given = document.get(at)
+    try:
+        return section.model_validate({} if given is None else given)
+    except ValidationError as problem:
+        faults = [(_key_path(error, given), error) for error in problem.errors(include_url=False)]
+    # Each branch of a union reports a fault. The one that got furthest is the one that the user meant.
+    rivals = [fault for fault in faults if fault[0][: len(faults[0][0])] == faults[0][0]]
+    keys, error = max(rivals, key=lambda fault: (len(fault[0]), not fault[1]["type"].endswith("_type")))
+    cause, mend = _describe(error)
+    raise InputError(cause, document.where((*at, *keys)), mend)
+
+
+def _booleans_read_as_numbers(given: Any, read: Any, at: KeyPath) -> Iterator[KeyPath]:
+    if isinstance(given, bool) and type(read) in (int, float):
+        yield at
+    elif isinstance(given, dict) and isinstance(read, dict):
+        for key in given:
+            yield from _booleans_read_as_numbers(given[key], read.get(key), (*at, key))
+    elif isinstance(given, list | tuple) and isinstance(read, list | tuple):
+        for index, (item, read_item) in enumerate(zip(given, read, strict=False)):
+            yield from _booleans_read_as_numbers(item, read_item, (*at, index))
+
+
+def _key_path(error: ErrorDetails, value: Any) -> KeyPath:
+    """Return the error's place without the names of union branches, which pydantic mixes into it."""
+    keys: list[str | int] = []
+    tag_passed = False
+    for part in error["loc"]:
+        if not tag_passed and isinstance(value, dict) and value.get("type") == part:
+            tag_passed = True
+        elif has_key(value, part):
+            keys.append(part)
+            value, tag_passed = value[part], False
+    context = error.get("ctx", {})
+    if error["type"] == "missing" and isinstance(error["loc"][-1], str):
+        keys.append(error["loc"][-1])
+    elif error["type"].startswith("union_tag"):
+        keys.append(context["discriminator"].strip("'"))
+    elif isinstance(context.get("error"), KeyProblem):
+        keys.extend(context["error"].key)
+    return tuple(keys)
+
+
+def _describe(error: ErrorDetails) -> tuple[str, str]:
+    kind, context, given = error["type"], error.get("ctx", {}), error["input"]
+    shown = "nothing" if given is None else reprlib.repr(given)
+    if isinstance(raised := context.get("error"), KeyProblem | InputError):
+        return raised.cause, raised.mend
+    if isinstance(raised, Exception):
+        return str(raised), ""
+    if kind == "missing" and isinstance(error["loc"][-1], int):
+        return f"has too few values: {shown}", "Give every component."
+    if kind in ("missing", "union_tag_not_found"):
+        return "is missing", "Add this key."
+    if kind in ("too_long", "too_short"):
+        bound = f"at most {context['max_length']}" if kind == "too_long" else f"at least {context['min_length']}"
+        return f"has {context['actual_length']} values", f"Give {bound}."
+    if kind in ("literal_error", "enum", "union_tag_invalid"):
+        wrong, listed = context.get("tag", given), context.get("expected") or context["expected_tags"]
+        choices = [choice.strip("'") for choice in re.split(", | or ", listed)]
+        return f"{reprlib.repr(wrong)} is not one of the choices", list_choices(str(wrong), choices)
+    if kind.endswith(("_type", "_parsing", "_from_float")) and (expected := _EXPECTED.get(kind.split("_")[0])):
+        has_comma = isinstance(given, str) and re.fullmatch(r"[-+]?[\d.]+,[\d,.]+", given)
+        mend = "Use a decimal point and no commas." if has_comma else f"Give {expected}."
+        return f"expected {expected.split(',')[0]}, but found {shown}", mend
+    return f"{shown} is not allowed", error["msg"].replace("Input should", "It must", 1).rstrip(".") + "."
