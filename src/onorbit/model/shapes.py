@@ -50,6 +50,7 @@ class Mesh:
     vertices: NDArray[np.float64]  # (n, 3)
     faces: NDArray[np.int32]  # (m, 3), anticlockwise from outside
     source: Path | None = None
+    face_colors: NDArray[np.uint8] | None = None  # (m, 4) RGBA, where the file has materials
 
 
 Shape = Box | Sphere | Cylinder | Capsule | Ellipsoid | Plane | Mesh

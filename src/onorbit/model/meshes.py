@@ -1,0 +1,114 @@
+"""Reads a mesh that a model names into one scaled `Mesh`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.pose import Vector, as_vector
+from onorbit.model.context import ReadContext
+from onorbit.model.limits import MAX_MAGNITUDE
+from onorbit.model.mesh_formats import FORMATS, Part
+from onorbit.model.resources import MissingResource
+from onorbit.model.shapes import Mesh
+
+_UNPAINTED = (179, 179, 179, 255)
+
+
+class _UnreadableMesh(InputError):
+    """A file that holds no usable triangles."""
+
+
+def read_mesh(
+    uri: str,
+    scale: Vector,
+    relative_to: Path,
+    where: Location,
+    context: ReadContext,
+    *,
+    for_collision: bool,
+    submesh: str | None = None,
+    center_submesh: bool = False,
+) -> Mesh | None:
+    """Return the mesh, or None and a warning if it is missing or unreadable and the model can do without it."""
+    if 0 in scale:
+        raise InputError(f"the scale of '{uri}' has a zero", where, "Give three factors that are not zero.")
+    try:
+        path = context.resources.locate(uri, relative_to, where)
+        key = (path.resolve(), as_vector(scale), submesh, center_submesh)
+        if key not in context.meshes:
+            parts = _read_parts(path, submesh, where, context)
+            context.meshes[key] = _join(parts, scale, path, centered=submesh is not None and center_submesh)
+        return context.meshes[key]
+    except (MissingResource, _UnreadableMesh) as problem:
+        if for_collision and not context.resources.allow_missing_meshes:
+            mend = f"{problem.mend} To run without it, set `allow_missing_meshes: true`."
+            raise type(problem)(f"collision mesh: {problem.cause}", where, mend) from None
+        role = "collision" if for_collision else "visual"
+        context.notes.add("warning", f"a {role} mesh is left out: {problem.cause}", where)
+        return None
+
+
+def _read_parts(path: Path, submesh: str | None, where: Location, context: ReadContext) -> list[Part]:
+    mend = "Export it again as STL, OBJ, COLLADA or uncompressed glTF."
+    if path.suffix.lower() not in FORMATS:
+        raise _UnreadableMesh(f"{path} is in no mesh format that onorbit reads", where, mend)
+    parts, names = [], {}
+    for part in _checked_parts(path, where, context, mend):
+        names.update(dict.fromkeys(part.names))
+        if submesh is None or submesh in part.names:
+            context.count_triangles(len(part.faces), where)
+            parts.append(part)
+    if not parts and submesh is not None:
+        raise _UnreadableMesh(f"{path} has no submesh '{submesh}'", where, list_choices(submesh, names))
+    if not parts:
+        raise _UnreadableMesh(f"{path} holds no triangles", where, mend)
+    return parts
+
+
+def _checked_parts(path: Path, where: Location, context: ReadContext, mend: str) -> Iterator[Part]:
+    try:
+        for part in FORMATS[path.suffix.lower()](path, context.notes):
+            if len(part.faces) == 0:
+                continue
+            if part.faces.min() < 0 or part.faces.max() >= len(part.vertices) or part.vertices.shape[1:] != (3,):
+                raise ValueError("a face names a vertex that is not there")
+            if not all((np.abs(values) < MAX_MAGNITUDE).all() for values in (part.vertices, part.transform)):
+                raise ValueError("a coordinate is not a finite number")
+            yield part
+    except Exception as problem:  # The mesh libraries raise whatever a damaged file trips.
+        cause = problem.cause if isinstance(problem, InputError) else str(problem) or type(problem).__name__
+        if path.is_file() and path.stat().st_size < 1000 and b"git-lfs" in path.read_bytes():
+            cause, mend = "it is only a Git LFS pointer", "Run `git lfs pull`."
+        raise _UnreadableMesh(f"cannot read {path}: {cause}", where, mend) from None
+
+
+def _join(parts: list[Part], scale: Vector, path: Path, *, centered: bool) -> Mesh:
+    vertices, faces, colors, count = [], [], [], 0
+    for part in parts:
+        transform = np.diag(scale) @ part.transform[:3]
+        used, corners = np.unique(part.faces, return_inverse=True)
+        corners = corners.reshape(-1, 3) + count
+        vertices.append(part.vertices[used] @ transform[:, :3].T + transform[:, 3])
+        # A mirror turns faces inside out.
+        faces.append(corners[:, ::-1] if np.linalg.det(transform[:, :3]) < 0 else corners)
+        colors.append(np.broadcast_to(_UNPAINTED if part.colors is None else part.colors, (len(corners), 4)))
+        count += len(used)
+    points, welded = _weld(np.concatenate(vertices))
+    if centered:
+        points -= (points.min(axis=0) + points.max(axis=0)) / 2
+    painted = any(part.colors is not None for part in parts)
+    face_colors = np.concatenate(colors).round().astype(np.uint8) if painted else None
+    return Mesh(points, welded[np.concatenate(faces)], path, face_colors)
+
+
+def _weld(points: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    """Merge equal points, so that faces share their edges. Returns the points and each one's new index."""
+    order = np.lexsort(points.T)
+    ordered = points[order]
+    is_new = np.concatenate(([True], (ordered[1:] != ordered[:-1]).any(axis=1)))
+    index = np.empty(len(points), np.int32)
+    index[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], index

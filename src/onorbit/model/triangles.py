@@ -1,0 +1,58 @@
+"""Any shape as triangles."""
+
+import itertools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Shape, Sphere
+
+# Round shapes are inscribed, and their outline falls short of the true area by at most 0.3 %.
+SEGMENTS = 64
+
+_BOX_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+_BOX_SIDES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+
+
+def triangulate(shape: Shape) -> Mesh:
+    """Return a mesh whose faces are anticlockwise from outside. A plane faces +z."""
+    match shape:
+        case Mesh():
+            return shape
+        case Box(size):
+            return Mesh(_BOX_CORNERS * size, _split(_BOX_SIDES))
+        case Plane(size):
+            return Mesh(_BOX_CORNERS[::2] * (*size, 0), _split(np.array([(0, 2, 3, 1)])))
+        case Sphere(radius):
+            return triangulate(Ellipsoid((radius, radius, radius)))
+        case Ellipsoid(radii):
+            ball = _revolve(_meridian())
+            return Mesh(ball.vertices * radii, ball.faces)
+        case Cylinder(radius, length):
+            return _revolve(np.array([(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5)]) * (radius, length))
+        case Capsule(radius, length):
+            arc, equator, shift = radius * _meridian(), SEGMENTS // 4, np.array([0, length / 2])
+            return _revolve(np.concatenate((arc[: equator + 1] - shift, arc[equator:] + shift)))
+
+
+def _split(quads: NDArray[np.int64]) -> NDArray[np.int32]:
+    return np.concatenate((quads[:, [0, 1, 2]], quads[:, [0, 2, 3]])).astype(np.int32)
+
+
+def _meridian() -> NDArray[np.float64]:
+    latitude = np.linspace(-np.pi / 2, np.pi / 2, SEGMENTS // 2 + 1)
+    return np.column_stack((np.cos(latitude), np.sin(latitude)))
+
+
+def _revolve(profile: NDArray[np.float64]) -> Mesh:
+    """Turn (radius, z) points about z. They run from the bottom pole to the top one."""
+    angle = np.linspace(0, 2 * np.pi, SEGMENTS, endpoint=False)
+    radius, z = profile[1:-1, :1], profile[1:-1, 1:]
+    rings = np.stack(np.broadcast_arrays(radius * np.cos(angle), radius * np.sin(angle), z), axis=-1).reshape(-1, 3)
+    vertices = np.vstack((rings, (0, 0, profile[0, 1]), (0, 0, profile[-1, 1])))
+    bottom, top = np.full(SEGMENTS, len(rings)), np.full(SEGMENTS, len(rings) + 1)
+    here = np.vstack((bottom, np.arange(len(rings)).reshape(-1, SEGMENTS), top))
+    ahead = np.roll(here, -1, axis=1)
+    faces = _split(np.stack((here[:-1], ahead[:-1], ahead[1:], here[1:]), axis=-1).reshape(-1, 4))
+    # At the poles, half of each quad has no area.
+    return Mesh(vertices, faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])

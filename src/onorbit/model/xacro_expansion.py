@@ -1,0 +1,181 @@
+"""Runs the xacro library with no ROS installed.
+
+The library keeps its state in module globals, so each expansion executes a private copy of the module. In that
+copy, the functions that find packages, open files and print are replaced by ours.
+"""
+
+import importlib.util
+import io
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import FrameType, SimpleNamespace
+from typing import Any
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.notes import NoteKind
+from onorbit.base.text_files import read_text
+from onorbit.model import limits
+from onorbit.model.context import ReadContext
+from onorbit.model.resources import MissingResource
+from onorbit.model.xacro_dom import CountingDocument, node_location, to_lxml
+from onorbit.model.xml_tree import Element, parse_xml
+
+# A file may include itself behind a condition, so only a long run of that is a cycle.
+MAX_REENTRIES = 16
+
+
+def expand_xacro(root: Element, path: Path, context: ReadContext, args: Mapping[str, object]) -> Element:
+    return _Expansion(path, context, args).run(root)
+
+
+class _Arguments(dict[str, str]):
+    """Remembers which arguments the files declared or asked for."""
+
+    def __init__(self, given: Mapping[str, object]) -> None:
+        super().__init__({name: _argument_text(value) for name, value in given.items()})
+        self.asked: dict[str, None] = {}
+
+    def __contains__(self, name: object) -> bool:
+        self.asked[str(name)] = None
+        return super().__contains__(name)
+
+    def __getitem__(self, name: str) -> str:
+        if name not in self:
+            mend = f"Give it as `args: {{{name}: VALUE}}` in the scenario, or --arg {name}=VALUE to `onorbit inspect`."
+            raise InputError(f"the xacro argument '{name}' has no value", mend=mend)
+        return super().__getitem__(name)
+
+
+def _argument_text(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return " ".join(map(_argument_text, value))
+    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
+
+
+class _Expansion:
+    def __init__(self, path: Path, context: ReadContext, args: Mapping[str, object]) -> None:
+        self._path, self._context, self._given = path, context, list(args)
+        self._arguments = _Arguments(args)
+        self._document = CountingDocument()
+        self._characters = 0
+        spec = importlib.util.find_spec("xacro")
+        assert spec is not None
+        assert spec.loader is not None
+        xacro: Any = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(xacro)
+        self._xacro, self._plain_substitute, self._plain_evaluate = xacro, xacro.eval_extension, xacro.eval_text
+        xacro.parse, xacro.open = self._parse, self._open_yaml
+        xacro.eval_extension, xacro.eval_text = self._substitute, self._evaluate
+        xacro.warning, xacro.error, xacro.message = (self._printer(kind) for kind in ("info", "warning", "info"))
+        xacro.print_location = self._printer(None)
+        xacro._global_symbols = xacro.create_global_symbols()
+        for name, kind in (("message", "info"), ("warning", "warning"), ("error", "warning")):
+            dict.update(xacro._global_symbols["xacro"], {name: self._printer(kind)})
+
+    def run(self, root: Element) -> Element:
+        self._xacro.init_stacks(str(self._path))
+        try:
+            self._document.appendChild(self._document.from_lxml(root))
+            self._xacro.process_doc(self._document, mappings=self._arguments)
+        except Exception as problem:  # An expression can raise anything.
+            raise self._explain(problem) from None
+        for name in self._given:
+            if name not in self._arguments.asked:
+                text = f"the xacro argument '{name}' is never used. {list_choices(name, self._arguments.asked)}"
+                self._context.notes.add("warning", text.removesuffix(" There are none."), Location(self._path))
+        return to_lxml(self._document.documentElement)
+
+    def _explain(self, problem: Exception) -> InputError:
+        where = self._place(reversed([frame for frame, _ in traceback.walk_tb(problem.__traceback__)]))
+        cause: Any = problem
+        while getattr(cause, "exc", None) is not None:
+            cause = cause.exc
+        if isinstance(cause, InputError):
+            return InputError(cause.cause, cause.where if cause.where.file else where, cause.mend)
+        if isinstance(cause, RecursionError):
+            mend = "Give a macro that calls itself a condition that ends it, within about 250 calls."
+            return InputError("xacro's macros or properties nest too deeply", where, mend)
+        text = " ".join(str(problem).split()) or type(cause).__name__
+        if "unknown macro name" in text:
+            return InputError(f"xacro: {text}", where, "Define the macro, or include its file, above this line.")
+        return InputError(f"xacro: {text}", where)
+
+    def _place(self, frames: Iterable[FrameType]) -> Location:
+        """Return the location of the node that the innermost of xacro's frames is working on."""
+        for frame in frames:
+            if frame.f_globals is vars(self._xacro) and (location := node_location(frame.f_locals.get("node"))):
+                return location
+        return Location(self._path)
+
+    def _here(self) -> Location:
+        return self._place(frame for frame, _ in traceback.walk_stack(sys._getframe()))
+
+    def _printer(self, kind: Any) -> Any:
+        def note(*words: object, **_options: object) -> str:
+            if kind is not None:
+                self._note(kind, " ".join(map(str, words)))
+            return ""
+
+        return note
+
+    def _note(self, kind: NoteKind, text: str) -> None:
+        if "matched no files" in text or "unknown attribute" in text:
+            kind = "warning"
+        self._context.notes.add(kind, f"xacro: {' '.join(text.split())}", self._here())
+
+    def _evaluate(self, text: str, symbols: Any) -> Any:
+        value = self._plain_evaluate(text, symbols) if "$" in text else text
+        self._characters += len(value) if isinstance(value, str) else 1
+        if self._characters > limits.MAX_XACRO_CHARACTERS:
+            cause = f"xacro's expansion exceeds the limit of {limits.MAX_XACRO_CHARACTERS:,} characters"
+            raise InputError(cause, mend="Look for properties that repeat each other many times over.")
+        return value
+
+    def _substitute(self, text: str) -> str:
+        """Evaluate one `$(...)`."""
+        folder = Path(os.path.abspath(self._xacro.filestack[-1])).parent
+        words = text[2:-1].split()
+        if words == ["dirname"]:
+            return str(folder)
+        if len(words) != 2 or words[0] not in ("find", "find-pkg-share"):
+            return self._plain_substitute(text)
+        for start in (folder, self._path.parent):
+            try:
+                return os.path.abspath(self._context.resources.locate(text, start, Location()))
+            except MissingResource:
+                continue
+        # Left for whatever opens the file: the package may hold only a visual mesh or a plugin's settings.
+        return text
+
+    def _locate(self, name: str) -> Path:
+        """Find a file whose name xacro has already joined to the current folder."""
+        unresolved = re.search(r"\$\(find.*|(?:package|model|file)://.*", name)
+        uri = unresolved[0] if unresolved else os.path.abspath(name)
+        return self._context.resources.locate(uri, self._path.parent, Location())
+
+    def _open_yaml(self, name: str) -> io.StringIO:
+        path = self._locate(name)
+        stream = io.StringIO(read_text(path, limits.MAX_XML_BYTES, self._context.notes))
+        stream.name = str(path)  # for the YAML parser's messages
+        return stream
+
+    def _parse(self, _text: None, name: str) -> SimpleNamespace:
+        stack = self._xacro.filestack
+        try:
+            path = self._locate(name)
+        except MissingResource as missing:
+            stack.pop()
+            # xacro skips an optional include only when its cause is an OSError.
+            absent: Any = FileNotFoundError()
+            absent.exc = missing
+            raise self._xacro.XacroException(exc=absent) from None
+        stack[-1] = os.path.abspath(path)
+        if stack.count(stack[-1]) > MAX_REENTRIES:
+            start = len(stack) - 2 - stack[-2::-1].index(stack[-1])
+            cycle = " -> ".join(Path(file).name for file in stack[start:])
+            raise InputError(f"the includes form a cycle: {cycle}", mend="Remove one of them.")
+        return SimpleNamespace(documentElement=self._document.from_lxml(parse_xml(Path(stack[-1]), self._context)[0]))
