@@ -1,0 +1,167 @@
+"""A record of numbers, arrays and other blocks that Python and compiled code share through one pointer.
+
+    class Spring(Block):
+        stiffness: float
+        forces: Floats
+
+A kernel that is given a `Spring` reads `spring.forces` and reads or writes `spring.stiffness`. Passing a block
+costs the same however many arrays it holds, and arrays are shared, never copied.
+"""
+
+import typing
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, dataclass_transform
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, models, register_model, unbox
+from numba.np.numpy_support import as_dtype
+from numpy.typing import NDArray
+
+Floats = Annotated[NDArray[np.float64], types.float64[::1]]
+FloatRows = Annotated[NDArray[np.float64], types.float64[:, ::1]]
+FloatTables = Annotated[NDArray[np.float64], types.float64[:, :, ::1]]
+Ints = Annotated[NDArray[np.int64], types.int64[::1]]
+IntRows = Annotated[NDArray[np.int64], types.int64[:, ::1]]
+Int32s = Annotated[NDArray[np.int32], types.int32[::1]]
+Bytes = Annotated[NDArray[np.uint8], types.uint8[::1]]
+
+_SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
+_WORD = ir.IntType(64)
+
+
+def numba_type_of(annotation: Any) -> Any:
+    if typing.get_origin(annotation) is Annotated:
+        return annotation.__metadata__[0]
+    return _SCALARS.get(annotation) or annotation._numba_type_
+
+
+@dataclass(frozen=True)
+class _Field:
+    """One attribute. A scalar or block takes one 8-byte word; an array takes its address and then its shape."""
+
+    name: str
+    kind: Any  # its Numba type
+    word: int
+    default: Any
+
+    def __get__(self, block: "Block | None", _owner: type) -> Any:
+        if block is None:
+            return self.default
+        if self.kind is types.float64:
+            return block._floats[self.word]
+        if self.kind is types.int64:
+            return block._words[self.word]
+        return bool(block._words[self.word]) if self.kind is types.boolean else block._held[self.name]
+
+    def __set__(self, block: "Block", value: Any) -> None:
+        if isinstance(self.kind, types.Array):
+            if value.dtype != as_dtype(self.kind.dtype) or value.ndim != self.kind.ndim or not value.flags.c_contiguous:
+                raise TypeError(f"{type(block).__name__}.{self.name} must be {self.kind}")
+            for offset, word in enumerate((value.ctypes.data, *value.shape)):
+                block._words[self.word + offset] = word
+            block._held[self.name] = value
+        elif isinstance(self.kind, _BlockType):
+            block._words[self.word] = value.address
+            block._held[self.name] = value
+        elif self.kind is types.float64:
+            block._floats[self.word] = float(value)
+        else:
+            block._words[self.word] = int(value)
+
+
+@dataclass_transform(kw_only_default=True)
+class Block:
+    _fields: ClassVar[dict[str, _Field]] = {}
+    _size: ClassVar[int] = 0
+    _numba_type_: ClassVar[Any]
+
+    def __init_subclass__(cls) -> None:
+        cls._fields = dict(cls._fields)
+        for name, annotation in cls.__dict__.get("__annotations__", {}).items():
+            field = _Field(name, numba_type_of(annotation), cls._size, cls.__dict__.get(name))
+            cls._fields[name] = field
+            cls._size += 1 + getattr(field.kind, "ndim", 0)
+            setattr(cls, name, field)
+        cls._numba_type_ = _BlockType(cls)
+
+    def __init__(self, **values: Any) -> None:
+        memory = np.zeros(self._size, np.int64)
+        self.address: int = memory.ctypes.data
+        self._words: Any = memory.data
+        self._floats: Any = memory.view(np.float64).data
+        self._held: dict[str, Any] = {}
+        defaults = {name: field.default for name, field in self._fields.items() if field.default is not None}
+        values = defaults | values
+        if wrong := values.keys() ^ self._fields.keys():
+            raise TypeError(f"{type(self).__name__} lacks or does not know {sorted(wrong)}")
+        for name, value in values.items():
+            setattr(self, name, value)
+
+
+class _BlockType(types.Type):
+    def __init__(self, block_class: type[Block]) -> None:
+        self.block_class = block_class
+        super().__init__(f"{block_class.__module__}.{block_class.__qualname__}")
+
+
+@register_model(_BlockType)
+class _BlockModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _BlockType) -> None:
+        super().__init__(manager, kind, _WORD)
+
+
+@infer_getattr
+class _BlockAttributes(AttributeTemplate):
+    key = _BlockType
+
+    def generic_resolve(self, kind: _BlockType, name: str) -> Any:
+        field = kind.block_class._fields.get(name)
+        return types.int64 if name == "address" else field and field.kind
+
+
+@unbox(_BlockType)
+def _unbox(_kind: _BlockType, block: Any, boxing: Any) -> Any:
+    address = boxing.pyapi.object_getattr_string(block, "address")
+    value = boxing.pyapi.long_as_longlong(address)
+    boxing.pyapi.decref(address)
+    return NativeValue(value)
+
+
+def _pointer(builder: Any, address: Any, word: int, target: Any = _WORD) -> Any:
+    words = builder.inttoptr(address, _WORD.as_pointer())
+    return builder.bitcast(builder.gep(words, [_WORD(word)]), target.as_pointer())
+
+
+@lower_getattr_generic(_BlockType)
+def _get(context: Any, builder: Any, kind: _BlockType, address: Any, name: str) -> Any:
+    if name == "address":
+        return address
+    field = kind.block_class._fields[name]
+    if field.kind is types.boolean:
+        return cgutils.is_not_null(builder, builder.load(_pointer(builder, address, field.word)))
+    if not isinstance(field.kind, types.Array):
+        return builder.load(_pointer(builder, address, field.word, context.get_value_type(field.kind)))
+    element = context.get_data_type(field.kind.dtype)
+    data = builder.load(_pointer(builder, address, field.word, element.as_pointer()))
+    shape = [builder.load(_pointer(builder, address, field.word + 1 + axis)) for axis in range(field.kind.ndim)]
+    strides = [_WORD(context.get_abi_sizeof(element))]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(field.kind)(context, builder)
+    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+@lower_setattr_generic(_BlockType)
+def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    field = signature.args[0].block_class._fields[name]
+    if field.kind not in _SCALARS.values():
+        raise TypeError(f"only Python may replace {name}")
+    stored = types.int64 if field.kind is types.boolean else field.kind
+    value = context.cast(builder, values[1], signature.args[1], stored)
+    builder.store(value, _pointer(builder, values[0], field.word, value.type))

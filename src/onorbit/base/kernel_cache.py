@@ -1,0 +1,87 @@
+"""Numba's disk cache, made safe for kernels that call each other across files.
+
+Numba checks only a kernel's own file, so it would keep stale code after a callee changed. Here a kernel is filed
+under a hash of its module and of every onorbit module that it imports, directly or not. The files go to the
+user's cache, so that a read-only install works.
+"""
+
+import contextlib
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching
+
+from onorbit.base.user_cache import cache_folder
+
+PACKAGE_FOLDER = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from onorbit((?:\.\w+)*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
+
+
+def source_stamp(file: Path, package: Path = PACKAGE_FOLDER) -> str:
+    """Hash `file` together with all that it imports from `package`."""
+    found, pending = {file}, [file]
+    while pending:
+        fresh = _read(pending.pop(), package)[1] - found
+        found |= fresh
+        pending.extend(fresh)
+    digests = sorted(_read(path, package)[0] for path in found)
+    return hashlib.sha256(b"".join([*digests, numba.__version__.encode()])).hexdigest()[:20]
+
+
+@functools.cache
+def _read(file: Path, package: Path) -> tuple[bytes, frozenset[Path]]:
+    """Return a file's digest and its imports, as they were when the process first looked."""
+    text = file.read_text(encoding="utf-8")
+    modules = []
+    for dotted, wrapped_names, names in _IMPORT.findall(text):
+        module = package.joinpath(*dotted.split("."))
+        modules += [module, *(module / name for name in re.findall(r"\w+", wrapped_names + names))]
+    candidates = (module.with_suffix(".py") for module in modules)
+    return hashlib.sha256(text.encode()).digest(), frozenset(path for path in candidates if path.is_file())
+
+
+class _Locator(caching._CacheLocator):
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        self._py_file = file
+        self._line = function.__code__.co_firstlineno
+        self._stamp = source_stamp(Path(file))
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder("kernels") / self._stamp)
+
+    def get_source_stamp(self) -> str:
+        return self._stamp
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
+
+
+class _Files(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class KernelCache(caching.FunctionCache):
+    """A cache whose loss costs only time: when it is unwritable or damaged, the kernel is compiled."""
+
+    _impl_class = _Files
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError, EOFError):
+            super().save_overload(signature, compiled)
