@@ -1,0 +1,84 @@
+"""The derivative of the flat state, in two halves so that a step's last `locate` serves the next step's first stage."""
+
+from onorbit.base.kernel import clear, copy, inlined, routine
+from onorbit.base.vec import Vec, accumulate, cross, dot, load, quaternion_product, store
+from onorbit.physics.mujoco_calls import mj_fwdAcceleration, mj_fwdConstraint, mj_fwdPosition, mj_fwdVelocity, mj_solveM
+from onorbit.physics.scene import PLACE, SOLVED, STAGE, Scene, run_hooks
+from onorbit.physics.timetable import seek
+from onorbit.base.block import Floats
+
+NUDGE = 1e-6  # of a step: far above the rounding of a time, far below anything physical
+
+
+@inlined
+def set_time(scene: Scene, fraction: float, ends_substep: bool) -> None:
+    """Move the clock to a fraction of the present step."""
+    scene.time = (scene.tick + fraction) * scene.step
+    scene.piece_time = scene.time + (-NUDGE if ends_substep else NUDGE) * scene.step
+    seek(scene.timetable, scene.time, scene.piece_time)
+
+
+@routine
+def locate(scene: Scene) -> None:
+    """Find every body's pose and velocity, the mass matrix and the contacts, from the state."""
+    run_hooks(scene, PLACE)
+    position, velocity = scene.dofs.position, scene.dofs.velocity
+    copy(scene.state[: position.size], position)
+    copy(scene.state[position.size : position.size + velocity.size], velocity)
+    mj_fwdPosition(scene.model, scene.data)
+    mj_fwdVelocity(scene.model, scene.data)
+
+
+@routine
+def derive(scene: Scene) -> None:
+    """Fill `scene.rate` for the located bodies."""
+    dofs = scene.dofs
+    clear(dofs.force)
+    run_hooks(scene, STAGE)
+    if scene.wrenches.size:
+        _apply_wrenches(scene)
+    solve(scene)
+    run_hooks(scene, SOLVED)
+
+    state, rate = scene.state, scene.rate
+    for row in range(len(scene.scalar_coordinates)):
+        rate[scene.scalar_coordinates[row, 0]] = dofs.velocity[scene.scalar_coordinates[row, 1]]
+    # q̇ = ½ q ⊗ ω, integrated as four numbers. MuJoCo's own RK4 averages ω instead, which costs two orders.
+    for row in range(len(scene.quaternions)):
+        at, half_spin = scene.quaternions[row, 0], 0.5 * load(dofs.velocity, scene.quaternions[row, 1])
+        imaginary, rate[at] = quaternion_product(load(state, at + 1), state[at], half_spin, 0.0)
+        store(rate, at + 1, imaginary)
+    copy(dofs.acceleration, rate[dofs.position.size :])
+
+
+@inlined
+def solve(scene: Scene) -> None:
+    """Find the accelerations that `dofs.force` and the constraints give."""
+    mj_fwdAcceleration(scene.model, scene.data)
+    mj_fwdConstraint(scene.model, scene.data)
+
+
+@inlined
+def divide_by_mass(scene: Scene, force: Floats, acceleration: Floats) -> None:
+    mj_solveM(scene.model, scene.data, acceleration.ctypes.data, force.ctypes.data, 1)
+
+
+@routine
+def _apply_wrenches(scene: Scene) -> None:
+    """Add Jᵀ·wrench to `dofs.force` in one pass up the tree. MuJoCo's xfrc_applied forms a Jacobian per body."""
+    bodies, dofs = scene.bodies, scene.dofs
+    wrenches, loads = scene.wrenches, bodies.load
+    clear(loads)
+    for body in range(len(loads) - 1, 0, -1):
+        force, torque = Vec(0, 0, 0), Vec(0, 0, 0)
+        for source in range(len(wrenches)):
+            force += load(wrenches[source, body], 0)
+            torque += load(wrenches[source, body], 3)
+        arm = load(bodies.center[body], 0) - load(bodies.subtree_center[bodies.root[body]], 0)
+        accumulate(loads[body], 0, force)
+        accumulate(loads[body], 3, torque + cross(arm, force))
+        for part in range(6):
+            loads[bodies.parent[body], part] += loads[body, part]
+    for dof in range(dofs.force.size):
+        motion, carried = dofs.motion[dof], loads[dofs.body[dof]]
+        dofs.force[dof] += dot(load(motion, 0), load(carried, 3)) + dot(load(motion, 3), load(carried, 0))

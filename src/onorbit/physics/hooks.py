@@ -1,0 +1,69 @@
+"""How a force, actuator or controller plugs into the step loop.
+
+A component is a block of parameters with hooks: callbacks `(scene, component)` that run at a phase of the step.
+The integrator knows only the table of their addresses.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from onorbit.base.block import Block, FloatRows, Floats
+from onorbit.base.kernel import Callback
+from onorbit.physics.scene import PHASE_COUNT, Scene
+
+_NONE = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Hook:
+    phase: int
+    function: Callback
+    period: int = 1  # in ticks; only for TICK, AFTER_STEP and SAMPLE
+
+
+class Component(Block):
+    """Give `state` and `held` their initial values. Once installed, they and `rate` are views of the scene's."""
+
+    state: Floats = _NONE  # continuous: a STAGE hook writes its derivative into `rate`
+    rate: Floats = _NONE
+    held: Floats = _NONE  # discrete: all else that the component remembers from one step to the next
+
+    def hooks(self) -> Sequence[Hook]:
+        raise NotImplementedError
+
+
+class Load(Component):
+    """A component that pushes on links, and is reported under the name of its source."""
+
+    wrenches: FloatRows = np.empty((0, 6))  # per body: force, then torque about the centre of mass, in world axes
+
+    @property
+    def source(self) -> str:
+        raise NotImplementedError
+
+
+def install(scene: Scene, components: Sequence[Component]) -> None:
+    """Lay the components' states out in the scene's flat vectors and fill the hook table. Values are kept."""
+    mechanical = scene.state[: scene.dofs.position.size + scene.dofs.velocity.size]
+    scene.state = np.concatenate([mechanical, *(component.state for component in components)])
+    scene.rate = np.zeros_like(scene.state)
+    scene.held = np.concatenate([_NONE, *(component.held for component in components)])
+    state_offset, held_offset = mechanical.size, 0
+    for component in components:
+        own = slice(state_offset, state_offset + component.state.size)
+        component.state, component.rate = scene.state[own], scene.rate[own]
+        component.held = scene.held[held_offset : held_offset + component.held.size]
+        state_offset, held_offset = own.stop, held_offset + component.held.size
+
+    loads = [component for component in components if isinstance(component, Load)]
+    scene.wrenches = np.zeros((len(loads), scene.bodies.mass.size, 6))
+    for load, wrenches in zip(loads, scene.wrenches, strict=True):
+        wrenches[: len(load.wrenches)] = load.wrenches
+        load.wrenches = wrenches
+
+    hooks = sorted(((hook, owner) for owner in components for hook in owner.hooks()), key=lambda row: row[0].phase)
+    rows = [(hook.function.address, owner.address, hook.period) for hook, owner in hooks]
+    scene.hooks = np.array(rows, np.int64).reshape(-1, 3)
+    scene.phase_starts = np.searchsorted([hook.phase for hook, _ in hooks], np.arange(PHASE_COUNT + 1))

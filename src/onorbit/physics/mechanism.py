@@ -1,0 +1,61 @@
+"""The MuJoCo model of a scene, with the names that users know its parts by."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.pose import Pose, Vector
+from onorbit.model.description import Axis, Link
+from onorbit.physics.placement import Placement
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """One number of a joint's position. A ball's three are the parts of its rotation vector."""
+
+    name: str
+    unit: str
+    axis: Axis
+    dof: int
+    position_index: int  # in qpos; for a ball, of its quaternion
+    mujoco_joint: int
+    ball_part: int = -1  # 0 to 2 in a ball
+    sign: int = 1  # −1 in a ball that MuJoCo holds from child to parent
+
+
+@dataclass(frozen=True)
+class MovingJoint:
+    name: str
+    kind: str
+    coordinates: range
+    parent_body: int
+    axis_in_parent: Vector  # the first axis
+
+
+@dataclass(frozen=True)
+class LinkBody:
+    link: Link  # with its scoped name
+    model: int  # the index of its placement
+    body: int
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    model: mujoco.MjModel
+    placements: Sequence[Placement]
+    model_poses: Sequence[Pose]  # in world
+    links: Mapping[str, LinkBody]
+    joints: Mapping[str, MovingJoint]
+    coordinates: Sequence[Coordinate]
+    body_links: NDArray[np.int64]  # each body's index in `links`, or −1. A link that closes a loop has two bodies
+    carrier_joints: Sequence[int]  # the MuJoCo ball joints that lvlh turns
+
+    def link_name(self, body: int) -> str:
+        return list(self.links)[self.body_links[body]] if self.body_links[body] >= 0 else "lvlh"
+
+    def describe_dof(self, dof: int) -> str:
+        name = next((coordinate.name for coordinate in self.coordinates if coordinate.dof == dof), None)
+        return f"joint '{name}'" if name else f"link '{self.link_name(self.model.dof_bodyid[dof])}'"

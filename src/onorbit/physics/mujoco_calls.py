@@ -1,0 +1,23 @@
+"""MuJoCo's C stages, callable from compiled code. Each takes the addresses of mjModel and mjData."""
+
+from pathlib import Path
+
+import llvmlite.binding
+import mujoco
+from numba import types
+
+_FOLDER = Path(mujoco.__file__).parent
+LIBRARY = next(
+    str(file) for pattern in ("libmujoco.so*", "libmujoco.*dylib", "mujoco.dll") for file in _FOLDER.glob(pattern)
+)
+llvmlite.binding.load_library_permanently(LIBRARY)
+
+_ADDRESS = types.int64
+_STAGE = types.void(_ADDRESS, _ADDRESS)
+
+mj_fwdPosition = types.ExternalFunction("mj_fwdPosition", _STAGE)
+mj_fwdVelocity = types.ExternalFunction("mj_fwdVelocity", _STAGE)
+mj_fwdAcceleration = types.ExternalFunction("mj_fwdAcceleration", _STAGE)
+mj_fwdConstraint = types.ExternalFunction("mj_fwdConstraint", _STAGE)
+# (model, data, x, y, count): x = M⁻¹ y
+mj_solveM = types.ExternalFunction("mj_solveM", types.void(_ADDRESS, _ADDRESS, types.uintp, types.uintp, types.intc))

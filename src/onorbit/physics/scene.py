@@ -1,0 +1,106 @@
+"""What every hook sees: the clock, the flat state, the reference orbit and views of MuJoCo's arrays."""
+
+from onorbit.base.block import Block, FloatRows, Floats, FloatTables, Int32s, IntRows, Ints
+from onorbit.base.kernel import call, inlined, routine
+from onorbit.base.vec import Vec, cross, load
+from onorbit.physics.timetable import Timetable
+
+# The phases of a step at which hooks run.
+TICK = 0  # before a step: set commands, which then hold through it
+PLACE = 1  # at every stage, before the bodies are located: write prescribed motion into the state
+STAGE = 2  # at every stage: write forces and rates. Also run to observe, so it may change nothing else
+SOLVED = 3  # at every stage, once accelerations are known: correct forces and solve again
+AFTER_STEP = 4  # at the start and after each step, with the bodies located: events
+SAMPLE = 5  # after those, with forces and accelerations known: read only
+PHASE_COUNT = 6
+
+# Why a run stopped.
+HEALTHY, DIVERGED, ENGINE_TROUBLE = 0, 1, 2
+
+
+class Bodies(Block):
+    """One row per MuJoCo body, in world axes. Row 0 is the world. Rotations are 3 × 3, row by row."""
+
+    parent: Int32s
+    root: Int32s
+    mass: Floats
+    principal_inertia: FloatRows
+    position: FloatRows  # of the link's frame
+    rotation: FloatRows
+    quaternion: FloatRows  # w, x, y, z
+    center: FloatRows  # of mass
+    principal_axes: FloatRows
+    subtree_center: FloatRows
+    twist: FloatRows  # angular, then linear velocity at the root's subtree centre
+    load: FloatRows  # scratch: force, then torque about the root's subtree centre
+
+
+class Dofs(Block):
+    """One row per degree of freedom."""
+
+    body: Int32s
+    is_angular: Ints
+    motion: FloatRows  # the twist of a unit velocity
+    position: Floats  # MuJoCo's qpos, longer by one for each quaternion
+    velocity: Floats
+    acceleration: Floats
+    force: Floats  # all that hooks apply
+    effort: Floats  # the servos' share of `force`
+    constraint_force: Floats
+    solver_guess: Floats
+    damping: Floats  # of joints and servos together, from which the fastest mode is found
+    stiffness: Floats
+
+
+class Scene(Block):
+    model: int  # the addresses of mjModel and mjData
+    data: int
+    engine_warnings: Int32s
+    bodies: Bodies
+    dofs: Dofs
+    scalar_coordinates: IntRows  # (position index, dof) of each slide, hinge and free translation
+    quaternions: IntRows  # (position index, first dof) of each ball and free rotation
+    timetable: Timetable
+    wrenches: FloatTables  # (source, body, 6): force, then torque about the centre of mass
+
+    hooks: IntRows  # (function address, component address, period in ticks), sorted by phase
+    phase_starts: Ints
+
+    state: Floats  # positions, velocities, then each component's continuous state
+    rate: Floats  # the derivative of `state`
+    held: Floats  # the discrete state, which changes only between steps
+
+    step: float
+    tick: int = 0
+    time: float = 0.0  # of the stage that is being evaluated
+    piece_time: float = 0.0  # `time` nudged into the step, to pick the right piece of what jumps or kinks there
+    substeps: int = 1
+    stiff_substeps: int = 1  # what the fastest mode needs
+    failure: int = HEALTHY
+
+
+@routine
+def run_hooks(scene: Scene, phase: int) -> None:
+    for row in range(scene.phase_starts[phase], scene.phase_starts[phase + 1]):
+        period = scene.hooks[row, 2]
+        if period == 1 or scene.tick % period == 0:
+            call(scene.hooks[row, 0], scene, scene.hooks[row, 1])
+
+
+@inlined
+def any_hook_due(scene: Scene, phase: int) -> bool:
+    due = False
+    for row in range(scene.phase_starts[phase], scene.phase_starts[phase + 1]):
+        due |= scene.tick % scene.hooks[row, 2] == 0
+    return due
+
+
+@inlined
+def angular_velocity(bodies: Bodies, body: int) -> Vec:
+    return load(bodies.twist[body], 0)
+
+
+@inlined
+def point_velocity(bodies: Bodies, body: int, point_world: Vec) -> Vec:
+    arm = point_world - load(bodies.subtree_center[bodies.root[body]], 0)
+    return load(bodies.twist[body], 3) + cross(angular_velocity(bodies, body), arm)
