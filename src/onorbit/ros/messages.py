@@ -1,0 +1,54 @@
+"""The message definitions, and messages built from plain data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+_STATES = "string[] name\ngeometry_msgs/Pose[] pose\ngeometry_msgs/Twist[] twist"
+# Types from packages that a plain ROS installation lacks.
+_EXTRA_DEFINITIONS = {"gazebo_msgs/msg/LinkStates": _STATES, "gazebo_msgs/msg/ModelStates": _STATES}
+
+
+def ros2_types() -> Typestore:
+    """Return a store with every type that a topic of ours can have."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name, definition in _EXTRA_DEFINITIONS.items():
+        store.register(get_types_from_msg(definition, name))
+    return store
+
+
+def types_from_definitions(definitions: Mapping[str, str]) -> Typestore:
+    """Return a store of the types that a recording defines, so that old recordings outlive changes to ours."""
+    store = get_typestore(Stores.EMPTY)
+    for name, definition in definitions.items():
+        store.register(get_types_from_msg(definition, name))
+    return store
+
+
+def number_type(ros_name: str) -> np.dtype[Any]:
+    return np.dtype({"byte": "uint8", "char": "uint8"}.get(ros_name, ros_name)).newbyteorder("<")
+
+
+def build_message(store: Typestore, type_name: str, content: Mapping[str, Any]) -> object:
+    """Return a message from nested mappings and lists. A field that is left out is zero or empty."""
+    fields = store.fielddefs[type_name][1]
+    return store.types[type_name](**{name: _build_field(store, field, content.get(name)) for name, field in fields})
+
+
+def _build_field(store: Typestore, field: Any, content: Any) -> Any:
+    kind, detail = field
+    if kind == Nodetype.NAME:
+        return build_message(store, detail, content or {})
+    if kind == Nodetype.BASE:
+        default = "" if detail[0] == "string" else 0
+        return default if content is None else content
+    item, length = detail
+    if content is None:
+        content = [None] * (length if kind == Nodetype.ARRAY else 0)
+    items = [_build_field(store, item, each) for each in content]
+    is_numeric = item[0] == Nodetype.BASE and item[1][0] != "string"
+    return np.array(items, number_type(item[1][0])) if is_numeric else items

@@ -1,0 +1,52 @@
+"""One row of the topic table, and its serialisation. Neither knows where the messages go."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from rosbags.typesys.store import Typestore
+
+from onorbit.physics.samples import Samples
+from onorbit.ros.layout import Layout
+from onorbit.ros.messages import build_message
+
+NANOSECONDS = 1_000_000_000  # in a second
+LAST_STAMP = 2**31 - 1  # s: what a ROS time can hold
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    type: str
+    quantity: str  # what it holds, whatever its name: readers find it by this
+    values: Callable[[Samples], Mapping[str, ArrayLike]]  # the fields that change, named as `Layout` names them
+    constants: Mapping[str, Any] = field(default_factory=dict)  # the rest, with each list at its length
+    subjects: tuple[str, ...] = ()  # the true names of the links, joints or models in it, in its order
+    rate: float | None = None  # Hz; None leaves it to the recorder or transport
+    latched: bool = False  # sent once, and kept for those who come late
+
+
+def nanoseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
+    return np.rint(seconds * NANOSECONDS).astype(np.int64)
+
+
+class Serializer:
+    """Turns samples into a topic's CDR messages. Every stamp is the simulated time."""
+
+    def __init__(self, store: Typestore, topic: Topic) -> None:
+        example = store.serialize_cdr(build_message(store, topic.type, topic.constants), topic.type, little_endian=True)
+        self._values = topic.values
+        self._layout = Layout(store, topic.type, bytes(example))
+        self.message_size = self._layout.size
+
+    def __call__(self, samples: Samples) -> NDArray[np.uint8]:
+        """Return one message for each sample, as (n, message_size) bytes."""
+        stamp = np.stack(np.divmod(nanoseconds(samples.time), NANOSECONDS), axis=-1)
+        stamps = {
+            path.removesuffix(".sec"): stamp.reshape(-1, *[1] * number.offsets.ndim, 2)
+            for path, number in self._layout.numbers.items()
+            if path.endswith("header.stamp.sec")
+        }
+        return self._layout.write(len(stamp), {**stamps, **self._values(samples)})
