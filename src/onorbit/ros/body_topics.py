@@ -39,7 +39,7 @@ def gazebo_topics(names: SampleNames) -> Iterator[Topic]:
     index_of = {link: index for index, link in enumerate(names.links)}
     for kind, subjects, links in (("Link", names.links, names.links), ("Model", names.models, names.root_links)):
         if subjects:
-            quantity, blanks = f"{kind.lower()}_states", [{}] * len(subjects)
+            quantity, blanks = f"{kind.lower()}_states", [None] * len(subjects)
             yield Topic(
                 f"/gazebo/{quantity}",
                 f"gazebo_msgs/msg/{kind}States",

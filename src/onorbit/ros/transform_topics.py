@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import SCOPE, Model
 from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, SampleNames, Samples
 from onorbit.ros.body_topics import POSE
 from onorbit.ros.names import frame_names
+from onorbit.ros.relative_poses import relative_poses
 from onorbit.ros.topic import Topic
 
 _TYPE = "tf2_msgs/msg/TFMessage"
@@ -66,14 +67,3 @@ def _tree(name: str, model: Model) -> dict[str, _Edge]:
         if root != child:
             edges[child] = _Edge(parent, poses[parent].inverse() @ poses[child] if joint.kind == "fixed" else None)
     return edges
-
-
-def relative_poses(children: NDArray[np.float64], parents: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return each child's pose in its parent's frame. Both are (..., 7 or more), and begin with a pose."""
-    axis, real = -parents[..., 3:6], parents[..., 6:7]  # the parent's turn, undone
-    offset = children[..., POSITION] - parents[..., POSITION]
-    position = offset + 2 * np.cross(axis, np.cross(axis, offset) + real * offset)
-    child_axis, child_real = children[..., 3:6], children[..., 6:7]
-    turn_axis = real * child_axis + child_real * axis + np.cross(axis, child_axis)
-    turn_real = real * child_real - np.vecdot(axis, child_axis)[..., None]
-    return np.concatenate([position, turn_axis, turn_real], axis=-1)

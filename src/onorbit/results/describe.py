@@ -1,0 +1,57 @@
+"""Describes a simulation that is about to run, well enough to run it again."""
+
+import platform
+from datetime import datetime
+from importlib.metadata import version
+from io import StringIO
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from onorbit.results.run_info import ModelInfo, RunInfo
+from onorbit.simulation import Simulation
+
+# Those whose version can change a result's bits.
+_PACKAGES = ("onorbit", "mujoco", "numba", "numpy", "scipy")
+
+
+def describe_run(sim: Simulation, duration: float) -> RunInfo:
+    scenario, orbit = sim.scenario, sim.scenario.orbit.orbit
+    versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
+    return RunInfo(
+        name=_run_name(Path(scenario.path)),
+        started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        epoch=None if orbit.is_free_space else orbit.epoch.isoformat(),
+        start_time=sim.time,
+        duration=duration,
+        step=sim.step,
+        seed=scenario.seed,
+        versions=versions,
+        scenario=_as_yaml(scenario.resolved() | {"duration": duration, "seed": scenario.seed, "versions": versions}),
+        models=tuple(
+            ModelInfo(
+                name=name,
+                mass=model.mass,
+                links=len(model.description.links),
+                joints=sum(joint.kind != "fixed" for joint in model.description.joints),
+            )
+            for name, model in sim.models.items()
+        ),
+        joint_units=dict(zip(sim.names.joints, sim.names.joint_units, strict=True)),
+        wrench_sources=sim.names.wrench_sources,
+        notes=tuple((note.kind, str(note)) for note in sim.notes),
+    )
+
+
+def _run_name(path: Path) -> str:
+    """A file that is only called `scenario` is known by its folder."""
+    return (path.absolute().parent.name if path.stem == "scenario" else "") or path.stem
+
+
+def _as_yaml(data: object) -> str:
+    yaml, text = YAML(typ="safe", pure=True), StringIO()
+    yaml.default_flow_style, yaml.width = None, 100
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump(data, text)
+    return text.getvalue()

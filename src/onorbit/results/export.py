@@ -1,0 +1,88 @@
+"""Writes a recording's topics as CSV or Parquet tables: a file for each topic, and a row for each message."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow
+import pyarrow.csv
+import pyarrow.parquet
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.results.recording import Recording, TopicData, read_recording
+from onorbit.results.run_folder import replacing
+
+WRITERS = {"csv": pyarrow.csv.CSVWriter, "parquet": pyarrow.parquet.ParquetWriter}
+INDEX = "topics.csv"
+_OPEN_FILES = 100  # at once; some systems allow a process only 256
+
+
+def export(
+    folder_or_file: str | os.PathLike[str],
+    file_format: str = "csv",
+    out: str | os.PathLike[str] | None = None,
+    topics: Iterable[str] | None = None,
+) -> tuple[Path, int]:
+    """Write the tables and their index. Return their folder, by default beside the recording, and their number."""
+    if file_format not in WRITERS:
+        raise InputError(f"'{file_format}' is not an export format", mend=list_choices(file_format, WRITERS))
+    recording = read_recording(folder_or_file)
+    folder = recording.path.parent / file_format if out is None else Path(out).expanduser()
+    names = recording.select(topics)
+    stems = _file_stems(recording.topics)
+    rows = []
+    with replacing(folder / INDEX) as temporary:
+        for start in range(0, len(names), _OPEN_FILES):
+            paths = {name: folder / f"{stems[name]}.{file_format}" for name in names[start : start + _OPEN_FILES]}
+            rows += _write_tables(recording, paths, WRITERS[file_format])
+        with temporary.open("w", encoding="utf-8", newline="") as file:
+            header = ("topic", "file", "type", "frame", "subject")
+            csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *(map(_as_text, row) for row in rows)])
+    return folder, len(rows)
+
+
+def _write_tables(recording: Recording, paths: Mapping[str, Path], writer_class: Any) -> list[tuple[str, ...]]:
+    """Return the index's rows."""
+    writers = {}
+    rows: list[tuple[str, ...]] = []
+    with ExitStack() as stack:
+        for piece in recording.pieces(paths):
+            topic, table = piece.topic, pyarrow.table(_columns(piece))
+            if topic.name not in writers:
+                file = stack.enter_context(stack.enter_context(replacing(paths[topic.name])).open("wb"))
+                writers[topic.name] = stack.enter_context(writer_class(file, table.schema))
+                subject = topic.subjects[0] if len(topic.subjects) == 1 else ""
+                frame = str(piece.texts.get("header.frame_id", ""))
+                rows.append((topic.name, paths[topic.name].name, topic.type, frame, subject))
+            writers[topic.name].write_table(table)
+    return sorted(rows)
+
+
+def _columns(piece: TopicData) -> dict[str, NDArray[Any]]:
+    """A user's name comes last in a heading, in brackets, where no spreadsheet takes it for a formula."""
+    fields = {path: values for path, values in piece.fields.items() if "header.stamp." not in path}
+    columns = {"time": piece.time, **{path: values for path, values in fields.items() if values.ndim == 1}}
+    lists = {path: np.ascontiguousarray(values.T) for path, values in fields.items() if values.ndim > 1}
+    for index, subject in enumerate(piece.topic.subjects):
+        columns |= {f"{path}[{subject}]": values[index] for path, values in lists.items()}
+    return columns
+
+
+def _file_stems(topics: Iterable[str]) -> dict[str, str]:
+    """Return names that differ even where the file system ignores case."""
+    stems, uses = {}, {Path(INDEX).stem: 1}
+    for topic in topics:
+        stem = ".".join(re.findall(r"\w+", topic))
+        count = uses[stem.lower()] = uses.get(stem.lower(), 0) + 1
+        stems[topic] = stem if count == 1 else f"{stem}-{count}"
+    return stems
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -1,0 +1,162 @@
+"""Reads our MCAP files from the front and trusts only checksums, so a torn or damaged file gives all that it has."""
+
+import struct
+import zlib
+from collections.abc import Collection, Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import zstandard
+from mcap import records
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import McapError
+from mcap.opcode import Opcode
+
+from onorbit.base.errors import InputError, Location
+from onorbit.results.mcap_format import COMPRESSION, LIBRARY, MAGIC, MESSAGE_HEAD, RECORD_HEAD, Messages, windows
+
+MAX_RECORD_BYTES = 2**30
+_SEARCH_BYTES = 2**20
+# Every chunk names its compression at the same place: after two times, a size and a checksum.
+_CHUNK_MARK, _CHUNK_MARK_OFFSET = struct.pack("<I", len(COMPRESSION)) + COMPRESSION.encode(), RECORD_HEAD.size + 28
+_FOOTER = struct.Struct("<BQQQI8s")  # opcode, length, the summary's start, its offsets' start, checksum, magic
+_UNREADABLE = (McapError, struct.error, ValueError, OverflowError, zstandard.ZstdError)
+
+
+class McapReader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.schemas: dict[int, records.Schema] = {}
+        self.channels: dict[int, records.Channel] = {}
+        self.metadata: dict[str, dict[str, str]] = {}
+        self.damaged: set[int] = set()  # the offsets found so far at which something was skipped
+        self._chunks: list[tuple[int, int]] = []  # offset and length
+        try:
+            with path.open("rb") as file:
+                self.size = file.seek(0, 2)
+                self._check_header(file)
+                self._scan(file)
+                self.is_indexed = self._has_index(file)
+        except OSError as problem:
+            raise InputError(f"cannot be read: {problem.strerror}", Location(path), "Check the path.") from None
+
+    def chunks(self, channels: Collection[int]) -> Iterator[list[Messages]]:
+        """Yield the messages of the given channels, one chunk at a time."""
+        with self.path.open("rb") as file:
+            for offset, length in self._chunks:
+                try:
+                    batches = _split(_unpack(_read(file, records.Chunk, offset, length)), channels)
+                except _UNREADABLE:
+                    self.damaged.add(offset)
+                else:
+                    yield batches
+
+    def _check_header(self, file: BinaryIO) -> None:
+        file.seek(0)
+        start = file.read(256)
+        if not start.startswith(MAGIC):
+            cause = "is not an MCAP recording" if start else "is empty: its run ended before anything was recorded"
+            raise InputError(cause, Location(self.path), "Give a run's folder, or the recording.mcap in it.")
+        if LIBRARY.encode() not in start:
+            mend = "Give the recording.mcap of a run, as onorbit wrote it."
+            raise InputError("was cut off at its start, or written by another program", Location(self.path), mend)
+
+    def _scan(self, file: BinaryIO) -> None:
+        offset = len(MAGIC)
+        while offset + RECORD_HEAD.size <= self.size:
+            file.seek(offset)
+            opcode, length = RECORD_HEAD.unpack(file.read(RECORD_HEAD.size))
+            if opcode == Opcode.DATA_END and length == 4:
+                return
+            end = offset + RECORD_HEAD.size + length
+            if end <= self.size and length <= MAX_RECORD_BYTES and self._take(file, opcode, offset, length):
+                offset = end
+                continue
+            following = _next_chunk(file, offset + 1)
+            # Zeros to the end are the room that the writer keeps for the index.
+            if opcode or length or following is not None:
+                self.damaged.add(offset)
+            offset = self.size if following is None else following
+
+    def _take(self, file: BinaryIO, opcode: int, offset: int, length: int) -> bool:
+        """Note one record, and return whether it is one that the writer could have put there."""
+        try:
+            if opcode == Opcode.SCHEMA:
+                schema = _read(file, records.Schema, offset, length)
+                self.schemas[schema.id] = schema
+            elif opcode == Opcode.CHANNEL:
+                channel = _read(file, records.Channel, offset, length)
+                self.channels[channel.id] = channel
+            elif opcode == Opcode.METADATA:
+                metadata = _read(file, records.Metadata, offset, length)
+                self.metadata[metadata.name] = metadata.metadata
+            elif opcode == Opcode.CHUNK:
+                before_data = struct.Struct(f"<28x{len(_CHUNK_MARK)}xQ")
+                if length != before_data.size + before_data.unpack(file.read(before_data.size))[0]:
+                    return False
+                self._chunks.append((offset, length))
+            elif opcode == Opcode.MESSAGE_INDEX:
+                return bool(length == 6 + struct.unpack("<2xI", file.read(6))[0])
+            else:
+                return opcode == Opcode.HEADER and offset == len(MAGIC)
+        except _UNREADABLE:
+            return False
+        return True
+
+    def _has_index(self, file: BinaryIO) -> bool:
+        if self.size < _FOOTER.size:
+            return False
+        file.seek(self.size - _FOOTER.size)
+        _, _, start, _, checksum, magic = _FOOTER.unpack(file.read(_FOOTER.size))
+        length = self.size - len(MAGIC) - 4 - start
+        if magic != MAGIC or not 0 < length <= MAX_RECORD_BYTES:
+            return False
+        file.seek(start)
+        return bool(zlib.crc32(file.read(length)) == checksum)
+
+
+def _read(file: BinaryIO, kind: Any, offset: int, length: int) -> Any:
+    file.seek(offset + RECORD_HEAD.size)
+    return kind.read(ReadDataStream(BytesIO(file.read(length))))
+
+
+def _next_chunk(file: BinaryIO, offset: int) -> int | None:
+    while True:
+        file.seek(offset + _CHUNK_MARK_OFFSET)
+        block = file.read(_SEARCH_BYTES + len(_CHUNK_MARK))
+        if (found := block.find(_CHUNK_MARK)) >= 0:
+            return offset + found
+        if len(block) <= _SEARCH_BYTES:
+            return None
+        offset += _SEARCH_BYTES
+
+
+def _unpack(chunk: records.Chunk) -> bytes:
+    if not zstandard.frame_content_size(chunk.data) == chunk.uncompressed_size <= MAX_RECORD_BYTES:
+        raise ValueError("wrong size")
+    content = zstandard.decompress(chunk.data)
+    if zlib.crc32(content) != chunk.uncompressed_crc:
+        raise ValueError("wrong checksum")
+    return content
+
+
+def _split(content: bytes, channels: Collection[int]) -> list[Messages]:
+    """Sort a chunk's messages into runs of one channel and size."""
+    found, offset, size = [], 0, len(content)
+    length_at, head_size = struct.Struct("<xQ").unpack_from, RECORD_HEAD.size
+    while offset < size:
+        found.append(offset)
+        offset += head_size + length_at(content, offset)[0]
+    raw, offsets = np.frombuffer(content, np.uint8), np.array(found)
+    heads = windows(raw, MESSAGE_HEAD.itemsize)[offsets].view(MESSAGE_HEAD)[:, 0]
+    order = np.argsort(heads["channel"], kind="stable")
+    owners, lengths = heads["channel"][order], heads["length"][order]
+    batches = []
+    for run in np.split(order, 1 + np.flatnonzero((owners[1:] != owners[:-1]) | (lengths[1:] != lengths[:-1]))):
+        if (channel := int(heads["channel"][run[0]])) in channels:
+            message_size = int(heads["length"][run[0]]) + head_size - MESSAGE_HEAD.itemsize
+            data = windows(raw, message_size)[offsets[run] + MESSAGE_HEAD.itemsize]
+            batches.append(Messages(channel, heads["log_time"][run], data))
+    return batches

@@ -1,0 +1,127 @@
+"""Records a simulation's topics in an MCAP file."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from io import FileIO
+
+from mcap.records import Channel, Schema
+
+from onorbit.base.errors import InputError, SimulationError
+from onorbit.results.mcap_format import MAX_CHANNELS, MESSAGE_HEAD, Messages
+from onorbit.results.mcap_writer import McapWriter
+from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
+from onorbit.ros.messages import ros2_types
+from onorbit.ros.selection import match_topics
+from onorbit.ros.table import topic_table
+from onorbit.ros.topic import NANOSECONDS, Serializer, Topic, nanoseconds
+from onorbit.simulation import Simulation
+
+# Reliable and transient local, so that `ros2 bag play` latches it. Numbers are the form that every ROS 2 release reads.
+_LATCHED_QOS = """\
+- history: 1
+  depth: 1
+  reliability: 1
+  durability: 1
+  deadline: {sec: 0, nsec: 0}
+  lifespan: {sec: 0, nsec: 0}
+  liveliness: 1
+  liveliness_lease_duration: {sec: 0, nsec: 0}
+  avoid_ros_namespace_conventions: false"""
+
+
+def chosen_topics(sim: Simulation) -> list[Topic]:
+    """Return the topics that the scenario's `recording` section asks for, each with its rate."""
+    section, table = sim.scenario.recording, topic_table(sim)
+    names = match_topics(section.topics, table, sim.scenario.where("recording", "topics"))
+    excluded = set(match_topics(section.exclude, table, sim.scenario.where("recording", "exclude")))
+    rates = {
+        name: rate
+        for pattern, rate in section.rates.items()
+        for name in match_topics([pattern], table, sim.scenario.where("recording", "rates"))
+    }
+    topics = [table[name] for name in names if name not in excluded]
+    if len(topics) > MAX_CHANNELS:
+        cause = f"{len(topics)} topics are more than the {MAX_CHANNELS} that MCAP allows"
+        raise InputError(cause, sim.scenario.where("recording"), "Leave some out with recording.exclude.")
+    return [replace(topic, rate=rates.get(topic.name) or topic.rate or section.rate) for topic in topics]
+
+
+@dataclass(frozen=True)
+class _Stream:
+    channel: int
+    topic: Topic
+    serialize: Serializer
+
+
+class Recorder:
+    """Takes samples from now on, and holds them until `flush`. Topics of one rate share their samples."""
+
+    def __init__(self, sim: Simulation, topics: Sequence[Topic], file: FileIO, info: RunInfo) -> None:
+        self.failure = ""  # why nothing more can be written
+        self._path, types = file.name, ros2_types()
+        schemas = {
+            name: Schema(number, types.generate_msgdef(name, ros_version=2)[0].encode(), "ros2msg", name)
+            for number, name in enumerate(dict.fromkeys(topic.type for topic in topics), 1)
+        }
+        self._streams = [_Stream(number, topic, Serializer(types, topic)) for number, topic in enumerate(topics, 1)]
+        self._taps = {rate: sim.tap(rate) for rate in {topic.rate for topic in topics}}
+        self.bytes_per_second = sum(  # of simulated time, before compression
+            (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.topic.rate].rate
+            for stream in self._streams
+        )
+        channels = [
+            Channel(each.channel, each.topic.name, "cdr", self._about(each.topic), schemas[each.topic.type].id)
+            for each in self._streams
+        ]
+        try:
+            self.writer = McapWriter(file, list(schemas.values()), channels)
+            self.writer.add_metadata(INFO_RECORD, {"format": str(FORMAT), "run": info.model_dump_json()})
+        except OSError:
+            self._detach()
+            raise
+
+    def flush(self) -> None:
+        samples = {rate: tap.drain() for rate, tap in self._taps.items()}
+        times = {rate: nanoseconds(drained.time) for rate, drained in samples.items()}
+        batches = []
+        for stream in self._streams:
+            rate, count = stream.topic.rate, 1 if stream.topic.latched else None
+            if len(times[rate]):
+                batches.append(Messages(stream.channel, times[rate][:count], stream.serialize(samples[rate])[:count]))
+        self._streams = [stream for stream in self._streams if not stream.topic.latched]
+        try:
+            self.writer.add_chunk(batches)
+        except OSError as problem:
+            self.failure = (
+                f"{self._path} cannot be written after {self.writer.last_time / NANOSECONDS:g} s: {problem.strerror}."
+                " Free some space, or record less with recording.rate or recording.topics."
+            )
+            raise SimulationError(self.failure) from None
+
+    def close(self, sample_now: bool) -> None:
+        """Write what is held, and take no more. After a failure the present state is not worth a sample."""
+        if sample_now:
+            self._detach()
+        if not self.failure:
+            with suppress(SimulationError):
+                self.flush()
+        if not sample_now:
+            self._detach()
+
+    def finish(self, outcome: Outcome) -> None:
+        # Room was kept for this. Where the file system takes it back, the file stays readable without its index.
+        with suppress(OSError):
+            self.writer.add_metadata(OUTCOME_RECORD, {"outcome": outcome.model_dump_json()}, reserve=False)
+        with suppress(OSError):
+            self.writer.finish()
+
+    def _detach(self) -> None:
+        for tap in self._taps.values():
+            tap.close()
+
+    def _about(self, topic: Topic) -> dict[str, str]:
+        rate = None if topic.latched else self._taps[topic.rate].rate
+        about = json.dumps({"quantity": topic.quantity, "subjects": topic.subjects, "rate": rate})
+        return {"offered_qos_profiles": _LATCHED_QOS if topic.latched else "", INFO_RECORD: about}

@@ -1,0 +1,137 @@
+"""Reads a recording back as arrays, by topic and field."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rosbags.typesys import TypesysError
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.notes import OnorbitWarning
+from onorbit.results.mcap_format import Messages, gathered
+from onorbit.results.mcap_reader import McapReader
+from onorbit.results.run_folder import find_recording
+from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
+from onorbit.ros.layout import Layout, fields_below
+from onorbit.ros.messages import types_from_definitions
+from onorbit.ros.selection import match_topics
+from onorbit.ros.topic import NANOSECONDS
+
+
+@dataclass(frozen=True)
+class RecordedTopic:
+    name: str
+    type: str
+    quantity: str
+    subjects: tuple[str, ...]  # the true names of its links, joints or models
+    rate: float | None  # Hz; None if it was written once
+
+
+@dataclass(frozen=True, eq=False)
+class TopicData:
+    """A topic's messages. `data["pose.position.x"]` is one field, and `data["pose.position"]` stacks x, y and z."""
+
+    topic: RecordedTopic
+    time: NDArray[np.float64]  # (n,) s, simulated
+    fields: Mapping[str, NDArray[Any]]  # each (n,), with one more axis for a list
+    texts: Mapping[str, str | tuple[str, ...]]  # names and frames, which are the same in every message
+
+    def __getitem__(self, path: str) -> NDArray[Any]:
+        if path in self.fields:
+            return self.fields[path]
+        if path in self.texts:
+            return np.array(self.texts[path])
+        if below := fields_below(path, self.fields):
+            return np.stack([self.fields[name] for name in below], axis=-1)
+        raise InputError(f"{self.topic.name} has no field '{path}'", mend=list_choices(path, self.fields))
+
+
+class Recording:
+    """A recording, whole or torn. `recording["/joint_states"]` reads one topic."""
+
+    def __init__(self, reader: McapReader) -> None:
+        self.path, self._reader = reader.path, reader
+        self._layouts: dict[int, Layout] = {}
+        try:
+            self._check_format(int(reader.metadata[INFO_RECORD]["format"]))
+            self.info = RunInfo.model_validate_json(reader.metadata[INFO_RECORD]["run"])
+            ending = reader.metadata.get(OUTCOME_RECORD)
+            self.outcome = Outcome.model_validate_json(ending["outcome"]) if ending else None
+            self._types = types_from_definitions({each.name: each.data.decode() for each in reader.schemas.values()})
+            self._channels = {number: self._describe(number) for number in reader.channels}
+        except InputError:
+            raise
+        except (KeyError, ValueError, TypesysError):
+            cause = "is cut off or damaged in its description of the run, so its messages cannot be read"
+            raise InputError(cause, Location(self.path), "Run the scenario again.") from None
+        self.topics = {topic.name: topic for topic in self._channels.values()}
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether other programs can open it. If not, `onorbit recover` mends that."""
+        return self._reader.is_indexed
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.topics)
+
+    def __getitem__(self, topic: str) -> TopicData:
+        found = self.read([topic])
+        if len(found) > 1:
+            raise InputError(f"'{topic}' matches {len(found)} topics", Location(self.path), "Use read() for several.")
+        return next(iter(found.values()))
+
+    def read(self, topics: Iterable[str] | None = None) -> dict[str, TopicData]:
+        """Return the topics that match these names or globs, or all, in one pass over the file."""
+        pieces: dict[str, list[TopicData]] = {name: [] for name in self.select(topics)}
+        for piece in self.pieces(pieces):
+            pieces[piece.topic.name].append(piece)
+        return {name: _join(self.topics[name], found) for name, found in pieces.items()}
+
+    def select(self, topics: Iterable[str] | None) -> list[str]:
+        if topics is None:
+            return list(self.topics)
+        return match_topics([topics] if isinstance(topics, str) else topics, self.topics, Location(self.path))
+
+    def pieces(self, names: Iterable[str]) -> Iterator[TopicData]:
+        """Yield the named topics a few megabytes at a time, each in order of time, whatever the file's size."""
+        wanted = set(names)
+        channels = {number for number, topic in self._channels.items() if topic.name in wanted}
+        yield from map(self._decode, gathered(self._reader.chunks(channels)))
+        if self._reader.damaged:
+            text = f"{self.path}: skipped what is torn or damaged at byte {min(self._reader.damaged):,}"
+            others = len(self._reader.damaged) - 1
+            warnings.warn(text + (f" and {others} more places" if others else ""), OnorbitWarning, stacklevel=2)
+
+    def _check_format(self, version: int) -> None:
+        if version > FORMAT:
+            cause = f"has recording format {version}, and this onorbit reads up to {FORMAT}"
+            raise InputError(cause, Location(self.path), "Upgrade onorbit.")
+
+    def _describe(self, number: int) -> RecordedTopic:
+        channel = self._reader.channels[number]
+        about = json.loads(channel.metadata[INFO_RECORD])
+        message_type = self._reader.schemas[channel.schema_id].name
+        return RecordedTopic(channel.topic, message_type, about["quantity"], tuple(about["subjects"]), about["rate"])
+
+    def _decode(self, batch: Messages) -> TopicData:
+        topic, layout = self._channels[batch.channel], self._layouts.get(batch.channel)
+        if layout is None or layout.size != batch.data.shape[1]:
+            layout = self._layouts[batch.channel] = Layout(self._types, topic.type, batch.data[0].tobytes())
+        return TopicData(topic, batch.times / NANOSECONDS, layout.read(batch.data), layout.texts)
+
+
+def read_recording(folder_or_file: str | os.PathLike[str]) -> Recording:
+    """Open a run's folder or its recording.mcap, even while it is being written or after its run was killed."""
+    return Recording(McapReader(find_recording(folder_or_file)))
+
+
+def _join(topic: RecordedTopic, pieces: Sequence[TopicData]) -> TopicData:
+    if not pieces:
+        return TopicData(topic, np.empty(0), {}, {})
+    fields = {path: np.concatenate([piece.fields[path] for piece in pieces]) for path in pieces[0].fields}
+    return TopicData(topic, np.concatenate([piece.time for piece in pieces]), fields, pieces[0].texts)

@@ -1,0 +1,55 @@
+"""Rebuilds the index of a recording whose run was killed."""
+
+import os
+from dataclasses import dataclass
+from io import FileIO
+from pathlib import Path
+
+from onorbit.base.errors import InputError, Location
+from onorbit.results.mcap_reader import McapReader
+from onorbit.results.mcap_writer import McapWriter
+from onorbit.results.recording import Recording
+from onorbit.results.run_folder import find_recording, replacing, try_lock
+from onorbit.ros.topic import NANOSECONDS
+
+
+@dataclass(frozen=True)
+class Recovery:
+    path: Path
+    message_count: int
+    end_time: float  # s, simulated
+    original: Path | None  # where the old file was kept, if it had bytes that could not be read
+
+
+def recover(folder_or_file: str | os.PathLike[str]) -> Recovery | None:
+    """Replace the recording with an indexed copy of all that is readable. Return None if it needs nothing."""
+    reader = McapReader(find_recording(folder_or_file))
+    Recording(reader)  # refuses a format that we could spoil
+    path = reader.path.resolve()
+    with path.open("rb") as old:
+        if not try_lock(old):
+            raise InputError("is still being written", Location(reader.path), "Wait for its run to end, or stop it.")
+    # Only now is it certain that the file has stopped growing.
+    reader = McapReader(path)
+    if reader.is_indexed:
+        for _ in reader.chunks(()):
+            pass
+        if not reader.damaged:
+            return None
+    with replacing(path) as temporary, FileIO(temporary, "x") as file:
+        writer = McapWriter(file, list(reader.schemas.values()), list(reader.channels.values()))
+        for name, content in reader.metadata.items():
+            writer.add_metadata(name, content)
+        for batches in reader.chunks(reader.channels):
+            writer.add_chunk(batches)
+        writer.finish()
+        os.fsync(file.fileno())
+        original = _set_aside(path) if reader.damaged else None
+    return Recovery(path, writer.message_count, writer.last_time / NANOSECONDS, original)
+
+
+def _set_aside(path: Path) -> Path:
+    kept = path.with_name(f"{path.name}.damaged")
+    while kept.exists():
+        kept = kept.with_name(f"{kept.name}.again")
+    return path.rename(kept)

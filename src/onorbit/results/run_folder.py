@@ -1,0 +1,100 @@
+"""A run's folder: its files, and claiming one without touching an earlier run."""
+
+import itertools
+import os
+import re
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from io import FileIO
+from pathlib import Path
+from typing import IO
+
+from onorbit.base.errors import InputError, Location
+
+RECORDING, SCENARIO, REPORT = "recording.mcap", "scenario.yaml", "report.html"
+DEFAULT_PARENT = Path("runs")
+
+
+def claim_folder(out: Path | None, name: str) -> tuple[Path, FileIO]:
+    """Return the folder and its new, locked recording. Creating that file is what settles a race between runs."""
+    folder = DEFAULT_PARENT if out is None else out
+    try:
+        if out is None:
+            folder = _new_folder(name)
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+    except OSError as problem:
+        raise _unwritable(folder, problem) from None
+    mend = "Choose another folder with --out, or leave it out to get a new one."
+    for file_name in (RECORDING, SCENARIO, REPORT):
+        if os.path.lexists(folder / file_name):
+            raise InputError(f"already holds a {file_name}, which is never overwritten", Location(folder), mend)
+    try:
+        file = FileIO(folder / RECORDING, "x")
+    except FileExistsError:
+        raise InputError("has just been taken by another run", Location(folder), mend) from None
+    except OSError as problem:
+        raise _unwritable(folder, problem) from None
+    try_lock(file)
+    return folder, file
+
+
+def find_recording(folder_or_file: str | os.PathLike[str]) -> Path:
+    path = Path(folder_or_file).expanduser()
+    if not os.path.isdir(path):
+        return path
+    if not os.path.exists(path / RECORDING):
+        runs = sorted(path.glob(f"*/{RECORDING}"), key=os.path.getmtime)
+        mend = f"The latest run in it is {runs[-1].parent}." if runs else "Give a folder that `onorbit run` wrote."
+        raise InputError(f"holds no {RECORDING}", Location(path), mend)
+    return path / RECORDING
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    """Lock the file until it is closed, where the system can. Return False if someone else holds it."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as problem:
+            return not isinstance(problem, BlockingIOError)
+    return True
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a temporary path, which becomes `path` only if the block succeeds."""
+    temporary = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        temporary.replace(path)
+    except OSError as problem:
+        mend = "Check the folder's permissions and the disk's free space."
+        raise InputError(f"cannot be written: {problem.strerror or problem}", Location(path), mend) from None
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _new_folder(name: str) -> Path:
+    DEFAULT_PARENT.mkdir(exist_ok=True)
+    plain_name = re.sub(r"[^\w-]+", "_", name)[:50]
+    stem = f"{plain_name}-{datetime.now():%Y%m%d-%H%M%S}"
+    folder, numbers = DEFAULT_PARENT / stem, itertools.count(2)
+    while True:
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            folder = DEFAULT_PARENT / f"{stem}-{next(numbers)}"
+        else:
+            return folder
+
+
+def _unwritable(folder: Path, problem: OSError) -> InputError:
+    cause = "it is a file" if isinstance(problem, FileExistsError) else problem.strerror
+    return InputError(f"cannot hold the run: {cause}", Location(folder), "Choose another folder with --out.")

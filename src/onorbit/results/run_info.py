@@ -1,0 +1,54 @@
+"""What a recording says about its run, so that the one file is enough for a report."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from onorbit.base.notes import NoteKind
+
+# Raised when a change would make an earlier onorbit misread a recording.
+FORMAT = 1
+INFO_RECORD, OUTCOME_RECORD = "onorbit", "onorbit.outcome"
+MAX_REASON_LENGTH = 2000  # characters; the outcome must fit in the room that is kept for it on a full disk
+
+Status = Literal["completed", "stopped", "interrupted", "failed"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class ModelInfo(_Record):
+    name: str
+    mass: float  # kg
+    links: int
+    joints: int  # those that move
+
+
+class RunInfo(_Record):
+    """Written before the first message."""
+
+    name: str
+    started: str  # wall clock, ISO 8601
+    epoch: str | None  # UTC at simulated time 0, ISO 8601; None in free space
+    start_time: float  # s, simulated
+    duration: float  # s, as asked for
+    step: float  # s
+    seed: int
+    versions: dict[str, str]
+    scenario: str  # the resolved scenario's YAML
+    models: tuple[ModelInfo, ...]
+    joint_units: dict[str, str]
+    wrench_sources: tuple[str, ...]
+    notes: tuple[tuple[NoteKind, str], ...]
+
+
+class Outcome(_Record):
+    """Written after the last message. A run that was killed has none."""
+
+    status: Status
+    reason: str = ""
+    end_time: float  # s, simulated
+    wall_time: float  # s
+    summary: tuple[str, ...] = ()
+    notes: tuple[tuple[NoteKind, str], ...] = ()  # those that arose during the run
