@@ -46,8 +46,8 @@ def read_mesh(
         if for_collision and not context.resources.allow_missing_meshes:
             mend = f"{problem.mend} To run without it, set `allow_missing_meshes: true`."
             raise type(problem)(f"collision mesh: {problem.cause}", where, mend) from None
-        role = "collision" if for_collision else "visual"
-        context.notes.add("warning", f"a {role} mesh is left out: {problem.cause}", where)
+        role = "collision mesh, which only `allow_missing_meshes` permits" if for_collision else "visual mesh"
+        context.notes.add("warning", f"left out a {role}: {problem.cause}", where)
         return None
 
 

@@ -38,7 +38,7 @@ class Resources:
         for place in places:
             if found := existing(place) or existing(Path(unquote(str(place)))):
                 return found
-            if not place.is_relative_to(BUILT_IN_PACKAGES):
+            if not place.is_relative_to(BUILT_IN_PACKAGES) and str(place) != uri.removeprefix("file://"):
                 tried[os.path.normpath(place)] = None
         listed = ", ".join(list(tried)[:MAX_PLACES_LISTED])
         more = f" and {len(tried) - MAX_PLACES_LISTED} more" if len(tried) > MAX_PLACES_LISTED else ""
@@ -49,7 +49,8 @@ class Resources:
         if match := _IN_PACKAGE.fullmatch(uri):
             name, inside = match[1] or match[2], match[3]
             if name in self.packages:
-                return [Path(self.packages[name], inside)], f"Check the name, and the folder given for '{name}'."
+                places = [Path(self.packages[name], inside), BUILT_IN_PACKAGES / name / inside]
+                return places, f"Check the name, and the folder given for '{name}'."
             mend = (
                 f"Give the folder of '{name}' under the scenario's `packages`, or a folder above it under "
                 "`search_paths` (--package and --search-path for `onorbit inspect`)."

@@ -20,7 +20,7 @@ from onorbit.base.notes import NoteKind
 from onorbit.base.text_files import read_text
 from onorbit.model import limits
 from onorbit.model.context import ReadContext
-from onorbit.model.resources import MissingResource
+from onorbit.model.resources import BUILT_IN_PACKAGES, MissingResource
 from onorbit.model.xacro_dom import CountingDocument, node_location, to_lxml
 from onorbit.model.xml_tree import Element, parse_xml
 
@@ -143,6 +143,8 @@ class _Expansion:
             return str(folder)
         if len(words) != 2 or words[0] not in ("find", "find-pkg-share"):
             return self._plain_substitute(text)
+        if (BUILT_IN_PACKAGES / words[1]).is_dir():
+            return text  # Each file is sought by itself, since the user's copy of the package may lack ours.
         for start in (folder, self._path.parent):
             try:
                 return os.path.abspath(self._context.resources.locate(text, start, Location()))

@@ -52,6 +52,9 @@ def written_name(name: str) -> str:
 
 def new_element(parent: Element | None, tag: str, attributes: Mapping[str, str], where: Location) -> Element:
     source = {_SOURCE: f"{where.line}/{quote_from_bytes(os.fsencode(where.file or ''))}"}
+    prefix, colon, _ = tag.partition(":")
+    if colon:
+        source[prefix] = prefix  # so that `element.prefix` is as written
     try:
         kept = {_lxml_name(name): value for name, value in attributes.items() if name.split(":")[0] != "xmlns"}
         if parent is None:

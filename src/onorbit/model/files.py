@@ -1,0 +1,48 @@
+"""Reads a model or a world from a file of any known format."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from onorbit.base.errors import InputError
+from onorbit.base.notes import Notes
+from onorbit.model.checks import check_model, check_world
+from onorbit.model.context import ReadContext
+from onorbit.model.description import Model, World
+from onorbit.model.resources import Resources
+from onorbit.model.sdf.model_config import model_file
+from onorbit.model.urdf.reader import read_urdf
+from onorbit.model.xml_files import Element, location_of, read_xml
+from onorbit.model.xml_tree import written_name
+
+
+def read_sdf(root: Element, path: Path, context: ReadContext) -> Model | World:
+    from onorbit.model.sdf import reader
+
+    return reader.read_sdf(root, path, context)
+
+
+# By the file's root element.
+READERS: dict[str, Callable[[Element, Path, ReadContext], Model | World]] = {
+    "robot": read_urdf,
+    "sdf": read_sdf,
+}
+
+
+def read_description(
+    path: Path, resources: Resources, notes: Notes, args: Mapping[str, object] | None = None
+) -> Model | World:
+    """Read and check a file, a Gazebo model's folder or its model.config. `args` are xacro's."""
+    context = ReadContext(resources, notes)
+    if os.path.isdir(path) or path.name == "model.config":
+        path = model_file(path, context)
+    root = read_xml(path, context, args)
+    if root.tag not in READERS:
+        mend = f"Give a file whose root is {' or '.join(f'<{tag}>' for tag in READERS)}."
+        raise InputError(f"<{written_name(root.tag)}> is not the root of a model or world", location_of(root), mend)
+    description = READERS[root.tag](root, path, context)
+    if isinstance(description, World):
+        check_world(description)
+    else:
+        check_model(description)
+    return description

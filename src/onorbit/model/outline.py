@@ -1,0 +1,117 @@
+"""A model or world as lines for a terminal. Users' names go into `Text`, where they are never markup."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from rich.text import Text
+
+from onorbit.base.errors import Location
+from onorbit.base.notes import Note
+from onorbit.model.description import SCOPE, Joint, Model, Plugin, World
+from onorbit.model.outline_tree import columns, figure, figures, joint_details, tree_rows
+
+_NOTE_HEADINGS = {"repaired": "Repaired", "warning": "Warnings", "ignored": "Ignored", "info": "Notes"}
+_PLUGIN_ROLES = {
+    "orbit": "recognised: onorbit applies the orbital forces",
+    "ros_control": "recognised: onorbit's servos drive the joints",
+    None: "not run",
+}
+
+
+def describe(description: Model | World, notes: Sequence[Note]) -> Iterator[Text]:
+    yield from _world(description) if isinstance(description, World) else _model(description)
+    folder = Path(description.where.file or "").parent
+    for kind, heading in _NOTE_HEADINGS.items():
+        places: dict[str, list[Location]] = {}
+        for note in notes:
+            if note.kind == kind:
+                places.setdefault(note.text, []).append(note.where)
+        lines = [Text.assemble((_places(where, folder), "dim"), text) for text, where in places.items()]
+        yield from _section(heading, lines, "bold yellow" if kind in ("repaired", "warning") else "bold")
+    if not notes:
+        yield from (Text(), Text("Nothing was repaired or ignored."))
+
+
+def _places(locations: list[Location], folder: Path) -> str:
+    """Write `a.urdf:3,9 b.xacro:4: `, with files relative to the model's own where that is shorter."""
+    lines: dict[str, dict[str, None]] = {}
+    for where in locations:
+        if where.file is not None:
+            name = min(os.path.relpath(where.file, folder), str(where.file), key=len)
+            lines.setdefault(name, {}).update({str(where.line): None} if where.line else {})
+    text = " ".join(f"{name}:{','.join(numbers)}".removesuffix(":") for name, numbers in lines.items())
+    return f"{text}: " if text else ""
+
+
+def _section(heading: str, lines: Iterable[Text], style: str = "bold") -> Iterator[Text]:
+    for index, line in enumerate(lines):
+        if index == 0:
+            yield from (Text(), Text(heading, style))
+        yield Text("  ") + line
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _world(world: World) -> Iterator[Text]:
+    step = f", step {figure(world.step)} s" if world.step else ""
+    yield Text.assemble((f"World {world.name}", "bold"), f": {_count(len(world.models), 'model')}{step}")
+    yield from _section("Joints between models", _joint_rows(world.joints))
+    yield from _plugins(world.plugins)
+    for model in world.models:
+        yield Text()
+        yield from _model(model)
+
+
+def _model(model: Model) -> Iterator[Text]:
+    masses = [link.inertial.mass for link in model.links]
+    movable = sum(joint.kind != "fixed" for joint in model.joints)
+    facts = [_count(len(model.links), "link"), _count(movable, "movable joint"), f"{figure(sum(masses))} kg"]
+    yield Text.assemble((f"Model {model.name}", "bold"), f": {', '.join(facts)}, {_attachment(model)}")
+    if any(model.pose.position):
+        yield Text(f"  placed at {figures(model.pose.position)} m")
+    if sum(masses) > 0:
+        centers = [link.pose.transform(link.inertial.center) for link in model.links]
+        center = np.average(centers, axis=0, weights=masses).round(9)
+        yield Text(f"  centre of mass at {figures(center)} m in the model's frame, with every joint at zero")
+    if rays := model.ray_matrix:
+        spacing = " × ".join(map(figure, rays.spacing))
+        yield Text(f"  drag rays: {rays.counts[0]} × {rays.counts[1]}, {spacing} m apart")
+    rows, loops = tree_rows(model)
+    yield from _section("Links", columns(rows, right_aligned=1))
+    yield from _section("Joints that close loops", _joint_rows(loops))
+    nested = [(one.name, f"from {one.source}" if one.source else "") for one in model.submodels]
+    yield from _section("Nested models", columns(nested))
+    commanded = [
+        (one.joint, ", ".join(one.commands) or "state only", f"reduction {one.reduction:g}" * (one.reduction != 1))
+        for one in model.interfaces
+    ]
+    yield from _section("Command interfaces", columns(commanded))
+    sensors = [
+        (one.name, one.kind, f"on joint {one.joint}" if one.joint else f"on {one.link}") for one in model.sensors
+    ]
+    yield from _section("Sensors", columns(sensors))
+    yield from _plugins(model.plugins)
+
+
+def _attachment(model: Model) -> str:
+    if model.marks_lvlh:
+        return "marks the LVLH frame"
+    if model.static:
+        return "static"
+    anchored = any(None in (joint.parent, joint.child) and joint.kind != "floating" for joint in model.joints)
+    return "attached to the world" if anchored else "free-floating"
+
+
+def _joint_rows(joints: Iterable[Joint]) -> Iterator[Text]:
+    return columns(
+        [(one.name, f"{one.parent or 'world'} → {one.child or 'world'}", joint_details(one)) for one in joints]
+    )
+
+
+def _plugins(plugins: Iterable[Plugin]) -> Iterator[Text]:
+    rows = [(SCOPE.join(filter(None, (one.scope, one.name))), one.filename, _PLUGIN_ROLES[one.role]) for one in plugins]
+    return _section("Plugins", columns(rows))

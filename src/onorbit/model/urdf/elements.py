@@ -1,0 +1,79 @@
+"""Typed values from URDF's elements, with messages that name the element and attribute."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+from onorbit.base.errors import InputError, Location
+from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
+from onorbit.model.xml_files import Element, location_of, parse_number, parse_numbers
+
+ZERO: Vector = (0.0, 0.0, 0.0)
+
+
+def attribute_location(element: Element, name: str) -> Location:
+    return replace(location_of(element), key=f"<{element.tag} {name}>")
+
+
+def required_child(element: Element, tag: str) -> Element:
+    child = element.find(tag)
+    if child is None:
+        raise InputError(f"{_title(element)} has no <{tag}>", location_of(element), _add(tag, [c.tag for c in element]))
+    return child
+
+
+def required_text(element: Element, name: str) -> str:
+    text = element.get(name, "").strip()
+    if not text:
+        raise InputError(f"{_title(element)} has no '{name}'", location_of(element), _add(name, element.keys()))
+    return text
+
+
+def number(element: Element | None, name: str, default: float, *, allow_infinite: bool = False) -> float:
+    if element is None or name not in element.attrib:
+        return default
+    return parse_number(element.get(name), attribute_location(element, name), allow_infinite=allow_infinite)
+
+
+def required_number(element: Element, name: str) -> float:
+    return parse_number(required_text(element, name), attribute_location(element, name))
+
+
+def vector(element: Element | None, name: str, default: Vector) -> Vector:
+    if element is None or name not in element.attrib:
+        return default
+    return as_vector(parse_numbers(element.get(name), 3, attribute_location(element, name)))
+
+
+def origin_of(element: Element) -> Pose:
+    origin = element.find("origin")
+    if origin is None:
+        return IDENTITY
+    position = vector(origin, "xyz", ZERO)
+    if "quat_xyzw" not in origin.attrib:
+        return Pose.from_rpy(position, vector(origin, "rpy", ZERO))
+    where = attribute_location(origin, "quat_xyzw")
+    quaternion = parse_numbers(origin.get("quat_xyzw"), 4, where)
+    if "rpy" in origin.attrib:
+        raise InputError("rpy is given as well", where, "Keep one of the two.")
+    if math.hypot(*quaternion) == 0:
+        raise InputError("the quaternion is zero", where, "For no rotation, write 0 0 0 1.")
+    return Pose(position, as_unit_quaternion(quaternion))
+
+
+def _title(element: Element) -> str:
+    return f"{element.tag} '{element.get('name')}'" if element.get("name") else f"<{element.tag}>"
+
+
+def _add(wanted: str, present: list[str]) -> str:
+    alike = lookalike(wanted, present)
+    return f"Is '{alike}' a misspelling of it?" if alike and alike != wanted else "Add it."
+
+
+def lookalike(name: str, others: Iterable[str]) -> str | None:
+    """Return the one of `others` that differs from `name` only by case or a slip of the keys."""
+    lowered = {other.lower(): other for other in others}
+    shuffled = [other for other in lowered if sorted(other) == sorted(name.lower())]
+    alike = shuffled or difflib.get_close_matches(name.lower(), lowered, n=1, cutoff=0.75)
+    return lowered[alike[0]] if alike else None

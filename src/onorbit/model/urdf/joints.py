@@ -1,0 +1,106 @@
+"""URDF's <joint>."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.base.notes import Notes
+from onorbit.base.pose import Vector, as_vector
+from onorbit.model.description import Axis, Joint, JointKind, Mimic
+from onorbit.model.urdf.elements import number, origin_of, required_child, required_text, vector
+from onorbit.model.xml_files import Element, location_of
+
+_KINDS: dict[str, JointKind] = {
+    "fixed": "fixed",
+    "revolute": "revolute",
+    "continuous": "revolute",
+    "prismatic": "prismatic",
+    "planar": "planar",
+    "floating": "floating",
+    "spherical": "ball",  # PyBullet's extension
+    "ball": "ball",  # Drake's
+}
+
+
+def read_joint(element: Element, notes: Notes) -> Joint:
+    """Return the joint with its pose still in its parent's frame, and the world still under its name."""
+    name, kind, where = required_text(element, "name"), required_text(element, "type").lower(), location_of(element)
+    if kind not in _KINDS:
+        raise InputError(f"joint '{name}' has the unknown type '{kind}'", where, list_choices(kind, _KINDS))
+    parent, child = (required_text(required_child(element, end), "link") for end in ("parent", "child"))
+    return Joint(name, _KINDS[kind], parent, child, origin_of(element), _axes(element, name, kind, notes), where=where)
+
+
+def _axes(element: Element, name: str, kind: str, notes: Notes) -> tuple[Axis, ...]:
+    dynamics = element.find("dynamics")
+    axis = Axis(damping=number(dynamics, "damping", 0.0), friction=number(dynamics, "friction", 0.0))
+    if kind in ("revolute", "continuous", "prismatic"):
+        axis = replace(axis, direction=_direction(element, name), mimic=_mimic(element.find("mimic")))
+        return (_limited(axis, element, name, kind, notes),)
+    for tag in ("limit", "mimic", "dynamics") if kind == "fixed" else ("limit", "mimic"):
+        if (unused := element.find(tag)) is not None:
+            text = f"<{tag}> has no effect on a {kind} joint"
+            notes.add("ignored" if kind == "fixed" else "warning", text, location_of(unused))
+    if kind == "planar":
+        return tuple(replace(axis, direction=direction) for direction in _plane_axes(_direction(element, name)))
+    return () if kind == "fixed" or dynamics is None else (axis,)
+
+
+def _direction(element: Element, name: str) -> Vector:
+    axis = element.find("axis")
+    x, y, z = vector(axis, "xyz", (1.0, 0.0, 0.0))
+    length = math.hypot(x, y, z)
+    if length == 0:
+        raise InputError(f"the axis of joint '{name}' is zero", location_of(axis), 'Give a direction, such as "0 0 1".')
+    return x / length, y / length, z / length
+
+
+def _plane_axes(normal: Vector) -> tuple[Vector, Vector, Vector]:
+    """Return a right-handed triad that ends with `normal`: x, y for z; y, z for x; z, x for y."""
+    seed = np.eye(3)[(np.abs(normal).argmax() + 1) % 3]
+    first = seed - seed @ normal * np.array(normal)
+    first /= np.linalg.norm(first)
+    return as_vector(first), as_vector(np.cross(normal, first)), normal
+
+
+def _mimic(element: Element | None) -> Mimic | None:
+    if element is None:
+        return None
+    return Mimic(required_text(element, "joint"), number(element, "multiplier", 1.0), number(element, "offset", 0.0))
+
+
+def _limited(axis: Axis, joint: Element, name: str, kind: str, notes: Notes) -> Axis:
+    limit = joint.find("limit")
+    if limit is None:
+        if kind != "continuous":
+            notes.add("repaired", f"{kind} joint '{name}' has no <limit>, so it moves without one", location_of(joint))
+        return axis
+    where = location_of(limit)
+    lower, upper = (number(limit, key, 0.0, allow_infinite=True) for key in ("lower", "upper"))
+    effort, speed = (number(limit, key, math.inf, allow_infinite=True) for key in ("effort", "velocity"))
+    if zeros := [key for key, value in (("effort", effort), ("velocity", speed)) if value == 0]:
+        notes.add("repaired", f"joint '{name}': a limit of 0 on {' and '.join(zeros)} is read as no limit", where)
+    # Gazebo writes no limit as a negative one.
+    axis = replace(axis, effort_limit=effort if effort > 0 else math.inf, speed_limit=speed if speed > 0 else math.inf)
+    given = [key for key in ("lower", "upper") if key in limit.attrib]
+    if kind == "continuous":
+        if lower or upper:
+            notes.add("ignored", "lower and upper have no effect on a continuous joint", where)
+        return axis
+    # CAD exporters write four zeros where no limit was entered.
+    if not given or lower == upper == effort == speed == 0:
+        notes.add("repaired", f"{kind} joint '{name}' is given no range, so it moves without one", where)
+        return axis
+    if lower == upper:
+        notes.add("warning", f"joint '{name}' is held at {lower:g}, since its lower and upper limits are equal", where)
+    elif len(given) == 1:
+        notes.add("warning", f"joint '{name}' gives only its {given[0]} limit, so the other is 0", where)
+    elif kind == "revolute" and _look_like_degrees(lower, upper):
+        notes.add("warning", f"joint '{name}' has limits of {lower:g} and {upper:g} rad. Are they degrees?", where)
+    return replace(axis, lower=lower, upper=upper)
+
+
+def _look_like_degrees(lower: float, upper: float) -> bool:
+    return 30 <= max(abs(lower), abs(upper)) <= 360 and lower % 5 == upper % 5 == 0

@@ -1,0 +1,137 @@
+"""URDF's <link>: mass, shapes and materials."""
+
+import contextlib
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.base.pose import IDENTITY
+from onorbit.model.context import ReadContext
+from onorbit.model.description import Collision, Inertial, Link, Material, Visual
+from onorbit.model.inertia import checked_inertial
+from onorbit.model.meshes import read_mesh
+from onorbit.model.resources import MissingResource
+from onorbit.model.shapes import Box, Capsule, Cylinder, Mesh, Shape, Sphere
+from onorbit.model.urdf import elements
+from onorbit.model.urdf.elements import origin_of, required_child, required_number, required_text
+from onorbit.model.xml_files import Element, location_of, parse_numbers
+
+_SHAPES = ("box", "sphere", "cylinder", "capsule", "mesh")
+
+
+class LinkReader:
+    def __init__(self, robot: Element, folder: Path, context: ReadContext) -> None:
+        self._folder, self._context, self._notes = folder, context, context.notes
+        # A material defined inside one visual may be used by name in any other.
+        self._materials: dict[str, Element] = {}
+        for material in (*robot.iterfind("material"), *robot.iterfind("link/visual/material")):
+            if len(material):
+                self._materials.setdefault(material.get("name", "").strip(), material)
+
+    def read(self, element: Element) -> Link:
+        name = required_text(element, "name")
+        visuals = tuple(
+            Visual(shape, origin_of(visual), self._material(visual, shape), visual.get("name", ""))
+            for visual in element.iterfind("visual")
+            if (shape := self._shape(visual)) is not None and not self._is_placeholder(shape, visual)
+        )
+        collisions = tuple(
+            Collision(shape, origin_of(collision), name=collision.get("name", ""))
+            for collision in element.iterfind("collision")
+            if (shape := self._shape(collision)) is not None
+        )
+        inertial = self._inertial(element.find("inertial"), name)
+        return Link(name, IDENTITY, inertial, visuals, collisions, where=location_of(element))
+
+    def _inertial(self, element: Element | None, link_name: str) -> Inertial:
+        if element is None or len(element) == 0:
+            return Inertial()
+        mass_element, inertia = required_child(element, "mass"), element.find("inertia")
+        mass, frame, tensor = required_number(mass_element, "value"), origin_of(element), np.zeros((3, 3))
+        if inertia is not None:
+            xx, yy, zz = (required_number(inertia, name) for name in ("ixx", "iyy", "izz"))
+            xy, xz, yz = (elements.number(inertia, name, 0.0) for name in ("ixy", "ixz", "iyz"))
+            rotation = frame.rotation
+            tensor = rotation @ np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]) @ rotation.T
+        elif mass > 0:
+            self._notes.add("warning", f"link '{link_name}' has no <inertia>: it is a point mass", location_of(element))
+        where = location_of(mass_element if mass < 0 or inertia is None else inertia)
+        return checked_inertial(mass, frame.position, tensor, link_name, where, self._notes)
+
+    def _shape(self, owner: Element) -> Shape | None:
+        children = owner.findall("geometry[1]/*")
+        if not children:
+            self._notes.add("warning", f"a <{owner.tag}> with no shape in <geometry> is left out", location_of(owner))
+            return None
+        shapes = [child for child in children if child.tag in _SHAPES]
+        element = (shapes or children)[0]
+        where = location_of(element)
+        if len(shapes) > 1:
+            self._notes.add("warning", f"only the first shape is used: give each its own <{owner.tag}>", where)
+        match element.tag:
+            case "box":
+                required_text(element, "size")
+                return Box(elements.vector(element, "size", elements.ZERO))
+            case "sphere":
+                return Sphere(required_number(element, "radius"))
+            case "cylinder":
+                return Cylinder(required_number(element, "radius"), required_number(element, "length"))
+            case "capsule":
+                return Capsule(required_number(element, "radius"), required_number(element, "length"))
+            case "mesh":
+                uri, scale = required_text(element, "filename"), elements.vector(element, "scale", (1.0, 1.0, 1.0))
+                folder = self._folder_for(uri, element)
+                return read_mesh(uri, scale, folder, where, self._context, for_collision=owner.tag == "collision")
+        raise InputError(f"<{element.tag}> is no URDF shape", where, list_choices(element.tag, _SHAPES))
+
+    def _folder_for(self, uri: str, element: Element) -> Path:
+        """A name in an included file may be relative to the main file, as after running xacro, or to its own."""
+        where = location_of(element)
+        for folder in dict.fromkeys((self._folder, Path(where.file or "").parent)):
+            with contextlib.suppress(MissingResource):
+                self._context.resources.locate(uri, folder, where)
+                return folder
+        return self._folder
+
+    def _is_placeholder(self, shape: Shape, visual: Element) -> bool:
+        is_empty = not isinstance(shape, Mesh) and not np.any(astuple(shape))
+        if is_empty:
+            self._notes.add("ignored", "a visual of zero size is left out", location_of(visual))
+        return is_empty
+
+    def _material(self, visual: Element, shape: Shape) -> Material | None:
+        element = visual.find("material")
+        # As in RViz, a mesh's own materials win.
+        if element is None or (isinstance(shape, Mesh) and shape.face_colors is not None):
+            return None
+        if len(element) == 0:
+            name = element.get("name", "").strip()
+            if name not in self._materials:
+                self._notes.add("ignored", f"the material '{name}' is never defined", location_of(element))
+                return None
+            element = self._materials[name]
+        return Material(self._color(element.find("color[@rgba]")), self._texture(element.find("texture[@filename]")))
+
+    def _color(self, element: Element | None) -> tuple[float, float, float, float]:
+        if element is None:
+            return Material().color
+        text, where = element.get("rgba"), elements.attribute_location(element, "rgba")
+        rgba = np.array((*parse_numbers(text, 3 if len(text.split()) == 3 else 4, where), 1.0)[:4])
+        if rgba.min() < 0 or rgba.max() > 1:
+            if rgba[:3].max() >= 2:
+                rgba[: 4 if rgba[3] > 1 else 3] /= 255
+            rgba = rgba.clip(0, 1)
+            self._notes.add("info", f"colours run from 0 to 1, so '{text}' was read as {rgba.round(3)}", where)
+        red, green, blue, alpha = rgba.tolist()
+        return red, green, blue, alpha
+
+    def _texture(self, element: Element | None) -> Path | None:
+        if element is None or not (uri := element.get("filename").strip()):
+            return None
+        try:
+            return self._context.resources.locate(uri, self._folder_for(uri, element), location_of(element))
+        except MissingResource as missing:
+            self._notes.add("warning", f"a texture is left out: {missing.cause}", missing.where)
+            return None
