@@ -1,0 +1,1 @@
+"""Reads SDFormat: includes are expanded, frames are resolved, and nested models are flattened."""

@@ -1,0 +1,50 @@
+"""A gearbox joint ties two hinges together, so it becomes a mimic of one by the other."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from onorbit.model.description import Axis, Joint, Mimic
+from onorbit.model.sdf import elements as xml
+from onorbit.model.sdf.frame_graph import FrameGraph
+from onorbit.model.sdf.joints import read_joint
+from onorbit.model.sdf.parts import Part, Scope
+from onorbit.model.sdf.reading import Reading
+
+_PARALLEL = 0.999  # the cosine above which two axes count as one
+
+Hinges = dict[frozenset[str | None], Joint]
+
+
+def with_gearboxes(
+    joints: list[Joint], gearboxes: list[Part], home: Scope, graph: FrameGraph, reading: Reading
+) -> list[Joint]:
+    """Impose θ₂ = −ratio × θ₁, where θ₁ and θ₂ are the turns of the parent and the child on the reference body."""
+    hinges = {frozenset((joint.parent, joint.child)): joint for joint in joints if joint.kind == "revolute"}
+    geared: dict[str, Joint] = {}
+    for part in gearboxes:
+        gearbox = read_joint(part, home, graph, reading)
+        name = xml.required_text(part.element, "gearbox_reference_body")
+        link = graph.link_of(graph.names.require(name, part.scope, "the gearbox's reference body", gearbox.where))
+        reference = home.local_name(link) if link else None
+        leader, leader_sign = _hinge(hinges, reference, gearbox.parent, gearbox, gearbox.axes[0])
+        follower, follower_sign = _hinge(hinges, reference, gearbox.child, gearbox, gearbox.axes[1])
+        if leader is None or follower is None or follower.axes[0].mimic or follower.name in geared:
+            problem = "a gearbox is left out: its links must each be hinged on its reference body, and geared once"
+            reading.remark("warning", problem, gearbox.where)
+            continue
+        multiplier = -xml.number(part.element, "gearbox_ratio", 1.0) * leader_sign * follower_sign
+        axis = replace(follower.axes[0], mimic=Mimic(leader.name, multiplier))
+        geared[follower.name] = replace(follower, axes=(axis,))
+    return [geared.get(joint.name, joint) for joint in joints]
+
+
+def _hinge(
+    hinges: Hinges, reference: str | None, link: str | None, gearbox: Joint, axis: Axis
+) -> tuple[Joint | None, int]:
+    """The hinge that turns `link` on `reference` about `axis`, and the sign of that turn."""
+    hinge = hinges.get(frozenset((reference, link)))
+    if hinge is None:
+        return None, 0
+    cosine = np.dot(hinge.pose.rotate(hinge.axes[0].direction), gearbox.pose.rotate(axis.direction))
+    return hinge if abs(cosine) > _PARALLEL else None, 1 if (cosine > 0) == (hinge.child == link) else -1

@@ -1,0 +1,133 @@
+"""Puts in place of each <include> the model that it names, with its overrides applied."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from onorbit.base.errors import InputError
+from onorbit.model.description import Model, Settings
+from onorbit.model.limits import MAX_MODEL_DEPTH
+from onorbit.model.resources import MissingResource
+from onorbit.model.sdf import elements as xml
+from onorbit.model.sdf.builtin_models import builtin_document
+from onorbit.model.sdf.documents import IncludedModel, checked_version
+from onorbit.model.sdf.model_config import model_file
+from onorbit.model.sdf.params import apply_params
+from onorbit.model.sdf.population import clones
+from onorbit.model.sdf.reading import Reading
+from onorbit.model.sdf.vocabulary import remark_on_unread
+from onorbit.model.xml_files import Element, read_xml
+
+MAX_PARTS = 100_000  # links, joints, frames, models and the like, counted each time that they are included
+
+_PARAMS = "experimental:params"
+
+
+class Includes:
+    """Each file is read once, however often it is included."""
+
+    def __init__(self, reading: Reading, *, allow_urdf: bool = True) -> None:
+        self._reading, self._allow_urdf = reading, allow_urdf
+        self._open_files = [reading.file.resolve()]
+        self._located: dict[tuple[str, Path | str | None], Path] = {}
+        self._models: dict[Path, IncludedModel | None] = {}
+        self._parts = 0
+
+    def expand(self, element: xml.AnySettings, depth: int = 0) -> xml.AnySettings:
+        """Return a world or a model with no <include> or <population> left in it."""
+        self._parts += len(element.children) + 1
+        if isinstance(element, IncludedModel) and element.urdf:
+            self._parts += len(element.urdf.links) + len(element.urdf.joints)
+        if self._parts > MAX_PARTS:
+            cause = f"the models exceed the limit of {MAX_PARTS:,} links, joints and other parts"
+            raise InputError(cause, element.where, "Look for a file that is included many times over.")
+        if depth > MAX_MODEL_DEPTH:
+            raise InputError(f"models are nested past the limit of {MAX_MODEL_DEPTH} levels", element.where)
+        children = [new for child in element.children for new in self._expand_child(child, element, depth + 1)]
+        return replace(element, children=tuple(children))
+
+    def _expand_child(self, child: Settings, parent: Settings, depth: int) -> Iterator[Settings]:
+        if child.tag == "model":
+            yield self.expand(child, depth)
+        elif child.tag == "population" and parent.tag == "world":
+            yield from (self.expand(clone, depth) for clone in clones(child, self._reading))
+        elif child.tag != "include":
+            yield child
+        elif model := self._include(child, depth):
+            yield model
+
+    def _include(self, include: Settings, depth: int) -> IncludedModel | None:
+        model = self._model_named_by(include)
+        if model is None:
+            return None
+        if model.source in self._open_files:
+            ring = [*self._open_files[self._open_files.index(model.source) :], model.source]
+            cause = f"files include each other in a cycle: {' -> '.join(map(str, ring))}"
+            raise InputError(cause, include.where, "Remove this <include>.")
+        outer_files = self._open_files
+        self._open_files = [*outer_files, model.source] if model.source else outer_files
+        model = self.expand(model, depth)
+        self._open_files = outer_files
+        model = self._with_overrides(model, include)
+        for params in xml.find_all(include, _PARAMS):
+            for edit in params.children:
+                remark_on_unread(edit, self._reading)
+            model = apply_params(model, self.expand(params, depth))
+        return model
+
+    def _with_overrides(self, model: IncludedModel, include: Settings) -> IncludedModel:
+        pose, static = xml.find(include, "pose"), xml.find(include, "static")
+        model = xml.overridden(model, filter(None, [pose, static]))
+        model = xml.renamed(model, xml.text(include, "name") or xml.name_of(model))
+        if placement := xml.text(include, "placement_frame"):
+            if pose is None:
+                raise InputError("<placement_frame> needs a <pose>", include.where, "Say where that frame goes.")
+            model = replace(model, attributes={**model.attributes, "placement_frame": placement})
+        merged = xml.flag_attribute(include, "merge")
+        if merged and (xml.flag(model, "static") or xml.flag(model, "self_collide")):
+            problem = "as in Gazebo, a merged model takes <static> and <self_collide> from the one that it joins"
+            self._reading.remark("warning", problem, include.where)
+        children = (*model.children, *xml.find_all(include, "plugin"))
+        return replace(model, children=children, merged=merged, where=include.where)
+
+    def _model_named_by(self, include: Settings) -> IncludedModel | None:
+        """None for a file that holds only a light or an actor."""
+        uri, context = xml.required_text(include, "uri"), self._reading.context
+        source, key = xml.find_or_empty(include, "uri"), (uri, include.where.file)
+        if key not in self._located:
+            try:
+                path = context.resources.locate(uri, self._reading.folder_for(source), source.where)
+            except MissingResource:
+                if document := builtin_document(uri, source.where):
+                    return self._only_model(document, None, include)
+                raise
+            is_model_folder = path.is_dir() or path.suffix == ".config"
+            self._located[key] = model_file(path, context) if is_model_folder else path
+        path = self._located[key]
+        if path not in self._models:
+            root = read_xml(path, context)
+            if root.tag == "robot":
+                urdf = self._read_urdf(root, path, include)
+                self._models[path] = IncludedModel("model", "", {"name": urdf.name}, source=path.resolve(), urdf=urdf)
+            else:
+                self._models[path] = self._only_model(xml.settings_of(root), path.resolve(), include)
+        return self._models[path]
+
+    def _only_model(self, document: Settings, source: Path | None, include: Settings) -> IncludedModel | None:
+        version = checked_version(document, self._reading)
+        models = xml.find_all(document, "model")
+        if not models and (xml.find(document, "light") or xml.find(document, "actor")):
+            return None
+        if len(models) != 1:
+            held = "a world" if xml.find(document, "world") else f"{len(models)} models"
+            raise InputError(f"{source} holds {held}", include.where, "Include a file that holds one model.")
+        model = models[0]
+        return IncludedModel("model", "", model.attributes, model.children, model.where, version, source)
+
+    def _read_urdf(self, root: Element, path: Path, include: Settings) -> Model:
+        # A URDF's <gazebo> blocks come back into this package, so this import waits, and URDFs stop at one level.
+        from onorbit.model.urdf.reader import read_urdf
+
+        if not self._allow_urdf:
+            raise InputError("a URDF cannot include a URDF through <gazebo>", include.where, "Use xacro:include.")
+        return read_urdf(root, path, self._reading.context)

@@ -1,0 +1,89 @@
+"""<link>: its mass, and its shapes for drawing and for contact."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from onorbit.base.errors import InputError
+from onorbit.base.pose import Pose
+from onorbit.model.description import Collision, Inertial, Link, Settings, Visual
+from onorbit.model.inertia import checked_inertial, inertial_of_shapes
+from onorbit.model.sdf import elements as xml
+from onorbit.model.sdf.frame_graph import FrameGraph
+from onorbit.model.sdf.geometry import read_shapes
+from onorbit.model.sdf.materials import read_material
+from onorbit.model.sdf.parts import Part
+from onorbit.model.sdf.reading import Reading
+from onorbit.model.sdf.surfaces import makes_contact, surface_friction
+from onorbit.model.shapes import Shape
+
+WATER_DENSITY = 1000.0  # kg/m³, the default for automatic inertia
+
+Placed = tuple[Settings, Shape, Pose]  # a <visual> or <collision>, its shape, and the shape's pose in the link
+
+
+def read_link(part: Part, name: str, pose: Pose, graph: FrameGraph, reading: Reading) -> Link:
+    if isinstance(part.from_urdf, Link):
+        self_collide = part.from_urdf.self_collide or part.scope.self_collide
+        return replace(part.from_urdf, name=name, pose=pose, self_collide=self_collide)
+    element = part.element
+    if not xml.flag(element, "gravity", default=True):
+        reading.remark("ignored", "<gravity> is off in a link, but orbital gravity acts on all", element.where)
+    solids = _placed_shapes(part, "collision", graph, reading)
+    collisions = tuple(
+        Collision(shape, at, surface_friction(collision, 1.0, reading), collision.attributes.get("name", ""))
+        for collision, shape, at in solids
+        if makes_contact(collision, reading)
+    )
+    visuals = tuple(
+        Visual(shape, at, read_material(visual, reading), visual.attributes.get("name", ""))
+        for visual, shape, at in _placed_shapes(part, "visual", graph, reading)
+    )
+    inertial = xml.find_or_empty(element, "inertial")
+    if xml.flag_attribute(inertial, "auto"):
+        mass = _automatic_inertial(inertial, solids, name, reading)
+    else:
+        _remark_on_defaults(part, reading)
+        mass = _stated_inertial(inertial, graph.attachment_pose(inertial, part, part), name, reading)
+    self_collide = xml.flag(element, "self_collide", part.scope.self_collide)
+    return Link(name, pose, mass, visuals, collisions, self_collide, element.where)
+
+
+def _placed_shapes(link: Part, tag: str, graph: FrameGraph, reading: Reading) -> list[Placed]:
+    return [
+        (element, shape, graph.attachment_pose(element, link, link) @ turn)
+        for element in xml.find_all(link.element, tag)
+        for shape, turn in read_shapes(element, reading)
+    ]
+
+
+def _remark_on_defaults(link: Part, reading: Reading) -> None:
+    if link.scope.static:
+        return
+    if not xml.text(link.element, "inertial/mass"):
+        reading.remark("info", "a link with no <mass> has SDFormat's default of 1 kg", link.element.where)
+    elif xml.find(link.element, "inertial/inertia") is None and xml.number(link.element, "inertial/mass", 1.0):
+        reading.remark("warning", "a link with no <inertia> has SDFormat's default of 1 kg·m²", link.element.where)
+
+
+def _stated_inertial(inertial: Settings, frame: Pose, name: str, reading: Reading) -> Inertial:
+    mass, moments = xml.number(inertial, "mass", 1.0), xml.find_or_empty(inertial, "inertia")
+    xx, yy, zz = (xml.number(moments, tag, 1.0 if mass else 0.0) for tag in ("ixx", "iyy", "izz"))
+    xy, xz, yz = (xml.number(moments, tag, 0.0) for tag in ("ixy", "ixz", "iyz"))
+    rotation = frame.rotation
+    tensor = rotation @ np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]) @ rotation.T
+    where = xml.find_or_empty(inertial, "mass").where
+    return checked_inertial(mass, frame.position, tensor, name, where, reading.context.notes)
+
+
+def _automatic_inertial(inertial: Settings, solids: list[Placed], name: str, reading: Reading) -> Inertial:
+    """Fill the collision shapes at their densities. A stated mass then scales the result."""
+    density = xml.size(inertial, "density", WATER_DENSITY)
+    filled = inertial_of_shapes([(shape, at, xml.size(element, "density", density)) for element, shape, at in solids])
+    if filled.mass == 0:
+        cause = f"link '{name}' asks for automatic inertia, but has no collision shape with volume and density"
+        raise InputError(cause, inertial.where, "Add a solid <collision>, or state <mass> and <inertia>.")
+    if xml.find(inertial, "inertia") or xml.find(inertial, "pose"):
+        reading.remark("ignored", "automatic inertia replaces the stated <inertia> and <pose>", inertial.where)
+    mass = xml.size(inertial, "mass", filled.mass)
+    return Inertial(mass, filled.center, filled.inertia * (mass / filled.mass))
