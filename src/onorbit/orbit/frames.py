@@ -3,12 +3,14 @@
 They follow IAU 2000B precession and nutation, good to 1 mas (3 cm in low orbit).
 """
 
+from collections.abc import Callable
 from datetime import datetime
 
 import erfa
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.orbit.reference import Motion
 from onorbit.orbit.time_scales import J2000_JULIAN_DATE, tt_days, ut_days
 
 
@@ -41,3 +43,19 @@ def eci_from_earth_fixed(epoch: datetime, times: NDArray[np.float64]) -> NDArray
 
 def rotated(rotation: NDArray[np.float64], vector: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.sum(rotation * vector[:, None, :], axis=-1)
+
+
+def motion_in_eci(
+    eci_from_frame: Callable[[datetime, NDArray[np.float64]], NDArray[np.float64]],
+    epoch: datetime,
+    times: NDArray[np.float64],
+    motion: Motion,
+) -> Motion:
+    """Return in eci a motion that is seen from one of these frames, each of which turns steadily over minutes."""
+    lapse = 300.0  # s
+    turn = eci_from_frame(epoch, times + lapse) @ eci_from_frame(epoch, times - lapse).mT
+    spin = erfa.rm2v(turn.mT) / (2 * lapse)
+    rotation = eci_from_frame(epoch, times)
+    position, velocity, acceleration = (rotated(rotation, part) for part in motion)
+    carried = np.cross(spin, position)
+    return position, velocity + carried, acceleration + np.cross(spin, 2 * velocity + carried)

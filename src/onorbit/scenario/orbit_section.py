@@ -1,8 +1,7 @@
 """Reads a scenario's `orbit`, or an orbit file, into a reference orbit and its settings."""
 
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -13,20 +12,25 @@ from onorbit.base.notes import Notes
 from onorbit.orbit.constants import EARTH_ROTATION_RATE, KILOMETRE
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
-from onorbit.scenario.document import INCLUDE, Document, read_document
+from onorbit.scenario.document import Document
+from onorbit.scenario.orbit_files import gather_keys, with_keys
 from onorbit.scenario.orbit_types.fixed import FixedKeys
 from onorbit.scenario.orbit_types.kepler import KeplerKeys
-from onorbit.scenario.orbit_types.keys import DatedKeys, Gravity, OrbitContext, OrbitKeys, resolve_path
+from onorbit.scenario.orbit_types.keys import DatedKeys, Gravity, OrbitContext, OrbitKeys
+from onorbit.scenario.orbit_types.numerical import NumericalKeys
+from onorbit.scenario.orbit_types.path import PathKeys
+from onorbit.scenario.orbit_types.tle import TleKeys
 from onorbit.scenario.validation import Section, validate
 
 ORBIT_TYPES: dict[str, type[OrbitKeys]] = {
     "kepler": KeplerKeys,
+    "numerical": NumericalKeys,
+    "tle": TleKeys,
+    "path": PathKeys,
     "fixed": FixedKeys,
 }
-EPHEMERIS_SUFFIXES = (".csv", ".tsv", ".oem")
 
 _CUSTOM = "custom"
-_ONORBITROS_SPELLINGS = {"semi_major_axix": "semi_major_axis", "rate_argument_Of_perigee": "rate_argument_of_perigee"}
 # The type that a key implies where `type` is absent. Without any of these it is kepler.
 _TYPE_OF_KEY = {key: "fixed" for key in FixedKeys.model_fields if key not in DatedKeys.model_fields}
 _TYPE_OF_KEY |= {"lines": "tle", "points": "path", "file": "path", "velocity": "numerical"}
@@ -51,7 +55,7 @@ def read_orbit(
 
     `custom` replaces the trajectory, and keeps the settings that every type shares.
     """
-    context = _gather(OrbitContext(document, tuple(at), gravity, notes))
+    context = gather_keys(OrbitContext(document, tuple(at), gravity, notes))
     given = context.document.get(context.at)
     if custom is None:
         name = _type_name(context)
@@ -70,66 +74,6 @@ def read_orbit(
     return OrbitSetup(orbit, *settings, resolved)
 
 
-def _gather(context: OrbitContext) -> OrbitContext:
-    """Return a context whose value is one mapping: an included file's keys, under those written beside its name."""
-    given = context.document.get(context.at)
-    if isinstance(given, str):
-        given = {INCLUDE: given}
-    if not isinstance(given, dict | None):
-        raise InputError("is not an orbit", context.where(), "Give its keys, or the path of an orbit file.")
-    context = _respelt(_holding(context, given or {}))
-    own = dict(context.document.get(context.at))
-    if (name := own.pop(INCLUDE, None)) is None:
-        return _holding(context, own)
-    path = resolve_path(str(name), context.where(INCLUDE), context.document)
-    if not os.path.exists(path):
-        raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
-    if path.suffix.lower() in EPHEMERIS_SUFFIXES:
-        return _holding(context, {"file": str(path)} | own)
-    included = replace(context, document=read_document(path, context.notes), at=())
-    included = _respelt(_holding(included, included.document.data))
-    return replace(included, document=included.document.with_values(_changes(context, own, included.document.data)))
-
-
-def _holding(context: OrbitContext, keys: dict[str, Any]) -> OrbitContext:
-    """Return the context with other keys, whose relative `file` is made absolute while its origin is known."""
-    data: Any = dict(keys)
-    if isinstance(keys.get("file"), str):
-        data["file"] = str(resolve_path(keys["file"], context.where("file"), context.document))
-    for key in reversed(context.at):
-        data = {key: data}
-    return replace(context, document=replace(context.document, data=data))
-
-
-def _respelt(context: OrbitContext) -> OrbitContext:
-    keys, origins = dict(context.document.get(context.at)), dict(context.document.origins)
-    for wrong, right in _ONORBITROS_SPELLINGS.items():
-        if wrong not in keys:
-            continue
-        # An override's origin has no line. It wins in either spelling.
-        overrides = [key for key in (wrong, right) if key in keys and context.where(key).line is None]
-        if right in keys and len(overrides) != 1:
-            raise context.error(wrong, f"is another spelling of {right}, which is also given", "Keep one.")
-        winner = overrides[0] if overrides else wrong
-        keys[right], origins[(*context.at, right)] = keys[winner], context.where(winner)
-        del keys[wrong]
-        context.notes.add("info", f"read as {right}", context.where(wrong))
-    return _holding(replace(context, document=replace(context.document, origins=origins)), keys)
-
-
-def _changes(
-    context: OrbitContext, own: dict[str, Any], base: Any, at: tuple[str, ...] = ()
-) -> Iterator[tuple[str, Any, Location]]:
-    """Yield `own` as dotted keys, reaching into the mappings and lists that `base` has already."""
-    for key, value in own.items():
-        below = dict(enumerate(base)).get(int(key)) if isinstance(base, list) and key.isdecimal() else None
-        below = base.get(key) if isinstance(base, dict) else below
-        if isinstance(value, dict) and isinstance(below, dict | list):
-            yield from _changes(context, value, below, (*at, key))
-        else:
-            yield ".".join((*at, key)), value, context.where(*at, key)
-
-
 def _type_name(context: OrbitContext) -> str:
     given = context.document.get(context.at)
     if (name := given.get("type")) is None:
@@ -144,7 +88,7 @@ def _type_name(context: OrbitContext) -> str:
 
 
 def _validated(section: type[OrbitKeys], keys: dict[str, Any], context: OrbitContext) -> OrbitKeys:
-    return validate(section, _holding(context, keys).document, context.at)
+    return validate(section, with_keys(context, keys).document, context.at)
 
 
 def _checked(custom: ReferenceOrbit) -> ReferenceOrbit:

@@ -1,8 +1,6 @@
 """The keys that every orbit type takes, and what a type is given to build its orbit."""
 
-import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
@@ -62,11 +60,3 @@ class DatedKeys(OrbitKeys):
     """An orbit whose start can be chosen. Each type has its own default."""
 
     time_start: Date | None = None
-
-
-def resolve_path(name: str, written_at: Location, document: Document) -> Path:
-    """Return the absolute path of a file, named relative to the file that names it. Overrides follow `document`."""
-    if "\0" in name or not name.strip():
-        raise InputError(f"{name!r} is not a path", written_at, "Give the path of a file.")
-    folder = (written_at.file if isinstance(written_at.file, Path) else document.path).parent
-    return (folder / os.path.expanduser(name.strip().replace("\\", "/"))).absolute()

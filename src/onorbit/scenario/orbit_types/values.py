@@ -12,11 +12,15 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from onorbit.base.errors import list_choices
 from onorbit.base.pose import Quaternion, Vector
+from onorbit.orbit.constants import KILOMETRE
+from onorbit.orbit.descent import GROUND
+from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.time_scales import as_utc
 from onorbit.scenario.validation import KeyProblem
 
 MAX_DISTANCE = 1.5e6  # km: about where the Sun's pull takes over from the Earth's
 MAX_EXPRESSION_LENGTH = 200
+QUATERNION_SLACK = 0.02  # lets [0, 0, 0.7, 0.7] pass
 YEARS = range(1900, 2200)
 
 _OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
@@ -28,6 +32,8 @@ def _degrees(given: Any) -> Any:
     """Read arithmetic. It is in radians if it holds pi, deg() or rad(), as in rosparam, and otherwise in degrees."""
     if not isinstance(given, str):
         return given
+    if whole := re.fullmatch(r"deg\((-?\d+\.?\d*)\)", given):  # spared a round trip through radians
+        return whole[1]
     text = re.sub(r"(?<![\w.])0+(?=\d)", "", given.strip().lower().replace("π", "pi").replace("m_pi", "pi"))
     try:
         if len(text) > MAX_EXPRESSION_LENGTH:
@@ -94,17 +100,16 @@ def _date_of_fields(given: dict[str, Any]) -> datetime:
 
 def check_position(position: Vector) -> Vector:
     """Refuse a position (km) that is inside the Earth, or so far away that it must be in metres."""
-    x, y, z = position
-    if (distance := math.hypot(x, y, z)) > MAX_DISTANCE:
+    if (distance := math.hypot(*position)) > MAX_DISTANCE:
         raise KeyProblem(f"{distance:.7g} km is too far away to orbit the Earth", "Give kilometres, not metres.")
-    if math.hypot(x / 6378.0, y / 6378.0, z / 6356.6) < 1:
+    if altitude([KILOMETRE * part for part in position]) < GROUND:
         mend = "Give kilometres from the Earth's centre, not from its surface."
         raise KeyProblem(f"{distance:.7g} km from the centre is inside the Earth", mend)
     return position
 
 
 def check_quaternion(quaternion: Quaternion) -> Quaternion:
-    if abs((length := math.hypot(*quaternion)) - 1) > 0.02:
+    if abs((length := math.hypot(*quaternion)) - 1) > QUATERNION_SLACK:
         raise KeyProblem(f"the quaternion has length {length:.4g}", "Give x, y, z, w with length 1.")
     return quaternion
 
@@ -112,4 +117,3 @@ def check_quaternion(quaternion: Quaternion) -> Quaternion:
 Degrees = Annotated[float, BeforeValidator(_degrees)]
 Date = Annotated[datetime, PlainValidator(parse_date)]
 Position = Annotated[Vector, AfterValidator(check_position)]
-Orientation = Annotated[Quaternion, AfterValidator(check_quaternion)]

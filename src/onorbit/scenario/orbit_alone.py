@@ -1,0 +1,46 @@
+"""Reads just the orbit from a scenario or an orbit file, with no models."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from onorbit.base.errors import InputError, Location
+from onorbit.base.notes import Notes
+from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.scenario.document import Document, read_document
+from onorbit.scenario.orbit_files import DATA_SUFFIXES
+from onorbit.scenario.orbit_section import read_orbit
+from onorbit.scenario.orbit_types.keys import Gravity
+from onorbit.scenario.validation import Section, validate
+
+_SCENARIO_KEYS = {"orbit", "format", "models", "world", "environment", "duration"}
+
+
+class _Environment(Section):
+    model_config = ConfigDict(extra="ignore")
+    gravity: Gravity = "point_mass"
+
+
+class _Scenario(Section):
+    model_config = ConfigDict(extra="ignore")
+    duration: float | None = Field(None, ge=0)
+    environment: _Environment | None = None
+
+
+def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> tuple[ReferenceOrbit, float | None]:
+    """Return the orbit, and the scenario's duration if it has one. An override's key may leave out `orbit.`."""
+    document = None if path.suffix.lower() in DATA_SUFFIXES else read_document(path, notes)
+    if document is None or not _SCENARIO_KEYS & set(document.data):
+        document = Document(path, {"orbit": path.name})
+    elif document.get(["orbit"]) is None and not overrides:
+        raise InputError("has no orbit", Location(path), "Add the key orbit: a scenario without it is in free space.")
+    scoped = {
+        key if key.split(".")[0] == "orbit" or key in ("duration", "environment.gravity") else f"orbit.{key}": value
+        for key, value in overrides.items()
+    }
+    document = document.with_overrides(scoped)
+    scenario = validate(_Scenario, document)
+    gravity = (scenario.environment or _Environment()).gravity
+    return read_orbit(document, ["orbit"], gravity, notes).orbit, scenario.duration

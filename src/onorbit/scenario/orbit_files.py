@@ -1,0 +1,88 @@
+"""Gathers an orbit's keys from a scenario, the orbit file that it names, and the overrides on both."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from onorbit.base.errors import InputError, Location
+from onorbit.base.text_files import read_text
+from onorbit.scenario.document import INCLUDE, MAX_BYTES, Document, read_document
+from onorbit.scenario.orbit_types.keys import OrbitContext
+
+_EPHEMERIS_SUFFIXES = (".csv", ".tsv", ".oem", ".xml")
+DATA_SUFFIXES = (*_EPHEMERIS_SUFFIXES, ".tle")  # files that are an orbit by themselves, with no keys
+_ONORBITROS_SPELLINGS = {"semi_major_axix": "semi_major_axis", "rate_argument_Of_perigee": "rate_argument_of_perigee"}
+
+
+def gather_keys(context: OrbitContext) -> OrbitContext:
+    """Return a context whose value is one mapping: an included file's keys, under those written beside its name."""
+    given = context.document.get(context.at)
+    if isinstance(given, str):
+        given = {INCLUDE: given}
+    if not isinstance(given, dict | None):
+        raise InputError("is not an orbit", context.where(), "Give its keys, or the path of an orbit file.")
+    context = _respelt(with_keys(context, given or {}))
+    own = dict(context.document.get(context.at))
+    if (name := own.pop(INCLUDE, None)) is None:
+        return with_keys(context, own)
+    path = _resolve_path(str(name), context.where(INCLUDE), context.document)
+    if not os.path.exists(path):
+        raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
+    if path.suffix.lower() in _EPHEMERIS_SUFFIXES:
+        return with_keys(context, {"file": str(path)} | own)
+    if path.suffix.lower() == ".tle":
+        return with_keys(context, {"lines": read_text(path, MAX_BYTES, context.notes)} | own)
+    included = replace(context, document=read_document(path, context.notes), at=())
+    if INCLUDE in included.document.data:
+        raise included.error(INCLUDE, "an included orbit file cannot include another", "Include that file directly.")
+    included = _respelt(with_keys(included, included.document.data))
+    return replace(included, document=included.document.with_values(_changes(context, own, included.document.data)))
+
+
+def with_keys(context: OrbitContext, keys: dict[str, Any]) -> OrbitContext:
+    """Return the context with other keys, whose relative `file` is made absolute while its origin is known."""
+    data: Any = dict(keys)
+    if isinstance(keys.get("file"), str):
+        data["file"] = str(_resolve_path(keys["file"], context.where("file"), context.document))
+    for key in reversed(context.at):
+        data = {key: data}
+    return replace(context, document=replace(context.document, data=data))
+
+
+def _respelt(context: OrbitContext) -> OrbitContext:
+    keys, origins = dict(context.document.get(context.at)), dict(context.document.origins)
+    for wrong, right in _ONORBITROS_SPELLINGS.items():
+        if wrong not in keys:
+            continue
+        # An override's origin has no line. It wins in either spelling.
+        overrides = [key for key in (wrong, right) if key in keys and context.where(key).line is None]
+        if right in keys and len(overrides) != 1:
+            raise context.error(wrong, f"is another spelling of {right}, which is also given", "Keep one.")
+        winner = overrides[0] if overrides else wrong
+        keys[right], origins[(*context.at, right)] = keys[winner], context.where(winner)
+        del keys[wrong]
+        context.notes.add("info", f"read as {right}", context.where(wrong))
+    return with_keys(replace(context, document=replace(context.document, origins=origins)), keys)
+
+
+def _changes(
+    context: OrbitContext, own: dict[str, Any], base: Any, at: tuple[str, ...] = ()
+) -> Iterator[tuple[str, Any, Location]]:
+    """Yield `own` as dotted keys, reaching into the mappings and lists that `base` has already."""
+    for key, value in own.items():
+        below = dict(enumerate(base)).get(int(key)) if isinstance(base, list) and key.isdecimal() else None
+        below = base.get(key) if isinstance(base, dict) else below
+        if isinstance(value, dict) and isinstance(below, dict | list):
+            yield from _changes(context, value, below, (*at, key))
+        else:
+            yield ".".join((*at, key)), value, context.where(*at, key)
+
+
+def _resolve_path(name: str, written_at: Location, document: Document) -> Path:
+    """Return the absolute path of a file, named relative to the file that names it. Overrides follow `document`."""
+    if "\0" in name or not name.strip():
+        raise InputError(f"{name!r} is not a path", written_at, "Give the path of a file.")
+    folder = (written_at.file if isinstance(written_at.file, Path) else document.path).parent
+    return (folder / os.path.expanduser(name.strip().replace("\\", "/"))).absolute()
