@@ -139,5 +139,6 @@ def _check_attributes(element: Settings, reading: Reading) -> None:
 
 
 def _guess(wrong: str, known: list[str]) -> str:
-    nearest = difflib.get_close_matches(wrong.lower(), known, n=1, cutoff=0.7)
-    return f"; did you mean '{nearest[0]}'?" if nearest else ""
+    by_lower_case = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(wrong.lower(), by_lower_case, n=1, cutoff=0.7)
+    return f"; did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
