@@ -81,9 +81,10 @@ def _decompose_standard_input() -> None:
         os.dup2(2, 1)
         coacd.set_log_level("error")
         parts = coacd.run_coacd(coacd.Mesh(*_unpack(sys.stdin.buffer.read())), **_OPTIONS)
-        if not parts:
+        solids = [vertices for vertices, _faces in parts if len(vertices) >= 4]
+        if not solids:
             sys.exit("it found no solid")
-        result.write(_pack(*(vertices for vertices, _faces in parts)))
+        result.write(_pack(*solids))
 
 
 if __name__ == "__main__":

@@ -11,16 +11,10 @@ from onorbit.model.context import ReadContext
 from onorbit.model.description import Model, World
 from onorbit.model.resources import Resources
 from onorbit.model.sdf.model_config import model_file
+from onorbit.model.sdf.reader import read_sdf
 from onorbit.model.urdf.reader import read_urdf
 from onorbit.model.xml_files import Element, location_of, read_xml
 from onorbit.model.xml_tree import written_name
-
-
-def read_sdf(root: Element, path: Path, context: ReadContext) -> Model | World:
-    from onorbit.model.sdf import reader
-
-    return reader.read_sdf(root, path, context)
-
 
 # By the file's root element.
 READERS: dict[str, Callable[[Element, Path, ReadContext], Model | World]] = {

@@ -11,5 +11,6 @@ MAX_LINKS = 10_000  # in one model
 MAX_JOINTS = 20_000  # in one model
 MAX_MODEL_DEPTH = 50  # models nested or included in models
 MAX_XACRO_ELEMENTS = 250_000  # read or copied while one file expands
+MAX_XACRO_CALLS = 50_000  # of macros, while one file expands
 MAX_XACRO_CHARACTERS = 50_000_000  # evaluated while one file expands
 MAX_MAGNITUDE = 1e30  # of a length, mass or inertia, so that their products stay finite

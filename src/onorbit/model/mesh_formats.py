@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.errors import Location
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_bytes, read_text
 from onorbit.model.limits import MAX_MESH_BYTES
@@ -55,7 +56,12 @@ def obj_parts(path: Path, notes: Notes) -> Iterator[Part]:
     return _scene_parts(text.encode() + b"\n", path, split_objects=True, group_material=False)
 
 
-def trimesh_parts(path: Path, _notes: Notes) -> Iterator[Part]:
+def gltf_parts(path: Path, notes: Notes) -> Iterator[Part]:
+    yield from _scene_parts(read_bytes(path, MAX_MESH_BYTES), path)
+    notes.add("info", "glTF's y-up convention is not applied, as in Gazebo", Location(path))
+
+
+def ply_parts(path: Path, _notes: Notes) -> Iterator[Part]:
     return _scene_parts(read_bytes(path, MAX_MESH_BYTES), path)
 
 
@@ -92,6 +98,8 @@ def collada_parts(path: Path, notes: Notes) -> Iterator[Part]:
     declared = document.xmlnode.findall("{*}library_geometries/{*}geometry/{*}mesh")
     if document.errors and len(document.geometries) < len(declared):
         raise ValueError(str(document.errors[-1]))
+    if document.xmlnode.findtext("{*}asset/{*}up_axis", "").strip() in ("X_UP", "Y_UP"):
+        notes.add("ignored", "<up_axis> is not applied, as in Gazebo and RViz", Location(path))
     unit = document.xmlnode.find("{*}asset/{*}unit")
     metres = float(unit.get("meter", "1").replace(",", ".")) if unit is not None else 1.0
     scenes = [document.scene] if document.scene is not None else document.scenes[:1]
@@ -128,7 +136,7 @@ FORMATS: dict[str, Callable[[Path, Notes], Iterator[Part]]] = {
     ".stlb": stl_parts,
     ".obj": obj_parts,
     ".dae": collada_parts,
-    ".gltf": trimesh_parts,
-    ".glb": trimesh_parts,
-    ".ply": trimesh_parts,
+    ".gltf": gltf_parts,
+    ".glb": gltf_parts,
+    ".ply": ply_parts,
 }

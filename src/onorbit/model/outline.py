@@ -1,6 +1,7 @@
 """A model or world as lines for a terminal. Users' names go into `Text`, where they are never markup."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -35,14 +36,18 @@ def describe(description: Model | World, notes: Sequence[Note]) -> Iterator[Text
 
 
 def _places(locations: list[Location], folder: Path) -> str:
-    """Write `a.urdf:3,9 b.xacro:4: `, with files relative to the model's own where that is shorter."""
+    """Write `a.urdf:3,9 b.xacro:4: `."""
     lines: dict[str, dict[str, None]] = {}
     for where in locations:
         if where.file is not None:
-            name = min(os.path.relpath(where.file, folder), str(where.file), key=len)
+            name = _shortest(where.file, folder)
             lines.setdefault(name, {}).update({str(where.line): None} if where.line else {})
     text = " ".join(f"{name}:{','.join(numbers)}".removesuffix(":") for name, numbers in lines.items())
     return f"{text}: " if text else ""
+
+
+def _shortest(file: Path | str, folder: Path) -> str:
+    return min(os.path.relpath(file, folder), str(file), key=len)
 
 
 def _section(heading: str, lines: Iterable[Text], style: str = "bold") -> Iterator[Text]:
@@ -75,7 +80,7 @@ def _model(model: Model) -> Iterator[Text]:
         yield Text(f"  placed at {figures(model.pose.position)} m")
     if sum(masses) > 0:
         centers = [link.pose.transform(link.inertial.center) for link in model.links]
-        center = np.average(centers, axis=0, weights=masses).round(9)
+        center = np.average(centers, axis=0, weights=masses)
         yield Text(f"  centre of mass at {figures(center)} m in the model's frame, with every joint at zero")
     if rays := model.ray_matrix:
         spacing = " × ".join(map(figure, rays.spacing))
@@ -83,7 +88,8 @@ def _model(model: Model) -> Iterator[Text]:
     rows, loops = tree_rows(model)
     yield from _section("Links", columns(rows, right_aligned=1))
     yield from _section("Joints that close loops", _joint_rows(loops))
-    nested = [(one.name, f"from {one.source}" if one.source else "") for one in model.submodels]
+    folder = Path(model.where.file or "").parent
+    nested = [(one.name, f"from {_shortest(one.source, folder)}" if one.source else "") for one in model.submodels]
     yield from _section("Nested models", columns(nested))
     commanded = [
         (one.joint, ", ".join(one.commands) or "state only", f"reduction {one.reduction:g}" * (one.reduction != 1))
@@ -114,4 +120,5 @@ def _joint_rows(joints: Iterable[Joint]) -> Iterator[Text]:
 
 def _plugins(plugins: Iterable[Plugin]) -> Iterator[Text]:
     rows = [(SCOPE.join(filter(None, (one.scope, one.name))), one.filename, _PLUGIN_ROLES[one.role]) for one in plugins]
-    return _section("Plugins", columns(rows))
+    counted = [(*row, f"({count} times)" * (count > 1)) for row, count in Counter(rows).items()]
+    return _section("Plugins", columns(counted))

@@ -20,7 +20,7 @@ def figure(value: float) -> str:
 
 
 def figures(values: Iterable[float]) -> str:
-    return f"({', '.join(f'{value + 0.0:.4g}' for value in values)})"
+    return f"({', '.join(f'{round(value, 6) + 0.0:.4g}' for value in values)})"
 
 
 def columns(rows: Sequence[Row], right_aligned: int | None = None) -> Iterator[Text]:
@@ -99,7 +99,7 @@ def _direction(axis: Axis) -> str:
     for name, component in zip("xyz", axis.direction, strict=True):
         if abs(component) > 1 - 1e-12:
             return name if component > 0 else f"-{name}"
-    return figures(round(component, 6) for component in axis.direction)
+    return figures(axis.direction)
 
 
 def _axis_details(axis: Axis, *, slides: bool) -> str:

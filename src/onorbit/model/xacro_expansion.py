@@ -11,6 +11,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from types import FrameType, SimpleNamespace
 from typing import Any
@@ -21,6 +22,8 @@ from onorbit.base.text_files import read_text
 from onorbit.model import limits
 from onorbit.model.context import ReadContext
 from onorbit.model.resources import BUILT_IN_PACKAGES, MissingResource
+from onorbit.model.xacro_arguments import Arguments
+from onorbit.model.xacro_budget import Budget
 from onorbit.model.xacro_dom import CountingDocument, node_location, to_lxml
 from onorbit.model.xml_tree import Element, parse_xml
 
@@ -32,36 +35,12 @@ def expand_xacro(root: Element, path: Path, context: ReadContext, args: Mapping[
     return _Expansion(path, context, args).run(root)
 
 
-class _Arguments(dict[str, str]):
-    """Remembers which arguments the files declared or asked for."""
-
-    def __init__(self, given: Mapping[str, object]) -> None:
-        super().__init__({name: _argument_text(value) for name, value in given.items()})
-        self.asked: dict[str, None] = {}
-
-    def __contains__(self, name: object) -> bool:
-        self.asked[str(name)] = None
-        return super().__contains__(name)
-
-    def __getitem__(self, name: str) -> str:
-        if name not in self:
-            mend = f"Give it as `args: {{{name}: VALUE}}` in the scenario, or --arg {name}=VALUE to `onorbit inspect`."
-            raise InputError(f"the xacro argument '{name}' has no value", mend=mend)
-        return super().__getitem__(name)
-
-
-def _argument_text(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return " ".join(map(_argument_text, value))
-    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
-
-
 class _Expansion:
     def __init__(self, path: Path, context: ReadContext, args: Mapping[str, object]) -> None:
         self._path, self._context, self._given = path, context, list(args)
-        self._arguments = _Arguments(args)
+        self._arguments = Arguments(args)
         self._document = CountingDocument()
-        self._characters = 0
+        self._budget = Budget()
         spec = importlib.util.find_spec("xacro")
         assert spec is not None
         assert spec.loader is not None
@@ -70,11 +49,12 @@ class _Expansion:
         self._xacro, self._plain_substitute, self._plain_evaluate = xacro, xacro.eval_extension, xacro.eval_text
         xacro.parse, xacro.open = self._parse, self._open_yaml
         xacro.eval_extension, xacro.eval_text = self._substitute, self._evaluate
-        xacro.warning, xacro.error, xacro.message = (self._printer(kind) for kind in ("info", "warning", "info"))
-        xacro.print_location = self._printer(None)
-        xacro._global_symbols = xacro.create_global_symbols()
-        for name, kind in (("message", "info"), ("warning", "warning"), ("error", "warning")):
-            dict.update(xacro._global_symbols["xacro"], {name: self._printer(kind)})
+        self._plain_resolve, xacro.resolve_macro = xacro.resolve_macro, self._resolve_macro
+        xacro.print_location = xacro.remove_previous_comments = lambda *_nodes: ""
+        xacro.warning = self._note_library_warning
+        inform, warn = partial(self._note, "info"), partial(self._note, "warning")
+        # What a model's own expressions can call.
+        dict.update(xacro._global_symbols["xacro"], message=inform, warning=warn, error=warn, print_location=str)
 
     def run(self, root: Element) -> Element:
         self._xacro.init_stacks(str(self._path))
@@ -97,7 +77,7 @@ class _Expansion:
         if isinstance(cause, InputError):
             return InputError(cause.cause, cause.where if cause.where.file else where, cause.mend)
         if isinstance(cause, RecursionError):
-            mend = "Give a macro that calls itself a condition that ends it, within about 250 calls."
+            mend = "Give a macro that calls itself a condition that ends it, within about 200 calls."
             return InputError("xacro's macros or properties nest too deeply", where, mend)
         text = " ".join(str(problem).split()) or type(cause).__name__
         if "unknown macro name" in text:
@@ -114,25 +94,23 @@ class _Expansion:
     def _here(self) -> Location:
         return self._place(frame for frame, _ in traceback.walk_stack(sys._getframe()))
 
-    def _printer(self, kind: Any) -> Any:
-        def note(*words: object, **_options: object) -> str:
-            if kind is not None:
-                self._note(kind, " ".join(map(str, words)))
-            return ""
+    def _note(self, kind: NoteKind, *words: object, **_print_options: object) -> str:
+        text = " ".join(word for part in words for word in str(part).split())
+        self._context.notes.add(kind, f"xacro: {text}", self._here())
+        return ""
 
-        return note
+    def _note_library_warning(self, text: str) -> None:
+        """Most of these are about style, and change nothing."""
+        self._note("warning" if "matched no files" in text or "unknown attribute" in text else "info", text)
 
-    def _note(self, kind: NoteKind, text: str) -> None:
-        if "matched no files" in text or "unknown attribute" in text:
-            kind = "warning"
-        self._context.notes.add(kind, f"xacro: {' '.join(text.split())}", self._here())
+    def _resolve_macro(self, name: str, macros: Any, symbols: Any) -> Any:
+        found = self._plain_resolve(name, macros, symbols)
+        self._budget.spend_call(found[2].body, found[0])
+        return found
 
     def _evaluate(self, text: str, symbols: Any) -> Any:
         value = self._plain_evaluate(text, symbols) if "$" in text else text
-        self._characters += len(value) if isinstance(value, str) else 1
-        if self._characters > limits.MAX_XACRO_CHARACTERS:
-            cause = f"xacro's expansion exceeds the limit of {limits.MAX_XACRO_CHARACTERS:,} characters"
-            raise InputError(cause, mend="Look for properties that repeat each other many times over.")
+        self._budget.spend_text(value)
         return value
 
     def _substitute(self, text: str) -> str:

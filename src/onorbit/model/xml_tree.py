@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeAlias
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 from xml.parsers import expat
 
@@ -19,7 +19,7 @@ from onorbit.base.text_files import read_text
 from onorbit.model import limits
 from onorbit.model.context import ReadContext
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 # A location rides on an unused namespace declaration, which survives copies and is not among the attributes.
 _SOURCE = "onorbit-source"

@@ -9,6 +9,7 @@ from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.checks import check_counts, check_joint_ends, check_unique
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Joint, Link, Model
+from onorbit.model.sdf.gazebo_blocks import apply_gazebo_blocks
 from onorbit.model.urdf.interfaces import apply_interfaces
 from onorbit.model.urdf.joints import read_joint
 from onorbit.model.urdf.links import LinkReader
@@ -39,7 +40,8 @@ def read_urdf(robot: Element, path: Path, context: ReadContext) -> Model:
     model = Model(name, placed_links, placed_joints, root, where=where)
     if root == WORLD:
         model = _attach_to_world(model)
-    return apply_ray_matrix(apply_interfaces(model, robot, notes), robot, notes)
+    model = apply_ray_matrix(apply_interfaces(model, robot, notes), robot, notes)
+    return apply_gazebo_blocks(model, robot, context)
 
 
 def _place(links: list[Link], joints: list[Joint]) -> tuple[str, dict[str | None, Pose]]:
