@@ -24,7 +24,7 @@ def last_time_up(
     """
     first, last = math.floor(start / _SPACING) + 1, math.ceil(stop / _SPACING)
     for batch in range(first, last + 1, _BATCH):
-        times = np.arange(batch, min(batch + _BATCH, last + 1)) * _SPACING
+        times = np.arange(batch, min(batch + _BATCH, last + 1), dtype=np.float64) * _SPACING
         if (down := is_down(times)).any():
             high = float(times[down.argmax()])
             low = high - _SPACING

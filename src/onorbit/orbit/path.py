@@ -54,7 +54,8 @@ class PathOrbit(ReferenceOrbit):
         if self._attitude is None:
             return super().states(times)
         attitude = self._attitude(times)
-        return OrbitStates(*self.motion(times), attitude.as_quat(), attitude.apply(self._attitude(times, 1)))
+        angular_velocity = np.sum(attitude.as_matrix() * self._attitude(times, 1)[:, None], axis=-1)
+        return OrbitStates(*self.motion(times), attitude.as_quat(), angular_velocity)
 
     def breakpoints(self, start: float, stop: float) -> NDArray[np.float64]:
         return self._knots[np.searchsorted(self._knots, start, side="right") : np.searchsorted(self._knots, stop)]

@@ -1,6 +1,7 @@
 """Gathers an orbit's keys from a scenario, the orbit file that it names, and the overrides on both."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +9,14 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.text_files import read_text
-from onorbit.scenario.document import INCLUDE, MAX_BYTES, Document, read_document
+from onorbit.orbit import tle_text
+from onorbit.scenario.document import INCLUDE, Document, read_document
 from onorbit.scenario.orbit_types.keys import OrbitContext
+from onorbit.scenario.orbit_types.path import MAX_FILE_BYTES
 
-_EPHEMERIS_SUFFIXES = (".csv", ".tsv", ".oem", ".xml")
-DATA_SUFFIXES = (*_EPHEMERIS_SUFFIXES, ".tle")  # files that are an orbit by themselves, with no keys
+DATA_SUFFIXES = (".csv", ".tsv", ".oem", ".xml", ".tle", ".txt")  # files that are an orbit by themselves, with no keys
+
+_TLE_START = re.compile(r"^ *1 +\w?\d+[UCS] ", re.MULTILINE)
 _ONORBITROS_SPELLINGS = {"semi_major_axix": "semi_major_axis", "rate_argument_Of_perigee": "rate_argument_of_perigee"}
 
 
@@ -30,10 +34,10 @@ def gather_keys(context: OrbitContext) -> OrbitContext:
     path = _resolve_path(str(name), context.where(INCLUDE), context.document)
     if not os.path.exists(path):
         raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
-    if path.suffix.lower() in _EPHEMERIS_SUFFIXES:
-        return with_keys(context, {"file": str(path)} | own)
-    if path.suffix.lower() == ".tle":
-        return with_keys(context, {"lines": read_text(path, MAX_BYTES, context.notes)} | own)
+    if path.suffix.lower() in DATA_SUFFIXES:
+        text = read_text(path, MAX_FILE_BYTES, context.notes)
+        is_tle = path.suffix.lower() == ".tle" or _TLE_START.search(text[: tle_text.MAX_LENGTH])
+        return with_keys(context, ({"lines": [text]} if is_tle else {"file": str(path)}) | own)
     included = replace(context, document=read_document(path, context.notes), at=())
     if INCLUDE in included.document.data:
         raise included.error(INCLUDE, "an included orbit file cannot include another", "Include that file directly.")

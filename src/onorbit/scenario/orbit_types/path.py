@@ -93,9 +93,8 @@ class PathKeys(DatedKeys):
             for index, stamp in enumerate(points.stamps):
                 if (stamp.date is None) != (points.stamps[0].date is None):
                     raise InputError("mixes dates with seconds", points.where(index), "Give every time in one way.")
-            sizes = np.fmax(
-                np.fmax.reduce(np.abs(points.values), axis=1), [abs(each.seconds) for each in points.stamps]
-            )
+            numbers = np.column_stack([points.values, [stamp.seconds for stamp in points.stamps]])
+            sizes = np.nanmax(np.abs(numbers), axis=1)
             if sizes.max() > MAX_MAGNITUDE:
                 raise InputError("holds an impossibly large number", points.where(int(sizes.argmax())), "Check it.")
         return segments

@@ -23,7 +23,7 @@ _PARTS = {"position": POSITION, "velocity": VELOCITY, "acceleration": ACCELERATI
 
 
 def checked_spline(points: Points, times: NDArray[np.float64]) -> QuinticSpline:
-    def refuse(faulty: NDArray[np.bool_], cause: str, mend: str) -> None:
+    def refuse(faulty: NDArray[np.bool_] | np.bool_, cause: str, mend: str) -> None:
         if faulty.any():
             raise InputError(cause, points.where(int(faulty.argmax())), mend)
 
