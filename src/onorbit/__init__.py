@@ -1,1 +1,51 @@
-"""A simulator for robots that work in orbit."""
+"""A simulator for robots that work in orbit.
+
+The names in `__all__` are the public interface. Each is imported when it is first used, so that a command which
+needs no physics starts at once.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from onorbit.base.errors import InputError, OnorbitError, SimulationError
+from onorbit.base.notes import OnorbitWarning
+
+if TYPE_CHECKING:
+    from onorbit.examples import example_path
+    from onorbit.orbit.reference import ReferenceOrbit
+    from onorbit.results.recording import read_recording
+    from onorbit.results.run import run
+    from onorbit.simulation import Simulation, load
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "OnorbitError",
+    "OnorbitWarning",
+    "ReferenceOrbit",
+    "Simulation",
+    "SimulationError",
+    "example_path",
+    "load",
+    "read_recording",
+    "run",
+]
+
+_MODULES = {
+    "ReferenceOrbit": "orbit.reference",
+    "Simulation": "simulation",
+    "example_path": "examples",
+    "load": "simulation",
+    "read_recording": "results.recording",
+    "run": "results.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'onorbit' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"onorbit.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,11 +1,11 @@
 """The derivative of the flat state, in two halves so that a step's last `locate` serves the next step's first stage."""
 
+from onorbit.base.block import Floats
 from onorbit.base.kernel import clear, copy, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, quaternion_product, store
 from onorbit.physics.mujoco_calls import mj_fwdAcceleration, mj_fwdConstraint, mj_fwdPosition, mj_fwdVelocity, mj_solveM
 from onorbit.physics.scene import PLACE, SOLVED, STAGE, Scene, run_hooks
 from onorbit.physics.timetable import seek
-from onorbit.base.block import Floats
 
 NUDGE = 1e-6  # of a step: far above the rounding of a time, far below anything physical
 

@@ -113,7 +113,7 @@ def _freed(joints: list[Joint], notes: Notes) -> list[Joint]:
 def _anchored(joints: list[Joint], placement: Placement, anchor: str | None) -> list[Joint]:
     if any(map(_touches_world, joints)):
         return _with_world_as(anchor, joints)
-    base = topmost(placement.scoped(placement.description.canonical_link), parents_of(joints))
+    base = topmost(placement.root_link, parents_of(joints))
     return [Joint("", "fixed", anchor, base, where=placement.where), *joints]
 
 

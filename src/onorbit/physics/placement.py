@@ -27,3 +27,8 @@ class Placement:
 
     def scoped(self, name: str) -> str:
         return f"{self.name}{SCOPE}{name}"
+
+    @property
+    def root_link(self) -> str:
+        """The scoped name of the link whose attitude stands for the model's."""
+        return self.scoped(self.description.canonical_link)

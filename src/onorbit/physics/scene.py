@@ -2,7 +2,7 @@
 
 from onorbit.base.block import Block, FloatRows, Floats, FloatTables, Int32s, IntRows, Ints
 from onorbit.base.kernel import call, inlined, routine
-from onorbit.base.vec import Vec, cross, load
+from onorbit.base.vec import Vec, cross, load, times, transposed_times
 from onorbit.physics.timetable import Timetable
 
 # The phases of a step at which hooks run.
@@ -104,3 +104,10 @@ def angular_velocity(bodies: Bodies, body: int) -> Vec:
 def point_velocity(bodies: Bodies, body: int, point_world: Vec) -> Vec:
     arm = point_world - load(bodies.subtree_center[bodies.root[body]], 0)
     return load(bodies.twist[body], 3) + cross(angular_velocity(bodies, body), arm)
+
+
+@inlined
+def inertia_times(bodies: Bodies, body: int, vector_world: Vec) -> Vec:
+    """Multiply by the body's inertia about its centre of mass, in world axes."""
+    moments, own = load(bodies.principal_inertia[body], 0), transposed_times(bodies.principal_axes[body], vector_world)
+    return times(bodies.principal_axes[body], Vec(moments.x * own.x, moments.y * own.y, moments.z * own.z))

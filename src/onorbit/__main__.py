@@ -1,0 +1,5 @@
+"""`python -m onorbit`"""
+
+from onorbit.cli.main import main
+
+main()

@@ -1,0 +1,46 @@
+"""The `onorbit` command: its subcommands, and its exit status."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from onorbit import __version__
+from onorbit.base.errors import InputError, OnorbitError
+from onorbit.cli.export import export_run
+from onorbit.cli.inspect import inspect_model
+from onorbit.cli.orbit import show_orbit
+from onorbit.cli.recover import recover_run
+from onorbit.cli.report import report_run
+from onorbit.cli.run import run_scenario
+
+RUN_FAILED, BAD_INPUT = 1, 2
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command("run")(run_scenario)
+app.command("inspect")(inspect_model)
+app.command("orbit")(show_orbit)
+app.command("export")(export_run)
+app.command("report")(report_run)
+app.command("recover")(recover_run)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"onorbit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Simulate robots that work in orbit. Start with `onorbit run ets7`."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="onorbit")
+    except OnorbitError as problem:
+        typer.echo(f"{typer.style('error:', fg='red')} {problem}", err=True)
+        sys.exit(BAD_INPUT if isinstance(problem, InputError) else RUN_FAILED)

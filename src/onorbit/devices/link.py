@@ -1,0 +1,46 @@
+"""A link of a running simulation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.devices.present import Present
+from onorbit.forces.registry import FORCES
+from onorbit.physics.frames import FrameName, State, state_in_frame
+
+
+@dataclass(frozen=True)
+class Wrench:
+    """In world axes, about the link's centre of mass."""
+
+    force: NDArray[np.float64]
+    torque: NDArray[np.float64]
+
+
+class Link:
+    def __init__(self, name: str, mass: float, index: int, present: Present) -> None:
+        self._name, self._mass, self._index, self._present = name, mass, index, present
+
+    def __repr__(self) -> str:
+        return f"<Link {self._name}>"
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def mass(self) -> float:
+        return self._mass
+
+    def state(self, frame: FrameName = "lvlh") -> State:
+        """Return the motion of the link's frame, as seen from `frame` and in its axes."""
+        sample = self._present.sample()
+        return state_in_frame(sample.links[0, self._index], sample.orbit[0], frame)
+
+    def wrenches(self) -> dict[str, Wrench]:
+        """Return each disturbance by its source. One that is switched off is zero."""
+        sample = self._present.sample()
+        rows = sample.wrenches[0, self._index :: sample.links.shape[1]].copy()
+        acting = dict(zip(self._present.engine.wrench_sources, rows, strict=True))
+        return {source: Wrench(*acting.get(source, np.zeros(6)).reshape(2, 3)) for source in FORCES}

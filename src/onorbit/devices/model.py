@@ -1,0 +1,49 @@
+"""A model of a running simulation, taken as a whole."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.devices.present import Present
+from onorbit.model import description
+from onorbit.physics.frames import FrameName, State, state_in_frame
+
+
+class Momentum(NamedTuple):
+    """Measured in the world frame. The angular part is about the model's centre of mass."""
+
+    linear: NDArray[np.float64]
+    angular: NDArray[np.float64]
+
+
+class Model:
+    def __init__(self, index: int, present: Present) -> None:
+        self._index, self._present = index, present
+        self._placement = present.engine.mechanism.placements[index]
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}>"
+
+    @property
+    def name(self) -> str:
+        return self._placement.name
+
+    @property
+    def description(self) -> description.Model:
+        """What was read from the model's file."""
+        return self._placement.description
+
+    @property
+    def mass(self) -> float:
+        """Of its own links: a model that is mounted on it counts apart."""
+        return sum(link.inertial.mass for link in self.description.links)
+
+    @property
+    def momentum(self) -> Momentum:
+        return Momentum(*self._present.sample().momentum[0, self._index].reshape(2, 3).copy())
+
+    def state(self, frame: FrameName = "lvlh") -> State:
+        """Return the motion of the centre of mass, with the root link's attitude and angular velocity."""
+        sample = self._present.sample()
+        return state_in_frame(sample.models[0, self._index], sample.orbit[0], frame)

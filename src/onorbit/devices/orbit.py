@@ -1,0 +1,38 @@
+"""The reference orbit of a running simulation."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.devices.present import Present
+from onorbit.physics.samples import ORIENTATION, POSITION, VELOCITY
+from onorbit.physics.tap import AirModel
+
+
+class Orbit:
+    """The origin of the world and lvlh frames now, in eci and SI units."""
+
+    def __init__(self, present: Present, air: AirModel) -> None:
+        self._present, self._air = present, air
+
+    @property
+    def position(self) -> NDArray[np.float64]:
+        return self._present.sample().orbit[0, POSITION].copy()
+
+    @property
+    def velocity(self) -> NDArray[np.float64]:
+        return self._present.sample().orbit[0, VELOCITY].copy()
+
+    @property
+    def orientation(self) -> NDArray[np.float64]:
+        """Of lvlh in eci, as x, y, z, w."""
+        orientation = self._present.sample().orbit[0, ORIENTATION]
+        return orientation / np.linalg.norm(orientation)
+
+    @property
+    def altitude(self) -> float:
+        """Above the WGS-84 ellipsoid. It is infinite in free space."""
+        return self._air(self._present.sample().time, self.position[None])[0].item()
+
+    @property
+    def air_density(self) -> float:
+        return self._air(self._present.sample().time, self.position[None])[1].item()

@@ -1,0 +1,51 @@
+"""PID gains, and the defaults that let any robot hold a pose and follow a command."""
+
+import math
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from onorbit.physics.mechanism import Coordinate
+
+BANDWIDTH = 10.0  # rad/s
+MAX_BANDWIDTH = 200.0  # rad/s: a joint stiffer than this for its inertia is damped as if it were heavier
+FULL_EFFORT_ERROR = {"rad": 0.5, "m": 0.02}  # so that a light finger still grips with all its force
+STICKING_ERROR = 1e-3  # rad or m: how near friction or a spring's unit deflection lets the joint get
+
+
+@dataclass(frozen=True)
+class Gains:
+    p: float = 0.0
+    i: float = 0.0
+    d: float = 0.0
+    i_clamp: float = math.inf  # the most effort that the integral may give
+
+
+def default_position_gains(coordinate: Coordinate, inertia: float) -> Gains:
+    axis = coordinate.axis
+    by_effort = axis.effort_limit / FULL_EFFORT_ERROR[coordinate.unit] if math.isfinite(axis.effort_limit) else 0.0
+    by_load = (axis.friction + axis.stiffness) / STICKING_ERROR
+    p = max(inertia * BANDWIDTH**2, axis.damping * BANDWIDTH, by_effort, by_load)
+    return Gains(p=p, d=2 * max(math.sqrt(p * inertia), p / MAX_BANDWIDTH))
+
+
+def default_velocity_gains(coordinate: Coordinate, inertia: float) -> Gains:
+    """A PI loop on velocity is a PD loop on position."""
+    position = default_position_gains(coordinate, inertia)
+    return Gains(p=position.d, i=position.p)
+
+
+def locked_inertia(model: mujoco.MjModel, data: mujoco.MjData, dof: int) -> float:
+    """Return the inertia that a joint moves when all others are locked and the base floats."""
+
+    def row(of: int) -> np.ndarray:  # the mass matrix's entries from the tree's first dof to the diagonal
+        return data.M[model.M_rowadr[of] : model.M_rowadr[of] + model.M_rownnz[of]]
+
+    own, first = row(dof), model.M_colind[model.M_rowadr[dof]]
+    if model.jnt_type[model.dof_jntid[first]] != mujoco.mjtJoint.mjJNT_FREE:
+        return float(own[-1])
+    base = np.zeros((6, 6))
+    for index in range(6):
+        base[index, : index + 1] = base[: index + 1, index] = row(first + index)
+    return max(float(own[-1] - own[:6] @ np.linalg.solve(base, own[:6])), 1e-12 * float(own[-1]))

@@ -1,0 +1,35 @@
+"""What a force is given when it is made."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from onorbit.base.notes import Notes
+from onorbit.environment.atmosphere import Atmosphere
+from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.timetable import TimetableWriter
+
+
+@dataclass(frozen=True)
+class Environment:
+    gravity: Literal["point_mass", "j2", "none"]
+    relative_motion: bool
+    gravity_gradient: bool
+    drag: bool
+    solar_pressure: bool
+    atmosphere: Atmosphere
+    drag_coefficient: float
+    atmosphere_angular_velocity: float  # rad/s about eci's z
+    dynamic_pressure_factor: float
+    reflectivity_coefficient: float  # 1 absorbs all light, 2 sends it all straight back
+    ray_geometry: Literal["visual", "collision"]
+    ray_density: float
+    recast_every_step: bool
+
+
+@dataclass(frozen=True)
+class ForceContext:
+    mechanism: Mechanism
+    timetable: TimetableWriter
+    environment: Environment
+    step: float
+    notes: Notes

@@ -1,0 +1,104 @@
+"""Gives the bodies their collision shapes, and decides which of them may touch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.model.description import Collision
+from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Sphere
+from onorbit.physics.graph import Graph
+from onorbit.physics.mujoco_terms import CONTACT_IMPEDANCE, SWITCHING_RESPONSE, pose_keys
+from onorbit.physics.placement import Placement
+
+_GEOM = mujoco.mjtGeom
+_MASK_BITS = 31
+_EVERY_BIT = 2**_MASK_BITS - 1
+MIN_THICKNESS = 1e-4  # m: given to a flat mesh, which has no hull
+SLAB_DEPTH = 0.1  # m: of the box that stands in for a plane on a moving link
+
+
+class ContactBuilder:
+    def __init__(self, spec: Any, graph: Graph, bodies: Mapping[str | None, Any]) -> None:
+        self._spec, self._graph, self._bodies = spec, graph, bodies
+        self._meshes: dict[int, str] = {}
+
+    def add(self, placements: Sequence[Placement]) -> None:
+        """Add shapes only where something could touch them, so that a lone model pays nothing for contact."""
+        owners = self._graph.owners
+        solid = {
+            name: link
+            for name, link in self._graph.links.items()
+            if link.collisions and not placements[owners[name]].description.marks_lvlh
+        }
+        if len({owners[name] for name in solid}) < 2 and not any(link.self_collide for link in solid.values()):
+            return
+        # Two shapes may touch if one's type shares a bit with the other's affinity. Each model has its own set of
+        # bits, all of one size, so no set lies inside another and any number of models fit in one mask.
+        subsets = combinations(range(_MASK_BITS), _MASK_BITS // 2)
+        masks = [sum(1 << bit for bit in next(subsets)) for _ in placements]
+        for name, link in solid.items():
+            mask, body = masks[owners[name]], self._bodies[name]
+            for collision in link.collisions:
+                for shape_keys in self._shapes(collision, _is_static(body)):
+                    body.add_geom(
+                        **(pose_keys(collision.pose) | shape_keys),
+                        contype=mask,
+                        conaffinity=_EVERY_BIT if link.self_collide else _EVERY_BIT ^ mask,
+                        condim=3 if collision.friction > 0 else 1,
+                        priority=int(collision.friction == 0),  # so that a frictionless shape decides its contacts
+                        friction=(collision.friction, 0, 0),
+                        solref=SWITCHING_RESPONSE,
+                        solimp=CONTACT_IMPEDANCE,
+                    )
+        # MuJoCo spares a parent and its child, but not across a loop's cut or when the parent is fixed to the world.
+        pairs = {frozenset((joint.parent, joint.child)) for joint in self._graph.joints}
+        for first, second in sorted(sorted(map(str, pair)) for pair in pairs if pair <= solid.keys()):
+            if owners[first] != owners[second] or solid[first].self_collide or solid[second].self_collide:
+                self._spec.add_exclude(bodyname1=self._bodies[first].name, bodyname2=self._bodies[second].name)
+
+    def _shapes(self, collision: Collision, is_static: bool) -> Iterator[dict[str, Any]]:
+        match collision.shape:
+            case Box(size):
+                yield {"type": _GEOM.mjGEOM_BOX, "size": np.divide(size, 2)}
+            case Sphere(radius):
+                yield {"type": _GEOM.mjGEOM_SPHERE, "size": (radius, 0, 0)}
+            case Cylinder(radius, length):
+                yield {"type": _GEOM.mjGEOM_CYLINDER, "size": (radius, length / 2, 0)}
+            case Capsule(radius, length):
+                yield {"type": _GEOM.mjGEOM_CAPSULE if length else _GEOM.mjGEOM_SPHERE, "size": (radius, length / 2, 0)}
+            case Ellipsoid(radii):
+                yield {"type": _GEOM.mjGEOM_ELLIPSOID, "size": radii}
+            case Plane() if is_static:
+                yield {"type": _GEOM.mjGEOM_PLANE, "size": (0, 0, 1)}
+            case Plane(size):
+                below = collision.pose.transform((0.0, 0.0, -SLAB_DEPTH / 2))
+                yield {"type": _GEOM.mjGEOM_BOX, "size": np.divide((*size, SLAB_DEPTH), 2), "pos": below}
+            case Mesh(vertices):
+                for piece in collision.pieces or (vertices,):
+                    yield {"type": _GEOM.mjGEOM_MESH, "meshname": self._hull(piece)}
+
+    def _hull(self, vertices: NDArray[np.float64]) -> str:
+        if id(vertices) not in self._meshes:
+            name = self._meshes[id(vertices)] = str(len(self._meshes))
+            self._spec.add_mesh(name=name, uservert=_hull_corners(vertices).ravel())
+        return self._meshes[id(vertices)]
+
+
+def _is_static(body: Any) -> bool:
+    while body is not None and not body.joints:
+        body = body.parent
+    return body is None
+
+
+def _hull_corners(vertices: NDArray[np.float64]) -> NDArray[np.float64]:
+    from scipy.spatial import ConvexHull
+
+    centred = vertices - vertices.mean(axis=0)
+    for direction in np.linalg.eigh(centred.T @ centred)[1].T:
+        if np.ptp(centred @ direction) < MIN_THICKNESS:
+            vertices = np.vstack([vertices - direction * MIN_THICKNESS / 2, vertices + direction * MIN_THICKNESS / 2])
+    return vertices[ConvexHull(vertices).vertices]

@@ -1,0 +1,65 @@
+"""Words for what the step loop met: overlaps at the start, substeps, and why a run failed."""
+
+from collections.abc import Collection
+
+import mujoco
+
+from onorbit.base.notes import Notes
+from onorbit.physics.integrator import CONSTRAINED_STEP, Integrator
+from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.scene import DIVERGED, Scene
+from onorbit.physics.stiffness import ModeWatch
+
+NOTABLE_OVERLAP = 1e-3  # m
+MAX_OVERLAPS_NAMED = 5
+
+
+def note_overlaps(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -> None:
+    depths: dict[tuple[str, str], float] = {}
+    for geoms, distance in sorted(zip(data.contact.geom.tolist(), data.contact.dist, strict=True), key=lambda c: c[1]):
+        if -distance > NOTABLE_OVERLAP and len(depths) < MAX_OVERLAPS_NAMED:
+            first, second = (mechanism.link_name(body) for body in mechanism.model.geom_bodyid[geoms])
+            depths.setdefault((first, second), -distance)
+    for (first, second), depth in depths.items():
+        text = (
+            f"'{first}' and '{second}' overlap by {depth:.3g} m at the start and will be pushed apart. "
+            "Move one, or set `environment.contacts: false`"
+        )
+        notes.add("warning", text)
+
+
+def explain(mechanism: Mechanism, scene: Scene, integrator: Integrator, engine_message: str) -> str:
+    when = f"at {scene.tick * scene.step:.6g} s"
+    if scene.failure != DIVERGED:
+        return (
+            f"The run stopped {when}, because MuJoCo reported: {engine_message or 'a warning'} "
+            "Look for shapes that overlap, too many contacts, or links with next to no mass."
+        )
+    dof = integrator.runaway
+    speed = abs(integrator.step_start[scene.dofs.position.size + dof])
+    unit = "rad/s" if scene.dofs.is_angular[dof] else "m/s"
+    return (
+        f"The run diverged {when}: {mechanism.describe_dof(dof)} ran away from {speed:.3g} {unit}. "
+        "If a servo or controller drives it, lower the gains, raise the controller's rate or set an effort limit. "
+        f"Otherwise check the masses and inertias there, or take a `step` shorter than {scene.step:g} s."
+    )
+
+
+def describe_stepping(
+    mechanism: Mechanism, step: float, integrator: Integrator, modes: ModeWatch, implicit_dofs: Collection[int]
+) -> list[str]:
+    lines = []
+    if modes.most_substeps > 1:
+        lines.append(
+            f"Up to {modes.most_substeps} substeps per step followed the fastest mode, "
+            f"{modes.fastest_rate:.3g} /s at {mechanism.describe_dof(modes.fastest_dof)}."
+        )
+    if integrator.most_spin_substeps > 1:
+        spinner = mechanism.describe_dof(integrator.fastest_spinner)
+        lines.append(f"Up to {integrator.most_spin_substeps} substeps per step followed the spin of {spinner}.")
+    if integrator.most_substeps > max(modes.most_substeps, integrator.most_spin_substeps):
+        lines.append(f"Steps were cut to {CONSTRAINED_STEP:g} s or less while a contact, limit or loop acted.")
+    if implicit_dofs:
+        names = ", ".join(dict.fromkeys(mechanism.describe_dof(dof) for dof in sorted(implicit_dofs)))
+        lines.append(f"Too stiff to substep, and so treated implicitly, with a lag of about {step:g} s: {names}.")
+    return lines

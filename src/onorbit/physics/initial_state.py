@@ -1,0 +1,142 @@
+"""Positions and velocities at time 0: what the scenario gives, with mimic joints, screws and loops made to agree."""
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.base.notes import Notes
+from onorbit.physics.mechanism import Coordinate, Mechanism
+from onorbit.physics.placement import JointValues, Placement
+
+CLOSURE_TOLERANCE = 1e-9  # m or rad: where the search stops
+MAX_MISFIT = 1e-3  # m, rad or their rates: given values may be rounded by this much
+MAX_TURN_PER_ITERATION = 0.2  # rad: small moves keep a linkage on the branch that it was drawn in
+MAX_ITERATIONS = 200
+
+
+def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -> None:
+    positions = {c.name: c.axis.initial_position for c in mechanism.coordinates if c.axis.initial_position}
+    positions |= {c.name: c.axis.lower for c in mechanism.coordinates if c.axis.lower == c.axis.upper}
+    velocities: dict[str, float] = {}
+    for placement in mechanism.placements:
+        positions |= _by_coordinate(mechanism, placement, placement.joint_positions, are_positions=True)
+        velocities |= _by_coordinate(mechanism, placement, placement.joint_velocities, are_positions=False)
+    _follow_leaders(mechanism, positions, with_offset=True)
+    _follow_leaders(mechanism, velocities, with_offset=False)
+
+    displacement = np.zeros(mechanism.model.nv)
+    for coordinate in mechanism.coordinates:
+        displacement[coordinate.dof] = coordinate.sign * positions.get(coordinate.name, 0.0)
+        data.qvel[coordinate.dof] = coordinate.sign * velocities.get(coordinate.name, 0.0)
+    mujoco.mj_integratePos(mechanism.model, data.qpos, displacement, 1.0)
+    _set_root_velocities(mechanism, data)
+    if mechanism.model.neq:
+        _close_loops(mechanism, data, positions, velocities)
+    for coordinate in mechanism.coordinates:
+        axis, start = coordinate.axis, data.qpos[coordinate.position_index]
+        if axis.mimic is None and not axis.lower - MAX_MISFIT <= start <= axis.upper + MAX_MISFIT:
+            text = (
+                f"joint '{coordinate.name}' starts at {start:g}, outside its limits of {axis.lower:g} to "
+                f"{axis.upper:g}, so it can only move towards them. Set `joint_positions` to start inside"
+            )
+            notes.add("warning", text)
+
+
+def _by_coordinate(
+    mechanism: Mechanism, placement: Placement, given: JointValues, are_positions: bool
+) -> dict[str, float]:
+    found = {}
+    for name, (values, where) in given.items():
+        if (joint := mechanism.joints.get(placement.scoped(name))) is None:
+            known = [own.name for own in placement.description.joints if placement.scoped(own.name) in mechanism.joints]
+            raise InputError(f"'{placement.name}' has no moving joint '{name}'", where, list_choices(name, known))
+        if len(values) != len(joint.coordinates):
+            raise InputError(
+                f"has {len(values)} values", where, f"A {joint.kind} joint takes {len(joint.coordinates)}."
+            )
+        for index, value in zip(joint.coordinates, values, strict=True):
+            coordinate = mechanism.coordinates[index]
+            axis = coordinate.axis
+            if axis.mimic:
+                raise InputError(f"joint '{name}' mimics '{axis.mimic.joint}'", where, "Set that joint instead.")
+            if are_positions and not axis.lower - MAX_MISFIT <= value <= axis.upper + MAX_MISFIT:
+                mend = f"Give a position from {axis.lower:g} to {axis.upper:g} {coordinate.unit}."
+                raise InputError(f"{value:g} is outside the joint's limits", where, mend)
+            found[coordinate.name] = value
+    return found
+
+
+def _follow_leaders(mechanism: Mechanism, values: dict[str, float], with_offset: bool) -> None:
+    for coordinate in mechanism.coordinates:
+        if coordinate.axis.mimic is None:
+            continue
+        leader, gain, offset = coordinate, 1.0, 0.0
+        while mimic := leader.axis.mimic:
+            gain, offset = gain * mimic.multiplier, offset + gain * mimic.offset * with_offset
+            leader = mechanism.coordinates[mechanism.joints[mimic.joint].coordinates[mimic.axis]]
+        values[coordinate.name] = gain * values.setdefault(leader.name, 0.0) + offset
+
+
+def _set_root_velocities(mechanism: Mechanism, data: mujoco.MjData) -> None:
+    """Move every free root as a part of its model's frame."""
+    model, links = mechanism.model, list(mechanism.links.values())
+    for joint in np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_FREE):
+        root, dof = links[mechanism.body_links[model.jnt_bodyid[joint]]], model.jnt_dofadr[joint]
+        placement = mechanism.placements[root.model]
+        arm = np.subtract(root.link.pose.position, mechanism.model_poses[root.model].position)
+        data.qvel[dof : dof + 3] = placement.velocity + np.cross(placement.angular_velocity, arm)
+        data.qvel[dof + 3 : dof + 6] = root.link.pose.inverse().rotate(placement.angular_velocity)
+
+
+def _close_loops(
+    mechanism: Mechanism, data: mujoco.MjData, positions: dict[str, float], velocities: dict[str, float]
+) -> None:
+    """Move the joints that were given no value as little as will satisfy every equality, by Gauss-Newton."""
+    model = mechanism.model
+    for _ in range(MAX_ITERATIONS):
+        jacobian, residual = _equalities(model, data)
+        if np.abs(residual).max(initial=0.0) < CLOSURE_TOLERANCE:
+            break
+        move = _least_move(mechanism, jacobian, residual, positions)
+        mujoco.mj_integratePos(model, data.qpos, move, 1 / max(1.0, np.abs(move).max() / MAX_TURN_PER_ITERATION))
+    _require_closed(mechanism, jacobian, residual, "joint_positions")
+    data.qvel += _least_move(mechanism, jacobian, jacobian @ data.qvel, velocities)
+    _require_closed(mechanism, jacobian, jacobian @ data.qvel, "joint_velocities")
+
+
+def _equalities(model: mujoco.MjModel, data: mujoco.MjData) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    data.ncon = 0
+    mujoco.mj_fwdKinematics(model, data)
+    mujoco.mj_makeConstraint(model, data)
+    jacobian = np.zeros((data.ne, model.nv))
+    if mujoco.mj_isSparse(model):
+        for row, (first, count) in enumerate(zip(data.efc_J_rowadr[: data.ne], data.efc_J_rownnz, strict=False)):
+            jacobian[row, data.efc_J_colind[first : first + count]] = data.efc_J[first : first + count]
+    else:
+        jacobian[:] = data.efc_J[: jacobian.size].reshape(jacobian.shape)
+    return jacobian, data.efc_pos[: data.ne].copy()
+
+
+def _least_move(
+    mechanism: Mechanism, jacobian: NDArray[np.float64], residual: NDArray[np.float64], given: dict[str, float]
+) -> NDArray[np.float64]:
+    model = mechanism.model
+    movable = (model.jnt_type[model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE) & jacobian.any(axis=0)
+    movable &= ~np.isin(model.dof_jntid, mechanism.carrier_joints)
+    movable[[coordinate.dof for coordinate in mechanism.coordinates if coordinate.name in given]] = False
+    move = np.zeros(model.nv)
+    if residual.any():
+        move[movable] = -np.linalg.lstsq(jacobian[:, movable], residual, rcond=1e-9)[0]
+    return move
+
+
+def _require_closed(
+    mechanism: Mechanism, jacobian: NDArray[np.float64], residual: NDArray[np.float64], key: str
+) -> None:
+    if np.abs(residual).max(initial=0.0) <= MAX_MISFIT:
+        return
+    row = jacobian[np.argmax(np.abs(residual))]
+    involved: list[Coordinate] = [coordinate for coordinate in mechanism.coordinates if row[coordinate.dof]]
+    cause = f"the loop through {', '.join(coordinate.name for coordinate in involved)} cannot close with these {key}"
+    raise InputError(cause, mend="Give values only for the joints that drive it: the others are worked out.")

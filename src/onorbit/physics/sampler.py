@@ -1,0 +1,155 @@
+"""Copies the simulation's present state into arrays, from inside the loop."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from onorbit.base.block import Block, FloatRows, Floats, FloatTables, IntRows, Ints
+from onorbit.base.kernel import Callback, clear, inlined, routine
+from onorbit.base.vec import Vec, accumulate, cross, load, norm, store
+from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.samples import MOTION_SIZE
+from onorbit.physics.scene import SAMPLE, Bodies, Scene, angular_velocity, inertia_times, point_velocity
+from onorbit.physics.timetable import value
+
+
+class SampleIndex(Block):
+    """Where in MuJoCo's arrays each link, model and coordinate is."""
+
+    link_bodies: Ints
+    body_links: Ints
+    body_models: Ints
+    root_links: Ints
+    coordinates: IntRows  # (position index, dof, part of a ball or −1, sign)
+    model_masses: Floats  # scratch
+
+
+def sample_index(mechanism: Mechanism) -> SampleIndex:
+    order = {name: index for index, name in enumerate(mechanism.links)}
+    link_models = np.array([*(link.model for link in mechanism.links.values()), -1])
+    rows = [(c.position_index, c.dof, c.ball_part, c.sign) for c in mechanism.coordinates]
+    return SampleIndex(
+        link_bodies=np.array([link.body for link in mechanism.links.values()], np.int64),
+        body_links=mechanism.body_links,
+        body_models=link_models[mechanism.body_links],
+        root_links=np.array([order[placement.root_link] for placement in mechanism.placements], np.int64),
+        coordinates=np.array(rows, np.int64).reshape(-1, 4),
+        model_masses=np.zeros(len(mechanism.placements)),
+    )
+
+
+class Sampler(Component):
+    """A buffer of samples, laid out as `Samples` describes. Python empties it before it can overflow."""
+
+    index: SampleIndex
+    period: int
+    count: int = 0
+    last_tick: int = -1
+    time: Floats
+    orbit: FloatRows
+    links: FloatTables
+    models: FloatTables
+    momentum: FloatTables
+    joints: FloatTables  # (sample, position | velocity | effort, coordinate)
+    wrenches: FloatTables  # (sample, source × link, 6)
+
+    def hooks(self) -> Sequence[Hook]:
+        return [Hook(SAMPLE, take_sample, self.period)]
+
+
+def make_sampler(index: SampleIndex, source_count: int, period: int, capacity: int) -> Sampler:
+    links, models = index.link_bodies.size, index.root_links.size
+    return Sampler(
+        index=index,
+        period=period,
+        time=np.zeros(capacity),
+        orbit=np.zeros((capacity, MOTION_SIZE)),
+        links=np.zeros((capacity, links, MOTION_SIZE)),
+        models=np.zeros((capacity, models, MOTION_SIZE)),
+        momentum=np.zeros((capacity, models, 6)),
+        joints=np.zeros((capacity, 3, len(index.coordinates))),
+        wrenches=np.zeros((capacity, source_count * links, 6)),
+    )
+
+
+@Callback
+def take_sample(scene: Scene, sampler: Sampler) -> None:
+    row, index = sampler.count, sampler.index
+    sampler.count, sampler.last_tick = row + 1, scene.tick
+    sampler.time[row] = scene.time
+    for channel in range(MOTION_SIZE):
+        sampler.orbit[row, channel] = value(scene.timetable, channel)
+    for link in range(index.link_bodies.size):
+        _write_motion(scene.bodies, index.link_bodies[link], sampler.links[row, link])
+    _write_centers(scene.bodies, index, sampler.models[row], sampler.momentum[row])
+    _add_angular_momenta(scene.bodies, index, sampler.models[row], sampler.momentum[row])
+    _write_joints(scene, index, sampler.joints[row])
+    wrenches = sampler.wrenches[row]
+    clear(wrenches)
+    for source in range(len(scene.wrenches)):
+        for body in range(index.body_links.size):
+            owner = index.body_links[body]
+            if owner >= 0:
+                for part in range(6):
+                    wrenches[source * index.link_bodies.size + owner, part] += scene.wrenches[source, body, part]
+
+
+@routine
+def _write_motion(bodies: Bodies, body: int, motion: Floats) -> None:
+    position = load(bodies.position[body], 0)
+    store(motion, 0, position)
+    store(motion, 3, load(bodies.quaternion[body], 1))
+    motion[6] = bodies.quaternion[body, 0]
+    store(motion, 7, point_velocity(bodies, body, position))
+    store(motion, 10, angular_velocity(bodies, body))
+
+
+@routine
+def _write_centers(bodies: Bodies, index: SampleIndex, motions: FloatRows, momenta: FloatRows) -> None:
+    """Write each model's motion and linear momentum. Sums are about its root link, so no digits are lost far out."""
+    masses = index.model_masses
+    clear(masses)
+    clear(momenta)
+    for model in range(masses.size):
+        _write_motion(bodies, index.link_bodies[index.root_links[model]], motions[model])
+    for body in range(index.body_models.size):
+        owner, mass, center = index.body_models[body], bodies.mass[body], load(bodies.center[body], 0)
+        if owner >= 0:
+            masses[owner] += mass
+            accumulate(momenta[owner], 0, mass * point_velocity(bodies, body, center))
+            accumulate(momenta[owner], 3, mass * (center - load(motions[owner], 0)))
+    for model in range(masses.size):
+        if masses[model] > 0:
+            accumulate(motions[model], 0, load(momenta[model], 3) / masses[model])
+            store(motions[model], 7, load(momenta[model], 0) / masses[model])
+        store(momenta[model], 3, Vec(0, 0, 0))
+
+
+@routine
+def _add_angular_momenta(bodies: Bodies, index: SampleIndex, motions: FloatRows, momenta: FloatRows) -> None:
+    for body in range(index.body_models.size):
+        owner, center = index.body_models[body], load(bodies.center[body], 0)
+        if owner >= 0:
+            arm = center - load(motions[owner], 0)
+            velocity = point_velocity(bodies, body, center) - load(motions[owner], 7)
+            spin = inertia_times(bodies, body, angular_velocity(bodies, body))
+            accumulate(momenta[owner], 3, spin + bodies.mass[body] * cross(arm, velocity))
+
+
+@routine
+def _write_joints(scene: Scene, index: SampleIndex, joints: FloatRows) -> None:
+    dofs = scene.dofs
+    for column in range(len(index.coordinates)):
+        at, dof, part, sign = index.coordinates[column]
+        position = dofs.position[at] if part < 0 else _rotation_vector_part(dofs.position, at, part)
+        joints[0, column], joints[1, column] = sign * position, sign * dofs.velocity[dof]
+        joints[2, column] = sign * dofs.effort[dof]
+
+
+@inlined
+def _rotation_vector_part(positions: Floats, at: int, part: int) -> float:
+    sine, cosine = norm(load(positions, at + 1)), positions[at]
+    angle = math.copysign(2.0 * math.atan2(sine, abs(cosine)), cosine)
+    return angle * positions[at + 1 + part] / sine if sine > 0 else 0.0

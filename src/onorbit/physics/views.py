@@ -1,0 +1,71 @@
+"""Points a scene at MuJoCo's arrays. NumPy views keep the loop independent of MuJoCo's struct layout."""
+
+import mujoco
+import numpy as np
+
+from onorbit.physics.scene import Bodies, Dofs, Scene
+from onorbit.physics.timetable import Timetable
+
+
+def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, step: float) -> Scene:
+    kinds = mujoco.mjtJoint
+    scalars, quaternions = [], []
+    is_angular = np.ones(model.nv, np.int64)
+    for kind, at, dof in zip(model.jnt_type, model.jnt_qposadr, model.jnt_dofadr, strict=True):
+        count = {int(kinds.mjJNT_FREE): 3, int(kinds.mjJNT_BALL): 0}.get(kind, 1)
+        scalars += [(at + offset, dof + offset) for offset in range(count)]
+        if count != 1:
+            quaternions.append((at + count, dof + count))
+        is_angular[dof : dof + count] = kind == kinds.mjJNT_HINGE
+    bodies = Bodies(
+        parent=model.body_parentid,
+        root=model.body_rootid,
+        mass=model.body_mass,
+        principal_inertia=model.body_inertia,
+        position=data.xpos,
+        rotation=data.xmat,
+        quaternion=data.xquat,
+        center=data.xipos,
+        principal_axes=data.ximat,
+        subtree_center=data.subtree_com,
+        twist=data.cvel,
+        load=np.zeros((model.nbody, 6)),
+    )
+    dofs = Dofs(
+        body=model.dof_bodyid,
+        is_angular=is_angular,
+        motion=data.cdof,
+        position=data.qpos,
+        velocity=data.qvel,
+        acceleration=data.qacc,
+        force=data.qfrc_applied,
+        effort=np.zeros(model.nv),
+        constraint_force=data.qfrc_constraint,
+        solver_guess=data.qacc_warmstart,
+        damping=np.zeros(model.nv),
+        stiffness=np.zeros(model.nv),
+    )
+    return Scene(
+        model=model._address,
+        data=data._address,
+        engine_warnings=_contiguous_counts(data),
+        bodies=bodies,
+        dofs=dofs,
+        scalar_coordinates=np.array(scalars, np.int64).reshape(-1, 2),
+        quaternions=np.array(quaternions, np.int64).reshape(-1, 2),
+        timetable=timetable,
+        wrenches=np.zeros((0, model.nbody, 6)),
+        hooks=np.zeros((0, 3), np.int64),
+        phase_starts=np.zeros(0, np.int64),
+        state=np.concatenate([data.qpos, data.qvel]),
+        rate=np.zeros(0),
+        held=np.zeros(0),
+        step=step,
+    )
+
+
+def _contiguous_counts(data: mujoco.MjData) -> np.ndarray:
+    """Return the warning counts with the details that lie between them, which are zero until a count is not."""
+    counts = data.warning.number
+    length = (counts.size - 1) * counts.strides[0] // counts.itemsize + 1
+    return np.lib.stride_tricks.as_strided(counts, (length,), (counts.itemsize,))

@@ -1,0 +1,123 @@
+"""Reads a scenario's models, and works out where each starts in the world frame."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.base.notes import Notes
+from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
+from onorbit.model.convex import prepare_collisions
+from onorbit.model.description import Joint, Model, World
+from onorbit.model.files import read_description
+from onorbit.physics.placement import JointValues, Placement
+from onorbit.scenario.scenario import Scenario
+from onorbit.scenario.schema import ModelSection
+
+UNIT_TOLERANCE = 2e-3  # a quaternion typed with three digits is this near to length 1
+_AT_REST = (0.0, 0.0, 0.0)
+
+
+def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes) -> tuple[list[Placement], list[str]]:
+    """Return the world's models and then the scenario's, and the name of the model that each entry stands for."""
+    in_world = {model.name: model for model in scenario.world.models} if scenario.world else {}
+    if scenario.world:
+        _note_dropped_fields(scenario.world, notes)
+    entries: dict[str, tuple[Model, int | None]] = {name: (model, None) for name, model in in_world.items()}
+    names, read = [], dict[str, Model]()
+    for index, keys in enumerate(scenario.keys.models):
+        if keys.file is not None:
+            description = _read_model(scenario, index, read, notes)
+        elif (description := in_world.get(keys.name or "", _NO_MODEL)) is _NO_MODEL:
+            mend = "Name its URDF, xacro or SDF file."
+            if in_world:
+                mend += f" Or adjust one of the world's models. {list_choices(str(keys.name), in_world)}"
+            raise InputError("is missing", scenario.where("models", index, "file"), mend)
+        name = keys.name or description.name
+        if name in names or (keys.file is not None and name in in_world):
+            mend = "Give each model its own `name`."
+            raise InputError(f"there is a model named '{name}' already", scenario.where("models", index, "name"), mend)
+        names.append(name)
+        entries[name] = description, index
+    if not entries:
+        raise InputError("there is nothing to simulate", scenario.where("models"), "Add a model: `- file: robot.urdf`.")
+    return [_place(scenario, name, *entry, lvlh, lvlh_spin, notes) for name, entry in entries.items()], names
+
+
+_NO_MODEL = Model("", ())
+
+
+def world_joints(world: World | None) -> list[Joint]:
+    """Return the world's own joints posed in their child's frame, so that they go where the scenario puts it."""
+    if world is None:
+        return []
+    poses = {f"{model.name}::{link.name}": model.pose @ link.pose for model in world.models for link in model.links}
+    return [
+        replace(joint, pose=poses[joint.child or joint.parent or ""].inverse() @ joint.pose) for joint in world.joints
+    ]
+
+
+def _note_dropped_fields(world: World, notes: Notes) -> None:
+    fields = {"gravity": world.gravity, "wind": world.wind, "magnetic field": world.magnetic_field}
+    if dropped := [name for name, vector in fields.items() if any(vector)]:
+        notes.add("ignored", f"the world's {' and '.join(dropped)}: in orbit there is only the scenario's", world.where)
+
+
+def _read_model(scenario: Scenario, index: int, read: dict[str, Model], notes: Notes) -> Model:
+    file, args = scenario.file_at("models", index, "file"), scenario.keys.models[index].args
+    if (key := repr((file, args))) not in read:
+        description = read_description(file, scenario.resources, notes, args)
+        if isinstance(description, World):
+            raise InputError(
+                "holds a world, not a model", scenario.where("models", index, "file"), "Name it as `world`."
+            )
+        read[key] = description
+    return read[key]
+
+
+def _place(
+    scenario: Scenario, name: str, model: Model, index: int | None, lvlh: Pose, lvlh_spin: Vector, notes: Notes
+) -> Placement:
+    keys = ModelSection(name=name) if index is None else scenario.keys.models[index]
+    at = ("world",) if index is None else ("models", index)
+    if scenario.keys.environment.contacts:
+        model = prepare_collisions(model, keys.decompose, notes)
+    root = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
+    frame = keys.frame or ("world" if keys.mount or (keys.file is None and not model.marks_lvlh) else "lvlh")
+    given = model.pose if keys.file is None and not keys.mount else IDENTITY
+    if given != model.pose and keys.position is None and keys.orientation is None:
+        notes.add("ignored", f"the pose of '{name}' in its file: `position` and `orientation` place it", model.where)
+    pose = Pose(keys.position or given.position, _orientation(scenario, keys, at, notes) or given.orientation)
+    velocity, spin = keys.velocity or _AT_REST, keys.angular_velocity or _AT_REST
+    if (any(velocity) or any(spin)) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
+        where = scenario.where(*at, "velocity" if any(velocity) else "angular_velocity")
+        raise InputError(f"'{name}' does not fly free, so it cannot be set moving", where, "Set `root: free`.")
+    if frame == "lvlh":
+        pose = lvlh @ pose
+        velocity = as_vector(np.cross(lvlh_spin, pose.position) + lvlh.rotate(velocity))
+        spin = as_vector(np.add(lvlh_spin, lvlh.rotate(spin)))
+
+    def located(key: str, values: Mapping[str, tuple[float, ...]]) -> JointValues:
+        return {joint: (numbers, scenario.where(*at, key, joint)) for joint, numbers in values.items()}
+
+    positions = located("joint_positions", keys.joint_positions)
+    velocities = located("joint_velocities", keys.joint_velocities)
+    return Placement(name, model, pose, root, keys.mount, velocity, spin, positions, velocities, scenario.where(*at))
+
+
+def _is_tied(model: Model) -> bool:
+    return model.static or any(None in (j.parent, j.child) and j.kind != "floating" for j in model.joints)
+
+
+def _orientation(scenario: Scenario, keys: ModelSection, at: tuple[Any, ...], notes: Notes) -> Any:
+    if keys.orientation is None:
+        return None
+    length, where = math.hypot(*keys.orientation), scenario.where(*at, "orientation")
+    if not 1e-6 < length < 1e6:
+        raise InputError("is not a rotation", where, "Give a unit quaternion as x, y, z, w; [0, 0, 0, 1] is no turn.")
+    if abs(length - 1) > UNIT_TOLERANCE:
+        notes.add("repaired", f"has length {length:.4g}, and was scaled to a unit quaternion", where)
+    return as_unit_quaternion(keys.orientation)

@@ -1,0 +1,137 @@
+"""A scenario file, read and checked, with every path made absolute."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from onorbit.base.errors import InputError, Location
+from onorbit.base.notes import Notes
+from onorbit.environment.atmosphere import Nrlmsis, Ussa76
+from onorbit.forces.context import Environment
+from onorbit.model.description import World
+from onorbit.model.files import read_description
+from onorbit.model.resources import Resources
+from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.scenario.document import Document, read_document
+from onorbit.scenario.orbit_section import OrbitSetup, read_orbit
+from onorbit.scenario.paths import resolve_path
+from onorbit.scenario.recording_section import RecordingSection
+from onorbit.scenario.schema import DEFAULT_STEP, ScenarioSection
+from onorbit.scenario.validation import validate
+
+_MODEL_SUFFIXES = (".urdf", ".xacro", ".sdf", ".world")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    document: Document
+    keys: ScenarioSection
+    orbit: OrbitSetup
+    resources: Resources
+    world: World | None
+
+    @property
+    def path(self) -> Path:
+        return self.document.path
+
+    @property
+    def duration(self) -> float | None:
+        return self.keys.duration
+
+    @property
+    def seed(self) -> int:
+        return self.keys.seed
+
+    @property
+    def recording(self) -> RecordingSection:
+        return self.keys.recording
+
+    @property
+    def step(self) -> float:
+        return self.keys.step or (self.world and self.world.step) or DEFAULT_STEP
+
+    def where(self, *key_path: str | int) -> Location:
+        return self.document.where(key_path)
+
+    def file_at(self, *key_path: str | int) -> Path:
+        """Return the file that a key names by a path, package://, model:// or $(find)."""
+        return _locate(self.document, self.resources, key_path)
+
+    def controller_source(self, index: int) -> tuple[Path | str, str]:
+        """Return a controller's file or module, and its name there."""
+        where = self.where("controllers", index, "python")
+        source, _, name = self.keys.controllers[index].python.strip().rpartition(":")
+        if not source or not name.isidentifier():
+            raise InputError("does not name a controller", where, "Write file.py:name or module:name.")
+        return resolve_path(source, where, self.document) if source.endswith(".py") else source, name
+
+    def environment(self) -> Environment:
+        keys = self.keys.environment
+        air = keys.atmosphere
+        return Environment(
+            **keys.model_dump(exclude={"contacts", "medium", "atmosphere", "rays"}),
+            atmosphere=Ussa76() if air == "ussa76" else Nrlmsis(air.f107, air.f107a, air.ap),
+            drag_coefficient=self.orbit.drag_coefficient,
+            atmosphere_angular_velocity=self.orbit.atmosphere_angular_velocity,
+            ray_geometry=keys.rays.geometry,
+            ray_density=keys.rays.density,
+            recast_every_step=keys.rays.every_step,
+        )
+
+    def resolved(self) -> dict[str, Any]:
+        """Return plain data, with defaults filled in, that gives the same run from any folder."""
+        filled = self.keys.model_copy(update={"step": self.step, "orbit": self.orbit.resolved})
+        data = filled.model_dump(mode="json", exclude_none=True)
+        data["packages"] = {name: str(folder) for name, folder in self.resources.packages.items()}
+        data["search_paths"] = [str(folder) for folder in self.resources.search_paths]
+        if self.world:
+            data["world"]["file"] = str(self.file_at(*_world_key(self.document)))
+        for index, model in enumerate(data["models"]):
+            for key in ("file", "servos"):
+                if isinstance(model.get(key), str):
+                    model[key] = str(self.file_at("models", index, key))
+        for index, controller in enumerate(data["controllers"]):
+            controller["python"] = ":".join(map(str, self.controller_source(index)))
+        return data
+
+
+def read_scenario(
+    path: Path, overrides: Mapping[str, Any], notes: Notes, custom_orbit: ReferenceOrbit | None = None
+) -> Scenario:
+    if path.suffix.lower() in _MODEL_SUFFIXES:
+        mend = f"Name it in a scenario, as `models: [{{file: {path.name}}}]` or `world:`, or try `onorbit inspect`."
+        raise InputError("is a model or world, not a scenario", Location(path), mend)
+    document = read_document(path.absolute(), notes).with_overrides(overrides)
+    keys = validate(ScenarioSection, document)
+    resources = Resources(
+        {name: _folder(document, ("packages", name), folder) for name, folder in keys.packages.items()},
+        [_folder(document, ("search_paths", index), folder) for index, folder in enumerate(keys.search_paths)],
+        keys.allow_missing_meshes,
+    )
+    orbit = read_orbit(document, ["orbit"], keys.environment.gravity, notes, custom_orbit)
+    world = None
+    if keys.world:
+        read = read_description(_locate(document, resources, _world_key(document)), resources, notes, keys.world.args)
+        if not isinstance(read, World):
+            raise InputError("holds a model, not a world", document.where(["world", "file"]), "List it under `models`.")
+        world = read
+    return Scenario(document, keys, orbit, resources, world)
+
+
+def _world_key(document: Document) -> tuple[str, ...]:
+    return ("world",) if isinstance(document.get(["world"]), str) else ("world", "file")
+
+
+def _locate(document: Document, resources: Resources, key_path: tuple[str | int, ...]) -> Path:
+    name, where = str(document.get(key_path)), document.where(key_path)
+    if "://" not in name and "$(" not in name and (beside := resolve_path(name, where, document)).exists():
+        return beside
+    return resources.locate(name, document.path.parent, where)
+
+
+def _folder(document: Document, key_path: tuple[str | int, ...], name: str) -> Path:
+    folder = resolve_path(name, document.where(key_path), document)
+    if not folder.is_dir():
+        raise InputError(f"there is no folder {folder}", document.where(key_path), "Give its path from the scenario's.")
+    return folder
