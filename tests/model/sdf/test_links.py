@@ -130,6 +130,7 @@ def test_textures(sdf):
         ("<pose/><pose/>", "only the first"),
         ("<kinematic>true</kinematic>", "not modelled"),
         (collision("<box>1 2 3</box>"), "text directly inside <box>"),
+        (collision("<box/>", '<pose relative_to="m"/>'), "there is no frame 'm'"),
         (collision("<heightmap/>"), "left out"),
     ],
 )

@@ -29,7 +29,14 @@ class FrameGraph:
 
     def attachment_pose(self, element: Settings, owner: Part, frame: Part) -> Pose:
         """Where a visual, collision, inertial or sensor of `owner` is in `frame`."""
-        base = self._named_base(element, owner.scope) or owner
+        pose = find_or_empty(element, "pose")
+        if (name := pose.attributes.get("relative_to")) and self.names.find(name, owner.scope) is None:
+            # Gazebo lets this pass, and its own examples rely on that.
+            problem = f"there is no frame '{name}', so a <{element.tag}> is placed in its {owner.kind}'s frame"
+            self._reading.remark("warning", problem, pose.where)
+            base = owner
+        else:
+            base = self._named_base(element, owner.scope) or owner
         return read_pose(element) if base is frame else self.pose(base, frame) @ read_pose(element)
 
     def link_of(self, part: Part) -> Part | None:

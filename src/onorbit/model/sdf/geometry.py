@@ -75,7 +75,7 @@ def _solid(element: Settings, reading: Reading) -> Shape | None:
 def _mesh(element: Settings, for_collision: bool, reading: Reading) -> Mesh | None:
     uri = xml.required_text(element, "uri")
     if for_collision and element.attributes.get("optimization") == "convex_decomposition":
-        reading.remark("warning", "a mesh is decomposed only where the scenario asks for it", element.where)
+        reading.remark("warning", "a mesh is decomposed only by the scenario's `decompose`", element.where)
     source = xml.find_or_empty(element, "uri")
     submesh = xml.text(element, "submesh/name")
     return read_mesh(

@@ -86,4 +86,4 @@ def _automatic_inertial(inertial: Settings, solids: list[Placed], name: str, rea
     if xml.find(inertial, "inertia") or xml.find(inertial, "pose"):
         reading.remark("ignored", "automatic inertia replaces the stated <inertia> and <pose>", inertial.where)
     mass = xml.size(inertial, "mass", filled.mass)
-    return Inertial(mass, filled.center, filled.inertia * (mass / filled.mass))
+    return Inertial(mass, filled.center, filled.inertia / filled.mass * mass)

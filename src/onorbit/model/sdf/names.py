@@ -40,8 +40,8 @@ class Names:
             for kind, path in self._parts
             if kind in kinds and path.startswith(scope.prefix)
         )
-        cause = f"{use} is '{name}', which is not in {scope.kind} '{scope.element.attributes.get('name', '')}'"
-        raise InputError(cause, where, list_choices(name, known))
+        place = "the world" if scope is self._world else f"model '{scope.name}'"
+        raise InputError(f"{use} is '{name}', which is not in {place}", where, list_choices(name, known))
 
     def joint_end(self, joint: Part, end: str) -> Part:
         """Find a joint's "parent" or "child". Like Gazebo Classic, take a scoped name from an enclosing model."""

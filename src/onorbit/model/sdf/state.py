@@ -61,6 +61,9 @@ def with_saved_joints(model: Model, state: Settings, reading: Reading) -> Model:
         for link in model.links
         if link.name in links and xml.find(links[link.name], "pose")
     }
+    children = {joint.child for joint in model.joints}
+    if any(_is_motion(move) for name, move in moves.items() if name not in children):
+        reading.remark("warning", "a loose link starts with its model, not where <state> has it", state.where)
     moves[None] = Pose()
     started = (_started(joint, joints.get(joint.name), moves, state, reading) for joint in model.joints)
     return replace(model, joints=tuple(started))
@@ -85,13 +88,17 @@ def _started(
         motion = joint.pose.inverse() @ moves[joint.parent].inverse() @ moves[joint.child] @ joint.pose
         if joint.kind in ("revolute", "prismatic", "screw"):
             positions = {"0": _position(joint, motion)}
-        elif max(map(abs, (*motion.position, *motion.orientation[:3]))) > NEGLIGIBLE:
+        elif _is_motion(motion):
             reading.remark("warning", f"a {joint.kind} joint starts at zero, not as <state> has it", state.where)
     axes = (
         replace(axis, initial_position=positions.get(str(index), axis.initial_position))
         for index, axis in enumerate(joint.axes)
     )
     return replace(joint, axes=tuple(axes))
+
+
+def _is_motion(pose: Pose) -> bool:
+    return max(map(abs, (*pose.position, *pose.orientation[:3]))) > NEGLIGIBLE
 
 
 def _position(joint: Joint, motion: Pose) -> float:

@@ -80,8 +80,8 @@ _ATTRIBUTES = {
     "mimic": "joint axis",
 }
 _ANYWHERE = ("name", "element_id", "action")
-# Kept whole, or read only in part and of no weight in the motion.
-_UNCHECKED = frozenset({"sensor", "plugin", "state", "script", "pbr", "shader", "meta"})
+# Kept whole, left out whole, or remarked on where they are read.
+_UNCHECKED = frozenset({"sensor", "plugin", "state", "script", "pbr", "shader", "meta", "heightmap", "image"})
 _REPEATABLE = frozenset(
     {"world", "model", "include", "link", "joint", "frame", "plugin", "sensor", "collision", "visual"}
     | {"physics", "population", "state", "polyline", "point"}
@@ -100,7 +100,8 @@ def remark_on_unread(element: Settings, reading: Reading, parent_tag: str = "") 
         return
     _check_attributes(element, reading)
     listing = _CHILDREN.get(f"{parent_tag}/{element.tag}") or _CHILDREN.get(element.tag, "")
-    if listing and any(map(str.isalnum, element.text)):
+    # Gazebo's examples keep instructions as text in <sdf>.
+    if listing and element.tag != "sdf" and any(map(str.isalnum, element.text)):
         reading.remark("warning", f"text directly inside <{element.tag}> is not read", element.where)
     read, _, unmodelled = (words.split() for words in listing.partition("|"))
     seen = set()
