@@ -34,3 +34,5 @@ def test_bad_options(tmp_path):
         inspect_model(tmp_path / "r.urdf", ["tip"])
     with pytest.raises(InputError, match=r"--package: .* is no folder"):
         inspect_model(tmp_path / "r.urdf", None, [f"p={tmp_path / 'absent'}"])
+    with pytest.raises(InputError, match="is a mesh, not a model"):
+        inspect_model(tmp_path / "hull.STL")

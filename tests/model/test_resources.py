@@ -58,3 +58,8 @@ def test_fuel_resolves_from_its_cache(tmp_path, monkeypatch):
     old, new = (write(tmp_path / f"fuel.gazebosim.org/owner/models/big probe/{n}/meshes/a.stl", "") for n in (9, 10))
     assert Resources().locate(url, tmp_path, WHERE) == new.parents[1]
     assert Resources().locate(url + "/9/files/meshes/a.stl", tmp_path, WHERE) == old
+
+
+def test_a_package_wins_over_a_repository_of_its_name(tmp_path):
+    manifest = write(tmp_path / "src/probe/probe/package.xml", "<package><name>probe</name></package>")
+    assert Resources(search_paths=[tmp_path / "src"]).locate("$(find probe)", tmp_path, WHERE) == manifest.parent

@@ -42,6 +42,7 @@ def test_undeclared_prefixes_and_far_lines(tmp_path):
         ("<launch/>", "<launch> is not the root"),
         (robot("<<<<<<< HEAD\n=======\n>>>>>>> other"), "r.urdf:2: .*merge conflict"),
         (robot('<link name="a">'), "r.urdf:3: .*<link> from line 2 is still open"),
+        (robot("\x1b[31m"), "r.urdf:2: .*control character"),
         (robot("<!-- open"), "r.urdf:2: this comment is never closed"),
         (robot("<link name=“a”/>"), "r.urdf:2: .*curly quote"),
         ('<!DOCTYPE r [\n<!ENTITY e "a">]>' + robot('<link name="&e;"/>'), "r.urdf:2: .*never expanded"),

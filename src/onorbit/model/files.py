@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from onorbit.base.errors import InputError
+from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.model.checks import check_model, check_world
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Model, World
+from onorbit.model.mesh_formats import FORMATS
 from onorbit.model.resources import Resources
 from onorbit.model.sdf.model_config import model_file
 from onorbit.model.sdf.reader import read_sdf
@@ -30,6 +31,9 @@ def read_description(
     context = ReadContext(resources, notes)
     if os.path.isdir(path) or path.name == "model.config":
         path = model_file(path, context)
+    if path.suffix.lower() in FORMATS:
+        mend = "Name it in a <mesh> of a URDF or SDF link, which also gives its mass."
+        raise InputError("is a mesh, not a model", Location(path), mend)
     root = read_xml(path, context, args)
     if root.tag not in READERS:
         mend = f"Give a file whose root is {' or '.join(f'<{tag}>' for tag in READERS)}."

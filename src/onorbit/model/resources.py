@@ -78,10 +78,13 @@ class Resources:
             yield from (package / "models" / name, package.parent / name)
 
     def _under(self, root: Path, name: str) -> Iterator[Path]:
-        yield root / name
+        # A repository often has the name of a package inside it, so a plain folder comes after the crawl.
+        if is_package(root / name):
+            yield root / name
         if root not in self._crawled:
             self._crawled[root] = packages_under(root)
         if name in self._crawled[root]:
             yield self._crawled[root][name]
+        yield root / name
         if root.name == name:
             yield root

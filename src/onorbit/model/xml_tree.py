@@ -29,6 +29,7 @@ _SKIPPED = re.compile(
     r"(?P<data><!\[CDATA\[.*?(?:\]\]>|\Z))|<!--.*?(?:-->|(?P<open>\Z))|<\?xml\s[^<>]*>|<!DOCTYPE[^\[<>]*>", re.DOTALL
 )
 _HALF_COMMENTED_END = re.compile(r"</(\w+)-->")
+_CONTROL_CHARACTER = re.compile(r"[\x01-\x08\x0b\x0c\x0e-\x1f]")
 _MENDS = {
     expat.errors.XML_ERROR_INVALID_TOKEN: "Look for a missing or curly quote; write & as &amp; and < as &lt;.",
     expat.errors.XML_ERROR_UNDEFINED_ENTITY: "Write the character itself, and & as &amp;.",
@@ -92,6 +93,8 @@ def _tidy(text: str, path: Path, context: ReadContext) -> str:
         mend = "Keep one side of each conflict, and delete the <<<<<<<, ======= and >>>>>>> lines."
         raise InputError("the file holds an unresolved merge conflict", place(marker), mend)
     text = _SKIPPED.sub(skip, text).rstrip().removesuffix("\x1a")
+    if control := _CONTROL_CHARACTER.search(text):
+        raise InputError(f"XML forbids the control character {control[0]!r}", place(control), "Delete it.")
     if not text:
         raise InputError("holds no XML elements", Location(path), "Check that the file was saved in full.")
     if typo := _HALF_COMMENTED_END.search(text):
