@@ -1,0 +1,71 @@
+"""Drag: −½ ρ C_D A |v| v on each struck patch, with v its own velocity through air that turns with the Earth."""
+
+from collections.abc import Sequence
+
+from onorbit.base.kernel import Callback, inlined
+from onorbit.base.vec import Vec, cross, load, norm, store
+from onorbit.forces.air_column import AirColumn, altitude, density
+from onorbit.forces.context import ForceContext
+from onorbit.forces.stream import Stream, load_body, recast, stream_fields, withhold
+from onorbit.physics.hooks import Hook
+from onorbit.physics.scene import AFTER_STEP, STAGE, Bodies, Scene, angular_velocity, point_velocity
+from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, vector
+
+
+class Drag(Stream):
+    air: AirColumn
+    air_spin: float  # rad/s about eci's z
+    coefficient: float  # ½ C_D
+
+    @property
+    def source(self) -> str:
+        return "drag"
+
+    def hooks(self) -> Sequence[Hook]:
+        return [Hook(AFTER_STEP, _face_the_wind), Hook(AFTER_STEP, recast), Hook(STAGE, _drag)]
+
+
+def make_drag(context: ForceContext) -> Drag | None:
+    environment, orbit = context.environment, context.timetable.orbit
+    coefficient = environment.dynamic_pressure_factor * environment.drag_coefficient
+    if not environment.drag or not coefficient or orbit.is_free_space or orbit.is_frozen:
+        return None
+    if (fields := stream_fields(context)) is None:
+        return None
+    air = AirColumn(environment.atmosphere, context.timetable)
+    return Drag(air=air, air_spin=environment.atmosphere_angular_velocity, coefficient=coefficient, **fields)
+
+
+@Callback
+def _face_the_wind(scene: Scene, drag: Drag) -> None:
+    position, velocity = vector(scene.timetable, ORBIT_POSITION), vector(scene.timetable, ORBIT_VELOCITY)
+    for model in range(drag.anchor_body.size):
+        body = drag.anchor_body[model]
+        through_air = _through_air(drag, scene.bodies, body, position, velocity)
+        speed, height = norm(through_air), altitude(position + load(scene.bodies.center[body], 0))
+        store(drag.source_direction[model], 0, (1.0 / speed if speed and height <= drag.air.top else 0.0) * through_air)
+
+
+@Callback
+def _drag(scene: Scene, drag: Drag) -> None:
+    bodies, table = scene.bodies, scene.timetable
+    position, velocity = vector(table, ORBIT_POSITION), vector(table, ORBIT_VELOCITY)
+    reference_height = altitude(position)
+    for model in range(drag.anchor_body.size):
+        height = altitude(position + load(bodies.center[drag.anchor_body[model]], 0))
+        k = drag.coefficient * density(drag.air, table, height, reference_height)
+        if k == 0.0:
+            withhold(drag, model)
+            continue
+        for index in range(drag.first_body[model], drag.first_body[model + 1]):
+            body = drag.body[index]
+            through_air = _through_air(drag, bodies, body, position, velocity)
+            spin = angular_velocity(bodies, body) - Vec(0, 0, drag.air_spin)
+            load_body(drag, bodies, index, k, through_air, spin)
+
+
+@inlined
+def _through_air(drag: Drag, bodies: Bodies, body: int, origin_eci: Vec, origin_velocity: Vec) -> Vec:
+    """The velocity of a body's centre of mass."""
+    center = load(bodies.center[body], 0)
+    return origin_velocity + point_velocity(bodies, body, center) - cross(Vec(0, 0, drag.air_spin), origin_eci + center)

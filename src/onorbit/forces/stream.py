@@ -1,0 +1,172 @@
+"""What drag and solar pressure share: a parallel stream on each model, cast again when the model has moved in it."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.kernel import Callback, inlined, routine
+from onorbit.base.vec import Vec, dot, load, transposed_times
+from onorbit.forces.context import ForceContext
+from onorbit.forces.response import RESPONSE_SIZE, add_part, finish, push
+from onorbit.model.description import Collision, Link, Visual
+from onorbit.model.shapes import Plane
+from onorbit.physics.hooks import Load
+from onorbit.physics.placement import Placement
+from onorbit.physics.scene import Bodies, Scene
+from onorbit.rays.exposure import Exposure, expose, rough_area
+from onorbit.rays.geometry import POSE_SIZE, Part, enclose, place
+from onorbit.rays.staleness import AREA, GROUP_SIZE, SWEPT, Groups, is_stale, track
+from onorbit.rays.surface import morton_codes, surface_of
+
+RAYS_PER_MODEL = 48**2  # over its outline, were all of it in doubt
+RAYS_PER_PART = 10**2  # at least, so that a small link's own load is right too
+MAX_RAYS_PER_MODEL = 2048**2
+DEEP_SHADE = 1 / 8  # a model with less of its area lit is treated as if this much were
+
+
+class Stream(Load):
+    """Models are numbered as `groups` has them. `held` has the parts' poses, the groups' memory and the responses."""
+
+    groups: Groups
+    first_body: Ints  # of each model in `body`, and one past the last
+    body: Ints  # those that have parts
+    anchor_body: Ints  # of each model: where its stream is measured
+    ray_area: Floats  # of each model, or 0 to fit it
+    refinement: float  # a factor on the number of rays
+    recast_every_step: bool
+    source_direction: FloatRows  # scratch for `recast`: each model's unit vector upstream, or zero for no stream
+
+
+def stream_fields(context: ForceContext) -> dict[str, Any] | None:
+    """Return the fields of a `Stream`, or None if nothing can be struck."""
+    mechanism, environment = context.mechanism, context.environment
+    surface = functools.cache(surface_of)
+    models: dict[int, list[Part]] = {}
+    for link in mechanism.links.values():
+        if not mechanism.placements[link.model].description.marks_lvlh:
+            for item in _struck(link.link, environment.ray_geometry):
+                if found := surface(item.shape):
+                    models.setdefault(link.model, []).append(Part(found, link.body, item.pose))
+    if not models:
+        return None
+
+    codes = morton_codes(np.array([mechanism.model_poses[model].position for model in models]))
+    order = [model for _, model in sorted(zip(codes.tolist(), models, strict=True))]
+    parts = list(itertools.chain.from_iterable(models[model] for model in order))
+    groups = Groups(Exposure(parts), [len(models[model]) for model in order])
+    bodies = [dict.fromkeys(part.body for part in models[model]) for model in order]
+    first_body = np.cumsum([0, *map(len, bodies)])
+    return {
+        "groups": groups,
+        "first_body": first_body,
+        "body": np.array(list(itertools.chain(*bodies)), np.int64),
+        "anchor_body": groups.exposure.geometry.body[groups.anchor],
+        "ray_area": np.array([_ray_area(mechanism.placements[model], context) for model in order]),
+        "refinement": environment.ray_density**2,
+        "recast_every_step": environment.recast_every_step,
+        "source_direction": np.zeros((len(order), 3)),
+        "held": np.zeros(len(parts) * POSE_SIZE + len(order) * GROUP_SIZE + first_body[-1] * RESPONSE_SIZE),
+    }
+
+
+def _struck(link: Link, preferred: str) -> Iterator[Visual | Collision]:
+    items = (link.visuals or link.collisions) if preferred == "visual" else (link.collisions or link.visuals)
+    return (item for item in items if not isinstance(item.shape, Plane))
+
+
+def _ray_area(placement: Placement, context: ForceContext) -> float:
+    if (matrix := placement.description.ray_matrix) is None:
+        return 0.0
+    across, up = matrix.spacing
+    context.notes.add(
+        "info",
+        f"multi_laser_scan sets the rays of '{placement.name}' {across:g} m by {up:g} m apart. Its {matrix.counts[0]} × "
+        f"{matrix.counts[1]} rays are not a limit: the matrix grows to cover the model, and is finer on small shapes",
+        placement.description.where,
+    )
+    return abs(across * up)
+
+
+@inlined
+def _response_start(stream: Stream, index: int) -> int:
+    """Where in `held` the response of `stream.body[index]` is."""
+    return stream.held.size - (index + 1) * RESPONSE_SIZE
+
+
+@inlined
+def load_body(stream: Stream, bodies: Bodies, index: int, k: float, velocity: Vec, spin: Vec) -> None:
+    """Write the wrench on `stream.body[index]`, which moves through a stream of strength `k`."""
+    body, row = stream.body[index], stream.held[_response_start(stream, index) :]
+    push(stream.wrenches[body], row, bodies.rotation[body], k, velocity, spin)
+
+
+@inlined
+def withhold(stream: Stream, model: int) -> None:
+    """Load none of a model's bodies."""
+    for index in range(stream.first_body[model], stream.first_body[model + 1]):
+        for i in range(6):
+            stream.wrenches[stream.body[index], i] = 0.0
+
+
+@Callback
+def recast(scene: Scene, stream: Stream) -> None:
+    """Cast where it is due. An AFTER_STEP hook, to follow the one that fills `source_direction`."""
+    groups, bodies, is_placed = stream.groups, scene.bodies, False
+    geometry = groups.exposure.geometry
+    for model in range(stream.anchor_body.size):
+        source = load(stream.source_direction[model], 0)
+        memory = stream.held[geometry.body.size * POSE_SIZE + model * GROUP_SIZE :]
+        if dot(source, source) == 0.0:
+            if memory[AREA] != 0.0:
+                _forget(stream, model)
+                memory[AREA] = 0.0
+            continue
+        if not is_placed:
+            place(geometry, bodies.position, bodies.rotation)
+            track(groups, stream.held)
+            is_placed = True
+        if is_stale(groups, model, source, memory) or stream.recast_every_step:
+            if stream.anchor_body.size == 1:  # `track` has done it for several
+                enclose(geometry)
+            memory[AREA], memory[SWEPT] = _cast(stream, bodies, model, source), 0.0
+
+
+@inlined
+def _forget(stream: Stream, model: int) -> None:
+    for index in range(stream.first_body[model], stream.first_body[model + 1]):
+        for i in range(RESPONSE_SIZE):
+            stream.held[_response_start(stream, index) + i] = 0.0
+
+
+@routine
+def _cast(stream: Stream, bodies: Bodies, model: int, source: Vec) -> float:
+    """Find the responses of a model's bodies. Return the area that its errors are to be measured against."""
+    exposure, first, stop = stream.groups.exposure, stream.groups.first_part[model], stream.groups.first_part[model + 1]
+    geometry, whole = exposure.geometry, 1e-300
+    for part in range(first, stop):
+        whole += rough_area(exposure, part, source)
+    scale = lit = whole
+    for _ in range(2):
+        ray_area = (stream.ray_area[model] or scale / RAYS_PER_MODEL) / stream.refinement
+        lit, index = 0.0, stream.first_body[model]
+        _forget(stream, model)
+        for part in range(first, stop):
+            body = geometry.body[part]
+            index += stream.body[index] != body
+            finest = rough_area(exposure, part, source) / (RAYS_PER_PART * stream.refinement) or ray_area
+            expose(exposure, part, source, max(min(ray_area, finest), whole / MAX_RAYS_PER_MODEL))
+            row, rotation = stream.held[_response_start(stream, index) :], bodies.rotation[body]
+            center = transposed_times(rotation, load(bodies.center[body], 0) - load(bodies.position[body], 0))
+            lit += add_part(
+                row, exposure.moments, geometry.pose_in_body[part], center, transposed_times(rotation, source)
+            )
+            finish(row, rotation, transposed_times(rotation, source))
+        # Where most is shaded, few rays fell on what counts: cast once more, closer.
+        if not 0.0 < lit < scale / 3 or stream.ray_area[model]:
+            break
+        scale = max(lit, DEEP_SHADE * whole)
+    return max(lit, DEEP_SHADE * whole)

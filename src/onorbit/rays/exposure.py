@@ -1,0 +1,184 @@
+"""The moments of the surface that a parallel stream strikes: each patch's exact ones, less what rays find shaded.
+
+So a patch that is wholly lit or wholly dark is exact however thin it is, and only the edges of shadows are sampled.
+`source` is the unit vector towards where the stream comes from.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from onorbit.base.block import Block, FloatRows, Floats, Ints
+from onorbit.base.kernel import inlined, routine
+from onorbit.base.vec import Vec, accumulate, dot, load, times
+from onorbit.rays.geometry import Geometry, Part
+from onorbit.rays.shadows import BATCH, Shadows, find_neighbours, find_screens, shade
+from onorbit.rays.surface import (
+    APEX,
+    AREA,
+    CENTROID,
+    FIRST_MOMENT,
+    LEFT,
+    MOMENTS_SIZE,
+    NORMAL,
+    RIGHT,
+    SECOND_MOMENTS,
+    SPREAD,
+)
+
+GOLDEN = (math.sqrt(5) - 1) / 2  # the step of a lattice that no straight edge lines up with
+EDGE_ON = 1e-12  # a cosine that is only rounding
+
+
+class Exposure(Block):
+    geometry: Geometry
+    shadows: Shadows
+    triangles: FloatRows  # of every distinct surface
+    patches: FloatRows
+    first_triangle: Ints  # of each patch, and one past the last
+    first_patch: Ints  # of each part
+    patch_count: Ints
+    is_convex: Ints
+    surface_area: Floats
+    facing: Floats  # scratch: the moments of one patch's side that faces the stream
+    moments: Floats  # what `expose` found
+    rays: int = 0  # cast so far
+
+    def __init__(self, parts: Sequence[Part]) -> None:
+        surfaces = list(dict.fromkeys(part.surface for part in parts))
+        first_patch = dict(zip(surfaces, np.cumsum([0, *(len(each.patches) for each in surfaces)]), strict=False))
+        geometry = Geometry(parts)
+        super().__init__(
+            geometry=geometry,
+            shadows=Shadows(geometry),
+            triangles=np.concatenate([surface.triangles for surface in surfaces]),
+            patches=np.concatenate([surface.patches for surface in surfaces]),
+            first_triangle=np.cumsum(np.concatenate([[0], *(surface.patch_sizes for surface in surfaces)])),
+            first_patch=np.array([first_patch[part.surface] for part in parts], np.int64),
+            patch_count=np.array([len(part.surface.patches) for part in parts], np.int64),
+            is_convex=np.array([part.surface.is_convex for part in parts], np.int64),
+            surface_area=np.array([part.surface.area for part in parts]),
+            facing=np.zeros(MOMENTS_SIZE),
+            moments=np.zeros(MOMENTS_SIZE),
+        )
+
+
+@routine
+def rough_area(exposure: Exposure, part: int, source_world: Vec) -> float:
+    """Half the projected area of all a part's triangles: its outline, if it is convex."""
+    source, total, first = times(exposure.geometry.pose[part], source_world), 0.0, exposure.first_patch[part]
+    for patch in range(first, first + exposure.patch_count[part]):
+        total += abs(dot(load(exposure.patches[patch], AREA), source))
+    return total / 2
+
+
+@routine
+def expose(exposure: Exposure, part: int, source_world: Vec, ray_area: float) -> None:
+    """Fill `exposure.moments`, in the part's axes, with one ray for each `ray_area` that might be shaded."""
+    shadows, facing, moments = exposure.shadows, exposure.facing, exposure.moments
+    source, is_convex = times(exposure.geometry.pose[part], source_world), exposure.is_convex[part] != 0
+    find_neighbours(shadows, part, source_world)
+    for i in range(MOMENTS_SIZE):
+        moments[i] = 0.0
+    for patch in range(exposure.first_patch[part], exposure.first_patch[part] + exposure.patch_count[part]):
+        projected = _face(exposure, patch, source, is_convex)
+        if projected <= 0.0:
+            continue
+        find_screens(shadows, exposure.patches[patch], source)
+        share = 1.0
+        if shadows.screen_count or not is_convex:
+            share, shift = _sample(exposure, patch, source, projected, math.ceil(projected / ray_area))
+            _add_outer(moments, shift, load(facing, AREA))
+        for i in range(MOMENTS_SIZE):
+            moments[i] += share * facing[i]
+
+
+@routine
+def _face(exposure: Exposure, patch: int, source: Vec, is_convex: bool) -> float:
+    """Fill `exposure.facing`, and return its projected area."""
+    row, facing = exposure.patches[patch], exposure.facing
+    cosine = dot(load(row, NORMAL), source)
+    if (-cosine if is_convex else -abs(cosine)) > row[SPREAD] - EDGE_ON:
+        return 0.0
+    side = _side(cosine, is_convex)
+    for i in range(MOMENTS_SIZE):
+        facing[i] = side * row[i]
+    if abs(cosine) < row[SPREAD]:
+        # The outline crosses this patch. Its second moments matter only to spin damping, and stay the whole patch's.
+        area, by_x, by_y, by_z = Vec(0, 0, 0), Vec(0, 0, 0), Vec(0, 0, 0), Vec(0, 0, 0)
+        for index in range(exposure.first_triangle[patch], exposure.first_triangle[patch + 1]):
+            triangle = exposure.triangles[index]
+            piece, at = (
+                _side(dot(load(triangle, AREA), source), is_convex) * load(triangle, AREA),
+                load(triangle, CENTROID),
+            )
+            area, by_x, by_y, by_z = area + piece, by_x + at.x * piece, by_y + at.y * piece, by_z + at.z * piece
+        for i in range(SECOND_MOMENTS):
+            facing[i] = 0.0
+        accumulate(facing, AREA, area)
+        _add_rows(facing, by_x, by_y, by_z)
+    return dot(load(facing, AREA), source)
+
+
+@inlined
+def _side(cosine: float, is_convex: bool) -> float:
+    """1 where the front is struck, −1 where the back is, and 0 where neither can be."""
+    return 1.0 if cosine > 0.0 else 0.0 if is_convex else -1.0
+
+
+@inlined
+def _add_rows(moments: Floats, by_x: Vec, by_y: Vec, by_z: Vec) -> None:
+    accumulate(moments, FIRST_MOMENT, by_x)
+    accumulate(moments, FIRST_MOMENT + 3, by_y)
+    accumulate(moments, FIRST_MOMENT + 6, by_z)
+
+
+@inlined
+def _add_outer(moments: Floats, point: Vec, area: Vec) -> None:
+    _add_rows(moments, point.x * area, point.y * area, point.z * area)
+
+
+@routine
+def _sample(exposure: Exposure, patch: int, source: Vec, projected: float, count: int) -> tuple[float, Vec]:
+    """Return the lit share of a patch, and that share times the shift from its centroid to the lit part's."""
+    shadows = exposure.shadows
+    x, y, z, is_lit = shadows.points[0], shadows.points[1], shadows.points[2], shadows.lit
+    lit, lit_sum, whole_sum = 0.0, Vec(0, 0, 0), Vec(0, 0, 0)
+    for first in range(0, count, BATCH):
+        batch = _scatter(exposure, patch, source, count / projected, first, min(first + BATCH, count))
+        shade(shadows, batch, source, exposure.is_convex[shadows.part] != 0)
+        for i in range(batch):
+            point = Vec(x[i], y[i], z[i])
+            lit, lit_sum, whole_sum = lit + is_lit[i], lit_sum + is_lit[i] * point, whole_sum + point
+    exposure.rays += count
+    return lit / count, (lit_sum - lit / count * whole_sum) / count
+
+
+@routine
+def _scatter(exposure: Exposure, patch: int, source: Vec, per_area: float, first: int, stop: int) -> int:
+    """Lay out points `first` to `stop` of a lattice that is even in projected area. Return how many there are."""
+    shadows = exposure.shadows
+    x, y, z, owner = shadows.points[0], shadows.points[1], shadows.points[2], shadows.triangle
+    is_convex = exposure.is_convex[shadows.part] != 0
+    base = exposure.first_triangle[exposure.first_patch[shadows.part]]
+    end, done = -0.5 - first, 0
+    for index in range(exposure.first_triangle[patch], exposure.first_triangle[patch + 1]):
+        triangle = exposure.triangles[index]
+        projected = dot(load(triangle, AREA), source)
+        start, width = end, per_area * projected * _side(projected, is_convex)
+        end += width
+        if end <= done:
+            continue
+        upto, apex, per_point = min(math.ceil(end), stop - first), load(triangle, APEX), 1.0 / width
+        side, foot = load(triangle, LEFT) - apex, load(triangle, RIGHT) - load(triangle, LEFT)
+        phase = (first + patch) * GOLDEN + 0.3
+        for i in range(np.uint64(done), np.uint64(upto)):
+            turns = phase + i * GOLDEN
+            # The golden step runs along the triangle, so that a fan of slivers with one point each is covered too.
+            point = apex + math.sqrt(turns - np.floor(turns)) * (side + (i - start) * per_point * foot)
+            x[i], y[i], z[i], owner[i] = point.x, point.y, point.z, index - base
+        done = upto
+        if done == stop - first:
+            break
+    return done

@@ -1,0 +1,136 @@
+"""Which points of a part the other parts, and the part itself, hide from a parallel stream.
+
+All is in the axes of the part that is being shaded, and `source` is the unit vector towards where the stream comes from.
+"""
+
+import numpy as np
+
+from onorbit.base.block import Block, FloatRows, Floats, Ints
+from onorbit.base.kernel import inlined, routine
+from onorbit.base.vec import Vec, cross, dot, load, store, times
+from onorbit.rays.embree import first_hit, is_blocked
+from onorbit.rays.geometry import ORIGIN, POSE_SIZE, Geometry, box_reach, box_span, find_ahead
+from onorbit.rays.surface import HALF_SIZE, MIDDLE, NORMAL, SPREAD
+
+BATCH = 512  # points
+TOUCHING = 1e-5  # of the larger part's radius: surfaces closer than this coincide, and the earlier part is struck
+FLAT = 1e-9  # the spread of a patch that lies in one plane
+
+
+class Shadows(Block):
+    geometry: Geometry
+    part: int = 0
+    neighbour_count: int = 0
+    neighbours: Ints  # the parts that may shade `part`
+    neighbour_pose: FloatRows  # per part
+    screen_count: int = 0
+    screens: Ints  # those of the neighbours that may shade one patch
+    points: FloatRows  # (3, BATCH)
+    triangle: Ints  # on which each point lies, as its part numbers them
+    lit: Floats  # 1 or 0 for each point
+
+    def __init__(self, geometry: Geometry) -> None:
+        count = geometry.body.size
+        super().__init__(
+            geometry=geometry,
+            neighbours=np.zeros(count, np.int64),
+            neighbour_pose=np.zeros((count, POSE_SIZE)),
+            screens=np.zeros(count, np.int64),
+            points=np.zeros((3, BATCH)),
+            triangle=np.zeros(BATCH, np.int64),
+            lit=np.zeros(BATCH),
+        )
+
+
+@routine
+def find_neighbours(shadows: Shadows, part: int, source_world: Vec) -> None:
+    geometry, neighbours = shadows.geometry, shadows.neighbours
+    pose, kept = geometry.pose[part], 0
+    middle, source = load(pose, ORIGIN), times(pose, source_world)
+    for index in range(find_ahead(geometry, middle, geometry.radius[part], source_world, neighbours)):
+        other = neighbours[index]
+        relative = shadows.neighbour_pose[other]
+        for at in range(0, ORIGIN, 3):
+            store(relative, at, times(pose, load(geometry.pose[other], at)))
+        store(relative, ORIGIN, times(pose, load(geometry.pose[other], ORIGIN) - middle))
+        if other != part and _may_shade(shadows, other, Vec(0, 0, 0), load(geometry.half_size[part], 0), source):
+            neighbours[kept] = other
+            kept += 1
+    shadows.part, shadows.neighbour_count = part, kept
+
+
+@routine
+def find_screens(shadows: Shadows, patch: Floats, source: Vec) -> None:
+    geometry, kept = shadows.geometry, 0
+    middle, half_size, normal = load(patch, MIDDLE), load(patch, HALF_SIZE), load(patch, NORMAL)
+    if dot(normal, source) < 0.0:
+        normal = -normal
+    for index in range(shadows.neighbour_count):
+        other = shadows.neighbours[index]
+        relative = shadows.neighbour_pose[other]
+        height = dot(load(relative, ORIGIN) - middle, normal) + box_reach(half_size, normal)
+        height += box_reach(load(geometry.half_size[other], 0), times(relative, normal))
+        is_behind = patch[SPREAD] < FLAT and height < _clearance(geometry, shadows.part, other)
+        if not is_behind and _may_shade(shadows, other, middle, half_size, source):
+            shadows.screens[kept] = other
+            kept += 1
+    shadows.screen_count = kept
+
+
+@routine
+def _may_shade(shadows: Shadows, other: int, middle: Vec, half_size: Vec, source: Vec) -> bool:
+    """Whether the bounding box of `other` covers any of a box, by the axes that could separate their outlines."""
+    relative, other_size = shadows.neighbour_pose[other], load(shadows.geometry.half_size[other], 0)
+    offset = load(relative, ORIGIN) - middle
+    for index in range(6):
+        edge = load(relative, 3 * index) if index < 3 else Vec(index == 3, index == 4, index == 5)
+        axis = cross(edge, source)
+        if abs(dot(offset, axis)) > box_reach(half_size, axis) + box_reach(other_size, times(relative, axis)) + FLAT:
+            return False
+    return True
+
+
+@inlined
+def _clearance(geometry: Geometry, part: int, other: int) -> float:
+    """How far upstream of a point of `part` the surface of `other` must be to shade it."""
+    gap = TOUCHING * max(geometry.radius[part], geometry.radius[other])
+    return -gap if other < part else gap
+
+
+@routine
+def shade(shadows: Shadows, count: int, source: Vec, is_convex: bool) -> None:
+    """Fill `lit` for the first `count` points."""
+    geometry, lit, part = shadows.geometry, shadows.lit, shadows.part
+    x, y, z = shadows.points[0], shadows.points[1], shadows.points[2]
+    for i in range(count):
+        lit[i] = 1.0
+    for index in range(shadows.screen_count):
+        other = shadows.screens[index]
+        relative, half_size = shadows.neighbour_pose[other], load(geometry.half_size[other], 0)
+        middle, across, up, along = load(relative, ORIGIN), load(relative, 0), load(relative, 3), load(relative, 6)
+        direction, clearance = times(relative, source), _clearance(geometry, part, other)
+        inverse, scene = _inverse(direction), geometry.scene[other]
+        # Two loops, so that the one for boxes is vectorised.
+        for i in range(0 if scene else count):
+            point = Vec(x[i], y[i], z[i]) - middle
+            near, far = box_span(half_size, Vec(dot(across, point), dot(up, point), dot(along, point)), inverse)
+            lit[i] = 0.0 if (near <= far) & (far > clearance) else lit[i]
+        for i in range(count if scene else 0):
+            point = times(relative, Vec(x[i], y[i], z[i]) - middle)
+            near, far = box_span(half_size, point, inverse)
+            if lit[i] and near <= far + FLAT and far > clearance:
+                near = max(near - abs(clearance), clearance)
+                lit[i] = not is_blocked(scene, point + near * direction, direction, np.inf)
+    # The first triangle that a ray meets takes it, so triangles that coincide share their rays.
+    radius = geometry.radius[part]
+    for i in range(0 if is_convex else count):
+        if lit[i]:
+            start = Vec(x[i], y[i], z[i]) + 2.01 * radius * source
+            struck = first_hit(geometry.scene[part], start, -source, (2.01 + TOUCHING) * radius)[1]
+            lit[i] = struck < 0 or struck == shadows.triangle[i]
+
+
+@inlined
+def _inverse(direction: Vec) -> Vec:
+    """Kept finite, since infinity times zero is no number."""
+    return Vec(1.0 / (direction.x + 1e-100), 1.0 / (direction.y + 1e-100), 1.0 / (direction.z + 1e-100))
