@@ -109,7 +109,7 @@ def test_a_mistake_in_the_users_code_is_raised_once_the_files_are_closed(scenari
 
 
 def test_a_diverging_run_leaves_its_recording_and_report(scenario, tmp_path):
-    sim = onorbit.load(scenario, overrides={"models.sat.angular_velocity": [3000, 2000, 1000]})
+    sim = onorbit.load(scenario, overrides={"models.sat.angular_velocity": [1e5, 6e4, 3e4]})
     with pytest.raises(SimulationError, match="What was recorded is in"):
         run(sim, tmp_path)
     assert_closed(tmp_path, "failed")

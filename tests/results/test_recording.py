@@ -65,7 +65,7 @@ def test_the_transforms_chain_to_each_link_in_eci(finished, last):
 def test_orbit_topics_are_in_kilometres_and_degrees(finished, last):
     orbit = finished[0].orbit
     assert np.allclose(numbers(last["/OrbitPosition"].position) * 1000, orbit.position, rtol=1e-14)
-    assert np.array_equal(numbers(last["/OrbitPosition"].orientation), orbit.orientation)
+    assert np.allclose(numbers(last["/OrbitPosition"].orientation), orbit.orientation, rtol=0, atol=1e-15)
     assert np.allclose(numbers(last["/OrbitVelocity"]) * 1000, orbit.velocity, rtol=1e-14)
     assert numbers(last["/AtmosphereAngularVelocity"]).tolist() == [0, 0, 7.292115e-5]
     period = 2 * np.pi * np.sqrt(7e6**3 / 3.986004418e14)

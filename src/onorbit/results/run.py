@@ -18,7 +18,7 @@ from onorbit.ros.topic import LAST_STAMP, NANOSECONDS, Topic
 from onorbit.simulation import Simulation, load
 
 # Both in wall time. Slices are short so that a flush is still in time when steps suddenly slow, as at a contact.
-_SLICE_SECONDS, _FLUSH_SECONDS = 0.01, 0.25
+_SLICE_SECONDS, _FLUSH_SECONDS = 0.001, 0.25
 _CHUNK_BYTES = 4_000_000
 
 Progress = Callable[[float, float], None]  # is given the simulated seconds done, and their total
@@ -89,10 +89,12 @@ def _start(sim: Simulation, topics: list[Topic], info: RunInfo, folder: Path, fi
     try:
         (folder / SCENARIO).write_text(info.scenario, encoding="utf-8")
         return Recorder(sim, topics, file, info)
-    except OSError as problem:
+    except (OSError, OnorbitError) as problem:
         file.close()
         for name in (SCENARIO, RECORDING):
             (folder / name).unlink(missing_ok=True)
+        if not isinstance(problem, OSError):
+            raise
         raise SimulationError(f"{folder}: the run cannot start: {problem.strerror}. Free some space.") from None
 
 

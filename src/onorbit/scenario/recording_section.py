@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PositiveFloat
+from pydantic import BeforeValidator, Field
 
 from onorbit.scenario.validation import Section
 
@@ -12,11 +12,14 @@ def _as_list(given: Any) -> Any:
     return given.replace(",", " ").split() if isinstance(given, str) else given
 
 
+Rate = Annotated[float, Field(gt=1e-9)]  # Hz
 Patterns = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 
 class RecordingSection(Section):
-    topics: Patterns = ("*",)  # names or globs
-    exclude: Patterns = ()
-    rate: PositiveFloat = 10.0  # Hz, of each topic that has no rate of its own
-    rates: dict[str, PositiveFloat] = Field(default_factory=dict)  # Hz, by name or glob; the last match counts
+    topics: Rate = Annotated[float, Field(gt=1e-9)]  # Hz
+Patterns = ("*",)  # names or globs
+    exclude: Rate = Annotated[float, Field(gt=1e-9)]  # Hz
+Patterns = ()
+    rate: Rate = 10.0  # of each topic that has no rate of its own
+    rates: dict[str] = Field(default_factory=dict)  # by name or glob; the last match counts

@@ -127,10 +127,14 @@ def _table(table: Table) -> str:
     is_number = [any(not isinstance(cell, str) for cell in column) for column in zip(*table.rows, strict=True)]
 
     def row(tag: str, cells: Sequence[str | float]) -> str:
-        texts = (escape(cell) if isinstance(cell, str) else f"{cell:.5g}" for cell in cells)
+        texts = (escape(cell) if isinstance(cell, str) else _number(cell) for cell in cells)
         styles = (' class="number"' * number for number in is_number)
         return f"<tr>{''.join(f'<{tag}{style}>{text}</{tag}>' for text, style in zip(texts, styles, strict=True))}</tr>"
 
     rows = row("th", table.header) + "".join(row("td", cells) for cells in table.rows)
     summary = f"<summary>{table.title} ({len(table.rows)})</summary>"
     return f"<details{' open' * (len(table.rows) <= _OPEN_ROWS)}>{summary}<table>{rows}</table></details>"
+
+
+def _number(value: float) -> str:
+    return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.5g}"

@@ -36,7 +36,7 @@ def sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
         yield _path(tracks)
         yield Section(
             "Base attitude",
-            "The root link against LVLH: its turn since the start, and its angular velocity in LVLH's axes.",
+            "The root link against LVLH: its turn since the start, about its own axes, and its angular velocity in LVLH's.",
             "/centerOfMass/*",
             [
                 *_vector_charts("Turn", "deg", ("roll", "pitch", "yaw"), tracks["attitude"]),
