@@ -17,9 +17,7 @@ Patterns = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 
 class RecordingSection(Section):
-    topics: Rate = Annotated[float, Field(gt=1e-9)]  # Hz
-Patterns = ("*",)  # names or globs
-    exclude: Rate = Annotated[float, Field(gt=1e-9)]  # Hz
-Patterns = ()
+    topics: Patterns = ("*",)  # names or globs
+    exclude: Patterns = ()
     rate: Rate = 10.0  # of each topic that has no rate of its own
-    rates: dict[str] = Field(default_factory=dict)  # by name or glob; the last match counts
+    rates: dict[str, Rate] = Field(default_factory=dict)  # by name or glob; the last match counts
