@@ -56,9 +56,9 @@ def miss(orbit):
         "# " + TABLE.replace(",,,", ",nan,nan,nan"),
         TABLE.replace("time,x,y,z,vx", '"Time (s)",X [km],pos_y,position.z,vx_km_s'),
         "t_min,vx_m_s,vy_m_s,vz_m_s,x_m,y,z\n0,0,7500,0,7000500,0,0\n1,-500,7250,0,6985500,450,0\n2,,,,6940500,898,0",
-        TABLE.replace("\n0,", "\n2016-12-31T23:59:00Z,")
+        TABLE.replace("\n0,", "\n31 Dec 2016 23:59:00.000,")
         .replace("\n60,", "\n2016-12-31T23:59:60Z,")
-        .replace("\n120,", "\n2017-01-01 00:00:59,"),
+        .replace("\n120,", "\n2017/01/01 00:00:59,"),
     ],
 )
 def test_tables_as_people_write_them(read, text):
@@ -79,6 +79,7 @@ def test_tables_as_people_write_them(read, text):
         ("7.25", "7250", ":3: is faster"),
         ("6985.5", "6985500", ":3: is too far"),
         ("6985.5", "600", ":3: is inside the Earth"),
+        ("\n60,", "\n0.0007,", ":3: is reached at over 100 km/s"),
         ("120,", "60,", ":4: is not later"),
         ("\n0,", "\n01/02/2024,", ":2: time: '01/02/2024' is not a date"),
     ],

@@ -17,7 +17,7 @@ from onorbit.scenario.orbit_types.path_points import ACCELERATION, ORIENTATION, 
 from onorbit.scenario.orbit_types.values import MAX_DISTANCE, QUATERNION_SLACK
 
 TIME_RESOLUTION = 1e-6  # s
-MAX_SPEED = 100 * KILOMETRE  # m/s; nothing near the Earth is faster, so it marks m/s written for km/s
+MAX_SPEED = 100 * KILOMETRE  # m/s; nothing near the Earth is faster, so it marks a wrong unit
 
 _PARTS = {"position": POSITION, "velocity": VELOCITY, "acceleration": ACCELERATION, "orientation": ORIENTATION}
 
@@ -38,10 +38,13 @@ def checked_spline(points: Points, times: NDArray[np.float64]) -> QuinticSpline:
     is_far = np.linalg.norm(position, axis=1) > MAX_DISTANCE * KILOMETRE
     refuse(is_far, "is too far away to orbit the Earth", "Give kilometres, not metres.")
     refuse(altitude(position) < GROUND, "is inside the Earth", "Give kilometres from the Earth's centre.")
-    refuse(np.linalg.norm(velocity, axis=1) > MAX_SPEED, "is faster than 100 km/s", "Give km/s, not m/s.")
     is_stretched = np.abs(np.linalg.norm(orientation, axis=1) - 1) > QUATERNION_SLACK
     refuse(is_stretched, "its orientation is not a unit quaternion", "Give x, y, z, w with length 1.")
     spline = QuinticSpline(times, position, velocity, acceleration)
+    is_fast = np.linalg.norm(velocity, axis=1) > MAX_SPEED
+    refuse(is_fast, "is faster than 100 km/s", "Give km/s, not m/s.")
+    is_sudden = np.append(False, np.linalg.norm(np.diff(position, axis=0), axis=1) > MAX_SPEED * np.diff(times))
+    refuse(is_sudden, "is reached at over 100 km/s", "Give times in seconds or as dates, not in days.")
     if given[:, ORIENTATION].any():
         is_bare_end = ~given[:, ORIENTATION.start] & np.isin(times, times[[0, -1]])
         refuse(is_bare_end, "has no orientation, though others do", "Give one at the first and the last point.")

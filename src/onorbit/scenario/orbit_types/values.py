@@ -25,6 +25,8 @@ YEARS = range(1900, 2200)
 
 _OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 _DATE_FIELDS = {"year": 2000, "mon": 1, "mday": 1, "hour": 0, "min": 0, "sec": 0}
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_NAMED_MONTH = re.compile(rf"(\d\d?)[ -]({'|'.join(_MONTHS)})[ -](\d{{4}})")  # as GMAT and STK write dates
 _DAY_OF_YEAR = re.compile(r"(\d{4})-(\d{3})(?!\d)")
 
 
@@ -61,7 +63,7 @@ def _evaluate(node: ast.expr) -> float:
 
 
 def parse_date(given: Any) -> datetime:
-    """Read an ISO 8601 date (by month or by day of the year), or OnOrbitROS's mapping. Without a zone it is UTC."""
+    """Read an ISO 8601 date, one like 17 Apr 2024 08:30, or OnOrbitROS's mapping. Without a zone it is UTC."""
     try:
         moment = as_utc(_date_of_fields(given) if isinstance(given, dict) else _date_of_text(given))
     except KeyProblem:
@@ -79,6 +81,9 @@ def _date_of_text(given: Any) -> datetime:
     if not isinstance(given, str | date):
         raise ValueError("it is not text")
     text = str(given).strip().upper().removesuffix("UTC").strip()
+    text = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text)
+    if found := _NAMED_MONTH.match(text):
+        text = f"{found[3]}-{_MONTHS.index(found[2]) + 1:02}-{int(found[1]):02}{text[found.end() :]}"
     if found := _DAY_OF_YEAR.match(text):
         day = date(int(found[1]), 1, 1) + timedelta(days=int(found[2]) - 1)
         if day.year != int(found[1]):
