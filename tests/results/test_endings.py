@@ -25,13 +25,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*torn or damaged")
 ONORBIT = (sys.executable, "-c", "from onorbit.cli.main import main; main()")
 # Prints the wall clock and the simulated time after each slice.
 TRACED_RUN = """
-import sys, time, onorbit
+import os, sys, time, onorbit
 from onorbit.results.run import run
 sim = onorbit.load(sys.argv[1], overrides={"recording.topics": "/joint_states"})
 advance = sim.advance
 def traced(seconds):
     advance(seconds)
-    print(time.monotonic(), sim.time, flush=True)
+    os.write(1, b"%r %r\\n" % (time.monotonic(), sim.time))
 sim.advance = traced
 run(sim, sys.argv[2], 1e8)
 """

@@ -115,3 +115,9 @@ def test_a_later_format_is_refused(finished, tmp_path):
     (tmp_path / "a.mcap").write_bytes(finished[1].recording.read_bytes().replace(marked + b"1", marked + b"9"))
     with pytest.raises(InputError, match=r"format 9.*Upgrade"):
         read_recording(tmp_path / "a.mcap")
+
+
+def test_a_damaged_definition_is_never_misread(finished, tmp_path):
+    (tmp_path / "a.mcap").write_bytes(finished[1].recording.read_bytes().replace(b"float64 data", b"float32 data", 1))
+    with pytest.raises(InputError, match="damaged in its description"):
+        read_recording(tmp_path / "a.mcap")

@@ -1,10 +1,13 @@
 """What the MCAP writer and reader share. The format is specified at https://mcap.dev/spec."""
 
 import struct
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from mcap.data_stream import RecordBuilder
+from mcap.records import McapRecord
 from numpy.typing import NDArray
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -32,6 +35,18 @@ class Messages:
     channel: int
     times: NDArray[np.int64]  # (n,) ns
     data: NDArray[np.uint8]  # (n, size)
+
+
+def serialize(parts: Iterable[McapRecord]) -> bytes:
+    builder = RecordBuilder()
+    for record in parts:
+        record.write(builder)
+    return builder.end()
+
+
+def checksum(definitions: Iterable[McapRecord]) -> str:
+    """MCAP checks its chunks, but not the schemas and channels that say what the bytes in them mean."""
+    return f"{zlib.crc32(serialize(definitions)):08x}"
 
 
 def windows(content: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:

@@ -3,18 +3,26 @@
 import struct
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import FileIO
 
 import numpy as np
 import zstandard
 from mcap import records
-from mcap.data_stream import RecordBuilder
 from mcap.opcode import Opcode
 from numpy.typing import NDArray
 
-from onorbit.results.mcap_format import COMPRESSION, LIBRARY, MAGIC, MESSAGE_HEAD, RECORD_HEAD, Messages, windows
+from onorbit.results.mcap_format import (
+    COMPRESSION,
+    LIBRARY,
+    MAGIC,
+    MESSAGE_HEAD,
+    RECORD_HEAD,
+    Messages,
+    serialize,
+    windows,
+)
 
 # Beyond the index: the footer, the summary's offsets, one more chunk's index and the metadata that ends a run.
 _SPARE_BYTES = 16_384
@@ -28,7 +36,7 @@ class _Group:
     count: int = 0
 
     def add(self, record: records.McapRecord) -> None:
-        self.content += _serialize([record])
+        self.content += serialize([record])
         self.count += 1
 
 
@@ -48,7 +56,7 @@ class McapWriter:
             self._summary[Opcode.SCHEMA].add(schema)
         for channel in channels:
             self._summary[Opcode.CHANNEL].add(channel)
-        self._append(MAGIC + _serialize([records.Header("ros2", LIBRARY), *schemas, *channels]))
+        self._append(MAGIC + serialize([records.Header("ros2", LIBRARY), *schemas, *channels]))
 
     @property
     def message_count(self) -> int:
@@ -59,7 +67,7 @@ class McapWriter:
         return self._last_time
 
     def add_metadata(self, name: str, content: Mapping[str, str], reserve: bool = True) -> None:
-        start, block = self._end, _serialize([records.Metadata(name, dict(content))])
+        start, block = self._end, serialize([records.Metadata(name, dict(content))])
         self._append(block, reserve)
         self._summary[Opcode.METADATA_INDEX].add(records.MetadataIndex(start, len(block), name))
 
@@ -71,7 +79,7 @@ class McapWriter:
         content, offsets = _merge(batches)
         first, last = min(int(each.times[0]) for each in batches), max(int(each.times[-1]) for each in batches)
         packed = self._compressor.compress(content.data)
-        chunk = _serialize([records.Chunk(COMPRESSION, packed, last, first, zlib.crc32(content.data), len(content))])
+        chunk = serialize([records.Chunk(COMPRESSION, packed, last, first, zlib.crc32(content.data), len(content))])
 
         entries: dict[int, bytes] = defaultdict(bytes)
         for batch, places in zip(batches, offsets, strict=True):
@@ -95,14 +103,14 @@ class McapWriter:
     def finish(self) -> None:
         """Write the index and the footer, and give back the room that is left."""
         self._summary[Opcode.STATISTICS].add(self._statistics())
-        data_end = _serialize([records.DataEnd(0)])
+        data_end = serialize([records.DataEnd(0)])
         start, summary, offsets = self._end + len(data_end), bytearray(), []
         for opcode, group in self._summary.items():
             if group.count:
                 offsets.append(records.SummaryOffset(opcode, start + len(summary), len(group.content)))
                 summary += group.content
         footer = struct.pack("<BQQQ", Opcode.FOOTER, 20, start, start + len(summary))
-        summary += _serialize(offsets) + footer
+        summary += serialize(offsets) + footer
         self._append(data_end + summary + struct.pack("<I", zlib.crc32(summary)) + MAGIC, reserve=False)
         self._file.truncate(self._end)
 
@@ -134,13 +142,6 @@ class McapWriter:
         rest = memoryview(block)
         while rest:
             rest = rest[self._file.write(rest) :]
-
-
-def _serialize(parts: Iterable[records.McapRecord]) -> bytes:
-    builder = RecordBuilder()
-    for record in parts:
-        record.write(builder)
-    return builder.end()
 
 
 def _merge(batches: Sequence[Messages]) -> tuple[NDArray[np.uint8], list[NDArray[np.int64]]]:

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import FileIO
 
 from mcap.records import Channel, Schema
 
 from onorbit.base.errors import InputError, SimulationError
-from onorbit.results.mcap_format import MAX_CHANNELS, MESSAGE_HEAD, Messages
+from onorbit.results.mcap_format import MAX_CHANNELS, MESSAGE_HEAD, Messages, checksum
 from onorbit.results.mcap_writer import McapWriter
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
 from onorbit.ros.messages import ros2_types
@@ -31,8 +31,11 @@ _LATCHED_QOS = """\
   avoid_ros_namespace_conventions: false"""
 
 
-def chosen_topics(sim: Simulation) -> list[Topic]:
-    """Return the topics that the scenario's `recording` section asks for, each with its rate."""
+Choice = Sequence[tuple[Topic, float]]  # topics, each with its rate in Hz
+
+
+def choose_topics(sim: Simulation) -> Choice:
+    """Return the topics that the scenario's `recording` section asks for."""
     section, table = sim.scenario.recording, topic_table(sim)
     names = match_topics(section.topics, table, sim.scenario.where("recording", "topics"))
     excluded = set(match_topics(section.exclude, table, sim.scenario.where("recording", "exclude")))
@@ -45,39 +48,43 @@ def chosen_topics(sim: Simulation) -> list[Topic]:
     if len(topics) > MAX_CHANNELS:
         cause = f"{len(topics)} topics are more than the {MAX_CHANNELS} that MCAP allows"
         raise InputError(cause, sim.scenario.where("recording"), "Leave some out with recording.exclude.")
-    return [replace(topic, rate=rates.get(topic.name) or topic.rate or section.rate) for topic in topics]
+    return [(topic, rates.get(topic.name) or topic.rate or section.rate) for topic in topics]
 
 
 @dataclass(frozen=True)
 class _Stream:
     channel: int
     topic: Topic
+    rate: float
     serialize: Serializer
 
 
 class Recorder:
     """Takes samples from now on, and holds them until `flush`. Topics of one rate share their samples."""
 
-    def __init__(self, sim: Simulation, topics: Sequence[Topic], file: FileIO, info: RunInfo) -> None:
+    def __init__(self, sim: Simulation, choice: Choice, file: FileIO, info: RunInfo) -> None:
         self.failure = ""  # why nothing more can be written
         self._path, types = file.name, ros2_types()
         schemas = {
             name: Schema(number, types.generate_msgdef(name, ros_version=2)[0].encode(), "ros2msg", name)
-            for number, name in enumerate(dict.fromkeys(topic.type for topic in topics), 1)
+            for number, name in enumerate(dict.fromkeys(topic.type for topic, _ in choice), 1)
         }
-        self._streams = [_Stream(number, topic, Serializer(types, topic)) for number, topic in enumerate(topics, 1)]
-        self._taps = {rate: sim.tap(rate) for rate in {topic.rate for topic in topics}}
+        self._streams = [
+            _Stream(number, topic, rate, Serializer(types, topic)) for number, (topic, rate) in enumerate(choice, 1)
+        ]
+        self._taps = {rate: sim.tap(rate) for rate in {rate for _, rate in choice}}
         self.bytes_per_second = sum(  # of simulated time, before compression
-            (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.topic.rate].rate
+            (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.rate].rate
             for stream in self._streams
         )
         channels = [
-            Channel(each.channel, each.topic.name, "cdr", self._about(each.topic), schemas[each.topic.type].id)
+            Channel(each.channel, each.topic.name, "cdr", self._about(each), schemas[each.topic.type].id)
             for each in self._streams
         ]
+        about = {"format": str(FORMAT), "definitions": checksum([*schemas.values(), *channels])}
         try:
             self.writer = McapWriter(file, list(schemas.values()), channels)
-            self.writer.add_metadata(INFO_RECORD, {"format": str(FORMAT), "run": info.model_dump_json()})
+            self.writer.add_metadata(INFO_RECORD, about | {"run": info.model_dump_json()})
         except OSError:
             self._detach()
             raise
@@ -87,7 +94,7 @@ class Recorder:
         times = {rate: nanoseconds(drained.time) for rate, drained in samples.items()}
         batches = []
         for stream in self._streams:
-            rate, count = stream.topic.rate, 1 if stream.topic.latched else None
+            rate, count = stream.rate, 1 if stream.topic.latched else None
             if len(times[rate]):
                 batches.append(Messages(stream.channel, times[rate][:count], stream.serialize(samples[rate])[:count]))
         self._streams = [stream for stream in self._streams if not stream.topic.latched]
@@ -121,7 +128,8 @@ class Recorder:
         for tap in self._taps.values():
             tap.close()
 
-    def _about(self, topic: Topic) -> dict[str, str]:
-        rate = None if topic.latched else self._taps[topic.rate].rate
+    def _about(self, stream: _Stream) -> dict[str, str]:
+        topic = stream.topic
+        rate = None if topic.latched else self._taps[stream.rate].rate
         about = json.dumps({"quantity": topic.quantity, "subjects": topic.subjects, "rate": rate})
         return {"offered_qos_profiles": _LATCHED_QOS if topic.latched else "", INFO_RECORD: about}

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rosbags.typesys import TypesysError
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import OnorbitWarning
-from onorbit.results.mcap_format import Messages, gathered
+from onorbit.results.mcap_format import Messages, checksum, gathered
 from onorbit.results.mcap_reader import McapReader
 from onorbit.results.run_folder import find_recording
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
@@ -58,15 +57,18 @@ class Recording:
         self.path, self._reader = reader.path, reader
         self._layouts: dict[int, Layout] = {}
         try:
-            self._check_format(int(reader.metadata[INFO_RECORD]["format"]))
-            self.info = RunInfo.model_validate_json(reader.metadata[INFO_RECORD]["run"])
+            about = reader.metadata[INFO_RECORD]
+            self._check_format(int(about["format"]))
+            if about["definitions"] != checksum([*reader.schemas.values(), *reader.channels.values()]):
+                raise ValueError("wrong checksum")
+            self.info = RunInfo.model_validate_json(about["run"])
             ending = reader.metadata.get(OUTCOME_RECORD)
             self.outcome = Outcome.model_validate_json(ending["outcome"]) if ending else None
             self._types = types_from_definitions({each.name: each.data.decode() for each in reader.schemas.values()})
             self._channels = {number: self._describe(number) for number in reader.channels}
         except InputError:
             raise
-        except (KeyError, ValueError, TypesysError):
+        except (KeyError, ValueError):
             cause = "is cut off or damaged in its description of the run, so its messages cannot be read"
             raise InputError(cause, Location(self.path), "Run the scenario again.") from None
         self.topics = {topic.name: topic for topic in self._channels.values()}

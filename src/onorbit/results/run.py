@@ -11,10 +11,10 @@ from time import perf_counter
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.results.describe import describe_run
 from onorbit.results.interrupts import Interrupts
-from onorbit.results.recorder import Recorder, chosen_topics
+from onorbit.results.recorder import Choice, Recorder, choose_topics
 from onorbit.results.run_folder import RECORDING, SCENARIO, claim_folder
 from onorbit.results.run_info import MAX_REASON_LENGTH, Outcome, RunInfo, Status
-from onorbit.ros.topic import LAST_STAMP, NANOSECONDS, Topic
+from onorbit.ros.topic import LAST_STAMP, NANOSECONDS
 from onorbit.simulation import Simulation, load
 
 # Both in wall time. Slices are short so that a flush is still in time when steps suddenly slow, as at a contact.
@@ -55,7 +55,7 @@ def run(
     course, unless `check` is false.
     """
     sim = load(sim_or_path) if isinstance(sim_or_path, str | os.PathLike) else sim_or_path
-    topics, info = chosen_topics(sim), describe_run(sim, _checked_duration(sim, duration))
+    topics, info = choose_topics(sim), describe_run(sim, _checked_duration(sim, duration))
     with Interrupts() as interrupts:
         folder, file = claim_folder(None if out is None else Path(out).expanduser(), info.name)
         with file:
@@ -85,7 +85,7 @@ def _checked_duration(sim: Simulation, duration: float | None) -> float:
     return float(duration)
 
 
-def _start(sim: Simulation, topics: list[Topic], info: RunInfo, folder: Path, file: FileIO) -> Recorder:
+def _start(sim: Simulation, topics: Choice, info: RunInfo, folder: Path, file: FileIO) -> Recorder:
     try:
         (folder / SCENARIO).write_text(info.scenario, encoding="utf-8")
         return Recorder(sim, topics, file, info)

@@ -38,16 +38,15 @@ def gazebo_topics(names: SampleNames) -> Iterator[Topic]:
 
     index_of = {link: index for index, link in enumerate(names.links)}
     for kind, subjects, links in (("Link", names.links, names.links), ("Model", names.models, names.root_links)):
-        if subjects:
-            quantity, blanks = f"{kind.lower()}_states", [None] * len(subjects)
-            yield Topic(
-                f"/gazebo/{quantity}",
-                f"gazebo_msgs/msg/{kind}States",
-                quantity,
-                partial(values, [index_of[link] for link in links]),
-                {"name": subjects, "pose": blanks, "twist": blanks},
-                subjects,
-            )
+        quantity, blanks = f"{kind.lower()}_states", [None] * len(subjects)
+        yield Topic(
+            f"/gazebo/{quantity}",
+            f"gazebo_msgs/msg/{kind}States",
+            quantity,
+            partial(values, [index_of[link] for link in links]),
+            {"name": subjects, "pose": blanks, "twist": blanks},
+            subjects,
+        )
 
 
 def model_topics(names: SampleNames) -> Iterator[Topic]:

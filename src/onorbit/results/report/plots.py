@@ -62,7 +62,7 @@ def draw(chart: Chart, is_wide: bool) -> bytes:
         axes.margins(x=0)
     if chart.is_magnitude:
         _scale_magnitudes(axes, list(coloured))
-    labels = ("along-track y (m)", "radial x (m)") if chart.is_path else (f"time ({unit})", chart.unit)
+    labels = ("y (m)", "x (m)") if chart.is_path else (f"time ({unit})", chart.unit)
     _style(axes, *labels)
     picture = io.BytesIO()
     FigureCanvasSVG(figure).print_svg(picture, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))

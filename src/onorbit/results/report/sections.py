@@ -32,31 +32,29 @@ class Section:
 
 
 def sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
-    if info.models:
-        yield _path(tracks)
-        yield Section(
-            "Base attitude",
-            "The root link against LVLH: its turn since the start, about its own axes, and its angular velocity in LVLH's.",
-            "/centerOfMass/*",
-            [
-                *_vector_charts("Turn", "deg", ("roll", "pitch", "yaw"), tracks["attitude"]),
-                *_vector_charts("Angular velocity", "deg/s", "xyz", tracks["angular_velocity"]),
-            ],
-        )
+    yield _path(info, tracks)
+    yield Section(
+        "Base attitude",
+        "The root link against LVLH: its turn since the start, about its own axes, and its angular velocity in LVLH's.",
+        "/centerOfMass/*",
+        [
+            *_vector_charts("Turn", "deg", ("roll", "pitch", "yaw"), tracks["attitude"]),
+            *_vector_charts("Angular velocity", "deg/s", "xyz", tracks["angular_velocity"]),
+        ],
+    )
     if info.joint_units:
         yield _joints(info, tracks)
-    if info.wrench_sources and info.models:
+    if info.wrench_sources:
         yield _disturbances(info, tracks)
-    if info.models:
-        yield Section(
-            "Momentum",
-            "Of each whole model, in world axes. Angular momentum is about the model's centre of mass.",
-            "/momentum/*",
-            [
-                *_vector_charts("Linear momentum", "kg·m/s", "xyz", tracks["linear_momentum"]),
-                *_vector_charts("Angular momentum", "kg·m²/s", "xyz", tracks["angular_momentum"]),
-            ],
-        )
+    yield Section(
+        "Momentum",
+        "Of each whole model, in world axes. Angular momentum is about the model's centre of mass.",
+        "/momentum/*",
+        [
+            *_vector_charts("Linear momentum", "kg·m/s", "xyz", tracks["linear_momentum"]),
+            *_vector_charts("Angular momentum", "kg·m²/s", "xyz", tracks["angular_momentum"]),
+        ],
+    )
     if info.epoch is not None:
         charts = [
             Chart(title, unit, (_curve("", points[:, 0]),))
@@ -92,14 +90,15 @@ def _vector_charts(
     ]
 
 
-def _path(tracks: Tracks) -> Section:
+def _path(info: RunInfo, tracks: Tracks) -> Section:
     curves = []
     for name, points in tracks["path"].items():
         # The extremes of x and those of y, each as (time, x, y), merged in order of time.
         _, x, y = np.unique(np.concatenate([points[:, 0], points[:, 1][:, [0, 2, 1]]]), axis=0).T
         curves.append(Curve(name, y, x))
-    plane = [Chart("In the orbit's plane, from ○ to ●", "m", tuple(curves), is_path=True)] if curves else []
-    caption = "Each model's centre of mass. x is radially outward, y along the track and z along the orbit's normal."
+    plane = [Chart("In the x-y plane, from ○ to ●", "m", tuple(curves), is_path=True)] if curves else []
+    axes = "x is radially outward, y along the track and z along the orbit's normal."
+    caption = f"Each model's centre of mass. {axes if info.epoch else 'In free space, LVLH is at rest.'}"
     charts = [*plane, *_vector_charts("Position", "m", "xyz", tracks["position"])]
     return Section("Path in LVLH", caption, "/centerOfMass/*", charts)
 
