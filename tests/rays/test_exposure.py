@@ -154,7 +154,7 @@ def test_a_ray_reports_its_distance_triangle_and_weights():
 
 
 def test_embree_is_released_with_its_geometry():
-    geometry = Geometry([Part(surface_of(Sphere(1.0)), 0, Pose())])
+    geometry = Geometry([Part(surface_of(Capsule(1.0, 1.0)), 0, Pose())])
     device = weakref.ref(geometry._device)
     del geometry
     gc.collect()

@@ -31,7 +31,8 @@ class AirColumn(Block):
 
     def __init__(self, atmosphere: Atmosphere, timetable: TimetableWriter) -> None:
         epoch = timetable.orbit.epoch
-        profile = atmosphere.density(np.outer(EARTH_RADIUS + HEIGHTS, (1, 0, 0)), epoch, np.zeros_like(HEIGHTS))
+        over_the_equator = (EARTH_RADIUS + HEIGHTS[:, None]) * np.array([1.0, 0.0, 0.0])
+        profile = atmosphere.density(over_the_equator, epoch, np.zeros_like(HEIGHTS))
         has_air = profile > 0
         heights = HEIGHTS[has_air] if has_air.any() else HEIGHTS
         log_profile = np.interp(HEIGHTS, heights, np.log(profile[has_air]) if has_air.any() else HEIGHTS * 0)

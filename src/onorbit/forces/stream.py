@@ -84,8 +84,8 @@ def _ray_area(placement: Placement, context: ForceContext) -> float:
     across, up = matrix.spacing
     context.notes.add(
         "info",
-        f"multi_laser_scan sets the rays of '{placement.name}' {across:g} m by {up:g} m apart. Its {matrix.counts[0]} × "
-        f"{matrix.counts[1]} rays are not a limit: the matrix grows to cover the model, and is finer on small shapes",
+        f"multi_laser_scan sets the rays of '{placement.name}' {across:g} m by {up:g} m apart. Its counts are not "
+        "used: the matrix grows to cover the model, and is finer on small shapes",
         placement.description.where,
     )
     return abs(across * up)
@@ -116,7 +116,7 @@ def withhold(stream: Stream, model: int) -> None:
 def recast(scene: Scene, stream: Stream) -> None:
     """Cast where it is due. An AFTER_STEP hook, to follow the one that fills `source_direction`."""
     groups, bodies, is_placed = stream.groups, scene.bodies, False
-    geometry = groups.exposure.geometry
+    geometry, is_crowded = groups.exposure.geometry, stream.anchor_body.size > 1
     for model in range(stream.anchor_body.size):
         source = load(stream.source_direction[model], 0)
         memory = stream.held[geometry.body.size * POSE_SIZE + model * GROUP_SIZE :]
@@ -129,8 +129,10 @@ def recast(scene: Scene, stream: Stream) -> None:
             place(geometry, bodies.position, bodies.rotation)
             track(groups, stream.held)
             is_placed = True
+            if is_crowded:
+                enclose(geometry)
         if is_stale(groups, model, source, memory) or stream.recast_every_step:
-            if stream.anchor_body.size == 1:  # `track` has done it for several
+            if not is_crowded:
                 enclose(geometry)
             memory[AREA], memory[SWEPT] = _cast(stream, bodies, model, source), 0.0
 

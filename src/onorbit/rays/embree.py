@@ -67,7 +67,7 @@ class Device:
         self._check(_LIBRARY.rtcGetDeviceError(self._handle))
         self._scenes: list[int] = []
         # A thread may still be casting at exit.
-        weakref.finalize(self, _release, self._handle, self._scenes).atexit = False  # type: ignore[misc]
+        weakref.finalize(self, _release, self._handle, self._scenes).atexit = False
 
     def add_scene(self, corners: NDArray[np.float64]) -> int:
         """Return the handle of a scene of (n, 3, 3) triangles. They become float32, so centre them first."""

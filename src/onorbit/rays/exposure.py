@@ -20,6 +20,7 @@ from onorbit.rays.surface import (
     CENTROID,
     FIRST_MOMENT,
     LEFT,
+    LENGTH,
     MOMENTS_SIZE,
     NORMAL,
     RIGHT,
@@ -28,6 +29,7 @@ from onorbit.rays.surface import (
 )
 
 GOLDEN = (math.sqrt(5) - 1) / 2  # the step of a lattice that no straight edge lines up with
+MAX_RAYS_ALONG = 256.0
 EDGE_ON = 1e-12  # a cosine that is only rounding
 
 
@@ -88,7 +90,10 @@ def expose(exposure: Exposure, part: int, source_world: Vec, ray_area: float) ->
         find_screens(shadows, exposure.patches[patch], source)
         share = 1.0
         if shadows.screen_count or not is_convex:
-            share, shift = _sample(exposure, patch, source, projected, math.ceil(projected / ray_area))
+            # A strip that is narrower than the rays are apart still gets them at that spacing along its length.
+            along = min(exposure.patches[patch, LENGTH] / math.sqrt(ray_area), MAX_RAYS_ALONG)
+            count = math.ceil(max(projected / ray_area, along))
+            share, shift = _sample(exposure, patch, source, projected, count)
             _add_outer(moments, shift, load(facing, AREA))
         for i in range(MOMENTS_SIZE):
             moments[i] += share * facing[i]

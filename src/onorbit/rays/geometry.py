@@ -35,23 +35,29 @@ class Geometry(Block):
     pose_in_body: FloatRows
     half_size: FloatRows
     radius: Floats
-    scene: Ints  # Embree's; 0 for a box, which is its own bounding box
+    scene: Ints  # Embree's, or 0 for a shape that `half_size` and `curvature` describe
+    curvature: FloatRows  # 1 / half size along each axis in which the shape is round, and 0 along the others
     pose: FloatRows  # in world, as of the last `place`
     spheres: FloatRows  # a binary tree as of the last `enclose`: row k holds 2k and 2k + 1, and the parts come last
 
     def __init__(self, parts: Sequence[Part]) -> None:
-        curved = dict.fromkeys(part.surface for part in parts if not part.surface.is_box)
-        self._device = device = Device() if curved else None
-        scenes = {surface: device.add_scene(surface.corners) for surface in curved} if device else {}
+        meshes = dict.fromkeys(part.surface for part in parts if part.surface.round_axes is None)
+        self._device = device = Device() if meshes else None
+        scenes = {surface: device.add_scene(surface.corners) for surface in meshes} if device else {}
         super().__init__(
             body=np.array([part.body for part in parts], np.int64),
             pose_in_body=np.array([_pose_row(part) for part in parts]),
             half_size=np.array([part.surface.half_size for part in parts]),
             radius=np.array([part.surface.radius for part in parts]),
             scene=np.array([scenes.get(part.surface, 0) for part in parts], np.int64),
+            curvature=np.array([_curvature(part.surface) for part in parts]),
             pose=np.zeros((len(parts), POSE_SIZE)),
             spheres=np.zeros((2 * len(parts), RADIUS + 1)),
         )
+
+
+def _curvature(surface: Surface) -> Floats:
+    return np.divide(surface.round_axes or (0, 0, 0), np.maximum(surface.half_size, 1e-12))
 
 
 def _pose_row(part: Part) -> Floats:
@@ -112,20 +118,3 @@ def find_ahead(geometry: Geometry, centre: Vec, radius: float, direction: Vec, f
 def box_reach(half_size: Vec, direction: Vec) -> float:
     """How far a box extends from its middle along a direction in its own axes."""
     return half_size.x * abs(direction.x) + half_size.y * abs(direction.y) + half_size.z * abs(direction.z)
-
-
-@inlined
-def box_span(half_size: Vec, origin: Vec, inverse_direction: Vec) -> tuple[float, float]:
-    """The distances at which a line enters and leaves a box. It misses if they are in the wrong order."""
-    x, y, z = -origin.x * inverse_direction.x, -origin.y * inverse_direction.y, -origin.z * inverse_direction.z
-    half_x, half_y = half_size.x * abs(inverse_direction.x), half_size.y * abs(inverse_direction.y)
-    half_z = half_size.z * abs(inverse_direction.z)
-    return _larger(_larger(x - half_x, y - half_y), z - half_z), -_larger(
-        _larger(-x - half_x, -y - half_y), -z - half_z
-    )
-
-
-@inlined
-def _larger(a: float, b: float) -> float:
-    """`max` without its care for NaN, which would keep loops from being vectorised."""
-    return a if a > b else b

@@ -1,6 +1,6 @@
 """Which points of a part the other parts, and the part itself, hide from a parallel stream.
 
-All is in the axes of the part that is being shaded, and `source` is the unit vector towards where the stream comes from.
+All is in the axes of the part that is being shaded, and `source` is the unit vector that points upstream.
 """
 
 import numpy as np
@@ -9,8 +9,9 @@ from onorbit.base.block import Block, FloatRows, Floats, Ints
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, cross, dot, load, store, times
 from onorbit.rays.embree import first_hit, is_blocked
-from onorbit.rays.geometry import ORIGIN, POSE_SIZE, Geometry, box_reach, box_span, find_ahead
-from onorbit.rays.surface import HALF_SIZE, MIDDLE, NORMAL, SPREAD
+from onorbit.rays.geometry import ORIGIN, POSE_SIZE, Geometry, box_reach, find_ahead
+from onorbit.rays.solids import larger, solid_span
+from onorbit.rays.surface import HALF_SIZE, INNER_RADIUS, MIDDLE, NORMAL, SPREAD
 
 BATCH = 512  # points
 TOUCHING = 1e-5  # of the larger part's radius: surfaces closer than this coincide, and the earlier part is struck
@@ -27,6 +28,7 @@ class Shadows(Block):
     screens: Ints  # those of the neighbours that may shade one patch
     points: FloatRows  # (3, BATCH)
     triangle: Ints  # on which each point lies, as its part numbers them
+    entry: Floats  # scratch: how far each point's ray goes before it is within one screen's bounds
     lit: Floats  # 1 or 0 for each point
 
     def __init__(self, geometry: Geometry) -> None:
@@ -38,6 +40,7 @@ class Shadows(Block):
             screens=np.zeros(count, np.int64),
             points=np.zeros((3, BATCH)),
             triangle=np.zeros(BATCH, np.int64),
+            entry=np.zeros(BATCH),
             lit=np.zeros(BATCH),
         )
 
@@ -100,7 +103,7 @@ def _clearance(geometry: Geometry, part: int, other: int) -> float:
 @routine
 def shade(shadows: Shadows, count: int, source: Vec, is_convex: bool) -> None:
     """Fill `lit` for the first `count` points."""
-    geometry, lit, part = shadows.geometry, shadows.lit, shadows.part
+    geometry, lit, part, entry = shadows.geometry, shadows.lit, shadows.part, shadows.entry
     x, y, z = shadows.points[0], shadows.points[1], shadows.points[2]
     for i in range(count):
         lit[i] = 1.0
@@ -108,19 +111,21 @@ def shade(shadows: Shadows, count: int, source: Vec, is_convex: bool) -> None:
         other = shadows.screens[index]
         relative, half_size = shadows.neighbour_pose[other], load(geometry.half_size[other], 0)
         middle, across, up, along = load(relative, ORIGIN), load(relative, 0), load(relative, 3), load(relative, 6)
-        direction, clearance = times(relative, source), _clearance(geometry, part, other)
-        inverse, scene = _inverse(direction), geometry.scene[other]
-        # Two loops, so that the one for boxes is vectorised.
+        direction, clearance, scene = times(relative, source), _clearance(geometry, part, other), geometry.scene[other]
+        # The points lie on facets. A true round shape is taken around them if it wins ties, and within them if not.
+        curvature = load(geometry.curvature[other], 0) / (1.0 + TOUCHING if other < part else INNER_RADIUS)
+        half_size += (scene != 0) * abs(clearance) * Vec(1, 1, 1)
+        for i in range(count):
+            offset = Vec(x[i], y[i], z[i]) - middle
+            point = Vec(dot(across, offset), dot(up, offset), dot(along, offset))
+            near, far = solid_span(half_size, curvature, point, direction)
+            entry[i] = larger(near, clearance) if (near <= far) & (far > clearance) else np.inf
         for i in range(0 if scene else count):
-            point = Vec(x[i], y[i], z[i]) - middle
-            near, far = box_span(half_size, Vec(dot(across, point), dot(up, point), dot(along, point)), inverse)
-            lit[i] = 0.0 if (near <= far) & (far > clearance) else lit[i]
+            lit[i] *= entry[i] == np.inf
         for i in range(count if scene else 0):
-            point = times(relative, Vec(x[i], y[i], z[i]) - middle)
-            near, far = box_span(half_size, point, inverse)
-            if lit[i] and near <= far + FLAT and far > clearance:
-                near = max(near - abs(clearance), clearance)
-                lit[i] = not is_blocked(scene, point + near * direction, direction, np.inf)
+            if lit[i] and entry[i] < np.inf:
+                start = times(relative, Vec(x[i], y[i], z[i]) - middle) + entry[i] * direction
+                lit[i] = not is_blocked(scene, start, direction, np.inf)
     # The first triangle that a ray meets takes it, so triangles that coincide share their rays.
     radius = geometry.radius[part]
     for i in range(0 if is_convex else count):
@@ -128,9 +133,3 @@ def shade(shadows: Shadows, count: int, source: Vec, is_convex: bool) -> None:
             start = Vec(x[i], y[i], z[i]) + 2.01 * radius * source
             struck = first_hit(geometry.scene[part], start, -source, (2.01 + TOUCHING) * radius)[1]
             lit[i] = struck < 0 or struck == shadows.triangle[i]
-
-
-@inlined
-def _inverse(direction: Vec) -> Vec:
-    """Kept finite, since infinity times zero is no number."""
-    return Vec(1.0 / (direction.x + 1e-100), 1.0 / (direction.y + 1e-100), 1.0 / (direction.z + 1e-100))

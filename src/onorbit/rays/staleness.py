@@ -1,7 +1,7 @@
 """When a group of parts must be cast again: once the area that can have passed between light and shade matters.
 
 That area is summed step by step, as each part's width times its movement across the stream. Movement is measured
-from the group's anchor, its largest part, so a craft that drifts as a whole costs nothing.
+in the frame of the group's anchor, its largest part, so a craft that keeps its attitude to the stream costs nothing.
 """
 
 import math
@@ -10,17 +10,17 @@ import numpy as np
 
 from onorbit.base.block import Block, FloatRows, Floats, Ints
 from onorbit.base.kernel import inlined, routine
-from onorbit.base.vec import Vec, dot, load, norm, store
+from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
 from onorbit.rays.exposure import Exposure
-from onorbit.rays.geometry import ORIGIN, POSE_SIZE, enclose, find_ahead
+from onorbit.rays.geometry import ORIGIN, POSE_SIZE, box_reach, find_ahead
 
 TOLERANCE = 0.01  # of a group's struck area
 
 # A group's memory: the last direction of the source, the area swept since the cast, the area that the cast
 # found (0 before the first), and a checksum of the other groups' parts that were upstream.
 SOURCE, SWEPT, AREA, STRANGERS, GROUP_SIZE = 0, 3, 4, 5, 6
-# A part's movement in the last step: its middle's, and the angle it turned.
-SHIFT, TURN, MOVEMENT_SIZE = 0, 3, 4
+# A part's movement in the last step: its middle's, and its turn as a vector.
+SHIFT, TURN, MOVEMENT_SIZE = 0, 3, 6
 
 
 class Groups(Block):
@@ -43,46 +43,41 @@ def track(groups: Groups, last_poses: Floats) -> None:
     """Find how the placed parts have moved from `last_poses`, and bring those up to date."""
     geometry = groups.exposure.geometry
     for part in range(geometry.body.size):
-        pose, at, squares = geometry.pose[part], part * POSE_SIZE, 0.0
-        for i in range(ORIGIN):
-            squares += (pose[i] - last_poses[at + i]) * (pose[i] - last_poses[at + i])
-        store(groups.movement[part], SHIFT, load(pose, ORIGIN) - load(last_poses, at + ORIGIN))
-        groups.movement[part, TURN] = math.sqrt(squares / 2)
-        for i in range(POSE_SIZE):
-            last_poses[at + i] = pose[i]
-    if groups.anchor.size > 1:
-        enclose(geometry)
+        pose, last, movement = geometry.pose[part], last_poses[part * POSE_SIZE :], groups.movement[part]
+        turn, trace = Vec(0, 0, 0), 0.0
+        for at in range(0, ORIGIN, 3):
+            turn, trace = turn + cross(load(last, at), load(pose, at)), trace + dot(load(last, at), load(pose, at))
+        store(movement, SHIFT, load(pose, ORIGIN) - load(last, ORIGIN))
+        # That sum is twice the sine of the turn, which past a right angle would shrink again.
+        store(movement, TURN, 0.5 * turn if trace > 1.0 else Vec(1, 1, 1))
+        for at in range(0, POSE_SIZE, 3):
+            store(last, at, load(pose, at))
 
 
 @routine
 def is_stale(groups: Groups, group: int, source: Vec, memory: Floats) -> bool:
-    """Add the last step to a group's `memory`. The caller resets `SWEPT` and sets `AREA` when it casts."""
-    exposure, movement = groups.exposure, groups.movement
-    geometry, anchor, first, stop = (
-        exposure.geometry,
-        groups.anchor[group],
-        groups.first_part[group],
-        groups.first_part[group + 1],
-    )
-    centre, swing = load(geometry.pose[anchor], ORIGIN), source - load(memory, SOURCE)
+    """Add the last step to a group's `memory`. The caller resets `SWEPT` and sets `AREA` when it casts.
+
+    Where there are several groups, `enclose` must have been called.
+    """
+    geometry, anchor, found = groups.exposure.geometry, groups.anchor[group], groups.exposure.shadows.neighbours
+    first, stop = groups.first_part[group], groups.first_part[group + 1]
+    centre, anchor_turn = load(geometry.pose[anchor], ORIGIN), load(groups.movement[anchor], TURN)
+    swing = source - load(memory, SOURCE) - cross(anchor_turn, source)
     swung, swept, furthest, extent = norm(swing), 0.0, 0.0, 0.0
     for part in range(first, stop):
-        radius, turn = geometry.radius[part], movement[part, TURN] + swung
-        swept += exposure.surface_area[part] * turn
-        extent = max(extent, norm(load(geometry.pose[part], ORIGIN) - centre) + radius)
-        if part != anchor:
-            moved = _slide(groups, part, anchor, source, swing) + radius * turn
-            swept, furthest = swept + 2.0 * radius * moved, max(furthest, moved)
+        moved, turned, distance = _movement(groups, part, anchor, source, swing, swung)
+        moved, radius = moved * (part != anchor), geometry.radius[part]
+        swept += groups.exposure.surface_area[part] * turned + 2.0 * radius * moved
+        furthest, extent = max(furthest, moved), max(extent, distance + radius)
     # A small link counts for little area, but its own load is reported too.
     swept = max(swept, furthest * math.sqrt(memory[AREA]))
 
-    strangers, found = 0.0, exposure.shadows.neighbours
+    strangers = 0.0
     for index in range(find_ahead(geometry, centre, extent, source, found) if groups.anchor.size > 1 else 0):
         part = found[index]
         if not first <= part < stop:
-            radius = geometry.radius[part]
-            moved = _slide(groups, part, anchor, source, swing) + radius * (movement[part, TURN] + swung)
-            swept += 2.0 * min(radius, extent) * moved
+            swept += 2.0 * min(geometry.radius[part], extent) * _movement(groups, part, anchor, source, swing, swung)[0]
             strangers += math.sqrt(part + 2.0)
     store(memory, SOURCE, source)
     memory[SWEPT] += swept if strangers == memory[STRANGERS] else math.inf
@@ -91,9 +86,16 @@ def is_stale(groups: Groups, group: int, source: Vec, memory: Floats) -> bool:
 
 
 @inlined
-def _slide(groups: Groups, part: int, anchor: int, source: Vec, swing: Vec) -> float:
-    """How far a part's middle moved against the anchor's, as seen from the source."""
-    pose = groups.exposure.geometry.pose
-    depth = dot(load(pose[part], ORIGIN) - load(pose[anchor], ORIGIN), source)
-    shift = load(groups.movement[part], SHIFT) - load(groups.movement[anchor], SHIFT) - depth * swing
-    return norm(shift - dot(shift, source) * source)
+def _movement(
+    groups: Groups, part: int, anchor: int, source: Vec, swing: Vec, swung: float
+) -> tuple[float, float, float]:
+    """Return the most that a part's points slid across the stream, its turn against it, and its distance.
+
+    All are taken from the anchor's frame, in which the source has moved by `swing`, of length `swung`.
+    """
+    geometry, own, anchors = groups.exposure.geometry, groups.movement[part], groups.movement[anchor]
+    pose = geometry.pose[part]
+    offset, turn = load(pose, ORIGIN) - load(geometry.pose[anchor], ORIGIN), norm(load(own, TURN) - load(anchors, TURN))
+    shift = load(own, SHIFT) - load(anchors, SHIFT) - cross(load(anchors, TURN), offset) - dot(offset, source) * swing
+    half_depth = box_reach(load(geometry.half_size[part], 0), times(pose, source))
+    return norm(cross(shift, source)) + geometry.radius[part] * turn + half_depth * swung, turn + swung, norm(offset)

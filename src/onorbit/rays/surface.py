@@ -9,18 +9,26 @@ from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Shape,
 from onorbit.model.triangles import SEGMENTS, triangulate
 
 # A triangle's row: its area vector, its centroid, the corner opposite its shortest side, and the other two.
-AREA, CENTROID, APEX, LEFT, RIGHT, TRIANGLE_SIZE = 0, 3, 6, 9, 12, 15
+AREA, CENTROID, APEX, LEFT, RIGHT = 0, 3, 6, 9, 12
 
 # A patch's row starts with the moments ∫ n dA, ∫ p nᵀ dA and, for each part j of the normal n, ∫ nⱼ p pᵀ dA.
 FIRST_MOMENT, SECOND_MOMENTS, MOMENTS_SIZE = 3, 12, 39
-# Then come its bounding box, its mean normal, and how far its triangles' normals stray from that.
-MIDDLE, HALF_SIZE, NORMAL, SPREAD, PATCH_SIZE = 39, 42, 45, 48, 49
+# Then come its bounding box, its mean normal, how far its triangles' normals stray from that, and their longest side.
+MIDDLE, HALF_SIZE, NORMAL, SPREAD, LENGTH = 39, 42, 45, 48, 49
 
 MESH_CELLS = 4  # along a mesh's longest side
 SLIVER = 1e-14  # of the square of a shape's size: a smaller triangle is a line
 
 # This widens an inscribed polygon to the area of its circle.
 _WIDENING = np.sqrt(2 * np.pi / SEGMENTS / np.sin(2 * np.pi / SEGMENTS))
+INNER_RADIUS = float(np.cos(np.pi / SEGMENTS) ** 2)  # of a round shape's facets, as a share of its corners'
+
+_ROUND_AXES: dict[type, tuple[bool, bool, bool]] = {
+    Box: (False, False, False),
+    Cylinder: (True, True, False),
+    Sphere: (True, True, True),
+    Ellipsoid: (True, True, True),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +39,10 @@ class Surface:
     half_size: NDArray[np.float64]
     radius: float
     area: float
-    is_box: bool
+    round_axes: tuple[bool, bool, bool] | None  # the shape is its bounding box, rounded in these; None if it is not
     is_convex: bool  # and closed, so only its outside is struck. Every other surface has two sides
-    triangles: NDArray[np.float64]  # (n, TRIANGLE_SIZE), patch after patch
-    patches: NDArray[np.float64]  # (m, PATCH_SIZE)
+    triangles: NDArray[np.float64]  # one row each, patch after patch
+    patches: NDArray[np.float64]  # one row each
     patch_sizes: NDArray[np.int64]  # in triangles
 
     @property
@@ -58,7 +66,12 @@ def surface_of(shape: Shape) -> Surface | None:
 
     is_convex = not isinstance(shape, Mesh)
     normals, centroids = areas[kept] / lengths[kept, None], corners[kept].mean(axis=1)
-    keys = (np.rint(normals * (2.1 if is_convex else 1.4)).astype(np.int64) + 2) @ (25, 5, 1)
+    # Normals fall into 26 bins. A ball gets 74, since all its spin damping comes from curved patches.
+    keys = (np.rint(normals * (2.1 if isinstance(shape, Sphere | Ellipsoid) else 1.4)).astype(np.int64) + 2) @ (
+        25,
+        5,
+        1,
+    )
     if not is_convex:
         keys += 125 * (np.floor(centroids / size * MESH_CELLS + 0.5).astype(np.int64) @ (64, 8, 1))
     order = np.lexsort((morton_codes(centroids), keys))
@@ -69,7 +82,7 @@ def surface_of(shape: Shape) -> Surface | None:
         half_size=(high - low) / 2,
         radius=float(np.linalg.norm(corners, axis=2).max()),
         area=float(lengths.sum()),
-        is_box=isinstance(shape, Box),
+        round_axes=_ROUND_AXES.get(type(shape)),
         is_convex=is_convex,
         triangles=np.hstack((areas, centroids[order], corners.reshape(-1, 9))),
         patches=_patch_rows(corners, areas, normals[order], starts, patch_sizes),
@@ -130,6 +143,7 @@ def _patch_rows(
     area = summed(areas)
     normal = area / np.linalg.norm(area, axis=1, keepdims=True)
     spread = np.maximum.reduceat(np.linalg.norm(normals - np.repeat(normal, sizes, axis=0), axis=1), starts)
+    length = np.maximum.reduceat(np.linalg.norm(corners[:, 1:] - corners[:, :1], axis=2).max(axis=1), starts)
     first = summed(centroids[:, :, None] * areas[:, None])
     second = [summed(areas[:, axis, None, None] * mean_square) for axis in range(3)]
-    return np.column_stack((area, first, *second, (low + high) / 2, (high - low) / 2, normal, spread))
+    return np.column_stack((area, first, *second, (low + high) / 2, (high - low) / 2, normal, spread, length))
