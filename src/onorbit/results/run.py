@@ -135,6 +135,8 @@ def _advance(
         recorder.flush()
         if progress:
             progress(done * sim.step, total * sim.step)
+        if done == total:
+            return "completed", ""
         due, stop = perf_counter() + _FLUSH_SECONDS, min(total, done + chunk_steps)
         while done < stop and (started := perf_counter()) < due:
             steps = min(count, stop - done)
@@ -145,8 +147,6 @@ def _advance(
                 return "stopped", sim.stop_reason
             if interrupts.caught is not None:
                 return "interrupted", interrupts.reason
-        if done == total:
-            return "completed", ""
 
 
 def _try_report(folder: Path) -> tuple[Path | None, str]:
