@@ -3,8 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scenes import simulate
 from scipy.spatial.transform import Rotation
 
+import onorbit
 from onorbit.environment.atmosphere import Nrlmsis, Ussa76
 from onorbit.orbit.time_scales import J2000
 from validation.drag_cases import BALL, cases
@@ -164,8 +166,6 @@ def test_a_mostly_hidden_craft_keeps_its_accuracy():
 
 
 def test_the_manuals_macro_sets_the_spacing_and_misses_nothing(tmp_path):
-    import onorbit
-
     call = (
         '<xacro:include filename="$(find orbit_robot_pkg)/urdf/laser_scan.xacro"/>'
         '<xacro:multi_laser_scan x="0" y="2" z="1" roll="0" pitch="0" yaw="-1.5708" visualize="true" samples="1" '
@@ -196,3 +196,13 @@ def test_splitting_reading_and_threads_change_no_bit():
     alone = run(1)
     with ThreadPoolExecutor(2) as pool:
         assert all(np.array_equal(result, alone) for result in pool.map(run, (7, 600)))
+
+
+def test_an_endless_plane_neither_feels_nor_shades():
+    plane = '<visual name="v"><geometry><plane><normal>0 1 0</normal><size>9 9</size></plane></geometry></visual>'
+    wall = f'<model name="wall"><static>true</static><pose>0 5 0 0 0 0</pose><link name="l">{plane}</link></model>'
+    world = f'<sdf version="1.7"><world name="w">{wall}</world></sdf>'
+    orbit = {"semi_major_axis": 6578.137}
+    simulation = simulate({"name": "m0", "xml": craft(PLATE)["urdf"]}, world=world, orbit=orbit)
+    assert not drag(simulation, "wall::l").force.any()
+    assert relative_error(struck(simulation)[0], (0, -4, 0)) < 1e-4

@@ -124,6 +124,12 @@ def test_an_open_mesh_has_two_sides(faces, mesh_shape):
     assert relative_error(np.hstack(struck(load_scene([craft(mesh_shape(sheet))]))), (0, -3, 0, 2, 0, -3)) < 1e-4
 
 
+def test_a_rippled_sheet_seen_edge_on_shows_its_ripples(mesh_shape):
+    ridges = np.array([(x, row * 0.1, 0.01 * (row % 2)) for row in range(41) for x in (0, 1.0)])
+    sheet = Mesh(ridges, np.arange(80)[:, None] + (0, 1, 2))
+    assert relative_error(struck(load_scene([craft(mesh_shape(sheet))]))[0], -0.01 * UPWIND) < 0.02
+
+
 def test_wind_passes_through_a_ring(mesh_shape):
     ring = trimesh.creation.torus(2, 0.25, major_sections=96, minor_sections=32)
     force, _ = struck(load_scene([craft(mesh_shape(ring, rpy=(math.pi / 2, 0, 0)))]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from onorbit.base.block import Block, FloatRows, Floats, Ints
 from onorbit.base.kernel import inlined, routine
-from onorbit.base.vec import Vec, accumulate, dot, load, times
+from onorbit.base.vec import Vec, accumulate, dot, load, norm, times
 from onorbit.rays.geometry import Geometry, Part
 from onorbit.rays.shadows import BATCH, Shadows, find_neighbours, find_screens, shade
 from onorbit.rays.surface import (
@@ -71,7 +71,9 @@ def rough_area(exposure: Exposure, part: int, source_world: Vec) -> float:
     """Half the projected area of all a part's triangles: its outline, if it is convex."""
     source, total, first = times(exposure.geometry.pose[part], source_world), 0.0, exposure.first_patch[part]
     for patch in range(first, first + exposure.patch_count[part]):
-        total += abs(dot(load(exposure.patches[patch], AREA), source))
+        area, spread = load(exposure.patches[patch], AREA), exposure.patches[patch, SPREAD]
+        # Seen edge-on, the ripples of a sheet cancel in its patches' sums.
+        total += max(abs(dot(area, source)), 0.0 if exposure.is_convex[part] else 0.1 * spread * norm(area))
     return total / 2
 
 
