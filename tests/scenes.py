@@ -92,3 +92,33 @@ def notes_text(sim):
 def angle_between(first, second):
     """Of two quaternions, in rad."""
     return 2 * min(np.linalg.norm(np.subtract(first, second)), np.linalg.norm(np.add(first, second)))
+
+
+def sdf_link(name, xyz=(0, 0, 0), mass=1.0, center=(0, 0, 0), inner=""):
+    moments = "".join(f"<{key}>{0.1 * mass}</{key}>" for key in ("ixx", "iyy", "izz"))
+    inertial = f"<pose>{numbers(center)} 0 0 0</pose><mass>{mass}</mass><inertia>{moments}</inertia>"
+    return f'<link name="{name}"><pose>{numbers(xyz)} 0 0 0</pose><inertial>{inertial}</inertial>{inner}</link>'
+
+
+def sdf_joint(name, parent, child, kind="revolute", xyz=(0, 0, 0), axis=(0, 0, 1), in_axis="", inner=""):
+    direction = f"<axis><xyz>{numbers(axis)}</xyz>{in_axis}</axis>" if kind not in ("fixed", "ball") else ""
+    ends = f"<parent>{parent}</parent><child>{child}</child><pose>{numbers(xyz)} 0 0 0</pose>"
+    return f'<joint name="{name}" type="{kind}">{ends}{direction}{inner}</joint>'
+
+
+def sdf_model(*parts):
+    return '<sdf version="1.11"><model name="craft">\n' + "\n".join(parts) + "\n</model></sdf>"
+
+
+def four_bar():
+    """A crank of 0.3 m and a rocker of 0.8 m, 1 m apart on a free frame."""
+    return sdf_model(
+        sdf_link("frame", mass=200, center=(0.5, 0, 0)),
+        sdf_link("crank", center=(0, 0.15, 0)),
+        sdf_link("coupler", (0, 0.3, 0), center=(0.5, 0.25, 0)),
+        sdf_link("rocker", (1, 0, 0), center=(0, 0.4, 0)),
+        sdf_joint("drive", "frame", "crank", in_axis="<limit><effort>200</effort></limit>"),
+        sdf_joint("pin", "crank", "coupler"),
+        sdf_joint("pivot", "frame", "rocker"),
+        sdf_joint("closer", "coupler", "rocker", xyz=(0, 0.8, 0)),
+    )

@@ -9,7 +9,6 @@ import threading
 import traceback
 import uuid
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,18 +19,11 @@ _PACKAGE_FOLDER = str(Path(__file__).parents[1])
 _IMPORTING = threading.RLock()  # sys.path is shared by every simulation
 
 
-@dataclass
-class ScheduledController:
-    function: Callable[[Any], object]
-    period: int  # ticks
-    next_tick: int
-
-    def run(self, simulation: Any) -> None:
-        try:
-            self.function(simulation)
-        except Exception as problem:
-            raise SimulationError(f"A controller failed at {simulation.time:.6g} s: {_told(problem)}") from problem
-        self.next_tick += self.period
+def run_controller(controller: Callable[[Any], object], simulation: Any) -> None:
+    try:
+        controller(simulation)
+    except Exception as problem:
+        raise SimulationError(f"A controller failed at {simulation.time:.6g} s: {_told(problem)}") from problem
 
 
 def load_controller(source: Path | str, name: str, args: Mapping[str, Any], where: Location) -> Callable[[Any], object]:
@@ -46,7 +38,7 @@ def load_controller(source: Path | str, name: str, args: Mapping[str, Any], wher
         known = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
         raise InputError(f"{source} has no function or class '{name}'", where, list_choices(name, known))
     try:
-        controller = found(**args) if inspect.isclass(found) else functools.partial(found, **args)
+        controller: Any = found(**args) if inspect.isclass(found) else functools.partial(found, **args)
         inspect.signature(controller).bind("simulation")
     except Exception as problem:
         mend = "A controller is called as controller(sim), and `args` go to its function or class."

@@ -67,7 +67,7 @@ class Trajectories(Component):
 
 def follow(tracks: Mapping[int, Sequence[Waypoint]], servos: ServoLaw) -> Trajectories:
     """Each servo row's waypoints begin at time 0. After the last, its value holds."""
-    rows, starts, coefficients = [], [], []
+    rows, starts, coefficients = [], [], list[NDArray[np.float64]]()
     for row, points in tracks.items():
         first = len(coefficients)
         starts += [point.time for point in points]

@@ -62,7 +62,6 @@ class Joint:
         with self._servos.commanding():
             for row in self._joint.coordinates:
                 self._servos.release(row)
-        self._present.forget()
 
     def _read(self, quantity: int) -> Any:
         rows = self._joint.coordinates
@@ -79,7 +78,6 @@ class Joint:
             for row, position, velocity, effort in commands:
                 axis = coordinates[row].axis
                 self._servos.command(row, mode, min(max(position, axis.lower), axis.upper), velocity, effort)
-        self._present.forget()
 
     def _per_coordinate(self, given: Values) -> list[float]:
         count = len(self._joint.coordinates)

@@ -19,8 +19,8 @@ class Wrench:
 
 
 class Link:
-    def __init__(self, name: str, mass: float, index: int, present: Present) -> None:
-        self._name, self._mass, self._index, self._present = name, mass, index, present
+    def __init__(self, name: str, index: int, present: Present) -> None:
+        self._name, self._index, self._present = name, index, present
 
     def __repr__(self) -> str:
         return f"<Link {self._name}>"
@@ -31,7 +31,7 @@ class Link:
 
     @property
     def mass(self) -> float:
-        return self._mass
+        return self._present.engine.link_masses[self._index].item()
 
     def state(self, frame: FrameName = "lvlh") -> State:
         """Return the motion of the link's frame, as seen from `frame` and in its axes."""
@@ -39,8 +39,8 @@ class Link:
         return state_in_frame(sample.links[0, self._index], sample.orbit[0], frame)
 
     def wrenches(self) -> dict[str, Wrench]:
-        """Return each disturbance by its source. One that is switched off is zero."""
+        """Return each load by its source. A disturbance that is switched off is zero."""
         sample = self._present.sample()
         rows = sample.wrenches[0, self._index :: sample.links.shape[1]].copy()
         acting = dict(zip(self._present.engine.wrench_sources, rows, strict=True))
-        return {source: Wrench(*acting.get(source, np.zeros(6)).reshape(2, 3)) for source in FORCES}
+        return {source: Wrench(*acting.get(source, np.zeros(6)).reshape(2, 3)) for source in FORCES | acting}

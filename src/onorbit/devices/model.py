@@ -37,7 +37,8 @@ class Model:
     @property
     def mass(self) -> float:
         """Of its own links: a model that is mounted on it counts apart."""
-        return sum(link.inertial.mass for link in self.description.links)
+        engine = self._present.engine
+        return float(engine.link_masses[[body.model == self._index for body in engine.mechanism.links.values()]].sum())
 
     @property
     def momentum(self) -> Momentum:

@@ -5,14 +5,13 @@ from numpy.typing import NDArray
 
 from onorbit.devices.present import Present
 from onorbit.physics.samples import ORIENTATION, POSITION, VELOCITY
-from onorbit.physics.tap import AirModel
 
 
 class Orbit:
     """The origin of the world and lvlh frames now, in eci and SI units."""
 
-    def __init__(self, present: Present, air: AirModel) -> None:
-        self._present, self._air = present, air
+    def __init__(self, present: Present) -> None:
+        self._present = present
 
     @property
     def position(self) -> NDArray[np.float64]:
@@ -31,8 +30,8 @@ class Orbit:
     @property
     def altitude(self) -> float:
         """Above the WGS-84 ellipsoid. It is infinite in free space."""
-        return self._air(self._present.sample().time, self.position[None])[0].item()
+        return self._present.air(self._present.sample().time, self.position[None])[0].item()
 
     @property
     def air_density(self) -> float:
-        return self._air(self._present.sample().time, self.position[None])[1].item()
+        return self._present.air(self._present.sample().time, self.position[None])[1].item()

@@ -42,6 +42,8 @@ class Servos:
             unit_force=np.zeros(model.nv),
             response=np.zeros(model.nv),
         )
+        if coordinates:
+            engine.attach(self.law)
 
     def why_not_drivable(self, row: int) -> str | None:
         coordinate = self._coordinates[row]
@@ -81,6 +83,7 @@ class Servos:
         try:
             yield
         finally:
+            self._engine.commanded()
             if self._retuned:
                 self._retuned = False
                 self._declare_gains()

@@ -5,6 +5,7 @@ from typing import Literal
 
 from onorbit.base.notes import Notes
 from onorbit.environment.atmosphere import Atmosphere
+from onorbit.environment.medium import Medium
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.timetable import TimetableWriter
 
@@ -24,6 +25,7 @@ class Environment:
     ray_geometry: Literal["visual", "collision"]
     ray_density: float
     recast_every_step: bool
+    medium: Medium
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import NOWHERE, Location
 from onorbit.base.pose import IDENTITY, Pose, Vector
+from onorbit.model.actuators import Actuators
 from onorbit.model.shapes import Shape
 
 SCOPE = "::"
@@ -197,6 +198,7 @@ class Model:
     plugins: tuple[Plugin, ...] = ()
     interfaces: tuple[JointInterface, ...] = ()
     ray_matrix: RayMatrix | None = None
+    actuators: Actuators = field(default_factory=Actuators)
     where: Location = NOWHERE
 
 

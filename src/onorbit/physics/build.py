@@ -154,6 +154,7 @@ class _BodyBuilder:
             iquat=principal,
             inertia=moments,
             explicitinertial=True,
+            simple=False,  # a simple body's inertia is frozen at compile time, so it could not burn propellant
             **pose_keys(self.pose(branch.near).inverse() @ self.pose(branch.far)),
         )
         self.made.append((branch.far, body))

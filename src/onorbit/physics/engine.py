@@ -1,7 +1,6 @@
 """Owns a scene's MuJoCo data and hook table, and drives the compiled loop from Python."""
 
 import math
-from collections.abc import Sequence
 
 import mujoco
 import numpy as np
@@ -18,7 +17,7 @@ from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, START, Integr
 from onorbit.physics.limit_ratchet import ratchet_limits
 from onorbit.physics.lvlh_hold import hold_on_lvlh
 from onorbit.physics.mechanism import Mechanism
-from onorbit.physics.sampler import Sampler, take_sample
+from onorbit.physics.probe import Buffer
 from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY
 from onorbit.physics.stiffness import implicit_inertia, mobilities, watch_modes
 from onorbit.physics.timetable import TimetableWriter
@@ -28,7 +27,7 @@ WINDOW_SECONDS = 1024.0  # the timetable is refitted at fixed ticks, so results 
 
 
 class Engine:
-    """Make one, add components to it, and `start` it."""
+    """Make one, attach components to it, and `start` it."""
 
     def __init__(self, mechanism: Mechanism, timetable: TimetableWriter, step: float, notes: Notes) -> None:
         self.mechanism, self._timetable, self._notes = mechanism, timetable, notes
@@ -42,6 +41,9 @@ class Engine:
         self.orbit_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
         self.implicit_dofs: set[int] = set()
+        self.link_masses = np.array([body.link.inertial.mass for body in mechanism.links.values()])  # as they are now
+        self.revision = 0  # goes up whenever what can be read may have changed
+        self._observed_revision = -1
         self._guard = Guard()
         self._window_stop = 0
         self._own_armature = model.dof_armature.copy()
@@ -60,19 +62,29 @@ class Engine:
 
     @property
     def wrench_sources(self) -> tuple[str, ...]:
-        return tuple(component.source for component in self._components if isinstance(component, Load))
+        return tuple(load.source for load in self._components if isinstance(load, Load) and load.source)
 
-    def start(self, components: Sequence[Component]) -> None:
+    def start(self) -> None:
         self._fit_window()
-        self._rebuild([*components, *self._components])
+        self._rebuild(self._components)
         self._do(START)
         diagnosis.note_overlaps(self.mechanism, self.data, self._notes)
 
-    def attach(self, component: Component) -> None:
-        self._rebuild([*self._components, component])
+    def attach(self, component: Component, before: Component | None = None) -> None:
+        """Within a phase, hooks run in the order of their components."""
+        place = len(self._components) if before is None else self._components.index(before)
+        self._rebuild([*self._components[:place], component, *self._components[place:]])
 
     def detach(self, component: Component) -> None:
         self._rebuild([kept for kept in self._components if kept is not component])
+
+    def commanded(self) -> None:
+        """Call this after changing what a component holds."""
+        self.revision += 1
+
+    def moved(self) -> None:
+        """Call this after writing positions or velocities into `scene.state`."""
+        self._do(START)
 
     def set_servo_gains(self, damping: NDArray[np.float64], stiffness: NDArray[np.float64]) -> None:
         """Declare, per dof, how stiffly the servos act, so that the loop can stay stable."""
@@ -105,9 +117,11 @@ class Engine:
         self.integrator.stop_tick = int(min(tick, self._window_stop, self.last_tick))
         self._do(ADVANCE)
 
-    def sample_now(self, sampler: Sampler) -> None:
-        self._do(OBSERVE)
-        self._guard.run(take_sample, self.scene, sampler)
+    def sample_now(self, buffer: Buffer) -> None:
+        if self._observed_revision != self.revision:
+            self._do(OBSERVE)
+            self._observed_revision = self.revision
+        self._guard.run(buffer.measure, self.scene, buffer)
 
     def _fit_window(self) -> None:
         step, first = self.scene.step, self._window_stop
@@ -123,6 +137,9 @@ class Engine:
 
     def _rebuild(self, components: list[Component]) -> None:
         self._components = components
+        if not self._window_stop:  # not started
+            return
+        self.revision += 1
         install(self.scene, components)
         integrator = self.integrator
         integrator.step_start, integrator.substep_start, integrator.mean_rate = np.tile(self.scene.state, (3, 1))
@@ -135,6 +152,7 @@ class Engine:
     def _do(self, job: int) -> None:
         scene = self.scene
         self.integrator.job = job
+        self.revision += job != OBSERVE
         survived = self._guard.run(work, scene, self.integrator)
         if survived and scene.failure == HEALTHY:
             return

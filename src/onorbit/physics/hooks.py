@@ -35,13 +35,16 @@ class Component(Block):
 
 
 class Load(Component):
-    """A component that pushes on links, and is reported under the name of its source."""
+    """A component that pushes on links, and is reported under the name of its source.
+
+    One that has a source must be there when the engine starts. One that has none can be attached at any time.
+    """
 
     wrenches: FloatRows = np.empty((0, 6))  # per body: force, then torque about the centre of mass, in world axes
 
     @property
-    def source(self) -> str:
-        raise NotImplementedError
+    def source(self) -> str | None:
+        return None
 
 
 def install(scene: Scene, components: Sequence[Component]) -> None:
@@ -58,6 +61,7 @@ def install(scene: Scene, components: Sequence[Component]) -> None:
         state_offset, held_offset = own.stop, held_offset + component.held.size
 
     loads = [component for component in components if isinstance(component, Load)]
+    loads.sort(key=lambda load: load.source is None)
     scene.wrenches = np.zeros((len(loads), scene.bodies.mass.size, 6))
     for load, wrenches in zip(loads, scene.wrenches, strict=True):
         wrenches[: len(load.wrenches)] = load.wrenches

@@ -4,15 +4,18 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onorbit.base.block import Block, FloatRows, Floats, FloatTables, IntRows, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, load, norm, store
-from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.probe import Buffer, next_row
 from onorbit.physics.samples import MOTION_SIZE
-from onorbit.physics.scene import SAMPLE, Bodies, Scene, angular_velocity, inertia_times, point_velocity
+from onorbit.physics.scene import Bodies, Scene, angular_velocity, inertia_times, point_velocity
 from onorbit.physics.timetable import value
+
+_NO_TABLES = np.empty((0, 0, 0))
 
 
 class SampleIndex(Block):
@@ -40,55 +43,51 @@ def sample_index(mechanism: Mechanism) -> SampleIndex:
     )
 
 
-class Sampler(Component):
-    """A buffer of samples, laid out as `Samples` describes. Python empties it before it can overflow."""
+class Sampler(Buffer):
+    """General samples, laid out as `Samples` describes."""
 
     index: SampleIndex
-    period: int
-    count: int = 0
-    last_tick: int = -1
-    time: Floats
-    orbit: FloatRows
-    links: FloatTables
-    models: FloatTables
-    momentum: FloatTables
-    joints: FloatTables  # (sample, position | velocity | effort, coordinate)
-    wrenches: FloatTables  # (sample, source × link, 6)
+    source_count: int
+    orbit: FloatRows = np.empty((0, 0))
+    links: FloatTables = _NO_TABLES
+    models: FloatTables = _NO_TABLES
+    momentum: FloatTables = _NO_TABLES
+    joints: FloatTables = _NO_TABLES  # (sample, position | velocity | effort, coordinate)
+    wrenches: FloatTables = _NO_TABLES  # (sample, source × link, 6)
 
-    def hooks(self) -> Sequence[Hook]:
-        return [Hook(SAMPLE, take_sample, self.period)]
+    @property
+    def measure(self) -> Callback:
+        return _take_sample
 
+    @property
+    def sample_bytes(self) -> int:
+        return 8 * (MOTION_SIZE + 6 * self.source_count) * (self.index.link_bodies.size + 2)
 
-def make_sampler(index: SampleIndex, source_count: int, period: int, capacity: int) -> Sampler:
-    links, models = index.link_bodies.size, index.root_links.size
-    return Sampler(
-        index=index,
-        period=period,
-        time=np.zeros(capacity),
-        orbit=np.zeros((capacity, MOTION_SIZE)),
-        links=np.zeros((capacity, links, MOTION_SIZE)),
-        models=np.zeros((capacity, models, MOTION_SIZE)),
-        momentum=np.zeros((capacity, models, 6)),
-        joints=np.zeros((capacity, 3, len(index.coordinates))),
-        wrenches=np.zeros((capacity, source_count * links, 6)),
-    )
+    def allocate(self, capacity: int) -> None:
+        links, models = self.index.link_bodies.size, self.index.root_links.size
+        self.time, self.orbit = np.zeros(capacity), np.zeros((capacity, MOTION_SIZE))
+        self.links, self.models = np.zeros((capacity, links, MOTION_SIZE)), np.zeros((capacity, models, MOTION_SIZE))
+        self.momentum = np.zeros((capacity, models, 6))
+        self.joints = np.zeros((capacity, 3, len(self.index.coordinates)))
+        self.wrenches = np.zeros((capacity, self.source_count * links, 6))
+
+    def columns(self) -> Sequence[NDArray[np.float64]]:
+        return self.time, self.orbit, self.links, self.models, self.momentum, self.joints, self.wrenches
 
 
 @Callback
-def take_sample(scene: Scene, sampler: Sampler) -> None:
-    row, index = sampler.count, sampler.index
-    sampler.count, sampler.last_tick = row + 1, scene.tick
-    sampler.time[row] = scene.time
+def _take_sample(scene: Scene, sampler: Sampler) -> None:
+    row, index = next_row(scene, sampler), sampler.index
     for channel in range(MOTION_SIZE):
         sampler.orbit[row, channel] = value(scene.timetable, channel)
     for link in range(index.link_bodies.size):
-        _write_motion(scene.bodies, index.link_bodies[link], sampler.links[row, link])
+        write_motion(scene.bodies, index.link_bodies[link], sampler.links[row, link])
     _write_centers(scene.bodies, index, sampler.models[row], sampler.momentum[row])
     _add_angular_momenta(scene.bodies, index, sampler.models[row], sampler.momentum[row])
     _write_joints(scene, index, sampler.joints[row])
     wrenches = sampler.wrenches[row]
     clear(wrenches)
-    for source in range(len(scene.wrenches)):
+    for source in range(sampler.source_count):
         for body in range(index.body_links.size):
             owner = index.body_links[body]
             if owner >= 0:
@@ -97,7 +96,7 @@ def take_sample(scene: Scene, sampler: Sampler) -> None:
 
 
 @routine
-def _write_motion(bodies: Bodies, body: int, motion: Floats) -> None:
+def write_motion(bodies: Bodies, body: int, motion: Floats) -> None:
     position = load(bodies.position[body], 0)
     store(motion, 0, position)
     store(motion, 3, load(bodies.quaternion[body], 1))
@@ -113,7 +112,7 @@ def _write_centers(bodies: Bodies, index: SampleIndex, motions: FloatRows, momen
     clear(masses)
     clear(momenta)
     for model in range(masses.size):
-        _write_motion(bodies, index.link_bodies[index.root_links[model]], motions[model])
+        write_motion(bodies, index.link_bodies[index.root_links[model]], motions[model])
     for body in range(index.body_models.size):
         owner, mass, center = index.body_models[body], bodies.mass[body], load(bodies.center[body], 0)
         if owner >= 0:

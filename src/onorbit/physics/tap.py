@@ -1,70 +1,107 @@
-"""Hands out samples at a steady rate."""
+"""Streams of samples at a steady rate. Each samples at once, and then whenever the tick is a multiple of its period."""
 
 import contextlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import SimulationError
-from onorbit.physics.engine import Engine
-from onorbit.physics.sampler import SampleIndex, make_sampler
-from onorbit.physics.samples import MOTION_SIZE, POSITION, Samples
+from onorbit.physics.clock import Clock
+from onorbit.physics.probe import Buffer
+
+Batch = TypeVar("Batch")
 
 BUFFER_BYTES = 2**20
 
-# (times, positions in eci) -> (altitudes, air densities)
-AirModel = Callable[[NDArray[np.float64], NDArray[np.float64]], tuple[NDArray[np.float64], NDArray[np.float64]]]
 
-
-class Tap:
-    """Samples at once, and then whenever the tick is a multiple of `period`."""
-
-    def __init__(self, engine: Engine, index: SampleIndex, air: AirModel, period: int) -> None:
-        self._engine, self._air = engine, air
-        self._sources = engine.wrench_sources
-        link_bytes = 8 * (MOTION_SIZE + 6 * len(self._sources))
-        self._capacity = max(2, BUFFER_BYTES // (link_bytes * (index.link_bodies.size + 2)))
-        self._sampler = make_sampler(index, len(self._sources), period, self._capacity)
-        self._batches: list[Sequence[NDArray[np.float64]]] = []
+class Tap(ABC, Generic[Batch]):
+    def __init__(self, clock: Clock, rate: float) -> None:
+        self._clock, self._period = clock, clock.period(rate)
         self.is_open = True
-        engine.sample_now(self._sampler)
-        engine.attach(self._sampler)
 
     @property
     def rate(self) -> float:
-        """In Hz."""
-        return 1 / (self._sampler.period * self._engine.scene.step)
+        """In Hz: the nearest to what was asked for that whole steps give."""
+        return 1 / (self._period * self._clock.step)
 
-    def make_room(self) -> int:
-        """Return the number of ticks that may pass before this is called again."""
-        if self._sampler.count > self._capacity // 2:
-            self._set_aside()
-        return (self._capacity - self._sampler.count) * self._sampler.period
+    @abstractmethod
+    def drain(self) -> Batch:
+        """Return all samples since the last drain, each field with a first axis of time. Until then they are kept."""
 
-    def drain(self) -> Samples:
-        """Return all samples since the last drain. Until then they are kept in memory."""
-        self._set_aside()
-        batches, self._batches = self._batches, []
-        time, orbit, links, models, momentum, joints, wrenches = map(np.concatenate, zip(*batches, strict=True))
-        altitude, air_density = self._air(time, orbit[:, POSITION])
-        by_source = wrenches.reshape(len(time), len(self._sources), links.shape[1], 6).swapaxes(0, 1)
-        named = dict(zip(self._sources, by_source, strict=True))
-        return Samples(time, orbit, altitude, air_density, links, models, momentum, *joints.swapaxes(0, 1), named)
-
-    def close(self) -> None:
-        """Take a last sample, unless the present time has one, and stop sampling."""
-        if not self.is_open:
-            return
-        self.is_open = False
-        self._engine.detach(self._sampler)
-        if self._sampler.last_tick != self._engine.scene.tick:
-            self._set_aside()
+    def close(self, sample_now: bool = True) -> None:
+        """Stop sampling, after one last sample unless the present time has one."""
+        if self.is_open:
+            self.is_open = False
             with contextlib.suppress(SimulationError):  # a failed run may have no state left to read
-                self._engine.sample_now(self._sampler)
+                self._finish(sample_now)
+
+    @abstractmethod
+    def _finish(self, sample_now: bool) -> None: ...
+
+
+class LoopTap(Tap[Batch]):
+    """Samples inside the compiled loop. `convert` is given the buffer's columns."""
+
+    def __init__(self, clock: Clock, rate: float, buffer: Buffer, convert: Callable[..., Batch]) -> None:
+        super().__init__(clock, rate)
+        self._buffer, self._convert = buffer, convert
+        self._capacity = max(2, BUFFER_BYTES // buffer.sample_bytes)
+        self._pieces: list[Sequence[NDArray[np.float64]]] = []
+        buffer.period = self._period
+        buffer.allocate(self._capacity)
+        clock.engine.sample_now(buffer)
+        clock.engine.attach(buffer)
+        clock.add_watcher(self)
+
+    def catch_up(self) -> int:
+        if self._buffer.count > self._capacity // 2:
+            self._set_aside()
+        return (self._capacity - self._buffer.count) * self._period
+
+    def drain(self) -> Batch:
+        self._set_aside()
+        pieces, self._pieces = self._pieces, []
+        return self._convert(*(pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))))
+
+    def _finish(self, sample_now: bool) -> None:
+        self._clock.engine.detach(self._buffer)
+        if sample_now and self._buffer.last_tick != self._clock.tick:
+            self._set_aside()
+            self._clock.engine.sample_now(self._buffer)
 
     def _set_aside(self) -> None:
-        sampler = self._sampler
-        parts = sampler.time, sampler.orbit, sampler.links, sampler.models, sampler.momentum, sampler.joints
-        self._batches.append([part[: sampler.count].copy() for part in (*parts, sampler.wrenches)])
-        sampler.count = 0
+        self._pieces.append([column[: self._buffer.count].copy() for column in self._buffer.columns()])
+        self._buffer.count = 0
+
+
+class PythonTap(Tap[Batch]):
+    """Returns to Python for each sample, which suits those that cost far more than a step."""
+
+    def __init__(
+        self, clock: Clock, rate: float, read: Callable[[], Any], stack: Callable[[Sequence[Any]], Batch]
+    ) -> None:
+        super().__init__(clock, rate)
+        self._read, self._stack = read, stack
+        self._samples, self._last_tick = [read()], clock.tick
+        clock.add_watcher(self)
+
+    def catch_up(self) -> int:
+        if (past := self._clock.tick % self._period) == 0:
+            self._sample()
+        return self._period - past
+
+    def drain(self) -> Batch:
+        samples, self._samples = self._samples, []
+        return self._stack(samples)
+
+    def _finish(self, sample_now: bool) -> None:
+        if sample_now:
+            self._sample()
+
+    def _sample(self) -> None:
+        if self._last_tick != self._clock.tick:
+            self._samples.append(self._read())
+            self._last_tick = self._clock.tick

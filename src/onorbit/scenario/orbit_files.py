@@ -4,15 +4,15 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.text_files import read_text
 from onorbit.orbit import tle_text
-from onorbit.scenario.document import INCLUDE, Document, read_document
+from onorbit.scenario.document import INCLUDE, read_document
 from onorbit.scenario.orbit_types.keys import OrbitContext
 from onorbit.scenario.orbit_types.path import MAX_FILE_BYTES
+from onorbit.scenario.paths import resolve_path
 
 DATA_SUFFIXES = (".csv", ".tsv", ".oem", ".xml", ".tle", ".txt")  # files that are an orbit by themselves, with no keys
 
@@ -31,7 +31,7 @@ def gather_keys(context: OrbitContext) -> OrbitContext:
     own = dict(context.document.get(context.at))
     if (name := own.pop(INCLUDE, None)) is None:
         return with_keys(context, own)
-    path = _resolve_path(str(name), context.where(INCLUDE), context.document)
+    path = resolve_path(str(name), context.where(INCLUDE), context.document)
     if not os.path.exists(path):
         raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
     if path.suffix.lower() in DATA_SUFFIXES:
@@ -49,7 +49,7 @@ def with_keys(context: OrbitContext, keys: dict[str, Any]) -> OrbitContext:
     """Return the context with other keys, whose relative `file` is made absolute while its origin is known."""
     data: Any = dict(keys)
     if isinstance(keys.get("file"), str):
-        data["file"] = str(_resolve_path(keys["file"], context.where("file"), context.document))
+        data["file"] = str(resolve_path(keys["file"], context.where("file"), context.document))
     for key in reversed(context.at):
         data = {key: data}
     return replace(context, document=replace(context.document, data=data))
@@ -82,11 +82,3 @@ def _changes(
             yield from _changes(context, value, below, (*at, key))
         else:
             yield ".".join((*at, key)), value, context.where(*at, key)
-
-
-def _resolve_path(name: str, written_at: Location, document: Document) -> Path:
-    """Return the absolute path of a file, named relative to the file that names it. Overrides follow `document`."""
-    if "\0" in name or not name.strip():
-        raise InputError(f"{name!r} is not a path", written_at, "Give the path of a file.")
-    folder = (written_at.file if isinstance(written_at.file, Path) else document.path).parent
-    return (folder / os.path.expanduser(name.strip().replace("\\", "/"))).absolute()

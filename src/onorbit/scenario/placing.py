@@ -24,8 +24,6 @@ _AT_REST = (0.0, 0.0, 0.0)
 def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes) -> tuple[list[Placement], list[str]]:
     """Return the world's models and then the scenario's, and the name of the model that each entry stands for."""
     in_world = {model.name: model for model in scenario.world.models} if scenario.world else {}
-    if scenario.world:
-        _note_dropped_fields(scenario.world, notes)
     entries: dict[str, tuple[Model, int | None]] = {name: (model, None) for name, model in in_world.items()}
     names, read = [], dict[str, Model]()
     for index, keys in enumerate(scenario.keys.models):
@@ -58,12 +56,6 @@ def world_joints(world: World | None) -> list[Joint]:
     return [
         replace(joint, pose=poses[joint.child or joint.parent or ""].inverse() @ joint.pose) for joint in world.joints
     ]
-
-
-def _note_dropped_fields(world: World, notes: Notes) -> None:
-    fields = {"gravity": world.gravity, "wind": world.wind, "magnetic field": world.magnetic_field}
-    if dropped := [name for name, vector in fields.items() if any(vector)]:
-        notes.add("ignored", f"the world's {' and '.join(dropped)}: in orbit there is only the scenario's", world.where)
 
 
 def _read_model(scenario: Scenario, index: int, read: dict[str, Model], notes: Notes) -> Model:

@@ -7,13 +7,13 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
-from onorbit.environment.atmosphere import Nrlmsis, Ussa76
 from onorbit.forces.context import Environment
 from onorbit.model.description import World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.document import Document, read_document
+from onorbit.scenario.environment_section import read_environment
 from onorbit.scenario.orbit_section import OrbitSetup, read_orbit
 from onorbit.scenario.paths import resolve_path
 from onorbit.scenario.recording_section import RecordingSection
@@ -30,6 +30,7 @@ class Scenario:
     orbit: OrbitSetup
     resources: Resources
     world: World | None
+    environment: Environment
 
     @property
     def path(self) -> Path:
@@ -65,19 +66,6 @@ class Scenario:
         if not source or not name.isidentifier():
             raise InputError("does not name a controller", where, "Write file.py:name or module:name.")
         return resolve_path(source, where, self.document) if source.endswith(".py") else source, name
-
-    def environment(self) -> Environment:
-        keys = self.keys.environment
-        air = keys.atmosphere
-        return Environment(
-            **keys.model_dump(exclude={"contacts", "medium", "atmosphere", "rays"}),
-            atmosphere=Ussa76() if air == "ussa76" else Nrlmsis(air.f107, air.f107a, air.ap),
-            drag_coefficient=self.orbit.drag_coefficient,
-            atmosphere_angular_velocity=self.orbit.atmosphere_angular_velocity,
-            ray_geometry=keys.rays.geometry,
-            ray_density=keys.rays.density,
-            recast_every_step=keys.rays.every_step,
-        )
 
     def resolved(self) -> dict[str, Any]:
         """Return plain data, with defaults filled in, that gives the same run from any folder."""
@@ -116,7 +104,8 @@ def read_scenario(
         if not isinstance(read, World):
             raise InputError("holds a model, not a world", document.where(["world", "file"]), "List it under `models`.")
         world = read
-    return Scenario(document, keys, orbit, resources, world)
+    environment = read_environment(keys.environment, orbit, world, document, notes)
+    return Scenario(document, keys, orbit, resources, world, environment)
 
 
 def _world_key(document: Document) -> tuple[str, ...]:

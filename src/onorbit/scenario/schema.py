@@ -1,10 +1,15 @@
-"""The keys of a scenario file. Those of `orbit`, `recording` and the servos have files of their own."""
+"""The keys of a scenario file. Each larger section has a file of its own."""
 
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
+from onorbit.scenario.actuator_sections import ActuatorKeys
+from onorbit.scenario.environment_section import EnvironmentSection
+from onorbit.scenario.profile_sections import ProfileKeys
 from onorbit.scenario.recording_section import RecordingSection
+from onorbit.scenario.ros_sections import RosKeys
+from onorbit.scenario.sensor_sections import SensorKeys
 from onorbit.scenario.servo_sections import ServoSection, TrajectorySection
 from onorbit.scenario.validation import KeyProblem, Section
 
@@ -21,47 +26,12 @@ def _as_list(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
 
 
-class NrlmsisSection(Section):
-    type: Literal["nrlmsis"]
-    f107: Annotated[float, Field(ge=50, le=500)]
-    f107a: Annotated[float, Field(ge=50, le=500)]
-    ap: Annotated[float, Field(ge=0, le=400)]
-
-
-class RaysSection(Section):
-    geometry: Literal["visual", "collision"] = "visual"
-    density: Annotated[float, Field(ge=0.1, le=30)] = 1.0
-    every_step: bool = False
-
-
-class EnvironmentSection(Section):
-    gravity: Literal["point_mass", "j2", "none"] = "point_mass"
-    relative_motion: bool = True
-    gravity_gradient: bool = True
-    drag: bool = True
-    solar_pressure: bool = False
-    contacts: bool = True
-    medium: Literal["vacuum"] = "vacuum"
-    atmosphere: Literal["ussa76"] | NrlmsisSection = "ussa76"
-    dynamic_pressure_factor: PositiveFloat = 0.5
-    reflectivity_coefficient: Annotated[float, Field(ge=0, le=2)] = 1.3
-    rays: RaysSection = Field(default_factory=RaysSection)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _explain_nrlmsis(cls, given: Any) -> Any:
-        if isinstance(given, dict) and given.get("atmosphere") == "nrlmsis":
-            mend = "Write {type: nrlmsis, f107: 150, f107a: 150, ap: 4}."
-            raise KeyProblem("NRLMSIS needs its solar indices", mend, ["atmosphere"])
-        return given
-
-
 class WorldSection(Section):
     file: str
     args: dict[str, Any] = Field(default_factory=dict)
 
 
-class ModelSection(Section):
+class ModelSection(SensorKeys, ActuatorKeys):
     """With no `file`, it adjusts the world's model of that name."""
 
     name: str | None = None
@@ -99,7 +69,7 @@ class ControllerSection(Section):
     args: dict[str, Any] = Field(default_factory=dict)
 
 
-class ScenarioSection(Section):
+class ScenarioSection(RosKeys, ProfileKeys):
     format: int = FORMAT
     duration: NonNegativeFloat | None = None
     step: Annotated[float, Field(ge=MIN_STEP, le=MAX_STEP)] | None = None

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
-from onorbit.control.trajectory import Waypoint, peak_rate
+from onorbit.control.trajectory import Waypoint, follow, peak_rate
+from onorbit.devices.context import DeviceContext
 from onorbit.devices.servo_gains import Gains
 from onorbit.devices.servos import Mode, Servos
 from onorbit.model.description import SCOPE
@@ -17,7 +18,16 @@ from onorbit.scenario.scenario import Scenario
 from onorbit.scenario.servo_sections import POINT_KEYS, ServoSection
 
 
-class ServoSetup:
+def set_up_servos(scenario: Scenario, context: DeviceContext) -> None:
+    setup = _ServoSetup(scenario, context.engine, context.servos, context.notes)
+    with context.servos.commanding():
+        for model, index in context.entries.items():
+            setup.apply(index, model)
+    if setup.tracks:
+        context.engine.attach(follow(setup.tracks, context.servos.law), before=context.servos.law)
+
+
+class _ServoSetup:
     """`tracks` gathers the waypoints of every servo row that follows a trajectory."""
 
     def __init__(self, scenario: Scenario, engine: Engine, servos: Servos, notes: Notes) -> None:
@@ -83,8 +93,9 @@ class ServoSetup:
                 track = self.tracks.setdefault(row, [])
                 for place, point in enumerate(trajectory.points):
                     where = self._scenario.where(*at, "points", place)
-                    values = [given[column] if (given := getattr(point, key)) else 0.0 for key in keys]
-                    waypoint = replace(Waypoint(point.time, *values), interpolation=trajectory.interpolation)
+                    given = [values[column] if (values := getattr(point, key)) else 0.0 for key in keys]
+                    value, rate, acceleration, *_ = *given, 0.0, 0.0
+                    waypoint = Waypoint(point.time, value, rate, acceleration, trajectory.interpolation)
                     if trajectory.mode == "position":
                         self._require_reachable(row, waypoint.value, where)
                     if track and point.time <= track[-1].time:

@@ -1,0 +1,31 @@
+"""What a family of devices is given when it is set up."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from onorbit.base.errors import NOWHERE, InputError, Location
+from onorbit.devices.device import Device
+from onorbit.devices.joint import Joint
+from onorbit.devices.present import Present
+from onorbit.devices.servos import Servos
+from onorbit.forces.context import ForceContext
+from onorbit.physics.clock import Clock
+from onorbit.physics.engine import Engine
+
+
+@dataclass(frozen=True)
+class DeviceContext(ForceContext):
+    """Set-up comes before the engine starts, so components and timetable channels can be added but nothing read."""
+
+    engine: Engine
+    clock: Clock
+    present: Present
+    servos: Servos
+    joints: Mapping[str, Joint]
+    seed: int
+    entries: Mapping[str, int]  # by model's name, its place in the scenario's `models`; a world's may have none
+    devices: dict[str, Device] = field(default_factory=dict)
+
+    def add(self, device: Device, where: Location = NOWHERE) -> None:
+        if self.devices.setdefault(device.name, device) is not device:
+            raise InputError(f"there is a device named '{device.name}' already", where, "Rename one of them.")

@@ -1,0 +1,107 @@
+"""Advances the engine, and comes back to Python only when something there is due."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from onorbit.base.errors import NOWHERE, InputError, Location
+from onorbit.physics.engine import Engine
+
+RESPONSE_SECONDS = 0.05  # of wall time between returns to Python, where Ctrl-C is noticed
+MIN_RATE = 1e-9  # Hz
+
+
+class Watcher(Protocol):
+    """Something that gathers samples, and so limits how far the loop may run at once."""
+
+    is_open: bool
+
+    def catch_up(self) -> int:
+        """Deal with the present tick, and return how many more may pass before the next call."""
+
+
+@dataclass
+class Timer:
+    """Calls `action` before the step that starts at `tick`. Set `tick` to set it again."""
+
+    action: Callable[[], object]
+    tick: float = math.inf
+    period: float = math.inf  # ticks until it goes off again
+
+
+class Clock:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._timers: list[Timer] = []
+        self._watchers: list[Watcher] = []
+        self._spare_steps = 0.0
+        self._slice_ticks = 1
+        self._is_advancing = False
+
+    @property
+    def tick(self) -> int:
+        return self.engine.scene.tick
+
+    @property
+    def step(self) -> float:
+        return self.engine.scene.step
+
+    @property
+    def time(self) -> float:
+        return self.tick * self.step
+
+    def period(self, rate: float, where: Location = NOWHERE) -> int:
+        """Return the whole number of ticks that comes nearest to a rate in Hz."""
+        if not MIN_RATE < rate < math.inf:
+            raise InputError(f"{rate} is not a rate", where, "Give a positive number, in Hz.")
+        return max(1, round(1 / (rate * self.step)))
+
+    def add_timer(self, timer: Timer) -> Timer:
+        """Timers that are due together go off in the order in which they were added."""
+        self._timers.append(timer)
+        return timer
+
+    def add_watcher(self, watcher: Watcher) -> None:
+        self._watchers.append(watcher)
+
+    def advance(self, seconds: float) -> None:
+        if not 0 <= seconds < math.inf:
+            raise InputError(f"cannot advance by {seconds} s", mend="Give a finite time that is not negative.")
+        if self._is_advancing:
+            raise InputError("a controller cannot advance the simulation that calls it")
+        steps = self._spare_steps + seconds / self.step
+        whole = math.floor(steps + 0.5)
+        self._spare_steps = steps - whole
+        stop = self.tick + whole
+        self._is_advancing = True
+        try:
+            self._catch_up()
+            while self.tick < min(stop, self.engine.last_tick):
+                for timer in self._timers:
+                    if timer.tick <= self.tick:
+                        self._fire(timer)
+                room = min([self._catch_up(), stop - self.tick, *(timer.tick - self.tick for timer in self._timers)])
+                self._run_slice(max(1, int(room)))
+                self._catch_up()
+        finally:
+            self._is_advancing = False
+
+    def _fire(self, timer: Timer) -> None:
+        due = timer.tick
+        timer.action()
+        if timer.tick == due:
+            timer.tick = due + timer.period
+
+    def _catch_up(self) -> float:
+        self._watchers = [watcher for watcher in self._watchers if watcher.is_open]
+        return min([math.inf, *(watcher.catch_up() for watcher in self._watchers)])
+
+    def _run_slice(self, room: int) -> None:
+        ticks, began = min(room, self._slice_ticks), time.perf_counter()
+        self.engine.run_towards(self.tick + ticks)
+        if time.perf_counter() - began > RESPONSE_SECONDS:
+            self._slice_ticks = max(1, ticks // 2)
+        elif ticks == self._slice_ticks:
+            self._slice_ticks *= 2

@@ -1,0 +1,63 @@
+"""The base of components that copy something out of the loop at a steady rate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.block import FloatRows, Floats
+from onorbit.base.kernel import Callback, inlined
+from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.scene import SAMPLE, Scene
+
+
+class Buffer(Component):
+    """Holds `count` samples. Python empties it before it can overflow. Its hook may change nothing else."""
+
+    period: int = 1
+    count: int = 0
+    last_tick: int = -1
+    time: Floats = np.empty(0)
+
+    @property
+    def measure(self) -> Callback:
+        """The hook that takes one sample into the row that `next_row` gives."""
+        raise NotImplementedError
+
+    @property
+    def sample_bytes(self) -> int:
+        raise NotImplementedError
+
+    def allocate(self, capacity: int) -> None:
+        raise NotImplementedError
+
+    def columns(self) -> Sequence[NDArray[np.float64]]:
+        """Return the arrays that have a row for each sample, with the times first."""
+        raise NotImplementedError
+
+    def hooks(self) -> Sequence[Hook]:
+        return [Hook(SAMPLE, self.measure, self.period)]
+
+
+class Probe(Buffer):
+    """A buffer whose sample is one row of `width` numbers. A subclass adds its parameters and `measure`."""
+
+    width: int
+    rows: FloatRows = np.empty((0, 0))
+
+    @property
+    def sample_bytes(self) -> int:
+        return 8 * (1 + self.width)
+
+    def allocate(self, capacity: int) -> None:
+        self.time, self.rows = np.zeros(capacity), np.zeros((capacity, self.width))
+
+    def columns(self) -> Sequence[NDArray[np.float64]]:
+        return self.time, self.rows
+
+
+@inlined
+def next_row(scene: Scene, buffer: Buffer) -> int:
+    row = buffer.count
+    buffer.count, buffer.last_tick, buffer.time[row] = row + 1, scene.tick, scene.time
+    return row

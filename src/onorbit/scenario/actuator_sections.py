@@ -1,0 +1,7 @@
+"""The scenario keys of actuators."""
+
+from onorbit.scenario.validation import Section
+
+
+class ActuatorKeys(Section):
+    pass

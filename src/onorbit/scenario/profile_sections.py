@@ -1,0 +1,7 @@
+"""The scenario keys of profiles."""
+
+from onorbit.scenario.validation import Section
+
+
+class ProfileKeys(Section):
+    pass
