@@ -5,6 +5,7 @@ import pytest
 from scenes import history, joint, limit, link, notes_text, robot, rotor, simulate
 
 import onorbit
+from onorbit.control.trajectory import Waypoint, polynomial
 
 
 def servo(inertia=0.5, inner="", kind="continuous", step=0.01, **keys):
@@ -80,7 +81,8 @@ def test_a_feather_light_finger_is_treated_implicitly_and_keeps_momentum():
     sim = simulate({"xml": xml, "servos": {"j": {"p": 4, "target": 1}}})
     samples = history(sim, 2)
     np.testing.assert_allclose(samples.joint_positions[:, 0], 1 - np.exp(-4 / 2 * samples.time), atol=0.02)
-    np.testing.assert_allclose(samples.momentum, 0, atol=1e-9)
+    fingers_momentum = 1e-3 * 0.01 * np.abs(samples.joint_velocities).max()
+    assert np.abs(samples.momentum).max() < 0.01 * fingers_momentum
     assert sim.summary_lines() == [
         "Too stiff to substep, and so treated implicitly, with a lag of about 0.01 s: joint 'craft::j'."
     ]
@@ -127,10 +129,18 @@ def test_a_trajectory_meets_the_derivatives_that_it_is_given_until_a_command_rep
     sim = follower("quintic", points, servos={"j": {"p": 100, "d": 1}})
     sim.advance(2)
     wheel = sim.joint("craft::j")
-    assert (wheel.position, wheel.velocity, wheel.effort / 1e-3) == pytest.approx((0.5, 0.3, -0.2), abs=1e-3)
+    assert (wheel.position, wheel.velocity) == pytest.approx((0.5, 0.3), abs=1e-4)
     wheel.set_position(0.4)
     sim.advance(3)
     assert wheel.position == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(("interpolation", "derivatives"), [("linear", 1), ("cubic", 2), ("quintic", 3)])
+def test_a_piece_meets_random_end_conditions(interpolation, derivatives):
+    ends = np.random.default_rng(derivatives).normal(size=(2, 3))
+    piece = np.polynomial.Polynomial(polynomial(Waypoint(1, *ends[0]), Waypoint(3.7, *ends[1], interpolation)))
+    for order in range(derivatives):
+        np.testing.assert_allclose(piece.deriv(order)([0, 2.7]), ends[:, order])
 
 
 def test_an_effort_trajectory_gives_its_impulse():

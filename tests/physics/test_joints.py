@@ -142,7 +142,7 @@ def test_a_loop_is_closed_at_the_start_from_its_driving_joint_and_keeps_momentum
     samples = history(sim, 3)
     turns = dict(zip(sim.names.joints, samples.joint_positions.T, strict=True))
     around = turns["craft::drive"] + turns["craft::pin"] + turns["craft::closer"] - turns["craft::pivot"]
-    assert turns["craft::drive"][0] == 2
+    assert turns["craft::drive"][0] == pytest.approx(2, abs=1e-14)
     assert np.abs(around).max() < 1e-4
     np.testing.assert_allclose(samples.momentum - samples.momentum[0], 0, atol=1e-5)
     with pytest.raises(onorbit.InputError, match="cannot close"):

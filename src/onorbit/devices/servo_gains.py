@@ -9,9 +9,13 @@ import numpy as np
 from onorbit.physics.mechanism import Coordinate
 
 BANDWIDTH = 10.0  # rad/s
+# A joint with a large effort limit is made stiffer, so that it gives all that effort at a small error. Files often
+# give limits that no motor has, so this stops at a bandwidth, or at the stiffness with which a light finger grips.
+FULL_EFFORT_ERROR = {"rad": 0.5, "m": 0.02}
+STRONG_BANDWIDTH = 40.0  # rad/s
+GRIP_STIFFNESS = {"rad": 5.0, "m": 1000.0}
+STICKING_ERROR = 1e-3  # rad or m: how near friction, or a spring at unit deflection, lets the joint get
 MAX_BANDWIDTH = 200.0  # rad/s: a joint stiffer than this for its inertia is damped as if it were heavier
-FULL_EFFORT_ERROR = {"rad": 0.5, "m": 0.02}  # so that a light finger still grips with all its force
-STICKING_ERROR = 1e-3  # rad or m: how near friction or a spring's unit deflection lets the joint get
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Gains:
 def default_position_gains(coordinate: Coordinate, inertia: float) -> Gains:
     axis = coordinate.axis
     by_effort = axis.effort_limit / FULL_EFFORT_ERROR[coordinate.unit] if math.isfinite(axis.effort_limit) else 0.0
+    by_effort = min(by_effort, max(inertia * STRONG_BANDWIDTH**2, GRIP_STIFFNESS[coordinate.unit]))
     by_load = (axis.friction + axis.stiffness) / STICKING_ERROR
     p = max(inertia * BANDWIDTH**2, axis.damping * BANDWIDTH, by_effort, by_load)
     return Gains(p=p, d=2 * max(math.sqrt(p * inertia), p / MAX_BANDWIDTH))

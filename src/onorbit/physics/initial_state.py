@@ -9,10 +9,10 @@ from onorbit.base.notes import Notes
 from onorbit.physics.mechanism import Coordinate, Mechanism
 from onorbit.physics.placement import JointValues, Placement
 
-CLOSURE_TOLERANCE = 1e-9  # m or rad: where the search stops
+CLOSURE_TOLERANCE = 1e-11  # m or rad: where the search stops
 MAX_MISFIT = 1e-3  # m, rad or their rates: given values may be rounded by this much
-MAX_TURN_PER_ITERATION = 0.2  # rad: small moves keep a linkage on the branch that it was drawn in
-MAX_ITERATIONS = 200
+MAX_TURN = 0.2  # rad: small moves keep a linkage on the branch that it was drawn in
+MAX_STAGES, MAX_ITERATIONS = 64, 50
 
 
 def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -> None:
@@ -29,10 +29,11 @@ def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -
     for coordinate in mechanism.coordinates:
         displacement[coordinate.dof] = coordinate.sign * positions.get(coordinate.name, 0.0)
         data.qvel[coordinate.dof] = coordinate.sign * velocities.get(coordinate.name, 0.0)
-    mujoco.mj_integratePos(mechanism.model, data.qpos, displacement, 1.0)
     _set_root_velocities(mechanism, data)
     if mechanism.model.neq:
-        _close_loops(mechanism, data, positions, velocities)
+        _close_loops(mechanism, data, displacement, positions, velocities)
+    else:
+        mujoco.mj_integratePos(mechanism.model, data.qpos, displacement, 1.0)
     for coordinate in mechanism.coordinates:
         axis, start = coordinate.axis, data.qpos[coordinate.position_index]
         if axis.mimic is None and not axis.lower - MAX_MISFIT <= start <= axis.upper + MAX_MISFIT:
@@ -90,16 +91,25 @@ def _set_root_velocities(mechanism: Mechanism, data: mujoco.MjData) -> None:
 
 
 def _close_loops(
-    mechanism: Mechanism, data: mujoco.MjData, positions: dict[str, float], velocities: dict[str, float]
+    mechanism: Mechanism,
+    data: mujoco.MjData,
+    displacement: NDArray[np.float64],
+    positions: dict[str, float],
+    velocities: dict[str, float],
 ) -> None:
-    """Move the joints that were given no value as little as will satisfy every equality, by Gauss-Newton."""
+    """Crank the given joints to their values, while Gauss-Newton moves the others to satisfy every equality."""
     model = mechanism.model
-    for _ in range(MAX_ITERATIONS):
-        jacobian, residual = _equalities(model, data)
-        if np.abs(residual).max(initial=0.0) < CLOSURE_TOLERANCE:
-            break
-        move = _least_move(mechanism, jacobian, residual, positions)
-        mujoco.mj_integratePos(model, data.qpos, move, 1 / max(1.0, np.abs(move).max() / MAX_TURN_PER_ITERATION))
+    stages = int(np.clip(np.ceil(np.abs(displacement).max(initial=0.0) / MAX_TURN), 1, MAX_STAGES))
+    for _ in range(stages):
+        mujoco.mj_integratePos(model, data.qpos, displacement, 1 / stages)
+        for _ in range(MAX_ITERATIONS):
+            jacobian, residual = _equalities(model, data)
+            if np.abs(residual).max(initial=0.0) < CLOSURE_TOLERANCE:
+                break
+            move = _least_move(mechanism, jacobian, residual, positions)
+            if np.abs(move).max(initial=0.0) < CLOSURE_TOLERANCE:
+                break
+            mujoco.mj_integratePos(model, data.qpos, move, 1 / max(1.0, np.abs(move).max() / MAX_TURN))
     _require_closed(mechanism, jacobian, residual, "joint_positions")
     data.qvel += _least_move(mechanism, jacobian, jacobian @ data.qvel, velocities)
     _require_closed(mechanism, jacobian, jacobian @ data.qvel, "joint_velocities")

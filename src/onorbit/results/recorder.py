@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from io import FileIO
+from typing import Any
 
 from mcap.records import Channel, Schema
 
 from onorbit.base.errors import InputError, SimulationError
+from onorbit.devices.device import Output
+from onorbit.physics.tap import Tap
 from onorbit.results.mcap_format import MAX_CHANNELS, MESSAGE_HEAD, Messages, checksum
 from onorbit.results.mcap_writer import McapWriter
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
@@ -44,7 +47,9 @@ def choose_topics(sim: Simulation) -> Choice:
         for pattern, rate in section.rates.items()
         for name in match_topics([pattern], table, sim.scenario.where("recording", "rates"))
     }
+    asked_for = set(match_topics([pattern for pattern in section.topics if pattern.strip("/ ") != "*"], table))
     topics = [table[name] for name in names if name not in excluded]
+    topics = [topic for topic in topics if topic.recorded_by_default or topic.name in asked_for]
     if len(topics) > MAX_CHANNELS:
         cause = f"{len(topics)} topics are more than the {MAX_CHANNELS} that MCAP allows"
         raise InputError(cause, sim.scenario.where("recording"), "Leave some out with recording.exclude.")
@@ -58,9 +63,13 @@ class _Stream:
     rate: float
     serialize: Serializer
 
+    @property
+    def tap_key(self) -> tuple[Output[Any] | None, float]:
+        return self.topic.source, self.rate
+
 
 class Recorder:
-    """Takes samples from now on, and holds them until `flush`. Topics of one rate share their samples."""
+    """Takes samples from now on, and holds them until `flush`. Topics of one source and rate share their samples."""
 
     def __init__(self, sim: Simulation, choice: Choice, file: FileIO, info: RunInfo) -> None:
         self.failure = ""  # why nothing more can be written
@@ -72,9 +81,10 @@ class Recorder:
         self._streams = [
             _Stream(number, topic, rate, Serializer(types, topic)) for number, (topic, rate) in enumerate(choice, 1)
         ]
-        self._taps = {rate: sim.tap(rate) for rate in {rate for _, rate in choice}}
+        keys = dict.fromkeys(stream.tap_key for stream in self._streams)
+        self._taps: dict[Any, Tap[Any]] = {(source, rate): (source or sim).tap(rate) for source, rate in keys}
         self.bytes_per_second = sum(  # of simulated time, before compression
-            (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.rate].rate
+            (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.tap_key].rate
             for stream in self._streams
         )
         channels = [
@@ -86,17 +96,17 @@ class Recorder:
             self.writer = McapWriter(file, list(schemas.values()), channels)
             self.writer.add_metadata(INFO_RECORD, about | {"run": info.model_dump_json()})
         except OSError:
-            self._detach()
+            self._detach(sample_now=False)
             raise
 
     def flush(self) -> None:
-        samples = {rate: tap.drain() for rate, tap in self._taps.items()}
-        times = {rate: nanoseconds(drained.time) for rate, drained in samples.items()}
+        samples = {key: tap.drain() for key, tap in self._taps.items()}
+        times = {key: nanoseconds(drained.time) for key, drained in samples.items()}
         batches = []
         for stream in self._streams:
-            rate, count = stream.rate, 1 if stream.topic.latched else None
-            if len(times[rate]):
-                batches.append(Messages(stream.channel, times[rate][:count], stream.serialize(samples[rate])[:count]))
+            key, count = stream.tap_key, 1 if stream.topic.latched else None
+            if len(times[key]):
+                batches.append(Messages(stream.channel, times[key][:count], stream.serialize(samples[key])[:count]))
         self._streams = [stream for stream in self._streams if not stream.topic.latched]
         try:
             self.writer.add_chunk(batches)
@@ -109,13 +119,10 @@ class Recorder:
 
     def close(self, sample_now: bool) -> None:
         """Write what is held, and take no more. After a failure the present state is not worth a sample."""
-        if sample_now:
-            self._detach()
+        self._detach(sample_now)
         if not self.failure:
             with suppress(SimulationError):
                 self.flush()
-        if not sample_now:
-            self._detach()
 
     def finish(self, outcome: Outcome) -> None:
         # Room was kept for this. Where the file system takes it back, the file stays readable without its index.
@@ -124,12 +131,12 @@ class Recorder:
         with suppress(OSError):
             self.writer.finish()
 
-    def _detach(self) -> None:
+    def _detach(self, sample_now: bool) -> None:
         for tap in self._taps.values():
-            tap.close()
+            tap.close(sample_now)
 
     def _about(self, stream: _Stream) -> dict[str, str]:
         topic = stream.topic
-        rate = None if topic.latched else self._taps[stream.rate].rate
+        rate = None if topic.latched else self._taps[stream.tap_key].rate
         about = json.dumps({"quantity": topic.quantity, "subjects": topic.subjects, "rate": rate})
         return {"offered_qos_profiles": _LATCHED_QOS if topic.latched else "", INFO_RECORD: about}

@@ -1,6 +1,7 @@
 """The message definitions, and messages built from plain data."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,18 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-_STATES = "string[] name\ngeometry_msgs/Pose[] pose\ngeometry_msgs/Twist[] twist"
-# Types from packages that a plain ROS installation lacks.
-_EXTRA_DEFINITIONS = {"gazebo_msgs/msg/LinkStates": _STATES, "gazebo_msgs/msg/ModelStates": _STATES}
+# Types from packages that a plain ROS installation lacks, as msg/<package>/<Name>.msg.
+DEFINITIONS_FOLDER = Path(__file__).with_name("msg")
 
 
 def ros2_types() -> Typestore:
     """Return a store with every type that a topic of ours can have."""
-    store = get_typestore(Stores.ROS2_JAZZY)
-    for name, definition in _EXTRA_DEFINITIONS.items():
-        store.register(get_types_from_msg(definition, name))
+    return _with_our_types(get_typestore(Stores.ROS2_JAZZY))
+
+
+def _with_our_types(store: Typestore) -> Typestore:
+    for file in sorted(DEFINITIONS_FOLDER.glob("*/*.msg")):
+        store.register(get_types_from_msg(file.read_text(encoding="utf-8"), f"{file.parent.name}/msg/{file.stem}"))
     return store
 
 

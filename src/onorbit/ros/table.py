@@ -1,20 +1,45 @@
-"""The one topic table, which recordings and transports share. A new family of topics is one more line here."""
+"""The one topic table, which recordings and transports share. A new family of topics is one more name here."""
 
+from collections.abc import Iterable
+from typing import TypeVar
+
+from onorbit.base.errors import InputError
+from onorbit.ros import actuator_topics, controller_topics, optical_topics, profile_topics, sensor_topics
 from onorbit.ros.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
 from onorbit.ros.orbit_topics import orbit_topics
-from onorbit.ros.topic import Topic
+from onorbit.ros.topic import Subscription, Topic
 from onorbit.ros.transform_topics import transform_topics
 from onorbit.simulation import Simulation
+
+Row = TypeVar("Row", Topic, Subscription)
+
+_FAMILIES = (controller_topics, actuator_topics, sensor_topics, optical_topics, profile_topics)
 
 
 def topic_table(sim: Simulation) -> dict[str, Topic]:
     """Return every topic that the simulation offers, by name."""
-    topics = (
-        *joint_topics(sim.names),
-        *transform_topics(sim.names, {name: model.description for name, model in sim.models.items()}),
-        *gazebo_topics(sim.names),
-        *orbit_topics(sim.scenario.orbit),
-        *model_topics(sim.names),
-        *wrench_topics(sim.names),
+    descriptions = {name: model.description for name, model in sim.models.items()}
+    return _by_name(
+        (
+            *joint_topics(sim.names),
+            *transform_topics(sim.names, descriptions, sim.devices.values()),
+            *gazebo_topics(sim.names),
+            *orbit_topics(sim.scenario.orbit),
+            *model_topics(sim.names),
+            *wrench_topics(sim.names),
+            *(topic for family in _FAMILIES for topic in family.topics(sim)),
+        )
     )
-    return {topic.name: topic for topic in topics}
+
+
+def subscription_table(sim: Simulation) -> dict[str, Subscription]:
+    """Return every input that the simulation takes, by name."""
+    return _by_name(subscription for family in _FAMILIES for subscription in family.subscriptions(sim))
+
+
+def _by_name(rows: Iterable[Row]) -> dict[str, Row]:
+    table: dict[str, Row] = {}
+    for row in rows:
+        if table.setdefault(row.name, row) is not row:
+            raise InputError(f"two things use the topic {row.name}", mend="Give one of them another topic.")
+    return table

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from rosbags.typesys.store import Typestore
 
-from onorbit.physics.samples import Samples
+from onorbit.devices.device import Output
 from onorbit.ros.layout import Layout
 from onorbit.ros.messages import build_message
 
@@ -21,11 +21,23 @@ class Topic:
     name: str
     type: str
     quantity: str  # what it holds, whatever its name: readers find it by this
-    values: Callable[[Samples], Mapping[str, ArrayLike]]  # the fields that change, named as `Layout` names them
+    values: Callable[[Any], Mapping[str, ArrayLike]]  # the fields that change, named as `Layout` names them
     constants: Mapping[str, Any] = field(default_factory=dict)  # the rest, with each list at its length
     subjects: tuple[str, ...] = ()  # the true names of the links, joints or models in it, in its order
     rate: float | None = None  # Hz; None leaves it to the recorder or transport
     latched: bool = False  # sent once, and kept for those who come late
+    source: Output[Any] | None = None  # whose batches `values` is given; None for the general `Samples`
+    recorded_by_default: bool = True  # if not, only a pattern other than a bare * selects it
+    sensor_qos: bool = False  # live, only the newest messages matter
+
+
+@dataclass(frozen=True)
+class Subscription:
+    """An input. `apply` gets a deserialised ROS 1 or ROS 2 message between steps, and drops it by InputError."""
+
+    name: str
+    type: str
+    apply: Callable[[Any], None]
 
 
 def nanoseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -41,7 +53,7 @@ class Serializer:
         self._layout = Layout(store, topic.type, bytes(example))
         self.message_size = self._layout.size
 
-    def __call__(self, samples: Samples) -> NDArray[np.uint8]:
+    def __call__(self, samples: Any) -> NDArray[np.uint8]:
         """Return one message for each sample, as (n, message_size) bytes."""
         stamp = np.stack(np.divmod(nanoseconds(samples.time), NANOSECONDS), axis=-1)
         stamps = {

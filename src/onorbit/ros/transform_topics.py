@@ -1,12 +1,13 @@
 """/tf and /tf_static: one tree from eci through world to lvlh and every link."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.pose import IDENTITY, Pose
+from onorbit.devices.device import Device
 from onorbit.model.description import SCOPE, Model
 from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, SampleNames, Samples
 from onorbit.ros.body_topics import POSE
@@ -23,7 +24,9 @@ class _Edge:
     fixed_pose: Pose | None  # None: it moves
 
 
-def transform_topics(names: SampleNames, descriptions: Mapping[str, Model]) -> Iterator[Topic]:
+def transform_topics(
+    names: SampleNames, descriptions: Mapping[str, Model], devices: Iterable[Device] = ()
+) -> Iterator[Topic]:
     edges = {link: edge for name, model in descriptions.items() for link, edge in _tree(name, model).items()}
     frames = {**dict(zip(names.links, frame_names(names.links), strict=True)), "world": "world"}
     index_of = {link: index for index, link in enumerate(frames)}
