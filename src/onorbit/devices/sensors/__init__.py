@@ -1,0 +1,1 @@
+"""Sensors: a file for each kind, and what they share."""
