@@ -133,7 +133,7 @@ def _add_angular_momenta(bodies: Bodies, index: SampleIndex, motions: FloatRows,
         if owner >= 0:
             arm = center - load(motions[owner], 0)
             velocity = point_velocity(bodies, body, center) - load(motions[owner], 7)
-            spin = inertia_times(bodies, body, angular_velocity(bodies, body))
+            spin = inertia_times(bodies, body, angular_velocity(bodies, body)) + load(bodies.stored_momentum[body], 0)
             accumulate(momenta[owner], 3, spin + bodies.mass[body] * cross(arm, velocity))
 
 

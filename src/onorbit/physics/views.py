@@ -29,6 +29,7 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         principal_axes=data.ximat,
         subtree_center=data.subtree_com,
         twist=data.cvel,
+        stored_momentum=np.zeros((model.nbody, 3)),
         load=np.zeros((model.nbody, 6)),
     )
     dofs = Dofs(
