@@ -2,13 +2,15 @@
 
 import re
 import reprlib
-from collections.abc import Iterator, Sequence
-from typing import Any, Self, TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.base.section import KeyProblem as KeyProblem
+from onorbit.base.section import Section as Section
 from onorbit.scenario.document import Document, has_key
 from onorbit.scenario.yaml_reader import KeyPath
 
@@ -23,38 +25,6 @@ _EXPECTED = {
     "dict": "keys and values",
     "model": "keys and values",
 }
-
-
-class KeyProblem(ValueError):
-    """Raised in a section's validator to blame a key below it. With no key it blames the value being checked."""
-
-    def __init__(self, cause: str, mend: str = "", key: Sequence[str | int] = ()) -> None:
-        super().__init__(cause)
-        self.cause, self.mend, self.key = cause, mend, tuple(key)
-
-
-class Section(BaseModel):
-    """A mapping in a user's file. Unknown keys, NaN, infinity and booleans in place of numbers are refused."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
-    )
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _refuse_unknown_keys_and_booleans(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
-        if not isinstance(given, dict):
-            return handler(given)
-        names = {field.alias or name: name for name, field in cls.model_fields.items()}
-        for key in given:
-            if key not in names and cls.model_config.get("extra") == "forbid":
-                mend = "Put a space after the colon." if ":" in str(key) else list_choices(str(key), names)
-                raise KeyProblem("unknown key", mend, [key])
-        section = handler(given)
-        read = {key: getattr(section, name) for key, name in names.items()}
-        for path in _booleans_read_as_numbers(given, read, ()):
-            raise KeyProblem("expected a number, not true or false", "Give a number.", path)
-        return section
 
 
 SectionT = TypeVar("SectionT", bound=BaseModel)
@@ -72,17 +42,6 @@ def validate(section: type[SectionT], document: Document, at: Sequence[str | int
     keys, error = max(rivals, key=lambda fault: (len(fault[0]), not fault[1]["type"].endswith("_type")))
     cause, mend = _describe(error)
     raise InputError(cause, document.where((*at, *keys)), mend)
-
-
-def _booleans_read_as_numbers(given: Any, read: Any, at: KeyPath) -> Iterator[KeyPath]:
-    if isinstance(given, bool) and type(read) in (int, float):
-        yield at
-    elif isinstance(given, dict) and isinstance(read, dict):
-        for key in given:
-            yield from _booleans_read_as_numbers(given[key], read.get(key), (*at, key))
-    elif isinstance(given, list | tuple) and isinstance(read, list | tuple):
-        for index, (item, read_item) in enumerate(zip(given, read, strict=False)):
-            yield from _booleans_read_as_numbers(item, read_item, (*at, index))
 
 
 def _key_path(error: ErrorDetails, value: Any) -> KeyPath:
