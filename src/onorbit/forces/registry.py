@@ -1,6 +1,6 @@
 """Every force, by the name of its source."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from onorbit.forces.context import ForceContext
 from onorbit.forces.drag import make_drag
@@ -14,3 +14,7 @@ FORCES: dict[str, Callable[[ForceContext], Load | None]] = {
     "drag": make_drag,
     "solar_pressure": make_solar_pressure,
 }
+
+
+def make_forces(context: ForceContext) -> Iterator[Load]:
+    yield from filter(None, (make(context) for make in FORCES.values()))

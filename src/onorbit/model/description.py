@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import NOWHERE, Location
 from onorbit.base.pose import IDENTITY, Pose, Vector
+from onorbit.environment.medium import Medium
 from onorbit.model.actuators import Actuators
 from onorbit.model.shapes import Shape
 
@@ -56,6 +57,20 @@ class Inertial:
 
 
 @dataclass(frozen=True)
+class WettedPart:
+    """A solid that a fluid buoys up and resists. Coefficients are along the axes of its shape."""
+
+    shape: Shape
+    pose: Pose = IDENTITY  # in the link's frame
+    volume: float | None = None  # m³ displaced; None is all that the shape encloses
+    center: Vector | None = None  # of that volume, in the shape's frame; None is the shape's centroid
+    has_drag: bool = True
+    has_added_mass: bool = True
+    drag_coefficients: Vector | None = None  # None: the usual one for its shape
+    viscous_drag: Vector = (0.0, 0.0, 0.0)  # m/s: the shear stress is density × this × the sliding speed
+
+
+@dataclass(frozen=True)
 class Link:
     name: str
     pose: Pose = IDENTITY  # in the top-level model's frame
@@ -64,6 +79,7 @@ class Link:
     collisions: tuple[Collision, ...] = ()
     self_collide: bool = False
     where: Location = NOWHERE
+    wetted: tuple[WettedPart, ...] | None = None  # None: its collision shapes, or failing those its visual ones
 
 
 @dataclass(frozen=True)
@@ -184,6 +200,16 @@ class RayMatrix:
 
 
 @dataclass(frozen=True)
+class Animation:
+    """A motion that a model of one link follows whatever pushes on it."""
+
+    times: tuple[float, ...]  # s, rising
+    poses: tuple[Pose, ...]  # as the file has them: the path moves with the model if a scenario puts that elsewhere
+    curve: Literal["linear", "catmull_rom", "spline"]
+    playback: Literal["onetime", "repeat", "boomerang"]
+
+
+@dataclass(frozen=True)
 class Model:
     name: str
     links: tuple[Link, ...]
@@ -200,6 +226,7 @@ class Model:
     ray_matrix: RayMatrix | None = None
     actuators: Actuators = field(default_factory=Actuators)
     where: Location = NOWHERE
+    animation: Animation | None = None
 
 
 @dataclass(frozen=True)
@@ -215,3 +242,5 @@ class World:
     magnetic_field: Vector = (0.0, 0.0, 0.0)
     plugins: tuple[Plugin, ...] = ()
     where: Location = NOWHERE
+    medium: Medium | None = None  # where the file names one
+    robot: str | None = None  # the one model that the file stands for where a model is asked for
