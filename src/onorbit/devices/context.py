@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.devices.device import Device
@@ -25,6 +26,7 @@ class DeviceContext(ForceContext):
     seed: int
     entries: Mapping[str, int]  # by model's name, its place in the scenario's `models`; a world's may have none
     devices: dict[str, Device] = field(default_factory=dict)
+    kept: dict[type, Any] = field(default_factory=dict)  # by its type, what a family shares with later layers
 
     def add(self, device: Device, where: Location = NOWHERE) -> None:
         if self.devices.setdefault(device.name, device) is not device:

@@ -1,5 +1,6 @@
 """What the readers share while one model or world is read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +18,7 @@ MeshKey = tuple[Path, Vector, str | None, bool]  # file, scale, submesh, centred
 class ReadContext:
     resources: Resources
     notes: Notes
+    args: Mapping[str, object] = field(default_factory=dict)
     meshes: dict[MeshKey, Mesh] = field(default_factory=dict, init=False)
     _triangles: int = field(default=0, init=False)
     _elements: int = field(default=0, init=False)

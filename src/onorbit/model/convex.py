@@ -28,7 +28,8 @@ def prepare_collisions(model: Model, decompose: bool | Collection[str], notes: N
 
     def split(link: Link) -> Link:
         collisions = (
-            replace(one, pieces=pieces[one.shape]) if isinstance(one.shape, Mesh) else one for one in link.collisions
+            replace(one, pieces=pieces[one.shape]) if isinstance(one.shape, Mesh) and not one.pieces else one
+            for one in link.collisions
         )
         return replace(link, collisions=tuple(collisions))
 
@@ -36,7 +37,7 @@ def prepare_collisions(model: Model, decompose: bool | Collection[str], notes: N
 
 
 def _meshes(link: Link) -> list[Mesh]:
-    return [one.shape for one in link.collisions if isinstance(one.shape, Mesh)]
+    return [one.shape for one in link.collisions if isinstance(one.shape, Mesh) and not one.pieces]
 
 
 def _chosen_links(model: Model, decompose: bool | Collection[str], notes: Notes) -> set[str]:

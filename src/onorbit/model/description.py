@@ -225,6 +225,7 @@ class Model:
     interfaces: tuple[JointInterface, ...] = ()
     ray_matrix: RayMatrix | None = None
     actuators: Actuators = field(default_factory=Actuators)
+    urdf: str = field(default="", repr=False, compare=False)  # the expanded text, if it was read from URDF
     where: Location = NOWHERE
     animation: Animation | None = None
 

@@ -27,8 +27,8 @@ READERS: dict[str, Callable[[Element, Path, ReadContext], Model | World]] = {
 def read_description(
     path: Path, resources: Resources, notes: Notes, args: Mapping[str, object] | None = None
 ) -> Model | World:
-    """Read and check a file, a Gazebo model's folder or its model.config. `args` are xacro's."""
-    context = ReadContext(resources, notes)
+    """Read and check a file, a Gazebo model's folder or its model.config. `args` are xacro's or Stonefish's."""
+    context = ReadContext(resources, notes, args or {})
     if os.path.isdir(path) or path.name == "model.config":
         path = model_file(path, context)
     if path.suffix.lower() in FORMATS:

@@ -24,7 +24,7 @@ def read_xml(path: Path, context: ReadContext, args: Mapping[str, object] | None
         from onorbit.model.xacro_expansion import expand_xacro
 
         return expand_xacro(root, path, context, args or {})
-    if args:
+    if args and root.tag != "scenario":  # Stonefish has arguments of its own
         context.notes.add("warning", f"the file uses no xacro, so {', '.join(args)} had no effect", Location(path))
     return root
 

@@ -4,7 +4,7 @@ from onorbit.base.block import Floats
 from onorbit.base.kernel import clear, copy, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, quaternion_product, store
 from onorbit.physics.mujoco_calls import mj_fwdAcceleration, mj_fwdConstraint, mj_fwdPosition, mj_fwdVelocity, mj_solveM
-from onorbit.physics.scene import PLACE, SOLVED, STAGE, Scene, run_hooks
+from onorbit.physics.scene import LOCATED, PLACE, SOLVED, STAGE, Scene, run_hooks
 from onorbit.physics.timetable import seek
 
 NUDGE = 1e-6  # of a step: far above the rounding of a time, far below anything physical
@@ -27,6 +27,7 @@ def locate(scene: Scene) -> None:
     copy(scene.state[position.size : position.size + velocity.size], velocity)
     mj_fwdPosition(scene.model, scene.data)
     mj_fwdVelocity(scene.model, scene.data)
+    run_hooks(scene, LOCATED)
 
 
 @routine

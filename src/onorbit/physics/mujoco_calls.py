@@ -19,5 +19,6 @@ mj_fwdPosition = types.ExternalFunction("mj_fwdPosition", _STAGE)
 mj_fwdVelocity = types.ExternalFunction("mj_fwdVelocity", _STAGE)
 mj_fwdAcceleration = types.ExternalFunction("mj_fwdAcceleration", _STAGE)
 mj_fwdConstraint = types.ExternalFunction("mj_fwdConstraint", _STAGE)
+mj_factorM = types.ExternalFunction("mj_factorM", _STAGE)
 # (model, data, x, y, count): x = M⁻¹ y
 mj_solveM = types.ExternalFunction("mj_solveM", types.void(_ADDRESS, _ADDRESS, types.uintp, types.uintp, types.intc))

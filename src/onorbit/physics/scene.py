@@ -12,7 +12,8 @@ STAGE = 2  # at every stage: write forces and rates. Also run to observe, so it 
 SOLVED = 3  # at every stage, once accelerations are known: correct forces and solve again
 AFTER_STEP = 4  # at the start and after each step, with the bodies located: events
 SAMPLE = 5  # after those, with forces and accelerations known: read only
-PHASE_COUNT = 6
+LOCATED = 6  # each time the bodies have been located, before STAGE: add to the mass matrix
+PHASE_COUNT = 7
 
 # Why a run stopped.
 HEALTHY, DIVERGED, ENGINE_TROUBLE = 0, 1, 2
@@ -49,6 +50,7 @@ class Dofs(Block):
     effort: Floats  # the servos' share of `force`
     constraint_force: Floats
     solver_guess: Floats
+    inertia: Floats  # MuJoCo's sparse mass matrix M
     damping: Floats  # of joints and servos together, from which the fastest mode is found
     stiffness: Floats
 

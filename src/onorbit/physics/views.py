@@ -42,6 +42,7 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         force=data.qfrc_applied,
         effort=np.zeros(model.nv),
         constraint_force=data.qfrc_constraint,
+        inertia=data.M,
         solver_guess=data.qacc_warmstart,
         damping=np.zeros(model.nv),
         stiffness=np.zeros(model.nv),

@@ -1,6 +1,7 @@
 """Records a simulation's topics in an MCAP file."""
 
 import json
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any
 from mcap.records import Channel, Schema
 
 from onorbit.base.errors import InputError, SimulationError
+from onorbit.base.notes import OnorbitWarning
 from onorbit.devices.device import Output
 from onorbit.physics.tap import Tap
 from onorbit.results.mcap_format import MAX_CHANNELS, MESSAGE_HEAD, Messages, checksum
@@ -48,6 +50,15 @@ def choose_topics(sim: Simulation) -> Choice:
         for name in match_topics([pattern], table, sim.scenario.where("recording", "rates"))
     }
     asked_for = set(match_topics([pattern for pattern in section.topics if pattern.strip("/ ") != "*"], table))
+    for index, pattern in enumerate(section.also):
+        try:
+            found = match_topics([pattern], table)
+        except InputError:
+            where = sim.scenario.where("recording", "also", index)
+            warnings.warn(f"{where}: onorbit has no topic {pattern} to record", OnorbitWarning, stacklevel=2)
+        else:
+            asked_for.update(found)
+            names += [name for name in found if name not in names]
     topics = [table[name] for name in names if name not in excluded]
     topics = [topic for topic in topics if topic.recorded_by_default or topic.name in asked_for]
     if len(topics) > MAX_CHANNELS:

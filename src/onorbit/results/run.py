@@ -2,6 +2,7 @@
 
 import os
 import signal
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from io import FileIO
@@ -9,6 +10,7 @@ from pathlib import Path
 from time import perf_counter
 
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
+from onorbit.base.notes import OnorbitWarning
 from onorbit.results.describe import describe_run
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Choice, Recorder, choose_topics
@@ -77,6 +79,9 @@ def run(
 
 
 def _checked_duration(sim: Simulation, duration: float | None) -> float:
+    if duration is None and sim.scenario.keys.duration is None and sim.scenario.duration is not None:
+        text = f"a launch file gives no duration, so the run lasts {sim.scenario.duration:g} s"
+        warnings.warn(f"{text}. Choose another with --duration", OnorbitWarning, stacklevel=3)
     duration = sim.scenario.duration if duration is None else duration
     if duration is None:
         raise InputError("is missing", sim.scenario.where("duration"), "Add this key, or give --duration in seconds.")

@@ -1,6 +1,7 @@
 """The one topic table, which recordings and transports share. A new family of topics is one more name here."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 from onorbit.base.errors import InputError
@@ -20,6 +21,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
     """Return every topic that the simulation offers, by name."""
     descriptions = {name: model.description for name, model in sim.models.items()}
     return _by_name(
+        sim,
         (
             *joint_topics(sim.names),
             *transform_topics(sim.names, descriptions, sim.devices.values()),
@@ -28,18 +30,19 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
             *model_topics(sim.names),
             *wrench_topics(sim.names),
             *(topic for family in _FAMILIES for topic in family.topics(sim)),
-        )
+        ),
     )
 
 
 def subscription_table(sim: Simulation) -> dict[str, Subscription]:
     """Return every input that the simulation takes, by name."""
-    return _by_name(subscription for family in _FAMILIES for subscription in family.subscriptions(sim))
+    return _by_name(sim, (row for family in _FAMILIES for row in family.subscriptions(sim)))
 
 
-def _by_name(rows: Iterable[Row]) -> dict[str, Row]:
+def _by_name(sim: Simulation, rows: Iterable[Row]) -> dict[str, Row]:
     table: dict[str, Row] = {}
-    for row in rows:
+    for given in rows:
+        row = replace(given, name=sim.scenario.keys.ros.remap.get(given.name, given.name))
         if table.setdefault(row.name, row) is not row:
             raise InputError(f"two things use the topic {row.name}", mend="Give one of them another topic.")
     return table

@@ -8,7 +8,7 @@ from onorbit.devices.context import DeviceContext
 from onorbit.devices.joint import Joint
 from onorbit.devices.present import Present
 from onorbit.devices.servos import Servos
-from onorbit.forces.registry import FORCES
+from onorbit.forces.registry import make_forces
 from onorbit.physics.build import build_mechanism
 from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
@@ -48,9 +48,8 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         seed=scenario.seed,
         entries={name: index for index, name in enumerate(entry_names)},
     )
-    for make in FORCES.values():
-        if force := make(context):
-            engine.attach(force)
+    for force in make_forces(context):
+        engine.attach(force)
     for set_up in DEVICE_FAMILIES:
         set_up(scenario, context)
     engine.start()

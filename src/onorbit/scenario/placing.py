@@ -30,7 +30,7 @@ def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
         if keys.file is not None:
             description = _read_model(scenario, index, read, notes)
         elif (description := in_world.get(keys.name or "", _NO_MODEL)) is _NO_MODEL:
-            mend = "Name its URDF, xacro or SDF file."
+            mend = "Name its URDF, xacro, SDF or Stonefish file."
             if in_world:
                 mend += f" Or adjust one of the world's models. {list_choices(str(keys.name), in_world)}"
             raise InputError("is missing", scenario.where("models", index, "file"), mend)
@@ -62,6 +62,12 @@ def _read_model(scenario: Scenario, index: int, read: dict[str, Model], notes: N
     file, args = scenario.file_at("models", index, "file"), scenario.keys.models[index].args
     if (key := repr((file, args))) not in read:
         description = read_description(file, scenario.resources, notes, args)
+        if isinstance(description, World) and description.robot is not None:
+            world = description
+            description = next(model for model in world.models if model.name == world.robot)
+            if len(world.models) > 1 or world.medium:
+                text = f"all but '{world.robot}' in this file: name the file as `world` to have the rest"
+                notes.add("ignored", text, world.where)
         if isinstance(description, World):
             raise InputError(
                 "holds a world, not a model", scenario.where("models", index, "file"), "Name it as `world`."

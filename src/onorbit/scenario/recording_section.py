@@ -18,6 +18,7 @@ Patterns = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 class RecordingSection(Section):
     topics: Patterns = ("*",)  # names or globs
+    also: Patterns = ()  # more topics, which need not exist: a launch file's rosbag list
     exclude: Patterns = ()
     rate: Rate = 10.0  # of each topic that has no rate of its own
     rates: dict[str, Rate] = Field(default_factory=dict)  # by name or glob; the last match counts

@@ -20,7 +20,7 @@ from onorbit.scenario.recording_section import RecordingSection
 from onorbit.scenario.schema import DEFAULT_STEP, ScenarioSection
 from onorbit.scenario.validation import validate
 
-_MODEL_SUFFIXES = (".urdf", ".xacro", ".sdf", ".world")
+_MODEL_SUFFIXES = (".urdf", ".xacro", ".sdf", ".world", ".scn")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,10 @@ def read_scenario(
     if path.suffix.lower() in _MODEL_SUFFIXES:
         mend = f"Name it in a scenario, as `models: [{{file: {path.name}}}]` or `world:`, or try `onorbit inspect`."
         raise InputError("is a model or world, not a scenario", Location(path), mend)
-    document = read_document(path.absolute(), notes).with_overrides(overrides)
+    return scenario_of(read_document(path.absolute(), notes).with_overrides(overrides), notes, custom_orbit)
+
+
+def scenario_of(document: Document, notes: Notes, custom_orbit: ReferenceOrbit | None = None) -> Scenario:
     keys = validate(ScenarioSection, document)
     resources = Resources(
         {name: _folder(document, ("packages", name), folder) for name, folder in keys.packages.items()},

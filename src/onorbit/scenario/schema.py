@@ -53,7 +53,7 @@ class ModelSection(SensorKeys, ActuatorKeys):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.file is None and self.name is None:
-            raise KeyProblem("is missing", "Name the model's URDF, xacro or SDF file.", ["file"])
+            raise KeyProblem("is missing", "Name the model's URDF, xacro, SDF or Stonefish file.", ["file"])
         if self.name is not None and (not self.name.strip() or "::" in self.name):
             raise KeyProblem("is not a model's name", "Give a name that is not blank and has no '::'.", ["name"])
         for key in ("root", "frame", "velocity", "angular_velocity"):
@@ -83,6 +83,7 @@ class ScenarioSection(RosKeys, ProfileKeys):
     models: tuple[ModelSection, ...] = ()
     controllers: tuple[ControllerSection, ...] = ()
     recording: RecordingSection = Field(default_factory=RecordingSection)
+    compare: dict[str, dict[str, Any]] = Field(default_factory=dict)  # variants by name, each a set of overrides
     versions: dict[str, Any] = Field(default_factory=dict, exclude=True)  # written into a run's copy, for people
 
     @model_validator(mode="before")

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from lxml import etree
+
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose
@@ -37,7 +39,7 @@ def read_urdf(robot: Element, path: Path, context: ReadContext) -> Model:
     root, poses = _place(links, joints)
     placed_links = tuple(replace(link, pose=poses[link.name]) for link in links)
     placed_joints = tuple(replace(joint, pose=poses[joint.child]) for joint in _hold_idle_mimics(joints, notes))
-    model = Model(name, placed_links, placed_joints, root, where=where)
+    model = Model(name, placed_links, placed_joints, root, urdf=etree.tostring(robot, encoding="unicode"), where=where)
     if root == WORLD:
         model = _attach_to_world(model)
     model = apply_ray_matrix(apply_interfaces(model, robot, notes), robot, notes)
