@@ -17,6 +17,8 @@ from onorbit.base.errors import Location
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_bytes, read_text
 from onorbit.model.limits import MAX_MESH_BYTES
+from onorbit.model.mesh_materials import collada_paint, trimesh_paint
+from onorbit.model.shapes import Texture
 
 _STL_HEADER_BYTES = 84
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -29,6 +31,8 @@ class Part:
     faces: NDArray[Any]  # (m, 3)
     transform: NDArray[Any]  # 4 × 4, from its vertices to the file's frame in metres
     colors: NDArray[Any] | None = None  # RGBA from 0 to 255, for the part or for each face
+    uvs: NDArray[Any] | None = None  # (m, 3, 2), as `Mesh` has them
+    texture: Texture | None = None
 
 
 def stl_parts(path: Path, notes: Notes) -> Iterator[Part]:
@@ -76,15 +80,7 @@ def _scene_parts(content: bytes, path: Path, **options: Any) -> Iterator[Part]:
         transform, name = scene.graph[node]
         mesh = scene.geometry[name]
         if isinstance(mesh, trimesh.Trimesh):
-            yield Part((str(node), str(name)), mesh.vertices, mesh.faces, transform, _colors(mesh))
-
-
-def _colors(mesh: Any) -> NDArray[Any] | None:
-    visual = mesh.visual
-    if visual.kind != "texture":
-        return visual.face_colors if visual.defined else None
-    sampled = None if visual.uv is None else visual.material.to_color(visual.uv[mesh.faces].mean(axis=1))
-    return np.asarray(visual.material.main_color if sampled is None else sampled)
+            yield Part((str(node), str(name)), mesh.vertices, mesh.faces, transform, *trimesh_paint(mesh))
 
 
 def collada_parts(path: Path, notes: Notes) -> Iterator[Part]:
@@ -111,10 +107,12 @@ def collada_parts(path: Path, notes: Notes) -> Iterator[Part]:
             inner = (transform @ node.matrix, (*names, node.xmlnode.get("name"), node.xmlnode.get("id")))
             pending += [(child, *inner) for child in reversed(node.children)]
         elif isinstance(node, collada.scene.GeometryNode | collada.scene.ControllerNode):
-            yield from _collada_geometry(node, transform, names)
+            yield from _collada_geometry(node, transform, names, path, notes)
 
 
-def _collada_geometry(node: Any, transform: NDArray[Any], names: tuple[str | None, ...]) -> Iterator[Part]:
+def _collada_geometry(
+    node: Any, transform: NDArray[Any], names: tuple[str | None, ...], path: Path, notes: Notes
+) -> Iterator[Part]:
     if skin := getattr(node, "controller", None):
         transform = transform @ getattr(skin, "bind_shape_matrix", np.eye(4))
     geometry = (skin or node).geometry
@@ -123,11 +121,9 @@ def _collada_geometry(node: Any, transform: NDArray[Any], names: tuple[str | Non
         triangles = primitive.triangleset() if hasattr(primitive, "triangleset") and len(primitive) else primitive
         if len(triangles) == 0 or triangles.vertex_index.shape[1:] != (3,):
             continue
-        material = materials.get(primitive.material)
-        diffuse = material.effect.diffuse if material else None
-        colors = 255 * np.clip((*diffuse, 1.0)[:4], 0, 1) if isinstance(diffuse, tuple) else None
+        paint = collada_paint(triangles, materials.get(primitive.material), path, notes)
         known_as = tuple(filter(None, (*names, geometry.name, geometry.id)))
-        yield Part(known_as, triangles.vertex, triangles.vertex_index, transform, colors)
+        yield Part(known_as, triangles.vertex, triangles.vertex_index, transform, *paint)
 
 
 FORMATS: dict[str, Callable[[Path, Notes], Iterator[Part]]] = {

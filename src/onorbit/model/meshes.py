@@ -87,21 +87,28 @@ def _checked_parts(path: Path, where: Location, context: ReadContext, mend: str)
 
 def _join(parts: list[Part], scale: Vector, path: Path, *, centered: bool) -> Mesh:
     vertices, faces, colors, count = [], [], [], 0
+    uvs, textures, face_count = [], [], 0
     for part in parts:
         transform = np.diag(scale) @ part.transform[:3]
         used, corners = np.unique(part.faces, return_inverse=True)
         corners = corners.reshape(-1, 3) + count
         vertices.append(part.vertices[used] @ transform[:, :3].T + transform[:, 3])
         # A mirror turns faces inside out.
-        faces.append(corners[:, ::-1] if np.linalg.det(transform[:, :3]) < 0 else corners)
+        winding = -1 if np.linalg.det(transform[:, :3]) < 0 else 1
+        faces.append(corners[:, ::winding])
+        uvs.append(np.broadcast_to(np.float32(0), (len(corners), 3, 2)) if part.uvs is None else part.uvs[:, ::winding])
+        if part.texture is not None:
+            textures.append((slice(face_count, face_count + len(corners)), part.texture))
         colors.append(np.broadcast_to(_UNPAINTED if part.colors is None else part.colors, (len(corners), 4)))
-        count += len(used)
+        count, face_count = count + len(used), face_count + len(corners)
     points, welded = _weld(np.concatenate(vertices))
     if centered:
         points -= (points.min(axis=0) + points.max(axis=0)) / 2
     painted = any(part.colors is not None for part in parts)
     face_colors = np.concatenate(colors).round().astype(np.uint8) if painted else None
-    return Mesh(points, welded[np.concatenate(faces)], path, face_colors)
+    mapped = any(part.uvs is not None for part in parts)
+    corner_uvs = np.concatenate(uvs, dtype=np.float32) if mapped else None
+    return Mesh(points, welded[np.concatenate(faces)], path, face_colors, corner_uvs, tuple(textures))
 
 
 def _weld(points: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int32]]:

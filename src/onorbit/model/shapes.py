@@ -43,6 +43,9 @@ class Plane:
     size: tuple[float, float]
 
 
+Texture = Path | bytes  # an image file or its content, which only a camera decodes
+
+
 @dataclass(frozen=True, eq=False)
 class Mesh:
     """Triangles, with the file's units, node transforms and the model's scale applied."""
@@ -51,6 +54,8 @@ class Mesh:
     faces: NDArray[np.int32]  # (m, 3), anticlockwise from outside
     source: Path | None = None
     face_colors: NDArray[np.uint8] | None = None  # (m, 4) RGBA, where the file has materials
+    uvs: NDArray[np.float32] | None = None  # (m, 3, 2) for each corner: right and down from an image's top left
+    textures: tuple[tuple[slice, Texture], ...] = ()  # each tinted by the colours of the faces that it covers
 
 
 Shape = Box | Sphere | Cylinder | Capsule | Ellipsoid | Plane | Mesh
