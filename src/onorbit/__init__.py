@@ -11,6 +11,9 @@ from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.base.notes import OnorbitWarning
 
 if TYPE_CHECKING:
+    from onorbit.devices.profiles.frame_devices import MotionSample
+    from onorbit.devices.profiles.joint_device import JointsSample
+    from onorbit.devices.profiles.profile import Profile
     from onorbit.examples import example_path
     from onorbit.orbit.reference import ReferenceOrbit
     from onorbit.results.recording import read_recording
@@ -20,8 +23,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
+    "JointsSample",
+    "MotionSample",
     "OnorbitError",
     "OnorbitWarning",
+    "Profile",
     "ReferenceOrbit",
     "Simulation",
     "SimulationError",
@@ -32,6 +38,9 @@ __all__ = [
 ]
 
 _MODULES = {
+    "JointsSample": "devices.profiles.joint_device",
+    "MotionSample": "devices.profiles.frame_devices",
+    "Profile": "devices.profiles.profile",
     "ReferenceOrbit": "orbit.reference",
     "Simulation": "simulation",
     "example_path": "examples",

@@ -17,12 +17,14 @@ from onorbit.devices.joint import Joint
 from onorbit.devices.link import Link
 from onorbit.devices.model import Model
 from onorbit.devices.orbit import Orbit
+from onorbit.devices.profiles.profile import Profile
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.clock import Timer
 from onorbit.physics.diagnosis import describe_stepping
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import LoopTap, Tap
 from onorbit.scenario.assembly import assemble
+from onorbit.scenario.profile_setup import set_up_profiles
 from onorbit.scenario.scenario import Scenario, read_scenario
 
 Named = TypeVar("Named")
@@ -55,6 +57,8 @@ class Simulation:
         self.models = MappingProxyType({name: Model(index, present) for index, name in enumerate(self.names.models)})
         self.links = MappingProxyType({name: Link(name, index, present) for index, name in enumerate(self.names.links)})
         self.joints = MappingProxyType(parts.joints)
+        self._profiles = set_up_profiles(scenario, parts)
+        self.profiles = MappingProxyType(self._profiles)
         self.devices = MappingProxyType(parts.devices)
         for index, keys in enumerate(scenario.keys.controllers):
             where = scenario.where("controllers", index, "python")
@@ -91,6 +95,15 @@ class Simulation:
 
     def device(self, name: str) -> Device:
         return _named(self.devices, name, "device")
+
+    def profile(self, name: str) -> Profile:
+        return _named(self.profiles, name, "profile")
+
+    def add_profile(
+        self, name: str, model: str, *, instance: str | None = None, prefix_device_with_name: bool = True
+    ) -> Profile:
+        """Dedicate a profile to a model or submodel. `instance` is its scoped name, where `model` is not enough."""
+        return self._profiles.add(name, model, instance, prefix_device_with_name)
 
     def advance(self, seconds: float) -> None:
         """Go on to the nearest whole step, and carry the remainder to the next call. Stop early at `stop_reason`."""

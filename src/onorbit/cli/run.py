@@ -38,7 +38,7 @@ def run_scenario(
     from onorbit.simulation import load
 
     with shown_warnings():
-        sim = load(_scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))
+        sim = load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))
         with _progress() as progress:
             result = run(sim, out, duration, progress=progress, check=False)
     _summarize(result, sim.summary_lines())
@@ -48,7 +48,7 @@ def run_scenario(
         raise typer.Exit(128 + result.signal)
 
 
-def _scenario_path(given: str) -> Path:
+def scenario_path(given: str) -> Path:
     from onorbit.examples import example_names, example_path
     from onorbit.results.run_folder import SCENARIO
 

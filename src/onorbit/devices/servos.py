@@ -29,6 +29,7 @@ class Servos:
         self._inertias = [locked_inertia(model, engine.data, coordinate.dof) for coordinate in coordinates]
         self._chosen_gains: dict[tuple[int, Mode], Gains] = {}
         self._retuned = True
+        self.command_counts = [0] * count  # so that a giver can tell whether its command still stands
         self.law = law.ServoLaw(
             state=np.zeros(law.STATE_SIZE * count),
             held=np.zeros(law.COMMAND_SIZE * count),
@@ -72,10 +73,12 @@ class Servos:
         at, speed_limit = law.COMMAND_SIZE * row, self.law.speed_limits[row]
         velocity = min(max(velocity, -speed_limit), speed_limit)
         self.law.held[at : at + law.COMMAND_SIZE] = MODES[mode], position, velocity, effort, False
+        self.command_counts[row] += 1
 
     def release(self, row: int) -> None:
         self._tune(row, Gains())
         self.law.held.reshape(-1, law.COMMAND_SIZE)[row] = law.PASSIVE
+        self.command_counts[row] += 1
 
     @contextmanager
     def commanding(self) -> Iterator[None]:

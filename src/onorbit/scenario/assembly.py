@@ -15,13 +15,12 @@ from onorbit.physics.engine import Engine
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.scenario.actuator_setup import set_up_actuators
 from onorbit.scenario.placing import place_models, world_joints
-from onorbit.scenario.profile_setup import set_up_profiles
 from onorbit.scenario.scenario import Scenario
 from onorbit.scenario.sensor_setup import set_up_sensors
 from onorbit.scenario.servo_setup import set_up_servos
 
 # In order: a later family may use the devices of an earlier one.
-DEVICE_FAMILIES = (set_up_servos, set_up_actuators, set_up_sensors, set_up_profiles)
+DEVICE_FAMILIES = (set_up_servos, set_up_actuators, set_up_sensors)
 
 
 def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:

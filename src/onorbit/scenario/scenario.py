@@ -81,6 +81,9 @@ class Scenario:
                     model[key] = str(self.file_at("models", index, key))
         for index, controller in enumerate(data["controllers"]):
             controller["python"] = ":".join(map(str, self.controller_source(index)))
+        for name, profile in data["profiles"].items():
+            if "file" in profile:
+                profile["file"] = str(self.file_at("profiles", name, "file"))
         return data
 
 
