@@ -1,0 +1,1 @@
+"""Rock's model interface: devices for models and links, exports, and the profiles that name them."""

@@ -1,0 +1,81 @@
+"""The devices of models and submodels. A model's pose is that of its canonical link, as in Gazebo."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from onorbit.base.errors import InputError
+from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.profiles.arguments import finite_numbers, rotation
+from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
+from onorbit.devices.profiles.frames import Anchor
+from onorbit.devices.profiles.relocation import Array, Assembly, Twist
+from onorbit.physics.frames import FrameName, state_in_frame
+from onorbit.physics.integrator import MAX_SPEED
+from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
+
+
+class ModelDevice(FrameDevice):
+    """A submodel, or a model that is mounted on another: it can be read but not placed."""
+
+    def __init__(self, name: str, context: DeviceContext, canonical_link: str) -> None:
+        self._link = context.mechanism.links[canonical_link]
+        super().__init__(name, context.clock, Sight(Anchor(canonical_link, self._link.body)))
+        self._context = context
+
+
+class RootModelDevice(ModelDevice):
+    def set_pose(
+        self,
+        position: ArrayLike | None = None,
+        orientation: ArrayLike | None = None,
+        *,
+        velocity: ArrayLike | None = None,
+        angular_velocity: ArrayLike | None = None,
+        frame: FrameName = "world",
+    ) -> None:
+        """Place the canonical link, with the rest of the model as it stands. What is left out stays as `frame` sees it."""
+        engine, sample = self._context.engine, self._context.present.sample()
+        if engine.failure:
+            raise engine.failure
+        motion, orbit = sample.links[0, engine.mechanism.body_links[self._link.body]].copy(), sample.orbit[0].copy()
+        seen = state_in_frame(motion, orbit, frame)
+        wanted = Pose(
+            self._given(position, seen.position, "position"),
+            rotation(seen.orientation if orientation is None else orientation, f"the orientation of '{self.name}'"),
+        )
+        axes, carrying = _frame_in_world(frame, orbit)
+        placed = axes @ wanted
+        shift = placed @ Pose(as_vector(motion[POSITION]), as_unit_quaternion(motion[ORIENTATION])).inverse()
+        before, point = Twist(motion[POSITION], motion[VELOCITY], motion[ANGULAR_VELOCITY]), np.array(placed.position)
+        if self._assembly.flies_free:
+            linear = axes.rotate(self._given(velocity, seen.velocity, "velocity"))
+            angular = axes.rotate(self._given(angular_velocity, seen.angular_velocity, "angular velocity"))
+            after = Twist(point, carrying.velocity_at(point) + linear, carrying.spin + angular)
+            if max(*abs(after.velocity), *abs(after.spin)) > MAX_SPEED:
+                raise InputError(
+                    f"'{self.name}' would move faster than {MAX_SPEED:g} m/s or rad/s", mend="Use SI units."
+                )
+        elif velocity is None and angular_velocity is None:
+            after = Twist(point, shift.rotation @ before.velocity, shift.rotation @ before.spin)
+        else:
+            raise InputError(f"'{self.name}' does not fly free, so it cannot be set moving", mend="Set `root: free`.")
+        self._assembly.move(shift, before, after)
+
+    @cached_property
+    def _assembly(self) -> Assembly:
+        return Assembly(self._context.engine, self._link.model)
+
+    def _given(self, given: ArrayLike | None, present: ArrayLike, quantity: str) -> Vector:
+        return as_vector(present) if given is None else finite_numbers(given, 3, f"the {quantity} of '{self.name}'")
+
+
+def _frame_in_world(frame: FrameName, orbit: Array) -> tuple[Pose, Twist]:
+    still = np.zeros(3)
+    if frame == "lvlh":
+        return Pose(orientation=as_unit_quaternion(orbit[ORIENTATION])), Twist(still, still, orbit[ANGULAR_VELOCITY])
+    if frame == "eci":
+        return Pose(as_vector(-orbit[POSITION])), Twist(still, -orbit[VELOCITY], still)
+    return IDENTITY, Twist(still, still, still)
