@@ -1,10 +1,11 @@
 """What sensors' topics and frames are called in ROS."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from onorbit.base.pose import Pose
+from onorbit.devices.device import Device
 from onorbit.devices.sensors.sensor import SensorDevice
 from onorbit.model.description import SCOPE
 from onorbit.ros.names import FRAMES, frame_names, short_names, topic_parts, unique
@@ -21,8 +22,12 @@ class SensorNames:
 
 
 def sensor_names(sim: Simulation) -> list[SensorNames]:
-    devices = [device for device in sim.devices.values() if isinstance(device, SensorDevice)]
-    link_frames = dict(zip(sim.names.links, frame_names(sim.names.links), strict=True))
+    return name_sensors(sim.names.links, sim.devices.values())
+
+
+def name_sensors(links: Sequence[str], all_devices: Iterable[Device]) -> list[SensorNames]:
+    devices = [device for device in all_devices if isinstance(device, SensorDevice)]
+    link_frames = dict(zip(links, frame_names(links), strict=True))
     taken = {*FRAMES, *link_frames.values()}
     defaults = short_names([device.scoped_name for device in devices], taken)
     named = []
@@ -63,8 +68,8 @@ def _owner(device: SensorDevice) -> str:
 
 
 def _link_frame(asked: str | None, device: SensorDevice, link_frames: Mapping[str, str]) -> str | None:
-    """Return the frame of the link that a frame id names, if it names one."""
-    if not asked:
-        return None
+    """Return the frame that a frame id names, if it is there already: a link's, or one of the three."""
+    if not asked or asked in FRAMES:
+        return asked or None
     scoped = (f"{scope}{SCOPE}{asked.lstrip('/')}" for scope in (_owner(device), device.model))
     return next((link_frames[name] for name in (*scoped, asked) if name in link_frames), None)

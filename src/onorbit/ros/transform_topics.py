@@ -1,4 +1,4 @@
-"""/tf and /tf_static: one tree from eci through world to lvlh and every link."""
+"""/tf and /tf_static: one tree from eci through world to lvlh, every link and every sensor."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, SampleNa
 from onorbit.ros.body_topics import POSE
 from onorbit.ros.names import frame_names
 from onorbit.ros.relative_poses import relative_poses
+from onorbit.ros.sensor_names import name_sensors
 from onorbit.ros.topic import Topic
 
 _TYPE = "tf2_msgs/msg/TFMessage"
@@ -46,10 +47,15 @@ def transform_topics(
 
     pairs = [("eci", "world"), ("world", "lvlh"), *((frames[parents[link]], frames[link]) for link in moving)]
     yield Topic("/tf", _TYPE, "transforms", moving_values, _constants(pairs), ("world", "lvlh", *moving))
-    if fixed:
-        values = {"transforms.transform": [(*pose.position, *pose.orientation) for pose in fixed.values()]}
-        constants = _constants([(frames[parents[link]], frames[link]) for link in fixed])
-        yield Topic("/tf_static", _TYPE, "fixed_transforms", lambda _: values, constants, tuple(fixed), latched=True)
+    static = [(frames[parents[link]], frames[link], pose) for link, pose in fixed.items()]
+    subjects = list(fixed)
+    for sensor in name_sensors(names.links, devices):
+        static += sensor.transforms
+        subjects += [sensor.device.scoped_name] * len(sensor.transforms)
+    if static:
+        values = {"transforms.transform": [(*pose.position, *pose.orientation) for _, _, pose in static]}
+        constants = _constants([(parent, child) for parent, child, _ in static])
+        yield Topic("/tf_static", _TYPE, "fixed_transforms", lambda _: values, constants, tuple(subjects), latched=True)
 
 
 def _constants(pairs: list[tuple[str, str]]) -> Mapping[str, object]:

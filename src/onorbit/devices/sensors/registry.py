@@ -6,6 +6,13 @@ from onorbit.devices.sensors.optical.registry import RAY_SENSORS
 from onorbit.devices.sensors.sensor import SensorKind
 
 SENSORS: dict[str, str] = {
+    "imu": "imu:IMU",
+    "gps": "gps:GPS",
+    "navsat": "gps:GPS",
+    "star_tracker": "star_tracker:STAR_TRACKER",
+    "force_torque": "force_torque:FORCE_TORQUE",
+    "contact": "contact:CONTACT",
+    "encoder": "encoder:ENCODER",
     **RAY_SENSORS,
 }
 

@@ -6,10 +6,12 @@ from typing import Any
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes
 from onorbit.devices.sensors.settings import Noise
-from onorbit.model.description import Settings
+from onorbit.model.description import Sensor, Settings
 from onorbit.model.sdf import elements as xml
 
+_NO_NAMES = ("", xml.UNSET, "__default_topic__")
 _NOISE_TYPES = ("none", "gaussian", "gaussian_quantized")
+_PLUGIN_OUTPUTS = ("~/out", "wrench", "bumper_states")  # the topics of gazebo_ros plugins for ROS 2, until remapped
 
 
 class SdfSensor:
@@ -36,7 +38,13 @@ class SdfSensor:
 
     def text(self, *paths: str) -> str | None:
         found = self.find(*paths)
-        return found.text if found and found.text not in ("", xml.UNSET) else None
+        return found.text if found and found.text not in _NO_NAMES else None
+
+    def texts(self, path: str, tag: str) -> list[str]:
+        """Read every element of one tag below a path."""
+        found = xml.find_all(xml.find_or_empty(self.element, path), tag)
+        self._read.update(map(id, found))
+        return [one.text for one in found if one.text not in _NO_NAMES]
 
     def number(self, *paths: str) -> float | None:
         found = self.numbers(1, *paths)
@@ -83,9 +91,35 @@ class SdfSensor:
         for child in parent.children:
             if id(child) in self._read or child.tag == "plugin":  # the reader has noted plugins
                 continue
-            if child.text:
+            if child.text not in _NO_NAMES:
                 yield prefix + child.tag, child
             yield from self._unread_below(child, f"{prefix}{child.tag}/")
+
+
+def declared_type(sensor: Sensor) -> str:
+    """Gazebo spells a type that SDF lacks as type="custom" gz:type="star_tracker"."""
+    attributes = sensor.settings.attributes
+    own = attributes.get("gz:type") or attributes.get("ignition:type")
+    return own if own and sensor.kind == "custom" else sensor.kind
+
+
+def common_keys(sdf: SdfSensor) -> dict[str, Any]:
+    """Return the rate, topic and frame id. A gazebo_ros plugin's names come first, since nodes know those."""
+    sdf.accept("pose", "always_on", "alwaysOn", "visualize", "enable_metrics")
+    topic, frame_id = sdf.text("topic"), sdf.text("frame_id", "gz_frame_id", "ignition_frame_id")
+    for plugin in xml.find_all(sdf.element, "plugin"):
+        if "gazebo_ros" in plugin.attributes.get("filename", ""):
+            topic = _plugin_topic(plugin) or topic
+            frame_id = xml.text(plugin, "frame_name") or xml.text(plugin, "frameName") or frame_id
+    return {"rate": sdf.number("update_rate") or None, "topic": topic, "frame_id": frame_id}
+
+
+def _plugin_topic(plugin: Settings) -> str | None:
+    rules = (child.text.partition(":=") for child in xml.find_or_empty(plugin, "ros").children)
+    remapped = (target for source, _, target in rules if source.strip() in _PLUGIN_OUTPUTS)
+    topic = next(remapped, "").strip() or xml.text(plugin, "topicName") or xml.text(plugin, "bumperTopicName")
+    namespace = xml.text(plugin, "ros/namespace") or xml.text(plugin, "robotNamespace")
+    return f"{namespace.rstrip('/')}/{topic}" if topic and not topic.startswith("/") else topic
 
 
 def without_absent(keys: dict[str, Any]) -> dict[str, Any]:

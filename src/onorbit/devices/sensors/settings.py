@@ -2,16 +2,18 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from onorbit.scenario.validation import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section
 
-__all__ = ["NO_AXIS_NOISE", "AxisNoise", "KeyProblem", "Noise", "Section", "Size"]
+__all__ = ["NO_AXIS_NOISE", "AxisNoise", "KeyProblem", "Noise", "Section", "Size", "Step"]
 
 MAX_VALUE = 1e12  # keeps squares, as in a covariance, finite
+MIN_STEP = 1e-20  # a finer one would round nothing, and dividing by it could overflow
 
 Offset = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE)]
 Size = Annotated[float, Field(ge=0, le=MAX_VALUE)]
+Step = Annotated[Size, AfterValidator(lambda step: step if step > MIN_STEP else 0.0)]  # to round to; 0 is none
 
 
 class Noise(Section):
@@ -23,7 +25,7 @@ class Noise(Section):
     bias_stddev: Size = 0.0
     dynamic_bias_stddev: Size = 0.0  # per √s: the drift settles at this × √(correlation time / 2)
     dynamic_bias_correlation_time: Size = 0.0  # s
-    precision: Size = 0.0  # readings are rounded to a multiple of it
+    precision: Step = 0.0  # readings are rounded to a multiple of it
 
     @model_validator(mode="before")
     @classmethod

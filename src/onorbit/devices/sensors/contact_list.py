@@ -1,0 +1,61 @@
+"""MuJoCo's list of contacts, for compiled code.
+
+Its length and its records lie in C structs. Where they lie is found by asking MuJoCo's own bindings, so that no
+layout is assumed.
+"""
+
+import ctypes
+from typing import Any
+
+import mujoco
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from onorbit.base.block import Block, FloatRows, Int32s
+from onorbit.physics import mujoco_calls  # noqa: F401  (loads MuJoCo's symbols)
+
+# (model, data, index, result): the force on the second shape, then the torque, in the contact's frame
+contact_force = types.ExternalFunction("mj_contactForce", types.void(types.int64, types.int64, types.intc, types.uintp))
+
+_MARK = 0x5EA1_C0DE
+
+
+class ContactList(Block):
+    count: Int32s  # one number
+    numbers: FloatRows  # a record in each row
+    words: Int32s  # the same memory
+    position_at: int  # in a row of `numbers`
+    frame_at: int  # the normal, from the first shape to the second, and then two tangents
+    distance_at: int
+    shapes_at: int  # in a record's `words`
+
+
+def contact_list(data: mujoco.MjData) -> ContactList:
+    """The records begin MuJoCo's arena, which never moves."""
+    count = data.ncon
+    try:
+        data.ncon = _MARK
+        head = _memory(data._address, (data.energy.ctypes.data - data._address) // 4, ctypes.c_int32)
+        [count_at] = np.flatnonzero(head == _MARK)
+        data.ncon = 2
+        contacts = data.contact
+        fields = [contacts.pos, contacts.frame, contacts.dist, contacts.geom]
+    finally:
+        data.ncon = count
+    start, width = min(field.ctypes.data for field in fields), fields[0].strides[0] // 8
+    position_at, frame_at, distance_at, shapes_at = (field.ctypes.data - start for field in fields)
+    numbers = _memory(start, (data.narena // (8 * width) - 1) * width, ctypes.c_double)
+    return ContactList(
+        count=head[count_at : count_at + 1],
+        numbers=numbers.reshape(-1, width),
+        words=numbers.view(np.int32),
+        position_at=position_at // 8,
+        frame_at=frame_at // 8,
+        distance_at=distance_at // 8,
+        shapes_at=shapes_at // 4,
+    )
+
+
+def _memory(address: int, length: int, kind: Any) -> NDArray[Any]:
+    return np.frombuffer((kind * length).from_address(address), kind)

@@ -1,0 +1,104 @@
+"""A force-torque sensor in a joint. As in SDF, its torque is about the joint's origin, whichever axes it is in."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError
+from onorbit.base.pose import IDENTITY, Pose
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.device import LoopOutput
+from onorbit.devices.sensors.joint_load import JointLoadProbe, subtree
+from onorbit.devices.sensors.sdf_settings import SdfSensor
+from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
+from onorbit.devices.sensors.settings import NO_AXIS_NOISE, AxisNoise, Section
+from onorbit.model.description import Joint
+from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.placement import Placement
+
+
+class ForceTorqueSettings(Section):
+    frame: Literal["child", "parent", "sensor"] = "child"  # whose axes
+    measure_direction: Literal["child_to_parent", "parent_to_child"] = "child_to_parent"  # which acts on which
+    force_noise: AxisNoise = NO_AXIS_NOISE
+    torque_noise: AxisNoise = NO_AXIS_NOISE
+
+
+@dataclass(frozen=True)
+class WrenchSample:
+    time: float
+    force: NDArray[np.float64]
+    torque: NDArray[np.float64]
+
+
+class ForceTorque(SensorDevice):
+    def __init__(self, spec: SensorSpec[ForceTorqueSettings], context: DeviceContext) -> None:
+        mechanism, settings = context.mechanism, spec.settings
+        child = mechanism.links[spec.link]
+        placement = mechanism.placements[child.model]
+        joint = next(joint for joint in placement.description.joints if placement.scoped(joint.name) == spec.joint)
+        hanging, is_child = _hanging_body(joint, placement, spec, mechanism)
+        parent_body = int(mechanism.model.body_parentid[hanging]) if is_child else hanging
+        in_world = mechanism.model_poses[child.model] @ joint.pose
+        point = (child.link.pose.inverse() @ in_world).position
+        orientation = spec.pose.orientation if settings.frame == "sensor" else IDENTITY.orientation
+        self._noisy = spec.stream.channels([*settings.force_noise, *settings.torque_noise])
+
+        def make_probe() -> JointLoadProbe:
+            return JointLoadProbe(
+                width=6,
+                beyond=subtree(mechanism.model.body_parentid, hanging),
+                sign=1 if is_child == (settings.measure_direction == "parent_to_child") else -1,
+                point_body=child.body,
+                point=np.array(point),
+                axes_body=parent_body if settings.frame == "parent" else child.body,
+                orientation=np.array(orientation),
+                interactions=context.engine.data.cfrc_int,
+            )
+
+        # The sensor's frame is the one that its readings are in.
+        framed = replace(spec, pose=Pose(point, orientation))
+        if settings.frame == "parent":
+            parent = mechanism.links.get(mechanism.link_name(parent_body))
+            if parent:
+                pose = Pose((parent.link.pose.inverse() @ in_world).position)
+                framed = replace(spec, link=parent.link.name, body=parent.body, pose=pose)
+            else:
+                framed = replace(framed, frame_id=spec.frame_id or ("lvlh" if parent_body else "world"))
+        super().__init__(framed, {"wrench": LoopOutput(context.clock, spec.rate, make_probe, self._convert)})
+
+    def _convert(self, time: Any, rows: NDArray[np.float64]) -> WrenchSample:
+        read = self._noisy(time, rows)
+        return WrenchSample(time, read[:, :3], read[:, 3:])
+
+
+def _hanging_body(joint: Joint, placement: Placement, spec: SensorSpec[Any], mechanism: Mechanism) -> tuple[int, bool]:
+    """Return the body that hangs from the joint in MuJoCo's tree, and whether that is the joint's child."""
+    model, child = mechanism.model, spec.body
+    if moving := mechanism.joints.get(spec.joint or ""):
+        hanging = int(model.dof_bodyid[mechanism.coordinates[moving.coordinates[0]].dof])
+        return hanging, mechanism.link_name(hanging) == spec.link
+    is_freed = joint.parent is None and (placement.root == "free" or joint.kind != "fixed")
+    if placement.description.static or is_freed:
+        cause = f"joint '{spec.joint}' carries nothing, as the model is {'free' if is_freed else 'static'}"
+        raise InputError(cause, spec.where, "Put the sensor in another joint.")
+    if joint.parent is None:
+        if mechanism.body_links[model.body_parentid[child]] < 0 or placement.mount:
+            return child, True
+    else:
+        parent = mechanism.links[placement.scoped(joint.parent)].body
+        for near, far in ((parent, child), (child, parent)):
+            if model.body_parentid[far] == near and not model.body_jntnum[far]:
+                return far, far == child
+    cause = f"joint '{spec.joint}' closes a loop of fixed joints, so its load is not determined"
+    raise InputError(cause, spec.where, "Remove one joint of the loop.")
+
+
+def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
+    choices = {key: sdf.text(f"force_torque/{key}") for key in ("frame", "measure_direction")}
+    return {**choices, **{f"{name}_noise": sdf.axis_noise(f"force_torque/{name}") for name in ("force", "torque")}}
+
+
+FORCE_TORQUE = SensorKind(ForceTorqueSettings, _from_sdf, ForceTorque, on_joint=True)
