@@ -1,0 +1,60 @@
+"""What the standard controllers of one simulation share."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from onorbit.base.errors import list_choices
+from onorbit.base.pose import IDENTITY, Pose
+from onorbit.base.section import KeyProblem, Section
+from onorbit.control.standard.frame import ESTIMATED, ON_LVLH, Estimate, Frame, no_estimate
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.profiles.frames import WORLD, Anchor, scene_frames
+from onorbit.model.description import SCOPE
+
+if TYPE_CHECKING:
+    from onorbit.control.standard.controller import Controller
+
+
+@dataclass(frozen=True)
+class ControlContext:
+    parts: DeviceContext
+    check: Callable[[type[Section], Mapping[str, Any]], Any]  # returns the section, or raises KeyProblem
+    controllers: list["Controller"] = field(default_factory=list)
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # frames that estimators offer, by name
+
+    @cached_property
+    def anchors(self) -> dict[str, Anchor]:
+        return {**scene_frames(self.parts.mechanism), "world": WORLD, "lvlh": Anchor("lvlh", ON_LVLH)}
+
+    def anchor(self, name: str, model: str | None = None) -> Anchor:
+        """Find a frame by its scoped name, its name within `model`, or a short name that only one model has."""
+        for known in (name, f"{model}{SCOPE}{name}", name.replace("/", SCOPE)):
+            if known in self.anchors:
+                return self.anchors[known]
+        matches = [known for known in self.anchors if known.endswith(f"{SCOPE}{name}")]
+        if len(matches) > 1:
+            raise KeyProblem(f"several models have a frame '{name}'", f"Write one of {', '.join(matches)}.")
+        if not matches:
+            raise KeyProblem(f"there is no frame '{name}'", list_choices(name, [*self.anchors, *self.estimates]))
+        return self.anchors[matches[0]]
+
+    def frame(self, name: str, model: str | None = None, offset: Pose = IDENTITY) -> Frame:
+        estimate = self.estimates.get(name)
+        anchor = Anchor(name, ESTIMATED) if estimate else self.anchor(name, model)
+        pose = anchor.pose @ offset
+        row = np.array([*pose.position, *pose.orientation])
+        return Frame(body=anchor.body, pose=row, estimate=estimate or no_estimate())
+
+
+@contextmanager
+def below(*key: str | int) -> Iterator[None]:
+    """Blame any KeyProblem on what lies below this key."""
+    try:
+        yield
+    except KeyProblem as problem:
+        raise KeyProblem(problem.cause, problem.mend, (*key, *problem.key)) from None
