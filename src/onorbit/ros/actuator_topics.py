@@ -1,14 +1,98 @@
-"""The topics of actuators."""
+"""The topics of servos, thrusters, tanks and wheels. Those of the first two are Stonefish's."""
 
-from collections.abc import Iterable
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any
 
+from numpy.typing import ArrayLike
+
+from onorbit.devices.actuators.inputs import finite_numbers
+from onorbit.devices.actuators.servo_group import ServoGroup, ServoSample
+from onorbit.devices.actuators.tanks import Tanks, TankSample
+from onorbit.devices.actuators.thruster_probe import ThrusterSample
+from onorbit.devices.actuators.thrusters import Thrusters
+from onorbit.devices.actuators.wheels import Wheels, WheelSample
+from onorbit.model.description import SCOPE
+from onorbit.ros.names import topic_parts
 from onorbit.ros.topic import Subscription, Topic
 from onorbit.simulation import Simulation
 
+Actuator = ServoGroup | Thrusters | Tanks | Wheels
+Fields = Mapping[str, ArrayLike]
+
+RPM = 60 / math.tau  # in 1 rad/s
+_JOINT_STATE, _NUMBERS = "sensor_msgs/msg/JointState", "std_msgs/msg/Float64MultiArray"
+
 
 def topics(sim: Simulation) -> Iterable[Topic]:
-    return ()
+    for device, name in _named(sim, lambda device: device.topics.state):
+        zeros, model = [0.0] * len(device.names), _model(device)
+        subjects = tuple(f"{model}{SCOPE}{part}" for part in device.names)
+        topic = partial(Topic, name, source=device.outputs["state"])
+        if isinstance(device, ServoGroup):
+            constants = {"name": device.names, "position": zeros, "velocity": zeros, "effort": zeros}
+            yield topic(_JOINT_STATE, "servo_states", _servo_fields, constants, device.joints)
+        elif isinstance(device, Thrusters):
+            constants = dict.fromkeys(("setpoint", "rpm", "thrust", "torque"), zeros)
+            yield topic("stonefish_ros2/msg/ThrusterState", "thruster_state", _thruster_fields, constants, subjects)
+        elif isinstance(device, Wheels):
+            constants = {"name": [f"{model}/{wheel}" for wheel in device.names], "velocity": zeros, "effort": zeros}
+            yield topic(_JOINT_STATE, "wheel_states", _wheel_fields, constants, subjects)
+        else:
+            yield topic(_NUMBERS, "propellant", _tank_fields, {"data": zeros}, subjects)
 
 
 def subscriptions(sim: Simulation) -> Iterable[Subscription]:
-    return ()
+    for device, name in _named(sim, lambda device: device.topics.commands):
+        if isinstance(device, ServoGroup):
+            yield Subscription(name, _JOINT_STATE, partial(_command_servos, device))
+        elif isinstance(device, Wheels):
+            yield Subscription(name, _NUMBERS, partial(_pass_field, "data", device.set_torques))
+        elif isinstance(device, Thrusters):
+            kind = device.topics.thrusters_type.replace("/", "/msg/")
+            yield Subscription(
+                name, kind, partial(_pass_field, "data" if kind == _NUMBERS else "setpoints", device.set)
+            )
+
+
+def _named(sim: Simulation, topic_of: Callable[[Actuator], str | None]) -> Iterator[tuple[Actuator, str]]:
+    """A topic that several models ask for, as two copies of one do, goes below each one's name."""
+    devices = (device for device in sim.devices.values() if isinstance(device, Actuator))
+    asked = {device: topic.strip().strip("~/") for device in devices if (topic := topic_of(device))}
+    askers = Counter(topic for topic, _ in {(topic, _model(device)) for device, topic in asked.items()})
+    wanted = [topic if askers[topic] == 1 else f"{_model(device)}/{topic}" for device, topic in asked.items()]
+    for (device, topic), part in zip(asked.items(), topic_parts(wanted), strict=True):
+        if part != topic:
+            sim._parts.notes.add("info", f"{device.name} uses /{part}, since /{topic} is taken or is no ROS name")
+        yield device, f"/{part}"
+
+
+def _model(device: Actuator) -> str:
+    return device.name.partition(SCOPE)[0]
+
+
+def _servo_fields(batch: ServoSample) -> Fields:
+    return {"position": batch.position, "velocity": batch.velocity, "effort": batch.effort}
+
+
+def _thruster_fields(batch: ThrusterSample) -> Fields:
+    return {"setpoint": batch.setpoint, "rpm": RPM * batch.speed, "thrust": batch.thrust, "torque": batch.torque}
+
+
+def _wheel_fields(batch: WheelSample) -> Fields:
+    return {"velocity": batch.speed, "effort": batch.torque}
+
+
+def _tank_fields(batch: TankSample) -> Fields:
+    return {"data": batch.propellant}
+
+
+def _pass_field(field: str, command: Callable[[ArrayLike], None], message: Any) -> None:
+    command(getattr(message, field))
+
+
+def _command_servos(servos: ServoGroup, message: Any) -> None:
+    finite_numbers(message.effort, f"the setpoints for {servos.name}")
+    servos.set(message.name, message.position, message.velocity)

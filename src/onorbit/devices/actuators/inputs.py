@@ -1,0 +1,63 @@
+"""Checks the commands that users and nodes send, and warns about them without flooding."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onorbit.base.errors import InputError
+from onorbit.base.notes import Notes, OnorbitWarning
+
+MAX_WARNINGS = 20  # from one device
+
+
+@dataclass(frozen=True)
+class TopicNames:
+    """Where a device publishes its state and takes its commands."""
+
+    state: str | None
+    commands: str | None
+    thrusters_type: str  # of the message with thrusters' setpoints
+
+
+class Cautions:
+    """Gives each warning once. Texts must leave out the values that change from one command to the next."""
+
+    def __init__(self, device: str, notes: Notes) -> None:
+        self._device, self._notes = device, notes
+        self._given: set[str] = set()
+
+    def warn(self, text: str) -> None:
+        if text in self._given or len(self._given) >= MAX_WARNINGS:
+            return
+        self._given.add(text)
+        ending = "This is said once." if len(self._given) < MAX_WARNINGS else "It gives no more warnings."
+        text = f"{self._device}: {text}. {ending}"
+        self._notes.add("warning", text)
+        warnings.warn(text, OnorbitWarning, stacklevel=2)
+
+    def clamped(self, quantity: str, names: Sequence[str], asked: NDArray[np.float64], kept: ArrayLike) -> None:
+        for index in np.flatnonzero(asked != kept):
+            self.warn(f"a {quantity} for '{names[index]}' was out of range, and was clamped")
+
+
+def finite_numbers(given: ArrayLike, what: str) -> NDArray[np.float64]:
+    try:
+        values = np.array(given, ndmin=1)
+    except ValueError:
+        values = np.array([None])
+    if values.ndim != 1 or values.dtype.kind not in "fiub":
+        raise InputError(f"{what} are not a list of numbers")
+    if not np.isfinite(values).all():
+        raise InputError(f"{what} include NaN or infinity", mend="Give finite numbers.")
+    return values.astype(float)
+
+
+def one_for_each(given: ArrayLike, names: Sequence[str], what: str) -> NDArray[np.float64]:
+    values = finite_numbers(given, what)
+    if values.size != len(names):
+        mend = f"Give {len(names)}, in the order {', '.join(names)}."
+        raise InputError(f"{what} are the wrong number of values", mend=mend)
+    return values

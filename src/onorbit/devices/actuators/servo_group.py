@@ -1,0 +1,122 @@
+"""All of a model's servos as one device, commanded by name as in Stonefish."""
+
+import functools
+import reprlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onorbit.base.block import Ints
+from onorbit.base.errors import InputError
+from onorbit.base.kernel import Callback
+from onorbit.devices import servo_law
+from onorbit.devices.actuators.inputs import Cautions, TopicNames, finite_numbers
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.device import Device, LoopOutput
+from onorbit.devices.servos import Mode
+from onorbit.model.description import SCOPE
+from onorbit.physics.clock import Timer
+from onorbit.physics.probe import Probe, next_row
+from onorbit.physics.scene import Scene
+
+Array = NDArray[np.float64]
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 120
+
+
+@dataclass(frozen=True)
+class ServoSample:
+    time: Array
+    position: Array
+    velocity: Array
+    effort: Array
+
+
+class ServoGroup(Device):
+    """`names` are `robot/joint`. A servo's last command holds."""
+
+    def __init__(self, name: str, watchdogs: Mapping[int, float], topics: TopicNames, context: DeviceContext) -> None:
+        """`watchdogs` has the row of every servo, in order, with the ticks for which a velocity may go unrenewed."""
+        self._context, self._watchdogs, self.topics = context, watchdogs, topics
+        coordinates = [context.mechanism.coordinates[row] for row in watchdogs]
+        self.joints = tuple(coordinate.name for coordinate in coordinates)
+        self.names = tuple(joint.replace(SCOPE, "/") for joint in self.joints)
+        bare = [joint.partition(SCOPE)[2] for joint in self.joints]
+        self._rows = {key: row for keys in (bare, self.names) for key, row in zip(keys, watchdogs, strict=True)}
+        self._cautions = Cautions(name, context.notes)
+        self._timers = {
+            row: context.clock.add_timer(Timer(functools.partial(self._stop, row)))
+            for row, ticks in watchdogs.items()
+            if np.isfinite(ticks)
+        }
+        make_probe = functools.partial(
+            _ServoProbe,
+            width=3 * len(coordinates),
+            dofs=np.array([coordinate.dof for coordinate in coordinates], np.int64),
+            position_indices=np.array([coordinate.position_index for coordinate in coordinates], np.int64),
+        )
+        super().__init__(name, {"state": LoopOutput(context.clock, None, make_probe, _as_sample)})
+
+    def set(self, names: Sequence[str], positions: ArrayLike = (), velocities: ArrayLike = ()) -> None:
+        """Command some servos, in any order: by position if there are positions, and otherwise by velocity."""
+        names, what = [names] if isinstance(names, str) else names, f"the setpoints for {self.name}"
+        by_position, by_velocity = finite_numbers(positions, what), finite_numbers(velocities, what)
+        if not len(names):
+            raise InputError(f"{what} name no joint", mend=f"Name some of {', '.join(self.names)}.")
+        if max(by_position.size, by_velocity.size) > len(names):
+            raise InputError(f"{what} have more values than names", mend="Give one name for each value.")
+        if not by_position.size and not by_velocity.size:
+            raise InputError(f"{what} have no positions and no velocities", mend="Give one of the two.")
+        mode: Mode = "position" if by_position.size else "velocity"
+        values = (by_position if by_position.size else by_velocity).tolist()
+        remarks = ["a command had fewer values than names, and left the last joints alone"] * (len(values) < len(names))
+        with self._context.servos.commanding():
+            for name, value in zip(names, values, strict=False):
+                if name not in self._rows:
+                    remarks.append(f"there is no servo {_SHORT.repr(name)}, such as '{self.names[0]}'; the rest apply")
+                elif self._command(self._rows[name], mode, value) != value:
+                    remarks.append(f"a {mode} for '{name}' was out of range, and was clamped")
+        for remark in remarks:
+            self._cautions.warn(remark)
+
+    def _command(self, row: int, mode: Mode, value: float) -> float:
+        """Return the value that is kept."""
+        servos, axis = self._context.servos, self._context.mechanism.coordinates[row].axis
+        fastest = servos.law.speed_limits[row]
+        lowest, highest = (axis.lower, axis.upper) if mode == "position" else (-fastest, fastest)
+        value = min(max(value, lowest), highest)
+        servos.command(row, mode, **{mode: value})
+        if row in self._timers:
+            self._timers[row].tick = self._context.clock.tick + self._watchdogs[row]
+        return value
+
+    def _stop(self, row: int) -> None:
+        servos = self._context.servos
+        if servos.law.held[servo_law.COMMAND_SIZE * row + servo_law.MODE] == servo_law.VELOCITY:
+            with servos.commanding():
+                servos.command(row, "velocity")
+
+
+class _ServoProbe(Probe):
+    dofs: Ints
+    position_indices: Ints
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+def _as_sample(time: Array, rows: Array) -> ServoSample:
+    return ServoSample(time, *np.split(rows, 3, axis=1))
+
+
+@Callback
+def _measure(scene: Scene, probe: _ServoProbe) -> None:
+    sample, count, dofs = probe.rows[next_row(scene, probe)], probe.dofs.size, scene.dofs
+    for index in range(count):
+        dof = probe.dofs[index]
+        sample[index] = dofs.position[probe.position_indices[index]]
+        sample[count + index], sample[2 * count + index] = dofs.velocity[dof], dofs.effort[dof]

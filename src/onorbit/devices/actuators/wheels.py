@@ -1,0 +1,94 @@
+"""A model's reaction wheels, as one device."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onorbit.base.kernel import Callback
+from onorbit.devices.actuators.inputs import Cautions, TopicNames, one_for_each
+from onorbit.devices.actuators.wheel_law import (
+    BY_SPEED,
+    BY_TORQUE,
+    COMMAND,
+    HELD_SIZE,
+    MODE,
+    TORQUE,
+    WheelLaw,
+    wheel_speed,
+)
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.device import Device, LoopOutput
+from onorbit.model.actuators import Wheel
+from onorbit.physics.probe import Probe, next_row
+from onorbit.physics.scene import Scene
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class WheelSample:
+    """One value for each wheel, about its axis."""
+
+    time: Array
+    speed: Array  # rad/s, against its link
+    torque: Array  # N·m on the wheel through the last step, after its limits
+    momentum: Array  # N·m·s, with what its link's own spin gives it
+
+
+class Wheels(Device):
+    """Vectors are in the order of `names`. A command holds until the next."""
+
+    def __init__(
+        self,
+        name: str,
+        declared: Sequence[Wheel],
+        rows: range,
+        law: WheelLaw,
+        topics: TopicNames,
+        context: DeviceContext,
+    ) -> None:
+        self.declared, self.names, self.topics = tuple(declared), tuple(wheel.name for wheel in declared), topics
+        self._rows, self._law, self._engine = slice(rows.start, rows.stop), law, context.engine
+        self._cautions = Cautions(name, context.notes)
+        make_probe = functools.partial(_WheelProbe, width=3 * len(rows), wheels=law, first=rows.start)
+        super().__init__(name, {"state": LoopOutput(context.clock, None, make_probe, _as_sample)})
+
+    def set_torques(self, torques: ArrayLike) -> None:
+        """Drive each wheel with this torque. Its link feels the opposite."""
+        self._command(BY_TORQUE, "torque", torques, self._law.max_torques[self._rows])
+
+    def set_speeds(self, speeds: ArrayLike) -> None:
+        """Bring each wheel to this speed as fast as its torque allows, and keep it there."""
+        self._command(BY_SPEED, "speed", speeds, self._law.max_speeds[self._rows])
+
+    def _command(self, mode: int, quantity: str, given: ArrayLike, limits: Array) -> None:
+        asked = one_for_each(given, self.names, f"the {quantity}s for {self.name}")
+        held = self._law.held.reshape(-1, HELD_SIZE)[self._rows]
+        held[:, MODE], held[:, COMMAND] = mode, np.clip(asked, -limits, limits)
+        self._engine.commanded()
+        self._cautions.clamped(quantity, self.names, asked, held[:, COMMAND])
+
+
+class _WheelProbe(Probe):
+    wheels: WheelLaw
+    first: int
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+def _as_sample(time: Array, rows: Array) -> WheelSample:
+    return WheelSample(time, *np.split(rows, 3, axis=1))
+
+
+@Callback
+def _measure(scene: Scene, probe: _WheelProbe) -> None:
+    sample, count, wheels = probe.rows[next_row(scene, probe)], probe.width // 3, probe.wheels
+    for index in range(count):
+        row = probe.first + index
+        sample[index] = wheel_speed(scene.bodies, wheels, row)
+        sample[count + index], sample[2 * count + index] = wheels.held[HELD_SIZE * row + TORQUE], wheels.state[row]

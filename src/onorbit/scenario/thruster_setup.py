@@ -1,0 +1,65 @@
+"""Sets up the thrusters and tanks of all models."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+from onorbit.devices.actuators.mounts import Mounted, table
+from onorbit.devices.actuators.propellant_law import Propellant, fill_tanks
+from onorbit.devices.actuators.propeller_tables import make_propellers
+from onorbit.devices.actuators.rocket_law import make_rockets
+from onorbit.devices.actuators.tanks import Tanks
+from onorbit.devices.actuators.thruster_commands import idle_commands
+from onorbit.devices.actuators.thrusters import Thrusters, fault_setpoint, thruster_index
+from onorbit.devices.context import DeviceContext
+from onorbit.model.actuators import Propeller, Rocket
+from onorbit.scenario.actuator_robots import Robot, mount
+
+
+def _set_up_tanks(robots: Sequence[Robot], context: DeviceContext) -> tuple[Propellant, dict[tuple[int, str], int]]:
+    """Return the propellant, and each tank's row by its robot's index and its name."""
+    tanks, spans = mount([robot.actuators.tanks for robot in robots], robots, context)
+    propellant = fill_tanks(tanks, context.engine)
+    if tanks:
+        context.engine.attach(propellant)
+    for robot, rows in spans:
+        name, topics = robot.placement.scoped("tanks"), robot.topics("tanks", "propellant")
+        context.add(Tanks(name, robot.actuators.tanks, rows, propellant, topics, context.clock))
+    return propellant, {(robot.index, tanks[row].part.name): row for robot, rows in spans for row in rows}
+
+
+def set_up_thrusters(robots: Sequence[Robot], context: DeviceContext) -> None:
+    propellant, tank_rows = _set_up_tanks(robots, context)
+    thrusters, spans = mount([robot.actuators.thrusters for robot in robots], robots, context)
+    commands = idle_commands(len(thrusters), table([f for span in spans for f in _faults(*span, context.step)], 3))
+    propellers: dict[int, Mounted[Propeller]] = {}
+    rockets: dict[int, Mounted[Rocket]] = {}
+    feeds = []
+    for robot, rows in spans:
+        for row in rows:
+            part, body = thrusters[row].part, thrusters[row].body
+            if isinstance(part, Rocket):
+                rockets[row] = Mounted(part, body)
+                feeds.append(-1 if part.tank is None else tank_rows[robot.index, part.tank])
+            else:
+                propellers[row] = Mounted(part, body)
+        if context.environment.medium.name == "vacuum" and any(row in propellers for row in rows):
+            text = f"the propellers of '{robot.placement.name}' give no thrust in vacuum: set `environment.medium`"
+            context.notes.add("warning", f"{text} to air or water", robot.placement.where)
+    laws = (
+        make_propellers(list(propellers.values()), list(propellers), commands, context),
+        make_rockets(list(rockets.values()), list(rockets), commands, feeds, propellant, context.step),
+    )
+    for component, members in ((commands, thrusters), (laws[0], propellers), (laws[1], rockets)):
+        if members:
+            context.engine.attach(component)
+    for robot, rows in spans:
+        topics = robot.topics("thrusters", "thruster_state", "thruster_setpoints")
+        context.add(Thrusters(robot.index, thrusters[rows.start : rows.stop], rows, laws, topics, context))
+
+
+def _faults(robot: Robot, rows: range, step: float) -> Iterator[tuple[float, float, float]]:
+    for number, fault in enumerate(robot.keys.faults):
+        thrusters, at = robot.actuators.thrusters, functools.partial(robot.where, "faults", number)
+        index = thruster_index(thrusters, fault.thruster, at("thruster"))
+        setpoint = fault_setpoint(thrusters[index], fault.type, fault.setpoint, at("setpoint"))
+        yield round(fault.time / step), rows[index], setpoint
