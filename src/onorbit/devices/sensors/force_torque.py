@@ -1,5 +1,6 @@
 """A force-torque sensor in a joint. As in SDF, its torque is about the joint's origin, whichever axes it is in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -40,7 +41,8 @@ class ForceTorque(SensorDevice):
         placement = mechanism.placements[child.model]
         joint = next(joint for joint in placement.description.joints if placement.scoped(joint.name) == spec.joint)
         hanging, is_child = _hanging_body(joint, placement, spec, mechanism)
-        parent_body = int(mechanism.model.body_parentid[hanging]) if is_child else hanging
+        near = int(mechanism.model.body_parentid[hanging])
+        parent_body, child_body = (near, hanging) if is_child else (hanging, near)
         in_world = mechanism.model_poses[child.model] @ joint.pose
         point = (child.link.pose.inverse() @ in_world).position
         orientation = spec.pose.orientation if settings.frame == "sensor" else IDENTITY.orientation
@@ -51,9 +53,9 @@ class ForceTorque(SensorDevice):
                 width=6,
                 beyond=subtree(mechanism.model.body_parentid, hanging),
                 sign=1 if is_child == (settings.measure_direction == "parent_to_child") else -1,
-                point_body=child.body,
+                point_body=child_body,
                 point=np.array(point),
-                axes_body=parent_body if settings.frame == "parent" else child.body,
+                axes_body=parent_body if settings.frame == "parent" else child_body,
                 orientation=np.array(orientation),
                 interactions=context.engine.data.cfrc_int,
             )
@@ -84,16 +86,22 @@ def _hanging_body(joint: Joint, placement: Placement, spec: SensorSpec[Any], mec
     if placement.description.static or is_freed:
         cause = f"joint '{spec.joint}' carries nothing, as the model is {'free' if is_freed else 'static'}"
         raise InputError(cause, spec.where, "Put the sensor in another joint.")
-    if joint.parent is None:
-        if mechanism.body_links[model.body_parentid[child]] < 0 or placement.mount:
-            return child, True
-    else:
-        parent = mechanism.links[placement.scoped(joint.parent)].body
+    if not _is_bridged(joint, placement.description.joints):
+        parent = mechanism.links[placement.scoped(joint.parent)].body if joint.parent else model.body_parentid[child]
         for near, far in ((parent, child), (child, parent)):
             if model.body_parentid[far] == near and not model.body_jntnum[far]:
-                return far, far == child
-    cause = f"joint '{spec.joint}' closes a loop of fixed joints, so its load is not determined"
+                return int(far), bool(far == child)
+    cause = f"joint '{spec.joint}' is in a loop of fixed joints, so its load is not determined"
     raise InputError(cause, spec.where, "Remove one joint of the loop.")
+
+
+def _is_bridged(joint: Joint, joints: Sequence[Joint]) -> bool:
+    """Whether other fixed joints also hold its two links together."""
+    others = [{other.parent, other.child} for other in joints if other.kind == "fixed" and other is not joint]
+    reached = {joint.parent}
+    while further := [ends for ends in others if len(ends & reached) == 1]:
+        reached = reached.union(*further)
+    return joint.child in reached
 
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
