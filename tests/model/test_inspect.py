@@ -1,10 +1,16 @@
+from pathlib import Path
+
 import pytest
+import scenes
 from urdf_samples import INERTIAL, joint, robot, write
 
 from onorbit.base.errors import InputError
+from onorbit.base.notes import Notes
 from onorbit.cli.inspect import inspect_model
 from onorbit.model.description import Joint, Link, Model
+from onorbit.model.files import read_description
 from onorbit.model.outline_tree import tree_rows
+from onorbit.model.resources import Resources
 
 
 def test_it_shows_the_tree_and_the_notes(tmp_path, capsys):
@@ -36,3 +42,68 @@ def test_bad_options(tmp_path):
         inspect_model(tmp_path / "r.urdf", None, [f"p={tmp_path / 'absent'}"])
     with pytest.raises(InputError, match="is a mesh, not a model"):
         inspect_model(tmp_path / "hull.STL")
+
+
+def shown_by(capsys, *arguments, **options):
+    inspect_model(*arguments, **options)
+    return " ".join(capsys.readouterr().out.split())
+
+
+def test_it_lists_devices_and_topics(tmp_path, capsys):
+    links = [scenes.link(f"l{i}") for i in range(6)] + [scenes.joint(f"j{i}", "l0", f"l{i}") for i in range(1, 6)]
+    path = write(tmp_path / "r.urdf", scenes.robot(*links))
+    shown = shown_by(capsys, path)
+    assert "Devices craft root model craft::l0 in world craft_l0_link link craft::l0 in world" in shown
+    assert "/devices/craft/set_pose geometry_msgs/msg/PoseStamped" in shown
+    assert "/devices/craft_l0_link/wrench geometry_msgs/msg/Wrench and 5 like it" in shown
+    assert "/devices/craft_l5_link/wrench" in shown_by(capsys, path, every_topic=True)
+
+
+def test_it_describes_a_model_that_cannot_be_simulated(tmp_path, capsys):
+    shown = shown_by(capsys, write(tmp_path / "r.urdf", scenes.robot('<link name="ghost"/>')))
+    assert "Links ghost massless No devices or topics" in shown
+    assert "flies free but has no mass" in shown
+
+
+def test_a_scenario_with_its_profiles_and_without_its_python(tmp_path, capsys):
+    profile = {"model": "craft", "links": {"seen": {"from_frame": "wheel", "rate": 30}}}
+    keys = {"profiles": {"base": profile}, "controllers": [{"python": "absent.py:steer", "rate": 1}]}
+    shown = shown_by(capsys, scenes.write_scenario(tmp_path, scenes.rotor(), **keys))
+    assert "Profile base, of craft" in shown
+    assert "/devices/craft_seen/pose geometry_msgs/msg/PoseStamped 33.33 Hz" in shown
+    with pytest.raises(InputError, match="takes no --arg"):
+        inspect_model(tmp_path / "scenario.yaml", ["a=1"])
+
+
+def test_a_faulty_scenario_is_described_before_it_is_refused(tmp_path, capsys):
+    with pytest.raises(InputError, match="no model or submodel 'other'"):
+        inspect_model(scenes.write_scenario(tmp_path, scenes.rotor(), profiles={"base": {"model": "other"}}))
+    assert "Model craft" in capsys.readouterr().out
+
+
+def test_an_example(capsys):
+    assert "/joint_states sensor_msgs/msg/JointState" in shown_by(capsys, Path("ets7"))
+
+
+@pytest.mark.parametrize("name", ["scene.sdf", "scene.sdf.xacro"])
+def test_tags_with_several_colons(tmp_path, name):
+    plugin = '<plugin name="p" filename="f"><gz::system_priority a::b="${1}">-1</gz::system_priority></plugin>'
+    model = read_description(write(tmp_path / name, scenes.sdf_model('<link name="a"/>', plugin)), Resources(), Notes())
+    (priority,) = model.plugins[0].settings.children
+    assert (priority.tag, priority.text, list(priority.attributes)) == ("gz::system_priority", "-1", ["a::b"])
+
+
+def test_missing_meshes_give_one_warning_for_each_model(tmp_path):
+    def model(name, count):
+        geometry = "<geometry><mesh><uri>{}{}.stl</uri></mesh></geometry>"
+        parts = [f'<{tag} name="n{i}">{geometry.format(name, i)}</{tag}>' for i in range(count) for tag in tags]
+        return f'<model name="{name}">\n<link name="a">\n' + "\n".join(parts) + "</link></model>\n"
+
+    tags, notes = ("visual", "collision"), Notes()
+    world = f'<sdf version="1.11"><world name="w">{model("big", 12)}{model("small", 2)}</world></sdf>'
+    read_description(write(tmp_path / "w.sdf", world), Resources(allow_missing_meshes=True), notes)
+    big, small = (note.text for note in notes if note.is_warning)
+    assert big.startswith("left out 24 meshes of 'big', 12 of them for collision")
+    assert big.endswith("big8.stl and 3 more")
+    assert "cannot find 'small0.stl'" in small
+    assert small.endswith(", nor small1.stl")

@@ -1,43 +1,120 @@
 """`onorbit inspect`."""
 
+import json
 import os
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from onorbit.base.errors import InputError, Location
+from onorbit.base.errors import InputError, Location, OnorbitError
+from onorbit.cli.run import scenario_path
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_SCENARIO_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def inspect_model(
-    model: Annotated[Path, typer.Argument(help="A URDF, xacro or SDF file, or a Gazebo model's folder.")],
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="MODEL|SCENARIO|EXAMPLE", help="A model or world, a scenario, or an example's name."),
+    ],
     arg: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A xacro argument.")] = None,
     package: Annotated[list[str] | None, typer.Option(metavar="NAME=DIR", help="Where a package is.")] = None,
     search_path: Annotated[
         list[Path] | None, typer.Option(metavar="DIR", help="A folder of packages, models or meshes.")
     ] = None,
+    every_topic: Annotated[
+        bool, typer.Option("--all", help="List every topic, also those that each link has.")
+    ] = False,
 ) -> None:
-    """Show a model's or world's links, joints, sensors and plugins, and all that was repaired or ignored."""
-    from rich.console import Console
+    """Show links, joints, sensors, plugins, devices and topics, and all that was repaired or ignored."""
+    packages = {name: _folder(Path(folder), "--package") for name, folder in _pairs(package or (), "--package").items()}
+    search_paths = [_folder(folder, "--search-path") for folder in search_path or ()]
+    args, path = _pairs(arg or (), "--arg"), scenario_path(str(file))
+    if path.suffix.lower() not in _SCENARIO_SUFFIXES:
+        _inspect_description(path, args, packages, search_paths, every_topic)
+    elif args or packages or search_paths:
+        mend = "Give `args`, `packages` and `search_paths` in the scenario."
+        raise InputError("is a scenario, which takes no --arg, --package or --search-path", Location(path), mend)
+    else:
+        _inspect_scenario(path, every_topic)
+
+
+def _inspect_description(
+    path: Path, args: Mapping[str, str], packages: Mapping[str, Path], search_paths: list[Path], every_topic: bool
+) -> None:
+    from rich.text import Text
 
     from onorbit.base.notes import Notes
     from onorbit.model.convex import prepare_collisions
     from onorbit.model.description import World
     from onorbit.model.files import read_description
-    from onorbit.model.outline import describe
+    from onorbit.model.outline import describe, describe_notes, section
     from onorbit.model.resources import Resources
 
-    packages = {name: _folder(Path(folder), "--package") for name, folder in _pairs(package or (), "--package").items()}
-    search_paths = [_folder(folder, "--search-path") for folder in search_path or ()]
-    notes = Notes()
+    notes, run_notes = Notes(), Notes()
     # A missing mesh is listed with the other findings, so that the rest can still be looked at.
-    resources = Resources(packages, search_paths, allow_missing_meshes=True)
-    description = read_description(model, resources, notes, _pairs(arg or (), "--arg"))
-    for one in description.models if isinstance(description, World) else (description,):
-        prepare_collisions(one, False, notes)
+    description = read_description(path, Resources(packages, search_paths, allow_missing_meshes=True), notes, args)
+    for model in description.models if isinstance(description, World) else (description,):
+        prepare_collisions(model, False, notes)
+    _show(describe(description))
+
+    from onorbit.cli.interface_outline import describe_interface
+    from onorbit.scenario.scenario import read_scenario
+    from onorbit.simulation import Simulation
+
+    entry = {"file": os.path.abspath(path), "args": args}
+    keys: dict[str, Any] = {"world": entry} if isinstance(description, World) else {"models": [entry]}
+    keys |= {"packages": packages, "search_paths": search_paths, "allow_missing_meshes": True}
+    with tempfile.TemporaryDirectory() as folder:
+        alone = Path(folder, "scenario.yaml")
+        alone.write_text(json.dumps(keys, default=str, ensure_ascii=False), encoding="utf-8")
+        try:
+            _show(list(describe_interface(Simulation(read_scenario(alone, {}, run_notes), run_notes), every_topic)))
+        except OnorbitError as problem:
+            if isinstance(problem, InputError) and problem.where.file == alone:
+                problem.where = Location(key=problem.where.key)
+            _show(section("No devices or topics, as it cannot be simulated alone", [Text(str(problem))], "bold red"))
+    known = {note.text for note in notes}
+    for note in run_notes:
+        if note.text not in known and note.where.file != alone and note.where != description.where:
+            notes.add(note.kind, note.text, note.where)
+    _show(describe_notes(list(notes), Path(description.where.file or "").parent))
+
+
+def _inspect_scenario(path: Path, every_topic: bool) -> None:
+    from dataclasses import replace
+
+    from onorbit.base.notes import Notes
+    from onorbit.cli.interface_outline import describe_interface
+    from onorbit.model.files import read_description
+    from onorbit.model.outline import describe, describe_notes
+    from onorbit.scenario.scenario import read_scenario
+    from onorbit.simulation import Simulation
+
+    notes = Notes()
+    scenario = read_scenario(path, {"controllers": []}, notes)  # looking at a scenario runs none of its Python
+    if scenario.world:
+        _show([*describe(scenario.world), ""])
+    lenient = replace(scenario.resources, allow_missing_meshes=True)
+    for index, entry in enumerate(scenario.keys.models):
+        if entry.file is not None:
+            model = read_description(scenario.file_at("models", index, "file"), lenient, Notes(), entry.args)
+            _show([*[""] * bool(index), *describe(replace(model, name=entry.name or model.name))])
+    _show(describe_interface(Simulation(scenario, notes), every_topic))
+    _show(describe_notes(list(notes), scenario.path.parent))
+
+
+def _show(lines: Iterable["Text | str"]) -> None:
+    from rich.console import Console
+
     console = Console(highlight=False)
-    for line in describe(description, list(notes)):
+    for line in lines:
         console.print(line, soft_wrap=True)
 
 

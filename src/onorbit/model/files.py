@@ -10,9 +10,11 @@ from onorbit.model.checks import check_model, check_world
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Model, World
 from onorbit.model.mesh_formats import FORMATS
+from onorbit.model.missing_meshes import with_missing_meshes_grouped
 from onorbit.model.resources import Resources
 from onorbit.model.sdf.model_config import model_file
 from onorbit.model.sdf.reader import read_sdf
+from onorbit.model.stonefish.reader import read_stonefish
 from onorbit.model.urdf.reader import read_urdf
 from onorbit.model.xml_files import Element, location_of, read_xml
 from onorbit.model.xml_tree import written_name
@@ -21,6 +23,7 @@ from onorbit.model.xml_tree import written_name
 READERS: dict[str, Callable[[Element, Path, ReadContext], Model | World]] = {
     "robot": read_urdf,
     "sdf": read_sdf,
+    "scenario": read_stonefish,
 }
 
 
@@ -28,7 +31,17 @@ def read_description(
     path: Path, resources: Resources, notes: Notes, args: Mapping[str, object] | None = None
 ) -> Model | World:
     """Read and check a file, a Gazebo model's folder or its model.config. `args` are xacro's or Stonefish's."""
-    context = ReadContext(resources, notes, args or {})
+    context, models = ReadContext(resources, Notes(), args or {}), tuple[Model, ...]()
+    try:
+        description = _read(path, context, args)
+        models = description.models if isinstance(description, World) else (description,)
+    finally:
+        for note in with_missing_meshes_grouped(context.notes, models):
+            notes.add(note.kind, note.text, note.where)
+    return description
+
+
+def _read(path: Path, context: ReadContext, args: Mapping[str, object] | None) -> Model | World:
     if os.path.isdir(path) or path.name == "model.config":
         path = model_file(path, context)
     if path.suffix.lower() in FORMATS:

@@ -17,20 +17,24 @@ _NOTE_HEADINGS = {"repaired": "Repaired", "warning": "Warnings", "ignored": "Ign
 _PLUGIN_ROLES = {
     "orbit": "recognised: onorbit applies the orbital forces",
     "ros_control": "recognised: onorbit's servos drive the joints",
+    "thruster": "recognised: onorbit fires a rocket in its place",
     None: "not run",
 }
 
 
-def describe(description: Model | World, notes: Sequence[Note]) -> Iterator[Text]:
-    yield from _world(description) if isinstance(description, World) else _model(description)
-    folder = Path(description.where.file or "").parent
+def describe(description: Model | World) -> Iterator[Text]:
+    return _world(description) if isinstance(description, World) else _model(description)
+
+
+def describe_notes(notes: Sequence[Note], folder: Path) -> Iterator[Text]:
+    """Files are named from `folder`."""
     for kind, heading in _NOTE_HEADINGS.items():
         places: dict[str, list[Location]] = {}
         for note in notes:
             if note.kind == kind:
                 places.setdefault(note.text, []).append(note.where)
         lines = [Text.assemble((_places(where, folder), "dim"), text) for text, where in places.items()]
-        yield from _section(heading, lines, "bold yellow" if kind in ("repaired", "warning") else "bold")
+        yield from section(heading, lines, "bold yellow" if kind in ("repaired", "warning") else "bold")
     if not notes:
         yield from (Text(), Text("Nothing was repaired or ignored."))
 
@@ -50,7 +54,7 @@ def _shortest(file: Path | str, folder: Path) -> str:
     return min(os.path.relpath(file, folder), str(file), key=len)
 
 
-def _section(heading: str, lines: Iterable[Text], style: str = "bold") -> Iterator[Text]:
+def section(heading: str, lines: Iterable[Text], style: str = "bold") -> Iterator[Text]:
     for index, line in enumerate(lines):
         if index == 0:
             yield from (Text(), Text(heading, style))
@@ -64,7 +68,7 @@ def _count(number: int, noun: str) -> str:
 def _world(world: World) -> Iterator[Text]:
     step = f", step {figure(world.step)} s" if world.step else ""
     yield Text.assemble((f"World {world.name}", "bold"), f": {_count(len(world.models), 'model')}{step}")
-    yield from _section("Joints between models", _joint_rows(world.joints))
+    yield from section("Joints between models", _joint_rows(world.joints))
     yield from _plugins(world.plugins)
     for model in world.models:
         yield Text()
@@ -86,20 +90,20 @@ def _model(model: Model) -> Iterator[Text]:
         spacing = " × ".join(map(figure, rays.spacing))
         yield Text(f"  drag rays: {rays.counts[0]} × {rays.counts[1]}, {spacing} m apart")
     rows, loops = tree_rows(model)
-    yield from _section("Links", columns(rows, right_aligned=1))
-    yield from _section("Joints that close loops", _joint_rows(loops))
+    yield from section("Links", columns(rows, right_aligned=1))
+    yield from section("Joints that close loops", _joint_rows(loops))
     folder = Path(model.where.file or "").parent
     nested = [(one.name, f"from {_shortest(one.source, folder)}" if one.source else "") for one in model.submodels]
-    yield from _section("Nested models", columns(nested))
+    yield from section("Nested models", columns(nested))
     commanded = [
         (one.joint, ", ".join(one.commands) or "state only", f"reduction {one.reduction:g}" * (one.reduction != 1))
         for one in model.interfaces
     ]
-    yield from _section("Command interfaces", columns(commanded))
+    yield from section("Command interfaces", columns(commanded))
     sensors = [
         (one.name, one.kind, f"on joint {one.joint}" if one.joint else f"on {one.link}") for one in model.sensors
     ]
-    yield from _section("Sensors", columns(sensors))
+    yield from section("Sensors", columns(sensors))
     yield from _plugins(model.plugins)
 
 
@@ -121,4 +125,4 @@ def _joint_rows(joints: Iterable[Joint]) -> Iterator[Text]:
 def _plugins(plugins: Iterable[Plugin]) -> Iterator[Text]:
     rows = [(SCOPE.join(filter(None, (one.scope, one.name))), one.filename, _PLUGIN_ROLES[one.role]) for one in plugins]
     counted = [(*row, f"({count} times)" * (count > 1)) for row, count in Counter(rows).items()]
-    return _section("Plugins", columns(counted))
+    return section("Plugins", columns(counted))

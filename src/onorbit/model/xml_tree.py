@@ -1,7 +1,8 @@
 """XML text to lxml elements that know their file and line.
 
 Expat does the parsing, with namespaces off, because Gazebo's files use prefixes that they never declare. A name
-`prefix:local` becomes `{prefix}local`, whatever the prefix was declared as. The tree holds no comments.
+`prefix:local` becomes `{prefix}local`, whatever the prefix was declared as. The prefix reaches to the last colon, so
+gz-sim's `gz::system_priority` is a name too. The tree holds no comments.
 """
 
 import os
@@ -53,8 +54,8 @@ def written_name(name: str) -> str:
 
 def new_element(parent: Element | None, tag: str, attributes: Mapping[str, str], where: Location) -> Element:
     source = {_SOURCE: f"{where.line}/{quote_from_bytes(os.fsencode(where.file or ''))}"}
-    prefix, colon, _ = tag.partition(":")
-    if colon:
+    prefix, colon, local = tag.partition(":")
+    if prefix and colon and ":" not in local:
         source[prefix] = prefix  # so that `element.prefix` is as written
     try:
         kept = {_lxml_name(name): value for name, value in attributes.items() if name.split(":")[0] != "xmlns"}
@@ -74,7 +75,7 @@ def parse_xml(path: Path, context: ReadContext) -> tuple[Element, bool]:
 
 
 def _lxml_name(name: str) -> str:
-    prefix, colon, local = name.partition(":")
+    prefix, colon, local = name.rpartition(":")
     return f"{{{prefix}}}{local}" if colon else name
 
 
@@ -126,7 +127,7 @@ class _Parser:
                 tag = written_name(last.tag)
                 cause, mend = f"<{tag}> from line {location_of(last).line} is still open", f"Close it with </{tag}>."
             elif not text.lstrip().startswith("<"):
-                cause, mend = "it does not begin with a tag", "Give a URDF, xacro or SDF file."
+                cause, mend = "it does not begin with a tag", "Give a URDF, xacro, SDF or Stonefish file."
             raise InputError(f"malformed XML: {cause}", Location(self._path, problem.lineno), mend) from None
         assert self._last is not None
         return self._last

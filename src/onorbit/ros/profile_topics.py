@@ -83,7 +83,8 @@ def _push(device: LinkDevice, message: Any) -> None:
 
 
 def _place(device: RootModelDevice, message: Any) -> None:
-    turn, frame = message.pose.orientation, message.header.frame_id.lstrip("/") or "world"
+    turn = message.pose.orientation
+    frame: Any = message.header.frame_id.lstrip("/") or "world"
     device.set_pose(_xyz(message.pose.position), (*_xyz(turn), turn.w), frame=frame)
 
 

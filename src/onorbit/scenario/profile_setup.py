@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.devices.context import DeviceContext
@@ -38,9 +39,9 @@ def _add_profile(scenario: Scenario, context: DeviceContext, profiles: Profiles,
         ("joints", keys.joints, profile.export_joint),
     ):
         for export, given in (exports or {}).items():
-            timeout = math.inf if given.timeout == "never" else given.timeout
+            arguments: dict[str, Any] = dict(given, timeout=math.inf if given.timeout == "never" else given.timeout)
             with _blaming(partial(_place, document, *start, heading, export)):
-                add(export, **dict(given) | {"timeout": timeout})
+                add(export, **arguments)
 
 
 def _place(document: Document, *key_path: str) -> Location:

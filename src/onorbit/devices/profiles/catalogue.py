@@ -24,7 +24,7 @@ class Entry:
 
     device: Device
     scoped_name: str
-    suffix: str  # "link", "sensor" or "plugin"; empty for a model
+    suffix: str  # "link", "sensor", "plugin" or nothing
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,11 @@ class Catalogue:
         if plugin.role == "orbit":
             sight = Sight(REFERENCE_FRAMES["lvlh"], REFERENCE_FRAMES["eci"])
             self._add(name, "plugin", partial(FrameDevice, clock=context.clock, sight=sight))
+        elif plugin.role == "thruster":  # they all fire through the one device of the model's thrusters
+            wanted = (placement.scoped("thrusters"), "")
+            self.entries += [
+                Entry(one.device, name, "plugin") for one in self.entries if (one.scoped_name, one.suffix) == wanted
+            ]
         elif plugin.role == "ros_control":
             declared = (placement.scoped(one.joint) for one in placement.description.interfaces if one.commands)
             joints = [
@@ -116,8 +121,13 @@ def unused_name(wanted: str, taken: Container[str]) -> str:
 
 
 def _earlier_entries(context: DeviceContext) -> Iterator[Entry]:
-    """Sensors and actuators that are part of a model have a scoped name, from which their own is made."""
-    for device in context.devices.values():
+    """Tell which model each sensor, actuator and gripper is a part of."""
+    models = sorted((placement.name for placement in context.mechanism.placements), key=len, reverse=True)
+    for name, device in context.devices.items():
         if scoped := getattr(device, "scoped_name", None):
             stem = flat_name(scoped) + "_"
-            yield Entry(device, scoped, device.name.removeprefix(stem) if device.name.startswith(stem) else "")
+            yield Entry(device, scoped, name.removeprefix(stem) if name.startswith(stem) else "")
+        elif SCOPE in name:
+            yield Entry(device, name, "")
+        elif model := next((model for model in models if name.startswith(f"{model}_")), None):
+            yield Entry(device, model + SCOPE + name.removeprefix(f"{model}_"), "")

@@ -16,7 +16,7 @@ class InvalidCommand(Exception):
 
 
 def read_command(joints: Sequence[str], fields: Mapping[Mode, Any]) -> list[tuple[Mode, float]]:
-    """Return each joint's mode and value. A field that is None or empty, or an entry that is None or NaN, is not set."""
+    """Return each joint's mode and value. None or an empty list leaves a field unset, and None or NaN an entry."""
     columns = {mode: _column(mode, given, len(joints)) for mode, given in fields.items() if given is not None}
     commands = []
     for index, joint in enumerate(joints):

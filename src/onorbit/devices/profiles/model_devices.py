@@ -1,7 +1,5 @@
 """The devices of models and submodels. A model's pose is that of its canonical link, as in Gazebo."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -36,7 +34,7 @@ class RootModelDevice(ModelDevice):
         angular_velocity: ArrayLike | None = None,
         frame: FrameName = "world",
     ) -> None:
-        """Place the canonical link, with the rest of the model as it stands. What is left out stays as `frame` sees it."""
+        """Place the canonical link, and the rest of the model with it. What is left out stays as `frame` sees it."""
         engine, sample = self._context.engine, self._context.present.sample()
         if engine.failure:
             raise engine.failure
@@ -50,7 +48,8 @@ class RootModelDevice(ModelDevice):
         placed = axes @ wanted
         shift = placed @ Pose(as_vector(motion[POSITION]), as_unit_quaternion(motion[ORIENTATION])).inverse()
         before, point = Twist(motion[POSITION], motion[VELOCITY], motion[ANGULAR_VELOCITY]), np.array(placed.position)
-        if self._assembly.flies_free:
+        assembly = Assembly(engine, self._link.model)
+        if assembly.flies_free:
             linear = axes.rotate(self._given(velocity, seen.velocity, "velocity"))
             angular = axes.rotate(self._given(angular_velocity, seen.angular_velocity, "angular velocity"))
             after = Twist(point, carrying.velocity_at(point) + linear, carrying.spin + angular)
@@ -62,11 +61,7 @@ class RootModelDevice(ModelDevice):
             after = Twist(point, shift.rotation @ before.velocity, shift.rotation @ before.spin)
         else:
             raise InputError(f"'{self.name}' does not fly free, so it cannot be set moving", mend="Set `root: free`.")
-        self._assembly.move(shift, before, after)
-
-    @cached_property
-    def _assembly(self) -> Assembly:
-        return Assembly(self._context.engine, self._link.model)
+        assembly.move(shift, before, after)
 
     def _given(self, given: ArrayLike | None, present: ArrayLike, quantity: str) -> Vector:
         return as_vector(present) if given is None else finite_numbers(given, 3, f"the {quantity} of '{self.name}'")

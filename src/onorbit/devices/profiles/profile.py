@@ -35,7 +35,7 @@ class Profile:
         self.model = re.sub("^model://", "", model).strip("/ ")  # as the profile calls it
         found = catalogue.find(instance or self.model, Location(key="instance" if instance else "model"))
         self.instance = found.scoped_name  # as the scene calls it
-        self._prefixes = [own + SCOPE for own in (self.model, *found.own_names)]
+        self._own_names = found.own_names
         self._devices: dict[str, Device] = {}
         self._exports: list[Device] = []
         self.devices: Mapping[str, Device] = MappingProxyType(self._devices)
@@ -137,11 +137,16 @@ class Profile:
         return rate
 
     def _scoped(self, name: str, known: Collection[str]) -> str | None:
-        """Read a name as `model::part` of the profile's model, as a part of it alone, or as scoped in the scene."""
-        inside = [name.removeprefix(prefix) for prefix in self._prefixes if name.startswith(prefix)]
-        candidates = [*(self.instance + SCOPE + local for local in (*inside, name)), name]
-        if name + SCOPE in self._prefixes:
-            candidates.insert(-1, self.instance)
+        """Read a name from the profile's `model`, inside it, from the scene, or from another name of the model."""
+
+        def below(own_name: str) -> list[str]:
+            is_below = (name + SCOPE).startswith(own_name + SCOPE)
+            return [self.instance + name.removeprefix(own_name)] if is_below else []
+
+        candidates = [*below(self.model), self.instance + SCOPE + name, name]
+        if name == self.model:  # a link may have its model's name
+            candidates.insert(0, self.instance + SCOPE + name)
+        candidates += [scoped for own_name in self._own_names for scoped in below(own_name)]
         return next((candidate for candidate in candidates if candidate in known), None)
 
     def _choices(self, wrong: str, known: Iterable[str]) -> str:
@@ -156,7 +161,9 @@ class Profile:
         if name in REFERENCE_FRAMES:
             return REFERENCE_FRAMES[name]
         frames = self._catalogue.frames
-        wanted = self.model if name == _MODEL_FRAME else str(name).removesuffix(SCOPE + _MODEL_FRAME)
+        if name in (_MODEL_FRAME, self.model + SCOPE + _MODEL_FRAME):
+            return frames[self.instance]
+        wanted = str(name).removesuffix(SCOPE + _MODEL_FRAME)
         if scoped := self._scoped(wanted, frames):
             return frames[scoped]
         mend = self._choices(wanted, [*reversed(frames), *REFERENCE_FRAMES])

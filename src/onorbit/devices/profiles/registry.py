@@ -20,8 +20,8 @@ class Profiles(dict[str, Profile]):
         for other in self.values():
             if other.instance == profile.instance:
                 mend = (
-                    f"A model has one profile. To share it, use the devices of '{other.name}', "
-                    f"as in sim.profile({other.name!r}).{next(iter(other.devices))}_dev, and put any further exports there."
+                    f"A model has one profile. To share it, use the devices of '{other.name}', as in "
+                    f"sim.profile({other.name!r}).{next(iter(other.devices))}_dev, and put further exports there."
                 )
                 where = Location(key="instance" if instance else "model")
                 raise InputError(f"profile '{other.name}' uses the model '{other.instance}' already", where, mend)

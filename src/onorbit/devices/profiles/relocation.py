@@ -25,7 +25,10 @@ class Twist:
 
 
 class Assembly:
-    """A model, and whatever joints or mounts tie to it. A base is a body that hangs from the world or from lvlh."""
+    """A model, and whatever joints, mounts or latches tie to it now.
+
+    A base is a body that hangs from the world or from lvlh.
+    """
 
     def __init__(self, engine: Engine, model_index: int) -> None:
         self._engine = engine
@@ -36,7 +39,7 @@ class Assembly:
             if not is_ground[parent]:
                 base_of[body] = base_of[parent]
         bases = {base_of[link.body] for link in mechanism.links.values() if link.model == model_index}
-        welds = np.flatnonzero(model.eq_type == mujoco.mjtEq.mjEQ_WELD)
+        welds = np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_WELD) & engine.data.eq_active)
         ends = {weld: (model.eq_obj1id[weld], model.eq_obj2id[weld]) for weld in welds}
         ties = [{base_of[body] for body in pair if not is_ground[body]} for pair in ends.values()]
         while reached := [tie for tie in ties if tie & bases and tie - bases]:
@@ -50,7 +53,7 @@ class Assembly:
         return not self._tied_bases
 
     def move(self, shift: Pose, before: Twist, after: Twist) -> None:
-        """Take every pose in world to `shift @ pose`. Motion relative to `before` becomes motion relative to `after`."""
+        """Take every pose in world to `shift @ pose`. The bodies move against `after` as they did against `before`."""
         model = self._engine.mechanism.model
         for body in self._free_bases:
             self._move_free(model.body_jntadr[body], shift, before, after)

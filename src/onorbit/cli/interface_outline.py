@@ -1,0 +1,67 @@
+"""A simulation's devices, profiles and topics as lines for a terminal. It is imported only once a command runs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.text import Text
+
+from onorbit.devices.device import Device
+from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice
+from onorbit.devices.profiles.joint_device import JointsDevice
+from onorbit.model.outline import section
+from onorbit.model.outline_tree import Row, columns
+from onorbit.ros.table import subscription_table, topic_table
+from onorbit.ros.topic import Topic
+from onorbit.simulation import Simulation
+
+MAX_ALIKE = 4  # of a topic that every link has; beyond this, only the first is shown
+
+
+def describe_interface(sim: Simulation, every_topic: bool) -> Iterator[Text]:
+    devices = [(name, _kind(device), _about(device)) for name, device in sim.devices.items()]
+    yield from section("Devices", columns(devices))
+    for name, profile in sim.profiles.items():
+        rows = [(own, "" if own == device.name else f"is {device.name}") for own, device in profile.devices.items()]
+        yield from section(f"Profile {name}, of {profile.instance}", columns(rows))
+    exports = {device for profile in sim.profiles.values() for device in profile.exports}
+    links = {one.outputs["motion"] for one in sim.devices.values() if type(one) is LinkDevice and one not in exports}
+    table, sources = topic_table(sim), sim.names.wrench_sources
+    per_link = {name for name, topic in table.items() if topic.source in links or topic.quantity in sources}
+    folders = {name.rpartition("/")[0] for name in per_link}
+    outputs, inputs = dict[str, list[Row]](), dict[str, list[Row]]()
+    for name, topic in table.items():
+        row = (name, topic.type, _rate(topic, sim), "" if topic.recorded_by_default else "on request")
+        outputs.setdefault(topic.quantity if name in per_link else name, []).append(row)
+    for name, subscription in subscription_table(sim).items():
+        folder, _, kind = name.rpartition("/")
+        inputs.setdefault(kind if folder in folders else name, []).append((name, subscription.type))
+    yield from section("Output topics", _folded(outputs.values(), every_topic))
+    yield from section("Input topics", _folded(inputs.values(), every_topic))
+
+
+def _kind(device: Device) -> str:
+    return " ".join(re.findall("[A-Z][a-z]*", type(device).__name__.removesuffix("Device"))).lower()
+
+
+def _about(device: Device) -> str:
+    if isinstance(device, FrameDevice):
+        return f"{device.from_frame} in {device.to_frame}"
+    return ", ".join(device.joint_names if isinstance(device, JointsDevice) else device.outputs)
+
+
+def _rate(topic: Topic, sim: Simulation) -> str:
+    """The rate that whole steps give."""
+    if topic.latched:
+        return "once"
+    period = sim._parts.clock.period(topic.rate or sim.scenario.recording.rate)
+    return f"{1 / (period * sim.step):.4g} Hz"
+
+
+def _folded(groups: Iterable[Sequence[Row]], every_topic: bool) -> Iterator[Text]:
+    shown: list[Row] = []
+    for group in groups:
+        if len(group) > MAX_ALIKE and not every_topic:
+            shown.append((*group[0], f"and {len(group) - 1:,} like it, which --all lists"))
+        else:
+            shown += [(*row, "") for row in group]
+    return columns(shown)
