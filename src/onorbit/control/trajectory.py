@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from onorbit.base.block import FloatRows, Floats, IntRows
 from onorbit.base.kernel import Callback
 from onorbit.devices.servo_law import COMMAND_SIZE, MODE, ON_TRAJECTORY, POSITION, VELOCITY, ServoLaw
+from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import STAGE, Scene
 
@@ -29,28 +29,72 @@ class Waypoint:
     interpolation: Interpolation = "linear"
 
 
+def polynomials(points: NDArray[np.float64], derivatives_met: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Join rows of (time, value, rate, acceleration). Each piece is in rising powers of the time since its start."""
+    start, end = points[:-1].T, points[1:].T
+    span, rise = end[0] - start[0], end[1] - start[1]
+    v0, v1, a0, a1, zero = start[2] * span, end[2] * span, start[3] * span**2, end[3] * span**2, 0 * span
+    linear = [rise, zero, zero, zero, zero]
+    cubic = [v0, 3 * rise - 2 * v0 - v1, -2 * rise + v0 + v1, zero, zero]
+    quintic = [
+        v0,
+        a0 / 2,
+        10 * rise - 6 * v0 - 4 * v1 - 1.5 * a0 + 0.5 * a1,
+        -15 * rise + 8 * v0 + 7 * v1 + 1.5 * a0 - a1,
+        6 * rise - 3 * v0 - 3 * v1 - 0.5 * a0 + 0.5 * a1,
+    ]
+    unit = np.choose(derivatives_met, np.array([linear, cubic, quintic]))
+    return np.column_stack([start[1], *unit]) / span[:, None] ** np.arange(TERMS)
+
+
 def polynomial(start: Waypoint, end: Waypoint) -> NDArray[np.float64]:
-    """Return the coefficients, in rising powers of the time since `start`."""
-    span, rise = end.time - start.time, end.value - start.value
-    v0, v1, a0, a1 = start.rate * span, end.rate * span, start.acceleration * span**2, end.acceleration * span**2
-    if end.interpolation == "linear":
-        unit = [rise, 0, 0, 0, 0]
-    elif end.interpolation == "cubic":
-        unit = [v0, 3 * rise - 2 * v0 - v1, -2 * rise + v0 + v1, 0, 0]
-    else:
-        unit = [
-            v0,
-            a0 / 2,
-            10 * rise - 6 * v0 - 4 * v1 - 1.5 * a0 + 0.5 * a1,
-            -15 * rise + 8 * v0 + 7 * v1 + 1.5 * a0 - a1,
-            6 * rise - 3 * v0 - 3 * v1 - 0.5 * a0 + 0.5 * a1,
-        ]
-    return np.array([start.value, *unit]) / span ** np.arange(TERMS)
+    return Track.through([start, end]).coefficients[0]
 
 
 def peak_rate(start: Waypoint, end: Waypoint) -> float:
     slope = np.polynomial.polynomial.polyder(polynomial(start, end))
     return float(np.abs(np.polynomial.polynomial.polyval(np.linspace(0, end.time - start.time, 33), slope)).max())
+
+
+@dataclass(frozen=True)
+class Track:
+    """What one servo follows. The last piece goes on for ever."""
+
+    starts: NDArray[np.float64]
+    coefficients: NDArray[np.float64]
+
+    @classmethod
+    def joining(cls, points: NDArray[np.float64], derivatives_met: NDArray[np.int64]) -> "Track":
+        """Join the points as `polynomials` does, and then hold the last value."""
+        hold = points[-1, 1] * np.eye(1, TERMS)
+        return cls(points[:, 0].copy(), np.concatenate([polynomials(points, derivatives_met), hold]))
+
+    @classmethod
+    def through(cls, waypoints: Sequence[Waypoint]) -> "Track":
+        points = np.array([(point.time, point.value, point.rate, point.acceleration) for point in waypoints], float)
+        met = [get_args(Interpolation).index(point.interpolation) for point in waypoints[1:]]
+        return cls.joining(points, np.array(met, np.int64))
+
+    def at(self, time: float) -> tuple[float, float, float]:
+        """Return the value, rate and acceleration."""
+        piece = self._piece(time)
+        elapsed, value, rate, acceleration = time - float(self.starts[piece]), 0.0, 0.0, 0.0
+        for coefficient in self.coefficients[piece, ::-1].tolist():
+            acceleration = acceleration * elapsed + 2 * rate
+            rate = rate * elapsed + value
+            value = value * elapsed + coefficient
+        return value, rate, acceleration
+
+    def then(self, later: "Track", now: float) -> "Track":
+        """Return this track from `now`, giving way to `later` where that begins."""
+        kept = slice(self._piece(now), int(np.searchsorted(self.starts, later.starts[0])))
+        return Track(
+            np.concatenate([self.starts[kept], later.starts]),
+            np.concatenate([self.coefficients[kept], later.coefficients]),
+        )
+
+    def _piece(self, time: float) -> int:
+        return max(int(np.searchsorted(self.starts, time, "right")) - 1, 0)
 
 
 class Trajectories(Component):
@@ -65,18 +109,34 @@ class Trajectories(Component):
         return [Hook(STAGE, _follow)]
 
 
-def follow(tracks: Mapping[int, Sequence[Waypoint]], servos: ServoLaw) -> Trajectories:
-    """Each servo row's waypoints begin at time 0. After the last, its value holds."""
-    rows, starts, coefficients = [], [], list[NDArray[np.float64]]()
-    for row, points in tracks.items():
-        first = len(coefficients)
-        starts += [point.time for point in points]
-        coefficients += [*(polynomial(*pair) for pair in pairwise(points)), points[-1].value * np.eye(TERMS)[0]]
-        rows.append((row, first, len(coefficients) - 1, first))
-        servos.held[COMMAND_SIZE * row + ON_TRAJECTORY] = True
-    return Trajectories(
-        servos=servos, tracks=np.array(rows, np.int64), starts=np.array(starts), coefficients=np.array(coefficients)
-    )
+class Follower:
+    """Keeps the track of each servo row. The loop pays nothing until there is one."""
+
+    def __init__(self, engine: Engine, servos: ServoLaw) -> None:
+        self._engine, self._servos = engine, servos
+        self._tracks: dict[int, Track] = {}
+        self._component: Trajectories | None = None
+
+    def track(self, row: int) -> Track | None:
+        """Return what the row follows, unless a plain command has taken its place."""
+        return self._tracks[row] if self._servos.held[COMMAND_SIZE * row + ON_TRAJECTORY] else None
+
+    def follow(self, tracks: Mapping[int, Track]) -> None:
+        """Replace these rows' tracks. Each servo must be in the mode that its track is for."""
+        self._tracks |= tracks
+        for row in tracks:
+            self._servos.held[COMMAND_SIZE * row + ON_TRAJECTORY] = True
+        ends = np.cumsum([track.starts.size for track in self._tracks.values()])
+        firsts = np.append(0, ends[:-1])
+        table = np.column_stack([list(self._tracks), firsts, ends - 1, firsts]).astype(np.int64)
+        starts = np.concatenate([track.starts for track in self._tracks.values()])
+        coefficients = np.ascontiguousarray(np.concatenate([track.coefficients for track in self._tracks.values()]))
+        if self._component is None:
+            self._component = Trajectories(servos=self._servos, tracks=table, starts=starts, coefficients=coefficients)
+            self._engine.attach(self._component, before=self._servos)
+        else:
+            self._component.tracks, self._component.starts, self._component.coefficients = table, starts, coefficients
+        self._engine.commanded()
 
 
 @Callback

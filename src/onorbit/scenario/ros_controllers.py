@@ -1,21 +1,22 @@
-"""Reads the servos out of a ros_control or ros2_control configuration, such as effort_controllers.yaml."""
+"""Reads the controllers out of a ros_control or ros2_control configuration, such as effort_controllers.yaml."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.scenario.document import Document, read_document
+from onorbit.scenario.ros_sections import RosControllerSection, absolute_name, is_ros_name
 from onorbit.scenario.servo_sections import ModeName, ServoSection
-from onorbit.scenario.validation import validate
+from onorbit.scenario.validation import SectionT, validate
 
 KeyPath = tuple[str, ...]
 _GAIN_KEYS = ("p", "i", "d", "i_clamp")
 _ROS2_PARAMETERS = "ros__parameters"
-_MODE_OF_WORD: dict[str, ModeName] = {
-    "Trajectory": "position",
+_TYPE_OF_WORD = {
+    "Trajectory": "trajectory",
     "Position": "position",
     "Gripper": "position",
     "Velocity": "velocity",
@@ -23,47 +24,79 @@ _MODE_OF_WORD: dict[str, ModeName] = {
 }
 
 
-def read_ros_controllers(path: Path, notes: Notes) -> dict[str, tuple[ServoSection, Location]]:
-    """Return a servo for each joint. Where controllers share a joint, only one could run: the first is taken."""
+@dataclass(frozen=True)
+class ConfiguredController:
+    name: str  # absolute
+    keys: RosControllerSection
+    servos: dict[str, ServoSection]  # by joint
+    where: Location
+
+
+def mode_of(keys: RosControllerSection) -> ModeName:
+    return "position" if keys.type == "trajectory" else keys.type
+
+
+def read_ros_controllers(path: Path, notes: Notes) -> list[ConfiguredController]:
     document = read_document(path, notes)
-    servos: dict[str, tuple[ServoSection, Location]] = {}
-    for at, kind in _controllers(document.data, ()):
-        where = document.where(at)
-        if _ROS2_PARAMETERS in at:  # the manager holds only the type
-            at = (*at[: at.index(_ROS2_PARAMETERS) - 1], at[-1], _ROS2_PARAMETERS)
-        keys = document.get(at) if isinstance(document.get(at), dict) else {}
-        words = kind.rpartition("/")[2] + str(keys.get("interface_name", "")).title()
-        mode = next((mode for word, mode in _MODE_OF_WORD.items() if word in words), None)
-        joints = keys.get("joints") or keys.get("joint") or []
-        if mode is None or not joints:
-            notes.add("ignored", f"{kind} is no joint servo", where)
-            continue
-        used = {"type", "joint", "joints", "pid", "gains", "interface_name"}
-        for joint in map(str, joints if isinstance(joints, list) else [joints]):
-            used.add(joint)
-            if joint in servos:
-                notes.add("warning", f"joint '{joint}' has a controller already, so this one is not used for it", where)
-            else:
-                servos[joint] = _servo(document, at, joint, mode, notes), where
-        if unused := [key for key in keys if key not in used]:
-            notes.add("ignored", ", ".join(unused), where)
-    if not servos:
+    found = [read_controller(document, at, notes) for at in _typed_keys(document.data, ())]
+    if not any(found):
         mend = "Give each controller a `type`, such as effort_controllers/JointPositionController, and a `joint`."
         raise InputError("holds no joint controller", Location(path), mend)
+    return [controller for controller in found if controller]
+
+
+def servos_of(controllers: list[ConfiguredController], notes: Notes) -> dict[str, tuple[ServoSection, Location]]:
+    """Return a servo for each joint. Where controllers share a joint, only one could run: the first is taken."""
+    servos: dict[str, tuple[ServoSection, Location]] = {}
+    for controller in controllers:
+        for joint, servo in controller.servos.items():
+            if joint in servos:
+                text = f"joint '{joint}' has a controller already, so this one's mode and gains do not set it up"
+                notes.add("warning", text, controller.where)
+            servos.setdefault(joint, (servo, controller.where))
     return servos
 
 
-def _controllers(keys: Any, at: KeyPath) -> Iterator[tuple[KeyPath, str]]:
+def read_controller(document: Document, at: KeyPath, notes: Notes) -> ConfiguredController | None:
+    """Read the controller whose `type` is under `at`, unless it drives no joints."""
+    kind, where = str(document.get((*at, "type"))).strip(), document.where(at)
+    if _ROS2_PARAMETERS in at:  # the manager holds only the type
+        at = (*at[: max(at.index(_ROS2_PARAMETERS) - 1, 0)], at[-1], _ROS2_PARAMETERS)
+    given = document.get(at) if isinstance(document.get(at), dict) else {}
+    words = kind.rpartition("/")[2] + str(given.get("interface_name", "")).title()
+    our_type = next((our_type for word, our_type in _TYPE_OF_WORD.items() if word in words), None)
+    joints = given.get("joints") or given.get("joint")
+    if our_type is None or not joints:
+        notes.add("ignored", f"{kind} is no joint servo", where)
+        return None
+    name = absolute_name("/".join(key for key in at if key != _ROS2_PARAMETERS).replace("*", ""))
+    if not is_ros_name(name):
+        raise InputError(f"'{name}' is not a ROS name", where, "Use letters, digits and _, beginning with a letter.")
+    listed = {"joints" if isinstance(joints, list) else "joint": joints}
+    keys = _validated(RosControllerSection, {"type": our_type, **listed}, document, at)
+    # The gains of a controller that commands velocities are in 1/s, and would make a far too soft servo.
+    by_velocity = kind.startswith("velocity_controllers/") or given.get("command_interfaces") == ["velocity"]
+    used = {"type", "joint", "joints", "interface_name", *keys.joint_names, *(() if by_velocity else ("pid", "gains"))}
+    if unused := [key for key in given if key not in used]:
+        notes.add("ignored", ", ".join(unused), where)
+    servos = {}
+    for joint in keys.joint_names:
+        places = [(*at, "pid"), (*at, "gains", joint), (*at, joint, "pid")] if not by_velocity else []
+        if not by_velocity or our_type == "velocity":
+            places += [(*at[:depth], "gazebo_ros_control", "pid_gains", joint) for depth in reversed(range(len(at)))]
+        servos[joint] = _servo(document, places, mode_of(keys), notes)
+    return ConfiguredController(name, keys, servos, where)
+
+
+def _typed_keys(keys: Any, at: KeyPath) -> Iterator[KeyPath]:
     if isinstance(keys, dict) and isinstance(keys.get("type"), str):
-        yield at, keys["type"].strip()
+        yield at
     elif isinstance(keys, dict):
         for key, value in keys.items():
-            yield from _controllers(value, (*at, key))
+            yield from _typed_keys(value, (*at, key))
 
 
-def _servo(document: Document, controller: KeyPath, joint: str, mode: ModeName, notes: Notes) -> ServoSection:
-    places = [(*controller, "pid"), (*controller, "gains", joint), (*controller, joint, "pid")]
-    places += [(*controller[:depth], "gazebo_ros_control", "pid_gains", joint) for depth in range(len(controller))]
+def _servo(document: Document, places: list[KeyPath], mode: ModeName, notes: Notes) -> ServoSection:
     at = next((place for place in places if document.get(place) is not None), None)
     if at is None or mode == "effort":
         return ServoSection(mode=mode)
@@ -74,7 +107,11 @@ def _servo(document: Document, controller: KeyPath, joint: str, mode: ModeName, 
         gains.setdefault("i_clamp", given["i_clamp_max"])
     if unused := [key for key in given if key not in (*_GAIN_KEYS, "i_clamp_max")]:
         notes.add("ignored", ", ".join(unused), document.where(at))
-    data: Any = gains
+    return _validated(ServoSection, gains, document, at)
+
+
+def _validated(section: type[SectionT], data: Any, document: Document, at: KeyPath) -> SectionT:
+    """Check `data` as if it stood at `at`, so that a fault names the user's line."""
     for key in reversed(at):
         data = {key: data}
-    return validate(ServoSection, replace(document, data=data), at)
+    return validate(section, replace(document, data=data), at)

@@ -1,7 +1,61 @@
-"""The scenario keys of ross."""
+"""The scenario's `ros` section: controllers that take commands from topics, and the names of topics."""
 
-from onorbit.scenario.validation import Section
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from onorbit.scenario.validation import KeyProblem, Section
+
+_ROS_NAME = re.compile(r"(/[A-Za-z_]\w*)+|/", re.ASCII)
+
+
+def absolute_name(name: str) -> str:
+    return "/" + "/".join(part for part in name.strip().split("/") if part)
+
+
+def is_ros_name(name: str) -> bool:
+    return bool(_ROS_NAME.fullmatch(absolute_name(name)))
+
+
+def _checked_name(name: str) -> str:
+    if not is_ros_name(name):
+        mend = "Use letters, digits, _ and /, and begin no part with a digit."
+        raise KeyProblem(f"'{name}' is not a ROS name", mend)
+    return absolute_name(name)
+
+
+RosName = Annotated[str, AfterValidator(_checked_name)]
+
+
+class RosControllerSection(Section):
+    """With `joint` it takes one number, and with `joints` an array. Gains are those of the model's `servos`."""
+
+    type: Literal["position", "velocity", "effort", "trajectory"]
+    model: str | None = None  # by default, the one that has these joints
+    joint: str | None = None
+    joints: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        return self.joints or (str(self.joint),)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.joint is None) == (self.joints is None):
+            raise KeyProblem("needs either `joint` or `joints`", "Give exactly one of them.")
+        for index, name in enumerate(self.joint_names):
+            if self.joint_names.index(name) != index:
+                raise KeyProblem(f"lists '{name}' twice", "Keep one.", ["joints", index])
+        return self
+
+
+class RosSection(Section):
+    controllers: dict[RosName, RosControllerSection] = Field(default_factory=dict)
+    namespaces: dict[str, RosName] = Field(default_factory=dict)  # by model: for its joint states and description
+    orbit_namespace: RosName | None = None  # the orbit's topics appear there too
+    remap: dict[RosName, RosName] = Field(default_factory=dict)
 
 
 class RosKeys(Section):
-    pass
+    ros: RosSection = Field(default_factory=RosSection)

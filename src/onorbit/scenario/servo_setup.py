@@ -1,4 +1,4 @@
-"""Sets a model's servos and trajectories up from its entry in the scenario."""
+"""Sets up the servos, trajectories and ros_control controllers that a scenario asks for."""
 
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -6,14 +6,16 @@ from itertools import pairwise
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
-from onorbit.control.trajectory import Waypoint, follow, peak_rate
+from onorbit.control.joint_controllers import JointController, JointControllers
+from onorbit.control.trajectory import Track, Waypoint, peak_rate
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.servo_gains import Gains
 from onorbit.devices.servos import Mode, Servos
 from onorbit.model.description import SCOPE
 from onorbit.physics.engine import Engine
 from onorbit.physics.initial_state import MAX_MISFIT
-from onorbit.scenario.ros_controllers import read_ros_controllers
+from onorbit.scenario.ros_controllers import ConfiguredController, mode_of, read_ros_controllers, servos_of
+from onorbit.scenario.ros_sections import RosControllerSection
 from onorbit.scenario.scenario import Scenario
 from onorbit.scenario.servo_sections import POINT_KEYS, ServoSection
 
@@ -23,8 +25,14 @@ def set_up_servos(scenario: Scenario, context: DeviceContext) -> None:
     with context.servos.commanding():
         for model, index in context.entries.items():
             setup.apply(index, model)
+        for name, keys in scenario.keys.ros.controllers.items():
+            setup.declare(name, keys, scenario.where("ros", "controllers", name))
+    controllers = JointControllers(context, tuple(setup.controllers.values()), setup.modes)
+    context.kept[JointControllers] = controllers
     if setup.tracks:
-        context.engine.attach(follow(setup.tracks, context.servos.law), before=context.servos.law)
+        controllers.follower.follow({row: Track.through(points) for row, points in setup.tracks.items()})
+    for model in scenario.keys.ros.namespaces:
+        setup.require_model(model, scenario.where("ros", "namespaces", model))
 
 
 class _ServoSetup:
@@ -33,11 +41,13 @@ class _ServoSetup:
     def __init__(self, scenario: Scenario, engine: Engine, servos: Servos, notes: Notes) -> None:
         self._scenario, self._servos, self._notes = scenario, servos, notes
         self._coordinates, self._positions = engine.mechanism.coordinates, engine.data.qpos
-        self._rows: dict[str, dict[str, int]] = {}
+        self._rows: dict[str, dict[str, int]] = {placement.name: {} for placement in engine.mechanism.placements}
         for row, coordinate in enumerate(self._coordinates):
             model, _, name = coordinate.name.partition(SCOPE)
-            self._rows.setdefault(model, {})[name] = row
+            self._rows[model][name] = row
         self.tracks: dict[int, list[Waypoint]] = {}
+        self.modes: dict[int, Mode] = {}
+        self.controllers: dict[str, JointController] = {}
 
     def apply(self, index: int, model: str) -> None:
         """Set up the model that entry number `index` stands for."""
@@ -53,14 +63,48 @@ class _ServoSetup:
             if row in modes and mode != "effort":
                 self._warn_if_too_fast(row, mode, modes[row][1])
 
+    def declare(self, name: str, keys: RosControllerSection, where: Location) -> None:
+        """Add a controller. As in ros_control, it holds its joints from the start, unless a servo has them already."""
+        owners = [model for model, own in self._rows.items() if keys.joint_names[0] in own]
+        if keys.model is not None:
+            self.require_model(keys.model, where)
+        elif len(owners) > 1:
+            raise InputError(f"{' and '.join(owners)} have a joint '{keys.joint_names[0]}'", where, "Name the `model`.")
+        elif not owners:
+            known = list_choices(keys.joint_names[0], (joint for own in self._rows.values() for joint in own))
+            raise InputError(f"no model has a joint '{keys.joint_names[0]}'", where, known)
+        if name in self.controllers:
+            raise InputError(f"there is a controller named {name} already", where, "Rename one of them.")
+        for row in self._add_controller(name, keys, keys.model or owners[0], where):
+            if row not in self.modes:
+                self._configure(row, mode_of(keys), ServoSection(), where)
+
+    def require_model(self, model: str, where: Location) -> None:
+        if model not in self._rows:
+            raise InputError(f"there is no model '{model}'", where, list_choices(model, self._rows))
+
+    def _add_controller(self, name: str, keys: RosControllerSection, model: str, where: Location) -> tuple[int, ...]:
+        rows = tuple(self._row(model, joint, where) for joint in keys.joint_names)
+        self.controllers[name] = JointController(name, keys.type, rows, is_single=keys.joint is not None)
+        return rows
+
+    def _add_from_file(self, configured: list[ConfiguredController], model: str) -> None:
+        """A name that another model has taken, as when both use one file, goes under this model's."""
+        is_taken = any(controller.name in self.controllers for controller in configured)
+        prefix = self._scenario.keys.ros.namespaces.get(model, f"/{model}").rstrip("/") if is_taken else ""
+        for controller in configured:
+            self._add_controller(prefix + controller.name, controller.keys, model, controller.where)
+
     def _chosen_servos(self, index: int, model: str) -> dict[int, tuple[ServoSection, Location]]:
         given = self._scenario.keys.models[index].servos
         if isinstance(given, str):
-            named = read_ros_controllers(self._scenario.file_at("models", index, "servos"), self._notes)
+            configured = read_ros_controllers(self._scenario.file_at("models", index, "servos"), self._notes)
+            named = servos_of(configured, self._notes)
+            self._add_from_file(configured, model)
         else:
             at = ("models", index, "servos")
             named = {name: (keys or ServoSection(), self._scenario.where(*at, name)) for name, keys in given.items()}
-        own = self._rows.get(model, {})
+        own = self._rows[model]
         chosen: dict[int, tuple[ServoSection, Location]] = {}
         # A joint's own entry adds to what patterns have said, wherever it stands.
         for name, (keys, where) in sorted(named.items(), key=lambda entry: entry[0] in own):
@@ -72,7 +116,7 @@ class _ServoSetup:
         return chosen
 
     def _row(self, model: str, name: str, where: Location) -> int:
-        own = self._rows.get(model, {})
+        own = self._rows[model]
         if name not in own:
             known = [known for known, row in own.items() if not self._servos.why_not_drivable(row)]
             raise InputError(f"'{model}' has no joint '{name}' to drive", where, list_choices(name, known))
@@ -107,7 +151,7 @@ class _ServoSetup:
         return modes
 
     def _configure(self, row: int, mode: Mode, keys: ServoSection, where: Location) -> None:
-        servos = self._servos
+        servos, self.modes[row] = self._servos, mode
         gains = keys.model_dump(include={"p", "i", "d", "i_clamp"}, exclude_none=True)
         if gains and mode == "effort":
             self._notes.add("warning", "an effort servo has no use for gains", where)

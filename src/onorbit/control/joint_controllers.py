@@ -1,0 +1,106 @@
+"""What ros_control's controllers do with a command, on top of the servos. A command that is refused changes nothing."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError
+from onorbit.control.trajectory import Follower, Track
+from onorbit.devices import servo_law as law
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.servos import Mode
+
+MAX_COMMAND = 1e9  # of any value, in SI units
+SAME_TIME = 1e-9  # s: ROS times are whole nanoseconds
+
+
+@dataclass(frozen=True)
+class JointController:
+    name: str
+    type: Literal["position", "velocity", "effort", "trajectory"]
+    rows: tuple[int, ...]  # of the servos
+    is_single: bool = False  # it takes a number, not an array
+
+
+@dataclass(frozen=True)
+class TimedPoints:
+    start: float  # s: when it takes over
+    times: NDArray[np.float64]  # (n,), rising
+    motions: NDArray[np.float64]  # (n, joints, 3): position, velocity, acceleration
+    derivatives_given: NDArray[np.int64]  # (n,): 0 to 2
+
+
+class JointControllers:
+    def __init__(
+        self, context: DeviceContext, declared: Sequence[JointController], first_modes: Mapping[int, Mode]
+    ) -> None:
+        self.declared, self.first_modes = declared, first_modes
+        self.follower = Follower(context.engine, context.servos.law)
+        self._servos, self._clock, self._present = context.servos, context.clock, context.present
+        self._coordinates = context.mechanism.coordinates
+
+    def command(self, rows: Sequence[int], mode: Mode, values: Sequence[float]) -> None:
+        """A position is brought within the joint's limits."""
+        if len(values) != len(rows):
+            raise InputError(f"{len(values)} values cannot command {len(rows)} joints", mend="Give one for each.")
+        if not all(abs(value) <= MAX_COMMAND for value in values):
+            raise _unusable_number()
+        with self._servos.commanding():
+            for row, value in zip(rows, values, strict=True):
+                axis = self._coordinates[row].axis
+                allowed = min(max(value, axis.lower), axis.upper) if mode == "position" else value
+                self._servos.command(row, mode, **{mode: allowed})
+
+    def stop(self, rows: Sequence[int]) -> None:
+        """Hold the joints where they are."""
+        self.command(rows, "position", self._present.sample().joints[0, 0, list(rows)].tolist())
+
+    def follow(self, rows: Sequence[int], points: TimedPoints) -> None:
+        """Go on as before until the start, and from the reference there to the first point that is still to come."""
+        now = self._clock.time
+        if not (np.abs(points.motions) <= MAX_COMMAND).all():
+            raise _unusable_number()
+        if (np.diff(points.times) < SAME_TIME / 2).any():
+            raise InputError("the points' times do not rise", mend="Give each a later time_from_start than the last.")
+        if points.times[-1] < now - SAME_TIME:
+            cause = f"the trajectory ended at {points.times[-1]:g} s, and it is {now:g} s now"
+            raise InputError(cause, mend="Leave its stamp at zero to start it at once.")
+        tracks = {row: self._new_track(row, points, column, now) for column, row in enumerate(rows)}
+        with self._servos.commanding():
+            for row in rows:
+                self._servos.command(row, "position")
+            self.follower.follow(tracks)
+
+    def _new_track(self, row: int, points: TimedPoints, column: int, now: float) -> Track:
+        old, begin = self._present_track(row, now), max(now, points.start)
+        coordinate, reference = self._coordinates[row], old.at(begin)
+        ahead = points.times > begin + SAME_TIME
+        first = int(ahead.argmax()) if ahead.any() else -1  # with nothing ahead, the last point is due at once
+        motions, given = points.motions[first:, column].copy(), points.derivatives_given[first:]
+        axis = coordinate.axis
+        if coordinate.unit == "rad" and (axis.lower, axis.upper) == (-math.inf, math.inf):  # the shorter way round
+            motions[:, 0] += math.tau * round((reference[0] - points.motions[max(first - 1, 0), column, 0]) / math.tau)
+        motions[:, 0] = motions[:, 0].clip(axis.lower, axis.upper)
+        if first < 0:
+            return old.then(_held(begin, motions[0, 0]), now)
+        knots = np.column_stack([np.append(begin, points.times[first:]), np.vstack([reference, motions])])
+        return old.then(Track.joining(knots, np.minimum(given, np.append(given[0], given[:-1]))), now)
+
+    def _present_track(self, row: int, now: float) -> Track:
+        """Return the position that is wanted now and later. A joint that is not under position control has its own."""
+        command = self._servos.law.held[law.COMMAND_SIZE * row :]
+        if command[law.MODE] == law.POSITION:
+            return self.follower.track(row) or _held(now, command[law.POSITION])
+        return _held(now, self._present.sample().joints[0, 0, row])
+
+
+def _held(start: float, value: float) -> Track:
+    return Track.joining(np.array([[start, value, 0.0, 0.0]]), np.zeros(0, np.int64))
+
+
+def _unusable_number() -> InputError:
+    return InputError(f"a value is NaN, infinite or beyond {MAX_COMMAND:g}", mend="Give finite values in SI units.")

@@ -1,0 +1,140 @@
+"""robot_description: each model as URDF, with its links named as their tf frames and its meshes by absolute path."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from lxml import etree
+
+from onorbit.base.errors import InputError
+from onorbit.base.pose import Pose
+from onorbit.base.user_cache import cache_folder
+from onorbit.model.description import SCOPE, Model, Visual
+from onorbit.model.resources import Resources
+from onorbit.model.shapes import Box, Capsule, Cylinder, Mesh, Sphere
+from onorbit.model.xml_tree import Element
+from onorbit.ros.names import frame_names, topic_parts
+from onorbit.ros.topic import Topic
+from onorbit.simulation import Simulation
+
+
+def description_topics(sim: Simulation) -> Iterator[Topic]:
+    """The bare name goes to the first model that has joints. With several models, each also has a name of its own."""
+    models = {name: model.description for name, model in sim.models.items() if not model.description.marks_lvlh}
+    if not models:
+        return
+    main = min(models, key=lambda name: (name not in sim._parts.entries, not models[name].joints))
+    owners = {f"/{part}": name for name, part in zip(models, topic_parts(list(models)), strict=True) if len(models) > 1}
+    owners[""] = main
+    owners |= {space.rstrip("/"): name for name, space in sim.scenario.keys.ros.namespaces.items() if name in models}
+    frame_of = dict(zip(sim.names.links, frame_names(sim.names.links), strict=True))
+    for space, name in owners.items():
+        frames = {link.name: frame_of[f"{name}{SCOPE}{link.name}"] for link in models[name].links}
+        topic, text = f"{space}/robot_description", _Text(models[name], frames, sim.scenario.resources)
+        yield Topic(topic, "std_msgs/msg/String", "robot_description", lambda _: {}, text, (name,), latched=True)
+
+
+class _Text(Mapping[str, str]):
+    """A String's fields, worked out only if they are sent or recorded."""
+
+    def __init__(self, model: Model, frames: Mapping[str, str], resources: Resources) -> None:
+        self._model, self._frames, self._resources = model, frames, resources
+
+    @cached_property
+    def _fields(self) -> dict[str, str]:
+        model = self._model
+        robot = _as_read(model, self._frames, self._resources) if model.urdf else _drawn(model, self._frames)
+        return {"data": etree.tostring(robot, encoding="unicode")}
+
+    def __getitem__(self, field: str) -> str:
+        return self._fields[field]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(["data"])
+
+    def __len__(self) -> int:
+        return 1
+
+
+def _as_read(model: Model, frames: Mapping[str, str], resources: Resources) -> Element:
+    robot = etree.fromstring(model.urdf, etree.XMLParser(huge_tree=True, resolve_entities=False))
+    etree.cleanup_namespaces(robot)
+    for path, attribute in (("link", "name"), ("joint/*", "link"), ("gazebo", "reference")):
+        for element in robot.iterfind(path):
+            if (name := element.get(attribute, "").strip()) in frames:
+                element.set(attribute, frames[name])
+    folder = Path(model.where.file or "").parent
+    for element in robot.iter("mesh", "texture"):
+        with suppress(InputError):  # a missing file has been reported already
+            element.set("filename", _uri(resources.locate(element.get("filename", ""), folder, model.where)))
+    return robot
+
+
+def _drawn(model: Model, frames: Mapping[str, str]) -> Element:
+    """For a model that came from another format. It is for display: each link floats, and tf says where it is."""
+    robot = etree.Element("robot", name=model.name)
+    for index, link in enumerate(model.links):
+        element = etree.SubElement(robot, "link", name=frames[link.name])
+        for number, visual in enumerate(link.visuals):
+            _add_visual(element, visual, f"color_{index}_{number}")
+        if index:
+            joint = etree.SubElement(robot, "joint", name=f"{frames[link.name]}_pose", type="floating")
+            etree.SubElement(joint, "parent", link=frames[model.links[0].name])
+            etree.SubElement(joint, "child", link=frames[link.name])
+    return robot
+
+
+def _add_visual(link: Element, visual: Visual, material_name: str) -> None:
+    match visual.shape:
+        case Box(size):
+            tag, attributes = "box", {"size": _words(size)}
+        case Sphere(radius):
+            tag, attributes = "sphere", {"radius": _words([radius])}
+        case Cylinder(radius, length) | Capsule(radius, length):
+            tag, attributes = "cylinder", {"radius": _words([radius]), "length": _words([length])}
+        case Mesh() as mesh if file := _cached_stl(mesh):
+            tag, attributes = "mesh", {"filename": _uri(file)}
+        case _:
+            return
+    element = etree.SubElement(link, "visual")
+    etree.SubElement(element, "origin", xyz=_words(visual.pose.position), rpy=_words(_rpy(visual.pose)))
+    etree.SubElement(etree.SubElement(element, "geometry"), tag, attributes)
+    if visual.material:
+        etree.SubElement(
+            etree.SubElement(element, "material", name=material_name), "color", rgba=_words(visual.material.color)
+        )
+
+
+def _cached_stl(mesh: Mesh) -> Path | None:
+    """The mesh's own file cannot stand for it, since its units, scale and choice of part are applied already."""
+    import trimesh
+
+    content = trimesh.exchange.stl.export_stl(trimesh.Trimesh(mesh.vertices, mesh.faces, process=False))
+    try:
+        file = cache_folder("meshes") / f"{hashlib.sha256(content).hexdigest()[:32]}.stl"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if not file.exists() or file.stat().st_size != len(content):
+            file.write_bytes(content)
+    except OSError:
+        return None
+    return file
+
+
+def _rpy(pose: Pose) -> tuple[float, float, float]:
+    matrix = pose.rotation
+    level = math.hypot(matrix[0, 0], matrix[1, 0])
+    pitch = math.atan2(-matrix[2, 0], level)
+    if level < 1e-9:  # roll and yaw turn about one axis
+        return math.atan2(-matrix[1, 2], matrix[1, 1]), pitch, 0.0
+    return math.atan2(matrix[2, 1], matrix[2, 2]), pitch, math.atan2(matrix[1, 0], matrix[0, 0])
+
+
+def _uri(path: Path) -> str:
+    return path.absolute().as_uri()
+
+
+def _words(numbers: Iterable[float]) -> str:
+    return " ".join(f"{number:.9g}" for number in numbers)
