@@ -24,6 +24,7 @@ from onorbit.physics.diagnosis import describe_stepping
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import LoopTap, Tap
 from onorbit.scenario.assembly import assemble
+from onorbit.scenario.mission_setup import set_up_mission
 from onorbit.scenario.profile_setup import set_up_profiles
 from onorbit.scenario.scenario import Scenario, read_scenario
 
@@ -60,6 +61,7 @@ class Simulation:
         self._profiles = set_up_profiles(scenario, parts)
         self.profiles = MappingProxyType(self._profiles)
         self.devices = MappingProxyType(parts.devices)
+        self.mission = set_up_mission(scenario, parts)
         for index, keys in enumerate(scenario.keys.controllers):
             where = scenario.where("controllers", index, "python")
             controller = load_controller(*scenario.controller_source(index), keys.args, where)
@@ -80,9 +82,9 @@ class Simulation:
 
     @property
     def stop_reason(self) -> str | None:
-        """Why time can go no further: the orbit has decayed, or its path has ended."""
+        """Why time can go no further: the orbit has decayed, its path has ended, or the mission is over."""
         end = self._engine.orbit_end
-        return end.reason if end and self._engine.scene.tick >= self._engine.last_tick else None
+        return end.reason if end and self._engine.scene.tick >= self._engine.last_tick else self._clock.stop_reason
 
     def model(self, name: str) -> Model:
         return _named(self.models, name, "model")

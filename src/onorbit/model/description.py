@@ -162,7 +162,7 @@ class Plugin:
     filename: str
     settings: Settings
     scope: str = ""  # the nested model that declares it; empty for the top level
-    role: Literal["orbit", "ros_control"] | None = None  # what onorbit does in its place; None is not run
+    role: Literal["orbit", "ros_control", "thruster"] | None = None  # what onorbit does in its place, if anything
 
 
 @dataclass(frozen=True)

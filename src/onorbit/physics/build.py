@@ -16,7 +16,7 @@ from onorbit.physics.build_contacts import ContactBuilder
 from onorbit.physics.build_joints import JointBuilder
 from onorbit.physics.graph import Graph, join_models
 from onorbit.physics.mechanism import LinkBody, Mechanism
-from onorbit.physics.mujoco_terms import pose_keys
+from onorbit.physics.mujoco_terms import FRICTION_FIRMNESS, pose_keys
 from onorbit.physics.placement import Placement
 from onorbit.physics.tree import Branch, Tree, span
 
@@ -34,7 +34,12 @@ ARENA_BYTES_PER_LINK = 2**18
 
 
 def build_mechanism(
-    placements: Sequence[Placement], world_joints: Sequence[Joint], lvlh: Pose, contacts: bool, notes: Notes
+    placements: Sequence[Placement],
+    world_joints: Sequence[Joint],
+    lvlh: Pose,
+    contacts: bool,
+    spare_welds: int,
+    notes: Notes,
 ) -> Mechanism:
     graph = join_models(placements, world_joints, lvlh, notes)
     tree = span(graph, [placement.root_link for placement in placements])
@@ -60,6 +65,7 @@ def build_mechanism(
             near = twin
         joints.weld(near, far, (bodies.pose(loop.far).inverse() @ joint.pose).position)
     joints.add_mimics()
+    spares = [joints.weld(bodies.made[0][1], spec.worldbody, IDENTITY.position, False) for _ in range(spare_welds)]
     if contacts:
         ContactBuilder(spec, graph, bodies.of).add(placements)
 
@@ -75,7 +81,17 @@ def build_mechanism(
     links = {name: LinkBody(link, graph.owners[name], bodies.of[name].id) for name, link in graph.links.items()}
     moving, coordinates = joints.listing(model, [joint.name for joint in graph.joints])
     carriers = [joint.id for joint in carrier_joints]
-    return Mechanism(model, placements, graph.model_poses, links, moving, coordinates, body_links, carriers)
+    return Mechanism(
+        model,
+        placements,
+        graph.model_poses,
+        links,
+        moving,
+        coordinates,
+        body_links,
+        carriers,
+        [weld.id for weld in spares],
+    )
 
 
 def _empty_spec(link_count: int) -> Any:
@@ -87,6 +103,7 @@ def _empty_spec(link_count: int) -> Any:
     option.gravity = [0, 0, 0]
     option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     option.fricmix = mujoco.mjtFricMix.mjFRICMIX_MIN
+    option.impratio = FRICTION_FIRMNESS
     option.tolerance = 1e-12
     # The loop picks its own substeps, so MuJoCo must neither soften constraints to suit the step nor reset a bad state.
     option.disableflags = disable.mjDSBL_REFSAFE | disable.mjDSBL_AUTORESET | disable.mjDSBL_GRAVITY

@@ -102,10 +102,12 @@ class JointBuilder:
         equality = self._add_equality(mujoco.mjtEq.mjEQ_JOINT, mujoco.mjtObj.mjOBJ_JOINT, follower, leader)
         equality.data[:2] = offset, multiplier
 
-    def weld(self, first_body: Any, second_body: Any, anchor_in_second: Vector) -> None:
+    def weld(self, first_body: Any, second_body: Any, anchor_in_second: Vector, is_active: bool = True) -> Any:
         """Hold two bodies as they stand with every joint at zero."""
         equality = self._add_equality(mujoco.mjtEq.mjEQ_WELD, mujoco.mjtObj.mjOBJ_BODY, first_body, second_body)
         equality.data[:3], equality.data[10] = anchor_in_second, 1.0  # the last weighs turning against sliding
+        equality.active = is_active
+        return equality
 
     def _add_equality(self, kind: Any, object_type: Any, first: Any, second: Any) -> Any:
         equality = self._spec.add_equality(type=kind, objtype=object_type, solref=LASTING_RESPONSE, solimp=IMPEDANCE)

@@ -34,6 +34,7 @@ class Timer:
 class Clock:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
+        self.stop_reason: str | None = None  # set by a timer to end the run
         self._timers: list[Timer] = []
         self._watchers: list[Watcher] = []
         self._spare_steps = 0.0
@@ -78,10 +79,12 @@ class Clock:
         self._is_advancing = True
         try:
             self._catch_up()
-            while self.tick < min(stop, self.engine.last_tick):
+            while self.tick < min(stop, self.engine.last_tick) and self.stop_reason is None:
                 for timer in self._timers:
                     if timer.tick <= self.tick:
                         self._fire(timer)
+                if self.stop_reason is not None:
+                    break
                 room = min([self._catch_up(), stop - self.tick, *(timer.tick - self.tick for timer in self._timers)])
                 self._run_slice(max(1, int(room)))
                 self._catch_up()

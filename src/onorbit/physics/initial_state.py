@@ -30,7 +30,7 @@ def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -
         displacement[coordinate.dof] = coordinate.sign * positions.get(coordinate.name, 0.0)
         data.qvel[coordinate.dof] = coordinate.sign * velocities.get(coordinate.name, 0.0)
     _set_root_velocities(mechanism, data)
-    if mechanism.model.neq:
+    if mechanism.model.eq_active0.any():
         _close_loops(mechanism, data, displacement, positions, velocities)
     else:
         mujoco.mj_integratePos(mechanism.model, data.qpos, displacement, 1.0)

@@ -52,6 +52,7 @@ class Mechanism:
     coordinates: Sequence[Coordinate]
     body_links: NDArray[np.int64]  # each body's index in `links`, or −1. A link that closes a loop has two bodies
     carrier_joints: Sequence[int]  # the MuJoCo ball joints that lvlh turns
+    spare_welds: Sequence[int]  # idle equalities, for latches: none can be added to a running model
 
     def link_name(self, body: int) -> str:
         return list(self.links)[self.body_links[body]] if self.body_links[body] >= 0 else "lvlh"

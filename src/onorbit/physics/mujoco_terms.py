@@ -12,6 +12,7 @@ LASTING_RESPONSE = (0.01, 1.0)  # loops, mimic joints and screws
 # MuJoCo's default impedance lets a light finger sink centimetres under its own servo's force, and lets friction creep.
 IMPEDANCE = (0.9999, 0.9999, 0.001, 0.5, 2.0)
 CONTACT_IMPEDANCE = (0.99, 0.9999, 0.001, 0.5, 2.0)
+FRICTION_FIRMNESS = 100.0  # against that of the normal force
 
 
 def real_first(orientation: Quaternion) -> Quaternion:

@@ -15,7 +15,7 @@ from onorbit.simulation import Simulation
 _PACKAGES = ("onorbit", "mujoco", "numba", "numpy", "scipy")
 
 
-def describe_run(sim: Simulation, duration: float) -> RunInfo:
+def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
     scenario, orbit = sim.scenario, sim.scenario.orbit.orbit
     versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
     return RunInfo(

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from onorbit.base.notes import NoteKind
+from onorbit.base.verdicts import PhaseSpan, Verdict
 
 # Raised when a change would make an earlier onorbit misread a recording.
 FORMAT = 1
@@ -32,7 +33,7 @@ class RunInfo(_Record):
     started: str  # wall clock, ISO 8601
     epoch: str | None  # UTC at simulated time 0, ISO 8601; None in free space
     start_time: float  # s, simulated
-    duration: float  # s, as asked for
+    duration: float | None  # s, as asked for; None until it is stopped
     step: float  # s
     seed: int
     versions: dict[str, str]
@@ -52,3 +53,6 @@ class Outcome(_Record):
     wall_time: float  # s
     summary: tuple[str, ...] = ()
     notes: tuple[tuple[NoteKind, str], ...] = ()  # those that arose during the run
+    phases: tuple[PhaseSpan, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    passed: bool = True

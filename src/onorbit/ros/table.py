@@ -5,7 +5,15 @@ from dataclasses import replace
 from typing import TypeVar
 
 from onorbit.base.errors import InputError
-from onorbit.ros import actuator_topics, controller_topics, optical_topics, profile_topics, sensor_topics
+from onorbit.ros import (
+    actuator_topics,
+    control_topics,
+    controller_topics,
+    gripper_topics,
+    optical_topics,
+    profile_topics,
+    sensor_topics,
+)
 from onorbit.ros.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
 from onorbit.ros.orbit_topics import orbit_topics
 from onorbit.ros.topic import Subscription, Topic
@@ -14,7 +22,15 @@ from onorbit.simulation import Simulation
 
 Row = TypeVar("Row", Topic, Subscription)
 
-_FAMILIES = (controller_topics, actuator_topics, sensor_topics, optical_topics, profile_topics)
+_FAMILIES = (
+    controller_topics,
+    actuator_topics,
+    sensor_topics,
+    optical_topics,
+    profile_topics,
+    gripper_topics,
+    control_topics,
+)
 
 
 def topic_table(sim: Simulation) -> dict[str, Topic]:

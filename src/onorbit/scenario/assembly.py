@@ -13,14 +13,23 @@ from onorbit.physics.build import build_mechanism
 from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
 from onorbit.physics.timetable import TimetableWriter
-from onorbit.scenario.actuator_setup import set_up_actuators
+from onorbit.scenario.actuator_setup import set_up_actuators, tune_declared_servos
+from onorbit.scenario.control_setup import set_up_control
+from onorbit.scenario.gripper_setup import count_grippers, set_up_grippers
 from onorbit.scenario.placing import place_models, world_joints
 from onorbit.scenario.scenario import Scenario
 from onorbit.scenario.sensor_setup import set_up_sensors
 from onorbit.scenario.servo_setup import set_up_servos
 
 # In order: a later family may use the devices of an earlier one.
-DEVICE_FAMILIES = (set_up_servos, set_up_actuators, set_up_sensors)
+DEVICE_FAMILIES = (
+    tune_declared_servos,
+    set_up_servos,
+    set_up_actuators,
+    set_up_sensors,
+    set_up_grippers,
+    set_up_control,
+)
 
 
 def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
@@ -29,7 +38,9 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
     lvlh = Pose(orientation=as_unit_quaternion(start.orientation[0]))
     placements, entry_names = place_models(scenario, lvlh, as_vector(start.angular_velocity[0]), notes)
     contacts = scenario.keys.environment.contacts
-    mechanism = build_mechanism(placements, world_joints(scenario.world), lvlh, contacts, notes)
+    mechanism = build_mechanism(
+        placements, world_joints(scenario.world), lvlh, contacts, count_grippers(scenario), notes
+    )
     timetable = TimetableWriter(orbit)
     engine = Engine(mechanism, timetable, scenario.step, notes)
     present, servos = Present(engine, orbit, environment.atmosphere), Servos(engine)

@@ -5,7 +5,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from onorbit.scenario.actuator_sections import ActuatorKeys
+from onorbit.scenario.control_sections import ControlKeys
 from onorbit.scenario.environment_section import EnvironmentSection
+from onorbit.scenario.gripper_sections import GripperKeys
+from onorbit.scenario.mission_sections import MissionKeys, as_list
 from onorbit.scenario.profile_sections import ProfileKeys
 from onorbit.scenario.recording_section import RecordingSection
 from onorbit.scenario.ros_sections import RosKeys
@@ -22,16 +25,12 @@ Component = Annotated[float, Field(ge=-MAX_COMPONENT, le=MAX_COMPONENT)]
 Triple = tuple[Component, Component, Component]
 
 
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
-
-
 class WorldSection(Section):
     file: str
     args: dict[str, Any] = Field(default_factory=dict)
 
 
-class ModelSection(SensorKeys, ActuatorKeys):
+class ModelSection(SensorKeys, ActuatorKeys, GripperKeys):
     """With no `file`, it adjusts the world's model of that name."""
 
     name: str | None = None
@@ -45,8 +44,8 @@ class ModelSection(SensorKeys, ActuatorKeys):
     root: Literal["free", "fixed", "lvlh"] | None = None
     mount: str | None = None
     decompose: bool | tuple[str, ...] = False
-    joint_positions: dict[str, Annotated[tuple[Component, ...], BeforeValidator(_as_list)]] = Field(default={})
-    joint_velocities: dict[str, Annotated[tuple[Component, ...], BeforeValidator(_as_list)]] = Field(default={})
+    joint_positions: dict[str, Annotated[tuple[Component, ...], BeforeValidator(as_list)]] = Field(default={})
+    joint_velocities: dict[str, Annotated[tuple[Component, ...], BeforeValidator(as_list)]] = Field(default={})
     servos: dict[str, ServoSection | None] | str = Field(default_factory=dict)
     trajectories: tuple[TrajectorySection, ...] = ()
 
@@ -69,7 +68,7 @@ class ControllerSection(Section):
     args: dict[str, Any] = Field(default_factory=dict)
 
 
-class ScenarioSection(RosKeys, ProfileKeys):
+class ScenarioSection(RosKeys, ProfileKeys, ControlKeys, MissionKeys):
     format: int = FORMAT
     duration: NonNegativeFloat | None = None
     step: Annotated[float, Field(ge=MIN_STEP, le=MAX_STEP)] | None = None
@@ -77,7 +76,7 @@ class ScenarioSection(RosKeys, ProfileKeys):
     orbit: Any = None
     environment: EnvironmentSection = Field(default_factory=EnvironmentSection)
     packages: dict[str, str] = Field(default_factory=dict)
-    search_paths: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    search_paths: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     allow_missing_meshes: bool = False
     world: Annotated[WorldSection | None, BeforeValidator(lambda v: {"file": v} if isinstance(v, str) else v)] = None
     models: tuple[ModelSection, ...] = ()

@@ -1,0 +1,1 @@
+"""Mission phases, and the requirements that a run must meet."""

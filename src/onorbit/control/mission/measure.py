@@ -1,0 +1,78 @@
+"""One number about the simulation, and the bounds that a phase waits for or a requirement demands."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.pose import Quaternion, Vector
+from onorbit.devices.device import Output
+from onorbit.devices.profiles.frame_devices import MotionSample
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Measure:
+    label: str
+    unit: str
+    output: Output[Any]
+    value: Callable[[Any], Any]  # of a sample, or of a batch
+
+
+@dataclass(frozen=True)
+class Condition:
+    measure: Measure
+    above: float = -math.inf
+    below: float = math.inf
+
+    def margin(self, values: Any) -> Any:
+        """How far inside the bounds each value is. It is negative outside, and for NaN."""
+        with np.errstate(invalid="ignore"):
+            inside = np.fmin(values - self.above, self.below - values)
+        return np.where(np.isnan(inside), -math.inf, inside)
+
+    def holds_now(self) -> bool:
+        return bool(self.margin(self.measure.value(self.measure.output.read())) >= 0)
+
+    def __str__(self) -> str:
+        bounds = (f"{word} {bound:g}" for word, bound in (("≥", self.above), ("≤", self.below)) if math.isfinite(bound))
+        return f"{self.measure.label} {' and '.join(bounds)} {self.measure.unit}".rstrip()
+
+
+def size_of(field: str) -> Callable[[Any], Any]:
+    """A number or truth value as it is, and a vector by its length."""
+
+    def value(sample: Any) -> Any:
+        values = np.asarray(getattr(sample, field), float)
+        own_axes = tuple(range(np.ndim(sample.time), values.ndim))
+        return np.sqrt(np.sum(values**2, axis=own_axes)) if own_axes else values
+
+    return value
+
+
+def angle_from(orientation: Quaternion) -> Callable[[MotionSample], Any]:
+    def value(sample: MotionSample) -> Any:
+        chords = (np.linalg.norm(sample.orientation - sign * np.array(orientation), axis=-1) for sign in (1, -1))
+        return 4 * np.arcsin(np.minimum(*chords) / 2)
+
+    return value
+
+
+def clearance(radii: Vector, corridor_axis: Vector | None, half_angle: float) -> Callable[[MotionSample], Any]:
+    """The way out of a keep-out ellipsoid along its radius, or sideways into its corridor: negative inside the zone."""
+
+    def value(sample: MotionSample) -> Any:
+        position = sample.position
+        distance, scaled = np.linalg.norm(position, axis=-1), np.linalg.norm(position / radii, axis=-1)
+        outside = distance - np.divide(distance, scaled, out=np.full_like(distance, min(radii)), where=scaled > 0)
+        if corridor_axis is None:
+            return outside
+        along = position @ corridor_axis
+        across = np.linalg.norm(np.cross(position, corridor_axis), axis=-1)
+        return np.maximum(outside, along * math.sin(half_angle) - across * math.cos(half_angle))
+
+    return value

@@ -1,0 +1,115 @@
+"""Takes a run through its phases, and judges it by its requirements."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from onorbit.base.verdicts import PhaseSpan, Verdict
+from onorbit.control.mission.measure import Condition
+from onorbit.control.mission.requirement import Requirement
+from onorbit.physics.clock import Clock, Timer
+
+CHECK_RATE = 10.0  # Hz, of a phase's conditions
+GATHER_TICKS = 4096  # between looks at what the requirements have sampled
+
+
+@dataclass(frozen=True)
+class Phase:
+    """It ends once its conditions have held for `settle` and it has lasted `duration`; with neither, never."""
+
+    name: str
+    actions: Sequence[Callable[[], object]]
+    until: Sequence[Condition]
+    settle: float
+    duration: float | None
+    timeout: float | None
+    on_timeout: int | None  # the phase to go to; None stops the run
+
+
+class Mission:
+    def __init__(
+        self, clock: Clock, phases: Sequence[Phase], requirements: Sequence[Requirement], duration: float | None
+    ) -> None:
+        self._duration = math.inf if duration is None else duration
+        self._clock, self._phases, self._requirements = clock, phases, requirements
+        self._starts: list[tuple[int, int]] = []  # (phase, tick)
+        self._timeouts: dict[int, float] = {}  # when each phase first timed out
+        self._holding_since = math.inf  # tick
+        self._end: float | None = None
+        self._switch = Timer(self._check)
+        if phases or requirements:
+            clock.add_timer(Timer(lambda: self._enter(0), 0))
+            clock.add_timer(self._switch)
+            clock.add_timer(Timer(self._gather, GATHER_TICKS, GATHER_TICKS))
+
+    @property
+    def phase(self) -> str | None:
+        """The present phase's name. The first begins with the first step."""
+        return self._phases[self._starts[-1][0]].name if self._starts else None
+
+    @property
+    def history(self) -> tuple[PhaseSpan, ...]:
+        starts = [tick * self._clock.step for _, tick in self._starts]
+        names = [self._phases[index].name for index, _ in self._starts]
+        return tuple(map(PhaseSpan, names, starts, [*starts[1:], self._end]))
+
+    @property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        """One for each requirement as things stand, and one for each phase that has timed out."""
+        late = (
+            Verdict(self._phases[index].name, "failed", f"over within {self._phases[index].timeout:g} s", None, time)
+            for index, time in self._timeouts.items()
+        )
+        return (*(requirement.verdict() for requirement in self._requirements), *late)
+
+    @property
+    def passed(self) -> bool:
+        """Whether nothing has failed. Once the run has had its full time, what is still untested has."""
+        is_over = self._end is not None or self._clock.time >= self._duration - self._clock.step / 2
+        return all(one.status == "passed" or (one.status == "untested" and not is_over) for one in self.verdicts)
+
+    def _enter(self, index: int) -> None:
+        phase = self._phases[index] if self._phases else None
+        for requirement in self._requirements:
+            requirement.enter(phase.name if phase else None, self._clock)
+        if phase is None:
+            return
+        self._starts.append((index, self._clock.tick))
+        self._holding_since = math.inf
+        for action in phase.actions:
+            action()
+        self._schedule(phase)
+
+    def _check(self) -> None:
+        (index, start), now = self._starts[-1], self._clock.tick
+        phase = self._phases[index]
+        holds = all(condition.holds_now() for condition in phase.until)
+        self._holding_since = min(self._holding_since, now) if holds else math.inf
+        has_settled = now - self._holding_since >= self._ticks(phase.settle)
+        has_lasted = now - start >= self._ticks(phase.duration or 0)
+        if (phase.until or phase.duration is not None) and has_settled and has_lasted:
+            self._go_to(index + 1 if index + 1 < len(self._phases) else None, f"the last phase, {phase.name}, is over")
+        elif phase.timeout is not None and now - start >= self._ticks(phase.timeout):
+            self._timeouts.setdefault(index, self._clock.time)
+            self._go_to(phase.on_timeout, f"the phase {phase.name} timed out")
+        else:
+            self._schedule(phase)
+
+    def _go_to(self, index: int | None, reason_to_stop: str) -> None:
+        if index is not None:
+            self._enter(index)
+        else:
+            self._end, self._clock.stop_reason, self._switch.tick = self._clock.time, reason_to_stop, math.inf
+
+    def _schedule(self, phase: Phase) -> None:
+        start, now = self._starts[-1][1], self._clock.tick
+        due = [start + max(1, self._ticks(span)) for span in (phase.duration, phase.timeout) if span is not None]
+        due += [now + self._clock.period(CHECK_RATE)] if phase.until else []
+        self._switch.tick = min((tick for tick in due if tick > now), default=math.inf)
+
+    def _ticks(self, seconds: float) -> int:
+        return round(seconds / self._clock.step)
+
+    def _gather(self) -> None:
+        for requirement in self._requirements:
+            requirement.gather()

@@ -1,0 +1,1 @@
+"""Grippers and docking ports, which latch onto other models at run time."""

@@ -1,0 +1,40 @@
+"""The keys of a model's `grippers`."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, PositiveFloat
+
+from onorbit.base.pose import Pose, Quaternion, Vector, as_unit_quaternion
+from onorbit.base.section import KeyProblem, Section
+
+
+def _as_rotation(given: Quaternion) -> Quaternion:
+    if not 0.9 < sum(part * part for part in given) < 1.1:
+        raise KeyProblem("is not a unit quaternion", "Give x, y, z, w; [0, 0, 0, 1] is no turn.")
+    return given
+
+
+Rotation = Annotated[Quaternion, AfterValidator(_as_rotation)]
+
+
+class OffsetKeys(Section):
+    position: Vector = (0.0, 0.0, 0.0)
+    orientation: Rotation = (0.0, 0.0, 0.0, 1.0)
+
+    @property
+    def offset(self) -> Pose:
+        return Pose(self.position, as_unit_quaternion(self.orientation))
+
+
+class GripperSection(OffsetKeys):
+    frame: str  # a link or frame of the model
+    target: str | None = None  # armed for this from the start
+    distance: PositiveFloat = 0.02
+    angle: PositiveFloat = 0.1
+    speed: PositiveFloat = 0.05
+    angular_speed: PositiveFloat = 0.1
+    ignore_roll: bool = False
+
+
+class GripperKeys(Section):
+    grippers: dict[str, GripperSection] = Field(default_factory=dict)
