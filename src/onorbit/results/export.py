@@ -8,13 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow
 import pyarrow.csv
 import pyarrow.parquet
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.results.export_frames import write_frames
+from onorbit.results.pictures import CLOUD, IMAGE
 from onorbit.results.recording import Recording, TopicData, read_recording
 from onorbit.results.run_folder import replacing
 
@@ -53,7 +54,12 @@ def _write_tables(recording: Recording, paths: Mapping[str, Path], writer_class:
     rows: list[tuple[str, ...]] = []
     with ExitStack() as stack:
         for piece in recording.pieces(paths):
-            topic, table = piece.topic, pyarrow.table(_columns(piece))
+            topic = piece.topic
+            if topic.type in (IMAGE, CLOUD):
+                files = write_frames(piece, paths[topic.name].with_suffix(".frames"))
+                table = pyarrow.table({"time": piece.time, "file": files})
+            else:
+                table = pyarrow.table(_columns(piece))
             if topic.name not in writers:
                 file = stack.enter_context(stack.enter_context(replacing(paths[topic.name])).open("wb"))
                 writers[topic.name] = stack.enter_context(writer_class(file, table.schema))
@@ -68,9 +74,12 @@ def _columns(piece: TopicData) -> dict[str, NDArray[Any]]:
     """A user's name comes last in a heading, in brackets, where no spreadsheet takes it for a formula."""
     fields = {path: values for path, values in piece.fields.items() if "header.stamp." not in path}
     columns = {"time": piece.time, **{path: values for path, values in fields.items() if values.ndim == 1}}
-    lists = {path: np.ascontiguousarray(values.T) for path, values in fields.items() if values.ndim > 1}
+    lists = {path: values.reshape(len(values), -1).T.copy() for path, values in fields.items() if values.ndim > 1}
+    by_subject = {path: values for path, values in lists.items() if len(values) == len(piece.topic.subjects)}
     for index, subject in enumerate(piece.topic.subjects):
-        columns |= {f"{path}[{subject}]": values[index] for path, values in lists.items()}
+        columns |= {f"{path}[{subject}]": values[index] for path, values in by_subject.items()}
+    for path in (path for path in lists if path not in by_subject):
+        columns |= {f"{path}[{index}]": values for index, values in enumerate(lists[path])}
     return columns
 
 

@@ -14,6 +14,7 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import OnorbitWarning
 from onorbit.results.mcap_format import Messages, checksum, gathered
 from onorbit.results.mcap_reader import McapReader
+from onorbit.results.pictures import CLOUD, IMAGE, pixels_of, records_of
 from onorbit.results.run_folder import find_recording
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
 from onorbit.ros.layout import Layout, fields_below
@@ -33,7 +34,10 @@ class RecordedTopic:
 
 @dataclass(frozen=True, eq=False)
 class TopicData:
-    """A topic's messages. `data["pose.position.x"]` is one field, and `data["pose.position"]` stacks x, y and z."""
+    """A topic's messages. `data["pose.position.x"]` is one field, and `data["pose.position"]` stacks x, y and z.
+
+    An Image also has "pixels", (n, height, width) and 3 for colour. A PointCloud2 has "points", (n, height, width, 3).
+    """
 
     topic: RecordedTopic
     time: NDArray[np.float64]  # (n,) s, simulated
@@ -45,6 +49,11 @@ class TopicData:
             return self.fields[path]
         if path in self.texts:
             return np.array(self.texts[path])
+        if (path, self.topic.type) == ("pixels", IMAGE) and self.fields:
+            return pixels_of(self.fields, str(self.texts["encoding"]))
+        if (path, self.topic.type) == ("points", CLOUD) and self.fields:
+            records = records_of(self.fields, tuple(self.texts["fields.name"]))
+            return np.stack([records[axis] for axis in "xyz"], axis=-1)
         if below := fields_below(path, self.fields):
             return np.stack([self.fields[name] for name in below], axis=-1)
         raise InputError(f"{self.topic.name} has no field '{path}'", mend=list_choices(path, self.fields))

@@ -26,6 +26,13 @@ _WIDEST = 8
 class NumberField:
     dtype: np.dtype[Any]
     offsets: NDArray[np.intp]  # bytes after the header, in the field's shape
+    run: int = 0  # the length of a plain list of numbers, such as an image. `offsets` is then that of its start
+
+    @property
+    def index(self) -> slice | NDArray[np.intp]:
+        """Into a message's body, viewed as numbers of this type."""
+        places = self.offsets // self.dtype.itemsize
+        return slice(int(places), int(places) + self.run) if self.run else places
 
 
 def fields_below(path: str, fields: Mapping[str, object]) -> list[str]:
@@ -40,7 +47,7 @@ class Layout:
         walk.visit((Nodetype.NAME, type_name), "", ())
         self.size = len(example)
         self.numbers = {
-            path: NumberField(dtype, np.array(walk.found[path], np.intp).reshape(walk.shapes[path]))
+            path: NumberField(dtype, np.array(walk.found[path], np.intp).reshape(walk.shapes[path]), walk.runs[path])
             for path, dtype in walk.dtypes.items()
         }
         self.texts: dict[str, str | tuple[str, ...]] = {
@@ -60,16 +67,13 @@ class Layout:
                 fields = (self.numbers[name] for name in fields_below(path, self.numbers))
                 parts = list(zip(fields, np.moveaxis(np.asarray(value), -1, 0), strict=True))
             for field, part in parts:
-                bodies.view(field.dtype)[:, field.offsets // field.dtype.itemsize] = part
+                bodies.view(field.dtype)[:, field.index] = part
         return messages
 
     def read(self, messages: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:
         """Return every numeric field of (n, size) messages."""
         _, bodies = self._aligned(len(messages), messages)
-        return {
-            path: bodies.view(field.dtype).take(field.offsets // field.dtype.itemsize, axis=1)
-            for path, field in self.numbers.items()
-        }
+        return {path: bodies.view(field.dtype)[:, field.index].copy() for path, field in self.numbers.items()}
 
     def _aligned(self, count: int, content: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         """Return two views of a copy: the messages, and their bodies, which can be viewed as any number type."""
@@ -88,6 +92,7 @@ class _Walk:
         self.found: dict[str, list[Any]] = defaultdict(list)
         self.shapes: dict[str, tuple[int, ...]] = {}
         self.dtypes: dict[str, np.dtype[Any]] = {}
+        self.runs: dict[str, int] = defaultdict(int)
 
     def visit(self, field: Any, path: str, shape: tuple[int, ...]) -> None:
         kind, detail = field
@@ -96,6 +101,11 @@ class _Walk:
                 self.visit(part, f"{path}.{name}" if path else name, shape)
         elif kind != Nodetype.BASE:
             length = detail[1] if kind == Nodetype.ARRAY else self._length()
+            if length and not shape and detail[0][0] == Nodetype.BASE and detail[0][1][0] != "string":
+                self.visit(detail[0], path, shape)
+                self.runs[path] = length
+                self._offset += (length - 1) * self.dtypes[path].itemsize
+                return
             for _ in range(length):
                 self.visit(detail[0], path, (*shape, length))
         elif detail[0] == "string":

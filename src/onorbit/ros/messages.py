@@ -52,6 +52,8 @@ def _build_field(store: Typestore, field: Any, content: Any) -> Any:
     item, length = detail
     if content is None:
         content = [None] * (length if kind == Nodetype.ARRAY else 0)
-    items = [_build_field(store, item, each) for each in content]
     is_numeric = item[0] == Nodetype.BASE and item[1][0] != "string"
+    if is_numeric and isinstance(content, np.ndarray):
+        return np.ascontiguousarray(content, number_type(item[1][0]))
+    items = [_build_field(store, item, each) for each in content]
     return np.array(items, number_type(item[1][0])) if is_numeric else items

@@ -1,5 +1,7 @@
 """Lays the report out as one HTML file that needs no script and no network. All text is escaped here."""
 
+from onorbit.results.report.mission import mission_tables
+from onorbit.results.report.actuators import actuator_sections
 import base64
 import os
 from collections.abc import Iterable, Sequence
@@ -9,6 +11,7 @@ from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
 from onorbit.results.recording import Recording, read_recording
+from onorbit.results.report.optical import Strip, strips
 from onorbit.results.report.plots import MAX_MUTED, Chart, draw
 from onorbit.results.report.sections import Section, Table, sections
 from onorbit.results.report.tracks import Tracks
@@ -33,9 +36,10 @@ def write_report(folder_or_file: str | os.PathLike[str], out: str | os.PathLike[
 
 def _page(recording: Recording, tracks: Tracks) -> str:
     info, outcome = recording.info, recording.outcome
-    parts = list(sections(info, tracks))
+    parts, pictures = [*sections(info, tracks), *actuator_sections(recording)], strips(recording)
     status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)
     titles = [*(part.title for part in parts), "Set-up"]
+    unmet = ' <span class="status failed">requirements not met</span>' if outcome and not outcome.passed else ""
     versions = ", ".join(f"{name} {version}" for name, version in info.versions.items())
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -43,10 +47,11 @@ def _page(recording: Recording, tracks: Tracks) -> str:
 <title>{escape(info.name)} · onorbit report</title>
 <style>{files(__package__).joinpath("style.css").read_text(encoding="utf-8")}</style></head><body>
 <header><p>onorbit report · {escape(info.started.replace("T", " "))}</p>
-<h1>{escape(info.name)} <span class="status {status}">{status}</span></h1>
-<nav>{"".join(f'<a href="#s{number}">{title}</a>' for number, title in enumerate(titles))}</nav></header>
+<h1>{escape(info.name)} <span class="status {status}">{status}</span>{unmet}</h1>
+<nav>{'<a href="#optical">Cameras and lidars</a>' * bool(pictures)}
+{"".join(f'<a href="#s{number}">{title}</a>' for number, title in enumerate(titles))}</nav></header>
 <main>{f'<p class="reason {status}">{escape(reason[:1].upper() + reason[1:])}</p>' if reason else ""}
-{_figures(recording, tracks)}{_notes(recording)}
+{_figures(recording, tracks)}{"".join(map(_table, mission_tables(outcome))) if outcome else ""}{_notes(recording)}{_pictures(pictures)}
 {"".join(_section(number, part) for number, part in enumerate(parts))}
 <section id="s{len(parts)}"><h2>Set-up</h2>{"".join(map(_table, _setup_tables(recording)))}
 <details><summary>Resolved scenario</summary><pre>{escape(info.scenario)}</pre></details></section></main>
@@ -58,7 +63,7 @@ def _figures(recording: Recording, tracks: Tracks) -> str:
     info, outcome = recording.info, recording.outcome
     simulated = (outcome.end_time if outcome else tracks.end_time) - info.start_time
     figures = {"Simulated": f"{simulated:,.10g} s"}
-    if simulated < info.duration - info.step:
+    if info.duration is not None and simulated < info.duration - info.step:
         figures["Simulated"] += f" of {info.duration:,.10g}"
     figures["Step"] = f"{info.step * 1000:g} ms"
     if outcome and outcome.wall_time > 0:
@@ -86,6 +91,21 @@ def _notes(recording: Recording) -> str:
     return f'<details open><summary>Notes ({len(notes)})</summary><ul class="notes">{items}</ul></details>' * bool(
         notes
     )
+
+
+def _pictures(shown: Sequence[Strip]) -> str:
+    def figure(strip: Strip) -> str:
+        frames = "".join(
+            f'<div><img alt="{escape(strip.topic)} at {frame.caption}"'
+            f' src="data:image/jpeg;base64,{base64.b64encode(frame.jpeg).decode()}">{frame.caption}</div>'
+            for frame in strip.frames
+        )
+        title = f"<figcaption>{escape(strip.topic)} <small>{strip.caption}</small></figcaption>"
+        return f'<figure class="wide">{title}<div class="frames">{frames}</div></figure>'
+
+    heading = "<h2>Cameras and lidars</h2><p>Frames and scans, spread over the run.</p>"
+    figures = "".join(map(figure, shown))
+    return f'<section id="optical">{heading}<div class="charts">{figures}</div></section>' * bool(shown)
 
 
 def _section(number: int, section: Section) -> str:

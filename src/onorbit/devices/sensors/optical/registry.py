@@ -5,4 +5,9 @@ named from `onorbit.devices.sensors`, as in "optical.lidar:LIDAR". Several types
 imported when a scene first has such a sensor, so import nothing here.
 """
 
-RAY_SENSORS: dict[str, str] = {}
+RAY_SENSORS: dict[str, str] = {
+    **dict.fromkeys(("lidar", "ray", "gpu_lidar", "gpu_ray"), "optical.lidar:LIDAR"),
+    **dict.fromkeys(("camera", "wideanglecamera", "wide_angle_camera"), "optical.camera:CAMERA"),
+    **dict.fromkeys(("depth_camera", "depth"), "optical.camera:DEPTH_CAMERA"),
+    **dict.fromkeys(("rgbd_camera", "rgbd"), "optical.camera:RGBD_CAMERA"),
+}

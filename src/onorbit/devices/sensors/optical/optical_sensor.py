@@ -1,0 +1,46 @@
+"""What lidars and cameras have in common."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.device import Output
+from onorbit.devices.sensors.optical.scenery import Scenery
+from onorbit.devices.sensors.sensor import SensorDevice, SensorSpec
+from onorbit.devices.sensors.settings import Noise, Section
+
+MAX_DISTANCE = 1e12  # m
+
+Distance = Annotated[float, Field(ge=0, le=MAX_DISTANCE)]
+
+
+class OpticalSettings(Section):
+    record: bool = True  # a model file's sensors start with False: one robot's cameras can write gigabytes a second
+
+
+class OpticalSensor(SensorDevice):
+    def __init__(self, spec: SensorSpec[Any], context: DeviceContext, outputs: Mapping[str, Output[Any]]) -> None:
+        super().__init__(spec, outputs)
+        self._scenery, self._clock = Scenery.of(context), context.clock
+        if not spec.settings.record:
+            text = (
+                f"'{spec.scoped_name}' is not recorded unless the scenario gives it `record: true` or names its topic"
+            )
+            context.notes.add("info", text, spec.where)
+
+    def _disturb(self, distances: NDArray[np.float32], noise: Noise, near: float, far: float, step: float = 0) -> None:
+        """Add noise and round to `step`, in place. A reading stays within range, as in Gazebo, and a miss a miss."""
+        if noise == Noise() and not step:
+            return
+        is_hit = distances < np.inf
+        found = distances[is_hit]
+        self.spec.stream.add_to_frame(noise, self._clock.time, found)
+        distances[is_hit] = (np.rint(found / step) * step if step > 1e-9 else found).clip(near, far)
+
+
+def points_along(rays: NDArray[np.float32], distances: NDArray[np.float32]) -> NDArray[np.float32]:
+    return rays * np.where(distances < np.inf, distances, np.float32(np.nan))[..., None]

@@ -1,0 +1,173 @@
+"""The colour that each ray of a packet sees.
+
+A matt surface shows its colour times the square root of the light on it, which is counted in Suns at normal
+incidence. The root stands for a display's gamma, so a face square to the Sun shows its own colour.
+"""
+
+import math
+
+import numpy as np
+
+from onorbit.base.block import Block, FloatRows, Floats
+from onorbit.base.kernel import inlined, routine
+from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, transposed_times
+from onorbit.rays.atlas import texture_color
+from onorbit.rays.figures import OPACITY
+from onorbit.rays.packets import (
+    ACTIVE,
+    DIRECTION,
+    FAR,
+    INSTANCE,
+    LANES,
+    NORMAL,
+    ORIGIN,
+    TRIANGLE,
+    Packet,
+    U,
+    V,
+    aim,
+    find_blocked,
+    find_hits,
+    lane_vector,
+    set_lane_vector,
+)
+from onorbit.rays.paint import COLOR, DENSITY, NORMALS, TEXTURE, UVS, Paint
+from onorbit.rays.sky import Sky, sky_color
+from onorbit.rays.stage import MAX_LAYERS, Stage, carry_on, is_housing
+
+# A lane's row: the colour so far, the share of the ray that is still unseen, whether it has met no model, and what
+# the present hit adds if it is in shadow and if it is not.
+SEEN, UNSEEN, IS_SKY, _SHADED, _SUNLIT, _ROW_SIZE = 0, 3, 4, 5, 8, 11
+LIFT = 2e-6  # of a shadow ray off its surface, as a share of the lengths whose rounding it must clear
+
+
+class Lighting(Block):
+    """Directions are unit vectors in the sensor's frame."""
+
+    sky: Sky
+    sun: Floats
+    glow: Floats  # towards a broad source, such as the Earth
+    sunlight: float = 0.0
+    glow_light: float = 0.0
+    ambient: float = 0.0  # on a face that is square to the view; half of it reaches one that is seen edge-on
+    haze: float = 0.0  # per metre: the fading of what is seen into the background
+
+
+class Outlook(Block):
+    stage: Stage
+    paint: Paint
+    lighting: Lighting
+    near: float
+    far: float
+
+
+class Brush(Block):
+    """One thread's scratch."""
+
+    sight: Packet
+    shadow: Packet
+    lanes: FloatRows
+
+    def __init__(self) -> None:
+        sight, shadow = Packet(is_coherent=True), Packet(is_coherent=True)
+        super().__init__(sight=sight, shadow=shadow, lanes=np.zeros((LANES, _ROW_SIZE)))
+
+
+@inlined
+def start_lane(outlook: Outlook, brush: Brush, lane: int, ray: Vec) -> None:
+    """A ray of NaN is left out, and its lane is black."""
+    row = brush.lanes[lane]
+    store(row, SEEN, Vec(0, 0, 0))
+    row[UNSEEN], row[IS_SKY] = 1.0, 1.0
+    brush.sight.words[ACTIVE, lane] = 0
+    if not math.isnan(ray.x):
+        set_lane_vector(brush.sight.numbers, DIRECTION, lane, ray)
+        aim(brush.sight, lane, outlook.near, outlook.far)
+
+
+@routine
+def shade_lanes(outlook: Outlook, brush: Brush, spread: float) -> None:
+    """Fill each lane's `SEEN`. Each ray stands for a cone that is `spread` wide, in rad."""
+    sight, shadow, lanes = brush.sight, brush.shadow, brush.lanes
+    for _ in range(MAX_LAYERS):
+        find_hits(sight, outlook.stage.scene)
+        goes_on, asks_sun = 0, 0
+        for lane in range(LANES):
+            shadow.words[ACTIVE, lane] = 0
+            if sight.words[ACTIVE, lane] == 0:
+                continue
+            sight.words[ACTIVE, lane] = 0
+            if sight.words[INSTANCE, lane] >= 0:
+                _shade_hit(outlook, brush, lane, spread)
+                goes_on, asks_sun = goes_on | sight.words[ACTIVE, lane], asks_sun | shadow.words[ACTIVE, lane]
+            else:
+                ray = lane_vector(sight.numbers, DIRECTION, lane)
+                behind = sky_color(outlook.lighting.sky, 1.0 / norm(ray) * ray, spread)
+                accumulate(lanes[lane], SEEN, lanes[lane, UNSEEN] * behind)
+        if asks_sun:
+            find_blocked(shadow, outlook.stage.scene)
+            for lane in range(LANES):
+                if shadow.words[ACTIVE, lane]:
+                    is_blocked = shadow.numbers[FAR, lane] < 0.0
+                    accumulate(lanes[lane], SEEN, load(lanes[lane], _SHADED if is_blocked else _SUNLIT))
+        if not goes_on:
+            break
+
+
+@inlined
+def _shade_hit(outlook: Outlook, brush: Brush, lane: int, spread: float) -> None:
+    stage, lighting, sight, row = outlook.stage, outlook.lighting, brush.sight, brush.lanes[lane]
+    actor = np.uint32(sight.words[INSTANCE, lane])
+    triangle = np.uint64(stage.first_triangle[actor] + sight.words[TRIANGLE, lane])
+    pose, finish, paint = (
+        stage.pose[actor],
+        stage.finishes[np.uint32(stage.finish_of[triangle])],
+        outlook.paint.rows[triangle],
+    )
+    ray, facet = (
+        lane_vector(sight.numbers, DIRECTION, lane),
+        transposed_times(pose, lane_vector(sight.numbers, NORMAL, lane)),
+    )
+    reach, from_behind = np.float64(sight.numbers[FAR, lane]), dot(facet, ray) > 0.0
+    opacity = finish[OPACITY]
+    if is_housing(stage, actor, finish, from_behind) or (from_behind and opacity < 1.0):
+        carry_on(sight, lane, stage, actor, outlook.far)
+        return
+    second, third = np.float64(sight.numbers[U, lane]), np.float64(sight.numbers[V, lane])
+    first, side, length = 1.0 - second - third, -1.0 if from_behind else 1.0, norm(ray)
+    blend = first * load(paint, NORMALS) + second * load(paint, NORMALS + 3) + third * load(paint, NORMALS + 6)
+    normal = side / (norm(blend) + 1e-30) * transposed_times(pose, blend)
+    facing, distance = abs(dot(normal, ray)) / length, reach * length
+
+    color = load(paint, COLOR)
+    if paint[TEXTURE] >= 0.0:
+        atlas, texture = outlook.paint.atlas, int(paint[TEXTURE])
+        u = first * paint[UVS] + second * paint[UVS + 2] + third * paint[UVS + 4]
+        v = first * paint[UVS + 1] + second * paint[UVS + 3] + third * paint[UVS + 5]
+        width = distance * spread * paint[DENSITY] / math.sqrt(facing + 0.01)
+        texel = texture_color(atlas, texture, u, v, width)
+        color = Vec(color.x * texel.x, color.y * texel.y, color.z * texel.z)
+    share = row[UNSEEN] * opacity
+    row[UNSEEN], row[IS_SKY] = row[UNSEEN] - share, 0.0
+    if lighting.haze > 0.0:
+        clear = math.exp(-lighting.haze * distance)
+        accumulate(row, SEEN, share * (1.0 - clear) * load(lighting.sky.background, 0))
+        share *= clear
+
+    sun = load(lighting.sun, 0)
+    diffuse = 0.5 * (
+        lighting.ambient * (1.0 + facing) + lighting.glow_light * (1.0 + dot(normal, load(lighting.glow, 0)))
+    )
+    direct = lighting.sunlight * dot(normal, sun)
+    shaded = share * math.sqrt(abs(diffuse)) * color
+    if direct > 0.0 and side * dot(facet, sun) > 0.0:
+        store(row, _SHADED, shaded)
+        store(row, _SUNLIT, share * math.sqrt(diffuse + direct) * color)
+        lift = side * LIFT * (distance + stage.radius[actor]) / norm(facet)
+        set_lane_vector(brush.shadow.numbers, ORIGIN, lane, reach * ray + lift * facet)
+        set_lane_vector(brush.shadow.numbers, DIRECTION, lane, sun)
+        aim(brush.shadow, lane, 0.0, math.inf)
+    else:
+        accumulate(row, SEEN, shaded)
+    if row[UNSEEN] > 0.002:
+        carry_on(sight, lane, stage, actor, outlook.far)
