@@ -5,22 +5,28 @@ from typing import Annotated
 
 import typer
 
+from onorbit.base.errors import InputError, list_choices
 from onorbit.cli.shown_warnings import shown_warnings
 
 
 def export_run(
     run: Annotated[Path, typer.Argument(help="A run's folder, or its recording.")],
-    file_format: Annotated[str, typer.Option("--format", metavar="csv|parquet", help="The kind of table.")] = "csv",
+    file_format: Annotated[
+        str, typer.Option("--format", metavar="csv|parquet|bag", help="Tables, or a ROS 1 bag.")
+    ] = "csv",
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write. By default, RUN/csv or RUN/parquet.")
+        Path | None, typer.Option(metavar="DIR", help="Where to write. By default, RUN/csv, RUN/parquet or RUN/bag.")
     ] = None,
     topics: Annotated[
         list[str] | None, typer.Option("--topic", metavar="GLOB", help="Only these topics. May be repeated.")
     ] = None,
 ) -> None:
-    """Write a run's topics as CSV or Parquet tables."""
-    from onorbit.results.export import export
+    """Write a run's topics as CSV or Parquet tables, or as a ROS 1 bag."""
+    from onorbit.results.export import WRITERS, export
+    from onorbit.results.ros1_bag import export_bag
 
+    if (kind := file_format.lower()) not in (known := [*WRITERS, "bag"]):
+        raise InputError(f"'{kind}' is not an export format", mend=list_choices(kind, known))
     with shown_warnings():
-        folder, count = export(run, file_format.lower(), out, topics or None)
-    typer.echo(f"Wrote {count} table{'s' * (count != 1)} to {folder}")
+        path, count = export_bag(run, out, topics or None) if kind == "bag" else export(run, kind, out, topics or None)
+    typer.echo(f"Wrote {count:,} {'message' if kind == 'bag' else 'table'}{'s' * (count != 1)} to {path}")

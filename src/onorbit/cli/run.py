@@ -1,12 +1,13 @@
 """`onorbit run`"""
 
+import math
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,8 +16,13 @@ from onorbit.cli.shown_warnings import shown_warnings
 
 if TYPE_CHECKING:
     from onorbit.results.run import RunResult
+    from onorbit.simulation import Simulation
 
 _LOG_SECONDS = 10  # between progress lines, where there is no terminal for a bar
+
+
+def _live(flag: str, text: str, metavar: str | None = None) -> Any:
+    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="Live ROS")
 
 
 def run_scenario(
@@ -31,21 +37,66 @@ def run_scenario(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key, as in orbit.inclination=51.6."),
     ] = None,
+    ros2: Annotated[bool, _live("--ros2", "Put the topics on ROS 2 while it runs.")] = False,
+    ros1: Annotated[bool, _live("--ros1", "Put the topics on ROS 1 while it runs.")] = False,
+    transport: Annotated[
+        str | None, _live("--transport", "How to reach ROS 2. By default rclpy, if it is there.", "rclpy|cyclonedds")
+    ] = None,
+    real_time_factor: Annotated[
+        float | None, _live("--real-time-factor", "By default 1, or inf in lockstep.", "X|inf")
+    ] = None,
+    rate: Annotated[
+        float | None, _live("--rate", "Of /clock, /joint_states and topics with none. By default 100.", "HZ")
+    ] = None,
+    lockstep: Annotated[
+        list[str] | None, _live("--lockstep", "Wait for these inputs after each state. May be repeated.", "GLOB")
+    ] = None,
+    timeout: Annotated[float | None, _live("--timeout", "How long lockstep waits. By default 30.", "S")] = None,
+    paused: Annotated[bool, _live("--paused", "Start paused.")] = False,
+    network: Annotated[bool, _live("--network", "Let other hosts take part.")] = False,
 ) -> None:
     """Run a scenario, and write its recording and report."""
     from onorbit.results.run import run
     from onorbit.scenario.document import parse_override
     from onorbit.simulation import load
 
-    with shown_warnings():
-        sim = load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))
-        with _progress() as progress:
-            result = run(sim, out, duration, progress=progress, check=False)
-    _summarize(result, sim.summary_lines())
-    if result.status == "failed":
-        raise SimulationError(result.reason)
-    if result.signal is not None:
-        raise typer.Exit(128 + result.signal)
+    def make() -> "Simulation":
+        made[:] = [load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))]
+        return made[0]
+
+    made: list[Simulation] = []
+    options = {"real_time_factor": real_time_factor, "rate": rate, "lockstep": lockstep, "timeout": timeout}
+    live = _live_options(ros2, ros1, options | {"transport": transport, "paused": paused, "network": network})
+    with shown_warnings(), _progress() as progress:
+        if live is None:
+            results = [run(make(), out, duration, progress=progress, check=False)]
+        else:
+            from onorbit.live.run import run_live
+
+            results = run_live(make, out, duration, progress=progress, check=False, **live)
+    for result in results:
+        _summarize(result, made[0].summary_lines() if result is results[-1] else [])
+    for result in results:
+        if result.status == "failed":
+            raise SimulationError(result.reason)
+    if (signal := results[-1].signal) is not None:
+        raise typer.Exit(128 + signal)
+
+
+def _live_options(ros2: bool, ros1: bool, options: dict[str, Any]) -> dict[str, Any] | None:
+    """Return those that were given, as `run_live` takes them, or None for a run without ROS."""
+    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    if ros1 and ros2:
+        raise InputError("a run talks to ROS 1 or to ROS 2, not to both", mend="Leave out --ros1 or --ros2.")
+    if "transport" in given and (not ros2 or given["transport"] not in ("rclpy", "cyclonedds")):
+        raise InputError("--transport chooses how ROS 2 is reached", mend="Give --ros2, and rclpy or cyclonedds.")
+    if "timeout" in given and "lockstep" not in given:
+        raise InputError("--timeout is for lockstep", mend="Name the inputs to wait for with --lockstep.")
+    if ros1 or ros2:
+        return {"transport": "ros1" if ros1 else "ros2", **given}
+    if given:
+        raise InputError(f"--{next(iter(given)).replace('_', '-')} is for a live run", mend="Add --ros2 or --ros1.")
+    return None
 
 
 def scenario_path(given: str) -> Path:
@@ -68,10 +119,16 @@ def _progress() -> Iterator[Callable[[float, float], None]]:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
-        columns = ("{task.completed:,.1f} of {task.total:,.1f} s", BarColumn(), TaskProgressColumn())
+        columns = ("{task.description}", BarColumn(), TaskProgressColumn())
         with Progress(*columns, TimeRemainingColumn(), console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("", visible=False)
-            yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+            task = bar.add_task("", total=None, visible=False)
+            yield lambda done, total: bar.update(
+                task,
+                description=_so_far(done, total),
+                completed=done,
+                total=total if total < math.inf else None,
+                visible=True,
+            )
         return
     due = time.monotonic()
 
@@ -79,9 +136,13 @@ def _progress() -> Iterator[Callable[[float, float], None]]:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + _LOG_SECONDS
-            typer.echo(f"Running: {done:,.1f} of {total:,.1f} s", err=True)
+            typer.echo(f"Running: {_so_far(done, total)}", err=True)
 
     yield log
+
+
+def _so_far(done: float, total: float) -> str:
+    return f"{done:,.1f} s, until Ctrl-C" if total == math.inf else f"{done:,.1f} of {total:,.1f} s"
 
 
 def _summarize(result: "RunResult", solver_lines: list[str]) -> None:

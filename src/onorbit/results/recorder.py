@@ -14,13 +14,14 @@ from onorbit.base.errors import InputError, SimulationError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.devices.device import Output
 from onorbit.physics.tap import Tap
+from onorbit.results.commands import COMMAND, command_batches
 from onorbit.results.mcap_format import MAX_CHANNELS, MESSAGE_HEAD, Messages, checksum
 from onorbit.results.mcap_writer import McapWriter
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
 from onorbit.ros.messages import ros2_types
 from onorbit.ros.selection import match_topics
 from onorbit.ros.table import topic_table
-from onorbit.ros.topic import NANOSECONDS, Serializer, Topic, nanoseconds
+from onorbit.ros.topic import NANOSECONDS, Serializer, Subscription, Topic, nanoseconds
 from onorbit.simulation import Simulation
 
 # Reliable and transient local, so that `ros2 bag play` latches it. Numbers are the form that every ROS 2 release reads.
@@ -82,12 +83,16 @@ class _Stream:
 class Recorder:
     """Takes samples from now on, and holds them until `flush`. Topics of one source and rate share their samples."""
 
-    def __init__(self, sim: Simulation, choice: Choice, file: FileIO, info: RunInfo) -> None:
+    def __init__(
+        self, sim: Simulation, choice: Choice, file: FileIO, info: RunInfo, inputs: Sequence[Subscription] = ()
+    ) -> None:
         self.failure = ""  # why nothing more can be written
         self._path, types = file.name, ros2_types()
         schemas = {
             name: Schema(number, types.generate_msgdef(name, ros_version=2)[0].encode(), "ros2msg", name)
-            for number, name in enumerate(dict.fromkeys(topic.type for topic, _ in choice), 1)
+            for number, name in enumerate(
+                dict.fromkeys(row.type for row in (*(topic for topic, _ in choice), *inputs)), 1
+            )
         }
         self._streams = [
             _Stream(number, topic, rate, Serializer(types, topic)) for number, (topic, rate) in enumerate(choice, 1)
@@ -102,6 +107,12 @@ class Recorder:
             Channel(each.channel, each.topic.name, "cdr", self._about(each), schemas[each.topic.type].id)
             for each in self._streams
         ]
+        self._inputs = {each.name: number for number, each in enumerate(inputs, len(channels) + 1)}
+        self._commands: list[tuple[int, int, bytes]] = []  # channel, time in ns, message
+        channels += [
+            Channel(self._inputs[each.name], each.name, "cdr", _metadata(COMMAND, (), None), schemas[each.type].id)
+            for each in inputs
+        ]
         about = {"format": str(FORMAT), "definitions": checksum([*schemas.values(), *channels])}
         try:
             self.writer = McapWriter(file, list(schemas.values()), channels)
@@ -109,6 +120,9 @@ class Recorder:
         except OSError:
             self._detach(sample_now=False)
             raise
+
+    def add_command(self, topic: str, time: float, cdr: bytes) -> None:
+        self._commands.append((self._inputs[topic], round(time * NANOSECONDS), cdr))
 
     def flush(self) -> None:
         samples = {key: tap.drain() for key, tap in self._taps.items()}
@@ -119,6 +133,8 @@ class Recorder:
             if len(times[key]):
                 batches.append(Messages(stream.channel, times[key][:count], stream.serialize(samples[key])[:count]))
         self._streams = [stream for stream in self._streams if not stream.topic.latched]
+        batches += command_batches(self._commands)
+        self._commands.clear()
         try:
             self.writer.add_chunk(batches)
         except OSError as problem:
@@ -149,5 +165,9 @@ class Recorder:
     def _about(self, stream: _Stream) -> dict[str, str]:
         topic = stream.topic
         rate = None if topic.latched else self._taps[stream.tap_key].rate
-        about = json.dumps({"quantity": topic.quantity, "subjects": topic.subjects, "rate": rate})
-        return {"offered_qos_profiles": _LATCHED_QOS if topic.latched else "", INFO_RECORD: about}
+        return _metadata(topic.quantity, topic.subjects, rate, topic.latched)
+
+
+def _metadata(quantity: str, subjects: Sequence[str], rate: float | None, latched: bool = False) -> dict[str, str]:
+    about = json.dumps({"quantity": quantity, "subjects": subjects, "rate": rate})
+    return {"offered_qos_profiles": _LATCHED_QOS if latched else "", INFO_RECORD: about}

@@ -3,8 +3,8 @@
 import os
 import signal
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from io import FileIO
 from pathlib import Path
 from time import perf_counter
@@ -16,14 +16,12 @@ from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Choice, Recorder, choose_topics
 from onorbit.results.run_folder import RECORDING, SCENARIO, claim_folder
 from onorbit.results.run_info import MAX_REASON_LENGTH, Outcome, RunInfo, Status
-from onorbit.ros.topic import LAST_STAMP, NANOSECONDS
+from onorbit.results.stepper import Progress, Stepper
+from onorbit.ros.topic import LAST_STAMP, NANOSECONDS, Subscription
 from onorbit.simulation import Simulation, load
 
-# Both in wall time. Slices are short so that a flush is still in time when steps suddenly slow, as at a contact.
-_SLICE_SECONDS, _FLUSH_SECONDS = 0.001, 0.25
-_CHUNK_BYTES = 4_000_000
-
-Progress = Callable[[float, float], None]  # is given the simulated seconds done, and their total
+Ending = tuple[Status, str]  # with its reason
+Drive = Callable[[Recorder], Ending]  # advances a simulation that is being recorded
 
 
 @dataclass(frozen=True)
@@ -57,25 +55,65 @@ def run(
     course, unless `check` is false.
     """
     sim = load(sim_or_path) if isinstance(sim_or_path, str | os.PathLike) else sim_or_path
-    topics, info = choose_topics(sim), describe_run(sim, _checked_duration(sim, duration))
+    seconds = _checked_duration(sim, duration)
+
+    def drive(recorder: Recorder) -> Ending:
+        stepper = Stepper(sim, recorder, seconds, progress)
+        while not (ending := why_end(sim, stepper, interrupts)):
+            stepper.advance()
+            stepper.flush_if_due()
+        return ending
+
     with Interrupts() as interrupts:
-        folder, file = claim_folder(None if out is None else Path(out).expanduser(), info.name)
-        with file:
-            recorder = _start(sim, topics, info, folder, file)
-            outcome = _record(sim, recorder, info, interrupts, progress)
-        report_path, failure = _try_report(folder) if report else (None, "")
-    status, reason = outcome.status, outcome.reason
-    if failure and status in ("completed", "stopped"):
-        status, reason = "failed", failure
-    count = recorder.writer.message_count
-    result = RunResult(
-        folder, status, reason, outcome.end_time, outcome.wall_time, count, report_path, interrupts.caught
-    )
-    if check and result.signal is not None:
-        signal.raise_signal(result.signal)
-    if check and status == "failed":
-        raise SimulationError(f"{reason.rstrip('.')}. What was recorded is in {folder}.")
+        result = conclude(record(sim, out, seconds, drive), report, interrupts)
+    if check:
+        raise_if_cut_short(result)
     return result
+
+
+def record(
+    sim: Simulation,
+    out: str | os.PathLike[str] | None,
+    duration: float | None,
+    drive: Drive,
+    inputs: Sequence[Subscription] = (),
+) -> RunResult:
+    """Claim a folder and record `drive` in it, with a channel for each of the `inputs`."""
+    topics, info = choose_topics(sim), describe_run(sim, duration)
+    folder, file = claim_folder(None if out is None else Path(out).expanduser(), info.name)
+    with file:
+        recorder = _start(sim, topics, inputs, info, folder, file)
+        outcome = _record(sim, recorder, info, drive)
+    count = recorder.writer.message_count
+    return RunResult(folder, outcome.status, outcome.reason, outcome.end_time, outcome.wall_time, count, None, None)
+
+
+def why_end(sim: Simulation, stepper: Stepper, interrupts: Interrupts) -> Ending | None:
+    if sim.stop_reason is not None:
+        return "stopped", sim.stop_reason
+    if interrupts.caught is not None:
+        return "interrupted", interrupts.reason
+    return ("completed", "") if stepper.is_done else None
+
+
+def conclude(result: RunResult, report: bool, interrupts: Interrupts) -> RunResult:
+    """Write the report, if it is wanted, and note any signal so far."""
+    path, failure = _try_report(result.folder) if report else (None, "")
+    if failure and result.status in ("completed", "stopped"):
+        result = replace(result, status="failed", reason=failure)
+    return replace(result, report=path, signal=interrupts.caught)
+
+
+def raise_if_cut_short(result: RunResult) -> None:
+    if result.signal is not None:
+        signal.raise_signal(result.signal)
+    if result.status == "failed":
+        raise SimulationError(f"{result.reason.rstrip('.')}. What was recorded is in {result.folder}.")
+
+
+def check_duration(sim: Simulation, duration: float) -> None:
+    if not 0 <= duration <= LAST_STAMP - sim.time:
+        raise InputError(f"a run cannot last {duration:g} s", mend="Give a duration from 0 s to 68 years.")
 
 
 def _checked_duration(sim: Simulation, duration: float | None) -> float:
@@ -85,15 +123,16 @@ def _checked_duration(sim: Simulation, duration: float | None) -> float:
     duration = sim.scenario.duration if duration is None else duration
     if duration is None:
         raise InputError("is missing", sim.scenario.where("duration"), "Add this key, or give --duration in seconds.")
-    if not 0 <= duration <= LAST_STAMP - sim.time:
-        raise InputError(f"a run cannot last {duration:g} s", mend="Give a duration from 0 s to 68 years.")
+    check_duration(sim, duration)
     return float(duration)
 
 
-def _start(sim: Simulation, topics: Choice, info: RunInfo, folder: Path, file: FileIO) -> Recorder:
+def _start(
+    sim: Simulation, topics: Choice, inputs: Sequence[Subscription], info: RunInfo, folder: Path, file: FileIO
+) -> Recorder:
     try:
         (folder / SCENARIO).write_text(info.scenario, encoding="utf-8")
-        return Recorder(sim, topics, file, info)
+        return Recorder(sim, topics, file, info, inputs)
     except (OSError, OnorbitError) as problem:
         file.close()
         for name in (SCENARIO, RECORDING):
@@ -103,13 +142,11 @@ def _start(sim: Simulation, topics: Choice, info: RunInfo, folder: Path, file: F
         raise SimulationError(f"{folder}: the run cannot start: {problem.strerror}. Free some space.") from None
 
 
-def _record(
-    sim: Simulation, recorder: Recorder, info: RunInfo, interrupts: Interrupts, progress: Progress | None
-) -> Outcome:
+def _record(sim: Simulation, recorder: Recorder, info: RunInfo, drive: Drive) -> Outcome:
     started = perf_counter()
     status: Status = "failed"
     try:
-        status, reason = _advance(sim, recorder, info.duration, interrupts, progress)
+        status, reason = drive(recorder)
     except OnorbitError as problem:
         reason = str(problem)
     except BaseException as problem:  # from the user's own code: theirs to see, once the recording is safe
@@ -129,29 +166,6 @@ def _record(
         )
         recorder.finish(outcome)
     return outcome
-
-
-def _advance(
-    sim: Simulation, recorder: Recorder, duration: float, interrupts: Interrupts, progress: Progress | None
-) -> tuple[Status, str]:
-    total, done, count = round(duration / sim.step), 0, 1  # in steps
-    chunk_steps = max(1, int(_CHUNK_BYTES / max(recorder.bytes_per_second * sim.step, 1)))
-    while True:
-        recorder.flush()
-        if progress:
-            progress(done * sim.step, total * sim.step)
-        if done == total:
-            return "completed", ""
-        due, stop = perf_counter() + _FLUSH_SECONDS, min(total, done + chunk_steps)
-        while done < stop and (started := perf_counter()) < due:
-            steps = min(count, stop - done)
-            sim.advance(steps * sim.step)
-            done += steps
-            count = max(1, min(2 * count, int(steps * _SLICE_SECONDS / max(perf_counter() - started, 1e-9))))
-            if sim.stop_reason is not None:
-                return "stopped", sim.stop_reason
-            if interrupts.caught is not None:
-                return "interrupted", interrupts.reason
 
 
 def _try_report(folder: Path) -> tuple[Path | None, str]:

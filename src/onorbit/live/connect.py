@@ -1,0 +1,52 @@
+"""Finds the library that reaches ROS, or says how to install one."""
+
+import importlib
+import sys
+from importlib.util import find_spec
+
+from rosbags.typesys.store import Typestore
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.live.transport import Transport
+
+TRANSPORTS = ("ros2", "ros1", "rclpy", "cyclonedds")
+_DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages"  # which a virtual environment does not see
+_WHEEL = "run `pip install '.[ros2]'` in onorbit's folder, which needs no ROS"
+_MENDS = {
+    "rclpy": "Source the setup.bash of a ROS 2 built for this Python, or leave out --transport.",
+    "cyclonedds": f"Source the setup.bash of a ROS 2 built for this Python, or {_WHEEL}.",
+    "rospy": "Source ROS 1's setup.bash and run `pip install rospkg netifaces defusedxml`,"
+    " or run `apt install python3-rospy python3-std-srvs`.",
+}
+
+
+def choose_library(transport: str) -> str:
+    """Return the name of the library to use, once it is known to import."""
+    if transport not in TRANSPORTS:
+        raise InputError(f"'{transport}' is not a transport", mend=list_choices(transport, TRANSPORTS))
+    if transport == "ros1" and find_spec("rospy") is None and _DEBIAN_PACKAGES not in sys.path:
+        sys.path.append(_DEBIAN_PACKAGES)
+    libraries = {"ros2": ("rclpy", "cyclonedds"), "ros1": ("rospy",)}.get(transport, (transport,))
+    failures = []
+    for library in libraries:
+        try:
+            importlib.import_module(f"onorbit.live.{library}_transport")
+        except ImportError as problem:
+            failures.append(f"{library} cannot be imported ({problem})")
+        else:
+            return library
+    raise InputError(", and ".join(failures), mend=_MENDS[libraries[-1]])
+
+
+def connect(library: str, store: Typestore, network: bool) -> Transport:
+    if library == "rclpy":
+        from onorbit.live.rclpy_transport import RclpyTransport
+
+        return RclpyTransport(store, network)
+    if library == "cyclonedds":
+        from onorbit.live.cyclonedds_transport import CycloneTransport
+
+        return CycloneTransport(store, network)
+    from onorbit.live.rospy_transport import RospyTransport
+
+    return RospyTransport(store, network)

@@ -1,0 +1,156 @@
+"""ROS 2 through the user's own installation.
+
+An executor costs more for each message than a step does, and takes one message at a time. So this waits and takes as
+rclpy's executors do inside.
+"""
+
+import importlib
+import tempfile
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from rclpy.duration import Duration
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.utilities import get_rmw_implementation_identifier
+from rosbags.typesys.store import Typestore
+
+from onorbit.base.errors import InputError
+from onorbit.live.dds_settings import CYCLONE_ON_LOOPBACK, FAST_DDS_ON_LOOPBACK, domain_id
+from onorbit.live.transport import BATCH, LINGER_SECONDS, NODE_NAME, QUEUE_DEPTH, Message, Request, environment
+from onorbit.ros.topic import NANOSECONDS
+
+
+class _Publisher:
+    def __init__(self, publisher: Any) -> None:
+        self.send, self.subscriber_count = publisher.publish, publisher.get_subscription_count
+
+
+class _Subscriber:
+    def __init__(self, node: Node, topic: str, message_class: type) -> None:
+        self._node, self._topic, self._class = node, topic, message_class
+        self._open(ReliabilityPolicy.RELIABLE)
+
+    def take(self) -> list[Message]:
+        found: list[Message] = []
+        while len(found) < BATCH and (taken := self.handle.take_message(self._class, True)):
+            found.append(Message(self._topic, taken[0]))
+        return found
+
+    def publisher_count(self) -> int:
+        publishers, lossy = self._node.get_publishers_info_by_topic(self._topic), ReliabilityPolicy.BEST_EFFORT
+        # A reliable subscription hears nothing from a best-effort publisher.
+        if self._reliability != lossy and any(each.qos_profile.reliability == lossy for each in publishers):
+            self._node.destroy_subscription(self._subscription)
+            self._open(lossy)
+        return len(publishers)
+
+    def _open(self, reliability: ReliabilityPolicy) -> None:
+        self._reliability, qos = reliability, QoSProfile(depth=QUEUE_DEPTH, reliability=reliability)
+        self._subscription = self._node.create_subscription(self._class, self._topic, lambda _: None, qos, raw=True)
+        self.handle = self._subscription.handle
+
+
+class RclpyTransport:
+    def __init__(self, store: Typestore, network: bool) -> None:
+        self._store = store
+        domain, self._context = domain_id(), rclpy.Context()
+        try:
+            with tempfile.TemporaryDirectory() as folder, environment({} if network else _on_loopback(Path(folder))):
+                self._context.init([], domain_id=domain)
+                self._node = Node(NODE_NAME, context=self._context, enable_rosout=False, start_parameter_services=False)
+        except RuntimeError as problem:
+            mend = "Check that `ros2 topic list` works here, or try --transport cyclonedds."
+            raise InputError(f"rclpy cannot start a node: {problem}", mend=mend) from None
+        self._subscribers: list[_Subscriber] = []
+        self._services: dict[str, Any] = {}
+        self._waits: Any = None
+
+    def advertise(self, topic: str, type_name: str, depth: int, latched: bool) -> _Publisher | None:
+        if (message_class := self._message_class(type_name)) is None:
+            return None
+        qos = QoSProfile(depth=depth, durability=DurabilityPolicy["TRANSIENT_LOCAL" if latched else "VOLATILE"])
+        return _Publisher(self._node.create_publisher(message_class, topic, qos))
+
+    def subscribe(self, topic: str, type_name: str) -> _Subscriber | None:
+        if (message_class := self._message_class(type_name)) is None:
+            return None
+        self._subscribers.append(_Subscriber(self._node, topic, message_class))
+        self._waits = None
+        return self._subscribers[-1]
+
+    def serve(self, service: str, type_name: str) -> None:
+        if service_class := _installed(type_name):
+            self._services[service] = self._node.create_service(service_class, service, lambda _, response: response)
+            self._waits = None
+
+    def receive(self, timeout: float) -> list[Message | Request]:
+        if self._waits is None:
+            sizes = len(self._subscribers), 0, 0, 0, len(self._services), 0
+            self._waits = rclpy_implementation.WaitSet(*sizes, self._context.handle)
+        waits = self._waits
+        waits.clear_entities()
+        topics = [(waits.add_subscription(each.handle), each) for each in self._subscribers]
+        services = [(waits.add_service(each.handle), name) for name, each in self._services.items()]
+        waits.wait(int(timeout * NANOSECONDS))
+        found: list[Message | Request] = []
+        for index, subscriber in topics:
+            if waits.is_ready("subscription", index):
+                found += subscriber.take()
+        if waits.get_ready_entities("service"):
+            for name in (name for index, name in services if waits.is_ready("service", index)):
+                service = self._services[name]
+                if (header := service.handle.service_take_request(service.srv_type.Request)[1]) is not None:
+                    found.append(Request(name, partial(_reply, service, header)))
+        return found
+
+    def close(self) -> None:
+        deadline = time.monotonic() + LINGER_SECONDS
+        for publisher in self._node.publishers:
+            with suppress(RuntimeError):  # not every middleware can tell
+                publisher.wait_for_all_acked(Duration(seconds=max(0, deadline - time.monotonic())))
+        self._waits = None
+        self._node.destroy_node()
+        self._context.shutdown()
+
+    def _message_class(self, type_name: str) -> Any:
+        """A release may lack fields at the end, which its nodes skip. With other fields they would misread us."""
+        if (found := _installed(type_name)) is None:
+            return None
+        theirs, ours = list(found.get_fields_and_field_types()), self._store.fielddefs[type_name][1]
+        return found if theirs == [name for name, _ in ours[: len(theirs)]] else None
+
+
+def _on_loopback(folder: Path) -> dict[str, str | None]:
+    """ROS 2's own LOCALHOST range only stops the search: its sockets would still listen on every interface."""
+    middleware = get_rmw_implementation_identifier()
+    unset = dict.fromkeys(["ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"])
+    as_configured = {**unset, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT"}
+    if "fastrtps" in middleware:
+        (profile := folder / "loopback.xml").write_text(FAST_DDS_ON_LOOPBACK, encoding="utf-8")
+        names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+        return {**as_configured, **dict.fromkeys(names, str(profile)), "SKIP_DEFAULT_XML_FILE": "1"}
+    if "cyclonedds" in middleware:
+        return {**as_configured, "CYCLONEDDS_URI": CYCLONE_ON_LOOPBACK}
+    return {**unset, "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
+
+
+def _installed(type_name: str) -> Any:
+    package, kind, name = type_name.split("/")
+    try:
+        return getattr(importlib.import_module(f"{package}.{kind}"), name, None)
+    except ImportError:
+        return None
+
+
+def _reply(service: Any, header: Any, success: bool, text: str) -> None:
+    response = service.srv_type.Response()
+    if hasattr(response, "success"):
+        response.success, response.message = success, text
+    with suppress(RuntimeError):  # the client has gone
+        service.send_response(response, header)

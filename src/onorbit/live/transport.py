@@ -1,0 +1,73 @@
+"""What a run needs from ROS, whichever library reaches it. Messages cross this interface as ROS 2 CDR bytes."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+NODE_NAME = "onorbit"
+TRIGGER, EMPTY_SERVICE = "std_srvs/srv/Trigger", "std_srvs/srv/Empty"
+QUEUE_DEPTH = 1000  # messages that are kept for one topic, in or out
+BATCH = 50  # messages that one topic may hand over at a time, so that a flood holds up nothing else
+LINGER_SECONDS = 1.0  # for the last messages to reach their subscribers
+
+Reply = Callable[[bool, str], None]  # is given whether it worked, and a sentence
+
+
+@dataclass(frozen=True)
+class Message:
+    topic: str
+    cdr: bytes
+
+
+@dataclass(frozen=True)
+class Request:
+    service: str
+    reply: Reply
+
+
+class Publisher(Protocol):
+    def send(self, cdr: bytes) -> None:
+        """Never wait for a subscriber: one that is slow loses the oldest messages."""
+
+    def subscriber_count(self) -> int: ...
+
+
+class Subscriber(Protocol):
+    def publisher_count(self) -> int:
+        """Look at who publishes, and suit them where need be."""
+
+
+class Transport(Protocol):
+    """Used by one thread. `advertise` and `subscribe` return None for a type that the library cannot carry."""
+
+    def advertise(self, topic: str, type_name: str, depth: int, latched: bool) -> Publisher | None: ...
+
+    def subscribe(self, topic: str, type_name: str) -> Subscriber | None: ...
+
+    def serve(self, service: str, type_name: str) -> None: ...
+
+    def receive(self, timeout: float) -> list[Message | Request]:
+        """Return what has come, messages first, waiting up to `timeout` seconds if nothing has."""
+
+    def close(self) -> None: ...
+
+
+@contextmanager
+def environment(changes: Mapping[str, str | None]) -> Iterator[None]:
+    """ROS takes its network settings from environment variables alone. None unsets one."""
+
+    def put(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in changes}
+    put(changes)
+    try:
+        yield
+    finally:
+        put(before)
