@@ -6,6 +6,8 @@ from typing import Literal
 
 from onorbit.base.pose import Vector
 
+DENSITIES = {"vacuum": 0.0, "air": 1.204, "water": 1000.0}  # kg/m³: dry air at 20 °C and 101.3 kPa, and fresh water
+
 
 @dataclass(frozen=True)
 class Medium:

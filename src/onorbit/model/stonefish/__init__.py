@@ -1,0 +1,1 @@
+"""Reads the scenario files of the Stonefish simulator."""

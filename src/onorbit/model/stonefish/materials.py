@@ -1,0 +1,81 @@
+"""<materials>, which give density and friction, and <looks>, which give colour."""
+
+import colorsys
+from pathlib import Path
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.model.description import Material
+from onorbit.model.resources import MissingResource
+from onorbit.model.stonefish.data_files import DataFiles
+from onorbit.model.stonefish.node import Node
+
+DEFAULT_FRICTION = 1.0
+# kg/m³. A robot's own file seldom defines its materials, and counts on the names in Stonefish's examples.
+USUAL_DENSITIES = {"Neutral": 1000.0, "Rock": 3000.0, "Fiberglass": 1500.0, "Aluminium": 2710.0, "Steel": 7810.0}
+
+
+class Materials:
+    def __init__(self, scenario: Node, files: DataFiles) -> None:
+        self._densities: dict[str, float] = {}
+        self._frictions: dict[str, float] = {}
+        self._looks: dict[str, Material] = {}
+        for group in scenario.all("materials"):
+            for material in group.all("material"):
+                self._densities.setdefault(material.text("name"), material.size("density"))
+            for pair in group.child("friction_table").all("friction"):
+                self._read_friction(pair)
+        for group in scenario.all("looks"):
+            for look in group.all("look"):
+                self._looks.setdefault(look.text("name"), Material((*_color(look), 1.0), _texture(look, files)))
+
+    def density(self, body: Node) -> float:
+        material = body.child("material")
+        name = material.text("name")
+        if name in self._densities:
+            return self._densities[name]
+        if self._densities:
+            first, density = next(iter(self._densities.items()))
+            stand_in = f"as in Stonefish, the first one stands in: '{first}', of {density:g} kg/m³"
+        elif name in USUAL_DENSITIES:
+            density = USUAL_DENSITIES[name]
+            stand_in = f"it was given {density:g} kg/m³. Define <materials> to choose"
+        else:
+            mend = f"Define it in <materials>, or name the file that does. {list_choices(name, USUAL_DENSITIES)}"
+            raise InputError(f"material '{name}' is not defined", material.where, mend)
+        body.notes.add("repaired", f"material '{name}' is not defined, so {stand_in}", material.where)
+        return density
+
+    def friction(self, body: Node) -> float:
+        return self._frictions.get(body.child("material").text("name", ""), DEFAULT_FRICTION)
+
+    def look(self, body: Node) -> Material | None:
+        """As in Stonefish, a look that is not defined is the plain one."""
+        return self._looks.get(body.child("look").text("name", ""))
+
+    def _read_friction(self, pair: Node) -> None:
+        """A contact uses the smaller of its two shapes' coefficients, so each gets the largest in its row."""
+        coefficient = max(pair.number("static"), 0.0)
+        for name in (pair.text("material1"), pair.text("material2")):
+            self._frictions[name] = max(coefficient, self._frictions.get(name, 0.0))
+
+
+def _color(look: Node) -> tuple[float, float, float]:
+    if look.has("rgb"):
+        channels = look.vector("rgb")
+    elif look.has("hsv"):
+        hue, saturation, value = look.vector("hsv")
+        channels = colorsys.hsv_to_rgb(hue % 1, saturation, value)
+    else:
+        channels = look.for_each_axis("gray", 1.0)
+    red, green, blue = (min(max(channel, 0.0), 1.0) for channel in channels)
+    return red, green, blue
+
+
+def _texture(look: Node, files: DataFiles) -> Path | None:
+    if not (name := look.text("texture", "")):
+        return None
+    try:
+        return files.locate(look, "texture")
+    except MissingResource:
+        look.notes.add("ignored", f"the texture '{name}', which is missing", look.where)
+        return None

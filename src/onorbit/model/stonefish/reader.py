@@ -1,0 +1,85 @@
+"""<scenario> as a world. Its NED frame is the world frame, so z points down."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.model.context import ReadContext
+from onorbit.model.description import SCOPE, Joint, Model, World
+from onorbit.model.stonefish.data_files import DataFiles
+from onorbit.model.stonefish.environment import GRAVITY, read_medium
+from onorbit.model.stonefish.expansion import expand
+from onorbit.model.stonefish.geometry import Library
+from onorbit.model.stonefish.leftovers import report_leftovers
+from onorbit.model.stonefish.materials import Materials
+from onorbit.model.stonefish.node import Node
+from onorbit.model.stonefish.robots import read_robot
+from onorbit.model.stonefish.scenery import read_animated, read_dynamic, read_standing_sensor, read_static
+from onorbit.model.stonefish.sensors import contact_sensor
+from onorbit.model.xml_files import Element
+
+_BODIES = {"robot": read_robot, "dynamic": read_dynamic, "animated": read_animated, "static": read_static}
+
+
+def read_stonefish(root: Element, path: Path, context: ReadContext) -> World:
+    files = DataFiles(context, path.parent)
+    scenario = expand(root, path, files)
+    medium, library = read_medium(scenario.child("environment")), Library(files, Materials(scenario, files))
+    models: dict[str, Model] = {}
+    names = {
+        tag: [_add(read(node, library), models, node) for node in scenario.all(tag)] for tag, read in _BODIES.items()
+    }
+    for node in scenario.all("sensor"):
+        if model := read_standing_sensor(node):
+            _add(model, models, node)
+    for contact in scenario.all("contact"):
+        _watch(contact, models)
+    joints = tuple(_glue(scenario, models))
+    report_leftovers(scenario)
+    foremost = next(filter(None, names.values()), [])
+    robot = foremost[0] if len(foremost) == 1 else None
+    return World(
+        path.stem, tuple(models.values()), joints, gravity=GRAVITY, where=scenario.where, medium=medium, robot=robot
+    )
+
+
+def _add(model: Model, models: dict[str, Model], node: Node) -> str:
+    """Return its name. As in Stonefish, one that is taken gets a number."""
+    name, number = model.name, 0
+    while name in models:
+        number += 1
+        name = f"{model.name}{number}"
+    if number:
+        node.notes.add("repaired", f"the name '{model.name}' is taken, so this one is '{name}'", node.where)
+    models[name] = replace(model, name=name)
+    return name
+
+
+def _ends(pair: Node, models: dict[str, Model]) -> list[tuple[Model, str]]:
+    """Return the model and link of both bodies, the one that moves first."""
+    known = {f"{name}/{link.name}": (model, link.name) for name, model in models.items() for link in model.links}
+    known |= {name: (model, model.canonical_link) for name, model in models.items()}
+    ends = []
+    for body in (pair.child("first_body", "bodyA"), pair.child("second_body", "bodyB")):
+        if body.name not in known:
+            raise InputError(f"there is no body '{body.name}'", body.where, list_choices(body.name, known))
+        ends.append(known[body.name])
+    return sorted(ends, key=lambda end: end[0].static)
+
+
+def _watch(contact: Node, models: dict[str, Model]) -> None:
+    (model, link), (other, _) = _ends(contact, models)
+    models[model.name] = replace(model, sensors=(*model.sensors, contact_sensor(contact, link)))
+    text = f"contact '{contact.name}' reports all that touches '{link}', and not only '{other.name}'"
+    contact.notes.add("info", text, contact.where)
+
+
+def _glue(scenario: Node, models: dict[str, Model]) -> Iterator[Joint]:
+    for glue in scenario.all("glue"):
+        (model, link), (other, other_link) = _ends(glue, models)
+        if glue.flag("activated", True):
+            child, parent = f"{model.name}{SCOPE}{link}", f"{other.name}{SCOPE}{other_link}"
+            yield Joint(glue.name, "fixed", parent, child, model.pose, where=glue.where)
+        else:
+            glue.leave_out(f"glue '{glue.name}', which is not activated")

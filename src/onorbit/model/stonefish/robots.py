@@ -1,0 +1,84 @@
+"""<robot>: links, and joints whose origin is their child's frame as seen from their parent's."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+from onorbit.base.errors import InputError
+from onorbit.base.pose import IDENTITY, Pose, as_vector
+from onorbit.model.checks import check_joint_ends, check_unique
+from onorbit.model.description import Axis, Joint, Link, Model
+from onorbit.model.stonefish.actuators import read_actuators
+from onorbit.model.stonefish.bodies import read_body
+from onorbit.model.stonefish.geometry import Library
+from onorbit.model.stonefish.node import Node
+from onorbit.model.stonefish.sensors import read_sensors
+
+ANCHOR_JOINT = "fixed_base"
+
+
+def read_robot(robot: Node, library: Library) -> Model:
+    if not (base := robot.child("base_link")):
+        raise InputError(f"robot '{robot.name}' has no <base_link>", robot.where, "Make its first link one.")
+    links = [read_body(body, library) for body in (base, *robot.all("link"))]
+    joints = [_joint(joint) for joint in robot.all("joint")]
+    check_unique("link", links)
+    check_joint_ends(joints, [link.name for link in links])
+    poses, self_collide = _link_poses(links, joints), robot.flag("self_collisions", False)
+    joints = [replace(joint, pose=poses[joint.parent] @ joint.pose) for joint in joints]
+    actuators, rotors = read_actuators(robot, links, joints, library)
+    links = [
+        replace(link, pose=poses[link.name], self_collide=self_collide, visuals=(*link.visuals, *rotors[link.name]))
+        for link in links
+    ]
+    sensors = read_sensors(robot, robot.name, links, joints)
+    if robot.flag("fixed", False):
+        joints.append(Joint(ANCHOR_JOINT, "fixed", None, base.name, where=robot.where))
+    pose = robot.child("world_transform").pose
+    return Model(
+        robot.name,
+        tuple(links),
+        tuple(joints),
+        base.name,
+        pose,
+        sensors=sensors,
+        actuators=actuators,
+        where=robot.where,
+    )
+
+
+def _joint(joint: Node) -> Joint:
+    """It is posed in its parent's frame."""
+    kind = joint.choice("type", ("fixed", "revolute", "prismatic"))
+    ends, origin = (joint.child("parent").name, joint.child("child").name), joint.child("origin").pose
+    if kind == "fixed":
+        joint.accept()
+        return Joint(joint.name, "fixed", *ends, origin, where=joint.where)
+    direction, limits = joint.child("axis").vector("xyz"), joint.child("limits")
+    if not (length := math.hypot(*direction)):
+        raise InputError(f"the axis of joint '{joint.name}' has no length", joint.where, "Give one such as 0 0 1.")
+    lower, upper = limits.number("min", -math.inf), limits.number("max", math.inf)
+    if lower > upper:  # Stonefish's way to say that there are none
+        lower, upper = -math.inf, math.inf
+    damping = max(joint.child("damping").number("value", 0.0), 0.0)
+    axis = Axis(as_vector([part / length for part in direction]), lower, upper, damping=damping)
+    return Joint(joint.name, "revolute" if kind == "revolute" else "prismatic", *ends, origin, (axis,), 0, joint.where)
+
+
+def _link_poses(links: list[Link], joints: list[Joint]) -> dict[str | None, Pose]:
+    """The first joint to reach a link places it. Any other closes a loop."""
+    hanging_from = defaultdict(list)
+    for joint in joints:
+        hanging_from[joint.parent].append(joint)
+    poses: dict[str | None, Pose] = {links[0].name: IDENTITY}
+    reached = list(poses)
+    for parent in reached:
+        for joint in hanging_from[parent]:
+            if joint.child not in poses:
+                poses[joint.child] = poses[parent] @ joint.pose
+                reached.append(joint.child)
+    for link in links:
+        if link.name not in poses:
+            cause = f"no chain of joints leads from the base link to '{link.name}'"
+            raise InputError(cause, link.where, "Add a <joint> whose <child> it is, or remove it.")
+    return poses
