@@ -44,7 +44,10 @@ def test_a_dynamic_bias_obeys_the_gauss_markov_recursion(seconds):
 def test_drift_has_the_covariance_of_a_process_that_starts_at_zero():
     ticks = np.array([3, 50, 64, 130, 4090, 4096, 4110, 8192, 10**11])
     paths = np.array(
-        [drift(key, ticks, 100.0) for key in np.random.default_rng(0).integers(2**63, size=3000, dtype="u8")]
+        [
+            [drift(key, tick, 100.0) for tick in ticks]
+            for key in np.random.default_rng(0).integers(2**63, size=3000, dtype="u8")
+        ]
     )
     expected = np.exp(-abs(ticks[:, None] - ticks) / 100) - np.exp(-(ticks[:, None] + ticks) / 100)
     assert np.abs(paths.T @ paths / len(paths) - expected).max() < 4 * (2 / len(paths)) ** 0.5

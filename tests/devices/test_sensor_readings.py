@@ -77,6 +77,15 @@ def test_an_imu_feels_drag():
     assert read(sim, "imu").linear_acceleration == pytest.approx(drag / 4, abs=1e-14)
 
 
+def test_an_imu_feels_an_applied_force_and_the_joint_carries_its_share():
+    pair = robot(link("base", 3), link("tip"), joint("strut", "base", "tip", "fixed", xyz=(1, 0, 0)))
+    sim = simulate({"xml": pair, "sensors": IMU | {"load": {"type": "force_torque", "joint": "strut"}}})
+    sim.device("craft_tip_link").set_wrench(force=[2, 0, 0])
+    sim.advance(0.1)
+    assert read(sim, "imu").linear_acceleration == pytest.approx([0.5, 0, 0], abs=1e-12)
+    assert read(sim, "load").force == pytest.approx([1.5, 0, 0], abs=1e-12)
+
+
 def test_an_imu_on_a_driven_arm_reads_the_derivative_of_its_velocity():
     arm = robot(
         link("base", 5),
@@ -204,7 +213,7 @@ def test_the_free_hinges_of_a_loop_carry_no_torque_and_its_links_obey_newton():
     names = ("drive", "pin", "pivot", "closer")
     sensors = {name: {"type": "force_torque", "joint": name} for name in names}
     sensors["imu"] = {"type": "imu", "link": "rocker", "position": [0, 0.4, 0]}
-    sim = simulate({"xml": four_bar(), "angular_velocity": [0.5, -0.3, 0.2], "sensors": sensors})
+    sim = simulate({"xml": four_bar(), "angular_velocity": [0.5, -0.3, 0.2], "sensors": sensors}, step=1e-3)
     sim.joint("craft::drive").set_effort(0.5)
     sim.advance(0.3)
     found = {name: read(sim, name) for name in names}

@@ -60,7 +60,7 @@ def test_messages_have_their_rates_units_covariances_and_frames(recorded):
     assert fix["latitude"][-1] == np.degrees(sim.device("craft_gps_sensor").read().latitude)
     assert (fix["status.status"][0], fix["position_covariance"][0, 8], fix["position_covariance_type"][0]) == (0, 9, 2)
     assert recording["/fix/velocity"]["twist.covariance"][0, 14] == 0.25
-    assert recording["/craft/count"]["name"] == ("j",)
+    assert recording["/craft/count"].texts["name"] == ("j",)
     frames = static_transforms(sim)
     assert (frames["imu"], frames["load"], frames["head"]) == (
         ("base", (1, 2, 3)),
@@ -68,7 +68,7 @@ def test_messages_have_their_rates_units_covariances_and_frames(recorded):
         ("base", (0, 0, 0)),
     )
     for topic in ("/craft/imu", "/fix", "/fix/velocity", "/craft/load", "/craft/touch", "/craft/count"):
-        assert recording[topic]["header.frame_id"] in frames
+        assert recording[topic].texts["header.frame_id"] in frames
 
 
 def test_copies_of_a_model_get_their_own_topics_and_frames():

@@ -62,7 +62,7 @@ class Imu(SensorDevice):
         falling = self._environment.medium.gravity - motions.channel
         if self._has_field:
             origin, with_j2 = motions.orbit[:, POSITION], self._environment.gravity == "j2"
-            here, there = gravity.acceleration(np.stack([origin + motions.own[:, POSITION], origin]), with_j2)
+            here, there = gravity.acceleration(np.array([origin + motions.own[:, POSITION], origin]), with_j2)
             falling += here if self._is_powered else here - there
         return falling
 

@@ -39,8 +39,8 @@ class Motions:
     """A batch from the probe, in world axes. `own` and `orbit` are motion rows."""
 
     def __init__(self, time: Any, rows: Array) -> None:
-        self.time = time
-        self.own, self.orbit, self.acceleration, self.channel = np.split(rows, [_ORBIT, _ACCELERATION, _CHANNEL], 1)
+        self.time, self.own, self.orbit = time, rows[:, :_ORBIT], rows[:, _ORBIT:_ACCELERATION]
+        self.acceleration, self.channel = rows[:, _ACCELERATION:_CHANNEL], rows[:, _CHANNEL:]
 
 
 def motion_output(

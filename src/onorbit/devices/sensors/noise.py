@@ -12,7 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onorbit.devices.sensors.random_access import drift, normals
+from onorbit.base.block import FloatRows, Floats
+from onorbit.base.kernel import kernel
+from onorbit.devices.sensors.random_access import drift, normal
 from onorbit.devices.sensors.settings import Noise
 
 Real = TypeVar("Real", bound=np.floating[Any])
@@ -40,56 +42,44 @@ class NoiseStream:
             white = self.generator(time).standard_normal(values.shape, np.float32)
             white *= noise.stddev
             values += white
-        if offset := float(self.channels([noise]).offsets([time])[0, 0]):
+        common = self.channels([noise.model_copy(update={"stddev": 0.0, "precision": 0.0})])
+        if offset := float(common([time], np.zeros((1, 1)))[0, 0]):
             values += offset
         if noise.precision:
-            values[...] = _rounded(values, noise.precision)
+            values[...] = np.rint(values / noise.precision) * noise.precision
 
     def _keys(self, count: int) -> NDArray[np.uint64]:
-        """Return (3, count) keys: of the white noise, the bias and the drift."""
+        """Return (count, 3) keys: of the white noise, the bias and the drift."""
         digest = hashlib.shake_128(f"{self._seed}\n{self._name}".encode(errors="replace")).digest(24 * count)
-        return np.frombuffer(digest, "<u8").reshape(count, 3).T.astype(np.uint64, order="C")
+        return np.frombuffer(digest, "<u8").reshape(count, 3).astype(np.uint64)
 
 
 class NoisyChannels:
     def __init__(self, noises: Sequence[Noise], keys: NDArray[np.uint64], step: float) -> None:
-        self._noises, self._step = noises, step
-        self._white_keys, bias_keys, self._drift_keys = keys
-        self._stddev = np.array([noise.stddev for noise in noises])
-        self._bias = np.array([noise.mean for noise in noises])
-        if any(noise.bias_mean or noise.bias_stddev for noise in noises):
-            sizes, signs = normals(bias_keys, np.arange(2))
-            drawn = [noise.bias_mean + noise.bias_stddev * size for noise, size in zip(noises, sizes, strict=True)]
-            self._bias += np.copysign(1.0, signs) * drawn
-        self._is_silent = all(noise == Noise() for noise in noises)
+        self._keys, self._step = keys, step
+        self._settings = np.array([[value for _, value in noise] for noise in noises])
+        self._is_silent = not self._settings.any()
 
     def __call__(self, time: ArrayLike, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return (n, channels) readings of true values, at n times."""
         if self._is_silent:
             return values
-        noisy = values + self.offsets(time)
-        if self._stddev.any():
-            noisy += self._stddev * normals(self._white_keys, self._ticks(time))
-        for column, noise in enumerate(self._noises):
-            if noise.precision:
-                noisy[:, column] = _rounded(noisy[:, column], noise.precision)
-        return noisy
-
-    def offsets(self, time: ArrayLike) -> NDArray[np.float64]:
-        """Return the mean, the bias and its drift together, as (n, channels)."""
-        ticks = self._ticks(time)
-        offsets = np.tile(self._bias, (len(ticks), 1))
-        for column, noise in enumerate(self._noises):
-            if noise.dynamic_bias_stddev:
-                settling = noise.dynamic_bias_correlation_time
-                spread = noise.dynamic_bias_stddev * math.sqrt(settling / 2)
-                offsets[:, column] += spread * drift(self._drift_keys[column], ticks, settling / self._step)
-        return offsets
-
-    def _ticks(self, time: ArrayLike) -> NDArray[np.int64]:
-        ticks: NDArray[np.int64] = np.rint(np.divide(time, self._step)).astype(np.int64)
-        return ticks
+        readings = np.array(values, order="C")
+        _add_noise(self._settings, self._keys, self._step, np.array(time, float), readings)
+        return readings
 
 
-def _rounded(values: NDArray[Any], precision: float) -> NDArray[Any]:
-    return np.rint(values / precision) * precision
+@kernel
+def _add_noise(settings: FloatRows, keys: NDArray[np.uint64], step: float, times: Floats, readings: FloatRows) -> None:
+    """A row of `settings` is the fields of `Noise`, in their order."""
+    for column in range(len(settings)):
+        mean, stddev, bias_mean, bias_stddev, wander, settling, precision = settings[column]
+        white_key, bias_key, drift_key = keys[column]
+        bias = mean + math.copysign(1.0, normal(bias_key, 1)) * (bias_mean + bias_stddev * normal(bias_key, 0))
+        for row in range(times.size):
+            tick, reading = round(times[row] / step), readings[row, column] + bias
+            if stddev:
+                reading += stddev * normal(white_key, tick)
+            if wander:
+                reading += wander * math.sqrt(settling / 2) * drift(drift_key, tick, settling / step)
+            readings[row, column] = np.rint(reading / precision) * precision if precision else reading
