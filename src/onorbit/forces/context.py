@@ -1,13 +1,27 @@
 """What a force is given when it is made."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from onorbit.base.errors import Location
 from onorbit.base.notes import Notes
 from onorbit.environment.atmosphere import Atmosphere
 from onorbit.environment.medium import Medium
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.timetable import TimetableWriter
+
+Trim = Literal["none", "model", "links"]
+
+
+@dataclass(frozen=True)
+class Fluid:
+    """How the models take to air or water."""
+
+    drag_coefficient: float | None  # None: each shape's own
+    added_mass: float  # a factor on that of ideal flow
+    trim: Trim | Mapping[str, Trim]  # for all models, or by name
+    trim_where: Location
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,7 @@ class Environment:
     ray_density: float
     recast_every_step: bool
     medium: Medium
+    fluid: Fluid
 
 
 @dataclass(frozen=True)

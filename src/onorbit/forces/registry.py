@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from onorbit.forces.context import ForceContext
 from onorbit.forces.drag import make_drag
 from onorbit.forces.gravity import make_gravity
 from onorbit.forces.solar_pressure import make_solar_pressure
-from onorbit.physics.hooks import Load
+from onorbit.physics.hooks import Component, Load
 
 # Each returns None if the force is switched off or has nothing to act on.
 FORCES: dict[str, Callable[[ForceContext], Load | None]] = {
@@ -16,5 +18,19 @@ FORCES: dict[str, Callable[[ForceContext], Load | None]] = {
 }
 
 
-def make_forces(context: ForceContext) -> Iterator[Load]:
+def make_forces(context: ForceContext) -> Iterator[Component]:
+    """Those of a medium are there only where they act, and only then are their modules loaded."""
     yield from filter(None, (make(context) for make in FORCES.values()))
+    medium = context.environment.medium
+    if any(medium.gravity):
+        from onorbit.forces.weight import Weight
+
+        yield Weight(gravity=np.array(medium.gravity))
+    if medium.density:
+        from onorbit.forces.fluid.loads import fluid_components
+
+        yield from fluid_components(context)
+    if any(placement.description.animation for placement in context.mechanism.placements):
+        from onorbit.forces.animation import playbacks
+
+        yield from playbacks(context.mechanism)

@@ -6,10 +6,10 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from onorbit.base.notes import Notes
 from onorbit.environment.atmosphere import Nrlmsis, Ussa76
-from onorbit.environment.medium import Medium
 from onorbit.forces.context import Environment
 from onorbit.model.description import World
 from onorbit.scenario.document import Document
+from onorbit.scenario.medium_section import MediumKeys, read_fluid, read_medium
 from onorbit.scenario.orbit_section import OrbitSetup
 from onorbit.scenario.validation import KeyProblem, Section
 
@@ -27,14 +27,13 @@ class RaysSection(Section):
     every_step: bool = False
 
 
-class EnvironmentSection(Section):
+class EnvironmentSection(MediumKeys):
     gravity: Literal["point_mass", "j2", "none"] = "point_mass"
     relative_motion: bool = True
     gravity_gradient: bool = True
     drag: bool = True
     solar_pressure: bool = False
     contacts: bool = True
-    medium: Literal["vacuum"] = "vacuum"
     atmosphere: Literal["ussa76"] | NrlmsisSection = "ussa76"
     dynamic_pressure_factor: PositiveFloat = 0.5
     reflectivity_coefficient: Annotated[float, Field(ge=0, le=2)] = 1.3
@@ -52,19 +51,25 @@ class EnvironmentSection(Section):
 def read_environment(
     keys: EnvironmentSection, orbit: OrbitSetup, world: World | None, document: Document, notes: Notes
 ) -> Environment:
-    if world:
-        fields = {"gravity": world.gravity, "wind": world.wind, "magnetic field": world.magnetic_field}
-        if dropped := [name for name, vector in fields.items() if any(vector)]:
-            text = f"the world's {' and '.join(dropped)}: in orbit there is only the scenario's environment"
-            notes.add("ignored", text, world.where)
+    in_orbit = not orbit.orbit.is_free_space
+    medium = read_medium(keys, in_orbit, world, document, notes)
+    is_outside = medium.name == "vacuum"
+    if in_orbit and not is_outside:
+        text = "air in orbit is a cabin's: it is at rest in lvlh, and keeps off the atmosphere's drag and the sunlight"
+        notes.add("info", text, document.where(["environment", "medium"]))
     air = keys.atmosphere
     return Environment(
-        **keys.model_dump(exclude={"contacts", "medium", "atmosphere", "rays"}),
+        **keys.model_dump(
+            exclude={"contacts", "drag", "solar_pressure", "atmosphere", "rays", *MediumKeys.model_fields}
+        ),
+        drag=keys.drag and is_outside,
+        solar_pressure=keys.solar_pressure and is_outside,
         atmosphere=Ussa76() if air == "ussa76" else Nrlmsis(air.f107, air.f107a, air.ap),
         drag_coefficient=orbit.drag_coefficient,
         atmosphere_angular_velocity=orbit.atmosphere_angular_velocity,
         ray_geometry=keys.rays.geometry,
         ray_density=keys.rays.density,
         recast_every_step=keys.rays.every_step,
-        medium=Medium(),
+        medium=medium,
+        fluid=read_fluid(keys.fluid, document),
     )

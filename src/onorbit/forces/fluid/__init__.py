@@ -1,0 +1,1 @@
+"""Buoyancy, drag and added mass in air or water."""
