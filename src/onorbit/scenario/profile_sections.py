@@ -1,8 +1,16 @@
 """The scenario keys of profiles. Those of an export are the arguments of the `Profile` method that makes it."""
 
-from typing import Literal, Self
+import reprlib
+from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from onorbit.devices.profiles.arguments import DEFAULT_TIMEOUT
 from onorbit.scenario.validation import KeyProblem, Section
@@ -11,6 +19,16 @@ from onorbit.scenario.validation import KeyProblem, Section
 class ExportSection(Section):
     rate: PositiveFloat | None = None
     timeout: PositiveFloat | Literal["never"] = DEFAULT_TIMEOUT
+
+    @field_validator("timeout", mode="wrap")
+    @classmethod
+    def _name_both_forms(cls, given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(given)
+        except ValidationError:
+            raise KeyProblem(
+                f"{reprlib.repr(given)} is not a timeout", "Give a positive time in s, or `never`."
+            ) from None
 
 
 class LinkExportSection(ExportSection):

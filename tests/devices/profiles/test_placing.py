@@ -100,3 +100,13 @@ def test_a_bad_pose_moves_nothing(keys, message):
     with pytest.raises(InputError, match=message):
         device.set_pose(**{"position": [5, 5, 5]} | keys)
     assert flat(device.read()).tolist() == before.tolist()
+
+
+def test_only_a_latched_target_is_taken_along():
+    body = robot(link("body"))
+    sim = simulate({"xml": body, "grippers": {"hand": {"frame": "body"}}}, {"xml": body, "position": [5, 0, 0]})
+    sim.device("craft").set_pose([5, 0, 0])
+    sim.device("craft_hand").arm("craft1::body")
+    sim.advance(0.1)
+    sim.device("craft").set_pose([0, 7, 0], TURN)
+    assert sim.device("craft1").read().position == pytest.approx([0, 7, 0])

@@ -97,7 +97,7 @@ def test_names_that_clash_or_are_not_identifiers():
         ({"file": "absent.yaml"}, "base.file: cannot find"),
         (PROFILE | {"links": {"x": {"from_frame": "craft::top"}}}, "x.from_frame: .* Did you mean 'craft::tip'"),
         (PROFILE | {"links": {"x": {"from_frame": "tip", "to_frame": "lvhl"}}}, "x.to_frame: .* Did you mean 'lvlh'"),
-        (PROFILE | {"links": {"x": {"from_frame": "tip", "timeout": 0}}}, "x.timeout: "),
+        (PROFILE | {"links": {"x": {"from_frame": "tip", "timeout": 0}}}, "x.timeout: 0 is not a timeout.*or `never`"),
         (PROFILE | {"links": {"arm": {"from_frame": "tip"}}}, "joints.arm: .* has a device 'arm' already"),
         (PROFILE | {"links": {"tip_link": {"from_frame": "tip"}}}, "links.tip_link: .*'craft_tip_link' already"),
         (PROFILE | {"joints": {"x": {"joint_names": ["k"]}}}, "x.joint_names: 'craft' has no moving joint 'k'"),
@@ -121,3 +121,12 @@ def test_another_models_name_is_not_taken_for_the_one_in_the_file():
         simulate({"name": "solo", "xml": CRAFT}).add_profile("p", "solo").export_link("x", "craft::tip").from_frame
         == "solo::tip"
     )
+
+
+def test_a_profile_has_its_models_actuators_and_grippers():
+    wheel = {"name": "z", "axis": [0, 0, 1], "inertia": 0.1, "max_torque": 1, "max_speed": 100}
+    fitted = {"xml": CRAFT, "wheels": [wheel], "grippers": {"hand": {"frame": "tip"}}}
+    sim = simulate(fitted, fitted | {"name": "craft_2"})
+    first, second = sim.add_profile("first", "craft"), sim.add_profile("second", "craft", instance="craft_2")
+    assert set(first.devices) == set(second.devices) >= {"craft_wheels", "craft_hand"}
+    assert not set(first.devices.values()) & set(second.devices.values())
