@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from onorbit.base.block import FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, load, norm, quaternion_product, store
+from onorbit.forces.context import ForceContext
 from onorbit.model.description import Animation
 from onorbit.physics.hooks import Component, Hook
-from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.mujoco_calls import mj_factorM
 from onorbit.physics.scene import LOCATED, PLACE, STAGE, Scene
 
@@ -36,14 +36,18 @@ class Playback(Component):
         return [Hook(PLACE, _follow), Hook(LOCATED, _make_heavy), Hook(STAGE, _accelerate)]
 
 
-def playbacks(mechanism: Mechanism) -> Iterator[Playback]:
+def playbacks(context: ForceContext) -> Iterator[Playback]:
     from scipy.spatial.transform import Rotation
 
-    model = mechanism.model
+    mechanism, model = context.mechanism, context.mechanism.model
     for placement, start in zip(mechanism.placements, mechanism.model_poses, strict=True):
         animation, joint = placement.description.animation, model.body_jntadr[mechanism.links[placement.root_link].body]
         if animation is None or joint < 0 or model.jnt_type[joint] != mujoco.mjtJoint.mjJNT_FREE:
             continue
+        if not context.environment.animations:
+            text = f"the path of '{placement.name}', which stays at its start. `environment.animations: true` plays it"
+            context.notes.add("ignored", text, placement.description.where)
+            animation = Animation((0.0, 1.0), animation.poses[:1] * 2, "linear", "onetime")
         poses = [start @ animation.poses[0].inverse() @ pose for pose in animation.poses]
         turns, dof = Rotation.from_quat([pose.orientation for pose in poses]), model.jnt_dofadr[joint]
         yield Playback(

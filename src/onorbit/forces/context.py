@@ -41,6 +41,7 @@ class Environment:
     recast_every_step: bool
     medium: Medium
     fluid: Fluid
+    animations: bool  # whether animated bodies follow their paths
 
 
 @dataclass(frozen=True)

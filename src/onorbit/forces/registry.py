@@ -33,4 +33,4 @@ def make_forces(context: ForceContext) -> Iterator[Component]:
     if any(placement.description.animation for placement in context.mechanism.placements):
         from onorbit.forces.animation import playbacks
 
-        yield from playbacks(context.mechanism)
+        yield from playbacks(context)

@@ -34,6 +34,7 @@ class EnvironmentSection(MediumKeys):
     drag: bool = True
     solar_pressure: bool = False
     contacts: bool = True
+    animations: bool = False
     atmosphere: Literal["ussa76"] | NrlmsisSection = "ussa76"
     dynamic_pressure_factor: PositiveFloat = 0.5
     reflectivity_coefficient: Annotated[float, Field(ge=0, le=2)] = 1.3

@@ -1,0 +1,30 @@
+"""The variants that a scenario's `compare` names. Each is run after it, into a folder of its own."""
+
+from dataclasses import replace
+
+from onorbit.base.errors import InputError
+from onorbit.base.notes import Notes
+from onorbit.results.report.comparison import VARIANT_NAME
+from onorbit.scenario.scenario import scenario_of
+from onorbit.simulation import Simulation
+
+MAX_VARIANTS = 7  # with the scenario itself, as many as a chart has colours
+
+
+def load_variants(sim: Simulation) -> dict[str, Simulation]:
+    """Load them all first, so that a fault in one is told before anything has run."""
+    scenario, variants = sim.scenario, {}
+    if len(scenario.keys.compare) > MAX_VARIANTS:
+        cause = f"has more variants than the limit of {MAX_VARIANTS}"
+        raise InputError(cause, scenario.where("compare"), "Run the others by themselves, with --set.")
+    alone = {key: value for key, value in scenario.document.data.items() if key != "compare"}
+    for name, overrides in scenario.keys.compare.items():
+        if not VARIANT_NAME.fullmatch(name):
+            raise InputError("cannot name a folder", scenario.where("compare", name), "Use letters, digits, _ and -.")
+        changes = [(key, value, scenario.where("compare", name, key)) for key, value in overrides.items()]
+        document, notes = replace(scenario.document, data=alone).with_values(changes), Notes()
+        if document.get(["compare"]):
+            raise InputError("a variant has no variants of its own", document.where(["compare"]), "Remove this key.")
+        variants[name] = Simulation(scenario_of(document, notes), notes)
+        variants[name].advance(sim.time)
+    return variants
