@@ -86,6 +86,27 @@ def test_an_imu_feels_an_applied_force_and_the_joint_carries_its_share():
     assert read(sim, "load").force == pytest.approx([1.5, 0, 0], abs=1e-12)
 
 
+@pytest.mark.parametrize(("root", "medium"), [("fixed", "water"), ("free", "vacuum"), ("free", "water")])
+def test_in_a_tank_an_imu_feels_all_but_its_weight(root, medium):
+    mass, displaced, g = 900, 1000 * 4 / 3 * np.pi * 0.5**3, 9.81
+    ball = link("ball", mass, (90, 90, 90), shape='<sphere radius="0.5"/>')
+    sensors = IMU | {"load": {"type": "force_torque", "joint": "eye"}}
+    craft = {"xml": robot(link("hook", 0), ball, joint("eye", "hook", "ball", "fixed")), "position": [0, 0, -5]}
+    environment = {"medium": medium, "uniform_gravity": [0, 0, -g], "fluid": {"density": 1000}}
+    sim = simulate(craft | {"root": root, "sensors": sensors}, environment=environment)
+    sinking = 0 if root == "fixed" else g if medium == "vacuum" else g * (mass - displaced) / (mass + displaced / 2)
+    assert read(sim, "imu").linear_acceleration == pytest.approx([0, 0, g - sinking], abs=1e-6)
+    assert read(sim, "load").force == pytest.approx([0, 0, (root == "fixed") * g * (displaced - mass)], abs=1e-3)
+
+
+def test_an_imu_feels_thrust():
+    thruster = {"name": "main", "direction": [1, 0, 0], "max_thrust": 2}
+    sim = simulate({"xml": BALL, "sensors": IMU, "thrusters": [thruster]})
+    sim.device("craft::thrusters").set([1])
+    sim.advance(0.1)
+    assert read(sim, "imu").linear_acceleration == pytest.approx([0.5, 0, 0], abs=1e-12)
+
+
 def test_an_imu_on_a_driven_arm_reads_the_derivative_of_its_velocity():
     arm = robot(
         link("base", 5),

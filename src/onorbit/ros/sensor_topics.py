@@ -1,6 +1,7 @@
 """The topics of the sensors that cast no rays."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -132,7 +133,8 @@ def _encoder(names: SensorNames, sim: Simulation) -> Iterator[Topic]:
         return {key: np.reshape(getattr(batch, key), (-1, len(joints))) for key in ("position", "velocity")}
 
     zeros = [0.0] * len(joints)
-    yield _topic(names, "sensor_msgs/msg/JointState", "encoder", values, name=joints, position=zeros, velocity=zeros)
+    topic = _topic(names, "sensor_msgs/msg/JointState", "encoder", values, name=joints, position=zeros, velocity=zeros)
+    yield replace(topic, subjects=names.device.coordinates)
 
 
 _TOPICS: dict[type, Callable[[SensorNames, Simulation], Iterator[Topic]]] = {
