@@ -7,6 +7,7 @@ import typer
 
 from onorbit import __version__
 from onorbit.base.errors import InputError, OnorbitError
+from onorbit.cli.convert import convert_launch
 from onorbit.cli.export import export_run
 from onorbit.cli.inspect import inspect_model
 from onorbit.cli.orbit import show_orbit
@@ -23,6 +24,7 @@ app.command("orbit")(show_orbit)
 app.command("export")(export_run)
 app.command("report")(report_run)
 app.command("recover")(recover_run)
+app.command("convert")(convert_launch)
 
 
 def _show_version(asked: bool) -> None:

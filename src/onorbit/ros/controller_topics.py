@@ -25,7 +25,9 @@ from onorbit.simulation import Simulation
 def topics(sim: Simulation) -> Iterable[Topic]:
     """None is recorded unless it is asked for, since they repeat what other topics hold."""
     rows = (*_state_topics(sim), *description_topics(sim), *_namespaced_topics(sim))
-    return [replace(row, recorded_by_default=False) for row in rows]
+    remap = sim.scenario.keys.ros.remap
+    taken = set(remap.values()) - set(remap)  # a remap to such a name does the same job
+    return [replace(row, recorded_by_default=False) for row in rows if row.name not in taken]
 
 
 def subscriptions(sim: Simulation) -> Iterable[Subscription]:

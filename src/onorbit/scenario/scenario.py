@@ -20,6 +20,8 @@ from onorbit.scenario.recording_section import RecordingSection
 from onorbit.scenario.schema import DEFAULT_STEP, ScenarioSection
 from onorbit.scenario.validation import validate
 
+LAUNCH_DURATION = 60.0  # s: a launch file gives none
+
 _MODEL_SUFFIXES = (".urdf", ".xacro", ".sdf", ".world", ".scn")
 
 
@@ -38,7 +40,7 @@ class Scenario:
 
     @property
     def duration(self) -> float | None:
-        return self.keys.duration
+        return LAUNCH_DURATION if self.keys.duration is None and is_launch_file(self.path) else self.keys.duration
 
     @property
     def seed(self) -> int:
@@ -87,12 +89,22 @@ class Scenario:
         return data
 
 
+def is_launch_file(path: Path) -> bool:
+    return path.name.lower().endswith((".launch", ".launch.xml"))
+
+
 def read_scenario(
     path: Path, overrides: Mapping[str, Any], notes: Notes, custom_orbit: ReferenceOrbit | None = None
 ) -> Scenario:
     if path.suffix.lower() in _MODEL_SUFFIXES:
         mend = f"Name it in a scenario, as `models: [{{file: {path.name}}}]` or `world:`, or try `onorbit inspect`."
         raise InputError("is a model or world, not a scenario", Location(path), mend)
+    if path.name.lower().endswith((".launch.py", "_launch.py")):
+        raise InputError("is a ROS 2 launch file, and only ROS 1's are read", Location(path), "Write a scenario.")
+    if is_launch_file(path):
+        from onorbit.scenario.launch.translation import read_launch_document
+
+        return scenario_of(read_launch_document(path, overrides, notes), notes, custom_orbit)
     return scenario_of(read_document(path.absolute(), notes).with_overrides(overrides), notes, custom_orbit)
 
 

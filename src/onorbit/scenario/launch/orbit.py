@@ -1,0 +1,34 @@
+"""The orbit that OnOrbitROS's publisher node would read from its parameters."""
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.base.notes import Notes
+from onorbit.scenario.launch.draft import Draft
+from onorbit.scenario.launch.nodes import Node
+from onorbit.scenario.launch.parameters import Parameters, key_path
+from onorbit.scenario.orbit_section import ORBIT_TYPES
+from onorbit.scenario.orbit_types.keys import OrbitKeys
+
+_MISSPELT = ("semi_major_axix", "rate_argument_Of_perigee")
+
+
+def write_orbit(node: Node, parameters: Parameters, draft: Draft, notes: Notes) -> None:
+    """The keys in the node's namespace are taken, and then its private ones."""
+    is_fixed = node.type.startswith("fix")
+    kinds = [ORBIT_TYPES["fixed"]] if is_fixed else ORBIT_TYPES.values()
+    known = dict.fromkeys([*(key for kind in kinds for key in kind.model_fields), *(() if is_fixed else _MISSPELT)])
+    draft.set(("orbit",), {"type": "fixed"} if is_fixed else {}, node.where)
+    for space in map(key_path, (node.namespace, node.name)):
+        given = parameters.document.get(space)
+        for key, value in given.items() if isinstance(given, dict) else ():
+            where = parameters.document.where((*space, key))
+            if key in known:
+                draft.set(("orbit", key), value, where)
+            elif space and isinstance(value, int | float | str):  # the root namespace is everyone's
+                notes.add("warning", f"is no key of this orbit, and is ignored. {list_choices(key, known)}", where)
+    if all(key in OrbitKeys.model_fields for key in draft.document.data["orbit"]):
+        parameters.raise_if_unreadable(node.name)
+        if not is_fixed:
+            mend = f'Load an orbit file into {node.namespace}, with <rosparam command="load" file="..."/>.'
+            raise InputError("the orbit's publisher has no orbit among its parameters", node.where, mend)
+    if node.namespace != "/":
+        draft.set(("ros", "orbit_namespace"), node.namespace, node.where)
