@@ -49,7 +49,7 @@ def gather_actuators(model: Model, keys: ActuatorKeys, where: Where, notes: Note
         if not matches:
             thrusters.append(_new_thruster(entry, root, in_file, at))
     tanks = declared.tanks + tuple(
-        Tank(**(dict(tank) | {"link": tank.link or root}), where=where("tanks", index))
+        Tank(tank.name, tank.link or root, tank.propellant, tank.position, tank.radius, where("tanks", index))
         for index, tank in enumerate(keys.tanks)
     )
     wheels = declared.wheels + tuple(
@@ -71,7 +71,8 @@ def _new_thruster(
     entry: RocketSection | PropellerSection, root: str, in_file: list[str], at: Where
 ) -> Propeller | Rocket:
     kind = Rocket if isinstance(entry, RocketSection) else Propeller
-    given = {"name": entry.name, "link": root, "rotor": parts.InstantRotor(), "where": at()} | _fields(entry, IDENTITY)
+    given: dict[str, Any] = {"name": entry.name, "link": root, "rotor": parts.InstantRotor(), "where": at()}
+    given |= _fields(entry, IDENTITY)
     fields = {field.name: field for field in dataclasses.fields(kind)}
     lacking = [name for name, field in fields.items() if name not in given and field.default is dataclasses.MISSING]
     for key in (*lacking, *["direction"] * (entry.direction is None)):

@@ -28,17 +28,16 @@ class Robot:
 
     def topics(self, kind: str, state: str | None = None, commands: str | None = None) -> TopicNames:
         """The scenario's win over the file's, and those over the given defaults, which go below the model's name."""
-        sides = (
-            (self.keys.ros_publisher, self.actuators.published),
-            (self.keys.ros_subscriber, self.actuators.subscribed),
+        subscriber = self.keys.ros_subscriber or SubscriberSection()
+        return TopicNames(
+            self._topic(kind, self.keys.ros_publisher, self.actuators.published, state),
+            self._topic(kind, subscriber, self.actuators.subscribed, commands),
+            subscriber.thrusters_type,
         )
-        names = [
-            getattr(in_scenario, kind, None)
-            or getattr(in_file, kind, None)
-            or (default and f"/{self.placement.name}/{default}")
-            for (in_scenario, in_file), default in zip(sides, (state, commands), strict=True)
-        ]
-        return TopicNames(*names, (self.keys.ros_subscriber or SubscriberSection()).thrusters_type)
+
+    def _topic(self, kind: str, in_scenario: object, in_file: object, default: str | None) -> str | None:
+        given = getattr(in_scenario, kind, None) or getattr(in_file, kind, None)
+        return given or (default and f"/{self.placement.name}/{default}")
 
 
 def read_robots(scenario: Scenario, context: DeviceContext) -> Iterator[Robot]:

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from onorbit.devices.actuators.mounts import Mounted, table
-from onorbit.devices.actuators.propellant_law import Propellant, fill_tanks
+from onorbit.devices.actuators.propellant_law import Propellant
 from onorbit.devices.actuators.propeller_tables import make_propellers
 from onorbit.devices.actuators.rocket_law import make_rockets
-from onorbit.devices.actuators.tanks import Tanks
+from onorbit.devices.actuators.tanks import Tanks, fill_tanks
 from onorbit.devices.actuators.thruster_commands import idle_commands
 from onorbit.devices.actuators.thrusters import Thrusters, fault_setpoint, thruster_index
 from onorbit.devices.context import DeviceContext

@@ -29,8 +29,8 @@ def servo_rows(placement: Placement, context: DeviceContext) -> dict[int, Servo]
                 continue
             cause = f"the servo '{servo.name}' has no joint '{servo.joint}'"
             raise InputError(cause, servo.where, list_choices(servo.joint, known))
-        if cause := context.servos.why_not_drivable(joint.coordinates[0]):
-            raise InputError(cause, servo.where)
+        if obstacle := context.servos.why_not_drivable(joint.coordinates[0]):
+            raise InputError(obstacle, servo.where)
         if rows.setdefault(joint.coordinates[0], servo) is not servo:
             raise InputError(f"joint '{servo.joint}' has two servos", servo.where, "Remove one.")
     return rows

@@ -1,7 +1,8 @@
 """Reads Gazebo's SpacecraftThrusterModel plugins as rockets: on-off by PWM, along the z axis of their link."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
@@ -10,6 +11,7 @@ from onorbit.model.actuators import Rocket
 from onorbit.model.description import SCOPE, Plugin, Settings
 
 DEFAULT_FREQUENCY = 10.0  # Hz, as in Gazebo
+MAX_NUMBER = 999
 _ALONG_Z = Pose(orientation=(0.0, -math.sqrt(0.5), 0.0, math.sqrt(0.5)))
 
 # Each setting's first spelling, and the one that Gazebo's releases use.
@@ -18,28 +20,35 @@ _THRUST, _FREQUENCY = ("maxThrust", "max_thrust"), ("dutyCycleFrequency", "duty_
 
 
 def plugin_rockets(plugins: Iterable[Plugin], notes: Notes) -> list[Rocket]:
-    """Return them in the order of their actuator numbers, each named after its link."""
-    numbered: dict[str, list[tuple[float, Rocket]]] = {}
-    names: set[str] = set()
+    """Return each nested model's in turn. A rocket is named after its link, and stands at its actuator number."""
+    scopes: dict[str, dict[int, Rocket]] = {}
     for plugin in plugins:
         if plugin.role != "thruster":
             continue
-        number = _number(plugin, _NUMBER)
-        link = SCOPE.join(filter(None, (plugin.scope, _setting(plugin, _LINK).text.strip())))
-        name = f"{link}_{number:g}" if link in names else link
-        names.add(name)
+        numbered, number, where = scopes.setdefault(plugin.scope, {}), _number(plugin, _NUMBER), plugin.settings.where
+        if not (0 <= number <= MAX_NUMBER and number.is_integer()):
+            raise InputError(f"{number:g} is no actuator number", where, f"Give a whole number from 0 to {MAX_NUMBER}.")
+        if int(number) in numbered:
+            raise InputError(f"two thrusters have the actuator number {number:g}", where, "Give each its own.")
+        link = _scoped(plugin.scope, _setting(plugin, _LINK).text.strip())
+        name = f"{link}_{number:g}" if any(other.link == link for other in numbered.values()) else link
         thrust, frequency = _number(plugin, _THRUST), _number(plugin, _FREQUENCY, DEFAULT_FREQUENCY)
-        rocket = Rocket(name, link, _ALONG_Z, thrust, frequency, where=plugin.settings.where)
-        numbered.setdefault(plugin.scope, []).append((number, rocket))
-    rockets: list[Rocket] = []
-    for group in numbered.values():
-        group.sort(key=lambda pair: pair[0])
-        rockets.extend(rocket for _, rocket in group)
-        if [number for number, _ in group] != list(range(len(group))):
-            order = ", ".join(rocket.name for _, rocket in group)
-            text = f"the thrusters' actuator numbers skip or repeat, so their setpoints go in the order {order}"
-            notes.add("warning", text, group[0][1].where)
-    return rockets
+        numbered[int(number)] = Rocket(name, link, _ALONG_Z, thrust, frequency, where=where)
+    return [rocket for scope, numbered in scopes.items() for rocket in _in_order(scope, numbered, notes)]
+
+
+def _in_order(scope: str, numbered: Mapping[int, Rocket], notes: Notes) -> Iterator[Rocket]:
+    """A number that no plugin has keeps its place, so that a controller's vector means what it does in Gazebo."""
+    last = numbered[max(numbered)]
+    if gaps := [str(number) for number in range(max(numbered)) if number not in numbered]:
+        listed = ", ".join(gaps[:10]) + (" and more" if gaps[10:] else "")
+        notes.add("warning", f"no thruster has the actuator number {listed}, so that setpoint does nothing", last.where)
+    for number in range(max(numbered) + 1):
+        yield numbered.get(number) or replace(last, name=_scoped(scope, f"unused_{number}"), max_thrust=0.0)
+
+
+def _scoped(scope: str, name: str) -> str:
+    return f"{scope}{SCOPE}{name}" if scope else name
 
 
 def _setting(plugin: Plugin, tags: tuple[str, ...]) -> Settings:

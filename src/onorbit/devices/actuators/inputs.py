@@ -39,7 +39,7 @@ class Cautions:
         warnings.warn(text, OnorbitWarning, stacklevel=2)
 
     def clamped(self, quantity: str, names: Sequence[str], asked: NDArray[np.float64], kept: ArrayLike) -> None:
-        for index in np.flatnonzero(asked != kept):
+        for index in np.flatnonzero(asked != kept).tolist():
             self.warn(f"a {quantity} for '{names[index]}' was out of range, and was clamped")
 
 

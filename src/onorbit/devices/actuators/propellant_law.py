@@ -7,15 +7,10 @@ and Jacobi rotations turn those axes after the inertia between steps.
 import math
 from collections.abc import Sequence
 
-import mujoco
-import numpy as np
-
 from onorbit.base.block import Bytes, FloatRows, Floats, IntRows, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, dot, load, quaternion_product, store, times, turn
-from onorbit.devices.actuators.mounts import Carriers, Mounted, carriers_of, table
-from onorbit.model.actuators import Tank
-from onorbit.physics.engine import Engine
+from onorbit.devices.actuators.mounts import Carriers
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import AFTER_STEP, PLACE, TICK, Scene
 
@@ -23,7 +18,7 @@ from onorbit.physics.scene import AFTER_STEP, PLACE, TICK, Scene
 QUATERNION, AXES = 0, 4
 FRAME_SIZE = 13
 
-PRODUCT_TOLERANCE = 1e-7  # of the moments' sum: a smaller product of inertia is let be
+PRODUCT_TOLERANCE = 1e-6  # of the moments' sum: a smaller product of inertia is let be
 MAX_ROTATIONS = 12
 DREGS = 1e-13  # of a tank's first load: what rounding leaves after its last step
 
@@ -54,48 +49,6 @@ class Propellant(Component):
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _follow_axes), Hook(PLACE, _weigh), Hook(AFTER_STEP, _drain_dregs)]
-
-
-def fill_tanks(tanks: Sequence[Mounted[Tank]], engine: Engine) -> Propellant:
-    model, carriers = engine.mechanism.model, carriers_of(tanks)
-    bodies, links = carriers.bodies, engine.mechanism.body_links[carriers.bodies]
-    frames, inertias, upstream = [], [], []
-    for body in bodies:
-        rotation = np.empty(9)
-        mujoco.mju_quat2Mat(rotation, model.body_iquat[body])
-        axes = rotation.reshape(3, 3).T
-        frames.append([*model.body_iquat[body], *axes.ravel()])
-        inertias.append(axes.T @ np.diag(model.body_inertia[body]) @ axes)
-    model.body_bvhadr[bodies] = -1  # these bounding boxes are in the inertial frame, which will move
-    for index, tank in enumerate(tanks):
-        upstream.append((tank.body, index))
-        while upstream[-1][0]:
-            upstream.append((model.body_parentid[upstream[-1][0]], index))
-    loads = np.array([tank.part.propellant for tank in tanks], float)
-    offsets = [(tank.part.position or model.body_ipos[tank.body]) - model.body_ipos[tank.body] for tank in tanks]
-    return Propellant(
-        state=loads.copy(),
-        held=table(frames, FRAME_SIZE).ravel(),
-        carriers=carriers,
-        first_loads=loads,
-        offsets=table(offsets, 3),
-        gyrations=np.array([0.4 * tank.part.radius**2 for tank in tanks], float),
-        links=links,
-        dry_masses=model.body_mass[bodies],
-        dry_link_masses=engine.link_masses[links],
-        dry_centers=model.body_ipos[bodies],
-        dry_inertias=table(inertias, 9),
-        inertias=table(inertias, 9),
-        upstream=np.array(upstream, np.int64).reshape(-1, 2),
-        dry_subtree_masses=model.body_subtreemass.copy(),
-        link_masses=engine.link_masses,
-        subtree_masses=model.body_subtreemass,
-        centers=model.body_ipos,
-        orientations=model.body_iquat,
-        geoms=np.flatnonzero(np.isin(model.geom_bodyid, bodies)),
-        body_short_cuts=model.body_sameframe,
-        geom_short_cuts=model.geom_sameframe,
-    )
 
 
 @Callback

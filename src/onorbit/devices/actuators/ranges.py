@@ -8,6 +8,7 @@ from typing import Any
 
 from onorbit.base.errors import InputError
 from onorbit.devices.actuators.propeller_tables import top_speed
+from onorbit.devices.actuators.rocket_law import shortest_pulse
 from onorbit.model.actuators import Actuators, Propeller, QuadraticThrust, Rocket, Servo, TableThrust, Tank, Wheel
 
 Part = Propeller | Rocket | Tank | Wheel | Servo
@@ -15,7 +16,7 @@ Part = Propeller | Rocket | Tank | Wheel | Servo
 SMALLEST, LARGEST = 1e-12, 1e12
 MAX_PWM_FREQUENCY = 1e4  # Hz
 
-_POSITIVE = frozenset({"diameter", "max_input", "max_speed", "max_thrust", "max_velocity", "specific_impulse"})
+_POSITIVE = frozenset({"diameter", "max_input", "max_speed", "max_velocity", "specific_impulse"})
 _POSITIVE |= {"pwm_frequency", "watchdog", "inertia", "jmsp", "rm"}
 _SIGNED = frozenset({"speed", "initial_position", "lower", "upper", "thrust_slope", "torque_slope", "position"})
 _SIGNED |= {"forward", "reverse", "torque", "speeds", "thrusts", "orientation"}
@@ -59,7 +60,7 @@ def _conflicts(part: Part) -> Iterator[tuple[str, str]]:
     if isinstance(part, Rocket):
         if part.tank is not None and part.specific_impulse is None:
             yield "has a tank but no specific_impulse", "Give it, in seconds."
-        if part.pwm_frequency and part.min_impulse > part.max_thrust / part.pwm_frequency * (1 + 1e-12):
+        if part.pwm_frequency and shortest_pulse(part) > 1 / part.pwm_frequency:
             yield "could never fire: a whole cycle gives less than its min_impulse", "Lower that, or the pwm_frequency."
     if isinstance(part, Propeller):
         thrust = part.thrust

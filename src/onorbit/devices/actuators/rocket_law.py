@@ -73,7 +73,7 @@ def make_rockets(
 
 def shortest_pulse(rocket: Rocket) -> float:
     """In s. A pulse of just the minimum impulse fires, however it was rounded."""
-    return rocket.min_impulse / rocket.max_thrust * (1 - 1e-12)
+    return rocket.min_impulse / rocket.max_thrust * (1 - 1e-12) if rocket.max_thrust else 0.0
 
 
 def _rating(rocket: Rocket, step: float) -> tuple[float, ...]:
@@ -125,6 +125,9 @@ def _seconds_of_full_thrust(
         valve[BURNT] += throttle * step
     elif valve[BURNT]:  # a burn that has begun goes on to the minimum impulse
         valve[OPEN_FOR], valve[BURNT] = max(valve[OPEN_FOR], rating[SHORTEST_PULSE] - valve[BURNT]), 0.0
+    if valve[OPEN_FOR] == 0.0 and (not period or valve[NEXT_CYCLE] * period - now >= step - margin):  # no edge
+        before, valve[LEVEL] = valve[LEVEL], _approach(valve[LEVEL], throttle, step, rating, step)
+        return max(throttle * step - rating[LAG] * (valve[LEVEL] - before), 0.0)
     level, open_for, done, opened = valve[LEVEL], valve[OPEN_FOR], 0.0, 0.0
     while done < step:
         until = valve[NEXT_CYCLE] * period - now if period else step

@@ -78,25 +78,24 @@ def _mobility(model: mujoco.MjModel, data: mujoco.MjData, jacobian: NDArray[np.f
 
 
 @inlined
-def _spin_in_link(bodies: Bodies, body: int) -> Vec:
+def spin_in_link(bodies: Bodies, body: int) -> Vec:
     return transposed_times(bodies.rotation[body], angular_velocity(bodies, body))
 
 
 @inlined
-def wheel_speed(bodies: Bodies, wheels: WheelLaw, row: int) -> float:
+def wheel_speed(wheels: WheelLaw, row: int, link_spin: Vec) -> float:
     """Against its link."""
-    carried = dot(load(wheels.axes[row], 0), _spin_in_link(bodies, wheels.bodies[row]))
-    return wheels.state[row] * wheels.per_inertias[row] - carried
+    return wheels.state[row] * wheels.per_inertias[row] - dot(load(wheels.axes[row], 0), link_spin)
 
 
 @Callback
 def _choose_torques(scene: Scene, wheels: WheelLaw) -> None:
     carriers = wheels.carriers
     for carrier in range(carriers.bodies.size):
-        stored = Vec(0, 0, 0)
+        stored, spin = Vec(0, 0, 0), spin_in_link(scene.bodies, carriers.bodies[carrier])
         for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
             row = carriers.members[member]
-            held, speed = wheels.held[HELD_SIZE * row :], wheel_speed(scene.bodies, wheels, row)
+            held, speed = wheels.held[HELD_SIZE * row :], wheel_speed(wheels, row, spin)
             gain, top, most = wheels.gains[row], wheels.max_speeds[row], wheels.max_torques[row]
             torque = gain * (held[COMMAND] - speed) if held[MODE] == BY_SPEED else held[COMMAND]
             torque = min(max(torque, gain * (-top - speed)), gain * (top - speed))

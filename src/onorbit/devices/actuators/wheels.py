@@ -17,6 +17,7 @@ from onorbit.devices.actuators.wheel_law import (
     MODE,
     TORQUE,
     WheelLaw,
+    spin_in_link,
     wheel_speed,
 )
 from onorbit.devices.context import DeviceContext
@@ -90,5 +91,5 @@ def _measure(scene: Scene, probe: _WheelProbe) -> None:
     sample, count, wheels = probe.rows[next_row(scene, probe)], probe.width // 3, probe.wheels
     for index in range(count):
         row = probe.first + index
-        sample[index] = wheel_speed(scene.bodies, wheels, row)
+        sample[index] = wheel_speed(wheels, row, spin_in_link(scene.bodies, wheels.bodies[row]))
         sample[count + index], sample[2 * count + index] = wheels.held[HELD_SIZE * row + TORQUE], wheels.state[row]

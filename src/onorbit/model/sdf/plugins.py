@@ -1,4 +1,4 @@
-"""<plugin>: kept as data. onorbit runs none, but does the work of the two that OnOrbitROS asks for."""
+"""<plugin>: kept as data. onorbit runs none, but does the work of OnOrbitROS's two and of Gazebo's rocket."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from onorbit.model.description import Plugin, Settings
 from onorbit.model.sdf.reading import Reading
 
 _ORBIT = re.compile(r"orbit_robot_pkg_plugin", re.IGNORECASE)
+_THRUSTER = re.compile(r"spacecraft[-_]?thruster[-_]?model", re.IGNORECASE)
 _ROS_CONTROL = re.compile(r"(gazebo|gz|ign)_ros2?_control", re.IGNORECASE)
 
 # Where a plugin can be declared, below a model or a world.
@@ -27,7 +28,9 @@ def read_plugins(owner: Settings, scope: str, reading: Reading) -> Iterator[Plug
             yield Plugin(name, filename, child, scope, role)
 
 
-def _role(filename: str) -> Literal["orbit", "ros_control"] | None:
+def _role(filename: str) -> Literal["orbit", "ros_control", "thruster"] | None:
+    if _THRUSTER.search(filename):
+        return "thruster"
     if _ORBIT.search(filename):
         return "orbit"
     return "ros_control" if _ROS_CONTROL.search(filename) else None

@@ -51,5 +51,6 @@ def _curves(recording: Recording) -> dict[str, list[Curve]]:
     for (title, subjects), kept in thinned.items():
         for subject, points in zip(subjects, kept.points.swapaxes(0, 1), strict=True):
             label = subject.partition(SCOPE)[2] if len(recording.info.models) == 1 else subject
-            curves[title].append(Curve(label, *points.T, float(np.nan_to_num(np.abs(points[:, 1]).max()))))
+            time, values = points.T
+            curves[title].append(Curve(label, time, values, float(np.nan_to_num(np.abs(values).max()))))
     return curves
