@@ -20,6 +20,7 @@ from onorbit.physics.scene import TICK, Scene
 
 # The rows of `Guidance.rows`, all in world. The first two are motions; the others are linear, then angular.
 ACTUAL, REFERENCE, ACCELERATION, ERROR, DIRECTIONS = range(5)
+CARRIER = 6  # in the row of the error: the body that carries the target, or 0
 ROW_COUNT = DIRECTIONS + 3  # each of the last three holds a direction of sliding and one of turning
 
 # `held`.
@@ -78,6 +79,7 @@ def _guide(scene: Scene, guidance: Guidance) -> None:
     m.write_motion(rows[REFERENCE], reference)
     store(rows[ERROR], 0, reference.position - actual.position)
     store(rows[ERROR], 3, turn_error(guidance, actual, reference))
+    rows[ERROR, CARRIER] = max(guidance.frame.body, 0) if guidance.frame.body == guidance.axes.body else 0
     for axis in range(3):
         store(rows[DIRECTIONS + axis], 0, m.rotate(frame, _unit(axis)))
         store(rows[DIRECTIONS + axis], 3, m.rotate(actual, _unit(axis)))

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 # As module:class, below this package.
 CONTROLLERS: dict[str, str] = {
+    "task_space": "arm.task_space:TaskSpace",
     **BASE_CONTROLLERS,
 }
 

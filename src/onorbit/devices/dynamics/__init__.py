@@ -1,0 +1,1 @@
+"""The equations of motion of a robot whose base floats, for controllers."""

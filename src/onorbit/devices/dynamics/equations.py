@@ -1,0 +1,128 @@
+"""M·u̇ + c = τ for a located robot, and what is left of it once a free base is eliminated.
+
+u is the base's velocity in world axes, its angular velocity in its own axes, and then the chosen joints' rates.
+M is built from the links' inertias, so it has none of the armature that keeps stiff joints stable.
+"""
+
+from onorbit.base.block import Block, FloatRows, Floats, Int32s, Ints
+from onorbit.base.kernel import clear, inlined, routine
+from onorbit.base.vec import Vec, cross, dot, load
+from onorbit.devices.dynamics.cholesky import back_substitute, factor
+from onorbit.physics.scene import Scene
+
+
+class Equations(Block):
+    base_size: int  # 6, or 0 for a base that does not float
+    dofs: Ints  # all of the robot's, in MuJoCo's numbering
+    columns: Ints  # per dof of the scene: its place in u, or −1 if it is taken not to accelerate
+    ratios: Floats  # per dof: its rate for a unit of that place's
+
+    dof_parents: Int32s
+    last_dofs: Ints  # per body: the nearest dof that moves it, or −1
+    composite_inertias: FloatRows  # MuJoCo's, of each subtree: xx, yy, zz, xy, xz, yz, mass × centre, mass
+    motion_rates: FloatRows
+    dof_bias: Floats
+
+    mass: FloatRows
+    bias: Floats
+    base_factor: FloatRows
+    reaction: FloatRows  # (joints, base): the base's velocity for a unit joint rate, with no momentum
+    base_bias: Floats  # the base's acceleration while no joint accelerates
+    joint_mass: FloatRows  # with the base eliminated, as is the next
+    joint_bias: Floats
+
+
+@routine
+def fill_equations(scene: Scene, equations: Equations) -> None:
+    mass, columns, ratios, motion = equations.mass, equations.columns, equations.ratios, scene.dofs.motion
+    clear(mass)
+    clear(equations.bias)
+    for dof in equations.dofs:
+        row = columns[dof]
+        if row < 0:
+            continue
+        equations.bias[row] += ratios[dof] * equations.dof_bias[dof]
+        angular, linear = _momentum(equations.composite_inertias[scene.dofs.body[dof]], motion[dof])
+        other = dof
+        while other >= 0:
+            column = columns[other]
+            if column >= 0:
+                entry = dot(load(motion[other], 0), angular) + dot(load(motion[other], 3), linear)
+                mass[row, column] += ratios[dof] * ratios[other] * entry
+                if other != dof:
+                    mass[column, row] += ratios[dof] * ratios[other] * entry
+            other = equations.dof_parents[other]
+
+
+@inlined
+def _momentum(inertia: Floats, twist: Floats) -> tuple[Vec, Vec]:
+    spin, velocity, moment = load(twist, 0), load(twist, 3), load(inertia, 6)
+    turning = Vec(
+        inertia[0] * spin.x + inertia[3] * spin.y + inertia[4] * spin.z,
+        inertia[3] * spin.x + inertia[1] * spin.y + inertia[5] * spin.z,
+        inertia[4] * spin.x + inertia[5] * spin.y + inertia[2] * spin.z,
+    )
+    return turning + cross(moment, velocity), inertia[9] * velocity - cross(moment, spin)
+
+
+@routine
+def eliminate_base(equations: Equations, floats: bool) -> None:
+    """H* = Mₘₘ − Mₘᵦ·Mᵦᵦ⁻¹·Mᵦₘ and c* = cₘ − Mₘᵦ·Mᵦᵦ⁻¹·cᵦ. Unless it `floats`, the base is taken to be held."""
+    mass, base, reaction = equations.mass, equations.base_size, equations.reaction
+    free = base if floats else 0
+    factor(mass, free, equations.base_factor)
+    for part in range(free):
+        equations.base_bias[part] = -equations.bias[part]
+    back_substitute(equations.base_factor, free, equations.base_bias)
+    for joint in range(len(reaction)):
+        for part in range(base):
+            reaction[joint, part] = -mass[base + joint, part] if floats else 0.0
+        back_substitute(equations.base_factor, free, reaction[joint])
+        equations.joint_bias[joint] = equations.bias[base + joint]
+        for part in range(free):
+            equations.joint_bias[joint] += reaction[joint, part] * equations.bias[part]
+        for other in range(len(reaction)):
+            equations.joint_mass[joint, other] = mass[base + joint, base + other]
+            for part in range(free):
+                equations.joint_mass[joint, other] += reaction[joint, part] * mass[part, base + other]
+
+
+@routine
+def fill_jacobian(scene: Scene, equations: Equations, body: int, point: Vec, jacobian: FloatRows) -> tuple[Vec, Vec]:
+    """Fill the Jacobian of a body's point, linear rows first. Return its linear and angular acceleration at u̇ = 0."""
+    dofs, zero = scene.dofs, Vec(0, 0, 0)
+    arm = point - load(scene.bodies.subtree_center[scene.bodies.root[body]], 0)
+    push, twirl = zero, zero
+    clear(jacobian)
+    dof = equations.last_dofs[body]
+    while dof >= 0:
+        twirl += dofs.velocity[dof] * load(equations.motion_rates[dof], 0)
+        push += dofs.velocity[dof] * load(equations.motion_rates[dof], 3)
+        column = equations.columns[dof]
+        if column >= 0:
+            angular = equations.ratios[dof] * load(dofs.motion[dof], 0)
+            _add_to_column(jacobian, 0, column, equations.ratios[dof] * load(dofs.motion[dof], 3) + cross(angular, arm))
+            _add_to_column(jacobian, 3, column, angular)
+        dof = equations.dof_parents[dof]
+    spin = load(scene.bodies.twist[body], 0)
+    velocity = load(scene.bodies.twist[body], 3) + cross(spin, arm)
+    return push + cross(twirl, arm) + cross(spin, velocity), twirl
+
+
+@inlined
+def _add_to_column(matrix: FloatRows, row: int, column: int, vector: Vec) -> None:
+    matrix[row, column] += vector.x
+    matrix[row + 1, column] += vector.y
+    matrix[row + 2, column] += vector.z
+
+
+@routine
+def generalize(equations: Equations, jacobian: FloatRows, generalized: FloatRows) -> None:
+    """J* = Jₘ − Jᵦ·Mᵦᵦ⁻¹·Mᵦₘ, after `eliminate_base`."""
+    base = equations.base_size
+    for row in range(6):
+        for joint in range(len(equations.reaction)):
+            total = jacobian[row, base + joint]
+            for part in range(base):
+                total += jacobian[row, part] * equations.reaction[joint, part]
+            generalized[row, joint] = total
