@@ -20,7 +20,7 @@ from onorbit.devices.orbit import Orbit
 from onorbit.devices.profiles.profile import Profile
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.clock import Timer
-from onorbit.physics.diagnosis import describe_stepping
+from onorbit.physics.diagnosis import describe_long_steps, describe_stepping
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import LoopTap, Tap
 from onorbit.scenario.assembly import assemble
@@ -108,7 +108,7 @@ class Simulation:
         return self._profiles.add(name, model, instance, prefix_device_with_name)
 
     def advance(self, seconds: float) -> None:
-        """Go on to the nearest whole step, and carry the remainder to the next call. Stop early at `stop_reason`."""
+        """Go on, unless `stop_reason` comes first. A fixed step stops at the nearest, and carries the remainder."""
         self._clock.advance(seconds)
 
     def attach_controller(self, controller: Callable[["Simulation"], object], rate: float) -> None:
@@ -129,7 +129,9 @@ class Simulation:
     def summary_lines(self) -> list[str]:
         """Say where the loop has had to substep, or to treat a joint implicitly."""
         engine = self._engine
-        return describe_stepping(engine.mechanism, self.step, engine.integrator, engine.modes, engine.implicit_dofs)
+        implicit = engine.joint_inertia.ever_implicit
+        lines = describe_stepping(engine.mechanism, self.step, engine.integrator, engine.modes, implicit)
+        return [describe_long_steps(engine.long_steps, engine.scene), *lines] if engine.long_steps else lines
 
     def _schedule(self, controller: Callable[["Simulation"], object], rate: float, where: Location) -> str | None:
         period = self._clock.period(rate, where)

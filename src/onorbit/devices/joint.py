@@ -57,6 +57,13 @@ class Joint:
     def set_effort(self, effort: Values) -> None:
         self._command("effort", 0.0, 0.0, effort)
 
+    def brake(self) -> None:
+        """Stop the joint at once and lock it, until the next command."""
+        if self._present.engine.mechanism.coordinates[self._joint.coordinates[0]].axis.mimic:
+            raise InputError(str(self._servos.why_not_drivable(self._joint.coordinates[0])))
+        with self._servos.commanding():
+            self._servos.brake(self._joint.coordinates)
+
     def release(self) -> None:
         """Leave the joint passive."""
         with self._servos.commanding():

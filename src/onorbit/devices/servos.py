@@ -1,7 +1,7 @@
 """Sets up and commands the servo of every joint coordinate."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
@@ -28,6 +28,8 @@ class Servos:
         model, count = engine.mechanism.model, len(coordinates)
         self._inertias = [locked_inertia(model, engine.data, coordinate.dof) for coordinate in coordinates]
         self._chosen_gains: dict[tuple[int, Mode], Gains] = {}
+        self._leaders = np.array([engine.mechanism.leader_of(row)[0] for row in range(count)], int)
+        self._braked = np.zeros(count, bool)
         self._retuned = True
         self.command_counts = [0] * count  # so that a giver can tell whether its command still stands
         self.law = law.ServoLaw(
@@ -80,6 +82,12 @@ class Servos:
         self.law.held.reshape(-1, law.COMMAND_SIZE)[row] = law.PASSIVE
         self.command_counts[row] += 1
 
+    def brake(self, rows: Iterable[int]) -> None:
+        """Lock coordinates where they are, until they are commanded or released."""
+        for row in rows:
+            self.release(row)
+            self._braked[row] = True
+
     @contextmanager
     def commanding(self) -> Iterator[None]:
         """Afterwards, tell the engine if the servos have become stiffer or softer."""
@@ -92,6 +100,7 @@ class Servos:
                 self._declare_gains()
 
     def _tune(self, row: int, gains: Gains) -> None:
+        self._braked[row] = False
         self.law.gains[row] = dataclasses.astuple(gains)
         self.law.state.reshape(-1, law.STATE_SIZE)[row] = 0.0
         self._retuned = True
@@ -102,4 +111,6 @@ class Servos:
         damping, stiffness = np.zeros((2, self.law.unit_force.size))
         damping[self.law.dofs] = np.where(by_velocity, p + FILTER_MARGIN * d / self.law.filter_time, d)
         stiffness[self.law.dofs] = np.where(by_velocity, i, p)
-        self._engine.set_servo_gains(damping, stiffness)
+        is_braked = np.zeros(damping.size, bool)
+        is_braked[self.law.dofs] = self._braked[self._leaders]
+        self._engine.set_servo_gains(damping, stiffness, is_braked)

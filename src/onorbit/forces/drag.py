@@ -6,9 +6,9 @@ from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, load, norm, store
 from onorbit.forces.air_column import AirColumn, altitude, density
 from onorbit.forces.context import ForceContext
-from onorbit.forces.stream import Stream, load_body, recast, stream_fields, withhold
+from onorbit.forces.stream import Stream, expect_recast, load_body, recast, stream_fields, withhold
 from onorbit.physics.hooks import Hook
-from onorbit.physics.scene import AFTER_STEP, STAGE, Bodies, Scene, angular_velocity, point_velocity
+from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, Bodies, Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, vector
 
 
@@ -22,7 +22,12 @@ class Drag(Stream):
         return "drag"
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(AFTER_STEP, _face_the_wind), Hook(AFTER_STEP, recast), Hook(STAGE, _drag)]
+        return [
+            Hook(AFTER_STEP, _face_the_wind),
+            Hook(AFTER_STEP, recast),
+            Hook(STAGE, _drag),
+            Hook(PLAN, expect_recast),
+        ]
 
 
 def make_drag(context: ForceContext) -> Drag | None:

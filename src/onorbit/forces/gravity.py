@@ -13,7 +13,7 @@ from onorbit.forces.context import ForceContext
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.reference import OrbitStates
 from onorbit.physics.hooks import Hook, Load
-from onorbit.physics.scene import STAGE, Scene, inertia_times
+from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event, inertia_times
 from onorbit.physics.timetable import ORBIT_POSITION, vector
 
 
@@ -29,7 +29,7 @@ class Gravity(Load):
         return "gravity_gradient"
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(STAGE, _pull)]
+        return [Hook(STAGE, _pull), *[Hook(PLAN, _expect_burn)] * (self.shortfall_channel >= 0)]
 
 
 def make_gravity(context: ForceContext) -> Gravity | None:
@@ -75,6 +75,12 @@ def _pull(scene: Scene, gravity: Gravity) -> None:
         if gravity.with_torque:
             torque = 3.0 * tide * per_r_squared / (1.0 + q) * cross(r + rho, inertia_times(bodies, body, r + rho))
             store(gravity.wrenches[body], 3, torque)
+
+
+@Callback
+def _expect_burn(scene: Scene, gravity: Gravity) -> None:
+    """A powered origin's acceleration may jump wherever the timetable has an edge."""
+    expect_event(scene, scene.timetable.edges[scene.timetable.piece + 1])
 
 
 @inlined

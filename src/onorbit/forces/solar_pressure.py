@@ -7,10 +7,10 @@ from onorbit.base.kernel import Callback, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store
 from onorbit.environment.sun import ASTRONOMICAL_UNIT, SPEED_OF_LIGHT, SUN_RADIUS, sun_position
 from onorbit.forces.context import ForceContext
-from onorbit.forces.stream import Stream, load_body, recast, stream_fields, withhold
+from onorbit.forces.stream import Stream, expect_recast, load_body, recast, stream_fields, withhold
 from onorbit.orbit.constants import EARTH_RADIUS
 from onorbit.physics.hooks import Hook
-from onorbit.physics.scene import AFTER_STEP, STAGE, Scene
+from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, Scene
 from onorbit.physics.timetable import ORBIT_POSITION, vector
 
 SOLAR_IRRADIANCE = 1361.0  # W/m² at 1 au, IAU 2015 nominal
@@ -26,7 +26,12 @@ class SolarPressure(Stream):
         return "solar_pressure"
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(AFTER_STEP, _face_the_sun), Hook(AFTER_STEP, recast), Hook(STAGE, _press)]
+        return [
+            Hook(AFTER_STEP, _face_the_sun),
+            Hook(AFTER_STEP, recast),
+            Hook(STAGE, _press),
+            Hook(PLAN, expect_recast),
+        ]
 
 
 def make_solar_pressure(context: ForceContext) -> SolarPressure | None:

@@ -16,16 +16,20 @@ from onorbit.model.description import Collision, Link, Visual
 from onorbit.model.shapes import Plane
 from onorbit.physics.hooks import Load
 from onorbit.physics.placement import Placement
-from onorbit.physics.scene import Bodies, Scene
+from onorbit.physics.scene import Bodies, Scene, expect_event
 from onorbit.rays.exposure import Exposure, expose, rough_area
 from onorbit.rays.geometry import POSE_SIZE, Part, enclose, place
-from onorbit.rays.staleness import AREA, GROUP_SIZE, SWEPT, Groups, is_stale, track
+from onorbit.rays.staleness import AREA, GROUP_SIZE, LAST_SWEPT, SWEPT, Groups, is_stale, track
 from onorbit.rays.surface import morton_codes, surface_of
 
 RAYS_PER_MODEL = 48**2  # over its outline, were all of it in doubt
 RAYS_PER_PART = 10**2  # at least, so that a small link's own load is right too
 MAX_RAYS_PER_MODEL = 2048**2
 DEEP_SHADE = 1 / 8  # a model with less of its area lit is treated as if this much were
+
+SWEPT_PER_STEP = 0.07  # of a model's struck area, in one automatic step
+STEP_GROWTH = 5.0  # from one automatic step to the next, since a model may be speeding up
+LONGEST_STEP = 15.0  # s: so that the air or the sunlight is found soon after it begins
 
 
 class Stream(Load):
@@ -135,6 +139,17 @@ def recast(scene: Scene, stream: Stream) -> None:
             if not is_crowded:
                 enclose(geometry)
             memory[AREA], memory[SWEPT] = _cast(stream, bodies, model, source), 0.0
+
+
+@Callback
+def expect_recast(scene: Scene, stream: Stream) -> None:
+    """A PLAN hook. Casts happen between steps, so a long step may sweep only so much, at the last step's pace."""
+    expect_event(scene, scene.time + (0.0 if stream.recast_every_step else LONGEST_STEP))
+    for model in range(stream.anchor_body.size):
+        memory = stream.held[stream.groups.exposure.geometry.body.size * POSE_SIZE + model * GROUP_SIZE :]
+        if memory[AREA] > 0.0:
+            growth = min(STEP_GROWTH, SWEPT_PER_STEP * memory[AREA] / memory[LAST_SWEPT])
+            expect_event(scene, scene.time + growth * scene.last_step)
 
 
 @inlined

@@ -11,6 +11,8 @@ from onorbit.physics.engine import Engine
 
 RESPONSE_SECONDS = 0.05  # of wall time between returns to Python, where Ctrl-C is noticed
 MIN_RATE = 1e-9  # Hz
+ON_TICK = 1e-7  # of a tick: a stop this near to one is a rounding of it
+MAX_SLICE_TICKS = 2**14  # long steps may give way to fixed ones at any time, and Ctrl-C must still be heard
 
 
 class Watcher(Protocol):
@@ -51,7 +53,7 @@ class Clock:
 
     @property
     def time(self) -> float:
-        return self.tick * self.step
+        return (self.tick + self.engine.scene.fraction) * self.step
 
     def period(self, rate: float, where: Location = NOWHERE) -> int:
         """Return the whole number of ticks that comes nearest to a rate in Hz."""
@@ -72,24 +74,33 @@ class Clock:
             raise InputError(f"cannot advance by {seconds} s", mend="Give a finite time that is not negative.")
         if self._is_advancing:
             raise InputError("a controller cannot advance the simulation that calls it")
-        steps = self._spare_steps + seconds / self.step
-        whole = math.floor(steps + 0.5)
-        self._spare_steps = steps - whole
-        stop = self.tick + whole
+        stop = self._stop_after(seconds)
         self._is_advancing = True
         try:
             self._catch_up()
-            while self.tick < min(stop, self.engine.last_tick) and self.stop_reason is None:
+            while self._now() < min(stop, (self.engine.last_tick, 0.0)) and self.stop_reason is None:
                 for timer in self._timers:
                     if timer.tick <= self.tick:
                         self._fire(timer)
                 if self.stop_reason is not None:
                     break
-                room = min([self._catch_up(), stop - self.tick, *(timer.tick - self.tick for timer in self._timers)])
-                self._run_slice(max(1, int(room)))
+                self._run_slice(stop)
                 self._catch_up()
         finally:
             self._is_advancing = False
+
+    def _now(self) -> tuple[int, float]:
+        return self.tick, self.engine.scene.fraction
+
+    def _stop_after(self, seconds: float) -> tuple[int, float]:
+        """Return a tick and a fraction. Fixed steps stop at the nearest tick, and carry the remainder."""
+        steps = self._spare_steps + self.engine.scene.fraction + seconds / self.step
+        whole = math.floor(steps + 0.5)
+        if not self.engine.long_steps:
+            self._spare_steps = steps - whole
+        elif abs(steps - whole) > ON_TICK:
+            return self.tick + math.floor(steps), steps % 1
+        return self.tick + whole, 0.0
 
     def _fire(self, timer: Timer) -> None:
         due = timer.tick
@@ -101,10 +112,12 @@ class Clock:
         self._watchers = [watcher for watcher in self._watchers if watcher.is_open]
         return min([math.inf, *(watcher.catch_up() for watcher in self._watchers)])
 
-    def _run_slice(self, room: int) -> None:
-        ticks, began = min(room, self._slice_ticks), time.perf_counter()
-        self.engine.run_towards(self.tick + ticks)
+    def _run_slice(self, stop: tuple[int, float]) -> None:
+        first, due = self.tick, min([math.inf, *(max(timer.tick, self.tick + 1) for timer in self._timers)])
+        tick, fraction = min(stop, (int(min(due, first + self._catch_up(), first + self._slice_ticks)), 0.0))
+        ticks, began = tick - first, time.perf_counter()
+        self.engine.run_towards(tick, fraction, due)
         if time.perf_counter() - began > RESPONSE_SECONDS:
             self._slice_ticks = max(1, ticks // 2)
         elif ticks == self._slice_ticks:
-            self._slice_ticks *= 2
+            self._slice_ticks = min(2 * ticks, MAX_SLICE_TICKS)

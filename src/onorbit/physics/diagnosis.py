@@ -6,6 +6,7 @@ import mujoco
 
 from onorbit.base.notes import Notes
 from onorbit.physics.integrator import CONSTRAINED_STEP, Integrator
+from onorbit.physics.long_steps import LongSteps
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import DIVERGED, Scene
 from onorbit.physics.stiffness import ModeWatch
@@ -43,6 +44,13 @@ def explain(mechanism: Mechanism, scene: Scene, integrator: Integrator, engine_m
         "If a servo or controller drives it, lower the gains, raise the controller's rate or set an effort limit. "
         f"Otherwise check the masses and inertias there, or take a `step` shorter than {scene.step:g} s."
     )
+
+
+def describe_long_steps(long: LongSteps, scene: Scene) -> str:
+    fixed = f"{scene.tick - long.ticks_spanned:,} fixed steps of {scene.step:g} s"
+    if not long.count:
+        return f"No automatic step was possible, so it took {fixed}: servos, contacts or controllers needed every one."
+    return f"It took {long.count:,} automatic steps of up to {long.longest * scene.step:.4g} s, and {fixed}."
 
 
 def describe_stepping(

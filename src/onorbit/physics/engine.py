@@ -10,16 +10,20 @@ from onorbit.base.errors import InputError, SimulationError
 from onorbit.base.notes import Notes
 from onorbit.orbit.reference import OrbitEnd
 from onorbit.physics import diagnosis
+from onorbit.physics.brakes import rigid_groups, stopped
 from onorbit.physics.guard import Guard
 from onorbit.physics.hooks import Component, Load, install
 from onorbit.physics.initial_state import set_initial_state
 from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, START, Integrator, work
+from onorbit.physics.joint_inertia import JointInertia
 from onorbit.physics.limit_ratchet import ratchet_limits
+from onorbit.physics.long_steps import LongSteps, advance_automatically, make_long_steps
 from onorbit.physics.lvlh_hold import hold_on_lvlh
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.probe import Buffer
+from onorbit.physics.proximity import watch_proximity
 from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY
-from onorbit.physics.stiffness import implicit_inertia, mobilities, watch_modes
+from onorbit.physics.stiffness import watch_modes
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.physics.views import scene_of
 
@@ -29,7 +33,10 @@ WINDOW_SECONDS = 1024.0  # the timetable is refitted at fixed ticks, so results 
 class Engine:
     """Make one, attach components to it, and `start` it."""
 
-    def __init__(self, mechanism: Mechanism, timetable: TimetableWriter, step: float, notes: Notes) -> None:
+    def __init__(
+        self, mechanism: Mechanism, timetable: TimetableWriter, step: float, tolerance: float | None, notes: Notes
+    ) -> None:
+        """A `tolerance` asks for automatic steps, of which `step` is then the shortest."""
         self.mechanism, self._timetable, self._notes = mechanism, timetable, notes
         model = mechanism.model
         model.opt.timestep = step
@@ -40,25 +47,21 @@ class Engine:
         self.integrator = Integrator(step_start=np.zeros(0), substep_start=np.zeros(0), mean_rate=np.zeros(0))
         self.orbit_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
-        self.implicit_dofs: set[int] = set()
+        self.joint_inertia = JointInertia(model, self.data)
+        self.long_steps: LongSteps | None = None
+        if tolerance is not None:
+            groups = rigid_groups(model, self.scene.dofs.is_braked)
+            self.long_steps = make_long_steps(self.integrator, watch_proximity(model, self.data, groups), tolerance)
         self.link_masses = np.array([body.link.inertial.mass for body in mechanism.links.values()])  # as they are now
         self.revision = 0  # goes up whenever what can be read may have changed
         self._observed_revision = -1
         self._guard = Guard()
         self._window_stop = 0
-        self._own_armature = model.dof_armature.copy()
-        self._mobility = np.full(model.nv, np.nan)  # at the first pose and with no added inertia, found on demand
         self._components: list[Component] = [self.modes]
         if mechanism.carrier_joints:
             self._components.append(hold_on_lvlh(mechanism))
         if ratchet := ratchet_limits(mechanism, self.data.qpos):
             self._components.append(ratchet)
-        self._scale_solver_tolerance()
-        mujoco.mj_fwdKinematics(model, self.data)
-        mujoco.mj_makeM(model, self.data)
-        mujoco.mj_factorM(model, self.data)
-        jointed = np.flatnonzero(model.jnt_type[model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE)
-        self._mobility[jointed] = mobilities(model, self.data, jointed)
 
     @property
     def wrench_sources(self) -> tuple[str, ...]:
@@ -73,6 +76,8 @@ class Engine:
     def attach(self, component: Component, before: Component | None = None) -> None:
         """Within a phase, hooks run in the order of their components."""
         place = len(self._components) if before is None else self._components.index(before)
+        if not isinstance(component, Buffer):
+            self.commanded()
         self._rebuild([*self._components[:place], component, *self._components[place:]])
 
     def detach(self, component: Component) -> None:
@@ -81,40 +86,53 @@ class Engine:
     def commanded(self) -> None:
         """Call this after changing what a component holds."""
         self.revision += 1
+        if self.long_steps:
+            self.long_steps.last_tick = 0  # the rest of a step under way no longer holds
 
     def moved(self) -> None:
         """Call this after writing positions or velocities into `scene.state`."""
+        self.commanded()
         self._do(START)
 
-    def set_servo_gains(self, damping: NDArray[np.float64], stiffness: NDArray[np.float64]) -> None:
-        """Declare, per dof, how stiffly the servos act, so that the loop can stay stable."""
+    def set_servo_gains(
+        self, damping: NDArray[np.float64], stiffness: NDArray[np.float64], is_braked: NDArray[np.bool_]
+    ) -> None:
+        """Declare, per dof, how stiffly the servos act, so that the loop can stay stable, and where brakes hold."""
         model, dofs = self.mechanism.model, self.scene.dofs
         dofs.damping[:] = model.dof_damping + damping
         dofs.stiffness[:] = model.jnt_stiffness[model.dof_jntid] + stiffness
         self.modes.is_stale = True
-        added = implicit_inertia(self._mobility, dofs.damping, dofs.stiffness, self.scene.step)
-        if np.array_equal(self._own_armature + added, model.dof_armature):
-            return
-        self.implicit_dofs.update(np.flatnonzero(added).tolist())
-        model.dof_armature[:] = self._own_armature + added
-        mujoco.mj_setConst(model, mujoco.MjData(model))  # a constraint's softness is scaled by the inertia it meets
-        self._scale_solver_tolerance()
-        if self._window_stop:
-            self._do(RELOCATE)
+        velocity = self.scene.state[model.nq : model.nq + model.nv]
+        if (moving := np.flatnonzero(is_braked & (dofs.is_braked == 0))).size and velocity[moving].any():
+            velocity[:] = stopped(model, self.data, velocity, moving)
+        dofs.is_braked[:] = is_braked
+        if self.joint_inertia.update(dofs, self.scene.step):
+            if self.long_steps:
+                self.long_steps.proximity.rigid_groups = rigid_groups(model, dofs.is_braked)
+            if self._window_stop:
+                self._do(RELOCATE)
 
     @property
     def last_tick(self) -> float:
         """The last tick at which the orbit exists, as far as is known yet."""
         return math.floor(self.orbit_end.time / self.scene.step + 1e-9) if self.orbit_end else math.inf
 
-    def run_towards(self, tick: int) -> None:
-        """Step until `tick`, the end of the timetable's window or the end of the orbit, whichever is first."""
+    def run_towards(self, tick: int, fraction: float, horizon: float) -> None:
+        """Step until `tick`, the end of the timetable's window or the end of the orbit, whichever is first.
+
+        Automatic steps go on for a `fraction` of the next tick, and plan for nothing to change before tick `horizon`.
+        """
         if self.failure:
             raise self.failure
         if self.scene.tick == self._window_stop:
             self._fit_window()
             self._do(RELOCATE)
-        self.integrator.stop_tick = int(min(tick, self._window_stop, self.last_tick))
+        limit = min(self._window_stop, self.last_tick)
+        self.integrator.stop_tick = int(min(tick, limit))
+        if long := self.long_steps:
+            long.stop_fraction, long.horizon = fraction if tick < limit else 0.0, int(min(horizon, limit))
+            if long.last_tick > long.horizon:
+                self.commanded()
         self._do(ADVANCE)
 
     def sample_now(self, buffer: Buffer) -> None:
@@ -143,17 +161,17 @@ class Engine:
         install(self.scene, components)
         integrator = self.integrator
         integrator.step_start, integrator.substep_start, integrator.mean_rate = np.tile(self.scene.state, (3, 1))
-
-    def _scale_solver_tolerance(self) -> None:
-        """MuJoCo measures convergence against the mean inertia, which a carrier or a station would swamp."""
-        model = self.mechanism.model
-        model.stat.meaninertia = float(np.clip(model.dof_M0.min(initial=1.0), 1e-3, 1.0))
+        if self.long_steps:
+            self.long_steps.fit(self.scene.state.size)
 
     def _do(self, job: int) -> None:
         scene = self.scene
         self.integrator.job = job
         self.revision += job != OBSERVE
-        survived = self._guard.run(work, scene, self.integrator)
+        if job == ADVANCE and self.long_steps:
+            survived = self._guard.run(advance_automatically, scene, self.long_steps)
+        else:
+            survived = self._guard.run(work, scene, self.integrator)
         if survived and scene.failure == HEALTHY:
             return
         if not survived:

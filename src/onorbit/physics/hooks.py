@@ -2,6 +2,9 @@
 
 A component is a block of parameters with hooks: callbacks `(scene, component)` that run at a phase of the step.
 The integrator knows only the table of their addresses.
+
+Automatic steps land on every tick at which a TICK or AFTER_STEP hook is due, unless its component has a PLAN hook.
+Then they may pass over any ticks before the event that it expects, so those hooks must cope with steps of any length.
 """
 
 from collections.abc import Sequence
@@ -11,7 +14,7 @@ import numpy as np
 
 from onorbit.base.block import Block, FloatRows, Floats
 from onorbit.base.kernel import Callback
-from onorbit.physics.scene import PHASE_COUNT, Scene
+from onorbit.physics.scene import AFTER_STEP, PHASE_COUNT, PLAN, TICK, Scene
 
 _NONE = np.empty(0)
 
@@ -47,6 +50,11 @@ class Load(Component):
         return None
 
 
+@Callback
+def expect_nothing(scene: Scene, component: Component) -> None:
+    """The PLAN hook of a component that is content with any step."""
+
+
 def install(scene: Scene, components: Sequence[Component]) -> None:
     """Lay the components' states out in the scene's flat vectors and fill the hook table. Values are kept."""
     mechanical = scene.state[: scene.dofs.position.size + scene.dofs.velocity.size]
@@ -71,3 +79,6 @@ def install(scene: Scene, components: Sequence[Component]) -> None:
     rows = [(hook.function.address, owner.address, hook.period) for hook, owner in hooks]
     scene.hooks = np.array(rows, np.int64).reshape(-1, 3)
     scene.phase_starts = np.searchsorted([hook.phase for hook, _ in hooks], np.arange(PHASE_COUNT + 1))
+    planning = {owner for hook, owner in hooks if hook.phase == PLAN}
+    periods = {hook.period for hook, owner in hooks if hook.phase in (TICK, AFTER_STEP) and owner not in planning}
+    scene.unplanned_periods = np.array(sorted(periods), np.int64)

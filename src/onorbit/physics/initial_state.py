@@ -69,14 +69,11 @@ def _by_coordinate(
 
 
 def _follow_leaders(mechanism: Mechanism, values: dict[str, float], with_offset: bool) -> None:
-    for coordinate in mechanism.coordinates:
-        if coordinate.axis.mimic is None:
-            continue
-        leader, gain, offset = coordinate, 1.0, 0.0
-        while mimic := leader.axis.mimic:
-            gain, offset = gain * mimic.multiplier, offset + gain * mimic.offset * with_offset
-            leader = mechanism.coordinates[mechanism.joints[mimic.joint].coordinates[mimic.axis]]
-        values[coordinate.name] = gain * values.setdefault(leader.name, 0.0) + offset
+    for row, coordinate in enumerate(mechanism.coordinates):
+        if coordinate.axis.mimic:
+            leader, gain, offset = mechanism.leader_of(row)
+            led = values.setdefault(mechanism.coordinates[leader].name, 0.0)
+            values[coordinate.name] = gain * led + offset * with_offset
 
 
 def _set_root_velocities(mechanism: Mechanism, data: mujoco.MjData) -> None:

@@ -50,18 +50,19 @@ def work(scene: Scene, integrator: Integrator) -> None:
         derive(scene)
     elif integrator.job == ADVANCE:
         while scene.tick < integrator.stop_tick and scene.failure == HEALTHY:
-            _take_step(scene, integrator)
+            copy(scene.state, integrator.step_start)
+            run_hooks(scene, TICK)
+            fixed_step(scene, integrator, 1.0)
     else:
-        set_time(scene, 0.0, False)
+        set_time(scene, scene.fraction, False)
         locate(scene)
         if integrator.job == START:
             run_hooks(scene, AFTER_STEP)
 
 
 @routine
-def _take_step(scene: Scene, integrator: Integrator) -> None:
-    copy(scene.state, integrator.step_start)
-    run_hooks(scene, TICK)
+def fixed_step(scene: Scene, integrator: Integrator, end: float) -> None:
+    """Go from `step_start`, at the scene's fraction of this tick, to the fraction `end`."""
     free_substeps = max(scene.stiff_substeps, _spin_substeps(scene, integrator))
     constrained_substeps = max(free_substeps, math.ceil(scene.step / CONSTRAINED_STEP - 1e-9))
     scene.substeps = constrained_substeps if integrator.constrained else free_substeps
@@ -69,22 +70,32 @@ def _take_step(scene: Scene, integrator: Integrator) -> None:
         integrator.constrained = False
         for substep in range(scene.substeps):
             if scene.failure == HEALTHY:
-                _take_substep(scene, integrator, substep)
+                _take_substep(scene, integrator, substep, (end - scene.fraction) / scene.substeps)
         if not integrator.constrained or scene.substeps == constrained_substeps:
             break
         # Something touched during a step too long for contact, so take it again in pieces.
         scene.failure, scene.substeps = HEALTHY, constrained_substeps
         copy(integrator.step_start, scene.state)
-        set_time(scene, 0.0, False)
+        set_time(scene, scene.fraction, False)
         locate(scene)
     for count in scene.engine_warnings:
         if count and scene.failure == HEALTHY:
             scene.failure = ENGINE_TROUBLE
     if scene.failure != HEALTHY:
         return
-
     integrator.most_substeps = max(integrator.most_substeps, scene.substeps)
-    scene.tick += 1
+    if end == 1.0:
+        end_step(scene, scene.tick + 1)
+    else:
+        scene.fraction = end
+        set_time(scene, end, False)
+        locate(scene)
+
+
+@routine
+def end_step(scene: Scene, tick: int) -> None:
+    scene.last_step = (tick - scene.last_step_tick) * scene.step
+    scene.tick, scene.last_step_tick, scene.fraction = tick, tick, 0.0
     set_time(scene, 0.0, False)
     locate(scene)
     run_hooks(scene, AFTER_STEP)
@@ -94,20 +105,19 @@ def _take_step(scene: Scene, integrator: Integrator) -> None:
 
 
 @routine
-def _take_substep(scene: Scene, integrator: Integrator, substep: int) -> None:
+def _take_substep(scene: Scene, integrator: Integrator, substep: int, share_of_tick: float) -> None:
     state, rate, start, mean_rate = scene.state, scene.rate, integrator.substep_start, integrator.mean_rate
-    length = scene.step / scene.substeps
+    length = scene.step * share_of_tick
     clear(mean_rate)
     for stage in range(4):
         if stage or substep:
-            set_time(scene, (substep + _STAGE_FRACTIONS[stage]) / scene.substeps, stage == 3)
+            set_time(scene, scene.fraction + (substep + _STAGE_FRACTIONS[stage]) * share_of_tick, stage == 3)
             locate(scene)
         if stage == 0:
             copy(state, start)
         derive(scene)
         copy(scene.dofs.acceleration, scene.dofs.solver_guess)
-        for force in scene.dofs.constraint_force:
-            integrator.constrained |= force != 0.0
+        integrator.constrained |= is_constrained(scene)
 
         slope, reach = (rate, _STAGE_FRACTIONS[stage + 1] * length) if stage < 3 else (mean_rate, length)
         for i in range(state.size):
@@ -115,16 +125,26 @@ def _take_substep(scene: Scene, integrator: Integrator, substep: int) -> None:
             state[i] = start[i] + reach * slope[i]
         if _ran_away(scene, integrator):
             return
-    for row in range(len(scene.quaternions)):
-        _normalise(state, scene.quaternions[row, 0])
+    normalise(scene)
 
 
 @inlined
-def _normalise(state: Floats, at: int) -> None:
-    imaginary = load(state, at + 1)
-    length = math.sqrt(state[at] * state[at] + dot(imaginary, imaginary))
-    state[at] /= length
-    store(state, at + 1, imaginary / length)
+def is_constrained(scene: Scene) -> bool:
+    dofs, acts = scene.dofs, False
+    for dof in range(dofs.velocity.size):
+        acts |= dofs.constraint_force[dof] != 0.0 and not dofs.is_braked[dof]
+    return acts
+
+
+@inlined
+def normalise(scene: Scene) -> None:
+    state = scene.state
+    for row in range(len(scene.quaternions)):
+        at = scene.quaternions[row, 0]
+        imaginary = load(state, at + 1)
+        length = math.sqrt(state[at] * state[at] + dot(imaginary, imaginary))
+        state[at] /= length
+        store(state, at + 1, imaginary / length)
 
 
 @inlined

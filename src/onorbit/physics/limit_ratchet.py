@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from onorbit.base.block import FloatRows, IntRows
 from onorbit.base.kernel import Callback
-from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.hooks import Component, Hook, expect_nothing
 from onorbit.physics.mechanism import Mechanism
-from onorbit.physics.scene import AFTER_STEP, Scene
+from onorbit.physics.scene import AFTER_STEP, PLAN, Scene
 
 
 class LimitRatchet(Component):
@@ -20,7 +20,7 @@ class LimitRatchet(Component):
     model_ranges: FloatRows
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(AFTER_STEP, _tighten)]
+        return [Hook(AFTER_STEP, _tighten), Hook(PLAN, expect_nothing)]
 
 
 def ratchet_limits(mechanism: Mechanism, position: NDArray[np.float64]) -> LimitRatchet | None:

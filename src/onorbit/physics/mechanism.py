@@ -54,6 +54,14 @@ class Mechanism:
     carrier_joints: Sequence[int]  # the MuJoCo ball joints that lvlh turns
     spare_welds: Sequence[int]  # idle equalities, for latches: none can be added to a running model
 
+    def leader_of(self, row: int) -> tuple[int, float, float]:
+        """Return the coordinate that this one mimics in the end, or itself, with the multiplier and the offset."""
+        gain, offset = 1.0, 0.0
+        while mimic := self.coordinates[row].axis.mimic:
+            gain, offset = gain * mimic.multiplier, offset + gain * mimic.offset
+            row = self.joints[mimic.joint].coordinates[mimic.axis]
+        return row, gain, offset
+
     def link_name(self, body: int) -> str:
         return list(self.links)[self.body_links[body]] if self.body_links[body] >= 0 else "lvlh"
 

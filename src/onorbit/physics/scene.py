@@ -13,7 +13,8 @@ SOLVED = 3  # at every stage, once accelerations are known: correct forces and s
 AFTER_STEP = 4  # at the start and after each step, with the bodies located: events
 SAMPLE = 5  # after those, with forces and accelerations known: read only
 LOCATED = 6  # each time the bodies have been located, before STAGE: add to the mass matrix
-PHASE_COUNT = 7
+PLAN = 7  # before a step of many ticks: bring `next_event` forward to when this component next needs a tick
+PHASE_COUNT = 8
 
 # Why a run stopped.
 HEALTHY, DIVERGED, ENGINE_TROUBLE = 0, 1, 2
@@ -42,6 +43,7 @@ class Dofs(Block):
 
     body: Int32s
     is_angular: Ints
+    is_braked: Ints
     motion: FloatRows  # the twist of a unit velocity
     position: Floats  # MuJoCo's qpos, longer by one for each quaternion
     velocity: Floats
@@ -68,6 +70,7 @@ class Scene(Block):
 
     hooks: IntRows  # (function address, component address, period in ticks), sorted by phase
     phase_starts: Ints
+    unplanned_periods: Ints  # of the TICK and AFTER_STEP hooks of components that have no PLAN hook
 
     state: Floats  # positions, velocities, then each component's continuous state
     rate: Floats  # the derivative of `state`
@@ -75,10 +78,15 @@ class Scene(Block):
 
     step: float
     tick: int = 0
+    fraction: float = 0.0  # of the next tick: automatic steps can stop between two
+    last_step: float = 0.0  # s between the last two runs of the AFTER_STEP hooks
+    last_step_tick: int = 0
+    next_event: float = 0.0  # s
     time: float = 0.0  # of the stage that is being evaluated
     piece_time: float = 0.0  # `time` nudged into the step, to pick the right piece of what jumps or kinks there
     substeps: int = 1
     stiff_substeps: int = 1  # what the fastest mode needs
+    fastest_rate: float = 0.0  # 1/s
     failure: int = HEALTHY
 
 
@@ -96,6 +104,12 @@ def any_hook_due(scene: Scene, phase: int) -> bool:
     for row in range(scene.phase_starts[phase], scene.phase_starts[phase + 1]):
         due |= scene.tick % scene.hooks[row, 2] == 0
     return due
+
+
+@inlined
+def expect_event(scene: Scene, time: float) -> None:
+    """In a PLAN hook: end the step no later than this. The present time asks for a step of one tick."""
+    scene.next_event = min(scene.next_event, time)
 
 
 @inlined

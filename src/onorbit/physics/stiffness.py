@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from onorbit.base.block import FloatRows, Floats
 from onorbit.base.kernel import Callback, routine
 from onorbit.physics.derivative import divide_by_mass
-from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.hooks import Component, Hook, expect_nothing
 from onorbit.physics.integrator import MAX_SUBSTEPS
-from onorbit.physics.scene import TICK, Scene
+from onorbit.physics.scene import PLAN, TICK, Scene
 
 MAX_DECAY = 2.5  # rate × substep: Runge-Kutta is stable up to 2.78
 MAX_PHASE = 1.0  # rad of a vibration per substep: stable up to 2.8, but it would no longer look like one
@@ -33,12 +33,13 @@ class ModeWatch(Component):
     stir: Floats  # mixed into a shape, so that a mode that overtakes the fastest is found
     scratch: FloatRows
     is_stale: bool = True  # the gains have changed
+    checked_tick: int = 0
     most_substeps: int = 1
     fastest_rate: float = 0.0  # 1/s, when it needed those
     fastest_dof: int = 0
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _choose_substeps)]
+        return [Hook(TICK, _choose_substeps), Hook(PLAN, expect_nothing)]
 
 
 def watch_modes(dof_count: int) -> ModeWatch:
@@ -49,12 +50,12 @@ def watch_modes(dof_count: int) -> ModeWatch:
 
 @Callback
 def _choose_substeps(scene: Scene, watch: ModeWatch) -> None:
-    if scene.tick % CHECK_PERIOD and not watch.is_stale:
+    if scene.tick // CHECK_PERIOD == watch.checked_tick // CHECK_PERIOD and not watch.is_stale:
         return
     count = watch.stir.size
     decay = _largest_eigenvalue(scene, watch, scene.dofs.damping, watch.held[:count])
     frequency = math.sqrt(_largest_eigenvalue(scene, watch, scene.dofs.stiffness, watch.held[count:]))
-    watch.is_stale = False
+    watch.is_stale, watch.checked_tick, scene.fastest_rate = False, scene.tick, max(decay, frequency)
     needed = scene.step * max(decay / MAX_DECAY, frequency / MAX_PHASE)
     scene.stiff_substeps = max(1, math.ceil(needed)) if needed < MAX_SUBSTEPS else MAX_SUBSTEPS
     if scene.stiff_substeps > watch.most_substeps:

@@ -35,6 +35,7 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
     dofs = Dofs(
         body=model.dof_bodyid,
         is_angular=is_angular,
+        is_braked=np.zeros(model.nv, np.int64),
         motion=data.cdof,
         position=data.qpos,
         velocity=data.qvel,
@@ -59,6 +60,7 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         wrenches=np.zeros((0, model.nbody, 6)),
         hooks=np.zeros((0, 3), np.int64),
         phase_starts=np.zeros(0, np.int64),
+        unplanned_periods=np.zeros(0, np.int64),
         state=np.concatenate([data.qpos, data.qvel]),
         rate=np.zeros(0),
         held=np.zeros(0),

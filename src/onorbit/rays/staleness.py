@@ -17,8 +17,8 @@ from onorbit.rays.geometry import ORIGIN, POSE_SIZE, box_reach, find_ahead
 TOLERANCE = 0.01  # of a group's struck area
 
 # A group's memory: the last direction of the source, the area swept since the cast, the area that the cast
-# found (0 before the first), and a checksum of the other groups' parts that were upstream.
-SOURCE, SWEPT, AREA, STRANGERS, GROUP_SIZE = 0, 3, 4, 5, 6
+# found (0 before the first), a checksum of the other groups' parts that were upstream, and what the last step swept.
+SOURCE, SWEPT, AREA, STRANGERS, LAST_SWEPT, GROUP_SIZE = 0, 3, 4, 5, 6, 7
 # A part's movement in the last step: its middle's, and its turn as a vector.
 SHIFT, TURN, MOVEMENT_SIZE = 0, 3, 6
 
@@ -81,7 +81,7 @@ def is_stale(groups: Groups, group: int, source: Vec, memory: Floats) -> bool:
             strangers += math.sqrt(part + 2.0)
     store(memory, SOURCE, source)
     memory[SWEPT] += swept if strangers == memory[STRANGERS] else math.inf
-    memory[STRANGERS] = strangers
+    memory[STRANGERS], memory[LAST_SWEPT] = strangers, swept
     return not memory[SWEPT] < TOLERANCE * memory[AREA]
 
 

@@ -14,6 +14,7 @@ from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.scenario.actuator_setup import set_up_actuators, tune_declared_servos
+from onorbit.scenario.brake_setup import set_up_brakes
 from onorbit.scenario.control_setup import set_up_control
 from onorbit.scenario.gripper_setup import count_grippers, set_up_grippers
 from onorbit.scenario.placing import place_models, world_joints
@@ -25,6 +26,7 @@ from onorbit.scenario.servo_setup import set_up_servos
 DEVICE_FAMILIES = (
     tune_declared_servos,
     set_up_servos,
+    set_up_brakes,
     set_up_actuators,
     set_up_sensors,
     set_up_grippers,
@@ -42,7 +44,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         placements, world_joints(scenario.world), lvlh, contacts, count_grippers(scenario), notes
     )
     timetable = TimetableWriter(orbit)
-    engine = Engine(mechanism, timetable, scenario.step, notes)
+    engine = Engine(mechanism, timetable, scenario.step, scenario.tolerance, notes)
     present, servos = Present(engine, orbit, environment.atmosphere), Servos(engine)
     context = DeviceContext(
         mechanism=mechanism,

@@ -64,6 +64,7 @@ class JointCommandSection(Section):
     position: float | None = None
     velocity: float | None = None
     effort: float | None = None
+    brake: Literal[True] | None = None
 
 
 class PhaseSection(Section):

@@ -55,6 +55,10 @@ def _joint_command(scenario: Scenario, context: DeviceContext, name: str, at: Ke
         context.joints[name],
         validate(JointCommandSection, scenario.document, at).model_dump(exclude_none=True),
     )
+    if given.pop("brake", None):
+        if given:
+            raise InputError("cannot be both braked and driven", scenario.where(*at), "Keep one.")
+        return joint.brake
     if cause := context.servos.why_not_drivable(context.mechanism.joints[name].coordinates[-1]):
         raise InputError(cause, scenario.where(*at))
     # The first that is given is followed, and the others are fed forward.

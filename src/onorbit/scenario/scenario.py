@@ -52,7 +52,14 @@ class Scenario:
 
     @property
     def step(self) -> float:
-        return self.keys.step or (self.world and self.world.step) or DEFAULT_STEP
+        """The fixed step, which is also the tick of automatic steps."""
+        given = None if self.keys.step == "auto" else self.keys.step
+        return given or self.keys.fixed_step or (self.world and self.world.step) or DEFAULT_STEP
+
+    @property
+    def tolerance(self) -> float | None:
+        """Of automatic steps, or None if the step is fixed."""
+        return self.keys.tolerance if self.keys.step == "auto" else None
 
     def where(self, *key_path: str | int) -> Location:
         return self.document.where(key_path)
@@ -71,7 +78,8 @@ class Scenario:
 
     def resolved(self) -> dict[str, Any]:
         """Return plain data, with defaults filled in, that gives the same run from any folder."""
-        filled = self.keys.model_copy(update={"step": self.step, "orbit": self.orbit.resolved})
+        step_key = "fixed_step" if self.tolerance else "step"
+        filled = self.keys.model_copy(update={step_key: self.step, "orbit": self.orbit.resolved})
         data = filled.model_dump(mode="json", exclude_none=True)
         data["packages"] = {name: str(folder) for name, folder in self.resources.packages.items()}
         data["search_paths"] = [str(folder) for folder in self.resources.search_paths]

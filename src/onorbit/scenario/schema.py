@@ -47,6 +47,7 @@ class ModelSection(SensorKeys, ActuatorKeys, GripperKeys):
     joint_positions: dict[str, Annotated[tuple[Component, ...], BeforeValidator(as_list)]] = Field(default={})
     joint_velocities: dict[str, Annotated[tuple[Component, ...], BeforeValidator(as_list)]] = Field(default={})
     servos: dict[str, ServoSection | None] | str = Field(default_factory=dict)
+    brakes: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     trajectories: tuple[TrajectorySection, ...] = ()
 
     @model_validator(mode="after")
@@ -71,7 +72,9 @@ class ControllerSection(Section):
 class ScenarioSection(RosKeys, ProfileKeys, ControlKeys, MissionKeys):
     format: int = FORMAT
     duration: NonNegativeFloat | None = None
-    step: Annotated[float, Field(ge=MIN_STEP, le=MAX_STEP)] | None = None
+    step: Annotated[float, Field(ge=MIN_STEP, le=MAX_STEP)] | Literal["auto"] | None = None
+    fixed_step: Annotated[float, Field(ge=MIN_STEP, le=MAX_STEP)] | None = None  # what `auto` falls back to
+    tolerance: Annotated[float, Field(ge=1e-14, le=1e-3)] = 1e-10
     seed: NonNegativeInt = 0
     orbit: Any = None
     environment: EnvironmentSection = Field(default_factory=EnvironmentSection)
@@ -92,7 +95,5 @@ class ScenarioSection(RosKeys, ProfileKeys, ControlKeys, MissionKeys):
             return given
         if given.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
             raise KeyProblem(f"this onorbit reads format {FORMAT}", "For a later format, upgrade onorbit.", ["format"])
-        if given.get("step") == "auto":
-            raise KeyProblem("automatic steps are not available", "Give the step in seconds.", ["step"])
         # A heading whose lines are all commented out is as good as absent.
         return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}

@@ -9,7 +9,7 @@ from onorbit.base.vec import Vec, load, norm, quaternion_product, store, times, 
 from onorbit.physics.derivative import locate
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.probe import Probe, next_row
-from onorbit.physics.scene import AFTER_STEP, Bodies, Scene, angular_velocity, point_velocity
+from onorbit.physics.scene import AFTER_STEP, PLAN, Bodies, Scene, angular_velocity, expect_event, point_velocity
 
 OPEN, ARMED, LATCHED = range(3)
 
@@ -18,6 +18,7 @@ STATE, TARGET_BODY, TARGET_POSE, TARGET_BITS = 0, 1, 2, 9
 HELD_SIZE = 10
 # How far the target is from the gripper, in the order of the tolerances.
 GAP_SIZE = 4
+SPARE_SPEED = 0.5  # m/s that the target might gain during one long step
 
 
 class Welds(Block):
@@ -45,7 +46,7 @@ class Latch(Component):
     gap: Floats  # scratch
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(AFTER_STEP, _close_if_near)]
+        return [Hook(AFTER_STEP, _close_if_near), Hook(PLAN, _expect_arrival)]
 
 
 class LatchProbe(Probe):
@@ -89,6 +90,14 @@ def _close_if_near(scene: Scene, latch: Latch) -> None:
             welds.shape_affinity[shape] &= ~bits
     latch.held[STATE] = LATCHED
     locate(scene)
+
+
+@Callback
+def _expect_arrival(scene: Scene, latch: Latch) -> None:
+    if latch.held[STATE] == ARMED:
+        _find_gap(scene.bodies, latch, latch.gap)
+        distance, speed = latch.gap[0], latch.gap[2] + latch.gap[0] * latch.gap[3] + SPARE_SPEED
+        expect_event(scene, scene.time + 0.5 * (distance - latch.tolerances[0]) / speed)
 
 
 @routine
