@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from onorbit.devices.profiles.joint_device import JointsSample
     from onorbit.devices.profiles.profile import Profile
     from onorbit.examples import example_path
+    from onorbit.live.run import run_live
     from onorbit.orbit.reference import ReferenceOrbit
     from onorbit.results.recording import read_recording
     from onorbit.results.run import run
@@ -35,6 +36,7 @@ __all__ = [
     "load",
     "read_recording",
     "run",
+    "run_live",
 ]
 
 _MODULES = {
@@ -47,6 +49,7 @@ _MODULES = {
     "load": "simulation",
     "read_recording": "results.recording",
     "run": "results.run",
+    "run_live": "live.run",
 }
 
 

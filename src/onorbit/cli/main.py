@@ -10,6 +10,7 @@ from onorbit.base.errors import InputError, OnorbitError
 from onorbit.cli.convert import convert_launch
 from onorbit.cli.export import export_run
 from onorbit.cli.inspect import inspect_model
+from onorbit.cli.messages import write_messages
 from onorbit.cli.orbit import show_orbit
 from onorbit.cli.recover import recover_run
 from onorbit.cli.report import report_run
@@ -25,6 +26,7 @@ app.command("export")(export_run)
 app.command("report")(report_run)
 app.command("recover")(recover_run)
 app.command("convert")(convert_launch)
+app.command("messages")(write_messages)
 
 
 def _show_version(asked: bool) -> None:

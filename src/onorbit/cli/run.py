@@ -81,6 +81,8 @@ def run_scenario(
             raise SimulationError(result.reason)
     if (signal := results[-1].signal) is not None:
         raise typer.Exit(128 + signal)
+    if not results[-1].passed:
+        raise SimulationError("The mission did not meet its requirements.")
 
 
 def _live_options(ros2: bool, ros1: bool, options: dict[str, Any]) -> dict[str, Any] | None:
@@ -153,6 +155,9 @@ def _summarize(result: "RunResult", solver_lines: list[str]) -> None:
     typer.echo(f"  wall time  {result.wall_time:.2f} s, {speed:,.{0 if speed >= 10 else 2}f} × real time")
     for line in solver_lines:
         typer.echo(f"  solver     {line}")
+    for verdict in result.verdicts:
+        status = typer.style(f"{verdict.status:11}", fg="green" if verdict.status == "passed" else "red")
+        typer.echo(f"  {status}{verdict}")
     size = result.recording.stat().st_size / 1e6
     typer.echo(f"  recording  {result.recording} ({result.message_count:,} messages, {size:,.1f} MB)")
     typer.echo(f"  report     {result.report or 'could not be written; try `onorbit report`'}")

@@ -1,6 +1,7 @@
 """A model of a running simulation, taken as a whole."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,9 @@ from numpy.typing import NDArray
 from onorbit.devices.present import Present
 from onorbit.model import description
 from onorbit.physics.frames import FrameName, State, state_in_frame
+
+if TYPE_CHECKING:
+    from onorbit.devices.dynamics.free_floating import Dynamics
 
 
 class Momentum(NamedTuple):
@@ -43,6 +47,13 @@ class Model:
     @property
     def momentum(self) -> Momentum:
         return Momentum(*self._present.sample().momentum[0, self._index].reshape(2, 3).copy())
+
+    @cached_property
+    def dynamics(self) -> "Dynamics":
+        """The mass matrix, Jacobians and the like, of this model with all that is joined to it."""
+        from onorbit.devices.dynamics.free_floating import Dynamics
+
+        return Dynamics(self._present.engine, self._index)
 
     def state(self, frame: FrameName = "lvlh") -> State:
         """Return the motion of the centre of mass, with the root link's attitude and angular velocity."""

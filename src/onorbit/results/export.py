@@ -14,6 +14,7 @@ import pyarrow.parquet
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.results.commands import COMMAND, command_columns
 from onorbit.results.export_frames import write_frames
 from onorbit.results.pictures import CLOUD, IMAGE
 from onorbit.results.recording import Recording, TopicData, read_recording
@@ -72,6 +73,8 @@ def _write_tables(recording: Recording, paths: Mapping[str, Path], writer_class:
 
 def _columns(piece: TopicData) -> dict[str, NDArray[Any]]:
     """A user's name comes last in a heading, in brackets, where no spreadsheet takes it for a formula."""
+    if piece.topic.quantity == COMMAND:
+        return {"time": piece.time, **command_columns(piece.fields, _as_text)}
     fields = {path: values for path, values in piece.fields.items() if "header.stamp." not in path}
     columns = {"time": piece.time, **{path: values for path, values in fields.items() if values.ndim == 1}}
     lists = {path: values.reshape(len(values), -1).T.copy() for path, values in fields.items() if values.ndim > 1}

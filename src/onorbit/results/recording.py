@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import OnorbitWarning
+from onorbit.results.commands import COMMAND, padded_fields
 from onorbit.results.mcap_format import Messages, checksum, gathered
 from onorbit.results.mcap_reader import McapReader
 from onorbit.results.pictures import CLOUD, IMAGE, pixels_of, records_of
@@ -112,7 +113,15 @@ class Recording:
         """Yield the named topics a few megabytes at a time, each in order of time, whatever the file's size."""
         wanted = set(names)
         channels = {number for number, topic in self._channels.items() if topic.name in wanted}
-        yield from map(self._decode, gathered(self._reader.chunks(channels)))
+        commands: dict[int, list[Messages]] = {}  # each is one piece, padded to its longest message
+        for batch in gathered(self._reader.chunks(channels)):
+            if self._channels[batch.channel].quantity == COMMAND:
+                commands.setdefault(batch.channel, []).append(batch)
+            else:
+                yield self._decode(batch)
+        for number, batches in commands.items():
+            topic, times = self._channels[number], np.concatenate([batch.times for batch in batches])
+            yield TopicData(topic, times / NANOSECONDS, padded_fields(self._types, topic.name, topic.type, batches), {})
         if self._reader.damaged:
             text = f"{self.path}: skipped what is torn or damaged at byte {min(self._reader.damaged):,}"
             others = len(self._reader.damaged) - 1

@@ -11,12 +11,14 @@ from time import perf_counter
 
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.base.notes import OnorbitWarning
+from onorbit.base.verdicts import Verdict
 from onorbit.results.describe import describe_run
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Choice, Recorder, choose_topics
 from onorbit.results.run_folder import RECORDING, SCENARIO, claim_folder
 from onorbit.results.run_info import MAX_REASON_LENGTH, Outcome, RunInfo, Status
 from onorbit.results.stepper import Progress, Stepper
+from onorbit.results.variants import load_variants
 from onorbit.ros.topic import LAST_STAMP, NANOSECONDS, Subscription
 from onorbit.simulation import Simulation, load
 
@@ -34,6 +36,8 @@ class RunResult:
     message_count: int
     report: Path | None
     signal: int | None  # the one that interrupted it
+    verdicts: tuple[Verdict, ...] = ()
+    passed: bool = True  # whether the mission met its requirements
 
     @property
     def recording(self) -> Path:
@@ -57,15 +61,26 @@ def run(
     sim = load(sim_or_path) if isinstance(sim_or_path, str | os.PathLike) else sim_or_path
     seconds = _checked_duration(sim, duration)
 
-    def drive(recorder: Recorder) -> Ending:
-        stepper = Stepper(sim, recorder, seconds, progress)
-        while not (ending := why_end(sim, stepper, interrupts)):
-            stepper.advance()
-            stepper.flush_if_due()
-        return ending
+    variants = load_variants(sim)
+
+    def recorded(sim: Simulation, out: str | os.PathLike[str] | None) -> RunResult:
+        def drive(recorder: Recorder) -> Ending:
+            stepper = Stepper(sim, recorder, seconds, progress)
+            while not (ending := why_end(sim, stepper, interrupts)):
+                stepper.advance()
+                stepper.flush_if_due()
+            return ending
+
+        return record(sim, out, seconds, drive)
 
     with Interrupts() as interrupts:
-        result = conclude(record(sim, out, seconds, drive), report, interrupts)
+        result = recorded(sim, out)
+        for name, variant in variants.items():
+            if result.status in ("completed", "stopped"):
+                other = conclude(recorded(variant, result.folder / name), report, interrupts)
+                if other.status in ("failed", "interrupted"):
+                    result = replace(result, status=other.status, reason=f"in the variant '{name}', {other.reason}")
+        result = conclude(result, report, interrupts)
     if check:
         raise_if_cut_short(result)
     return result
@@ -85,10 +100,13 @@ def record(
         recorder = _start(sim, topics, inputs, info, folder, file)
         outcome = _record(sim, recorder, info, drive)
     count = recorder.writer.message_count
-    return RunResult(folder, outcome.status, outcome.reason, outcome.end_time, outcome.wall_time, count, None, None)
+    ending = outcome.status, outcome.reason, outcome.end_time, outcome.wall_time
+    return RunResult(folder, *ending, count, None, None, outcome.verdicts, outcome.passed)
 
 
 def why_end(sim: Simulation, stepper: Stepper, interrupts: Interrupts) -> Ending | None:
+    if sim.mission.is_complete:
+        return "completed", ""
     if sim.stop_reason is not None:
         return "stopped", sim.stop_reason
     if interrupts.caught is not None:
@@ -163,6 +181,9 @@ def _record(sim: Simulation, recorder: Recorder, info: RunInfo, drive: Drive) ->
             wall_time=perf_counter() - started,
             summary=tuple(sim.summary_lines()),
             notes=tuple((note.kind, str(note)) for note in sim.notes)[len(info.notes) :],
+            phases=sim.mission.history,
+            verdicts=sim.mission.verdicts,
+            passed=sim.mission.passed,
         )
         recorder.finish(outcome)
     return outcome

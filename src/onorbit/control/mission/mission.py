@@ -63,6 +63,11 @@ class Mission:
         return (*(requirement.verdict() for requirement in self._requirements), *late)
 
     @property
+    def is_complete(self) -> bool:
+        """Whether the last phase has come to its end, and not by timing out."""
+        return self._end is not None and self._starts[-1][0] not in self._timeouts
+
+    @property
     def passed(self) -> bool:
         """Whether nothing has failed. Once the run has had its full time, what is still untested has."""
         is_over = self._end is not None or self._clock.time >= self._duration - self._clock.step / 2

@@ -1,7 +1,5 @@
 """Lays the report out as one HTML file that needs no script and no network. All text is escaped here."""
 
-from onorbit.results.report.mission import mission_tables
-from onorbit.results.report.actuators import actuator_sections
 import base64
 import os
 from collections.abc import Iterable, Sequence
@@ -10,7 +8,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
+from onorbit.results.commands import COMMAND
 from onorbit.results.recording import Recording, read_recording
+from onorbit.results.report.actuators import actuator_sections
+from onorbit.results.report.comparison import comparison_sections
+from onorbit.results.report.mission import mission_tables
 from onorbit.results.report.optical import Strip, strips
 from onorbit.results.report.plots import MAX_MUTED, Chart, draw
 from onorbit.results.report.sections import Section, Table, sections
@@ -36,9 +38,13 @@ def write_report(folder_or_file: str | os.PathLike[str], out: str | os.PathLike[
 
 def _page(recording: Recording, tracks: Tracks) -> str:
     info, outcome = recording.info, recording.outcome
-    parts, pictures = [*sections(info, tracks), *actuator_sections(recording)], strips(recording)
+    parts, pictures = (
+        [*comparison_sections(recording, tracks), *sections(info, tracks), *actuator_sections(recording)],
+        strips(recording),
+    )
     status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)
     titles = [*(part.title for part in parts), "Set-up"]
+    mission = "".join(map(_table, mission_tables(outcome))) if outcome else ""
     unmet = ' <span class="status failed">requirements not met</span>' if outcome and not outcome.passed else ""
     versions = ", ".join(f"{name} {version}" for name, version in info.versions.items())
     return f"""<!DOCTYPE html>
@@ -51,7 +57,7 @@ def _page(recording: Recording, tracks: Tracks) -> str:
 <nav>{'<a href="#optical">Cameras and lidars</a>' * bool(pictures)}
 {"".join(f'<a href="#s{number}">{title}</a>' for number, title in enumerate(titles))}</nav></header>
 <main>{f'<p class="reason {status}">{escape(reason[:1].upper() + reason[1:])}</p>' if reason else ""}
-{_figures(recording, tracks)}{"".join(map(_table, mission_tables(outcome))) if outcome else ""}{_notes(recording)}{_pictures(pictures)}
+{_figures(recording, tracks)}{mission}{_notes(recording)}{_pictures(pictures)}
 {"".join(_section(number, part) for number, part in enumerate(parts))}
 <section id="s{len(parts)}"><h2>Set-up</h2>{"".join(map(_table, _setup_tables(recording)))}
 <details><summary>Resolved scenario</summary><pre>{escape(info.scenario)}</pre></details></section></main>
@@ -137,7 +143,10 @@ def _chart(chart: Chart, is_wide: bool) -> str:
 def _setup_tables(recording: Recording) -> Iterable[Table]:
     models = [(model.name, model.mass, model.links, model.joints) for model in recording.info.models]
     yield Table("Models", ("Model", "Mass (kg)", "Links", "Moving joints"), models)
-    topics = [(topic.name, topic.type, topic.rate or "once") for topic in recording.topics.values()]
+    topics = [
+        (topic.name, topic.type, topic.rate or ("as received" if topic.quantity == COMMAND else "once"))
+        for topic in recording.topics.values()
+    ]
     yield Table("Recorded topics", ("Topic", "Type", "Rate (Hz)"), topics)
 
 

@@ -1,8 +1,6 @@
 """Angles, dates and positions as orbit files write them."""
 
-import ast
 import math
-import operator
 import re
 import reprlib
 from datetime import UTC, date, datetime, timedelta
@@ -10,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
+from onorbit.base.arithmetic import BadArithmetic, evaluate
 from onorbit.base.errors import list_choices
 from onorbit.base.pose import Quaternion, Vector
 from onorbit.orbit.constants import KILOMETRE
@@ -19,11 +18,9 @@ from onorbit.orbit.time_scales import as_utc
 from onorbit.scenario.validation import KeyProblem
 
 MAX_DISTANCE = 1.5e6  # km: about where the Sun's pull takes over from the Earth's
-MAX_EXPRESSION_LENGTH = 200
 QUATERNION_SLACK = 0.02  # lets [0, 0, 0.7, 0.7] pass
 YEARS = range(1900, 2200)
 
-_OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 _DATE_FIELDS = {"year": 2000, "mon": 1, "mday": 1, "hour": 0, "min": 0, "sec": 0}
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _NAMED_MONTH = re.compile(rf"(\d\d?)[ -]({'|'.join(_MONTHS)})[ -](\d{{4}})")  # as GMAT and STK write dates
@@ -36,30 +33,13 @@ def _degrees(given: Any) -> Any:
         return given
     if whole := re.fullmatch(r"deg\((-?\d+\.?\d*)\)", given):  # spared a round trip through radians
         return whole[1]
-    text = re.sub(r"(?<![\w.])0+(?=\d)", "", given.strip().lower().replace("π", "pi").replace("m_pi", "pi"))
+    text = given.strip().lower().replace("π", "pi").replace("m_pi", "pi")
     try:
-        if len(text) > MAX_EXPRESSION_LENGTH:
-            raise ValueError
-        value = _evaluate(ast.parse(text, mode="eval").body)
-    except (SyntaxError, ValueError, ArithmeticError, MemoryError):
+        value = evaluate(text, {"pi": math.pi, "deg": math.radians, "rad": float})
+    except BadArithmetic:
         mend = "Give degrees as a number with a decimal point, or radians as arithmetic with pi, such as pi/3."
         raise KeyProblem(f"{reprlib.repr(given)} is not an angle", mend) from None
     return math.degrees(value) if re.search("pi|deg|rad", text) else value
-
-
-def _evaluate(node: ast.expr) -> float:
-    match node:
-        case ast.Constant(value=int() | float() as number):
-            return float(number)
-        case ast.Name(id="pi"):
-            return math.pi
-        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            return -_evaluate(operand) if isinstance(sign, ast.USub) else _evaluate(operand)
-        case ast.BinOp(left=left, op=operation, right=right) if type(operation) in _OPERATORS:
-            return _OPERATORS[type(operation)](_evaluate(left), _evaluate(right))
-        case ast.Call(func=ast.Name(id="deg" | "rad" as unit), args=[argument], keywords=[]):
-            return math.radians(_evaluate(argument)) if unit == "deg" else _evaluate(argument)
-    raise ValueError
 
 
 def parse_date(given: Any) -> datetime:
