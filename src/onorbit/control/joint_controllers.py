@@ -44,7 +44,7 @@ class JointControllers:
         self._coordinates = context.mechanism.coordinates
 
     def command(self, rows: Sequence[int], mode: Mode, values: Sequence[float]) -> None:
-        """A position is brought within the joint's limits."""
+        """A position is brought within the joint's limits. A mimic joint's value is passed over."""
         if len(values) != len(rows):
             raise InputError(f"{len(values)} values cannot command {len(rows)} joints", mend="Give one for each.")
         if not all(abs(value) <= MAX_COMMAND for value in values):
@@ -53,7 +53,8 @@ class JointControllers:
             for row, value in zip(rows, values, strict=True):
                 axis = self._coordinates[row].axis
                 allowed = min(max(value, axis.lower), axis.upper) if mode == "position" else value
-                self._servos.command(row, mode, **{mode: allowed})
+                if axis.mimic is None:
+                    self._servos.command(row, mode, **{mode: allowed})
 
     def stop(self, rows: Sequence[int]) -> None:
         """Hold the joints where they are."""
@@ -69,9 +70,11 @@ class JointControllers:
         if points.times[-1] < now - SAME_TIME:
             cause = f"the trajectory ended at {points.times[-1]:g} s, and it is {now:g} s now"
             raise InputError(cause, mend="Leave its stamp at zero to start it at once.")
-        tracks = {row: self._new_track(row, points, column, now) for column, row in enumerate(rows)}
+        columns = {row: column for column, row in enumerate(rows) if self._coordinates[row].axis.mimic is None}
+        if not (tracks := {row: self._new_track(row, points, column, now) for row, column in columns.items()}):
+            return
         with self._servos.commanding():
-            for row in rows:
+            for row in tracks:
                 self._servos.command(row, "position")
             self.follower.follow(tracks)
 

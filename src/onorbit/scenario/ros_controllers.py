@@ -1,5 +1,6 @@
 """Reads the controllers out of a ros_control or ros2_control configuration, such as effort_controllers.yaml."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,9 @@ from onorbit.scenario.validation import SectionT, validate
 KeyPath = tuple[str, ...]
 _GAIN_KEYS = ("p", "i", "d", "i_clamp")
 _ROS2_PARAMETERS = "ros__parameters"
+_STANDARD_PACKAGE = re.compile(
+    r"(position|velocity|effort|pos_vel(_acc)?)_controllers|(joint_trajectory|forward_command)_controller"
+)
 _TYPE_OF_WORD = {
     "Trajectory": "trajectory",
     "Position": "position",
@@ -69,6 +73,8 @@ def read_controller(document: Document, at: KeyPath, notes: Notes) -> Configured
     if our_type is None or not joints:
         notes.add("ignored", f"{kind} is no joint servo", where)
         return None
+    if not _STANDARD_PACKAGE.fullmatch(kind.partition("/")[0]):
+        notes.add("warning", f"{kind} is not run: a plain {our_type} controller takes its place", where)
     name = absolute_name("/".join(key for key in at if key != _ROS2_PARAMETERS).replace("*", ""))
     if not is_ros_name(name):
         raise InputError(f"'{name}' is not a ROS name", where, "Use letters, digits and _, beginning with a letter.")

@@ -4,50 +4,42 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.base.notes import Notes
-from onorbit.control.joint_controllers import JointController, JointControllers
+from onorbit.base.errors import InputError, Location
+from onorbit.control.joint_controllers import JointControllers
 from onorbit.control.trajectory import Track, Waypoint, peak_rate
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.servo_gains import Gains
-from onorbit.devices.servos import Mode, Servos
-from onorbit.model.description import SCOPE
-from onorbit.physics.engine import Engine
+from onorbit.devices.servos import Mode
 from onorbit.physics.initial_state import MAX_MISFIT
-from onorbit.scenario.ros_controllers import ConfiguredController, mode_of, read_ros_controllers, servos_of
-from onorbit.scenario.ros_sections import RosControllerSection
+from onorbit.scenario.ros_controller_setup import ControllerSetup
+from onorbit.scenario.ros_controllers import read_ros_controllers, servos_of
 from onorbit.scenario.scenario import Scenario
+from onorbit.scenario.servo_rows import ServoRows
 from onorbit.scenario.servo_sections import POINT_KEYS, ServoSection
 
 
 def set_up_servos(scenario: Scenario, context: DeviceContext) -> None:
-    setup = _ServoSetup(scenario, context.engine, context.servos, context.notes)
+    setup = _ServoSetup(scenario, context)
     with context.servos.commanding():
         for model, index in context.entries.items():
             setup.apply(index, model)
-        for name, keys in scenario.keys.ros.controllers.items():
-            setup.declare(name, keys, scenario.where("ros", "controllers", name))
-    controllers = JointControllers(context, tuple(setup.controllers.values()), setup.modes)
+        setup.hold_controlled_joints()
+    controllers = JointControllers(context, tuple(setup.ros.controllers.values()), setup.modes)
     context.kept[JointControllers] = controllers
     if setup.tracks:
         controllers.follower.follow({row: Track.through(points) for row, points in setup.tracks.items()})
-    for model in scenario.keys.ros.namespaces:
-        setup.require_model(model, scenario.where("ros", "namespaces", model))
 
 
 class _ServoSetup:
     """`tracks` gathers the waypoints of every servo row that follows a trajectory."""
 
-    def __init__(self, scenario: Scenario, engine: Engine, servos: Servos, notes: Notes) -> None:
-        self._scenario, self._servos, self._notes = scenario, servos, notes
-        self._coordinates, self._positions = engine.mechanism.coordinates, engine.data.qpos
-        self._rows: dict[str, dict[str, int]] = {placement.name: {} for placement in engine.mechanism.placements}
-        for row, coordinate in enumerate(self._coordinates):
-            model, _, name = coordinate.name.partition(SCOPE)
-            self._rows[model][name] = row
+    def __init__(self, scenario: Scenario, context: DeviceContext) -> None:
+        self._scenario, self._servos, self._notes = scenario, context.servos, context.notes
+        self._coordinates, self._positions = context.mechanism.coordinates, context.engine.data.qpos
+        self._rows = ServoRows(context)
+        self.ros = ControllerSetup(scenario, self._rows, context.notes)
         self.tracks: dict[int, list[Waypoint]] = {}
         self.modes: dict[int, Mode] = {}
-        self.controllers: dict[str, JointController] = {}
 
     def apply(self, index: int, model: str) -> None:
         """Set up the model that entry number `index` stands for."""
@@ -63,66 +55,32 @@ class _ServoSetup:
             if row in modes and mode != "effort":
                 self._warn_if_too_fast(row, mode, modes[row][1])
 
-    def declare(self, name: str, keys: RosControllerSection, where: Location) -> None:
-        """Add a controller. As in ros_control, it holds its joints from the start, unless a servo has them already."""
-        owners = [model for model, own in self._rows.items() if keys.joint_names[0] in own]
-        if keys.model is not None:
-            self.require_model(keys.model, where)
-        elif len(owners) > 1:
-            raise InputError(f"{' and '.join(owners)} have a joint '{keys.joint_names[0]}'", where, "Name the `model`.")
-        elif not owners:
-            known = list_choices(keys.joint_names[0], (joint for own in self._rows.values() for joint in own))
-            raise InputError(f"no model has a joint '{keys.joint_names[0]}'", where, known)
-        if name in self.controllers:
-            raise InputError(f"there is a controller named {name} already", where, "Rename one of them.")
-        for row in self._add_controller(name, keys, keys.model or owners[0], where):
+    def hold_controlled_joints(self) -> None:
+        """As in ros_control, a controller has its joints from the start. One that has a servo already keeps it."""
+        for row, (mode, where) in self.ros.driven.items():
             if row not in self.modes:
-                self._configure(row, mode_of(keys), ServoSection(), where)
-
-    def require_model(self, model: str, where: Location) -> None:
-        if model not in self._rows:
-            raise InputError(f"there is no model '{model}'", where, list_choices(model, self._rows))
-
-    def _add_controller(self, name: str, keys: RosControllerSection, model: str, where: Location) -> tuple[int, ...]:
-        rows = tuple(self._row(model, joint, where) for joint in keys.joint_names)
-        self.controllers[name] = JointController(name, keys.type, rows, is_single=keys.joint is not None)
-        return rows
-
-    def _add_from_file(self, configured: list[ConfiguredController], model: str) -> None:
-        """A name that another model has taken, as when both use one file, goes under this model's."""
-        is_taken = any(controller.name in self.controllers for controller in configured)
-        prefix = self._scenario.keys.ros.namespaces.get(model, f"/{model}").rstrip("/") if is_taken else ""
-        for controller in configured:
-            self._add_controller(prefix + controller.name, controller.keys, model, controller.where)
+                self._configure(row, mode, ServoSection(), where)
 
     def _chosen_servos(self, index: int, model: str) -> dict[int, tuple[ServoSection, Location]]:
         given = self._scenario.keys.models[index].servos
         if isinstance(given, str):
             configured = read_ros_controllers(self._scenario.file_at("models", index, "servos"), self._notes)
             named = servos_of(configured, self._notes)
-            self._add_from_file(configured, model)
+            self.ros.add_from_file(configured, model)
         else:
             at = ("models", index, "servos")
             named = {name: (keys or ServoSection(), self._scenario.where(*at, name)) for name, keys in given.items()}
-        own = self._rows[model]
+        own = self._rows.by_model[model]
+        named = {name: entry for name, entry in named.items() if (model, name) not in self.ros.mimics}
         chosen: dict[int, tuple[ServoSection, Location]] = {}
         # A joint's own entry adds to what patterns have said, wherever it stands.
         for name, (keys, where) in sorted(named.items(), key=lambda entry: entry[0] in own):
             matches = [row for known, row in own.items() if fnmatchcase(known, name) or known.startswith(f"{name}/")]
             drivable = [row for row in matches if not self._servos.why_not_drivable(row)]
-            for row in drivable if drivable and name not in own else [self._row(model, name, where)]:
+            for row in drivable if drivable and name not in own else [self._rows.drivable(model, name, where)]:
                 earlier = chosen[row][0] if row in chosen else keys
                 chosen[row] = earlier.model_copy(update=keys.model_dump(exclude_none=True)), where
         return chosen
-
-    def _row(self, model: str, name: str, where: Location) -> int:
-        own = self._rows[model]
-        if name not in own:
-            known = [known for known, row in own.items() if not self._servos.why_not_drivable(row)]
-            raise InputError(f"'{model}' has no joint '{name}' to drive", where, list_choices(name, known))
-        if cause := self._servos.why_not_drivable(own[name]):
-            raise InputError(cause, where)
-        return own[name]
 
     def _read_trajectories(self, index: int, model: str) -> dict[int, tuple[Mode, Location]]:
         modes: dict[int, tuple[Mode, Location]] = {}
@@ -130,7 +88,7 @@ class _ServoSetup:
             at = ("models", index, "trajectories", number)
             keys = POINT_KEYS[trajectory.mode]
             for column, name in enumerate(trajectory.joints):
-                row = self._row(model, name, self._scenario.where(*at, "joints", column))
+                row = self._rows.drivable(model, name, self._scenario.where(*at, "joints", column))
                 if modes.setdefault(row, (trajectory.mode, self._scenario.where(*at)))[0] != trajectory.mode:
                     mend = f"Give {POINT_KEYS[modes[row][0]][0]} in all of them."
                     raise InputError(f"joint '{name}' has trajectories of two kinds", self._scenario.where(*at), mend)

@@ -148,7 +148,7 @@ def test_the_converted_scenario_gives_the_same_bits_even_when_the_workspace_is_m
         ("control.yaml", "p: 8", "p: fast", r"control.yaml:5: one.hold.pid.p: expected a number"),
         ("control.yaml", "hold:", "hold: {", r"control.yaml:\d: is not valid YAML"),
         ("control.yaml", "joint: elbow\n", "joint: knee\n", r"control.yaml:2: .*belongs to no single model"),
-        ("main.launch", "-J elbow", "-J knee", r"robot.launch:7: .*knee"),
+        ("main.launch", "elbow -0.3", "elbow -3", r"robot.launch:7: .*outside the joint's limits"),
         ("main.launch", "-z -2", "-z 2,5", r"robot.launch:7: -z: expected a number"),
         ("main.launch", "elbow -0.3", "elbow", r"-J lacks a value"),
         ("main.launch", "space.world", "spice.world", r"main.launch:10: cannot find"),
@@ -196,6 +196,24 @@ def test_controllers_reach_a_model_of_a_world_that_a_xacro_node_would_write(main
     command(sim, "/hold/command", 0.5)
     assert sim.joint("m::elbow").effort == 4
     assert sim.link("buoy::a").state("world").position.tolist() == [1, 4, 0]
+
+
+def test_a_gripper_may_list_its_mimic_joint_and_joints_that_are_absent(main):
+    twin = link("twin") + joint("copy", "base", "twin", "revolute", inner=limit() + '<mimic joint="elbow"/>')
+    edit(main, "arm.xacro", "</robot>", f"{twin}</robot>")
+    edit(
+        main,
+        "control.yaml",
+        "JointPositionController\n  joint: elbow",
+        "JointGroupPositionController\n  joints: [copy, elbow]",
+    )
+    edit(main, "main.launch", "-J elbow", "-J copy 1 -J thumb 1 -J elbow")
+    sim = load_quietly(main)
+    assert sim.joint("one::copy").position == -0.3
+    message = build_message(ros2_types(), "std_msgs/msg/Float64MultiArray", {"data": [9, 0.2]})
+    subscription_table(sim)["/one/hold/command"].apply(message)
+    assert (sim.joint("one::elbow").effort, sim.joint("one::copy").effort) == (4, 0)
+    assert "'thumb' is passed over" in notes_text(sim)
 
 
 def test_a_package_elsewhere_can_be_named(main, tmp_path):

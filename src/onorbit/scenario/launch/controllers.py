@@ -9,10 +9,11 @@ from onorbit.model.description import Model, World
 from onorbit.model.files import read_description
 from onorbit.scenario.document import read_document
 from onorbit.scenario.launch.draft import Draft
+from onorbit.scenario.launch.model_files import ModelFile
 from onorbit.scenario.launch.nodes import Node
 from onorbit.scenario.launch.parameters import key_path
 from onorbit.scenario.launch.reader import Launch
-from onorbit.scenario.launch.spawns import ModelFile, Spawn
+from onorbit.scenario.launch.spawns import Spawn
 from onorbit.scenario.launch.words import resolve_name, split_options
 from onorbit.scenario.ros_controllers import ConfiguredController, read_controller, servos_of
 

@@ -9,13 +9,13 @@ from onorbit.base.notes import Notes
 from onorbit.scenario.launch.scope import Scope
 from onorbit.scenario.launch.words import as_one_word, plain, resolve_name, split_words
 
-# By package and file: the node that it starts, and the args that make that node's command line.
+# By package and file: the node that it starts, and the args, with their defaults, that make its command line.
 _STOCK_FILES = {
-    ("gazebo_ros", "empty_world.launch"): ("gazebo", "gzserver", ("world_name",)),
+    ("gazebo_ros", "empty_world.launch"): ("gazebo", "gzserver", {"world_name": ""}),
     ("stonefish_ros", "simulator.launch"): (
         "stonefish_simulator",
         "parsed_simulator",
-        ("simulation_data", "scenario_description", "simulation_rate"),
+        {"simulation_data": "", "scenario_description": "", "simulation_rate": "500"},
     ),
 }
 
@@ -59,5 +59,5 @@ def stand_in(file: str, args: Mapping[str, str], scope: Scope, where: Location, 
     name, kind, taken = _STOCK_FILES[found[1], found[2]]
     if unused := [arg for arg in args if arg not in taken]:
         notes.add("ignored", f"{found[2]}'s {', '.join(unused)}", where)
-    line = " ".join(f"'{as_one_word(plain(args.get(arg, '')).strip())}'" for arg in taken)
+    line = " ".join(f"'{as_one_word(plain(args.get(arg, default)).strip())}'" for arg, default in taken.items())
     return Node(resolve_name(name, scope.namespace), found[1], kind, line, scope.remaps, where)

@@ -7,17 +7,14 @@ from pathlib import Path
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
-from onorbit.base.text_files import read_text
 from onorbit.model.context import ReadContext
 from onorbit.model.xml_tree import Element, location_of, parse_xml, written_name
-from onorbit.scenario.document import MAX_BYTES, Document, read_document
 from onorbit.scenario.launch.nodes import Node, stand_in
-from onorbit.scenario.launch.parameters import Parameters, Source, key_path
+from onorbit.scenario.launch.parameter_tags import param_value, read_param, read_rosparam
+from onorbit.scenario.launch.parameters import Parameters
 from onorbit.scenario.launch.scope import Scope
 from onorbit.scenario.launch.tag import Tag
-from onorbit.scenario.launch.words import plain, resolve_name, typed
 from onorbit.scenario.launch.workspace import Workspace, missing_package
-from onorbit.scenario.yaml_reader import parse_yaml
 
 MAX_NESTING = 100  # of groups and includes
 MAX_FILES = 1_000  # included or loaded, counting each time
@@ -62,7 +59,7 @@ class _Reader:
             "group": lambda tag: self.read_children(tag.element, tag.scope.inner(tag.text("ns"))),
             "include": self._include,
             "node": self._node,
-            "param": self._param,
+            "param": lambda tag: read_param(tag, launch.parameters),
             "remap": lambda tag: tag.scope.remaps.update({tag.required("from"): tag.required("to")}),
             "rosparam": self._rosparam,
         }
@@ -155,60 +152,17 @@ class _Reader:
         for child in (Tag(element, own) for element in tag.element):
             if child.element.tag == "param" and child.is_wanted:
                 name = child.required("name").removeprefix("~")
-                self.launch.parameters.set(f"{own.namespace}/{name}", self._value(child), child.where)
+                self.launch.parameters.set(f"{own.namespace}/{name}", param_value(child), child.where)
             elif child.element.tag in ("remap", "rosparam") and child.is_wanted:
                 self._readers[child.element.tag](child)
         kind = tag.required("pkg"), tag.required("type")
         self.launch.nodes.append(Node(own.namespace, *kind, tag.raw("args") or "", own.remaps, tag.where))
 
-    def _param(self, tag: Tag) -> None:
-        if (name := tag.required("name")).startswith("~"):
-            tag.scope.private[name[1:]] = self._value(tag), tag.where
-        else:
-            self.launch.parameters.set(resolve_name(name, tag.scope.namespace), self._value(tag), tag.where)
-
-    def _value(self, tag: Tag) -> object:
-        given = [name for name in ("value", "textfile", "binfile", "command") if name in tag.element.attrib]
-        if len(given) != 1:
-            raise InputError("<param> needs one of value, textfile, binfile and command", tag.where, "Give just one.")
-        if given != ["value"]:
-            return Source(given[0], tag.raw(given[0]) or "", tag.where)
-        text, kind = tag.text("value"), tag.text("type").lower()
-        if kind == "yaml":
-            return _inline_yaml(text, tag.where).data
-        if kind in ("bool", "boolean"):
-            return tag.flag("value")
-        return text if kind in ("str", "string") else typed(text)
-
     def _rosparam(self, tag: Tag) -> None:
-        if (command := tag.text("command") or "load") != "load":  # roslaunch does those before it loads anything
-            self._notes.add("ignored", f"rosparam's `{command}` has no effect here", tag.where)
-            return
-        name = resolve_name(tag.text("param"), resolve_name(tag.text("ns").removeprefix("~"), tag.scope.namespace))
-        file, substitutes = tag.text("file"), tag.flag("subst_value")
         self._count_file(tag.where)
-        try:
-            where, text = tag.where, tag.element.text or ""
-            if file:
-                path = self.launch.workspace.locate(file, tag.where)
-                where, text = Location(path, 1), read_text(path, MAX_BYTES, self._notes)
-            if file and not substitutes and not tag.text("param") and re.search(r"(?m)^\s*[^#\s]", text):
-                loaded = read_document(path, self._notes)
-            else:
-                loaded = _inline_yaml(plain(tag.scope.substitute(text, where)) if substitutes else text, where)
-            if loaded.data is not None:
-                self.launch.parameters.load(name, loaded)
-        except InputError as problem:  # It may be meant for a node that is not started.
-            self.launch.parameters.unreadable.append((key_path(name), problem))
-            self._notes.add("warning", f"these parameters are left out: {problem.cause}. {problem.mend}", problem.where)
+        read_rosparam(tag, self.launch.parameters, self._notes)
 
     def _count_file(self, where: Location) -> None:
         self._files += 1
         if self._files > MAX_FILES:
             raise InputError(f"the launch files include or load more than the limit of {MAX_FILES:,} files", where)
-
-
-def _inline_yaml(text: str, start: Location) -> Document:
-    file = Path(start.file or "")
-    data, lines = parse_yaml("\n" * ((start.line or 1) - 1) + text.replace("\t", "    "), file)
-    return Document(file, data, {keys: Location(file, line) for keys, line in lines.items()})

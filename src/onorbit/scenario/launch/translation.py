@@ -16,10 +16,11 @@ from onorbit.model.xml_files import parse_number
 from onorbit.scenario.document import Document
 from onorbit.scenario.launch.controllers import write_controllers
 from onorbit.scenario.launch.draft import Draft
+from onorbit.scenario.launch.model_files import ModelFile, described_file, named_file
 from onorbit.scenario.launch.nodes import Node
 from onorbit.scenario.launch.orbit import write_orbit
 from onorbit.scenario.launch.reader import Launch, read_launch
-from onorbit.scenario.launch.spawns import ModelFile, Spawn, described_file, named_file, read_spawns
+from onorbit.scenario.launch.spawns import Spawn, read_spawns
 from onorbit.scenario.launch.words import split_options
 from onorbit.scenario.launch.workspace import Workspace
 from onorbit.scenario.paths import resolve_path
