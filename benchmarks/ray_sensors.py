@@ -29,8 +29,8 @@ models:
   - {name: rock, file: rock.urdf, angular_velocity: [0.02, 0.01, 0.03]}
   - name: eye
     file: eye.urdf
-    position: [0, -1.8, 0]
-    orientation: [0, 0, 0.70710678, 0.70710678]
+    position: [-1.44, -1.08, 0]   # the Sun is 66° from the line of sight
+    orientation: [0, 0, 0.31622777, 0.9486833]
 """
 SENSORS = """    sensors:
       camera: {type: camera, link: body, width: 640, height: 480, horizontal_fov: 0.8}

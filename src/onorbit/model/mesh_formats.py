@@ -17,7 +17,7 @@ from onorbit.base.errors import Location
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_bytes, read_text
 from onorbit.model.limits import MAX_MESH_BYTES
-from onorbit.model.mesh_materials import collada_paint, trimesh_paint
+from onorbit.model.mesh_materials import collada_paint, note_lost_images, obj_library, trimesh_paint
 from onorbit.model.shapes import Texture
 
 _STL_HEADER_BYTES = 84
@@ -57,11 +57,16 @@ def obj_parts(path: Path, notes: Notes) -> Iterator[Part]:
     text = re.sub(r"(?m)^ | $", "", re.sub(r"[^\S\n]+", " ", read_text(path, MAX_MESH_BYTES, notes)))
     # trimesh splits at objects, and Gazebo also names submeshes after groups.
     text = re.sub(r"(?m)^g ", "o ", text) if not re.search(r"(?m)^o ", text) else text
-    return _scene_parts(text.encode() + b"\n", path, split_objects=True, group_material=False)
+    content = "mtllib all\n" + re.sub(r"(?m)^mtllib .*", "", text) + "\n"
+    return _scene_parts(
+        content.encode(), path, {"all": obj_library(text, path, notes)}, split_objects=True, group_material=False
+    )
 
 
 def gltf_parts(path: Path, notes: Notes) -> Iterator[Part]:
-    yield from _scene_parts(read_bytes(path, MAX_MESH_BYTES), path)
+    content = read_bytes(path, MAX_MESH_BYTES)
+    yield from _scene_parts(content, path)
+    note_lost_images(content, path, notes)
     notes.add("info", "glTF's y-up convention is not applied, as in Gazebo", Location(path))
 
 
@@ -69,12 +74,12 @@ def ply_parts(path: Path, _notes: Notes) -> Iterator[Part]:
     return _scene_parts(read_bytes(path, MAX_MESH_BYTES), path)
 
 
-def _scene_parts(content: bytes, path: Path, **options: Any) -> Iterator[Part]:
+def _scene_parts(content: bytes, path: Path, files: dict[str, str] | None = None, **options: Any) -> Iterator[Part]:
     import trimesh
 
     if b"KHR_draco_mesh_compression" in content or b"EXT_meshopt_compression" in content:
         raise ValueError("its geometry is compressed")
-    resolver = trimesh.resolvers.FilePathResolver(str(path))
+    resolver: Any = files or trimesh.resolvers.FilePathResolver(str(path))
     scene = trimesh.load_scene(io.BytesIO(content), path.suffix[1:].lower(), resolver, process=False, **options)
     for node in scene.graph.nodes_geometry:
         transform, name = scene.graph[node]

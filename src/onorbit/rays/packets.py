@@ -34,12 +34,12 @@ class Packet(Block):
     words: Int32Rows
     arguments: Int32s  # Embree's RTCIntersectArguments
 
-    def __init__(self, is_coherent: bool) -> None:
+    def __init__(self) -> None:
         memory = np.zeros((ACTIVE + 1) * _ROW_BYTES + _ALIGNMENT, np.uint8)
         words = memory[-memory.ctypes.data % _ALIGNMENT :][: (ACTIVE + 1) * _ROW_BYTES].view(np.int32)
         words, arguments = words.reshape(-1, LANES), np.zeros(16, np.int32)
         words[_MASK] = -1
-        arguments[:2] = _COHERENT * is_coherent, _ALL_FEATURES
+        arguments[:2] = _COHERENT, _ALL_FEATURES
         super().__init__(numbers=words.view(np.float32), words=words, arguments=arguments)
 
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from onorbit.base.block import Block, FloatRows, Ints
+from onorbit.base.block import Block, FloatRows, Floats, Ints
 from onorbit.base.errors import Location
-from onorbit.base.kernel import kernel
+from onorbit.base.kernel import inlined, kernel
 from onorbit.base.notes import Notes
 from onorbit.base.vec import Vec, dot, load, norm, store
 from onorbit.model.description import Material, Visual
 from onorbit.model.primitive_uvs import corner_uvs
 from onorbit.model.shapes import Mesh, Texture
 from onorbit.model.textures import read_texture
-from onorbit.rays.atlas import Atlas
+from onorbit.rays.atlas import Atlas, texture_color
 from onorbit.rays.figures import Figure
 from onorbit.rays.packets import SingleRows
 
@@ -89,3 +89,15 @@ def _smooth_normals(areas: FloatRows, corners: Ints, starts: Ints, rows: SingleR
                     total += other
             total += 1e-9 * own
             store(rows[corner // 3], NORMALS + 3 * (corner % 3), total / (norm(total) + 1e-300))
+
+
+@inlined
+def surface_color(paint: Paint, row: Floats, second: float, third: float, beam: float, facing: float) -> Vec:
+    """At the given weights of a triangle's corners, under a beam of that width in m and cosine of incidence."""
+    color, first = load(row, COLOR), 1.0 - second - third
+    if row[TEXTURE] < 0.0:
+        return color
+    u = first * row[UVS] + second * row[UVS + 2] + third * row[UVS + 4]
+    v = first * row[UVS + 1] + second * row[UVS + 3] + third * row[UVS + 5]
+    texel = texture_color(paint.atlas, int(row[TEXTURE]), u, v, beam * row[DENSITY] / math.sqrt(facing + 0.01))
+    return Vec(color.x * texel.x, color.y * texel.y, color.z * texel.z)

@@ -40,7 +40,7 @@ class Ranger(Block):
 
     def __init__(self, stage: Stage, rays: NDArray[np.float32], near: float, far: float) -> None:
         super().__init__(stage=stage, rays=rays, near=near, far=far)
-        self.packets = [Packet(is_coherent=False) for _ in range(thread_count(rays.size // 3))]
+        self.packets = [Packet() for _ in range(thread_count(rays.size // 3))]
 
     def measure(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Return the distances, and the cosines of incidence. They are infinity and zero where nothing is hit."""

@@ -11,7 +11,6 @@ import numpy as np
 from onorbit.base.block import Block, FloatRows, Floats
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, transposed_times
-from onorbit.rays.atlas import texture_color
 from onorbit.rays.figures import OPACITY
 from onorbit.rays.packets import (
     ACTIVE,
@@ -31,7 +30,7 @@ from onorbit.rays.packets import (
     lane_vector,
     set_lane_vector,
 )
-from onorbit.rays.paint import COLOR, DENSITY, NORMALS, TEXTURE, UVS, Paint
+from onorbit.rays.paint import NORMALS, Paint, surface_color
 from onorbit.rays.sky import Sky, sky_color
 from onorbit.rays.stage import MAX_LAYERS, Stage, carry_on, is_housing
 
@@ -69,8 +68,7 @@ class Brush(Block):
     lanes: FloatRows
 
     def __init__(self) -> None:
-        sight, shadow = Packet(is_coherent=True), Packet(is_coherent=True)
-        super().__init__(sight=sight, shadow=shadow, lanes=np.zeros((LANES, _ROW_SIZE)))
+        super().__init__(sight=Packet(), shadow=Packet(), lanes=np.zeros((LANES, _ROW_SIZE)))
 
 
 @inlined
@@ -119,15 +117,10 @@ def _shade_hit(outlook: Outlook, brush: Brush, lane: int, spread: float) -> None
     stage, lighting, sight, row = outlook.stage, outlook.lighting, brush.sight, brush.lanes[lane]
     actor = np.uint32(sight.words[INSTANCE, lane])
     triangle = np.uint64(stage.first_triangle[actor] + sight.words[TRIANGLE, lane])
-    pose, finish, paint = (
-        stage.pose[actor],
-        stage.finishes[np.uint32(stage.finish_of[triangle])],
-        outlook.paint.rows[triangle],
-    )
-    ray, facet = (
-        lane_vector(sight.numbers, DIRECTION, lane),
-        transposed_times(pose, lane_vector(sight.numbers, NORMAL, lane)),
-    )
+    pose, paint = stage.pose[actor], outlook.paint.rows[triangle]
+    finish = stage.finishes[np.uint32(stage.finish_of[triangle])]
+    ray = lane_vector(sight.numbers, DIRECTION, lane)
+    facet = transposed_times(pose, lane_vector(sight.numbers, NORMAL, lane))
     reach, from_behind = np.float64(sight.numbers[FAR, lane]), dot(facet, ray) > 0.0
     opacity = finish[OPACITY]
     if is_housing(stage, actor, finish, from_behind) or (from_behind and opacity < 1.0):
@@ -139,14 +132,7 @@ def _shade_hit(outlook: Outlook, brush: Brush, lane: int, spread: float) -> None
     normal = side / (norm(blend) + 1e-30) * transposed_times(pose, blend)
     facing, distance = abs(dot(normal, ray)) / length, reach * length
 
-    color = load(paint, COLOR)
-    if paint[TEXTURE] >= 0.0:
-        atlas, texture = outlook.paint.atlas, int(paint[TEXTURE])
-        u = first * paint[UVS] + second * paint[UVS + 2] + third * paint[UVS + 4]
-        v = first * paint[UVS + 1] + second * paint[UVS + 3] + third * paint[UVS + 5]
-        width = distance * spread * paint[DENSITY] / math.sqrt(facing + 0.01)
-        texel = texture_color(atlas, texture, u, v, width)
-        color = Vec(color.x * texel.x, color.y * texel.y, color.z * texel.z)
+    color = surface_color(outlook.paint, paint, second, third, distance * spread, facing)
     share = row[UNSEEN] * opacity
     row[UNSEEN], row[IS_SKY] = row[UNSEEN] - share, 0.0
     if lighting.haze > 0.0:
@@ -154,16 +140,15 @@ def _shade_hit(outlook: Outlook, brush: Brush, lane: int, spread: float) -> None
         accumulate(row, SEEN, share * (1.0 - clear) * load(lighting.sky.background, 0))
         share *= clear
 
-    sun = load(lighting.sun, 0)
-    diffuse = 0.5 * (
-        lighting.ambient * (1.0 + facing) + lighting.glow_light * (1.0 + dot(normal, load(lighting.glow, 0)))
-    )
-    direct = lighting.sunlight * dot(normal, sun)
-    shaded = share * math.sqrt(abs(diffuse)) * color
-    if direct > 0.0 and side * dot(facet, sun) > 0.0:
+    sun, facet = load(lighting.sun, 0), side / norm(facet) * facet
+    glow = lighting.glow_light * (1.0 + dot(normal, load(lighting.glow, 0)))
+    diffuse = 0.5 * abs(lighting.ambient * (1.0 + facing) + glow)
+    direct = lighting.sunlight * _sun_cosine(dot(normal, sun), dot(facet, sun))
+    shaded = share * math.sqrt(diffuse) * color
+    if direct > 0.0:
         store(row, _SHADED, shaded)
         store(row, _SUNLIT, share * math.sqrt(diffuse + direct) * color)
-        lift = side * LIFT * (distance + stage.radius[actor]) / norm(facet)
+        lift = LIFT * (distance + stage.radius[actor])
         set_lane_vector(brush.shadow.numbers, ORIGIN, lane, reach * ray + lift * facet)
         set_lane_vector(brush.shadow.numbers, DIRECTION, lane, sun)
         aim(brush.shadow, lane, 0.0, math.inf)
@@ -171,3 +156,14 @@ def _shade_hit(outlook: Outlook, brush: Brush, lane: int, spread: float) -> None
         accumulate(row, SEEN, shaded)
     if row[UNSEEN] > 0.002:
         carry_on(sight, lane, stage, actor, outlook.far)
+
+
+@inlined
+def _sun_cosine(smooth: float, flat: float) -> float:
+    """The smoothed surface's, faded out as the facet itself turns away, or the facets would show as teeth there."""
+    if smooth <= 0.0 or flat <= 0.0:
+        return 0.0
+    if flat >= smooth:
+        return smooth
+    share = flat / smooth
+    return flat * (1.0 + share * (1.0 - share))

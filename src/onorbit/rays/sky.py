@@ -45,7 +45,7 @@ def _noise_cube() -> NDArray[np.float32]:
     """Two fields of unit variance, each with the wavelengths of one octave."""
     cycles = np.fft.fftfreq(CELLS, 1 / CELLS) ** 2
     wavenumber = np.sqrt(cycles[:, None, None] + cycles[:, None] + cycles[: CELLS // 2 + 1])
-    weight = ((wavenumber >= 3) & (wavenumber < 3 * OCTAVE_RATIO)) / np.maximum(wavenumber, 1) ** 2.1
+    weight = ((wavenumber >= 3) & (wavenumber < 3 * OCTAVE_RATIO)) / np.maximum(wavenumber, 1) ** 1.95
     white = np.random.default_rng(7).standard_normal((2, CELLS, CELLS, CELLS))
     fields = np.fft.irfftn(np.fft.rfftn(white, axes=(1, 2, 3)) * weight, axes=(1, 2, 3)).reshape(2, -1)
     return np.ascontiguousarray(fields.T / fields.std(axis=1), np.float32)
@@ -99,7 +99,7 @@ def _ground(sky: Sky, place: Vec, blur: float) -> Vec:
     land, cloud, grain, scale, land_weight, cloud_weight, climate = 0.0, 0.0, 0.0, COARSEST, 1.0, 0.75, 0.0
     polar, point = place.z * place.z, place
     for octave in range(OCTAVES):
-        share = _clamp(1.6 - 0.9 * blur * scale)
+        share = _clamp(1.6 - 0.6 * blur * scale)
         if share == 0.0:
             break
         first, second = _noise(sky.noise, scale * point)
@@ -109,16 +109,16 @@ def _ground(sky: Sky, place: Vec, blur: float) -> Vec:
         else:
             grain += share * math.sqrt(land_weight) * first
         # Turning each octave hides the grid, and bending it by the last one draws the clouds out into streaks.
-        bend = 0.55 / scale * Vec(second, first, 0.0)
+        bend = 0.3 / scale * Vec(second, first, 0.0)
         point = Vec(0.8 * point.y + 0.6 * point.z, 0.8 * point.z - 0.6 * point.y, point.x) + bend
         scale, land_weight = OCTAVE_RATIO * scale, 0.3 * land_weight
-        cloud_weight *= 0.9 if octave == 0 else 0.55
+        cloud_weight *= 0.9 if octave == 0 else 0.66
     dryness = _clamp(0.55 - 0.45 * climate - polar + 0.2 * grain)
-    soil = (1.0 + 0.1 * grain) * _mix(Vec(0.2, 0.31, 0.17), Vec(0.66, 0.56, 0.39), dryness)
+    soil = (1.0 + 0.16 * grain) * _mix(Vec(0.2, 0.31, 0.17), Vec(0.66, 0.56, 0.39), dryness)
     sea = _mix(Vec(0.04, 0.14, 0.33), Vec(0.08, 0.33, 0.46), _clamp(8.0 * land - 2.6))
     surface = _mix(sea, soil, _clamp(60.0 * (land - 0.45)))
     ice = _clamp(40.0 * (polar + 0.03 * land - 0.88))
-    cover = _clamp(0.75 * cloud - 0.1)
+    cover = _clamp(0.7 * cloud - 0.2)
     return _mix(surface, Vec(0.97, 0.97, 0.97), max(ice, cover * (2.0 - cover)) * 0.96)
 
 

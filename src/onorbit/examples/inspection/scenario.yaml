@@ -1,4 +1,4 @@
-# A free-flyer goes once round a satellite on a natural relative orbit, an ellipse of 12 m by 24 m, with no thrust.
+# A free-flyer goes once round a satellite on a natural relative orbit, an ellipse of 15 m by 30 m, with no thrust.
 # Seen from the stars, the line of sight on such an ellipse swings by only ±19.5°. So the inspector just holds still
 # and keeps its target in view, with the Sun over its shoulder, while the Earth passes behind.
 format: 1
@@ -8,8 +8,8 @@ step: 0.1
 orbit:
   semi_major_axis: 7078.137   # km: 700 km above the equator, where the mean motion n is 0.001060206 rad/s
   inclination: 35             # degrees
-  mean_anomaly_ini: 325
-  time_start: 2026-01-01T09:00:00
+  mean_anomaly_ini: 250
+  time_start: 2026-01-01T15:00:00
 
 environment:
   drag: false                 # which would shift the ellipse a little with each orbit
@@ -21,9 +21,9 @@ models:
 
   - name: inspector
     file: inspector.urdf
-    position: [0, -12, 0]
-    velocity: [-0.006361236, 0, 0.002]      # radially, n times half the distance behind
-    orientation: [0.5, 0.5, 0.5, 0.5]       # x towards the target, z up
+    position: [7.5, 0, 0]                   # straight above the target
+    velocity: [0, -0.01590309, 0.0008]      # along the track, −2 n times that height
+    orientation: [0, 0.70710678, 0.70710678, 0]   # x towards the target, z along the track
     angular_velocity: [0, 0, -0.001060206]  # −n in lvlh, which is none against the stars
     sensors:
       camera:
@@ -34,6 +34,7 @@ models:
         width: 800
         height: 600
         horizontal_fov: 1.3
+        ambient: 0.07         # in Suns: more than the default, so that the target shows in eclipse
       lidar:
         type: lidar
         link: body
