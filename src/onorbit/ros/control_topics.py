@@ -24,7 +24,8 @@ def topics(sim: Simulation) -> Iterator[Topic]:
         names = [field.name for field in dataclasses.fields(output.read())][1:]
         layout = {"names": names, "values": [0.0] * len(names)}
         kind, values = "onorbit_msgs/msg/ControlStatus", partial(_status, names)
-        yield Topic(f"{prefix}/status", kind, STATUS_QUANTITY, values, layout, (controller.name, *names), source=output)
+        about = (controller.name,)
+        yield Topic(f"{prefix}/status", kind, STATUS_QUANTITY, values, layout, about, output.rate, source=output)
 
 
 def subscriptions(sim: Simulation) -> Iterator[Subscription]:

@@ -42,13 +42,17 @@ class Controller(Device):
             cause = f"at {keys.rate:g} Hz it would run more than once per step of {context.parts.step:g} s"
             raise KeyProblem(cause, f"Lower the rate, or set `step: {1 / keys.rate:g}`.", ["rate"])
         self.period = context.parts.clock.period(keys.rate or self.default_rate)  # in ticks
-        self.rate = 1 / (self.period * context.parts.step)
         self.targets: dict[str, Target] = {}  # the one under the key `target` is named ""
         self.claims: frozenset[str] = frozenset()  # what it commands, as "joint 'a::b'": one controller at a time may
 
     @property
     def active(self) -> bool:
         return self._active
+
+    @property
+    def rate(self) -> float:
+        """In Hz."""
+        return 1 / (self.period * self._context.parts.step)
 
     def update(self, **keys: Any) -> None:
         """Change keys as the scenario writes them. Switching on switches off those that command the same things."""

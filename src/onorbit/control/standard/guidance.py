@@ -49,6 +49,7 @@ class Guidance(Component):
     noise: Floats  # the standard deviations of position, angle, velocity and angular velocity
     noise_key: int
     rows: FloatRows
+    is_compliant: bool = False  # the frame is meant to stray from the reference, so new approaches go on from that
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _guide, self.period)]
@@ -93,15 +94,15 @@ def locate_target_frame(scene: Scene, guidance: Guidance) -> Motion:
 
 @routine
 def begin(scene: Scene, guidance: Guidance, memory: Floats, frame: Motion, actual: Motion) -> None:
-    """Plan the approach, if the target is new or its frame has just become known."""
+    """Plan the approach, if the target is new or its frame has just been found or lost."""
     stage, limits, can_see = memory[STAGE], guidance.limits, is_known(guidance.frame) and is_known(guidance.axes)
-    if stage == UNDER_WAY or (stage == WAITING and not can_see):
+    if stage == (UNDER_WAY if can_see else WAITING):
         return
     zero, start = Vec(0, 0, 0), actual
     if stage != FRESH:
         last = m.predicted(m.read_motion(memory[LAST_REFERENCE:]), zero, zero, scene.time - memory[LAST_TIME])
         is_near = norm(last.position - actual.position) <= NEAR_SECONDS * limits[0]
-        if is_near and norm(m.turn_between(actual, last)) <= NEAR_SECONDS * limits[2]:
+        if guidance.is_compliant or (is_near and norm(m.turn_between(actual, last)) <= NEAR_SECONDS * limits[2]):
             start = last
     here = m.seen_from(frame, start)
     is_smooth = stage != CHANGED or scene.time - memory[BEGAN] > STREAM_SECONDS

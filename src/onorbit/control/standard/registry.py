@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 # As module:class, below this package.
 CONTROLLERS: dict[str, str] = {
     "task_space": "arm.task_space:TaskSpace",
+    "impedance": "arm.impedance:Impedance",
+    "marker_tracker": "vision.marker_tracker:MarkerTracker",
     **BASE_CONTROLLERS,
 }
 

@@ -9,8 +9,8 @@ from onorbit.physics.hooks import Component
 
 BY_VELOCITY, BY_ACCELERATION, BY_FORCE = range(3)
 
-# `held`. The first four are reported.
-IS_ACTIVE, LEAST_SINGULAR_VALUE, IS_LIMITED, BASE_TURN, STAGE, REACTION_TURN = range(6)
+# `held`. What is reported comes first, and the last three of that only from an impedance controller.
+IS_ACTIVE, LEAST_SINGULAR_VALUE, IS_LIMITED, BASE_TURN, FORCE, TORQUE, DEFLECTION, STAGE, REACTION_TURN = range(9)
 HEADER_SIZE = REACTION_TURN + 3
 IDLE, STARTING, RUNNING, STOPPING = range(4)
 # Then, for each joint: the rate commanded, the last acceleration, the posture, and its last column of the reaction.

@@ -34,6 +34,7 @@ class ArmStatus(Status):
 class TaskSpace(Controller):
     Keys: ClassVar[type[TaskSpaceKeys]] = TaskSpaceKeys
     changeable: ClassVar[tuple[str, ...]] = ("active", "target", "targets", "gains")
+    status_type: ClassVar[type[ArmStatus]] = ArmStatus
 
     def __init__(self, name: str, keys: TaskSpaceKeys, context: ControlContext) -> None:
         super().__init__(name, keys, context)
@@ -56,7 +57,7 @@ class TaskSpace(Controller):
             target.guidance.controlled[:] = [axis in axes for axis in AXES]
             self.targets[hand] = target
         parts.engine.attach(law)
-        self.outputs = {"status": status_output(parts.clock, law, list(self.targets.values()), ArmStatus)}
+        self.outputs = {"status": status_output(parts.clock, law, list(self.targets.values()), self.status_type)}
 
     def _find_hands(self, keys: TaskSpaceKeys, assembly: Assembly) -> dict[str, tuple[Frame, tuple[Axis, ...]]]:
         given = {name: (hand.frame, hand.controlled) for name, hand in keys.hands.items()}

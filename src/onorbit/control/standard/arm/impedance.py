@@ -1,0 +1,117 @@
+"""The `impedance` controller: task-space control of one hand that yields to the force at its wrist."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from onorbit.base.section import KeyProblem, Section
+from onorbit.control.standard.arm import admittance
+from onorbit.control.standard.arm.keys import TaskSpaceKeys
+from onorbit.control.standard.arm.task_space import ArmStatus, TaskSpace
+from onorbit.control.standard.context import ControlContext, below
+from onorbit.control.standard.controller import Change
+from onorbit.control.standard.frame import Frame, no_estimate
+from onorbit.control.standard.sensor_lookup import find_sensor
+from onorbit.control.standard.target_keys import Amount, Positive, Triple
+from onorbit.devices.sensors.force_torque import ForceTorque
+from onorbit.physics.clock import Timer
+
+NOISE_ROWS = 4096  # samples of the sensor's noise that are drawn at once
+# As `Admittance.terms` has them: critically damped at 5 rad/s.
+DEFAULT_TERMS = ((20.0, 2.0), (200.0, 20.0), (500.0, 50.0), (0.0, 0.0))
+DEFAULT_TRAVEL = (0.3, 0.5)
+
+
+def _for_each_axis(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given] * 3
+
+
+Positives = Annotated[tuple[Positive, Positive, Positive], BeforeValidator(_for_each_axis)]
+Amounts = Annotated[tuple[Amount, Amount, Amount], BeforeValidator(_for_each_axis)]
+
+
+class ImpedanceTerms(Section):
+    """In the axes of the hand's reference. One that is left out keeps its value."""
+
+    mass: Positives | None = None
+    inertia: Positives | None = None
+    damping: Amounts | None = None
+    angular_damping: Amounts | None = None
+    stiffness: Amounts | None = None
+    angular_stiffness: Amounts | None = None
+    force: Triple | None = None  # that the hand should apply
+    torque: Triple | None = None
+
+
+class ImpedanceKeys(TaskSpaceKeys):
+    level: Literal["velocity", "acceleration", "force"] = "acceleration"
+    hand: str
+    sensor: str
+    impedance: ImpedanceTerms | None = None
+    max_shift: Positive = DEFAULT_TRAVEL[0]
+    max_turn: Positive = DEFAULT_TRAVEL[1]
+
+
+@dataclass(frozen=True)
+class ImpedanceStatus(ArmStatus):
+    force: float  # N, as the sensor reads it
+    torque: float  # N·m, about the hand's origin
+    deflection: float  # m
+
+
+class Impedance(TaskSpace):
+    Keys: ClassVar[type[ImpedanceKeys]] = ImpedanceKeys
+    changeable: ClassVar[tuple[str, ...]] = ("active", "target", "gains", "impedance")
+    status_type = ImpedanceStatus
+
+    def __init__(self, name: str, keys: ImpedanceKeys, context: ControlContext) -> None:
+        super().__init__(name, keys, context)
+        parts, guidance = context.parts, self.targets[""].guidance
+        with below("sensor"):
+            sensor = find_sensor(parts, ForceTorque, "force-torque sensor", keys.sensor, self.model)
+            output: Any = sensor.outputs["wrench"]
+            probe, spec = output._make_buffer(), sensor.spec
+            if guidance.own.body not in probe.beyond:
+                raise KeyProblem(f"'{keys.hand}' does not hang from this sensor's joint", "Name one in the wrist.")
+        probe.allocate(1)
+        noises = [*spec.settings.force_noise, *spec.settings.torque_noise]
+        self._noisy = spec.stream.channels([noise.model_copy(update={"precision": 0.0}) for noise in noises])
+        period = parts.clock.period(spec.rate) if spec.rate and spec.rate < self.rate else self.period
+        pose = np.array([*spec.pose.position, *spec.pose.orientation])
+        self._admittance = admittance.Admittance(
+            held=np.zeros(admittance.MEMORY_SIZE),
+            arm=self._law,
+            guidance=guidance,
+            terms=np.repeat(DEFAULT_TERMS, 3, axis=1),
+            travel=np.array([keys.max_shift, keys.max_turn]),
+            sensor_frame=Frame(body=spec.body, pose=pose, estimate=no_estimate()),
+            sensor_period=period,
+            probe=probe,
+            measure=probe.measure.address,
+            sign=-probe.sign,
+            noise=np.zeros((NOISE_ROWS, 6)),
+            precisions=np.array([noise.precision for noise in noises]),
+            scratch=np.zeros(6),
+        )
+        guidance.is_compliant = True
+        parts.engine.attach(self._admittance, before=self._law)
+        parts.clock.add_timer(Timer(self._draw_noise, 0, NOISE_ROWS * period))
+
+    def _draw_noise(self) -> None:
+        """The noise depends only on the tick, so the loop feels the very readings that the sensor's topic has."""
+        clock, table = self._context.parts.clock, self._admittance.noise
+        ticks = clock.tick + self._admittance.sensor_period * np.arange(1, NOISE_ROWS + 1)
+        table[:] = self._noisy(ticks * clock.step, np.zeros_like(table))
+
+    def _prepare_key(self, key: str, value: Any) -> Change:
+        if key != "impedance":
+            return super()._prepare_key(key, value)
+        terms = np.reshape([given or [np.nan] * 3 for given in dict(value).values()], (-1, 6))
+        return partial(np.copyto, self._admittance.terms, terms, where=~np.isnan(terms))
+
+    def _switch(self, on: bool) -> None:
+        super()._switch(on)
+        self._admittance.held[: admittance.READING] = 0.0
