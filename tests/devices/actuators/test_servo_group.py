@@ -98,6 +98,10 @@ def test_the_watchdog_stops_a_velocity_command():
     servos.set(servos.names, velocities=[1, 1])
     sim.advance(1.5)
     assert servos.read().position == pytest.approx([1.5, 0.5], abs=1e-3)
+    servos.set(["j1"], velocities=[1])
+    sim.joint("craft::j1").set_velocity(-0.2)
+    sim.advance(1)
+    assert servos.read().velocity[1] == pytest.approx(-0.2, abs=1e-3)
 
 
 def test_a_servo_on_no_joint_is_refused():

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from onorbit.base.block import Ints
 from onorbit.base.errors import InputError
 from onorbit.base.kernel import Callback
-from onorbit.devices import servo_law
 from onorbit.devices.actuators.inputs import Cautions, TopicNames, finite_numbers
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, LoopOutput
@@ -47,6 +46,7 @@ class ServoGroup(Device):
         bare = [joint.partition(SCOPE)[2] for joint in self.joints]
         self._rows = {key: row for keys in (bare, self.names) for key, row in zip(keys, watchdogs, strict=True)}
         self._cautions = Cautions(name, context.notes)
+        self._watched_counts: dict[int, int] = {}  # of each servo's commands, when its watchdog was last set
         self._timers = {
             row: context.clock.add_timer(Timer(functools.partial(self._stop, row)))
             for row, ticks in watchdogs.items()
@@ -90,12 +90,13 @@ class ServoGroup(Device):
         value = min(max(value, lowest), highest)
         servos.command(row, mode, **{mode: value})
         if row in self._timers:
-            self._timers[row].tick = self._context.clock.tick + self._watchdogs[row]
+            self._timers[row].tick = self._context.clock.tick + self._watchdogs[row] if mode == "velocity" else np.inf
+            self._watched_counts[row] = servos.command_counts[row]
         return value
 
     def _stop(self, row: int) -> None:
         servos = self._context.servos
-        if servos.law.held[servo_law.COMMAND_SIZE * row + servo_law.MODE] == servo_law.VELOCITY:
+        if servos.command_counts[row] == self._watched_counts[row]:
             with servos.commanding():
                 servos.command(row, "velocity")
 

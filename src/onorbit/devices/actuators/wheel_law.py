@@ -20,6 +20,7 @@ from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.integrator import MAX_SUBSTEPS, MAX_TURN
 from onorbit.physics.scene import STAGE, TICK, Bodies, Scene, angular_velocity
+from onorbit.physics.stiffness import ModeWatch
 
 MODE, COMMAND, TORQUE = range(3)  # held for each wheel; TORQUE is what acts through the step
 HELD_SIZE = 3
@@ -29,6 +30,8 @@ BY_TORQUE, BY_SPEED = 0, 1
 class WheelLaw(Load):
     carriers: Carriers
     nutations: Floats  # per carrier: the most that a unit of stored momentum makes it nod, in rad/s
+    nodding_dofs: Ints  # per carrier: the dof that a run's summary blames for that
+    modes: ModeWatch
     bodies: Ints
     axes: FloatRows  # in the link's frame
     per_inertias: Floats
@@ -54,6 +57,8 @@ def make_wheels(wheels: Sequence[Mounted[Wheel]], engine: Engine) -> WheelLaw:
         held=np.zeros(HELD_SIZE * len(parts)),
         carriers=carriers,
         nutations=np.array(nutations),
+        nodding_dofs=model.body_dofadr[model.body_weldid[carriers.bodies]].astype(np.int64),
+        modes=engine.modes,
         bodies=bodies,
         axes=axes,
         per_inertias=1 / inertias,
@@ -101,9 +106,16 @@ def _choose_torques(scene: Scene, wheels: WheelLaw) -> None:
             torque = min(max(torque, gain * (-top - speed)), gain * (top - speed))
             held[TORQUE] = min(max(torque, -most), most)
             stored += wheels.state[row] * load(wheels.axes[row], 0)
-        needed = norm(stored) * wheels.nutations[carrier] * scene.step / MAX_TURN
-        if needed > scene.stiff_substeps:
-            scene.stiff_substeps = math.ceil(min(needed, MAX_SUBSTEPS))
+        _follow_nutation(scene, wheels.modes, norm(stored) * wheels.nutations[carrier], wheels.nodding_dofs[carrier])
+
+
+@inlined
+def _follow_nutation(scene: Scene, modes: ModeWatch, rate: float, dof: int) -> None:
+    needed = rate * scene.step / MAX_TURN
+    if needed > scene.stiff_substeps:
+        scene.stiff_substeps = math.ceil(min(needed, MAX_SUBSTEPS))
+        if scene.stiff_substeps > modes.most_substeps:
+            modes.most_substeps, modes.fastest_rate, modes.fastest_dof = scene.stiff_substeps, rate, dof
 
 
 @Callback
