@@ -1,8 +1,9 @@
 """The inertia of the fluid that a solid drags along, by Kirchhoff's equations.
 
 With A the added mass and ν the twist through the fluid, both in the solid's frame, the wrench is −A ν̇ − ν ×* A ν.
+A grows with the share that is under the surface, which adds the slam −Ȧ ν on the way in.
 The part that grows with the joints' accelerations goes into the mass matrix, so no body is too light for it.
-Drag or a waterline too stiff for the step adds the inertia that implicit Euler would, as a stiff servo does.
+A load that is too stiff for the step adds the inertia that implicit Euler would, as a stiff servo does.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from onorbit.physics.scene import LOCATED, SOLVED, STAGE, Scene
 
 MAX_DECAY = 1.5  # rate × step: Runge-Kutta is stable up to 2.78
 MAX_PHASE = 1.0  # rad of bobbing per step
+MAX_SWING = 1.5  # rad of swinging per step: Runge-Kutta is stable up to 2.8
+TINY_MASS = 1e-30  # kg
 SPIN_MARGIN = 2.0  # drag acts on a solid's skin, which is further out than its volume
 
 
@@ -25,7 +28,8 @@ class AddedMass(Load):
 
     immersion: Immersion
     tensors: FloatRows  # when all of it is under
-    dry_inertia: FloatRows  # its share of its rigid body's: three moments, then three masses
+    extremes: FloatRows  # its least and its greatest added mass
+    dry_inertia: FloatRows  # its share of its rigid body's: three moments, then the mass
     gyration: FloatRows  # m², about each axis
     damping: Floats  # the drag's
     specific_weight: Floats  # ρ g × the share of its outline that displaces
@@ -55,20 +59,33 @@ def _add_inertia(scene: Scene, added: AddedMass) -> None:
     mj_factorM(scene.model, scene.data)
 
 
-@inlined
+@routine
 def _find_acting(scene: Scene, added: AddedMass, solid: int) -> bool:
     """Tell whether there is any."""
-    acting, immersion, total = added.acting[solid], added.immersion, 0.0
+    acting, immersion, dry, step = added.acting[solid], added.immersion, added.dry_inertia[solid], scene.step
     for entry in range(18):
         acting[entry] = immersion.wet[solid] * added.tensors[solid, entry]
+    least, most = added.extremes[solid, 0], added.extremes[solid, 1]
+    damping = added.damping[solid] + 2.0 * most * _wetting_rate(immersion, solid)
     stiffness = added.specific_weight[solid] * immersion.waterplane[solid]
-    needed = max(scene.step * added.damping[solid] / MAX_DECAY, stiffness * (scene.step / MAX_PHASE) ** 2)
+    needed = max(step * damping / MAX_DECAY, stiffness * (step / MAX_PHASE) ** 2)
+    # Munk's moment swings a body about broadside, as a spring would.
+    least, most, velocity = immersion.wet[solid] * least, immersion.wet[solid] * most, load(immersion.twist[solid], 3)
+    munk = dot(velocity, velocity) * (most - least) * (dry[3] + most) / max(dry[3] + least, TINY_MASS)
+    total = 0.0
     for axis in range(3):
-        turning, moving, dry = 4 * axis, 9 + 4 * axis, added.dry_inertia[solid]
-        acting[turning] = max(acting[turning], SPIN_MARGIN * needed * added.gyration[solid, axis] - dry[axis])
-        acting[moving] = max(acting[moving], needed - dry[3 + axis])
+        turning, moving = 4 * axis, 9 + 4 * axis
+        moment = max(SPIN_MARGIN * needed * added.gyration[solid, axis], munk * (step / MAX_SWING) ** 2)
+        acting[turning], acting[moving] = max(acting[turning], moment - dry[axis]), max(acting[moving], needed - dry[3])
         total += acting[turning] + acting[moving]
     return total > 0
+
+
+@inlined
+def _wetting_rate(immersion: Immersion, solid: int) -> float:
+    """The share of it that goes under in a second. On the way out the fluid keeps its momentum, so that is zero."""
+    sinking = -dot(load(immersion.twist[solid], 3), to_solid(immersion, solid, load(immersion.up, 0)))
+    return max(sinking, 0.0) * immersion.waterplane[solid] / immersion.volume[solid]
 
 
 @routine
@@ -112,6 +129,7 @@ def _push_by_velocity(scene: Scene, added: AddedMass) -> None:
         spin, velocity = load(immersion.twist[solid], 0), load(immersion.twist[solid], 3)
         angular, linear = wet * times(tensors, spin), wet * times(tensors[9:], velocity)
         force = cross(linear, spin) + wet * times(tensors[9:], cross(load(immersion.flow[solid], 0), spin))
+        force -= _wetting_rate(immersion, solid) * times(tensors[9:], velocity)
         add_wrench(
             immersion, scene.bodies, solid, added.wrenches, force, cross(angular, spin) + cross(linear, velocity)
         )

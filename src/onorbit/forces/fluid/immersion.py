@@ -23,7 +23,7 @@ class Immersion(Component):
     is_ellipsoid: Ints
     first_face: Ints
     faces: FloatRows  # three corners each; none where there is no surface
-    face_volume: Floats  # that they enclose
+    volume: Floats  # that they enclose, or that of the ellipsoid
 
     # Found each time that the bodies are located.
     axes: FloatRows  # in world, one after the other
@@ -94,7 +94,7 @@ def _cut(immersion: Immersion, solid: int) -> None:
     elif abs(level) < height:
         faces = immersion.faces[immersion.first_face[solid] : immersion.first_face[solid + 1]]
         volume, moment, waterplane = _below(faces, up, level)
-        wet = min(max(volume / immersion.face_volume[solid], 0.0), 1.0)
+        wet = min(max(volume / immersion.volume[solid], 0.0), 1.0)
         if wet > 0:
             center = level * up + moment / volume
     immersion.wet[solid], immersion.waterplane[solid] = wet, max(waterplane, 0.0)

@@ -19,6 +19,7 @@ from onorbit.forces.fluid.overlaps import Overlaps
 from onorbit.forces.fluid.resistance import resistances
 from onorbit.forces.fluid.solids import Array, Solid, solids_of
 from onorbit.forces.fluid.trim import trimmed
+from onorbit.model.limits import MAX_MAGNITUDE
 from onorbit.model.shapes import Ellipsoid, Sphere
 from onorbit.physics.hooks import Component
 from onorbit.physics.mechanism import Mechanism
@@ -54,6 +55,7 @@ def _immersion(solids: Sequence[Solid], medium: Medium) -> Immersion:
         np.empty((0, 9)) if is_round or medium.surface == math.inf else mesh.vertices[mesh.faces].reshape(-1, 9)
         for mesh, is_round in zip(meshes, is_ellipsoid, strict=True)
     ]
+    volumes = [np.linalg.det(corners.reshape(-1, 3, 3)).sum() / 6 for corners in faces]
     return Immersion(
         up=np.array(medium.up),
         surface=medium.surface,
@@ -64,7 +66,7 @@ def _immersion(solids: Sequence[Solid], medium: Medium) -> Immersion:
         is_ellipsoid=np.array(is_ellipsoid, np.int64),
         first_face=_starts(faces),
         faces=np.concatenate(faces),
-        face_volume=np.array([np.linalg.det(corners.reshape(-1, 3, 3)).sum() / 6 for corners in faces]),
+        volume=np.array([enclosed or solid.outline.volume for enclosed, solid in zip(volumes, solids, strict=True)]),
         axes=np.zeros((count, 9)),
         origin=np.zeros((count, 3)),
         twist=np.zeros((count, 6)),
@@ -98,20 +100,20 @@ def _added_mass(solids: Sequence[Solid], drag: FluidDrag, context: ForceContext)
         moving, turning = factor * solid.part.has_added_mass * solid.exposed * np.array(added_volumes(solid.outline))
         return medium.density * np.array([turning, moving + solid.flooded * np.eye(3)])
 
-    rigid = model.body_weldid[drag.immersion.body]
+    pairs, rigid = list(map(tensors, solids)), model.body_weldid[drag.immersion.body]
+    dof_counts = model.body_dofnum[rigid].astype(np.int64)
     kinds, place = model.jnt_type[model.dof_jntid], np.arange(model.nv) - model.jnt_dofadr[model.dof_jntid]
     first_turn = np.where(kinds == mujoco.mjtJoint.mjJNT_FREE, 3, 0)
     shares = np.array([solid.volume / solid.outline.volume for solid in solids])
     return AddedMass(
         immersion=drag.immersion,
-        tensors=_rows(map(tensors, solids)),
+        tensors=_rows(pairs),
+        extremes=_rows(np.linalg.eigvalsh(moving)[::2] for _, moving in pairs),
         dry_inertia=_dry_inertias(solids, context.mechanism),
         gyration=drag.gyration,
         damping=drag.damping,
         specific_weight=medium.density * math.hypot(*medium.gravity) * shares,
-        last_dof=np.where(model.body_dofnum[rigid], model.body_dofadr[rigid] + model.body_dofnum[rigid] - 1, -1).astype(
-            np.int64
-        ),
+        last_dof=np.where(dof_counts, model.body_dofadr[rigid] + dof_counts - 1, -1),
         row_starts=np.append(model.M_rowadr, model.M_colind.size).astype(np.int64),
         row_dofs=model.M_colind.astype(np.int64),
         joins_previous=(place > first_turn).astype(np.int64),
@@ -134,5 +136,5 @@ def _dry_inertias(solids: Sequence[Solid], mechanism: Mechanism) -> Array:
     rows = []
     for solid, group, share in zip(solids, groups, sizes / np.bincount(groups, sizes)[groups], strict=True):
         axes = solid.rest_pose.rotation
-        rows.append(share * np.append(np.diag(axes.T @ tensors[group] @ axes), [masses[group]] * 3))
-    return np.where(groups[:, None] == 0, np.inf, rows)  # nothing moves what is fixed to the world
+        rows.append(share * np.append(np.diag(axes.T @ tensors[group] @ axes), masses[group]))
+    return np.where(groups[:, None] == 0, MAX_MAGNITUDE, rows)  # nothing moves what is fixed to the world

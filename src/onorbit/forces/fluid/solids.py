@@ -53,7 +53,7 @@ class Solid:
 
 def solids_of(mechanism: Mechanism, notes: Notes) -> list[Solid]:
     outlines: dict[Shape, Outline] = {}
-    solids, bare, hulled = [], [], {}
+    solids, bare, hulled = [], [], dict[str, None]()
     for owner in mechanism.links.values():
         model, link = mechanism.placements[owner.model].description, owner.link
         if model.static or model.marks_lvlh:

@@ -6,7 +6,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_vector
-from onorbit.model.description import Link, WettedPart
+from onorbit.model.description import Collision, Link, Visual, WettedPart
 from onorbit.model.stonefish.geometry import SOLIDS, Geometry, Library, read_geometry
 from onorbit.model.stonefish.mass import Matter, combined, matter_of, read_inertial
 from onorbit.model.stonefish.node import Node
@@ -42,7 +42,7 @@ def read_body(body: Node, library: Library) -> Link:
         parts = [(part, part.child("compound_transform").pose) for part in (*external, *body.all("internal_part"))]
     else:
         raise InputError(f"the compound '{body.name}' has no <external_part>", body.where, "Give it at least one.")
-    inertials, visuals, collisions, wetted = [], [], [], []
+    inertials, visuals, collisions, wetted = [], list[Visual](), list[Collision](), []
     for part, link_from_part in parts:
         geometry = read_geometry(part, part.choice("type", SOLIDS), link_from_part, library)
         matter, part_from_shape = _matter(part, geometry), link_from_part.inverse() @ geometry.pose
