@@ -8,7 +8,7 @@ from validation.case import Case
 
 FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs" / "validation.md"
-ORDER = ("dynamics", "orbit", "drag", "sensor", "optical", "actuator", "media")
+ORDER = ("dynamics", "orbit", "drag", "sensor", "optical", "actuator", "media", "control", "base_control", "capture")
 
 INTRODUCTION = """\
 # Validation
@@ -31,7 +31,12 @@ def main() -> bool:
     for topic in sorted(topics, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER)):
         cases = list(importlib.import_module(f"validation.{topic}_cases").cases())
         passed &= all(case.error <= case.limit for case in cases)
-        head = [f"## {topic.capitalize()}", "", "| Case | Independent source | Error | Limit |", "| --- " * 4 + "|"]
+        head = [
+            f"## {topic.replace('_', ' ').capitalize()}",
+            "",
+            "| Case | Independent source | Error | Limit |",
+            "| --- " * 4 + "|",
+        ]
         parts.append("\n".join([*head, *map(row, cases), ""]))
     PAGE.write_text("\n".join(parts), encoding="utf-8")
     print(f"Wrote {PAGE}")

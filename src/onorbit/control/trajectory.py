@@ -12,7 +12,7 @@ from onorbit.base.kernel import Callback
 from onorbit.devices.servo_law import COMMAND_SIZE, MODE, ON_TRAJECTORY, POSITION, VELOCITY, ServoLaw
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Component, Hook
-from onorbit.physics.scene import STAGE, Scene
+from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event
 
 Interpolation = Literal["linear", "cubic", "quintic"]
 TERMS = 6
@@ -30,8 +30,12 @@ class Waypoint:
 
 
 def polynomials(points: NDArray[np.float64], derivatives_met: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Join rows of (time, value, rate, acceleration). Each piece is in rising powers of the time since its start."""
-    start, end = points[:-1].T, points[1:].T
+    """Join (..., n, 4) points of time, value, rate and acceleration, and then hold the last value.
+
+    Each of the (..., n, TERMS) pieces is in rising powers of the time since its start.
+    """
+    columns = np.moveaxis(points, -1, 0)
+    start, end = columns[..., :-1], columns[..., 1:]
     span, rise = end[0] - start[0], end[1] - start[1]
     v0, v1, a0, a1, zero = start[2] * span, end[2] * span, start[3] * span**2, end[3] * span**2, 0 * span
     linear = [rise, zero, zero, zero, zero]
@@ -43,8 +47,10 @@ def polynomials(points: NDArray[np.float64], derivatives_met: NDArray[np.int64])
         -15 * rise + 8 * v0 + 7 * v1 + 1.5 * a0 - a1,
         6 * rise - 3 * v0 - 3 * v1 - 0.5 * a0 + 0.5 * a1,
     ]
-    unit = np.choose(derivatives_met, np.array([linear, cubic, quintic]))
-    return np.column_stack([start[1], *unit]) / span[:, None] ** np.arange(TERMS)
+    unit = np.moveaxis(np.choose(derivatives_met, np.array([linear, cubic, quintic])), 0, -1)
+    pieces = np.zeros((*points.shape[:-1], TERMS))
+    pieces[..., 0], pieces[..., :-1, 1:] = columns[1], unit / span[..., None] ** np.arange(1, TERMS)
+    return pieces
 
 
 def polynomial(start: Waypoint, end: Waypoint) -> NDArray[np.float64]:
@@ -64,16 +70,14 @@ class Track:
     coefficients: NDArray[np.float64]
 
     @classmethod
-    def joining(cls, points: NDArray[np.float64], derivatives_met: NDArray[np.int64]) -> "Track":
-        """Join the points as `polynomials` does, and then hold the last value."""
-        hold = points[-1, 1] * np.eye(1, TERMS)
-        return cls(points[:, 0].copy(), np.concatenate([polynomials(points, derivatives_met), hold]))
+    def holding(cls, start: float, value: float) -> "Track":
+        return cls(np.array([start]), np.array([[value] + [0.0] * (TERMS - 1)]))
 
     @classmethod
     def through(cls, waypoints: Sequence[Waypoint]) -> "Track":
         points = np.array([(point.time, point.value, point.rate, point.acceleration) for point in waypoints], float)
         met = [get_args(Interpolation).index(point.interpolation) for point in waypoints[1:]]
-        return cls.joining(points, np.array(met, np.int64))
+        return cls(points[:, 0], polynomials(points, np.array(met, np.int64)))
 
     def at(self, time: float) -> tuple[float, float, float]:
         """Return the value, rate and acceleration."""
@@ -87,14 +91,14 @@ class Track:
 
     def then(self, later: "Track", now: float) -> "Track":
         """Return this track from `now`, giving way to `later` where that begins."""
-        kept = slice(self._piece(now), int(np.searchsorted(self.starts, later.starts[0])))
+        kept = slice(self._piece(now), int(self.starts.searchsorted(later.starts[0])))
         return Track(
             np.concatenate([self.starts[kept], later.starts]),
             np.concatenate([self.coefficients[kept], later.coefficients]),
         )
 
     def _piece(self, time: float) -> int:
-        return max(int(np.searchsorted(self.starts, time, "right")) - 1, 0)
+        return max(int(self.starts.searchsorted(time, "right")) - 1, 0)
 
 
 class Trajectories(Component):
@@ -106,7 +110,7 @@ class Trajectories(Component):
     coefficients: FloatRows
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(STAGE, _follow)]
+        return [Hook(STAGE, _follow), Hook(PLAN, _expect_waypoint)]
 
 
 class Follower:
@@ -137,6 +141,17 @@ class Follower:
         else:
             self._component.tracks, self._component.starts, self._component.coefficients = table, starts, coefficients
         self._engine.commanded()
+
+
+@Callback
+def _expect_waypoint(scene: Scene, trajectories: Trajectories) -> None:
+    for track in range(len(trajectories.tracks)):
+        row, first, last, piece = trajectories.tracks[track]
+        if trajectories.servos.held[COMMAND_SIZE * row + ON_TRAJECTORY]:
+            for start in trajectories.starts[max(first, piece - 1) : last + 1]:
+                if start > scene.piece_time:
+                    expect_event(scene, start)
+                    break
 
 
 @Callback

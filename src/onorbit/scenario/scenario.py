@@ -1,6 +1,6 @@
 """A scenario file, read and checked, with every path made absolute."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -116,9 +116,14 @@ def read_scenario(
     return scenario_of(read_document(path.absolute(), notes).with_overrides(overrides), notes, custom_orbit)
 
 
-def scenario_of(document: Document, notes: Notes, custom_orbit: ReferenceOrbit | None = None) -> Scenario:
+def scenario_of(
+    document: Document,
+    notes: Notes,
+    custom_orbit: ReferenceOrbit | None = None,
+    make_resources: Callable[..., Resources] = Resources,
+) -> Scenario:
     keys = validate(ScenarioSection, document)
-    resources = Resources(
+    resources = make_resources(
         {name: _folder(document, ("packages", name), folder) for name, folder in keys.packages.items()},
         [_folder(document, ("search_paths", index), folder) for index, folder in enumerate(keys.search_paths)],
         keys.allow_missing_meshes,

@@ -8,6 +8,7 @@ from onorbit.scenario.actuator_sections import ActuatorKeys
 from onorbit.scenario.control_sections import ControlKeys
 from onorbit.scenario.environment_section import EnvironmentSection
 from onorbit.scenario.gripper_sections import GripperKeys
+from onorbit.scenario.link_sections import LinkKeys
 from onorbit.scenario.mission_sections import MissionKeys, as_list
 from onorbit.scenario.profile_sections import ProfileKeys
 from onorbit.scenario.recording_section import RecordingSection
@@ -30,7 +31,7 @@ class WorldSection(Section):
     args: dict[str, Any] = Field(default_factory=dict)
 
 
-class ModelSection(SensorKeys, ActuatorKeys, GripperKeys):
+class ModelSection(SensorKeys, ActuatorKeys, GripperKeys, LinkKeys):
     """With no `file`, it adjusts the world's model of that name."""
 
     name: str | None = None

@@ -61,7 +61,7 @@ def assert_same(one, other):
         assert_same(one.rotation, other.rotation)
     elif is_dataclass(one):
         assert type(one) is type(other)
-        for name in (field.name for field in fields(one) if field.name != "where"):
+        for name in (field.name for field in fields(one) if field.compare and field.name != "where"):
             assert_same(getattr(one, name), getattr(other, name))
     elif isinstance(one, tuple):
         for pair in zip(one, other, strict=True):

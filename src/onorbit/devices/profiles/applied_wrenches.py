@@ -10,7 +10,7 @@ from onorbit.base.pose import Pose, Vector
 from onorbit.base.vec import accumulate, cross, load, times
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Hook, Load
-from onorbit.physics.scene import STAGE, Scene
+from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event
 
 # One device's command, in `held`. Vectors are in the link's axes.
 POINT, FORCE, TORQUE, LAPSE_TICK = 0, 3, 6, 9
@@ -21,7 +21,14 @@ class _Pushes(Load):
     bodies: Ints  # one for each command
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(STAGE, _push)]
+        return [Hook(STAGE, _push), Hook(PLAN, _expect_lapse)]
+
+
+@Callback
+def _expect_lapse(scene: Scene, pushes: _Pushes) -> None:
+    for row in range(pushes.bodies.size):
+        if scene.tick < pushes.held[COMMAND_SIZE * row + LAPSE_TICK]:
+            expect_event(scene, pushes.held[COMMAND_SIZE * row + LAPSE_TICK] * scene.step)
 
 
 @Callback

@@ -12,6 +12,7 @@ from onorbit.results.commands import COMMAND
 from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.actuators import actuator_sections
 from onorbit.results.report.comparison import comparison_sections
+from onorbit.results.report.control import control_sections
 from onorbit.results.report.mission import mission_tables
 from onorbit.results.report.optical import Strip, strips
 from onorbit.results.report.plots import MAX_MUTED, Chart, draw
@@ -21,7 +22,7 @@ from onorbit.results.run_folder import REPORT, replacing
 
 _OPEN_ROWS = 12  # a longer table starts folded
 _NO_OUTCOME = "The run was killed, or was still going when this was written."
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def write_report(folder_or_file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
@@ -39,17 +40,22 @@ def write_report(folder_or_file: str | os.PathLike[str], out: str | os.PathLike[
 def _page(recording: Recording, tracks: Tracks) -> str:
     info, outcome = recording.info, recording.outcome
     parts, pictures = (
-        [*comparison_sections(recording, tracks), *sections(info, tracks), *actuator_sections(recording)],
+        [
+            *comparison_sections(recording, tracks),
+            *sections(info, tracks),
+            *control_sections(recording),
+            *actuator_sections(recording),
+        ],
         strips(recording),
     )
     status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)
     titles = [*(part.title for part in parts), "Set-up"]
-    mission = "".join(map(_table, mission_tables(outcome))) if outcome else ""
+    mission = "".join(map(table_html, mission_tables(outcome))) if outcome else ""
     unmet = ' <span class="status failed">requirements not met</span>' if outcome and not outcome.passed else ""
     versions = ", ".join(f"{name} {version}" for name, version in info.versions.items())
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<meta http-equiv="Content-Security-Policy" content="{POLICY}">
 <title>{escape(info.name)} · onorbit report</title>
 <style>{files(__package__).joinpath("style.css").read_text(encoding="utf-8")}</style></head><body>
 <header><p>onorbit report · {escape(info.started.replace("T", " "))}</p>
@@ -59,7 +65,7 @@ def _page(recording: Recording, tracks: Tracks) -> str:
 <main>{f'<p class="reason {status}">{escape(reason[:1].upper() + reason[1:])}</p>' if reason else ""}
 {_figures(recording, tracks)}{mission}{_notes(recording)}{_pictures(pictures)}
 {"".join(_section(number, part) for number, part in enumerate(parts))}
-<section id="s{len(parts)}"><h2>Set-up</h2>{"".join(map(_table, _setup_tables(recording)))}
+<section id="s{len(parts)}"><h2>Set-up</h2>{"".join(map(table_html, _setup_tables(recording)))}
 <details><summary>Resolved scenario</summary><pre>{escape(info.scenario)}</pre></details></section></main>
 <footer>{escape(versions)} · seed {info.seed}</footer></body></html>
 """
@@ -119,7 +125,7 @@ def _section(number: int, section: Section) -> str:
     # Charts go two to a row, and the first of an odd number has a row to itself.
     is_odd = len(section.charts) % 2 == 1
     charts = "".join(_chart(chart, is_odd and index == 0) for index, chart in enumerate(section.charts))
-    table = _table(section.table) if section.table else ""
+    table = table_html(section.table) if section.table else ""
     heading = f"<h2>{section.title}</h2><p>{escape(caption)}</p>"
     return f'<section id="s{number}">{heading}<div class="charts">{charts}</div>{table}</section>\n'
 
@@ -150,7 +156,7 @@ def _setup_tables(recording: Recording) -> Iterable[Table]:
     yield Table("Recorded topics", ("Topic", "Type", "Rate (Hz)"), topics)
 
 
-def _table(table: Table) -> str:
+def table_html(table: Table) -> str:
     if not table.rows:
         return ""
     is_number = [any(not isinstance(cell, str) for cell in column) for column in zip(*table.rows, strict=True)]

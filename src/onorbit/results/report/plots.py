@@ -15,7 +15,7 @@ _COLORS = ("#d1495b", "#2a9d6f", "#2f6fc4", "#e69f00", "#8456b8", "#19a7bd", "#8
 _ALONE, _INK, _GRID, _MUTED = "#1f3f77", "#4b5563", "#e8ebef", "#c3c9d1"
 MAX_MUTED = 24  # curves drawn in grey behind the coloured ones
 _LOG_FROM, _LOG_SPAN = 100.0, 1e8  # ratios: of peaks that call for a logarithmic axis, and of that axis at most
-_TIME_UNITS = (("days", 86400.0, 5), ("h", 3600.0, 5), ("min", 60.0, 60), ("s", 1.0, 0))  # name, size, from how many
+TIME_UNITS = (("days", 86400.0, 5), ("h", 3600.0, 5), ("min", 60.0, 60), ("s", 1.0, 0))  # name, size, from how many
 _LARGEST = 1e100  # Matplotlib overflows on much more
 
 
@@ -49,7 +49,7 @@ def draw(chart: Chart, is_wide: bool) -> bytes:
     axes = figure.add_axes((0.73 / width, 0.165, 1 - 0.87 / width, 0.77))
     coloured, others = chart.ranked
     span = max(curve.x[-1] - curve.x[0] for curve in coloured)
-    unit, size = ("m", 1.0) if chart.is_path else next(each[:2] for each in _TIME_UNITS if span >= each[1] * each[2])
+    unit, size = ("m", 1.0) if chart.is_path else next(each[:2] for each in TIME_UNITS if span >= each[1] * each[2])
     for curve, color in [*((curve, _MUTED) for curve in others[:MAX_MUTED]), *coloured.items()]:
         x, y = (np.where(np.abs(values) < _LARGEST, values, np.nan) for values in (curve.x / size, curve.y))
         axes.plot(x, y, color=color, linewidth=0.7 if color == _MUTED else 1.3, marker="o" * (len(x) == 1))
@@ -63,7 +63,7 @@ def draw(chart: Chart, is_wide: bool) -> bytes:
     if chart.is_magnitude:
         _scale_magnitudes(axes, list(coloured))
     labels = ("y (m)", "x (m)") if chart.is_path else (f"time ({unit})", chart.unit)
-    _style(axes, *labels)
+    style_axes(axes, *labels)
     picture = io.BytesIO()
     FigureCanvasSVG(figure).print_svg(picture, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return picture.getvalue()
@@ -84,7 +84,7 @@ def _scale_magnitudes(axes: Axes, curves: list[Curve]) -> None:
         axes.set_ylim(0, 1.08 * max(peaks))
 
 
-def _style(axes: Axes, x_label: str, y_label: str) -> None:
+def style_axes(axes: Axes, x_label: str, y_label: str) -> None:
     axes.set_xlabel(x_label, color=_INK, fontsize=8.5)
     axes.set_ylabel(y_label, color=_INK, fontsize=8.5)
     # Fixed places spare Matplotlib from measuring every label.
