@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
-from onorbit.control.trajectory import Follower, Track
+from onorbit.control.trajectory import Follower, Track, polynomials
 from onorbit.devices import servo_law as law
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.servos import Mode
@@ -71,38 +71,40 @@ class JointControllers:
             cause = f"the trajectory ended at {points.times[-1]:g} s, and it is {now:g} s now"
             raise InputError(cause, mend="Leave its stamp at zero to start it at once.")
         columns = {row: column for column, row in enumerate(rows) if self._coordinates[row].axis.mimic is None}
-        if not (tracks := {row: self._new_track(row, points, column, now) for row, column in columns.items()}):
+        if not columns:
             return
+        tracks = self._new_tracks(columns, points, now)
         with self._servos.commanding():
             for row in tracks:
                 self._servos.command(row, "position")
             self.follower.follow(tracks)
 
-    def _new_track(self, row: int, points: TimedPoints, column: int, now: float) -> Track:
-        old, begin = self._present_track(row, now), max(now, points.start)
-        coordinate, reference = self._coordinates[row], old.at(begin)
+    def _new_tracks(self, columns: Mapping[int, int], points: TimedPoints, now: float) -> dict[int, Track]:
+        begin, old = max(now, points.start), [self._present_track(row, now) for row in columns]
         ahead = points.times > begin + SAME_TIME
         first = int(ahead.argmax()) if ahead.any() else -1  # with nothing ahead, the last point is due at once
-        motions, given = points.motions[first:, column].copy(), points.derivatives_given[first:]
-        axis = coordinate.axis
-        if coordinate.unit == "rad" and (axis.lower, axis.upper) == (-math.inf, math.inf):  # the shorter way round
-            motions[:, 0] += math.tau * round((reference[0] - points.motions[max(first - 1, 0), column, 0]) / math.tau)
-        motions[:, 0] = motions[:, 0].clip(axis.lower, axis.upper)
+        times, given = np.append(begin, points.times[first:]), points.derivatives_given[first:]
+        knots = np.empty((len(columns), times.size, 4))
+        knots[..., 0] = times
+        for own, track, (row, column) in zip(knots, old, columns.items(), strict=True):
+            coordinate, positions = self._coordinates[row], own[1:, 1]
+            own[0, 1:], own[1:, 1:], axis = track.at(begin), points.motions[first:, column], coordinate.axis
+            if coordinate.unit == "rad" and (axis.lower, axis.upper) == (-math.inf, math.inf):  # the shorter way round
+                positions += math.tau * round((own[0, 1] - points.motions[max(first - 1, 0), column, 0]) / math.tau)
+            positions.clip(axis.lower, axis.upper, out=positions)
         if first < 0:
-            return old.then(_held(begin, motions[0, 0]), now)
-        knots = np.column_stack([np.append(begin, points.times[first:]), np.vstack([reference, motions])])
-        return old.then(Track.joining(knots, np.minimum(given, np.append(given[0], given[:-1]))), now)
+            new = [Track.holding(begin, position) for position in knots[:, -1, 1]]
+        else:
+            met = np.minimum(given, np.append(given[0], given[:-1]))
+            new = [Track(times, pieces) for pieces in polynomials(knots, met)]
+        return {row: track.then(later, now) for row, track, later in zip(columns, old, new, strict=True)}
 
     def _present_track(self, row: int, now: float) -> Track:
         """Return the position that is wanted now and later. A joint that is not under position control has its own."""
         command = self._servos.law.held[law.COMMAND_SIZE * row :]
         if command[law.MODE] == law.POSITION:
-            return self.follower.track(row) or _held(now, command[law.POSITION])
-        return _held(now, self._present.sample().joints[0, 0, row])
-
-
-def _held(start: float, value: float) -> Track:
-    return Track.joining(np.array([[start, value, 0.0, 0.0]]), np.zeros(0, np.int64))
+            return self.follower.track(row) or Track.holding(now, command[law.POSITION])
+        return Track.holding(now, self._present.sample().joints[0, 0, row])
 
 
 def _unusable_number() -> InputError:

@@ -47,6 +47,7 @@ class _Text(Mapping[str, str]):
     def _fields(self) -> dict[str, str]:
         model = self._model
         robot = _as_read(model, self._frames, self._resources) if model.urdf else _drawn(model, self._frames)
+        etree.indent(robot)
         return {"data": etree.tostring(robot, encoding="unicode")}
 
     def __getitem__(self, field: str) -> str:

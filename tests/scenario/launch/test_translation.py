@@ -7,9 +7,11 @@ from scenes import history, joint, limit, link, load_quietly, notes_text, robot,
 from typer.testing import CliRunner
 
 import onorbit
+from onorbit.base.notes import Notes
 from onorbit.cli.main import app
 from onorbit.ros.messages import build_message, ros2_types
 from onorbit.ros.table import subscription_table, topic_table
+from onorbit.scenario.scenario import read_scenario
 
 ARM = robot(
     '<xacro:arg name="mass" default="1"/>',
@@ -240,3 +242,19 @@ def test_onorbitros_launch_files_run_unchanged(shared, tmp_path):
     sim.advance(15)
     assert sim.joint("robot::joint2").position == pytest.approx(0.2, abs=1e-3)
     assert "/orbit_IIS/OrbitInclination" in topic_table(sim)
+
+
+def test_stonefishs_launch_file_gives_its_scenario_data_and_rate(shared, tmp_path):
+    (tmp_path / "tank.launch").write_text("""<launch>
+      <include file="$(find stonefish_ros)/launch/simulator.launch">
+        <arg name="simulation_data" value="$(find stonefish_bluerov2)/data"/>
+        <arg name="scenario_description" value="$(find stonefish_bluerov2)/scenarios/bluerov2_tank.scn"/>
+        <arg name="simulation_rate" value="200"/>
+        <arg name="graphics_quality" value="high"/>
+      </include>
+    </launch>""")
+    overrides = {"search_paths": [shared / "models/sf_bluerov2"], "allow_missing_meshes": True}
+    scenario = read_scenario(tmp_path / "tank.launch", overrides, Notes())
+    assert scenario.step == 0.005
+    assert "bluerov2" in [model.name for model in scenario.world.models]
+    assert scenario.resources.search_paths[-1].name == "data"
