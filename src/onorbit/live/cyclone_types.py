@@ -15,18 +15,11 @@ _NOTHING = {"structure_needs_at_least_one_member": types.uint8}
 CALL_END = 20  # bytes, with CDR's header
 
 
-class _Serialized:
-    def __init__(self, cdr: bytes) -> None:
-        self.cdr = cdr
-
-    def serialize(self, **_: object) -> bytes:
-        return self.cdr
-
-    @classmethod
-    def deserialize(cls, cdr: bytes) -> "_Serialized":
-        return cls(cdr)
-
-    deserialize_key = deserialize
+def _keep_serialized(struct: Any) -> None:
+    """Make a sample a holder of `cdr`. A base class cannot, since the wheel would take it for part of the type."""
+    struct.__init__ = lambda sample, cdr: setattr(sample, "cdr", cdr)
+    struct.serialize = lambda sample, **_: sample.cdr
+    struct.deserialize = struct.deserialize_key = staticmethod(lambda cdr: struct(cdr))
 
 
 class CycloneTypes:
@@ -51,7 +44,8 @@ class CycloneTypes:
         if type_name not in self._made:
             package, kind, name = type_name.split("/")
             wire_name = f"{package}::{kind}::dds_::{name}_"
-            self._made[type_name] = make_idl_struct(name, wire_name, fields, dataclassify=False, bases=(_Serialized,))
+            self._made[type_name] = make_idl_struct(name, wire_name, fields, dataclassify=False)
+            _keep_serialized(self._made[type_name])
         return self._made[type_name]
 
     def _field(self, field: Any) -> Any:

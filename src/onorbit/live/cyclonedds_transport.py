@@ -3,7 +3,7 @@
 import os
 import struct
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError
 from onorbit.live.cyclone_types import CALL_END, CycloneTypes
-from onorbit.live.dds_settings import CYCLONE_ON_LOOPBACK, domain_id, ros_is_kept_local
+from onorbit.live.dds_settings import CYCLONE_ON_LOOPBACK, domain_id, ros_is_kept_local, tied_to_loopback
 from onorbit.live.transport import BATCH, LINGER_SECONDS, QUEUE_DEPTH, TRIGGER, Message, Request
 from onorbit.ros.topic import NANOSECONDS
 
@@ -78,8 +78,9 @@ class CycloneTransport:
         domain, is_local = domain_id(), not network or ros_is_kept_local()
         settings = CYCLONE_ON_LOOPBACK if is_local else os.environ.get("CYCLONEDDS_URI", "")
         try:
-            self._domain = Domain(domain, ",".join(filter(None, [_SETTINGS, settings])))
-            self._participant = DomainParticipant(domain)
+            with tied_to_loopback(domain) if is_local else nullcontext():
+                self._domain = Domain(domain, ",".join(filter(None, [_SETTINGS, settings])))
+                self._participant = DomainParticipant(domain)
         except (DDSException, UnicodeError) as problem:
             mend = "Check CYCLONEDDS_URI and the network interface, and that this process has not joined it already."
             raise InputError(f"Cyclone DDS cannot join domain {domain}: {problem}", mend=mend) from None

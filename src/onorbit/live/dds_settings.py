@@ -1,10 +1,15 @@
 """Which DDS domain to join, and the settings that keep each DDS library on the loopback interface."""
 
 import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
 
 _LAST_DOMAIN = 232  # beyond it, the ports that DDS derives pass 65535
+_FIRST_PORT, _PORTS_PER_DOMAIN = 7400, 250
 _PARTICIPANTS = 32  # how many on this host are greeted by unicast, as ROS 2 does
 
 CYCLONE_ON_LOOPBACK = f"""\
@@ -54,6 +59,28 @@ def domain_id() -> int:
         mend = f"Set it to a whole number from 0 to {_LAST_DOMAIN}, or unset it."
         raise InputError(f"{text!r} is not a domain", Location(key="ROS_DOMAIN_ID"), mend)
     return int(text)
+
+
+@contextmanager
+def tied_to_loopback(domain: int) -> Iterator[None]:
+    """Cyclone listens on every interface, whichever it uses. On Linux, tie the sockets that it opens here to `lo`."""
+    before = _open_sockets()
+    yield
+    for number, _ in _open_sockets() - before:
+        # Made from the number, a socket would take on Python's default timeout and stop blocking for its owner.
+        with suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as view:
+            os.dup2(number, view.fileno(), inheritable=False)
+            address, first = view.getsockname(), _FIRST_PORT + _PORTS_PER_DOMAIN * domain
+            if address[:1] == ("0.0.0.0",) and 0 <= address[1] - first < _PORTS_PER_DOMAIN:
+                view.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+
+
+def _open_sockets() -> set[tuple[int, str]]:
+    found = set()
+    for link in Path("/proc/self/fd").glob("*"):
+        with suppress(OSError):
+            found.add((int(link.name), os.readlink(link)))
+    return {(number, target) for number, target in found if target.startswith("socket:")}
 
 
 def ros_is_kept_local() -> bool:

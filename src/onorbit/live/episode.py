@@ -52,16 +52,14 @@ class Episode:
                 if perf_counter() >= self._look_due:
                     self._look_at_peers()
                 self._listen(min(self._delay(), _LOOK_SECONDS))
-                if self._controls.wants_reset:
-                    if self._reset(start_anew):
-                        ending = "stopped", "it was reset"
-                        break
-                elif self._delay() == 0:
+                if self._controls.wants_reset and self._reset(start_anew):
+                    break
+                if self._delay() == 0:
                     self._step(stepper)
                 stepper.flush_if_due()
             self._lockstep.release()
             self._outlets.publish()
-            return ending
+            return ending or ("stopped", "it was reset")
         finally:
             self._outlets.close()
             self._troubles.sum_up()

@@ -7,7 +7,8 @@ rclpy's executors do inside.
 import importlib
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from rclpy.utilities import get_rmw_implementation_identifier
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError
-from onorbit.live.dds_settings import CYCLONE_ON_LOOPBACK, FAST_DDS_ON_LOOPBACK, domain_id
+from onorbit.live.dds_settings import CYCLONE_ON_LOOPBACK, FAST_DDS_ON_LOOPBACK, domain_id, tied_to_loopback
 from onorbit.live.transport import BATCH, LINGER_SECONDS, NODE_NAME, QUEUE_DEPTH, Message, Request, environment
 from onorbit.ros.topic import NANOSECONDS
 
@@ -61,7 +62,7 @@ class RclpyTransport:
         self._store = store
         domain, self._context = domain_id(), rclpy.Context()
         try:
-            with tempfile.TemporaryDirectory() as folder, environment({} if network else _on_loopback(Path(folder))):
+            with nullcontext() if network else _on_loopback(domain):
                 self._context.init([], domain_id=domain)
                 self._node = Node(NODE_NAME, context=self._context, enable_rosout=False, start_parameter_services=False)
         except RuntimeError as problem:
@@ -126,7 +127,13 @@ class RclpyTransport:
         return found if theirs == [name for name, _ in ours[: len(theirs)]] else None
 
 
-def _on_loopback(folder: Path) -> dict[str, str | None]:
+@contextmanager
+def _on_loopback(domain: int) -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, environment(_variables(Path(folder))), tied_to_loopback(domain):
+        yield
+
+
+def _variables(folder: Path) -> dict[str, str | None]:
     """ROS 2's own LOCALHOST range only stops the search: its sockets would still listen on every interface."""
     middleware = get_rmw_implementation_identifier()
     unset = dict.fromkeys(["ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"])

@@ -1,6 +1,5 @@
 """Runs a simulation with its topics on ROS, and records it."""
 
-import itertools
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -52,13 +51,16 @@ def run_live(
             check_duration(sim, seconds)
         return sim, make_plan(sim, settings)
 
-    def drive(this: Start, recorder: Recorder) -> Ending:
-        nonlocal start
-        episode = Episode(this, wire, controls, recorder)
-        stepper = Stepper(this[0], recorder, _duration(this[0], duration), progress)
-        ending = episode.run(stepper, interrupts, lambda: start_with(make()))
-        start = episode.successor
-        return ending
+    def run_episode(start: Start, folder: str | os.PathLike[str] | None) -> Start | None:
+        (sim, plan), episodes = start, list[Episode]()
+        seconds = _duration(sim, duration)
+
+        def drive(recorder: Recorder) -> Ending:
+            episodes.append(Episode(start, wire, controls, recorder))
+            return episodes[0].run(Stepper(sim, recorder, seconds, progress), interrupts, lambda: start_with(make()))
+
+        results.append(record(sim, folder, seconds, drive, list(plan.inputs.values())))
+        return None if results[-1].status == "failed" else episodes[0].successor
 
     start: Start | None = start_with(source if isinstance(source, Simulation) else make())
     results: list[RunResult] = []
@@ -67,13 +69,8 @@ def run_live(
         with closing(connect(library, store, network)) as link:
             wire = Wire(link, store)
             with closing(Controls(wire, paused)) as controls:
-                for number in itertools.count():
-                    if start is None or (results and results[-1].status == "failed"):
-                        break
-                    (sim, plan), this, start = start, start, None
-                    folder = results[0].folder / f"reset-{number}" if results else out
-                    inputs = list(plan.inputs.values())
-                    results.append(record(sim, folder, _duration(sim, duration), partial(drive, this), inputs))
+                while start:
+                    start = run_episode(start, results[0].folder / f"reset-{len(results)}" if results else out)
         results = [conclude(result, report, interrupts) for result in results]
     if check:
         for result in reversed(results):

@@ -80,5 +80,8 @@ def _padded(count: int, entries: Sequence[tuple[tuple[int, ...], Any]]) -> NDArr
     else:
         padded = np.full(shape, np.nan)
     for place, value in entries:
-        padded[(*place, slice(len(value))) if is_list else place] = value
+        if is_list:
+            padded[place][: len(value)] = value
+        else:
+            padded[place] = value
     return padded

@@ -88,11 +88,10 @@ class Recorder:
     ) -> None:
         self.failure = ""  # why nothing more can be written
         self._path, types = file.name, ros2_types()
+        type_names = [*(topic.type for topic, _ in choice), *(each.type for each in inputs)]
         schemas = {
             name: Schema(number, types.generate_msgdef(name, ros_version=2)[0].encode(), "ros2msg", name)
-            for number, name in enumerate(
-                dict.fromkeys(row.type for row in (*(topic for topic, _ in choice), *inputs)), 1
-            )
+            for number, name in enumerate(dict.fromkeys(type_names), 1)
         }
         self._streams = [
             _Stream(number, topic, rate, Serializer(types, topic)) for number, (topic, rate) in enumerate(choice, 1)

@@ -33,7 +33,7 @@ class Topic:
 
 @dataclass(frozen=True)
 class Subscription:
-    """An input. `apply` gets a deserialised ROS 1 or ROS 2 message between steps, and drops it by InputError."""
+    """An input. `apply` gets a message, always in its ROS 2 form, between steps, and drops it by InputError."""
 
     name: str
     type: str
@@ -52,13 +52,16 @@ class Serializer:
         self._values = topic.values
         self._layout = Layout(store, topic.type, bytes(example))
         self.message_size = self._layout.size
-
-    def __call__(self, samples: Any) -> NDArray[np.uint8]:
-        """Return one message for each sample, as (n, message_size) bytes."""
-        stamp = np.stack(np.divmod(nanoseconds(samples.time), NANOSECONDS), axis=-1)
-        stamps = {
-            path.removesuffix(".sec"): stamp.reshape(-1, *[1] * number.offsets.ndim, 2)
+        self._stamps = {  # by path, the shape in which a column of times fills it
+            path.removesuffix(".sec"): (-1, *[1] * number.offsets.ndim)
             for path, number in self._layout.numbers.items()
             if path.endswith("header.stamp.sec")
         }
-        return self._layout.write(len(stamp), {**stamps, **self._values(samples)})
+
+    def __call__(self, samples: Any) -> NDArray[np.uint8]:
+        """Return one message for each sample, as (n, message_size) bytes."""
+        seconds, rest = np.divmod(nanoseconds(samples.time), NANOSECONDS)
+        stamps = {}
+        for path, shape in self._stamps.items():
+            stamps[f"{path}.sec"], stamps[f"{path}.nanosec"] = seconds.reshape(shape), rest.reshape(shape)
+        return self._layout.write(len(seconds), {**stamps, **self._values(samples)})

@@ -1,0 +1,55 @@
+import os
+import sys
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+
+from tests.live.craft import write_craft
+from tests.live.lab import DEBIAN_PYTHON, PATIENCE, RCLPY_PYTHON, Lab, UnavailableError, require
+
+
+@contextmanager
+def _needed():
+    try:
+        yield
+    except UnavailableError as problem:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(problem))
+
+
+@pytest.fixture
+def lab(tmp_path):
+    with _needed():
+        made = Lab(tmp_path)
+    with closing(made):
+        yield made
+    for process in made.processes:
+        print(process.popen.args[5:], process.output[-3000:], sep="\n")
+
+
+@pytest.fixture(scope="session")
+def has_ros2():
+    with _needed():
+        require(RCLPY_PYTHON, "rclpy")
+        require(sys.executable, "cyclonedds")
+
+
+@pytest.fixture(scope="session")
+def has_ros1():
+    with _needed():
+        require(DEBIAN_PYTHON, "rospy, roslaunch, rosbag, sensor_msgs, std_srvs, trajectory_msgs")
+
+
+@pytest.fixture
+def roscore(has_ros1, lab):
+    core, deadline = lab.ros1_tool("roscore"), time.monotonic() + PATIENCE
+    while "ROS_MASTER_URI=" not in core.output:
+        assert core.popen.poll() is None, core.output
+        assert time.monotonic() < deadline, core.output
+        time.sleep(0.1)
+    return core
+
+
+@pytest.fixture
+def craft(tmp_path):
+    return write_craft(tmp_path)

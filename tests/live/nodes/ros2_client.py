@@ -1,0 +1,50 @@
+"""What the rclpy nodes of the tests share."""
+
+import json
+import time
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+PATIENCE = 200  # s
+
+
+class Client:
+    def __init__(self, name):
+        rclpy.init()
+        self.node, self._executor = rclpy.create_node(name), SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, "waited in vain"
+            self._executor.spin_once(timeout_sec=0.02)
+
+    def publisher(self, kind, topic, qos=10):
+        """Return one that has found its subscriber."""
+        made = self.node.create_publisher(kind, topic, qos)
+        self.until(made.get_subscription_count)
+        return made
+
+    def listen(self, kind, topic, qos=1000):
+        heard = []
+        self.node.create_subscription(kind, topic, heard.append, qos)
+        return heard
+
+    def call(self, kind, service):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        future = client.call_async(kind.Request())
+        self.until(future.done)
+        return future.result()
+
+
+def seconds(stamp):
+    return round(stamp.sec + stamp.nanosec * 1e-9, 9)
+
+
+def report(**found):
+    print("RESULT", json.dumps(found))
