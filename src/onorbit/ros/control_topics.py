@@ -24,7 +24,7 @@ def topics(sim: Simulation) -> Iterator[Topic]:
         names = [field.name for field in dataclasses.fields(output.read())][1:]
         layout = {"names": names, "values": [0.0] * len(names)}
         kind, values = "onorbit_msgs/msg/ControlStatus", partial(_status, names)
-        about = (controller.name,)
+        about = tuple(names)
         yield Topic(f"{prefix}/status", kind, STATUS_QUANTITY, values, layout, about, output.rate, source=output)
 
 

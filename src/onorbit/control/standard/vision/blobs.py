@@ -11,9 +11,7 @@ MIN_CHROMA = 24  # of 255: the greatest channel less the least
 MIN_SATURATION = 0.4  # of the marker's own
 HUE_TOLERANCE = np.radians(18)
 MIN_AREA = 6  # pixels
-MIN_ROUNDNESS = (
-    0.96  # the area over that of the ellipse with the same moments: 0.955 for a square, 0.94 for half a disc
-)
+MIN_ROUNDNESS = 0.96  # the area over that of the ellipse with the same moments: 0.955 for a square
 MAX_EXAMINED = 12  # the largest patches of a colour
 BORDER = 2  # pixels round a patch that it may partly cover
 
