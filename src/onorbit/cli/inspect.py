@@ -15,7 +15,7 @@ from onorbit.cli.run import scenario_path
 if TYPE_CHECKING:
     from rich.text import Text
 
-_SCENARIO_SUFFIXES = (".yaml", ".yml", ".json")
+_SCENARIO_SUFFIXES = (".yaml", ".yml", ".json", ".launch")
 
 
 def inspect_model(

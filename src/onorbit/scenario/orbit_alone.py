@@ -13,6 +13,7 @@ from onorbit.scenario.document import Document, read_document
 from onorbit.scenario.orbit_files import DATA_SUFFIXES
 from onorbit.scenario.orbit_section import read_orbit
 from onorbit.scenario.orbit_types.keys import Gravity
+from onorbit.scenario.scenario import is_launch_file, read_scenario
 from onorbit.scenario.validation import Section, validate
 
 _SCENARIO_KEYS = {"orbit", "format", "models", "world", "environment", "duration"}
@@ -31,6 +32,8 @@ class _Scenario(Section):
 
 def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> tuple[ReferenceOrbit, float | None]:
     """Return the orbit, and the scenario's duration if it has one. An override's key may leave out `orbit.`."""
+    if is_launch_file(path):
+        return read_scenario(path, overrides, notes).orbit.orbit, None
     document = None if path.suffix.lower() in DATA_SUFFIXES else read_document(path, notes)
     if document is None or not _SCENARIO_KEYS & set(document.data):
         document = Document(path, {"orbit": path.name})
