@@ -20,7 +20,6 @@ from onorbit.devices.orbit import Orbit
 from onorbit.devices.profiles.profile import Profile
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.clock import Timer
-from onorbit.physics.diagnosis import describe_long_steps, describe_stepping
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import LoopTap, Tap
 from onorbit.scenario.assembly import assemble
@@ -128,10 +127,7 @@ class Simulation:
 
     def summary_lines(self) -> list[str]:
         """Say where the loop has had to substep, or to treat a joint implicitly."""
-        engine = self._engine
-        implicit = engine.joint_inertia.ever_implicit
-        lines = describe_stepping(engine.mechanism, self.step, engine.integrator, engine.modes, implicit)
-        return [describe_long_steps(engine.long_steps, engine.scene), *lines] if engine.long_steps else lines
+        return self._engine.summary_lines()
 
     def _schedule(self, controller: Callable[["Simulation"], object], rate: float, where: Location) -> str | None:
         period = self._clock.period(rate, where)

@@ -1,6 +1,6 @@
 """The general samples, and the one from which everything is read at the simulation's present time."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,10 +50,10 @@ class Present:
         """Name a sampler's columns."""
         sources = self.engine.wrench_sources
         by_source = wrenches.reshape(len(time), len(sources), links.shape[1], 6).swapaxes(0, 1)
-        height, density = self.air(time, orbit[:, POSITION])
+        air = partial(self.air, time, orbit[:, POSITION])
         positions, velocities, efforts = joints.swapaxes(0, 1)
         named = dict(zip(sources, by_source, strict=True))
-        return Samples(time, orbit, height, density, links, models, momentum, positions, velocities, efforts, named)
+        return Samples(time, orbit, air, links, models, momentum, positions, velocities, efforts, named)
 
     def air(self, times: Array, positions_eci: Array) -> tuple[Array, Array]:
         """Return the altitudes and the air's densities."""

@@ -1,6 +1,7 @@
 """Words for what the step loop met: overlaps at the start, substeps, and why a run failed."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Protocol, runtime_checkable
 
 import mujoco
 
@@ -13,6 +14,11 @@ from onorbit.physics.stiffness import ModeWatch
 
 NOTABLE_OVERLAP = 1e-3  # m
 MAX_OVERLAPS_NAMED = 5
+
+
+@runtime_checkable
+class EasesItsOwnStiffness(Protocol):
+    def summary_lines(self, link_name: Callable[[int], str]) -> list[str]: ...
 
 
 def note_overlaps(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -> None:
@@ -47,9 +53,9 @@ def explain(mechanism: Mechanism, scene: Scene, integrator: Integrator, engine_m
 
 
 def describe_long_steps(long: LongSteps, scene: Scene) -> str:
-    fixed = f"{scene.tick - long.ticks_spanned:,} fixed steps of {scene.step:g} s"
+    fixed = f"{scene.tick - long.ticks_spanned:,} of {scene.step:g} s"
     if not long.count:
-        return f"No automatic step was possible, so it took {fixed}: servos, contacts or controllers needed every one."
+        return f"No step could be long, so it took {fixed}: servos, contacts or controllers needed every one."
     return f"It took {long.count:,} automatic steps of up to {long.longest * scene.step:.4g} s, and {fixed}."
 
 

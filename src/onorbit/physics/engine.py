@@ -141,6 +141,15 @@ class Engine:
             self._observed_revision = self.revision
         self._guard.run(buffer.measure, self.scene, buffer)
 
+    def summary_lines(self) -> list[str]:
+        implicit = self.joint_inertia.ever_implicit
+        lines = [diagnosis.describe_long_steps(self.long_steps, self.scene)] if self.long_steps else []
+        lines += diagnosis.describe_stepping(self.mechanism, self.scene.step, self.integrator, self.modes, implicit)
+        for component in self._components:
+            if isinstance(component, diagnosis.EasesItsOwnStiffness):
+                lines += component.summary_lines(self.mechanism.link_name)
+        return lines
+
     def _fit_window(self) -> None:
         step, first = self.scene.step, self._window_stop
         self._window_stop += math.ceil(WINDOW_SECONDS / step)

@@ -1,7 +1,8 @@
 """What the step loop hands to the recorder and every other reader."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +30,7 @@ class Samples:
 
     time: NDArray[np.float64]  # (n,)
     orbit: NDArray[np.float64]  # (n, 13): the motion of lvlh in eci
-    altitude: NDArray[np.float64]  # (n,)
-    air_density: NDArray[np.float64]  # (n,)
+    find_air: Callable[[], tuple[NDArray[np.float64], NDArray[np.float64]]]  # costly, so only when asked for
     links: NDArray[np.float64]  # (n, links, 13): the motion of each link's frame in world
     models: NDArray[np.float64]  # (n, models, 13): the centre of mass, with the root link's attitude, in world
     momentum: NDArray[np.float64]  # (n, models, 6): linear, then angular about the centre of mass, in world
@@ -39,3 +39,15 @@ class Samples:
     joint_efforts: NDArray[np.float64]  # (n, joints): what the servo applies
     wrenches: Mapping[str, NDArray[np.float64]]  # by source, (n, links, 6): force, then torque about the link's
     # centre of mass, in world axes
+
+    @property
+    def altitude(self) -> NDArray[np.float64]:
+        return self._air[0]
+
+    @property
+    def air_density(self) -> NDArray[np.float64]:
+        return self._air[1]
+
+    @cached_property
+    def _air(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        return self.find_air()
