@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import quote, unquote
@@ -27,7 +28,7 @@ _MAP_OPTIONS = re.compile(r"^(\s+-[a-zA-Z]+(\s+(-?[\d.]+|on|off)(?=\s))+)+")  # 
 def obj_library(text: str, path: Path, notes: Notes) -> str:
     """Return an OBJ's material files as one text, with each texture's path under a key that trimesh only hands on."""
 
-    def located(line: re.Match[str]) -> str:
+    def located(library: Path, line: re.Match[str]) -> str:
         image = _find_file(_MAP_OPTIONS.sub("", line[1]), library, "texture", notes)
         return f"{_TEXTURE_KEY} {quote(str(image))}" if image else ""
 
@@ -39,7 +40,7 @@ def obj_library(text: str, path: Path, notes: Notes) -> str:
             except InputError as problem:
                 notes.add("ignored", f"a material file: {problem.cause}", problem.where)
             else:
-                texts.append(re.sub(r"(?im)^[^\S\n]*map_kd\b(.*)", located, content))
+                texts.append(re.sub(r"(?im)^[^\S\n]*map_kd\b(.*)", partial(located, library), content))
     return "\n".join(texts)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onorbit.base.block import Block, FloatRows, Floats, Ints
 from onorbit.base.errors import Location
@@ -34,7 +35,7 @@ class Paint(Block):
     def __init__(self, figures: Sequence[Figure], notes: Notes) -> None:
         rows = [np.zeros((0, _ROW_SIZE), np.float32)]
         numbers: dict[Texture, int] = {}
-        images = []
+        images: list[NDArray[np.uint8]] = []
         for figure in figures:
             for visual, mesh in zip(figure.visuals, figure.meshes, strict=True):
                 rows.append(_rows(visual, mesh))

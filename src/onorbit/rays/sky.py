@@ -18,6 +18,7 @@ from onorbit.rays.packets import SingleRows
 STRETCH = 1 / (1 - EARTH_FLATTENING)  # of z, which makes the WGS-84 ellipsoid a sphere
 AIR_HEIGHT = 16e3 / EARTH_RADIUS  # over which the glow of the limb falls by e
 CELLS, OCTAVES, OCTAVE_RATIO, COARSEST = 64, 5, 4.7, 15.0  # of the noise; the last is in cells per Earth radius
+_WRAP = CELLS - 1
 
 
 class Sky(Block):
@@ -51,7 +52,7 @@ def _noise_cube() -> NDArray[np.float32]:
     return np.ascontiguousarray(fields.T / fields.std(axis=1), np.float32)
 
 
-@routine
+@inlined
 def sky_color(sky: Sky, ray: Vec, pixel_angle: float) -> Vec:
     """`ray` is a unit vector in the sensor's frame."""
     sun, heading, color = load(sky.sun, 0), times(sky.earth_from_sensor, ray), load(sky.background, 0)
@@ -59,15 +60,18 @@ def sky_color(sky: Sky, ray: Vec, pixel_angle: float) -> Vec:
         beyond = norm(heading - sun) - sky.sun_radius
         disc = _clamp(0.5 - beyond / pixel_angle)
         color += max(disc, 0.5 * math.exp(-max(beyond, 0.0) / sky.sun_radius)) * Vec(1, 1, 1)
-    if not sky.has_earth:
+    return _earth_before(color, sky, heading, pixel_angle) if sky.has_earth else color
+
+
+@inlined
+def _earth_before(color: Vec, sky: Sky, heading: Vec, pixel_angle: float) -> Vec:
+    sun, eye, heading = load(sky.sun, 0), load(sky.position, 0), Vec(heading.x, heading.y, STRETCH * heading.z)
+    if dot(eye, eye) - min(dot(eye, heading), 0.0) ** 2 / dot(heading, heading) > (1 + 8 * AIR_HEIGHT) ** 2:
         return color
-    eye, heading = load(sky.position, 0), Vec(heading.x, heading.y, STRETCH * heading.z)
     heading = 1.0 / norm(heading) * heading
     to_lowest = max(-dot(eye, heading), 0.0)
     lowest = eye + to_lowest * heading
     height = norm(lowest) - 1.0
-    if height > 8 * AIR_HEIGHT:
-        return color
     if height >= 0.0:
         thickness = math.exp(-height / AIR_HEIGHT)
         return color + _air(dot(lowest, sun) + 3.0 * height, thickness)
@@ -93,7 +97,7 @@ def _air(sun_height: float, thickness: float) -> Vec:
     return math.sqrt(thickness) * _clamp((sun_height + 0.15) / 0.4) * glow
 
 
-@inlined
+@routine
 def _ground(sky: Sky, place: Vec, blur: float) -> Vec:
     """Detail that is finer than `blur`, in Earth radii, is left out."""
     land, cloud, grain, scale, land_weight, cloud_weight, climate = 0.0, 0.0, 0.0, COARSEST, 1.0, 0.75, 0.0
@@ -102,15 +106,15 @@ def _ground(sky: Sky, place: Vec, blur: float) -> Vec:
         share = _clamp(1.6 - 0.6 * blur * scale)
         if share == 0.0:
             break
-        first, second = _noise(sky.noise, scale * point)
+        fields = _noise(sky.noise, scale * point)
+        first, second = fields.x, fields.y
         land, cloud = land + share * land_weight * first, cloud + share * cloud_weight * second
         if octave == 0:
             climate = second
+            point += 0.4 / scale * Vec(second, first, 0.0)  # which draws the clouds out into streaks
         else:
-            grain += share * math.sqrt(land_weight) * first
-        # Turning each octave hides the grid, and bending it by the last one draws the clouds out into streaks.
-        bend = 0.3 / scale * Vec(second, first, 0.0)
-        point = Vec(0.8 * point.y + 0.6 * point.z, 0.8 * point.z - 0.6 * point.y, point.x) + bend
+            grain += share * 0.4 * first
+        point = Vec(0.8 * point.y + 0.6 * point.z, 0.8 * point.z - 0.6 * point.y, point.x)  # to hide the grid
         scale, land_weight = OCTAVE_RATIO * scale, 0.3 * land_weight
         cloud_weight *= 0.9 if octave == 0 else 0.66
     dryness = _clamp(0.55 - 0.45 * climate - polar + 0.2 * grain)
@@ -123,16 +127,20 @@ def _ground(sky: Sky, place: Vec, blur: float) -> Vec:
 
 
 @inlined
-def _noise(cube: SingleRows, point: Vec) -> tuple[float, float]:
+def _noise(cube: SingleRows, point: Vec) -> Vec:
+    """The two fields, as x and y."""
     x, y, z = np.floor(point.x), np.floor(point.y), np.floor(point.z)
-    along_x, along_y, along_z = point.x - x, point.y - y, point.z - z
-    first, second = 0.0, 0.0
-    for corner in range(8):
-        i, j, k = corner >> 2, corner >> 1 & 1, corner & 1
-        weight = (along_x if i else 1 - along_x) * (along_y if j else 1 - along_y) * (along_z if k else 1 - along_z)
-        row = np.uint64(((int(x) + i) % CELLS * CELLS + (int(y) + j) % CELLS) * CELLS + (int(z) + k) % CELLS)
-        first, second = first + weight * cube[row, 0], second + weight * cube[row, 1]
-    return first, second
+    i, j, k = int(x), int(y), int(z)
+    front = _mix(_along(cube, i, j, k, point.z - z), _along(cube, i, j + 1, k, point.z - z), point.y - y)
+    back = _mix(_along(cube, i + 1, j, k, point.z - z), _along(cube, i + 1, j + 1, k, point.z - z), point.y - y)
+    return _mix(front, back, point.x - x)
+
+
+@inlined
+def _along(cube: SingleRows, i: int, j: int, k: int, share: float) -> Vec:
+    line = ((i & _WRAP) * CELLS + (j & _WRAP)) * CELLS
+    first, second = np.uint64(line + (k & _WRAP)), np.uint64(line + (k + 1 & _WRAP))
+    return _mix(Vec(cube[first, 0], cube[first, 1], 0), Vec(cube[second, 0], cube[second, 1], 0), share)
 
 
 @inlined

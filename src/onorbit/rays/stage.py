@@ -17,7 +17,7 @@ from onorbit.base.kernel import inlined, kernel
 from onorbit.base.vec import Vec, dot, load, quaternion_product, store, times, turn
 from onorbit.model.description import Visual
 from onorbit.rays.embree import _LIBRARY, Device
-from onorbit.rays.figures import CENTER, IS_CURVED, IS_TWO_SIDED, Figure, figure_of
+from onorbit.rays.figures import CENTER, FINISH_SIZE, IS_CURVED, IS_TWO_SIDED, Figure, figure_of
 from onorbit.rays.packets import FAR, Packet, SingleRows, aim
 
 MAX_LAYERS = 16  # of see-through surfaces along one ray
@@ -75,7 +75,8 @@ class Stage(Block):
     def __init__(self, actors: Sequence[Actor]) -> None:
         self._device = device = _InstancingDevice()
         self.figures: list[Figure] = []
-        numbers, scenes = {}, []
+        numbers: dict[tuple[Visual, ...], int] = {}
+        scenes: list[int] = []
         for visuals in dict.fromkeys(actor.visuals for actor in actors):
             figure, corners = figure_of(visuals)
             numbers[visuals] = len(scenes)
@@ -93,7 +94,7 @@ class Stage(Block):
             middle=np.array([figures[number].middle for number in played]).reshape(-1, 3),
             radius=np.array([figures[number].radius for number in played]),
             first_triangle=np.cumsum([0, *map(len, finish_of)])[played],
-            finishes=np.vstack([figure.finishes for figure in figures] or [[]]),
+            finishes=np.vstack([np.zeros((0, FINISH_SIZE)), *(figure.finishes for figure in figures)]),
             finish_of=np.concatenate([np.zeros(0, np.int32), *finish_of], dtype=np.int32),
             transforms=np.zeros((len(actors), 12), np.float32),
             pose=np.zeros((len(actors), 12)),
@@ -122,13 +123,13 @@ def look_from(stage: Stage, sensor: Floats, craft: int, links: FloatRows) -> Non
 
 
 @inlined
-def is_housing(stage: Stage, actor: int, finish: Floats, from_behind: bool) -> bool:
+def is_housing(stage: Stage, actor: np.uint32, finish: Floats, from_behind: bool) -> bool:
     """A sensor sees out through the backs of its own craft's surfaces, since Gazebo draws no backs."""
     return from_behind and stage.craft[actor] == stage.own_craft and finish[IS_TWO_SIDED] == 0.0
 
 
 @inlined
-def carry_on(packet: Packet, lane: int, stage: Stage, actor: int, far: float) -> None:
+def carry_on(packet: Packet, lane: int, stage: Stage, actor: np.uint32, far: float) -> None:
     """Aim a lane at what lies behind its hit."""
     distance = packet.numbers[FAR, lane]
     aim(packet, lane, distance + 2e-6 * (distance + stage.radius[actor]), far)

@@ -33,7 +33,7 @@ models:
         rate: 0.01
         width: 800
         height: 600
-        horizontal_fov: 1.3
+        horizontal_fov: 1.36
         ambient: 0.07         # in Suns: more than the default, so that the target shows in eclipse
       lidar:
         type: lidar

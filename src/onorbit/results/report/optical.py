@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +46,7 @@ def strips(recording: Recording) -> list[Strip]:
     ]
     kept: dict[str, list[Frame]] = {topic.name: [] for topic in shown[:MAX_TOPICS]}
     counts: Counter[str] = Counter()
-    strides, captions = defaultdict(lambda: 1), {}
+    strides, captions = dict.fromkeys(kept, 1), {}
     for piece in recording.pieces(kept) if kept else ():
         name = piece.topic.name
         captions[name] = _caption(piece)
