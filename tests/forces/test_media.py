@@ -76,7 +76,18 @@ def test_a_tilted_box_displaces_what_is_under_the_surface(seed):
     assert lift.torque == pytest.approx(np.cross(center, lift.force), abs=1e-8)
 
 
-def test_a_tilted_ellipsoid_is_cut_as_its_mesh_is():
+def test_a_tilted_cylinder_floats_as_the_closed_form_says():
+    radius, length, level, tilt = 0.2, 2.0, 0.3, 0.4
+    shape = f"<cylinder><radius>{radius}</radius><length>{length}</length></cylinder>"
+    start = {"orientation": Rotation.from_euler("y", tilt).as_quat()}
+    lift = body(shape, 1.0, start=start, surface=level)[1].wrenches()["buoyancy"]
+    wet, slope = length / 2 + level / np.cos(tilt), np.tan(tilt)
+    across, along = radius**2 * slope / (4 * wet), (wet - length) / 2 + (radius * slope) ** 2 / (8 * wet)
+    assert lift.force[2] == pytest.approx(WATER * G * np.pi * radius**2 * wet)
+    assert -lift.torque[1] / lift.force[2] == pytest.approx(across * np.cos(tilt) + along * np.sin(tilt), abs=1e-5)
+
+
+def test_a_tilted_ellipsoid_displaces_what_random_points_say():
     start, radii = {"orientation": Rotation.from_euler("xy", [0.5, 0.9]).as_quat()}, (0.5, 0.2, 0.3)
     lift = body(f"<ellipsoid><radii>{numbers(radii)}</radii></ellipsoid>", 1, start=start, surface=0.1)[1].wrenches()
     directions = np.random.default_rng(0).normal(size=(400_000, 3))

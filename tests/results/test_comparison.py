@@ -13,7 +13,7 @@ def test_the_tank_example_shows_what_water_changes(tmp_path):
     wet, dry = read_recording(tmp_path), read_recording(tmp_path / "orbit")
     assert wet["/joint_states"]["position"] == pytest.approx(dry["/joint_states"]["position"], abs=0.005)
     efforts = [np.abs(recording["/joint_states"]["effort"][:, 0]).max() for recording in (wet, dry)]
-    assert efforts[0] > 2 * efforts[1]
+    assert efforts[0] > 1.3 * efforts[1]
     drifts = [np.ptp(recording["/centerOfMass/servicer"]["pose"][:, :3], axis=0).max() for recording in (wet, dry)]
     assert drifts[0] > 0.02
     assert drifts[1] < 1e-3

@@ -12,9 +12,9 @@ from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, load, norm, quaternion_product, store
 from onorbit.forces.context import ForceContext
 from onorbit.model.description import Animation
-from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.hooks import Component, Hook, expect_nothing
 from onorbit.physics.mujoco_calls import mj_factorM
-from onorbit.physics.scene import LOCATED, PLACE, STAGE, Scene
+from onorbit.physics.scene import LOCATED, PLACE, STAGE, TICK, Scene
 
 INERTIA = 1e9  # kg and kg·m², in the mass matrix only
 
@@ -33,7 +33,9 @@ class Playback(Component):
     spins: FloatRows  # in its own axes
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(PLACE, _follow), Hook(LOCATED, _make_heavy), Hook(STAGE, _accelerate)]
+        hooks = [Hook(PLACE, _follow), Hook(LOCATED, _make_heavy), Hook(STAGE, _accelerate)]
+        moves = self.cubics[:, :9].any() or self.spins.any()
+        return [*hooks, Hook(TICK, expect_nothing)] if moves else hooks  # automatic steps must not pass a key point
 
 
 def playbacks(context: ForceContext) -> Iterator[Playback]:

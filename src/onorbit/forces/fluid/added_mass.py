@@ -6,7 +6,7 @@ The part that grows with the joints' accelerations goes into the mass matrix, so
 A load that is too stiff for the step adds the inertia that implicit Euler would, as a stiff servo does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from onorbit.base.block import FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
@@ -39,6 +39,7 @@ class AddedMass(Load):
     row_dofs: Ints
     joins_previous: Ints  # whether a dof shares a ball with the one before it
 
+    was_implicit: Ints  # whether it has ever been given that inertia, for the run's summary
     acting: FloatRows  # scratch: the tensors as they are in the mass matrix now
     motions: FloatRows  # scratch, per dof
     accelerations: FloatRows  # scratch, per body
@@ -49,6 +50,11 @@ class AddedMass(Load):
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(LOCATED, _add_inertia), Hook(STAGE, _push_by_velocity), Hook(SOLVED, _report_reaction)]
+
+    def summary_lines(self, link_name: Callable[[int], str]) -> list[str]:
+        names = dict.fromkeys(f"'{link_name(body)}'" for body in self.immersion.body[self.was_implicit > 0])
+        text = "The fluid's loads were at times too stiff for the step, and so treated implicitly, which delays them"
+        return [f"{text}: on {', '.join(names)}."] if names else []
 
 
 @Callback
@@ -76,6 +82,8 @@ def _find_acting(scene: Scene, added: AddedMass, solid: int) -> bool:
     for axis in range(3):
         turning, moving = 4 * axis, 9 + 4 * axis
         moment = max(SPIN_MARGIN * needed * added.gyration[solid, axis], munk * (step / MAX_SWING) ** 2)
+        if moment > acting[turning] + dry[axis] or needed > acting[moving] + dry[3]:
+            added.was_implicit[solid] = 1
         acting[turning], acting[moving] = max(acting[turning], moment - dry[axis]), max(acting[moving], needed - dry[3])
         total += acting[turning] + acting[moving]
     return total > 0

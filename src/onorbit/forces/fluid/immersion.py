@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from onorbit.base.block import FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, norm, store, times, transposed_times
+from onorbit.forces.fluid.waterline import Hulls, below
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import LOCATED, Bodies, Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_ANGULAR_VELOCITY, vector
@@ -21,9 +22,8 @@ class Immersion(Component):
     mount: FloatRows  # the solid's axes in its link's frame, one after the other, and then its origin
     reach: FloatRows  # how far it extends along each axis
     is_ellipsoid: Ints
-    first_face: Ints
-    faces: FloatRows  # three corners each; none where there is no surface
-    volume: Floats  # that they enclose, or that of the ellipsoid
+    hulls: Hulls  # empty for an ellipsoid, and where there is no surface
+    volume: Floats  # of the hull or the ellipsoid
 
     # Found each time that the bodies are located.
     axes: FloatRows  # in world, one after the other
@@ -92,33 +92,9 @@ def _cut(immersion: Immersion, solid: int) -> None:
         center = -0.75 * (1 - cut) ** 2 / (2 - cut) / height * each_times(radii, rise)
         waterplane = math.pi * radii.x * radii.y * radii.z * (1 - cut * cut) / height
     elif abs(level) < height:
-        faces = immersion.faces[immersion.first_face[solid] : immersion.first_face[solid + 1]]
-        volume, moment, waterplane = _below(faces, up, level)
+        volume, moment, waterplane = below(immersion.hulls, solid, up, level)
         wet = min(max(volume / immersion.volume[solid], 0.0), 1.0)
         if wet > 0:
             center = level * up + moment / volume
     immersion.wet[solid], immersion.waterplane[solid] = wet, max(waterplane, 0.0)
     store(immersion.wet_center[solid], 0, center)
-
-
-@routine
-def _below(faces: FloatRows, up: Vec, level: float) -> tuple[float, Vec, float]:
-    """Sum the tetrahedra from a point on the surface to all that is under it. The cut itself then adds no volume."""
-    apex, volume, moment, area = level * up, 0.0, Vec(0, 0, 0), 0.0
-    for face in range(len(faces)):
-        a, b, c = load(faces[face], 0) - apex, load(faces[face], 3) - apex, load(faces[face], 6) - apex
-        a_wet, b_wet, c_wet = dot(a, up) < 0, dot(b, up) < 0, dot(c, up) < 0
-        if not (a_wet or b_wet or c_wet):
-            continue
-        if a_wet == c_wet:  # turn the corner that is alone on its side into the first place
-            a, b, c, a_wet, b_wet = b, c, a, b_wet, c_wet
-        elif a_wet == b_wet:
-            a, b, c, a_wet, b_wet = c, a, b, c_wet, a_wet
-        whole, facing = dot(a, cross(b, c)) / 6, dot(up, cross(b - a, c - a)) / 2
-        if b_wet:
-            volume, moment, area = volume + whole, moment + whole / 4 * (a + b + c), area - facing
-        if a_wet != b_wet:  # add the tip that is wet, or take away the tip that is dry
-            to_b, to_c = dot(a, up) / dot(a - b, up), dot(a, up) / dot(a - c, up)
-            share, corners = to_b * to_c * (1.0 if a_wet else -1.0), 3.0 * a + to_b * (b - a) + to_c * (c - a)
-            volume, moment, area = volume + share * whole, moment + share * whole / 4 * corners, area - share * facing
-    return volume, moment, area

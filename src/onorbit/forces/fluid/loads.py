@@ -19,6 +19,7 @@ from onorbit.forces.fluid.overlaps import Overlaps
 from onorbit.forces.fluid.resistance import resistances
 from onorbit.forces.fluid.solids import Array, Solid, solids_of
 from onorbit.forces.fluid.trim import trimmed
+from onorbit.forces.fluid.waterline import hulls_of
 from onorbit.model.limits import MAX_MAGNITUDE
 from onorbit.model.shapes import Ellipsoid, Sphere
 from onorbit.physics.hooks import Component
@@ -52,10 +53,10 @@ def _immersion(solids: Sequence[Solid], medium: Medium) -> Immersion:
     meshes, count = [solid.outline.mesh for solid in solids], len(solids)
     is_ellipsoid = [isinstance(solid.part.shape, Sphere | Ellipsoid) for solid in solids]
     faces = [
-        np.empty((0, 9)) if is_round or medium.surface == math.inf else mesh.vertices[mesh.faces].reshape(-1, 9)
+        np.empty((0, 3, 3)) if is_round or medium.surface == math.inf else mesh.vertices[mesh.faces]
         for mesh, is_round in zip(meshes, is_ellipsoid, strict=True)
     ]
-    volumes = [np.linalg.det(corners.reshape(-1, 3, 3)).sum() / 6 for corners in faces]
+    volumes = [np.linalg.det(corners).sum() / 6 for corners in faces]
     return Immersion(
         up=np.array(medium.up),
         surface=medium.surface,
@@ -64,8 +65,7 @@ def _immersion(solids: Sequence[Solid], medium: Medium) -> Immersion:
         mount=_rows([*solid.pose.rotation.T, solid.pose.position] for solid in solids),
         reach=_rows(np.abs(mesh.vertices).max(axis=0) for mesh in meshes),
         is_ellipsoid=np.array(is_ellipsoid, np.int64),
-        first_face=_starts(faces),
-        faces=np.concatenate(faces),
+        hulls=hulls_of(faces),
         volume=np.array([enclosed or solid.outline.volume for enclosed, solid in zip(volumes, solids, strict=True)]),
         axes=np.zeros((count, 9)),
         origin=np.zeros((count, 3)),
@@ -117,6 +117,7 @@ def _added_mass(solids: Sequence[Solid], drag: FluidDrag, context: ForceContext)
         row_starts=np.append(model.M_rowadr, model.M_colind.size).astype(np.int64),
         row_dofs=model.M_colind.astype(np.int64),
         joins_previous=(place > first_turn).astype(np.int64),
+        was_implicit=np.zeros(len(solids), np.int64),
         acting=np.zeros((len(solids), 18)),
         motions=np.zeros((model.nv, 6)),
         accelerations=np.zeros((model.nbody, 6)),
