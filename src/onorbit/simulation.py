@@ -26,6 +26,7 @@ from onorbit.scenario.assembly import assemble
 from onorbit.scenario.mission_setup import set_up_mission
 from onorbit.scenario.profile_setup import set_up_profiles
 from onorbit.scenario.scenario import Scenario, read_scenario
+from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_with, restore
 
 Named = TypeVar("Named")
 
@@ -44,6 +45,11 @@ def load(
         if note.is_warning:
             warnings.warn(str(note), OnorbitWarning, stacklevel=2)
     return simulation
+
+
+def load_snapshot(path: str | PathLike[str]) -> "Simulation":
+    """Return the simulation that `Snapshot.save` wrote. The file holds code: trust it as you would a program."""
+    return load_with(Path(path))[0]
 
 
 class Simulation:
@@ -65,6 +71,8 @@ class Simulation:
             where = scenario.where("controllers", index, "python")
             controller = load_controller(*scenario.controller_source(index), keys.args, where)
             self._schedule(controller, keys.rate, scenario.where("controllers", index, "rate"))
+        self._start = Start()
+        self._start.take(self, self._clock)
 
     @property
     def step(self) -> float:
@@ -114,6 +122,22 @@ class Simulation:
         """Call `controller(sim)` before the next step, and then `rate` times a second. Its commands hold meanwhile."""
         if note := self._schedule(controller, rate, NOWHERE):
             warnings.warn(note, OnorbitWarning, stacklevel=2)
+
+    def snapshot(self) -> Snapshot:
+        """Remember everything as it is now."""
+        return Snapshot(self, self._clock)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back or forth to one of this simulation's snapshots, in place: its links, joints and devices stay valid."""
+        restore(self, snapshot)
+
+    def reset(self) -> None:
+        """Go back to time 0, as `load` left it."""
+        restore(self, self._start.snapshot())
+
+    def copy(self) -> "Simulation":
+        """Return a twin that shares nothing that can change, and so may run in another thread."""
+        return copy_of(self, self._clock)
 
     @property
     def names(self) -> SampleNames:

@@ -1,0 +1,83 @@
+"""A snapshot's file: a line that names the format, a line of JSON, the compressed objects, and a SHA-256 of all that."""
+
+import functools
+import hashlib
+import json
+import os
+import sys
+import uuid
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+import zstandard
+
+import onorbit
+from onorbit.base.errors import InputError, Location
+
+MAGIC = b"onorbit snapshot 1\n"
+_DIGEST_SIZE = 32
+_RUN_AGAIN = "Open it with what saved it, or run the scenario again."
+
+
+def write_file(path: Path, content: bytes, sources: Iterable[Path]) -> None:
+    """Replace the file in one go. Those of `sources` that are files must be the same when it is read."""
+    files = {str(source.absolute()): _digest_of(source) for source in sources if source != path}
+    header = {"versions": _versions(), "files": {name: digest for name, digest in sorted(files.items()) if digest}}
+    body = b"".join([MAGIC, json.dumps(header).encode(), b"\n", zstandard.compress(content, 1)])
+    partial = path.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        with partial.open("wb") as file:
+            file.write(body)
+            file.write(hashlib.sha256(body).digest())
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as problem:
+        raise InputError(f"cannot be written: {problem.strerror}", Location(path), "Choose another path.") from problem
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def read_file(path: Path) -> bytes:
+    where = Location(path)
+    if not path.is_file():
+        raise InputError("there is no such file", where, "Give the path that `Snapshot.save` was given.")
+    try:
+        with path.open("rb") as file:
+            if file.read(len(MAGIC)) != MAGIC:
+                raise InputError("is not a snapshot", where, "Give a file that `Snapshot.save` wrote.")
+            whole = MAGIC + file.read()
+    except OSError as problem:
+        raise InputError(f"cannot be read: {problem.strerror}", where) from problem
+    body = whole[:-_DIGEST_SIZE]
+    if hashlib.sha256(body).digest() != whole[-_DIGEST_SIZE:]:
+        raise InputError("is damaged or cut short", where, "Copy it again, as a binary file.")
+    _, line, packed = body.split(b"\n", 2)
+    header = json.loads(line)
+    for name, version in _versions().items():
+        if (saved := header["versions"].get(name)) != version:
+            raise InputError(f"was saved with {name} {saved}, and this is {version}", where, _RUN_AGAIN)
+    for name, digest in header["files"].items():
+        if (now := _digest_of(Path(name))) != digest:
+            cause = f"{name} has {'changed' if now else 'gone'} since this was saved"
+            raise InputError(cause, where, "Put it back as it was, or run the scenario again.")
+    return zstandard.decompress(packed)
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    """All that fixes the objects' layout or their code."""
+    libraries = {name: metadata.version(name) for name in ("mujoco", "numpy", "numba")}
+    return {"onorbit": onorbit.__version__, "Python": "{}.{}".format(*sys.version_info), **libraries}
+
+
+def _digest_of(path: Path) -> str | None:
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None

@@ -1,0 +1,121 @@
+"""Turns a simulation's objects into bytes and back, keeping what plain pickling loses: shared memory and addresses."""
+
+import gc
+import importlib
+import io
+import pickle
+import re
+import threading
+import types
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import mujoco
+import numpy as np
+from numba.core.dispatcher import Dispatcher
+
+from onorbit.base.block import Block
+from onorbit.base.errors import InputError
+from onorbit.base.kernel import Callback
+from onorbit.snapshots import addresses, code, kinds
+from onorbit.snapshots.arrays import Array, reduce_array
+from onorbit.snapshots.mujoco_memory import MujocoMemory
+from onorbit.snapshots.walk import LEAVE_OUT
+
+_LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
+
+
+def dumps(thing: object, mujoco_owners: list[Any]) -> tuple[bytes, set[Path]]:
+    """Also return every path that was met. `mujoco_owners` are the models and datas of which arrays may be views."""
+    stream = io.BytesIO()
+    pickler = _Pickler(stream, mujoco_owners)
+    try:
+        pickler.dump(thing)
+    except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as problem:
+        raise InputError(f"the simulation cannot be copied or saved: {problem}", mend=LEAVE_OUT) from problem
+    pickler.dump(addresses.find_pointers(pickler.tables, pickler.owners, pickler.modules))
+    return stream.getvalue(), pickler.paths
+
+
+def loads(content: bytes) -> Any:
+    unpickler = pickle.Unpickler(io.BytesIO(content))
+    thing = unpickler.load()
+    addresses.mend(unpickler.load())
+    return thing
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, stream: io.BytesIO, mujoco_owners: list[Any]) -> None:
+        super().__init__(stream, protocol=5)
+        self.tables: list[Array] = []  # which may hold addresses
+        self.owners: list[Any] = []  # of addresses
+        self.modules: set[str] = set()  # that define blocks
+        self.paths: set[Path] = set()
+        self._mujoco_memory = MujocoMemory(mujoco_owners)
+        self._namespaces: dict[int, dict[str, Any]] = {}
+
+    def reducer_override(self, thing: Any) -> Any:
+        kind = type(thing)
+        if kind is np.ndarray:
+            self.owners += [thing] if thing.size else []
+            self.tables += [thing] if thing.size and thing.dtype == np.int64 else []
+            return reduce_array(thing, self._mujoco_memory)
+        if kind is types.FunctionType:
+            return NotImplemented if code.is_importable(thing) else code.reduce_function(thing, self._namespaces)
+        if kind is types.CellType:
+            return code.reduce_cell(thing)
+        if kind is types.MappingProxyType:
+            return _proxy, tuple(gc.get_referents(thing))
+        if kind in _LOCKS:
+            return _new_lock, (_LOCKS[kind],)
+        if isinstance(thing, type):
+            return _as_new_class(super().reducer_override(thing))
+        if isinstance(thing, Block):
+            self.modules.add(kind.__module__)
+            state = {name: value for name, value in vars(thing).items() if name not in kinds.BLOCK_POINTERS}
+            return _new_block, (kind, thing._words.obj), state
+        if isinstance(thing, Callback | Dispatcher):
+            function: Any = thing._function if isinstance(thing, Callback) else thing.py_func
+            if kind is Callback or function.__module__.startswith("onorbit."):
+                return _imported, (function.__module__, function.__name__)
+        if isinstance(thing, Path):
+            self.paths.add(thing)
+        if kind in (mujoco.MjModel, mujoco.MjData) or kinds.owns_handles(kind):
+            self.owners.append(thing)
+        if kind is mujoco.MjData:
+            return _new_data, (thing.model, pickle.dumps(thing))
+        return NotImplemented
+
+
+def _as_new_class(recipe: Any) -> Any:
+    """Drop the tag by which cloudpickle would find the class in this process and give it the copy's methods."""
+    if not isinstance(recipe, tuple) or len(recipe) < 3:
+        return recipe
+    untagged = (None if isinstance(part, str) and re.fullmatch("[0-9a-f]{32}", part) else part for part in recipe[1])
+    return recipe[0], tuple(untagged), *recipe[2:]
+
+
+def _proxy(mapping: dict[Any, Any]) -> types.MappingProxyType[Any, Any]:
+    return types.MappingProxyType(mapping)
+
+
+def _new_lock(kind: str) -> object:
+    return getattr(threading, kind)()
+
+
+def _imported(module: str, name: str) -> object:
+    return getattr(importlib.import_module(module), name)
+
+
+def _new_block(kind: type[Block], memory: Array) -> Block:
+    block = kind.__new__(kind)
+    block.address, block._words, block._floats = memory.ctypes.data, memory.data, memory.view(np.float64).data
+    return block
+
+
+def _new_data(model: mujoco.MjModel, pickled: bytes) -> mujoco.MjData:
+    """MuJoCo's own unpickled data would belong to a model of its own."""
+    data = mujoco.MjData(model)
+    mujoco.mj_copyData(data, model, pickle.loads(pickled))
+    return data

@@ -1,0 +1,113 @@
+"""A moment of a simulation, to go back to, copy or save."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from onorbit.base.errors import InputError, Location
+from onorbit.physics.clock import Clock
+from onorbit.physics.tap import Tap
+from onorbit.snapshots.file import read_file, write_file
+from onorbit.snapshots.kinds import Opaque
+from onorbit.snapshots.walk import Walk
+
+
+class Snapshot(Opaque):
+    """Made by `Simulation.snapshot`. It never changes, and can be restored any number of times."""
+
+    def __init__(self, simulation: Any, clock: Clock) -> None:
+        _refuse_while_advancing(clock, "take a snapshot or a copy of")
+        self._simulation, self._clock, self._time = simulation, clock, clock.time
+        self._contents = Walk(simulation).contents
+
+    @property
+    def time(self) -> float:
+        return self._time
+
+    def __repr__(self) -> str:
+        return f"<Snapshot at {self.time:g} s>"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file from which `onorbit.load_snapshot` makes the simulation as it was, in any process."""
+        save_with(self, None, Path(path))
+
+
+class Start(Opaque):
+    """A simulation's first snapshot, or why there is none: loading must not fail for what only `reset` needs."""
+
+    _taken: Snapshot | InputError
+
+    def take(self, simulation: Any, clock: Clock) -> None:
+        try:
+            self._taken = Snapshot(simulation, clock)
+        except InputError as refusal:
+            self._taken = refusal
+
+    def snapshot(self) -> Snapshot:
+        if isinstance(self._taken, InputError):
+            raise InputError(*self._taken.args)
+        return self._taken
+
+
+def restore(simulation: Any, snapshot: Snapshot) -> None:
+    if not isinstance(snapshot, Snapshot):
+        mend = "Give what `snapshot()` returned. `onorbit.load_snapshot` opens a file."
+        raise InputError(f"a {type(snapshot).__name__} is not a snapshot", mend=mend)
+    if snapshot._simulation is not simulation:
+        mend = "Restore it to its own simulation and copy that, or take a snapshot of this one."
+        raise InputError("the snapshot is of another simulation", mend=mend)
+    clock = snapshot._clock
+    _refuse_while_advancing(clock, "restore or reset")
+    watchers = list(clock._watchers)
+    snapshot._contents.put_back()
+    for watcher in watchers:
+        if watcher not in clock._watchers:
+            watcher.is_open = False
+
+
+def copy_of(simulation: Any, clock: Clock) -> Any:
+    from onorbit.snapshots.pickling import dumps, loads
+
+    _refuse_while_advancing(clock, "take a snapshot or a copy of")
+    content, _ = dumps((simulation, clock), Walk(simulation).contents.mujoco_owners)
+    twin, twin_clock = loads(content)
+    _close_stray_taps(twin, twin_clock, None)
+    return twin
+
+
+def save_with(snapshot: Snapshot, extra: object, path: Path) -> None:
+    """`extra` is saved as it is now, and may hold the simulation's objects."""
+    from onorbit.snapshots.pickling import dumps
+
+    # The objects are pickled as they are now, and are given the snapshot's contents once they have been read.
+    content, paths = dumps((snapshot, extra), snapshot._contents.mujoco_owners)
+    write_file(path, content, paths - {snapshot._simulation.scenario.path})
+
+
+def load_with(path: Path) -> tuple[Any, Any]:
+    """Return the simulation, and the `extra` that was saved with it."""
+    from onorbit.snapshots.pickling import loads
+
+    content = read_file(path)
+    try:
+        snapshot, extra = loads(content)
+    except (ImportError, AttributeError) as problem:
+        mend = "Make the modules of its controllers importable, as they were when it was saved."
+        raise InputError(f"needs code that is not here: {problem}", Location(path), mend) from problem
+    snapshot._contents.put_back()
+    _close_stray_taps(snapshot._simulation, snapshot._clock, extra)
+    return snapshot._simulation, extra
+
+
+def _close_stray_taps(simulation: Any, clock: Clock, extra: object) -> None:
+    """Nobody could drain the twin of a tap that only the original's user holds."""
+    if clock._watchers:
+        walk = Walk((simulation, extra), avoiding=[clock._watchers])
+        for watcher in clock._watchers:
+            if isinstance(watcher, Tap) and not walk.has_reached(watcher):
+                watcher.close(sample_now=False)
+
+
+def _refuse_while_advancing(clock: Clock, deed: str) -> None:
+    if clock._is_advancing:
+        raise InputError(f"cannot {deed} a simulation while it advances", mend="Do so between calls of `advance`.")
