@@ -190,3 +190,26 @@ def test_sensors_become_sdf_ones():
     assert [note.text for note in sim.notes if note.kind == "ignored" and "gravity" not in note.text] == [
         "not modelled: restitution"
     ]
+
+
+def test_habits_of_real_files(tmp_path):
+    def servo(joint_name):
+        gains = '<controller position_gain="1" velocity_gain="0" max_torque="1"/>'
+        return f'<actuator name="servo" type="servo"><joint name="{joint_name}"/>{gains}</actuator>'
+
+    imu = '<sensor name="imu" type="imu" rate="500"><link name="base"/><ros_publisher topic="bot/imu"/></sensor>'
+    fin = solid("link", "fin", "model", "", '<physical><mesh filename="gone.obj"/></physical>')
+    links = solid("link", "l", inner='<hydrodynamics viscous_drag="0.2 0.2 0.2"/>'), fin
+    joints = joint("a", "base", "l"), joint("b", "l", "fin"), servo("a"), servo("b")
+    fan = thruster('<specs thrust_coeff="100" torque_coeff="0.01" max_rpm="3000"/>', "propeller")
+    topics = '<ros_subscriber propellers="bot/command"/><ros_base_link_transforms publish="$(arg unused)"/>'
+    (tmp_path / "bare.scn").write_text(robot(*links, *joints, imu, imu.replace("bot/", "other/"), fan, topics))
+    include = '<include file="$(param robot_file)"><arg name="unused" value="$(param absent)"/></include>'
+    world = {"file": str(write(tmp_path, OCEAN, MATERIALS, include)), "args": {"robot_file": "bare.scn"}}
+    sim = simulate(world=world, allow_missing_meshes=True)
+    sim.advance(0.5)
+    model = sim.model("bot").description
+    assert [one.name for one in (*model.sensors, *model.actuators.servos)] == ["imu", "imu1", "servo", "servo1"]
+    assert model.actuators.subscribed.thrusters == "bot/command"
+    assert sim.link("bot::fin").mass == pytest.approx(0.1)
+    assert "a ball of one litre" in notes_text(sim)

@@ -19,7 +19,7 @@ def read_actuators(
 ) -> tuple[Actuators, dict[str, list[Visual]]]:
     """Also return each link's propellers, which are seen but have no mass."""
     thrusters, servos, rotors = [], [], defaultdict[str, list[Visual]](list)
-    for actuator in robot.all("actuator"):
+    for actuator in robot.all_named_apart("actuator"):
         kind = actuator.choice("type", ("servo", *THRUSTERS, *_OTHERS))
         timeout = actuator.child("watchdog").number("timeout", 0.0)
         watchdog = timeout if timeout > 0 else None

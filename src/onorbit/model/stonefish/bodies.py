@@ -7,6 +7,7 @@ import numpy as np
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_vector
 from onorbit.model.description import Collision, Link, Visual, WettedPart
+from onorbit.model.shapes import Sphere
 from onorbit.model.stonefish.geometry import SOLIDS, Geometry, Library, read_geometry
 from onorbit.model.stonefish.mass import Matter, combined, matter_of, read_inertial
 from onorbit.model.stonefish.node import Node
@@ -28,6 +29,7 @@ _MODES = {
     "surface": _Effects(False, False, False),
     "disabled": _Effects(False, False, False),
 }
+_ONE_LITRE = Sphere((0.75e-3 / np.pi) ** (1 / 3))
 
 
 def physics_mode(body: Node) -> str:
@@ -55,6 +57,9 @@ def read_body(body: Node, library: Library) -> Link:
         if not is_outside:
             own_effects = replace(own_effects, drag=False, added_mass=False)
         wetted += _wetted(part, geometry, matter, part_from_shape, own_effects)
+    if not any(inertial.mass for inertial, _ in inertials):
+        mend = "Give it a closed mesh or a wall <thickness>, of a material with a density, or else a <mass>."
+        raise InputError(f"'{body.name}' has no mass", body.where, mend)
     inertial = combined(inertials)
     return Link(body.name, IDENTITY, inertial, tuple(visuals), tuple(collisions), False, body.where, tuple(wetted))
 
@@ -66,6 +71,10 @@ def _effects(body: Node, allowed: _Effects) -> _Effects:
 
 
 def _matter(part: Node, geometry: Geometry) -> Matter:
+    if geometry.shape is None:
+        text = f"'{part.name}' has no mesh, so where it states no mass or inertia it has those of a ball of one litre"
+        part.notes.add("repaired", text, part.where)
+        return matter_of(_ONE_LITRE, 0.0)
     matter = matter_of(geometry.shape, geometry.thickness)
     if part.choice("type", SOLIDS) != "torus":
         return matter

@@ -13,6 +13,8 @@ from onorbit.model.stonefish.node import Node
 from onorbit.model.xml_files import Element, location_of
 from onorbit.model.xml_tree import parse_xml, written_name
 
+Args = Mapping[str, str | InputError]
+
 MAX_INCLUDES = 2000
 MAX_VALUE_LENGTH = 100_000  # characters in one attribute, so that arguments cannot multiply without end
 
@@ -25,6 +27,10 @@ _NAMES: Names = {name: getattr(math, name) for name in _AS_IN_PYTHON.split()} | 
     "ln": math.log,
     "log": math.log10,
 }
+
+
+class _NoValue(InputError):
+    """An argument or parameter that nobody has given."""
 
 
 def expand(root: Element, path: Path, files: DataFiles) -> Node:
@@ -44,17 +50,17 @@ class _Expander:
         self.given = dict(_flattened(files.context.args, ""))
         self.used: set[str] = set()
 
-    def elements(self, root: Element, args: Mapping[str, str], chain: tuple[Path, ...]) -> Iterator[Node]:
-        nodes = [self._node(element, args) for element in root]
+    def elements(self, root: Element, args: Args, chain: tuple[Path, ...]) -> Iterator[Node]:
+        nodes = [self._node(element, args) for element in (root if root.tag == "scenario" else [root])]
         yield from (node for node in nodes if node.tag != "include")
         for include in (node for node in nodes if node.tag == "include"):
             path = self._files.locate(include, "file").resolve()
             self._check_include(path, chain, include.where)
             included, _ = parse_xml(path, self._files.context)
-            if included.tag != "scenario":
+            if included.tag != "scenario" and included.find("base_link") is None:  # early files held a bare robot
                 cause = f"the root of {path} is <{written_name(included.tag)}>"
                 raise InputError(cause, include.where, "Include a Stonefish file, whose root is <scenario>.")
-            passed = {arg.text("name"): arg.text("value", "") for arg in reversed(include.all("arg"))}
+            passed = {arg.text("name"): arg.attributes.get("value", "") for arg in reversed(include.all("arg"))}
             yield from self.elements(included, {**args, **passed}, (*chain, path))
 
     def _check_include(self, path: Path, chain: tuple[Path, ...], where: Location) -> None:
@@ -67,13 +73,20 @@ class _Expander:
         if self._include_count > MAX_INCLUDES:
             raise InputError(f"there are more includes than the limit of {MAX_INCLUDES:,}", where)
 
-    def _node(self, element: Element, args: Mapping[str, str]) -> Node:
+    def _node(self, element: Element, args: Args) -> Node:
         where = location_of(element)
         attributes = {written_name(key): self._filled(text, args, where) for key, text in element.attrib.items()}
         children = [self._node(child, args) for child in element]
         return Node(written_name(element.tag), where, self._files.context.notes, attributes, children)
 
-    def _filled(self, text: str, args: Mapping[str, str], where: Location) -> str:
+    def _filled(self, text: str, args: Args, where: Location) -> str | InputError:
+        """As in Stonefish, a value may be missing from what is never read."""
+        try:
+            return self._substituted(text, args, where)
+        except _NoValue as problem:
+            return problem
+
+    def _substituted(self, text: str, args: Args, where: Location) -> str:
         if "$" not in text:
             return text
         length = len(text)
@@ -82,14 +95,15 @@ class _Expander:
             nonlocal length
             kind, name = found[1], _plain(found[2])
             if kind == "arg" and found[2] in args:
-                value = args[found[2]]
+                if isinstance(value := args[found[2]], InputError):
+                    raise value
             elif name in self.given:
                 value = self.given[name]
                 self.used.add(name)
             else:
                 place = "in the <include>, or " if kind == "arg" else ""
                 mend = f"Give it {place}under the scenario's `args`. {list_choices(name, {**args, **self.given})}"
-                raise InputError(f"{found[0]} has no value", where, mend.removesuffix(" There are none."))
+                raise _NoValue(f"{found[0]} has no value", where, mend.removesuffix(" There are none."))
             if (length := length + len(value)) > MAX_VALUE_LENGTH:
                 raise InputError(f"an attribute grows past the limit of {MAX_VALUE_LENGTH:,} characters", where)
             return value

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose, as_vector
 from onorbit.model.description import Inertial
 from onorbit.model.inertia import checked_inertial, solid_moments
@@ -26,10 +25,8 @@ class Matter:
     covariance: Array  # of its points
 
 
-def matter_of(shape: Shape | None, thickness: float) -> Matter:
+def matter_of(shape: Shape, thickness: float) -> Matter:
     """A wall lies half inside the surface and half outside. A primitive that it would fill is solid."""
-    if shape is None:
-        return Matter(0.0, np.zeros(3), np.zeros((3, 3)))
     if thickness and isinstance(shape, Mesh):
         return _thin_shell(shape, thickness)
     inner, outer = _grown(shape, -thickness), _grown(shape, thickness)
@@ -56,7 +53,7 @@ def _thin_shell(mesh: Mesh, thickness: float) -> Matter:
     corners = mesh.vertices[mesh.faces]
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
     if not areas.any():
-        return matter_of(None, 0.0)
+        return matter_of(mesh, 0.0)
     center = np.average(corners.mean(axis=1), axis=0, weights=areas)
     corners = corners - center
     sums = corners.sum(axis=1)
@@ -71,9 +68,6 @@ def read_inertial(body: Node, matter: Matter, body_from_shape: Pose, materials: 
     is_scaled = stated_mass > 0 and not cg and not any(moments)
     needs_density = stated_mass <= 0 or not (is_scaled or any(moments))
     own_mass = materials.density(body) * matter.volume if needs_density else stated_mass
-    if max(own_mass, stated_mass) <= 0:
-        mend = "Give it a closed mesh, a wall <thickness>, or a <mass> with its <inertia>."
-        raise InputError(f"'{body.name}' has no volume, and so no mass", body.where, mend)
     tensor = own_mass * (np.trace(matter.covariance) * np.eye(3) - matter.covariance)
     frame = cg.pose if cg else body_from_shape @ Pose(as_vector(matter.center))
     if cg or any(moments):

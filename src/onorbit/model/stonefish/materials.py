@@ -21,7 +21,8 @@ class Materials:
         self._looks: dict[str, Material] = {}
         for group in scenario.all("materials"):
             for material in group.all("material"):
-                self._densities.setdefault(material.text("name"), material.size("density"))
+                density = material.size("density") if material.number("density") else 0.0
+                self._densities.setdefault(material.text("name"), density)
             for pair in group.child("friction_table").all("friction"):
                 self._read_friction(pair)
         for group in scenario.all("looks"):
@@ -60,8 +61,8 @@ class Materials:
 
 
 def _color(look: Node) -> tuple[float, float, float]:
-    if look.has("rgb"):
-        channels = look.vector("rgb")
+    if key := next(filter(look.has, ("rgb", "color")), None):
+        channels = look.vector(key)
     elif look.has("hsv"):
         hue, saturation, value = look.vector("hsv")
         channels = colorsys.hsv_to_rgb(hue % 1, saturation, value)

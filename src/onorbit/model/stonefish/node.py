@@ -1,7 +1,7 @@
 """An element of a Stonefish file. It remembers what was asked of it, so that the rest can be reported."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class Node:
     tag: str
     where: Location
     notes: Notes
-    attributes: dict[str, str] = field(default_factory=dict)
+    attributes: dict[str, str | InputError] = field(default_factory=dict)  # an error counts only if it is read
     children: list["Node"] = field(default_factory=list)
     is_absent: bool = False
     read_attributes: set[str] = field(default_factory=set)
@@ -41,6 +41,13 @@ class Node:
         found = [child for child in self.children if child.tag == tag]
         for child in found:
             child.is_read = True
+        return found
+
+    def all_named_apart(self, tag: str) -> list["Node"]:
+        names: set[str] = set()
+        for child in (found := self.all(tag)):
+            child.attributes["name"] = name = child.name_beside(names)
+            names.add(name)
         return found
 
     def child(self, *tags: str) -> "Node":
@@ -66,8 +73,10 @@ class Node:
 
     def text(self, attribute: str, default: str | None = None) -> str:
         self.read_attributes.add(attribute)
-        if value := self.attributes.get(attribute, "").strip():
-            return value
+        if isinstance(value := self.attributes.get(attribute, ""), InputError):
+            raise value
+        if value.strip():
+            return value.strip()
         if default is not None:
             return default
         cause = f"a <{self.tag}> is missing here" if self.is_absent else f"<{self.tag}> has no {attribute}"
@@ -77,6 +86,16 @@ class Node:
     def name(self) -> str:
         if SCOPE in (name := self.text("name")):
             raise InputError(f"the name '{name}' holds '{SCOPE}'", self.where, "That parts a model from its links.")
+        return name
+
+    def name_beside(self, taken: Container[str]) -> str:
+        """As in Stonefish, a name that is taken gets a number."""
+        name, number = self.name, 0
+        while name in taken:
+            number += 1
+            name = f"{self.name}{number}"
+        if number:
+            self.notes.add("repaired", f"the name '{self.name}' is taken, so this one is '{name}'", self.where)
         return name
 
     def choice(self, attribute: str, known: Collection[str], default: str | None = None) -> str:
@@ -114,7 +133,7 @@ class Node:
 
     def for_each_axis(self, attribute: str, default: float) -> Vector:
         """Read three numbers, or one that serves for all."""
-        if len(self.attributes.get(attribute, "").split()) > 1:
+        if len(self.text(attribute, "").split()) > 1:
             return self.vector(attribute)
         return as_vector([self.number(attribute, default)] * 3)
 

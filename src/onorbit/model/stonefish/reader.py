@@ -45,13 +45,7 @@ def read_stonefish(root: Element, path: Path, context: ReadContext) -> World:
 
 
 def _add(model: Model, models: dict[str, Model], node: Node) -> str:
-    """Return its name. As in Stonefish, one that is taken gets a number."""
-    name, number = model.name, 0
-    while name in models:
-        number += 1
-        name = f"{model.name}{number}"
-    if number:
-        node.notes.add("repaired", f"the name '{model.name}' is taken, so this one is '{name}'", node.where)
+    name = node.name_beside(models)
     models[name] = replace(model, name=name)
     return name
 

@@ -20,7 +20,7 @@ _LOOKING_ALONG_Z = Pose(
 
 def read_sensors(owner: Node, model: str, links: Sequence[Link], joints: Sequence[Joint]) -> tuple[Sensor, ...]:
     sensors = []
-    for node in owner.all("sensor"):
+    for node in owner.all_named_apart("sensor"):
         written = node.text("type")
         if written.lower() not in _KINDS:
             node.leave_out(f"sensor '{node.name}', as its type, {written}, is not modelled")
