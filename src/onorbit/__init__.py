@@ -11,6 +11,8 @@ from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.base.notes import OnorbitWarning
 
 if TYPE_CHECKING:
+    from onorbit.campaign.rerun import rerun
+    from onorbit.campaign.sweep import sweep
     from onorbit.devices.profiles.frame_devices import MotionSample
     from onorbit.devices.profiles.joint_device import JointsSample
     from onorbit.devices.profiles.profile import Profile
@@ -19,7 +21,8 @@ if TYPE_CHECKING:
     from onorbit.orbit.reference import ReferenceOrbit
     from onorbit.results.recording import read_recording
     from onorbit.results.run import run
-    from onorbit.simulation import Simulation, load
+    from onorbit.simulation import Simulation, load, load_snapshot
+    from onorbit.snapshots.snapshot import Snapshot
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,11 +35,15 @@ __all__ = [
     "ReferenceOrbit",
     "Simulation",
     "SimulationError",
+    "Snapshot",
     "example_path",
     "load",
+    "load_snapshot",
     "read_recording",
+    "rerun",
     "run",
     "run_live",
+    "sweep",
 ]
 
 _MODULES = {
@@ -49,6 +56,10 @@ _MODULES = {
     "load": "simulation",
     "read_recording": "results.recording",
     "run": "results.run",
+    "rerun": "campaign.rerun",
+    "sweep": "campaign.sweep",
+    "load_snapshot": "simulation",
+    "Snapshot": "snapshots.snapshot",
     "run_live": "live.run",
 }
 

@@ -15,6 +15,7 @@ from onorbit.cli.orbit import show_orbit
 from onorbit.cli.recover import recover_run
 from onorbit.cli.report import report_run
 from onorbit.cli.run import run_scenario
+from onorbit.cli.sweep import sweep_scenario
 
 RUN_FAILED, BAD_INPUT = 1, 2
 
@@ -25,6 +26,7 @@ app.command("orbit")(show_orbit)
 app.command("export")(export_run)
 app.command("report")(report_run)
 app.command("recover")(recover_run)
+app.command("sweep")(sweep_scenario)
 app.command("convert")(convert_launch)
 app.command("messages")(write_messages)
 

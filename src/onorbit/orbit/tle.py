@@ -33,7 +33,7 @@ class TleOrbit(ReferenceOrbit):
 
         self.epoch = epoch or elements.epoch
         self.age = (self.epoch - elements.epoch).total_seconds()  # of the set at time 0; SGP4 counts no leap seconds
-        self._satellite = Satrec()
+        self._elements, self._satellite = elements, Satrec()
         self._satellite.sgp4init(
             WGS72,
             "i",
@@ -49,6 +49,10 @@ class TleOrbit(ReferenceOrbit):
             elements.mean_motion * math.tau / 1440,
             math.radians(elements.right_ascension),
         )
+
+    def __reduce__(self) -> tuple[type, tuple[ElementSet, datetime]]:
+        """SGP4's record cannot be pickled, so a copy makes its own."""
+        return type(self), (self._elements, self.epoch)
 
     def states(self, times: NDArray[np.float64]) -> OrbitStates:
         samples = np.add.outer(_STENCIL, times).ravel()

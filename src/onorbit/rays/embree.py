@@ -66,14 +66,28 @@ class Device:
         self._handle = _LIBRARY.rtcNewDevice(b"threads=1")
         self._check(_LIBRARY.rtcGetDeviceError(self._handle))
         self._scenes: list[int] = []
+        self._meshes: list[NDArray[np.float32]] = []  # from which a copy makes its own scenes
         # A thread may still be casting at exit.
         weakref.finalize(self, _release, self._handle, self._scenes).atexit = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"meshes": self._meshes}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Device.__init__(self)
+        for corners in state["meshes"]:
+            self.add_scene(corners)
+
+    def native_handles(self) -> list[int]:
+        """Return all that blocks may hold, in an order that a copy shares."""
+        return list(self._scenes)
 
     def add_scene(self, corners: NDArray[np.float64]) -> int:
         """Return the handle of a scene of (n, 3, 3) triangles. They become float32, so centre them first."""
         scene, geometry = _LIBRARY.rtcNewScene(self._handle), _LIBRARY.rtcNewGeometry(self._handle, _TRIANGLES)
         self._scenes.append(scene)
         vertices = np.ascontiguousarray(corners, np.float32)
+        self._meshes.append(vertices)
         indices = np.arange(3 * len(corners), dtype=np.uint32)
         for kind, layout, array in ((_VERTICES, _FLOAT3, vertices), (_INDICES, _UINT3, indices)):
             if buffer := _LIBRARY.rtcSetNewGeometryBuffer(geometry, kind, 0, layout, 12, array.size // 3):

@@ -8,6 +8,7 @@ import ctypes
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -42,6 +43,16 @@ class Actor:
 
 
 class _InstancingDevice(Device):
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"played": self._played}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.add_instances([self._scenes[number] for number in state["played"]])
+
+    def native_handles(self) -> list[int]:
+        return [*self._scenes, *self._instances]
+
     def add_instances(self, scenes: Sequence[int]) -> tuple[int, list[int]]:
         """Return a scene with an instance of each given one, and the instances' handles."""
         whole = _LIBRARY.rtcNewScene(self._handle)
@@ -53,6 +64,7 @@ class _InstancingDevice(Device):
             _LIBRARY.rtcAttachGeometry(whole, instance)
             _LIBRARY.rtcReleaseGeometry(instance)
         self._check(_LIBRARY.rtcGetDeviceError(self._handle))
+        self._played, self._instances = [self._scenes.index(scene) for scene in scenes], instances
         return whole, instances
 
 
