@@ -1,0 +1,53 @@
+"""Draws a sweep's charts as SVG. Users' names never reach Matplotlib: titles and legends are HTML."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from onorbit.campaign.statistics import Array
+from onorbit.results.report.plots import TIME_UNITS, style_axes
+
+MEDIAN, MOST, ALL, BAD = "#1f3f77", "#9dbbe6", "#dde7f6", "#d1495b"
+MAX_POINTS = 1000  # of each colour in a scatter plot
+
+_LARGEST = 1e100  # Matplotlib overflows on much more
+
+
+def draw_envelope(times: Array, bands: Array, unit: str, bounds: Sequence[float]) -> bytes:
+    axes = _axes()
+    name, size = next(each[:2] for each in TIME_UNITS if times[-1] >= each[1] * each[2])
+    axes.fill_between(times / size, bands[0], bands[4], color=ALL, linewidth=0.8)
+    axes.fill_between(times / size, bands[1], bands[3], color=MOST, linewidth=0)
+    axes.plot(times / size, bands[2], color=MEDIAN, linewidth=1.3)
+    axes.margins(x=0)
+    return _finish(axes, f"time ({name})", unit, bounds)
+
+
+def draw_scatter(cause: Array, effect: Array, success: NDArray[np.bool_], unit: str, bounds: Sequence[float]) -> bytes:
+    axes, known = _axes(), (np.abs(cause) < _LARGEST) & (np.abs(effect) < _LARGEST)
+    for chosen, color, marker in ((success & known, MEDIAN, "o"), (~success & known, BAD, "x")):
+        x, y = cause[chosen][:MAX_POINTS], effect[chosen][:MAX_POINTS]
+        axes.plot(x, y, marker, color=color, markersize=3 if marker == "o" else 4.5, alpha=0.7)
+    return _finish(axes, "", unit, bounds)
+
+
+def _axes() -> Axes:
+    return Figure(figsize=(5.4, 2.7)).add_axes((0.135, 0.165, 0.84, 0.77))
+
+
+def _finish(axes: Axes, x_label: str, y_label: str, bounds: Sequence[float]) -> bytes:
+    """A bound so far off that it would flatten the data is left out."""
+    low, high = axes.get_ylim()
+    for bound in bounds:
+        if low - 10 * (high - low) <= bound <= high + 10 * (high - low):
+            axes.axhline(bound, color=BAD, linewidth=1, linestyle="--")
+    style_axes(axes, x_label, y_label)
+    picture = io.BytesIO()
+    assert isinstance(axes.figure, Figure)
+    FigureCanvasSVG(axes.figure).print_svg(picture, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return picture.getvalue()

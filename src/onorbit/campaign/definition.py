@@ -1,0 +1,67 @@
+"""Gets a sweep's keys: from its file, from Python, or from the folder where it was begun."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.notes import Notes
+from onorbit.campaign.folder import Manifest
+from onorbit.campaign.plan import Plan
+from onorbit.campaign.sections import SweepSection
+from onorbit.examples import example_names, example_path
+from onorbit.scenario.document import Document, read_document
+from onorbit.scenario.validation import validate
+
+SWEEP_FILE = "sweep.yaml"
+
+_OVERRIDE = Location("override")
+
+
+def read_definition(source: str | os.PathLike[str] | Mapping[str, Any]) -> Document:
+    if isinstance(source, Mapping):
+        empty = Document(Path.cwd() / "sweep", {})
+        return empty.with_values((str(key), value, Location(empty.path)) for key, value in source.items())
+    path = Path(source).expanduser()
+    examples = {name: example_path(name).with_name(SWEEP_FILE) for name in example_names()}
+    examples = {name: file for name, file in examples.items() if file.exists()}
+    if os.path.isfile(path / SWEEP_FILE):
+        path /= SWEEP_FILE
+    elif str(source) in examples and not os.path.isfile(path):
+        path = examples[str(source)]
+    elif not os.path.exists(path) and not path.suffix:
+        cause = "is not a sweep's file or folder, nor an example that has a sweep"
+        raise InputError(cause, Location(path), list_choices(str(source), examples))
+    return read_document(path.absolute(), Notes())
+
+
+def adjusted(document: Document, runs: int | None, overrides: Mapping[str, Any]) -> Document:
+    """Take in what was given beside the file: the number of runs, and more keys for `set`."""
+    if runs is not None:
+        document = document.with_values([("runs", runs, _OVERRIDE)])
+    if not overrides or not isinstance(own := document.get(["set"]) or {}, dict):
+        return document
+    plain = Document(document.path, {}).with_values([("set", overrides, _OVERRIDE)]).data["set"]
+    merged = {key: value for key, value in own.items() if key not in plain} | plain
+    origins = dict(document.origins)
+    origins.update((("set", key), _OVERRIDE) for key in plain)
+    return Document(document.path, document.data | {"set": merged}, origins)
+
+
+def origins_of(document: Document) -> list[tuple[list[str], str, int | None]]:
+    places = ((keys, document.where(keys)) for keys in document.origins if len(keys) <= 2)
+    return [(list(map(str, keys)), str(where.file), where.line) for keys, where in places]
+
+
+def definition_in(manifest: Manifest) -> Document:
+    path = Path(manifest.source)
+    origins: dict[Any, Location] = {
+        tuple(keys): Location(path if file == manifest.source else file, line) for keys, file, line in manifest.origins
+    }
+    return Document(path, manifest.definition, origins)
+
+
+def plan_of(manifest: Manifest) -> Plan:
+    document = definition_in(manifest)
+    return Plan(document, validate(SweepSection, document), manifest.nominal)

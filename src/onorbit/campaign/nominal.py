@@ -1,0 +1,97 @@
+"""The scenario's own values, which dispersions lie around, and the look-up of dotted keys in them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from onorbit.base.errors import list_choices
+from onorbit.base.section import KeyProblem
+from onorbit.campaign.dispersions import is_vector
+from onorbit.model.description import SCOPE, Inertial
+from onorbit.scenario.link_sections import LinkSection
+
+if TYPE_CHECKING:
+    from onorbit.simulation import Simulation
+
+EACH = "*"
+
+
+@dataclass(frozen=True)
+class Found:
+    key: str
+    value: Any  # None where the scenario has none
+    vector: list[float] | None = None  # the list that the key is a component of
+
+
+def nominal_values(sim: "Simulation") -> dict[str, Any]:
+    """Return the resolved scenario, with the states and inertials that it leaves to defaults and to model files."""
+    scenario = sim.scenario
+    tree = scenario.resolved()
+    in_world = {model.name for model in scenario.world.models} if scenario.world else set()
+    from_files = (name for name in sim.models if name not in in_world)
+    for entry, keys in zip(tree["models"], scenario.keys.models, strict=True):
+        name = next(from_files) if keys.file else str(keys.name)
+        if keys.file:
+            entry.setdefault("position", [0.0] * 3)
+            entry.setdefault("orientation", [0.0, 0.0, 0.0, 1.0])
+        for key in ("velocity", "angular_velocity"):
+            entry.setdefault(key, [0.0] * 3)
+        prefix = name + SCOPE
+        joints = {key.removeprefix(prefix): joint for key, joint in sim.joints.items() if key.startswith(prefix)}
+        entry["joint_positions"] = {key: np.asarray(joint.position).tolist() for key, joint in joints.items()}
+        entry["joint_velocities"] = {key: np.asarray(joint.velocity).tolist() for key, joint in joints.items()}
+        entry["links"] = {
+            link.name: _link_values(link.inertial, keys.links.get(link.name, LinkSection()))
+            for link in sim.models[name].description.links
+            if link.inertial.mass > 0
+        }
+    return tree
+
+
+def _link_values(inertial: Inertial, keys: LinkSection) -> dict[str, Any]:
+    scale = keys.inertia_scale
+    tensor = inertial.inertia / (keys.mass_scale * np.sqrt(np.outer(scale, scale)))
+    return {
+        "mass": inertial.mass / keys.mass_scale,
+        "mass_scale": keys.mass_scale,
+        "center": list(inertial.center),
+        "inertia": tensor[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)].tolist(),
+        "inertia_scale": scale[0] if len(set(scale)) == 1 else list(scale),
+    }
+
+
+def look_up(tree: Any, key: str) -> list[Found]:
+    """Return what a dotted key names: one thing, or for `*` one for each entry there."""
+    found = list(_walk(tree, re.sub(r"\[(-?\d+)\]", r".\1", key.strip()).split("."), ()))
+    if not found:
+        raise KeyProblem(f"`{EACH}` matches nothing in the scenario", "Check the keys before it.")
+    return found
+
+
+def _walk(node: Any, parts: list[str], passed: tuple[str, ...]) -> Iterator[Found]:
+    children = _children(node)
+    if parts[0] == EACH:
+        steps = [(name, 1) for name in (_item_names(node) if isinstance(node, list) else children)]
+    else:  # existing names may hold dots
+        starts = ((".".join(parts[:length]), length) for length in range(len(parts), 0, -1))
+        steps = [next((start for start in starts if start[0] in children), (parts[0], 1))]
+        if steps[0][0] not in children and (isinstance(node, list) or (passed[-1:] == ("links",) and children)):
+            raise KeyProblem(f"the scenario has no '{parts[0]}' there", list_choices(parts[0], children))
+    for name, length in steps:
+        if rest := parts[length:]:
+            yield from _walk(children.get(name), rest, (*passed, name))
+        else:
+            yield Found(".".join((*passed, name)), children.get(name), node if is_vector(node) else None)
+
+
+def _children(node: Any) -> dict[str, Any]:
+    if isinstance(node, list):
+        return dict(zip(_item_names(node), node, strict=True)) | {str(index): item for index, item in enumerate(node)}
+    return node if isinstance(node, dict) else {}
+
+
+def _item_names(items: list[Any]) -> list[str]:
+    return [str(item.get("name", index) if isinstance(item, dict) else index) for index, item in enumerate(items)]

@@ -1,0 +1,156 @@
+"""Lays a sweep's report out as one HTML file that needs no script and no network. All text is escaped."""
+
+import base64
+import itertools
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from html import escape
+from importlib.resources import files
+
+import numpy as np
+import pyarrow as pa
+
+from onorbit.campaign import charts
+from onorbit.campaign.findings import (
+    MAX_ROWS,
+    causes,
+    effects,
+    names_in,
+    numbers,
+    outcome_tables,
+    percent,
+    ranked,
+    unit_and_bounds,
+)
+from onorbit.campaign.folder import TABLE, Manifest
+from onorbit.campaign.plan import Plan
+from onorbit.campaign.statistics import MIN_RUNS, envelope, success_interval
+from onorbit.campaign.table import as_text
+from onorbit.results.report.page import POLICY, table_html
+from onorbit.results.report.sections import Table
+
+MAX_CHARTS, MAX_CAUSES = 32, 5
+
+_STYLE = """
+.bars td { padding: 2px 6px; } .bars td:first-child { width: 58%; overflow-wrap: anywhere; }
+.bars td.number { white-space: nowrap; width: 1%; }
+.bars div { height: 9px; min-width: 1px; border-radius: 2px; background: #2f6fc4; }
+section > .legend { justify-content: start; margin-bottom: 10px; } .legend i.band { height: 10px; }
+"""
+
+
+def report_page(manifest: Manifest, plan: Plan, table: pa.Table) -> str:
+    style = files("onorbit.results.report").joinpath("style.css").read_text(encoding="utf-8") + _STYLE
+    status = "completed" if len(table) >= plan.keys.count else "unfinished"
+    sections = {
+        "Envelopes": _envelopes(table),
+        "Sensitivities": _sensitivities(plan, table),
+        "Set-up": _setup(manifest, plan, table),
+    }
+    links = "".join(f'<a href="#{title}">{title}</a>' for title in sections)
+    body = "".join(f'<section id="{title}"><h2>{title}</h2>{part}</section>\n' for title, part in sections.items())
+    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
+    early = '<p class="reason unfinished">Quick runs finish first, so these figures may be biased.</p>'
+    return f"""<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<title>{escape(manifest.name)} · onorbit sweep</title><style>{style}</style></head><body>
+<header><p>onorbit sweep · {escape(manifest.started.replace("T", " "))}</p>
+<h1>{escape(manifest.name)} <span class="status {status}">{status}</span></h1><nav>{links}</nav></header>
+<main>{early * (status == "unfinished")}{_cards(plan, table)}{"".join(map(table_html, outcome_tables(plan, table)))}
+{body}</main><footer>{escape(versions)} · seed {plan.keys.seed} · every run is a row of {TABLE}</footer></body></html>
+"""
+
+
+def _cards(plan: Plan, table: pa.Table) -> str:
+    runs, successes = len(table), sum(table["success"].to_pylist())
+    errors = table["status"].to_pylist().count("failed")
+    cards = {"Success rate": percent(successes / runs)}
+    if plan.keys.runs is not None:
+        cards["95 % confidence interval"] = " to ".join(map(percent, success_interval(successes, runs)))
+    cards["Runs"] = f"{runs:,}" + f" of {plan.keys.count:,}" * (runs < plan.keys.count)
+    cards |= {"Succeeded": f"{successes:,}", "Missed a requirement": f"{runs - successes - errors:,}"}
+    cards["Failed to run"] = f"{errors:,}"
+    return "<dl>" + "".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in cards.items()) + "</dl>"
+
+
+def _figure(title: str, picture: bytes, below: str = "") -> str:
+    image = f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{base64.b64encode(picture).decode()}">'
+    return f"<figure><figcaption>{escape(title)}</figcaption>{image}{below}</figure>"
+
+
+def _legend(entries: dict[str, str], band: str = "") -> str:
+    keys = (f'<span><i class="{band}" style="background:{color}"></i>{text}</span>' for text, color in entries.items())
+    return "".join(keys)
+
+
+def _envelopes(table: pa.Table) -> str:
+    def figures() -> Iterator[str]:
+        times = table["history.time"].to_numpy()
+        for name in names_in(table, "history.")[1:]:
+            pairs = [
+                pair for pair in zip(times, table[f"history.{name}"].to_numpy(), strict=True) if pair[1] is not None
+            ]
+            grid, bands = envelope([at.astype(float) for at, _ in pairs], [curve.astype(float) for _, curve in pairs])
+            if np.nan_to_num(bands).any():
+                kind, _, rest = name.partition(".")
+                title = f"{kind.capitalize()}: {rest}" if kind in ("requirement", "metric") else name
+                yield _figure(title, charts.draw_envelope(grid, bands, *unit_and_bounds(table, name)))
+
+    drawn = "".join(itertools.islice(figures(), MAX_CHARTS)) if "history.time" in table.column_names else ""
+    if not drawn:
+        return "<p>No run has anything to plot.</p>"
+    caption = "Each time counts the runs that are still going, and for a requirement those that it applies to then."
+    legend = _legend({"all runs": charts.ALL, "5th to 95th percentile": charts.MOST}, "band")
+    legend += _legend({"median": charts.MEDIAN, "bound": charts.BAD})
+    return f'<p>{caption} Motion is in LVLH.</p><div class="legend">{legend}</div><div class="charts">{drawn}</div>'
+
+
+def _sensitivities(plan: Plan, table: pa.Table) -> str:
+    if len(table) < MIN_RUNS:
+        return f"<p>These need at least {MIN_RUNS} runs.</p>"
+    candidates, success = list(causes(plan, table)), numbers(table, "success").astype(bool)
+    figures, unexplained = [], []
+    for effect in itertools.islice(effects(table), MAX_CHARTS):
+        if not (found := ranked(effect, candidates, plan.keys.runs is not None)):
+            unexplained.append(effect.title)
+            continue
+        first, bars = found[0][0], ""
+        levels = "".join(f", {index} is {text}" for index, text in enumerate((first.levels or [])[:MAX_ROWS]))
+        for cause, one in found[:MAX_CAUSES]:
+            trend = "" if math.isnan(one.correlation) else f"ρ {one.correlation:+.2f}".replace("-", "−")
+            bars += f'<tr><td>{escape(cause.name)}</td><td><div style="width:{one.share:.1%}"></div></td>'
+            bars += f'<td class="number">{100 * one.share:.0f} %</td><td class="number">{trend}</td></tr>'
+        below = f'<div class="legend">{escape(first.name + levels)}</div><table class="bars">{bars}</table>'
+        picture = charts.draw_scatter(first.values, effect.values, success, effect.unit, effect.bounds)
+        figures.append(_figure(effect.title, picture, below))
+    caption = (
+        "Each output against its strongest input; a red cross is a run that did not succeed. A bar is the share of the "
+        "variance of the output's ranks that an input explains by itself, and ρ is their rank correlation. "
+        "Inputs that do not stand out from chance are left out."
+    )
+    rest = f"<p>No input stands out for: {escape('; '.join(unexplained))}.</p>" * bool(unexplained)
+    return f'<p>{caption}</p>{rest}<div class="charts">{"".join(figures)}</div>'
+
+
+def _setup(manifest: Manifest, plan: Plan, table: pa.Table) -> str:
+    ways = {key: f"grid of {len(values)} values" for key, values in plan.grid.items()}
+    for key, dispersion in plan.dispersions.items():
+        given = dispersion.model_dump(mode="json", exclude_unset=True)
+        ways[key] = ", ".join((given.pop("type"), *(f"{name} {as_text(value)}" for name, value in given.items())))
+    inputs = [(key, "" if one is None else as_text(one)[:200], ways[key]) for key, one in plan.nominals.items()]
+    warnings = Counter(line for text in table["warnings"].to_pylist() for line in (text or "").splitlines())
+    tables = (
+        Table("Inputs", ("Key", "In the scenario", "Swept as"), inputs),
+        Table("Warnings", ("Runs", "Text"), [(count, text) for text, count in warnings.most_common(MAX_ROWS)]),
+        Table("Files", ("Path", "SHA-256"), [(path, digest[:16]) for path, digest in manifest.bundle.digests.items()]),
+    )
+    definition = escape(json.dumps(manifest.definition, indent=2, ensure_ascii=False))
+    hint = "<p>To record a run in full: <code>onorbit sweep FOLDER --rerun N</code></p>"
+    return (
+        hint
+        + "".join(map(table_html, tables))
+        + f"<details><summary>The sweep</summary><pre>{definition}</pre></details>"
+    )

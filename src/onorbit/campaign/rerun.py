@@ -1,0 +1,53 @@
+"""Does one of a sweep's runs again by itself, with a full recording."""
+
+import json
+import os
+import warnings
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from onorbit.base.errors import InputError, Location, SimulationError
+from onorbit.base.notes import OnorbitWarning
+from onorbit.campaign.bundle import read_unpacked
+from onorbit.campaign.definition import plan_of
+from onorbit.campaign.folder import FILES, read_manifest, read_rows, version_change
+from onorbit.campaign.jobs import Row
+from onorbit.campaign.runner import Runner, RunnerDied
+
+if TYPE_CHECKING:
+    from onorbit.results.run import RunResult
+
+
+def rerun(folder: str | os.PathLike[str], run: int, out: str | os.PathLike[str] | None = None) -> "RunResult":
+    """Record a run in `out`, by default beside the table, from the sweep's own copy of the files.
+
+    A run that fails is returned with that status. If it differs from its row, an OnorbitWarning says where.
+    """
+    folder = Path(folder).expanduser()
+    manifest = read_manifest(folder)
+    plan, rows = plan_of(manifest), read_rows(folder)[0]
+    if run not in rows and run not in range(plan.keys.count):
+        raise InputError(f"has no run {run}", Location(folder), f"Give a number from 0 to {plan.keys.count - 1}.")
+    run, root = int(run), Path(os.path.realpath(folder / FILES))
+    read_unpacked(manifest.bundle, root)
+    place = folder / f"run-{run}" if out is None else Path(out).expanduser()
+    with closing(Runner(shows_output=True)) as runner:
+        try:
+            runner.ask("use_copy", manifest.bundle, root)
+            row, result = runner.ask("record", plan.job(run), place.absolute())
+        except RunnerDied as death:
+            raise SimulationError(
+                f"run {run} failed: {death}. `onorbit recover {place}` mends its recording."
+            ) from None
+    if run in rows and (column := _first_difference(rows[run], row)):
+        change = version_change(manifest)
+        why = f"It was made with {change}" if change else "Another processor, or a controller's own state, can do that"
+        warnings.warn(f"run {run} differs from its row, first in {column}. {why}.", OnorbitWarning, stacklevel=2)
+    return result
+
+
+def _first_difference(first: Row, second: Row) -> str | None:
+    """A recording may add warnings of its own. As JSON, floats compare by their bits and NaN equals itself."""
+    names = (name for name in (*first, *second) if name not in ("run", "wall_time", "warnings"))
+    return next((name for name in names if json.dumps(first.get(name)) != json.dumps(second.get(name))), None)

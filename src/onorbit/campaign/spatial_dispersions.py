@@ -1,0 +1,92 @@
+"""Random directions, points in a ball, and orientations."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from onorbit.base.pose import Pose, as_unit_quaternion
+from onorbit.base.section import KeyProblem
+from onorbit.campaign.dispersions import GAUSS, Dispersion, Number, Size, Uniforms, is_vector, needed
+
+Angle = Annotated[float, Field(ge=0, le=math.pi + 1e-4)]  # π may be rounded up
+
+
+def _components(nominal: Any, count: int, instead: str) -> list[float]:
+    if not is_vector(needed(nominal, instead)) or len(nominal) != count:
+        raise KeyProblem(f"is not a list of {count} numbers in the scenario", "Choose another `type`.")
+    return list(nominal)
+
+
+def _unit_vector(uniform: Uniforms, axis: Any = (0.0, 0.0, 1.0), half_angle: float = math.pi) -> Any:
+    """Evenly over the cap around `axis`: by Archimedes, its height is uniform."""
+    along = np.divide(axis, math.hypot(*axis))
+    first = np.cross(along, np.eye(3)[np.argmin(np.abs(along))])
+    first /= math.hypot(*first)
+    tilt, turn = 2 * math.asin(math.sqrt(uniform()) * math.sin(half_angle / 2)), 2 * math.pi * uniform()
+    return math.cos(tilt) * along + math.sin(tilt) * (math.cos(turn) * first + math.sin(turn) * np.cross(along, first))
+
+
+class Direction(Dispersion):
+    type: Literal["direction"]
+    length: Annotated[tuple[Size, Size], BeforeValidator(lambda v: v if isinstance(v, list) else [v, v])] | None = None
+    within: Angle | None = None  # of `axis`; None is the whole sphere
+    axis: tuple[Number, Number, Number] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.axis is not None and self.within is None:
+            raise KeyProblem("needs `within`", "Give the cone's half angle, or remove it.", ["axis"])
+        return self
+
+    def draw(self, uniform: Uniforms, nominal: Any) -> Any:
+        low, high = self.length or [math.hypot(*_components(nominal, 3, ", or give `length`"))] * 2
+        if self.length is None and high == 0:
+            raise KeyProblem("is zero in the scenario, so it has no length to keep", "Give `length`.")
+        length = low + (high - low) * uniform()
+        if self.within is None:
+            return (length * _unit_vector(uniform)).tolist()
+        if not any(axis := self.axis or _components(nominal, 3, ", or give `axis`")):
+            raise KeyProblem("has no direction for the cone to lie around", "Give an `axis` that is not zero.")
+        return (length * _unit_vector(uniform, axis, self.within)).tolist()
+
+
+class Ball(Dispersion):
+    type: Literal["ball"]
+    radius: Size
+
+    def draw(self, uniform: Uniforms, nominal: Any) -> Any:
+        return (_components(nominal, 3, "") + self.radius * uniform() ** (1 / 3) * _unit_vector(uniform)).tolist()
+
+
+class Orientation(Dispersion):
+    type: Literal["orientation"]
+    within: Angle | None = None
+    sigma: Angle | None = None  # about each axis
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.within is not None and self.sigma is not None:
+            raise KeyProblem("cannot go with `within`", "Keep one.", ["sigma"])
+        return self
+
+    def draw(self, uniform: Uniforms, nominal: Any) -> Any:
+        if self.sigma is not None:
+            vector = np.array([GAUSS.inv_cdf(uniform()) for _ in range(3)])
+            angle, axis = self.sigma * math.hypot(*vector), vector / math.hypot(*vector)
+        else:
+            angle, axis = _even_angle(uniform, math.pi if self.within is None else self.within), _unit_vector(uniform)
+        turn = as_unit_quaternion([*(math.sin(angle / 2) * axis), math.cos(angle / 2)])
+        if self.sigma is None and self.within is None:
+            return list(turn)
+        start = Pose(orientation=as_unit_quaternion(_components(nominal, 4, "")))
+        return list((start @ Pose(orientation=turn)).orientation)
+
+
+def _even_angle(uniform: Uniforms, largest: float) -> float:
+    """Orientations that are spread evenly have angles whose density goes as sin²(θ/2). A third or more are kept."""
+    while True:
+        angle = largest * uniform()
+        if uniform() * math.sin(largest / 2) ** 2 <= math.sin(angle / 2) ** 2:
+            return angle

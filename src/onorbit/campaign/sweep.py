@@ -1,0 +1,150 @@
+"""Runs a sweep, or goes on with one, and leaves a folder with its table and report."""
+
+import importlib.util
+import os
+import uuid
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from onorbit.base.errors import InputError, Location
+from onorbit.campaign.bundle import Contents, read_unpacked
+from onorbit.campaign.definition import adjusted, definition_in, origins_of, plan_of, read_definition
+from onorbit.campaign.folder import FILES, MANIFEST, REPORT, TABLE, Journal, Manifest, read_manifest
+from onorbit.campaign.jobs import installed_versions
+from onorbit.campaign.plan import Plan
+from onorbit.campaign.sections import SweepSection
+from onorbit.campaign.survey import survey
+from onorbit.results.run_folder import DEFAULT_PARENT, replacing
+from onorbit.scenario.validation import validate
+
+if TYPE_CHECKING:
+    import pyarrow
+
+MAX_WORKERS = 1024
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    folder: Path
+    table: "pyarrow.Table"  # as in runs.parquet
+    report: Path | None
+    runs: int
+    successes: int
+    interval: tuple[float, float] | None  # 95 % confidence, of the success rate; None for a grid with nothing drawn
+
+    @property
+    def success_rate(self) -> float:
+        return self.successes / self.runs
+
+
+def sweep(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    runs: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    dashboard: bool = False,
+    retry: bool = False,
+    report: bool = True,
+    progress: Callable[[int, int], None] | None = None,
+    log: Callable[[str], None] | None = None,
+) -> SweepResult:
+    """Do every run that `out` does not hold yet. `source` is a sweep file, its keys, or a begun sweep's folder.
+
+    `scheduler` is a Dask address, scheduler file or Client; without one, `workers` local processes do the work.
+    `retry` does failed runs again. `progress` is given the runs done and their total, and `log` remarks.
+    However it ends, the table and the report of the finished runs are written first.
+    """
+    _check_options(workers, scheduler, dashboard)
+    folder, manifest, contents = _prepare(source, out, runs, overrides or {})
+    tell, show = log or (lambda _: None), progress or (lambda *_: None)
+    with closing(Journal(folder)) as journal:
+        manifest = journal.settle(manifest, contents)
+        plan, rows = plan_of(manifest), journal.rows
+        total = plan.keys.count
+        left = [run for run in range(total) if run not in rows or (retry and rows[run]["status"] == "failed")]
+        tell(f"{total:,} runs in {folder}" + f", of which {total - len(left):,} are done" * (len(left) < total))
+        try:
+            if left:
+                from onorbit.campaign.cluster import connected, finished_runs
+                from onorbit.campaign.worker import Outfit
+
+                outfit = Outfit(manifest.bundle, read_unpacked(manifest.bundle, folder / FILES), manifest.versions)
+                show(total - len(left), total)
+                with (
+                    connected(scheduler, workers, len(left), dashboard, tell) as client,
+                    closing(finished_runs(client, f"onorbit-{manifest.token}", outfit, left, plan.job, tell)) as found,
+                ):
+                    for done, (run, row) in enumerate(found, total - len(left) + 1):
+                        journal.add(run, row)
+                        show(done, total)
+        except BaseException:
+            if rows:
+                _conclude(journal, manifest, plan, report)
+            raise
+        return _conclude(journal, manifest, plan, report)
+
+
+def _check_options(workers: int | None, scheduler: Any, dashboard: bool) -> None:
+    if importlib.util.find_spec("distributed") is None:
+        mend = 'Run `pip install ".[sweep]"` in onorbit\'s folder, or `pip install distributed`.'
+        raise InputError("a sweep needs Dask, which is not installed", mend=mend)
+    if scheduler is not None and (workers is not None or dashboard):
+        raise InputError("a scheduler has its own workers and dashboard", mend="Leave out --workers and --dashboard.")
+    if workers is not None and not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"a sweep cannot have {workers} workers", mend=f"Give from 1 to {MAX_WORKERS}.")
+    if dashboard and importlib.util.find_spec("bokeh") is None:
+        raise InputError("Dask's dashboard needs Bokeh, which is not installed", mend="Run `pip install bokeh`.")
+
+
+def _prepare(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    out: str | os.PathLike[str] | None,
+    runs: int | None,
+    overrides: Mapping[str, Any],
+) -> tuple[Path, Manifest, Contents]:
+    folder = None if out is None else Path(out).expanduser()
+    if not isinstance(source, Mapping) and os.path.isfile((begun := Path(source).expanduser()) / MANIFEST):
+        if folder is not None and os.path.realpath(folder) != os.path.realpath(begun):
+            raise InputError("is a sweep's folder, where it goes on", Location(begun), "Leave out --out.")
+        manifest = read_manifest(begun)
+        document = adjusted(definition_in(manifest), runs, overrides)
+        validate(SweepSection, document)
+        return begun, replace(manifest, definition=document.data), {}
+    document = adjusted(read_definition(source), runs, overrides)
+    nominal, bundle, contents = survey(document, validate(SweepSection, document))
+    scenario = Path(bundle.scenario)
+    name = next(filter(None, (_own_name(document.path), _own_name(scenario), scenario.parent.name)), "sweep")
+    keys, origins = document.data, origins_of(document)
+    manifest = Manifest(name, str(document.path), keys, origins, nominal, bundle, installed_versions())
+    new = DEFAULT_PARENT / f"{name[:50]}-sweep-{datetime.now():%Y%m%d-%H%M%S}"
+    return folder or (new.with_name(f"{new.name}-{uuid.uuid4().hex[:4]}") if new.exists() else new), manifest, contents
+
+
+def _own_name(path: Path) -> str:
+    return "" if path.stem in ("sweep", "scenario") else path.stem
+
+
+def _conclude(journal: Journal, manifest: Manifest, plan: Plan, report: bool) -> SweepResult:
+    import pyarrow.parquet
+
+    from onorbit.campaign.statistics import success_interval
+    from onorbit.campaign.table import build_table
+
+    folder, table = journal.folder, build_table(plan, journal.rows)
+    with replacing(folder / TABLE) as temporary, temporary.open("wb") as file:
+        pyarrow.parquet.write_table(table, file, compression="zstd")
+    if report:
+        from onorbit.campaign.report import report_page
+
+        with replacing(folder / REPORT) as temporary:
+            temporary.write_text(report_page(manifest, plan, table), encoding="utf-8", errors="replace")
+    successes = sum(table["success"].to_pylist())
+    interval = None if plan.keys.runs is None else success_interval(successes, len(table))
+    return SweepResult(folder, table, folder / REPORT if report else None, len(table), successes, interval)

@@ -1,0 +1,113 @@
+"""Takes one run to its end, with or without a recording, and makes its row."""
+
+import itertools
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from onorbit.base.errors import InputError, OnorbitError, SimulationError
+from onorbit.campaign.jobs import Job, Row, failed_row
+from onorbit.campaign.watch import Watch
+from onorbit.simulation import Simulation
+
+if TYPE_CHECKING:
+    from onorbit.results.recorder import Recorder
+    from onorbit.results.run import Ending, RunResult
+
+LOOKS = 200  # over the scenario's duration
+
+
+def checked_duration(sim: Simulation) -> float:
+    if sim.scenario.duration is None:
+        raise InputError(
+            "is missing", sim.scenario.where("duration"), "Add this key, there or under the sweep's `set`."
+        )
+    return sim.scenario.duration
+
+
+class Trial:
+    def __init__(self, sim: Simulation, job: Job, on_progress: Callable[[], None]) -> None:
+        self._sim, self._on_progress = sim, on_progress
+        self._duration, self._watch = checked_duration(sim), Watch(sim, job.metrics)
+        self._watch.look()
+
+    def run(self) -> Row:
+        started = perf_counter()
+        try:
+            status, reason = self._drive(lambda steps: self._sim.advance(steps * self._sim.step))
+        except OnorbitError as problem:
+            status, reason = "failed", str(problem)
+        return self._row(status, reason, perf_counter() - started)
+
+    def record(self, out: Path) -> tuple[Row, "RunResult"]:
+        from onorbit.results.interrupts import Interrupts
+        from onorbit.results.run import conclude, record
+        from onorbit.results.stepper import Stepper
+
+        def drive(recorder: "Recorder") -> "Ending":
+            stepper = Stepper(self._sim, recorder, self._duration, None)
+
+            def advance(steps: int) -> None:
+                while steps and self._sim.stop_reason is None:
+                    steps -= stepper.advance(steps)
+                    stepper.flush_if_due()
+                    self._on_progress()
+
+            return self._drive(advance)
+
+        result = record(self._sim, out, self._duration, drive)
+        return self._row(result.status, result.reason, result.wall_time), conclude(result, True, Interrupts())
+
+    def _drive(self, advance: Callable[[int], None]) -> "Ending":
+        sim, total = self._sim, round(self._duration / self._sim.step)
+        for start, end in itertools.pairwise(sorted({total * look // LOOKS for look in range(LOOKS + 1)})):
+            advance(end - start)
+            self._watch.look()
+            self._on_progress()
+            if sim.stop_reason is not None:
+                return ("completed", "") if sim.mission.is_complete else ("stopped", sim.stop_reason)
+        return "completed", ""
+
+    def _row(self, status: str, reason: str, wall_time: float) -> Row:
+        sim, has_failed = self._sim, status == "failed"
+        row = failed_row(reason) if has_failed else {"status": status, "success": sim.mission.passed, "reason": reason}
+        row |= {"seed": sim.scenario.seed, "end_time": sim.time, "wall_time": wall_time}
+        row["warnings"] = "\n".join(str(note) for note in sim.notes if note.is_warning)
+        with suppress(SimulationError):  # a failed run may have no state left to read
+            row |= _mission_cells(sim, has_failed)
+        if not has_failed:
+            row |= self._watch.metrics() | _final_cells(sim)
+        return row | self._watch.curves(row)
+
+
+def _mission_cells(sim: Simulation, is_cut_short: bool) -> Row:
+    cells: Row = {}
+    verdicts, count = sim.mission.verdicts, len(sim.scenario.keys.requirements)
+    for verdict in verdicts[:count]:
+        status = "untested" if is_cut_short and verdict.status == "passed" else verdict.status
+        found = {"status": status, "worst": verdict.value, "time": verdict.time}
+        cells |= {f"requirement.{verdict.name}.{part}": value for part, value in found.items()}
+    late = {verdict.name for verdict in verdicts[count:]}
+    for phase in sim.scenario.keys.phases:
+        spans = [span for span in sim.mission.history if span.name == phase.name]
+        lengths = [(sim.time if span.end is None else span.end) - span.start for span in spans]
+        cells[f"phase.{phase.name}.duration"] = sum(lengths) if spans else None
+        cells[f"phase.{phase.name}.timed_out"] = phase.name in late
+    return cells
+
+
+def _final_cells(sim: Simulation) -> Row:
+    cells: Row = {}
+    for name, model in sim.models.items():
+        for field, values in vars(model.state("lvlh")).items():
+            cells |= {f"final.{name}.{field}.{axis}": float(one) for axis, one in zip("xyzw", values, strict=False)}
+        cells[f"final.{name}.mass"] = model.mass
+    for name, joint in sim.joints.items():
+        for field in ("position", "velocity"):
+            values = np.ravel(getattr(joint, field)).tolist()
+            cells |= {f"final.{name}.{field}" + f".{at}" * (len(values) > 1): one for at, one in enumerate(values)}
+    return cells

@@ -1,0 +1,98 @@
+"""Follows one run: its metrics at every step, and a few curves over time for the report's envelopes."""
+
+import base64
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from onorbit.campaign.jobs import CURVES, Row
+from onorbit.campaign.sections import MetricSection
+from onorbit.control.mission.measure import Measure
+from onorbit.devices.device import LoopOutput
+from onorbit.scenario.mission_measures import ConditionReader
+from onorbit.simulation import Simulation
+
+MAX_MODELS_FOLLOWED = 4
+
+
+class _Metric:
+    def __init__(self, keys: MetricSection, measure: Measure, step: float) -> None:
+        self.name, self.measure, self._take = keys.name, measure, keys.take
+        rate = 1 / step if isinstance(measure.output, LoopOutput) else None
+        self._tap = None if keys.take == "end" else measure.output.tap(rate)
+        self._parts: list[float] = []  # of each stretch between looks: its extreme, or its sum
+        self._count = 0
+
+    def look(self) -> float:
+        """Return the present value, or for `max` and `min` the extreme since the last look."""
+        if self._tap is not None and len((batch := self._tap.drain()).time):
+            values = self.measure.value(batch)
+            self._count += len(values)
+            if self._take in ("max", "min"):
+                self._parts.append(float(getattr(np, self._take)(values)))
+                return self._parts[-1]
+            self._parts.append(math.fsum(values**2 if self._take == "rms" else values))
+        return _now(self.measure)
+
+    def result(self) -> float:
+        if not self._parts:
+            return _now(self.measure)
+        if self._take in ("max", "min"):
+            return float(getattr(np, self._take)(self._parts))
+        mean = math.fsum(self._parts) / self._count
+        return math.sqrt(mean) if self._take == "rms" else mean
+
+
+def _now(measure: Measure) -> float:
+    return float(measure.value(measure.output.read()))
+
+
+class Watch:
+    def __init__(self, sim: Simulation, metrics: Sequence[dict[str, Any]]) -> None:
+        self._sim, reader = sim, ConditionReader(sim.scenario, sim._parts)
+        self._requirements = [
+            (keys, reader.read(keys, ("requirements", index)))
+            for index, keys in enumerate(sim.scenario.keys.requirements)
+        ]
+        self._metrics = [
+            _Metric(keys, reader.read(keys.model_copy(update={"below": 0}), ("metrics", index)).measure, sim.step)
+            for index, keys in enumerate(map(MetricSection.model_validate, metrics))
+        ]
+        self._models = list(sim.models.values())[:MAX_MODELS_FOLLOWED]
+        self._labels: dict[str, dict[str, Any]] = {"time": {"unit": "s"}}
+        for keys, condition in self._requirements:
+            bounds = [bound for bound in (condition.above, condition.below) if math.isfinite(bound)]
+            self._labels[f"requirement.{keys.name}"] = {"unit": condition.measure.unit, "bounds": bounds}
+        self._labels |= {f"metric.{metric.name}": {"unit": metric.measure.unit} for metric in self._metrics}
+        for model in self._models:
+            self._labels |= {f"{model.name}.position.{axis}": {"unit": "m"} for axis in "xyz"}
+            self._labels[f"{model.name}.angular_speed"] = {"unit": "rad/s"}
+        self._points: list[list[float]] = []  # each in the order of the labels
+
+    def look(self) -> None:
+        phase = self._sim.mission.phase
+        point = [self._sim.time]
+        for keys, condition in self._requirements:
+            point.append(_now(condition.measure) if not keys.during or phase in keys.during else math.nan)
+        point += [metric.look() for metric in self._metrics]
+        for state in (model.state("lvlh") for model in self._models):
+            point += [*state.position, math.hypot(*state.angular_velocity)]
+        self._points.append(point)
+
+    def metrics(self) -> Row:
+        return {f"metric.{metric.name}": metric.result() for metric in self._metrics}
+
+    def curves(self, judged: Row) -> Row:
+        """Each requirement's curve is made to pass through its worst value, which may lie between two looks."""
+        if not self._points:
+            return {}
+        columns = dict(zip(self._labels, np.array(self._points).T, strict=True))
+        for keys, _ in self._requirements:
+            name = f"requirement.{keys.name}"
+            if (worst := judged.get(f"{name}.worst")) is not None:
+                columns[name][np.argmin(np.abs(columns["time"] - judged[f"{name}.time"]))] = worst
+        with np.errstate(over="ignore"):
+            packed = {name: base64.b64encode(values.astype("<f4").tobytes()) for name, values in columns.items()}
+        return {CURVES: {name: label | {"values": packed[name].decode()} for name, label in self._labels.items()}}

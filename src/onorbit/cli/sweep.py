@@ -1,0 +1,123 @@
+"""`onorbit sweep`"""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from onorbit.base.errors import InputError, SimulationError
+from onorbit.cli.shown_warnings import shown_warnings
+
+if TYPE_CHECKING:
+    from onorbit.campaign.sweep import SweepResult
+
+_LOG_SECONDS = 10  # between progress lines, where there is no terminal for a bar
+
+
+def sweep_scenario(
+    source: Annotated[
+        str,
+        typer.Argument(metavar="SWEEP|EXAMPLE|FOLDER", help="A sweep file, an example's name, or a sweep's folder."),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The sweep's folder, where it resumes. By default, a new one under ./runs."),
+    ] = None,
+    runs: Annotated[int | None, typer.Option(metavar="N", help="Draws at each point, in place of the file's.")] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key in every run.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Local workers. By default, one a core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler, or scheduler file.")
+    ] = None,
+    dashboard: Annotated[bool, typer.Option("--dashboard", help="Serve Dask's dashboard, on loopback.")] = False,
+    retry: Annotated[bool, typer.Option("--retry", help="On resuming, do the runs that failed again.")] = False,
+    rerun: Annotated[
+        int | None, typer.Option(metavar="RUN", help="Record this one run of a sweep's folder in full.")
+    ] = None,
+) -> None:
+    """Run a scenario many times, over a grid or with random dispersions."""
+    if rerun is not None:
+        if overrides or dashboard or retry or (runs, workers, scheduler) != (None, None, None):
+            raise InputError("--rerun repeats a run as it was, here", mend="Give it no other option but --out.")
+        _rerun(source, rerun, out)
+        return
+    from onorbit.campaign.sweep import sweep
+    from onorbit.scenario.document import parse_override
+
+    changes = dict(map(parse_override, overrides or ()))
+    try:
+        with shown_warnings(), _progress() as progress:
+            result = sweep(
+                source,
+                out,
+                runs=runs,
+                overrides=changes,
+                workers=workers,
+                scheduler=scheduler,
+                dashboard=dashboard,
+                retry=retry,
+                progress=progress,
+                log=lambda text: print(text, file=sys.stderr),
+            )
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. Finished runs are kept: `onorbit sweep FOLDER` goes on from there.", err=True)
+        raise typer.Exit(128 + signal.SIGINT) from None
+    _summarize(result)
+
+
+def _rerun(folder: str, run: int, out: Path | None) -> None:
+    from onorbit.campaign.rerun import rerun
+
+    with shown_warnings():
+        result = rerun(folder, run, out)
+    typer.secho(f"Run {run} {result.status} at {result.end_time:,.10g} s.", bold=True)
+    for verdict in result.verdicts:
+        typer.echo(f"  {verdict.status:<10} {verdict}")
+    typer.echo(f"  recording  {result.recording}\n  report     {result.report}")
+    if result.status == "failed" or not result.passed:
+        raise SimulationError(result.reason if result.status == "failed" else "The run did not meet its requirements.")
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+        columns = (MofNCompleteColumn(), "runs", BarColumn(), TimeRemainingColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True, speed_estimate_period=600) as bar:
+            task = bar.add_task("", visible=False)
+            yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+        return
+    due = time.monotonic() + _LOG_SECONDS
+
+    def log(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _LOG_SECONDS
+            typer.echo(f"Done: {done:,} of {total:,} runs", err=True)
+
+    yield log
+
+
+def _summarize(result: "SweepResult") -> None:
+    from onorbit.campaign.findings import percent
+    from onorbit.campaign.folder import TABLE
+
+    line = f"{result.successes:,} of {result.runs:,} runs succeeded: {percent(result.success_rate)}"
+    if result.interval:
+        line += f", or {' to '.join(map(percent, result.interval))} with 95 % confidence"
+    typer.secho(f"{line}.", fg="green" if result.successes == result.runs else "yellow", bold=True)
+    failed = [row for row in result.table.select(["run", "status", "reason"]).to_pylist() if row["status"] == "failed"]
+    if failed:
+        typer.echo(f"  failed     {len(failed):,}, such as run {failed[0]['run']}: {failed[0]['reason']}")
+    typer.echo(f"  table      {result.folder / TABLE}\n  report     {result.report}")
+    if len(failed) == result.runs:
+        raise SimulationError("Every run failed.")
