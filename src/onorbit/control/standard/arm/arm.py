@@ -19,7 +19,7 @@ JOINT_SIZE = LAST_REACTION + 3
 # Then six integrals of the error for each hand.
 
 # The columns of `Arm.joints`. A joint's unit is 1 rad, or the arm's length for a slide.
-LOWER, UPPER, UNIT, DAMPING, STIFFNESS, REST = range(6)
+UNIT, LOWER, UPPER, DAMPING, FRICTION, STIFFNESS, REST = range(7)
 # The places in `Arm.gains`.
 BANDWIDTH, DAMPING_RATIO, INTEGRAL, POSTURE_GAIN, SINGULAR_THRESHOLD, JOINT_SPEED = range(6)
 

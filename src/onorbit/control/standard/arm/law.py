@@ -16,10 +16,13 @@ from onorbit.physics.scene import TICK, Scene
 SPEED_SHARE = 0.95  # of a joint's speed limit: the rest is left to its servo
 EFFORT_SHARE = 0.9  # of its effort limit, likewise
 BRAKING_SHARE = 0.2  # of that limit, which is counted on to stop before a position limit
-LIMIT_MARGIN = 0.002  # rad or arm lengths, kept from a position limit
+LIMIT_MARGIN = 0.01  # rad or arm lengths, kept from a position limit
 LIMIT_GAIN = 2.0  # 1/s: near a limit, the speed towards it is this times the distance
 RATE_GAIN = 40.0  # 1/s: how fast an acceleration brings a rate within its bounds
 STOPPING = 2.0  # rad/s² or arm lengths/s², once it is switched off
+SLIDING_SPEED = 1e-3  # rad/s or arm lengths/s, from which all of a joint's friction is fed forward
+ERROR_DAMPING = 0.5  # what the error adds to the square of the singular threshold
+RETREAT = 0.08  # of the bandwidth: how much the greatest error adds to the posture's gain
 REACTION_THRESHOLD = 1e-5  # rows of the reaction are scaled so that together they are of unit size
 
 
@@ -48,9 +51,12 @@ def _control(scene: Scene, arm: ArmLaw) -> None:
     for hand in range(arm.hand_bodies.size):
         square += state_hand(scene, arm, hand)
     response = 1 / span if arm.level == a.BY_VELOCITY else min(RATE_GAIN, 0.5 / span)
-    _state_joints(scene, arm, response)
+    error = min(math.sqrt(square), MAX_ERROR)
+    # A straight arm cannot tell which way to bend, so one that misses its target leans towards its first posture.
+    retreat = RETREAT * arm.gains[a.BANDWIDTH] * error / MAX_ERROR
+    _state_joints(scene, arm, response, arm.gains[a.POSTURE_GAIN] + retreat)
     # Damping that grows with the error keeps an arm that cannot reach its target from shaking (Sugihara, 2011).
-    threshold = math.sqrt(arm.gains[a.SINGULAR_THRESHOLD] ** 2 + min(math.sqrt(square), MAX_ERROR))
+    threshold = math.sqrt(arm.gains[a.SINGULAR_THRESHOLD] ** 2 + ERROR_DAMPING * error)
     pinned = solve(problem, REACTION_THRESHOLD, threshold)
     if arm.level == a.BY_FORCE and len(problem.rows) + pinned < arm.rates.size:
         _share_by_inertia(arm)
@@ -72,7 +78,7 @@ def _speed_towards(distance: float, braking: float) -> float:
 
 
 @routine
-def _state_joints(scene: Scene, arm: Arm, response: float) -> None:
+def _state_joints(scene: Scene, arm: Arm, response: float, posture_gain: float) -> None:
     """Fill the bounds that the position limits give, and what the joints do with the freedom that is left."""
     problem = arm.problem
     for joint in range(arm.rates.size):
@@ -83,7 +89,7 @@ def _state_joints(scene: Scene, arm: Arm, response: float) -> None:
         strength = arm.servos.effort_limits[arm.servo_rows[joint]] / arm.equations.joint_mass[joint, joint]
         low = -_speed_towards(position - row[a.LOWER] - margin, BRAKING_SHARE * strength)
         high = _speed_towards(row[a.UPPER] - margin - position, BRAKING_SHARE * strength)
-        preferred = arm.gains[a.POSTURE_GAIN] * (memory[a.POSTURE] - position)
+        preferred = posture_gain * (memory[a.POSTURE] - position)
         if arm.level != a.BY_VELOCITY:
             low, high = response * (low - memory[a.RATE]), response * (high - memory[a.RATE])
             preferred = min(2 * arm.gains[a.BANDWIDTH], response) * (preferred - memory[a.RATE])
@@ -145,6 +151,9 @@ def _command(scene: Scene, arm: Arm, span: float) -> None:
         effort = inner(arm.equations.joint_mass[joint], pushes) + _steady_effort(scene, arm, joint)
         effort += arm.joints[joint, a.DAMPING] * change / 2
         memory[a.PUSH], memory[a.RATE] = pushes[joint], memory[a.RATE] + change
+        if arm.level == a.BY_FORCE:  # at the other levels, the servo's integral overcomes friction
+            sliding = memory[a.RATE] / (SLIDING_SPEED * arm.joints[joint, a.UNIT])
+            effort += arm.joints[joint, a.FRICTION] * min(max(sliding, -1.0), 1.0)
         if command[servo.MODE] != (servo.EFFORT if arm.level == a.BY_FORCE else servo.VELOCITY):
             continue  # it has been commanded otherwise
         if arm.level == a.BY_VELOCITY:

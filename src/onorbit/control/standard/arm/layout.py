@@ -60,8 +60,8 @@ def lay_out(
     length = max(_length(parts, assembly, rows, frame) for frame, _ in hands)
     length = length if length > LEAST_LENGTH else 1.0
     joints = [
-        (axis.lower, axis.upper, length if unit == "m" else 1.0, axis.damping, axis.stiffness, axis.rest_position)
-        for axis, unit in ((coordinate.axis, coordinate.unit) for coordinate in coordinates)
+        (unit, axis.lower, axis.upper, axis.damping, axis.friction, axis.stiffness, axis.rest_position)
+        for axis, unit in ((coordinate.axis, length if coordinate.unit == "m" else 1.0) for coordinate in coordinates)
     ]
     task_axes = [(hand, index) for hand, (_, axes) in enumerate(hands) for index in range(6) if AXES[index] in axes]
     still_axes = [index for index in range(3) if AXES[index] in keys.reactionless]

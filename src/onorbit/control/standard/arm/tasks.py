@@ -59,6 +59,9 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
             own[part, joint] -= carried[part, joint]
             if arm.level != a.BY_VELOCITY:
                 demand[part] -= carried[part, joint] * arm.held[slot(joint) + a.PUSH]
+                # Damping the commanded rate, and not the true one, keeps it stable against a wall or a heavy load.
+                lead = arm.held[slot(joint) + a.RATE] - arm.rates[joint]
+                demand[part] -= 2 * gains[a.DAMPING_RATIO] * k * own[part, joint] * lead
         if arm.level != a.BY_VELOCITY:
             demand[part] -= inner(equations.base_bias, arm.jacobian[part])
         elif arm.counts_base:

@@ -67,7 +67,8 @@ def _measure(
     inside, strength = labels[window] == label, rgb[window] @ _CHROMA_PLANE @ hue
     core = ndimage.binary_erosion(inside)
     # Each edge pixel is judged against the nearest inner one, so that a shadow across the patch does not shift it.
-    nearest = ndimage.distance_transform_edt(~(core if core.any() else inside), False, False, True)
+    outer = ~(core if core.any() else inside)
+    nearest = ndimage.distance_transform_edt(outer, return_distances=False, return_indices=True)
     cover = np.clip(strength / strength[tuple(nearest)], 0, 1) * ndimage.binary_dilation(inside, np.ones((3, 3), bool))
     area = float(cover.sum())
     spread = np.cov(np.indices(cover.shape).reshape(2, -1), aweights=cover.ravel(), bias=True) - np.eye(2) / 12
