@@ -12,9 +12,9 @@ from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, load, norm, quaternion_product, store
 from onorbit.forces.context import ForceContext
 from onorbit.model.description import Animation
-from onorbit.physics.hooks import Component, Hook, expect_nothing
+from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.mujoco_calls import mj_factorM
-from onorbit.physics.scene import LOCATED, PLACE, STAGE, TICK, Scene
+from onorbit.physics.scene import LOCATED, PLACE, PLAN, STAGE, Scene, expect_event
 
 INERTIA = 1e9  # kg and kg·m², in the mass matrix only
 
@@ -33,9 +33,7 @@ class Playback(Component):
     spins: FloatRows  # in its own axes
 
     def hooks(self) -> Sequence[Hook]:
-        hooks = [Hook(PLACE, _follow), Hook(LOCATED, _make_heavy), Hook(STAGE, _accelerate)]
-        moves = self.cubics[:, :9].any() or self.spins.any()
-        return [*hooks, Hook(TICK, expect_nothing)] if moves else hooks  # automatic steps must not pass a key point
+        return [Hook(PLACE, _follow), Hook(LOCATED, _make_heavy), Hook(STAGE, _accelerate), Hook(PLAN, _expect_key)]
 
 
 def playbacks(context: ForceContext) -> Iterator[Playback]:
@@ -121,3 +119,10 @@ def _accelerate(scene: Scene, playback: Playback) -> None:
     piece, t, rate = _phase(scene, playback)
     acceleration = 6.0 * t * load(playback.cubics[piece], 0) + 2.0 * load(playback.cubics[piece], 3)
     accumulate(scene.dofs.force, playback.dof, INERTIA * rate * rate * acceleration)
+
+
+@Callback
+def _expect_key(scene: Scene, playback: Playback) -> None:
+    piece, t, rate = _phase(scene, playback)
+    if rate:
+        expect_event(scene, scene.time + (playback.times[piece + 1] - playback.times[piece] - t if rate > 0.0 else t))

@@ -11,8 +11,8 @@ from onorbit.base.block import Bytes, FloatRows, Floats, IntRows, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, dot, load, quaternion_product, store, times, turn
 from onorbit.devices.actuators.mounts import Carriers
-from onorbit.physics.hooks import Component, Hook
-from onorbit.physics.scene import AFTER_STEP, PLACE, TICK, Scene
+from onorbit.physics.hooks import Component, Hook, expect_nothing
+from onorbit.physics.scene import AFTER_STEP, PLACE, PLAN, TICK, Scene
 
 # What is held for each carrier: the principal axes in its link's frame, as a quaternion (w, x, y, z) and one by one.
 QUATERNION, AXES = 0, 4
@@ -48,7 +48,8 @@ class Propellant(Component):
     geom_short_cuts: Bytes
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _follow_axes), Hook(PLACE, _weigh), Hook(AFTER_STEP, _drain_dregs)]
+        hooks = [Hook(TICK, _follow_axes), Hook(PLACE, _weigh), Hook(AFTER_STEP, _drain_dregs)]
+        return [*hooks, Hook(PLAN, expect_nothing)]  # the rockets keep steps short while anything flows
 
 
 @Callback

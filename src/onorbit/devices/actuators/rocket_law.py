@@ -1,7 +1,8 @@
 """Rockets inside the step loop.
 
 Before each step, every valve's openings and its lag are integrated over that step in closed form. The mean thrust then
-acts through the step, so the impulse and the propellant are exact wherever a pulse's edges fall.
+acts through the step, so the impulse and the propellant are exact wherever a pulse's edges fall. Automatic
+steps are long only while every valve is shut.
 """
 
 import math
@@ -17,7 +18,7 @@ from onorbit.devices.actuators.propellant_law import Propellant
 from onorbit.devices.actuators.thruster_commands import ThrusterCommands, acting_setpoint, is_faulty
 from onorbit.model.actuators import Rocket
 from onorbit.physics.hooks import Hook, Load
-from onorbit.physics.scene import STAGE, TICK, Scene
+from onorbit.physics.scene import PLAN, STAGE, TICK, Scene, expect_event
 
 STANDARD_GRAVITY = 9.80665  # m/s², by definition
 
@@ -44,9 +45,10 @@ class Rockets(Load):
     carriers: Carriers
     ratings: FloatRows
     unit_wrenches: FloatRows  # of one newton, in the link's frame
+    next_tick: int = 0  # up to which the valves have been taken
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _plan_step), Hook(STAGE, _push)]
+        return [Hook(TICK, _plan_step), Hook(STAGE, _push), Hook(PLAN, _expect_firing)]
 
 
 def make_rockets(
@@ -88,6 +90,9 @@ def _plan_step(scene: Scene, rockets: Rockets) -> None:
     step, per_step, left = scene.step, 1.0 / scene.step, rockets.propellant.state
     flows = held[held.size - left.size :]
     clear(flows)
+    if scene.tick > rockets.next_tick:
+        _skip_idle_cycles(scene, rockets)
+    rockets.next_tick = scene.tick + 1
     for row in range(tanks.size):
         valve, command = held[VALVE_SIZE * row :], rockets.command_rows[row]
         setpoint, faulty = acting_setpoint(rockets.commands, command), is_faulty(rockets.commands, command)
@@ -110,6 +115,28 @@ def _plan_step(scene: Scene, rockets: Rockets) -> None:
             force, torque = force + thrust * load(unit, 0), torque + thrust * load(unit, 3)
         store(held, VALVE_SIZE * tanks.size + 6 * carrier, force)
         store(held, VALVE_SIZE * tanks.size + 6 * carrier + 3, torque)
+
+
+@inlined
+def _skip_idle_cycles(scene: Scene, rockets: Rockets) -> None:
+    """Those that began during a long step fired nothing, whatever the duty is now."""
+    for row in range(rockets.tanks.size):
+        period = rockets.ratings[row, PERIOD]
+        if period:
+            first = np.ceil((scene.tick - EDGE_TOLERANCE) * scene.step / period)
+            rockets.held[VALVE_SIZE * row + NEXT_CYCLE] = max(rockets.held[VALVE_SIZE * row + NEXT_CYCLE], first)
+
+
+@Callback
+def _expect_firing(scene: Scene, rockets: Rockets) -> None:
+    for row in range(rockets.tanks.size):
+        valve, rating = rockets.held[VALVE_SIZE * row :], rockets.ratings[row]
+        pulse = acting_setpoint(rockets.commands, rockets.command_rows[row]) * rating[PERIOD]
+        if valve[THRUST] or valve[OPEN_FOR] or valve[LEVEL] or valve[BURNT]:
+            expect_event(scene, scene.time)
+        elif pulse > 0.0 and pulse >= rating[SHORTEST_PULSE]:
+            # A tick early, so that no rounding can put the cycle's start among the idle ones.
+            expect_event(scene, valve[NEXT_CYCLE] * rating[PERIOD] - scene.step)
 
 
 @inlined

@@ -12,7 +12,7 @@ import numpy as np
 from onorbit.base.block import FloatRows
 from onorbit.base.kernel import Callback, inlined
 from onorbit.physics.hooks import Component, Hook
-from onorbit.physics.scene import TICK, Scene
+from onorbit.physics.scene import PLAN, TICK, Scene, expect_event
 
 SETPOINT, EXPIRY_TICK, IS_FAULTY, FAULT_SETPOINT = range(4)
 COMMAND_SIZE = 4
@@ -22,7 +22,7 @@ class ThrusterCommands(Component):
     planned_faults: FloatRows  # (tick, row, the setpoint that the thruster is then held at)
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _watch)]
+        return [Hook(TICK, _watch), Hook(PLAN, _expect_changes)]
 
 
 def idle_commands(count: int, planned_faults: FloatRows) -> ThrusterCommands:
@@ -49,3 +49,12 @@ def _watch(scene: Scene, commands: ThrusterCommands) -> None:
         if faults[fault, 0] == tick:
             at = COMMAND_SIZE * int(faults[fault, 1])
             held[at + IS_FAULTY], held[at + FAULT_SETPOINT] = 1.0, faults[fault, 2]
+
+
+@Callback
+def _expect_changes(scene: Scene, commands: ThrusterCommands) -> None:
+    for at in range(0, commands.held.size, COMMAND_SIZE):
+        expect_event(scene, commands.held[at + EXPIRY_TICK] * scene.step)
+    for fault in range(len(commands.planned_faults)):
+        if commands.planned_faults[fault, 0] > scene.tick:
+            expect_event(scene, commands.planned_faults[fault, 0] * scene.step)

@@ -107,6 +107,7 @@ class Thrusters(Device):
             elif duration:
                 at = rocket_law.VALVE_SIZE * row + rocket_law.OPEN_FOR
                 self._rockets.held[at] = max(self._rockets.held[at], duration)
+                self._context.engine.commanded()
 
     def fail(self, thruster: str, fault: Fault, setpoint: float | None = None) -> None:
         """Make a thruster deaf to commands: dead, or stuck at `setpoint`, which is full unless given."""

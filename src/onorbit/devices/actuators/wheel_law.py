@@ -19,12 +19,15 @@ from onorbit.model.actuators import Wheel
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.integrator import MAX_SUBSTEPS, MAX_TURN
-from onorbit.physics.scene import STAGE, TICK, Bodies, Scene, angular_velocity
+from onorbit.physics.long_steps import MAX_RATE
+from onorbit.physics.scene import PLAN, STAGE, TICK, Bodies, Scene, angular_velocity, expect_event
 from onorbit.physics.stiffness import ModeWatch
 
 MODE, COMMAND, TORQUE = range(3)  # held for each wheel; TORQUE is what acts through the step
 HELD_SIZE = 3
 BY_TORQUE, BY_SPEED = 0, 1
+
+SPARE_SPIN = 1.0  # rad/s that a link might gain during one long step, beyond doubling its spin
 
 
 class WheelLaw(Load):
@@ -40,7 +43,7 @@ class WheelLaw(Load):
     gains: Floats  # the torque that changes a wheel's speed by 1 rad/s in one step, and never by more
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _choose_torques), Hook(STAGE, _react)]
+        return [Hook(TICK, _choose_torques), Hook(STAGE, _react), Hook(PLAN, _expect_limits)]
 
 
 def make_wheels(wheels: Sequence[Mounted[Wheel]], engine: Engine) -> WheelLaw:
@@ -116,6 +119,24 @@ def _follow_nutation(scene: Scene, modes: ModeWatch, rate: float, dof: int) -> N
         scene.stiff_substeps = math.ceil(min(needed, MAX_SUBSTEPS))
         if scene.stiff_substeps > modes.most_substeps:
             modes.most_substeps, modes.fastest_rate, modes.fastest_dof = scene.stiff_substeps, rate, dof
+
+
+@Callback
+def _expect_limits(scene: Scene, wheels: WheelLaw) -> None:
+    """A torque holds through a long step only if it is the commanded one, and the speed limit is out of reach."""
+    carriers = wheels.carriers
+    for carrier in range(carriers.bodies.size):
+        stored, spin = Vec(0, 0, 0), norm(angular_velocity(scene.bodies, carriers.bodies[carrier]))
+        for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
+            row = carriers.members[member]
+            held, speed = wheels.held[HELD_SIZE * row :], abs(wheels.state[row]) * wheels.per_inertias[row]
+            room = wheels.max_speeds[row] - speed - 2.0 * spin - SPARE_SPIN
+            if held[MODE] == BY_SPEED or room <= 0.0:
+                expect_event(scene, scene.time)
+            elif held[TORQUE]:
+                expect_event(scene, scene.time + 0.5 * room * wheels.gains[row] * scene.step / abs(held[TORQUE]))
+            stored += wheels.state[row] * load(wheels.axes[row], 0)
+        expect_event(scene, scene.time + MAX_RATE / (norm(stored) * wheels.nutations[carrier]))
 
 
 @Callback
