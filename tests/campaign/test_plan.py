@@ -1,0 +1,140 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.spatial.transform import Rotation
+
+from onorbit import InputError
+from onorbit.campaign.mirror import changed
+from onorbit.campaign.plan import Plan
+from onorbit.campaign.sections import SweepSection
+from onorbit.scenario.document import Document
+from onorbit.scenario.validation import validate
+
+TURNED = Rotation.from_rotvec([0.5, 1, -1])
+NOMINAL = {
+    "x": 10.0,
+    "zero": 0.0,
+    "v": [0.0, 3.0, 4.0],
+    "q": TURNED.as_quat().tolist(),
+    "models": [{"name": "a", "position": [1.0, 2.0, 3.0], "links": {"l1": {"mass": 1.0}, "l2": {"mass": 100.0}}}],
+}
+
+
+def plan(**keys):
+    document = Document(Path("/study/sweep.yaml"), {"scenario": "s.yaml", "runs": 5} | keys)
+    return Plan(document, validate(SweepSection, document), NOMINAL)
+
+
+def draws(key, count=1500, **dispersion):
+    made = plan(vary={key: dispersion})
+    return np.array([made.inputs(run)[key] for run in range(count)])
+
+
+def assert_follows(values, cdf):
+    assert stats.kstest(values, cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("dispersion", "expected"),
+    [
+        ({"type": "normal", "sigma": 2}, stats.norm(10, 2)),
+        ({"type": "normal", "sigma": 2, "mean": -1, "truncate": 1.5}, stats.truncnorm(-1.5, 1.5, -1, 2)),
+        ({"type": "normal", "sigma": 0.05, "mode": "relative"}, stats.norm(10, 0.5)),
+        ({"type": "normal", "sigma": 1, "mean": 2, "mode": "offset"}, stats.norm(12, 1)),
+        ({"type": "uniform", "low": 1, "high": 4}, stats.uniform(1, 3)),
+        ({"type": "uniform", "within": 2}, stats.uniform(8, 4)),
+        ({"type": "uniform", "low": -0.1, "high": 0.3, "mode": "relative"}, stats.uniform(9, 4)),
+        ({"type": "triangular", "low": 1, "peak": 2, "high": 5}, stats.triang(0.25, 1, 4)),
+        ({"type": "log_uniform", "low": 0.01, "high": 50}, stats.loguniform(0.01, 50)),
+        ({"type": "log_normal", "sigma": 0.4}, stats.lognorm(0.4, scale=10)),
+    ],
+)
+def test_numbers_follow_scipys_distributions(dispersion, expected):
+    assert_follows(draws("x", **dispersion), expected.cdf)
+
+
+def test_components_are_independent():
+    values = draws("v", type="normal", sigma=[1, 2, 0.5])
+    assert_follows(((values - NOMINAL["v"]) / [1, 2, 0.5]).ravel(), stats.norm.cdf)
+    assert np.corrcoef(values.T) == pytest.approx(np.eye(3), abs=0.1)
+
+
+def test_choices_keep_their_weights_and_integers_their_ends():
+    picked = draws("x", type="choice", values=["a", "b", "c"], weights=[1, 0, 3]).tolist()
+    assert "b" not in picked
+    assert stats.binomtest(picked.count("a"), len(picked), 0.25).pvalue > 1e-3
+    assert set(draws("x", 100, type="integer", low=-1, high=2)) == {-1, 0, 1, 2}
+
+
+def test_directions_and_balls_are_filled_evenly():
+    sphere = draws("v", 600, type="direction")
+    assert np.linalg.norm(sphere, axis=1) == pytest.approx(5)
+    for axis in np.eye(3):
+        assert_follows(sphere @ axis, stats.uniform(-5, 10).cdf)
+    cone = draws("v", 600, type="direction", within=0.3, length=1)
+    assert_follows(cone @ [0, 0.6, 0.8], stats.uniform(math.cos(0.3), 1 - math.cos(0.3)).cdf)
+    ball = draws("v", 600, type="ball", radius=2)
+    assert_follows(np.linalg.norm(ball - NOMINAL["v"], axis=1), lambda radius: (radius / 2) ** 3)
+
+
+def test_orientations_are_spread_evenly_or_about_the_nominal():
+    anywhere = Rotation.from_quat(draws("q", 600, type="orientation"))
+    reference = Rotation.random(3000, np.random.default_rng(0))
+    assert stats.ks_2samp((TURNED * anywhere).magnitude(), reference.magnitude()).pvalue > 1e-3
+    near = TURNED.inv() * Rotation.from_quat(draws("q", 600, type="orientation", within=0.5))
+    assert_follows(near.magnitude(), lambda angle: (angle - np.sin(angle)) / (0.5 - math.sin(0.5)))
+    normal = TURNED.inv() * Rotation.from_quat(draws("q", 600, type="orientation", sigma=0.1))
+    assert_follows(normal.as_rotvec().ravel(), stats.norm(0, 0.1).cdf)
+
+
+def test_a_draw_depends_only_on_the_seed_the_run_and_the_key():
+    x = {"x": {"type": "normal", "sigma": 1}}
+    longer = plan(runs=50, vary={"v": {"type": "ball", "radius": 1}} | x)
+    assert plan(vary=x).inputs(3)["x"] == longer.inputs(3)["x"] != plan(seed=1, vary=x).inputs(3)["x"]
+    assert len({longer.job(run).changes[0].value for run in range(50)}) == 50
+
+
+def test_a_bare_grid_has_every_combination_and_keeps_the_seed():
+    made = plan(runs=None, grid={"x": ["a", "b"], "zero": {"low": 0.1, "high": 10, "count": 3, "log": True}})
+    found = [tuple(made.inputs(run).values()) for run in range(made.keys.count)]
+    assert found == [(x, y) for x in "ab" for y in (0.1, 1, 10)]
+    assert [change.key for change in made.job(0).changes] == ["x", "zero"]
+
+
+def test_patterns_and_components_reach_what_the_file_leaves_out():
+    vary = {
+        "models.*.links.*.mass": {"type": "uniform", "within": 0.1, "mode": "relative"},
+        "models.a.links.l1.mass": {"type": "choice", "values": [7]},
+        "models.a.position[1]": {"type": "choice", "values": [-5]},
+    }
+    scenario = Document(Path("/study/s.yaml"), {"models": [{"name": "a"}]})
+    model = changed(scenario, plan(vary=vary).job(0).changes).data["models"][0]
+    assert model["position"] == [1, -5, 3]
+    assert model["links"] == {"l1": {"mass": 7}, "l2": {"mass": pytest.approx(100, abs=10)}}
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"vary": {"x": {"type": "normall"}}}, "Did you mean 'normal'"),
+        ({"vary": {"x": {"type": "uniform", "low": 1}}}, "`low` and `high`"),
+        ({"vary": {"x": {"type": "uniform", "low": 2, "high": 1}}}, "out of order"),
+        ({"vary": {"y": {"type": "normal", "sigma": 1}}}, "vary.y: has no number in the scenario"),
+        ({"vary": {"zero": {"type": "normal", "sigma": 1, "mode": "relative"}}}, "is zero"),
+        ({"vary": {"v": {"type": "normal", "sigma": [1, 2]}}}, "lists of 2 and 3"),
+        ({"vary": {"x": {"type": "orientation", "within": 0.1}}}, "not a list of 4"),
+        ({"vary": {"q": {"type": "orientation", "within": 30}}}, "less than or equal to 3.14"),
+        ({"vary": {"models.a.links.l3.mass": {"type": "normal", "sigma": 1}}}, "Known: l1, l2"),
+        ({"vary": {"y.*": {"type": "normal", "sigma": 1}}}, "matches nothing"),
+        ({"grid": {"x": [1]}, "vary": {"x": {"type": "normal", "sigma": 1}}}, "swept twice"),
+        ({"grid": {key: {"low": 0, "high": 1, "count": 10**5} for key in "abc"}}, "over the limit of 100,000"),
+        ({"runs": None}, "runs: is missing"),
+        ({"metrics": [{"name": "m", "measure": "speed", "of": "a", "below": 1}]}, "has no bound"),
+    ],
+)
+def test_bad_sweeps_are_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        plan(**keys)
