@@ -81,6 +81,23 @@ def test_any_kind_of_base_will_do(root):
 
 
 @each_level
+def test_slides_and_mimic_joints_are_driven(level):
+    follows = limit() + '<mimic joint="lift" multiplier="-1"/>'
+    urdf = robot(
+        link("base", 30, (4, 4, 4)),
+        *(link(name, center=(0.2, 0, 0)) for name in ("post", "boom", "level", "hand")),
+        joint("slew", "base", "post", xyz=(0, 0, 0.3)),
+        joint("lift", "post", "boom", "revolute", axis=(0, 1, 0), inner=limit(-1, 1, 50, 1)),
+        joint("keep", "boom", "level", "revolute", (0.6, 0, 0), axis=(0, 1, 0), inner=follows),
+        joint("reach", "level", "hand", "prismatic", (0.3, 0, 0), axis=(1, 0, 0), inner=limit(-0.4, 0.4, 50, 1)),
+    )
+    sim = controlled(urdf, level=level, controlled="position", target={"position": [1, 0.15, 0.45]})
+    sim.advance(8)
+    assert sim.device("arm").joints == ("craft::slew", "craft::lift", "craft::reach")
+    np.testing.assert_allclose(hand(sim).position, [1, 0.15, 0.45], atol=1e-5)
+
+
+@each_level
 def test_a_free_axis_is_left_alone(level):
     start = Rotation.from_quat(hand(simulate(servicer())).orientation)
     goal = start * Rotation.from_rotvec([0.3, 0, 0]) * Rotation.from_rotvec([0, 0, 2.0])

@@ -16,7 +16,7 @@ models:
     joint_positions: {joint1: 0.35, joint2: 0.8, joint3: 0.9}
 
 control:
-  plain:
+  plain_arm:
     type: task_space
     model: plain
     level: acceleration
@@ -29,7 +29,7 @@ control:
         - {time: 25}
         - {time: 45, position: [-5.3349, 0.2412, 1.8228]}
 
-  reactionless:
+  reactionless_arm:
     type: task_space
     model: reactionless
     level: acceleration

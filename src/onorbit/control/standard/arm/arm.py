@@ -13,8 +13,9 @@ BY_VELOCITY, BY_ACCELERATION, BY_FORCE = range(3)
 IS_ACTIVE, LEAST_SINGULAR_VALUE, IS_LIMITED, BASE_TURN, FORCE, TORQUE, DEFLECTION, STAGE, REACTION_TURN = range(9)
 HEADER_SIZE = REACTION_TURN + 3
 IDLE, STARTING, RUNNING, STOPPING = range(4)
-# Then, for each joint: the rate commanded, the last acceleration, the posture, and its last column of the reaction.
-RATE, PUSH, POSTURE, LAST_REACTION = range(4)
+# Then, for each joint: the rate commanded, the last acceleration, the posture, and its last position and
+# column of the reaction.
+RATE, PUSH, POSTURE, LAST_POSITION, LAST_REACTION = range(5)
 JOINT_SIZE = LAST_REACTION + 3
 # Then six integrals of the error for each hand.
 
@@ -48,6 +49,7 @@ class Arm(Component):
     equations: Equations
     problem: Problem
     # Scratch, from here on.
+    positions: Floats
     rates: Floats
     jacobian: FloatRows
     generalized: FloatTables  # of the hand, and of the link that carries its target

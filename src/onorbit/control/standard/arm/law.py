@@ -37,6 +37,7 @@ def _control(scene: Scene, arm: ArmLaw) -> None:
         return
     span, problem = arm.period * scene.step, arm.problem
     for joint in range(arm.rates.size):
+        arm.positions[joint] = scene.dofs.position[arm.servos.position_indices[arm.servo_rows[joint]]]
         arm.rates[joint] = scene.dofs.velocity[arm.servos.dofs[arm.servo_rows[joint]]]
         if arm.level == a.BY_FORCE and arm.held[a.STAGE] != a.STOPPING:
             arm.held[slot(joint) + a.RATE] = arm.rates[joint]
@@ -54,22 +55,17 @@ def _control(scene: Scene, arm: ArmLaw) -> None:
     error = min(math.sqrt(square), MAX_ERROR)
     # A straight arm cannot tell which way to bend, so one that misses its target leans towards its first posture.
     retreat = RETREAT * arm.gains[a.BANDWIDTH] * error / MAX_ERROR
-    _state_joints(scene, arm, response, arm.gains[a.POSTURE_GAIN] + retreat)
+    _state_joints(arm, response, arm.gains[a.POSTURE_GAIN] + retreat)
     # Damping that grows with the error keeps an arm that cannot reach its target from shaking (Sugihara, 2011).
     threshold = math.sqrt(arm.gains[a.SINGULAR_THRESHOLD] ** 2 + ERROR_DAMPING * error)
     pinned = solve(problem, REACTION_THRESHOLD, threshold)
     if arm.level == a.BY_FORCE and len(problem.rows) + pinned < arm.rates.size:
         _share_by_inertia(arm)
     is_slowed = _keep_speeds(arm, response)
-    is_weakened = _keep_efforts(scene, arm)
-    _command(scene, arm, span)
+    is_weakened = _keep_efforts(arm)
+    _command(arm, span)
     arm.held[a.LEAST_SINGULAR_VALUE], arm.held[a.STAGE] = problem.least_singular_value, a.RUNNING
     arm.held[a.IS_LIMITED] = pinned > 0 or is_slowed or is_weakened
-
-
-@inlined
-def _position(scene: Scene, arm: Arm, joint: int) -> float:
-    return scene.dofs.position[arm.servos.position_indices[arm.servo_rows[joint]]]
 
 
 @routine
@@ -78,11 +74,11 @@ def _speed_towards(distance: float, braking: float) -> float:
 
 
 @routine
-def _state_joints(scene: Scene, arm: Arm, response: float, posture_gain: float) -> None:
+def _state_joints(arm: Arm, response: float, posture_gain: float) -> None:
     """Fill the bounds that the position limits give, and what the joints do with the freedom that is left."""
     problem = arm.problem
     for joint in range(arm.rates.size):
-        row, memory, position = arm.joints[joint], arm.held[slot(joint) :], _position(scene, arm, joint)
+        row, memory, position = arm.joints[joint], arm.held[slot(joint) :], arm.positions[joint]
         if arm.held[a.STAGE] == a.STARTING:
             memory[a.POSTURE] = position
         margin = min(LIMIT_MARGIN * row[a.UNIT], (row[a.UPPER] - row[a.LOWER]) / 4)
@@ -123,19 +119,19 @@ def _keep_speeds(arm: Arm, response: float) -> bool:
 
 
 @inlined
-def _steady_effort(scene: Scene, arm: Arm, joint: int) -> float:
+def _steady_effort(arm: Arm, joint: int) -> float:
     row = arm.joints[joint]
-    spring = row[a.STIFFNESS] * (_position(scene, arm, joint) - row[a.REST])
+    spring = row[a.STIFFNESS] * (arm.positions[joint] - row[a.REST])
     return arm.equations.joint_bias[joint] + row[a.DAMPING] * arm.rates[joint] + spring
 
 
 @routine
-def _keep_efforts(scene: Scene, arm: Arm) -> bool:
+def _keep_efforts(arm: Arm) -> bool:
     """Scale the accelerations together until every joint has the effort for its own."""
     x, excess = arm.problem.solution, 1.0
     for joint in range(x.size):
         inertial, limit = inner(arm.equations.joint_mass[joint], x), arm.servos.effort_limits[arm.servo_rows[joint]]
-        spare = EFFORT_SHARE * limit - math.copysign(1.0, inertial) * _steady_effort(scene, arm, joint)
+        spare = EFFORT_SHARE * limit - math.copysign(1.0, inertial) * _steady_effort(arm, joint)
         excess = max(excess, abs(inertial) / max(spare, BRAKING_SHARE * limit))
     for joint in range(x.size):
         x[joint] /= excess
@@ -143,12 +139,12 @@ def _keep_efforts(scene: Scene, arm: Arm) -> bool:
 
 
 @routine
-def _command(scene: Scene, arm: Arm, span: float) -> None:
+def _command(arm: Arm, span: float) -> None:
     pushes = arm.problem.solution
     for joint in range(pushes.size):
         memory, command = arm.held[slot(joint) :], arm.servos.held[servo.COMMAND_SIZE * arm.servo_rows[joint] :]
         change = span * pushes[joint]
-        effort = inner(arm.equations.joint_mass[joint], pushes) + _steady_effort(scene, arm, joint)
+        effort = inner(arm.equations.joint_mass[joint], pushes) + _steady_effort(arm, joint)
         effort += arm.joints[joint, a.DAMPING] * change / 2
         memory[a.PUSH], memory[a.RATE] = pushes[joint], memory[a.RATE] + change
         if arm.level == a.BY_FORCE:  # at the other levels, the servo's integral overcomes friction
@@ -163,7 +159,7 @@ def _command(scene: Scene, arm: Arm, span: float) -> None:
         if arm.level == a.BY_ACCELERATION and arm.held[a.STAGE] == a.STARTING:
             # The servo's integral took over the whole effort, of which this part is now fed forward.
             integral = servo.STATE_SIZE * arm.servo_rows[joint] + servo.INTEGRAL_EFFORT
-            arm.servos.state[integral] -= _steady_effort(scene, arm, joint)
+            arm.servos.state[integral] -= _steady_effort(arm, joint)
 
 
 @routine

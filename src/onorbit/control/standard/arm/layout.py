@@ -66,8 +66,10 @@ def lay_out(
     task_axes = [(hand, index) for hand, (_, axes) in enumerate(hands) for index in range(6) if AXES[index] in axes]
     still_axes = [index for index in range(3) if AXES[index] in keys.reactionless]
     equations = assembly.equations(rows)
+    held = np.zeros(a.HEADER_SIZE + a.JOINT_SIZE * count + 6 * len(hands))
+    held[a.LEAST_SINGULAR_VALUE] = np.inf  # until it first runs, so that no condition takes it for a singularity
     return ArmLaw(
-        held=np.zeros(a.HEADER_SIZE + a.JOINT_SIZE * count + 6 * len(hands)),
+        held=held,
         period=period,
         level=LEVELS[keys.level],
         counts_base=keys.jacobian == "generalized",
@@ -82,6 +84,7 @@ def lay_out(
         still_axes=np.array(still_axes, np.int64),
         equations=equations,
         problem=empty_problem(len(still_axes), len(still_axes) + len(task_axes), count),
+        positions=np.zeros(count),
         rates=np.zeros(count),
         jacobian=np.zeros((6, equations.bias.size)),
         generalized=np.zeros((2, 6, count)),

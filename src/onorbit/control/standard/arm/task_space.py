@@ -108,6 +108,6 @@ class TaskSpace(Controller):
                 integral = servo_law.STATE_SIZE * row + servo_law.INTEGRAL_EFFORT
                 servos.law.state[integral] = 0.0 if by_effort else effort
         if on:
-            law.held[:] = 0.0
+            law.held[a.IS_LIMITED :] = 0.0
         law.held[[a.IS_ACTIVE, a.STAGE]] = on, a.STARTING if on else a.STOPPING
         law.joint_memory[:, a.RATE] = servos.law.held.reshape(-1, servo_law.COMMAND_SIZE)[rows, servo_law.VELOCITY]

@@ -98,11 +98,14 @@ def state_base(arm: Arm, span: float) -> None:
         memory, column = arm.held[slot(joint) :], load(reaction[joint], 3)
         spin += arm.rates[joint] * column
         if arm.held[a.STAGE] == a.RUNNING:
-            bend += (arm.rates[joint] / span) * (column - load(memory, a.LAST_REACTION))
+            last = load(memory, a.LAST_REACTION)
+            bend += (arm.rates[joint] / span) * (column - last)
+            travel = arm.positions[joint] - memory[a.LAST_POSITION]
+            accumulate(arm.held, a.REACTION_TURN, (travel / 2) * (column + last))
+        memory[a.LAST_POSITION] = arm.positions[joint]
         store(memory, a.LAST_REACTION, column)
         size += dot(column, column) * arm.joints[joint, a.UNIT] ** 2
-    turn = load(arm.held, a.REACTION_TURN) + (span / 2) * spin
-    store(arm.held, a.REACTION_TURN, turn + (span / 2) * spin)
+    turn = load(arm.held, a.REACTION_TURN)
     arm.held[a.BASE_TURN] = norm(turn)
     if arm.level == a.BY_VELOCITY:
         store(arm.demand, 0, -k * turn - (span / 2) * bend)

@@ -102,7 +102,8 @@ class MarkerTracker(Controller):
     def _status(self) -> TrackerStatus:
         held, time = self._estimate.held, self._clock.time
         age = float(np.nan_to_num(time - held[ESTIMATE_TIME], nan=math.inf, posinf=math.inf))
-        return TrackerStatus(time, float(self.active), *held[MARKERS_SEEN : DISTANCE + 1].tolist(), age)
+        seen, residual, distance = held[[MARKERS_SEEN, RESIDUAL, DISTANCE]].tolist()
+        return TrackerStatus(time, float(self.active), seen, residual, distance, age)
 
     def _forget(self) -> None:
         held = self._estimate.held
