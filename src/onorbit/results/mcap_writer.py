@@ -1,11 +1,13 @@
 """Writes an indexed MCAP file a whole chunk at a time. The `mcap` library's writer takes one message at a time."""
 
+import os
 import struct
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import FileIO
+from typing import Any
 
 import numpy as np
 import zstandard
@@ -57,6 +59,20 @@ class McapWriter:
         for channel in channels:
             self._summary[Opcode.CHANNEL].add(channel)
         self._append(MAGIC + serialize([records.Header("ros2", LIBRARY), *schemas, *channels]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A checkpoint holds all but the file, which `continue_in` gives back."""
+        return {name: value for name, value in vars(self).items() if name not in ("_file", "_compressor")}
+
+    def continue_in(self, file: FileIO) -> None:
+        """Go on in a file that begins with what has been written so far, and drop the rest of it."""
+        self._file, self._compressor, self._allocated = file, zstandard.ZstdCompressor(level=1), self._end
+        file.truncate(self._end)
+
+    def sync(self) -> int:
+        """Wait until the content is on the disk, and return its length."""
+        os.fsync(self._file.fileno())
+        return self._end
 
     @property
     def message_count(self) -> int:

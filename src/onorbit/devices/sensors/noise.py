@@ -23,18 +23,26 @@ Real = TypeVar("Real", bound=np.floating[Any])
 class NoiseStream:
     def __init__(self, seed: int, name: str, step: float) -> None:
         self._seed, self._name, self._step = seed, name, step
+        self._salt = np.zeros(1, np.uint64)  # shared with its parts and channels
+
+    def reseed(self, salt: int) -> None:
+        """Give this stream, its parts and its channels other numbers. Zero gives the scenario's own."""
+        self._salt[0] = salt
 
     def part(self, name: str) -> "NoiseStream":
         """Return an independent stream, for another quantity of the same sensor."""
-        return NoiseStream(self._seed, f"{self._name}\n{name}", self._step)
+        part = NoiseStream(self._seed, f"{self._name}\n{name}", self._step)
+        part._salt = self._salt
+        return part
 
     def channels(self, noises: Sequence[Noise]) -> "NoisyChannels":
         """Return what adds each noise to one column of a batch."""
-        return NoisyChannels(noises, self._keys(len(noises)), self._step)
+        return NoisyChannels(noises, self._keys(len(noises)), self._salt, self._step)
 
     def generator(self, time: float) -> np.random.Generator:
         """Return the generator that belongs to a tick, for drawing many numbers at once."""
-        return np.random.Generator(np.random.SFC64([int(self._keys(1)[0, 0]), round(time / self._step)]))
+        key = int(self._keys(1)[0, 0] ^ self._salt[0])
+        return np.random.Generator(np.random.SFC64([key, round(time / self._step)]))
 
     def add_to_frame(self, noise: Noise, time: float, values: NDArray[Real]) -> None:
         """Add noise in place to an image or scan of float32 or float64. One bias is common to all its values."""
@@ -55,8 +63,10 @@ class NoiseStream:
 
 
 class NoisyChannels:
-    def __init__(self, noises: Sequence[Noise], keys: NDArray[np.uint64], step: float) -> None:
-        self._keys, self._step = keys, step
+    def __init__(
+        self, noises: Sequence[Noise], keys: NDArray[np.uint64], salt: NDArray[np.uint64], step: float
+    ) -> None:
+        self._keys, self._salt, self._step = keys, salt, step
         self._settings = np.array([[value for _, value in noise] for noise in noises])
         self._is_silent = not self._settings.any()
 
@@ -65,7 +75,7 @@ class NoisyChannels:
         if self._is_silent:
             return values
         readings = np.array(values, order="C")
-        _add_noise(self._settings, self._keys, self._step, np.array(time, float), readings)
+        _add_noise(self._settings, self._keys ^ self._salt, self._step, np.array(time, float), readings)
         return readings
 
 
