@@ -47,6 +47,7 @@ def _finish(axes: Axes, x_label: str, y_label: str, bounds: Sequence[float]) -> 
         if low - 10 * (high - low) <= bound <= high + 10 * (high - low):
             axes.axhline(bound, color=BAD, linewidth=1, linestyle="--")
     style_axes(axes, x_label, y_label)
+    axes.set_axisbelow(True)
     picture = io.BytesIO()
     assert isinstance(axes.figure, Figure)
     FigureCanvasSVG(axes.figure).print_svg(picture, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))

@@ -1,6 +1,5 @@
 """Hands runs to a Dask cluster, and yields each as it finishes."""
 
-import itertools
 import logging
 import os
 import queue
@@ -23,7 +22,7 @@ CONNECT_SECONDS = 10
 
 _LOOPBACK = "127.0.0.1"
 _POLL_SECONDS = 1.0
-_TRIES = 3  # of a run whose worker goes away, each with Dask's own retries
+_MAX_RETURNS = 20  # of one run, by workers that are going down
 
 
 @contextmanager
@@ -80,31 +79,49 @@ def finished_runs(
     tell: Callable[[str], None],
 ) -> Generator[tuple[int, Row], None, None]:
     """Only about two runs for each thread are handed over at a time, so a driver that dies leaves little behind."""
-    waiting, tries = deque(runs), Counter[int]()
+    waiting, suspects, returns = deque(runs), deque[int](), Counter[int]()
     running: dict[Future, int] = {}
-    done = queue.SimpleQueue[Future]()
-    keys, threads = (f"onorbit-{uuid.uuid4().hex}" for _ in itertools.count()), -1
+    done, threads = queue.SimpleQueue[Future](), -1
+
+    def submit(run: int) -> None:
+        future = client.submit(run_on_worker, name, job_of(run), key=f"onorbit-{uuid.uuid4().hex}")
+        future.add_done_callback(done.put)
+        running[future] = run
+
     try:
         client.register_plugin(outfit, name=name)
-        while waiting or running:
+        while waiting or running or suspects:
             before, threads = threads, sum(client.nthreads().values())
             if before and not threads:
                 tell("The scheduler has no workers. Waiting for some.")
             while waiting and len(running) < 2 * max(threads, 1):
-                run = waiting.popleft()
-                future = client.submit(run_on_worker, name, job_of(run), key=next(keys))
-                future.add_done_callback(done.put)
-                running[future] = run
+                submit(waiting.popleft())
+            # Dask blames every run that a lost worker held, so each of those is tried last, and alone.
+            if not running:
+                submit(suspects[0])
             try:
                 future = done.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 continue
-            run, row = running.pop(future), _row_of(future)
-            tries[run] += 1
-            if row is None and tries[run] < _TRIES:
+            run = running.pop(future)
+            if was_alone := run in suspects:
+                suspects.remove(run)
+            try:
+                row = future.result()
+            except KilledWorker:
+                if not was_alone:
+                    suspects.append(run)
+                    continue
+                row = failed_row("it brought down every worker that took it on")
+            finally:
+                future.release()
+            if row is not None:
+                yield run, row
+            elif returns[run] < _MAX_RETURNS:
+                returns[run] += 1
                 waiting.append(run)
             else:
-                yield run, row or failed_row("every worker that took it on was lost")
+                raise SimulationError("the workers no longer have the sweep's files. Resume the sweep.")
     except OnorbitError:
         raise
     except Exception as problem:  # whatever a scheduler or worker raised, or their silence
@@ -115,12 +132,3 @@ def finished_runs(
             with suppress(Exception):
                 client.cancel(list(running))
                 client.unregister_worker_plugin(name)
-
-
-def _row_of(future: Future) -> Row | None:
-    try:
-        return future.result()
-    except KilledWorker:
-        return None
-    finally:
-        future.release()

@@ -50,38 +50,34 @@ def names_in(table: pa.Table, prefix: str, suffix: str = "") -> list[str]:
 
 
 def unit_and_bounds(table: pa.Table, curve: str) -> tuple[str, tuple[float, ...]]:
-    """Bounds that the sweep varies are left out."""
     if f"history.{curve}" not in table.column_names:
         return "", ()
     metadata = table.schema.field(f"history.{curve}").metadata
-    bounds = tuple(json.loads(metadata[b"bounds"]))
-    return metadata[b"unit"].decode(), bounds if len(bounds) <= 2 else ()
+    return metadata[b"unit"].decode(), tuple(json.loads(metadata[b"bounds"]))
 
 
 def outcome_tables(plan: Plan, table: pa.Table) -> Iterator[Table]:
-    spread = ("Unit", "Least", "Median", "Greatest")
+    spread = ("Least", "Median", "Greatest")
     rows: list[Cells] = []
     for name in names_in(table, "requirement.", ".status"):
-        statuses, (unit, bounds) = (
-            table[f"requirement.{name}.status"].to_pylist(),
-            unit_and_bounds(table, f"requirement.{name}"),
-        )
+        statuses, curve = table[f"requirement.{name}.status"].to_pylist(), f"history.requirement.{name}"
+        demand = table.schema.field(curve).metadata[b"demand"].decode() if curve in table.column_names else ""
         passed, failed = statuses.count("passed"), statuses.count("failed")
         worst = _spread(numbers(table, f"requirement.{name}.worst"))
-        rows.append(
-            (name, passed, failed, len(table) - passed - failed, ", ".join(f"{one:g}" for one in bounds), unit, *worst)
-        )
-    yield Table("Requirements and their worst values", ("Name", "Passed", "Failed", "Untested", "Bound", *spread), rows)
+        rows.append((name, demand, passed, failed, len(table) - passed - failed, *worst))
+    yield Table(
+        "Requirements and their worst values", ("Name", "Demand", "Passed", "Failed", "Untested", *spread), rows
+    )
     rows = []
     for name in names_in(table, "phase.", ".duration"):
         lengths, late = (numbers(table, f"phase.{name}.{part}") for part in ("duration", "timed_out"))
-        rows.append((name, int(np.isfinite(lengths).sum()), int(np.nansum(late)), "s", *_spread(lengths)))
-    yield Table("Phases and their lengths", ("Name", "Reached", "Timed out", *spread), rows)
+        rows.append((name, int(np.isfinite(lengths).sum()), int(np.nansum(late)), *_spread(lengths)))
+    yield Table("Phases and their lengths in seconds", ("Name", "Reached", "Timed out", *spread), rows)
     rows = [
         (name, unit_and_bounds(table, f"metric.{name}")[0], *_spread(numbers(table, f"metric.{name}")))
         for name in names_in(table, "metric.")
     ]
-    yield Table("Metrics", ("Name", *spread), rows)
+    yield Table("Metrics", ("Name", "Unit", *spread), rows)
     yield Table("Why runs did not succeed", ("Runs", "Reason", "Which"), _reasons(table)[:MAX_ROWS])
     header = ("Key", "Value", "Runs", "Succeeded", *["95 % interval"] * (plan.keys.runs is not None))
     yield Table("Success by listed value", header, [row[: len(header)] for row in _by_value(plan, table)])
@@ -94,17 +90,12 @@ def _spread(values: Array) -> Cells:
 
 def _reasons(table: pa.Table) -> list[Cells]:
     """Reasons that differ only in their numbers count as one, worded as in the first run that has it."""
-    requirements, phases = names_in(table, "requirement.", ".status"), names_in(table, "phase.", ".timed_out")
     runs, wording = defaultdict[str, list[int]](list), dict[str, str]()
-    for row in table.select([name for name in table.column_names if not name.startswith("history.")]).to_pylist():
+    for row in table.select(["run", "status", "success", "reason"]).to_pylist():
         if row["status"] == "failed":
             found = {re.sub(r"(?<!\w)-?\d[\d.e+-]*", "#", row["reason"]): row["reason"]}
         else:
-            texts = [f"the phase {name} timed out" for name in phases if row[f"phase.{name}.timed_out"]]
-            for status in ("failed", "untested"):
-                unmet = [name for name in requirements if row[f"requirement.{name}.status"] == status]
-                texts += [f"requirement {status}: {name}" for name in unmet if status == "failed" or not texts]
-            found = {text: text for text in texts if not row["success"]}
+            found = {text: text for text in row["reason"].splitlines() if not row["success"]}
         for kind, text in found.items():
             runs[kind].append(row["run"])
             wording.setdefault(kind, text)

@@ -38,7 +38,7 @@ def uniforms(seed: int, run: int, key: str) -> Uniforms:
 
 class Plan:
     def __init__(self, document: Document, keys: SweepSection, nominal: dict[str, Any]) -> None:
-        self.document, self.keys = document, keys
+        self.document, self.keys, self.scenario_seed = document, keys, nominal.get("seed")
         self.grid: dict[str, list[Any]] = {}
         self.dispersions: dict[str, Dispersion] = {}
         self._found: dict[str, Found] = {}

@@ -7,6 +7,8 @@ import queue
 import sys
 import threading
 import warnings
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -44,9 +46,9 @@ class _Requests:
     def run(self, job: Job) -> Row:
         with self._mirror.entered():
             try:
-                trial = Trial(self._mirror.load(job.changes), job, _allow if job.timeout is None else lambda: None)
-                _allow(job.timeout or STALL_SECONDS)
-                row = trial.run()
+                # A timeout is set once. Without one, the watchdog is fed at each sign of progress.
+                limit: Callable[[], None] = _allow if job.timeout is None else cache(partial(_allow, job.timeout))
+                row = Trial(self._mirror.load(job.changes), job, limit).run()
             except BaseException as problem:  # even a controller's sys.exit() is only this run's failure
                 row = failed_row(str(problem) if isinstance(problem, OnorbitError) else f"it raised {problem!r}")
         return self._as_on_driver(row)

@@ -26,7 +26,9 @@ _GROUPS = ("requirement", "phase", "metric", "final")
 
 
 def build_table(plan: Plan, finished: Mapping[int, Row]) -> pa.Table:
-    rows = [finished[run] for run in sorted(finished)]
+    rows: list[Row] = [
+        row if "seed" in row else row | {"seed": _seed(plan, run)} for run, row in sorted(finished.items())
+    ]
     columns = {name: _array([row.get(name) for row in rows], kind) for name, kind in _FIRST.items()}
     inputs = [plan.inputs(row["run"]) for row in rows]
     for key in plan.inputs(0):
@@ -39,14 +41,25 @@ def build_table(plan: Plan, finished: Mapping[int, Row]) -> pa.Table:
     curves = [row.get(CURVES, {}) for row in rows]
     for name in dict.fromkeys(name for own in curves for name in own):
         labels = [own[name] for own in curves if name in own]
-        bounds = sorted({bound for label in labels for bound in label.get("bounds", ())})
+        is_steady = len({label.get("demand") for label in labels}) == 1  # the sweep may vary a bound
+        known = labels[0] if is_steady else {}
         values = [
             np.frombuffer(base64.b64decode(own[name]["values"]), "<f4") if name in own else None for own in curves
         ]
         columns[f"history.{name}"] = pa.array(values, pa.list_(pa.float32()))
-        metadata = {"unit": labels[0]["unit"], "bounds": json.dumps(bounds)}
+        metadata = {
+            "unit": labels[0]["unit"],
+            "bounds": json.dumps(known.get("bounds", [])),
+            "demand": known.get("demand", ""),
+        }
         fields.append(pa.field(f"history.{name}", pa.list_(pa.float32()), metadata=metadata))
     return pa.table(list(columns.values()), pa.schema(fields))
+
+
+def _seed(plan: Plan, run: int) -> int | None:
+    """Of a run that did not live to tell it."""
+    seed = {change.key: change.value for change in plan.job(run).changes}.get("seed", plan.scenario_seed)
+    return seed if type(seed) is int else None
 
 
 def _array(cells: list[Any], kind: pa.DataType | None = None) -> pa.Array:

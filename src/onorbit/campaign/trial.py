@@ -1,6 +1,5 @@
 """Takes one run to its end, with or without a recording, and makes its row."""
 
-import itertools
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -64,8 +63,12 @@ class Trial:
 
     def _drive(self, advance: Callable[[int], None]) -> "Ending":
         sim, total = self._sim, round(self._duration / self._sim.step)
-        for start, end in itertools.pairwise(sorted({total * look // LOOKS for look in range(LOOKS + 1)})):
-            advance(end - start)
+        done = min(1, total)
+        advance(done)  # by itself, since it may compile, which no timeout should count
+        self._on_progress()
+        for end in sorted({total * look // LOOKS for look in range(1, LOOKS + 1)} - {0}):
+            advance(end - done)
+            done = end
             self._watch.look()
             self._on_progress()
             if sim.stop_reason is not None:
@@ -74,7 +77,10 @@ class Trial:
 
     def _row(self, status: str, reason: str, wall_time: float) -> Row:
         sim, has_failed = self._sim, status == "failed"
-        row = failed_row(reason) if has_failed else {"status": status, "success": sim.mission.passed, "reason": reason}
+        row = failed_row(reason)
+        if not has_failed:
+            reasons = dict.fromkeys(filter(None, (reason, *_shortfalls(sim))))
+            row = {"status": status, "success": sim.mission.passed, "reason": "\n".join(reasons)}
         row |= {"seed": sim.scenario.seed, "end_time": sim.time, "wall_time": wall_time}
         row["warnings"] = "\n".join(str(note) for note in sim.notes if note.is_warning)
         with suppress(SimulationError):  # a failed run may have no state left to read
@@ -82,6 +88,16 @@ class Trial:
         if not has_failed:
             row |= self._watch.metrics() | _final_cells(sim)
         return row | self._watch.curves(row)
+
+
+def _shortfalls(sim: Simulation) -> list[str]:
+    """What was left untested is named only where nothing else explains it."""
+    if sim.mission.passed:
+        return []
+    verdicts, count = sim.mission.verdicts, len(sim.scenario.keys.requirements)
+    found = [f"the phase {one.name} timed out" for one in verdicts[count:]]
+    found += [f"requirement failed: {one.name}" for one in verdicts[:count] if one.status == "failed"]
+    return found or [f"requirement untested: {one.name}" for one in verdicts if one.status == "untested"]
 
 
 def _mission_cells(sim: Simulation, is_cut_short: bool) -> Row:

@@ -64,7 +64,11 @@ class Watch:
         self._labels: dict[str, dict[str, Any]] = {"time": {"unit": "s"}}
         for keys, condition in self._requirements:
             bounds = [bound for bound in (condition.above, condition.below) if math.isfinite(bound)]
-            self._labels[f"requirement.{keys.name}"] = {"unit": condition.measure.unit, "bounds": bounds}
+            self._labels[f"requirement.{keys.name}"] = {
+                "unit": condition.measure.unit,
+                "bounds": bounds,
+                "demand": str(condition),
+            }
         self._labels |= {f"metric.{metric.name}": {"unit": metric.measure.unit} for metric in self._metrics}
         for model in self._models:
             self._labels |= {f"{model.name}.position.{axis}": {"unit": "m"} for axis in "xyz"}
