@@ -1,6 +1,7 @@
 """Reads a scenario's models, and works out where each starts in the world frame."""
 
 import math
+import random
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,7 +17,7 @@ from onorbit.model.files import read_description
 from onorbit.physics.placement import JointValues, Placement
 from onorbit.scenario.link_sections import with_link_changes
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.schema import ModelSection
+from onorbit.scenario.schema import ModelSection, RandomSpinSection
 
 UNIT_TOLERANCE = 2e-3  # a quaternion typed with three digits is this near to length 1
 _AT_REST = (0.0, 0.0, 0.0)
@@ -91,7 +92,7 @@ def _place(
     if given != model.pose and keys.position is None and keys.orientation is None:
         notes.add("ignored", f"the pose of '{name}' in its file: `position` and `orientation` place it", model.where)
     pose = Pose(keys.position or given.position, _orientation(scenario, keys, at, notes) or given.orientation)
-    velocity, spin = keys.velocity or _AT_REST, keys.angular_velocity or _AT_REST
+    velocity, spin = keys.velocity or _AT_REST, _spin(keys, name, scenario.seed)
     if (any(velocity) or any(spin)) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
         where = scenario.where(*at, "velocity" if any(velocity) else "angular_velocity")
         raise InputError(f"'{name}' does not fly free, so it cannot be set moving", where, "Set `root: free`.")
@@ -106,6 +107,17 @@ def _place(
     positions = located("joint_positions", keys.joint_positions)
     velocities = located("joint_velocities", keys.joint_velocities)
     return Placement(name, model, pose, root, keys.mount, velocity, spin, positions, velocities, scenario.where(*at))
+
+
+def _spin(keys: ModelSection, name: str, seed: int) -> Vector:
+    """A random axis is even over the sphere, and depends only on the seed and the model's name."""
+    given = keys.angular_velocity
+    if not isinstance(given, RandomSpinSection):
+        return given or _AT_REST
+    draw = random.Random(f"{seed}\n{name}\nangular_velocity".encode(errors="replace")).random  # the same in any Python
+    height, bearing = 2 * draw() - 1, math.tau * draw()
+    across = math.sqrt(1 - height**2)
+    return as_vector(np.multiply(given.random_axis, (across * math.cos(bearing), across * math.sin(bearing), height)))
 
 
 def _is_tied(model: Model) -> bool:

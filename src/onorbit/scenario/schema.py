@@ -31,6 +31,10 @@ class WorldSection(Section):
     args: dict[str, Any] = Field(default_factory=dict)
 
 
+class RandomSpinSection(Section):
+    random_axis: Annotated[float, Field(ge=0, le=MAX_COMPONENT)]  # rad/s, about an axis that the seed draws
+
+
 class ModelSection(SensorKeys, ActuatorKeys, GripperKeys, LinkKeys):
     """With no `file`, it adjusts the world's model of that name."""
 
@@ -41,7 +45,7 @@ class ModelSection(SensorKeys, ActuatorKeys, GripperKeys, LinkKeys):
     position: Triple | None = None
     orientation: tuple[float, float, float, float] | None = None
     velocity: Triple | None = None
-    angular_velocity: Triple | None = None
+    angular_velocity: Triple | RandomSpinSection | None = None
     root: Literal["free", "fixed", "lvlh"] | None = None
     mount: str | None = None
     decompose: bool | tuple[str, ...] = False

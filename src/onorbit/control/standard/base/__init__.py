@@ -1,0 +1,1 @@
+"""Controllers of a spacecraft's base: they fly it with thrusters and wheels."""

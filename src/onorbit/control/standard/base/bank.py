@@ -1,0 +1,72 @@
+"""What a control law sees of thrusters or wheels. Wrenches are in the base's axes, about the stack's centre."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from onorbit.base.block import Floats
+from onorbit.base.kernel import inlined, routine
+from onorbit.base.vec import Vec
+from onorbit.control.standard.base.stack import Stack
+from onorbit.physics.hooks import Component, Hook
+
+FORCE, TORQUE = 0, 3
+# `held` begins with the most that it can give along each of the six axes, and then against each.
+AGAINST, REACH_SIZE = 6, 12
+
+
+class Bank(Component):
+    """`survey` and `drive` are the addresses of callbacks, or 0 where the craft has no such actuators."""
+
+    stack: Stack
+    survey: int = 0  # brings it up to date with the stack
+    drive: int = 0  # commands `wrench`, and leaves there what it will give of it
+    wrench: Floats
+    falls_short: bool = False
+
+    def hooks(self) -> Sequence[Hook]:
+        return ()
+
+
+def no_bank(stack: Stack) -> Bank:
+    return Bank(held=np.zeros(REACH_SIZE), stack=stack, wrench=np.zeros(6))
+
+
+@inlined
+def part(vector: Vec, axis: int) -> float:
+    return vector.x if axis == 0 else vector.y if axis == 1 else vector.z
+
+
+@inlined
+def unit(axis: int) -> Vec:
+    return Vec(1.0 if axis == 0 else 0.0, 1.0 if axis == 1 else 0.0, 1.0 if axis == 2 else 0.0)
+
+
+@routine
+def least_reach(bank: Bank, row: int) -> float:
+    """Along or against an axis, whichever is less and is not zero. Infinite for an axis that it cannot act on."""
+    along, against = bank.held[row], bank.held[AGAINST + row]
+    return min(along if along > 0.0 else math.inf, against if against > 0.0 else math.inf)
+
+
+@routine
+def reachable(bank: Bank, half: int, vector: Vec) -> Vec:
+    """Drop the parts along the axes that it cannot act on."""
+    kept = Vec(0, 0, 0)
+    for axis in range(3):
+        if least_reach(bank, half + axis) < math.inf:
+            kept += part(vector, axis) * unit(axis)
+    return kept
+
+
+@routine
+def share_in_reach(bank: Bank, half: int, vector: Vec) -> float:
+    """Return the factor, up to 1, that brings a force or torque within reach along each axis."""
+    share = 1.0
+    for axis in range(3):
+        wanted = part(vector, axis)
+        reach = bank.held[half + axis + (AGAINST if wanted < 0.0 else 0)]
+        if 0.0 < reach < abs(wanted):
+            share = min(share, reach / abs(wanted))
+    return share

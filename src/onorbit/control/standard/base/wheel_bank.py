@@ -1,0 +1,86 @@
+"""Shares a torque among reaction wheels inside the step loop, by least squares in units of each wheel's limit."""
+
+import math
+
+from onorbit.base.block import FloatRows, Floats
+from onorbit.base.kernel import Callback, clear, routine
+from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, times
+from onorbit.control.standard.base.bank import AGAINST, TORQUE, Bank, unit
+from onorbit.control.standard.base.stack import divide, in_base
+from onorbit.devices.actuators.wheel_law import BY_TORQUE, COMMAND, HELD_SIZE, MODE, WheelLaw, spin_in_link, wheel_speed
+from onorbit.physics.scene import Scene
+
+FULL = 0.999  # of a wheel's top speed
+RIDGE = 1e-6  # lets wheels that do not span space give what they can
+WEAK = 0.01  # of a torque: wheels that give less of it cannot act on that axis
+SHORT = 1e-3  # of a torque
+
+
+class WheelBank(Bank):
+    """A survey leaves the momentum that the wheels store in `wrench`, as its torque."""
+
+    law: WheelLaw
+    first: int  # of the law's rows
+    # Scratch, from here on.
+    axes: FloatRows
+    strengths: Floats  # the torque limits, or 0 for a wheel that is left out
+    torques: Floats  # on the wheels
+    gram: Floats
+
+
+@Callback
+def survey_wheels(scene: Scene, bank: WheelBank) -> None:
+    law, stored = bank.law, Vec(0, 0, 0)
+    for wheel in range(bank.torques.size):
+        row = bank.first + wheel
+        axis = in_base(scene, bank.stack, times(scene.bodies.rotation[law.bodies[row]], load(law.axes[row], 0)))
+        store(bank.axes[wheel], 0, axis)
+        bank.strengths[wheel], stored = law.max_torques[row], stored + law.state[row] * axis
+    store(bank.wrench, TORQUE, stored)
+    for index in range(3):
+        given, effort = _share(bank, unit(index))
+        along = dot(given, unit(index))
+        bank.held[TORQUE + index] = bank.held[AGAINST + TORQUE + index] = along / effort if along > WEAK else 0.0
+
+
+@routine
+def _share(bank: WheelBank, torque: Vec) -> tuple[Vec, float]:
+    """Fill the wheels' torques. Return what they give the base, and the greatest as a part of its limit."""
+    gram, size = bank.gram, 0.0
+    clear(gram)
+    for wheel in range(bank.torques.size):
+        column = bank.strengths[wheel] * load(bank.axes[wheel], 0)
+        size += dot(column, column)
+        for index in range(3):
+            accumulate(gram, 3 * index, dot(column, unit(index)) * column)
+    for index in range(3):
+        gram[4 * index] += RIDGE * size if size > 0.0 else 1.0
+    weights, given, effort = divide(gram, torque), Vec(0, 0, 0), 0.0
+    for wheel in range(bank.torques.size):
+        axis, strength = load(bank.axes[wheel], 0), bank.strengths[wheel]
+        level = strength * dot(axis, weights)
+        bank.torques[wheel], given, effort = -level * strength, given + level * strength * axis, max(effort, abs(level))
+    return given, effort
+
+
+@Callback
+def drive_wheels(scene: Scene, bank: WheelBank) -> None:
+    """A wheel that is asked to pass its top speed is left out, and the others take its part."""
+    law, wanted = bank.law, load(bank.wrench, TORQUE)
+    given, effort = _share(bank, wanted)
+    for _ in range(bank.torques.size):
+        is_settled = True
+        for wheel in range(bank.torques.size):
+            row, torque = bank.first + wheel, bank.torques[wheel]
+            speed = wheel_speed(law, row, spin_in_link(scene.bodies, law.bodies[row]))
+            if torque and math.copysign(1.0, torque) * speed >= FULL * law.max_speeds[row]:
+                bank.strengths[wheel], is_settled = 0.0, False
+        if is_settled:
+            break
+        given, effort = _share(bank, wanted)
+    share = 1.0 / max(effort, 1.0)
+    for wheel in range(bank.torques.size):
+        command = law.held[HELD_SIZE * (bank.first + wheel) :]
+        command[MODE], command[COMMAND] = BY_TORQUE, share * bank.torques[wheel]
+    store(bank.wrench, TORQUE, share * given)
+    bank.falls_short = norm(share * given - wanted) > SHORT * norm(wanted)
