@@ -43,7 +43,7 @@ def test_a_node_flies_the_ets7_manoeuvre_and_the_base_reacts_as_in_the_built_in_
     assert len(recording["/joint2_position_controller/command"].time) == 1000
     base = recording["/gazebo/model_states"]["pose.orientation"][:, -1]
     assert np.array_equal(base, same)
-    # A trajectory feeds its speed forward and these commands cannot, so compare where the arm is at rest: out, and back.
+    # A trajectory feeds its speed forward and these commands cannot, so compare with the arm at rest: out, and back.
     turn = angle_between(smooth[0], smooth[640])
     assert turn > 1e-3
     for index in (640, 1000):
@@ -66,6 +66,14 @@ def test_an_operator_and_the_command_line_tools(lab, roscore, craft):
     assert f"{EFFORT}: dropped a malformed message" in output
     assert "Traceback" not in output
     assert onorbit.read_recording(lab.folder / "run")["/craft/trajectory_controller/command"]["points.positions"] == 0.3
+
+
+def test_a_node_that_floods_and_then_freezes_does_not_stall_the_run(lab, roscore, craft):
+    simulator = lab.simulator("rospy", craft, "--paused", "--duration=20", "--real-time-factor=10")
+    nuisance = lab.ros1_node("ros1_nuisance")
+    assert "Completed at 20 s" in simulator.finish()
+    nuisance.popen.kill()
+    assert len(onorbit.read_recording(lab.folder / "run")[EFFORT].time)
 
 
 def test_rosbag_and_rostopic_read_the_bag(has_ros1, lab, craft):

@@ -1,6 +1,5 @@
 """Each ROS 2 transport against rclpy nodes on Fast DDS, in other processes."""
 
-import signal
 import zlib
 
 import numpy as np
@@ -44,6 +43,7 @@ def test_a_node_in_lockstep_flies_the_same_bits_as_a_controller_in_the_process(l
     assert live[THRUST].time == pytest.approx(frames[:-1])
     rendered = dict(zip(expected[IMAGE].time, expected[IMAGE]["data"], strict=True))
     assert seen["images"]
+    assert set(seen["widths"]) == {320}
     for time, image in seen["images"].items():
         assert image == [240, 320, zlib.crc32(rendered[float(time)].tobytes())]
 
@@ -72,8 +72,8 @@ def test_an_operator_steps_commands_and_resets(lab, craft, library):
 
 @each_library
 def test_a_node_that_floods_and_then_freezes_does_not_stall_the_run(lab, craft, library):
-    simulator = lab.simulator(library, craft, "--paused", "--duration=20", "--real-time-factor=5")
+    simulator = lab.simulator(library, craft, "--paused", "--duration=20", "--real-time-factor=10")
     nuisance = lab.ros2_node("ros2_nuisance")
     assert "Completed at 20 s" in simulator.finish()
-    nuisance.popen.send_signal(signal.SIGKILL)
+    nuisance.popen.kill()
     assert len(onorbit.read_recording(lab.folder / "run")[EFFORT].time)

@@ -198,6 +198,8 @@ def test_commands_of_several_sizes_are_read_back_padded(peers, fly):
         yield from peers.call("/onorbit/step")
         peers.say(TRAJECTORY, joint_names=["k", "j"], points=[{"positions": [1, 2]}, {"positions": [3]}])
         peers.say(TRAJECTORY)
+        for label, numbers in (("a", [1, 2]), ("b", [3, 4])):  # of one size, with different texts
+            peers.say(THRUST, layout={"dim": [{"label": label}]}, data=numbers)
         peers.say("/onorbit/resume")
 
     peers.script = script()
@@ -208,6 +210,8 @@ def test_commands_of_several_sizes_are_read_back_padded(peers, fly):
     assert commands["joint_names"].tolist() == [["j", ""], ["k", "j"], ["", ""]]
     expected = [[[0.1, nan], [nan, nan]], [[1, 2], [3, nan]], [[nan, nan], [nan, nan]]]
     np.testing.assert_array_equal(commands["points.positions"], expected)
+    assert recording[THRUST]["layout.dim.label"].tolist() == [["a"], ["b"]]
+    assert recording[THRUST]["data"].tolist() == [[1, 2], [3, 4]]
     assert not len(recording[EFFORT].time)
 
 
@@ -244,6 +248,9 @@ def test_with_no_duration_it_runs_until_ctrl_c_also_while_paused(peers, fly, cra
 def test_types_that_ros_lacks_are_named(peers, fly):
     peers.missing_types.add("gazebo_msgs/msg/LinkStates")
     assert "not on the wire: /gazebo/link_states. Install" in notes(fly(0.01)[0])
+    peers.missing_types.add("trajectory_msgs/msg/JointTrajectory")
+    with pytest.raises(onorbit.InputError, match="lockstep needs"):
+        fly(0.01, lockstep=TRAJECTORY)
 
 
 @pytest.mark.parametrize("factor", [0.001, 1, 250])

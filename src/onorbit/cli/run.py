@@ -73,6 +73,7 @@ def run_scenario(
         else:
             from onorbit.live.run import run_live
 
+            typer.echo(_about_live(live), err=True)
             results = run_live(make, out, duration, progress=progress, check=False, **live)
     for result in results:
         _summarize(result, made[0].summary_lines() if result is results[-1] else [])
@@ -99,6 +100,15 @@ def _live_options(ros2: bool, ros1: bool, options: dict[str, Any]) -> dict[str, 
     if given:
         raise InputError(f"--{next(iter(given)).replace('_', '-')} is for a live run", mend="Add --ros2 or --ros1.")
     return None
+
+
+def _about_live(options: dict[str, Any]) -> str:
+    from onorbit.live.connect import choose_library
+
+    reach = "open to other hosts" if options.get("network") else "on this host only"
+    waits = " Time stands still until a node answers." if "lockstep" in options else ""
+    paused = " It starts paused, until /onorbit/resume." if options.get("paused") else ""
+    return f"Live through {choose_library(options['transport'])}, {reach}.{paused}{waits}"
 
 
 def scenario_path(given: str) -> Path:

@@ -13,7 +13,7 @@ from onorbit.live.pace import Pace
 from onorbit.live.settings import Plan
 from onorbit.live.transport import Message
 from onorbit.live.troubles import Troubles
-from onorbit.live.wire import Wire
+from onorbit.live.wire import TYPES_MEND, Wire
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
 from onorbit.results.run import Ending, why_end
@@ -22,7 +22,6 @@ from onorbit.simulation import Simulation
 
 _LOOK_SECONDS = 0.05  # of wall time between looks at who is connected, and at Ctrl-C
 _MAX_FRAMES = 100  # that are published in one burst when the run is behind
-_TYPES_MEND = "Install the type's package, build it from `onorbit messages`, or use --transport cyclonedds."
 
 Start = tuple[Simulation, Plan]
 
@@ -33,8 +32,7 @@ class Episode:
         self._wire, self._controls, self._first_time = wire, controls, sim.time
         self._troubles = Troubles(sim)
         for row in plan.inputs.values():
-            if not wire.subscriber(row.name, row.type) and row.name in plan.lockstep:
-                raise InputError(f"lockstep needs {row.name}, and {row.type} is not installed", mend=_TYPES_MEND)
+            wire.subscriber(row.name, row.type)
         self._outlets = Outlets(sim, wire, plan.topics, plan.frame)
         self._inlets = Inlets(sim, wire.store, plan.inputs, recorder, self._troubles)
         self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._inlets.apply, self._troubles)
@@ -43,7 +41,7 @@ class Episode:
         if left_out := wire.left_out():
             names, types = zip(*left_out, strict=True)
             cause = f"this ROS 2 lacks {', '.join(sorted(set(types)))}, or has other fields in it"
-            self._troubles.warn(f"{cause}, so these are not on the wire: {', '.join(names)}. {_TYPES_MEND}")
+            self._troubles.warn(f"{cause}, so these are not on the wire: {', '.join(names)}. {TYPES_MEND}")
 
     def run(self, stepper: Stepper, interrupts: Interrupts, start_anew: Callable[[], Start]) -> Ending:
         self._controls.end_reset(True, "Reset.")

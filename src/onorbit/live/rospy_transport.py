@@ -17,7 +17,7 @@ from rosbags.serde import SerdeError
 from rosbags.typesys.store import Typestore
 from std_srvs import srv
 
-from onorbit.base.errors import InputError, Location
+from onorbit.base.errors import InputError, Location, SimulationError
 from onorbit.live.transport import BATCH, LINGER_SECONDS, NODE_NAME, TRIGGER, Message, Request, environment
 from onorbit.ros.ros1 import Ros1Types, ros1_name
 
@@ -90,8 +90,7 @@ class RospyTransport:
             if taken:
                 self._arrived.notify_all()
         if rospy.is_shutdown():
-            mend = "Give each run a ROS_NAMESPACE of its own."
-            raise InputError("ROS has shut this node down, as it does when another takes its name", mend=mend)
+            raise SimulationError("ROS shut the node down, as `rosnode kill` or a second run on the same master does")
         return [*(Message(topic, self._as_cdr(data, type_name)) for (topic, type_name), data in taken), *requests]
 
     def close(self) -> None:

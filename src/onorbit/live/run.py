@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 
+from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.live.connect import choose_library, connect
 from onorbit.live.controls import Controls
 from onorbit.live.episode import Episode, Start
 from onorbit.live.settings import DEFAULT_TIMEOUT, Settings, make_plan
-from onorbit.live.wire import Wire
+from onorbit.live.wire import TYPES_MEND, Wire
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
 from onorbit.results.run import Ending, RunResult, check_duration, conclude, raise_if_cut_short, record
@@ -54,6 +55,13 @@ def run_live(
     def run_episode(start: Start, folder: str | os.PathLike[str] | None) -> Start | None:
         (sim, plan), episodes = start, list[Episode]()
         seconds = _duration(sim, duration)
+        for row in (plan.inputs[name] for name in plan.lockstep):
+            if not wire.subscriber(row.name, row.type):
+                raise InputError(f"lockstep needs {row.name}, and this ROS 2 lacks {row.type}", mend=TYPES_MEND)
+        waits = f", in lockstep with {', '.join(plan.lockstep)}" if plan.lockstep else ""
+        sim._notes.add(
+            "info", f"the run was live through {library}{waits}; its scenario alone does not repeat commands"
+        )
 
         def drive(recorder: Recorder) -> Ending:
             episodes.append(Episode(start, wire, controls, recorder))

@@ -6,6 +6,8 @@ from rosbags.typesys.store import Typestore
 
 from onorbit.live.transport import QUEUE_DEPTH, Publisher, Subscriber, Transport
 
+TYPES_MEND = "Install the type's package, build it from `onorbit messages`, or use --transport cyclonedds."
+
 
 class Wire:
     def __init__(self, transport: Transport, store: Typestore) -> None:

@@ -3,6 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -13,6 +14,7 @@ from rosbags.typesys.store import Typestore
 
 from onorbit.base.notes import OnorbitWarning
 from onorbit.results.mcap_format import Messages
+from onorbit.ros.layout import Layout
 
 COMMAND = "command"  # the `quantity` of their topics
 MAX_PADDED_VALUES = 50_000_000  # in one field of one topic
@@ -30,6 +32,8 @@ def command_batches(commands: Iterable[tuple[int, int, bytes]]) -> Iterator[Mess
 
 def padded_fields(store: Typestore, topic: str, type_name: str, batches: Sequence[Messages]) -> dict[str, NDArray[Any]]:
     """Return every field, named as `Layout` names them. A list is filled up to the longest with NaN or empty texts."""
+    with suppress(ValueError):
+        return _uniform_fields(store, type_name, np.concatenate([batch.data for batch in batches]))
     found: _Found = defaultdict(list)
     rows = [row for batch in batches for row in batch.data]
     for number, row in enumerate(rows):
@@ -54,6 +58,15 @@ def command_columns(fields: Mapping[str, NDArray[Any]], as_text: Callable[[str],
     return columns
 
 
+def _uniform_fields(store: Typestore, type_name: str, messages: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:
+    """Read all at once, or raise ValueError unless they differ only in their numbers and have no list of lists."""
+    layout = Layout(store, type_name, messages[0].tobytes())
+    fields = layout.read(messages)
+    if any(each.ndim > 2 for each in fields.values()) or (layout.write(len(messages), fields) != messages).any():
+        raise ValueError
+    return fields | {path: np.array([text], object).repeat(len(messages), 0) for path, text in layout.texts.items()}
+
+
 def _visit(store: Typestore, field: Any, value: Any, path: str, place: tuple[int, ...], found: _Found) -> None:
     kind, detail = field
     if kind == Nodetype.NAME:
@@ -62,7 +75,7 @@ def _visit(store: Typestore, field: Any, value: Any, path: str, place: tuple[int
     elif isinstance(value, list):
         for index, item in enumerate(value):
             _visit(store, detail[0], item, path, (*place, index), found)
-    else:
+    elif not isinstance(value, np.ndarray) or len(value):
         found[path].append((place, value))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from time import perf_counter
 
 from onorbit.results.recorder import Recorder
+from onorbit.ros.topic import LAST_STAMP
 from onorbit.simulation import Simulation
 
 # Both in wall time. Slices are short so that a flush is still in time when steps suddenly slow, as at a contact.
@@ -15,11 +16,13 @@ Progress = Callable[[float, float], None]  # is given the simulated seconds done
 
 
 class Stepper:
-    """With no duration it never ends, and `progress` is given a total of infinity."""
+    """With no duration it goes on as long as ROS time can, and `progress` is given a total of infinity."""
 
     def __init__(self, sim: Simulation, recorder: Recorder, duration: float | None, progress: Progress | None) -> None:
         self._sim, self._recorder, self._progress = sim, recorder, progress
-        self._total = math.inf if duration is None else round(duration / sim.step)  # in steps, as are the next three
+        self._is_endless = duration is None
+        # In steps, as are the next three.
+        self._total = int((LAST_STAMP - sim.time) / sim.step) if duration is None else round(duration / sim.step)
         self._chunk = max(1, int(_CHUNK_BYTES / max(recorder.bytes_per_second * sim.step, 1)))
         self._done, self._slice = 0, 1
         self._flush()
@@ -43,5 +46,5 @@ class Stepper:
     def _flush(self) -> None:
         self._recorder.flush()
         if self._progress:
-            self._progress(self._done * self._sim.step, self._total * self._sim.step)
+            self._progress(self._done * self._sim.step, math.inf if self._is_endless else self._total * self._sim.step)
         self._due, self._chunk_end = perf_counter() + _FLUSH_SECONDS, min(self._total, self._done + self._chunk)

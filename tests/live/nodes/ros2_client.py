@@ -29,6 +29,15 @@ class Client:
         self.until(made.get_subscription_count)
         return made
 
+    def insist(self, publisher, message, condition):
+        """Cyclone drops what Fast DDS sends in the first moments of a match, so send until it has had its effect."""
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, "sent in vain"
+            publisher.publish(message)
+            again = time.monotonic() + 1
+            self.until(lambda again=again: condition() or time.monotonic() > again)
+
     def listen(self, kind, topic, qos=1000):
         heard = []
         self.node.create_subscription(kind, topic, heard.append, qos)

@@ -21,9 +21,10 @@ def answer(state):
     last[0] = state
 
 
+time.sleep(1)  # for both ends to finish matching
 client.node.create_subscription(JointState, "/joint_states", answer, 1000)
 client.until(lambda: times)
-resume.publish(Empty())
+client.insist(resume, Empty(), lambda: len(times) > 1)
 client.until(lambda: len(times) == wanted or (len(times) > 1 and time.perf_counter() > times[-1] + 5))
 gaps = [after - before for before, after in pairwise(times[1:])]
 report(heard=len(times), median=statistics.median(gaps), span=sum(gaps), last_stamp=seconds(last[0].header.stamp))

@@ -14,8 +14,8 @@ efforts, resume = (
 )
 images, states = client.listen(Image, "/eye/image_raw"), client.listen(JointState, "/joint_states")
 client.until(lambda: images and states)
-resume.publish(Empty())
-client.until(lambda: states[-1].header.stamp.nanosec)
+efforts.publish(Float64MultiArray(data=[0.0]))
+client.insist(resume, Empty(), lambda: len(states) > 1)
 for _ in range(20_000):
     efforts.publish(Float64MultiArray(data=[0.001]))
 report()

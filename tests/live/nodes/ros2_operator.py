@@ -3,8 +3,9 @@
 import struct
 import sys
 
+from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
-from ros2_client import LATCHED, Client, report, seconds
+from ros2_client import LATCHED, PATIENCE, Client, report, seconds
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Empty, Float64MultiArray, String, UInt32
 from std_srvs import srv
@@ -24,6 +25,8 @@ def wait_for(time):
 
 
 step = client.publisher(UInt32, "/onorbit/step")
+step.publish(UInt32(data=0))  # which does nothing, and once it is acknowledged no message is lost
+assert step.wait_for_all_acked(Duration(seconds=PATIENCE))
 step.publish(UInt32(data=7))
 wait_for(0.07)
 
@@ -38,16 +41,16 @@ while not states[-1].effort[0]:
     wait_for(round(now + 0.01, 9))
 found["effort"] = states[-1].effort[0]
 
-client.publisher(Empty, "/onorbit/reset").publish(Empty())
-wait_for(0.0)
+client.insist(client.publisher(Empty, "/onorbit/reset"), Empty(), lambda: seconds(states[-1].header.stamp) == 0)
 found["effort_after_reset"] = states[-1].effort[0]
 
 if sys.argv[1] == "services":
+    client.call(srv.Trigger, "/onorbit/pause")
     for name in ("step", "reset"):
         reply = client.call(srv.Trigger, f"/onorbit/{name}")
         found["replies"].append([reply.success, reply.message])
     client.call(srv.Empty, "/gazebo/unpause_physics")
 else:
-    client.publisher(Empty, "/onorbit/resume").publish(Empty())
+    client.insist(client.publisher(Empty, "/onorbit/resume"), Empty(), lambda: not paused[-1].data)
 client.until(lambda: not paused[-1].data and seconds(states[-1].header.stamp) > 0.1)
 report(**found)
