@@ -26,7 +26,7 @@ from onorbit.scenario.assembly import assemble
 from onorbit.scenario.mission_setup import set_up_mission
 from onorbit.scenario.profile_setup import set_up_profiles
 from onorbit.scenario.scenario import Scenario, read_scenario
-from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_with, restore
+from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_file, restore
 
 Named = TypeVar("Named")
 
@@ -49,7 +49,7 @@ def load(
 
 def load_snapshot(path: str | PathLike[str]) -> "Simulation":
     """Return the simulation that `Snapshot.save` wrote. The file holds code: trust it as you would a program."""
-    return load_with(Path(path))[0]
+    return load_file(Path(path).expanduser(), wants_extra=False)[0]
 
 
 class Simulation:
@@ -128,7 +128,7 @@ class Simulation:
         return Snapshot(self, self._clock)
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Go back or forth to one of this simulation's snapshots, in place: its links, joints and devices stay valid."""
+        """Go to one of this simulation's snapshots, in place: its links, joints and devices stay valid."""
         restore(self, snapshot)
 
     def reset(self) -> None:

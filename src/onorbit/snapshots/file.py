@@ -1,4 +1,4 @@
-"""A snapshot's file: a line that names the format, a line of JSON, the compressed objects, and a SHA-256 of all that."""
+"""A snapshot's file: a line that names the format, a line of JSON, the compressed objects, and their SHA-256."""
 
 import functools
 import hashlib

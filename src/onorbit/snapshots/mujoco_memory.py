@@ -1,6 +1,8 @@
 """The memory behind MuJoCo's model and data, of which many arrays are views."""
 
+import copy
 import ctypes
+import pickle
 from typing import Any
 
 import mujoco
@@ -44,6 +46,39 @@ class MujocoMemory:
             if start <= address < start + length:
                 return owner, region, address - start
         return None
+
+
+def reduce_model(model: mujoco.MjModel) -> tuple[Any, ...]:
+    """Return a recipe for pickle."""
+    return _new_model, (pickle.dumps(_loadable(model)), model.body_bvhnum.tolist())
+
+
+def reduce_data(data: mujoco.MjData) -> tuple[Any, ...]:
+    """MuJoCo pickles a data together with a model of its own, so it is copied over on the way out and on the way in."""
+    return _new_data, (data.model, pickle.dumps(_data_for(_loadable(data.model), data)))
+
+
+def _loadable(model: mujoco.MjModel) -> mujoco.MjModel:
+    """MuJoCo would refuse to load a body whose bounding boxes are switched off, as a tank's link's are, but counted."""
+    twin = copy.copy(model)
+    twin.body_bvhnum[twin.body_bvhadr < 0] = 0
+    return twin
+
+
+def _new_model(pickled: bytes, box_counts: list[int]) -> mujoco.MjModel:
+    model = pickle.loads(pickled)
+    model.body_bvhnum[:] = box_counts
+    return model
+
+
+def _new_data(model: mujoco.MjModel, pickled: bytes) -> mujoco.MjData:
+    return _data_for(model, pickle.loads(pickled))
+
+
+def _data_for(model: mujoco.MjModel, source: mujoco.MjData) -> mujoco.MjData:
+    data = mujoco.MjData(model)
+    mujoco.mj_copyData(data, model, source)
+    return data
 
 
 def _word_at(address: int) -> int:

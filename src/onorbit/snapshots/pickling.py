@@ -20,7 +20,7 @@ from onorbit.base.errors import InputError
 from onorbit.base.kernel import Callback
 from onorbit.snapshots import addresses, code, kinds
 from onorbit.snapshots.arrays import Array, reduce_array
-from onorbit.snapshots.mujoco_memory import MujocoMemory
+from onorbit.snapshots.mujoco_memory import MujocoMemory, reduce_data, reduce_model
 from onorbit.snapshots.walk import LEAVE_OUT
 
 _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
@@ -83,8 +83,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             self.paths.add(thing)
         if kind in (mujoco.MjModel, mujoco.MjData) or kinds.owns_handles(kind):
             self.owners.append(thing)
+        if kind is mujoco.MjModel:
+            return reduce_model(thing)
         if kind is mujoco.MjData:
-            return _new_data, (thing.model, pickle.dumps(thing))
+            return reduce_data(thing)
         return NotImplemented
 
 
@@ -112,10 +114,3 @@ def _new_block(kind: type[Block], memory: Array) -> Block:
     block = kind.__new__(kind)
     block.address, block._words, block._floats = memory.ctypes.data, memory.data, memory.view(np.float64).data
     return block
-
-
-def _new_data(model: mujoco.MjModel, pickled: bytes) -> mujoco.MjData:
-    """MuJoCo's own unpickled data would belong to a model of its own."""
-    data = mujoco.MjData(model)
-    mujoco.mj_copyData(data, model, pickle.loads(pickled))
-    return data

@@ -1,12 +1,14 @@
 """A moment of a simulation, to go back to, copy or save."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from onorbit.base.errors import InputError, Location
 from onorbit.physics.clock import Clock
 from onorbit.physics.tap import Tap
+from onorbit.snapshots.contents import Contents
 from onorbit.snapshots.file import read_file, write_file
 from onorbit.snapshots.kinds import Opaque
 from onorbit.snapshots.walk import Walk
@@ -29,7 +31,7 @@ class Snapshot(Opaque):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file from which `onorbit.load_snapshot` makes the simulation as it was, in any process."""
-        save_with(self, None, Path(path))
+        _save(_Saved(self._simulation, self._clock, self._contents, None), self._contents, Path(path).expanduser())
 
 
 class Start(Opaque):
@@ -58,8 +60,9 @@ def restore(simulation: Any, snapshot: Snapshot) -> None:
         raise InputError("the snapshot is of another simulation", mend=mend)
     clock = snapshot._clock
     _refuse_while_advancing(clock, "restore or reset")
-    watchers = list(clock._watchers)
+    watchers, revision = list(clock._watchers), clock.engine.revision
     snapshot._contents.put_back()
+    clock.engine.revision = revision + 1  # something made since the snapshot may remember an earlier one
     for watcher in watchers:
         if watcher not in clock._watchers:
             watcher.is_open = False
@@ -71,38 +74,51 @@ def copy_of(simulation: Any, clock: Clock) -> Any:
     _refuse_while_advancing(clock, "take a snapshot or a copy of")
     content, _ = dumps((simulation, clock), Walk(simulation).contents.mujoco_owners)
     twin, twin_clock = loads(content)
-    _close_stray_taps(twin, twin_clock, None)
+    _close_stray_taps(twin, twin_clock)
     return twin
 
 
-def save_with(snapshot: Snapshot, extra: object, path: Path) -> None:
-    """`extra` is saved as it is now, and may hold the simulation's objects."""
-    from onorbit.snapshots.pickling import dumps
-
-    # The objects are pickled as they are now, and are given the snapshot's contents once they have been read.
-    content, paths = dumps((snapshot, extra), snapshot._contents.mujoco_owners)
-    write_file(path, content, paths - {snapshot._simulation.scenario.path})
+def save_present(simulation: Any, clock: Clock, path: Path, extra: object, others: Sequence[Any]) -> None:
+    """Save the simulation as it is, with an `extra` that may hold its objects and those of the `others`."""
+    _save(_Saved(simulation, clock, None, extra), Walk((simulation, others)).contents, path)
 
 
-def load_with(path: Path) -> tuple[Any, Any]:
-    """Return the simulation, and the `extra` that was saved with it."""
+def load_file(path: Path, wants_extra: bool) -> tuple[Any, Any]:
+    """Return the simulation, and any `extra` that was saved with it."""
     from onorbit.snapshots.pickling import loads
 
     content = read_file(path)
     try:
-        snapshot, extra = loads(content)
+        saved: _Saved = loads(content)
     except (ImportError, AttributeError) as problem:
         mend = "Make the modules of its controllers importable, as they were when it was saved."
         raise InputError(f"needs code that is not here: {problem}", Location(path), mend) from problem
-    snapshot._contents.put_back()
-    _close_stray_taps(snapshot._simulation, snapshot._clock, extra)
-    return snapshot._simulation, extra
+    if saved.contents:
+        saved.contents.put_back()
+    if wants_extra:
+        return saved.simulation, saved.extra
+    _close_stray_taps(saved.simulation, saved.clock)
+    return saved.simulation, None
 
 
-def _close_stray_taps(simulation: Any, clock: Clock, extra: object) -> None:
+class _Saved(NamedTuple):
+    simulation: Any
+    clock: Clock
+    contents: Contents | None  # of an earlier moment, to be put into the objects once they have been read
+    extra: object
+
+
+def _save(saved: _Saved, contents: Contents, path: Path) -> None:
+    from onorbit.snapshots.pickling import dumps
+
+    content, paths = dumps(saved, contents.mujoco_owners)
+    write_file(path, content, paths - {saved.simulation.scenario.path})
+
+
+def _close_stray_taps(simulation: Any, clock: Clock) -> None:
     """Nobody could drain the twin of a tap that only the original's user holds."""
     if clock._watchers:
-        walk = Walk((simulation, extra), avoiding=[clock._watchers])
+        walk = Walk(simulation, avoiding=[clock._watchers])
         for watcher in clock._watchers:
             if isinstance(watcher, Tap) and not walk.has_reached(watcher):
                 watcher.close(sample_now=False)

@@ -22,10 +22,9 @@ from onorbit.snapshots.mujoco_memory import MujocoMemory, region_bytes
 LEAVE_OUT = "Let the controller that holds it leave it out in `__getstate__`, or keep it in an imported module."
 
 # These cannot change, but what they hold can.
-_HOLDERS = (
-    *(tuple, frozenset, types.MappingProxyType, types.MethodType, functools.partial, property, staticmethod),
-    *(classmethod, type({}.keys()), type({}.values()), type({}.items())),
-)
+_METHODS = (property, staticmethod, classmethod)
+_VIEWS = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_HOLDERS = (tuple, frozenset, types.MethodType, functools.partial, *_METHODS, *_VIEWS)
 _IS_IMMUTABLE_TYPE, _IS_HEAP_TYPE = 1 << 8, 1 << 9  # CPython's type flags
 
 Rule = Callable[[Any], Iterable[Any]]  # records an object, and returns those that it holds
@@ -79,7 +78,7 @@ class Walk:
         for base, rule in rules:
             if issubclass(kind, base):
                 has_attributes = base is not type and not kind.__flags__ & _IS_IMMUTABLE_TYPE and kind.__dictoffset__
-                return (lambda thing: [*rule(thing), vars(thing)]) if has_attributes else rule
+                return functools.partial(_with_attributes, rule) if has_attributes else rule
         if _is_plain_python(kind):
             return self._self_described if _has_getstate(kind) else self._instance
         return self._self_described if _has_getstate(kind) and hasattr(kind, "__setstate__") else self._native
@@ -167,7 +166,7 @@ class Walk:
         if kind.__flags__ & _IS_IMMUTABLE_TYPE or code.is_importable(kind):
             return ()
         members = vars(kind).items()
-        methods = [value for _, value in members if isinstance(value, (types.FunctionType, *_HOLDERS[3:8]))]
+        methods = [value for _, value in members if isinstance(value, (types.FunctionType, *_METHODS))]
         variables = {
             name: value
             for name, value in members
@@ -186,6 +185,10 @@ class Walk:
                 break
             holder = outer
         return f"the {type(thing).__name__} in {getattr(holder, '__qualname__', type(holder).__qualname__)}"
+
+
+def _with_attributes(rule: Rule, thing: Any) -> Iterable[Any]:
+    return [*rule(thing), vars(thing)]
 
 
 def _is_plain_python(kind: type) -> bool:
