@@ -19,13 +19,14 @@ from onorbit.physics.placement import Placement
 from onorbit.physics.scene import Bodies, Scene, expect_event
 from onorbit.rays.exposure import Exposure, expose, rough_area
 from onorbit.rays.geometry import POSE_SIZE, Part, enclose, place
-from onorbit.rays.staleness import AREA, GROUP_SIZE, LAST_SWEPT, SWEPT, Groups, is_stale, track
+from onorbit.rays.staleness import AREA, GROUP_SIZE, LAST_SWEPT, STRANGERS, SWEPT, TOLERANCE, Groups, is_stale, track
 from onorbit.rays.surface import morton_codes, surface_of
 
 RAYS_PER_MODEL = 48**2  # over its outline, were all of it in doubt
 RAYS_PER_PART = 10**2  # at least, so that a small link's own load is right too
 MAX_RAYS_PER_MODEL = 2048**2
 DEEP_SHADE = 1 / 8  # a model with less of its area lit is treated as if this much were
+FLEETING_STEPS = 100  # another model's shade is fleeting if it calls for a cast within so many
 
 SWEPT_PER_STEP = 0.07  # of a model's struck area, in one automatic step
 STEP_GROWTH = 5.0  # from one automatic step to the next, since a model may be speeding up
@@ -138,7 +139,11 @@ def recast(scene: Scene, stream: Stream) -> None:
         if is_stale(groups, model, source, memory) or stream.recast_every_step:
             if not is_crowded:
                 enclose(geometry)
-            memory[AREA], memory[SWEPT] = _cast(stream, bodies, model, source), 0.0
+            is_fleeting = (
+                memory[STRANGERS] > 0.0 and 0.0 < TOLERANCE * memory[AREA] < FLEETING_STEPS * memory[LAST_SWEPT]
+            )
+            area = _cast(stream, bodies, model, source, is_fleeting and not stream.recast_every_step)
+            memory[AREA], memory[SWEPT] = area, 0.0
 
 
 @Callback
@@ -160,8 +165,12 @@ def _forget(stream: Stream, model: int) -> None:
 
 
 @routine
-def _cast(stream: Stream, bodies: Bodies, model: int, source: Vec) -> float:
-    """Find the responses of a model's bodies. Return the area that its errors are to be measured against."""
+def _cast(stream: Stream, bodies: Bodies, model: int, source: Vec, is_fleeting: bool) -> float:
+    """Find the responses of a model's bodies. Return the area that its errors are to be measured against.
+
+    In fleeting shade that is its whole area: the errors of many casts average out, and finer ones would cost most
+    of each step.
+    """
     exposure, first, stop = stream.groups.exposure, stream.groups.first_part[model], stream.groups.first_part[model + 1]
     geometry, whole = exposure.geometry, 1e-300
     for part in range(first, stop):
@@ -182,6 +191,8 @@ def _cast(stream: Stream, bodies: Bodies, model: int, source: Vec) -> float:
                 row, exposure.moments, geometry.pose_in_body[part], center, transposed_times(rotation, source)
             )
             finish(row, rotation, transposed_times(rotation, source))
+        if is_fleeting:
+            return whole
         # Where most is shaded, few rays fell on what counts: cast once more, closer.
         if not 0.0 < lit < scale / 3 or stream.ray_area[model]:
             break

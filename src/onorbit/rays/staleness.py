@@ -73,12 +73,14 @@ def is_stale(groups: Groups, group: int, source: Vec, memory: Floats) -> bool:
     # A small link counts for little area, but its own load is reported too.
     swept = max(swept, furthest * math.sqrt(memory[AREA]))
 
-    strangers = 0.0
+    strangers, by_strangers, fastest = 0.0, 0.0, 0.0
     for index in range(find_ahead(geometry, centre, extent, source, found) if groups.anchor.size > 1 else 0):
         part = found[index]
         if not first <= part < stop:
-            swept += 2.0 * min(geometry.radius[part], extent) * _movement(groups, part, anchor, source, swing, swung)[0]
-            strangers += math.sqrt(part + 2.0)
+            moved = _movement(groups, part, anchor, source, swing, swung)[0]
+            by_strangers += 2.0 * min(geometry.radius[part], extent) * moved
+            strangers, fastest = strangers + math.sqrt(part + 2.0), max(fastest, moved)
+    swept += min(by_strangers, 2.0 * extent * fastest)  # shadows that lie on each other move as one
     store(memory, SOURCE, source)
     memory[SWEPT] += swept if strangers == memory[STRANGERS] else math.inf
     memory[STRANGERS], memory[LAST_SWEPT] = strangers, swept
