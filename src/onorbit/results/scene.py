@@ -1,0 +1,167 @@
+"""All of a simulation that a picture of it needs and that does not change with time."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
+
+from onorbit.base.pose import Pose, Vector
+from onorbit.devices.actuators.thrusters import Thrusters
+from onorbit.model.description import Collision, Link, Visual
+from onorbit.model.shapes import Mesh, Plane
+from onorbit.simulation import Simulation
+
+
+class _Facts(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class LinkFacts(_Facts):
+    name: str
+    model: NonNegativeInt
+    mass: float
+    center: Vector
+    inertia: tuple[Vector, Vector, Vector]  # about `center`, in the link's axes
+
+
+class ModelFacts(_Facts):
+    name: str
+    root: NonNegativeInt  # among the links
+    marks_lvlh: bool
+
+
+class JointFacts(_Facts):
+    """One coordinate."""
+
+    name: str
+    unit: str
+    lower: float | None
+    upper: float | None
+
+
+class ThrusterFacts(_Facts):
+    name: str
+    link: NonNegativeInt
+    pose: Pose  # in the link's frame; it pushes along x
+    top_thrust: float
+    setpoints: tuple[float, float]
+
+
+class SceneFacts(_Facts):
+    epoch: datetime
+    is_free_space: bool
+    medium: Literal["vacuum", "air", "water"]
+    up: Vector  # in world, where there is no Earth below
+    air_spin: float | None  # rad/s; None with no drag
+    models: tuple[ModelFacts, ...]
+    links: tuple[LinkFacts, ...]
+    joints: tuple[JointFacts, ...]
+    thrusters: tuple[ThrusterFacts, ...]
+
+    @model_validator(mode="after")
+    def _check_indices(self) -> Self:
+        links = [*(model.root for model in self.models), *(thruster.link for thruster in self.thrusters)]
+        if any(link >= len(self.links) for link in links) or any(k.model >= len(self.models) for k in self.links):
+            raise ValueError("an index is out of range")
+        return self
+
+    @property
+    def has_earth(self) -> bool:
+        return self.medium == "vacuum" and not self.is_free_space
+
+
+@dataclass(frozen=True)
+class LinkShapes:
+    seen: tuple[Visual, ...] = ()
+    solid: tuple[Visual, ...] = ()  # what touches. A mesh has no faces, and stands for its convex hull
+    struck: tuple[Visual, ...] = ()  # by the air
+
+
+@dataclass(frozen=True)
+class RunScene:
+    facts: SceneFacts
+    shapes: tuple[LinkShapes, ...]  # of each link
+
+    def __post_init__(self) -> None:
+        if len(self.shapes) != len(self.facts.links):
+            raise ValueError("each link has its shapes")
+
+
+def thruster_devices(sim: Simulation) -> list[Thrusters]:
+    return [device for device in sim.devices.values() if isinstance(device, Thrusters)]
+
+
+def scene_of(sim: Simulation) -> RunScene:
+    mechanism, environment, orbit = sim._parts.mechanism, sim._parts.environment, sim._parts.timetable.orbit
+    bodies, rows = list(mechanism.links.values()), {name: row for row, name in enumerate(mechanism.links)}
+    models = [
+        ModelFacts(name=each.name, root=rows[each.root_link], marks_lvlh=each.description.marks_lvlh)
+        for each in mechanism.placements
+    ]
+    facts = SceneFacts(
+        epoch=orbit.epoch,
+        is_free_space=orbit.is_free_space,
+        medium=environment.medium.name,
+        up=environment.medium.up,
+        air_spin=environment.atmosphere_angular_velocity if "drag" in sim.names.wrench_sources else None,
+        models=tuple(models),
+        links=tuple(_link_facts(body.link, body.model) for body in bodies),
+        joints=tuple(
+            JointFacts(name=each.name, unit=each.unit, lower=_finite(each.axis.lower), upper=_finite(each.axis.upper))
+            for each in mechanism.coordinates
+        ),
+        thrusters=tuple(_thrusters(sim)),
+    )
+    with_visuals = {body.model for body in bodies if body.link.visuals}
+
+    def shapes(link: Link, model: int) -> LinkShapes:
+        visible = tuple(each for each in link.visuals if each.material is None or each.material.color[3] > 0)
+        visuals, collisions = _bare(link.visuals), _bare(link.collisions)
+        struck = (visuals or collisions) if environment.ray_geometry == "visual" else (collisions or visuals)
+        return LinkShapes(
+            seen=visible if model in with_visuals else collisions,
+            solid=tuple(piece for collision in link.collisions for piece in _convex_pieces(collision)),
+            struck=() if facts.air_spin is None else tuple(k for k in struck if not isinstance(k.shape, Plane)),
+        )
+
+    return RunScene(
+        facts, tuple(LinkShapes() if models[b.model].marks_lvlh else shapes(b.link, b.model) for b in bodies)
+    )
+
+
+def _link_facts(link: Link, model: int) -> LinkFacts:
+    mass, center, inertia = link.inertial.mass, link.inertial.center, link.inertial.inertia
+    return LinkFacts(name=link.name, model=model, mass=mass, center=center, inertia=inertia.tolist())
+
+
+def _thrusters(sim: Simulation) -> Iterator[ThrusterFacts]:
+    for device in thruster_devices(sim):
+        for mounted, thrusts, setpoints in zip(
+            device._mounted, device.thrust_limits, device.setpoint_limits, strict=True
+        ):
+            yield ThrusterFacts(
+                name=device.name.removesuffix("thrusters") + mounted.part.name,
+                link=int(sim._parts.mechanism.body_links[mounted.body]),
+                pose=mounted.part.pose,
+                top_thrust=np.abs(thrusts).max(),
+                setpoints=setpoints.tolist(),
+            )
+
+
+def _bare(items: Iterable[Visual | Collision]) -> tuple[Visual, ...]:
+    return tuple(Visual(item.shape, item.pose) for item in items)
+
+
+def _convex_pieces(collision: Collision) -> tuple[Visual, ...]:
+    if not isinstance(collision.shape, Mesh):
+        return _bare([collision])
+    clouds = collision.pieces or (collision.shape.vertices,)
+    return tuple(Visual(Mesh(cloud, np.empty((0, 3), np.int32)), collision.pose) for cloud in clouds)
+
+
+def _finite(limit: float) -> float | None:
+    return limit if math.isfinite(limit) else None

@@ -1,0 +1,148 @@
+"""A run as a video, a GIF or one picture, with no display."""
+
+import math
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.notes import Notes, OnorbitWarning
+from onorbit.base.pose import Pose
+from onorbit.model.description import Material, Visual
+from onorbit.rays.stage import Actor
+from onorbit.results.run_folder import replacing
+from onorbit.viewer import plumes
+from onorbit.viewer.encoders import encoder_for
+from onorbit.viewer.painter import Painter, pinhole_rays
+from onorbit.viewer.recorded import read_run
+from onorbit.viewer.timeline import Array, Moment, Timeline, pose_of, rotated
+from onorbit.viewer.viewpoint import (
+    AXES,
+    AZIMUTH,
+    ELEVATION,
+    Axes,
+    Viewpoint,
+    framing,
+    link_named,
+    outlines,
+    subject_points,
+    usual_subject,
+)
+
+FRAME_RATE = 20  # Hz; a GIF counts in hundredths of a second
+USUAL_SECONDS = 12  # a longer run is sped up to this
+MAX_SIDE, MAX_FRAMES = 4096, 72_000
+_HALF_WIDTH = math.tan(math.radians(30))
+_PLUME_LEVELS = (-1.0, -0.5, 0.3, 0.6, 1.0)  # a stage's shapes cannot grow, so each of these is an actor
+_REVERSED = Pose(orientation=(0.0, 0.0, 1.0, 0.0))
+
+
+@dataclass(frozen=True)
+class Shot:
+    size: tuple[int, int] | None = None  # pixels; None suits the format
+    start: float | None = None  # s, simulated; also the time of a still
+    end: float | None = None
+    speed: float | None = None  # times real time
+    axes: Axes = "lvlh"
+    follow: str | None = None
+    azimuth: float = AZIMUTH
+    elevation: float = ELEVATION
+    zoom: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.size and not all(16 <= side <= MAX_SIDE for side in self.size):
+            raise InputError("a picture cannot have that size", mend=f"Give 16 to {MAX_SIDE} pixels a side.")
+        for name, value in (("speed", self.speed), ("zoom", self.zoom)):
+            if value is not None and not 1e-6 <= value <= 1e9:
+                raise InputError(f"{value:g} is not a {name}", mend="Give a positive number, from 1e-6 to 1e9.")
+        if not math.isfinite(self.azimuth + self.elevation):
+            raise InputError("the camera's angles are not finite", mend="Give them in degrees.")
+        if self.axes not in AXES:
+            raise InputError(f"'{self.axes}' is no frame to watch from", mend=list_choices(self.axes, AXES))
+
+
+def film(
+    run: str | os.PathLike[str], path: Path, shot: Shot, progress: Callable[[float, float], None] | None = None
+) -> int:
+    """Write the kind of file that the suffix names, and return how many frames it has."""
+    encoder, (timeline, _) = encoder_for(path), read_run(run)
+    times, size = _times(timeline, shot, encoder.is_still), shot.size or encoder.usual_size
+    if len(times) * size[0] * size[1] > encoder.max_pixels:
+        mend = "Raise --speed, lower --size, choose a part with --start and --end, or write an MP4."
+        raise InputError(f"{len(times):,} frames of this size are too many for one GIF", Location(path), mend)
+
+    def frames() -> Iterator[Image.Image]:
+        for time, frame in zip(times, _frames(timeline, times, shot, size), strict=True):
+            if not encoder.is_still:
+                _caption(frame, f"{time:,.1f} s")
+                if progress:
+                    progress(time - times[0], times[-1] - times[0])
+            yield frame
+
+    with replacing(path) as temporary:
+        encoder.write(frames(), temporary, size, FRAME_RATE)
+    return len(times)
+
+
+def _times(timeline: Timeline, shot: Shot, is_still: bool) -> Array:
+    first, last = timeline.span
+    start, end = first if shot.start is None else shot.start, last if shot.end is None else shot.end
+    if not first <= start <= end <= last:
+        mend = f"Give times from {first:g} to {last:g} s, with the start before the end."
+        raise InputError(f"the run has no part from {start:g} to {end:g} s", mend=mend)
+    speed = shot.speed or max(1.0, (end - start) / USUAL_SECONDS)
+    if (count := 1 if is_still else round((end - start) / speed * FRAME_RATE) + 1) > MAX_FRAMES:
+        raise InputError(f"{count:,} frames are more than the limit of {MAX_FRAMES:,}", mend="Raise --speed.")
+    return np.linspace(start, end, count)
+
+
+def _frames(timeline: Timeline, times: Array, shot: Shot, size: tuple[int, int]) -> Iterator[Image.Image]:
+    scene, (width, height), notes = timeline.scene, size, Notes()
+    followed = usual_subject(scene.facts) if shot.follow is None else link_named(scene.facts, shot.follow)
+    viewpoint, corners, points = Viewpoint(shot.axes, followed), outlines(scene), []
+    for moment in map(timeline.at, times[:: math.ceil(len(times) / 24)]):
+        view = viewpoint.in_world(timeline, moment).inverse()
+        points.append(rotated(view.orientation, subject_points(scene, corners, moment, followed)) + view.position)
+    half_height = _HALF_WIDTH * height / width
+    camera, distance = framing(np.concatenate(points), shot.azimuth, shot.elevation, _HALF_WIDTH, half_height)
+    camera @= Pose((0.0, 0.0, distance * (1 - 1 / shot.zoom)))
+    painter = Painter(scene.facts, _actors(timeline), pinhole_rays(width, height, _HALF_WIDTH), notes)
+    for note in notes:
+        warnings.warn(str(note), OnorbitWarning, stacklevel=2)
+    for moment in map(timeline.at, times):
+        in_world = viewpoint.in_world(timeline, moment) @ camera
+        poses = _poses(timeline, moment, out_of_sight=in_world @ Pose((0.0, 0.0, -1e7)))
+        yield Image.fromarray(painter.paint(moment, in_world, poses))
+
+
+def _actors(timeline: Timeline) -> list[Actor]:
+    """The links, and then each thruster's plume at each level."""
+    scene, glow = timeline.scene, Material((*plumes.COLOR, 0.7))
+    lengths = [abs(level) * full for full in plumes.full_lengths(scene) for level in _PLUME_LEVELS]
+    shapes = {length: (Visual(plumes.plume_mesh(length), material=glow),) for length in set(lengths)}
+    visuals = [*(link.seen for link in scene.shapes), *(shapes[length] for length in lengths)]
+    return [Actor(row, 0, seen) for row, seen in enumerate(visuals) if seen]
+
+
+def _poses(timeline: Timeline, moment: Moment, out_of_sight: Pose) -> Array:
+    thrusters = timeline.scene.facts.thrusters
+    rows = np.tile([*out_of_sight.position, *out_of_sight.orientation], (len(thrusters), len(_PLUME_LEVELS), 1))
+    for thruster, levels, strength in zip(
+        thrusters, rows, plumes.strengths(timeline.scene, moment.thrust), strict=True
+    ):
+        if strength:
+            pose = pose_of(moment.links[thruster.link]) @ thruster.pose @ (_REVERSED if strength < 0 else Pose())
+            misses = np.where(np.sign(_PLUME_LEVELS) == np.sign(strength), np.abs(strength - _PLUME_LEVELS), np.inf)
+            levels[misses.argmin()] = *pose.position, *pose.orientation
+    return np.vstack([moment.links, rows.reshape(-1, 7)])
+
+
+def _caption(frame: Image.Image, text: str) -> None:
+    size = max(10, frame.height // 28)
+    font = ImageFont.load_default(size)
+    ImageDraw.Draw(frame).text((size, size * 0.7), text, "white", font, stroke_width=1, stroke_fill="black")

@@ -1,0 +1,124 @@
+"""A run's motion over time, in bounded memory, and its state at any one moment."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
+from onorbit.physics.samples import ORIENTATION, POSITION
+from onorbit.results.scene import RunScene
+
+Array = NDArray[np.float64]
+
+MAX_VALUES = 8_000_000  # in one series; past that, samples are left out
+# A series is known by one of these, or by the name of a disturbance.
+LINKS, ORBIT, VELOCITY, JOINTS, THRUST, CONTACTS = "links", "orbit", "velocity", "joints", "thrust", "contacts"
+
+
+class Series:
+    """Values at rising times. One thread may append while others read."""
+
+    def __init__(self, times: Array, values: Array) -> None:
+        self._store, self.rows = (times, values), (times, values)
+
+    @classmethod
+    def of(cls, pieces: Iterable[tuple[Array, Array]], max_values: float = MAX_VALUES) -> "Series | None":
+        """Join pieces, and keep the last sample and every 2ⁿ-th, with the least n that fits. None if there are none."""
+        kept: list[tuple[Array, Array]] = []
+        seen, stride, last = 0, 1, None
+        for times, values in pieces:
+            kept.append((times[-seen % stride :: stride].copy(), values[-seen % stride :: stride].copy()))
+            seen, last = seen + len(times), (times[-1:], values[-1:])
+            while seen / stride > max(max_values / max(values[0].size, 1), 16):
+                all_times, all_values = map(np.concatenate, zip(*kept, strict=True))
+                kept, stride = [(all_times[::2], all_values[::2])], 2 * stride
+        if last is None:
+            return None
+        return cls(*map(np.concatenate, zip(*kept, *[last] * bool((seen - 1) % stride), strict=True)))
+
+    def append(self, time: float, value: ArrayLike) -> None:
+        """When it is full, every other sample goes, so the past thins out with age."""
+        times, values = self.rows
+        if len(times) == len(self._store[0]):
+            if values.size > MAX_VALUES / 8 and len(times) > 16:
+                times, values = times[::2], values[::2]
+            self._store = np.concatenate([times, times]), np.concatenate([values, values])
+        count = len(times)
+        self._store[0][count], self._store[1][count] = time, value
+        self.rows = self._store[0][: count + 1], self._store[1][: count + 1]
+
+    def held(self, time: float) -> Array:
+        times, values = self.rows
+        return values[max(int(np.searchsorted(times, time + 1e-9)) - 1, 0)]
+
+    def blended(self, times: ArrayLike) -> Array:
+        """Interpolate. Rows of seven are poses, whose quaternions take the short way round."""
+        known, values = self.rows
+        place = np.interp(times, known, np.arange(len(known)))
+        index = np.asarray(place, int)
+        before, after = values[index], values[np.minimum(index + 1, len(known) - 1)].copy()
+        share = np.reshape(place - index, index.shape + (1,) * (values.ndim - 1))
+        if values.shape[-1] != ORIENTATION.stop:
+            return before + share * (after - before)
+        after[..., ORIENTATION] *= np.copysign(1, np.vecdot(before[..., ORIENTATION], after[..., ORIENTATION]))[
+            ..., None
+        ]
+        poses = before + share * (after - before)
+        poses[..., ORIENTATION] /= np.linalg.norm(poses[..., ORIENTATION], axis=-1, keepdims=True)
+        return poses
+
+
+@dataclass(frozen=True)
+class Moment:
+    time: float
+    links: Array  # (links, 7): position and orientation in world
+    orbit: Pose  # lvlh in eci
+    velocity: Array  # of the orbit, in eci
+    joints: Array
+    thrust: Array  # N, of each thruster
+    contacts: Array  # (k, 6): a point and the force there, in world
+    wrenches: Mapping[str, Array]  # by source, (links, 6) in world's axes
+
+
+@dataclass
+class Timeline:
+    """Only `LINKS` must be among the series."""
+
+    scene: RunScene
+    series: dict[str, Series] = field(default_factory=dict)
+    sources: tuple[str, ...] = ()  # the disturbances among them
+
+    @property
+    def span(self) -> tuple[float, float]:
+        times = self.series[LINKS].rows[0]
+        return float(times[0]), float(times[-1])
+
+    def at(self, time: float) -> Moment:
+        facts, series = self.scene.facts, self.series
+
+        def held(key: str, *shape: int) -> Array:
+            return series[key].held(time) if key in series else np.zeros(shape)
+
+        return Moment(
+            time=time,
+            links=series[LINKS].blended(time),
+            orbit=pose_of(series[ORBIT].blended(time)) if ORBIT in series else Pose(),
+            velocity=held(VELOCITY, 3),
+            joints=held(JOINTS, len(facts.joints)),
+            thrust=held(THRUST, len(facts.thrusters)),
+            contacts=held(CONTACTS, 0, 6),
+            wrenches={source: held(source) for source in self.sources},
+        )
+
+
+def pose_of(row: Array) -> Pose:
+    return Pose(as_vector(row[POSITION]), as_unit_quaternion(row[ORIENTATION]))
+
+
+def rotated(quaternions: ArrayLike, vectors: ArrayLike) -> Array:
+    """Turn (..., 3) vectors by (..., 4) quaternions."""
+    quaternions, vectors = np.asarray(quaternions, float), np.asarray(vectors, float)
+    twice = 2 * np.cross(quaternions[..., :3], vectors)
+    return vectors + quaternions[..., 3:] * twice + np.cross(quaternions[..., :3], twice)
