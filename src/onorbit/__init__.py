@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from onorbit.examples import example_path
     from onorbit.live.run import run_live
     from onorbit.orbit.reference import ReferenceOrbit
+    from onorbit.results.course import resume
     from onorbit.results.recording import read_recording
     from onorbit.results.run import run
     from onorbit.simulation import Simulation, load, load_snapshot
@@ -41,6 +42,7 @@ __all__ = [
     "load_snapshot",
     "read_recording",
     "rerun",
+    "resume",
     "run",
     "run_live",
     "sweep",
@@ -55,6 +57,7 @@ _MODULES = {
     "example_path": "examples",
     "load": "simulation",
     "read_recording": "results.recording",
+    "resume": "results.course",
     "run": "results.run",
     "rerun": "campaign.rerun",
     "sweep": "campaign.sweep",

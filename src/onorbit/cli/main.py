@@ -8,6 +8,7 @@ import typer
 from onorbit import __version__
 from onorbit.base.errors import InputError, OnorbitError
 from onorbit.cli.convert import convert_launch
+from onorbit.cli.examples import print_schema, show_examples
 from onorbit.cli.export import export_run
 from onorbit.cli.inspect import inspect_model
 from onorbit.cli.messages import write_messages
@@ -21,6 +22,7 @@ RUN_FAILED, BAD_INPUT = 1, 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("run")(run_scenario)
+app.command("examples")(show_examples)
 app.command("inspect")(inspect_model)
 app.command("orbit")(show_orbit)
 app.command("export")(export_run)
@@ -29,6 +31,7 @@ app.command("recover")(recover_run)
 app.command("sweep")(sweep_scenario)
 app.command("convert")(convert_launch)
 app.command("messages")(write_messages)
+app.command("schema")(print_schema)
 
 
 def _show_version(asked: bool) -> None:

@@ -32,7 +32,7 @@ def convex_pieces(mesh: Mesh, where: Location) -> Pieces:
     try:
         version = importlib.metadata.version("coacd")
     except importlib.metadata.PackageNotFoundError:
-        mend = "Install it with `pip install 'onorbit[decompose]'`."
+        mend = "Run `pip install '.[decompose]'` in onorbit's folder, or `pip install coacd`."
         raise InputError("`decompose` needs the CoACD library", where, mend) from None
     digest = hashlib.sha256(repr((version, _OPTIONS, mesh.vertices.shape)).encode())
     digest.update(mesh.vertices.tobytes() + mesh.faces.tobytes())

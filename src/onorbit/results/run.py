@@ -12,13 +12,14 @@ from time import perf_counter
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.base.verdicts import Verdict
+from onorbit.results.checkpoints import DEFAULT_INTERVAL
 from onorbit.results.describe import describe_run
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Choice, Recorder, choose_topics
 from onorbit.results.run_folder import RECORDING, SCENARIO, claim_folder
 from onorbit.results.run_info import MAX_REASON_LENGTH, Outcome, RunInfo, Status
+from onorbit.results.scene_file import SCENE, write_scene
 from onorbit.results.stepper import Progress, Stepper
-from onorbit.results.variants import load_variants
 from onorbit.ros.topic import LAST_STAMP, NANOSECONDS, Subscription
 from onorbit.simulation import Simulation, load
 
@@ -38,6 +39,7 @@ class RunResult:
     signal: int | None  # the one that interrupted it
     verdicts: tuple[Verdict, ...] = ()
     passed: bool = True  # whether the mission met its requirements
+    summary: tuple[str, ...] = ()  # how the loop had to step
 
     @property
     def recording(self) -> Path:
@@ -52,35 +54,18 @@ def run(
     report: bool = True,
     progress: Progress | None = None,
     check: bool = True,
+    checkpoint_every: float = DEFAULT_INTERVAL,
 ) -> RunResult:
     """Advance by `duration` seconds, by default the scenario's, and record it in `out` or a new folder under ./runs.
 
     However the run ends, its files are closed first. Then a failure raises SimulationError and Ctrl-C takes its usual
-    course, unless `check` is false.
+    course, unless `check` is false. `resume` finishes it from its checkpoint, renewed after that many seconds of wall time.
     """
+    from onorbit.results.course import Course  # which builds on this module
+
     sim = load(sim_or_path) if isinstance(sim_or_path, str | os.PathLike) else sim_or_path
     seconds = _checked_duration(sim, duration)
-
-    variants = load_variants(sim)
-
-    def recorded(sim: Simulation, out: str | os.PathLike[str] | None) -> RunResult:
-        def drive(recorder: Recorder) -> Ending:
-            stepper = Stepper(sim, recorder, seconds, progress)
-            while not (ending := why_end(sim, stepper, interrupts)):
-                stepper.advance()
-                stepper.flush_if_due()
-            return ending
-
-        return record(sim, out, seconds, drive)
-
-    with Interrupts() as interrupts:
-        result = recorded(sim, out)
-        for name, variant in variants.items():
-            if result.status in ("completed", "stopped"):
-                other = conclude(recorded(variant, result.folder / name), report, interrupts)
-                if other.status in ("failed", "interrupted"):
-                    result = replace(result, status=other.status, reason=f"in the variant '{name}', {other.reason}")
-        result = conclude(result, report, interrupts)
+    result = Course(report, progress, checkpoint_every).start(sim, out, seconds)
     if check:
         raise_if_cut_short(result)
     return result
@@ -97,11 +82,15 @@ def record(
     topics, info = choose_topics(sim), describe_run(sim, duration)
     folder, file = claim_folder(None if out is None else Path(out).expanduser(), info.name)
     with file:
-        recorder = _start(sim, topics, inputs, info, folder, file)
-        outcome = _record(sim, recorder, info, drive)
-    count = recorder.writer.message_count
+        return record_on(sim, _start(sim, topics, inputs, info, folder, file), drive, 0.0)
+
+
+def record_on(sim: Simulation, recorder: Recorder, drive: Drive, earlier_wall_time: float) -> RunResult:
+    """Record `drive` with a recorder that has begun, and finish its file."""
+    outcome = _record(sim, recorder, drive, perf_counter() - earlier_wall_time)
+    folder, count = recorder.path.parent, recorder.writer.message_count
     ending = outcome.status, outcome.reason, outcome.end_time, outcome.wall_time
-    return RunResult(folder, *ending, count, None, None, outcome.verdicts, outcome.passed)
+    return RunResult(folder, *ending, count, None, None, outcome.verdicts, outcome.passed, outcome.summary)
 
 
 def why_end(sim: Simulation, stepper: Stepper, interrupts: Interrupts) -> Ending | None:
@@ -150,18 +139,18 @@ def _start(
 ) -> Recorder:
     try:
         (folder / SCENARIO).write_text(info.scenario, encoding="utf-8")
+        write_scene(sim, folder)
         return Recorder(sim, topics, file, info, inputs)
     except (OSError, OnorbitError) as problem:
         file.close()
-        for name in (SCENARIO, RECORDING):
+        for name in (SCENARIO, RECORDING, SCENE):
             (folder / name).unlink(missing_ok=True)
         if not isinstance(problem, OSError):
             raise
         raise SimulationError(f"{folder}: the run cannot start: {problem.strerror}. Free some space.") from None
 
 
-def _record(sim: Simulation, recorder: Recorder, info: RunInfo, drive: Drive) -> Outcome:
-    started = perf_counter()
+def _record(sim: Simulation, recorder: Recorder, drive: Drive, started: float) -> Outcome:
     status: Status = "failed"
     try:
         status, reason = drive(recorder)
@@ -180,7 +169,7 @@ def _record(sim: Simulation, recorder: Recorder, info: RunInfo, drive: Drive) ->
             end_time=recorder.writer.last_time / NANOSECONDS if recorder.failure else sim.time,
             wall_time=perf_counter() - started,
             summary=tuple(sim.summary_lines()),
-            notes=tuple((note.kind, str(note)) for note in sim.notes)[len(info.notes) :],
+            notes=tuple((note.kind, str(note)) for note in sim.notes)[len(recorder.info.notes) :],
             phases=sim.mission.history,
             verdicts=sim.mission.verdicts,
             passed=sim.mission.passed,
