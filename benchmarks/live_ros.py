@@ -25,7 +25,8 @@ def round_trip(library: str | None) -> float:
         if library:
             lab.simulator(library, "ets7", *OPTIONS, f"--duration={TRIPS / 1000}", f"--lockstep={COMMAND}")
         else:
-            lab.ros2_node("ros2_bare", TRIPS + 1)
+            # With no multicast here, two nodes meet only if one greets the other, as the simulator does.
+            lab.ros2_node("ros2_bare", TRIPS + 1, ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
         return lab.ros2_node("ros2_echo", TRIPS + 1).result()["median"]
 
 
