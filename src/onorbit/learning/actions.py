@@ -1,0 +1,136 @@
+"""Connects a vector of actions, each from −1 to 1, to one simulation's joints, thrusters, wheels and grippers."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError, Location
+from onorbit.devices import servo_law
+from onorbit.devices.actuators import thruster_commands, wheel_law
+from onorbit.devices.actuators.thrusters import Thrusters
+from onorbit.devices.actuators.wheels import Wheels
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.grippers.gripper import Gripper
+from onorbit.devices.servos import MODES, Mode
+from onorbit.learning.loop import Wiring
+from onorbit.learning.sections import ActionKeys, at, matching
+from onorbit.physics.hooks import Component
+
+Bounds = tuple[float, float]
+
+
+class Actions:
+    def __init__(self, context: DeviceContext, keys: Mapping[str, ActionKeys]) -> None:
+        self._context = context
+        self.names: list[str] = []
+        self.grippers: dict[int, tuple[Gripper, str]] = {}  # by column, with its target
+        self._modes: dict[int, Mode] = {}  # by joint coordinate
+        self._rows: dict[Component, list[tuple[float, ...]]] = {}
+        devices = {name: each for name, each in context.devices.items() if type(each) in (Thrusters, Wheels, Gripper)}
+        for pattern, given in keys.items():
+            where = at("actions", pattern)
+            known: dict[str, Any] = {**context.joints, **devices}
+            for name in matching(pattern, known, "joint or actuator", where, lambda n, g=given: self._suits(n, g)):  # type: ignore[misc]
+                if given.mode not in (modes := self._modes_of(name)):
+                    raise InputError(f"'{name}' has no mode `{given.mode}`", where, f"Use {' or '.join(modes)}.")
+                connect = {Thrusters: self._add_thrusters, Wheels: self._add_wheels, Gripper: self._add_gripper}
+                connect.get(type(known[name]), self._add_joint)(known[name], given, where)  # type: ignore[operator]
+        self.take_joints()
+
+    def wirings(self, action: NDArray[np.float64]) -> list[Wiring]:
+        """Return what writes the commands that `action` then holds."""
+        tables = {component: np.array(rows) for component, rows in self._rows.items()}
+        return [
+            Wiring(component=component, action=action, places=rows[:, :2].astype(np.int64), terms=rows[:, 2:].copy())
+            for component, rows in tables.items()
+        ]
+
+    def take_joints(self) -> None:
+        """Put each joint into its mode, where a trajectory, brake or another command has it."""
+        servos = self._context.servos
+        commands = servos.law.held.reshape(-1, servo_law.COMMAND_SIZE).tolist()
+        for row, mode in self._modes.items():
+            if commands[row][servo_law.MODE] != MODES[mode] or commands[row][servo_law.ON_TRAJECTORY]:
+                with servos.commanding():
+                    servos.command(row, mode, self._context.engine.scene.state[servos.law.position_indices[row]])
+
+    def _modes_of(self, name: str) -> tuple[str, ...]:
+        if name in self._context.joints:
+            return tuple(MODES)
+        modes = {Thrusters: ("setpoint",), Wheels: ("torque", "speed"), Gripper: ("capture",)}
+        return modes[type(self._context.devices[name])]
+
+    def _suits(self, name: str, keys: ActionKeys) -> bool:
+        joint = self._context.mechanism.joints.get(name)
+        is_drivable = joint is None or not self._context.servos.why_not_drivable(joint.coordinates[-1])
+        return is_drivable and keys.mode in self._modes_of(name)
+
+    def _add_joint(self, joint: Any, keys: Any, where: Location) -> None:
+        servos, mechanism = self._context.servos, self._context.mechanism
+        for row in mechanism.joints[joint.name].coordinates:
+            if cause := servos.why_not_drivable(row):
+                raise InputError(cause, where)
+            coordinate, first = mechanism.coordinates[row], servo_law.COMMAND_SIZE * row
+            top = (servos.law.speed_limits if keys.mode == "velocity" else servos.law.effort_limits)[row]
+            limits = (coordinate.axis.lower, coordinate.axis.upper) if keys.mode == "position" else (-top, top)
+            self._connect(servos.law, first + MODES[keys.mode], coordinate.name, keys.range, limits, where)
+            for other in set(MODES.values()) - {MODES[keys.mode]}:
+                self._hold(servos.law, first + other, 0.0)
+            self._modes[row] = keys.mode
+
+    def _add_thrusters(self, device: Thrusters, keys: ActionKeys, where: Location) -> None:
+        commands = device._rockets.commands
+        for index, (name, (lowest, highest)) in enumerate(zip(device.names, device.setpoint_limits, strict=True)):
+            first, label = thruster_commands.COMMAND_SIZE * (device._rows.start + index), f"{device.name}/{name}"
+            # A rocket is off for every action up to zero, so that no action means no thrust.
+            self._connect(
+                commands, first + thruster_commands.SETPOINT, label, keys.range, (-highest, highest), where, lowest
+            )
+            self._hold(commands, first + thruster_commands.EXPIRY_TICK, device._watchdog_ticks[index], per_tick=1.0)
+
+    def _add_wheels(self, device: Wheels, keys: ActionKeys, where: Location) -> None:
+        law, by_speed = device._law, keys.mode == "speed"
+        for row, name in enumerate(device.names, device._rows.start):
+            first, top = wheel_law.HELD_SIZE * row, (law.max_speeds if by_speed else law.max_torques)[row]
+            self._connect(law, first + wheel_law.COMMAND, f"{device.name}/{name}", keys.range, (-top, top), where)
+            self._hold(law, first + wheel_law.MODE, wheel_law.BY_SPEED if by_speed else wheel_law.BY_TORQUE)
+
+    def _add_gripper(self, gripper: Gripper, keys: ActionKeys, where: Location) -> None:
+        if (target := keys.target or gripper.target) is None:
+            raise InputError(f"'{gripper.name}' has nothing to capture", where, "Give a `target`.")
+        # It starts open, and already reports its gap to the target.
+        gripper.release()
+        gripper.arm(target, where)
+        gripper.release()
+        self.grippers[self._new_column(gripper.name, where)] = gripper, target
+
+    def _connect(
+        self,
+        component: Component,
+        place: int,
+        name: str,
+        asked: Bounds | None,
+        limits: Bounds,
+        where: Location,
+        floor: float = -math.inf,
+    ) -> None:
+        low, high = asked or limits
+        if not math.isfinite(high - low):
+            raise InputError(f"'{name}' has no limit to scale its action by", where, "Give a `range`.")
+        if low < limits[0] or high > limits[1]:
+            mend = f"Keep it between {limits[0]:g} and {limits[1]:g}."
+            raise InputError(f"the range is beyond the limits of '{name}'", where, mend)
+        row = place, self._new_column(name, where), (high + low) / 2, (high - low) / 2, floor, 0.0
+        self._rows.setdefault(component, []).append(row)
+
+    def _hold(self, component: Component, place: int, value: float, per_tick: float = 0.0) -> None:
+        self._rows[component].append((place, 0, value, 0.0, -math.inf, per_tick))
+
+    def _new_column(self, name: str, where: Location) -> int:
+        if name in self.names:
+            raise InputError(f"'{name}' has an action already", where, "Name each joint or actuator once.")
+        self.names.append(name)
+        return len(self.names) - 1

@@ -1,0 +1,122 @@
+"""One simulation among an environment's, with the part of its reset and step that needs Python."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.block import Block
+from onorbit.base.errors import SimulationError
+from onorbit.base.kernel import Callback
+from onorbit.devices.sensors.sensor import SensorDevice
+from onorbit.learning import loop
+from onorbit.learning.actions import Actions
+from onorbit.learning.readings import Reading
+from onorbit.learning.scatter import Scatter
+from onorbit.learning.sections import TaskKeys
+from onorbit.physics.guard import Guard
+from onorbit.physics.integrator import work
+from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY
+from onorbit.simulation import Simulation
+
+
+class Lane:
+    def __init__(self, sim: Simulation, keys: TaskKeys) -> None:
+        self.sim, self._clock, self._engine = sim, sim._parts.clock, sim._parts.engine
+        self.actions, self.scatter = Actions(sim._parts, keys.actions), Scatter(sim._parts, keys.scatter)
+        self.ticks = self._clock.period(keys.rate)
+        self.has_mission = bool(sim.scenario.keys.phases or sim.scenario.keys.requirements)
+        self.failure: SimulationError | None = None
+        self._guard, self._revision, self._phases_counted = Guard(), -1, 0
+        self._streams = [device.spec.stream for device in sim.devices.values() if isinstance(device, SensorDevice)]
+
+    def connect(self, index: int, action: NDArray[np.float64], readings: Iterable[Reading]) -> None:
+        """Take commands from `action`, and give samples as environment `index`. Episodes will start from here."""
+        self._index, self._wirings = index, self.actions.wirings(action)
+        outputs = [(reading, reading.find(self.sim._parts)) for reading in readings]
+        probes = [reading.probe_for(output, index) for reading, output in outputs]
+        self._probes = [probe for probe in probes if probe]
+        self.slow_outputs = [pair for pair, probe in zip(outputs, probes, strict=True) if not probe]
+        self.stepping = loop.Stepping(
+            scene=self._engine.scene,
+            integrator=self._engine.integrator,
+            work=work.address,
+            ticks=self.ticks,
+            acting=_table((loop.write_commands, wiring) for wiring in self._wirings),
+            measuring=_table((job, probe) for probe in self._probes for job in (loop.rewind, probe.measure)),
+        )
+        self._start = self.sim.snapshot()
+
+    def restart(self, random: np.random.Generator) -> None:
+        self.sim.restore(self._start)
+        self.failure, self._revision, self._phases_counted = None, -1, 0
+        self.scatter.apply(random)
+        salt = int(random.integers(2**63))
+        for stream in self._streams:
+            stream.reseed(salt)
+
+    def grip(self, column: int, closes: bool) -> None:
+        gripper, target = self.actions.grippers[column]
+        if not closes or gripper.target != target:
+            gripper.release()
+        if closes:
+            gripper.capture(target)
+
+    def prepare(self) -> int:
+        """Return the address of `stepping` if compiled code may take the coming step alone, and 0 if not."""
+        engine, clock = self._engine, self._clock
+        if engine.revision != self._revision:  # something else has given commands
+            self.actions.take_joints()
+        engine.commanded()
+        self._revision, stop = engine.revision, engine.scene.tick + self.ticks
+        if engine.long_steps or engine.orbit_end or clock._watchers or stop > engine._window_stop:
+            return 0
+        if engine.failure or clock.stop_reason or (clock._timers and min(each.tick for each in clock._timers) < stop):
+            return 0
+        return self.stepping.address
+
+    def step(self) -> None:
+        """Take the step through the simulation's own clock, which runs controllers, phases and taps."""
+        self._guard.run(loop.act, self._engine.scene, self.stepping)
+        try:
+            self.sim.advance(self.ticks * self.sim.step)
+        except SimulationError as failure:
+            if failure is not self._engine.failure:  # a controller's own fault
+                raise
+            self.failure = failure
+        self.measure()
+
+    def recover(self) -> None:
+        """Have the engine explain a failure in compiled code, and go back to its last good state."""
+        scene = self._engine.scene
+        if scene.failure == HEALTHY:
+            scene.failure = ENGINE_TROUBLE
+        try:
+            self._engine.run_towards(scene.tick, 0.0, scene.tick)
+        except SimulationError as failure:
+            self.failure = failure
+        self.measure()
+
+    def measure(self) -> None:
+        self._guard.run(loop.measure, self._engine.scene, self.stepping)
+
+    def read_slow_outputs(self) -> None:
+        for reading, output in self.slow_outputs:
+            reading.samples[self._index] = output.read()
+
+    def judge(self, is_out_of_time: bool) -> tuple[int, bool, bool]:
+        """Return how many phases the last step completed, and whether the mission has succeeded or failed."""
+        mission, keys = self.sim.mission, self.sim.scenario.keys
+        verdicts, count = mission.verdicts, len(keys.requirements)
+        timed_out = {verdict.name for verdict in verdicts[count:]}
+        completed = sum(span.end is not None and span.name not in timed_out for span in mission.history)
+        fresh, self._phases_counted = max(0, completed - self._phases_counted), completed
+        if self._clock.stop_reason or (is_out_of_time and not keys.phases):
+            has_passed = mission.passed and (mission.is_complete or not keys.phases)
+            return fresh, has_passed, not has_passed
+        lasting = (verdict for verdict, its in zip(verdicts, keys.requirements, strict=False) if its.when != "end")
+        return fresh, False, any(verdict.status == "failed" for verdict in lasting)
+
+
+def _table(rows: Iterable[tuple[Callback, Block]]) -> NDArray[np.int64]:
+    return np.array([(job.address, block.address) for job, block in rows], np.int64).reshape(-1, 2)

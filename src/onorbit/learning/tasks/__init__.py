@@ -1,0 +1,1 @@
+"""The ready tasks, with their scenes."""
