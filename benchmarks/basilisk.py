@@ -6,9 +6,9 @@ manoeuvre is cut to 10 s.
 
 - onorbit also gives each link its own gradient torque, holds the servos to their effort and speed limits, and keeps
   its collision shapes and joint limits.
-- Basilisk has `NBodyGravity` on each body, which is a force at its centre of mass and no torque. Its servos are MuJoCo's
-  position actuators, which cost it less than its PID modules, with interpolators for the three that move. Its model
-  has no shapes and no limits, and its high-order attitude integration is on.
+- Basilisk has `NBodyGravity` on each body, which is a force at its centre of mass and no torque. Its servos are
+  MuJoCo's position actuators, with interpolators for the three that move. Its model has no shapes and no limits, and
+  its high-order attitude integration is on.
 - Its servos have no input for a velocity, so their position is commanded ahead by d/p times that velocity, which
   gives the same effort.
 
