@@ -2,16 +2,17 @@
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.context import DeviceContext
-from onorbit.model.description import SCOPE
 
 
 class ServoRows:
     def __init__(self, context: DeviceContext) -> None:
         self._servos, self._coordinates = context.servos, context.mechanism.coordinates
         self.by_model: dict[str, dict[str, int]] = {placement.name: {} for placement in context.mechanism.placements}
-        for row, coordinate in enumerate(self._coordinates):
-            model, _, name = coordinate.name.partition(SCOPE)
-            self.by_model[model][name] = row
+        for placement in context.mechanism.placements:  # a world's own joints belong to none
+            for described in placement.description.joints:
+                joint = context.mechanism.joints.get(placement.scoped(described.name))
+                for row in joint.coordinates if joint else ():
+                    self.by_model[placement.name][self._coordinates[row].name.removeprefix(placement.scoped(""))] = row
 
     def of(self, model: str, where: Location) -> dict[str, int]:
         if model not in self.by_model:
