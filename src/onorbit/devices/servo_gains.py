@@ -1,12 +1,12 @@
 """PID gains, and the defaults that let any robot hold a pose and follow a command."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
 
-from onorbit.physics.mechanism import Coordinate
+from onorbit.physics.mechanism import Coordinate, Mechanism
 
 BANDWIDTH = 10.0  # rad/s
 # A joint with a large effort limit is made stiffer, so that it gives all that effort at a small error. Files often
@@ -39,6 +39,23 @@ def default_velocity_gains(coordinate: Coordinate, inertia: float) -> Gains:
     """A PI loop on velocity is a PD loop on position."""
     position = default_position_gains(coordinate, inertia)
     return Gains(p=position.d, i=position.p)
+
+
+def driven_loads(mechanism: Mechanism, data: mujoco.MjData) -> list[tuple[Coordinate, float]]:
+    """Return each coordinate and its inertia, with the loads of the joints that mimic it geared onto it."""
+    loads = [(each, locked_inertia(mechanism.model, data, each.dof)) for each in mechanism.coordinates]
+    for row, (follower, follower_inertia) in enumerate(loads):
+        if follower.axis.mimic:
+            leader_row, gain, _ = mechanism.leader_of(row)
+            leader, inertia = loads[leader_row]
+            axis = replace(
+                leader.axis,
+                friction=leader.axis.friction + abs(gain) * follower.axis.friction,
+                damping=leader.axis.damping + gain**2 * follower.axis.damping,
+                stiffness=leader.axis.stiffness + gain**2 * follower.axis.stiffness,
+            )
+            loads[leader_row] = replace(leader, axis=axis), inertia + gain**2 * follower_inertia
+    return loads
 
 
 def locked_inertia(model: mujoco.MjModel, data: mujoco.MjData, dof: int) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError
 from onorbit.devices import servo_law as law
-from onorbit.devices.servo_gains import Gains, default_position_gains, default_velocity_gains, locked_inertia
+from onorbit.devices.servo_gains import Gains, default_position_gains, default_velocity_gains, driven_loads
 from onorbit.physics.engine import Engine
 
 Mode = Literal["position", "velocity", "effort"]
@@ -26,7 +26,7 @@ class Servos:
         self._engine = engine
         self._coordinates = coordinates = engine.mechanism.coordinates
         model, count = engine.mechanism.model, len(coordinates)
-        self._inertias = [locked_inertia(model, engine.data, coordinate.dof) for coordinate in coordinates]
+        self._loads = driven_loads(engine.mechanism, engine.data)
         self._chosen_gains: dict[tuple[int, Mode], Gains] = {}
         self._leaders = np.array([engine.mechanism.leader_of(row)[0] for row in range(count)], int)
         self._braked = np.zeros(count, bool)
@@ -60,7 +60,7 @@ class Servos:
         if mode == "effort":
             return Gains()
         default = default_position_gains if mode == "position" else default_velocity_gains
-        return self._chosen_gains.get((row, mode)) or default(self._coordinates[row], self._inertias[row])
+        return self._chosen_gains.get((row, mode)) or default(*self._loads[row])
 
     def choose_gains(self, row: int, mode: Mode, gains: Gains) -> None:
         """Set the gains for when the coordinate is next put into that mode."""
