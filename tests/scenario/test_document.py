@@ -149,3 +149,12 @@ def test_validates_part_of_a_document(read):
     assert validate(Craft, read(SCENARIO), ["models", 0]).position == (0, -5, 0)
     with pytest.raises(InputError, match=r"s.yaml:4: models\[0\].position\[1\]: expected a number, but found 'x'"):
         validate(Craft, read(SCENARIO.replace("-5", "x")), ["models", 0])
+
+
+@pytest.mark.parametrize("value", ["*x*", "*", "[/tf, *x]"])
+def test_a_bare_pattern_gets_a_hint_to_quote_it(value, tmp_path):
+    with pytest.raises(InputError, match="quotes"):
+        parse_override(f"recording.topics={value}")
+    (tmp_path / "s.yaml").write_text(f"brakes: {value}\n")
+    with pytest.raises(InputError, match=r"pattern.*quotes"):
+        read_document(tmp_path / "s.yaml", Notes())

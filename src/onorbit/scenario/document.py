@@ -88,7 +88,12 @@ def parse_override(text: str) -> tuple[str, Any]:
     try:
         return key.strip(), parse_yaml(value.strip(), "override")[0]
     except InputError as problem:
-        raise InputError(problem.cause, Location("override", key=key.strip()), problem.mend) from None
+        mend = problem.mend
+        if value.strip().startswith("*"):  # a glob, which YAML takes for an alias
+            mend = f"If it is a pattern, put it in quotes that reach YAML: '{key.strip()}=\"{value.strip()}\"'."
+        elif "*" in value:
+            mend = f'Put quotes around a pattern that begins with *, as in ["*x"]. {mend}'
+        raise InputError(problem.cause, Location("override", key=key.strip()), mend) from None
 
 
 def has_key(container: Any, key: Any) -> bool:

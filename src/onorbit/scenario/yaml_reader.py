@@ -59,6 +59,8 @@ def _syntax_error(problem: MarkedYAMLError, text: str, file: Path | str) -> Inpu
         return InputError("is indented with a tab", Location(file, line), "YAML is indented with spaces.")
     began = f" ({problem.context}, from line {problem.context_mark.line + 1})" if problem.context_mark else ""
     mend = "Check the indentation, brackets and quotes, and the space after each colon."
+    if "alias" in str(problem.context):
+        mend = 'Put a pattern that begins with * in quotes, as in "*".'
     return InputError(f"is not valid YAML: {problem.problem}{began}", Location(file, line), mend)
 
 
@@ -105,7 +107,8 @@ class _Composer:
         line = event.start_mark.line + 1
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self._error(f"*{event.anchor} has no finished anchor above it", event, "Define it first with &.")
+                mend = f'If it is a pattern, write "*{event.anchor}" in quotes. If not, define it first with &.'
+                raise self._error(f"*{event.anchor} has no finished anchor above it", event, mend)
             anchored = self._anchors[event.anchor]
             self._check_depth(depth + anchored.depth, event)
             return _Node(anchored.value, line, anchored.size, anchored.depth)
