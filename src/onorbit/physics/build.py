@@ -32,6 +32,8 @@ CARRIER_INERTIA_FACTOR = 1e12
 ARENA_BYTES = 256 * 2**20
 ARENA_BYTES_PER_LINK = 2**18
 
+MAX_CHAIN = 1020  # links in a row: MuJoCo nests bodies 1023 deep, and a loop's cut adds one
+
 
 def build_mechanism(
     placements: Sequence[Placement],
@@ -44,6 +46,7 @@ def build_mechanism(
     graph = join_models(placements, world_joints, lvlh, notes)
     tree = span(graph, [placement.root_link for placement in placements])
     _check_masses(graph, tree, notes)
+    _check_depth(graph, tree)
     spec = _empty_spec(len(graph.links))
     bodies = _BodyBuilder(spec, graph, tree)
     joints = JointBuilder(spec)
@@ -104,7 +107,6 @@ def _empty_spec(link_count: int) -> Any:
     option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     option.fricmix = mujoco.mjtFricMix.mjFRICMIX_MIN
     option.impratio = FRICTION_FIRMNESS
-    option.tolerance = 1e-12
     # The loop picks its own substeps, so MuJoCo must neither soften constraints to suit the step nor reset a bad state.
     option.disableflags = disable.mjDSBL_REFSAFE | disable.mjDSBL_AUTORESET | disable.mjDSBL_GRAVITY
     return spec
@@ -116,6 +118,15 @@ def _carrier_inertia(graph: Graph) -> float:
         for link in graph.links.values()
     )
     return CARRIER_INERTIA_FACTOR * (1 + float(sum(moments)))
+
+
+def _check_depth(graph: Graph, tree: Tree) -> None:
+    depths: dict[str | None, int] = {None: 0}
+    for branch in tree.branches:
+        depths[branch.far] = depths[branch.near] + 1
+        if depths[branch.far] > MAX_CHAIN:
+            cause = f"link '{branch.far}' is past the limit of {MAX_CHAIN:,} links in a row"
+            raise InputError(cause, graph.links[branch.far].where, "Merge links, or hang fixed ones from one parent.")
 
 
 def _check_masses(graph: Graph, tree: Tree, notes: Notes) -> None:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from onorbit.base.errors import NOWHERE, InputError, Location
-from onorbit.physics.engine import Engine
+from onorbit.physics.engine import ON_TICK, Engine
 
 RESPONSE_SECONDS = 0.05  # of wall time between returns to Python, where Ctrl-C is noticed
 MIN_RATE = 1e-9  # Hz
-ON_TICK = 1e-7  # of a tick: a stop this near to one is a rounding of it
 MAX_SLICE_TICKS = 2**14  # long steps may give way to fixed ones at any time, and Ctrl-C must still be heard
 
 

@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 import mujoco
 
 from onorbit.base.notes import Notes
-from onorbit.physics.integrator import CONSTRAINED_STEP, Integrator
+from onorbit.physics.integrator import CONSTRAINED_STEP, MAX_SUBSTEPS, MAX_TURN, Integrator
 from onorbit.physics.long_steps import LongSteps
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import DIVERGED, Scene
@@ -14,6 +14,8 @@ from onorbit.physics.stiffness import ModeWatch
 
 NOTABLE_OVERLAP = 1e-3  # m
 MAX_OVERLAPS_NAMED = 5
+MAX_JOINTS_NAMED = 8
+PLAUSIBLE_SPIN = 2000.0  # rad/s: a fast reaction wheel
 
 
 @runtime_checkable
@@ -35,6 +37,17 @@ def note_overlaps(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -> No
         notes.add("warning", text)
 
 
+def note_endless_planes(mechanism: Mechanism, notes: Notes) -> None:
+    model = mechanism.model
+    for body in dict.fromkeys(model.geom_bodyid[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE]):
+        name = mechanism.link_name(body)
+        text = (
+            f"'{name}' is an endless, solid plane that does not turn with the orbit, so whatever stays near lvlh's "
+            "origin will strike it. Remove it from the world, or set `environment.contacts: false`"
+        )
+        notes.add("warning", text, mechanism.links[name].link.where)
+
+
 def explain(mechanism: Mechanism, scene: Scene, integrator: Integrator, engine_message: str) -> str:
     when = f"at {scene.tick * scene.step:.6g} s"
     if scene.failure != DIVERGED:
@@ -45,6 +58,12 @@ def explain(mechanism: Mechanism, scene: Scene, integrator: Integrator, engine_m
     dof = integrator.runaway
     speed = abs(integrator.step_start[scene.dofs.position.size + dof])
     unit = "rad/s" if scene.dofs.is_angular[dof] else "m/s"
+    if unit == "rad/s" and MAX_SUBSTEPS * MAX_TURN / scene.step < speed < PLAUSIBLE_SPIN:
+        return (
+            f"The run stopped {when}: {mechanism.describe_dof(dof)} spins at {speed:.3g} rad/s, which steps of "
+            f"{scene.step:g} s cannot follow. Take a `step` under {0.9 * MAX_SUBSTEPS * MAX_TURN / speed:.2g} s or, if "
+            "it should not spin so fast, lower the gains that drive it."
+        )
     return (
         f"The run diverged {when}: {mechanism.describe_dof(dof)} ran away from {speed:.3g} {unit}. "
         "If a servo or controller drives it, lower the gains, raise the controller's rate or set an effort limit. "
@@ -74,6 +93,9 @@ def describe_stepping(
     if integrator.most_substeps > max(modes.most_substeps, integrator.most_spin_substeps):
         lines.append(f"Steps were cut to {CONSTRAINED_STEP:g} s or less while a contact, limit or loop acted.")
     if implicit_dofs:
-        names = ", ".join(dict.fromkeys(mechanism.describe_dof(dof) for dof in sorted(implicit_dofs)))
+        joints = list(dict.fromkeys(mechanism.describe_dof(dof) for dof in sorted(implicit_dofs)))
+        names = ", ".join(joints[:MAX_JOINTS_NAMED])
+        if len(joints) > MAX_JOINTS_NAMED:
+            names += f" and {len(joints) - MAX_JOINTS_NAMED} more"
         lines.append(f"Too stiff to substep, and so treated implicitly, with a lag of about {step:g} s: {names}.")
     return lines

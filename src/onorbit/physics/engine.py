@@ -16,6 +16,7 @@ from onorbit.physics.hooks import Component, Load, install
 from onorbit.physics.initial_state import set_initial_state
 from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, START, Integrator, work
 from onorbit.physics.joint_inertia import JointInertia
+from onorbit.physics.landfall import watch_landfall
 from onorbit.physics.limit_ratchet import ratchet_limits
 from onorbit.physics.long_steps import LongSteps, advance_automatically, make_long_steps
 from onorbit.physics.lvlh_hold import hold_on_lvlh
@@ -27,6 +28,7 @@ from onorbit.physics.stiffness import watch_modes
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.physics.views import scene_of
 
+ON_TICK = 1e-7  # of a tick: a stop this near to one is a rounding of it
 WINDOW_SECONDS = 1024.0  # the timetable is refitted at fixed ticks, so results cannot depend on how a run is split
 
 
@@ -45,7 +47,7 @@ class Engine:
         self.scene = scene_of(model, self.data, timetable.table, step)
         self.modes = watch_modes(model.nv)
         self.integrator = Integrator(step_start=np.zeros(0), substep_start=np.zeros(0), mean_rate=np.zeros(0))
-        self.orbit_end: OrbitEnd | None = None
+        self._reference_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
         self.joint_inertia = JointInertia(model, self.data)
         self.long_steps: LongSteps | None = None
@@ -62,6 +64,15 @@ class Engine:
             self._components.append(hold_on_lvlh(mechanism))
         if ratchet := ratchet_limits(mechanism, self.data.qpos):
             self._components.append(ratchet)
+        self._landfall = watch_landfall(model, self.integrator)
+        if not (timetable.orbit.is_free_space or timetable.orbit.is_frozen):
+            self._components.append(self._landfall)
+            diagnosis.note_endless_planes(mechanism, notes)
+
+    @property
+    def orbit_end(self) -> OrbitEnd | None:
+        """When a model came down, or when the reference will end, as far as is known yet."""
+        return self._landfall.end(self.mechanism) or self._reference_end
 
     @property
     def wrench_sources(self) -> tuple[str, ...]:
@@ -115,7 +126,8 @@ class Engine:
     @property
     def last_tick(self) -> float:
         """The last tick at which the orbit exists, as far as is known yet."""
-        return math.floor(self.orbit_end.time / self.scene.step + 1e-9) if self.orbit_end else math.inf
+        end = self.orbit_end
+        return math.floor(end.time / self.scene.step + ON_TICK) if end else math.inf
 
     def run_towards(self, tick: int, fraction: float, horizon: float) -> None:
         """Step until `tick`, the end of the timetable's window or the end of the orbit, whichever is first.
@@ -154,13 +166,13 @@ class Engine:
         step, first = self.scene.step, self._window_stop
         self._window_stop += math.ceil(WINDOW_SECONDS / step)
         start, stop = first * step, self._window_stop * step
-        self.orbit_end = self._timetable.orbit.end(start, stop)
-        if self.orbit_end:
-            stop = min(stop, self.orbit_end.time)
+        self._reference_end = end = self._timetable.orbit.end(start, stop)
+        if end:
+            stop = min(stop, end.time)
         if stop > start:
             self._timetable.fit(start, stop)
-        elif self.orbit_end and first == 0:
-            raise InputError(f"the orbit ends before the run begins: {self.orbit_end.reason}")
+        elif end and first == 0:
+            raise InputError(f"the orbit ends before the run begins: {end.reason}")
 
     def _rebuild(self, components: list[Component]) -> None:
         self._components = components
