@@ -162,7 +162,7 @@ def test_what_cannot_be_put_back_is_refused_before_anything_changes(sim):
     sim.attach_controller(lambda _: next(steps), 10)
     snapshot = sim.snapshot()
     sim.advance(1)
-    with pytest.raises(InputError, match="range_iterator .* cannot be put back"):
+    with pytest.raises(InputError, match=r"range_iterator .* cannot be put back"):
         sim.restore(snapshot)
     assert sim.time == 1
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -37,6 +38,12 @@ def run_scenario(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key, as in orbit.inclination=51.6."),
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Finish the run in the given folder, which you trust, from its checkpoint.")
+    ] = False,
+    checkpoint_every: Annotated[
+        float | None, typer.Option(metavar="S|inf", help="Wall seconds between checkpoints. By default 60.")
+    ] = None,
     ros2: Annotated[bool, _live("--ros2", "Put the topics on ROS 2 while it runs.")] = False,
     ros1: Annotated[bool, _live("--ros1", "Put the topics on ROS 1 while it runs.")] = False,
     transport: Annotated[
@@ -56,27 +63,35 @@ def run_scenario(
     network: Annotated[bool, _live("--network", "Let other hosts take part.")] = False,
 ) -> None:
     """Run a scenario, and write its recording and report."""
+    from onorbit.results import checkpoints, course
     from onorbit.results.run import run
     from onorbit.scenario.document import parse_override
     from onorbit.simulation import load
 
     def make() -> "Simulation":
-        made[:] = [load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))]
-        return made[0]
+        return load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))
 
-    made: list[Simulation] = []
     options = {"real_time_factor": real_time_factor, "rate": rate, "lockstep": lockstep, "timeout": timeout}
     live = _live_options(ros2, ros1, options | {"transport": transport, "paused": paused, "network": network})
+    if resume and (live or overrides or out is not None or duration is not None):
+        raise InputError("a resumed run goes on as it began", mend="Leave out --out, --duration, --set and ROS.")
+    if live and checkpoint_every is not None:
+        raise InputError("a live run has no checkpoints", mend="Leave out --checkpoint-every.")
+    interval = checkpoints.DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
     with shown_warnings(), _progress() as progress:
-        if live is None:
-            results = [run(make(), out, duration, progress=progress, check=False)]
+        if resume:
+            results = [course.resume(scenario, progress=progress, check=False, checkpoint_every=interval)]
+        elif live is None:
+            results = [run(make(), out, duration, progress=progress, check=False, checkpoint_every=interval)]
         else:
             from onorbit.live.run import run_live
 
             typer.echo(_about_live(live), err=True)
             results = run_live(make, out, duration, progress=progress, check=False, **live)
     for result in results:
-        _summarize(result, made[0].summary_lines() if result is results[-1] else [])
+        _summarize(result)
+        if (result.folder / checkpoints.CHECKPOINT).exists():
+            typer.echo(f"  to go on   onorbit run {shlex.quote(str(result.folder))} --resume")
     for result in results:
         if result.status == "failed":
             raise SimulationError(result.reason)
@@ -157,13 +172,13 @@ def _so_far(done: float, total: float) -> str:
     return f"{done:,.1f} s, until Ctrl-C" if total == math.inf else f"{done:,.1f} of {total:,.1f} s"
 
 
-def _summarize(result: "RunResult", solver_lines: list[str]) -> None:
+def _summarize(result: "RunResult") -> None:
     color = {"completed": "green", "failed": "red"}.get(result.status, "yellow")
     why = f": {result.reason.rstrip('.')}" if result.status in ("stopped", "interrupted") else ""
     speed = result.end_time / result.wall_time
     typer.secho(f"{result.status.capitalize()} at {result.end_time:,.10g} s{why}.", fg=color, bold=True)
     typer.echo(f"  wall time  {result.wall_time:.2f} s, {speed:,.{0 if speed >= 10 else 2}f} × real time")
-    for line in solver_lines:
+    for line in result.summary:
         typer.echo(f"  solver     {line}")
     for verdict in result.verdicts:
         status = typer.style(f"{verdict.status:11}", fg="green" if verdict.status == "passed" else "red")

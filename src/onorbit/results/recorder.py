@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from io import FileIO
+from pathlib import Path
 from typing import Any
 
 from mcap.records import Channel, Schema
@@ -87,7 +88,7 @@ class Recorder:
         self, sim: Simulation, choice: Choice, file: FileIO, info: RunInfo, inputs: Sequence[Subscription] = ()
     ) -> None:
         self.failure = ""  # why nothing more can be written
-        self._path, types = file.name, ros2_types()
+        self.path, self.info, types = Path(str(file.name)), info, ros2_types()
         type_names = [*(topic.type for topic, _ in choice), *(each.type for each in inputs)]
         schemas = {
             name: Schema(number, types.generate_msgdef(name, ros_version=2)[0].encode(), "ros2msg", name)
@@ -120,6 +121,11 @@ class Recorder:
             self._detach(sample_now=False)
             raise
 
+    def continue_in(self, file: FileIO) -> None:
+        """Give a recorder that has come from a checkpoint its file again."""
+        self.path = Path(str(file.name))
+        self.writer.continue_in(file)
+
     def add_command(self, topic: str, time: float, cdr: bytes) -> None:
         self._commands.append((self._inputs[topic], round(time * NANOSECONDS), cdr))
 
@@ -138,7 +144,7 @@ class Recorder:
             self.writer.add_chunk(batches)
         except OSError as problem:
             self.failure = (
-                f"{self._path} cannot be written after {self.writer.last_time / NANOSECONDS:g} s: {problem.strerror}."
+                f"{self.path} cannot be written after {self.writer.last_time / NANOSECONDS:g} s: {problem.strerror}."
                 " Free some space, or record less with recording.rate or recording.topics."
             )
             raise SimulationError(self.failure) from None

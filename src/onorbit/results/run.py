@@ -59,7 +59,7 @@ def run(
     """Advance by `duration` seconds, by default the scenario's, and record it in `out` or a new folder under ./runs.
 
     However the run ends, its files are closed first. Then a failure raises SimulationError and Ctrl-C takes its usual
-    course, unless `check` is false. `resume` finishes it from its checkpoint, renewed after that many seconds of wall time.
+    course, unless `check` is false. Checkpoints for `resume` are `checkpoint_every` s of wall time apart.
     """
     from onorbit.results.course import Course  # which builds on this module
 

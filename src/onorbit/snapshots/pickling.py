@@ -16,7 +16,7 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from onorbit.base.block import Block
-from onorbit.base.errors import InputError
+from onorbit.base.errors import InputError, Location
 from onorbit.base.kernel import Callback
 from onorbit.snapshots import addresses, code, kinds
 from onorbit.snapshots.arrays import Array, reduce_array
@@ -27,7 +27,7 @@ _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
 
 
 def dumps(thing: object, mujoco_owners: list[Any]) -> tuple[bytes, set[Path]]:
-    """Also return every path that was met. `mujoco_owners` are the models and datas of which arrays may be views."""
+    """Also return the paths that descriptions name. Arrays may be views of the `mujoco_owners`."""
     stream = io.BytesIO()
     pickler = _Pickler(stream, mujoco_owners)
     try:
@@ -79,8 +79,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             function: Any = thing._function if isinstance(thing, Callback) else thing.py_func
             if kind is Callback or function.__module__.startswith("onorbit."):
                 return _imported, (function.__module__, function.__name__)
-        if isinstance(thing, Path):
-            self.paths.add(thing)
+        if kind is Location or kind.__module__.startswith("onorbit.model."):
+            self.paths.update(value for value in getattr(thing, "__dict__", {}).values() if isinstance(value, Path))
         if kind in (mujoco.MjModel, mujoco.MjData) or kinds.owns_handles(kind):
             self.owners.append(thing)
         if kind is mujoco.MjModel:

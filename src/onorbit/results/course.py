@@ -1,0 +1,98 @@
+"""Takes a run through its scenario and then its variants, with checkpoints, from the start or from the latest."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+
+from onorbit.results.checkpoints import CHECKPOINT, DEFAULT_INTERVAL, Checkpoints, Leg, Plan, reopen
+from onorbit.results.interrupts import Interrupts
+from onorbit.results.recorder import Recorder
+from onorbit.results.run import Drive, Ending, RunResult, conclude, raise_if_cut_short, record, record_on, why_end
+from onorbit.results.run_folder import RECORDING, REPORT, SCENARIO
+from onorbit.results.stepper import Progress, Stepper
+from onorbit.results.variants import load_variants
+from onorbit.simulation import Simulation
+
+_WHOLE = ("completed", "stopped")
+
+
+def resume(
+    folder: str | os.PathLike[str],
+    *,
+    report: bool = True,
+    progress: Progress | None = None,
+    check: bool = True,
+    checkpoint_every: float = DEFAULT_INTERVAL,
+) -> RunResult:
+    """Finish the run in `folder` from its checkpoint, as if nothing had happened. Trust it as you would a program."""
+    course = Course(report, progress, checkpoint_every)
+    result = course.resume(Path(folder).expanduser())
+    if check:
+        raise_if_cut_short(result)
+    return result
+
+
+class Course:
+    _plan: Plan
+
+    def __init__(self, report: bool, progress: Progress | None, checkpoint_every: float) -> None:
+        self._report, self._progress = report, progress
+        self._checkpoints, self._interrupts = Checkpoints(checkpoint_every), Interrupts()
+
+    def start(self, sim: Simulation, out: str | os.PathLike[str] | None, duration: float) -> RunResult:
+        variants = load_variants(sim)
+        taken = (name for name in variants if out is not None and os.path.lexists(Path(out).expanduser() / name))
+        self._plan = Plan(duration, variants, frozenset(taken))
+        with self._interrupts:
+            return self._go_on(record(sim, out, duration, self._drive(sim, "")))
+
+    def resume(self, folder: Path) -> RunResult:
+        leg, plan, file = reopen(folder)
+        self._plan = plan
+        with self._interrupts:
+            with file:
+                for name in plan.variants.keys() - plan.foreign:  # any that began after the checkpoint
+                    for stale in (RECORDING, SCENARIO, REPORT):
+                        (folder / name / stale).unlink(missing_ok=True)
+                result = record_on(
+                    leg.sim, leg.recorder, self._drive(leg.sim, leg.variant, leg.wall_time), leg.wall_time
+                )
+            if plan.own_result:
+                result = self._with_variant(replace(plan.own_result, folder=folder), leg.variant, result)
+            return self._go_on(result)
+
+    def _go_on(self, result: RunResult) -> RunResult:
+        while self._plan.variants and result.status in _WHOLE:
+            (name, sim), *rest = self._plan.variants.items()
+            self._plan = replace(self._plan, variants=dict(rest), own_result=result)
+            other = record(sim, result.folder / name, self._plan.duration, self._drive(sim, name))
+            result = self._with_variant(result, name, other)
+        concluded = conclude(result, self._report, self._interrupts)
+        if result.status in _WHOLE:
+            (result.folder / CHECKPOINT).unlink(missing_ok=True)
+        return concluded
+
+    def _with_variant(self, result: RunResult, name: str, other: RunResult) -> RunResult:
+        other = conclude(other, self._report, self._interrupts)
+        if other.status in _WHOLE:
+            return result
+        return replace(result, status=other.status, reason=f"in the variant '{name}', {other.reason}")
+
+    def _drive(self, sim: Simulation, variant: str, earlier_wall_time: float = 0.0) -> Drive:
+        def drive(recorder: Recorder) -> Ending:
+            folder, started = recorder.path.parents[bool(variant)], perf_counter() - earlier_wall_time
+            done = round((sim.time - recorder.info.start_time) / sim.step) * sim.step
+            left = round(self._plan.duration / sim.step) * sim.step - done
+            tell = self._progress
+            stepper = Stepper(sim, recorder, left, tell and (lambda more, total: tell(done + more, done + total)))
+            while True:
+                ending = why_end(sim, stepper, self._interrupts)
+                if ending[0] == "interrupted" if ending else self._checkpoints.is_due:
+                    self._checkpoints.save(folder, Leg(sim, recorder, variant, perf_counter() - started), self._plan)
+                if ending:
+                    return ending
+                stepper.advance()
+                stepper.flush_if_due()
+
+        return drive
