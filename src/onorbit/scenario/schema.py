@@ -4,12 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
+from onorbit.base.section import as_list
 from onorbit.scenario.actuator_sections import ActuatorKeys
 from onorbit.scenario.control_sections import ControlKeys
 from onorbit.scenario.environment_section import EnvironmentSection
 from onorbit.scenario.gripper_sections import GripperKeys
 from onorbit.scenario.link_sections import LinkKeys
-from onorbit.scenario.mission_sections import MissionKeys, as_list
+from onorbit.scenario.mission_sections import MissionKeys
 from onorbit.scenario.profile_sections import ProfileKeys
 from onorbit.scenario.recording_section import RecordingSection
 from onorbit.scenario.ros_sections import RosKeys

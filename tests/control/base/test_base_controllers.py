@@ -1,8 +1,11 @@
+from types import SimpleNamespace as Fields
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from onorbit.base.errors import InputError
+from onorbit.ros.control_topics import subscriptions
 from tests.base_craft import ARMED_BUS, BUS, INERTIA, fans, rockets, wheels
 from tests.scenes import LOW_ORBIT, angle_between, history, joint, link, robot, simulate
 
@@ -224,3 +227,48 @@ def test_splitting_reading_and_copying_change_no_bit():
 def test_bad_keys_are_refused(controller, craft, message):
     with pytest.raises(InputError, match=message):
         fly(controller, craft)
+
+
+def test_an_attitude_takes_no_time_to_cover_the_distance_to_its_frame():
+    other = {"xml": BUS, "position": [0, 500, 0], "orientation": TURNED}
+    sim = fly({"type": "attitude", "target": {"frame": "craft1"}}, others=[other])
+    sim.advance(60)
+    assert sim.device("c").read().time_left == 0
+    assert angle_between(base(sim).orientation, TURNED) < 1e-4
+
+
+def test_one_controller_can_push_while_another_turns():
+    control = {
+        "c": {"type": "flight", "controlled": "position", "target": {"position": GOAL["position"]}},
+        "d": {"type": "attitude", "target": {"orientation": TURNED}},
+    }
+    sim = fly({}, {"wheels": wheels(), "thrusters": rockets(watchdog=0.01)}, control=control)
+    sim.advance(150)
+    np.testing.assert_allclose(base(sim).position, GOAL["position"], atol=1e-5)
+    assert angle_between(base(sim).orientation, TURNED) < 1e-5
+
+
+def test_it_runs_with_automatic_steps():
+    sim = fly({"type": "flight", "target": GOAL}, step="auto", orbit=LOW_ORBIT)
+    sim.advance(100)
+    np.testing.assert_allclose(base(sim).position, GOAL["position"], atol=1e-4)
+
+
+def test_it_stays_quiet_once_every_thruster_is_dead():
+    faults = [{"thruster": one["name"], "type": "dead", "time": 2} for one in rockets()]
+    sim = fly({"type": "flight", "target": GOAL}, {"faults": faults})
+    sim.advance(10)
+    status = sim.device("c").read()
+    assert (status.force, status.torque, status.saturated) == (0, 0, 1)
+
+
+def test_a_target_comes_over_its_topic():
+    sim = fly({"type": "flight"})
+    inputs = {one.name: one for one in subscriptions(sim)}
+    point, turn = Fields(x=1, y=0, z=0), Fields(**dict(zip("xyzw", TURNED, strict=True)))
+    inputs["/control/c/target"].apply(
+        Fields(header=Fields(frame_id="lvlh"), pose=Fields(position=point, orientation=turn))
+    )
+    sim.advance(80)
+    np.testing.assert_allclose(base(sim).position, [1, 0, 0], atol=1e-4)
+    assert angle_between(base(sim).orientation, TURNED) < 1e-4

@@ -89,7 +89,8 @@ def act(scene: Scene, actuation: Actuation, force: Vec, torque: Vec, turns: bool
         store(thrusters.wrench, TORQUE, from_jets)
         call(thrusters.drive, scene, thrusters)
         force, given = load(thrusters.wrench, FORCE), load(thrusters.wrench, TORQUE)
-        is_saturated |= thrusters.falls_short
+        is_helpless = strength(actuation, FORCE) == 0.0 and (actuation.by_wheels or strength(actuation, TORQUE) == 0.0)
+        is_saturated |= thrusters.falls_short or is_helpless
     if actuation.by_wheels:
         store(wheels.wrench, TORQUE, reachable(wheels, TORQUE, torque - given))
         call(wheels.drive, scene, wheels)
