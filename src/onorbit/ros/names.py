@@ -13,7 +13,7 @@ _MAX_LENGTH = 180  # leaves room for a prefix and a suffix within ROS 2's limit 
 
 def short_names(scoped: Sequence[str], reserved: Collection[str] = ()) -> list[str]:
     """Return `link` for `model::link`, as existing nodes expect, or `model/link` where that would be ambiguous."""
-    local = [name.partition(SCOPE)[2] for name in scoped]
+    local = [name.split(SCOPE, 1)[-1] for name in scoped]
     uses = Counter([*local, *reserved])
     chosen = [short if uses[short] == 1 else name for short, name in zip(local, scoped, strict=True)]
     # tf2 drops a leading slash.
