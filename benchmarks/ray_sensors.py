@@ -19,7 +19,7 @@ from timing import best_times, load, verdict
 import onorbit
 from onorbit.base.kernel import kernel
 from onorbit.base.vec import load as vector
-from onorbit.rays.embree import _LIBRARY, Device, first_hit, is_blocked
+from onorbit.rays.embree import LIBRARY, Device, first_hit, is_blocked
 
 MODEL = """<robot name="{0}"><link name="body"><inertial><mass value="10"/>
 <inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>{1}</link></robot>"""
@@ -74,8 +74,8 @@ def bare(mesh: trimesh.Trimesh, device: Any, rays: Any, sun: Any = None) -> tupl
     corners = (mesh.triangles - mesh.bounds.mean(axis=0) - pose[9:]) @ pose[:9].reshape(3, 3)
     owner = Device()
     scene = owner.add_scene(corners)
-    _LIBRARY.rtcSetSceneFlags(scene, 0)
-    _LIBRARY.rtcCommitScene(scene)
+    LIBRARY.rtcSetSceneFlags(scene, 0)
+    LIBRARY.rtcCommitScene(scene)
     directions = rays.reshape(-1, 3)
     origins, distances = np.zeros_like(directions), np.empty(len(directions), np.float32)
     cast(scene, origins, directions, distances)

@@ -273,7 +273,7 @@ def test_splitting_and_reading_change_no_bit(level):
         ({"gains": {"bandwidth": 80}}, "gains.bandwidth: is too high"),
         ({"gians": {}}, "Did you mean 'gains'"),
         ({"target": {"frame": "moon"}}, "target.frame: there is no frame 'moon'"),
-        ({"target": {"orientation": [0, 0, 0, 0]}}, "not a unit quaternion"),
+        ({"target": {"orientation": [0, 0, 0, 0]}}, "not a rotation"),
         ({"target": {"position": [1, 2]}}, "target.position: has too few values"),
         ({"target": {"waypoints": [{"time": 2}, {"time": 1}]}}, r"waypoints\[1\].time: is not after"),
         ({"target": {"circle": {"radius": 1, "period": 9, "start": [0, 0, 2]}}}, "no part in the circle's plane"),

@@ -99,7 +99,7 @@ def test_shapes_that_overlap_do_not_fight_the_latch_and_touch_again_after_it():
         ({"frame": "bsae"}, "frame: .*Did you mean 'base'"),
         ({"target": "craft1::bsae"}, "target: .*Did you mean 'craft1::base'"),
         ({"target": "craft::base"}, "target: .*itself"),
-        ({"orientation": [0, 0, 0, 0]}, "orientation: is not a unit quaternion"),
+        ({"orientation": [0, 0, 0, 0]}, "orientation: is not a rotation"),
     ],
 )
 def test_a_bad_gripper_is_refused(keys, message):

@@ -1,9 +1,10 @@
-"""The base of every mapping of keys that users write."""
+"""The base of every mapping of keys that users write, and the spellings of a value that all of them share."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ModelWrapValidatorHandler, model_validator
 
 from onorbit.base.errors import list_choices
 
@@ -40,6 +41,27 @@ class Section(BaseModel):
         for path in _booleans_read_as_numbers(given, read, ()):
             raise KeyProblem("expected a number, not true or false", "Give a number.", path)
         return section
+
+
+def as_list(given: Any) -> Any:
+    """Take one value as a list of one."""
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def for_each_axis(given: Any) -> Any:
+    """Take one value as that of all three axes."""
+    return given if isinstance(given, list | tuple) else [given] * 3
+
+
+def near_unit_length(factor: float) -> AfterValidator:
+    """Refuse a quaternion whose length is further from 1 than this factor. It is kept as it was typed."""
+
+    def check(quaternion: Sequence[float]) -> Sequence[float]:
+        if not 1 / factor < math.hypot(*quaternion) < factor:
+            raise KeyProblem("is not a rotation", "Give a unit quaternion as x, y, z, w; [0, 0, 0, 1] is no turn.")
+        return quaternion
+
+    return AfterValidator(check)
 
 
 def _booleans_read_as_numbers(given: Any, read: Any, at: KeyPath) -> Iterator[KeyPath]:

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.campaign.dispersions import Choice, Integer, LogNormal, LogUniform, Normal, Number, Triangular, Uniform
 from onorbit.campaign.spatial_dispersions import Ball, Direction, Orientation
-from onorbit.scenario.mission_sections import ConditionSection, as_list
+from onorbit.scenario.mission_sections import ConditionSection
 
 FORMAT = 1
 MAX_RUNS = 100_000

@@ -41,19 +41,19 @@ class LoopOutput(Output[Sample]):
         self, clock: Clock, rate: float | None, make_buffer: Callable[[], Buffer], convert: Callable[..., Sample]
     ) -> None:
         super().__init__(clock, rate)
-        self._make_buffer, self._convert = make_buffer, convert
+        self.make_buffer, self._convert = make_buffer, convert
         self._single: Buffer | None = None
 
     def read(self) -> Sample:
         if self._single is None:
-            self._single = self._make_buffer()
+            self._single = self.make_buffer()
             self._single.allocate(1)
         self._single.count = 0
         self._clock.engine.sample_now(self._single)
         return sample_at(self._convert(*(column.copy() for column in self._single.columns())), 0)
 
     def _tap(self, rate: float) -> Tap[Sample]:
-        return LoopTap(self._clock, rate, self._make_buffer(), self._convert)
+        return LoopTap(self._clock, rate, self.make_buffer(), self._convert)
 
 
 class PythonOutput(Output[Sample]):

@@ -55,7 +55,7 @@ def _load_library() -> ctypes.CDLL:
     return library
 
 
-_LIBRARY = _load_library()
+LIBRARY = _load_library()
 
 
 class Device:
@@ -63,8 +63,8 @@ class Device:
 
     def __init__(self) -> None:
         # One building thread gives the same tree, and so the same ties, on every run.
-        self._handle = _LIBRARY.rtcNewDevice(b"threads=1")
-        self._check(_LIBRARY.rtcGetDeviceError(self._handle))
+        self._handle = LIBRARY.rtcNewDevice(b"threads=1")
+        self._check(LIBRARY.rtcGetDeviceError(self._handle))
         self._scenes: list[int] = []
         self._meshes: list[NDArray[np.float32]] = []  # from which a copy makes its own scenes
         # A thread may still be casting at exit.
@@ -84,20 +84,20 @@ class Device:
 
     def add_scene(self, corners: NDArray[np.float64]) -> int:
         """Return the handle of a scene of (n, 3, 3) triangles. They become float32, so centre them first."""
-        scene, geometry = _LIBRARY.rtcNewScene(self._handle), _LIBRARY.rtcNewGeometry(self._handle, _TRIANGLES)
+        scene, geometry = LIBRARY.rtcNewScene(self._handle), LIBRARY.rtcNewGeometry(self._handle, _TRIANGLES)
         self._scenes.append(scene)
         vertices = np.ascontiguousarray(corners, np.float32)
         self._meshes.append(vertices)
         indices = np.arange(3 * len(corners), dtype=np.uint32)
         for kind, layout, array in ((_VERTICES, _FLOAT3, vertices), (_INDICES, _UINT3, indices)):
-            if buffer := _LIBRARY.rtcSetNewGeometryBuffer(geometry, kind, 0, layout, 12, array.size // 3):
+            if buffer := LIBRARY.rtcSetNewGeometryBuffer(geometry, kind, 0, layout, 12, array.size // 3):
                 ctypes.memmove(buffer, array.ctypes.data, array.nbytes)
-        _LIBRARY.rtcCommitGeometry(geometry)
-        _LIBRARY.rtcAttachGeometry(scene, geometry)
-        _LIBRARY.rtcReleaseGeometry(geometry)
-        _LIBRARY.rtcSetSceneFlags(scene, _ROBUST)
-        _LIBRARY.rtcCommitScene(scene)
-        self._check(_LIBRARY.rtcGetDeviceError(self._handle))
+        LIBRARY.rtcCommitGeometry(geometry)
+        LIBRARY.rtcAttachGeometry(scene, geometry)
+        LIBRARY.rtcReleaseGeometry(geometry)
+        LIBRARY.rtcSetSceneFlags(scene, _ROBUST)
+        LIBRARY.rtcCommitScene(scene)
+        self._check(LIBRARY.rtcGetDeviceError(self._handle))
         return scene
 
     @staticmethod
@@ -108,8 +108,8 @@ class Device:
 
 def _release(device: int, scenes: list[int]) -> None:
     for scene in scenes:
-        _LIBRARY.rtcReleaseScene(scene)
-    _LIBRARY.rtcReleaseDevice(device)
+        LIBRARY.rtcReleaseScene(scene)
+    LIBRARY.rtcReleaseDevice(device)
 
 
 def _query(name: str) -> Any:

@@ -17,7 +17,7 @@ from onorbit.base.block import Block, FloatRows, Floats, Int32s, Ints
 from onorbit.base.kernel import inlined, kernel
 from onorbit.base.vec import Vec, dot, load, quaternion_product, store, times, turn
 from onorbit.model.description import Visual
-from onorbit.rays.embree import _LIBRARY, Device
+from onorbit.rays.embree import LIBRARY, Device
 from onorbit.rays.figures import CENTER, FINISH_SIZE, IS_CURVED, IS_TWO_SIDED, Figure, figure_of
 from onorbit.rays.packets import FAR, Packet, SingleRows, aim
 
@@ -55,15 +55,15 @@ class _InstancingDevice(Device):
 
     def add_instances(self, scenes: Sequence[int]) -> tuple[int, list[int]]:
         """Return a scene with an instance of each given one, and the instances' handles."""
-        whole = _LIBRARY.rtcNewScene(self._handle)
+        whole = LIBRARY.rtcNewScene(self._handle)
         self._scenes.append(whole)
-        _LIBRARY.rtcSetSceneFlags(whole, _DYNAMIC | _ROBUST)
-        instances = [_LIBRARY.rtcNewGeometry(self._handle, _INSTANCE) for _ in scenes]
+        LIBRARY.rtcSetSceneFlags(whole, _DYNAMIC | _ROBUST)
+        instances = [LIBRARY.rtcNewGeometry(self._handle, _INSTANCE) for _ in scenes]
         for instance, scene in zip(instances, scenes, strict=True):
-            _LIBRARY.rtcSetGeometryInstancedScene(ctypes.c_void_p(instance), ctypes.c_void_p(scene))
-            _LIBRARY.rtcAttachGeometry(whole, instance)
-            _LIBRARY.rtcReleaseGeometry(instance)
-        self._check(_LIBRARY.rtcGetDeviceError(self._handle))
+            LIBRARY.rtcSetGeometryInstancedScene(ctypes.c_void_p(instance), ctypes.c_void_p(scene))
+            LIBRARY.rtcAttachGeometry(whole, instance)
+            LIBRARY.rtcReleaseGeometry(instance)
+        self._check(LIBRARY.rtcGetDeviceError(self._handle))
         self._played, self._instances = [self._scenes.index(scene) for scene in scenes], instances
         return whole, instances
 

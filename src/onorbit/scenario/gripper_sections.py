@@ -2,19 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from onorbit.base.pose import Pose, Quaternion, Vector, as_unit_quaternion
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.section import Section, near_unit_length
 
-
-def _as_rotation(given: Quaternion) -> Quaternion:
-    if not 0.9 < sum(part * part for part in given) < 1.1:
-        raise KeyProblem("is not a unit quaternion", "Give x, y, z, w; [0, 0, 0, 1] is no turn.")
-    return given
-
-
-Rotation = Annotated[Quaternion, AfterValidator(_as_rotation)]
+Rotation = Annotated[Quaternion, near_unit_length(1.05)]
 
 
 class OffsetKeys(Section):

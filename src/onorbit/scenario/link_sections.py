@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section, for_each_axis
 from onorbit.model.description import Inertial, Link, Model
 from onorbit.model.inertia import checked_inertial
 
@@ -17,16 +17,12 @@ _Positive = Annotated[float, Field(gt=0, le=1e15)]
 _Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 
 
-def _for_each_axis(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given] * 3
-
-
 class LinkSection(Section):
     mass: _Positive | None = None
     mass_scale: _Positive = 1.0
     center: tuple[_Number, _Number, _Number] | None = None  # of mass, in the link's frame
     inertia: tuple[_Number, ...] | None = None  # about the centre, in the link's axes: ixx, iyy, izz[, ixy, ixz, iyz]
-    inertia_scale: Annotated[tuple[_Positive, _Positive, _Positive], BeforeValidator(_for_each_axis)] = (1.0, 1.0, 1.0)
+    inertia_scale: Annotated[tuple[_Positive, _Positive, _Positive], BeforeValidator(for_each_axis)] = (1.0, 1.0, 1.0)
 
     @model_validator(mode="after")
     def _check_inertia(self) -> Self:

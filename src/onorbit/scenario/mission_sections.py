@@ -7,12 +7,10 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, mo
 
 from onorbit.base.errors import list_choices
 from onorbit.base.pose import Vector
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section, as_list, for_each_axis
 from onorbit.scenario.gripper_sections import Rotation
 
-
-def as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
+Radii = Annotated[tuple[PositiveFloat, PositiveFloat, PositiveFloat], BeforeValidator(for_each_axis)]
 
 
 class CorridorSection(Section):
@@ -33,13 +31,7 @@ class ConditionSection(Section):
     above: float | None = None
     below: float | None = None
     orientation: Rotation | None = None  # of `angle`
-    radii: (
-        Annotated[
-            tuple[PositiveFloat, PositiveFloat, PositiveFloat],
-            BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given] * 3),
-        ]
-        | None
-    ) = None  # of `keep_out`
+    radii: Radii | None = None  # of `keep_out`
     corridor: CorridorSection | None = None
 
     @model_validator(mode="after")

@@ -1,14 +1,13 @@
 """The keys of a model's `sensors` that every kind has. Each kind checks the rest, once its file's keys are known."""
 
-import math
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field
 
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.pose import Quaternion
+from onorbit.base.section import KeyProblem, Section, near_unit_length
 
 MIN_RATE, MAX_RATE = 1e-6, 1e9  # Hz
-UNIT_TOLERANCE = 0.02  # a quaternion typed with two digits is this near to length 1
 
 Metres = Annotated[float, Field(ge=-1e9, le=1e9)]
 
@@ -21,16 +20,10 @@ class SensorSection(Section):
     link: str | None = None
     joint: str | None = None
     position: tuple[Metres, Metres, Metres] | None = None  # in the frame of the link or joint
-    orientation: tuple[float, float, float, float] | None = None
+    orientation: Annotated[Quaternion, near_unit_length(1.02)] | None = None  # two digits are enough
     rate: Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)] | None = None
     topic: str | None = None
     frame_id: str | None = None
-
-    @model_validator(mode="after")
-    def _check_orientation(self) -> Self:
-        if self.orientation and abs(math.hypot(*self.orientation) - 1) > UNIT_TOLERANCE:
-            raise KeyProblem("is not a rotation", "Give a unit quaternion as x, y, z, w.", ["orientation"])
-        return self
 
 
 def _spelled_out(given: Any) -> Any:

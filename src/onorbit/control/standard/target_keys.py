@@ -7,23 +7,16 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from onorbit.base.pose import Quaternion, as_unit_quaternion
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section, near_unit_length
 
 LARGEST = 1e9
 MAX_WAYPOINTS = 100_000
-
-
-def _unit(given: Quaternion) -> Quaternion:
-    if not 0.5 < math.hypot(*given) < 2:
-        raise KeyProblem("is not a unit quaternion", "Give x, y, z, w, as in [0, 0, 0, 1].")
-    return as_unit_quaternion(given)
-
 
 Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 Amount = Annotated[float, Field(ge=0, le=LARGEST)]
 Positive = Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)]
 Triple = tuple[Number, Number, Number]
-Orientation = Annotated[tuple[float, float, float, float], AfterValidator(_unit)]
+Orientation = Annotated[Quaternion, near_unit_length(2), AfterValidator(as_unit_quaternion)]
 
 
 class PoseKeys(Section):

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from onorbit.devices.device import Device, LoopOutput
-from onorbit.devices.profiles import motion_probe as probe
+from onorbit.devices.point_motion import ACCELERATION, ORIENTATION, SPIN, SPIN_RATE, VELOCITY, WIDTH, point_on
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
 from onorbit.devices.profiles.arguments import Timeout, finite_numbers, ticks_in
 from onorbit.devices.profiles.frames import WORLD, Anchor
+from onorbit.devices.profiles.motion_probe import ECI, MotionProbe
 from onorbit.physics.clock import Clock
 
 Array = NDArray[np.float64]
@@ -58,25 +59,15 @@ class FrameDevice(Device):
         self.from_frame, self.to_frame = sight.source.name, sight.target.name
         self._clock, self._sight = clock, sight
 
-    def _make_probe(self) -> probe.MotionProbe:
+    def _make_probe(self) -> MotionProbe:
         source, target = self._sight.source, self._sight.target
-        return probe.MotionProbe(
-            width=probe.WIDTH,
-            source=self._end(source),
-            target=self._end(target),
+        return MotionProbe(
+            width=WIDTH,
+            source=point_on(self._clock.engine, source.body, source.pose),
+            target=point_on(self._clock.engine, target.body, target.pose),
             # To count eci as fixed is to measure against it.
-            is_relative=self._sight.is_relative or target.body == probe.ECI,
-            motion_rates=self._clock.engine.data.cdof_dot,
+            is_relative=self._sight.is_relative or target.body == ECI,
         )
-
-    def _end(self, anchor: Anchor) -> probe.End:
-        model = self._clock.engine.mechanism.model
-        body, dofs = anchor.body, list[int]()
-        while body > 0:
-            dofs += range(model.body_dofadr[body], model.body_dofadr[body] + model.body_dofnum[body])
-            body = model.body_parentid[body]
-        pose = np.array([*anchor.pose.position, *anchor.pose.orientation])
-        return probe.End(body=anchor.body, pose=pose, dofs=np.array(dofs, np.int64), motion=np.zeros(probe.WIDTH))
 
 
 class LinkDevice(FrameDevice):
@@ -100,5 +91,5 @@ class LinkDevice(FrameDevice):
 
 
 def _as_samples(time: Array, rows: Array) -> MotionSample:
-    rates = (rows[:, at : at + 3] for at in (probe.VELOCITY, probe.SPIN, probe.ACCELERATION, probe.SPIN_RATE))
-    return MotionSample(time, rows[:, : probe.ORIENTATION], rows[:, probe.ORIENTATION : probe.VELOCITY], *rates)
+    rates = (rows[:, at : at + 3] for at in (VELOCITY, SPIN, ACCELERATION, SPIN_RATE))
+    return MotionSample(time, rows[:, :ORIENTATION], rows[:, ORIENTATION:VELOCITY], *rates)

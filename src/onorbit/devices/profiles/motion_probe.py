@@ -1,12 +1,20 @@
 """Measures the pose, velocity and acceleration of one frame against another, inside the step loop."""
 
-import numpy as np
-
-from onorbit.base.block import Block, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import Vec, cross, load, quaternion_product, store, times, turn
+from onorbit.base.vec import Vec, cross, load, quaternion_product, store, turn
+from onorbit.devices.point_motion import (
+    ACCELERATION,
+    ORIENTATION,
+    POSITION,
+    REAL_PART,
+    SPIN,
+    SPIN_RATE,
+    VELOCITY,
+    Point,
+    follow,
+)
 from onorbit.physics.probe import Probe, next_row
-from onorbit.physics.scene import Scene, angular_velocity, point_velocity
+from onorbit.physics.scene import Scene
 from onorbit.physics.timetable import (
     ORBIT_ANGULAR_VELOCITY,
     ORBIT_ORIENTATION,
@@ -20,23 +28,11 @@ from onorbit.physics.timetable import (
 
 LVLH, ECI = -1, -2  # in place of a body
 
-# Where each part of a row starts.
-POSITION, ORIENTATION, REAL_PART, VELOCITY, SPIN, ACCELERATION, SPIN_RATE = 0, 3, 6, 7, 10, 13, 16
-WIDTH = 19
-
-
-class End(Block):
-    body: int
-    pose: Floats  # in the body's frame: position, then x, y, z, w
-    dofs: Ints  # all that move the body
-    motion: Floats  # scratch: a row, in world
-
 
 class MotionProbe(Probe):
-    source: End
-    target: End
+    source: Point
+    target: Point
     is_relative: bool  # if not, the target counts as standing still in world
-    motion_rates: FloatRows = np.empty((0, 6))  # the time derivative of `dofs.motion`
 
     @property
     def measure(self) -> Callback:
@@ -45,8 +41,8 @@ class MotionProbe(Probe):
 
 @Callback
 def _measure(scene: Scene, probe: MotionProbe) -> None:
-    _follow(scene, probe.source, probe.motion_rates)
-    _follow(scene, probe.target, probe.motion_rates)
+    _follow_end(scene, probe.source)
+    _follow_end(scene, probe.target)
     source, target, row = probe.source.motion, probe.target.motion, probe.rows[next_row(scene, probe)]
     arm = load(source, POSITION) - load(target, POSITION)
     velocity, spin = load(source, VELOCITY), load(source, SPIN)
@@ -68,7 +64,7 @@ def _measure(scene: Scene, probe: MotionProbe) -> None:
 
 
 @routine
-def _follow(scene: Scene, end: End, motion_rates: FloatRows) -> None:
+def _follow_end(scene: Scene, end: Point) -> None:
     table, motion = scene.timetable, end.motion
     clear(motion)
     if end.body == LVLH:
@@ -82,32 +78,9 @@ def _follow(scene: Scene, end: End, motion_rates: FloatRows) -> None:
         store(motion, VELOCITY, -vector(table, ORBIT_VELOCITY))
         store(motion, ACCELERATION, -_slopes(table, ORBIT_VELOCITY))
     else:
-        _follow_body(scene, end, motion_rates)
+        follow(scene, end)
 
 
 @inlined
 def _slopes(table: Timetable, channel: int) -> Vec:
     return Vec(slope(table, channel), slope(table, channel + 1), slope(table, channel + 2))
-
-
-@inlined
-def _follow_body(scene: Scene, end: End, motion_rates: FloatRows) -> None:
-    bodies, dofs, body, motion = scene.bodies, scene.dofs, end.body, end.motion
-    position = load(bodies.position[body], 0) + times(bodies.rotation[body], load(end.pose, POSITION))
-    own = bodies.quaternion[body]
-    imaginary, real = quaternion_product(load(own, 1), own[0], load(end.pose, ORIENTATION), end.pose[REAL_PART])
-    velocity, spin = point_velocity(bodies, body, position), angular_velocity(bodies, body)
-    # The spatial acceleration, which MuJoCo takes at the centre of the body's tree.
-    angular, linear = Vec(0, 0, 0), Vec(0, 0, 0)
-    for dof in end.dofs:
-        speed, rate = dofs.velocity[dof], dofs.acceleration[dof]
-        angular += speed * load(motion_rates[dof], 0) + rate * load(dofs.motion[dof], 0)
-        linear += speed * load(motion_rates[dof], 3) + rate * load(dofs.motion[dof], 3)
-    arm = position - load(bodies.subtree_center[bodies.root[body]], 0)
-    store(motion, POSITION, position)
-    store(motion, ORIENTATION, imaginary)
-    motion[REAL_PART] = real
-    store(motion, VELOCITY, velocity)
-    store(motion, SPIN, spin)
-    store(motion, ACCELERATION, linear + cross(angular, arm) + cross(spin, velocity))
-    store(motion, SPIN_RATE, angular)

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator
 from onorbit.base.block import Floats, Int32s, Ints
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.kernel import Callback, clear
+from onorbit.base.section import as_list
 from onorbit.base.vec import Vec, accumulate, cross, load, store, transposed_times, turn
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput
@@ -28,7 +29,7 @@ _FROM_URDF = re.compile(r"(?:.*_fixed_joint_lump__)?(.*)_collision(?:_\d+)?")  #
 
 
 class ContactSettings(Section):
-    collisions: Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = ()  # or all
+    collisions: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()  # or all
     force_noise: AxisNoise = NO_AXIS_NOISE
     torque_noise: AxisNoise = NO_AXIS_NOISE
 

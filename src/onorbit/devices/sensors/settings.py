@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section, for_each_axis
 
 __all__ = ["NO_AXIS_NOISE", "AxisNoise", "KeyProblem", "Noise", "Section", "Size", "Step"]
 
@@ -45,9 +45,5 @@ class Noise(Section):
         return self.stddev**2 + self.precision**2 / 12
 
 
-def _for_each_axis(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given] * 3
-
-
-AxisNoise = Annotated[tuple[Noise, Noise, Noise], BeforeValidator(_for_each_axis)]  # one for all, or a list of three
+AxisNoise = Annotated[tuple[Noise, Noise, Noise], BeforeValidator(for_each_axis)]  # one for all, or a list of three
 NO_AXIS_NOISE = (Noise(),) * 3

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section, for_each_axis
 from onorbit.control.standard.arm import admittance
 from onorbit.control.standard.arm.keys import TaskSpaceKeys
 from onorbit.control.standard.arm.task_space import ArmStatus, TaskSpace
@@ -25,12 +25,8 @@ DEFAULT_TERMS = ((20.0, 2.0), (200.0, 20.0), (500.0, 50.0), (0.0, 0.0))
 DEFAULT_TRAVEL = (0.3, 0.5)
 
 
-def _for_each_axis(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given] * 3
-
-
-Positives = Annotated[tuple[Positive, Positive, Positive], BeforeValidator(_for_each_axis)]
-Amounts = Annotated[tuple[Amount, Amount, Amount], BeforeValidator(_for_each_axis)]
+Positives = Annotated[tuple[Positive, Positive, Positive], BeforeValidator(for_each_axis)]
+Amounts = Annotated[tuple[Amount, Amount, Amount], BeforeValidator(for_each_axis)]
 
 
 class ImpedanceTerms(Section):
@@ -73,7 +69,7 @@ class Impedance(TaskSpace):
         with below("sensor"):
             sensor = find_sensor(parts, ForceTorque, "force-torque sensor", keys.sensor, self.model)
             output: Any = sensor.outputs["wrench"]
-            probe, spec = output._make_buffer(), sensor.spec
+            probe, spec = output.make_buffer(), sensor.spec
             if guidance.own.body not in probe.beyond:
                 raise KeyProblem(f"'{keys.hand}' does not hang from this sensor's joint", "Name one in the wrist.")
         probe.allocate(1)
