@@ -1,5 +1,7 @@
 """Any scenario as an environment, against the same commands and readings through the simulation's own interface."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
@@ -119,6 +121,24 @@ def test_a_gripper_follows_the_sign_of_its_action_and_opens_at_a_reset(make_task
         seen, _ = env.reset()
         assert (seen["hand_latched"], seen["hand_distance"]) == (0, pytest.approx(1.5))
         assert [env.step([sign])[0]["hand_latched"].item() for sign in (1, 0.1, 0, -1, 1)] == [1, 1, 0, 0, 1]
+
+
+def test_a_gripper_that_starts_latched_can_be_opened(make_task):
+    task = make_task(
+        actions={"craft_hand": {"mode": "capture", "target": "craft1::ball"}},
+        observations={"hand": {"device": "craft_hand", "fields": "latched"}},
+        randomize=lambda sim, _: sim.device("craft_hand").capture("craft1::ball"),
+    )
+    env = ScenarioEnv(task)
+    assert (env.reset()[0], env.step([-1])[0]) == (1, 0)
+
+
+def test_the_manuals_example_runs():
+    page = (Path(__file__).parents[2] / "docs" / "learning.md").read_text()
+    names = {}
+    exec(page.split("```python")[2].split("```")[0], names)
+    rewards, *_ = play(names["env"], [0.1] * 3, limit=5)
+    assert max(rewards) < 0
 
 
 def test_the_checker_passes_with_sensors_and_pictures(make_task):

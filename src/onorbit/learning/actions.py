@@ -1,7 +1,8 @@
 """Connects a vector of actions, each from −1 to 1, to one simulation's joints, thrusters, wheels and grippers."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,20 @@ from onorbit.devices.actuators.thrusters import Thrusters
 from onorbit.devices.actuators.wheels import Wheels
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.grippers.gripper import Gripper
+from onorbit.devices.joint import Joint
 from onorbit.devices.servos import MODES, Mode
 from onorbit.learning.loop import Wiring
 from onorbit.learning.sections import ActionKeys, at, matching
 from onorbit.physics.hooks import Component
 
 Bounds = tuple[float, float]
+
+_MODES_OF: dict[type, tuple[str, ...]] = {
+    Joint: tuple(MODES),
+    Thrusters: ("setpoint",),
+    Wheels: ("torque", "speed"),
+    Gripper: ("capture",),
+}
 
 
 class Actions:
@@ -29,15 +38,19 @@ class Actions:
         self.grippers: dict[int, tuple[Gripper, str]] = {}  # by column, with its target
         self._modes: dict[int, Mode] = {}  # by joint coordinate
         self._rows: dict[Component, list[tuple[float, ...]]] = {}
-        devices = {name: each for name, each in context.devices.items() if type(each) in (Thrusters, Wheels, Gripper)}
+        kinds: dict[type, Callable[[Any, ActionKeys, Location], None]] = {
+            Joint: self._add_joint,
+            Thrusters: self._add_thrusters,
+            Wheels: self._add_wheels,
+            Gripper: self._add_gripper,
+        }
+        self._known = {name: one for name, one in {**context.joints, **context.devices}.items() if type(one) in kinds}
         for pattern, given in keys.items():
             where = at("actions", pattern)
-            known: dict[str, Any] = {**context.joints, **devices}
-            for name in matching(pattern, known, "joint or actuator", where, lambda n, g=given: self._suits(n, g)):  # type: ignore[misc]
-                if given.mode not in (modes := self._modes_of(name)):
+            for name in matching(pattern, self._known, "joint or actuator", where, partial(self._suits, given)):
+                if given.mode not in (modes := _MODES_OF[type(self._known[name])]):
                     raise InputError(f"'{name}' has no mode `{given.mode}`", where, f"Use {' or '.join(modes)}.")
-                connect = {Thrusters: self._add_thrusters, Wheels: self._add_wheels, Gripper: self._add_gripper}
-                connect.get(type(known[name]), self._add_joint)(known[name], given, where)  # type: ignore[operator]
+                kinds[type(self._known[name])](self._known[name], given, where)
         self.take_joints()
 
     def wirings(self, action: NDArray[np.float64]) -> list[Wiring]:
@@ -57,18 +70,12 @@ class Actions:
                 with servos.commanding():
                     servos.command(row, mode, self._context.engine.scene.state[servos.law.position_indices[row]])
 
-    def _modes_of(self, name: str) -> tuple[str, ...]:
-        if name in self._context.joints:
-            return tuple(MODES)
-        modes = {Thrusters: ("setpoint",), Wheels: ("torque", "speed"), Gripper: ("capture",)}
-        return modes[type(self._context.devices[name])]
-
-    def _suits(self, name: str, keys: ActionKeys) -> bool:
+    def _suits(self, keys: ActionKeys, name: str) -> bool:
         joint = self._context.mechanism.joints.get(name)
         is_drivable = joint is None or not self._context.servos.why_not_drivable(joint.coordinates[-1])
-        return is_drivable and keys.mode in self._modes_of(name)
+        return is_drivable and keys.mode in _MODES_OF[type(self._known[name])]
 
-    def _add_joint(self, joint: Any, keys: Any, where: Location) -> None:
+    def _add_joint(self, joint: Joint, keys: Any, where: Location) -> None:
         servos, mechanism = self._context.servos, self._context.mechanism
         for row in mechanism.joints[joint.name].coordinates:
             if cause := servos.why_not_drivable(row):

@@ -70,11 +70,13 @@ class Batch:
             self._load_again(index, self._task.draw_overrides(random))
         lane = self._lanes[index]
         lane.restart(random)
+        self._steps[index], self._is_closed[index] = 0, False
         if self._task.randomize:
             self._task.randomize(lane.sim, random)
+            states = [gripper.read() for gripper, _ in lane.actions.grippers.values()]
+            self._is_closed[index] = [state.armed or state.latched for state in states]
         lane.measure()
         lane.read_slow_outputs()
-        self._steps[index], self._is_closed[index] = 0, False
 
     def observe(self) -> Any:
         return self.layout.observe({name: self._readings[name].batch() for name in self._keys.observations})

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.learning.task import Task
 from onorbit.scenario.document import Document
 from onorbit.scenario.validation import validate
@@ -17,7 +17,7 @@ from onorbit.scenario.validation import validate
 SOURCE = "Task"  # stands for the file in messages
 _FUNCTIONS = ("reward", "succeeded", "failed", "randomize", "draw_overrides")
 
-Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Names = Annotated[list[str], BeforeValidator(as_list)]
 HalfWidths = NonNegativeFloat | tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
 
 
