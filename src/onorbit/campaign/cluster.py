@@ -21,6 +21,14 @@ from onorbit.campaign.worker import Outfit, run_on_worker
 CONNECT_SECONDS = 10
 
 _LOOPBACK = "127.0.0.1"
+# Dask's watch on itself would take a share of a core from the runs.
+_LOCAL_SETTINGS = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.worker.memory.monitor-interval": "10s",
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
 _POLL_SECONDS = 1.0
 _MAX_RETURNS = 20  # of one run, by workers that are going down
 
@@ -34,12 +42,15 @@ def connected(
         if isinstance(scheduler, Client):
             yield scheduler
         elif scheduler is None:
-            stack.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
+            stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
             cluster = stack.enter_context(_local_cluster(min(workers or CPU_COUNT, runs), dashboard))
             if dashboard:
                 tell(f"Dashboard: {cluster.dashboard_link}")
             yield stack.enter_context(Client(cluster, set_as_default=False))
         else:
+            logger = logging.getLogger("distributed.client")  # it would print tracebacks of what is then raised
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
             yield stack.enter_context(_client_of(str(scheduler)))
 
 
@@ -126,7 +137,8 @@ def finished_runs(
         raise
     except Exception as problem:  # whatever a scheduler or worker raised, or their silence
         mend = "Check that the scheduler and the workers are up and have this onorbit, then resume the sweep."
-        raise SimulationError(f"the cluster failed: {type(problem).__name__}: {problem}. {mend}") from problem
+        cause = f"{type(problem).__name__}: {problem}".splitlines()[0].rstrip(".")
+        raise SimulationError(f"the cluster failed: {cause}. {mend}") from problem
     finally:
         if client.status == "running":
             with suppress(Exception):
