@@ -131,3 +131,22 @@ def test_fingers_hold_a_body_by_friction_up_to_coulombs_limit(push, holds):
     sim.advance(0.1)
     slip = sim.joint("craft::lift").velocity - sim.model("craft1").state("world").velocity[2]
     assert slip == pytest.approx(0 if holds else ((push - 40) / 2.04 - 40 / 40) * 0.1, abs=1e-3, rel=0.05)
+
+
+def test_a_link_does_not_touch_its_target_until_its_last_gripper_lets_go():
+    ball = robot(link("base", 10, shape='<sphere radius="0.1"/>'))
+    keys = {"frame": "base", "position": [0.19, 0, 0], "target": "craft1::base"}
+    target = {"xml": ball, "position": [0.19, 0, 0], "sensors": {"skin": {"type": "contact"}}}
+    sim = simulate({"xml": ball, "grippers": {"left": keys, "right": keys}}, target)
+    for name, touches in (("craft_left", False), ("craft_right", True)):
+        sim.advance(0.1)
+        sim.device(name).release()
+        assert sim.device("craft1_skin_sensor").read().touching == touches
+
+
+def test_a_blank_name_and_a_release_that_is_text_are_refused():
+    with pytest.raises(onorbit.InputError, match="not a gripper's name"):
+        simulate({"xml": BODY, "grippers": {"": {"frame": "base"}}})
+    phase = {"name": "hold", "set": {"craft_hand": {"capture": "craft1::base", "release": "never"}}}
+    with pytest.raises(onorbit.InputError, match="release: expected true or false"):
+        simulate({"xml": BODY, "grippers": {"hand": {"frame": "base"}}}, BODY, phases=[phase])

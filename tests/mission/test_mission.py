@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scenes import link, robot, rotor, simulate
+from scenes import link, robot, rotor, sdf_joint, sdf_link, sdf_model, simulate
 
 import onorbit
 
@@ -130,3 +130,68 @@ def test_a_requirement_can_be_kept_to_phases_or_to_their_end(keys, status, value
 def test_a_bad_phase_is_refused_before_the_run(phase, message):
     with pytest.raises(onorbit.InputError, match=rf"scenario.yaml:\d+: phases\[0\].*{message}"):
         simulate({"xml": BALL, "grippers": {"hand": {"frame": "base"}}}, COMING, phases=[{"name": "a"} | phase])
+
+
+def judged(*models, seconds=1, **requirement):
+    sim = simulate(*models, requirements=[{"name": "it", **requirement}])
+    sim.advance(seconds)
+    return sim.mission.verdicts[0]
+
+
+def test_phases_fire_thrusters_and_drive_wheels():
+    actuators = {
+        "thrusters": [{"name": "aft", "link": "craft::base", "direction": [1, 0, 0], "max_thrust": 20}],
+        "wheels": [{"name": "roll", "axis": [1, 0, 0], "inertia": 0.01, "max_torque": 1, "max_speed": 600}],
+    }
+    burn = {"craft::thrusters": {"setpoints": [0.5]}, "craft::wheels": {"torques": [0.1]}}
+    coast = {"craft::thrusters": {"setpoints": [0]}, "craft::wheels": {"torques": [0]}}
+    phases = [{"name": "burn", "duration": 2, "set": burn}, {"name": "coast", "set": coast}]
+    sim = simulate({"xml": BALL, **actuators}, phases=phases)
+    sim.advance(5)
+    assert sim.model("craft").state().velocity == pytest.approx([2, 0, 0])
+    assert sim.device("craft::wheels").read().momentum == pytest.approx([0.2])
+    for wrong, text in (
+        ({"craft::thrusters": {"setpoints": [1, 1]}}, "wrong number"),
+        ({"craft::thrusters": {"setpoint": [1]}}, "Did you mean 'setpoints'"),
+        ({"craft::wheels": {"torques": [1], "speeds": [1]}}, "needs one command"),
+    ):
+        with pytest.raises(onorbit.InputError, match=text):
+            simulate({"xml": BALL, **actuators}, phases=[{"name": "burn", "set": wrong}])
+
+
+def test_a_phase_waits_for_a_joint_s_signed_position():
+    until = {"of": "craft::j", "measure": "position", "below": -3.99}
+    sim = simulate(rotor(), phases=[{"name": "turn", "set": {"craft::j": {"effort": -1}}, "until": until}])
+    sim.advance(10)
+    assert sim.time == pytest.approx(2)  # −t² rad
+
+
+def test_a_submodel_is_measured_as_its_links():
+    arm = f'<model name="arm">{sdf_link("tip")}</model>'
+    model = sdf_model(sdf_link("base", mass=100), arm, sdf_joint("j", "base", "arm::tip", "fixed"))
+    rocket = {"name": "aft", "direction": [1, 0, 0], "max_thrust": 9.80665, "specific_impulse": 10}
+    tank = {"name": "fuel", "link": "arm::tip", "propellant": 1}
+    entry = {"xml": model, "thrusters": [rocket], "tanks": [tank], "faults": [{"thruster": "aft", "type": "stuck"}]}
+    assert judged(entry, of="craft::arm", measure="propellant_used", below=1).value == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("when", ["always", "end"])
+def test_an_infinite_value_is_judged_like_any_other(when):
+    control = {"arm": {"type": "task_space", "hand": "wheel", "active": False}}
+    requirement = {"name": "it", "of": "arm", "measure": "least_singular_value", "above": 0.1, "when": when}
+    sim = simulate(rotor(), control=control, requirements=[requirement])
+    sim.advance(0.1)
+    assert [(verdict.status, verdict.value) for verdict in sim.mission.verdicts] == [("passed", np.inf)]
+
+
+def test_a_scan_is_refused_and_a_camera_s_constant_is_judged():
+    sensors = {"lidar": {"type": "lidar"}, "eye": {"type": "camera", "width": 8, "height": 8}}
+    with pytest.raises(onorbit.InputError, match="not a number or a vector"):
+        judged({"xml": BALL, "sensors": sensors}, of="craft_lidar_sensor", measure="ranges", above=5)
+    assert judged({"xml": BALL, "sensors": sensors}, of="craft_eye_sensor", measure="width", above=5).value == 8
+
+
+@pytest.mark.parametrize("key", ["duration", "settle", "timeout"])
+def test_a_span_too_long_to_count_in_steps_is_refused(key):
+    with pytest.raises(onorbit.InputError, match=key):
+        simulate(BALL, COMING, phases=[{"name": "wait", "until": NEAR, key: 1e308}])

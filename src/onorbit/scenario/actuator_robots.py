@@ -58,7 +58,8 @@ def mount(
         if parts:
             spans.append((robot, range(len(mounted), len(mounted) + len(parts))))
         for part in parts:
-            link = context.mechanism.links.get(robot.placement.scoped(part.link))
+            links, scoped = context.mechanism.links, robot.placement.scoped
+            link = links.get(scoped(part.link)) or links.get(scoped(part.link.removeprefix(scoped(""))))
             if link is None:
                 mend = list_choices(part.link, (each.name for each in robot.placement.description.links))
                 raise InputError(f"'{part.name}' is on '{part.link}', which is no link of its model", part.where, mend)

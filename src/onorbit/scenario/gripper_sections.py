@@ -4,14 +4,15 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat
 
-from onorbit.base.pose import Pose, Quaternion, Vector, as_unit_quaternion
+from onorbit.base.pose import Pose, Quaternion, as_unit_quaternion
 from onorbit.base.section import Section, near_unit_length
+from onorbit.scenario.sensor_sections import Metres
 
 Rotation = Annotated[Quaternion, near_unit_length(1.05)]
 
 
 class OffsetKeys(Section):
-    position: Vector = (0.0, 0.0, 0.0)
+    position: tuple[Metres, Metres, Metres] = (0.0, 0.0, 0.0)
     orientation: Rotation = (0.0, 0.0, 0.0, 1.0)
 
     @property

@@ -17,19 +17,23 @@ def set_up_grippers(scenario: Scenario, context: DeviceContext) -> None:
     if not count_grippers(scenario):
         return
     from onorbit.devices.grippers.gripper import Gripper, Tolerance
+    from onorbit.devices.grippers.latch import Latch
 
+    latches: list[Latch] = []
     frames, welds = scene_frames(context.mechanism), iter(context.mechanism.spare_welds)
     for model, index in context.entries.items():
         prefix = f"{model}{SCOPE}"
         for name, keys in scenario.keys.models[index].grippers.items():
             at = ("models", index, "grippers", name)
+            if not name.strip():
+                raise InputError("is not a gripper's name", scenario.where(*at), "Give a name that is not blank.")
             if (anchor := frames.get(prefix + keys.frame.removeprefix(prefix))) is None:
                 own = [known.removeprefix(prefix) for known in frames if known.startswith(prefix)]
                 cause = f"'{model}' has no link or frame '{keys.frame}'"
                 raise InputError(cause, scenario.where(*at, "frame"), list_choices(keys.frame, own))
             tolerance = Tolerance(keys.distance, keys.angle, keys.speed, keys.angular_speed, keys.ignore_roll)
             anchor = replace(anchor, pose=anchor.pose @ keys.offset)
-            gripper = Gripper(flat_name(model, name), context.clock, anchor, tolerance, next(welds), frames)
+            gripper = Gripper(flat_name(model, name), context.clock, anchor, tolerance, next(welds), frames, latches)
             if keys.target is not None:
                 gripper.arm(keys.target, scenario.where(*at, "target"))
             context.add(gripper, scenario.where(*at))

@@ -8,11 +8,13 @@ import numpy as np
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.pose import as_unit_quaternion, as_vector
-from onorbit.control.mission.measure import Condition, Measure, angle_from, clearance, size_of
+from onorbit.control.mission.measure import Condition, Measure, angle_from, clearance, only_entry, size_of
 from onorbit.control.mission.probes import contact_force_on, mass_lost_by
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.frames import REFERENCE_FRAMES, Anchor, scene_frames
+from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
+from onorbit.model.description import SCOPE
 from onorbit.scenario.mission_sections import ConditionSection
 from onorbit.scenario.scenario import Scenario
 
@@ -27,6 +29,7 @@ _BETWEEN_FRAMES = {
     "keep_out": ("m", ""),
 }
 _OF_LINKS = {"contact_force": ("N", contact_force_on), "propellant_used": ("kg", mass_lost_by)}
+_OF_JOINTS = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "effort": ("N·m", "N")}  # turning, sliding
 _TRUE_FROM = 0.5
 
 
@@ -38,12 +41,16 @@ class ConditionReader:
         is_built_in = keys.measure in _BETWEEN_FRAMES or keys.measure in _OF_LINKS
         if keys.of in self._context.devices and not (is_built_in and keys.of in self._frames):
             measure = self._of_device(keys, at)
+        elif keys.of in self._context.joints and keys.measure in _OF_JOINTS:
+            measure = self._of_joint(keys, at)
         elif keys.measure in _OF_LINKS:
             measure = self._of_links(keys, at)
         elif is_built_in:
             measure = self._between_frames(keys, at)
         elif keys.of in self._frames:
-            mend = list_choices(keys.measure, [*_BETWEEN_FRAMES, *_OF_LINKS])
+            mend = list_choices(
+                keys.measure, [*_BETWEEN_FRAMES, *_OF_LINKS, *(_OF_JOINTS if keys.of in self._context.joints else ())]
+            )
             raise InputError(
                 f"'{keys.measure}' is not a measure of a frame", self._scenario.where(*at, "measure"), mend
             )
@@ -94,8 +101,8 @@ class ConditionReader:
     def _of_links(self, keys: ConditionSection, at: KeyPath) -> Measure:
         self._refuse_reference(keys, at)
         mechanism = self._context.mechanism
-        owners = [(name, mechanism.placements[link.model].name) for name, link in mechanism.links.items()]
-        if not (links := np.flatnonzero([keys.of in names for names in owners])).size:
+        is_inside = [f"{name}{SCOPE}".startswith(f"{keys.of}{SCOPE}") for name in mechanism.links]
+        if not (links := np.flatnonzero(is_inside)).size:
             known = [*(placement.name for placement in mechanism.placements), *mechanism.links]
             raise InputError(
                 f"there is no model or link '{keys.of}'", self._scenario.where(*at, "of"), list_choices(keys.of, known)
@@ -103,6 +110,16 @@ class ConditionReader:
         unit, make_output = _OF_LINKS[keys.measure]
         label = f"{keys.measure.replace('_', ' ')} of {keys.of}"
         return Measure(label, unit, make_output(self._context.clock, links), size_of("value"))
+
+    def _of_joint(self, keys: ConditionSection, at: KeyPath) -> Measure:
+        self._refuse_reference(keys, at)
+        mechanism = self._context.mechanism
+        if len(rows := tuple(mechanism.joints[keys.of].coordinates)) != 1:
+            mend = "Measure the `angle` or `distance` of its child link to its parent."
+            raise InputError(f"joint '{keys.of}' has several coordinates", self._scenario.where(*at, "of"), mend)
+        output = JointsDevice(keys.of, self._context, JointSet(rows, (keys.of,), (0.0,))).outputs["joints"]
+        unit = _OF_JOINTS[keys.measure][mechanism.joints[keys.of].kind == "prismatic"]
+        return Measure(f"{keys.measure} of {keys.of}", unit, output, only_entry(keys.measure))
 
     def _of_device(self, keys: ConditionSection, at: KeyPath) -> Measure:
         self._refuse_reference(keys, at)
@@ -112,6 +129,10 @@ class ConditionReader:
             fields = [one.name for one in dataclasses.fields(sample)]
             known += [name for name in fields if np.asarray(getattr(sample, name)).dtype.kind in "biuf"]
             if keys.measure in known:
+                if np.ndim(getattr(sample, keys.measure)) > 1:
+                    cause = f"the {keys.measure} of '{keys.of}' are a table, and not a number or a vector"
+                    mend = "For clearance, measure `distance` or `keep_out`."
+                    raise InputError(cause, self._scenario.where(*at, "measure"), mend)
                 return Measure(f"{keys.measure} of {keys.of}", "", output, size_of(keys.measure))
         where = self._scenario.where(*at, "measure")
         raise InputError(f"'{keys.of}' measures no '{keys.measure}'", where, list_choices(keys.measure, known))

@@ -3,13 +3,14 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from onorbit.base.errors import list_choices
 from onorbit.base.pose import Vector
 from onorbit.base.section import KeyProblem, Section, as_list, for_each_axis
 from onorbit.scenario.gripper_sections import Rotation
 
+Seconds = Annotated[float, Field(ge=0, le=1e12)]
 Radii = Annotated[tuple[PositiveFloat, PositiveFloat, PositiveFloat], BeforeValidator(for_each_axis)]
 
 
@@ -63,9 +64,9 @@ class PhaseSection(Section):
     name: str
     set: dict[str, dict[str, Any]] = Field(default_factory=dict)
     until: Annotated[tuple[ConditionSection, ...], BeforeValidator(as_list)] = ()
-    settle: NonNegativeFloat = 0.0
-    duration: NonNegativeFloat | None = None
-    timeout: PositiveFloat | None = None
+    settle: Seconds = 0.0
+    duration: Seconds | None = None
+    timeout: Annotated[Seconds, Field(gt=0)] | None = None
     on_timeout: str | None = None
 
     @model_validator(mode="after")

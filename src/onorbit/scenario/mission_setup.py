@@ -40,7 +40,7 @@ def _action(
     settable: dict[str, Any] = {key: device for key, device in context.devices.items() if hasattr(device, "prepare")}
     if name not in settable:
         mend = list_choices(name, [*settable, *context.joints])
-        raise InputError(f"there is no controller, gripper or joint '{name}'", scenario.where(*at), mend)
+        raise InputError(f"there is no controller, gripper, actuator or joint '{name}'", scenario.where(*at), mend)
     try:
         return settable[name].prepare(given)
     except KeyProblem as problem:

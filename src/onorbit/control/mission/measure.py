@@ -54,6 +54,11 @@ def size_of(field: str) -> Callable[[Any], Any]:
     return value
 
 
+def only_entry(field: str) -> Callable[[Any], Any]:
+    """The one number in a vector, with its sign."""
+    return lambda sample: getattr(sample, field)[..., 0]
+
+
 def angle_from(orientation: Quaternion) -> Callable[[MotionSample], Any]:
     def value(sample: MotionSample) -> Any:
         chords = (np.linalg.norm(sample.orientation - sign * np.array(orientation), axis=-1) for sign in (1, -1))

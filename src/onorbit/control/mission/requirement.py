@@ -12,6 +12,8 @@ from onorbit.devices.device import LoopOutput
 from onorbit.physics.clock import Clock
 from onorbit.physics.tap import Tap
 
+Moment = tuple[float, float, float]  # margin, value, time
+
 
 class Requirement:
     def __init__(self, name: str, condition: Condition, phases: Collection[str], only_at_end: bool) -> None:
@@ -19,13 +21,13 @@ class Requirement:
         self._name, self._condition, self._phases, self._only_at_end = name, condition, phases, only_at_end
         self._applies = False
         self._tap: Tap[Any] | None = None
-        self._worst = (math.inf, math.nan, math.nan)  # margin, value, time
+        self._worst: Moment | None = None
 
     def enter(self, phase: str | None, clock: Clock) -> None:
         """Start or stop watching, as the mission goes into a phase."""
         applies = not self._phases or phase in self._phases
         if self._only_at_end and self._applies and self._phases:
-            self._worst = min(self._worst, self._now())
+            self._worst = self._worse(self._now())
         elif not self._only_at_end and applies and self._tap is None:
             output = self._condition.measure.output
             self._tap = output.tap(1 / clock.step if isinstance(output, LoopOutput) else None)
@@ -37,24 +39,27 @@ class Requirement:
 
     def gather(self) -> None:
         if self._tap is not None and len((batch := self._tap.drain()).time):
-            values = self._condition.measure.value(batch)
+            values = np.broadcast_to(self._condition.measure.value(batch), batch.time.shape)  # it may be a constant
             margins = self._condition.margin(values)
             index = np.argmin(margins)
-            if margins[index] < self._worst[0]:
-                self._worst = float(margins[index]), float(values[index]), float(batch.time[index])
+            self._worst = self._worse((float(margins[index]), float(values[index]), float(batch.time[index])))
 
     def verdict(self) -> Verdict:
         self.gather()
-        margin, value, time = min(self._worst, self._now()) if self._only_at_end and self._applies else self._worst
+        worst = self._worse(self._now()) if self._only_at_end and self._applies else self._worst
         demand = f"{self._condition}{' at the end' * self._only_at_end}"
         demand += f" {'of' if self._only_at_end else 'during'} {', '.join(self._phases)}" if self._phases else ""
-        if math.isnan(time):
+        if worst is None:
             return Verdict(self._name, "untested", demand)
+        margin, value, time = worst
         return Verdict(
             self._name, "passed" if margin >= 0 else "failed", demand, None if math.isnan(value) else value, time
         )
 
-    def _now(self) -> tuple[float, float, float]:
+    def _worse(self, moment: Moment) -> Moment:
+        return moment if self._worst is None or moment[0] < self._worst[0] else self._worst
+
+    def _now(self) -> Moment:
         sample = self._condition.measure.output.read()
         value = self._condition.measure.value(sample)
         return float(self._condition.margin(value)), float(value), float(sample.time)

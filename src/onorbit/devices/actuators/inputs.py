@@ -1,14 +1,17 @@
 """Checks the commands that users and nodes send, and warns about them without flooding."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onorbit.base.errors import InputError
+from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes, OnorbitWarning
+from onorbit.base.section import KeyProblem
 
 MAX_WARNINGS = 20  # from one device
 
@@ -53,6 +56,18 @@ def finite_numbers(given: ArrayLike, what: str) -> NDArray[np.float64]:
     if not np.isfinite(values).all():
         raise InputError(f"{what} include NaN or infinity", mend="Give finite numbers.")
     return values.astype(float)
+
+
+def planned_command(
+    keys: Mapping[str, Any], commands: Mapping[str, Callable[[ArrayLike], None]], names: Sequence[str]
+) -> Callable[[], None]:
+    """Check a mission phase's keys, which must be one of `commands` with its vector, and return what gives it."""
+    for key in keys.keys() - commands.keys():
+        raise KeyProblem("unknown key", list_choices(key, commands), [key])
+    if len(keys) != 1:
+        raise KeyProblem("needs one command", f"Give {' or '.join(f'`{key}`' for key in commands)}.")
+    [(key, given)] = keys.items()
+    return partial(commands[key], one_for_each(given, names, f"the {key}"))
 
 
 def one_for_each(given: ArrayLike, names: Sequence[str], what: str) -> NDArray[np.float64]:

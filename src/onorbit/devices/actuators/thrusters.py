@@ -2,15 +2,15 @@
 
 import functools
 import math
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.devices.actuators import propeller_law, rocket_law
-from onorbit.devices.actuators.inputs import Cautions, TopicNames, one_for_each
+from onorbit.devices.actuators.inputs import Cautions, TopicNames, one_for_each, planned_command
 from onorbit.devices.actuators.mounts import Mounted, axis_of
 from onorbit.devices.actuators.propeller_tables import top_speed
 from onorbit.devices.actuators.thruster_commands import COMMAND_SIZE, EXPIRY_TICK, FAULT_SETPOINT, IS_FAULTY, SETPOINT
@@ -118,6 +118,10 @@ class Thrusters(Device):
     def repair(self, thruster: str) -> None:
         self._commands()[thruster_index(self.declared, thruster), IS_FAULTY] = 0
         self._context.engine.commanded()
+
+    def prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
+        """Check a mission phase's command, and return what gives it."""
+        return planned_command(keys, {"setpoints": self.set}, self.names)
 
     def _commands(self) -> Array:
         return self._rockets.commands.held.reshape(-1, COMMAND_SIZE)[self._rows]

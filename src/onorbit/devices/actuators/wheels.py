@@ -1,14 +1,15 @@
 """A model's reaction wheels, as one device."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from onorbit.base.kernel import Callback
-from onorbit.devices.actuators.inputs import Cautions, TopicNames, one_for_each
+from onorbit.devices.actuators.inputs import Cautions, TopicNames, one_for_each, planned_command
 from onorbit.devices.actuators.wheel_law import (
     BY_SPEED,
     BY_TORQUE,
@@ -64,6 +65,10 @@ class Wheels(Device):
     def set_speeds(self, speeds: ArrayLike) -> None:
         """Bring each wheel to this speed as fast as its torque allows, and keep it there."""
         self._command(BY_SPEED, "speed", speeds, self._law.max_speeds[self._rows])
+
+    def prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
+        """Check a mission phase's command, and return what gives it."""
+        return planned_command(keys, {"torques": self.set_torques, "speeds": self.set_speeds}, self.names)
 
     def _command(self, mode: int, quantity: str, given: ArrayLike, limits: Array) -> None:
         asked = one_for_each(given, self.names, f"the {quantity}s for {self.name}")

@@ -41,10 +41,18 @@ class GripperSample:
 
 class Gripper(Device):
     def __init__(
-        self, name: str, clock: Clock, at: Anchor, tolerance: Tolerance, weld: int, frames: Mapping[str, Anchor]
+        self,
+        name: str,
+        clock: Clock,
+        at: Anchor,
+        tolerance: Tolerance,
+        weld: int,
+        frames: Mapping[str, Anchor],
+        latches: list[law.Latch],
     ) -> None:
+        """`latches` is shared by all grippers of the scene, and each adds its own."""
         super().__init__(name, {"state": LoopOutput(clock, None, self._make_probe, _as_samples)})
-        self._engine, self._frames = clock.engine, frames
+        self._engine, self._frames, self._latches = clock.engine, frames, latches
         self.target: str | None = None
         model, data = clock.engine.mechanism.model, clock.engine.data
         welds = law.Welds(
@@ -72,6 +80,7 @@ class Gripper(Device):
             gap=np.zeros(law.GAP_SIZE),
         )
         self._engine.attach(self._latch)
+        latches.append(self._latch)
 
     @property
     def latched(self) -> bool:
@@ -92,15 +101,22 @@ class Gripper(Device):
         own = welds.rigid_group[welds.shape_body] == welds.rigid_group[latch.body]
         welds.shape_type[own], welds.shape_affinity[own] = latch.own_type[own], latch.own_affinity[own]
         latch.held[law.STATE], welds.is_active[latch.weld] = law.OPEN, False
+        for other in self._latches:  # one on the same links may still hold
+            is_beside = welds.rigid_group[other.body] == welds.rigid_group[latch.body]
+            if is_beside and other.held[law.STATE] == law.LATCHED and (bits := int(other.held[law.TARGET_BITS])):
+                welds.shape_type[own] &= bits
+                welds.shape_affinity[own] &= ~bits
         self._engine.moved()
 
     def prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
         """Check a mission phase's command, and return what gives it."""
         if unknown := next((key for key in keys if key not in _COMMANDS), None):
             raise KeyProblem("unknown key", list_choices(unknown, _COMMANDS), [unknown])
+        if not isinstance(keys.get("release", True), bool):
+            raise KeyProblem("expected true or false", "Write `release: true`, or remove it.", ["release"])
         if (target := keys.get("capture")) is not None:
             self._find_target(str(target))
-        elif keys.get("release") is not True:
+        elif not keys.get("release"):
             raise KeyProblem("gives no command", "Write `capture: TARGET` or `release: true`.")
 
         def give() -> None:
@@ -119,7 +135,7 @@ class Gripper(Device):
         self.target = target
 
     def _find_target(self, target: str, where: Location = NOWHERE) -> Anchor:
-        if (anchor := self._frames.get(target)) is None:
+        if not isinstance(target, str) or (anchor := self._frames.get(target)) is None:
             raise InputError(f"there is no link or frame '{target}'", where, list_choices(str(target), self._frames))
         if self._owners(anchor.body) == self._owners(self._latch.body):
             raise InputError(f"'{target}' is on the model of '{self.name}' itself", where, "Name another model's.")
