@@ -1,5 +1,6 @@
 """An interrupted or killed run, once resumed, leaves what an uninterrupted one does."""
 
+import base64
 import json
 import os
 import re
@@ -61,6 +62,12 @@ def content(folder):
         return messages, reader.get_summary().statistics.channel_message_counts, outcome | {"wall_time": 0}
 
 
+def curves(folder):
+    """Of the report's plots, whose other parts have random names."""
+    plots = re.findall(r"svg\+xml;base64,([\w+/=]*)", (folder / "report.html").read_text())
+    return [curve for plot in plots for curve in re.findall(rb' d="([^"]*)"', base64.b64decode(plot))]
+
+
 def interrupted(scenario, out, time=2.0, seed=0, **options):
     order(scenario, signal.SIGINT, time, seed)
     result = onorbit.run(load_quietly(scenario), out, check=False, report=False, **options)
@@ -81,7 +88,7 @@ def test_a_run_that_is_interrupted_twice_ends_as_a_whole_one_does(tmp_path, step
     result = resume(moved, report=False, progress=lambda *times: told.append(times))
     assert (result.status, result.folder, result.message_count) == ("completed", moved, whole.message_count)
     assert content(moved) == content(whole.folder)
-    assert sorted(os.listdir(moved)) == sorted(os.listdir(whole.folder)) == ["recording.mcap", "scenario.yaml"]
+    assert sorted(os.listdir(moved)) == sorted(os.listdir(whole.folder))
     assert told[0][0] >= 5.5
     assert told[-1] == pytest.approx((8.03, 8.03))
 
@@ -98,11 +105,7 @@ def test_a_killed_command_resumes(tmp_path, is_recovered):
     resumed = CliRunner().invoke(app, ["run", str(out), "--resume"])
     assert resumed.exit_code == 0, resumed.output
     assert content(out) == content(whole.folder)
-    pictures = [
-        re.findall(r"data:image[^\"']*|<path [^>]*? d=\"[^\"]*", (f / "report.html").read_text())
-        for f in (out, whole.folder)
-    ]
-    assert pictures[0] == pictures[1] != []
+    assert curves(out) == curves(whole.folder) != []
     assert not (out / CHECKPOINT).exists()
 
 

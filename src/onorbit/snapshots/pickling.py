@@ -45,7 +45,7 @@ def loads(content: bytes) -> Any:
     return thing
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _Pickler(cloudpickle.Pickler):
     def __init__(self, stream: io.BytesIO, mujoco_owners: list[Any]) -> None:
         super().__init__(stream, protocol=5)
         self.tables: list[Array] = []  # which may hold addresses

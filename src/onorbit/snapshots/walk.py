@@ -23,7 +23,7 @@ LEAVE_OUT = "Let the controller that holds it leave it out in `__getstate__`, or
 
 # These cannot change, but what they hold can.
 _METHODS = (property, staticmethod, classmethod)
-_VIEWS = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
 _HOLDERS = (tuple, frozenset, types.MethodType, functools.partial, *_METHODS, *_VIEWS)
 _IS_IMMUTABLE_TYPE, _IS_HEAP_TYPE = 1 << 8, 1 << 9  # CPython's type flags
 
@@ -120,7 +120,7 @@ class Walk:
         return [data.model]
 
     def _instance(self, thing: Any) -> Iterable[Any]:
-        kind = type(thing)
+        kind: type = type(thing)
         slots, left_alone = _layout(kind)
         held = {name: value for name, value in getattr(thing, "__dict__", {}).items() if name not in left_alone}
         if kind.__dictoffset__:
