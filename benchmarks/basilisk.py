@@ -8,7 +8,7 @@ manoeuvre is cut to 10 s.
   its collision shapes and joint limits.
 - Basilisk has `NBodyGravity` on each body, which is a force at its centre of mass and no torque. Its servos are
   MuJoCo's position actuators, with interpolators for the three that move. Its model has no shapes and no limits, and
-  its high-order attitude integration is on.
+  its integrator has its default settings.
 - Its servos have no input for a velocity, so their position is commanded ahead by d/p times that velocity, which
   gives the same effort.
 

@@ -19,7 +19,6 @@ NANO = 1e9
 def main() -> None:
     case = json.loads(input())
     sim, scene = SimulationBaseClass.SimBaseClass(), mujoco.MJScene(case["mjcf"])
-    scene.highOrderAttitudeIntegration = True
     sim.CreateNewProcess("process").addTask(sim.CreateNewTask("task", round(case["step"] * NANO)))
     sim.AddModelToTask("task", scene)
 
