@@ -49,17 +49,23 @@ class Series:
         self._store[0][count], self._store[1][count] = time, value
         self.rows = self._store[0][: count + 1], self._store[1][: count + 1]
 
+    def index(self, time: float) -> int:
+        return _latest(self.rows[0], time)
+
     def held(self, time: float) -> Array:
         times, values = self.rows
-        return values[max(int(np.searchsorted(times, time + 1e-9)) - 1, 0)]
+        return values[_latest(times, time)]
 
-    def blended(self, times: ArrayLike) -> Array:
+    def blended(self, times: ArrayLike, columns: list[int] | None = None) -> Array:
         """Interpolate. Rows of seven are poses, whose quaternions take the short way round."""
-        known, values = self.rows
-        place = np.interp(times, known, np.arange(len(known)))
-        index = np.asarray(place, int)
-        before, after = values[index], values[np.minimum(index + 1, len(known) - 1)].copy()
-        share = np.reshape(place - index, index.shape + (1,) * (values.ndim - 1))
+        (known, values), times = self.rows, np.asarray(times, float)
+        index = np.maximum(np.searchsorted(known, times, "right") - 1, 0)
+        following = np.minimum(index + 1, len(known) - 1)
+        before, after = (values[at] if columns is None else values[np.ix_(at, columns)] for at in (index, following))
+        after, gap = after.copy(), known[following] - known[index]
+        share = np.reshape(
+            np.clip((times - known[index]) / np.maximum(gap, 1e-12), 0, 1), times.shape + (1,) * (values.ndim - 1)
+        )
         if values.shape[-1] != ORIENTATION.stop:
             return before + share * (after - before)
         after[..., ORIENTATION] *= np.copysign(1, np.vecdot(before[..., ORIENTATION], after[..., ORIENTATION]))[
@@ -111,6 +117,10 @@ class Timeline:
             contacts=held(CONTACTS, 0, 6),
             wrenches={source: held(source) for source in self.sources},
         )
+
+
+def _latest(times: Array, time: float) -> int:
+    return max(int(np.searchsorted(times, time + 1e-9)) - 1, 0)
 
 
 def pose_of(row: Array) -> Pose:

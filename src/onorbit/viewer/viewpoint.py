@@ -16,7 +16,7 @@ from onorbit.viewer.timeline import Array, Moment, Timeline, pose_of, rotated
 
 Axes = Literal["lvlh", "inertial", "body"]
 AXES: tuple[Axes, ...] = ("lvlh", "inertial", "body")
-AZIMUTH, ELEVATION = math.radians(-35), math.radians(18)  # of the usual camera, seen from its subject
+AZIMUTH, ELEVATION = math.radians(150), math.radians(22)  # of the usual camera, seen from its subject
 
 _UPRIGHT_IN_LVLH = Pose(orientation=(0.5, 0.5, 0.5, 0.5))
 

@@ -1,0 +1,65 @@
+"""Plays a recorded run."""
+
+import os
+from time import perf_counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.results.pictures import IMAGE
+from onorbit.viewer.recorded import read_run
+from onorbit.viewer.source import Source, checked_speed, displayable
+from onorbit.viewer.timeline import Series
+
+MAX_PICTURE_BYTES = 200_000_000  # of one camera; past that, frames are left out
+_FASTEST = 1e9
+
+
+class Replay(Source):
+    """It stands still while no tab is open."""
+
+    kind = "replay"
+
+    def __init__(self, run: str | os.PathLike[str], speed: float | None = None) -> None:
+        self.speed = checked_speed(speed)
+        self.timeline, self._recording = read_run(run)
+        self.name, self.is_playing = self._recording.info.name, True
+        self.cameras = [topic.name for topic in self._recording.topics.values() if topic.type == IMAGE]
+        self._time, self._read_at = self.timeline.span[0], perf_counter()
+        self._reel: tuple[str | None, Series | None] = (None, None)
+        self._shown: tuple[tuple[str, int] | None, NDArray[np.uint8] | None] = (None, None)
+
+    def now(self) -> float:
+        earlier, self._read_at = self._read_at, perf_counter()
+        if self.is_playing and self.is_watched:
+            end = self.timeline.span[1]
+            self._time = min(self._time + min(self.speed, _FASTEST) * (self._read_at - earlier), end)
+            self.is_playing = self._time < end
+        return self._time
+
+    def play(self, is_playing: bool) -> None:
+        start, end = self.timeline.span
+        if is_playing and self._time >= end:
+            self._time = start
+        self.is_playing = is_playing
+
+    def seek(self, time: float) -> None:
+        self.is_playing, self._time = False, float(np.clip(time, *self.timeline.span))
+
+    def step(self, direction: int) -> None:
+        self.seek(self._sample_beside(self._time, direction))
+
+    def picture(self, time: float) -> NDArray[np.uint8] | None:
+        if (camera := self.camera) is None:
+            return None
+        if self._reel[0] != camera:
+            pieces = (
+                (piece.time, np.array([displayable(each, str(piece.texts["encoding"])) for each in piece["pixels"]]))
+                for piece in self._recording.pieces([camera])
+            )
+            self._reel = camera, Series.of(pieces, MAX_PICTURE_BYTES)
+        if (reel := self._reel[1]) is None:
+            return None
+        if (key := (camera, reel.index(time))) != self._shown[0]:
+            self._shown = key, np.asarray(reel.held(time), np.uint8)
+        return self._shown[1]

@@ -1,0 +1,68 @@
+"""What the page shows: a replay, a live run or a posed model. Its methods are called from the server's threads."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError
+from onorbit.viewer.timeline import LINKS, Timeline
+
+PICTURE_WIDTH = 480  # pixels, at most
+
+
+class Source:
+    kind: Literal["replay", "live", "model"]
+    name: str
+    timeline: Timeline
+    is_playing: bool = False
+    speed: float = 1.0  # times real time
+    is_watched: bool = False  # whether a tab is open
+    movable_joints: frozenset[int] = frozenset()
+    cameras: Sequence[str] = ()
+    camera: str | None = None  # the one that is shown
+    trouble: str = ""  # why the last command was refused
+
+    def now(self) -> float:
+        """Return the simulated time to show."""
+        return self.timeline.span[1]
+
+    def play(self, is_playing: bool) -> None: ...
+
+    def seek(self, time: float) -> None: ...
+
+    def step(self, direction: int) -> None: ...
+
+    def set_joint(self, joint: int, position: float) -> None: ...
+
+    def set_thruster(self, thruster: int, setpoint: float) -> None: ...
+
+    def picture(self, time: float) -> NDArray[np.uint8] | None:
+        """Return the chosen camera's latest frame. It is the same object until there is a new one."""
+        return None
+
+    def _sample_beside(self, time: float, direction: int) -> float:
+        times = self.timeline.series[LINKS].rows[0]
+        index = np.searchsorted(times, time + direction * 1e-9) - (direction < 0)
+        return float(times[np.clip(index, 0, len(times) - 1)])
+
+
+def checked_speed(speed: float | None) -> float:
+    if speed is not None and not speed > 0:
+        raise InputError(f"{speed:g} is not a speed", mend="Give a positive multiple of real time.")
+    return 1.0 if speed is None else speed
+
+
+def displayable(pixels: NDArray[Any], encoding: str) -> NDArray[np.uint8]:
+    """Return a small RGB picture. In a depth image, near is bright."""
+    stride = -(-pixels.shape[1] // PICTURE_WIDTH)
+    pixels = pixels[::stride, ::stride]
+    if pixels.dtype.kind == "f":
+        seen = np.isfinite(pixels)
+        near, far = (pixels[seen].min(), pixels[seen].max()) if seen.any() else (0.0, 1.0)
+        pixels = np.where(seen, 255 - 200 * (pixels - near) / max(far - near, 1e-6), 0)
+    elif encoding == "mono16":
+        pixels = pixels >> 8
+    colored = pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
+    return np.array(colored[..., ::-1] if encoding == "bgr8" else colored, np.uint8)
