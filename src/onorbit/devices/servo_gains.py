@@ -42,7 +42,7 @@ def default_velocity_gains(coordinate: Coordinate, inertia: float) -> Gains:
 
 
 def driven_loads(mechanism: Mechanism, data: mujoco.MjData) -> list[tuple[Coordinate, float]]:
-    """Return each coordinate and its inertia, with the loads of the joints that mimic it geared onto it."""
+    """Return each coordinate and its inertia, or the geared load of a joint that mimics it where that is more."""
     loads = [(each, locked_inertia(mechanism.model, data, each.dof)) for each in mechanism.coordinates]
     for row, (follower, follower_inertia) in enumerate(loads):
         if follower.axis.mimic:
@@ -50,11 +50,11 @@ def driven_loads(mechanism: Mechanism, data: mujoco.MjData) -> list[tuple[Coordi
             leader, inertia = loads[leader_row]
             axis = replace(
                 leader.axis,
-                friction=leader.axis.friction + abs(gain) * follower.axis.friction,
-                damping=leader.axis.damping + gain**2 * follower.axis.damping,
-                stiffness=leader.axis.stiffness + gain**2 * follower.axis.stiffness,
+                friction=max(leader.axis.friction, abs(gain) * follower.axis.friction),
+                damping=max(leader.axis.damping, gain**2 * follower.axis.damping),
+                stiffness=max(leader.axis.stiffness, gain**2 * follower.axis.stiffness),
             )
-            loads[leader_row] = replace(leader, axis=axis), inertia + gain**2 * follower_inertia
+            loads[leader_row] = replace(leader, axis=axis), max(inertia, gain**2 * follower_inertia)
     return loads
 
 
