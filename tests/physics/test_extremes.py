@@ -110,3 +110,37 @@ def test_too_long_a_chain_is_refused_with_its_line():
     joints = (joint(f"j{index}", f"l{index}", f"l{index + 1}", "fixed") for index in range(1029))
     with pytest.raises(onorbit.InputError, match=r"model0\.xml:1022.*1,020 links in a row"):
         simulate(robot(*links, *joints))
+
+
+def test_a_lone_point_mass_feels_the_drag_that_a_solid_does():
+    def flown(inertia):
+        craft = {"xml": robot(link("base", 5, [inertia] * 3, shape=BOX)), "angular_velocity": [0.1, 0.2, 0.3]}
+        sim = simulate(craft, orbit={"semi_major_axis": 6678})
+        sim.advance(20)
+        return sim
+
+    point = flown(0)
+    assert "no inertia" in notes_text(point)
+    assert point.model("craft").state().position == pytest.approx(flown(1).model("craft").state().position, rel=1e-4)
+
+
+@pytest.mark.parametrize("gear", [1, -0.01])
+def test_a_massless_leader_drives_its_mimic(gear):
+    geared = robot(
+        '<link name="world"/>',
+        link("dummy", 0),
+        link("wheel", 2, [1] * 3),
+        joint("drive", "world", "dummy"),
+        joint("spin", "world", "wheel", inner=f'<mimic joint="drive" multiplier="{gear}"/>'),
+    )
+    sim = simulate({"xml": geared, "servos": {"drive": {"mode": "effort", "target": gear}}})
+    sim.advance(1)
+    assert sim.joint("craft::spin").position == pytest.approx(0.5, rel=1e-3)
+    assert gear * sim.joint("craft::drive").position == pytest.approx(0.5, rel=1e-3)
+
+
+def test_a_trajectory_may_begin_a_rounding_error_after_zero():
+    points = [{"time": 1e-300, "positions": [0.5]}, {"time": 1e12, "positions": [0.5]}]
+    sim = simulate({"xml": rotor(), "trajectories": [{"joints": ["j"], "points": points}]})
+    sim.advance(2)
+    assert sim.joint("craft::j").position == pytest.approx(0.5, abs=1e-4)

@@ -1,8 +1,8 @@
 """Builds the MuJoCo model of a scene from its placed descriptions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import mujoco
@@ -23,7 +23,7 @@ from onorbit.physics.tree import Branch, Tree, span
 # MuJoCo needs every jointed body to have mass, so a massless one gets this share of the lightest link's.
 MASS_FLOOR_SHARE = 1e-9
 MIN_MASS_FLOOR = 1e-12  # kg
-GYRATION_FLOOR = 0.01  # m²: the inertia of that mass, per kg
+GYRATION_FLOOR = 0.01  # m²: the inertia of that mass, or of a lone point mass, per kg
 
 # A carrier's inertia, as a multiple of all that it might carry: nothing aboard can turn it.
 CARRIER_INERTIA_FACTOR = 1e12
@@ -47,6 +47,7 @@ def build_mechanism(
     tree = span(graph, [placement.root_link for placement in placements])
     _check_masses(graph, tree, notes)
     _check_depth(graph, tree)
+    _spread_point_masses(graph, tree, notes)
     spec = _empty_spec(len(graph.links))
     bodies = _BodyBuilder(spec, graph, tree)
     joints = JointBuilder(spec)
@@ -143,6 +144,25 @@ def _check_masses(graph: Graph, tree: Tree, notes: Notes) -> None:
             if branch.joint.kind != "fixed":
                 text = f"joint '{branch.joint.name}' moves no mass, so it was given a negligible one"
                 notes.add("repaired", text, branch.joint.where)
+
+
+def _spread_point_masses(graph: Graph, tree: Tree, notes: Notes) -> None:
+    """A free body whose only mass is one point has no attitude to speak of: the least torque would spin it away."""
+    roots: dict[str | None, str] = {}
+    massive = defaultdict(list)
+    for branch in tree.branches:
+        if branch.joint is None and branch.far in graph.links:
+            roots[branch.far] = branch.far
+        elif branch.near in roots:
+            roots[branch.far] = roots[branch.near]
+        if branch.far in roots and graph.links[branch.far].inertial.mass:
+            massive[roots[branch.far]].append(graph.links[branch.far])
+    for link, *others in massive.values():
+        if not others and not link.inertial.inertia.any():
+            moment = GYRATION_FLOOR * link.inertial.mass
+            graph.links[link.name] = replace(link, inertial=replace(link.inertial, inertia=moment * np.eye(3)))
+            text = f"link '{link.name}' flies free with no inertia, so it was given {moment:.3g} kg·m² about each axis"
+            notes.add("repaired", text, link.where)
 
 
 @dataclass

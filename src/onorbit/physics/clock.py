@@ -11,6 +11,7 @@ from onorbit.physics.engine import ON_TICK, Engine
 
 RESPONSE_SECONDS = 0.05  # of wall time between returns to Python, where Ctrl-C is noticed
 MIN_RATE = 1e-9  # Hz
+ENDLESS_TICKS = 2.0**62
 MAX_SLICE_TICKS = 2**14  # long steps may give way to fixed ones at any time, and Ctrl-C must still be heard
 
 
@@ -93,7 +94,7 @@ class Clock:
 
     def _stop_after(self, seconds: float) -> tuple[int, float]:
         """Return a tick and a fraction. Fixed steps stop at the nearest tick, and carry the remainder."""
-        steps = self._spare_steps + self.engine.scene.fraction + seconds / self.step
+        steps = self._spare_steps + self.engine.scene.fraction + min(seconds / self.step, ENDLESS_TICKS)
         whole = math.floor(steps + 0.5)
         if not self.engine.long_steps:
             self._spare_steps = steps - whole

@@ -2,6 +2,7 @@
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from onorbit.physics.brakes import BRAKE_INERTIA
 from onorbit.physics.scene import Dofs
@@ -10,20 +11,22 @@ from onorbit.physics.stiffness import implicit_inertia, mobilities
 SOLVER_TOLERANCE = 1e-12
 LIGHTEST_DOF_TOLERANCE = 1e-9  # the same, measured against the lightest dof's inertia
 
+LEADER_SHARE = 1e-4  # of the inertia that is geared to it: the least that a mimic joint's leader may have
+
 
 class JointInertia:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         """`data` is at the first pose, by which joints are judged too stiff or not."""
         self._model = model
-        self._own = model.dof_armature.copy()
         self._implicit = np.zeros(model.nv)
         self.ever_implicit: set[int] = set()
-        mujoco.mj_fwdKinematics(model, data)
-        mujoco.mj_makeM(model, data)
-        mujoco.mj_factorM(model, data)
-        jointed = np.flatnonzero(model.jnt_type[model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE)
-        self._mobility = np.zeros(model.nv)
-        self._mobility[jointed] = mobilities(model, data, jointed)
+        self._mobility = _joint_mobilities(model, data)
+        ballast, self._gearing = _leader_ballast(model, self._mobility)
+        if ballast.any():
+            model.dof_armature[:] += ballast
+            self._weigh_constraints()
+            self._mobility = _joint_mobilities(model, data)
+        self._own = model.dof_armature.copy()
         self._scale_solver_tolerance(0)
 
     def update(self, dofs: Dofs, step: float) -> bool:
@@ -33,11 +36,16 @@ class JointInertia:
         if not np.array_equal(implicit, self._implicit):
             self._implicit = implicit
             model.dof_armature[:] = self._own + implicit
-            mujoco.mj_setConst(model, mujoco.MjData(model))  # a constraint's softness scales with the inertia it meets
+            self._weigh_constraints()
         self.ever_implicit.update(np.flatnonzero((implicit > 0) & (dofs.is_braked == 0)).tolist())
         model.dof_armature[:] = self._own + implicit + BRAKE_INERTIA * dofs.is_braked
         self._scale_solver_tolerance(int(dofs.is_braked.sum()))
         return not np.array_equal(before, model.dof_armature)
+
+    def _weigh_constraints(self) -> None:
+        """A constraint's softness scales with the inertia that it meets. MuJoCo leaves a coupling's gear out."""
+        mujoco.mj_setConst(self._model, mujoco.MjData(self._model))
+        self._model.dof_invweight0[:] *= self._gearing
 
     def _scale_solver_tolerance(self, brake_count: int) -> None:
         """MuJoCo measures convergence against the mass matrix's trace.
@@ -48,3 +56,27 @@ class JointInertia:
         lightest = float(np.clip(inertias.min(initial=1.0), 1e-3, 1.0))
         trace = max(lightest, inertias.sum() + BRAKE_INERTIA * brake_count)
         self._model.opt.tolerance = min(SOLVER_TOLERANCE, LIGHTEST_DOF_TOLERANCE * lightest * inertias.size / trace)
+
+
+def _joint_mobilities(model: mujoco.MjModel, data: mujoco.MjData) -> NDArray[np.float64]:
+    mujoco.mj_fwdKinematics(model, data)
+    mujoco.mj_makeM(model, data)
+    mujoco.mj_factorM(model, data)
+    jointed = np.flatnonzero(model.jnt_type[model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE)
+    mobility = np.zeros(model.nv)
+    mobility[jointed] = mobilities(model, data, jointed)
+    return mobility
+
+
+def _leader_ballast(model: mujoco.MjModel, mobility: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return, per dof, the inertia that a leader lacks, and then its squared gear if that is a reduction.
+
+    A coupling is only as firm as its lighter joint is heavy, so a massless leader would slip under any load.
+    """
+    ballast, gearing = np.zeros(model.nv), np.ones(model.nv)
+    for coupling in np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)):
+        follower, leader = model.jnt_dofadr[[model.eq_obj1id[coupling], model.eq_obj2id[coupling]]]
+        squared_gear = model.eq_data[coupling, 1] ** 2
+        if (lack := LEADER_SHARE * squared_gear / mobility[follower] - 1 / mobility[leader]) > ballast[leader]:
+            ballast[leader], gearing[leader] = lack, min(squared_gear, 1.0)
+    return np.array([ballast, gearing])

@@ -14,6 +14,7 @@ POINT_KEYS: dict[ModeName, tuple[str, ...]] = {
     "velocity": ("velocities", "accelerations"),
     "effort": ("efforts",),
 }
+MIN_INTERVAL, MAX_TIME = 1e-9, 1e12  # s: beyond them, the fifth power of a piece's length means nothing
 _DERIVATIVES_MET = {"linear": 0, "cubic": 1, "quintic": 2}
 
 
@@ -29,7 +30,7 @@ class ServoSection(Section):
 
 
 class PointSection(Section):
-    time: NonNegativeFloat
+    time: Annotated[float, Field(ge=0, le=MAX_TIME)]
     positions: tuple[float, ...] | None = None
     velocities: tuple[float, ...] | None = None
     accelerations: tuple[float, ...] | None = None

@@ -15,7 +15,7 @@ from onorbit.scenario.ros_controller_setup import ControllerSetup
 from onorbit.scenario.ros_controllers import read_ros_controllers, servos_of
 from onorbit.scenario.scenario import Scenario
 from onorbit.scenario.servo_rows import ServoRows
-from onorbit.scenario.servo_sections import POINT_KEYS, ServoSection
+from onorbit.scenario.servo_sections import MIN_INTERVAL, POINT_KEYS, ServoSection
 
 
 def set_up_servos(scenario: Scenario, context: DeviceContext) -> None:
@@ -100,7 +100,7 @@ class _ServoSetup:
                     waypoint = Waypoint(point.time, value, rate, acceleration, trajectory.interpolation)
                     if trajectory.mode == "position":
                         self._require_reachable(row, waypoint.value, where)
-                    if track and point.time <= track[-1].time:
+                    if track and point.time < track[-1].time + MIN_INTERVAL:
                         if (point.time, waypoint.value) == (track[-1].time, track[-1].value):
                             continue  # one trajectory begins where the last ended
                         cause = f"{point.time:g} s is not after the last point for '{name}', at {track[-1].time:g} s"
@@ -124,7 +124,7 @@ class _ServoSetup:
             if mode == "position":
                 self._require_reachable(row, keys.target, where)
         servos.command(row, mode, **{mode: start if keys.target is None else keys.target})
-        if row in self.tracks and self.tracks[row][0].time > 0:
+        if row in self.tracks and self.tracks[row][0].time >= MIN_INTERVAL:
             self.tracks[row].insert(0, Waypoint(0.0, start))
 
     def _require_reachable(self, row: int, position: float, where: Location) -> None:
