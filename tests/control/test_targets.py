@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scenes import link, load_quietly, robot, write_scenario
+from scenes import link, load_quietly, robot, sdf_link, sdf_model, write_scenario
 from scipy.spatial.transform import Rotation
 
 import onorbit
@@ -168,3 +168,21 @@ def test_the_status_is_recorded_and_reported_and_the_resolved_scenario_runs_alik
     second = load_quietly(tmp_path / "again.yaml")
     second.advance(1)
     assert second.device("arm").read() == first.device("arm").read()
+
+
+def test_an_offset_on_a_held_pose_is_a_step_in_its_own_axes():
+    turn = Rotation.from_rotvec([0, 0, 0.1])
+    sim = controlled(servicer(), target={"offset": {"position": [0, 0.03, -0.05], "orientation": turn.as_quat()}})
+    before, attitude = start(sim).position, Rotation.from_quat(start(sim).orientation)
+    sim.advance(6)
+    np.testing.assert_allclose(start(sim).position, before + attitude.apply([0, 0.03, -0.05]), atol=1e-5)
+    assert ((attitude * turn).inv() * Rotation.from_quat(start(sim).orientation)).magnitude() < 1e-5
+
+
+@pytest.mark.parametrize("frame_id", ["arm/tip", "craft1/arm/tip"])
+def test_a_submodel_s_link_is_found_by_its_name_in_tf(frame_id):
+    other = {"xml": sdf_model(f'<model name="arm">{sdf_link("tip")}</model>'), "position": [3, 4, 0]}
+    sim = controlled(servicer(), other, target={"frame": frame_id})
+    sim.advance(STEP)
+    distance = np.linalg.norm(start(sim).position - [3, 4, 0])
+    assert sim.device("arm").read().position_error == pytest.approx(distance)

@@ -37,6 +37,7 @@ class ControlContext:
             if known in self.anchors:
                 return self.anchors[known]
         matches = [known for known in self.anchors if known.endswith(f"{SCOPE}{name}")]
+        matches = matches or [known for known in self.anchors if name in _in_tf(known)]
         if len(matches) > 1:
             raise KeyProblem(f"several models have a frame '{name}'", f"Write one of {', '.join(matches)}.")
         if not matches:
@@ -49,6 +50,11 @@ class ControlContext:
         pose = anchor.pose @ offset
         row = np.array([*pose.position, *pose.orientation])
         return Frame(body=anchor.body, pose=row, estimate=estimate or no_estimate())
+
+
+def _in_tf(scoped: str) -> tuple[str, str]:
+    """A link's two possible names in /tf: with its model's, and without."""
+    return scoped.replace(SCOPE, "/"), scoped.partition(SCOPE)[2].replace(SCOPE, "/").lstrip("/")
 
 
 @contextmanager

@@ -89,8 +89,13 @@ def _value(path: Path, start: Floats, row: int, part: int) -> float:
 
 @routine
 def start_of(path: Path, here: Motion) -> Motion:
-    """Return the pose on the path whose offset is `here`, with the sign that turns the short way to the next."""
+    """Return the pose that stands in where none was given, with the sign that turns the short way to the next.
+
+    Waypoints and circles set out from `here`, so for them it is the pose whose offset is `here`.
+    """
     offset, still = read_pose(path.offset, 0), Vec(0, 0, 0)
+    if path.duration == 0.0:
+        offset = Motion(still, still, 1.0, still, still)
     unturned = compose(here, Motion(still, -offset.imaginary, offset.real, still, still))
     start = compose(unturned, Motion(-offset.position, still, 1.0, still, still))
     sign = 1.0
