@@ -171,6 +171,12 @@ def test_gps_has_no_fix_in_free_space_and_says_so():
     assert "free space has no Earth" in notes_text(sim)
 
 
+def test_gps_under_water_does_not_ask_for_an_orbit():
+    sim = simulate({"xml": BALL, "sensors": {"gps": {"type": "gps"}}}, environment={"medium": "water"})
+    assert read(sim, "gps").has_fix is False
+    assert [note.kind for note in sim.notes if "has no fix" in note.text] == ["info"]
+
+
 def tracker_status(place_km, towards, spin=(0, 0, 0), **keys):
     orientation = Rotation.align_vectors([towards], [[1, 0, 0]])[0].as_quat()
     sensors = {"stars": {"type": "star_tracker", "orientation": orientation} | keys}

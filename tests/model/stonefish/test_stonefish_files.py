@@ -213,3 +213,10 @@ def test_habits_of_real_files(tmp_path):
     assert model.actuators.subscribed.thrusters == "bot/command"
     assert sim.link("bot::fin").mass == pytest.approx(0.1)
     assert "a ball of one litre" in notes_text(sim)
+
+
+def test_a_missing_mesh_is_reported_in_the_data_folder(tmp_path):
+    (tmp_path / "data" / "rov").mkdir(parents=True)
+    hull = '<physical><mesh filename="rov/hull.obj"/></physical><material name="Water"/>'
+    with pytest.raises(InputError, match=r"looked for \S*data.rov.hull\.obj"):
+        read(tmp_path, f'<dynamic name="rov" type="model">{hull}{frame("world_transform")}</dynamic>')

@@ -32,5 +32,10 @@ class DataFiles:
         for start in (node.folder.absolute(), self.top_folder.absolute()):
             for above in (start, *start.parents[:_LEVELS_UP]):
                 folders += (above, above / "data", above / "Data")
-        relative = name.replace("\\", "/")
-        return next((folder for folder in folders if os.path.isfile(Path(folder, relative))), node.folder)
+        relative = Path(name.replace("\\", "/"))
+        with_file = (folder for folder in folders if os.path.isfile(folder / relative))
+        # A file that is missing is reported where its own folder is.
+        with_folder = (
+            folder for folder in folders if relative.parent.parts and os.path.isdir(folder / relative.parent)
+        )
+        return next(with_file, None) or next(with_folder, node.folder)
