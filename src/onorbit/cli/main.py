@@ -17,11 +17,13 @@ from onorbit.cli.recover import recover_run
 from onorbit.cli.report import report_run
 from onorbit.cli.run import run_scenario
 from onorbit.cli.sweep import sweep_scenario
+from onorbit.cli.view import view
 
 RUN_FAILED, BAD_INPUT = 1, 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("run")(run_scenario)
+app.command("view")(view)
 app.command("examples")(show_examples)
 app.command("inspect")(inspect_model)
 app.command("orbit")(show_orbit)

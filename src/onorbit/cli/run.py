@@ -38,6 +38,7 @@ def run_scenario(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key, as in orbit.inclination=51.6."),
     ] = None,
+    view: Annotated[bool, typer.Option("--view", help="Watch and drive it in the browser, in real time.")] = False,
     resume: Annotated[
         bool, typer.Option("--resume", help="Finish the run in the given folder, which you trust, from its checkpoint.")
     ] = False,
@@ -71,10 +72,14 @@ def run_scenario(
     def make() -> "Simulation":
         return load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))
 
+    options: dict[str, Any]
     options = {"real_time_factor": real_time_factor, "rate": rate, "lockstep": lockstep, "timeout": timeout}
-    live = _live_options(ros2, ros1, options | {"transport": transport, "paused": paused, "network": network})
+    options |= {"transport": transport, "paused": paused, "network": network}
+    live = options | {"ros2": ros2, "ros1": ros1} if view else _live_options(ros2, ros1, options)
     if resume and (live or overrides or out is not None or duration is not None):
-        raise InputError("a resumed run goes on as it began", mend="Leave out --out, --duration, --set and ROS.")
+        raise InputError(
+            "a resumed run goes on as it began", mend="Leave out --out, --duration, --set, --view and ROS."
+        )
     if live and checkpoint_every is not None:
         raise InputError("a live run has no checkpoints", mend="Leave out --checkpoint-every.")
     interval = checkpoints.DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
@@ -83,6 +88,10 @@ def run_scenario(
             results = [course.resume(scenario, progress=progress, check=False, checkpoint_every=interval)]
         elif live is None:
             results = [run(make(), out, duration, progress=progress, check=False, checkpoint_every=interval)]
+        elif view:
+            from onorbit.cli.view import run_viewed
+
+            results = [run_viewed(make(), out, duration, progress, live)]
         else:
             from onorbit.live.run import run_live
 
@@ -90,6 +99,7 @@ def run_scenario(
             results = run_live(make, out, duration, progress=progress, check=False, **live)
     for result in results:
         _summarize(result)
+        typer.echo(f"  replay     onorbit view {shlex.quote(str(result.folder))}")
         if (result.folder / checkpoints.CHECKPOINT).exists():
             typer.echo(f"  to go on   onorbit run {shlex.quote(str(result.folder))} --resume")
     for result in results:
