@@ -1,10 +1,12 @@
 """The one topic table, which recordings and transports share. A new family of topics is one more name here."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
 from onorbit.base.errors import InputError
+from onorbit.base.notes import OnorbitWarning
 from onorbit.ros import (
     actuator_topics,
     control_topics,
@@ -15,6 +17,7 @@ from onorbit.ros import (
     sensor_topics,
 )
 from onorbit.ros.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
+from onorbit.ros.names import unique
 from onorbit.ros.orbit_topics import orbit_topics
 from onorbit.ros.topic import Subscription, Topic
 from onorbit.ros.transform_topics import transform_topics
@@ -56,9 +59,16 @@ def subscription_table(sim: Simulation) -> dict[str, Subscription]:
 
 
 def _by_name(sim: Simulation, rows: Iterable[Row]) -> dict[str, Row]:
-    table: dict[str, Row] = {}
-    for given in rows:
-        row = replace(given, name=sim.scenario.keys.ros.remap.get(given.name, given.name))
+    """A model's file may ask for a name that is taken, such as /joint_states, and must still run unchanged."""
+    rows, remap, table = list(rows), sim.scenario.keys.ros.remap, dict[str, Row]()
+    wanted = [row.name for row in rows]
+    for given, name in zip(rows, unique(wanted, wanted), strict=True):
+        if name != given.name and name not in remap:
+            text = f"two things ask for the topic {given.name}, so the later has {name}. `ros.remap` can rename either"
+            if all(note.text != text for note in sim.notes):
+                sim._parts.notes.add("warning", text)
+                warnings.warn(text, OnorbitWarning, stacklevel=2)
+        row = replace(given, name=remap.get(name, name))
         if table.setdefault(row.name, row) is not row:
-            raise InputError(f"two things use the topic {row.name}", mend="Give one of them another topic.")
+            raise InputError(f"two things use the topic {row.name}", mend="Change `ros.remap`.")
     return table

@@ -82,3 +82,13 @@ def test_a_run_records_and_reports_its_actuators(tmp_path):
     page = result.report.read_text()
     assert all(title in page for title in ("Propellant", "Wheel speed", "Propeller speed", "&lt;b&gt;"))
     assert "<b>" not in page
+
+
+def test_a_topic_that_is_taken_gets_a_number_and_can_be_remapped():
+    model = {"xml": rotor(), "servos": {"j": {}}, "ros_publisher": {"servos": "/joint_states"}}
+    sim = simulate(model)
+    with pytest.warns(onorbit.OnorbitWarning, match="the later has /joint_states_2"):
+        assert topic_table(sim)["/joint_states_2"].quantity == "servo_states"
+    swapped = simulate(model, ros={"remap": {"/joint_states": "/all_joints", "/joint_states_2": "/joint_states"}})
+    assert topic_table(swapped)["/joint_states"].quantity == "servo_states"
+    assert not any("two things" in note.text for note in swapped.notes)
