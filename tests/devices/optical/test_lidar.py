@@ -149,6 +149,11 @@ def test_a_model_with_no_visuals_is_seen_by_its_collision_shapes(tmp_path):
     assert lidar.read().ranges[0, 0] == pytest.approx(1.5)
 
 
+def test_a_single_beam_looks_ahead_unless_it_is_given_an_angle(tmp_path):
+    assert watch(tmp_path, {"type": "lidar", "horizontal": {"samples": 1}})[1].azimuths.tolist() == [0]
+    assert watch(tmp_path, {"type": "lidar", "horizontal": {"samples": 1, "min_angle": 1}})[1].azimuths.tolist() == [1]
+
+
 def test_an_empty_scene_gives_no_returns(tmp_path):
     assert np.isinf(watch(tmp_path, LIDAR)[1].read().ranges).all()
 
@@ -160,6 +165,7 @@ def test_an_empty_scene_gives_no_returns(tmp_path):
         ({"horizontal": fan(60000, 1), "vertical": fan(100, 1)}, "limit of 4,194,304 beams"),
         ({"horizontal": fan(10, -1)}, "max_angle: is less than"),
         ({"horizontal": fan(10, 90)}, "min_angle"),
+        ({"vertical": {"samples": 16}}, "several rows but no angles"),
     ],
 )
 def test_bad_settings_are_refused(tmp_path, keys, message):

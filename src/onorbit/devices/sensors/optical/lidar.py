@@ -48,6 +48,11 @@ class HorizontalFan(Fan):
     min_angle: Angle = -math.pi
     max_angle: Angle = math.pi
 
+    @property
+    def angles(self) -> NDArray[np.float64]:
+        is_range_finder = self.samples == 1 and "min_angle" not in self.model_fields_set
+        return np.zeros(1) if is_range_finder else super().angles
+
 
 class Range(Section):
     min: Distance = 0.1
@@ -71,6 +76,9 @@ class LidarSettings(OpticalSettings):
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
+        if self.vertical.samples > 1 and not {"min_angle", "max_angle"} & self.vertical.model_fields_set:
+            mend = "Give `min_angle` and `max_angle`, or every row has the same beams."
+            raise KeyProblem("has several rows but no angles", mend, ["vertical"])
         if self.horizontal.samples * self.vertical.samples > MAX_BEAMS:
             raise KeyProblem(
                 f"makes more than the limit of {MAX_BEAMS:,} beams", "Give fewer.", ["vertical", "samples"]
