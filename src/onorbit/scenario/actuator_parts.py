@@ -37,6 +37,19 @@ _ROTORS: dict[str, Callable[..., parts.Rotor]] = {
 }
 
 
+def with_tanks(model: Model, keys: ActuatorKeys, where: Where) -> Model:
+    """Put the scenario's tanks in the description, where a fluid's trim finds their mass. No file declares any."""
+    return replace(model, actuators=replace(model.actuators, tanks=_tanks(model, keys, where))) if keys.tanks else model
+
+
+def _tanks(model: Model, keys: ActuatorKeys, where: Where) -> tuple[Tank, ...]:
+    root = model.canonical_link
+    return tuple(
+        Tank(tank.name, tank.link or root, tank.propellant, tank.position, tank.radius, where("tanks", index))
+        for index, tank in enumerate(keys.tanks)
+    )
+
+
 def gather_actuators(model: Model, keys: ActuatorKeys, where: Where, notes: Notes) -> Actuators:
     declared, root = model.actuators, model.canonical_link
     thrusters = [*declared.thrusters, *plugin_rockets(model.plugins, notes)]
@@ -48,10 +61,7 @@ def gather_actuators(model: Model, keys: ActuatorKeys, where: Where, notes: Note
             thrusters[row] = _changed(thrusters[row], entry, at)
         if not matches:
             thrusters.append(_new_thruster(entry, root, in_file, at))
-    tanks = declared.tanks + tuple(
-        Tank(tank.name, tank.link or root, tank.propellant, tank.position, tank.radius, where("tanks", index))
-        for index, tank in enumerate(keys.tanks)
-    )
+    tanks = _tanks(model, keys, where)
     wheels = declared.wheels + tuple(
         Wheel(
             **wheel.model_dump(exclude={"link", "axis"}),
