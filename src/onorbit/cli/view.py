@@ -54,13 +54,22 @@ def view(
     search_path: Annotated[list[Path] | None, _model("A folder of packages, models or meshes.", "DIR")] = None,
 ) -> None:
     """Replay a run or pose a model in the browser, or save a run as a video or picture."""
-    from onorbit.results.run_folder import RECORDING
+    from onorbit.results.run_folder import RECORDING, SCENARIO
 
     path = Path(os.path.expanduser(what))
-    is_run = path.suffix == ".mcap" or (os.path.isdir(path) and any(path.glob(f"{RECORDING}*")))
-    is_run = is_run or (os.path.isdir(path) and any(path.glob(f"*/{RECORDING}")))
+    is_run = path.suffix == ".mcap" or os.path.exists(path / RECORDING)
+    is_run = is_run or (
+        os.path.isdir(path) and not os.path.exists(path / SCENARIO) and any(path.glob(f"*/{RECORDING}"))
+    )
     path = path if is_run else scenario_path(what)
-    shot = {"size": size, "start": start, "end": end, "azimuth": azimuth, "elevation": elevation, "zoom": zoom}
+    shot: dict[str, Any] = {
+        "size": size,
+        "start": start,
+        "end": end,
+        "azimuth": azimuth,
+        "elevation": elevation,
+        "zoom": zoom,
+    }
     is_model = not is_run and path.suffix.lower() not in _SCENARIO_SUFFIXES
     _refuse(shot, save is None, "is for a video or picture", "Add --save FILE.")
     _refuse({"port": port}, save is not None, "is for the browser", "Leave out --save or --port.")

@@ -24,7 +24,9 @@ SCENE = "replay-scene.zip"
 FORMAT = 1  # raised when a change would make an earlier onorbit misread the file
 MAX_BYTES = 2**31  # unpacked
 _INDEX = "scene.json"
-_PRIMITIVES = {kind.__name__.lower(): kind for kind in (Box, Sphere, Cylinder, Capsule, Ellipsoid, Plane)}
+_PRIMITIVES: dict[str, Any] = {
+    kind.__name__.lower(): kind for kind in (Box, Sphere, Cylinder, Capsule, Ellipsoid, Plane)
+}
 # Each of a mesh's arrays: its type in the file, and the shape of a row.
 _ARRAYS = {"vertices": ("<f4", (3,)), "faces": ("<i4", (3,)), "face_colors": ("u1", (4,)), "uvs": ("<f4", (3, 2))}
 
@@ -72,7 +74,8 @@ class _Packer:
     _known: dict[Mesh | Texture, Any] = field(default_factory=dict)
 
     def visual(self, visual: Visual) -> dict[str, Any]:
-        entry = {"shape": self._shape(visual.shape), "pose": [*map(float, sum(astuple(visual.pose), ()))]}
+        pose = [*map(float, (*visual.pose.position, *visual.pose.orientation))]
+        entry: dict[str, Any] = {"shape": self._shape(visual.shape), "pose": pose}
         if material := visual.material:
             entry |= {"color": [*map(float, material.color)], "texture": self._texture(material.texture)}
         return entry

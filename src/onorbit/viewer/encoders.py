@@ -14,7 +14,8 @@ from PIL import Image
 
 from onorbit.base.errors import InputError, Location, list_choices
 
-Frames, Size = Iterator[Image.Image], tuple[int, int]
+Frames = Iterator[Image.Image]
+Size = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -17,22 +17,12 @@ from onorbit.model.description import Material, Visual
 from onorbit.rays.stage import Actor
 from onorbit.results.run_folder import replacing
 from onorbit.viewer import plumes
+from onorbit.viewer.aim import Aim
 from onorbit.viewer.encoders import encoder_for
 from onorbit.viewer.painter import Painter, pinhole_rays
 from onorbit.viewer.recorded import read_run
-from onorbit.viewer.timeline import Array, Moment, Timeline, pose_of, rotated
-from onorbit.viewer.viewpoint import (
-    AXES,
-    AZIMUTH,
-    ELEVATION,
-    Axes,
-    Viewpoint,
-    framing,
-    link_named,
-    outlines,
-    subject_points,
-    usual_subject,
-)
+from onorbit.viewer.timeline import Array, Moment, Timeline, pose_of
+from onorbit.viewer.viewpoint import AXES, Axes, Viewpoint, link_named, usual_subject
 
 FRAME_RATE = 20  # Hz; a GIF counts in hundredths of a second
 USUAL_SECONDS = 12  # a longer run is sped up to this
@@ -50,8 +40,8 @@ class Shot:
     speed: float | None = None  # times real time
     axes: Axes = "lvlh"
     follow: str | None = None
-    azimuth: float = AZIMUTH
-    elevation: float = ELEVATION
+    azimuth: float | None = None  # None finds a side with a clear view
+    elevation: float | None = None
     zoom: float = 1.0
 
     def __post_init__(self) -> None:
@@ -60,7 +50,7 @@ class Shot:
         for name, value in (("speed", self.speed), ("zoom", self.zoom)):
             if value is not None and not 1e-6 <= value <= 1e9:
                 raise InputError(f"{value:g} is not a {name}", mend="Give a positive number, from 1e-6 to 1e9.")
-        if not math.isfinite(self.azimuth + self.elevation):
+        if not math.isfinite((self.azimuth or 0) + (self.elevation or 0)):
             raise InputError("the camera's angles are not finite", mend="Give them in degrees.")
         if self.axes not in AXES:
             raise InputError(f"'{self.axes}' is no frame to watch from", mend=list_choices(self.axes, AXES))
@@ -104,12 +94,8 @@ def _times(timeline: Timeline, shot: Shot, is_still: bool) -> Array:
 def _frames(timeline: Timeline, times: Array, shot: Shot, size: tuple[int, int]) -> Iterator[Image.Image]:
     scene, (width, height), notes = timeline.scene, size, Notes()
     followed = usual_subject(scene.facts) if shot.follow is None else link_named(scene.facts, shot.follow)
-    viewpoint, corners, points = Viewpoint(shot.axes, followed), outlines(scene), []
-    for moment in map(timeline.at, times[:: math.ceil(len(times) / 24)]):
-        view = viewpoint.in_world(timeline, moment).inverse()
-        points.append(rotated(view.orientation, subject_points(scene, corners, moment, followed)) + view.position)
-    half_height = _HALF_WIDTH * height / width
-    camera, distance = framing(np.concatenate(points), shot.azimuth, shot.elevation, _HALF_WIDTH, half_height)
+    viewpoint, half_height = Viewpoint(shot.axes, followed), _HALF_WIDTH * height / width
+    camera, distance = Aim(timeline, viewpoint, times).camera(_HALF_WIDTH, half_height, shot.azimuth, shot.elevation)
     camera @= Pose((0.0, 0.0, distance * (1 - 1 / shot.zoom)))
     painter = Painter(scene.facts, _actors(timeline), pinhole_rays(width, height, _HALF_WIDTH), notes)
     for note in notes:

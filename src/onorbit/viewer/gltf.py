@@ -13,7 +13,7 @@ from PIL import Image
 from onorbit.base.errors import NOWHERE
 from onorbit.base.notes import Notes
 from onorbit.model.description import Visual
-from onorbit.model.shapes import Texture
+from onorbit.model.shapes import Mesh, Plane, Texture
 from onorbit.model.textures import read_texture
 from onorbit.model.triangles import triangulate
 from onorbit.rays.paint import COLOR, NORMALS, TEXTURE, UVS, _rows, _textures
@@ -35,7 +35,10 @@ def glb_of(visuals: Sequence[Visual], notes: Notes) -> bytes:
             surface = {"baseColorFactor": [1, 1, 1, opacity], "metallicFactor": 0, "roughnessFactor": 0.7}
             if texture is not None and (number := file.texture(texture, notes)) is not None:
                 attributes["TEXCOORD_0"], surface["baseColorTexture"] = rows[:, UVS:].reshape(-1, 2), {"index": number}
-            finish = {"doubleSided": opacity == 1, "alphaMode": "OPAQUE" if opacity == 1 else "BLEND"}
+            finish = {
+                "doubleSided": opacity == 1 and isinstance(visual.shape, Mesh | Plane),
+                "alphaMode": "OPAQUE" if opacity == 1 else "BLEND",
+            }
             material = file.add("materials", {"pbrMetallicRoughness": surface, **finish})
             accessors = {name: file.accessor(values) for name, values in attributes.items()}
             file.primitives.append({"attributes": accessors, "material": material})

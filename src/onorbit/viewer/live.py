@@ -16,7 +16,7 @@ from onorbit.live.pace import Pace
 from onorbit.results.scene import thruster_devices
 from onorbit.results.stepper import Stepper
 from onorbit.simulation import Simulation
-from onorbit.viewer.sampling import extend_timeline, start_timeline
+from onorbit.viewer.sampling import Sampling
 from onorbit.viewer.source import Source, checked_speed, displayable
 
 STEP_SECONDS = 0.1  # simulated, of the step button
@@ -29,7 +29,8 @@ class Live(Source):
 
     def __init__(self, sim: Simulation, name: str, speed: float | None = None, paused: bool = False) -> None:
         self.speed, self.is_playing = checked_speed(speed), not paused
-        self.name, self.timeline, self._sim = name, start_timeline(sim), sim
+        self._sim, self._sampling = sim, Sampling(sim)
+        self.name, self.timeline = name, self._sampling.timeline
         self._outputs = {
             f"{device.name} {key}": output
             for device in sim.devices.values()
@@ -90,7 +91,7 @@ class Live(Source):
             self._pace.stepped(steps, speed if is_playing else math.inf)
             self._owed_steps = 0 if is_playing else self._owed_steps - steps
         if perf_counter() >= self._sample_due and not self._owed_steps:
-            extend_timeline(self.timeline, self._sim)
+            self._sampling.add_present()
             self._sample_due = perf_counter() + _SAMPLE_SECONDS
             self._look()
         if due < 1:

@@ -47,8 +47,11 @@ class Marks:
             self._show(label, self._canvas.add_arrows, points, _rgb(color), **shape)
             legend.append((color, f"{label}: longest {largest:.3g} N"))
         if shown.get(HITS) and len(hits := self._hits.at(moment)):
-            dots = {"point_size": self._size / 150, "point_shape": "circle", "precision": "float32"}
-            self._show(HITS, self._canvas.add_point_cloud, hits, _rgb(_LOAD_COLORS["drag"]), **dots)
+            lift = (
+                self._size / 200 * moment.velocity / np.linalg.norm(moment.velocity)
+            )  # or surfaces would cut the dots
+            dots = {"point_size": self._size / 120, "point_shape": "circle", "precision": "float32"}
+            self._show(HITS, self._canvas.add_point_cloud, hits + lift, _rgb(_LOAD_COLORS["drag"]), **dots)
         else:
             self._hide(HITS)
         self.legend = legend

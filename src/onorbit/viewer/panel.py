@@ -24,6 +24,7 @@ _ORIGIN = "The origin"
 class Panel:
     def __init__(self, gui: Any, source: Source, viewpoint: Viewpoint, reframe: Callable[[], None]) -> None:
         self._source, facts = source, source.timeline.scene.facts
+        self._picture: object = None
         self._status = gui.add_html("")
         if source.kind != "model":
             self._add_transport(gui)
@@ -48,7 +49,7 @@ class Panel:
             source.camera = source.cameras[0]
             choice = gui.add_dropdown("Camera", [*source.cameras, "None"])
             on_input(choice, lambda name: setattr(source, "camera", name if name in source.cameras else None))
-            self._image, self._picture = gui.add_image(np.zeros((3, 4, 3), np.uint8), format="jpeg"), None
+            self._image = gui.add_image(np.zeros((3, 4, 3), np.uint8), format="jpeg")
 
     @property
     def viewpoint(self) -> Viewpoint:

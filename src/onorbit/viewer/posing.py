@@ -19,9 +19,9 @@ from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.scenario.scenario import is_launch_file, read_scenario
 from onorbit.simulation import Simulation, load
-from onorbit.viewer.sampling import start_timeline
+from onorbit.viewer.sampling import Sampling
 from onorbit.viewer.source import Source
-from onorbit.viewer.timeline import CONTACTS, JOINTS, LINKS, Series
+from onorbit.viewer.timeline import JOINTS, LINKS, Series
 
 
 def load_still(path: Path) -> Simulation:
@@ -56,9 +56,8 @@ class Posing(Source):
     kind = "model"
 
     def __init__(self, sim: Simulation, name: str) -> None:
-        self.name, self.timeline, self._mechanism = name, start_timeline(sim), sim._parts.mechanism
+        self.name, self.timeline, self._mechanism = name, Sampling(sim).timeline, sim._parts.mechanism
         self.timeline.sources = ()  # loads belong to the first pose only
-        del self.timeline.series[CONTACTS]
         self._data, self._lock = mujoco.MjData(self._mechanism.model), threading.Lock()
         for part in ("qpos", "mocap_pos", "mocap_quat"):
             getattr(self._data, part)[:] = getattr(sim._engine.data, part)

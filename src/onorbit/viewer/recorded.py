@@ -29,7 +29,7 @@ _WHOLE: dict[str, tuple[str, Callable[[TopicData], Array]]] = {
     "orbit_pose": (ORBIT, lambda data: np.hstack([KILOMETRE * data["position"], data["orientation"]])),
     "orbit_velocity": (VELOCITY, lambda data: KILOMETRE * np.column_stack([data[axis] for axis in "xyz"])),
     "joint_states": (JOINTS, lambda data: data["position"]),
-    "contacts": (CONTACTS, lambda data: data["data"].reshape(len(data.time), -1, 6)),
+    "hardest_contacts": (CONTACTS, lambda data: data["data"].reshape(len(data.time), -1, 6)),
 }
 _WHOLE_ONLY_FROM = {JOINTS: "/joint_states"}  # profiles and controllers have joint states of their own
 

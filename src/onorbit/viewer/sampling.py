@@ -1,5 +1,7 @@
 """Adds a simulation's present to a timeline. Reading changes nothing in the simulation."""
 
+from collections.abc import Iterator
+
 import mujoco
 import numpy as np
 
@@ -12,29 +14,30 @@ from onorbit.viewer.timeline import Array, Series, Timeline
 MAX_CONTACTS = 16  # the hardest are kept
 
 
-def start_timeline(sim: Simulation) -> Timeline:
-    series = {key: Series(np.array([sim.time]), np.array([value])) for key, value in _present(sim).items()}
-    return Timeline(scene_of(sim), series, sim.names.wrench_sources)
+class Sampling:
+    def __init__(self, sim: Simulation) -> None:
+        self._sim, self._thrusters = sim, thruster_devices(sim)
+        self._can_touch = sim._parts.mechanism.model.ngeom > 0
+        series = {key: Series(np.array([sim.time]), np.array([value])) for key, value in self._present()}
+        self.timeline = Timeline(scene_of(sim), series, sim.names.wrench_sources)
 
+    def add_present(self) -> None:
+        if self._sim.time > self.timeline.span[1]:
+            for key, value in self._present():
+                self.timeline.series[key].append(self._sim.time, value)
 
-def extend_timeline(timeline: Timeline, sim: Simulation) -> None:
-    if sim.time > timeline.span[1]:
-        for key, value in _present(sim).items():
-            timeline.series[key].append(sim.time, value)
-
-
-def _present(sim: Simulation) -> dict[str, Array]:
-    """The links come last, since their times are the timeline's span."""
-    sample, sources = sim._parts.present.sample(), sim._engine.wrench_sources
-    wrenches = sample.wrenches[0].reshape(len(sources), sample.links.shape[1], 6)
-    return dict(zip(sources, wrenches, strict=True)) | {
-        keys.CONTACTS: _contacts(sim),
-        keys.THRUST: np.concatenate([np.empty(0), *(device.read().thrust for device in thruster_devices(sim))]),
-        keys.JOINTS: sample.joints[0, 0],
-        keys.VELOCITY: sample.orbit[0, VELOCITY],
-        keys.ORBIT: sample.orbit[0, : ORIENTATION.stop],
-        keys.LINKS: sample.links[0, :, : ORIENTATION.stop],
-    }
+    def _present(self) -> Iterator[tuple[str, Array]]:
+        """The links come last, since their times are the timeline's span."""
+        sample, sources = self._sim._parts.present.sample(), self._sim._engine.wrench_sources
+        if self._can_touch:
+            yield keys.CONTACTS, _contacts(self._sim)
+        if self._thrusters:
+            yield keys.THRUST, np.concatenate([device.read().thrust for device in self._thrusters])
+        yield from zip(sources, sample.wrenches[0].reshape(len(sources), sample.links.shape[1], 6), strict=True)
+        yield keys.JOINTS, sample.joints[0, 0]
+        yield keys.VELOCITY, sample.orbit[0, VELOCITY]
+        yield keys.ORBIT, sample.orbit[0, : ORIENTATION.stop]
+        yield keys.LINKS, sample.links[0, :, : ORIENTATION.stop]
 
 
 def _contacts(sim: Simulation) -> Array:

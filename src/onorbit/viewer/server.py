@@ -13,25 +13,14 @@ from typing import Any, Self, cast
 import numpy as np
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.viewer.aim import Aim
 from onorbit.viewer.backdrop import REMOTENESS, Backdrop
 from onorbit.viewer.bodies import Bodies
 from onorbit.viewer.marks import Marks
 from onorbit.viewer.panel import Panel
 from onorbit.viewer.sight import Sight
 from onorbit.viewer.source import Source
-from onorbit.viewer.timeline import Array, Moment, rotated
-from onorbit.viewer.viewpoint import (
-    AXES,
-    AZIMUTH,
-    ELEVATION,
-    Axes,
-    Viewpoint,
-    framing,
-    link_named,
-    outlines,
-    subject_points,
-    usual_subject,
-)
+from onorbit.viewer.viewpoint import AXES, Axes, Viewpoint, link_named, usual_subject
 
 HOST, USUAL_PORT = "127.0.0.1", 8080
 _FRAME_SECONDS, _DETAIL_SECONDS = 1 / 30, 1 / 6  # between poses, and between marks and controls
@@ -58,17 +47,17 @@ class Viewer:
         viewpoint = Viewpoint(
             cast(Axes, axes), link_named(scene.facts, follow) if follow else usual_subject(scene.facts)
         )
-        self._source, self._corners, self._stop = source, outlines(scene), threading.Event()
+        self._source, self._stop = source, threading.Event()
         self._failure: Exception | None = None
         self._server = server = _start_server(port)
         self.url = f"http://{HOST}:{server.get_port()}"
-        points = self._subject(viewpoint, source.timeline.at(source.now()))
-        self._size = size = max(float(np.linalg.norm(np.ptp(points, axis=0))) / 2, 0.05) if points.any() else 1.0
+        aim = Aim(source.timeline, viewpoint, np.linspace(*source.timeline.span, 12))
+        self._size = size = aim.size
         self._bodies, self._marks = Bodies(server.scene, scene, size), Marks(server.scene, source.timeline, size)
         has_sky = source.kind != "model" or scene.facts.has_earth
         self._backdrop = Backdrop(server.scene, scene.facts, size, has_sky)
         self._panel = Panel(server.gui, source, viewpoint, self._reframe)
-        self._aim(server.initial_camera, 1.3)
+        self._point(server.initial_camera, aim, 1.2)
         server.on_client_connect(self._welcome)
         self._draw(self._sight(), with_details=True)
         jobs = (self._keep_drawing, lambda: self._backdrop.keep_painting(self._stop, lambda: source.is_watched))
@@ -129,17 +118,9 @@ class Viewer:
                 self._marks.draw(sight)
                 self._panel.draw(sight.moment, self._backdrop.sunlit, self._marks.legend)
 
-    def _subject(self, viewpoint: Viewpoint, moment: Moment) -> Array:
-        """Return points that span what is followed, in the view's frame."""
-        timeline = self._source.timeline
-        view = viewpoint.in_world(timeline, moment).inverse()
-        points = subject_points(timeline.scene, self._corners, moment, viewpoint.followed)
-        return rotated(view.orientation, points) + view.position
-
-    def _aim(self, camera: Any, aspect: float) -> None:
-        points = self._subject(self._panel.viewpoint, self._source.timeline.at(self._source.now()))
-        half_height = math.tan(_FIELD_OF_VIEW / 2)
-        pose, distance = framing(points, AZIMUTH, ELEVATION, aspect * half_height, 0.8 * half_height)
+    def _point(self, camera: Any, aim: Aim, aspect: float) -> None:
+        half_height = 0.85 * math.tan(_FIELD_OF_VIEW / 2)
+        pose, distance = aim.camera(aspect * half_height, half_height)
         camera.position, camera.look_at = pose.position, pose.transform((0.0, 0.0, distance))
         camera.fov, camera.near, camera.far = _FIELD_OF_VIEW, self._size / 50, 3 * REMOTENESS * self._size
 
@@ -148,8 +129,9 @@ class Viewer:
         self._backdrop.light_from(client)
 
     def _reframe(self) -> None:
+        aim = Aim(self._source.timeline, self._panel.viewpoint, [self._source.now()])
         for client in self._server.get_clients().values():
-            self._aim(client.camera, client.camera.aspect)
+            self._point(client.camera, aim, client.camera.aspect)
 
 
 def _start_server(port: int | None) -> Any:
@@ -167,6 +149,7 @@ def _start_server(port: int | None) -> Any:
             raise InputError(cause, mend="Choose another with --port, or leave it out.") from None
     with contextlib.redirect_stdout(io.StringIO()):  # its banner
         server = PrivateServer(HOST, USUAL_PORT if port is None else port, label="onorbit", verbose=False)
-    look = {"control_layout": "collapsible", "control_width": "large", "brand_color": (70, 140, 230)}
+    look = {"control_width": "large", "brand_color": (70, 140, 230)}
     server.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False, **look)
+    server.gui.main_panel.dock_right()
     return server

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,7 +25,7 @@ class Series:
         self._store, self.rows = (times, values), (times, values)
 
     @classmethod
-    def of(cls, pieces: Iterable[tuple[Array, Array]], max_values: float = MAX_VALUES) -> "Series | None":
+    def of(cls, pieces: Iterable[tuple[Array, NDArray[Any]]], max_values: float = MAX_VALUES) -> "Series | None":
         """Join pieces, and keep the last sample and every 2ⁿ-th, with the least n that fits. None if there are none."""
         kept: list[tuple[Array, Array]] = []
         seen, stride, last = 0, 1, None
@@ -61,7 +62,7 @@ class Series:
         (known, values), times = self.rows, np.asarray(times, float)
         index = np.maximum(np.searchsorted(known, times, "right") - 1, 0)
         following = np.minimum(index + 1, len(known) - 1)
-        before, after = (values[at] if columns is None else values[np.ix_(at, columns)] for at in (index, following))
+        before, after = (values[at] if columns is None else values[at[..., None], columns] for at in (index, following))
         after, gap = after.copy(), known[following] - known[index]
         share = np.reshape(
             np.clip((times - known[index]) / np.maximum(gap, 1e-12), 0, 1), times.shape + (1,) * (values.ndim - 1)

@@ -1,0 +1,119 @@
+"""The page itself, in headless Chromium."""
+
+import base64
+import io
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+from scenes import write_scenario
+from viewer_scenes import SCRIPT, craft, red_height, swinging
+
+import onorbit
+from onorbit.viewer.replay import Replay
+from onorbit.viewer.server import Viewer
+
+PATIENCE = 120  # s; only a failure waits this long
+QUIET = ["--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = [*QUIET, "--disable-sync", "--enable-unsafe-swiftshader"]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
+        browser.close()
+
+
+class Tab:
+    def __init__(self, browser, url):
+        self.url, self.asked_for, self.errors = url, [], []
+        self.page = page = browser.new_page(viewport={"width": 800, "height": 360})
+        page.set_default_timeout(1000 * PATIENCE)
+        page.context.on("request", lambda request: self.asked_for.append(request.url))
+        page.on("websocket", lambda socket: self.asked_for.append(socket.url.replace("ws:", "http:")))
+        page.on("pageerror", lambda error: self.errors.append(error))
+        page.goto(url)
+
+    def status(self, text):
+        self.page.locator("#status", has_text=text).wait_for(state="attached")
+
+    def arm_height(self, is_wanted):
+        """Wait until the arm is drawn at such a height, and return it."""
+        deadline, height = time.monotonic() + PATIENCE, None
+        largest = "[...document.querySelectorAll('canvas[data-engine]')].sort((a, b) => b.width - a.width)[0]"
+        while time.monotonic() < deadline:
+            if data := self.page.evaluate(f"{largest}?.toDataURL().split(',')[1]"):
+                height = red_height(np.asarray(Image.open(io.BytesIO(base64.b64decode(data)))))
+                if height is not None and is_wanted(height):
+                    return height
+            self.page.wait_for_timeout(100)
+        raise AssertionError(f"the arm stayed at a height of {height}")
+
+    def slide_to_end(self, number):
+        self.page.get_by_role("slider").nth(number).press("End")
+
+    def check_and_close(self):
+        assert self.page.get_by_text(SCRIPT).count() > 0
+        assert self.page.evaluate("window.hacked") is None
+        assert [url for url in self.asked_for if not url.startswith((self.url, "blob:", "data:"))] == []
+        assert self.errors == []
+        self.page.close()
+
+
+def test_scrubbing_a_replay_moves_the_joint(browser, tmp_path):
+    (inputs := tmp_path / "inputs").mkdir()
+    result = onorbit.run(swinging(inputs), tmp_path / "run", report=False)
+    shutil.rmtree(inputs)
+    replay = Replay(result.folder)
+    replay.name, replay.is_playing = SCRIPT, False
+    with Viewer(replay, port=0) as viewer:
+        tab = Tab(browser, viewer.url)
+        tab.status("replay · 0.00 s")
+        raised = tab.arm_height(lambda height: height > 0.4)
+        tab.slide_to_end(0)
+        tab.status("replay · 2.00 s")
+        tab.arm_height(lambda height: height < raised - 0.25)
+        tab.check_and_close()
+        viewer.raise_if_failed()
+
+
+def test_a_slider_drives_a_live_joint_and_the_run_outlives_its_tab(browser, tmp_path):
+    command = [sys.executable, "-m", "onorbit", "run", write_scenario(tmp_path, craft()), "--view", "--paused"]
+    with subprocess.Popen([*command, "--out", tmp_path / "run"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            tab = Tab(browser, re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0])
+            tab.status("live · 0.00 s")
+            raised = tab.arm_height(lambda height: height > 0.4)
+            tab.slide_to_end(1)
+            tab.page.get_by_role("button", name="Play").dispatch_event("click")
+            tab.arm_height(lambda height: height < raised - 0.25)
+            tab.check_and_close()
+            closed_at, deadline = _recorded_until(tmp_path / "run"), time.monotonic() + PATIENCE
+            while _recorded_until(tmp_path / "run") < closed_at + 1:
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.communicate(timeout=PATIENCE)
+    assert process.returncode == 128 + signal.SIGINT
+    recording = onorbit.read_recording(tmp_path / "run")
+    assert recording["/joint_states"]["position"][-1, 0] == pytest.approx(3, abs=0.05)
+    assert any("driven from the viewer" in text for _, text in recording.outcome.notes)
+
+
+def _recorded_until(run):
+    return onorbit.read_recording(run)["/joint_states"].time[-1]

@@ -1,0 +1,96 @@
+"""Videos and pictures, and the command that makes them."""
+
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+from viewer_scenes import red_height, swinging
+
+import onorbit
+from onorbit.cli.main import app
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    inputs = tmp_path_factory.mktemp("inputs")
+    folder = onorbit.run(swinging(inputs), tmp_path_factory.mktemp("run"), report=False).folder
+    shutil.rmtree(inputs)
+    return folder
+
+
+def command(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).output
+
+
+def test_a_gif_shows_the_arm_swing_down(run, tmp_path):
+    assert "21 frames" in command("view", run, "--save", tmp_path / "a.gif", "--size", "160x120", "--speed", 2)
+    with Image.open(tmp_path / "a.gif") as gif:
+        first = red_height(np.asarray(gif.convert("RGB")))
+        gif.seek(gif.n_frames - 1)
+        assert red_height(np.asarray(gif.convert("RGB"))) < first - 0.25
+
+
+def test_an_mp4_of_odd_size_plays_back(run, tmp_path):
+    import cv2
+
+    command("view", run, "--save", tmp_path / "-a b.mp4", "--size", "161x121", "--speed", 4)
+    video, frames = cv2.VideoCapture(str(tmp_path / "-a b.mp4")), []
+    while (frame := video.read()[1]) is not None:
+        frames.append(frame[..., ::-1])
+    assert np.shape(frames) == (11, 122, 162, 3)
+    assert red_height(frames[-1]) < red_height(frames[0]) - 0.25
+
+
+def test_export_writes_a_picture_into_the_run(run):
+    command("export", run, "--format", "png")
+    with Image.open(run / "replay.png") as picture:
+        assert picture.size == (1280, 720)
+        assert red_height(np.asarray(picture)) > 0.5
+
+
+def test_an_mp4_with_no_ffmpeg_says_how_to_get_it(run, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
+    with pytest.raises(onorbit.InputError, match="pip install imageio-ffmpeg"):
+        command("export", run, "--format", "mp4")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--save a.avi", "suffix"),
+        ("--save a.png --size big", "not a size"),
+        ("--save a.png --size 0x10", "pixels a side"),
+        ("--save a.png --start 3", "from 0 to 2 s"),
+        ("--save a.png --start nan", "from 0 to 2 s"),
+        ("--save a.png --zoom 0", "not a zoom"),
+        ("--save a.png --azimuth inf", "not finite"),
+        ("--save a.png --follow crafty", "Did you mean 'craft'"),
+        ("--save a.gif --speed 0.0001", "more than the limit"),
+        ("--save a.gif --speed 0.01 --size 4000x4000", "too many for one GIF"),
+        ("--save a.png --port 1234", "is for the browser"),
+        ("--zoom 2", "Add --save"),
+        ("--frame eci", "no frame to watch from"),
+        ("--speed -1", "not a speed"),
+        ("--arg a=1", "is for a model"),
+    ],
+)
+def test_bad_options_are_refused_and_leave_no_file(run, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(onorbit.InputError, match=message):
+        command("view", run, *words.split())
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_that_recorded_no_poses_says_so(tmp_path):
+    path = swinging(tmp_path, recording={"topics": ["/joint_states"]})
+    with pytest.raises(onorbit.InputError, match="Record /gazebo/link_states"):
+        command("export", onorbit.run(path, tmp_path / "run", report=False).folder, "--format", "gif")
+
+
+def test_view_does_not_mix_with_ros(tmp_path):
+    with pytest.raises(onorbit.InputError, match="--ros2 is for a run on ROS"):
+        command("run", swinging(tmp_path), "--view", "--ros2", "--out", tmp_path / "run")

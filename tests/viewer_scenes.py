@@ -1,0 +1,33 @@
+"""A small craft with a red arm, for the viewer's tests."""
+
+from scenes import joint, limit, link, robot, write_scenario
+
+SCRIPT = "<script>window.hacked=1</script><img src=x onerror=window.hacked=1>"
+_ESCAPED = SCRIPT.replace("<", "&lt;")
+
+
+def visual(shape, color, at="0 0 0", texture=""):
+    material = f'<material name="{color}{texture}"><color rgba="{color} 1"/>'
+    material += f'<texture filename="{texture}"/></material>' if texture else "</material>"
+    return f'<visual><origin xyz="{at}"/><geometry>{shape}</geometry>{material}</visual>'
+
+
+def craft():
+    """The arm points along +z at first, and turns about x. It and its joint have hostile names."""
+    base = link("base", 1000, [1000] * 3, inner=visual('<box size="0.4 0.4 0.4"/>', "0.5 0.5 0.5"))
+    arm = link(_ESCAPED, inner=visual('<box size="0.3 0.3 1.6"/>', "1 0 0", "0 0 1"))
+    return robot(base, arm, joint(_ESCAPED, "base", _ESCAPED, "revolute", axis=(1, 0, 0), inner=limit(-3, 3)))
+
+
+def swinging(folder, **keys):
+    """The arm turns from straight up to 2.5 rad in 2 s."""
+    points = [{"time": 0, "positions": [0]}, {"time": 2, "positions": [2.5]}]
+    trajectory = {"joints": [SCRIPT], "interpolation": "linear", "points": points}
+    return write_scenario(folder, {"xml": craft(), "trajectories": [trajectory]}, duration=2, **keys)
+
+
+def red_height(pixels):
+    """Return how far up the picture the red pixels' middle is, from 0 to 1, or None if there are hardly any."""
+    red, green, blue = pixels[..., :3].astype(int).transpose(2, 0, 1)
+    rows = ((red > 50) & (red > 2 * green) & (red > 2 * blue)).nonzero()[0]
+    return 1 - rows.mean() / len(pixels) if len(rows) > 20 else None
