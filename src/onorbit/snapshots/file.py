@@ -8,11 +8,11 @@ import sys
 import uuid
 from collections.abc import Iterable
 from importlib import metadata
+from importlib.metadata import version
 from pathlib import Path
 
 import zstandard
 
-import onorbit
 from onorbit.base.errors import InputError, Location
 
 MAGIC = b"onorbit snapshot 1\n"
@@ -70,7 +70,7 @@ def read_file(path: Path) -> bytes:
 def _versions() -> dict[str, str]:
     """All that fixes the objects' layout or their code."""
     libraries = {name: metadata.version(name) for name in ("mujoco", "numpy", "numba")}
-    return {"onorbit": onorbit.__version__, "Python": "{}.{}".format(*sys.version_info), **libraries}
+    return {"onorbit": version("onorbit"), "Python": "{}.{}".format(*sys.version_info), **libraries}
 
 
 def _digest_of(path: Path) -> str | None:
