@@ -15,6 +15,7 @@ FULL_EFFORT_ERROR = {"rad": 0.5, "m": 0.02}
 STRONG_BANDWIDTH = 40.0  # rad/s
 GRIP_STIFFNESS = {"rad": 5.0, "m": 1000.0}
 STICKING_ERROR = 1e-3  # rad or m: how near friction, or a spring at unit deflection, lets the joint get
+MIN_DAMPING_RATIO = 0.4  # with which a leader's own gains will do for its mimic joint too
 MAX_BANDWIDTH = 200.0  # rad/s: a joint stiffer than this for its inertia is damped as if it were heavier
 
 
@@ -42,7 +43,7 @@ def default_velocity_gains(coordinate: Coordinate, inertia: float) -> Gains:
 
 
 def driven_loads(mechanism: Mechanism, data: mujoco.MjData) -> list[tuple[Coordinate, float]]:
-    """Return each coordinate and its inertia, or the geared load of a joint that mimics it where that is more."""
+    """Return each coordinate and its inertia, or the geared load of a joint that mimics it where that needs more."""
     loads = [(each, locked_inertia(mechanism.model, data, each.dof)) for each in mechanism.coordinates]
     for row, (follower, follower_inertia) in enumerate(loads):
         if follower.axis.mimic:
@@ -54,8 +55,15 @@ def driven_loads(mechanism: Mechanism, data: mujoco.MjData) -> list[tuple[Coordi
                 damping=max(leader.axis.damping, gain**2 * follower.axis.damping),
                 stiffness=max(leader.axis.stiffness, gain**2 * follower.axis.stiffness),
             )
-            loads[leader_row] = replace(leader, axis=axis), max(inertia, gain**2 * follower_inertia)
+            leader, geared = replace(leader, axis=axis), gain**2 * follower_inertia
+            # More damping than that needs would only cost substeps, as the leader alone is light.
+            suffices = _can_move(default_position_gains(leader, inertia), geared)
+            loads[leader_row] = leader, inertia if suffices else max(inertia, geared)
     return loads
+
+
+def _can_move(gains: Gains, inertia: float) -> bool:
+    return gains.p >= inertia * BANDWIDTH**2 and gains.d >= 2 * MIN_DAMPING_RATIO * math.sqrt(gains.p * inertia)
 
 
 def locked_inertia(model: mujoco.MjModel, data: mujoco.MjData, dof: int) -> float:
