@@ -120,6 +120,8 @@ class Simulation:
 
     def attach_controller(self, controller: Callable[["Simulation"], object], rate: float) -> None:
         """Call `controller(sim)` before the next step, and then `rate` times a second. Its commands hold meanwhile."""
+        if not callable(controller):
+            raise InputError(f"{controller!r} is not a controller", mend="Give a function or object that takes `sim`.")
         if note := self._schedule(controller, rate, NOWHERE):
             warnings.warn(note, OnorbitWarning, stacklevel=2)
 

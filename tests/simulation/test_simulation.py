@@ -153,6 +153,11 @@ def test_a_controller_that_cannot_run_is_refused_at_once(tmp_path, keys, message
         with_controllers(tmp_path, {"rate": 10} | keys)
 
 
+def test_a_controller_must_be_callable():
+    with pytest.raises(onorbit.InputError, match="is not a controller"):
+        simulate(rotor()).attach_controller(3, 10)
+
+
 def test_a_failing_controller_is_reported_with_its_line(tmp_path):
     sim = with_controllers(tmp_path, {"python": "mine.py:broken", "rate": 10})
     with pytest.raises(onorbit.SimulationError, match=r"at 0.5 s: ZeroDivisionError.*mine.py:15"):

@@ -59,19 +59,19 @@ class _Field:
         return bool(block._words[self.word]) if self.kind is types.boolean else block._held[self.name]
 
     def __set__(self, block: "Block", value: Any) -> None:
-        if isinstance(self.kind, types.Array):
+        if self.kind is types.int64 or self.kind is types.boolean:
+            block._words[self.word] = int(value)
+        elif self.kind is types.float64:
+            block._floats[self.word] = float(value)
+        elif isinstance(self.kind, types.Array):
             if value.dtype != as_dtype(self.kind.dtype) or value.ndim != self.kind.ndim or not value.flags.c_contiguous:
                 raise TypeError(f"{type(block).__name__}.{self.name} must be {self.kind}")
             for offset, word in enumerate((value.ctypes.data, *value.shape)):
                 block._words[self.word + offset] = word
             block._held[self.name] = value
-        elif isinstance(self.kind, _BlockType):
+        else:
             block._words[self.word] = value.address
             block._held[self.name] = value
-        elif self.kind is types.float64:
-            block._floats[self.word] = float(value)
-        else:
-            block._words[self.word] = int(value)
 
 
 @dataclass_transform(kw_only_default=True)

@@ -15,6 +15,7 @@ from typing import Any
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 from onorbit.base.user_cache import cache_folder
 
@@ -76,7 +77,9 @@ class KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # Numba's own would first load its whole compiler and SciPy's BLAS, which finished code has no use for.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise anything
             with contextlib.suppress(OSError):
                 self.flush()

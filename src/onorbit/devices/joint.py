@@ -71,7 +71,10 @@ class Joint:
                 self._servos.release(row)
 
     def _read(self, quantity: int) -> Any:
-        rows = self._joint.coordinates
+        rows, engine = self._joint.coordinates, self._present.engine
+        if len(rows) == 1 and quantity < 2:  # a sample would work out all forces again after each command
+            dofs, coordinate = engine.scene.dofs, engine.mechanism.coordinates[rows.start]
+            return dofs.velocity.item(coordinate.dof) if quantity else dofs.position.item(coordinate.position_index)
         values = self._present.sample().joints[0, quantity, rows.start : rows.stop]
         return values.item() if len(rows) == 1 else values.copy()
 
@@ -88,8 +91,10 @@ class Joint:
 
     def _per_coordinate(self, given: Values) -> list[float]:
         count = len(self._joint.coordinates)
+        if isinstance(given, float) and math.isfinite(given):
+            return [given] * count
         try:
-            values = [given] * count if isinstance(given, float) else np.broadcast_to(given, count).tolist()
+            values = np.broadcast_to(given, count).tolist()
             if all(map(math.isfinite, values)):
                 return values
         except (TypeError, ValueError):

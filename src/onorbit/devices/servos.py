@@ -72,7 +72,7 @@ class Servos:
             if cause := self.why_not_drivable(row):
                 raise InputError(cause)
             self._tune(row, self.gains(row, mode))
-        at, speed_limit = law.COMMAND_SIZE * row, self.law.speed_limits[row]
+        at, speed_limit = law.COMMAND_SIZE * row, self.law.speed_limits.item(row)
         velocity = min(max(velocity, -speed_limit), speed_limit)
         self.law.held[at : at + law.COMMAND_SIZE] = MODES[mode], position, velocity, effort, False
         self.command_counts[row] += 1

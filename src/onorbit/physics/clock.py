@@ -109,11 +109,14 @@ class Clock:
             timer.tick = due + timer.period
 
     def _catch_up(self) -> float:
+        if not self._watchers:
+            return math.inf
         self._watchers = [watcher for watcher in self._watchers if watcher.is_open]
         return min([math.inf, *(watcher.catch_up() for watcher in self._watchers)])
 
     def _run_slice(self, stop: tuple[int, float]) -> None:
-        first, due = self.tick, min([math.inf, *(max(timer.tick, self.tick + 1) for timer in self._timers)])
+        first = self.tick
+        due = max(first + 1, min([timer.tick for timer in self._timers], default=math.inf))
         tick, fraction = min(stop, (int(min(due, first + self._catch_up(), first + self._slice_ticks)), 0.0))
         ticks, began = tick - first, time.perf_counter()
         self.engine.run_towards(tick, fraction, due)

@@ -8,7 +8,6 @@ import sys
 import uuid
 from collections.abc import Iterable
 from importlib import metadata
-from importlib.metadata import version
 from pathlib import Path
 
 import zstandard
@@ -69,8 +68,8 @@ def read_file(path: Path) -> bytes:
 @functools.cache
 def _versions() -> dict[str, str]:
     """All that fixes the objects' layout or their code."""
-    libraries = {name: metadata.version(name) for name in ("mujoco", "numpy", "numba")}
-    return {"onorbit": version("onorbit"), "Python": "{}.{}".format(*sys.version_info), **libraries}
+    libraries = {name: metadata.version(name) for name in ("onorbit", "mujoco", "numpy", "numba")}
+    return {"Python": "{}.{}".format(*sys.version_info), **libraries}
 
 
 def _digest_of(path: Path) -> str | None:
