@@ -41,7 +41,7 @@ def browser():
 class Tab:
     def __init__(self, browser, url):
         self.url, self.asked_for, self.errors = url, [], []
-        self.page = page = browser.new_page(viewport={"width": 800, "height": 360})
+        self.page = page = browser.new_page(viewport={"width": 800, "height": 360}, device_scale_factor=0.5)
         page.set_default_timeout(1000 * PATIENCE)
         page.context.on("request", lambda request: self.asked_for.append(request.url))
         page.on("websocket", lambda socket: self.asked_for.append(socket.url.replace("ws:", "http:")))

@@ -13,6 +13,7 @@ from viewer_scenes import craft, swinging
 import onorbit
 from onorbit.results.scene import LinkFacts
 from onorbit.viewer import timeline as keys
+from onorbit.viewer.aim import Aim
 from onorbit.viewer.bodies import inertia_box
 from onorbit.viewer.drag_hits import DragHits
 from onorbit.viewer.live import Live
@@ -98,11 +99,33 @@ def test_a_thruster_slider_pushes_and_shows_in_the_replay(tmp_path):
     assert replay.timeline.at(0.5).thrust == pytest.approx([10])
 
 
-def test_a_contact_arrow_carries_the_weight_that_rests_on_it():
+def test_pulses_that_fall_between_samples_show_until_their_rocket_dies(tmp_path):
+    faults = [{"thruster": "aft", "type": "dead", "time": 1}]
+    sim = onorbit.load(
+        write_scenario(tmp_path, {"xml": BALL, "thrusters": [ROCKET | {"pwm_frequency": 10}], "faults": faults})
+    )
+    live = Live(sim, "run", paused=True)
+    live.set_thruster(0, 0.3)
+    step_once(live, sim)
+    timeline = Replay(onorbit.run(sim, tmp_path / "run", 2, report=False).folder).timeline
+    shown = [live.timeline.at(0.1), timeline.at(0.5), timeline.at(1.5)]
+    assert [moment.thrust[0] for moment in shown] == pytest.approx([6, 6, 0])
+
+
+def test_the_camera_finds_an_arm_behind_its_base():
+    hull, arm = link("hull", shape='<box size="2 2 2"/>'), link("arm", shape='<sphere radius="0.1"/>')
+    for side in (1, -1):
+        timeline = Live(simulate(robot(hull, arm, joint("j", "hull", "arm", xyz=(1.2 * side, 0, 0)))), "run").timeline
+        camera, _ = Aim(timeline, Viewpoint(followed=0), [0.0]).camera(0.5, 0.4)
+        assert camera.position[0] * side > 1
+
+
+def test_a_contact_arrow_carries_the_weight_that_rests_on_it(tmp_path):
     floor = robot(
         '<link name="world"/>', link("floor", shape='<box size="4 4 1"/>'), joint("j", "world", "floor", "fixed")
     )
-    sim = simulate(floor, {"xml": BALL, "position": [0, 0, 1]}, environment={"uniform_gravity": [0, 0, -2]})
+    ball = {"xml": BALL, "position": [0, 0, 1]}
+    sim = onorbit.load(write_scenario(tmp_path, floor, ball, environment={"uniform_gravity": [0, 0, -2]}))
     sim.advance(3)
     contact = Live(sim, "run").timeline.at(3).contacts[0]
     assert np.abs(contact) == pytest.approx([0, 0, 0.5, 0, 0, 20], abs=0.01)

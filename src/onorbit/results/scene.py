@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
 
 from onorbit.base.pose import Pose, Vector
-from onorbit.devices.actuators.thrusters import Thrusters
+from onorbit.devices.actuators.thrusters import Thrusters, fault_setpoint
 from onorbit.model.description import Collision, Link, Visual
 from onorbit.model.shapes import Mesh, Plane
 from onorbit.simulation import Simulation
@@ -49,6 +49,8 @@ class ThrusterFacts(_Facts):
     pose: Pose  # in the link's frame; it pushes along x
     top_thrust: float
     setpoints: tuple[float, float]
+    is_pulsed: bool
+    faults: tuple[tuple[float, float], ...]  # that the scenario sets: from a time on, the setpoint that holds
 
 
 class SceneFacts(_Facts):
@@ -140,6 +142,8 @@ def _link_facts(link: Link, model: int) -> LinkFacts:
 
 def _thrusters(sim: Simulation) -> Iterator[ThrusterFacts]:
     for device in thruster_devices(sim):
+        entry = sim._parts.entries.get(sim.names.models[device._model])
+        faults = () if entry is None else sorted(sim.scenario.keys.models[entry].faults, key=lambda fault: fault.time)
         for mounted, thrusts, setpoints in zip(
             device._mounted, device.thrust_limits, device.setpoint_limits, strict=True
         ):
@@ -149,6 +153,12 @@ def _thrusters(sim: Simulation) -> Iterator[ThrusterFacts]:
                 pose=mounted.part.pose,
                 top_thrust=np.abs(thrusts).max(),
                 setpoints=setpoints.tolist(),
+                is_pulsed=bool(getattr(mounted.part, "pwm_frequency", None)),
+                faults=tuple(
+                    (k.time, fault_setpoint(mounted.part, k.type, k.setpoint))
+                    for k in faults
+                    if k.thruster == mounted.part.name
+                ),
             )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from onorbit.base.errors import InputError, Location
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.results.recording import Recording, TopicData, read_recording
+from onorbit.results.scene import ThrusterFacts
 from onorbit.results.scene_file import read_scene
 from onorbit.viewer.timeline import (
     CONTACTS,
@@ -37,7 +38,7 @@ _WHOLE_ONLY_FROM = {JOINTS: "/joint_states"}  # profiles and controllers have jo
 def read_run(run: str | os.PathLike[str]) -> tuple[Timeline, Recording]:
     recording = read_recording(run)
     scene = read_scene(recording.path.parent)
-    links, thrusters = ([each.name for each in some] for some in (scene.facts.links, scene.facts.thrusters))
+    links = [link.name for link in scene.facts.links]
     series: dict[str, Series | None] = {}
     for topic in recording.topics.values():
         if topic.quantity in _WHOLE:
@@ -50,13 +51,27 @@ def read_run(run: str | os.PathLike[str]) -> tuple[Timeline, Recording]:
     if series.get(LINKS) is None:
         mend = "Record /gazebo/link_states, as a run does by default."
         raise InputError("holds no poses of links to show", Location(recording.path), mend)
-    series[THRUST] = _gathered(recording, "thruster_state", "thrust", thrusters, ())
+    series[THRUST] = _thrust(recording, scene.facts.thrusters)
     for source in recording.info.wrench_sources:
         series[source] = _gathered(recording, source, "wrench", links, (6,))
     if series.get(ORBIT) is None:
         scene = replace(scene, facts=scene.facts.model_copy(update={"is_free_space": True}))
     found = {key: each for key, each in series.items() if each}
     return Timeline(scene, found, tuple(each for each in recording.info.wrench_sources if each in found)), recording
+
+
+def _thrust(recording: Recording, thrusters: Sequence[ThrusterFacts]) -> Series | None:
+    """Samples can all fall between a rocket's pulses, so its duty stands for those."""
+    names = [each.name for each in thrusters]
+    thrust, setpoints = (_gathered(recording, "thruster_state", path, names, ()) for path in ("thrust", "setpoint"))
+    if thrust and setpoints:
+        times, duties = setpoints.rows
+        for column, each in enumerate(thrusters):
+            for time, setpoint in each.faults:
+                duties[times >= time, column] = setpoint
+            if each.is_pulsed and duties[:, column].any():
+                thrust.rows[1][:, column] = each.top_thrust * duties[:, column]
+    return thrust
 
 
 def _gathered(
