@@ -77,6 +77,8 @@ def _camera_topics(camera: Camera, names: SensorNames) -> Iterator[Topic]:
     parent, _, last = base.rpartition("/")
     if parent and last in ("image", "image_raw"):  # the image's own topic was given, so the others go beside it
         below["image" if "image" in camera.outputs else "depth"], base = last, parent
+    if "image" not in camera.outputs:  # so that the depth's topics may have these names
+        del below["image"], below["camera_info"]
     below = dict(zip(below, topic_parts([name.strip("~/") for name in below.values()]), strict=True))
     size = {"height": info.height, "width": info.width}
 

@@ -4,6 +4,7 @@ import pytest
 from onorbit.base.errors import InputError
 from onorbit.model.actuators import BessaRotor, FluidThrust, LagRotor, PiRotor, QuadraticThrust, TableThrust
 from onorbit.model.sdf import elements as xml
+from onorbit.ros.table import topic_table
 from tests.scenes import LOW_ORBIT, notes_text, simulate
 from tests.stonefish_samples import MATERIALS, OCEAN, frame, joint, read, robot, scenario, solid, write
 
@@ -178,6 +179,8 @@ def test_sensors_become_sdf_ones():
         sensor("gps", '<noise ned_position="0.5"/>'),
     )
     sim = simulate(world=scenario(MATERIALS, robot(solid("link", "l"), joint("j", "base", "l"), *parts)))
+    topics = {"/camera/image_color", "/camera/camera_info", "/depthcamera/image_depth", "/depthcamera/camera_info"}
+    assert topics <= topic_table(sim).keys()
     imu, depth, fan, encoder, wrench, *_ = sim.model("bot").description.sensors
     assert xml.number(imu.settings, "imu/angular_velocity/y/noise/stddev", 0) == 0.2
     assert xml.number(imu.settings, "imu/linear_acceleration/z/noise/stddev", 0) == 0.5

@@ -104,12 +104,14 @@ def _lens(sensor: Node, near: float, far: float) -> dict[str, Any]:
 
 def _camera(sensor: Node) -> Tree:
     clip = sensor.child("rendering")
-    return {"camera": _lens(sensor, clip.size("minimum_distance", 0.02), clip.size("maximum_distance", FARTHEST))}
+    lens = _lens(sensor, clip.size("minimum_distance", 0.02), clip.size("maximum_distance", FARTHEST))
+    return {"camera": lens, "onorbit:topics": {"image": "image_color"}}
 
 
 def _depth_camera(sensor: Node) -> Tree:
     specs, noise = sensor.child("specs"), _noise(sensor.child("noise").number("depth", 0.0))
-    return {"camera": _lens(sensor, specs.number("depth_min"), specs.size("depth_max")) | {"noise": noise}}
+    lens = _lens(sensor, specs.number("depth_min"), specs.size("depth_max")) | {"noise": noise}
+    return {"camera": lens, "onorbit:topics": {"depth": "image_depth", "depth_camera_info": "camera_info"}}
 
 
 _KINDS: dict[str, tuple[str, Callable[[Node], Tree]]] = {

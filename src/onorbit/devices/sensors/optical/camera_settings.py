@@ -149,6 +149,7 @@ def _lens_keys(sdf: SdfSensor) -> dict[str, Any]:
         "clip": _clip(sdf),
         "noise": sdf.noise("camera/noise"),
         "optical_frame_id": sdf.text("camera/optical_frame_id"),
+        "topics": {key: sdf.text(f"onorbit:topics/{key}") for key in _PLUGIN_TOPICS},  # from Stonefish's reader
     }
     for plugin in xml.find_all(sdf.element, "plugin"):
         if name := xml.text(plugin, "cameraName") or xml.text(plugin, "camera_name"):
