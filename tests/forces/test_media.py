@@ -350,3 +350,13 @@ def test_what_makes_no_sense_is_refused(keys, message):
 
 def test_a_link_with_no_shape_is_told_of():
     assert "no shape" in notes_text(simulate(robot(link("ghost")), environment=water()))
+
+
+@pytest.mark.parametrize("trim", ["links", "model"])
+def test_trim_counts_the_propellant(trim):
+    tank = {"name": "fuel", "propellant": 5, "position": [0.1, 0.05, 0]}
+    ball = robot(link("base", 10, shape='<sphere radius="0.2"/>'))
+    sim = simulate({"xml": ball, "tanks": [tank]}, environment=water(trim=trim))
+    before = poses(sim)
+    sim.advance(2)
+    assert poses(sim) == pytest.approx(before, abs=1e-9)

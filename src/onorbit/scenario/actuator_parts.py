@@ -61,7 +61,7 @@ def gather_actuators(model: Model, keys: ActuatorKeys, where: Where, notes: Note
             thrusters[row] = _changed(thrusters[row], entry, at)
         if not matches:
             thrusters.append(_new_thruster(entry, root, in_file, at))
-    tanks = _tanks(model, keys, where)
+    tanks = declared.tanks
     wheels = declared.wheels + tuple(
         Wheel(
             **wheel.model_dump(exclude={"link", "axis"}),

@@ -15,6 +15,7 @@ from onorbit.model.convex import prepare_collisions
 from onorbit.model.description import Joint, Model, World
 from onorbit.model.files import read_description
 from onorbit.physics.placement import JointValues, Placement
+from onorbit.scenario.actuator_parts import with_tanks
 from onorbit.scenario.link_sections import with_link_changes
 from onorbit.scenario.scenario import Scenario
 from onorbit.scenario.schema import ModelSection, RandomSpinSection
@@ -84,6 +85,7 @@ def _place(
     keys = ModelSection(name=name) if index is None else scenario.keys.models[index]
     at = ("world",) if index is None else ("models", index)
     model = with_link_changes(model, keys.links, lambda link: scenario.where(*at, "links", link), notes)
+    model = with_tanks(model, keys, lambda *key: scenario.where(*at, *key))
     if scenario.keys.environment.contacts:
         model = prepare_collisions(model, keys.decompose, notes)
     root = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
