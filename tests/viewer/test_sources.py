@@ -129,6 +129,8 @@ def test_a_contact_arrow_carries_the_weight_that_rests_on_it(tmp_path):
     sim.advance(3)
     contact = Live(sim, "run").timeline.at(3).contacts[0]
     assert np.abs(contact) == pytest.approx([0, 0, 0.5, 0, 0, 20], abs=0.01)
+    replay = Replay(onorbit.run(sim, tmp_path / "run", 1, report=False).folder)
+    assert replay.timeline.at(3).contacts[0] == pytest.approx(contact)
 
 
 def test_drag_rays_strike_the_windward_half_of_a_ball():

@@ -9,6 +9,7 @@ from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.ros import (
     actuator_topics,
+    contact_topics,
     control_topics,
     controller_topics,
     gripper_topics,
@@ -39,7 +40,7 @@ _FAMILIES = (
 def topic_table(sim: Simulation) -> dict[str, Topic]:
     """Return every topic that the simulation offers, by name."""
     descriptions = {name: model.description for name, model in sim.models.items()}
-    return _by_name(
+    table = _by_name(
         sim,
         (
             *joint_topics(sim.names),
@@ -51,6 +52,8 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
             *(topic for family in _FAMILIES for topic in family.topics(sim)),
         ),
     )
+    # A user's own contact sensor may have taken the name.
+    return table | {name: row for name, row in _by_name(sim, contact_topics.topics(sim)).items() if name not in table}
 
 
 def subscription_table(sim: Simulation) -> dict[str, Subscription]:

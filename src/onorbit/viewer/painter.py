@@ -1,15 +1,13 @@
 """Pictures of a moment, by the cameras' renderer."""
 
 from collections.abc import Sequence
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
-from onorbit.devices.sensors.optical.illumination import illuminate, new_lighting
+from onorbit.devices.sensors.optical.illumination import Surroundings, illuminate, new_lighting
 from onorbit.rays.paint import Paint
 from onorbit.rays.rendering import Renderer
 from onorbit.rays.shading import Outlook
@@ -29,8 +27,9 @@ def pinhole_rays(width: int, height: int, half_width: float) -> NDArray[np.float
 
 class Painter:
     def __init__(self, facts: SceneFacts, actors: Sequence[Actor], rays: NDArray[np.float32], notes: Notes) -> None:
-        self._facts, self._stage = facts, Stage(actors)
-        self._lighting = new_lighting(self._context(0.0, Pose()), AMBIENT if facts.medium == "vacuum" else None)
+        self._around = Surroundings(facts.medium, facts.up, facts.is_free_space, facts.epoch)
+        self._stage = Stage(actors)
+        self._lighting = new_lighting(self._around, AMBIENT if facts.medium == "vacuum" else None)
         paint = Paint(self._stage.figures, notes)
         outlook = Outlook(stage=self._stage, paint=paint, lighting=self._lighting, near=1e-3, far=1e6)
         self._renderer = Renderer(outlook, rays, exposure=1.0, anti_aliasing=bool(actors))
@@ -38,15 +37,5 @@ class Painter:
     def paint(self, moment: Moment, camera: Pose, poses: Array) -> NDArray[np.uint8]:
         """`camera` is an optical frame in world, and `poses` has a row for each actor's `link`."""
         look_from(self._stage, np.array([*camera.position, *camera.orientation]), NO_CRAFT, np.ascontiguousarray(poses))
-        illuminate(self._lighting, self._context(moment.time, moment.orbit), camera)
+        illuminate(self._lighting, self._around, moment.time, moment.orbit.position, camera)
         return self._renderer.render()
-
-    def _context(self, time: float, orbit: Pose) -> Any:
-        """As much of a device's context as the lighting reads."""
-        facts, space = self._facts, SimpleNamespace
-        return space(
-            environment=space(medium=space(name=facts.medium, up=facts.up)),
-            timetable=space(orbit=facts),
-            clock=space(time=time),
-            present=space(sample=lambda: space(orbit=np.array([orbit.position]))),
-        )

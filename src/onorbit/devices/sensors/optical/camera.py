@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.pose import Pose
+from onorbit.base.pose import Pose, as_vector
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Output, PythonOutput
 from onorbit.devices.sensors.optical import camera_settings as keys
@@ -16,6 +16,7 @@ from onorbit.devices.sensors.optical.optical_sensor import OpticalSensor, points
 from onorbit.devices.sensors.optical.pixel_formats import channels_of, digitized, no_images
 from onorbit.devices.sensors.sensor import SensorFrame, SensorKind, SensorSpec
 from onorbit.devices.sensors.settings import Noise
+from onorbit.physics.samples import POSITION
 
 if TYPE_CHECKING:
     from onorbit.rays.ranging import Ranger
@@ -87,7 +88,7 @@ class Camera(OpticalSensor):
         from onorbit.rays.shading import Outlook
 
         settings, scenery = self.spec.settings, self._scenery
-        lighting, clip = new_lighting(scenery.context, settings.ambient), settings.clip
+        lighting, clip = new_lighting(scenery.surroundings, settings.ambient), settings.clip
         outlook = Outlook(
             stage=scenery.stage("visual"), paint=scenery.paint, lighting=lighting, near=clip.near, far=clip.far
         )
@@ -105,7 +106,8 @@ class Camera(OpticalSensor):
 
         settings, outlook, time = self.spec.settings, self._renderer.outlook, self._clock.time
         pose = self._scenery.look(outlook.stage, self.spec, self._optical_pose)
-        illuminate(outlook.lighting, self._scenery.context, pose)
+        origin = as_vector(self._scenery.context.present.sample().orbit[0, POSITION])
+        illuminate(outlook.lighting, self._scenery.surroundings, time, origin, pose)
         levels = channels_of(self._renderer.render(), settings.format)
         if settings.noise != Noise():
             levels = levels / np.float32(255)

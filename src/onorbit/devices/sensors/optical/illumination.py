@@ -1,15 +1,15 @@
 """The light around a camera: the Sun and the Earth in space, and lamps overhead in a tank or a cabin."""
 
 import math
+from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 
-from onorbit.base.pose import Pose
-from onorbit.devices.context import DeviceContext
+from onorbit.base.pose import Pose, Vector
 from onorbit.environment.sun import ASTRONOMICAL_UNIT, SUN_RADIUS, sun_position, sunlit_fraction
 from onorbit.orbit.constants import EARTH_RADIUS
 from onorbit.orbit.frames import eci_from_earth_fixed
-from onorbit.physics.samples import POSITION
 from onorbit.rays.shading import Lighting
 from onorbit.rays.sky import STRETCH, Sky
 
@@ -22,9 +22,17 @@ WATER_HAZE = 0.05  # per metre
 BACKGROUNDS = {"vacuum": (0.0, 0.0, 0.0), "air": (0.62, 0.65, 0.69), "water": (0.08, 0.33, 0.45)}
 
 
-def new_lighting(context: DeviceContext, ambient: float | None) -> Lighting:
-    medium = context.environment.medium.name
-    sky = Sky(has_earth=medium == "vacuum" and not context.timetable.orbit.is_free_space)
+@dataclass(frozen=True)
+class Surroundings:
+    medium: str
+    up: Vector  # in world
+    is_free_space: bool
+    epoch: datetime
+
+
+def new_lighting(around: Surroundings, ambient: float | None) -> Lighting:
+    medium = around.medium
+    sky = Sky(has_earth=medium == "vacuum" and not around.is_free_space)
     sky.background[:] = BACKGROUNDS[medium]
     usual = AMBIENT_IN_ORBIT if sky.has_earth else AMBIENT_IN_FREE_SPACE if medium == "vacuum" else AMBIENT_INDOORS
     haze = WATER_HAZE if medium == "water" else 0.0
@@ -33,17 +41,17 @@ def new_lighting(context: DeviceContext, ambient: float | None) -> Lighting:
     )
 
 
-def illuminate(lighting: Lighting, context: DeviceContext, camera: Pose) -> None:
-    """Set the light of the present time, for a camera with this pose in world."""
-    world_from_camera, medium, sky = camera.rotation, context.environment.medium, lighting.sky
-    if medium.name != "vacuum":
+def illuminate(lighting: Lighting, around: Surroundings, time: float, origin: Vector, camera: Pose) -> None:
+    """Set the light for a camera with this pose in world, whose `origin` is given in eci."""
+    world_from_camera, sky = camera.rotation, lighting.sky
+    if around.medium != "vacuum":
         # A lamp straight overhead would only graze every wall.
-        lamp = np.add(medium.up, (0.3, 0.2, 0.1))
+        lamp = np.add(around.up, (0.3, 0.2, 0.1))
         lighting.sun[:], lighting.sunlight = lamp / np.linalg.norm(lamp) @ world_from_camera, LAMP_LIGHT
-        lighting.glow[:], lighting.glow_light = medium.up @ world_from_camera, CEILING_GLOW
+        lighting.glow[:], lighting.glow_light = around.up @ world_from_camera, CEILING_GLOW
         return
-    epoch, now = context.timetable.orbit.epoch, np.array([context.clock.time])
-    position = context.present.sample().orbit[0, POSITION] + camera.position
+    epoch, now = around.epoch, np.array([time])
+    position = np.add(origin, camera.position)
     sun = sun_position(epoch, now)
     distance = math.dist(sun[0], position)
     to_sun, strength = (sun[0] - position) / distance, (ASTRONOMICAL_UNIT / distance) ** 2

@@ -12,6 +12,7 @@ from onorbit.model.description import Link, Visual
 from onorbit.physics.samples import ORIENTATION, POSITION
 
 if TYPE_CHECKING:
+    from onorbit.devices.sensors.optical.illumination import Surroundings
     from onorbit.rays.paint import Paint
     from onorbit.rays.stage import Stage
 
@@ -51,6 +52,13 @@ class Scenery:
         from onorbit.rays.paint import Paint
 
         return Paint(self.stage("visual").figures, self.context.notes)
+
+    @property
+    def surroundings(self) -> "Surroundings":
+        from onorbit.devices.sensors.optical.illumination import Surroundings
+
+        medium, orbit = self.context.environment.medium, self.context.timetable.orbit
+        return Surroundings(medium.name, medium.up, orbit.is_free_space, orbit.epoch)
 
     def look(self, stage: "Stage", spec: SensorSpec[Any], frame: Pose) -> Pose:
         """Place a stage around a frame on a sensor's link, as things stand now. Return that frame's pose in world."""

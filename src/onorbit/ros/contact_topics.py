@@ -1,0 +1,21 @@
+"""The topic of a scene's hardest contacts."""
+
+from collections.abc import Iterable, Mapping
+
+from numpy.typing import ArrayLike
+
+from onorbit.devices.sensors.hardest_contacts import CONTACT_SIZE, MAX_CONTACTS, Contacts, hardest_contacts
+from onorbit.ros.topic import Topic
+from onorbit.simulation import Simulation
+
+NAME = "/contacts"
+
+
+def topics(sim: Simulation) -> Iterable[Topic]:
+    if source := hardest_contacts(sim._parts):
+        kind, zeros = "std_msgs/msg/Float64MultiArray", {"data": [0.0] * MAX_CONTACTS * CONTACT_SIZE}
+        yield Topic(NAME, kind, "hardest_contacts", _fields, zeros, source=source)
+
+
+def _fields(batch: Contacts) -> Mapping[str, ArrayLike]:
+    return {"data": batch.rows}
