@@ -9,12 +9,11 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from time import perf_counter
 
-from onorbit.simulation import Simulation
-
 import onorbit
 from onorbit.examples import example_path
 from onorbit.results.report.page import write_report
 from onorbit.results.run import run
+from onorbit.simulation import Simulation
 
 MAX_ADDED_TIME = 2.0  # × the stepping time
 MAX_MEMORY_GROWTH = 1.1  # × the peak of the run that is ten times shorter

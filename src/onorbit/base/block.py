@@ -8,6 +8,7 @@ A kernel that is given a `Spring` reads `spring.forces` and reads or writes `spr
 costs the same however many arrays it holds, and arrays are shared, never copied.
 """
 
+import inspect
 import typing
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, dataclass_transform
@@ -82,7 +83,7 @@ class Block:
 
     def __init_subclass__(cls) -> None:
         cls._fields = dict(cls._fields)
-        for name, annotation in cls.__dict__.get("__annotations__", {}).items():
+        for name, annotation in inspect.get_annotations(cls).items():
             field = _Field(name, numba_type_of(annotation), cls._size, cls.__dict__.get(name))
             cls._fields[name] = field
             cls._size += 1 + getattr(field.kind, "ndim", 0)
