@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scenes import LOW_ORBIT, MEAN_MOTION, angle_between, joint, limit, link, robot, simulate, write_scenario
-from viewer_scenes import craft, swinging
+from viewer_scenes import craft, red_height, swinging
 
 import onorbit
 from onorbit.results.scene import LinkFacts
@@ -22,7 +22,7 @@ from onorbit.viewer.plots import charts
 from onorbit.viewer.posing import Posing, load_alone
 from onorbit.viewer.replay import Replay
 from onorbit.viewer.server import Viewer
-from onorbit.viewer.timeline import Series
+from onorbit.viewer.timeline import Gatherer, Series
 from onorbit.viewer.viewpoint import Viewpoint
 
 BALL = robot(link("ball", 10, shape='<sphere radius="0.5"/>'))
@@ -54,6 +54,7 @@ def test_a_replay_shows_what_the_simulation_did(tmp_path):
         assert angle_between(row[3:], sim.link(name).state("world").orientation) < 1e-3
     assert moment.orbit.position == pytest.approx(sim.orbit.position, abs=2)
     assert set(moment.wrenches) == {"gravity_gradient", "drag"}
+    assert moment.joints == pytest.approx([1.5], abs=0.05)
     for chart in charts(replay.timeline):
         times, rows = replay.timeline.series[chart.key].rows
         assert chart.values(times, rows).shape == (len(times), len(chart.curves))
@@ -133,6 +134,18 @@ def test_a_contact_arrow_carries_the_weight_that_rests_on_it(tmp_path):
     assert replay.timeline.at(3).contacts[0] == pytest.approx(contact)
 
 
+def test_a_replay_shows_the_frames_that_a_live_camera_does(tmp_path):
+    camera = {"type": "camera", "width": 32, "height": 24, "position": [-3, 0, 1]}
+    sim = onorbit.load(write_scenario(tmp_path, {"xml": craft(), "sensors": {"eye": camera}}))
+    live = Live(sim, "run", paused=True)
+    live.camera, live.is_watched = live.cameras[0], True
+    live.take_turn(stepper_of(sim))
+    replay = Replay(onorbit.run(sim, tmp_path / "run", 0.5, report=False).folder)
+    replay.camera = replay.cameras[0]
+    assert red_height(live.picture(0)) is not None
+    assert np.array_equal(replay.picture(0), live.picture(0))
+
+
 def test_drag_rays_strike_the_windward_half_of_a_ball():
     timeline = Live(simulate(BALL, orbit=LOW_ORBIT), "run").timeline
     moment = timeline.at(0)
@@ -172,7 +185,10 @@ def test_an_inertia_box_is_the_uniform_box_with_that_inertia():
 def test_a_thinned_series_is_even_and_keeps_both_ends(seed):
     times = np.arange(1000.0 + seed)
     pieces = np.split(times, np.unique(np.random.default_rng(seed).integers(1, 999, 12)))
-    kept, values = Series.of(((piece, piece[:, None]) for piece in pieces), max_values=100).rows
+    gatherer = Gatherer(max_values=100)
+    for piece in pieces:
+        gatherer.add(piece, piece[:, None])
+    kept, values = gatherer.series().rows
     assert kept.tolist() == values[:, 0].tolist() == sorted({*times[::16], times[-1]})
 
 

@@ -36,7 +36,7 @@ class Bodies:
             VISUALS: lambda: self._shapes("seen", [link.seen for link in scene.shapes]),
             SOLIDS: lambda: self._shapes("solid", [tuple(_solids(link.solid)) for link in scene.shapes]),
             INERTIAS: lambda: self._shapes("inertia", [*map(inertia_box, scene.facts.links)]),
-            LINK_AXES: lambda: (self._axes(link_node(row), 0.08) for row in range(len(self._links))),
+            LINK_AXES: lambda: (self._axes(link_node(row), 0.14) for row in range(len(self._links))),
             LVLH_AXES: lambda: iter([self._axes("/world/lvlh", 0.5)]),
             WORLD_AXES: lambda: iter([self._axes("/world", 0.35)]),
         }

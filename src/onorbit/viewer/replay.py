@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onorbit.results.pictures import IMAGE
 from onorbit.viewer.recorded import read_run
 from onorbit.viewer.source import Source, checked_speed, displayable
-from onorbit.viewer.timeline import Series
+from onorbit.viewer.timeline import Gatherer, Series
 
 MAX_PICTURE_BYTES = 200_000_000  # of one camera; past that, frames are left out
 _FASTEST = 1e9
@@ -53,11 +53,11 @@ class Replay(Source):
         if (camera := self.camera) is None:
             return None
         if self._reel[0] != camera:
-            pieces = (
-                (piece.time, np.array([displayable(each, str(piece.texts["encoding"])) for each in piece["pixels"]]))
-                for piece in self._recording.pieces([camera])
-            )
-            self._reel = camera, Series.of(pieces, MAX_PICTURE_BYTES)
+            frames = Gatherer(MAX_PICTURE_BYTES)
+            for piece in self._recording.pieces([camera]):
+                encoding = str(piece.texts["encoding"])
+                frames.add(piece.time, np.array([displayable(each, encoding) for each in piece["pixels"]]))
+            self._reel = camera, frames.series()
         if (reel := self._reel[1]) is None:
             return None
         if (key := (camera, reel.index(time))) != self._shown[0]:

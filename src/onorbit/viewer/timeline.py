@@ -1,6 +1,6 @@
 """A run's motion over time, in bounded memory, and its state at any one moment."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,21 +23,6 @@ class Series:
 
     def __init__(self, times: Array, values: Array) -> None:
         self._store, self.rows = (times, values), (times, values)
-
-    @classmethod
-    def of(cls, pieces: Iterable[tuple[Array, NDArray[Any]]], max_values: float = MAX_VALUES) -> "Series | None":
-        """Join pieces, and keep the last sample and every 2ⁿ-th, with the least n that fits. None if there are none."""
-        kept: list[tuple[Array, Array]] = []
-        seen, stride, last = 0, 1, None
-        for times, values in pieces:
-            kept.append((times[-seen % stride :: stride].copy(), values[-seen % stride :: stride].copy()))
-            seen, last = seen + len(times), (times[-1:], values[-1:])
-            while seen / stride > max(max_values / max(values[0].size, 1), 16):
-                all_times, all_values = map(np.concatenate, zip(*kept, strict=True))
-                kept, stride = [(all_times[::2], all_values[::2])], 2 * stride
-        if last is None:
-            return None
-        return cls(*map(np.concatenate, zip(*kept, *[last] * bool((seen - 1) % stride), strict=True)))
 
     def append(self, time: float, value: ArrayLike) -> None:
         """When it is full, every other sample goes, so the past thins out with age."""
@@ -75,6 +60,27 @@ class Series:
         poses = before + share * (after - before)
         poses[..., ORIENTATION] /= np.linalg.norm(poses[..., ORIENTATION], axis=-1, keepdims=True)
         return poses
+
+
+class Gatherer:
+    """Joins pieces of a series, and keeps the last sample and every 2ⁿ-th, with the least n that fits."""
+
+    def __init__(self, max_values: float = MAX_VALUES) -> None:
+        self._max_values, self._seen, self._stride = max_values, 0, 1
+        self._kept: list[tuple[Array, ...]] = []
+        self._last: list[tuple[Array, ...]] = []  # unless it is kept anyway
+
+    def add(self, times: Array, values: NDArray[Any]) -> None:
+        chosen = slice(-self._seen % self._stride, None, self._stride)
+        self._kept.append((times[chosen].copy(), values[chosen].copy()))
+        self._seen += len(times)
+        while self._seen / self._stride > max(self._max_values / max(values[0].size, 1), 16):
+            self._kept = [tuple(np.concatenate(column)[::2] for column in zip(*self._kept, strict=True))]
+            self._stride *= 2
+        self._last = [(times[-1:], values[-1:])] if (self._seen - 1) % self._stride else []
+
+    def series(self) -> Series | None:
+        return Series(*map(np.concatenate, zip(*self._kept, *self._last, strict=True))) if self._seen else None
 
 
 @dataclass(frozen=True)
