@@ -6,7 +6,7 @@ from onorbit.model.shapes import Mesh
 from onorbit.results.scene import RunScene
 from onorbit.viewer.timeline import Array
 
-COLOR = (1.0, 0.72, 0.35)
+COLOR = (1.0, 0.5, 0.12)
 _SIDES = 16
 _PROFILE = np.array(
     [(0, 0), (0, 0.03), (0.15, 0.085), (0.4, 0.11), (0.7, 0.075), (1, 0)]
@@ -24,11 +24,11 @@ def plume_mesh(length: float) -> Mesh:
 
 
 def full_lengths(scene: RunScene) -> Array:
-    """At top thrust, a plume is about as long as its craft's thrusters are apart from their link's origin."""
+    """At top thrust, a plume is a little longer than the span of the thrusters on its link."""
     reach: dict[int, float] = {}
     for each in scene.facts.thrusters:
         reach[each.link] = max(reach.get(each.link, 0.1), float(np.linalg.norm(each.pose.position)))
-    return np.array([reach[each.link] for each in scene.facts.thrusters])
+    return 2.5 * np.array([reach[each.link] for each in scene.facts.thrusters])
 
 
 def strengths(scene: RunScene, thrust: Array) -> Array:
