@@ -1,11 +1,9 @@
 """`onorbit inspect`."""
 
-import json
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,7 +13,7 @@ from onorbit.cli.run import scenario_path
 if TYPE_CHECKING:
     from rich.text import Text
 
-_SCENARIO_SUFFIXES = (".yaml", ".yml", ".json", ".launch")
+SCENARIO_SUFFIXES = (".yaml", ".yml", ".json", ".launch")
 
 
 def inspect_model(
@@ -33,10 +31,13 @@ def inspect_model(
     ] = False,
 ) -> None:
     """Show links, joints, sensors, plugins, devices and topics, and all that was repaired or ignored."""
-    packages = {name: _folder(Path(folder), "--package") for name, folder in _pairs(package or (), "--package").items()}
-    search_paths = [_folder(folder, "--search-path") for folder in search_path or ()]
-    args, path = _pairs(arg or (), "--arg"), scenario_path(str(file))
-    if path.suffix.lower() not in _SCENARIO_SUFFIXES:
+    packages = {
+        name: folder_option(Path(folder), "--package")
+        for name, folder in pair_options(package or (), "--package").items()
+    }
+    search_paths = [folder_option(folder, "--search-path") for folder in search_path or ()]
+    args, path = pair_options(arg or (), "--arg"), scenario_path(str(file))
+    if path.suffix.lower() not in SCENARIO_SUFFIXES:
         _inspect_description(path, args, packages, search_paths, every_topic)
     elif args or packages or search_paths:
         mend = "Give `args`, `packages` and `search_paths` in the scenario."
@@ -65,21 +66,14 @@ def _inspect_description(
     _show(describe(description))
 
     from onorbit.cli.interface_outline import describe_interface
-    from onorbit.scenario.scenario import read_scenario
+    from onorbit.scenario.lone_model import lone_scenario
     from onorbit.simulation import Simulation
 
-    entry = {"file": os.path.abspath(path), "args": args}
-    keys: dict[str, Any] = {"world": entry} if isinstance(description, World) else {"models": [entry]}
-    keys |= {"packages": packages, "search_paths": search_paths, "allow_missing_meshes": True}
-    with tempfile.TemporaryDirectory() as folder:
-        alone = Path(folder, "scenario.yaml")
-        alone.write_text(json.dumps(keys, default=str, ensure_ascii=False), encoding="utf-8")
-        try:
-            _show(list(describe_interface(Simulation(read_scenario(alone, {}, run_notes), run_notes), every_topic)))
-        except OnorbitError as problem:
-            if isinstance(problem, InputError) and problem.where.file == alone:
-                problem.where = Location(key=problem.where.key)
-            _show(section("No devices or topics, as it cannot be simulated alone", [Text(str(problem))], "bold red"))
+    try:
+        scenario = lone_scenario(path, description, args, packages, search_paths, run_notes)
+        _show(list(describe_interface(Simulation(scenario, run_notes), every_topic)))
+    except OnorbitError as problem:
+        _show(section("No devices or topics, as it cannot be simulated alone", [Text(str(problem))], "bold red"))
     known = {note.text for note in notes}
     for note in run_notes:
         if note.text not in known and note.where.file != alone and note.where != description.where:
@@ -118,7 +112,7 @@ def _show(lines: Iterable["Text | str"]) -> None:
         console.print(line, soft_wrap=True)
 
 
-def _pairs(given: Iterable[str], option: str) -> dict[str, str]:
+def pair_options(given: Iterable[str], option: str) -> dict[str, str]:
     pairs = {}
     for text in given:
         name, equals, value = text.partition("=")
@@ -129,7 +123,7 @@ def _pairs(given: Iterable[str], option: str) -> dict[str, str]:
     return pairs
 
 
-def _folder(path: Path, option: str) -> Path:
+def folder_option(path: Path, option: str) -> Path:
     folder = Path(os.path.abspath(os.path.expanduser(path)))
     if not os.path.isdir(folder):
         raise InputError(f"{path} is no folder", Location(key=option), "Check the path.")

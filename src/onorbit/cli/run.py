@@ -83,7 +83,7 @@ def run_scenario(
     if live and checkpoint_every is not None:
         raise InputError("a live run has no checkpoints", mend="Leave out --checkpoint-every.")
     interval = checkpoints.DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
-    with shown_warnings(), _progress() as progress:
+    with shown_warnings(), shown_progress() as progress:
         if resume:
             results = [course.resume(scenario, progress=progress, check=False, checkpoint_every=interval)]
         elif live is None:
@@ -151,7 +151,7 @@ def scenario_path(given: str) -> Path:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[float, float], None]]:
+def shown_progress() -> Iterator[Callable[[float, float], None]]:
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn

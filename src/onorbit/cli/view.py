@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from onorbit.base.errors import InputError, Location
-from onorbit.cli.inspect import _SCENARIO_SUFFIXES, _folder, _pairs
-from onorbit.cli.run import _progress, scenario_path
+from onorbit.cli.inspect import SCENARIO_SUFFIXES, folder_option, pair_options
+from onorbit.cli.run import scenario_path, shown_progress
 from onorbit.cli.shown_warnings import shown_warnings
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def view(
         "elevation": elevation,
         "zoom": zoom,
     }
-    is_model = not is_run and path.suffix.lower() not in _SCENARIO_SUFFIXES
+    is_model = not is_run and path.suffix.lower() not in SCENARIO_SUFFIXES
     _refuse(shot, save is None, "is for a video or picture", "Add --save FILE.")
     _refuse({"port": port}, save is not None, "is for the browser", "Leave out --save or --port.")
     _refuse({"save": save, "speed": speed}, not is_run, "is for a run", "Give a folder that `onorbit run` wrote.")
@@ -94,9 +94,14 @@ def view(
         else:
             from onorbit.viewer.posing import Posing, load_alone, load_still
 
-            packages = {name: _folder(Path(at), "--package") for name, at in _pairs(package or (), "--package").items()}
-            folders = [_folder(folder, "--search-path") for folder in search_path or ()]
-            sim = load_alone(path, _pairs(arg or (), "--arg"), packages, folders) if is_model else load_still(path)
+            packages = {
+                name: folder_option(Path(at), "--package")
+                for name, at in pair_options(package or (), "--package").items()
+            }
+            folders = [folder_option(folder, "--search-path") for folder in search_path or ()]
+            sim = (
+                load_alone(path, pair_options(arg or (), "--arg"), packages, folders) if is_model else load_still(path)
+            )
             source = Posing(sim, path.parent.name if path.stem == "scenario" else path.name)
     _serve(source, port, frame, follow)
 
@@ -104,7 +109,7 @@ def view(
 def save_pictures(run: Path, path: Path, shot: dict[str, Any]) -> None:
     from onorbit.viewer.film import Shot, film
 
-    with shown_warnings(), _progress() as progress:
+    with shown_warnings(), shown_progress() as progress:
         count = film(run, path, Shot(**shot), progress)
     typer.echo(f"Wrote {count:,} frame{'s' * (count != 1)} to {path}")
 

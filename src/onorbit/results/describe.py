@@ -19,7 +19,7 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
     scenario, orbit = sim.scenario, sim.scenario.orbit.orbit
     versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
     return RunInfo(
-        name=_run_name(Path(scenario.path)),
+        name=run_name(Path(scenario.path)),
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         epoch=None if orbit.is_free_space else orbit.epoch.isoformat(),
         start_time=sim.time,
@@ -43,7 +43,7 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
     )
 
 
-def _run_name(path: Path) -> str:
+def run_name(path: Path) -> str:
     """A file that is only called `scenario` is known by its folder."""
     return (path.absolute().parent.name if path.stem == "scenario" else "") or path.stem
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from onorbit.results.describe import _run_name
+from onorbit.results.describe import run_name
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
 from onorbit.results.run import Ending, RunResult, check_duration, conclude, record, why_end
@@ -30,7 +30,7 @@ def run_in_view(
         check_duration(sim, seconds)
     if sim.scenario.keys.compare:
         sim._notes.add("ignored", "variants are not run with the viewer", sim.scenario.where("compare"))
-    live = Live(sim, _run_name(Path(sim.scenario.path)), speed, paused)
+    live = Live(sim, run_name(Path(sim.scenario.path)), speed, paused)
 
     def drive(recorder: Recorder) -> Ending:
         announce(viewer.url)

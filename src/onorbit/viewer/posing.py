@@ -1,23 +1,18 @@
 """A model or scenario at time 0, whose joints can be posed with no physics."""
 
-import json
-import os
-import tempfile
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import mujoco
 import numpy as np
 
-from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes, OnorbitWarning
-from onorbit.model.description import World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
-from onorbit.scenario.scenario import is_launch_file, read_scenario
+from onorbit.scenario.lone_model import lone_scenario
+from onorbit.scenario.scenario import is_launch_file
 from onorbit.simulation import Simulation, load
 from onorbit.viewer.sampling import Sampling
 from onorbit.viewer.source import Source
@@ -32,22 +27,12 @@ def load_still(path: Path) -> Simulation:
 def load_alone(
     path: Path, args: Mapping[str, str], packages: Mapping[str, Path], search_paths: Sequence[Path]
 ) -> Simulation:
-    """Put a model or world in free space. A missing mesh only warns, so that the rest can be looked at."""
+    """Put a model or world in free space."""
     description = read_description(path, Resources(packages, search_paths, allow_missing_meshes=True), Notes(), args)
-    entry, notes = {"file": os.path.abspath(path), "args": args}, Notes()
-    keys: dict[str, Any] = {"world": entry} if isinstance(description, World) else {"models": [entry]}
-    keys |= {"packages": packages, "search_paths": search_paths, "allow_missing_meshes": True}
-    with tempfile.TemporaryDirectory() as folder:
-        alone = Path(folder, "scenario.yaml")
-        alone.write_text(json.dumps(keys, default=str, ensure_ascii=False), encoding="utf-8")
-        try:
-            sim = Simulation(read_scenario(alone, {}, notes), notes)
-        except InputError as problem:
-            if problem.where.file == alone:
-                problem.where = Location(path)
-            raise
+    notes = Notes()
+    sim = Simulation(lone_scenario(path, description, args, packages, search_paths, notes), notes)
     for note in notes:
-        if note.is_warning and note.where.file != alone:
+        if note.is_warning:
             warnings.warn(str(note), OnorbitWarning, stacklevel=2)
     return sim
 

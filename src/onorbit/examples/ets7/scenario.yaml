@@ -8,6 +8,7 @@ orbit:
   semi_major_axis: 6928.137   # km: 550 km above the equator
   eccentricity: 0
   inclination: 35             # degrees
+  time_start: 1998-06-21      # chosen so that the Sun is up
 
 models:
   - name: ets7
