@@ -76,7 +76,8 @@ def _inspect_description(
         _show(section("No devices or topics, as it cannot be simulated alone", [Text(str(problem))], "bold red"))
     known = {note.text for note in notes}
     for note in run_notes:
-        if note.text not in known and note.where.file != alone and note.where != description.where:
+        is_about_scenario = note.where.file == path.absolute() and note.where.line is None
+        if note.text not in known and not is_about_scenario and note.where != description.where:
             notes.add(note.kind, note.text, note.where)
     _show(describe_notes(list(notes), Path(description.where.file or "").parent))
 

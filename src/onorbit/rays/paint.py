@@ -39,7 +39,7 @@ class Paint(Block):
         for figure in figures:
             for visual, mesh in zip(figure.visuals, figure.meshes, strict=True):
                 rows.append(paint_rows(visual, mesh))
-                for faces, texture in texture_table(visual, mesh):
+                for faces, texture in textures_of(visual, mesh):
                     if texture not in numbers:
                         where = Location(texture if isinstance(texture, Path) else mesh.source)
                         image = read_texture(texture, where, notes)
@@ -49,7 +49,7 @@ class Paint(Block):
         super().__init__(rows=np.concatenate(rows), atlas=Atlas(images))
 
 
-def texture_table(visual: Visual, mesh: Mesh) -> Iterator[tuple[slice, Texture]]:
+def textures_of(visual: Visual, mesh: Mesh) -> Iterator[tuple[slice, Texture]]:
     if visual.material is None:
         yield from mesh.textures
     elif visual.material.texture:
@@ -70,7 +70,7 @@ def paint_rows(visual: Visual, mesh: Mesh) -> SingleRows:
         is_untinted = material.texture and material.color == Material().color  # as a URDF's is without <color>
         rows[:, COLOR:TEXTURE] = 1.0 if is_untinted else material.color[:3]
     rows[:, TEXTURE], rows[:, DENSITY] = -1, UNMAPPED
-    if any(texture_table(visual, mesh)) and (uvs := corner_uvs(visual.shape, corners)) is not None:
+    if any(textures_of(visual, mesh)) and (uvs := corner_uvs(visual.shape, corners)) is not None:
         (a, b), (c, d) = (uvs[:, 1:] - uvs[:, :1]).transpose(1, 2, 0)
         rows[:, UVS:] = uvs.reshape(-1, 6)
         rows[:, DENSITY] = np.sqrt(np.abs(a * d - b * c) / (np.linalg.norm(areas, axis=1) + 1e-30))

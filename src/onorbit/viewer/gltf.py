@@ -16,7 +16,7 @@ from onorbit.model.description import Visual
 from onorbit.model.shapes import Mesh, Plane, Texture
 from onorbit.model.textures import read_texture
 from onorbit.model.triangles import triangulate
-from onorbit.rays.paint import COLOR, NORMALS, TEXTURE, UVS, paint_rows, texture_table
+from onorbit.rays.paint import COLOR, NORMALS, TEXTURE, UVS, paint_rows, textures_of
 
 MAX_TEXTURE_SIDE, SHARP_SIDE = 2048, 64  # pixels; an image within the latter is enlarged without blurring
 _FLOAT, _NEAREST, _LINEAR, _MIPMAPPED = 5126, 9728, 9729, 9987
@@ -51,7 +51,7 @@ def _patches(visual: Visual) -> Iterator[tuple[NDArray[Any], NDArray[Any], Textu
     corners = (mesh.vertices @ visual.pose.rotation.T + visual.pose.position)[mesh.faces]
     rows, which = paint_rows(visual, mesh), np.zeros(len(mesh.faces), int)
     numbers: dict[Texture | None, int] = {None: 0}
-    for faces, texture in texture_table(visual, mesh):
+    for faces, texture in textures_of(visual, mesh):
         which[faces] = numbers.setdefault(texture, len(numbers))
     for used, number in numbers.items():
         if (chosen := which == number).any():
