@@ -8,7 +8,7 @@ demo: .venv/has-base
 	$(BIN)/onorbit run ets7
 
 test: .venv/has-test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check
