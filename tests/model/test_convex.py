@@ -76,5 +76,5 @@ def test_refusals(monkeypatch):
     with pytest.raises(InputError, match="Did you mean 'cone'"):
         prepare_collisions(model_of(cone=bracket()), ["cones"], Notes())
     monkeypatch.setattr(importlib.metadata, "version", absent)
-    with pytest.raises(InputError, match=r"pip install 'onorbit\[decompose\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[decompose\]'"):
         prepare_collisions(model_of(cone=bracket()), True, Notes())

@@ -24,7 +24,12 @@ def test_from_an_example_to_tables(command, tmp_path):
     status, output = command("run", "ets7", "--duration", 0.5, "--set", "recording.topics=/joint_states")
     (folder,) = (tmp_path / "runs").glob("ets7-*")
     assert (status, "Completed at 0.5 s" in output) == (0, True)
-    assert {path.name for path in folder.iterdir()} == {"scenario.yaml", "recording.mcap", "report.html"}
+    assert {path.name for path in folder.iterdir()} == {
+        "scenario.yaml",
+        "recording.mcap",
+        "report.html",
+        "replay-scene.zip",
+    }
     assert command("export", folder, "--format", "parquet") == (0, f"Wrote 1 table to {folder / 'parquet'}\n")
     assert command("report", folder, "--out", "again.html")[0] == 0
     assert "joint6" in (tmp_path / "again.html").read_text(encoding="utf-8")

@@ -33,7 +33,7 @@ class _Lenient(GenerateJsonSchema):
 def scenario_json_schema() -> Schema:
     controllers = {name: load_controller_type(name).Keys for name in CONTROLLERS}
     sensors = {name: load_kind(name).settings for name in SENSORS}
-    sections = dict.fromkeys([ScenarioSection, *ORBIT_TYPES.values(), *controllers.values(), *sensors.values()])
+    sections: list[type[BaseModel]] = [ScenarioSection, *ORBIT_TYPES.values(), *controllers.values(), *sensors.values()]
     references, whole = models_json_schema([(one, "validation") for one in sections], schema_generator=_Lenient)
     definitions = whole["$defs"]
 
@@ -53,7 +53,7 @@ def scenario_json_schema() -> Schema:
         entry = definitions[section.__name__]
         entry["properties"]["type"], entry["allOf"] = {"enum": list(kinds)}, by_type(kinds)
     # `type` may be left out of an orbit, so the keys of every type are offered.
-    orbit_keys = {key: {} for section in ORBIT_TYPES.values() for key in properties(section)}
+    orbit_keys: Schema = {key: {} for section in ORBIT_TYPES.values() for key in properties(section)}
     orbit = {"properties": orbit_keys | {"type": {"enum": list(ORBIT_TYPES)}}, "allOf": by_type(ORBIT_TYPES)}
     properties(ScenarioSection)["orbit"] = {"type": ["object", "string", "null"], **orbit}
     top = definitions.pop(ScenarioSection.__name__)
