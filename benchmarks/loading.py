@@ -1,4 +1,4 @@
-"""Load time and memory for 1,000 links against 100, as URDF and as SDF. Linear growth would be a ratio of 10."""
+"""Load time and memory from 100 to 1,000 links, as URDF and as SDF. Each may be a fifth above linear."""
 
 import json
 import subprocess
@@ -64,9 +64,12 @@ def main() -> bool:
             times = best_times({"small": lambda path=small: load(path), "large": lambda path=large: load(path)}, 4)
             detail = f"{times['small']:.2f} s and {times['large']:.2f} s"
             passed &= verdict(f"{kind} load time", times["large"] / times["small"], LIMIT, detail)
-            pages = [pages_added(tiny, scenario) for scenario in (small, large)]
-            detail = " and ".join(f"{count * 4096 / 1e6:.1f} MB" for count in pages)
-            passed &= verdict(f"{kind} memory", pages[1] / pages[0], LIMIT, detail)
+            # A small model fits partly in memory that was free already, so compare what further links add.
+            middle = write(Path(folder), (SMALL + LARGE) // 2, kind)
+            pages = [pages_added(tiny, scenario) for scenario in (small, middle, large)]
+            detail = ", ".join(f"{count * 4096 / 1e6:.1f} MB" for count in pages)
+            first, second = np.diff(pages)
+            passed &= verdict(f"{kind} memory, last 450 links / 450 before", second / first, LIMIT / 10, detail)
     return passed
 
 
