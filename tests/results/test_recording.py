@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
+from actuator_scenes import BOX, rocket
 from rosbags.highlevel import AnyReader
+from scenes import write_scenario
 from scipy.spatial.transform import Rotation
 
 import onorbit
@@ -121,3 +123,16 @@ def test_a_damaged_definition_is_never_misread(finished, tmp_path):
     (tmp_path / "a.mcap").write_bytes(finished[1].recording.read_bytes().replace(b"float64 data", b"float32 data", 1))
     with pytest.raises(InputError, match="damaged in its description"):
         read_recording(tmp_path / "a.mcap")
+
+
+@pytest.mark.parametrize("start", [0, 0.33])
+def test_recorded_thrust_adds_up_to_the_impulse_though_no_sample_meets_a_pulse(tmp_path, start):
+    sim = onorbit.load(write_scenario(tmp_path, {"xml": BOX, "thrusters": [rocket(max_thrust=20, pwm_frequency=10)]}))
+    sim.device("craft::thrusters").set([0.25])
+    sim.advance(start)
+    momentum = sim.model("craft").momentum.linear[0]
+    run(sim, tmp_path / "run", 2.07, report=False)
+    state = read_recording(tmp_path / "run")["/craft/thruster_state"]
+    assert state["thrust"][2:-1, 0] == pytest.approx(0.25 * 20, rel=1e-12)
+    gained = sim.model("craft").momentum.linear[0] - momentum
+    assert np.diff(state.time) @ state["thrust"][1:, 0] == pytest.approx(gained, rel=1e-12)

@@ -69,16 +69,23 @@ def choose_topics(sim: Simulation) -> Choice:
     return [(topic, rates.get(topic.name) or topic.rate or section.rate) for topic in topics]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Stream:
     channel: int
     topic: Topic
     rate: float
     serialize: Serializer
+    _earlier: Any = None  # the last batch, where the topic needs it
 
     @property
     def tap_key(self) -> tuple[Output[Any] | None, float]:
         return self.topic.source, self.rate
+
+    def messages(self, batch: Any) -> Messages:
+        if self.topic.as_recorded:
+            batch = self._earlier = self.topic.as_recorded(self._earlier, batch)
+        count = 1 if self.topic.latched else None
+        return Messages(self.channel, nanoseconds(batch.time[:count]), self.serialize(batch)[:count])
 
 
 class Recorder:
@@ -131,12 +138,7 @@ class Recorder:
 
     def flush(self) -> None:
         samples = {key: tap.drain() for key, tap in self._taps.items()}
-        times = {key: nanoseconds(drained.time) for key, drained in samples.items()}
-        batches = []
-        for stream in self._streams:
-            key, count = stream.tap_key, 1 if stream.topic.latched else None
-            if len(times[key]):
-                batches.append(Messages(stream.channel, times[key][:count], stream.serialize(samples[key])[:count]))
+        batches = [each.messages(samples[each.tap_key]) for each in self._streams if len(samples[each.tap_key].time)]
         self._streams = [stream for stream in self._streams if not stream.topic.latched]
         batches += command_batches(self._commands)
         self._commands.clear()

@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.devices.actuators.inputs import finite_numbers
@@ -14,6 +16,7 @@ from onorbit.devices.actuators.tanks import Tanks, TankSample
 from onorbit.devices.actuators.thruster_probe import ThrusterSample
 from onorbit.devices.actuators.thrusters import Thrusters
 from onorbit.devices.actuators.wheels import Wheels, WheelSample
+from onorbit.model.actuators import Rocket
 from onorbit.model.description import SCOPE
 from onorbit.ros.names import topic_parts
 from onorbit.ros.topic import Subscription, Topic
@@ -24,6 +27,7 @@ Fields = Mapping[str, ArrayLike]
 
 RPM = 60 / math.tau  # in 1 rad/s
 _JOINT_STATE, _NUMBERS = "sensor_msgs/msg/JointState", "std_msgs/msg/Float64MultiArray"
+_THRUSTER_STATE = "stonefish_ros2/msg/ThrusterState"
 
 
 def topics(sim: Simulation) -> Iterable[Topic]:
@@ -36,7 +40,8 @@ def topics(sim: Simulation) -> Iterable[Topic]:
             yield topic(_JOINT_STATE, "servo_states", _servo_fields, constants, device.joints)
         elif isinstance(device, Thrusters):
             constants = dict.fromkeys(("setpoint", "rpm", "thrust", "torque"), zeros)
-            yield topic("stonefish_ros2/msg/ThrusterState", "thruster_state", _thruster_fields, constants, subjects)
+            averaged = partial(_with_mean_thrust, [isinstance(part, Rocket) for part in device.declared])
+            yield topic(_THRUSTER_STATE, "thruster_state", _thruster_fields, constants, subjects, as_recorded=averaged)
         elif isinstance(device, Wheels):
             constants = {"name": [f"{model}/{wheel}" for wheel in device.names], "velocity": zeros, "effort": zeros}
             yield topic(_JOINT_STATE, "wheel_states", _wheel_fields, constants, subjects)
@@ -79,6 +84,17 @@ def _servo_fields(batch: ServoSample) -> Fields:
 
 def _thruster_fields(batch: ThrusterSample) -> Fields:
     return {"setpoint": batch.setpoint, "rpm": RPM * batch.speed, "thrust": batch.thrust, "torque": batch.torque}
+
+
+def _with_mean_thrust(
+    is_rocket: Sequence[bool], earlier: ThrusterSample | None, batch: ThrusterSample
+) -> ThrusterSample:
+    """Give each rocket its mean since the sample before, as all its pulses may fall between two samples."""
+    before, row = (batch, 0) if earlier is None else (earlier, -1)
+    seconds = np.diff(batch.time, prepend=before.time[row])[:, None]
+    impulse = np.diff(batch.impulse, axis=0, prepend=before.impulse[[row]])
+    thrust = np.divide(impulse, seconds, out=batch.thrust.copy(), where=(seconds > 0) & is_rocket)
+    return replace(batch, thrust=thrust)
 
 
 def _wheel_fields(batch: WheelSample) -> Fields:

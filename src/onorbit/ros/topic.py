@@ -29,6 +29,7 @@ class Topic:
     source: Output[Any] | None = None  # whose batches `values` is given; None for the general `Samples`
     recorded_by_default: bool = True  # if not, only a pattern other than a bare * selects it
     sensor_qos: bool = False  # live, only the newest messages matter
+    as_recorded: Callable[[Any, Any], Any] | None = None  # given the batch before, or None, changes one for a recording
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _CHARTS = {
     "propellant": (("data", "Propellant", "kg"),),
     "wheel_states": (("velocity", "Wheel speed", "rad/s"), ("effort", "Wheel torque", "N·m")),
 }
-_CAPTION = "A rocket's thrust is its mean over the step before each sample, so pulses between samples do not show."
+_CAPTION = "A rocket's thrust is its mean since the sample before."
 
 
 def actuator_sections(recording: Recording) -> Iterator[Section]:
