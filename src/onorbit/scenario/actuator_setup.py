@@ -3,10 +3,10 @@
 from onorbit.base.errors import InputError
 from onorbit.devices import servo_law
 from onorbit.devices.actuators.declared_servos import first_target, servo_rows, tune
+from onorbit.devices.actuators.inputs import watchdog_ticks
 from onorbit.devices.actuators.servo_group import ServoGroup
-from onorbit.devices.actuators.thrusters import watchdog_ticks
 from onorbit.devices.actuators.wheel_law import make_wheels
-from onorbit.devices.actuators.wheels import Wheels
+from onorbit.devices.actuators.wheels import WheelRig, Wheels
 from onorbit.devices.context import DeviceContext
 from onorbit.scenario.actuator_robots import Robot, mount, read_robots
 from onorbit.scenario.scenario import Scenario
@@ -30,8 +30,9 @@ def set_up_actuators(scenario: Scenario, context: DeviceContext) -> None:
     if wheels:
         context.engine.attach(law := make_wheels(wheels, context.engine))
     for robot, rows in spans:
+        rig = WheelRig(robot.actuators.wheels, rows, law)
         topics = robot.topics("wheels", "wheel_states", "wheel_torques")
-        context.add(Wheels(robot.placement.scoped("wheels"), robot.actuators.wheels, rows, law, topics, context))
+        context.add(Wheels(robot.placement.scoped("wheels"), rig, topics, context))
     for robot in robots:
         _check_subjects(robot, context)
 

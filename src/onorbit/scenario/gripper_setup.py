@@ -35,5 +35,5 @@ def set_up_grippers(scenario: Scenario, context: DeviceContext) -> None:
             anchor = replace(anchor, pose=anchor.pose @ keys.offset)
             gripper = Gripper(flat_name(model, name), context.clock, anchor, tolerance, next(welds), frames, latches)
             if keys.target is not None:
-                gripper.arm(keys.target, scenario.where(*at, "target"))
+                gripper._arm(keys.target, scenario.where(*at, "target"))
             context.add(gripper, scenario.where(*at))

@@ -3,13 +3,15 @@
 import functools
 from collections.abc import Iterator, Sequence
 
+from onorbit.devices.actuators.inputs import watchdog_ticks
 from onorbit.devices.actuators.mounts import Mounted, table
 from onorbit.devices.actuators.propellant_law import Propellant
 from onorbit.devices.actuators.propeller_tables import make_propellers
 from onorbit.devices.actuators.rocket_law import make_rockets
 from onorbit.devices.actuators.tanks import Tanks, fill_tanks
 from onorbit.devices.actuators.thruster_commands import idle_commands
-from onorbit.devices.actuators.thrusters import Thrusters, fault_setpoint, thruster_index
+from onorbit.devices.actuators.thruster_rig import PropellerThruster, RocketThruster, Thruster, ThrusterRig
+from onorbit.devices.actuators.thrusters import Thrusters
 from onorbit.devices.context import DeviceContext
 from onorbit.model.actuators import Propeller, Rocket
 from onorbit.scenario.actuator_robots import Robot, mount
@@ -30,7 +32,7 @@ def _set_up_tanks(robots: Sequence[Robot], context: DeviceContext) -> tuple[Prop
 def set_up_thrusters(robots: Sequence[Robot], context: DeviceContext) -> None:
     propellant, tank_rows = _set_up_tanks(robots, context)
     thrusters, spans = mount([robot.actuators.thrusters for robot in robots], robots, context)
-    commands = idle_commands(len(thrusters), table([f for span in spans for f in _faults(*span, context.step)], 3))
+    commands = idle_commands(len(thrusters))
     propellers: dict[int, Mounted[Propeller]] = {}
     rockets: dict[int, Mounted[Rocket]] = {}
     feeds = []
@@ -45,21 +47,29 @@ def set_up_thrusters(robots: Sequence[Robot], context: DeviceContext) -> None:
         if context.environment.medium.name == "vacuum" and any(row in propellers for row in rows):
             text = f"the propellers of '{robot.placement.name}' give no thrust in vacuum: set `environment.medium`"
             context.notes.add("warning", f"{text} to air or water", robot.placement.where)
-    laws = (
-        make_propellers(list(propellers.values()), list(propellers), commands, context),
-        make_rockets(list(rockets.values()), list(rockets), commands, feeds, propellant, context.step),
-    )
-    for component, members in ((commands, thrusters), (laws[0], propellers), (laws[1], rockets)):
-        if members:
-            context.engine.attach(component)
+    propeller_law = make_propellers(list(propellers.values()), list(propellers), commands, context)
+    rocket_law = make_rockets(list(rockets.values()), list(rockets), commands, feeds, propellant, context.step)
+    members: dict[int, Thruster] = {}
+    for law_row, (row, rocket) in enumerate(rockets.items()):
+        ticks = watchdog_ticks(rocket.part.watchdog, context.step)
+        members[row] = RocketThruster(rocket.part, rocket.body, row, law_row, ticks)
+    for law_row, (row, propeller) in enumerate(propellers.items()):
+        ticks = watchdog_ticks(propeller.part.watchdog, context.step)
+        members[row] = PropellerThruster(propeller.part, propeller.body, row, law_row, ticks, propeller_law)
+    faults: list[tuple[float, float, float]] = []
     for robot, rows in spans:
-        topics = robot.topics("thrusters", "thruster_state", "thruster_setpoints")
-        context.add(Thrusters(robot.index, thrusters[rows.start : rows.stop], rows, laws, topics, context))
+        rig = ThrusterRig(robot.index, tuple(members[row] for row in rows), commands, propeller_law, rocket_law)
+        faults.extend(_faults(robot, rig, context.step))
+        context.add(Thrusters(rig, robot.topics("thrusters", "thruster_state", "thruster_setpoints"), context))
+    commands.planned_faults = table(faults, 3)
+    for component, served in ((commands, thrusters), (propeller_law, propellers), (rocket_law, rockets)):
+        if served:
+            context.engine.attach(component)
 
 
-def _faults(robot: Robot, rows: range, step: float) -> Iterator[tuple[float, float, float]]:
+def _faults(robot: Robot, rig: ThrusterRig, step: float) -> Iterator[tuple[float, float, float]]:
     for number, fault in enumerate(robot.keys.faults):
-        thrusters, at = robot.actuators.thrusters, functools.partial(robot.where, "faults", number)
-        index = thruster_index(thrusters, fault.thruster, at("thruster"))
-        setpoint = fault_setpoint(thrusters[index], fault.type, fault.setpoint, at("setpoint"))
-        yield round(fault.time / step), rows[index], setpoint
+        at = functools.partial(robot.where, "faults", number)
+        thruster = rig.named(fault.thruster, at("thruster"))
+        setpoint = thruster.fault_setpoint(fault.type, fault.setpoint, at("setpoint"))
+        yield round(fault.time / step), thruster.command_row, setpoint

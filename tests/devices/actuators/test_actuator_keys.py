@@ -61,10 +61,15 @@ def test_the_resolved_scenario_gives_the_same_actuators(tmp_path):
     first = load_quietly(write_scenario(tmp_path, {"xml": BOX, **keys}))
     (tmp_path / "again.yaml").write_text(json.dumps(first.scenario.resolved()))
     again = load_quietly(tmp_path / "again.yaml")
+    for one, other in zip(declared_parts(first), declared_parts(again), strict=True):
+        assert vars(one) | {"where": None} == vars(other) | {"where": None}
     for name in ("craft::thrusters", "craft::tanks", "craft::wheels"):
-        for one, other in zip(first.device(name).declared, again.device(name).declared, strict=True):
-            assert vars(one) | {"where": None} == vars(other) | {"where": None}
-        assert first.device(name).topics == again.device(name).topics
+        assert first.device(name)._topics == again.device(name)._topics
+
+
+def declared_parts(sim):
+    thrusters, tanks, wheels = (sim.device(f"craft::{kind}") for kind in ("thrusters", "tanks", "wheels"))
+    return [*(member.part for member in thrusters._rig.members), *tanks._declared, *wheels._rig.parts]
 
 
 def plugged(*settings):

@@ -101,6 +101,13 @@ def test_rotors_spin_up_as_their_equations_say(rotor, rate):
     assert thrusters.read().thrust[0] == pytest.approx(thrusters.thrust_limits[0, 0], rel=1e-3)
 
 
+@pytest.mark.parametrize("rotor", [InstantRotor(), LagRotor(0.2), YoergerRotor(0.04, 2), PiRotor(0.05, 0.2, 1, 300)])
+def test_the_steady_thrust_of_a_partial_setpoint_is_what_the_rotor_settles_at(rotor):
+    sim, sample = running(0.4, seconds=20, rotor=rotor)
+    [member] = sim.device("craft::thrusters")._rig.members
+    assert member.steady_thrust(0.4) == pytest.approx(sample.thrust[0], rel=1e-6)
+
+
 @pytest.mark.parametrize("rotor", [LagRotor(1e-5), PiRotor(1e-5, 1, 0.5, 20), YoergerRotor(50, 5000)])
 def test_a_rotor_far_quicker_than_the_step_settles_and_is_noted(rotor):
     sim, sample = running(1, seconds=30, rotor=rotor)

@@ -106,7 +106,7 @@ def test_only_a_latched_target_is_taken_along():
     body = robot(link("body"))
     sim = simulate({"xml": body, "grippers": {"hand": {"frame": "body"}}}, {"xml": body, "position": [5, 0, 0]})
     sim.device("craft").set_pose([5, 0, 0])
-    sim.device("craft_hand").arm("craft1::body")
+    sim.device("craft_hand")._arm("craft1::body")
     sim.advance(0.1)
     sim.device("craft").set_pose([0, 7, 0], TURN)
     assert sim.device("craft1").read().position == pytest.approx([0, 7, 0])

@@ -1,5 +1,6 @@
 """Checks the commands that users and nodes send, and warns about them without flooding."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -44,6 +45,10 @@ class Cautions:
     def clamped(self, quantity: str, names: Sequence[str], asked: NDArray[np.float64], kept: ArrayLike) -> None:
         for index in np.flatnonzero(asked != kept).tolist():
             self.warn(f"a {quantity} for '{names[index]}' was out of range, and was clamped")
+
+
+def watchdog_ticks(seconds: float | None, step: float) -> float:
+    return max(1, round(seconds / step)) if seconds else math.inf
 
 
 def finite_numbers(given: ArrayLike, what: str) -> NDArray[np.float64]:

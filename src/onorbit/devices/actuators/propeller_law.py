@@ -114,9 +114,12 @@ def bollard_thrust(propellers: Propellers, row: int, setpoint: float, top_speed:
     """Return the steady thrust in still fluid. The rotor is known to settle no faster than `top_speed`."""
     rotor, blade = propellers.rotors[row], propellers.blades[row]
     demand = rotor[INPUT_SCALE] * setpoint
-    slow, fast = 0.0, math.copysign(top_speed, demand)
+    if not rotor[INERTIA]:
+        return _fluid_load(blade, propellers.points, demand, 0.0)[0]
+    # An integral stops growing once the rotor is at its demand.
+    slow, fast = 0.0, math.copysign(min(top_speed, abs(demand)) if rotor[KI] else top_speed, demand)
     integral = math.copysign(rotor[INTEGRAL_LIMIT], demand)
-    for _ in range(60 if rotor[INERTIA] else 0):
+    for _ in range(60):
         speed = 0.5 * (slow + fast)
         net = _net_torque(rotor, demand, speed, integral, _fluid_load(blade, propellers.points, speed, 0.0)[1])
         slow, fast = (speed, fast) if net * demand > 0.0 else (slow, speed)

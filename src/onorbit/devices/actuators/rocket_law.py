@@ -78,8 +78,13 @@ def shortest_pulse(rocket: Rocket) -> float:
     return rocket.min_impulse / rocket.max_thrust * (1 - 1e-12) if rocket.max_thrust else 0.0
 
 
+def time_constant(rocket: Rocket) -> float:
+    """In s, of the lag that reaches 90 % in the rocket's rise time."""
+    return rocket.rise_time / math.log(10)
+
+
 def _rating(rocket: Rocket, step: float) -> tuple[float, ...]:
-    period, lag = 1 / rocket.pwm_frequency if rocket.pwm_frequency else 0.0, rocket.rise_time / math.log(10)
+    period, lag = 1 / rocket.pwm_frequency if rocket.pwm_frequency else 0.0, time_constant(rocket)
     flow = 1 / (rocket.specific_impulse * STANDARD_GRAVITY) if rocket.specific_impulse else 0.0
     return rocket.max_thrust, period, shortest_pulse(rocket), lag, math.exp(-step / lag) if lag else 0.0, flow
 

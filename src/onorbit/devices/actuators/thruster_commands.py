@@ -25,8 +25,8 @@ class ThrusterCommands(Component):
         return [Hook(TICK, _watch), Hook(PLAN, _expect_changes)]
 
 
-def idle_commands(count: int, planned_faults: FloatRows) -> ThrusterCommands:
-    return ThrusterCommands(held=np.tile([0.0, math.inf, 0.0, 0.0], count), planned_faults=planned_faults)
+def idle_commands(count: int) -> ThrusterCommands:
+    return ThrusterCommands(held=np.tile([0.0, math.inf, 0.0, 0.0], count), planned_faults=np.empty((0, 3)))
 
 
 @inlined

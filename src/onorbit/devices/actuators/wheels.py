@@ -1,7 +1,7 @@
 """A model's reaction wheels, as one device."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,39 +40,44 @@ class WheelSample:
     momentum: Array  # N·m·s, with what its link's own spin gives it
 
 
+@dataclass(frozen=True)
+class WheelRig:
+    """A model's wheels as the rest of the package sees them."""
+
+    parts: tuple[Wheel, ...]  # as they were declared, in the order of the device's `names`
+    rows: range  # in `law`
+    law: WheelLaw  # shared by all models
+
+
 class Wheels(Device):
     """Vectors are in the order of `names`. A command holds until the next."""
 
-    def __init__(
-        self,
-        name: str,
-        declared: Sequence[Wheel],
-        rows: range,
-        law: WheelLaw,
-        topics: TopicNames,
-        context: DeviceContext,
-    ) -> None:
-        self.declared, self.names, self.topics = tuple(declared), tuple(wheel.name for wheel in declared), topics
-        self._rows, self._law, self._engine = slice(rows.start, rows.stop), law, context.engine
+    def __init__(self, name: str, rig: WheelRig, topics: TopicNames, context: DeviceContext) -> None:
+        self._rig, self._topics, self._engine = rig, topics, context.engine
+        self.names = tuple(wheel.name for wheel in rig.parts)
+        self._rows = slice(rig.rows.start, rig.rows.stop)
+        # OLD NAMES
+        self._law, self.declared, self.topics, self.prepare = rig.law, rig.parts, topics, self._prepare
+        # END
         self._cautions = Cautions(name, context.notes)
-        make_probe = functools.partial(_WheelProbe, width=3 * len(rows), wheels=law, first=rows.start)
+        make_probe = functools.partial(_WheelProbe, width=3 * len(rig.rows), wheels=rig.law, first=rig.rows.start)
         super().__init__(name, {"state": LoopOutput(context.clock, None, make_probe, _as_sample)})
 
     def set_torques(self, torques: ArrayLike) -> None:
         """Drive each wheel with this torque. Its link feels the opposite."""
-        self._command(BY_TORQUE, "torque", torques, self._law.max_torques[self._rows])
+        self._command(BY_TORQUE, "torque", torques, self._rig.law.max_torques[self._rows])
 
     def set_speeds(self, speeds: ArrayLike) -> None:
         """Bring each wheel to this speed as fast as its torque allows, and keep it there."""
-        self._command(BY_SPEED, "speed", speeds, self._law.max_speeds[self._rows])
+        self._command(BY_SPEED, "speed", speeds, self._rig.law.max_speeds[self._rows])
 
-    def prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
+    def _prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
         """Check a mission phase's command, and return what gives it."""
         return planned_command(keys, {"torques": self.set_torques, "speeds": self.set_speeds}, self.names)
 
     def _command(self, mode: int, quantity: str, given: ArrayLike, limits: Array) -> None:
         asked = one_for_each(given, self.names, f"the {quantity}s for {self.name}")
-        held = self._law.held.reshape(-1, HELD_SIZE)[self._rows]
+        held = self._rig.law.held.reshape(-1, HELD_SIZE)[self._rows]
         held[:, MODE], held[:, COMMAND] = mode, np.clip(asked, -limits, limits)
         self._engine.commanded()
         self._cautions.clamped(quantity, self.names, asked, held[:, COMMAND])

@@ -81,6 +81,9 @@ class Gripper(Device):
         )
         self._engine.attach(self._latch)
         latches.append(self._latch)
+        # OLD NAMES
+        self.arm, self.prepare = self._arm, self._prepare
+        # END
 
     @property
     def latched(self) -> bool:
@@ -91,7 +94,7 @@ class Gripper(Device):
         if self.latched and target != self.target:
             raise InputError(f"'{self.name}' holds '{self.target}'", mend="Release it before capturing another.")
         if not self.latched:
-            self.arm(target)
+            self._arm(target)
             self._engine.moved()
         return self.latched
 
@@ -108,7 +111,7 @@ class Gripper(Device):
                 welds.shape_affinity[own] &= ~bits
         self._engine.moved()
 
-    def prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
+    def _prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
         """Check a mission phase's command, and return what gives it."""
         if unknown := next((key for key in keys if key not in _COMMANDS), None):
             raise KeyProblem("unknown key", list_choices(unknown, _COMMANDS), [unknown])
@@ -127,7 +130,13 @@ class Gripper(Device):
 
         return give
 
-    def arm(self, target: str, where: Location = NOWHERE) -> None:
+    def _watch(self, target: str, where: Location = NOWHERE) -> None:
+        """Open, and report the gap to a target without waiting to latch onto it."""
+        self.release()
+        self._arm(target, where)
+        self.release()
+
+    def _arm(self, target: str, where: Location = NOWHERE) -> None:
         anchor, held = self._find_target(target, where), self._latch.held
         of_its_model = self._owners(self._latch.welds.shape_body) == self._owners(anchor.body)
         bits = self._latch.own_type[of_its_model].max(initial=0)

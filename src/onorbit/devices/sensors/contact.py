@@ -15,7 +15,7 @@ from onorbit.base.section import as_list
 from onorbit.base.vec import Vec, accumulate, cross, load, store, transposed_times, turn
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput
-from onorbit.devices.sensors.contact_list import ContactList, contact_force, contact_list
+from onorbit.devices.sensors.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.devices.sensors.settings import NO_AXIS_NOISE, AxisNoise, Section
@@ -117,8 +117,8 @@ def _measure(scene: Scene, probe: ContactProbe) -> None:
     origin, axes = load(scene.bodies.position[probe.body], 0), scene.bodies.rotation[probe.body]
     pressure, hardest = 0.0, 0.0
     for index in range(contacts.count[0]):
-        at, record = 2 * index * contacts.numbers.shape[1] + contacts.shapes_at, contacts.numbers[index]
-        first, second = contacts.words[at], contacts.words[at + 1]
+        record = contacts.numbers[index]
+        first, second = touching_shapes(contacts, index)
         if not (probe.sensed[first] or probe.sensed[second]):
             continue
         contact_force(scene.model, scene.data, index, wrench.ctypes.data)

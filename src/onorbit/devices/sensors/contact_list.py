@@ -13,6 +13,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from onorbit.base.block import Block, FloatRows, Int32s
+from onorbit.base.kernel import inlined
 from onorbit.physics import mujoco_calls  # noqa: F401  (loads MuJoCo's symbols)
 
 # (model, data, index, result): the force on the second shape, then the torque, in the contact's frame
@@ -55,6 +56,13 @@ def contact_list(data: mujoco.MjData) -> ContactList:
         distance_at=distance_at // 8,
         shapes_at=shapes_at // 4,
     )
+
+
+@inlined
+def touching_shapes(contacts: ContactList, index: int) -> tuple[int, int]:
+    """Return the first and the second geom of a contact."""
+    at = 2 * index * contacts.numbers.shape[1] + contacts.shapes_at  # two words to a number
+    return contacts.words[at], contacts.words[at + 1]
 
 
 def _memory(address: int, length: int, kind: Any) -> NDArray[Any]:
