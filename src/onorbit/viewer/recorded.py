@@ -10,7 +10,6 @@ import numpy as np
 from onorbit.base.errors import InputError, Location
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.results.recording import RecordedTopic, Recording, TopicData, read_recording
-from onorbit.results.scene import ThrusterFacts
 from onorbit.results.scene_file import read_scene
 from onorbit.viewer.timeline import (
     CONTACTS,
@@ -34,7 +33,6 @@ _WHOLE: dict[str, tuple[str, Callable[[TopicData], Array]]] = {
     "joint_states": (JOINTS, lambda data: data["position"]),
     "hardest_contacts": (CONTACTS, lambda data: data["data"].reshape(len(data.time), -1, 6)),
 }
-_SETPOINTS = "setpoints"
 
 Parts = list[tuple[Sequence[str], Gatherer]]  # of one series: each topic's subjects and values
 
@@ -50,7 +48,7 @@ def read_run(run: str | os.PathLike[str]) -> tuple[Timeline, Recording]:
     if list(parts[LINKS][0][0]) != links:
         mend = "Keep the files of each run in a folder of their own."
         raise InputError("and the scene beside it are of different runs", Location(recording.path), mend)
-    series[THRUST] = _thrust(parts, scene.facts.thrusters)
+    series[THRUST] = _joined(parts.get(THRUST, []), [each.name for each in scene.facts.thrusters], ())
     for source in recording.info.wrench_sources:
         series[source] = _joined(parts.get(source, []), links, (6,))
     if series.get(ORBIT) is None:
@@ -78,25 +76,10 @@ def _read_parts(recording: Recording, link_count: int) -> dict[str, Parts]:
             want(topic, topic.quantity, itemgetter("wrench"), 1 / link_count)
         elif topic.quantity == "thruster_state":
             want(topic, THRUST, itemgetter("thrust"))
-            want(topic, _SETPOINTS, itemgetter("setpoint"))
     for piece in recording.pieces(uses):
         for gatherer, values in uses[piece.topic.name]:
             gatherer.add(piece.time, values(piece))
     return parts
-
-
-def _thrust(parts: dict[str, Parts], thrusters: Sequence[ThrusterFacts]) -> Series | None:
-    """Samples can all fall between a rocket's pulses, so its duty stands for those."""
-    names = [each.name for each in thrusters]
-    thrust, setpoints = (_joined(parts.get(key, []), names, ()) for key in (THRUST, _SETPOINTS))
-    if thrust and setpoints:
-        times, duties = setpoints.rows
-        for column, each in enumerate(thrusters):
-            for time, setpoint in each.faults:
-                duties[times >= time, column] = setpoint
-            if each.is_pulsed and duties[:, column].any():
-                thrust.rows[1][:, column] = each.top_thrust * duties[:, column]
-    return thrust
 
 
 def _joined(parts: Parts, subjects: Sequence[str], row: tuple[int, ...]) -> Series | None:
