@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from onorbit.live.transport import BATCH, Message, Request
+from onorbit.live.transports.transport import BATCH, Message, Request
 from onorbit.ros.messages import build_message, ros2_types
 
 STORE = ros2_types()

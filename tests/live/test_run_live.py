@@ -14,10 +14,10 @@ import onorbit
 from onorbit.cli.main import main
 from onorbit.devices.device import PythonOutput
 from onorbit.live import lockstep, pace, run
-from onorbit.live.connect import choose_library
-from onorbit.live.dds_settings import domain_id
 from onorbit.live.inlets import MAX_COMMAND_BYTES
-from onorbit.live.transport import Message
+from onorbit.live.transports.connect import choose_library
+from onorbit.live.transports.dds_settings import domain_id
+from onorbit.live.transports.transport import Message
 from onorbit.results.export import export
 from onorbit.results.ros1_bag import export_bag
 from tests.live.craft import EFFORT, IMAGE, THRUST
@@ -294,7 +294,7 @@ def test_bad_options_are_refused(peers, craft, tmp_path, monkeypatch, capsys, op
 def test_a_missing_library_says_how_to_install_it(monkeypatch, transport, mend):
     monkeypatch.setattr(sys, "path", list(sys.path))
     for library in ("rclpy", "cyclonedds", "rospy"):
-        monkeypatch.setitem(sys.modules, f"onorbit.live.{library}_transport", None)
+        monkeypatch.setitem(sys.modules, f"onorbit.live.transports.{library}_transport", None)
     with pytest.raises(onorbit.InputError, match=mend):
         choose_library(transport)
 

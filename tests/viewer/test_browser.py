@@ -17,8 +17,8 @@ from scenes import write_scenario
 from viewer_scenes import SCRIPT, craft, red_height, swinging
 
 import onorbit
-from onorbit.viewer.replay import Replay
-from onorbit.viewer.server import Viewer
+from onorbit.viewer.page.server import Viewer
+from onorbit.viewer.sources.replay import Replay
 
 PATIENCE = 120  # s; only a failure waits this long
 QUIET = ["--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update"]

@@ -14,14 +14,14 @@ import onorbit
 from onorbit.results.scene import LinkFacts
 from onorbit.viewer import timeline as keys
 from onorbit.viewer.aim import Aim
-from onorbit.viewer.bodies import inertia_box
-from onorbit.viewer.drag_hits import DragHits
-from onorbit.viewer.live import Live
-from onorbit.viewer.marks import trails
-from onorbit.viewer.plots import charts
-from onorbit.viewer.posing import Posing, load_alone
-from onorbit.viewer.replay import Replay
-from onorbit.viewer.server import Viewer
+from onorbit.viewer.page.bodies import inertia_box
+from onorbit.viewer.page.drag_hits import DragHits
+from onorbit.viewer.page.marks import trails
+from onorbit.viewer.page.plots import charts
+from onorbit.viewer.page.server import Viewer
+from onorbit.viewer.sources.live import Live
+from onorbit.viewer.sources.posing import Posing, load_alone
+from onorbit.viewer.sources.replay import Replay
 from onorbit.viewer.timeline import Gatherer, Series
 from onorbit.viewer.viewpoint import Viewpoint
 

@@ -128,7 +128,7 @@ def _live_options(ros2: bool, ros1: bool, options: dict[str, Any]) -> dict[str, 
 
 
 def _about_live(options: dict[str, Any]) -> str:
-    from onorbit.live.connect import choose_library
+    from onorbit.live.transports.connect import choose_library
 
     reach = "open to other hosts" if options.get("network") else "on this host only"
     waits = " Time stands still until a node answers." if "lockstep" in options else ""

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from onorbit.results.run import RunResult
     from onorbit.results.stepper import Progress
     from onorbit.simulation import Simulation
-    from onorbit.viewer.source import Source
+    from onorbit.viewer.sources.source import Source
 
 _ANGLES = ("azimuth", "elevation")
 
@@ -83,16 +83,16 @@ def view(
         save_pictures(path, save.expanduser(), {name: value for name, value in shot.items() if value is not None})
         return
 
-    from onorbit.viewer.server import import_viser
+    from onorbit.viewer.page.server import import_viser
 
     import_viser()
     with shown_warnings():
         if is_run:
-            from onorbit.viewer.replay import Replay
+            from onorbit.viewer.sources.replay import Replay
 
             source: Source = Replay(path, speed)
         else:
-            from onorbit.viewer.posing import Posing, load_alone, load_still
+            from onorbit.viewer.sources.posing import Posing, load_alone, load_still
 
             packages = {
                 name: folder_option(Path(at), "--package")
@@ -135,7 +135,7 @@ def run_viewed(
 
 
 def _serve(source: "Source", port: int | None, axes: str, follow: str | None) -> None:
-    from onorbit.viewer.server import Viewer
+    from onorbit.viewer.page.server import Viewer
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Viewer(source, port, axes, follow) as viewer:

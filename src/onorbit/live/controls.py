@@ -1,7 +1,7 @@
 """Pause, resume, step and reset, each as a service and as a topic."""
 
 from onorbit.live.inlets import decode
-from onorbit.live.transport import EMPTY_SERVICE, NODE_NAME, QUEUE_DEPTH, TRIGGER, Message, Reply, Request
+from onorbit.live.transports.transport import EMPTY_SERVICE, NODE_NAME, QUEUE_DEPTH, TRIGGER, Message, Reply, Request
 from onorbit.live.troubles import Troubles
 from onorbit.live.wire import Wire
 

@@ -11,7 +11,7 @@ from onorbit.live.lockstep import SETTLE_SECONDS, Lockstep
 from onorbit.live.outlets import Outlets
 from onorbit.live.pace import Pace
 from onorbit.live.settings import Plan
-from onorbit.live.transport import Message
+from onorbit.live.transports.transport import Message
 from onorbit.live.troubles import Troubles
 from onorbit.live.wire import TYPES_MEND, Wire
 from onorbit.results.interrupts import Interrupts

@@ -7,7 +7,7 @@ from rosbags.serde import SerdeError
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import SimulationError
-from onorbit.live.transport import Message
+from onorbit.live.transports.transport import Message
 from onorbit.live.troubles import Troubles
 from onorbit.results.recorder import Recorder
 from onorbit.ros.topic import Subscription

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from time import perf_counter
 
-from onorbit.live.transport import Message
+from onorbit.live.transports.transport import Message
 from onorbit.live.troubles import Troubles
 
 # Of wall time without news, after which nodes are taken to have connected, or to have worked off their backlog.

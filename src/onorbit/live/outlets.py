@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from onorbit.devices.device import Output
-from onorbit.live.transport import QUEUE_DEPTH, Publisher
+from onorbit.live.transports.transport import QUEUE_DEPTH, Publisher
 from onorbit.live.wire import Wire
 from onorbit.physics.tap import Tap
 from onorbit.ros.topic import NANOSECONDS, Serializer, Topic

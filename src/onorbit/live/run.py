@@ -7,10 +7,10 @@ from functools import partial
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
-from onorbit.live.connect import choose_library, connect
 from onorbit.live.controls import Controls
 from onorbit.live.episode import Episode, Start
 from onorbit.live.settings import DEFAULT_TIMEOUT, Settings, make_plan
+from onorbit.live.transports.connect import choose_library, connect
 from onorbit.live.wire import TYPES_MEND, Wire
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder

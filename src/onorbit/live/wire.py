@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rosbags.typesys.store import Typestore
 
-from onorbit.live.transport import QUEUE_DEPTH, Publisher, Subscriber, Transport
+from onorbit.live.transports.transport import QUEUE_DEPTH, Publisher, Subscriber, Transport
 
 TYPES_MEND = "Install the type's package, build it from `onorbit messages`, or use --transport cyclonedds."
 

@@ -10,8 +10,8 @@ from onorbit.results.recorder import Recorder
 from onorbit.results.run import Ending, RunResult, check_duration, conclude, record, why_end
 from onorbit.results.stepper import Progress, Stepper
 from onorbit.simulation import Simulation
-from onorbit.viewer.live import Live
-from onorbit.viewer.server import Viewer, import_viser
+from onorbit.viewer.page.server import Viewer, import_viser
+from onorbit.viewer.sources.live import Live
 
 
 def run_in_view(

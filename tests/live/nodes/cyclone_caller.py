@@ -11,7 +11,7 @@ from cyclonedds.qos import Policy, Qos
 from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
 
-from onorbit.live.dds_settings import CYCLONE_ON_LOOPBACK
+from onorbit.live.transports.dds_settings import CYCLONE_ON_LOOPBACK
 
 
 @dataclass

@@ -16,8 +16,8 @@ from onorbit.live.pace import Pace
 from onorbit.results.scene import thruster_devices
 from onorbit.results.stepper import Stepper
 from onorbit.simulation import Simulation
-from onorbit.viewer.sampling import Sampling
-from onorbit.viewer.source import Source, checked_speed, displayable
+from onorbit.viewer.sources.sampling import Sampling
+from onorbit.viewer.sources.source import Source, checked_speed, displayable
 
 STEP_SECONDS = 0.1  # simulated, of the step button
 _SAMPLE_SECONDS = 1 / 30  # of wall time

@@ -16,9 +16,9 @@ from cyclonedds.topic import Topic
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError
-from onorbit.live.cyclone_types import CALL_END, CycloneTypes
-from onorbit.live.dds_settings import CYCLONE_ON_LOOPBACK, domain_id, ros_is_kept_local, tied_to_loopback
-from onorbit.live.transport import BATCH, LINGER_SECONDS, QUEUE_DEPTH, TRIGGER, Message, Request
+from onorbit.live.transports.cyclone_types import CALL_END, CycloneTypes
+from onorbit.live.transports.dds_settings import CYCLONE_ON_LOOPBACK, domain_id, ros_is_kept_local, tied_to_loopback
+from onorbit.live.transports.transport import BATCH, LINGER_SECONDS, QUEUE_DEPTH, TRIGGER, Message, Request
 from onorbit.ros.topic import NANOSECONDS
 
 # Fast DDS 3, which has vendor number 1.15, describes its types in a way that Cyclone takes for a mismatch.

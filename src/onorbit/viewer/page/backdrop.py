@@ -12,8 +12,8 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, as_vector
 from onorbit.environment.sun import sun_position, sunlit_fraction
 from onorbit.results.scene import SceneFacts
+from onorbit.viewer.page.sight import Sight, place, placed
 from onorbit.viewer.painter import Painter, pinhole_rays
-from onorbit.viewer.sight import Sight, place, placed
 from onorbit.viewer.timeline import Moment
 
 SKY, SHADOWS = "Earth and Sun", "Shadows"

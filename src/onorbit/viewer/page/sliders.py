@@ -7,7 +7,7 @@ from typing import Any
 
 from onorbit.model.description import SCOPE
 from onorbit.results.scene import JointFacts, ThrusterFacts
-from onorbit.viewer.source import Source
+from onorbit.viewer.sources.source import Source
 from onorbit.viewer.timeline import Moment
 
 MAX_SLIDERS = 200  # of each kind

@@ -9,10 +9,10 @@ import numpy as np
 
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.geodetic import altitude
-from onorbit.viewer import backdrop, bodies, marks
-from onorbit.viewer.plots import Plot
-from onorbit.viewer.sliders import Sliders, on_input
-from onorbit.viewer.source import Source
+from onorbit.viewer.page import backdrop, bodies, marks
+from onorbit.viewer.page.plots import Plot
+from onorbit.viewer.page.sliders import Sliders, on_input
+from onorbit.viewer.sources.source import Source
 from onorbit.viewer.timeline import CONTACTS, Moment
 from onorbit.viewer.viewpoint import Axes, Viewpoint
 

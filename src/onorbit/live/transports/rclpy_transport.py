@@ -22,8 +22,16 @@ from rclpy.utilities import get_rmw_implementation_identifier
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError
-from onorbit.live.dds_settings import CYCLONE_ON_LOOPBACK, FAST_DDS_ON_LOOPBACK, domain_id, tied_to_loopback
-from onorbit.live.transport import BATCH, LINGER_SECONDS, NODE_NAME, QUEUE_DEPTH, Message, Request, environment
+from onorbit.live.transports.dds_settings import CYCLONE_ON_LOOPBACK, FAST_DDS_ON_LOOPBACK, domain_id, tied_to_loopback
+from onorbit.live.transports.transport import (
+    BATCH,
+    LINGER_SECONDS,
+    NODE_NAME,
+    QUEUE_DEPTH,
+    Message,
+    Request,
+    environment,
+)
 from onorbit.ros.topic import NANOSECONDS
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from onorbit.physics.samples import ORIENTATION, POSITION
 from onorbit.results.scene import SceneFacts
-from onorbit.viewer.drag_hits import DragHits
-from onorbit.viewer.sight import Sight
+from onorbit.viewer.page.drag_hits import DragHits
+from onorbit.viewer.page.sight import Sight
 from onorbit.viewer.timeline import LINKS, ORBIT, Array, Timeline, rotated
 
 TRAILS, CONTACT_FORCES, HITS = "Trails", "Contact forces", "Drag rays' hits"

@@ -14,7 +14,7 @@ from onorbit.model.shapes import Box, Mesh
 from onorbit.results.scene import LinkFacts, RunScene
 from onorbit.viewer import plumes
 from onorbit.viewer.gltf import glb_of
-from onorbit.viewer.sight import Sight, link_node, place, placed
+from onorbit.viewer.page.sight import Sight, link_node, place, placed
 
 VISUALS, SOLIDS, INERTIAS, PLUMES = "Visual shapes", "Collision shapes", "Inertias", "Plumes"
 LINK_AXES, LVLH_AXES, WORLD_AXES = "Link frames", "LVLH frame", "World frame"

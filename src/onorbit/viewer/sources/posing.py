@@ -14,8 +14,8 @@ from onorbit.model.resources import Resources
 from onorbit.scenario.lone_model import lone_scenario
 from onorbit.scenario.scenario import is_launch_file
 from onorbit.simulation import Simulation, load
-from onorbit.viewer.sampling import Sampling
-from onorbit.viewer.source import Source
+from onorbit.viewer.sources.sampling import Sampling
+from onorbit.viewer.sources.source import Source
 from onorbit.viewer.timeline import JOINTS, LINKS, Series
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from onorbit.results.pictures import IMAGE
 from onorbit.viewer.recorded import read_run
-from onorbit.viewer.source import Source, checked_speed, displayable
+from onorbit.viewer.sources.source import Source, checked_speed, displayable
 from onorbit.viewer.timeline import Gatherer, Series
 
 MAX_PICTURE_BYTES = 200_000_000  # of one camera; past that, frames are left out

@@ -14,12 +14,12 @@ import numpy as np
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.viewer.aim import Aim
-from onorbit.viewer.backdrop import REMOTENESS, Backdrop
-from onorbit.viewer.bodies import Bodies
-from onorbit.viewer.marks import Marks
-from onorbit.viewer.panel import Panel
-from onorbit.viewer.sight import Sight
-from onorbit.viewer.source import Source
+from onorbit.viewer.page.backdrop import REMOTENESS, Backdrop
+from onorbit.viewer.page.bodies import Bodies
+from onorbit.viewer.page.marks import Marks
+from onorbit.viewer.page.panel import Panel
+from onorbit.viewer.page.sight import Sight
+from onorbit.viewer.sources.source import Source
 from onorbit.viewer.viewpoint import AXES, Axes, Viewpoint, link_named, usual_subject
 
 HOST, USUAL_PORT = "127.0.0.1", 8080

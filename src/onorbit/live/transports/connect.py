@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.live.transport import Transport
+from onorbit.live.transports.transport import Transport
 
 TRANSPORTS = ("ros2", "ros1", "rclpy", "cyclonedds")
 _DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages"  # which a virtual environment does not see
@@ -30,7 +30,7 @@ def choose_library(transport: str) -> str:
     failures = []
     for library in libraries:
         try:
-            importlib.import_module(f"onorbit.live.{library}_transport")
+            importlib.import_module(f"onorbit.live.transports.{library}_transport")
         except ImportError as problem:
             failures.append(f"{library} cannot be imported ({problem})")
         else:
@@ -40,13 +40,13 @@ def choose_library(transport: str) -> str:
 
 def connect(library: str, store: Typestore, network: bool) -> Transport:
     if library == "rclpy":
-        from onorbit.live.rclpy_transport import RclpyTransport
+        from onorbit.live.transports.rclpy_transport import RclpyTransport
 
         return RclpyTransport(store, network)
     if library == "cyclonedds":
-        from onorbit.live.cyclonedds_transport import CycloneTransport
+        from onorbit.live.transports.cyclonedds_transport import CycloneTransport
 
         return CycloneTransport(store, network)
-    from onorbit.live.rospy_transport import RospyTransport
+    from onorbit.live.transports.rospy_transport import RospyTransport
 
     return RospyTransport(store, network)

@@ -18,7 +18,7 @@ from rosbags.typesys.store import Typestore
 from std_srvs import srv
 
 from onorbit.base.errors import InputError, Location, SimulationError
-from onorbit.live.transport import BATCH, LINGER_SECONDS, NODE_NAME, TRIGGER, Message, Request, environment
+from onorbit.live.transports.transport import BATCH, LINGER_SECONDS, NODE_NAME, TRIGGER, Message, Request, environment
 from onorbit.ros.ros1 import Ros1Types, ros1_name
 
 _MASTER_SECONDS = 10.0

@@ -10,7 +10,7 @@ import numpy as np
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.geodetic import altitude
 from onorbit.physics.samples import ORIENTATION, POSITION
-from onorbit.viewer.marks import PALETTE, load_label
+from onorbit.viewer.page.marks import PALETTE, load_label
 from onorbit.viewer.timeline import CONTACTS, JOINTS, LINKS, ORBIT, THRUST, Array, Timeline, rotated
 
 POINTS = 400

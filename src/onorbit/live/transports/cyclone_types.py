@@ -6,7 +6,7 @@ from cyclonedds.idl import make_idl_struct, types
 from rosbags.interfaces import Nodetype
 from rosbags.typesys.store import Typestore
 
-from onorbit.live.transport import TRIGGER
+from onorbit.live.transports.transport import TRIGGER
 
 _RENAMED = {"byte": "uint8", "char": "uint8"}
 # ROS 2 on Cyclone starts each request and reply with the client's identity and the call's number.

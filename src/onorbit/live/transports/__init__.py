@@ -1,0 +1,1 @@
+"""The libraries that reach ROS, behind one interface."""
