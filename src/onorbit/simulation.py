@@ -157,9 +157,7 @@ class Simulation:
 
     def _schedule(self, controller: Callable[["Simulation"], object], rate: float, where: Location) -> str | None:
         period = self._clock.period(rate, where)
-        if rate * self.step > 1 + 1e-9:
-            cause = f"a controller at {rate:g} Hz would run more than once per step of {self.step:g} s"
-            raise InputError(cause, where, f"Lower the rate, or set `step: {1 / rate:g}`.")
+        self._clock.refuse_faster_than_steps(rate, where)
         self._clock.add_timer(Timer(functools.partial(run_controller, controller, self), self._clock.tick, period))
         if math.isclose(rate * period * self.step, 1, rel_tol=1e-6):
             return None

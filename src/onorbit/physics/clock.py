@@ -37,11 +37,14 @@ class Clock:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.stop_reason: str | None = None  # set by a timer to end the run
+        self.is_advancing = False
+        self.watchers: list[Watcher] = []
         self._timers: list[Timer] = []
-        self._watchers: list[Watcher] = []
         self._spare_steps = 0.0
         self._slice_ticks = 1
-        self._is_advancing = False
+
+    _watchers = property(lambda self: self.watchers)
+    _is_advancing = property(lambda self: self.is_advancing)
 
     @property
     def tick(self) -> int:
@@ -61,21 +64,33 @@ class Clock:
             raise InputError(f"{rate} is not a rate", where, "Give a positive number, in Hz.")
         return max(1, round(1 / (rate * self.step)))
 
+    def refuse_faster_than_steps(self, rate: float, where: Location = NOWHERE) -> None:
+        """For what must not quietly run slower than it was asked to, as `period` would have it."""
+        if rate * self.step > 1 + 1e-9:
+            cause = f"{rate:g} Hz is more than once per step of {self.step:g} s"
+            raise InputError(cause, where, f"Lower the rate, or set `step: {1 / rate:g}`.")
+
     def add_timer(self, timer: Timer) -> Timer:
         """Timers that are due together go off in the order in which they were added."""
         self._timers.append(timer)
         return timer
 
     def add_watcher(self, watcher: Watcher) -> None:
-        self._watchers.append(watcher)
+        self.watchers.append(watcher)
+
+    def needs_python_before(self, tick: int) -> bool:
+        """Whether anything stands in the way of the compiled loop's taking fixed steps up to `tick` by itself."""
+        if self.watchers or self.stop_reason or self.engine.needs_python_before(tick):
+            return True
+        return bool(self._timers) and min(timer.tick for timer in self._timers) < tick
 
     def advance(self, seconds: float) -> None:
         if not 0 <= seconds < math.inf:
             raise InputError(f"cannot advance by {seconds} s", mend="Give a finite time that is not negative.")
-        if self._is_advancing:
+        if self.is_advancing:
             raise InputError("a controller cannot advance the simulation that calls it")
         stop = self._stop_after(seconds)
-        self._is_advancing = True
+        self.is_advancing = True
         try:
             self._catch_up()
             while self._now() < min(stop, (self.engine.last_tick, 0.0)) and self.stop_reason is None:
@@ -87,7 +102,7 @@ class Clock:
                 self._run_slice(stop)
                 self._catch_up()
         finally:
-            self._is_advancing = False
+            self.is_advancing = False
 
     def _now(self) -> tuple[int, float]:
         return self.tick, self.engine.scene.fraction
@@ -109,10 +124,10 @@ class Clock:
             timer.tick = due + timer.period
 
     def _catch_up(self) -> float:
-        if not self._watchers:
+        if not self.watchers:
             return math.inf
-        self._watchers = [watcher for watcher in self._watchers if watcher.is_open]
-        return min([math.inf, *(watcher.catch_up() for watcher in self._watchers)])
+        self.watchers = [watcher for watcher in self.watchers if watcher.is_open]
+        return min([math.inf, *(watcher.catch_up() for watcher in self.watchers)])
 
     def _run_slice(self, stop: tuple[int, float]) -> None:
         first = self.tick

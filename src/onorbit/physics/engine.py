@@ -129,6 +129,9 @@ class Engine:
         end = self.orbit_end
         return math.floor(end.time / self.scene.step + ON_TICK) if end else math.inf
 
+    def needs_python_before(self, tick: int) -> bool:
+        return bool(self.long_steps or self.failure or tick > self._window_stop or self.orbit_end)
+
     def run_towards(self, tick: int, fraction: float, horizon: float) -> None:
         """Step until `tick`, the end of the timetable's window or the end of the orbit, whichever is first.
 
