@@ -1,58 +1,90 @@
-"""The docs hold: their code runs, their scenario keys exist, and their links lead somewhere."""
+"""The docs hold: their code runs, their commands and scenario keys exist, and their links lead somewhere.
+
+A page's `python` and `sh` blocks run in order, in one folder and one namespace. The folder starts with the files of
+tests/manual_files/PAGE, if there are any, which stand for what the reader brings. These blocks are not run here:
+
+- One after a line that ends "as `NAME`:" is saved as that file, for later blocks to use.
+- One after "<!-- run by FILE -->" needs more than a folder, such as ROS. That file takes it from `manual.blocks`.
+- A `console` block waits for the reader, or needs their machines. Its `onorbit` commands are only parsed.
+"""
 
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import typer.main
+from manual import PAGES, ROOT, blocks, prose
 from ruamel.yaml import YAML
 
+from onorbit.cli.main import app
 from onorbit.scenario.schema import ScenarioSection
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+TUTORIAL = ROOT / "docs/tutorial.md"
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def blocks(page, language):
-    return [found[2] for found in FENCE.finditer(page.read_text()) if found[1] == language]
+@pytest.fixture
+def follow(tmp_path, monkeypatch):
+    """Return a function that does what a page says, and returns its finished shell blocks."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+    def follow(page):
+        if (brought := ROOT / "tests/manual_files" / page.stem).exists():
+            shutil.copytree(brought, tmp_path, dirs_exist_ok=True)
+        namespace, finished = {"__name__": "__main__"}, []
+        for block in blocks(page):
+            if block.saved_as:
+                Path(block.saved_as).parent.mkdir(parents=True, exist_ok=True)
+                Path(block.saved_as).write_text(block.text)
+            elif block.run_by:
+                assert page.name in (ROOT / block.run_by).read_text()
+            elif block.language == "python":
+                exec(compile("\n" * (block.line - 1) + block.text, page, "exec"), namespace)
+            elif block.language == "sh":
+                done = subprocess.run(["sh", "-ec", block.text], capture_output=True, text=True, timeout=280)
+                assert done.returncode == 0, f"{page.name}:{block.line}\n{done.stdout}{done.stderr}"
+                finished.append(done)
+        return finished
+
+    return follow
 
 
-def test_the_tutorial_works_word_for_word(tmp_path):
-    text, printed = (ROOT / "docs/tutorial.md").read_text(), ""
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for block in FENCE.finditer(text):
-        if block[1] == "sh":
-            done = subprocess.run(
-                ["sh", "-ec", block[2]], cwd=tmp_path, env=environment, capture_output=True, text=True
-            )
-            assert done.returncode == 0, done.stdout + done.stderr
-            assert "warning" not in done.stderr
-            printed += done.stdout
-        else:
-            (tmp_path / re.search(r"as `([\w.]+)`:\s+$", text[: block.start()])[1]).write_text(block[2])
+def test_the_tutorial_works_word_for_word(follow):
+    finished = follow(TUTORIAL)
+    assert [done.stderr for done in finished if "warning" in done.stderr] == []
+    printed = "".join(done.stdout for done in finished)
     assert "'shoulder': -0.9, 'elbow': 1.8" in printed
     assert printed.count("  passed  ") == 2
-    assert (tmp_path / "swing/csv/topics.csv").exists()
+    assert Path("swing/csv/topics.csv").exists()
 
 
-@pytest.mark.filterwarnings("ignore::onorbit.OnorbitWarning")
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_python_compiles_and_runs_where_it_needs_only_an_example(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for block in blocks(page, "python"):
-        code = compile(block, page.name, "exec")
-        if block.startswith("import ") and "example_path(" in block:
-            exec(code, {})
+@pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL], ids=lambda page: page.name)
+def test_the_code_runs(page, follow):
+    assert [done.stderr for done in follow(page) if "Traceback" in done.stderr] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page
+def test_commands_that_cannot_be_run_here_are_well_formed(page):
+    commands = typer.main.get_command(app).commands
+    for block in blocks(page, "console"):
+        for line in block.text.replace("\\\n", " ").splitlines():
+            words = shlex.split(line.rstrip("& "), comments=True)
+            if words[:1] == ["onorbit"]:
+                assert commands[words[1]].make_context(words[1], words[2:]).args == []
+
+
+@each_page
 def test_scenario_fragments_have_valid_keys(page):
     for block in blocks(page, "yaml"):
-        keys = YAML(typ="safe").load(block)
-        if block.startswith("    "):
+        keys = YAML(typ="safe").load(block.text)
+        if block.text.startswith("    "):
             keys = {"models": [{"file": "robot.urdf", **keys}]}
         if isinstance(keys, dict) and keys.keys() <= ScenarioSection.model_fields.keys():
             named = {name for entry in keys.get("requirements", []) for name in entry.get("during", [])}
@@ -60,13 +92,13 @@ def test_scenario_fragments_have_valid_keys(page):
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", FENCE.sub("", page.read_text()), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", FENCE.sub("", page.read_text())):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"

@@ -1,0 +1,96 @@
+"""Finds every name that a program can reach from what the package exports, without an underscore."""
+
+import dataclasses
+import importlib
+import inspect
+import pkgutil
+import re
+import typing
+from collections.abc import Mapping
+
+import onorbit
+import onorbit.learning
+from onorbit.devices.device import Device, Output
+from onorbit.physics.tap import Tap
+
+EXPORTED = {
+    f"{package.__name__}.{name}": getattr(package, name)
+    for package in (onorbit, onorbit.learning)
+    for name in package.__all__
+}
+
+
+def is_ours(thing):
+    return (getattr(thing, "__module__", None) or "").startswith("onorbit.")
+
+
+def subclasses(base):
+    return [base, *(kind for child in base.__subclasses__() if is_ours(child) for kind in subclasses(child))]
+
+
+def own_members(kind):
+    """Return the public members that a class adds, each with its function, or with None if it is an attribute."""
+    names = {*vars(kind), *inspect.get_annotations(kind)}
+    if not hasattr(kind, "_fields"):  # a named tuple has no source of its own
+        for targets in re.findall(r"^\s+(self\.\w+(?:, [\w.]+)*)(?::[^=\n]+)? = ", inspect.getsource(kind), re.M):
+            names.update(re.findall(r"self\.(\w+)", targets))
+    foreign = {name for base in kind.__mro__ if not is_ours(base) for name in dir(base)}
+    public = sorted(name for name in names - foreign if not name.startswith("_"))
+    return {name: getattr(kind, name) if inspect.isroutine(getattr(kind, name, None)) else None for name in public}
+
+
+class Surface:
+    """`classes` are those that signatures promise, and those of the live objects that it is shown."""
+
+    def __init__(self, objects):
+        self.classes, self._seen = {}, {}
+        for module in pkgutil.walk_packages(onorbit.__path__, "onorbit."):
+            if module.name.startswith(("onorbit.devices.", "onorbit.control.")):
+                importlib.import_module(module.name)
+        for name, thing in EXPORTED.items():
+            self._add_type(thing if inspect.isclass(thing) else _returned(thing), name)
+        for kind in (*subclasses(Device), *subclasses(Output), *subclasses(Tap)):
+            self._add_type(kind, "a device")
+        for thing in objects:
+            self._add_object(thing, type(thing).__name__)
+
+    def _add_type(self, kind, way):
+        for part in (typing.get_origin(kind), *typing.get_args(kind)):
+            if part is not None and part is not kind:
+                self._add_type(part, way)
+        if not inspect.isclass(kind) or not is_ours(kind) or kind in self.classes:
+            return
+        self.classes[kind] = way
+        for base in kind.__bases__:
+            self._add_type(base, way)
+        fields = _hints(kind) if dataclasses.is_dataclass(kind) else {}
+        for name in own_members(kind):
+            member = inspect.getattr_static(kind, name, None)
+            function = getattr(member, "fget", None) or getattr(member, "func", member)
+            self._add_type(fields.get(name) or _returned(function), f"{kind.__name__}.{name}")
+
+    def _add_object(self, thing, way, holders=()):
+        if isinstance(thing, Mapping | list | tuple):
+            for item in thing.values() if isinstance(thing, Mapping) else thing:
+                self._add_object(item, way, holders)
+        kind = type(thing)
+        if not is_ours(kind) or kind in holders or id(thing) in self._seen:
+            return
+        self._seen[id(thing)] = thing
+        self._add_type(kind, way)
+        for name in dir(thing):
+            if name[0] != "_" and name != "scenario" and not inspect.isroutine(value := getattr(thing, name, None)):
+                self._add_object(value, f"{kind.__name__}.{name}", (*holders, kind))
+        if isinstance(thing, Output):
+            self._add_object(thing.read(), "an output", holders)
+
+
+def _hints(thing):
+    try:
+        return typing.get_type_hints(thing)
+    except NameError:  # of what is imported only for the type checker
+        return {}
+
+
+def _returned(function):
+    return _hints(function).get("return") if inspect.isfunction(function) else None
