@@ -12,6 +12,7 @@ from scipy.integrate import solve_ivp
 
 from onorbit.base.notes import Notes
 from onorbit.environment.atmosphere import Ussa76
+from onorbit.environment.gravity import GravityModel
 from onorbit.environment.sun import sun_position, sunlit_fraction
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.elements import elements_from_state
@@ -20,7 +21,6 @@ from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.document import Document
 from onorbit.scenario.orbit_section import read_orbit
-from onorbit.scenario.orbit_types.keys import Gravity
 from validation.case import Case
 
 USSA76_TABLE = {  # km: kg/m³
@@ -37,7 +37,7 @@ LOW = {"semi_major_axis": 6928.137, "eccentricity": 0.01, "inclination": 51.6, "
 MOLNIYA = {"semi_major_axis": 26600, "eccentricity": 0.72, "inclination": 63.4, "argument_of_perigee_ini": 270}
 
 
-def orbit_of(keys: dict[str, Any], gravity: Gravity = "point_mass") -> ReferenceOrbit:
+def orbit_of(keys: dict[str, Any], gravity: GravityModel = "point_mass") -> ReferenceOrbit:
     return read_orbit(Document(Path("orbit.yaml"), keys), (), gravity, Notes()).orbit
 
 

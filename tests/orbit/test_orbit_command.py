@@ -53,3 +53,9 @@ def test_its_table_reads_back_as_a_path_that_ends(run):
 def test_refuses_impossible_sampling(run, option):
     with pytest.raises(InputError, match=option.split("=")[0]):
         run("low.yaml", option)
+
+
+def test_a_model_is_named_as_one(run):
+    Path("robot.urdf").write_text('<robot name="a: b"/>')
+    with pytest.raises(InputError, match="is a model or world"):
+        run("robot.urdf")

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
+from onorbit.base.section import Section
 from onorbit.scenario.document import parse_override, read_document
-from onorbit.scenario.validation import Section, validate
+from onorbit.scenario.validation import validate
 
 SCENARIO = """\
 step: 1e-3

@@ -137,6 +137,7 @@ def test_resolved_keys_give_the_same_bits(read, keys):
         (LOW | {"time_start": {"mon": 13}}, "time_start: .*not a date"),
         (LOW | {"time_start": "01/02/2024"}, "time_start: .*not a date"),
         (LOW | STATE, "beside a state vector"),
+        ({"position": [7000, 0, 0]}, "velocity: is missing"),
         (STATE | {"velocity": [0, 7500, 0]}, "velocity: .*not m/s"),
         (STATE | {"velocity": [0, 5, 0]}, "velocity: .*inside the Earth"),
         (STATE | {"position": [7e6, 0, 0]}, "position: .*not metres"),
@@ -216,3 +217,9 @@ def test_a_users_own_source(read):
     for custom, message in ((None, "comes from Python"), (Circle(7000), "not kilometres"), (Circle, "instance")):
         with pytest.raises(InputError, match=message):
             read(setup.resolved, custom=custom)
+
+
+def test_a_fault_in_an_element_set_names_its_file(read, tmp_path):
+    (tmp_path / "cut.tle").write_text(f"{VANGUARD[0]}\n{VANGUARD[1][:56]}")
+    with pytest.raises(InputError, match=r"cut.tle: .*line 2 is cut short"):
+        read("cut.tle")

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from scenes import LOW_ORBIT, history, limit, load_quietly, notes_text, rotor, simulate, write_scenario
+from scenes import LOW_ORBIT, history, limit, load_quietly, notes_text, rotor, sdf_link, simulate, write_scenario
 
 import onorbit
 
@@ -67,3 +67,14 @@ def test_the_resolved_scenario_gives_the_same_run_from_another_folder(tmp_path):
     second = load_quietly(tmp_path / "other/copy.yaml")
     assert second.scenario.resolved() == first.scenario.resolved()
     np.testing.assert_array_equal(history(first, 3).links, history(second, 3).links)
+
+
+def test_an_override_reaches_into_a_world_that_is_only_named(tmp_path):
+    model = f'<model name="$(arg name)">{sdf_link("a")}</model>'
+    (tmp_path / "w.xacro").write_text(
+        f'<sdf version="1.9" xmlns:xacro="http://ros.org/wiki/xacro"><world name="w">{model}</world></sdf>'
+    )
+    (tmp_path / "s.yaml").write_text("world: w.xacro\nenvironment: {atmosphere: ussa76}")
+    assert list(load_quietly(tmp_path / "s.yaml", {"world.args.name": "dock"}).models) == ["dock"]
+    with pytest.raises(onorbit.InputError, match="'atmosphere' is a single value"):
+        load_quietly(tmp_path / "s.yaml", {"environment.atmosphere.ap": 4})

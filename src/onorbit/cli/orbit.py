@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onorbit.base.errors import InputError, Location
+from onorbit.cli.new_file import write_new_file
 
 if TYPE_CHECKING:
     from onorbit.orbit.reference import ReferenceOrbit
@@ -45,7 +46,7 @@ def show_orbit(
     from onorbit.scenario.orbit_alone import read_orbit_alone
 
     notes = Notes()
-    orbit, scenario_duration = read_orbit_alone(file, dict(map(parse_override, overrides or ())), notes)
+    orbit, scenario_duration = read_orbit_alone(file.expanduser(), dict(map(parse_override, overrides or ())), notes)
     for note in notes:
         typer.echo(f"{'warning' if note.is_warning else 'note'}: {note}", err=True)
     if duration is None:
@@ -61,11 +62,11 @@ def show_orbit(
         mend = f"Give at least {duration / MAX_ROWS:.3g}, for the limit of {MAX_ROWS:,} rows."
         raise InputError(f"{step:g} s is out of range", Location(key="--step"), mend)
     if not no_plot:
-        target = plot or _default_plot(file, overwrite)
+        target = plot.expanduser() if plot else _default_plot(file, overwrite)
         if target.suffix.lower() != ".png":
             raise InputError("the plot is a PNG", Location(target), "End its name with .png.")
         write_plot(orbit, duration, file.name, picture := io.BytesIO())
-        _save(picture.getvalue(), target, overwrite)
+        write_new_file(target, picture.getvalue(), overwrite, "--plot")
         typer.echo(f"plot: {target}", err=True)
     typer.echo(f"time 0: {orbit.epoch.isoformat()}", err=True)
     write_csv(orbit, sample_times(duration, step), sys.stdout)
@@ -86,14 +87,3 @@ def _natural_duration(orbit: "ReferenceOrbit") -> float:
 def _default_plot(file: Path, overwrite: bool) -> Path:
     names = (Path(f"{file.stem}{f'-{count}' if count > 1 else ''}.png") for count in itertools.count(1))
     return next(name for name in names if overwrite or not os.path.lexists(name))
-
-
-def _save(content: bytes, path: Path, overwrite: bool) -> None:
-    try:
-        with path.open("wb" if overwrite else "xb") as output:
-            output.write(content)
-    except FileExistsError:
-        raise InputError("exists already", Location(path), "Choose another name, or add --overwrite.") from None
-    except OSError as problem:
-        mend = "Choose another file with --plot, or add --no-plot."
-        raise InputError(f"cannot be written: {problem.strerror}", Location(path), mend) from None

@@ -10,12 +10,15 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
+from onorbit.base.section import KeyPath
 from onorbit.base.text_files import MEGABYTE, read_text
-from onorbit.scenario.yaml_reader import MAX_DEPTH, KeyPath, parse_yaml
+from onorbit.scenario.yaml_reader import MAX_DEPTH, parse_yaml
 
 MAX_BYTES = 2 * MEGABYTE
-INCLUDE = "include"  # the key under which a file's name is kept when an override reaches into that file
+INCLUDE = "include"  # the key that names an orbit file beside other keys
 
+# These may be just a file's name. It moves under this key when an override sets another beside it.
+_FILE_KEYS: dict[KeyPath, str] = {("orbit",): INCLUDE, ("world",): "file"}
 _MERGE_MARKER = re.compile(r"^(<{7}|={7}|>{7})( |$)", re.MULTILINE)
 _PASTED_SPACE = re.compile("[\u00a0\u2007\u202f\u200b]")
 _QUOTED_OR_ODD_SPACE = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|[\t\u00a0\u2007\u202f\u200b]""")
@@ -127,8 +130,8 @@ def _assign(node: Any, parts: list[str], value: Any, where: Location, origins: d
         child = node[key] if has_key(node, key) else None
         if child is None:
             node[key], origins[keys] = {}, where
-        elif isinstance(child, str):
-            node[key] = {INCLUDE: child}
+        elif isinstance(child, str) and keys in _FILE_KEYS:
+            node[key] = {_FILE_KEYS[keys]: child}
         elif not isinstance(child, dict | list):
             raise InputError(f"'{key}' is a single value, with no key '{parts[0]}'", where, "Set it as a whole.")
         node = node[key]

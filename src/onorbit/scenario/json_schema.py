@@ -9,7 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from onorbit.control.standard.registry import CONTROLLERS, load_controller_type
 from onorbit.devices.sensors.registry import SENSORS, load_kind
 from onorbit.scenario.control_sections import ControlEntry
-from onorbit.scenario.orbit_section import ORBIT_TYPES
+from onorbit.scenario.orbit_types.registry import ORBIT_TYPES, load_orbit_type
 from onorbit.scenario.schema import ScenarioSection
 from onorbit.scenario.sensor_sections import SensorSection
 
@@ -33,7 +33,8 @@ class _Lenient(GenerateJsonSchema):
 def scenario_json_schema() -> Schema:
     controllers = {name: load_controller_type(name).Keys for name in CONTROLLERS}
     sensors = {name: load_kind(name).settings for name in SENSORS}
-    sections: list[type[BaseModel]] = [ScenarioSection, *ORBIT_TYPES.values(), *controllers.values(), *sensors.values()]
+    orbits = {name: load_orbit_type(name) for name in ORBIT_TYPES}
+    sections: list[type[BaseModel]] = [ScenarioSection, *orbits.values(), *controllers.values(), *sensors.values()]
     references, whole = models_json_schema([(one, "validation") for one in sections], schema_generator=_Lenient)
     definitions = whole["$defs"]
 
@@ -53,8 +54,8 @@ def scenario_json_schema() -> Schema:
         entry = definitions[section.__name__]
         entry["properties"]["type"], entry["allOf"] = {"enum": list(kinds)}, by_type(kinds)
     # `type` may be left out of an orbit, so the keys of every type are offered.
-    orbit_keys: Schema = {key: {} for section in ORBIT_TYPES.values() for key in properties(section)}
-    orbit = {"properties": orbit_keys | {"type": {"enum": list(ORBIT_TYPES)}}, "allOf": by_type(ORBIT_TYPES)}
+    orbit_keys: Schema = {key: {} for section in orbits.values() for key in properties(section)}
+    orbit = {"properties": orbit_keys | {"type": {"enum": list(ORBIT_TYPES)}}, "allOf": by_type(orbits)}
     properties(ScenarioSection)["orbit"] = {"type": ["object", "string", "null"], **orbit}
     top = definitions.pop(ScenarioSection.__name__)
     return {"$schema": _Lenient.schema_dialect, **top, "title": "onorbit scenario", "$defs": definitions}

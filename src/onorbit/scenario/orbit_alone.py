@@ -8,23 +8,26 @@ from pydantic import ConfigDict, Field
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
+from onorbit.base.section import Section
+from onorbit.environment.gravity import GravityModel
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.document import Document, read_document
 from onorbit.scenario.orbit_files import DATA_SUFFIXES
 from onorbit.scenario.orbit_section import read_orbit
-from onorbit.scenario.orbit_types.keys import Gravity
-from onorbit.scenario.scenario import is_launch_file, read_scenario
-from onorbit.scenario.validation import Section, validate
+from onorbit.scenario.scenario import is_launch_file, read_scenario, refuse_other_files
+from onorbit.scenario.validation import validate
 
 _SCENARIO_KEYS = {"orbit", "format", "models", "world", "environment", "duration"}
 
 
 class _Environment(Section):
     model_config = ConfigDict(extra="ignore")
-    gravity: Gravity = "point_mass"
+    gravity: GravityModel = "point_mass"
 
 
 class _Scenario(Section):
+    """The only keys beside `orbit` that bear on it."""
+
     model_config = ConfigDict(extra="ignore")
     duration: float | None = Field(None, ge=0)
     environment: _Environment | None = None
@@ -32,6 +35,7 @@ class _Scenario(Section):
 
 def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> tuple[ReferenceOrbit, float | None]:
     """Return the orbit, and the scenario's duration if it has one. An override's key may leave out `orbit.`."""
+    refuse_other_files(path)
     if is_launch_file(path):
         return read_scenario(path, overrides, notes).orbit.orbit, None
     document = None if path.suffix.lower() in DATA_SUFFIXES else read_document(path, notes)

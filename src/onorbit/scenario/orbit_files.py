@@ -11,13 +11,13 @@ from onorbit.base.text_files import read_text
 from onorbit.orbit import tle_text
 from onorbit.scenario.document import INCLUDE, read_document
 from onorbit.scenario.orbit_types.keys import OrbitContext
-from onorbit.scenario.orbit_types.path import MAX_FILE_BYTES
+from onorbit.scenario.orbit_types.path_points import MAX_FILE_BYTES
 from onorbit.scenario.paths import resolve_path
 
 DATA_SUFFIXES = (".csv", ".tsv", ".oem", ".xml", ".tle", ".txt")  # files that are an orbit by themselves, with no keys
+ONORBITROS_SPELLINGS = {"semi_major_axix": "semi_major_axis", "rate_argument_Of_perigee": "rate_argument_of_perigee"}
 
 _TLE_START = re.compile(r"^ *1 +\w?\d+[UCS] ", re.MULTILINE)
-_ONORBITROS_SPELLINGS = {"semi_major_axix": "semi_major_axis", "rate_argument_Of_perigee": "rate_argument_of_perigee"}
 
 
 def gather_keys(context: OrbitContext) -> OrbitContext:
@@ -36,8 +36,11 @@ def gather_keys(context: OrbitContext) -> OrbitContext:
         raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
     if path.suffix.lower() in DATA_SUFFIXES:
         text = read_text(path, MAX_FILE_BYTES, context.notes)
-        is_tle = path.suffix.lower() == ".tle" or _TLE_START.search(text[: tle_text.MAX_LENGTH])
-        return with_keys(context, ({"lines": [text]} if is_tle else {"file": str(path)}) | own)
+        if path.suffix.lower() != ".tle" and not _TLE_START.search(text[: tle_text.MAX_LENGTH]):
+            return with_keys(context, {"file": str(path)} | own)
+        origins = {(*context.at, "lines"): Location(path), **context.document.origins}  # so that a fault names the file
+        context = replace(context, document=replace(context.document, origins=origins))
+        return with_keys(context, {"lines": [text]} | own)
     included = replace(context, document=read_document(path, context.notes), at=())
     if INCLUDE in included.document.data:
         raise included.error(INCLUDE, "an included orbit file cannot include another", "Include that file directly.")
@@ -57,7 +60,7 @@ def with_keys(context: OrbitContext, keys: dict[str, Any]) -> OrbitContext:
 
 def _respelt(context: OrbitContext) -> OrbitContext:
     keys, origins = dict(context.document.get(context.at)), dict(context.document.origins)
-    for wrong, right in _ONORBITROS_SPELLINGS.items():
+    for wrong, right in ONORBITROS_SPELLINGS.items():
         if wrong not in keys:
             continue
         # An override's origin has no line. It wins in either spelling.
@@ -76,8 +79,7 @@ def _changes(
 ) -> Iterator[tuple[str, Any, Location]]:
     """Yield `own` as dotted keys, reaching into the mappings and lists that `base` has already."""
     for key, value in own.items():
-        below = dict(enumerate(base)).get(int(key)) if isinstance(base, list) and key.isdecimal() else None
-        below = base.get(key) if isinstance(base, dict) else below
+        below = (base if isinstance(base, dict) else {str(index): item for index, item in enumerate(base)}).get(key)
         if isinstance(value, dict) and isinstance(below, dict | list):
             yield from _changes(context, value, below, (*at, key))
         else:

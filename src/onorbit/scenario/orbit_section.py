@@ -9,31 +9,18 @@ import numpy as np
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
+from onorbit.base.section import Section
+from onorbit.environment.gravity import GravityModel
 from onorbit.orbit.constants import EARTH_ROTATION_RATE, KILOMETRE
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.document import Document
 from onorbit.scenario.orbit_files import gather_keys, with_keys
-from onorbit.scenario.orbit_types.fixed import FixedKeys
-from onorbit.scenario.orbit_types.kepler import KeplerKeys
-from onorbit.scenario.orbit_types.keys import DatedKeys, Gravity, OrbitContext, OrbitKeys
-from onorbit.scenario.orbit_types.numerical import NumericalKeys
-from onorbit.scenario.orbit_types.path import PathKeys
-from onorbit.scenario.orbit_types.tle import TleKeys
-from onorbit.scenario.validation import Section, validate
+from onorbit.scenario.orbit_types.keys import DatedKeys, OrbitContext, OrbitKeys
+from onorbit.scenario.orbit_types.registry import ORBIT_TYPES, TYPE_OF_KEY, load_orbit_type
+from onorbit.scenario.validation import validate
 
-ORBIT_TYPES: dict[str, type[OrbitKeys]] = {
-    "kepler": KeplerKeys,
-    "numerical": NumericalKeys,
-    "tle": TleKeys,
-    "path": PathKeys,
-    "fixed": FixedKeys,
-}
-
-_CUSTOM = "custom"
-# The type that a key implies where `type` is absent. Without any of these it is kepler.
-_TYPE_OF_KEY = {key: "fixed" for key in FixedKeys.model_fields if key not in DatedKeys.model_fields}
-_TYPE_OF_KEY |= {"lines": "tle", "points": "path", "file": "path", "velocity": "numerical"}
+_CUSTOM = "custom"  # the `type` that a run's copy of its scenario gives an orbit from Python
 
 
 @dataclass(frozen=True)
@@ -49,7 +36,11 @@ class OrbitSetup:
 
 
 def read_orbit(
-    document: Document, at: Sequence[str | int], gravity: Gravity, notes: Notes, custom: ReferenceOrbit | None = None
+    document: Document,
+    at: Sequence[str | int],
+    gravity: GravityModel,
+    notes: Notes,
+    custom: ReferenceOrbit | None = None,
 ) -> OrbitSetup:
     """Read the mapping or the file's name at `at`. If there is neither, the orbit is free space.
 
@@ -59,7 +50,7 @@ def read_orbit(
     given = context.document.get(context.at)
     if custom is None:
         name = _type_name(context)
-        keys = _validated(ORBIT_TYPES[name], given | {"type": name}, context)
+        keys = _validated(load_orbit_type(name), given | {"type": name}, context)
         orbit = keys.build(context)
     else:
         shared = {key: value for key, value in given.items() if key in OrbitKeys.model_fields}
@@ -70,8 +61,14 @@ def read_orbit(
         text = f"is in rad/s, and is over ten times the Earth's {EARTH_ROTATION_RATE}"
         notes.add("warning", text, context.where("atmosphere_angular_velocity"))
     resolved = _as_plain(keys) | ({"time_start": orbit.epoch.isoformat()} if isinstance(keys, DatedKeys) else {})
-    settings = keys.publish_rate, keys.publish_orbit_parameters, keys.drag_coefficient, keys.atmosphere_angular_velocity
-    return OrbitSetup(orbit, *settings, resolved)
+    return OrbitSetup(
+        orbit=orbit,
+        publish_rate=keys.publish_rate,
+        publish_orbit_parameters=keys.publish_orbit_parameters,
+        drag_coefficient=keys.drag_coefficient,
+        atmosphere_angular_velocity=keys.atmosphere_angular_velocity,
+        resolved=resolved,
+    )
 
 
 def _type_name(context: OrbitContext) -> str:
@@ -79,7 +76,7 @@ def _type_name(context: OrbitContext) -> str:
     if (name := given.get("type")) is None:
         if all(key in OrbitKeys.model_fields for key in given):
             return "fixed"
-        return next((_TYPE_OF_KEY[key] for key in given if key in _TYPE_OF_KEY), "kepler")
+        return next((TYPE_OF_KEY[key] for key in given if key in TYPE_OF_KEY), "kepler")
     if name == _CUSTOM:
         raise context.error("type", "this orbit comes from Python", "Pass it as onorbit.load(path, orbit=...).")
     if (name := str(name).lower()) not in ORBIT_TYPES:

@@ -4,21 +4,20 @@ import math
 import random
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from onorbit.base.errors import InputError, list_choices
+from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
-from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
+from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
 from onorbit.model.convex import prepare_collisions
 from onorbit.model.description import Joint, Model, World
 from onorbit.model.files import read_description
 from onorbit.physics.placement import JointValues, Placement
 from onorbit.scenario.actuator_parts import with_tanks
-from onorbit.scenario.link_sections import with_link_changes
+from onorbit.scenario.link_changes import with_link_changes
+from onorbit.scenario.model_section import ModelSection, RandomSpinSection
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.schema import ModelSection, RandomSpinSection
 
 UNIT_TOLERANCE = 2e-3  # a quaternion typed with three digits is this near to length 1
 _AT_REST = (0.0, 0.0, 0.0)
@@ -32,7 +31,9 @@ def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
     for index, keys in enumerate(scenario.keys.models):
         if keys.file is not None:
             description = _read_model(scenario, index, read, notes)
-        elif (description := in_world.get(keys.name or "", _NO_MODEL)) is _NO_MODEL:
+        elif keys.name in in_world:
+            description = in_world[keys.name]
+        else:
             mend = "Name its URDF, xacro, SDF or Stonefish file."
             if in_world:
                 mend += f" Or adjust one of the world's models. {list_choices(str(keys.name), in_world)}"
@@ -48,9 +49,6 @@ def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
     return [_place(scenario, name, *entry, lvlh, lvlh_spin, notes) for name, entry in entries.items()], names
 
 
-_NO_MODEL = Model("", ())
-
-
 def world_joints(world: World | None) -> list[Joint]:
     """Return the world's own joints posed in their child's frame, so that they go where the scenario puts it."""
     if world is None:
@@ -62,21 +60,24 @@ def world_joints(world: World | None) -> list[Joint]:
 
 
 def _read_model(scenario: Scenario, index: int, read: dict[str, Model], notes: Notes) -> Model:
+    """`read` holds the models so far, so that a swarm's file is read once."""
     file, args = scenario.file_at("models", index, "file"), scenario.keys.models[index].args
     if (key := repr((file, args))) not in read:
-        description = read_description(file, scenario.resources, notes, args)
-        if isinstance(description, World) and description.robot is not None:
-            world = description
-            description = next(model for model in world.models if model.name == world.robot)
-            if len(world.models) > 1 or world.medium:
-                text = f"all but '{world.robot}' in this file: name the file as `world` to have the rest"
-                notes.add("ignored", text, world.where)
-        if isinstance(description, World):
-            raise InputError(
-                "holds a world, not a model", scenario.where("models", index, "file"), "Name it as `world`."
-            )
-        read[key] = description
+        found = read_description(file, scenario.resources, notes, args)
+        read[key] = (
+            _robot_of(found, scenario.where("models", index, "file"), notes) if isinstance(found, World) else found
+        )
     return read[key]
+
+
+def _robot_of(world: World, where: Location, notes: Notes) -> Model:
+    """A Stonefish robot comes in a scenario file, which reads as a world."""
+    if world.robot is None:
+        raise InputError("holds a world, not a model", where, "Name it as `world`.")
+    if len(world.models) > 1 or world.medium:
+        text = f"all but '{world.robot}' in this file: name the file as `world` to have the rest"
+        notes.add("ignored", text, world.where)
+    return next(model for model in world.models if model.name == world.robot)
 
 
 def _place(
@@ -90,10 +91,7 @@ def _place(
         model = prepare_collisions(model, keys.decompose, notes)
     root = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
     frame = keys.frame or ("world" if keys.mount or (keys.file is None and not model.marks_lvlh) else "lvlh")
-    given = model.pose if keys.file is None and not keys.mount else IDENTITY
-    if given != model.pose and keys.position is None and keys.orientation is None:
-        notes.add("ignored", f"the pose of '{name}' in its file: `position` and `orientation` place it", model.where)
-    pose = Pose(keys.position or given.position, _orientation(scenario, keys, at, notes) or given.orientation)
+    pose = _pose(keys, model, scenario.where(*at, "orientation"), notes)
     velocity, spin = keys.velocity or _AT_REST, _spin(keys, name, scenario.seed)
     if (any(velocity) or any(spin)) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
         where = scenario.where(*at, "velocity" if any(velocity) else "angular_velocity")
@@ -126,12 +124,20 @@ def _is_tied(model: Model) -> bool:
     return model.static or any(None in (j.parent, j.child) and j.kind != "floating" for j in model.joints)
 
 
-def _orientation(scenario: Scenario, keys: ModelSection, at: tuple[Any, ...], notes: Notes) -> Any:
-    if keys.orientation is None:
-        return None
-    length, where = math.hypot(*keys.orientation), scenario.where(*at, "orientation")
+def _pose(keys: ModelSection, model: Model, orientation_where: Location, notes: Notes) -> Pose:
+    """Only a world's model keeps the pose of its file, for the parts that its entry does not give."""
+    kept = model.pose if keys.file is None and not keys.mount else IDENTITY
+    if kept != model.pose and keys.position is None and keys.orientation is None:
+        text = f"the pose of '{keys.name or model.name}' in its file: `position` and `orientation` place it"
+        notes.add("ignored", text, model.where)
+    orientation = _as_rotation(keys.orientation, orientation_where, notes) if keys.orientation else kept.orientation
+    return Pose(keys.position or kept.position, orientation)
+
+
+def _as_rotation(quaternion: Quaternion, where: Location, notes: Notes) -> Quaternion:
+    length = math.hypot(*quaternion)
     if not 1e-6 < length < 1e6:
         raise InputError("is not a rotation", where, "Give a unit quaternion as x, y, z, w; [0, 0, 0, 1] is no turn.")
     if abs(length - 1) > UNIT_TOLERANCE:
         notes.add("repaired", f"has length {length:.4g}, and was scaled to a unit quaternion", where)
-    return as_unit_quaternion(keys.orientation)
+    return as_unit_quaternion(quaternion)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from onorbit.scenario.validation import Section
+from onorbit.scenario.heading_section import Headings
 
 
 def _as_list(given: Any) -> Any:
@@ -12,13 +12,18 @@ def _as_list(given: Any) -> Any:
     return given.replace(",", " ").split() if isinstance(given, str) else given
 
 
-Rate = Annotated[float, Field(gt=1e-9)]  # Hz
-Patterns = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Rate = Annotated[float, Field(gt=1e-9)]
+Patterns = Annotated[tuple[str, ...], BeforeValidator(_as_list, json_schema_input_type=tuple[str, ...] | str)]
 
 
-class RecordingSection(Section):
-    topics: Patterns = ("*",)  # names or globs
-    also: Patterns = ()  # more topics, which need not exist: a launch file's rosbag list
+class RecordingSection(Headings):
+    topics: Patterns = ("*",)
+    """The topics to record, by name or glob."""
+    also: Patterns = ()
+    """More topics, which only warn if they do not exist."""
     exclude: Patterns = ()
-    rate: Rate = 10.0  # of each topic that has no rate of its own
-    rates: dict[str, Rate] = Field(default_factory=dict)  # by name or glob; the last match counts
+    """The topics to leave out, by name or glob."""
+    rate: Rate = 10.0
+    """In Hz, for each topic that has no rate of its own."""
+    rates: dict[str, Rate] = Field(default_factory=dict)
+    """In Hz, by a topic's name or glob. The last match counts."""

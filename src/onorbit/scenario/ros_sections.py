@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from onorbit.scenario.validation import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section
+from onorbit.scenario.heading_section import Headings
 
 _ROS_NAME = re.compile(r"(/[A-Za-z_]\w*)+|/", re.ASCII)
 
@@ -29,12 +30,14 @@ RosName = Annotated[str, AfterValidator(_checked_name)]
 
 
 class RosControllerSection(Section):
-    """With `joint` it takes one number, and with `joints` an array. Gains are those of the model's `servos`."""
-
     type: Literal["position", "velocity", "effort", "trajectory"]
-    model: str | None = None  # by default, the one that has these joints
+    """What its commands give. Gains are those of the model's `servos`."""
+    model: str | None = None
+    """By default, the model that has these joints."""
     joint: str | None = None
+    """The one joint that it drives. It then takes a single number."""
     joints: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """The joints that it drives. It then takes an array or a trajectory."""
 
     @property
     def joint_names(self) -> tuple[str, ...]:
@@ -50,12 +53,12 @@ class RosControllerSection(Section):
         return self
 
 
-class RosSection(Section):
+class RosSection(Headings):
     controllers: dict[RosName, RosControllerSection] = Field(default_factory=dict)
-    namespaces: dict[str, RosName] = Field(default_factory=dict)  # by model: for its joint states and description
-    orbit_namespace: RosName | None = None  # the orbit's topics appear there too
+    """Controllers that hand commands from topics to the servos, by their ROS name."""
+    namespaces: dict[str, RosName] = Field(default_factory=dict)
+    """By model, a namespace in which its joint states and its description appear too."""
+    orbit_namespace: RosName | None = None
+    """A namespace in which the orbit's topics appear too."""
     remap: dict[RosName, RosName] = Field(default_factory=dict)
-
-
-class RosKeys(Section):
-    ros: RosSection = Field(default_factory=RosSection)
+    """New names for topics, by their old ones."""

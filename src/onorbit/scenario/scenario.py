@@ -7,17 +7,18 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
+from onorbit.base.section import KeyPath
 from onorbit.forces.context import Environment
 from onorbit.model.description import World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.document import Document, read_document
-from onorbit.scenario.environment_section import read_environment
 from onorbit.scenario.orbit_section import OrbitSetup, read_orbit
-from onorbit.scenario.paths import resolve_path
+from onorbit.scenario.paths import resolve_folder, resolve_path
 from onorbit.scenario.recording_section import RecordingSection
 from onorbit.scenario.schema import DEFAULT_STEP, ScenarioSection
+from onorbit.scenario.surroundings import read_environment
 from onorbit.scenario.validation import validate
 
 LAUNCH_DURATION = 60.0  # s: a launch file gives none
@@ -101,14 +102,19 @@ def is_launch_file(path: Path) -> bool:
     return path.name.lower().endswith((".launch", ".launch.xml"))
 
 
-def read_scenario(
-    path: Path, overrides: Mapping[str, Any], notes: Notes, custom_orbit: ReferenceOrbit | None = None
-) -> Scenario:
+def refuse_other_files(path: Path) -> None:
+    """Name what the file is, where reading it as YAML would only find bad syntax."""
     if path.suffix.lower() in _MODEL_SUFFIXES:
         mend = f"Name it in a scenario, as `models: [{{file: {path.name}}}]` or `world:`, or try `onorbit inspect`."
         raise InputError("is a model or world, not a scenario", Location(path), mend)
     if path.name.lower().endswith((".launch.py", "_launch.py")):
         raise InputError("is a ROS 2 launch file, and only ROS 1's are read", Location(path), "Write a scenario.")
+
+
+def read_scenario(
+    path: Path, overrides: Mapping[str, Any], notes: Notes, custom_orbit: ReferenceOrbit | None = None
+) -> Scenario:
+    refuse_other_files(path)
     if is_launch_file(path):
         from onorbit.scenario.launch.translation import read_launch_document
 
@@ -124,8 +130,8 @@ def scenario_of(
 ) -> Scenario:
     keys = validate(ScenarioSection, document)
     resources = make_resources(
-        {name: _folder(document, ("packages", name), folder) for name, folder in keys.packages.items()},
-        [_folder(document, ("search_paths", index), folder) for index, folder in enumerate(keys.search_paths)],
+        {name: resolve_folder(folder, ("packages", name), document) for name, folder in keys.packages.items()},
+        [resolve_folder(folder, ("search_paths", index), document) for index, folder in enumerate(keys.search_paths)],
         keys.allow_missing_meshes,
     )
     orbit = read_orbit(document, ["orbit"], keys.environment.gravity, notes, custom_orbit)
@@ -143,15 +149,8 @@ def _world_key(document: Document) -> tuple[str, ...]:
     return ("world",) if isinstance(document.get(["world"]), str) else ("world", "file")
 
 
-def _locate(document: Document, resources: Resources, key_path: tuple[str | int, ...]) -> Path:
+def _locate(document: Document, resources: Resources, key_path: KeyPath) -> Path:
     name, where = str(document.get(key_path)), document.where(key_path)
     if "://" not in name and "$(" not in name and (beside := resolve_path(name, where, document)).exists():
         return beside
     return resources.locate(name, document.path.parent, where)
-
-
-def _folder(document: Document, key_path: tuple[str | int, ...], name: str) -> Path:
-    folder = resolve_path(name, document.where(key_path), document)
-    if not folder.is_dir():
-        raise InputError(f"there is no folder {folder}", document.where(key_path), "Give its path from the scenario's.")
-    return folder

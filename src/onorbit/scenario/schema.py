@@ -1,105 +1,87 @@
-"""The keys of a scenario file. Each larger section has a file of its own."""
+"""The keys at the top of a scenario file. Each larger section has a file of its own."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
-from onorbit.base.section import as_list
-from onorbit.scenario.actuator_sections import ActuatorKeys
+from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.scenario.control_sections import ControlKeys
 from onorbit.scenario.environment_section import EnvironmentSection
-from onorbit.scenario.gripper_sections import GripperKeys
-from onorbit.scenario.link_sections import LinkKeys
+from onorbit.scenario.heading_section import Headings
 from onorbit.scenario.mission_sections import MissionKeys
+from onorbit.scenario.model_section import ModelSection
 from onorbit.scenario.profile_sections import ProfileKeys
 from onorbit.scenario.recording_section import RecordingSection
-from onorbit.scenario.ros_sections import RosKeys
-from onorbit.scenario.sensor_sections import SensorKeys
-from onorbit.scenario.servo_sections import ServoSection, TrajectorySection
-from onorbit.scenario.validation import KeyProblem, Section
+from onorbit.scenario.ros_sections import RosSection
 
 FORMAT = 1
-DEFAULT_STEP = 0.01
-MIN_STEP, MAX_STEP = 1e-7, 100.0  # s
-MAX_COMPONENT = 1e9  # m, m/s or rad/s
+DEFAULT_STEP = 0.01  # s
 
-Component = Annotated[float, Field(ge=-MAX_COMPONENT, le=MAX_COMPONENT)]
-Triple = tuple[Component, Component, Component]
+Step = Annotated[float, Field(ge=1e-7, le=100)]
 
 
 class WorldSection(Section):
     file: str
+    """An SDF or Stonefish world."""
     args: dict[str, Any] = Field(default_factory=dict)
+    """The arguments of a xacro or Stonefish file."""
 
 
-class RandomSpinSection(Section):
-    random_axis: Annotated[float, Field(ge=0, le=MAX_COMPONENT)]  # rad/s, about an axis that the seed draws
-
-
-class ModelSection(SensorKeys, ActuatorKeys, GripperKeys, LinkKeys):
-    """With no `file`, it adjusts the world's model of that name."""
-
-    name: str | None = None
-    file: str | None = None
-    args: dict[str, Any] = Field(default_factory=dict)
-    frame: Literal["lvlh", "world"] | None = None
-    position: Triple | None = None
-    orientation: tuple[float, float, float, float] | None = None
-    velocity: Triple | None = None
-    angular_velocity: Triple | RandomSpinSection | None = None
-    root: Literal["free", "fixed", "lvlh"] | None = None
-    mount: str | None = None
-    decompose: bool | tuple[str, ...] = False
-    joint_positions: dict[str, Annotated[tuple[Component, ...], BeforeValidator(as_list)]] = Field(default={})
-    joint_velocities: dict[str, Annotated[tuple[Component, ...], BeforeValidator(as_list)]] = Field(default={})
-    servos: dict[str, ServoSection | None] | str = Field(default_factory=dict)
-    brakes: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
-    trajectories: tuple[TrajectorySection, ...] = ()
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.file is None and self.name is None:
-            raise KeyProblem("is missing", "Name the model's URDF, xacro, SDF or Stonefish file.", ["file"])
-        if self.name is not None and (not self.name.strip() or "::" in self.name):
-            raise KeyProblem("is not a model's name", "Give a name that is not blank and has no '::'.", ["name"])
-        for key in ("root", "frame", "velocity", "angular_velocity"):
-            if self.mount and getattr(self, key) is not None:
-                mend = "Remove it: a mounted model is posed in its host link's frame and moves with it."
-                raise KeyProblem("cannot go with `mount`", mend, [key])
-        return self
+def _as_world(given: Any) -> Any:
+    return {"file": given} if isinstance(given, str) else given
 
 
 class ControllerSection(Section):
-    python: str  # file.py:name or module:name
+    python: str
+    """The function or class, as file.py:name or module:name."""
     rate: PositiveFloat
+    """How often it is called, in Hz."""
     args: dict[str, Any] = Field(default_factory=dict)
+    """Keyword arguments for the class's constructor, or for each call of the function."""
 
 
-class ScenarioSection(RosKeys, ProfileKeys, ControlKeys, MissionKeys):
+class ScenarioSection(Headings, ProfileKeys, ControlKeys, MissionKeys):
     format: int = FORMAT
+    """The version of these keys."""
     duration: NonNegativeFloat | None = None
-    step: Annotated[float, Field(ge=MIN_STEP, le=MAX_STEP)] | Literal["auto"] | None = None
-    fixed_step: Annotated[float, Field(ge=MIN_STEP, le=MAX_STEP)] | None = None  # what `auto` falls back to
+    """How long a run lasts, in s of simulated time."""
+    step: Step | Literal["auto"] | None = None
+    """In s, or auto for error-controlled steps. By default the world's, or 0.01."""
+    fixed_step: Step | None = None
+    """The step that `step: auto` falls back to, in s. By default the world's, or 0.01."""
     tolerance: Annotated[float, Field(ge=1e-14, le=1e-3)] = 1e-10
+    """The error allowed in each step of `step: auto`."""
     seed: NonNegativeInt = 0
+    """The seed of all noise."""
     orbit: Any = None
+    """The reference orbit, in km and degrees, or the path of an orbit file. By default, free space."""
     environment: EnvironmentSection = Field(default_factory=EnvironmentSection)
+    """Gravity, drag, sunlight and contacts, or the air or water of a test."""
     packages: dict[str, str] = Field(default_factory=dict)
+    """The folder of each package, for package:// and $(find)."""
     search_paths: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """Folders in which to look for packages, model:// and meshes."""
     allow_missing_meshes: bool = False
-    world: Annotated[WorldSection | None, BeforeValidator(lambda v: {"file": v} if isinstance(v, str) else v)] = None
+    """Only warn of a missing collision mesh, as of a missing visual one."""
+    world: Annotated[WorldSection, BeforeValidator(_as_world, json_schema_input_type=WorldSection | str)] | None = None
+    """A world, or its file's path. Its models keep their names, and their poses are in the world frame."""
     models: tuple[ModelSection, ...] = ()
+    """The spacecraft and robots."""
     controllers: tuple[ControllerSection, ...] = ()
+    """Controllers written in Python. The standard ones go under `control`."""
+    ros: RosSection = Field(default_factory=RosSection)
+    """Controllers that take commands from topics, and the names of topics."""
     recording: RecordingSection = Field(default_factory=RecordingSection)
-    compare: dict[str, dict[str, Any]] = Field(default_factory=dict)  # variants by name, each a set of overrides
-    versions: dict[str, Any] = Field(default_factory=dict, exclude=True)  # written into a run's copy, for people
+    """Which topics are recorded, and how often."""
+    compare: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """Variants that run beside this scenario, by name. Each holds dotted keys and their other values."""
+    versions: dict[str, Any] = Field(default_factory=dict, exclude=True)
+    """The versions that made a run, written into its copy of the scenario. They have no effect."""
 
     @model_validator(mode="before")
     @classmethod
     def _check_format(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        if given.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
+        """This comes before the keys are checked, since a later format has keys that this one lacks."""
+        if isinstance(given, dict) and given.get("format") not in (None, FORMAT, str(FORMAT)):
             raise KeyProblem(f"this onorbit reads format {FORMAT}", "For a later format, upgrade onorbit.", ["format"])
-        # A heading whose lines are all commented out is as good as absent.
-        return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}
+        return given

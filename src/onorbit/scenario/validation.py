@@ -9,10 +9,10 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.base.section import KeyPath
 from onorbit.base.section import KeyProblem as KeyProblem
 from onorbit.base.section import Section as Section
 from onorbit.scenario.document import Document, has_key
-from onorbit.scenario.yaml_reader import KeyPath
 
 _EXPECTED = {
     "float": "a number",

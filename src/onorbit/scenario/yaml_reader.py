@@ -11,8 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from onorbit.base.errors import InputError, Location
-
-KeyPath = tuple[str | int, ...]
+from onorbit.base.section import KeyPath as KeyPath
 
 MAX_DEPTH = 50
 MAX_VALUES = 200_000  # with every alias written out

@@ -132,7 +132,7 @@ def test_the_converted_scenario_gives_the_same_bits_even_when_the_workspace_is_m
     assert "/pilot" in text
     assert "exists already" in str(CliRunner().invoke(app, words[:4]).exception)
     assert out.read_text() == text
-    assert CliRunner().invoke(app, [*words, "--force"]).exit_code == 0
+    assert CliRunner().invoke(app, [*words, "--overwrite"]).exit_code == 0
     launched = load_quietly(main, {"args.x": 0.1, "environment.gravity": "j2"})
     shutil.move(main.parents[1], tmp_path / "moved")
     converted = load_quietly(tmp_path / "moved/flight/scenarios/flight.yaml")

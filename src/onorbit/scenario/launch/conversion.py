@@ -1,4 +1,4 @@
-"""Writes the scenario that a launch file stands for, for people to read and edit."""
+"""The scenario that a launch file stands for, for people to read and edit."""
 
 import copy
 import os
@@ -18,23 +18,12 @@ _AS_WRITTEN = ("environment", "models", "ros", "recording")  # the rest are reso
 _FIRST_KEYS = ("format", "duration", "step", "packages", "search_paths", "orbit", "environment", "world", "models")
 
 
-def convert(launch_file: Path, out: Path, overrides: Mapping[str, Any], notes: Notes, overwrite: bool) -> None:
+def converted_text(launch_file: Path, folder: Path, overrides: Mapping[str, Any], notes: Notes) -> str:
+    """Return the scenario as YAML, for a file in `folder`."""
     if not is_launch_file(launch_file):
         raise InputError("is not a launch file", Location(launch_file), "Give a roslaunch file, such as robot.launch.")
-    if is_launch_file(out) or os.path.isdir(out):
-        raise InputError("cannot be the scenario's name", Location(out), "Give a name that ends in .yaml.")
     scenario = read_scenario(launch_file, overrides, notes)
-    text = _heading(launch_file, notes) + _as_text(_portable(scenario, out.absolute().parent.resolve()))
-    try:
-        out.absolute().parent.mkdir(parents=True, exist_ok=True)
-        with out.open("w" if overwrite else "x", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(text)
-    except OSError as problem:
-        if os.path.lexists(out) and isinstance(problem, FileExistsError):
-            raise InputError("exists already", Location(out), "Choose another with --out, or give --force.") from None
-        raise InputError(
-            f"cannot be written: {problem.strerror}", Location(out), "Choose another with --out."
-        ) from None
+    return _heading(launch_file, notes) + _as_text(_portable(scenario, folder.resolve()))
 
 
 def _portable(scenario: Scenario, folder: Path) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import Location
+from onorbit.base.section import KeyPath
 from onorbit.scenario.document import Document
 from onorbit.scenario.schema import FORMAT
-from onorbit.scenario.yaml_reader import KeyPath
 
 
 class Draft:

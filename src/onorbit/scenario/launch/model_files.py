@@ -49,14 +49,8 @@ def _xacro_input(words: list[str], launch: Launch, where: Location) -> ModelFile
 
 
 def _xacro_output(node: Node) -> str | None:
-    return next(
-        (
-            values[0]
-            for option, values in split_options(node.words, _XACRO_VALUE_COUNTS, node.where)[0]
-            if option == "-o"
-        ),
-        None,
-    )
+    options, _ = split_options(node.words, _XACRO_VALUE_COUNTS, node.where)
+    return next((values[0] for option, values in options if option == "-o"), None)
 
 
 def named_file(name: str, launch: Launch, where: Location) -> ModelFile:

@@ -5,17 +5,15 @@ from onorbit.base.notes import Notes
 from onorbit.scenario.launch.draft import Draft
 from onorbit.scenario.launch.nodes import Node
 from onorbit.scenario.launch.parameters import Parameters, key_path
-from onorbit.scenario.orbit_section import ORBIT_TYPES
+from onorbit.scenario.orbit_files import ONORBITROS_SPELLINGS
 from onorbit.scenario.orbit_types.keys import OrbitKeys
-
-_MISSPELT = ("semi_major_axix", "rate_argument_Of_perigee")
+from onorbit.scenario.orbit_types.registry import ORBIT_TYPES, load_orbit_type
 
 
 def write_orbit(node: Node, parameters: Parameters, draft: Draft, notes: Notes) -> None:
     """The keys in the node's namespace are taken, and then its private ones."""
     is_fixed = node.type.startswith("fix")
-    kinds = [ORBIT_TYPES["fixed"]] if is_fixed else ORBIT_TYPES.values()
-    known = dict.fromkeys([*(key for kind in kinds for key in kind.model_fields), *(() if is_fixed else _MISSPELT)])
+    known = list(load_orbit_type("fixed").model_fields) if is_fixed else _keys_of_every_type()
     draft.set(("orbit",), {"type": "fixed"} if is_fixed else {}, node.where)
     for space in map(key_path, (node.namespace, node.name)):
         given = parameters.document.get(space)
@@ -32,3 +30,8 @@ def write_orbit(node: Node, parameters: Parameters, draft: Draft, notes: Notes) 
             raise InputError("the orbit's publisher has no orbit among its parameters", node.where, mend)
     if node.namespace != "/":
         draft.set(("ros", "orbit_namespace"), node.namespace, node.where)
+
+
+def _keys_of_every_type() -> list[str]:
+    keys = [key for name in ORBIT_TYPES for key in load_orbit_type(name).model_fields]
+    return list(dict.fromkeys([*keys, *ONORBITROS_SPELLINGS]))

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.section import KeyPath
 from onorbit.scenario.document import Document
-from onorbit.scenario.yaml_reader import MAX_DEPTH, KeyPath
+from onorbit.scenario.yaml_reader import MAX_DEPTH
 
 
 @dataclass(frozen=True)

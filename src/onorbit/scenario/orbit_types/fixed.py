@@ -1,22 +1,29 @@
 """`type: fixed`: free space, or a frozen point."""
 
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
+from onorbit.base.section import KeyProblem
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.fixed import FixedOrbit
 from onorbit.orbit.time_scales import J2000
 from onorbit.scenario.orbit_types.keys import DatedKeys, OrbitContext
 from onorbit.scenario.orbit_types.values import check_position, check_quaternion
-from onorbit.scenario.validation import KeyProblem
 
 
 class FixedKeys(DatedKeys):
-    pos_x: float = 0.0  # km
+    pos_x: float = 0.0
+    """The origin's x in eci, in km. Position zero is free space."""
     pos_y: float = 0.0
+    """The origin's y in eci, in km."""
     pos_z: float = 0.0
+    """The origin's z in eci, in km."""
     orientation_x: float = 0.0
+    """The x of lvlh's quaternion in eci."""
     orientation_y: float = 0.0
+    """The y of lvlh's quaternion in eci."""
     orientation_z: float = 0.0
+    """The z of lvlh's quaternion in eci."""
     orientation_w: float = 1.0
+    """The w of lvlh's quaternion in eci."""
 
     def build(self, context: OrbitContext) -> FixedOrbit:
         position = (self.pos_x, self.pos_y, self.pos_z)

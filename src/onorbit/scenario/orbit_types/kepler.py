@@ -1,7 +1,7 @@
 """`type: kepler`: OnOrbitROS's Simple Orbit."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 
@@ -19,22 +19,32 @@ def _allow_j2(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
     return "j2" if isinstance(given, str) and given.strip().lower() == "j2" else handler(given)
 
 
-Rate = Annotated[Degrees, WrapValidator(_allow_j2)]  # deg/s, or "j2"
+Rate = Annotated[Degrees, WrapValidator(_allow_j2, json_schema_input_type=Literal["j2"] | float | str)]
 
 
 class KeplerKeys(DatedKeys):
     """Elements that hold at `time_pass_perigee`. Either date defaults to the other, and both to J2000."""
 
-    semi_major_axis: float | None = None  # km
+    semi_major_axis: float | None = None
+    """In km from the Earth's centre."""
     eccentricity: float = Field(0.0, ge=0)
+    """From 0, a circle, to below 1."""
     inclination: Degrees = 0.0
+    """From 0 to 180 degrees. Arithmetic with pi, such as pi/3, is in radians."""
     right_ascension_ini: Degrees = 0.0
+    """Of the ascending node, in degrees, at `time_pass_perigee`."""
     argument_of_perigee_ini: Degrees = 0.0
+    """In degrees, at `time_pass_perigee`."""
     mean_anomaly_ini: Degrees = 0.0
+    """In degrees, at `time_pass_perigee`."""
     time_pass_perigee: Date | None = None
-    angular_velocity: float | None = Field(None, exclude=True)  # rad/s; only checked against the axis
+    """The date at which the elements hold. By default, `time_start`."""
+    angular_velocity: float | None = Field(None, exclude=True)
+    """The mean motion in rad/s. It is only checked against `semi_major_axis`, which sets it."""
     rate_of_right_ascension: Rate = 0.0
+    """The node's precession in deg/s, or j2 to compute it."""
     rate_argument_of_perigee: Rate = 0.0
+    """The perigee's precession in deg/s, or j2 to compute it."""
 
     def build(self, context: OrbitContext) -> ReferenceOrbit:
         axis = self._checked_axis(context)

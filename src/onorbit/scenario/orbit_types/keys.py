@@ -7,13 +7,15 @@ from pydantic import Field, field_validator
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
+from onorbit.base.pose import Vector
+from onorbit.base.section import KeyPath, KeyProblem, Section
+from onorbit.environment.gravity import GravityModel
 from onorbit.orbit.constants import EARTH_ROTATION_RATE
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.document import Document
 from onorbit.scenario.orbit_types.values import Date
-from onorbit.scenario.validation import KeyProblem, Section
 
-Gravity = Literal["point_mass", "j2", "none"]
+_Axis = Literal["x", "y", "z"]
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,8 @@ class OrbitContext:
     """Where an orbit's keys were written, and the scenario's gravity."""
 
     document: Document
-    at: tuple[str | int, ...]
-    gravity: Gravity
+    at: KeyPath
+    gravity: GravityModel
     notes: Notes
 
     def where(self, *key: str | int) -> Location:
@@ -36,12 +38,19 @@ class OrbitKeys(Section):
     """The base of every orbit type. A type adds its keys and implements `build`."""
 
     type: str
-    publish_rate: float = Field(10.0, gt=0)  # Hz
+    """The kind of trajectory. By default, the other keys imply it."""
+    publish_rate: float = Field(10.0, gt=0)
+    """The rate of the /Orbit* topics, in Hz."""
     publish_orbit_parameters: bool = False
+    """Add the seven topics of the orbital elements."""
     drag_coefficient: float = Field(2.2, ge=0)
-    atmosphere_angular_velocity: float = EARTH_ROTATION_RATE  # rad/s about eci's z
+    """C_D of every model in the Earth's atmosphere."""
+    atmosphere_angular_velocity: float = EARTH_ROTATION_RATE
+    """In rad/s about eci's z: a number, or [0, 0, rate]."""
 
-    @field_validator("atmosphere_angular_velocity", mode="before")
+    @field_validator(
+        "atmosphere_angular_velocity", mode="before", json_schema_input_type=float | Vector | dict[_Axis, float]
+    )
     @classmethod
     def _take_z(cls, given: Any) -> Any:
         if isinstance(given, dict) and set(given) == set("xyz"):
@@ -60,3 +69,4 @@ class DatedKeys(OrbitKeys):
     """An orbit whose start can be chosen. Each type has its own default."""
 
     time_start: Date | None = None
+    """The date of time 0, such as 2024-04-17T08:30:00. By default the orbit's own epoch, or J2000."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.pose import Vector
+from onorbit.environment.gravity import acceleration
 from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE, MU
 from onorbit.orbit.elements import elements_from_state
-from onorbit.orbit.gravity_field import acceleration
 from onorbit.orbit.numerical import Field, NumericalOrbit
 from onorbit.orbit.time_scales import J2000
 from onorbit.scenario.orbit_types.kepler import KeplerKeys
@@ -21,8 +21,10 @@ _ELEMENTS = [key for key in KeplerKeys.model_fields if key not in (*DatedKeys.mo
 
 
 class NumericalKeys(KeplerKeys):
-    position: Position | None = None  # km in eci
-    velocity: Vector | None = None  # km/s
+    position: Position | None = None
+    """At time 0, in km in eci. With `velocity`, it takes the place of the elements."""
+    velocity: Vector | None = None
+    """At time 0, in km/s in eci."""
 
     def build(self, context: OrbitContext) -> NumericalOrbit:
         for key in _RATES:

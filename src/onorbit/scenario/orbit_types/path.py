@@ -11,19 +11,17 @@ from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidato
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.pose import Quaternion, Vector
-from onorbit.base.text_files import MEGABYTE, read_text
+from onorbit.base.section import Section
+from onorbit.base.text_files import read_text
+from onorbit.environment.gravity import acceleration
 from onorbit.orbit.constants import KILOMETRE
-from onorbit.orbit.gravity_field import acceleration
 from onorbit.orbit.path import Leg, PathOrbit
 from onorbit.orbit.time_scales import J2000, seconds_between
 from onorbit.scenario.orbit_types.keys import DatedKeys, OrbitContext
 from onorbit.scenario.orbit_types.path_csv import read_csv
 from onorbit.scenario.orbit_types.path_legs import TIME_RESOLUTION, attitudes_of, checked_spline, join
-from onorbit.scenario.orbit_types.path_points import MAX_MAGNITUDE, Points, Stamp, check_line_count
-from onorbit.scenario.orbit_types.values import parse_date
-from onorbit.scenario.validation import Section
-
-MAX_FILE_BYTES = 100 * MEGABYTE
+from onorbit.scenario.orbit_types.path_points import MAX_FILE_BYTES, MAX_MAGNITUDE, Points, Stamp, check_line_count
+from onorbit.scenario.orbit_types.values import Date, parse_date
 
 
 def _allow_date(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
@@ -36,11 +34,16 @@ def _allow_date(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
 
 
 class PointKeys(Section):
-    time: Annotated[float, WrapValidator(_allow_date)]  # s, or a date
-    position: Vector  # km in eci
-    velocity: Vector | None = None  # km/s
-    acceleration: Vector | None = None  # km/s²
-    orientation: Quaternion | None = None  # of lvlh in eci
+    time: Annotated[float, WrapValidator(_allow_date, json_schema_input_type=float | Date)]
+    """In s, or a date."""
+    position: Vector
+    """In km in eci."""
+    velocity: Vector | None = None
+    """In km/s in eci. By default it follows from the nearest points."""
+    acceleration: Vector | None = None
+    """In km/s² in eci. By default it follows from the nearest points."""
+    orientation: Quaternion | None = None
+    """Of lvlh in eci, as a quaternion x, y, z, w. By default the motion defines it."""
 
     def stamp(self) -> Stamp:
         return Stamp(0.0, self.time) if isinstance(self.time, datetime) else Stamp(self.time)
@@ -53,28 +56,31 @@ class PointKeys(Section):
 
 class PathKeys(DatedKeys):
     points: tuple[PointKeys, ...] | None = None
+    """Timed positions, which splines join."""
     file: str | None = None
+    """A CSV or CCSDS OEM file that holds the points."""
     free_fall: bool = False
+    """Take the path as that of a coasting satellite, and not as driven by thrust."""
 
     def build(self, context: OrbitContext) -> PathOrbit:
         segments = self._segments(context)
         epoch, shift = self._start(segments[0], context)
         legs: list[Leg] = []
         for points in segments:
-            times = np.array([stamp.since(epoch) for stamp in points.stamps]) - shift
+            times = points.times_since(epoch) - shift
             start = max(times[0], points.usable[0].since(epoch)) if points.usable[0] else times[0]
             stop = min(times[-1], points.usable[1].since(epoch)) if points.usable[1] else times[-1]
             join(legs, Leg(float(start), float(stop), checked_spline(points, times)), points.where(0), context.notes)
         if legs[0].start > TIME_RESOLUTION or legs[-1].stop <= 0:
             cause = f"is outside the path, which runs from {legs[0].start:.10g} s to {legs[-1].stop:.10g} s after it"
             raise context.error("time_start", cause, "Remove it to start at the first point.")
+        # Only an OEM has several segments, and it has no attitudes.
+        attitudes = attitudes_of(segments[0], segments[0].times_since(epoch) - shift)
         try:
-            # Only an OEM has several segments, and it has no attitudes.
-            orbit = PathOrbit(legs, attitudes_of(segments[-1], times), epoch, powered=not self.free_fall)
+            orbit = PathOrbit(legs, attitudes, epoch, powered=not self.free_fall)
         except ValueError:
-            raise InputError(
-                "the orientations cannot be joined", context.where(), "Give them closer together."
-            ) from None
+            mend = "Give them closer together."
+            raise InputError("the orientations cannot be joined", context.where(), mend) from None
         self._note_if_coasting(orbit, context)
         return orbit
 

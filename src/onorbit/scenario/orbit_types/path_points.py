@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.section import KeyProblem
+from onorbit.base.text_files import MEGABYTE
 from onorbit.orbit.time_scales import seconds_between
 from onorbit.scenario.orbit_types.values import parse_date
-from onorbit.scenario.validation import KeyProblem
 
+MAX_FILE_BYTES = 100 * MEGABYTE
 MAX_LINES = 500_000
 MAX_MAGNITUDE = 1e15
 
@@ -42,6 +44,9 @@ class Points:
     values: NDArray[np.float64]  # (n, 13) in eci and SI units; NaN where not given
     where: Callable[[int], Location]
     usable: tuple[Stamp | None, Stamp | None] = (None, None)
+
+    def times_since(self, epoch: datetime) -> NDArray[np.float64]:
+        return np.array([stamp.since(epoch) for stamp in self.stamps])
 
 
 def parse_stamp(text: str, where: Location) -> Stamp:

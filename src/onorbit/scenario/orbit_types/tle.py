@@ -15,8 +15,9 @@ STALE_AGE = 30 * DAY
 
 class TleKeys(DatedKeys):
     lines: tuple[str, ...]
+    """A two-line element set, as a block of text or a list of lines. A name may come first."""
 
-    @field_validator("lines", mode="before")
+    @field_validator("lines", mode="before", json_schema_input_type=tuple[str, ...] | str)
     @classmethod
     def _split_block(cls, given: Any) -> Any:
         return given.strip().splitlines() if isinstance(given, str) else given

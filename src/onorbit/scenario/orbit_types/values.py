@@ -4,24 +4,26 @@ import math
 import re
 import reprlib
 from datetime import UTC, date, datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from onorbit.base.arithmetic import BadArithmetic, evaluate
 from onorbit.base.errors import list_choices
 from onorbit.base.pose import Quaternion, Vector
+from onorbit.base.section import KeyProblem
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.descent import GROUND
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.time_scales import as_utc
-from onorbit.scenario.validation import KeyProblem
 
 MAX_DISTANCE = 1.5e6  # km: about where the Sun's pull takes over from the Earth's
 QUATERNION_SLACK = 0.02  # lets [0, 0, 0.7, 0.7] pass
 YEARS = range(1900, 2200)
 
-_DATE_FIELDS = {"year": 2000, "mon": 1, "mday": 1, "hour": 0, "min": 0, "sec": 0}
+DateField = Literal["year", "mon", "mday", "hour", "min", "sec"]
+
+_DATE_FIELDS: dict[DateField, int] = {"year": 2000, "mon": 1, "mday": 1, "hour": 0, "min": 0, "sec": 0}
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _NAMED_MONTH = re.compile(rf"(\d\d?)[ -]({'|'.join(_MONTHS)})[ -](\d{{4}})")  # as GMAT and STK write dates
 _DAY_OF_YEAR = re.compile(r"(\d{4})-(\d{3})(?!\d)")
@@ -72,12 +74,13 @@ def _date_of_text(given: Any) -> datetime:
     return datetime.fromisoformat(text)
 
 
-def _date_of_fields(given: dict[str, Any]) -> datetime:
+def _date_of_fields(given: dict[Any, Any]) -> datetime:
     for key, value in given.items():
         if key not in _DATE_FIELDS:
             raise KeyProblem("unknown key", list_choices(key, _DATE_FIELDS), [key])
         if not re.fullmatch(r"\d+(\.\d*)?" if key == "sec" else r"\d+(\.0*)?", str(value)):
-            raise KeyProblem(f"{reprlib.repr(value)} is not allowed", "Give a whole number, 0 or more.", [key])
+            shown = "nothing" if value is None else reprlib.repr(value)
+            raise KeyProblem(f"{shown} is not allowed", "Give a whole number, 0 or more.", [key])
     year, month, day, hour, minute, second = (float(value) for value in (_DATE_FIELDS | given).values())
     whole = datetime(int(year), int(month) or 1, int(day) or 1, int(hour), int(minute), int(second), tzinfo=UTC)
     return whole + timedelta(seconds=second % 1)
@@ -99,6 +102,6 @@ def check_quaternion(quaternion: Quaternion) -> Quaternion:
     return quaternion
 
 
-Degrees = Annotated[float, BeforeValidator(_degrees)]
-Date = Annotated[datetime, PlainValidator(parse_date)]
+Degrees = Annotated[float, BeforeValidator(_degrees, json_schema_input_type=float | str)]
+Date = Annotated[datetime, PlainValidator(parse_date, json_schema_input_type=str | dict[DateField, float])]
 Position = Annotated[Vector, AfterValidator(check_position)]

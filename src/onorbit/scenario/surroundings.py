@@ -1,0 +1,94 @@
+"""Works out what surrounds the models, from the scenario's `environment`, its orbit and its world."""
+
+import math
+from dataclasses import replace
+
+from onorbit.base.errors import InputError
+from onorbit.base.notes import Notes
+from onorbit.base.pose import Vector, as_vector
+from onorbit.environment.atmosphere import Nrlmsis, Ussa76
+from onorbit.environment.medium import DENSITIES, Medium
+from onorbit.forces.context import Environment, Fluid
+from onorbit.model.description import World
+from onorbit.scenario.document import Document
+from onorbit.scenario.environment_section import EnvironmentSection, FluidSection
+from onorbit.scenario.orbit_section import OrbitSetup
+
+_STATE_OF_FLUID = {"density", "surface", "current"}
+_NO_GRAVITY = (0.0, 0.0, 0.0)
+_INTO_FREE_SPACE = "Set `orbit: {type: fixed}`, which is free space"
+
+
+def read_environment(
+    keys: EnvironmentSection, orbit: OrbitSetup, world: World | None, document: Document, notes: Notes
+) -> Environment:
+    medium = _read_medium(keys, not orbit.orbit.is_free_space, world, document, notes)
+    is_outside, air, fluid = medium.name == "vacuum", keys.atmosphere, keys.fluid
+    return Environment(
+        gravity=keys.gravity,
+        relative_motion=keys.relative_motion,
+        gravity_gradient=keys.gravity_gradient,
+        drag=keys.drag and is_outside,
+        solar_pressure=keys.solar_pressure and is_outside,
+        atmosphere=Ussa76() if air == "ussa76" else Nrlmsis(air.f107, air.f107a, air.ap),
+        drag_coefficient=orbit.drag_coefficient,
+        atmosphere_angular_velocity=orbit.atmosphere_angular_velocity,
+        dynamic_pressure_factor=keys.dynamic_pressure_factor,
+        reflectivity_coefficient=keys.reflectivity_coefficient,
+        ray_geometry=keys.rays.geometry,
+        ray_density=keys.rays.density,
+        recast_every_step=keys.rays.every_step,
+        medium=medium,
+        fluid=Fluid(
+            fluid.drag_coefficient, fluid.added_mass, fluid.trim, document.where(["environment", "fluid", "trim"])
+        ),
+        animations=keys.animations,
+    )
+
+
+def _read_medium(
+    keys: EnvironmentSection, in_orbit: bool, world: World | None, document: Document, notes: Notes
+) -> Medium:
+    of_world = (world and world.medium) or Medium()
+    name, where = keys.medium or of_world.name, document.where(["environment", "medium"])
+    if in_orbit:
+        _refuse_what_cannot_orbit(keys, name, document)
+    gravity = keys.uniform_gravity or (world.gravity if world and name != "vacuum" and not in_orbit else _NO_GRAVITY)
+    is_weightless_by_default = keys.uniform_gravity is None and not any(gravity)
+    if world:
+        _note_dropped_fields(world, is_weightless_by_default, notes)
+    # Adding zero turns −0 into 0.
+    up = as_vector([-part / math.hypot(*gravity) + 0.0 for part in gravity]) if any(gravity) else of_world.up
+    if name == "vacuum":
+        if keys.fluid != FluidSection():
+            notes.add("ignored", "there is no fluid in vacuum", document.where(["environment", "fluid"]))
+        return Medium(gravity=gravity, up=up)
+    if in_orbit:
+        text = "air in orbit is a cabin's: it is at rest in lvlh, and keeps off the atmosphere's drag and the sunlight"
+        notes.add("info", text, where)
+    elif name == "water" and is_weightless_by_default:
+        mend = "Set `environment.uniform_gravity: [0, 0, -9.81]` for it"
+        notes.add("info", f"nothing sinks or floats, as there is no gravity. {mend}", where)
+    base = of_world if of_world.name == name else Medium(name, DENSITIES[name])
+    return replace(base, gravity=gravity, up=up, **keys.fluid.model_dump(include=_STATE_OF_FLUID, exclude_none=True))
+
+
+def _refuse_what_cannot_orbit(keys: EnvironmentSection, medium: str, document: Document) -> None:
+    if medium == "water":
+        whose = "" if keys.medium else "the world has an ocean, but "
+        mend = f"{_INTO_FREE_SPACE}, or `environment.medium: vacuum` to fly in orbit."
+        raise InputError(f"{whose}water cannot be in orbit", document.where(["environment", "medium"]), mend)
+    if any(keys.uniform_gravity or ()):
+        where = document.where(["environment", "uniform_gravity"])
+        raise InputError("nothing has weight in orbit", where, f"{_INTO_FREE_SPACE}, or remove this key.")
+    if medium == "air" and keys.fluid.surface is not None:
+        where = document.where(["environment", "fluid", "surface"])
+        raise InputError("a cabin's air has no surface", where, "Remove it.")
+
+
+def _note_dropped_fields(world: World, drops_gravity: bool, notes: Notes) -> None:
+    fields: dict[str, Vector] = {"gravity": world.gravity} if drops_gravity else {}
+    fields |= {"wind": world.wind, "magnetic field": world.magnetic_field}
+    if dropped := [name for name, vector in fields.items() if any(vector)]:
+        text = f"the world's {' and '.join(dropped)}: here there is only the scenario's environment"
+        notes.add("ignored", text, world.where)
