@@ -114,6 +114,7 @@ def test_overrides(read):
     data = read(SCENARIO).with_overrides(changes).data
     assert data["models"] == [{"name": "c", "position": [1, 1, 1]}, {"name": "v1.2", "gains": {"a": 1, "b": 2}}]
     assert data["x"] == {"y": "/p"}
+    assert read(SCENARIO).with_overrides({"x": range(2)}).data["x"] == [0, 1]
     assert parse_override("a.b = [1e-3, x=y]") == ("a.b", [0.001, "x=y"])
     with pytest.raises(InputError, match="KEY=VALUE"):
         parse_override("a.b")

@@ -161,6 +161,6 @@ def _as_plain(value: Any, where: Location, depth: int = 0) -> Any:
         value = value.tolist()
     if isinstance(value, Mapping):
         return {str(key): _as_plain(item, where, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [_as_plain(item, where, depth + 1) for item in value]
     return os.path.abspath(value) if isinstance(value, os.PathLike) else value

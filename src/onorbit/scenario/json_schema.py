@@ -21,7 +21,7 @@ class _Lenient(GenerateJsonSchema):
 
     def function_before_schema(self, schema: Any) -> Schema:
         inner = super().function_before_schema(schema)
-        return inner if schema["schema"]["type"].startswith("model") else {"anyOf": [inner, {}]}
+        return inner if schema["schema"]["type"].startswith(("model", "function-before")) else {"anyOf": [inner, {}]}
 
     def function_plain_schema(self, schema: Any) -> Schema:
         return {}
