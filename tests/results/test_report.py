@@ -1,12 +1,17 @@
+import re
+
 import numpy as np
 import pytest
+from actuator_scenes import BOX, rocket
 from lxml import html
+from scenes import load_quietly, rotor, write_scenario
 from scipy.spatial.transform import Rotation
 
 import onorbit
 from onorbit.base.errors import InputError
 from onorbit.results.recording import read_recording
 from onorbit.results.report.page import write_report
+from onorbit.results.report.sections import Chart, Curve, colored
 from onorbit.results.report.thinning import BUCKETS, Thinned
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run import run
@@ -19,7 +24,7 @@ def parsed(path):
 def test_the_page_is_self_contained_and_names_stay_text(finished):
     page = parsed(finished[1].report)
     assert page.xpath("//section[.//img]/h2/text()") == [
-        "Path in LVLH", "Base attitude", "Joints", "Disturbances", "Momentum", "Orbit",
+        "Path in LVLH", "Base attitude", "Joints", "Momentum", "Disturbances", "Orbit",
     ]  # fmt: skip
     assert all(link.startswith(("#", "data:")) for *_, link, _ in page.iterlinks())
     assert not page.xpath("//script")
@@ -46,8 +51,62 @@ def test_the_plotted_attitude_is_the_turn_since_the_start(scenario, tmp_path):
 )
 def test_what_was_not_recorded_is_said_so(scenario, tmp_path, overrides, duration, plotted):
     page = parsed(run(onorbit.load(scenario, overrides=overrides), tmp_path, duration).report)
-    assert page.xpath("//section[.//img]/h2/text()") == plotted
+    assert page.xpath("//section[div[@class='charts']]/h2/text()") == plotted
     assert "It needs /joint_states in the recording" in page.text_content()
+
+
+def report_of(folder, *models, **keys):
+    return parsed(run(load_quietly(write_scenario(folder, *models, **keys)), folder / "run").report)
+
+
+def titles(page, section):
+    return page.xpath(f"//section[h2='{section}']//figcaption/text()")
+
+
+def rows(page, section, table):
+    found = page.xpath(f"//section[h2='{section}']/details[starts-with(summary, '{table}')]//tr[td]")
+    return [[cell.text_content() for cell in row] for row in found]
+
+
+def test_a_steady_spin_is_told_in_numbers_and_no_angle_jumps(tmp_path):
+    page = report_of(tmp_path, {"xml": BOX, "angular_velocity": [0, 1, 0]}, duration=7)
+    assert titles(page, "Base attitude") == ["Turn of the base"]
+    assert "least angle" in page.text_content()
+    assert not titles(page, "Momentum") + titles(page, "Path in LVLH")
+    assert [row[:2] for row in rows(page, "Momentum", "Steady")] == [
+        ["Linear momentum (kg·m/s)", "0"],
+        ["Angular momentum (kg·m²/s)", "x = 0, y = 2, z = 0"],
+    ]
+    time, angle = Tracks(read_recording(tmp_path / "run"))["angle"]["craft"][:, 0].T
+    assert angle == pytest.approx(np.degrees(np.pi - np.abs(time % (2 * np.pi) - np.pi)), abs=1e-6)
+
+
+def test_a_brief_manoeuvre_gets_a_closer_look(tmp_path):
+    points = [{"time": 50, "positions": [0]}, {"time": 54, "positions": [0.5]}]
+    model = {"xml": rotor(), "servos": {"j": {}}, "trajectories": [{"joints": ["j"], "points": points}]}
+    page = report_of(tmp_path, model, duration=60)
+    [caption] = page.xpath("//section[h2='While the joints move']/p/text()")
+    start, end = map(float, re.match(r"From (\S+) to (\S+) s", caption).groups())
+    assert 49 < start < 50.5
+    assert 53.5 < end < 55
+
+
+def test_many_rockets_are_summed_and_each_has_its_impulse(tmp_path):
+    thrusters = [rocket(f"r{number}", pwm_frequency=10) for number in range(5)]
+    sim = load_quietly(write_scenario(tmp_path, {"xml": BOX, "thrusters": thrusters}))
+    sim.device("craft::thrusters").set([0, 0.1, 0.2, 0.3, 0.4])
+    page = parsed(run(sim, tmp_path / "run", 5).report)
+    assert titles(page, "Actuators") == ["Summed thrust", "Impulse"]
+    assert [row[-1] for row in rows(page, "Actuators", "Ranges") if "Impulse" in row[1]] == ["0", "1", "2", "3", "4"]
+
+
+def test_a_label_keeps_its_colour_from_chart_to_chart():
+    time = np.arange(2.0)
+    first, second = colored(
+        Chart("", "", tuple(Curve(label, time, time) for label in labels)) for labels in (["a", "b"], ["c", "b"])
+    )
+    assert first.curves[1].color == second.curves[1].color
+    assert len({curve.color for curve in (*first.curves, *second.curves)}) == 3
 
 
 def test_a_report_never_replaces_another_kind_of_file(finished):

@@ -18,10 +18,13 @@ _PACKAGES = ("onorbit", "mujoco", "numba", "numpy", "scipy")
 def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
     scenario, orbit = sim.scenario, sim.scenario.orbit.orbit
     versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
+    placements = sim._parts.mechanism.placements
+    held = {each.name for each in placements if each.root in ("fixed", "lvlh") or each.description.static}
     return RunInfo(
         name=run_name(Path(scenario.path)),
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         epoch=None if orbit.is_free_space else orbit.epoch.isoformat(),
+        medium=sim._parts.environment.medium.name,
         start_time=sim.time,
         duration=duration,
         step=sim.step,
@@ -34,6 +37,7 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
                 mass=model.mass,
                 links=len(model.description.links),
                 joints=sum(joint.kind != "fixed" for joint in model.description.joints),
+                is_held=name in held,
             )
             for name, model in sim.models.items()
         ),

@@ -23,7 +23,7 @@ def claim_folder(out: Path | None, name: str) -> tuple[Path, FileIO]:
     folder = DEFAULT_PARENT if out is None else out
     try:
         if out is None:
-            folder = _new_folder(name)
+            folder = new_folder(name)
         else:
             folder.mkdir(parents=True, exist_ok=True)
     except OSError as problem:
@@ -81,7 +81,8 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
-def _new_folder(name: str) -> Path:
+def new_folder(name: str) -> Path:
+    """Make a folder under ./runs that is called after `name` and the present time."""
     DEFAULT_PARENT.mkdir(exist_ok=True)
     plain_name = re.sub(r"[^\w-]+", "_", name)[:50]
     stem = f"{plain_name}-{datetime.now():%Y%m%d-%H%M%S}"

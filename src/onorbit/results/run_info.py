@@ -24,6 +24,7 @@ class ModelInfo(_Record):
     mass: float  # kg
     links: int
     joints: int  # those that move
+    is_held: bool  # on lvlh or the world
 
 
 class RunInfo(_Record):
@@ -32,6 +33,7 @@ class RunInfo(_Record):
     name: str
     started: str  # wall clock, ISO 8601
     epoch: str | None  # UTC at simulated time 0, ISO 8601; None in free space
+    medium: str
     start_time: float  # s, simulated
     duration: float | None  # s, as asked for; None until it is stopped
     step: float  # s

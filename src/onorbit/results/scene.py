@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
 
 from onorbit.base.pose import Pose, Vector
-from onorbit.devices.actuators.thrusters import Thrusters, fault_setpoint
-from onorbit.model.description import Collision, Link, Visual
+from onorbit.devices.actuators.thrusters import Thrusters
+from onorbit.model.description import SCOPE, Collision, Link, Visual
 from onorbit.model.shapes import Mesh, Plane
 from onorbit.simulation import Simulation
 
@@ -49,8 +49,6 @@ class ThrusterFacts(_Facts):
     pose: Pose  # in the link's frame; it pushes along x
     top_thrust: float
     setpoints: tuple[float, float]
-    is_pulsed: bool
-    faults: tuple[tuple[float, float], ...]  # that the scenario sets: from a time on, the setpoint that holds
 
 
 class SceneFacts(_Facts):
@@ -142,23 +140,13 @@ def _link_facts(link: Link, model: int) -> LinkFacts:
 
 def _thrusters(sim: Simulation) -> Iterator[ThrusterFacts]:
     for device in thruster_devices(sim):
-        entry = sim._parts.entries.get(sim.names.models[device._model])
-        faults = () if entry is None else sorted(sim.scenario.keys.models[entry].faults, key=lambda fault: fault.time)
-        for mounted, thrusts, setpoints in zip(
-            device._mounted, device.thrust_limits, device.setpoint_limits, strict=True
-        ):
+        for member in device._rig.members:
             yield ThrusterFacts(
-                name=device.name.removesuffix("thrusters") + mounted.part.name,
-                link=int(sim._parts.mechanism.body_links[mounted.body]),
-                pose=mounted.part.pose,
-                top_thrust=np.abs(thrusts).max(),
-                setpoints=setpoints.tolist(),
-                is_pulsed=bool(getattr(mounted.part, "pwm_frequency", None)),
-                faults=tuple(
-                    (k.time, fault_setpoint(mounted.part, k.type, k.setpoint))
-                    for k in faults
-                    if k.thruster == mounted.part.name
-                ),
+                name=f"{sim.names.models[device._rig.model]}{SCOPE}{member.part.name}",
+                link=int(sim._parts.mechanism.body_links[member.body]),
+                pose=member.part.pose,
+                top_thrust=max(abs(member.steady_thrust(setpoint)) for setpoint in member.setpoint_range),
+                setpoints=member.setpoint_range,
             )
 
 

@@ -31,16 +31,16 @@ _THRUSTER_STATE = "stonefish_ros2/msg/ThrusterState"
 
 
 def topics(sim: Simulation) -> Iterable[Topic]:
-    for device, name in _named(sim, lambda device: device.topics.state):
+    for device, name in _named(sim, lambda device: device._topics.state):
         zeros, model = [0.0] * len(device.names), _model(device)
         subjects = tuple(f"{model}{SCOPE}{part}" for part in device.names)
         topic = partial(Topic, name, source=device.outputs["state"])
         if isinstance(device, ServoGroup):
             constants = {"name": device.names, "position": zeros, "velocity": zeros, "effort": zeros}
-            yield topic(_JOINT_STATE, "servo_states", _servo_fields, constants, device.joints)
+            yield topic(_JOINT_STATE, "servo_states", _servo_fields, constants, device._joints)
         elif isinstance(device, Thrusters):
             constants = dict.fromkeys(("setpoint", "rpm", "thrust", "torque"), zeros)
-            averaged = partial(_with_mean_thrust, [isinstance(part, Rocket) for part in device.declared])
+            averaged = partial(_with_mean_thrust, [isinstance(member.part, Rocket) for member in device._rig.members])
             yield topic(_THRUSTER_STATE, "thruster_state", _thruster_fields, constants, subjects, as_recorded=averaged)
         elif isinstance(device, Wheels):
             constants = {"name": [f"{model}/{wheel}" for wheel in device.names], "velocity": zeros, "effort": zeros}
@@ -50,13 +50,13 @@ def topics(sim: Simulation) -> Iterable[Topic]:
 
 
 def subscriptions(sim: Simulation) -> Iterable[Subscription]:
-    for device, name in _named(sim, lambda device: device.topics.commands):
+    for device, name in _named(sim, lambda device: device._topics.commands):
         if isinstance(device, ServoGroup):
             yield Subscription(name, _JOINT_STATE, partial(_command_servos, device))
         elif isinstance(device, Wheels):
             yield Subscription(name, _NUMBERS, partial(_pass_field, "data", device.set_torques))
         elif isinstance(device, Thrusters):
-            kind = device.topics.thrusters_type.replace("/", "/msg/")
+            kind = device._topics.thrusters_type.replace("/", "/msg/")
             yield Subscription(
                 name, kind, partial(_pass_field, "data" if kind == _NUMBERS else "setpoints", device.set)
             )

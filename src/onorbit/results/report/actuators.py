@@ -6,51 +6,77 @@ from collections.abc import Iterator
 import numpy as np
 
 from onorbit.model.description import SCOPE
-from onorbit.results.recording import Recording
-from onorbit.results.report.plots import Chart, Curve
-from onorbit.results.report.sections import Section, Table
+from onorbit.results.recording import Recording, TopicData
+from onorbit.results.report.markup import Cell, Table
+from onorbit.results.report.sections import Array, Chart, Curve, Section, colored, curve_of, short_labels
 from onorbit.results.report.thinning import Thinned
+from onorbit.results.report.tracks import pieces_of
 
-# By a topic's quantity: the field, title and unit of each chart.
+_SUM, _IMPULSE, _THRUST, _SETPOINT, _SPEED = "Summed thrust", "Impulse", "Thrust", "Setpoint", "Propeller speed"
+# By a topic's quantity: the title, unit and field of each chart. The charts of a topic share their colours.
 _CHARTS = {
-    "thruster_state": (
-        ("setpoint", "Thruster setpoint", ""),
-        ("thrust", "Thrust", "N"),
-        ("rpm", "Propeller speed", "rpm"),
-    ),
-    "propellant": (("data", "Propellant", "kg"),),
-    "wheel_states": (("velocity", "Wheel speed", "rad/s"), ("effort", "Wheel torque", "N·m")),
+    "thruster_state": ((_THRUST, "N", "thrust"), (_SETPOINT, "", "setpoint"), (_SPEED, "rpm", "rpm")),
+    "propellant": (("Propellant", "kg", "data"),),
+    "wheel_states": (("Wheel speed", "rad/s", "velocity"), ("Wheel torque", "N·m", "effort")),
 }
-_CAPTION = "A rocket's thrust is its mean since the sample before."
+_MAX_ROCKETS = 4  # in one chart of thrust: the pulses of more hide one another
+_RESOLUTION = 1e-12  # in each chart's unit
 
 
 def actuator_sections(recording: Recording) -> Iterator[Section]:
     """Yield the section if any of its topics was recorded."""
     curves = _curves(recording)
-    charts, rows = [], list[list[str | float]]()
-    for field, title, unit in (chart for group in _CHARTS.values() for chart in group):
-        shown = [curve for curve in curves[title] if field != "rpm" or curve.y.any()]
-        if shown:
-            charts.append(Chart(title, unit, tuple(shown)))
-        quantity = f"{title} ({unit})" if unit else title
-        if field != "setpoint":
-            rows += [[curve.label, quantity, curve.y.min(), curve.y.max(), curve.y[-1]] for curve in shown]
+    curves[_SPEED] = [curve for curve in curves[_SPEED] if curve.peak]
+
+    def chart(title: str, unit: str) -> Chart:
+        return Chart(title, unit, tuple(curves[title]), _RESOLUTION)
+
+    groups = [[chart(title, unit) for title, unit, _ in group] for group in _CHARTS.values()]
+    groups[0].append(chart(_IMPULSE, "N·s"))
+    charts = [each for group in groups for each in colored(group)]
+    rows: list[list[Cell]] = [
+        [curve.label, each.quantity, curve.y.min(), curve.y.max(), curve.y[-1]]
+        for each in charts
+        if each.title != _SETPOINT
+        for curve in each.curves
+    ]
+    if len(curves[_THRUST]) > _MAX_ROCKETS and not curves[_SPEED]:
+        charts = [*colored([chart(_SUM, "N")]), *(each for each in charts if each.title not in (_THRUST, _SETPOINT))]
+    caption = "A rocket's thrust is its mean since the sample before. Impulse adds up the size of the thrust."
     if charts:
         table = Table("Ranges", ("Actuator", "Quantity", "Lowest", "Highest", "Final"), rows)
-        yield Section("Actuators", _CAPTION if curves["Thrust"] else "Each actuator's state.", "", charts, table)
+        yield Section("Actuators", caption if curves[_THRUST] else "", charts, table)
 
 
 def _curves(recording: Recording) -> dict[str, list[Curve]]:
     """Return the curves of each chart, by its title."""
     thinned: dict[tuple[str, tuple[str, ...]], Thinned] = defaultdict(Thinned)
-    if names := [name for name, topic in recording.topics.items() if topic.quantity in _CHARTS]:
-        for piece in recording.pieces(names):
-            for field, title, _ in _CHARTS[piece.topic.quantity]:
-                thinned[title, piece.topic.subjects].add(piece.time, piece[field])
+    impulses: dict[str, _Impulse] = defaultdict(_Impulse)
+    for piece in pieces_of(recording, _CHARTS):
+        subjects = piece.topic.subjects
+        for title, _, field in _CHARTS[piece.topic.quantity]:
+            thinned[title, subjects].add(piece.time, piece[field])
+        if piece.topic.quantity == "thruster_state":
+            model = subjects[0].partition(SCOPE)[0]
+            thinned[_SUM, (model,)].add(piece.time, np.abs(piece["thrust"]).sum(axis=1, keepdims=True))
+            thinned[_IMPULSE, subjects].add(piece.time, impulses[piece.topic.name].through(piece))
+    labels = short_labels({subject for title, subjects in thinned if title != _SUM for subject in subjects})
     curves = defaultdict(list)
     for (title, subjects), kept in thinned.items():
         for subject, points in zip(subjects, kept.points.swapaxes(0, 1), strict=True):
-            label = subject.partition(SCOPE)[2] if len(recording.info.models) == 1 else subject
-            time, values = points.T
-            curves[title].append(Curve(label, time, values, float(np.nan_to_num(np.abs(values).max()))))
+            curves[title].append(curve_of(labels.get(subject, subject), points))
     return curves
+
+
+class _Impulse:
+    """Of one topic's thrusters, carried from piece to piece."""
+
+    def __init__(self) -> None:
+        self._time: float | None = None
+        self._sums: Array | float = 0.0
+
+    def through(self, piece: TopicData) -> Array:
+        seconds = np.diff(piece.time, prepend=piece.time[0] if self._time is None else self._time)
+        sums: Array = self._sums + np.cumsum(np.abs(piece["thrust"]) * seconds[:, None], axis=0)
+        self._time, self._sums = piece.time[-1], sums[-1]
+        return sums

@@ -6,21 +6,21 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from ruamel.yaml import YAML, YAMLError
 
 from onorbit.base.errors import InputError
 from onorbit.results.recording import Recording, read_recording
-from onorbit.results.report.plots import Chart, Curve
-from onorbit.results.report.sections import Section, Table
+from onorbit.results.report.joints import EFFORT_UNITS
+from onorbit.results.report.markup import Cell, Table
+from onorbit.results.report.motion import EULER_ANGLES, euler_angles_suit
+from onorbit.results.report.sections import Array, Chart, Section, colored, curve_of, peak_of
 from onorbit.results.report.tracks import Tracks
 
 VARIANT_NAME = re.compile(r"[\w-]{1,50}")  # it names a folder
 MAX_MODELS, MAX_JOINTS = 3, 6  # those that differ most are shown
-NOTABLE = 1e-3  # of the largest value of its kind: a smaller difference gets no chart
+NOTABLE = 0.01  # of the largest value of its kind: a smaller difference gets no chart
 
-Points = NDArray[np.float64]  # (n, 2): time and value
-_CAPTION = "The same scenario with a few keys changed. Each variant's own report is in the folder of its name."
+_CAPTION = "What differs most when a few keys are changed. Each variant's own report is in the folder of its name."
 
 
 def comparison_sections(recording: Recording, tracks: Tracks) -> Iterator[Section]:
@@ -29,10 +29,11 @@ def comparison_sections(recording: Recording, tracks: Tracks) -> Iterator[Sectio
         return
     own_name = "as written" if recording.info.name in variants else recording.info.name
     runs = {own_name: tracks, **variants}
-    charts = [*_model_charts(runs), *_joint_charts(runs, recording.info.joint_units)]
+    charts = colored([*_model_charts(runs), *_joint_charts(runs, recording.info.joint_units)], list(runs))
     header = ["Quantity", *(f"{which}, {name}" for which in ("Peak", "Final") for name in runs)]
     table = Table("Peaks and final values", header, [_row(chart, runs) for chart in charts])
-    yield Section("Comparison", _CAPTION, "/centerOfMass/* or /joint_states", charts, table)
+    span = recording.info.start_time, max(each.end_time for each in runs.values())
+    yield Section("Comparison", _CAPTION, charts, table, "/centerOfMass/* or /joint_states, which must differ,", span)
 
 
 def _variants(recording: Recording) -> Iterator[tuple[str, Tracks]]:
@@ -47,13 +48,15 @@ def _variants(recording: Recording) -> Iterator[tuple[str, Tracks]]:
 
 
 def _model_charts(runs: Mapping[str, Tracks]) -> Iterator[Chart]:
-    def component(kind: str, model: str, axis: int, tracks: Tracks) -> Points | None:
+    def component(kind: str, model: str, axis: int, tracks: Tracks) -> Array | None:
         points = tracks[kind].get(model)
         return None if points is None else points[:, axis] - (0.0, points[0, axis, 1])
 
     models = list(next(iter(runs.values()))["position"])
+    by_axis = euler_angles_suit(points for tracks in runs.values() for points in tracks["attitude"].values())
+    turn, turn_axes = ("attitude", EULER_ANGLES) if by_axis else ("angle", ["from its start"])
     for kind, title, unit, axes in (
-        ("attitude", "turn of the base", "deg", ("roll", "pitch", "yaw")),
+        (turn, "turn of the base", "deg", turn_axes),
         ("position", "drift of the centre of mass", "m", "xyz"),
     ):
         charts = [
@@ -65,41 +68,34 @@ def _model_charts(runs: Mapping[str, Tracks]) -> Iterator[Chart]:
 
 
 def _joint_charts(runs: Mapping[str, Tracks], units: Mapping[str, str]) -> Iterator[Chart]:
-    def values(field: str, joint: str, tracks: Tracks) -> Points | None:
+    def values(field: str, joint: str, tracks: Tracks) -> Array | None:
         return tracks[f"joint_{field}"][""][:, tracks.joints.index(joint)] if joint in tracks.joints else None
 
     joints = next(iter(runs.values())).joints
-    efforts = [
-        _chart(f"{joint}: effort", "N·m" if units[joint] == "rad" else "N", runs, partial(values, "effort", joint))
-        for joint in joints
-    ]
-    yield from _most_different(efforts, MAX_JOINTS)
-    positions = [
-        _chart(f"{joint}: position", units[joint], runs, partial(values, "position", joint)) for joint in joints
-    ]
-    yield from _most_different(positions, MAX_JOINTS)
+    for field, shown_units in (
+        ("effort", {joint: EFFORT_UNITS[units[joint]] for joint in joints}),
+        ("position", units),
+    ):
+        charts = [_chart(f"{name}: {field}", shown_units[name], runs, partial(values, field, name)) for name in joints]
+        yield from _most_different(charts, MAX_JOINTS)
 
 
-def _chart(title: str, unit: str, runs: Mapping[str, Tracks], pick: Callable[[Tracks], Points | None]) -> Chart:
+def _chart(title: str, unit: str, runs: Mapping[str, Tracks], pick: Callable[[Tracks], Array | None]) -> Chart:
     picked = {name: pick(tracks) for name, tracks in runs.items()}
-    return Chart(title, unit, tuple(Curve(name, *points.T) for name, points in picked.items() if points is not None))
+    return Chart(title, unit, tuple(curve_of(name, points) for name, points in picked.items() if points is not None))
 
 
 def _most_different(charts: list[Chart], count: int) -> list[Chart]:
     def difference(chart: Chart) -> float:
         first, *others = chart.curves
-        return max((_peak(np.interp(first.x, other.x, other.y) - first.y) for other in others), default=0.0)
+        return max((peak_of(np.interp(first.x, other.x, other.y) - first.y) for other in others), default=0.0)
 
-    scale = max((_peak(curve.y) for chart in charts for curve in chart.curves), default=0.0)
+    scale = max((curve.peak for chart in charts for curve in chart.curves), default=0.0)
     chosen = sorted(charts, key=difference, reverse=True)[:count]
     return [chart for chart in charts if chart in chosen and difference(chart) > NOTABLE * scale]
 
 
-def _peak(values: NDArray[np.float64]) -> float:
-    return float(np.fmax.reduce(np.abs(values), initial=0.0))
-
-
-def _row(chart: Chart, runs: Mapping[str, Tracks]) -> list[str | float]:
-    peaks = {curve.label: _peak(curve.y) for curve in chart.curves}
+def _row(chart: Chart, runs: Mapping[str, Tracks]) -> list[Cell]:
+    peaks = {curve.label: curve.peak for curve in chart.curves}
     finals = {curve.label: float(curve.y[-1]) for curve in chart.curves}
-    return [f"{chart.title} ({chart.unit})", *(values.get(name, "") for values in (peaks, finals) for name in runs)]
+    return [chart.quantity, *(values.get(name, "") for values in (peaks, finals) for name in runs)]

@@ -3,62 +3,73 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from onorbit.results.recording import Recording
-from onorbit.results.report.plots import Chart, Curve
-from onorbit.results.report.sections import Section, Table
+from onorbit.results.report.markup import Cell, Table
+from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of
 from onorbit.results.report.thinning import Thinned
+from onorbit.results.report.tracks import pieces_of
 from onorbit.ros.control_topics import STATUS_QUANTITY
 
-DEGREES = 180 / math.pi
-# By a status's field: the chart's title, its unit, and that unit's count in the field's.
-_CHARTS = {
-    "position_error": ("Distance from the goal", "m", 1.0),
-    "angle_error": ("Angle from the goal", "deg", DEGREES),
-    "tracking_error": ("Tracking error: position", "mm", 1000.0),
-    "tracking_angle_error": ("Tracking error: angle", "deg", DEGREES),
-    "base_turn": ("Base's turn in reaction to the arm", "deg", DEGREES),
-    "least_singular_value": ("Least singular value", "", 1.0),
-    "force": ("Force at the wrist", "N", 1.0),
-    "deflection": ("Deflection", "mm", 1000.0),
-    "markers_seen": ("Markers seen", "", 1.0),
-    "residual": ("Residual of the marker fit", "pixels", 1.0),
-}
-_CAPTION = (
-    "Each controller while it is active. The goal is its target, and tracking errors are from the reference that leads"
-    " there. An arm is at a singularity where its least singular value is zero."
+_DEGREES = 180 / math.pi
+_RESOLUTION = 1e-9  # in each chart's unit
+
+
+@dataclass(frozen=True)
+class _Plotted:
+    field: str  # of a status
+    title: str
+    unit: str = ""
+    scale: float = 1.0  # from the field's unit
+    beside: str = "active"  # only in a status that has this field too, since one name can mean two things
+
+
+_PLOTTED = (
+    _Plotted("position_error", "Distance from the goal", "m"),
+    _Plotted("angle_error", "Angle from the goal", "deg", _DEGREES),
+    _Plotted("tracking_error", "Tracking error: position", "m"),
+    _Plotted("tracking_angle_error", "Tracking error: angle", "deg", _DEGREES),
+    _Plotted("spin_error", "Spin still to be damped", "deg/s", _DEGREES, beside="momentum"),
+    _Plotted("force", "Force asked of the actuators", "N", beside="saturated"),
+    _Plotted("torque", "Torque asked of the actuators", "N·m", beside="saturated"),
+    _Plotted("base_turn", "Base's turn in reaction to the arm", "deg", _DEGREES),
+    _Plotted("least_singular_value", "Least singular value, which is 0 at a singularity"),
+    _Plotted("force", "Force at the wrist", "N", beside="deflection"),
+    _Plotted("deflection", "Deflection", "m"),
+    _Plotted("markers_seen", "Markers seen"),
+    _Plotted("residual", "Residual of the marker fit", "pixels"),
 )
+_CAPTION = "Each controller while it is active. Tracking errors are from the reference that leads it to its goal."
 
 
 def control_sections(recording: Recording) -> Iterator[Section]:
     """Yield the section if any controller's status was recorded."""
     curves = _curves(recording)
-    charts, rows = [], list[list[str | float]]()
-    for field, (title, unit, _) in _CHARTS.items():
-        if shown := [curve for curve in curves[field] if curve.weight > 0]:
-            charts.append(Chart(title, unit, tuple(shown), is_magnitude=True))
-        for curve in shown:
+    charts = colored(Chart(k.title, k.unit, tuple(curves[k]), _RESOLUTION, is_magnitude=True) for k in _PLOTTED)
+    rows: list[list[Cell]] = []
+    for chart in charts:
+        for curve in chart.curves:
             known = curve.y[np.isfinite(curve.y)]
-            rows.append([curve.label, f"{title} ({unit})" if unit else title, known.min(), known.max(), known[-1]])
+            rows.append([curve.label, chart.quantity, known.min(), known.max(), known[-1]])
     if charts:
         table = Table("Ranges", ("Controller", "Quantity", "Lowest", "Highest", "Last"), rows)
-        yield Section("Control", _CAPTION, "", charts, table)
+        yield Section("Control", _CAPTION, charts, table)
 
 
-def _curves(recording: Recording) -> dict[str, list[Curve]]:
-    thinned: dict[tuple[str, str], Thinned] = defaultdict(Thinned)
-    if names := [name for name, topic in recording.topics.items() if topic.quantity == STATUS_QUANTITY]:
-        for piece in recording.pieces(names):
-            status = dict(zip(piece.topic.subjects, piece["values"].T, strict=True))
-            label = piece.topic.name.removeprefix("/control/").removesuffix("/status")
-            for field in status.keys() & _CHARTS.keys():
-                is_shown = (status["active"] > 0) & np.isfinite(status[field])
-                values = np.where(is_shown, _CHARTS[field][2] * status[field], np.nan)
-                thinned[label, field].add(piece.time, values[:, None])
+def _curves(recording: Recording) -> dict[_Plotted, list[Curve]]:
+    thinned: dict[tuple[_Plotted, str], Thinned] = defaultdict(Thinned)
+    for piece in pieces_of(recording, [STATUS_QUANTITY]):
+        status = dict(zip(piece.topic.subjects, piece["values"].T, strict=True))
+        label = piece.topic.name.removeprefix("/control/").removesuffix("/status")
+        has_run = (status["active"] > 0) & (piece.time > 0)
+        for plotted in (each for each in _PLOTTED if each.field in status and each.beside in status):
+            values = np.where(has_run & np.isfinite(status[plotted.field]), status[plotted.field], np.nan)
+            thinned[plotted, label].add(piece.time, plotted.scale * values[:, None])
     curves = defaultdict(list)
-    for (label, field), kept in sorted(thinned.items()):
-        time, values = kept.points[:, 0].T
-        curves[field].append(Curve(label, time, values, float(np.nan_to_num(values).max())))
+    for (plotted, label), kept in thinned.items():
+        if (curve := curve_of(label, kept.points[:, 0])).peak > _RESOLUTION:
+            curves[plotted].append(curve)
     return curves

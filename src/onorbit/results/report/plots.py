@@ -1,87 +1,65 @@
-"""Draws one chart as SVG. Users' names never reach Matplotlib: titles and legends are HTML."""
+"""Draws charts as SVG. Users' names never reach Matplotlib: titles and legends are HTML."""
 
 import io
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
+from matplotlib.ticker import FuncFormatter, ScalarFormatter
 
-# The first three are red, green and blue, as x, y and z are drawn in robotics.
-_COLORS = ("#d1495b", "#2a9d6f", "#2f6fc4", "#e69f00", "#8456b8", "#19a7bd", "#8c5a3c", "#4d5563")
-_ALONE, _INK, _GRID, _MUTED = "#1f3f77", "#4b5563", "#e8ebef", "#c3c9d1"
-MAX_MUTED = 24  # curves drawn in grey behind the coloured ones
-_LOG_FROM, _LOG_SPAN = 100.0, 1e8  # ratios: of peaks that call for a logarithmic axis, and of that axis at most
+from onorbit.results.report.sections import GREY, Array, Chart, Curve
+
+LARGEST = 1e100  # Matplotlib overflows on much more
+MAX_GREY = 24  # curves drawn behind the coloured ones
 TIME_UNITS = (("days", 86400.0, 5), ("h", 3600.0, 5), ("min", 60.0, 60), ("s", 1.0, 0))  # name, size, from how many
-_LARGEST = 1e100  # Matplotlib overflows on much more
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    label: str
-    x: NDArray[np.float64]
-    y: NDArray[np.float64]
-    weight: float = 0.0  # decides which of too many curves get a colour and a label
+_INK, _GRID, _PHASE = "#4b5563", "#e8ebef", "#98a2b0"
+_LOG_FROM, _LOG_SPAN = 100.0, 1e6  # ratios: of peaks that call for a logarithmic axis, and of that axis at most
+_LEAST_SPAN = 2e-4  # of an axis, as a share of its values, so that ticks have few digits
+_MAX_PHASES = 40  # that are marked
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
-class Chart:
-    title: str
-    unit: str
-    curves: tuple[Curve, ...]
-    is_magnitude: bool = False  # never negative, so it may be drawn on a logarithmic axis
-    is_path: bool = False  # x is a distance, not time
-
-    @property
-    def ranked(self) -> tuple[dict[Curve, str], list[Curve]]:
-        """The curves that get a colour, in their given order, and the others from the weightiest down."""
-        by_weight = sorted(self.curves, key=lambda curve: -curve.weight)
-        chosen = [curve for curve in self.curves if curve in by_weight[: len(_COLORS)]]
-        return dict(zip(chosen, _COLORS if len(chosen) > 1 else [_ALONE], strict=False)), by_weight[len(_COLORS) :]
+class TimeAxis:
+    span: tuple[float, float]  # s
+    phase_starts: Sequence[float] = ()
 
 
-def draw(chart: Chart, is_wide: bool) -> bytes:
-    width = 11.2 if is_wide else 5.4  # inches, as are the margins
-    figure = Figure(figsize=(width, 2.7))
-    axes = figure.add_axes((0.73 / width, 0.165, 1 - 0.87 / width, 0.77))
-    coloured, others = chart.ranked
-    span = max(curve.x[-1] - curve.x[0] for curve in coloured)
-    unit, size = ("m", 1.0) if chart.is_path else next(each[:2] for each in TIME_UNITS if span >= each[1] * each[2])
-    for curve, color in [*((curve, _MUTED) for curve in others[:MAX_MUTED]), *coloured.items()]:
-        x, y = (np.where(np.abs(values) < _LARGEST, values, np.nan) for values in (curve.x / size, curve.y))
-        axes.plot(x, y, color=color, linewidth=0.7 if color == _MUTED else 1.3, marker="o" * (len(x) == 1))
-        if chart.is_path:
-            axes.plot(x[0], y[0], "o", color=color, markerfacecolor="white", markersize=5)
-            axes.plot(x[-1], y[-1], "o", color=color, markersize=4)
-    if chart.is_path:
+def draw(chart: Chart, time: TimeAxis, is_wide: bool = False) -> bytes:
+    axes = new_axes(is_wide)
+    unit, size = ("m", 1.0) if chart.plane else time_unit(time.span[1] - time.span[0])
+    grey = sorted((curve for curve in chart.curves if curve.color == GREY), key=lambda curve: -curve.peak)
+    in_color = [curve for curve in chart.curves if curve.color != GREY]
+    for curve in (*grey[:MAX_GREY], *in_color):
+        x, y = _drawable(curve.x / size), _drawable(curve.y)
+        axes.plot(x, y, color=curve.color, linewidth=0.7 if curve.color == GREY else 1.3, marker="o" * (len(x) == 1))
+        if chart.plane:
+            axes.plot(x[0], y[0], "o", color=curve.color, markerfacecolor="white", markersize=5)
+            axes.plot(x[-1], y[-1], "o", color=curve.color, markersize=4)
+    if chart.plane:
         axes.set_aspect("equal", adjustable="datalim")
-    else:
-        axes.margins(x=0)
+        style_axes(axes, *(f"{name} (m)" for name in chart.plane))
+        return svg_of(axes)
+    _mark_time(axes, time, size)
     if chart.is_magnitude:
-        _scale_magnitudes(axes, list(coloured))
-    labels = ("y (m)", "x (m)") if chart.is_path else (f"time ({unit})", chart.unit)
-    style_axes(axes, *labels)
-    picture = io.BytesIO()
-    FigureCanvasSVG(figure).print_svg(picture, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return picture.getvalue()
+        _scale_magnitudes(axes, [*in_color, *grey[:1]], chart.resolution)
+    style_axes(axes, f"time ({unit})", chart.unit if axes.get_yscale() == "log" else _scale_linear(axes, chart))
+    return svg_of(axes)
 
 
-def _scale_magnitudes(axes: Axes, curves: list[Curve]) -> None:
-    peaks = [curve.weight for curve in curves if 0 < curve.weight < _LARGEST]
-    if peaks and max(peaks) > _LOG_FROM * min(peaks):
-        low = math.floor(math.log10(max(min(peaks) / 10, max(peaks) / _LOG_SPAN)))
-        high = math.ceil(math.log10(max(peaks) * 1.2))
-        axes.set_yscale("log")
-        # Plain labels: typesetting powers of ten would take longer than the rest of the report.
-        powers = range(high, low - 1, -1 - (high - low) // 7)
-        axes.set_yticks([10.0**power for power in powers], [f"1e{power}".replace("-", "−") for power in powers])
-        axes.minorticks_off()
-        axes.set_ylim(10.0**low, 10.0**high)
-    elif peaks:
-        axes.set_ylim(0, 1.08 * max(peaks))
+def new_axes(is_wide: bool = False) -> Axes:
+    width = 11.2 if is_wide else 5.4  # inches, as are the margins
+    return Figure(figsize=(width, 2.7)).add_axes((0.8 / width, 0.165, 1 - 0.96 / width, 0.77))
+
+
+def time_unit(span: float) -> tuple[str, float]:
+    """Return the name of the unit that suits this many seconds, and its size."""
+    return next((name, size) for name, size, least in TIME_UNITS if max(span, 0) >= size * least)
 
 
 def style_axes(axes: Axes, x_label: str, y_label: str) -> None:
@@ -89,14 +67,78 @@ def style_axes(axes: Axes, x_label: str, y_label: str) -> None:
     axes.set_ylabel(y_label, color=_INK, fontsize=8.5)
     # Fixed places spare Matplotlib from measuring every label.
     axes.xaxis.set_label_coords(0.5, -0.125)
-    axes.yaxis.set_label_coords(-0.54 / (axes.bbox.width / axes.figure.dpi), 0.5)
+    axes.yaxis.set_label_coords(-0.6 / (axes.bbox.width / axes.figure.dpi), 0.5)
     axes.set_title("", y=1)
     axes.grid(color=_GRID, linewidth=0.8)
+    axes.set_axisbelow(True)
     axes.tick_params(length=0, pad=4, labelsize=8, labelcolor=_INK)
     axes.spines[:].set_visible(False)
     axes.locator_params(axis="x", nbins=7)
     if axes.get_yscale() == "linear":
         axes.locator_params(axis="y", nbins=6)
+    if isinstance(axes.yaxis.get_major_formatter(), ScalarFormatter):
         axes.ticklabel_format(axis="y", scilimits=(-3, 5))
     for axis in (axes.xaxis, axes.yaxis):
         axis.get_offset_text().set(color=_INK, fontsize=8)
+
+
+def svg_of(axes: Axes) -> bytes:
+    picture = io.BytesIO()
+    assert isinstance(axes.figure, Figure)
+    FigureCanvasSVG(axes.figure).print_svg(picture, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return picture.getvalue()
+
+
+def _drawable(values: Array) -> Array:
+    return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+
+def _mark_time(axes: Axes, time: TimeAxis, size: float) -> None:
+    """Phases are numbered as in their table. One that is too short for its number has only its line."""
+    first, last = time.span
+    if last > first:
+        axes.set_xlim(first / size, last / size)
+    if not 1 < len(time.phase_starts) <= _MAX_PHASES:
+        return
+    bounds = np.clip([*time.phase_starts, last], first, last)
+    for number, (start, end) in enumerate(pairwise(bounds), 1):
+        if first < start < last:
+            axes.axvline(start / size, color=_PHASE, linewidth=0.7, linestyle=(0, (3, 3)), zorder=1)
+        if end - start > 0.02 * (last - first):
+            middle, above = (start + end) / 2 / size, axes.get_xaxis_transform()
+            axes.text(middle, 1.015, str(number), transform=above, color=_INK, fontsize=7, ha="center")
+
+
+def _scale_magnitudes(axes: Axes, curves: Sequence[Curve], resolution: float) -> None:
+    peaks = [curve.peak for curve in curves if resolution < curve.peak < LARGEST]
+    peaks = [peak for peak in peaks if peak * _LOG_SPAN > max(peaks)]
+    if peaks and max(peaks) > _LOG_FROM * min(peaks):
+        low, high = math.floor(math.log10(min(peaks) / 10)), math.ceil(math.log10(max(peaks) * 1.2))
+        axes.set_yscale("log")
+        # Plain labels: typesetting powers of ten would take longer than the rest of the report.
+        powers = range(high, low - 1, -1 - (high - low) // 7)
+        axes.set_yticks([10.0**power for power in powers], [_power_of_ten(power) for power in powers])
+        axes.minorticks_off()
+        axes.set_ylim(10.0**low, 10.0**high)
+    elif peaks:
+        axes.set_ylim(-0.02 * max(peaks), 1.08 * max(peaks))
+
+
+def _scale_linear(axes: Axes, chart: Chart) -> str:
+    """Keep noise flat and ticks short. Return the axis's label, which has any power of ten."""
+    low, high = axes.get_ylim()
+    middle, size = (low + high) / 2, max(abs(low), abs(high))
+    half = max(high - low, _LEAST_SPAN * size, 10 * chart.resolution) / 2
+    axes.set_ylim(middle - half, middle + half)
+    size = max(size, half)
+    power = 0 if 0.01 <= size < 1e5 else 3 * math.floor(math.log10(size) / 3)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda tick, _: _tick_text(tick / 10.0**power)))
+    return f"{_power_of_ten(power)} {chart.unit}" if power else chart.unit
+
+
+def _tick_text(value: float) -> str:
+    return f"{round(value, 9) + 0.0:.7g}".replace("-", "−")
+
+
+def _power_of_ten(power: int) -> str:
+    return "10" + str(power).translate(_SUPERSCRIPTS)
