@@ -199,7 +199,7 @@ def test_a_star_tracker_is_blinded_within_its_exclusion_angles():
     assert by_day == ["sun", "tracking", "tracking", "earth"]
     assert tracker_status(-7000 * sun, from_sun(100), sun_exclusion=2) == "tracking"
     assert tracker_status((0, 0, 0), sun) == "sun"
-    limited = [tracker_status((0, 0, 0), -sun, (0.03, spin, 0), max_angular_velocity=0.05) for spin in (0.039, 0.041)]
+    limited = [tracker_status((0, 0, 0), -sun, (0.03, spin, 0), max_angular_speed=0.05) for spin in (0.039, 0.041)]
     assert limited == ["tracking", "too_fast"]
 
 

@@ -39,7 +39,7 @@ WITH_IMU = two_links(sensor("imu", "imu", f"<pose>1 2 3 0 0 0</pose><update_rate
 
 
 def specs(sim):
-    return {name.removesuffix("_sensor"): one.spec for name, one in sim.devices.items() if name.endswith("_sensor")}
+    return {name.removesuffix("_sensor"): one._spec for name, one in sim.devices.items() if name.endswith("_sensor")}
 
 
 def test_sdf_gives_the_pose_rate_and_noise():
@@ -212,4 +212,4 @@ def test_a_scene_loads_only_the_kinds_that_it_has(tmp_path):
     loaded = {name.removeprefix("onorbit.devices.sensors.") for name in modules}
     assert "imu" in loaded
     assert "gps" not in loaded
-    assert {name for name in loaded if name.startswith("optical.")} == {"optical.registry"}
+    assert not [name for name in loaded if name.startswith("optical")]

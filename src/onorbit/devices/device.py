@@ -19,8 +19,12 @@ Sample = TypeVar("Sample")
 
 class Output(Generic[Sample]):
     def __init__(self, clock: Clock, rate: float | None) -> None:
-        self._clock = clock
-        self.rate = rate  # Hz; None leaves it to the recorder or transport
+        self._clock, self._rate = clock, rate
+
+    @property
+    def rate(self) -> float | None:
+        """In Hz. None leaves it to the recorder or transport."""
+        return self._rate
 
     def read(self) -> Sample:
         """Return the sample of the present time."""
@@ -28,7 +32,7 @@ class Output(Generic[Sample]):
 
     def tap(self, rate: float | None = None) -> Tap[Sample]:
         """Start gathering samples: at `rate`, or else the output's own, or else at every step."""
-        return self._tap(rate or self.rate or 1 / self._clock.step)
+        return self._tap((self.rate or 1 / self._clock.step) if rate is None else rate)
 
     def _tap(self, rate: float) -> Tap[Sample]:
         raise NotImplementedError
@@ -41,19 +45,27 @@ class LoopOutput(Output[Sample]):
         self, clock: Clock, rate: float | None, make_buffer: Callable[[], Buffer], convert: Callable[..., Sample]
     ) -> None:
         super().__init__(clock, rate)
-        self.make_buffer, self._convert = make_buffer, convert
+        self._make_buffer, self._convert = make_buffer, convert
         self._single: Buffer | None = None
+
+    # OLD NAMES
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("make_buffer", "_"):
+            raise AttributeError(name)
+        return getattr(self, f"_{name}")
+
+    # END
 
     def read(self) -> Sample:
         if self._single is None:
-            self._single = self.make_buffer()
+            self._single = self._make_buffer()
             self._single.allocate(1)
         self._single.count = 0
         self._clock.engine.sample_now(self._single)
         return sample_at(self._convert(*(column.copy() for column in self._single.columns())), 0)
 
     def _tap(self, rate: float) -> Tap[Sample]:
-        return LoopTap(self._clock, rate, self.make_buffer(), self._convert)
+        return LoopTap(self._clock, rate, self._make_buffer(), self._convert)
 
 
 class PythonOutput(Output[Sample]):
@@ -71,6 +83,8 @@ class PythonOutput(Output[Sample]):
 
 
 class Device:
+    _scoped_name: str | None = None  # of the part of a model that it stands for, where `name` does not tell
+
     def __init__(self, name: str, outputs: Mapping[str, Output[Any]]) -> None:
         self.name, self.outputs = name, outputs
 

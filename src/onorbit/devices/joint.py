@@ -1,6 +1,7 @@
 """A moving joint of a running simulation."""
 
 import math
+import reprlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from onorbit.devices.servos import Mode, Servos
 from onorbit.physics.mechanism import MovingJoint
 
 Values = float | Sequence[float] | NDArray[np.float64]
+
+_POSITION, _VELOCITY, _EFFORT = range(3)  # as a sample has them
 
 
 class Joint:
@@ -30,16 +33,16 @@ class Joint:
 
     @property
     def position(self) -> Any:
-        return self._read(0)
+        return self._read(_POSITION)
 
     @property
     def velocity(self) -> Any:
-        return self._read(1)
+        return self._read(_VELOCITY)
 
     @property
     def effort(self) -> Any:
         """What the servo applies, after its limits."""
-        return self._read(2)
+        return self._read(_EFFORT)
 
     @property
     def axis(self) -> NDArray[np.float64]:
@@ -59,8 +62,8 @@ class Joint:
 
     def brake(self) -> None:
         """Stop the joint at once and lock it, until the next command."""
-        if self._present.engine.mechanism.coordinates[self._joint.coordinates[0]].axis.mimic:
-            raise InputError(str(self._servos.why_not_drivable(self._joint.coordinates[0])))
+        if cause := self._servos.why_not_brakable(self._joint.coordinates):
+            raise InputError(cause)
         with self._servos.commanding():
             self._servos.brake(self._joint.coordinates)
 
@@ -72,22 +75,22 @@ class Joint:
 
     def _read(self, quantity: int) -> Any:
         rows, engine = self._joint.coordinates, self._present.engine
-        if len(rows) == 1 and quantity < 2:  # a sample would work out all forces again after each command
+        if len(rows) == 1 and quantity != _EFFORT:  # a sample would work out all forces again after each command
             dofs, coordinate = engine.scene.dofs, engine.mechanism.coordinates[rows.start]
-            return dofs.velocity.item(coordinate.dof) if quantity else dofs.position.item(coordinate.position_index)
+            if quantity == _VELOCITY:
+                return dofs.velocity.item(coordinate.dof)
+            return dofs.position.item(coordinate.position_index)
         values = self._present.sample().joints[0, quantity, rows.start : rows.stop]
         return values.item() if len(rows) == 1 else values.copy()
 
     def _command(self, mode: Mode, *parts: Values) -> None:
-        coordinates = self._present.engine.mechanism.coordinates
         rows = self._joint.coordinates
         if cause := self._servos.why_not_drivable(rows[-1]):
             raise InputError(cause)
         commands = list(zip(rows, *map(self._per_coordinate, parts), strict=True))
         with self._servos.commanding():
             for row, position, velocity, effort in commands:
-                axis = coordinates[row].axis
-                self._servos.command(row, mode, min(max(position, axis.lower), axis.upper), velocity, effort)
+                self._servos.command(row, mode, self._servos.nearest_position(row, position), velocity, effort)
 
     def _per_coordinate(self, given: Values) -> list[float]:
         count = len(self._joint.coordinates)
@@ -97,7 +100,7 @@ class Joint:
             values = np.broadcast_to(given, count).tolist()
             if all(map(math.isfinite, values)):
                 return values
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             pass
         mend = "Give a finite number." if count == 1 else f"Give {count} finite numbers."
-        raise InputError(f"joint '{self.name}' cannot be commanded with {given!r}", mend=mend)
+        raise InputError(f"joint '{self.name}' cannot be commanded with {reprlib.repr(given)}", mend=mend)

@@ -1,7 +1,7 @@
 """A model of a running simulation, taken as a whole."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,12 +29,20 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.name}>"
 
+    # OLD NAMES
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("description", "_"):
+            raise AttributeError(name)
+        return getattr(self, f"_{name}")
+
+    # END
+
     @property
     def name(self) -> str:
         return self._placement.name
 
     @property
-    def description(self) -> description.Model:
+    def _description(self) -> description.Model:
         """What was read from the model's file."""
         return self._placement.description
 

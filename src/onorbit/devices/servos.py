@@ -1,7 +1,7 @@
 """Sets up and commands the servo of every joint coordinate."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -56,6 +56,25 @@ class Servos:
             return f"joint '{coordinate.name}' mimics '{coordinate.axis.mimic.joint}', which is the one to drive"
         return None
 
+    def why_not_brakable(self, rows: Sequence[int]) -> str | None:
+        """A ball has a brake, though it has no servo."""
+        return self.why_not_drivable(rows[0]) if self._coordinates[rows[0]].axis.mimic else None
+
+    def is_passive(self, row: int) -> bool:
+        return bool(self.law.held[law.COMMAND_SIZE * row + law.MODE] == law.PASSIVE)
+
+    def is_on_trajectory(self, row: int) -> bool:
+        return bool(self.law.held[law.COMMAND_SIZE * row + law.ON_TRAJECTORY])
+
+    def nearest_position(self, row: int, position: float) -> float:
+        """Return the nearest that is within the coordinate's limits."""
+        axis = self._coordinates[row].axis
+        return min(max(position, axis.lower), axis.upper)
+
+    def nearest_velocity(self, row: int, velocity: float) -> float:
+        limit: float = self.law.speed_limits.item(row)
+        return min(max(velocity, -limit), limit)
+
     def gains(self, row: int, mode: Mode) -> Gains:
         if mode == "effort":
             return Gains()
@@ -72,8 +91,7 @@ class Servos:
             if cause := self.why_not_drivable(row):
                 raise InputError(cause)
             self._tune(row, self.gains(row, mode))
-        at, speed_limit = law.COMMAND_SIZE * row, self.law.speed_limits.item(row)
-        velocity = min(max(velocity, -speed_limit), speed_limit)
+        at, velocity = law.COMMAND_SIZE * row, self.nearest_velocity(row, velocity)
         self.law.held[at : at + law.COMMAND_SIZE] = MODES[mode], position, velocity, effort, False
         self.command_counts[row] += 1
 

@@ -17,14 +17,8 @@ from onorbit.devices.actuators.ranges import check_ranges
 from onorbit.model import actuators as parts
 from onorbit.model.actuators import Actuators, Propeller, Rocket, Tank, Wheel
 from onorbit.model.description import Model
-from onorbit.scenario.actuator_sections import (
-    ActuatorKeys,
-    FluidDynamicsSection,
-    PropellerSection,
-    QuadraticSection,
-    RocketSection,
-    ThrustSection,
-)
+from onorbit.scenario.actuator_propeller_sections import FluidDynamicsSection, QuadraticSection, ThrustSection
+from onorbit.scenario.actuator_sections import ActuatorKeys, PropellerSection, RocketSection
 
 Where = Callable[..., Location]  # of a key below the model's entry
 

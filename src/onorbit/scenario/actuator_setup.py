@@ -1,12 +1,11 @@
 """Sets up every model's thrusters, tanks, wheels and group of servos. One component of each kind serves them all."""
 
 from onorbit.base.errors import InputError
-from onorbit.devices import servo_law
 from onorbit.devices.actuators.declared_servos import first_target, servo_rows, tune
-from onorbit.devices.actuators.inputs import watchdog_ticks
 from onorbit.devices.actuators.servo_group import ServoGroup
 from onorbit.devices.actuators.wheel_law import make_wheels
 from onorbit.devices.actuators.wheels import WheelRig, Wheels
+from onorbit.devices.arguments import ticks_in
 from onorbit.devices.context import DeviceContext
 from onorbit.scenario.actuator_robots import Robot, mount, read_robots
 from onorbit.scenario.scenario import Scenario
@@ -39,18 +38,17 @@ def set_up_actuators(scenario: Scenario, context: DeviceContext) -> None:
 
 def _set_up_servos(robot: Robot, context: DeviceContext) -> None:
     declared, servos = servo_rows(robot.placement, context), context.servos
-    modes = servos.law.held[servo_law.MODE :: servo_law.COMMAND_SIZE]
     if not (declared or robot.topics("servos").state or robot.topics("servos").commands):
         return
     with servos.commanding():
         for row, servo in declared.items():
-            if modes[row] == servo_law.PASSIVE:
+            if servos.is_passive(row):
                 servos.command(row, "position", first_target(row, servo, robot.placement, context))
-    own = robot.placement.scoped("")
-    driven = (row for row, each in enumerate(context.mechanism.coordinates) if each.name.startswith(own) and modes[row])
+    prefix = robot.placement.scoped("")
+    own = (row for row, one in enumerate(context.mechanism.coordinates) if one.name.startswith(prefix))
+    driven = (row for row in own if not servos.is_passive(row))
     watchdogs = {
-        row: watchdog_ticks(declared[row].watchdog if row in declared else None, context.step)
-        for row in (*declared, *driven)
+        row: ticks_in(declared[row].watchdog if row in declared else None, context.step) for row in (*declared, *driven)
     }
     if watchdogs:
         context.add(ServoGroup(robot.placement.scoped("servos"), watchdogs, robot.topics("servos"), context))

@@ -4,25 +4,23 @@ from fnmatch import fnmatchcase
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.devices.context import DeviceContext
-from onorbit.devices.servo_law import COMMAND_SIZE, ON_TRAJECTORY
-from onorbit.model.description import SCOPE
 from onorbit.scenario.scenario import Scenario
+from onorbit.scenario.servo_rows import joints_by_model
 
 
 def set_up_brakes(scenario: Scenario, context: DeviceContext) -> None:
     """A glob passes over the joints that follow a trajectory, and naming one is an error."""
-    servos, joints = context.servos, context.mechanism.joints
+    servos, joints = context.servos, joints_by_model(scenario, context.mechanism)
     with servos.commanding():
         for model, index in context.entries.items():
             for number, pattern in enumerate(scenario.keys.models[index].brakes):
-                prefix, where = f"{model}{SCOPE}", scenario.where("models", index, "brakes", number)
-                own = {name.removeprefix(prefix): joint for name, joint in joints.items() if name.startswith(prefix)}
+                own, where = joints[model], scenario.where("models", index, "brakes", number)
                 if not (matches := [name for name in own if name == pattern or fnmatchcase(name, pattern)]):
                     raise InputError(f"'{model}' has no moving joint '{pattern}'", where, list_choices(pattern, own))
                 for name in matches:
                     rows = own[name].coordinates
-                    cause = context.mechanism.coordinates[rows[0]].axis.mimic and servos.why_not_drivable(rows[0])
-                    if any(servos.law.held[COMMAND_SIZE * row + ON_TRAJECTORY] for row in rows):
+                    cause = servos.why_not_brakable(rows)
+                    if any(map(servos.is_on_trajectory, rows)):
                         cause = f"joint '{name}' follows a trajectory, so it cannot start braked"
                     if not cause:
                         servos.brake(rows)

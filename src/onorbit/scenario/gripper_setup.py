@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.devices.context import DeviceContext
-from onorbit.devices.profiles.frames import flat_name, scene_frames
+from onorbit.devices.frames.anchors import scene_frames
 from onorbit.model.description import SCOPE
 from onorbit.scenario.scenario import Scenario
 
@@ -33,7 +33,7 @@ def set_up_grippers(scenario: Scenario, context: DeviceContext) -> None:
                 raise InputError(cause, scenario.where(*at, "frame"), list_choices(keys.frame, own))
             tolerance = Tolerance(keys.distance, keys.angle, keys.speed, keys.angular_speed, keys.ignore_roll)
             anchor = replace(anchor, pose=anchor.pose @ keys.offset)
-            gripper = Gripper(flat_name(model, name), context.clock, anchor, tolerance, next(welds), frames, latches)
+            gripper = Gripper(prefix + name, context.clock, anchor, tolerance, next(welds), frames, latches)
             if keys.target is not None:
                 gripper._arm(keys.target, scenario.where(*at, "target"))
             context.add(gripper, scenario.where(*at))

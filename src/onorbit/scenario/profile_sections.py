@@ -12,13 +12,15 @@ from pydantic import (
     model_validator,
 )
 
-from onorbit.devices.profiles.arguments import DEFAULT_TIMEOUT
-from onorbit.scenario.validation import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section
+from onorbit.devices.arguments import DEFAULT_TIMEOUT
 
 
 class ExportSection(Section):
     rate: PositiveFloat | None = None
+    """Of its topics, in Hz. By default it is the recording's."""
     timeout: PositiveFloat | Literal["never"] = DEFAULT_TIMEOUT
+    """How long a command holds, in s, or `never`."""
 
     @field_validator("timeout", mode="wrap")
     @classmethod
@@ -33,28 +35,40 @@ class ExportSection(Section):
 
 class LinkExportSection(ExportSection):
     from_frame: str
+    """The frame whose motion is reported, and at which a wrench acts."""
     to_frame: str = "world"
+    """The frame that it is measured against: world, lvlh, eci or one of a model."""
     relative_velocity: bool = False
+    """Report the true rates of the relative pose. Otherwise `to_frame` counts as fixed."""
 
 
 class JointExportSection(ExportSection):
     joint_names: tuple[str, ...]
+    """The joints, in the order of samples and commands."""
     ignore_joint_names: bool = False
+    """Take commands by their order alone. Otherwise each must name the joints."""
     position_offsets: tuple[float, ...] | None = None
+    """In rad or m, added to reported positions and taken from commanded ones. By default zeros."""
 
 
 class ProfileSection(Section):
     """What is written for a model, wherever it is used. It may be a file of its own."""
 
     model: str | None = None
+    """What the profile calls its model, with or without model://."""
     prefix_device_with_name: bool | None = None
+    """Whether devices' names begin with the model's, as they do by default."""
     links: dict[str, LinkExportSection] | None = None
+    """Devices that each report one frame against another, by name."""
     joints: dict[str, JointExportSection] | None = None
+    """Devices that each read and command an ordered set of joints, by name."""
 
 
 class ProfileEntry(ProfileSection):
     file: str | None = None
+    """A YAML file that holds the profile's keys, apart from `instance`."""
     instance: str | None = None
+    """The scoped name of the model or submodel in the scene. By default it is found from `model`."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -66,3 +80,4 @@ class ProfileEntry(ProfileSection):
 
 class ProfileKeys(Section):
     profiles: dict[str, ProfileEntry] = Field(default_factory=dict)
+    """Sets of devices whose names hold wherever their model is placed, by name."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.context import DeviceContext
+from onorbit.devices.names import flat_name, unused_name
 from onorbit.model.description import SCOPE, Sensor
 from onorbit.physics.placement import Placement
 from onorbit.scenario.scenario import Scenario
@@ -46,11 +47,9 @@ def sensor_requests(scenario: Scenario, context: DeviceContext) -> Iterator[Sens
 
 def device_name(request: SensorRequest, host: str, context: DeviceContext) -> str:
     """Return `model_name_sensor`. If that is taken, add the name of the link or joint, and then a number."""
-    wanted = request.scoped_name.replace(SCOPE, "_")
-    if f"{wanted}_sensor" in context.devices:
-        wanted = _below(host, request.name).replace(SCOPE, "_")
-    stems = (wanted, *(f"{wanted}_{number}" for number in range(2, len(context.devices) + 2)))
-    return next(f"{stem}_sensor" for stem in stems if f"{stem}_sensor" not in context.devices)
+    is_taken = flat_name(request.scoped_name, "sensor") in context.devices
+    wanted = flat_name(_below(host, request.name) if is_taken else request.scoped_name)
+    return unused_name(wanted, context.devices, "_sensor")
 
 
 def _declared(placement: Placement, context: DeviceContext) -> dict[str, Sensor]:

@@ -16,14 +16,23 @@ class SensorSection(Section):
     model_config = ConfigDict(extra="allow")
 
     enabled: bool = True
+    """False leaves the sensor out."""
     type: str | None = None
+    """Its kind. It is needed to add a sensor that the model's file lacks."""
     link: str | None = None
+    """The link that carries it. By default it is the file's, or else the canonical link."""
     joint: str | None = None
-    position: tuple[Metres, Metres, Metres] | None = None  # in the frame of the link or joint
-    orientation: Annotated[Quaternion, near_unit_length(1.02)] | None = None  # two digits are enough
+    """The joint that it is in, in place of a link."""
+    position: tuple[Metres, Metres, Metres] | None = None
+    """In m, in the frame of the link or joint. By default it is the file's, or else the origin."""
+    orientation: Annotated[Quaternion, near_unit_length(1.02)] | None = None
+    """As x, y, z, w, in the frame of the link or joint. By default it is the file's, or else no turn."""
     rate: Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)] | None = None
+    """In Hz. By default it is the file's, or else the usual one of its kind, or else the recording's."""
     topic: str | None = None
+    """By default it is the file's, or else /<model>/<name>."""
     frame_id: str | None = None
+    """Of its messages. By default it is the file's, or else the sensor's name."""
 
 
 def _spelled_out(given: Any) -> Any:
@@ -34,6 +43,7 @@ def _spelled_out(given: Any) -> Any:
 
 class SensorKeys(Section):
     sensors: Annotated[
-        dict[str, Annotated[SensorSection, BeforeValidator(_spelled_out)]],
+        dict[str, Annotated[SensorSection, BeforeValidator(_spelled_out, json_schema_input_type=SensorSection | bool)]],
         BeforeValidator(lambda given: {} if given is None else given),
     ] = Field(default_factory=dict)
+    """Sensors to add, or changes to those of the model's file, by name. False switches one off."""

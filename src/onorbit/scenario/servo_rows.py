@@ -1,18 +1,35 @@
-"""Finds a joint's row among the servos by the name that its model gives it."""
+"""Finds joints, and their rows among the servos, by the names that a model's entry gives them."""
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.context import DeviceContext
+from onorbit.physics.mechanism import Mechanism, MovingJoint
+from onorbit.scenario.scenario import Scenario
+
+
+def joints_by_model(scenario: Scenario, mechanism: Mechanism) -> dict[str, dict[str, MovingJoint]]:
+    """Return each model's moving joints. One of the world's counts with its child, or with its only link."""
+    names = {one.name: [one.scoped(joint.name) for joint in one.description.joints] for one in mechanism.placements}
+    for joint in scenario.world.joints if scenario.world else ():
+        owner = mechanism.placements[mechanism.links[joint.child or joint.parent or ""].model]
+        names[owner.name].append(joint.name)
+    joints = mechanism.joints
+    return {
+        one.name: {name.removeprefix(one.scoped("")): joints[name] for name in names[one.name] if name in joints}
+        for one in mechanism.placements
+    }
 
 
 class ServoRows:
-    def __init__(self, context: DeviceContext) -> None:
-        self._servos, self._coordinates = context.servos, context.mechanism.coordinates
-        self.by_model: dict[str, dict[str, int]] = {placement.name: {} for placement in context.mechanism.placements}
-        for placement in context.mechanism.placements:  # a world's own joints belong to none
-            for described in placement.description.joints:
-                joint = context.mechanism.joints.get(placement.scoped(described.name))
-                for row in joint.coordinates if joint else ():
-                    self.by_model[placement.name][self._coordinates[row].name.removeprefix(placement.scoped(""))] = row
+    def __init__(self, scenario: Scenario, context: DeviceContext) -> None:
+        self._servos, self.coordinates = context.servos, context.mechanism.coordinates
+        self.by_model = {
+            model: {
+                name + self.coordinates[row].name.removeprefix(joint.name): row
+                for name, joint in joints.items()
+                for row in joint.coordinates
+            }
+            for model, joints in joints_by_model(scenario, context.mechanism).items()
+        }
 
     def of(self, model: str, where: Location) -> dict[str, int]:
         if model not in self.by_model:
@@ -21,7 +38,7 @@ class ServoRows:
 
     def is_mimic(self, model: str, name: str) -> bool:
         own = self.by_model[model]
-        return name in own and self._coordinates[own[name]].axis.mimic is not None
+        return name in own and self.coordinates[own[name]].axis.mimic is not None
 
     def drivable(self, model: str, name: str, where: Location) -> int:
         own = self.of(model, where)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from onorbit.scenario.validation import KeyProblem, Section
+from onorbit.base.section import KeyProblem, Section
 
 ModeName = Literal["position", "velocity", "effort"]
 
@@ -19,28 +19,44 @@ _DERIVATIVES_MET = {"linear": 0, "cubic": 1, "quintic": 2}
 
 
 class ServoSection(Section):
-    mode: ModeName | None = None  # by default, what the joint's trajectory gives, or else position
+    mode: ModeName | None = None
+    """What the servo follows. By default it is what the joint's trajectory gives, or else position."""
     p: NonNegativeFloat | None = None
+    """The effort, in N·m or N, for a unit of error. By default all gains are chosen from the joint's load."""
     i: NonNegativeFloat | None = None
+    """The effort for a unit of error that has lasted 1 s. Left out beside `p`, it is 0."""
     d: NonNegativeFloat | None = None
+    """The effort for an error that changes by a unit in 1 s. Left out beside `p`, it is 0."""
     i_clamp: NonNegativeFloat | None = None
+    """The most effort that the integral may give, in N·m or N. By default it has no limit of its own."""
     effort_limit: PositiveFloat | None = None
+    """In N·m or N. By default it is the joint's."""
     speed_limit: PositiveFloat | None = None
+    """In rad/s or m/s. By default it is the joint's."""
     target: float | None = None
+    """The first command, in the SI unit of the mode. By default it is the starting position, or else 0."""
 
 
 class PointSection(Section):
     time: Annotated[float, Field(ge=0, le=MAX_TIME)]
+    """In s from the start of the run."""
     positions: tuple[float, ...] | None = None
+    """In rad or m, one for each joint."""
     velocities: tuple[float, ...] | None = None
+    """In rad/s or m/s, one for each joint. Beside positions they are 0 by default."""
     accelerations: tuple[float, ...] | None = None
+    """In rad/s² or m/s², one for each joint. By default they are 0."""
     efforts: tuple[float, ...] | None = None
+    """In N·m or N, one for each joint."""
 
 
 class TrajectorySection(Section):
     joints: Annotated[tuple[str, ...], Field(min_length=1)]
+    """Their names, in the order of each point's values."""
     interpolation: Literal["linear", "cubic", "quintic"] = "quintic"
+    """The kind of curve from one point to the next."""
     points: Annotated[tuple[PointSection, ...], Field(min_length=1)]
+    """In order of time. All give positions, or all velocities, or all efforts."""
 
     @property
     def mode(self) -> ModeName:
@@ -60,11 +76,9 @@ class TrajectorySection(Section):
                 if key not in keys:
                     raise KeyProblem(f"cannot go with {keys[0]}", "Remove it.", at)
                 if keys.index(key) > _DERIVATIVES_MET[self.interpolation]:
-                    raise KeyProblem(
-                        f"cannot be met by {self.interpolation} pieces", "Use `interpolation: quintic`.", at
-                    )
+                    mend = "Use `interpolation: quintic`."
+                    raise KeyProblem(f"cannot be met by {self.interpolation} pieces", mend, at)
                 if len(values) != len(self.joints):
-                    raise KeyProblem(
-                        f"has {len(values)} values", f"Give one for each of {len(self.joints)} joints.", at
-                    )
+                    mend = f"Give one for each of {len(self.joints)} joints."
+                    raise KeyProblem(f"has {len(values)} values", mend, at)
         return self

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Iterator, Sequence
 
-from onorbit.devices.actuators.inputs import watchdog_ticks
 from onorbit.devices.actuators.mounts import Mounted, table
 from onorbit.devices.actuators.propellant_law import Propellant
 from onorbit.devices.actuators.propeller_tables import make_propellers
@@ -12,6 +11,7 @@ from onorbit.devices.actuators.tanks import Tanks, fill_tanks
 from onorbit.devices.actuators.thruster_commands import idle_commands
 from onorbit.devices.actuators.thruster_rig import PropellerThruster, RocketThruster, Thruster, ThrusterRig
 from onorbit.devices.actuators.thrusters import Thrusters
+from onorbit.devices.arguments import ticks_in
 from onorbit.devices.context import DeviceContext
 from onorbit.model.actuators import Propeller, Rocket
 from onorbit.scenario.actuator_robots import Robot, mount
@@ -51,10 +51,10 @@ def set_up_thrusters(robots: Sequence[Robot], context: DeviceContext) -> None:
     rocket_law = make_rockets(list(rockets.values()), list(rockets), commands, feeds, propellant, context.step)
     members: dict[int, Thruster] = {}
     for law_row, (row, rocket) in enumerate(rockets.items()):
-        ticks = watchdog_ticks(rocket.part.watchdog, context.step)
+        ticks = ticks_in(rocket.part.watchdog, context.step)
         members[row] = RocketThruster(rocket.part, rocket.body, row, law_row, ticks)
     for law_row, (row, propeller) in enumerate(propellers.items()):
-        ticks = watchdog_ticks(propeller.part.watchdog, context.step)
+        ticks = ticks_in(propeller.part.watchdog, context.step)
         members[row] = PropellerThruster(propeller.part, propeller.body, row, law_row, ticks, propeller_law)
     faults: list[tuple[float, float, float]] = []
     for robot, rows in spans:

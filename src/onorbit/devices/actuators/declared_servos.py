@@ -55,4 +55,4 @@ def first_target(row: int, servo: Servo, placement: Placement, context: DeviceCo
     coordinate = context.mechanism.coordinates[row]
     if servo.initial_position is None or servo.joint in placement.joint_positions:
         return float(context.engine.data.qpos[coordinate.position_index])
-    return min(max(servo.initial_position, coordinate.axis.lower), coordinate.axis.upper)
+    return context.servos.nearest_position(row, servo.initial_position)

@@ -1,6 +1,5 @@
 """Checks the commands that users and nodes send, and warns about them without flooding."""
 
-import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onorbit.base.errors import InputError, list_choices
+from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.base.section import KeyProblem
+from onorbit.devices.arguments import number_list, refuse_unknown_commands
 
 MAX_WARNINGS = 20  # from one device
 
@@ -47,28 +47,16 @@ class Cautions:
             self.warn(f"a {quantity} for '{names[index]}' was out of range, and was clamped")
 
 
-def watchdog_ticks(seconds: float | None, step: float) -> float:
-    return max(1, round(seconds / step)) if seconds else math.inf
-
-
-def finite_numbers(given: ArrayLike, what: str) -> NDArray[np.float64]:
-    try:
-        values = np.array(given, ndmin=1)
-    except ValueError:
-        values = np.array([None])
-    if values.ndim != 1 or values.dtype.kind not in "fiub":
-        raise InputError(f"{what} are not a list of numbers")
-    if not np.isfinite(values).all():
-        raise InputError(f"{what} include NaN or infinity", mend="Give finite numbers.")
-    return values.astype(float)
+# OLD NAMES
+finite_numbers = number_list
+# END
 
 
 def planned_command(
     keys: Mapping[str, Any], commands: Mapping[str, Callable[[ArrayLike], None]], names: Sequence[str]
 ) -> Callable[[], None]:
     """Check a mission phase's keys, which must be one of `commands` with its vector, and return what gives it."""
-    for key in keys.keys() - commands.keys():
-        raise KeyProblem("unknown key", list_choices(key, commands), [key])
+    refuse_unknown_commands(keys, commands)
     if len(keys) != 1:
         raise KeyProblem("needs one command", f"Give {' or '.join(f'`{key}`' for key in commands)}.")
     [(key, given)] = keys.items()
@@ -76,7 +64,7 @@ def planned_command(
 
 
 def one_for_each(given: ArrayLike, names: Sequence[str], what: str) -> NDArray[np.float64]:
-    values = finite_numbers(given, what)
+    values = number_list(given, what)
     if values.size != len(names):
         mend = f"Give {len(names)}, in the order {', '.join(names)}."
         raise InputError(f"{what} are the wrong number of values", mend=mend)

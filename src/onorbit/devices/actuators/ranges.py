@@ -8,7 +8,7 @@ from typing import Any
 
 from onorbit.base.errors import InputError
 from onorbit.devices.actuators.propeller_tables import top_speed
-from onorbit.devices.actuators.rocket_law import shortest_pulse
+from onorbit.devices.actuators.valve import shortest_pulse
 from onorbit.model.actuators import Actuators, Propeller, QuadraticThrust, Rocket, Servo, TableThrust, Tank, Wheel
 
 Part = Propeller | Rocket | Tank | Wheel | Servo

@@ -5,39 +5,41 @@ acts through the step, so the impulse and the propellant are exact wherever a pu
 steps are long only while every valve is shut.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.block import FloatRows, Ints
 from onorbit.base.kernel import Callback, clear, inlined
 from onorbit.base.vec import Vec, cross, load, store, times
 from onorbit.devices.actuators.mounts import Carriers, Mounted, axis_of, carriers_of, table
 from onorbit.devices.actuators.propellant_law import Propellant
 from onorbit.devices.actuators.thruster_commands import ThrusterCommands, acting_setpoint, is_faulty
+from onorbit.devices.actuators.valve import (
+    BURNT,
+    EDGE_TOLERANCE,
+    FLOW_PER_NEWTON,
+    IMPULSE,
+    LEVEL,
+    MAX_THRUST,
+    NEXT_CYCLE,
+    OPEN_FOR,
+    PERIOD,
+    RATING_SIZE,
+    SHORTEST_PULSE,
+    THRUST,
+    VALVE_SIZE,
+    rating_of,
+    seconds_of_full_thrust,
+)
 from onorbit.model.actuators import Rocket
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.scene import PLAN, STAGE, TICK, Scene, expect_event
 
-STANDARD_GRAVITY = 9.80665  # m/s², by definition
-
-# `held` has these for each rocket, then each carrier's wrench about its link's origin, then each tank's flow.
-OPEN_FOR = 0  # s for which the valve is still fully open
-LEVEL = 1  # of full thrust, after the lag
-NEXT_CYCLE = 2  # of PWM, counted from time 0
-BURNT = 3  # s of full thrust since a throttled rocket lit
-THRUST = 4  # the mean over the step
-IMPULSE = 5  # since time 0
-VALVE_SIZE = 6
-
-MAX_THRUST, PERIOD, SHORTEST_PULSE, LAG, STEP_DECAY, FLOW_PER_NEWTON = range(6)
-
-EDGE_TOLERANCE = 1e-6  # of a step: an edge this near to the step's end is on it
-SETTLED = 1e-12  # of full thrust
-
 
 class Rockets(Load):
+    """`held` has each rocket's valve, then each carrier's wrench about its link's origin, then each tank's flow."""
+
     commands: ThrusterCommands
     command_rows: Ints
     propellant: Propellant
@@ -68,25 +70,9 @@ def make_rockets(
         propellant=propellant,
         tanks=np.array(tanks, np.int64),
         carriers=carriers,
-        ratings=table([_rating(part, step) for part in parts], 6),
+        ratings=table([rating_of(part, step) for part in parts], RATING_SIZE),
         unit_wrenches=table(wrenches, 6),
     )
-
-
-def shortest_pulse(rocket: Rocket) -> float:
-    """In s. A pulse of just the minimum impulse fires, however it was rounded."""
-    return rocket.min_impulse / rocket.max_thrust * (1 - 1e-12) if rocket.max_thrust else 0.0
-
-
-def time_constant(rocket: Rocket) -> float:
-    """In s, of the lag that reaches 90 % in the rocket's rise time."""
-    return rocket.rise_time / math.log(10)
-
-
-def _rating(rocket: Rocket, step: float) -> tuple[float, ...]:
-    period, lag = 1 / rocket.pwm_frequency if rocket.pwm_frequency else 0.0, time_constant(rocket)
-    flow = 1 / (rocket.specific_impulse * STANDARD_GRAVITY) if rocket.specific_impulse else 0.0
-    return rocket.max_thrust, period, shortest_pulse(rocket), lag, math.exp(-step / lag) if lag else 0.0, flow
 
 
 @Callback
@@ -101,7 +87,7 @@ def _plan_step(scene: Scene, rockets: Rockets) -> None:
     for row in range(tanks.size):
         valve, command = held[VALVE_SIZE * row :], rockets.command_rows[row]
         setpoint, faulty = acting_setpoint(rockets.commands, command), is_faulty(rockets.commands, command)
-        seconds = _seconds_of_full_thrust(valve, ratings[row], setpoint, faulty, scene.tick * step, step)
+        seconds = seconds_of_full_thrust(valve, ratings[row], setpoint, faulty, scene.tick * step, step)
         valve[THRUST] = ratings[row, MAX_THRUST] * (seconds * per_step)
         if tanks[row] >= 0:
             flows[tanks[row]] += valve[THRUST] * ratings[row, FLOW_PER_NEWTON]
@@ -142,49 +128,6 @@ def _expect_firing(scene: Scene, rockets: Rockets) -> None:
         elif pulse > 0.0 and pulse >= rating[SHORTEST_PULSE]:
             # A tick early, so that no rounding can put the cycle's start among the idle ones.
             expect_event(scene, valve[NEXT_CYCLE] * rating[PERIOD] - scene.step)
-
-
-@inlined
-def _seconds_of_full_thrust(
-    valve: Floats, rating: Floats, setpoint: float, faulty: bool, now: float, step: float
-) -> float:
-    """Take a valve through the step. With lag · L̇ = u − L, the integral of L is that of u less lag × L's change."""
-    period, margin = rating[PERIOD], EDGE_TOLERANCE * step
-    throttle, duty = (0.0, setpoint) if period and not faulty else (setpoint, 0.0)
-    if faulty:
-        valve[OPEN_FOR] = valve[BURNT] = 0.0
-    elif throttle > 0.0:
-        valve[BURNT] += throttle * step
-    elif valve[BURNT]:  # a burn that has begun goes on to the minimum impulse
-        valve[OPEN_FOR], valve[BURNT] = max(valve[OPEN_FOR], rating[SHORTEST_PULSE] - valve[BURNT]), 0.0
-    if valve[OPEN_FOR] == 0.0 and (not period or valve[NEXT_CYCLE] * period - now >= step - margin):  # no edge
-        before, valve[LEVEL] = valve[LEVEL], _approach(valve[LEVEL], throttle, step, rating, step)
-        return max(throttle * step - rating[LAG] * (valve[LEVEL] - before), 0.0)
-    level, open_for, done, opened = valve[LEVEL], valve[OPEN_FOR], 0.0, 0.0
-    while done < step:
-        until = valve[NEXT_CYCLE] * period - now if period else step
-        if until <= done + margin:
-            valve[NEXT_CYCLE] += 1.0
-            if duty * period >= rating[SHORTEST_PULSE]:
-                open_for = max(open_for, duty * period)
-            continue
-        until = until if until < step - margin else step
-        full = open_for if open_for < until - done + margin else until - done
-        rest = max(until - done - full, 0.0)
-        open_for, opened, done = open_for - full, opened + full + throttle * rest, until
-        if rating[LAG]:
-            level = _approach(_approach(level, 1.0, full, rating, step), throttle, rest, rating, step)
-    seconds = opened - rating[LAG] * (level - valve[LEVEL])
-    valve[LEVEL], valve[OPEN_FOR] = level, open_for
-    return max(seconds, 0.0)
-
-
-@inlined
-def _approach(level: float, target: float, seconds: float, rating: Floats, step: float) -> float:
-    if seconds == 0.0 or level == target:
-        return level
-    gap = (level - target) * (rating[STEP_DECAY] if seconds == step else math.exp(-seconds / rating[LAG]))
-    return target + gap if abs(gap) > SETTLED else target
 
 
 @Callback

@@ -8,17 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onorbit.base.block import Ints
 from onorbit.base.errors import InputError
-from onorbit.base.kernel import Callback
-from onorbit.devices.actuators.inputs import Cautions, TopicNames, finite_numbers
+from onorbit.devices.actuators.inputs import Cautions, TopicNames
+from onorbit.devices.arguments import names_of, number_list
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, LoopOutput
+from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.servos import Mode
 from onorbit.model.description import SCOPE
 from onorbit.physics.clock import Timer
-from onorbit.physics.probe import Probe, next_row
-from onorbit.physics.scene import Scene
 
 Array = NDArray[np.float64]
 
@@ -58,19 +56,15 @@ class ServoGroup(Device):
             for row, ticks in watchdogs.items()
             if np.isfinite(ticks)
         }
-        make_probe = functools.partial(
-            _ServoProbe,
-            width=3 * len(coordinates),
-            dofs=np.array([coordinate.dof for coordinate in coordinates], np.int64),
-            position_indices=np.array([coordinate.position_index for coordinate in coordinates], np.int64),
-        )
+        make_probe = functools.partial(joint_probe, coordinates)
         super().__init__(name, {"state": LoopOutput(context.clock, None, make_probe, _as_sample)})
 
     def set(self, names: Sequence[str], positions: ArrayLike = (), velocities: ArrayLike = ()) -> None:
         """Command some servos, in any order: by position if there are positions, and otherwise by velocity."""
-        names, what = [names] if isinstance(names, str) else names, f"the setpoints for {self.name}"
-        by_position, by_velocity = finite_numbers(positions, what), finite_numbers(velocities, what)
-        if not len(names):
+        what = f"the setpoints for {self.name}"
+        names = names_of(names)
+        by_position, by_velocity = number_list(positions, what), number_list(velocities, what)
+        if not names:
             raise InputError(f"{what} name no joint", mend=f"Name some of {', '.join(self.names)}.")
         if max(by_position.size, by_velocity.size) > len(names):
             raise InputError(f"{what} have more values than names", mend="Give one name for each value.")
@@ -78,7 +72,9 @@ class ServoGroup(Device):
             raise InputError(f"{what} have no positions and no velocities", mend="Give one of the two.")
         mode: Mode = "position" if by_position.size else "velocity"
         values = (by_position if by_position.size else by_velocity).tolist()
-        remarks = ["a command had fewer values than names, and left the last joints alone"] * (len(values) < len(names))
+        remarks = []
+        if len(values) < len(names):
+            remarks.append("a command had fewer values than names, and left the last joints alone")
         with self._context.servos.commanding():
             for name, value in zip(names, values, strict=False):
                 if name not in self._rows:
@@ -90,10 +86,8 @@ class ServoGroup(Device):
 
     def _command(self, row: int, mode: Mode, value: float) -> float:
         """Return the value that is kept."""
-        servos, axis = self._context.servos, self._context.mechanism.coordinates[row].axis
-        fastest = servos.law.speed_limits[row]
-        lowest, highest = (axis.lower, axis.upper) if mode == "position" else (-fastest, fastest)
-        value = min(max(value, lowest), highest)
+        servos = self._context.servos
+        value = servos.nearest_position(row, value) if mode == "position" else servos.nearest_velocity(row, value)
         servos.command(row, mode, **{mode: value})
         if row in self._timers:
             self._timers[row].tick = self._context.clock.tick + self._watchdogs[row] if mode == "velocity" else np.inf
@@ -107,23 +101,5 @@ class ServoGroup(Device):
                 servos.command(row, "velocity")
 
 
-class _ServoProbe(Probe):
-    dofs: Ints
-    position_indices: Ints
-
-    @property
-    def measure(self) -> Callback:
-        return _measure
-
-
 def _as_sample(time: Array, rows: Array) -> ServoSample:
     return ServoSample(time, *np.split(rows, 3, axis=1))
-
-
-@Callback
-def _measure(scene: Scene, probe: _ServoProbe) -> None:
-    sample, count, dofs = probe.rows[next_row(scene, probe)], probe.dofs.size, scene.dofs
-    for index in range(count):
-        dof = probe.dofs[index]
-        sample[index] = dofs.position[probe.position_indices[index]]
-        sample[count + index], sample[2 * count + index] = dofs.velocity[dof], dofs.effort[dof]

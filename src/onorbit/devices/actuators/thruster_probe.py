@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.block import IntRows
 from onorbit.base.kernel import Callback
-from onorbit.devices.actuators import propeller_law, rocket_law
+from onorbit.devices.actuators import propeller_law, rocket_law, valve
 from onorbit.devices.actuators.thruster_commands import COMMAND_SIZE, SETPOINT
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
@@ -47,8 +47,8 @@ def _measure(scene: Scene, probe: ThrusterProbe) -> None:
     for index in range(count):
         command, is_rocket, row = probe.members[index]
         if is_rocket:
-            valve = probe.rockets.held[rocket_law.VALVE_SIZE * row :]
-            speed, thrust, torque, impulse = 0.0, valve[rocket_law.THRUST], 0.0, valve[rocket_law.IMPULSE]
+            held = probe.rockets.held[valve.VALVE_SIZE * row :]
+            speed, thrust, torque, impulse = 0.0, held[valve.THRUST], 0.0, held[valve.IMPULSE]
         else:
             speed, thrust, torque = probe.propellers.readings[row]
             impulse = probe.propellers.state[propeller_law.STATE_SIZE * row + propeller_law.IMPULSE]

@@ -1,12 +1,14 @@
 """A model's thrusters as the rest of the package sees them: where each is in the loop, and what it can give."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.devices.actuators import propeller_law
 from onorbit.devices.actuators.propeller_tables import top_speed
-from onorbit.devices.actuators.rocket_law import Rockets, time_constant
+from onorbit.devices.actuators.rocket_law import Rockets
 from onorbit.devices.actuators.thruster_commands import ThrusterCommands
+from onorbit.devices.actuators.valve import time_constant
 from onorbit.model.actuators import Propeller, Rocket
 
 FAULTS = ("stuck", "dead")
@@ -46,10 +48,10 @@ class Thruster:
             return highest if fault == "stuck" else 0.0
         if fault == "dead":
             raise InputError("a dead thruster has no setpoint", where, "Leave it out.")
-        if not lowest <= given <= highest:
+        if not isinstance(given, Real) or not lowest <= given <= highest:
             mend = f"Give a setpoint from {lowest:g} to {highest:g}."
-            raise InputError(f"'{self.part.name}' cannot stick at {given:g}", where, mend)
-        return given
+            raise InputError(f"'{self.part.name}' cannot stick at {given!r}", where, mend)
+        return float(given)
 
 
 @dataclass(frozen=True)

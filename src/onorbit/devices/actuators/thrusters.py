@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from onorbit.base.errors import InputError
-from onorbit.devices.actuators import rocket_law
+from onorbit.devices.actuators import valve
 from onorbit.devices.actuators.inputs import Cautions, TopicNames, one_for_each, planned_command
 from onorbit.devices.actuators.mounts import axis_of
 from onorbit.devices.actuators.thruster_commands import COMMAND_SIZE, EXPIRY_TICK, FAULT_SETPOINT, IS_FAULTY, SETPOINT
@@ -91,10 +91,10 @@ class Thrusters(Device):
         for member, duration in zip(self._rig.members, durations, strict=True):
             if not isinstance(member, RocketThruster) or not duration:
                 continue
-            if duration < rocket_law.shortest_pulse(member.part):
+            if duration < valve.shortest_pulse(member.part):
                 self._cautions.warn(f"a pulse of '{member.part.name}' was below its minimum impulse, and was not fired")
             else:
-                at = rocket_law.VALVE_SIZE * member.law_row + rocket_law.OPEN_FOR
+                at = valve.VALVE_SIZE * member.law_row + valve.OPEN_FOR
                 valves[at] = max(valves[at], duration)
                 self._context.engine.commanded()
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.base.section import KeyProblem
+from onorbit.devices.arguments import refuse_unknown_commands
 from onorbit.devices.device import Device, LoopOutput
+from onorbit.devices.frames.anchors import Anchor
 from onorbit.devices.grippers import latch as law
-from onorbit.devices.profiles.frames import Anchor
+from onorbit.devices.names import flat_name
 from onorbit.physics.clock import Clock
-
-_COMMANDS = ("capture", "release")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class GripperSample:
 class Gripper(Device):
     def __init__(
         self,
-        name: str,
+        scoped_name: str,
         clock: Clock,
         at: Anchor,
         tolerance: Tolerance,
@@ -51,9 +51,10 @@ class Gripper(Device):
         latches: list[law.Latch],
     ) -> None:
         """`latches` is shared by all grippers of the scene, and each adds its own."""
-        super().__init__(name, {"state": LoopOutput(clock, None, self._make_probe, _as_samples)})
+        super().__init__(flat_name(scoped_name), {"state": LoopOutput(clock, None, self._make_probe, _as_samples)})
+        self._scoped_name = scoped_name
         self._engine, self._frames, self._latches = clock.engine, frames, latches
-        self.target: str | None = None
+        self._target: str | None = None
         model, data = clock.engine.mechanism.model, clock.engine.data
         welds = law.Welds(
             first_body=model.eq_obj1id,
@@ -86,6 +87,11 @@ class Gripper(Device):
         # END
 
     @property
+    def target(self) -> str | None:
+        """What it holds, waits for, or last did."""
+        return self._target
+
+    @property
     def latched(self) -> bool:
         return bool(self._latch.held[law.STATE] == law.LATCHED)
 
@@ -113,8 +119,7 @@ class Gripper(Device):
 
     def _prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
         """Check a mission phase's command, and return what gives it."""
-        if unknown := next((key for key in keys if key not in _COMMANDS), None):
-            raise KeyProblem("unknown key", list_choices(unknown, _COMMANDS), [unknown])
+        refuse_unknown_commands(keys, ("capture", "release"))
         if not isinstance(keys.get("release", True), bool):
             raise KeyProblem("expected true or false", "Write `release: true`, or remove it.", ["release"])
         if (target := keys.get("capture")) is not None:
@@ -141,7 +146,7 @@ class Gripper(Device):
         of_its_model = self._owners(self._latch.welds.shape_body) == self._owners(anchor.body)
         bits = self._latch.own_type[of_its_model].max(initial=0)
         held[:] = law.ARMED, anchor.body, *anchor.pose.position, *anchor.pose.orientation, bits
-        self.target = target
+        self._target = target
 
     def _find_target(self, target: str, where: Location = NOWHERE) -> Anchor:
         if not isinstance(target, str) or (anchor := self._frames.get(target)) is None:

@@ -1,7 +1,6 @@
 """The devices that every model has, with or without a profile, and the models that a profile can use."""
 
-import itertools
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,9 +8,10 @@ from pathlib import Path
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device
+from onorbit.devices.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
+from onorbit.devices.names import flat_name, unused_name
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
 from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, Sight
-from onorbit.devices.profiles.frames import REFERENCE_FRAMES, Anchor, flat_name, scene_frames
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.devices.profiles.model_devices import ModelDevice, RootModelDevice
 from onorbit.model.description import SCOPE, Plugin
@@ -115,16 +115,11 @@ class Catalogue:
         self.entries.append(Entry(device, scoped_name, suffix))
 
 
-def unused_name(wanted: str, taken: Container[str]) -> str:
-    numbered = (f"{wanted}_{number}" for number in itertools.count(2))
-    return next(name for name in itertools.chain([wanted], numbered) if name not in taken)
-
-
 def _earlier_entries(context: DeviceContext) -> Iterator[Entry]:
     """Tell which model each sensor, actuator and gripper is a part of."""
     models = sorted((placement.name for placement in context.mechanism.placements), key=len, reverse=True)
     for name, device in context.devices.items():
-        if scoped := getattr(device, "scoped_name", None):
+        if scoped := device._scoped_name:
             stem = flat_name(scoped) + "_"
             yield Entry(device, scoped, name.removeprefix(stem) if name.startswith(stem) else "")
         elif SCOPE in name:

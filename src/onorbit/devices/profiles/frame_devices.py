@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.devices.arguments import Timeout, ticks_in, vector_of
 from onorbit.devices.device import Device, LoopOutput
-from onorbit.devices.point_motion import ACCELERATION, ORIENTATION, SPIN, SPIN_RATE, VELOCITY, WIDTH, point_on
+from onorbit.devices.frames.anchors import WORLD, Anchor
+from onorbit.devices.frames.point_motion import ACCELERATION, ORIENTATION, SPIN, SPIN_RATE, VELOCITY, WIDTH, point_on
+from onorbit.devices.frames.relative_motion import ECI, RelativeMotionProbe
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
-from onorbit.devices.profiles.arguments import Timeout, finite_numbers, ticks_in
-from onorbit.devices.profiles.frames import WORLD, Anchor
-from onorbit.devices.profiles.motion_probe import ECI, MotionProbe
 from onorbit.physics.clock import Clock
 
 Array = NDArray[np.float64]
@@ -59,9 +59,9 @@ class FrameDevice(Device):
         self.from_frame, self.to_frame = sight.source.name, sight.target.name
         self._clock, self._sight = clock, sight
 
-    def _make_probe(self) -> MotionProbe:
+    def _make_probe(self) -> RelativeMotionProbe:
         source, target = self._sight.source, self._sight.target
-        return MotionProbe(
+        return RelativeMotionProbe(
             width=WIDTH,
             source=point_on(self._clock.engine, source.body, source.pose),
             target=point_on(self._clock.engine, target.body, target.pose),
@@ -84,8 +84,8 @@ class LinkDevice(FrameDevice):
             self.name,
             source.body,
             source.pose,
-            finite_numbers(force, 3, f"the force on '{self.name}'"),
-            finite_numbers(torque, 3, f"the torque on '{self.name}'"),
+            vector_of(3, force, f"the force on '{self.name}'"),
+            vector_of(3, torque, f"the torque on '{self.name}'"),
             ticks_in(self.timeout, self._clock.step),
         )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from onorbit.devices.arguments import names_of
 from onorbit.devices.servos import Mode
 from onorbit.model.limits import MAX_MAGNITUDE
 
@@ -29,9 +30,7 @@ def read_command(joints: Sequence[str], fields: Mapping[Mode, Any]) -> list[tupl
 
 
 def check_names(joints: Sequence[str], names: Iterable[str] | None) -> None:
-    given = (
-        [] if names is None else list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    )
+    given = names_of(names)
     if given != list(joints):
         found = f"names {reprlib.repr(given)}" if given else "has no names"
         raise InvalidCommand(f"the command {found}, but must name {list(joints)} unless `ignore_joint_names` is set")

@@ -4,22 +4,19 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onorbit.base.block import Floats, IntRows
-from onorbit.base.kernel import Callback
 from onorbit.base.notes import OnorbitWarning
+from onorbit.devices.arguments import Timeout, ticks_in
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, LoopOutput
-from onorbit.devices.profiles.arguments import Timeout, ticks_in
+from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.profiles.joint_commands import InvalidCommand, check_names, read_command
-from onorbit.devices.servo_law import COMMAND_SIZE, ON_TRAJECTORY
 from onorbit.physics.clock import Timer
-from onorbit.physics.probe import Probe, next_row
-from onorbit.physics.scene import Scene
 
 Array = NDArray[np.float64]
 
@@ -45,43 +42,40 @@ class JointSet:
     rate: float | None = None
 
 
-class _JointProbe(Probe):
-    coordinates: IntRows  # (position index, dof)
-    offsets: Floats
-    is_invalid: Floats  # the device's own flag
-
-    @property
-    def measure(self) -> Callback:
-        return _measure
-
-
-@Callback
-def _measure(scene: Scene, probe: _JointProbe) -> None:
-    row, count = probe.rows[next_row(scene, probe)], probe.offsets.size
-    for joint in range(count):
-        at, dof = probe.coordinates[joint]
-        row[joint] = scene.dofs.position[at] + probe.offsets[joint]
-        row[count + joint], row[2 * count + joint] = scene.dofs.velocity[dof], scene.dofs.effort[dof]
-    row[3 * count] = probe.is_invalid[0]
-
-
 class JointsDevice(Device):
     timeout = Timeout()
 
     def __init__(self, name: str, context: DeviceContext, joints: JointSet) -> None:
-        super().__init__(name, {"joints": LoopOutput(context.clock, joints.rate, self._make_probe, self._as_samples)})
-        self.joint_names = joints.names
-        self.error: str | None = None  # what was wrong with the command, while the state says that one was
         self._context, self._joints = context, joints
-        self._coordinates = [context.mechanism.coordinates[row] for row in joints.rows]
-        self.scoped_names = tuple(coordinate.name for coordinate in self._coordinates)
-        self._is_invalid = np.zeros(1)
+        coordinates = [context.mechanism.coordinates[row] for row in joints.rows]
+        self._scoped_names = tuple(coordinate.name for coordinate in coordinates)
+        self._error: str | None = None
+        self._is_invalid = np.zeros(1)  # the same, for the probe
         self._lapse: Timer | None = None
         self._driven: dict[int, int] = {}  # by servo row, the number of the command that this device gave it
+        make_probe = partial(joint_probe, coordinates, self._is_invalid)
+        super().__init__(name, {"joints": LoopOutput(context.clock, joints.rate, make_probe, self._as_samples)})
+
+    # OLD NAMES
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("scoped_names", "_"):
+            raise AttributeError(name)
+        return getattr(self, f"_{name}")
+
+    # END
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        return self._joints.names
 
     @property
     def state(self) -> Literal["RUNNING", "INVALID_JOINT_COMMAND"]:
-        return "RUNNING" if self.error is None else "INVALID_JOINT_COMMAND"
+        return "RUNNING" if self._error is None else "INVALID_JOINT_COMMAND"
+
+    @property
+    def error(self) -> str | None:
+        """What was wrong with the command, while the state says that one was."""
+        return self._error
 
     def command(
         self,
@@ -95,7 +89,7 @@ class JointsDevice(Device):
 
         A command holds for `timeout` seconds. An invalid one lets the joints go, and none is taken until `reset`.
         """
-        if self.error is not None:
+        if self._error is not None:
             return False
         try:
             commands = read_command(self.joint_names, {"position": position, "velocity": velocity, "effort": effort})
@@ -106,11 +100,8 @@ class JointsDevice(Device):
             return False
         clock, servos, joints = self._context.clock, self._context.servos, self._joints
         with servos.commanding():
-            for index, (mode, value) in enumerate(commands):
-                row, axis = joints.rows[index], self._coordinates[index].axis
-                wanted = (
-                    min(max(value - joints.offsets[index], axis.lower), axis.upper) if mode == "position" else value
-                )
+            for row, offset, (mode, value) in zip(joints.rows, joints.offsets, commands, strict=True):
+                wanted = servos.nearest_position(row, value - offset) if mode == "position" else value
                 servos.command(row, mode, **{mode: wanted})
                 self._driven[row] = servos.command_counts[row]
         # Added last, so that a controller that is due at the same tick renews its command first.
@@ -120,10 +111,10 @@ class JointsDevice(Device):
 
     def reset(self) -> None:
         """Leave INVALID_JOINT_COMMAND, and take commands again."""
-        self.error, self._is_invalid[0] = None, False
+        self._error, self._is_invalid[0] = None, False
 
     def _refuse(self, cause: str) -> None:
-        self.error, self._is_invalid[0] = cause, True
+        self._error, self._is_invalid[0] = cause, True
         self._let_go()
         text = f"'{self.name}' is in INVALID_JOINT_COMMAND and takes no command until it is reset: {cause}"
         self._context.notes.add("warning", text)
@@ -136,17 +127,9 @@ class JointsDevice(Device):
             self._lapse.tick = math.inf
         with servos.commanding():
             for row, number in driven.items():
-                if servos.command_counts[row] == number and not servos.law.held[COMMAND_SIZE * row + ON_TRAJECTORY]:
+                if servos.command_counts[row] == number and not servos.is_on_trajectory(row):
                     servos.release(row)
-
-    def _make_probe(self) -> _JointProbe:
-        return _JointProbe(
-            width=3 * len(self._coordinates) + 1,
-            coordinates=np.array([(one.position_index, one.dof) for one in self._coordinates], np.int64),
-            offsets=np.array(self._joints.offsets, float),
-            is_invalid=self._is_invalid,
-        )
 
     def _as_samples(self, time: Array, rows: Array) -> JointsSample:
         position, velocity, effort = np.hsplit(rows[:, :-1], 3)
-        return JointsSample(time, self.joint_names, position, velocity, effort, rows[:, -1] != 0)
+        return JointsSample(time, self.joint_names, position + self._joints.offsets, velocity, effort, rows[:, -1] != 0)

@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
+from onorbit.devices.arguments import rotation, vector_of
 from onorbit.devices.context import DeviceContext
-from onorbit.devices.profiles.arguments import finite_numbers, rotation
+from onorbit.devices.frames.anchors import Anchor
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
-from onorbit.devices.profiles.frames import Anchor
 from onorbit.devices.profiles.relocation import Array, Assembly, Twist
 from onorbit.physics.frames import FrameName, state_in_frame
 from onorbit.physics.integrator import MAX_SPEED
@@ -64,7 +64,7 @@ class RootModelDevice(ModelDevice):
         assembly.move(shift, before, after)
 
     def _given(self, given: ArrayLike | None, present: ArrayLike, quantity: str) -> Vector:
-        return as_vector(present) if given is None else finite_numbers(given, 3, f"the {quantity} of '{self.name}'")
+        return as_vector(present) if given is None else vector_of(3, given, f"the {quantity} of '{self.name}'")
 
 
 def _frame_in_world(frame: FrameName, orbit: Array) -> tuple[Pose, Twist]:

@@ -1,25 +1,25 @@
 """Profiles: each gives one model's devices names that hold wherever the model is, and adds exports of its own."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.devices.arguments import DEFAULT_TIMEOUT, names_of, vector_of
 from onorbit.devices.device import Device
-from onorbit.devices.profiles.arguments import DEFAULT_TIMEOUT, finite_numbers
-from onorbit.devices.profiles.catalogue import Catalogue, unused_name
+from onorbit.devices.frames.anchors import WORLD_BODY
+from onorbit.devices.names import flat_name, unused_name
+from onorbit.devices.profiles.catalogue import Catalogue
 from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, Sight
-from onorbit.devices.profiles.frames import REFERENCE_FRAMES, WORLD_BODY, Anchor, flat_name
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.devices.profiles.model_devices import ModelDevice
+from onorbit.devices.profiles.scope import ProfileScope
 from onorbit.model.description import SCOPE
 
 Export = TypeVar("Export", bound=Device)
-
-_MODEL_FRAME = "__model__"
 
 
 class Profile:
@@ -32,10 +32,10 @@ class Profile:
         self, catalogue: Catalogue, name: str, model: str, instance: str | None, prefix_device_with_name: bool
     ) -> None:
         self.name, self._catalogue, self._context = name, catalogue, catalogue.context
-        self.model = re.sub("^model://", "", model).strip("/ ")  # as the profile calls it
+        self.model = model.removeprefix("model://").strip("/ ")  # as the profile calls it
         found = catalogue.find(instance or self.model, Location(key="instance" if instance else "model"))
         self.instance = found.scoped_name  # as the scene calls it
-        self._own_names = found.own_names
+        self._scope = ProfileScope(catalogue, self.model, found)
         self._devices: dict[str, Device] = {}
         self._exports: list[Device] = []
         self.devices: Mapping[str, Device] = MappingProxyType(self._devices)
@@ -44,12 +44,17 @@ class Profile:
                 self._expose(flat_name(self.model), entry.device)
             elif entry.scoped_name.startswith(self.instance + SCOPE):
                 local = entry.scoped_name.removeprefix(self.instance + SCOPE)
-                self._expose(flat_name(self.model * prefix_device_with_name, local, entry.suffix), entry.device)
+                prefix = self.model if prefix_device_with_name else ""
+                self._expose(flat_name(prefix, local, entry.suffix), entry.device)
 
     def __repr__(self) -> str:
         return f"<Profile {self.name} of {self.instance}>"
 
     def __getattr__(self, attribute: str) -> Any:
+        # OLD NAMES
+        if attribute == "exports":
+            return self._exports
+        # END
         by_attribute = self._by_attribute() if attribute.endswith("_dev") else {}
         if attribute not in by_attribute:
             choices = f". {list_choices(attribute, by_attribute)}" if by_attribute else ""
@@ -60,13 +65,10 @@ class Profile:
     def __dir__(self) -> Iterable[str]:
         return [*super().__dir__(), *self._by_attribute()]
 
-    @property
-    def exports(self) -> tuple[Device, ...]:
-        return tuple(self._exports)
-
     def device(self, name: str) -> Device:
         if name not in self._devices:
-            raise InputError(f"profile '{self.name}' has no device '{name}'", mend=list_choices(name, self._devices))
+            mend = list_choices(str(name), self._devices)
+            raise InputError(f"profile '{self.name}' has no device '{name}'", mend=mend)
         return self._devices[name]
 
     def export_link(
@@ -80,7 +82,7 @@ class Profile:
         timeout: float = DEFAULT_TIMEOUT,
     ) -> Any:
         """Add and return a device for `from_frame` in `to_frame`, which counts as fixed without `relative_velocity`."""
-        source, target = self._frame(from_frame, "from_frame"), self._frame(to_frame, "to_frame")
+        source, target = self._scope.frame(str(from_frame), "from_frame"), self._scope.frame(str(to_frame), "to_frame")
         sight, clock = Sight(source, target, relative_velocity, self._checked_rate(rate)), self._context.clock
         if source.body <= WORLD_BODY:
             return self._export(name, FrameDevice(self._full_name(name), clock, sight))
@@ -99,12 +101,9 @@ class Profile:
         timeout: float = DEFAULT_TIMEOUT,
     ) -> JointsDevice:
         """Add and return one device for these joints, in this order. It reports each position plus its offset."""
-        names = self._joint_rows([joint_names] if isinstance(joint_names, str) else joint_names)
-        try:
-            given = [0.0] * len(names) if position_offsets is None else position_offsets
-            offsets = finite_numbers(given, len(names), "the offsets")
-        except InputError as problem:
-            raise InputError(problem.cause, Location(key="position_offsets"), problem.mend) from None
+        names = self._scope.joint_rows(names_of(joint_names))
+        given = [0.0] * len(names) if position_offsets is None else position_offsets
+        offsets = vector_of(len(names), given, "the offsets", Location(key="position_offsets"))
         joints = JointSet(tuple(names), tuple(names.values()), offsets, ignore_joint_names, self._checked_rate(rate))
         device = JointsDevice(self._full_name(name), self._context, joints)
         device.timeout = timeout
@@ -135,55 +134,3 @@ class Profile:
         if rate is not None:
             self._context.clock.period(rate, Location(key="rate"))
         return rate
-
-    def _scoped(self, name: str, known: Collection[str]) -> str | None:
-        """Read a name from the profile's `model`, inside it, from the scene, or from another name of the model."""
-
-        def below(own_name: str) -> list[str]:
-            is_below = (name + SCOPE).startswith(own_name + SCOPE)
-            return [self.instance + name.removeprefix(own_name)] if is_below else []
-
-        candidates = [*below(self.model), self.instance + SCOPE + name, name]
-        if name == self.model:  # a link may have its model's name
-            candidates.insert(0, self.instance + SCOPE + name)
-        candidates += [scoped for own_name in self._own_names for scoped in below(own_name)]
-        return next((candidate for candidate in candidates if candidate in known), None)
-
-    def _choices(self, wrong: str, known: Iterable[str]) -> str:
-        prefix = self.instance + SCOPE
-        own_first = sorted(known, key=lambda name: not name.startswith(prefix))
-        written = (
-            self.model + SCOPE + name.removeprefix(prefix) if name.startswith(prefix) else name for name in own_first
-        )
-        return list_choices(wrong, written)
-
-    def _frame(self, name: str, key: str) -> Anchor:
-        if name in REFERENCE_FRAMES:
-            return REFERENCE_FRAMES[name]
-        frames = self._catalogue.frames
-        if name in (_MODEL_FRAME, self.model + SCOPE + _MODEL_FRAME):
-            return frames[self.instance]
-        wanted = str(name).removesuffix(SCOPE + _MODEL_FRAME)
-        if scoped := self._scoped(wanted, frames):
-            return frames[scoped]
-        mend = self._choices(wanted, [*reversed(frames), *REFERENCE_FRAMES])
-        raise InputError(f"'{self.instance}' has no link or frame '{name}'", Location(key=key), mend)
-
-    def _joint_rows(self, joint_names: Iterable[str]) -> dict[int, str]:
-        """Return each coordinate's name as it was written, by its row. A joint with several gives them all."""
-        mechanism, where = self._context.mechanism, Location(key="joint_names")
-        known = {one.name: range(row, row + 1) for row, one in enumerate(mechanism.coordinates)}
-        known |= {name: joint.coordinates for name, joint in mechanism.joints.items()}
-        names: dict[int, str] = {}
-        for name in map(str, joint_names):
-            if (scoped := self._scoped(name, known)) is None:
-                raise InputError(f"'{self.instance}' has no moving joint '{name}'", where, self._choices(name, known))
-            for row in known[scoped]:
-                if cause := self._context.servos.why_not_drivable(row):
-                    raise InputError(cause, where, "Leave it out; `sim.joint` and /joint_states report it.")
-                if row in names:
-                    raise InputError(f"joint '{name}' is listed twice", where, "List each joint once.")
-                names[row] = name + mechanism.coordinates[row].name.removeprefix(scoped)
-        if not names:
-            raise InputError("there are no joints to export", where, "List at least one.")
-        return names

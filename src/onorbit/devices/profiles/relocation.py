@@ -52,6 +52,10 @@ class Assembly:
     def flies_free(self) -> bool:
         return not self._tied_bases
 
+    @property
+    def is_welded_to_ground(self) -> bool:
+        return bool(self._ground_welds)
+
     def move(self, shift: Pose, before: Twist, after: Twist) -> None:
         """Take every pose in world to `shift @ pose`. The bodies move against `after` as they did against `before`."""
         model = self._engine.mechanism.model

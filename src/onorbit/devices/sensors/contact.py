@@ -11,14 +11,14 @@ from pydantic import BeforeValidator
 from onorbit.base.block import Floats, Int32s, Ints
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.kernel import Callback, clear
-from onorbit.base.section import as_list
+from onorbit.base.section import Section, as_list
 from onorbit.base.vec import Vec, accumulate, cross, load, store, transposed_times, turn
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput
 from onorbit.devices.sensors.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.devices.sensors.settings import NO_AXIS_NOISE, AxisNoise, Section
+from onorbit.devices.sensors.settings import NO_AXIS_NOISE, AxisNoise
 from onorbit.model.description import Link
 from onorbit.model.shapes import Mesh
 from onorbit.physics.probe import Probe, next_row
@@ -29,9 +29,12 @@ _FROM_URDF = re.compile(r"(?:.*_fixed_joint_lump__)?(.*)_collision(?:_\d+)?")  #
 
 
 class ContactSettings(Section):
-    collisions: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()  # or all
+    collisions: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """The names of the link's collision shapes that it feels. By default it feels all."""
     force_noise: AxisNoise = NO_AXIS_NOISE
+    """In N, for all three axes or for each."""
     torque_noise: AxisNoise = NO_AXIS_NOISE
+    """In N·m, for all three axes or for each."""
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,29 @@
 """A joint's encoder."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.block import IntRows
 from onorbit.base.errors import InputError
-from onorbit.base.kernel import Callback
+from onorbit.base.section import Section
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput
+from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.devices.sensors.settings import Noise, Section, Step
-from onorbit.physics.probe import Probe, next_row
-from onorbit.physics.scene import Scene
+from onorbit.devices.sensors.settings import Noise, Step
 
 
 class EncoderSettings(Section):
-    resolution: Step = 0.0  # rad or m in one count; 0 is exact
+    resolution: Step = 0.0
+    """One count, in rad or m. 0 is exact."""
     position_noise: Noise = Noise()
+    """In rad or m, added before rounding."""
     velocity_noise: Noise = Noise()
+    """In rad/s or m/s."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,6 @@ class EncoderSample:
     velocity: Any
 
 
-class JointProbe(Probe):
-    coordinates: IntRows  # (position index, dof)
-
-    @property
-    def measure(self) -> Callback:
-        return _measure
-
-
 class Encoder(SensorDevice):
     def __init__(self, spec: SensorSpec[EncoderSettings], context: DeviceContext) -> None:
         joint, settings = context.mechanism.joints.get(spec.joint or ""), spec.settings
@@ -48,29 +42,18 @@ class Encoder(SensorDevice):
             cause = f"joint '{spec.joint}' has no slide or hinge to count"
             raise InputError(cause, spec.where, "Put the encoder on a revolute or prismatic joint.")
         coordinates = [context.mechanism.coordinates[row] for row in joint.coordinates]
-        self.coordinates = tuple(coordinate.name for coordinate in coordinates)
+        self._coordinates = tuple(coordinate.name for coordinate in coordinates)
         counted = settings.position_noise
         if settings.resolution:
             counted = counted.model_copy(update={"precision": settings.resolution})
-        self._noisy = spec.stream.channels([counted, settings.velocity_noise] * len(coordinates))
-        places = np.array([(coordinate.position_index, coordinate.dof) for coordinate in coordinates], np.int64)
-
-        def make_probe() -> JointProbe:
-            return JointProbe(width=places.size, coordinates=places)
-
-        super().__init__(spec, {"joint": LoopOutput(context.clock, spec.rate, make_probe, self._convert)})
+        self._noisy = spec.stream.channels([counted] * len(coordinates) + [settings.velocity_noise] * len(coordinates))
+        output = LoopOutput(context.clock, spec.rate, partial(joint_probe, coordinates), self._convert)
+        super().__init__(spec, {"joint": output})
 
     def _convert(self, time: Any, rows: NDArray[np.float64]) -> EncoderSample:
-        read = self._noisy(time, rows)
-        return EncoderSample(time, *(read.T if len(self.coordinates) == 1 else (read[:, ::2], read[:, 1::2])))
-
-
-@Callback
-def _measure(scene: Scene, probe: JointProbe) -> None:
-    row = probe.rows[next_row(scene, probe)]
-    for index in range(len(probe.coordinates)):
-        row[2 * index] = scene.dofs.position[probe.coordinates[index, 0]]
-        row[2 * index + 1] = scene.dofs.velocity[probe.coordinates[index, 1]]
+        count = len(self._coordinates)
+        read = self._noisy(time, rows[:, : 2 * count])
+        return EncoderSample(time, *(read.T if count == 1 else np.hsplit(read, 2)))
 
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:

@@ -9,22 +9,27 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose
+from onorbit.base.section import Section
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput
 from onorbit.devices.sensors.joint_load import JointLoadProbe, subtree
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.devices.sensors.settings import NO_AXIS_NOISE, AxisNoise, Section
+from onorbit.devices.sensors.settings import NO_AXIS_NOISE, AxisNoise
 from onorbit.model.description import Joint
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.placement import Placement
 
 
 class ForceTorqueSettings(Section):
-    frame: Literal["child", "parent", "sensor"] = "child"  # whose axes
-    measure_direction: Literal["child_to_parent", "parent_to_child"] = "child_to_parent"  # which acts on which
+    frame: Literal["child", "parent", "sensor"] = "child"
+    """Whose axes the readings are in."""
+    measure_direction: Literal["child_to_parent", "parent_to_child"] = "child_to_parent"
+    """Which link applies the wrench to which."""
     force_noise: AxisNoise = NO_AXIS_NOISE
+    """In N, for all three axes or for each."""
     torque_noise: AxisNoise = NO_AXIS_NOISE
+    """In N·m, for all three axes or for each."""
 
 
 @dataclass(frozen=True)

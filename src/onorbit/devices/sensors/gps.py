@@ -7,11 +7,12 @@ from typing import Any
 import erfa
 import numpy as np
 
+from onorbit.base.section import Section
 from onorbit.devices.context import DeviceContext
-from onorbit.devices.sensors.motion_probe import Array, Motions, motion_output
+from onorbit.devices.sensors.own_motion import Array, Motions, motion_output
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.devices.sensors.settings import Noise, Section
+from onorbit.devices.sensors.settings import Noise
 from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE
 from onorbit.orbit.frames import eci_from_earth_fixed, rotated
 from onorbit.physics.samples import POSITION, VELOCITY
@@ -20,10 +21,14 @@ _METRES = (EARTH_RADIUS, EARTH_RADIUS, 1.0)  # in a unit of longitude, latitude 
 
 
 class GpsSettings(Section):
-    horizontal_position_noise: Noise = Noise()  # m, east and north each
+    horizontal_position_noise: Noise = Noise()
+    """In m, east and north each."""
     vertical_position_noise: Noise = Noise()
+    """In m."""
     horizontal_velocity_noise: Noise = Noise()
+    """In m/s, east and north each."""
     vertical_velocity_noise: Noise = Noise()
+    """In m/s."""
 
     @property
     def position_noises(self) -> tuple[Noise, ...]:

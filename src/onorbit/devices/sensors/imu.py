@@ -9,12 +9,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from onorbit.base.section import Section
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.sensors.attitudes import in_own_axes, with_errors
-from onorbit.devices.sensors.motion_probe import Array, Motions, motion_output
+from onorbit.devices.sensors.own_motion import Array, Motions, motion_output
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.devices.sensors.settings import NO_AXIS_NOISE, AxisNoise, Section
+from onorbit.devices.sensors.settings import NO_AXIS_NOISE, AxisNoise
 from onorbit.environment import gravity
 from onorbit.physics.frames import motion_in_frame
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION
@@ -22,9 +23,13 @@ from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION
 
 class ImuSettings(Section):
     angular_velocity_noise: AxisNoise = NO_AXIS_NOISE
+    """In rad/s, for all three axes or for each."""
     linear_acceleration_noise: AxisNoise = NO_AXIS_NOISE
-    orientation_noise: AxisNoise = NO_AXIS_NOISE  # rad, about the sensor's own axes
+    """In m/s², for all three axes or for each."""
+    orientation_noise: AxisNoise = NO_AXIS_NOISE
+    """In rad about the sensor's own axes, for all three or for each."""
     orientation_frame: Literal["world", "lvlh", "none"] = "world"
+    """The frame in which the orientation is given. With `none` it is NaN."""
 
 
 @dataclass(frozen=True)

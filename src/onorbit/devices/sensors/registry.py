@@ -2,18 +2,20 @@
 
 import importlib
 
-from onorbit.devices.sensors.optical.registry import RAY_SENSORS
 from onorbit.devices.sensors.sensor import SensorKind
 
+# "module:NAME" of a `SensorKind` below this package. A module is imported when a scene first has such a sensor.
 SENSORS: dict[str, str] = {
     "imu": "imu:IMU",
-    "gps": "gps:GPS",
-    "navsat": "gps:GPS",
+    **dict.fromkeys(("gps", "navsat"), "gps:GPS"),
     "star_tracker": "star_tracker:STAR_TRACKER",
     "force_torque": "force_torque:FORCE_TORQUE",
     "contact": "contact:CONTACT",
     "encoder": "encoder:ENCODER",
-    **RAY_SENSORS,
+    **dict.fromkeys(("lidar", "ray", "gpu_lidar", "gpu_ray"), "optical.lidar:LIDAR"),
+    **dict.fromkeys(("camera", "wideanglecamera", "wide_angle_camera"), "optical.camera:CAMERA"),
+    **dict.fromkeys(("depth_camera", "depth"), "optical.camera:DEPTH_CAMERA"),
+    **dict.fromkeys(("rgbd_camera", "rgbd"), "optical.camera:RGBD_CAMERA"),
 }
 
 

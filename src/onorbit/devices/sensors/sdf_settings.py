@@ -118,8 +118,12 @@ def _plugin_topic(plugin: Settings) -> str | None:
     rules = (child.text.partition(":=") for child in xml.find_or_empty(plugin, "ros").children)
     remapped = (target for source, _, target in rules if source.strip() in _PLUGIN_OUTPUTS)
     topic = next(remapped, "").strip() or xml.text(plugin, "topicName") or xml.text(plugin, "bumperTopicName")
-    namespace = xml.text(plugin, "ros/namespace") or xml.text(plugin, "robotNamespace")
-    return f"{namespace.rstrip('/')}/{topic}" if topic and not topic.startswith("/") else topic
+    return f"{plugin_namespace(plugin)}/{topic}" if topic and not topic.startswith("/") else topic
+
+
+def plugin_namespace(plugin: Settings) -> str:
+    """As a gazebo_ros plugin for ROS 2 or ROS 1 gives it, with no slash at its end."""
+    return (xml.text(plugin, "ros/namespace") or xml.text(plugin, "robotNamespace")).rstrip("/")
 
 
 def without_absent(keys: dict[str, Any]) -> dict[str, Any]:

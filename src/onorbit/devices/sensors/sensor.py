@@ -6,11 +6,11 @@ from typing import Any, Generic, TypeVar
 
 from onorbit.base.errors import Location
 from onorbit.base.pose import Pose
+from onorbit.base.section import Section
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, Output
 from onorbit.devices.sensors.noise import NoiseStream
 from onorbit.devices.sensors.sdf_settings import SdfSensor
-from onorbit.devices.sensors.settings import Section
 
 KindSettings = TypeVar("KindSettings", bound=Section)
 
@@ -45,11 +45,20 @@ class SensorFrame:
 
 
 class SensorDevice(Device):
-    frames: tuple[SensorFrame, ...] = ()
+    _scoped_name: str
+    _frames: tuple[SensorFrame, ...] = ()
 
     def __init__(self, spec: SensorSpec[Any], outputs: Mapping[str, Output[Any]]) -> None:
         super().__init__(spec.name, outputs)
-        self.spec, self.model, self.scoped_name = spec, spec.model, spec.scoped_name
+        self._spec, self._scoped_name = spec, spec.scoped_name
+
+    # OLD NAMES
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("spec", "scoped_name", "frames", "coordinates", "model"):
+            raise AttributeError(name)
+        return self._spec.model if name == "model" else getattr(self, f"_{name}")
+
+    # END
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,9 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from onorbit.base.section import KeyProblem, Section, for_each_axis
-
-__all__ = ["NO_AXIS_NOISE", "AxisNoise", "KeyProblem", "Noise", "Section", "Size", "Step"]
 
 MAX_VALUE = 1e12  # keeps squares, as in a covariance, finite
 MIN_STEP = 1e-20  # a finer one would round nothing, and dividing by it could overflow
@@ -19,13 +17,22 @@ Step = Annotated[Size, AfterValidator(lambda step: step if step > MIN_STEP else 
 class Noise(Section):
     """SDF's <noise>, in the unit of what is measured. A bare number is `stddev`."""
 
+    model_config = ConfigDict(json_schema_extra={"type": ["object", "number"]})
+
     mean: Offset = 0.0
-    stddev: Size = 0.0  # of each sample, whatever the rate
-    bias_mean: Offset = 0.0  # the bias is drawn once, and then given a random sign
+    """Of the white noise, in the unit of the reading."""
+    stddev: Size = 0.0
+    """Of the white noise in each sample, whatever the rate, in the unit of the reading."""
+    bias_mean: Offset = 0.0
+    """Of a constant bias, which is drawn once and then given a random sign, in the unit of the reading."""
     bias_stddev: Size = 0.0
-    dynamic_bias_stddev: Size = 0.0  # per √s: the drift settles at this × √(correlation time / 2)
-    dynamic_bias_correlation_time: Size = 0.0  # s
-    precision: Step = 0.0  # readings are rounded to a multiple of it
+    """Of that bias, in the unit of the reading."""
+    dynamic_bias_stddev: Size = 0.0
+    """In the reading's unit per √s. The drift settles at this × √(correlation time / 2)."""
+    dynamic_bias_correlation_time: Size = 0.0
+    """Of the drift, in s."""
+    precision: Step = 0.0
+    """The reading is rounded to a multiple of it, in its own unit. 0 is exact."""
 
     @model_validator(mode="before")
     @classmethod

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat
 
+from onorbit.base.section import KeyProblem, Section
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.sensors.attitudes import in_own_axes, with_errors
-from onorbit.devices.sensors.motion_probe import Array, Motions, motion_output
+from onorbit.devices.sensors.own_motion import Array, Motions, motion_output
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.devices.sensors.settings import KeyProblem, Noise, Section
+from onorbit.devices.sensors.settings import Noise
 from onorbit.environment.sun import sun_position, sunlit_fraction
 from onorbit.orbit.constants import EARTH_RADIUS
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION
@@ -30,11 +31,16 @@ Angle = Annotated[NonNegativeFloat, AfterValidator(_in_radians)]
 
 
 class StarTrackerSettings(Section):
-    cross_axis_noise: Noise = Noise()  # rad, about y and z each
-    roll_noise: Noise = Noise()  # rad, about the boresight
-    sun_exclusion: Angle = math.radians(30)  # from the boresight to the Sun's centre
-    earth_exclusion: Angle = math.radians(20)  # from the boresight to the Earth's limb
-    max_angular_velocity: PositiveFloat | None = None
+    cross_axis_noise: Noise = Noise()
+    """In rad, about y and z each."""
+    roll_noise: Noise = Noise()
+    """In rad, about the boresight, which is x."""
+    sun_exclusion: Angle = math.radians(30)
+    """The least angle from the boresight to the Sun's centre, in rad."""
+    earth_exclusion: Angle = math.radians(20)
+    """The least angle from the boresight to the Earth's limb, in rad."""
+    max_angular_speed: PositiveFloat | None = None
+    """The fastest turn at which it still tracks, in rad/s. By default there is no limit."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class StarTracker(SensorDevice):
         settings, time, attitude = self._settings, motions.time, motions.own[:, ORIENTATION]
         place, sun = motions.orbit[:, POSITION] + motions.own[:, POSITION], sun_position(self._orbit.epoch, time)
         spin = np.linalg.norm(motions.own[:, ANGULAR_VELOCITY], axis=1)
-        status = (spin > (settings.max_angular_velocity or math.inf)).astype(int)
+        status = (spin > (settings.max_angular_speed or math.inf)).astype(int)
         sees_sun = _off_boresight(attitude, sun - place) < settings.sun_exclusion
         if not self._orbit.is_free_space:
             limb = np.arcsin(EARTH_RADIUS / np.maximum(np.linalg.norm(place, axis=1), EARTH_RADIUS))
@@ -78,7 +84,7 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
         return f"star_tracker/{path}", f"gz:star_tracker/{path}"
 
     noises = {f"{name}_noise": sdf.noise(*paths(f"{name}/noise")) for name in ("cross_axis", "roll")}
-    limits = {key: sdf.number(*paths(key)) for key in ("sun_exclusion", "earth_exclusion", "max_angular_velocity")}
+    limits = {key: sdf.number(*paths(key)) for key in ("sun_exclusion", "earth_exclusion", "max_angular_speed")}
     return {**noises, **limits}
 
 

@@ -1,15 +1,14 @@
-"""The keys of cameras, and where SDF keeps each."""
+"""The keys of cameras."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from onorbit.base.section import KeyProblem, Section
 from onorbit.devices.sensors.optical.optical_sensor import Distance, OpticalSettings
-from onorbit.devices.sensors.optical.pixel_formats import Encoding, encoding_of
-from onorbit.devices.sensors.sdf_settings import SdfSensor
-from onorbit.devices.sensors.settings import KeyProblem, Noise, Section
-from onorbit.model.sdf import elements as xml
+from onorbit.devices.sensors.optical.pixel_formats import Encoding
+from onorbit.devices.sensors.settings import Noise
 
 MAX_SIDE, MAX_PIXELS = 16_384, 2**25
 
@@ -21,38 +20,43 @@ Projection = Literal["pinhole", "stereographic", "equidistant", "equisolid_angle
 TopicKey = Literal["image", "camera_info", "depth", "depth_camera_info", "points"]
 
 _WIDEST = {"pinhole": math.pi - 1e-3, "orthographic": math.pi + 1e-3}
-_PLUGIN_TOPICS = {
-    "image": "imageTopicName",
-    "camera_info": "cameraInfoTopicName",
-    "depth": "depthImageTopicName",
-    "depth_camera_info": "depthImageCameraInfoTopicName",
-    "points": "pointCloudTopicName",
-}
 
 
 class Intrinsics(Section):
     """In pixels, with the first pixel's centre at (0, 0). What is left out follows from the size and field of view."""
 
     fx: FocalLength | None = None
+    """The focal length across, in pixels. By default it is `fy`, or else follows from the field of view."""
     fy: FocalLength | None = None
+    """The focal length down, in pixels. By default it is `fx`."""
     cx: Pixels | None = None
+    """The column of the optical axis, in pixels. By default it is the middle."""
     cy: Pixels | None = None
+    """The row of the optical axis, in pixels. By default it is the middle."""
     s: Pixels = 0.0
+    """The skew, in pixels."""
 
 
 class Distortion(Section):
     """Brown and Conrady's, in the order of ROS's plumb_bob."""
 
     k1: Coefficient = 0.0
+    """The radial coefficient of r²."""
     k2: Coefficient = 0.0
+    """The radial coefficient of r⁴."""
     p1: Coefficient = 0.0
+    """The first tangential coefficient."""
     p2: Coefficient = 0.0
+    """The second tangential coefficient."""
     k3: Coefficient = 0.0
+    """The radial coefficient of r⁶."""
 
 
 class Clip(Section):
     near: Distance = 0.1
+    """In m. Whatever is nearer is seen through."""
     far: Distance = 1e6
+    """In m. The Earth and the Sun are never clipped."""
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -65,15 +69,25 @@ class LensSettings(OpticalSettings):
     """All that a depth camera has."""
 
     width: Side = 640
+    """In pixels."""
     height: Side = 480
+    """In pixels."""
     horizontal_fov: Annotated[float, Field(ge=1e-6, le=6.284)] = 1.047
+    """The field of view across the image, in rad."""
     projection: Projection = "pinhole"
+    """A pinhole, or one of the fisheyes."""
     intrinsics: Intrinsics = Intrinsics()
+    """The camera matrix, in place of the one that the size and field of view give."""
     distortion: Distortion = Distortion()
+    """Of a pinhole, as in ROS's plumb_bob."""
     clip: Clip = Clip()
+    """How near and how far it sees."""
     noise: Noise = Noise()
+    """Of each pixel: a share of full scale, or in m for a depth camera."""
     optical_frame_id: str | None = None
-    topics: dict[TopicKey, str] = Field(default_factory=dict)  # below `topic`
+    """Of images and clouds. By default it is the sensor's frame with `_optical`."""
+    topics: dict[TopicKey, str] = Field(default_factory=dict)
+    """Other names for its topics, below `topic`."""
 
     @model_validator(mode="after")
     def _check_lens(self) -> Self:
@@ -89,78 +103,17 @@ class LensSettings(OpticalSettings):
 
 class CameraSettings(LensSettings):
     format: Encoding = "rgb8"
+    """The image's encoding."""
     anti_aliasing: bool = True
-    exposure: Annotated[float, Field(gt=0, le=1e6)] = 1.0  # multiplies all light
-    ambient: Annotated[float, Field(ge=0, le=1e3)] | None = None  # in Suns; None suits it to the surroundings
+    """Cast four more rays in each pixel at an edge."""
+    exposure: Annotated[float, Field(gt=0, le=1e6)] = 1.0
+    """A factor on all light."""
+    ambient: Annotated[float, Field(ge=0, le=1e3)] | None = None
+    """Light that reaches everywhere, in Suns. By default it suits the surroundings."""
 
 
 class RgbdSettings(CameraSettings):
-    depth_clip: Clip | None = None  # None is `clip`
+    depth_clip: Clip | None = None
+    """How near and how far the depth is measured. By default it is `clip`."""
     depth_noise: Noise = Noise()
-
-
-def depth_keys(sdf: SdfSensor) -> dict[str, Any]:
-    sdf.accept("camera/image/format", "camera/image/anti_aliasing")
-    return _lens_keys(sdf) | {"clip": _depth_clip(sdf)}
-
-
-def camera_keys(sdf: SdfSensor) -> dict[str, Any]:
-    name, samples = sdf.text("camera/image/format"), sdf.number("camera/image/anti_aliasing")
-    encoding = encoding_of(name) if name else None
-    if name and not encoding:
-        sdf.notes.add("warning", f"the image format '{name}' is not known, so it is rgb8", sdf.element.where)
-    return _lens_keys(sdf) | {"format": encoding, "anti_aliasing": None if samples is None else samples > 1}
-
-
-def rgbd_keys(sdf: SdfSensor) -> dict[str, Any]:
-    keys = camera_keys(sdf)
-    has_own_clip = xml.find(sdf.element, "camera/depth_camera/clip")
-    return keys | {"depth_clip": _depth_clip(sdf) if has_own_clip else None, "depth_noise": keys["noise"]}
-
-
-def _clip(sdf: SdfSensor) -> dict[str, Any]:
-    return {"near": sdf.number("camera/clip/near"), "far": sdf.number("camera/clip/far") or 100.0}
-
-
-def _depth_clip(sdf: SdfSensor) -> dict[str, Any]:
-    return {key: sdf.number(f"camera/depth_camera/clip/{key}") or outer for key, outer in _clip(sdf).items()}
-
-
-def _lens_keys(sdf: SdfSensor) -> dict[str, Any]:
-    sdf.accept("camera/depth_camera/output")
-    is_fisheye = "wide" in sdf.element.attributes.get("type", "")
-    projection = (sdf.text("camera/lens/type") or "stereographic") if is_fisheye else "pinhole"
-    if is_fisheye and xml.flag(sdf.element, "camera/lens/scale_to_hfov", True):
-        sdf.accept("camera/lens/scale_to_hfov", "camera/lens/env_texture_size")
-    if projection == "custom":
-        sdf.notes.add("warning", "a custom lens is drawn as an equidistant one", sdf.element.where)
-    if xml.text(sdf.element, "camera/distortion/center").split() == ["0.5", "0.5"]:
-        sdf.accept("camera/distortion/center")
-    keys = {
-        "record": False,
-        "width": _whole(sdf.number("camera/image/width"), 320),
-        "height": _whole(sdf.number("camera/image/height"), 240),
-        "horizontal_fov": sdf.number("camera/horizontal_fov"),
-        "projection": {"gnomonical": "pinhole", "custom": "equidistant"}.get(projection, projection),
-        "intrinsics": {key: sdf.number(f"camera/lens/intrinsics/{key}") for key in Intrinsics.model_fields},
-        "distortion": {
-            key: sdf.number(f"camera/distortion/{key}") for key in Distortion.model_fields if not is_fisheye
-        },
-        "clip": _clip(sdf),
-        "noise": sdf.noise("camera/noise"),
-        "optical_frame_id": sdf.text("camera/optical_frame_id"),
-        "topics": {key: sdf.text(f"onorbit:topics/{key}") for key in _PLUGIN_TOPICS},  # from Stonefish's reader
-    }
-    for plugin in xml.find_all(sdf.element, "plugin"):
-        if name := xml.text(plugin, "cameraName") or xml.text(plugin, "camera_name"):
-            namespace = xml.text(plugin, "ros/namespace") or xml.text(plugin, "robotNamespace")
-            below = {
-                key: xml.text(plugin, tag).removeprefix(f"/{name.strip('/')}/") for key, tag in _PLUGIN_TOPICS.items()
-            }
-            keys["topic"] = f"{namespace.rstrip('/')}/{name.lstrip('/')}"
-            keys["topics"] = {key: topic for key, topic in below.items() if topic}
-    return keys
-
-
-def _whole(number: float | None, default: int) -> float:
-    return default if number is None else int(number) if number.is_integer() else number
+    """Of each depth, in m."""

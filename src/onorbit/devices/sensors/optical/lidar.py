@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from onorbit.base.errors import InputError
+from onorbit.base.section import KeyProblem, Section
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import PythonOutput
 from onorbit.devices.sensors.optical.optical_sensor import Distance, OpticalSensor, OpticalSettings, points_along
 from onorbit.devices.sensors.optical.scenery import Shapes
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorKind, SensorSpec
-from onorbit.devices.sensors.settings import KeyProblem, Noise, Section
+from onorbit.devices.sensors.settings import Noise
 from onorbit.model.sdf import elements as xml
 
 if TYPE_CHECKING:
@@ -29,8 +31,11 @@ Angle = Annotated[float, Field(ge=-6.3, le=6.3)]  # rad
 
 class Fan(Section):
     samples: Annotated[int, Field(ge=1, le=MAX_SAMPLES)] = 1
+    """The number of beams. Both ends have one."""
     min_angle: Angle = 0.0
+    """Of the first beam, in rad from the sensor's x."""
     max_angle: Angle = 0.0
+    """Of the last beam, in rad from the sensor's x."""
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -45,8 +50,11 @@ class Fan(Section):
 
 class HorizontalFan(Fan):
     samples: Annotated[int, Field(ge=1, le=MAX_SAMPLES)] = 640
+    """The number of beams. Both ends have one."""
     min_angle: Angle = -math.pi
+    """Of the first beam, in rad from the sensor's x. A lone beam is by default straight ahead."""
     max_angle: Angle = math.pi
+    """Of the last beam, in rad from the sensor's x."""
 
     @property
     def angles(self) -> NDArray[np.float64]:
@@ -56,8 +64,11 @@ class HorizontalFan(Fan):
 
 class Range(Section):
     min: Distance = 0.1
+    """In m. Whatever is nearer is seen through."""
     max: Distance = 100.0
+    """In m."""
     resolution: Distance = 0.0
+    """In m. Ranges are rounded to a multiple of it, and 0 is exact."""
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -68,11 +79,17 @@ class Range(Section):
 
 class LidarSettings(OpticalSettings):
     horizontal: HorizontalFan = HorizontalFan()
+    """The azimuths, which turn from x towards y."""
     vertical: Fan = Fan()
+    """The elevations, which turn towards z."""
     range: Range = Range()
+    """How near and how far it sees."""
     noise: Noise = Noise()
+    """Of each range, in m."""
     geometry: Shapes = "visual"
-    message: Literal["scan", "points"] = "scan"  # which of the two takes the name that `topic` gives
+    """Which of the links' shapes it sees."""
+    message: Literal["scan", "points"] = "scan"
+    """Which of its two messages takes the name that `topic` gives."""
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
@@ -112,6 +129,8 @@ class Lidar(OpticalSensor):
 
     def points(self, scan: Scan) -> NDArray[np.float32]:
         """Return (rows, columns, 3) positions in the sensor's frame, and NaN where nothing is in range."""
+        if not isinstance(scan, Scan) or scan.ranges.shape[-2:] != self._beams.shape[:2]:
+            raise InputError(f"this is no scan of '{self.name}'", mend="Give one of its samples.")
         return points_along(self._beams, scan.ranges)
 
     @cached_property
@@ -128,7 +147,7 @@ class Lidar(OpticalSensor):
         return Ranger(self._scenery.stage(self._settings.geometry), self._beams, reach.min, reach.max)
 
     def _scan(self) -> Scan:
-        self._scenery.look(self._ranger.stage, self.spec, self.spec.pose)
+        self._scenery.look(self._ranger.stage, self._spec, self._spec.pose)
         ranges, cosines = self._ranger.measure()
         reach = self._settings.range
         self._disturb(ranges, self._settings.noise, reach.min, reach.max, reach.resolution)

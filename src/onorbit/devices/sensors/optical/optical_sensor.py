@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from onorbit.base.section import Section
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Output
 from onorbit.devices.sensors.optical.scenery import Scenery
 from onorbit.devices.sensors.sensor import SensorDevice, SensorSpec
-from onorbit.devices.sensors.settings import Noise, Section
+from onorbit.devices.sensors.settings import Noise
 
 MAX_DISTANCE = 1e12  # m
 
@@ -19,7 +20,8 @@ Distance = Annotated[float, Field(ge=0, le=MAX_DISTANCE)]
 
 
 class OpticalSettings(Section):
-    record: bool = True  # a model file's sensors start with False: one robot's cameras can write gigabytes a second
+    record: bool = True
+    """Whether it is recorded. One from a model's file starts with false, as it may write a great deal."""
 
 
 class OpticalSensor(SensorDevice):
@@ -38,7 +40,7 @@ class OpticalSensor(SensorDevice):
             return
         is_hit = distances < np.inf
         found = distances[is_hit]
-        self.spec.stream.add_to_frame(noise, self._clock.time, found)
+        self._spec.stream.add_to_frame(noise, self._clock.time, found)
         distances[is_hit] = (np.rint(found / step) * step if step > 1e-9 else found).clip(near, far)
 
 

@@ -27,8 +27,10 @@ class Scenery:
 
     @classmethod
     def of(cls, context: DeviceContext) -> "Scenery":
-        known = (getattr(device, "_scenery", None) for device in context.devices.values())
-        return next(filter(None, known), None) or cls(context)
+        if cls not in context.kept:
+            context.kept[cls] = cls(context)
+        scenery: Scenery = context.kept[cls]
+        return scenery
 
     def stage(self, shapes: Shapes) -> "Stage":
         from onorbit.rays.stage import Actor, Stage

@@ -2,7 +2,7 @@
 
 from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import Vec, cross, load, quaternion_product, store, turn
-from onorbit.devices.point_motion import (
+from onorbit.devices.frames.point_motion import (
     ACCELERATION,
     ORIENTATION,
     POSITION,
@@ -29,7 +29,7 @@ from onorbit.physics.timetable import (
 LVLH, ECI = -1, -2  # in place of a body
 
 
-class MotionProbe(Probe):
+class RelativeMotionProbe(Probe):
     source: Point
     target: Point
     is_relative: bool  # if not, the target counts as standing still in world
@@ -40,7 +40,7 @@ class MotionProbe(Probe):
 
 
 @Callback
-def _measure(scene: Scene, probe: MotionProbe) -> None:
+def _measure(scene: Scene, probe: RelativeMotionProbe) -> None:
     _follow_end(scene, probe.source)
     _follow_end(scene, probe.target)
     source, target, row = probe.source.motion, probe.target.motion, probe.rows[next_row(scene, probe)]

@@ -1,4 +1,4 @@
-"""Measures how a sensor's frame moves, for the sensors that need nothing else."""
+"""Measures how a sensor's frame and the orbit move, for the sensors that need nothing else."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +10,7 @@ from onorbit.base.kernel import Callback
 from onorbit.base.vec import Vec, load, store
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput, Sample
-from onorbit.devices.point_motion import ACCELERATION, Point, follow, point_on
+from onorbit.devices.frames.point_motion import ACCELERATION, Point, follow, point_on
 from onorbit.devices.sensors.sensor import SensorSpec
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.samples import MOTION_SIZE
@@ -22,7 +22,7 @@ Array = NDArray[np.float64]
 _ORBIT, _ACCELERATION, _CHANNEL = MOTION_SIZE, 2 * MOTION_SIZE, 2 * MOTION_SIZE + 3
 
 
-class MotionProbe(Probe):
+class _OwnMotionProbe(Probe):
     sensor: Point
     channel: int  # of a vector in the timetable, or −1
 
@@ -42,15 +42,15 @@ class Motions:
 def motion_output(
     spec: SensorSpec[Any], context: DeviceContext, convert: Callable[[Motions], Sample], channel: int = -1
 ) -> LoopOutput[Sample]:
-    def make_probe() -> MotionProbe:
+    def make_probe() -> _OwnMotionProbe:
         sensor = point_on(context.engine, spec.body, spec.pose)
-        return MotionProbe(width=_CHANNEL + 3, sensor=sensor, channel=channel)
+        return _OwnMotionProbe(width=_CHANNEL + 3, sensor=sensor, channel=channel)
 
     return LoopOutput(context.clock, spec.rate, make_probe, lambda time, rows: convert(Motions(time, rows)))
 
 
 @Callback
-def _measure(scene: Scene, probe: MotionProbe) -> None:
+def _measure(scene: Scene, probe: _OwnMotionProbe) -> None:
     follow(scene, probe.sensor)
     row, motion = probe.rows[next_row(scene, probe)], probe.sensor.motion
     for part in range(MOTION_SIZE):

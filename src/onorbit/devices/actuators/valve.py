@@ -1,0 +1,84 @@
+"""One rocket's valve: its pulses, its PWM cycle and its lag, integrated over a step in closed form."""
+
+import math
+
+from onorbit.base.block import Floats
+from onorbit.base.kernel import inlined
+from onorbit.model.actuators import Rocket
+
+STANDARD_GRAVITY = 9.80665  # m/s², by definition
+
+# What is held for a valve.
+OPEN_FOR = 0  # s for which the valve is still fully open
+LEVEL = 1  # of full thrust, after the lag
+NEXT_CYCLE = 2  # of PWM, counted from time 0
+BURNT = 3  # s of full thrust since a throttled rocket lit
+THRUST = 4  # the mean over the step
+IMPULSE = 5  # since time 0
+VALVE_SIZE = 6
+
+# Its rating, which never changes.
+MAX_THRUST, PERIOD, SHORTEST_PULSE, LAG, STEP_DECAY, FLOW_PER_NEWTON = range(6)
+RATING_SIZE = 6
+
+EDGE_TOLERANCE = 1e-6  # of a step: an edge this near to the step's end is on it
+SETTLED = 1e-12  # of full thrust
+
+
+def shortest_pulse(rocket: Rocket) -> float:
+    """In s. A pulse of just the minimum impulse fires, however it was rounded."""
+    return rocket.min_impulse / rocket.max_thrust * (1 - 1e-12) if rocket.max_thrust else 0.0
+
+
+def time_constant(rocket: Rocket) -> float:
+    """In s, of the lag that reaches 90 % in the rocket's rise time."""
+    return rocket.rise_time / math.log(10)
+
+
+def rating_of(rocket: Rocket, step: float) -> tuple[float, ...]:
+    period, lag = 1 / rocket.pwm_frequency if rocket.pwm_frequency else 0.0, time_constant(rocket)
+    flow = 1 / (rocket.specific_impulse * STANDARD_GRAVITY) if rocket.specific_impulse else 0.0
+    return rocket.max_thrust, period, shortest_pulse(rocket), lag, math.exp(-step / lag) if lag else 0.0, flow
+
+
+@inlined
+def seconds_of_full_thrust(
+    valve: Floats, rating: Floats, setpoint: float, faulty: bool, now: float, step: float
+) -> float:
+    """Take a valve through the step. With lag · L̇ = u − L, the integral of L is that of u less lag × L's change."""
+    period, margin = rating[PERIOD], EDGE_TOLERANCE * step
+    throttle, duty = (0.0, setpoint) if period and not faulty else (setpoint, 0.0)
+    if faulty:
+        valve[OPEN_FOR] = valve[BURNT] = 0.0
+    elif throttle > 0.0:
+        valve[BURNT] += throttle * step
+    elif valve[BURNT]:  # a burn that has begun goes on to the minimum impulse
+        valve[OPEN_FOR], valve[BURNT] = max(valve[OPEN_FOR], rating[SHORTEST_PULSE] - valve[BURNT]), 0.0
+    if valve[OPEN_FOR] == 0.0 and (not period or valve[NEXT_CYCLE] * period - now >= step - margin):  # no edge
+        before, valve[LEVEL] = valve[LEVEL], _approach(valve[LEVEL], throttle, step, rating, step)
+        return max(throttle * step - rating[LAG] * (valve[LEVEL] - before), 0.0)
+    level, open_for, done, opened = valve[LEVEL], valve[OPEN_FOR], 0.0, 0.0
+    while done < step:
+        until = valve[NEXT_CYCLE] * period - now if period else step
+        if until <= done + margin:
+            valve[NEXT_CYCLE] += 1.0
+            if duty * period >= rating[SHORTEST_PULSE]:
+                open_for = max(open_for, duty * period)
+            continue
+        until = until if until < step - margin else step
+        full = open_for if open_for < until - done + margin else until - done
+        rest = max(until - done - full, 0.0)
+        open_for, opened, done = open_for - full, opened + full + throttle * rest, until
+        if rating[LAG]:
+            level = _approach(_approach(level, 1.0, full, rating, step), throttle, rest, rating, step)
+    seconds = opened - rating[LAG] * (level - valve[LEVEL])
+    valve[LEVEL], valve[OPEN_FOR] = level, open_for
+    return max(seconds, 0.0)
+
+
+@inlined
+def _approach(level: float, target: float, seconds: float, rating: Floats, step: float) -> float:
+    if seconds == 0.0 or level == target:
+        return level
+    gap = (level - target) * (rating[STEP_DECAY] if seconds == step else math.exp(-seconds / rating[LAG]))
+    return target + gap if abs(gap) > SETTLED else target
