@@ -7,9 +7,9 @@ from urdf_samples import INERTIAL, joint, robot, write
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.cli.inspect import inspect_model
+from onorbit.cli.outline.tree import tree_rows
 from onorbit.model.description import Joint, Link, Model
 from onorbit.model.files import read_description
-from onorbit.model.outline_tree import tree_rows
 from onorbit.model.resources import Resources
 
 

@@ -7,7 +7,7 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.model import limits
 from onorbit.model.context import ReadContext
-from onorbit.model.meshes import read_mesh
+from onorbit.model.meshes.reader import read_mesh
 from onorbit.model.resources import Resources
 
 BOX = trimesh.creation.box((1, 2, 3))

@@ -5,7 +5,8 @@ from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.model.context import ReadContext
 from onorbit.model.resources import Resources
-from onorbit.model.xml_files import location_of, read_xml
+from onorbit.model.xml.files import read_xml
+from onorbit.model.xml.tree import location_of
 
 CLEAN = '<?xml version="1.0" encoding="UTF-8"?>\n' + robot(f'<link name="mât">{INERTIAL}</link>')
 

@@ -52,10 +52,12 @@ def _inspect_description(
     from rich.text import Text
 
     from onorbit.base.notes import Notes
+    from onorbit.cli.outline.layout import section
+    from onorbit.cli.outline.models import describe
+    from onorbit.cli.outline.notes import describe_notes
     from onorbit.model.convex import prepare_collisions
     from onorbit.model.description import World
     from onorbit.model.files import read_description
-    from onorbit.model.outline import describe, describe_notes, section
     from onorbit.model.resources import Resources
 
     notes, run_notes = Notes(), Notes()
@@ -65,7 +67,7 @@ def _inspect_description(
         prepare_collisions(model, False, notes)
     _show(describe(description))
 
-    from onorbit.cli.interface_outline import describe_interface
+    from onorbit.cli.outline.interface import describe_interface
     from onorbit.scenario.lone_model import lone_scenario
     from onorbit.simulation import Simulation
 
@@ -86,9 +88,10 @@ def _inspect_scenario(path: Path, every_topic: bool) -> None:
     from dataclasses import replace
 
     from onorbit.base.notes import Notes
-    from onorbit.cli.interface_outline import describe_interface
+    from onorbit.cli.outline.interface import describe_interface
+    from onorbit.cli.outline.models import describe
+    from onorbit.cli.outline.notes import describe_notes
     from onorbit.model.files import read_description
-    from onorbit.model.outline import describe, describe_notes
     from onorbit.scenario.scenario import read_scenario
     from onorbit.simulation import Simulation
 

@@ -11,6 +11,7 @@ from onorbit.base.notes import Notes
 from onorbit.model.decomposition import convex_pieces
 from onorbit.model.description import SCOPE, Link, Model
 from onorbit.model.shapes import Mesh
+from onorbit.model.triangles import area_vectors
 
 # A hull changes a shape greatly where it stands off the mesh by this fraction of the mesh's width.
 GREAT_GAP = 0.2
@@ -100,7 +101,7 @@ def _sample(
     triangles: NDArray[np.float64], count: int, random: np.random.Generator
 ) -> tuple[NDArray[np.float64], float]:
     """Return points spread evenly over the triangles, and their area."""
-    areas = np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1) / 2
+    areas = np.linalg.norm(area_vectors(triangles), axis=1)
     area = float(areas.sum())
     picked = triangles[random.choice(len(triangles), count, p=areas / area if area else None)]
     return np.einsum("nc,nci->ni", random.dirichlet(np.ones(3), count), picked), area

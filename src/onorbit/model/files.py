@@ -9,15 +9,15 @@ from onorbit.base.notes import Notes
 from onorbit.model.checks import check_model, check_world
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Model, World
-from onorbit.model.mesh_formats import FORMATS
-from onorbit.model.missing_meshes import with_missing_meshes_grouped
+from onorbit.model.meshes.formats import FORMATS
+from onorbit.model.meshes.missing import with_missing_meshes_grouped
 from onorbit.model.resources import Resources
 from onorbit.model.sdf.model_config import model_file
 from onorbit.model.sdf.reader import read_sdf
 from onorbit.model.stonefish.reader import read_stonefish
 from onorbit.model.urdf.reader import read_urdf
-from onorbit.model.xml_files import Element, location_of, read_xml
-from onorbit.model.xml_tree import written_name
+from onorbit.model.xml.files import read_xml
+from onorbit.model.xml.tree import Element, location_of, written_name
 
 # By the file's root element.
 READERS: dict[str, Callable[[Element, Path, ReadContext], Model | World]] = {

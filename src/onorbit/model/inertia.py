@@ -61,20 +61,38 @@ def _nearest_possible(moments: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.zeros(3)
 
 
+def stated_tensor(moments: Sequence[float], products: Sequence[float], frame: Pose) -> NDArray[np.float64]:
+    """Return, in the link's axes, the tensor that has (ixx, iyy, izz) and (ixy, ixz, iyz) in `frame`."""
+    (xx, yy, zz), (xy, xz, yz), rotation = moments, products, frame.rotation
+    return rotation @ np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]) @ rotation.T
+
+
+def tensor_of_spread(spread: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the inertia that goes with the second moments ∫ p pᵀ dm."""
+    return np.trace(spread) * np.eye(3) - spread
+
+
+def combined(parts: Sequence[tuple[Inertial, Pose]]) -> Inertial:
+    """Add up bodies, each with its pose in the link."""
+    masses = np.array([inertial.mass for inertial, _ in parts])
+    if masses.sum() <= 0:
+        return Inertial()
+    centers = np.array([pose.transform(inertial.center) for inertial, pose in parts])
+    center = np.average(centers, axis=0, weights=masses)
+    offsets = centers - center
+    own = sum(pose.rotation @ inertial.inertia @ pose.rotation.T for inertial, pose in parts)
+    return Inertial(float(masses.sum()), as_vector(center), own + tensor_of_spread(offsets.T * masses @ offsets))
+
+
 def inertial_of_shapes(parts: Sequence[tuple[Shape, Pose, float]]) -> Inertial:
     """Add up solid shapes, each with its pose in the link and its density in kg/m³. Overlaps count twice."""
-    masses, centers, spread = [], [], np.zeros((3, 3))
-    for shape, pose, density in parts:
-        volume, centroid, covariance = solid_moments(shape)
-        masses.append(density * volume)
-        centers.append(pose.transform(as_vector(centroid)))
-        spread += density * volume * pose.rotation @ covariance @ pose.rotation.T
-    if sum(masses) <= 0:
-        return Inertial()
-    center = np.average(centers, axis=0, weights=masses)
-    offsets = np.array(centers) - center
-    spread += offsets.T * masses @ offsets
-    return Inertial(float(sum(masses)), as_vector(center), np.trace(spread) * np.eye(3) - spread)
+    return combined([(_filled(shape, density), pose) for shape, pose, density in parts])
+
+
+def _filled(shape: Shape, density: float) -> Inertial:
+    volume, centroid, covariance = solid_moments(shape)
+    mass = density * volume
+    return Inertial(mass, as_vector(centroid), tensor_of_spread(mass * covariance))
 
 
 def solid_moments(shape: Shape) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]:

@@ -1,11 +1,14 @@
-"""Any shape as triangles."""
+"""Any shape as triangles, and what several users of triangles need."""
 
 import itertools
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Shape, Sphere
+
+Index = TypeVar("Index", bound=np.integer)
 
 # Round shapes are inscribed, and their outline falls short of the true area by at most 0.3 %.
 SEGMENTS = 64
@@ -35,6 +38,24 @@ def triangulate(shape: Shape) -> Mesh:
             return _revolve(np.concatenate((arc[: equator + 1] - shift, arc[equator:] + shift)))
 
 
+def area_vectors(corners: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the normals of (m, 3, 3) triangles, each as long as its triangle's area."""
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+
+
+def without_collapsed(faces: NDArray[Index]) -> NDArray[Index]:
+    """Drop the faces that name a vertex twice."""
+    return faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+
+
+def row_ranks(rows: NDArray[np.generic]) -> NDArray[np.int64]:
+    """Number the distinct rows from 0, so that equal points or faces get the same number."""
+    order, ranks = np.lexsort(rows.T), np.zeros(len(rows), np.int64)
+    ordered = rows[order]
+    ranks[order[1:]] = np.cumsum((ordered[1:] != ordered[:-1]).any(axis=1))
+    return ranks
+
+
 def _split(quads: NDArray[np.int64]) -> NDArray[np.int32]:
     return np.concatenate((quads[:, [0, 1, 2]], quads[:, [0, 2, 3]])).astype(np.int32)
 
@@ -55,4 +76,4 @@ def _revolve(profile: NDArray[np.float64]) -> Mesh:
     ahead = np.roll(here, -1, axis=1)
     faces = _split(np.stack((here[:-1], ahead[:-1], ahead[1:], here[1:]), axis=-1).reshape(-1, 4))
     # At the poles, half of each quad has no area.
-    return Mesh(vertices, faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
+    return Mesh(vertices, without_collapsed(faces))

@@ -1,29 +1,3 @@
-"""The arguments that a scenario or the command line gives to xacro."""
+from onorbit.model.xacro.arguments import Arguments
 
-from collections.abc import Mapping
-
-from onorbit.base.errors import InputError
-
-
-class Arguments(dict[str, str]):
-    """Remembers which arguments the files declared or asked for."""
-
-    def __init__(self, given: Mapping[str, object]) -> None:
-        super().__init__({name: _argument_text(value) for name, value in given.items()})
-        self.asked: dict[str, None] = {}
-
-    def __contains__(self, name: object) -> bool:
-        self.asked[str(name)] = None
-        return super().__contains__(name)
-
-    def __getitem__(self, name: str) -> str:
-        if name not in self:
-            mend = f"Give it as `args: {{{name}: VALUE}}` in the scenario, or --arg {name}=VALUE to `onorbit inspect`."
-            raise InputError(f"the xacro argument '{name}' has no value", mend=mend)
-        return super().__getitem__(name)
-
-
-def _argument_text(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return " ".join(map(_argument_text, value))
-    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
+__all__ = ["Arguments"]

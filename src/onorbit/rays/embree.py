@@ -3,6 +3,7 @@
 import ctypes
 import importlib.util
 import weakref
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,10 @@ from onorbit.base.kernel import inlined
 from onorbit.base.vec import Vec
 
 # From Embree 4's headers.
-_TRIANGLES, _INDICES, _VERTICES, _UINT3, _FLOAT3, _ROBUST = 0, 0, 1, 0x5003, 0x9003, 4
-_FAR, _MASK, _U, _V, _TRIANGLE, _GEOMETRY, _RAY_HIT_WORDS = 8, 9, 15, 16, 17, 18, 40
+_TRIANGLES, _INSTANCE = 0, 121  # kinds of geometry
+_INDICES, _VERTICES, _UINT3, _FLOAT3 = 0, 1, 0x5003, 0x9003  # kinds of buffer, and their layouts
+_DYNAMIC, _ROBUST = 1, 4  # a scene's flags
+_FAR, _MASK, _U, _V, _TRIANGLE, _GEOMETRY, _RAY_HIT_WORDS = 8, 9, 15, 16, 17, 18, 40  # in RTCRayHit
 
 _HANDLE, _UINT, _SIZE = ctypes.c_void_p, ctypes.c_uint, ctypes.c_size_t
 _PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -33,6 +36,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "rtcReleaseScene": (None, _HANDLE),
     "rtcNewGeometry": (_HANDLE, _HANDLE, _UINT),
     "rtcSetNewGeometryBuffer": (_HANDLE, _HANDLE, _UINT, _UINT, _UINT, _SIZE, _SIZE),
+    "rtcSetGeometryInstancedScene": (None, _HANDLE, _HANDLE),
     "rtcCommitGeometry": (None, _HANDLE),
     "rtcAttachGeometry": (_UINT, _HANDLE, _HANDLE),
     "rtcReleaseGeometry": (None, _HANDLE),
@@ -104,6 +108,34 @@ class Device:
     def _check(error: int) -> None:
         if error:
             raise SimulationError(f"Embree could not prepare the geometry for rays (its error {error})")
+
+
+class InstancingDevice(Device):
+    """Also owns one scene that is made of movable instances of the others."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"played": self._played}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.add_instances([self._scenes[number] for number in state["played"]])
+
+    def native_handles(self) -> list[int]:
+        return [*self._scenes, *self._instances]
+
+    def add_instances(self, scenes: Sequence[int]) -> tuple[int, list[int]]:
+        """Return a scene with an instance of each given one, and the instances' handles."""
+        whole = LIBRARY.rtcNewScene(self._handle)
+        self._scenes.append(whole)
+        LIBRARY.rtcSetSceneFlags(whole, _DYNAMIC | _ROBUST)
+        instances = [LIBRARY.rtcNewGeometry(self._handle, _INSTANCE) for _ in scenes]
+        for instance, scene in zip(instances, scenes, strict=True):
+            LIBRARY.rtcSetGeometryInstancedScene(instance, scene)
+            LIBRARY.rtcAttachGeometry(whole, instance)
+            LIBRARY.rtcReleaseGeometry(instance)
+        self._check(LIBRARY.rtcGetDeviceError(self._handle))
+        self._played, self._instances = [self._scenes.index(scene) for scene in scenes], instances
+        return whole, instances
 
 
 def _release(device: int, scenes: list[int]) -> None:

@@ -116,10 +116,8 @@ def _face(exposure: Exposure, patch: int, source: Vec, is_convex: bool) -> float
         area, by_x, by_y, by_z = Vec(0, 0, 0), Vec(0, 0, 0), Vec(0, 0, 0), Vec(0, 0, 0)
         for index in range(exposure.first_triangle[patch], exposure.first_triangle[patch + 1]):
             triangle = exposure.triangles[index]
-            piece, at = (
-                _side(dot(load(triangle, AREA), source), is_convex) * load(triangle, AREA),
-                load(triangle, CENTROID),
-            )
+            piece = _side(dot(load(triangle, AREA), source), is_convex) * load(triangle, AREA)
+            at = load(triangle, CENTROID)
             area, by_x, by_y, by_z = area + piece, by_x + at.x * piece, by_y + at.y * piece, by_z + at.z * piece
         for i in range(SECOND_MOMENTS):
             facing[i] = 0.0

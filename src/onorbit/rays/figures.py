@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from onorbit.model.description import Visual
 from onorbit.model.shapes import Capsule, Cylinder, Ellipsoid, Mesh, Sphere
-from onorbit.model.triangles import triangulate
+from onorbit.model.triangles import row_ranks, triangulate
 
 # A finish's row. A curved one is the points p, from the figure's middle, for which |CURVATURE (p − CENTER)| = 1.
 CURVATURE, CENTER, IS_CURVED, OPACITY, IS_TWO_SIDED, FINISH_SIZE = 0, 9, 12, 13, 14, 15
@@ -76,7 +76,5 @@ def _finishes(visual: Visual, mesh: Mesh) -> tuple[NDArray[np.float64], NDArray[
 
 def _is_doubled(faces: NDArray[np.int32]) -> NDArray[np.bool_]:
     """Exporters make a sheet visible from behind by writing each triangle twice."""
-    low, middle, high = np.sort(faces, axis=1).astype(np.uint64).T
-    base = np.uint64(faces.max(initial=0) + 1)
-    _, which, counts = np.unique((low * base + middle) * base + high, return_inverse=True, return_counts=True)
-    return counts[which] > 1
+    which = row_ranks(np.sort(faces, axis=1))
+    return np.bincount(which)[which] > 1

@@ -16,6 +16,7 @@ from onorbit.model.description import Material, Visual
 from onorbit.model.primitive_uvs import corner_uvs
 from onorbit.model.shapes import Mesh, Texture
 from onorbit.model.textures import read_texture
+from onorbit.model.triangles import area_vectors
 from onorbit.rays.atlas import Atlas, texture_color
 from onorbit.rays.figures import Figure
 from onorbit.rays.packets import SingleRows
@@ -58,7 +59,7 @@ def textures_of(visual: Visual, mesh: Mesh) -> Iterator[tuple[slice, Texture]]:
 
 def paint_rows(visual: Visual, mesh: Mesh) -> SingleRows:
     rows, corners = np.zeros((len(mesh.faces), _ROW_SIZE), np.float32), mesh.vertices[mesh.faces]
-    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas = area_vectors(corners)
     order = np.argsort(mesh.faces.ravel(), kind="stable")
     starts = np.searchsorted(mesh.faces.ravel()[order], np.arange(len(mesh.vertices) + 1))
     _smooth_normals(areas @ visual.pose.rotation.T, order, starts, rows)
@@ -73,7 +74,7 @@ def paint_rows(visual: Visual, mesh: Mesh) -> SingleRows:
     if any(textures_of(visual, mesh)) and (uvs := corner_uvs(visual.shape, corners)) is not None:
         (a, b), (c, d) = (uvs[:, 1:] - uvs[:, :1]).transpose(1, 2, 0)
         rows[:, UVS:] = uvs.reshape(-1, 6)
-        rows[:, DENSITY] = np.sqrt(np.abs(a * d - b * c) / (np.linalg.norm(areas, axis=1) + 1e-30))
+        rows[:, DENSITY] = np.sqrt(np.abs(a * d - b * c) / 2 / (np.linalg.norm(areas, axis=1) + 1e-30))
     return rows
 
 

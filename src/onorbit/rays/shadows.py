@@ -120,15 +120,19 @@ def shade(shadows: Shadows, count: int, source: Vec, is_convex: bool) -> None:
             point = Vec(dot(across, offset), dot(up, offset), dot(along, offset))
             near, far = solid_span(half_size, curvature, point, direction)
             entry[i] = larger(near, clearance) if (near <= far) & (far > clearance) else np.inf
-        for i in range(0 if scene else count):
-            lit[i] *= entry[i] == np.inf
-        for i in range(count if scene else 0):
+        if not scene:
+            for i in range(count):
+                lit[i] *= entry[i] == np.inf
+            continue
+        for i in range(count):
             if lit[i] and entry[i] < np.inf:
                 start = times(relative, Vec(x[i], y[i], z[i]) - middle) + entry[i] * direction
                 lit[i] = not is_blocked(scene, start, direction, np.inf)
+    if is_convex:
+        return
     # The first triangle that a ray meets takes it, so triangles that coincide share their rays.
     radius = geometry.radius[part]
-    for i in range(0 if is_convex else count):
+    for i in range(count):
         if lit[i]:
             start = Vec(x[i], y[i], z[i]) + 2.01 * radius * source
             struck = first_hit(geometry.scene[part], start, -source, (2.01 + TOUCHING) * radius)[1]

@@ -4,11 +4,9 @@ The links are brought into the sensor's frame in float64. So Embree's float32 is
 distance from the sensor and to the link's own size, however far both are from the world's origin.
 """
 
-import ctypes
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numba import types
@@ -17,7 +15,7 @@ from onorbit.base.block import Block, FloatRows, Floats, Int32s, Ints
 from onorbit.base.kernel import inlined, kernel
 from onorbit.base.vec import Vec, dot, load, quaternion_product, store, times, turn
 from onorbit.model.description import Visual
-from onorbit.rays.embree import LIBRARY, Device
+from onorbit.rays.embree import InstancingDevice
 from onorbit.rays.figures import CENTER, FINISH_SIZE, IS_CURVED, IS_TWO_SIDED, Figure, figure_of
 from onorbit.rays.packets import FAR, Packet, SingleRows, aim
 
@@ -25,7 +23,7 @@ MAX_LAYERS = 16  # of see-through surfaces along one ray
 EYE = 9  # in a pose's row: the sensor's place in the figure, after the figure's x, y and z axes in the sensor's frame
 
 # From Embree 4's headers.
-_INSTANCE, _COLUMN_MAJOR_3X4, _DYNAMIC, _ROBUST = 121, 0x9234, 1, 4
+_COLUMN_MAJOR_3X4 = 0x9234
 _set_transform = types.ExternalFunction(
     "rtcSetGeometryTransform", types.void(types.intp, types.uint32, types.uint32, types.intp)
 )
@@ -40,32 +38,6 @@ class Actor:
     link: int  # its row in the poses that `look_from` is given
     craft: int  # the same for all links that count as one vehicle
     visuals: tuple[Visual, ...]
-
-
-class _InstancingDevice(Device):
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"played": self._played}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self.add_instances([self._scenes[number] for number in state["played"]])
-
-    def native_handles(self) -> list[int]:
-        return [*self._scenes, *self._instances]
-
-    def add_instances(self, scenes: Sequence[int]) -> tuple[int, list[int]]:
-        """Return a scene with an instance of each given one, and the instances' handles."""
-        whole = LIBRARY.rtcNewScene(self._handle)
-        self._scenes.append(whole)
-        LIBRARY.rtcSetSceneFlags(whole, _DYNAMIC | _ROBUST)
-        instances = [LIBRARY.rtcNewGeometry(self._handle, _INSTANCE) for _ in scenes]
-        for instance, scene in zip(instances, scenes, strict=True):
-            LIBRARY.rtcSetGeometryInstancedScene(ctypes.c_void_p(instance), ctypes.c_void_p(scene))
-            LIBRARY.rtcAttachGeometry(whole, instance)
-            LIBRARY.rtcReleaseGeometry(instance)
-        self._check(LIBRARY.rtcGetDeviceError(self._handle))
-        self._played, self._instances = [self._scenes.index(scene) for scene in scenes], instances
-        return whole, instances
 
 
 class Stage(Block):
@@ -85,7 +57,7 @@ class Stage(Block):
     own_craft: int = -1
 
     def __init__(self, actors: Sequence[Actor]) -> None:
-        self._device = device = _InstancingDevice()
+        self._device = device = InstancingDevice()
         self.figures: list[Figure] = []
         numbers: dict[tuple[Visual, ...], int] = {}
         scenes: list[int] = []

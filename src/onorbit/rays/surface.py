@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Shape, Sphere
-from onorbit.model.triangles import SEGMENTS, triangulate
+from onorbit.model.triangles import SEGMENTS, area_vectors, row_ranks, triangulate
 
 # A triangle's row: its area vector, its centroid, the corner opposite its shortest side, and the other two.
 AREA, CENTROID, APEX, LEFT, RIGHT = 0, 3, 6, 9, 12
@@ -58,7 +58,7 @@ def surface_of(shape: Shape) -> Surface | None:
     low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
     middle, size = (low + high) / 2, (high - low).max()
     corners = corners - middle
-    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+    areas = area_vectors(corners)
     lengths = np.linalg.norm(areas, axis=1)
     kept = np.flatnonzero(lengths > SLIVER * size**2)
     if not len(kept):
@@ -67,11 +67,8 @@ def surface_of(shape: Shape) -> Surface | None:
     is_convex = not isinstance(shape, Mesh)
     normals, centroids = areas[kept] / lengths[kept, None], corners[kept].mean(axis=1)
     # Normals fall into 26 bins. A ball gets 74, since all its spin damping comes from curved patches.
-    keys = (np.rint(normals * (2.1 if isinstance(shape, Sphere | Ellipsoid) else 1.4)).astype(np.int64) + 2) @ (
-        25,
-        5,
-        1,
-    )
+    fineness = 2.1 if isinstance(shape, Sphere | Ellipsoid) else 1.4
+    keys = (np.rint(normals * fineness).astype(np.int64) + 2) @ (25, 5, 1)
     if not is_convex:
         keys += 125 * (np.floor(centroids / size * MESH_CELLS + 0.5).astype(np.int64) @ (64, 8, 1))
     order = np.lexsort((morton_codes(centroids), keys))
@@ -108,17 +105,10 @@ def _corners(shape: Shape) -> NDArray[np.float64]:
             return mesh.vertices[mesh.faces] * (_WIDENING, _WIDENING, 1.0)
         case Mesh():
             # Exporters make a sheet visible from behind by writing each triangle twice.
-            welded = _row_ranks(mesh.vertices)[mesh.faces]
-            _, distinct = np.unique(_row_ranks(np.sort(welded, axis=1)), return_index=True)
+            welded = row_ranks(mesh.vertices)[mesh.faces]
+            _, distinct = np.unique(row_ranks(np.sort(welded, axis=1)), return_index=True)
             return mesh.vertices[mesh.faces[distinct]]
     return mesh.vertices[mesh.faces]
-
-
-def _row_ranks(rows: NDArray[np.generic]) -> NDArray[np.int64]:
-    """Give equal rows the same number."""
-    order, ranks = np.lexsort(rows.T), np.zeros(len(rows), np.int64)
-    ranks[order[1:]] = np.cumsum((rows[order[1:]] != rows[order[:-1]]).any(axis=1))
-    return ranks
 
 
 def _apex_first(corners: NDArray[np.float64]) -> NDArray[np.float64]:

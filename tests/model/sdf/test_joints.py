@@ -103,7 +103,7 @@ def test_old_files_may_name_a_joint_like_its_link(sdf):
         (joint("fixed", child="j"), "cycle"),
         (joint("fixed", child=""), "has no <child>"),
         (joint("fixed") * 2, "two joints are named 'j'"),
-        (joint("revolute", "<axis><xyz>0 0 0</xyz></axis>"), "no length"),
+        (joint("revolute", "<axis><xyz>0 0 0</xyz></axis>"), "<xyz> is zero"),
         (joint("revolute", '<axis><xyz expressed_in="c">1 0 0</xyz></axis>'), "expressed_in is 'c'"),
         (joint("revolute", '<axis><mimic joint="k"/></axis>'), "mimic"),
         (joint("revolute", "<axis><limit><lower>nan</lower></limit></axis>"), "NaN"),

@@ -6,16 +6,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 from onorbit.base.errors import InputError
-from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
+from onorbit.base.pose import IDENTITY, Pose, Vector, as_vector
 from onorbit.model.description import Settings
-from onorbit.model.xml_files import Element, location_of, parse_numbers
-from onorbit.model.xml_tree import written_name
+from onorbit.model.xml.tree import Element, location_of, written_name
+from onorbit.model.xml.values import parse_flag, parse_numbers, unit_direction, unit_quaternion
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
 UNSET = "__default__"  # what Gazebo saves for a name that was never given
-
-_TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
 def settings_of(element: Element) -> Settings:
@@ -106,26 +104,17 @@ def size(element: Settings, path: str, default: float) -> float:
 
 def direction(element: Settings, path: str) -> Vector:
     """Read a unit vector, z by default."""
-    x, y, z = vector(element, path, (0.0, 0.0, 1.0))
-    if length := math.hypot(x, y, z):
-        return x / length, y / length, z / length
     found = find_or_empty(element, path)
-    raise InputError(f"<{found.tag}> has no length", found.where, "Give a direction, such as 0 0 1.")
+    return unit_direction(vector(element, path, (0.0, 0.0, 1.0)), f"<{found.tag}>", found.where)
 
 
 def flag(element: Settings, path: str, default: bool = False) -> bool:
     found = find_or_empty(element, path)
-    return _truth(found.text, f"<{found.tag}>", found) if found.text else default
+    return parse_flag(found.text, f"<{found.tag}>", found.where) if found.text else default
 
 
 def flag_attribute(element: Settings, name: str) -> bool:
-    return _truth(element.attributes.get(name) or "false", name, element)
-
-
-def _truth(word: str, label: str, element: Settings) -> bool:
-    if word.lower() not in _TRUTH:
-        raise InputError(f"{label} is '{word}'", element.where, "Write true or false.")
-    return _TRUTH[word.lower()]
+    return parse_flag(element.attributes.get(name) or "false", name, element.where)
 
 
 def read_pose(owner: Settings) -> Pose:
@@ -143,6 +132,4 @@ def read_pose(owner: Settings) -> Pose:
     if degrees:
         raise InputError("a quaternion cannot be in degrees", pose.where, "Remove the degrees attribute.")
     values = numbers(owner, "pose", (0.0,) * 7)
-    if not any(values[3:]):
-        raise InputError("the pose's quaternion is zero", pose.where, "No turn is written 0 0 0 1.")
-    return Pose(as_vector(values[:3]), as_unit_quaternion(values[3:]))
+    return Pose(as_vector(values[:3]), unit_quaternion(values[3:], pose.where))

@@ -14,7 +14,7 @@ from onorbit.model.sdf.reader import read_lone_model
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.surfaces import friction_of, makes_contact, surface_friction
 from onorbit.model.sdf.vocabulary import remark_on_unread
-from onorbit.model.xml_files import Element
+from onorbit.model.xml.tree import Element
 
 # Blocks state no version. This one takes both the old <use_parent_model_frame> and the new attributes.
 _VERSION = (1, 6)

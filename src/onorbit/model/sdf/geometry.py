@@ -5,7 +5,7 @@ import numpy as np
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion
 from onorbit.model.description import Settings
-from onorbit.model.meshes import read_mesh
+from onorbit.model.meshes.reader import read_mesh
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.extrusions import cone, prism
 from onorbit.model.sdf.reading import Reading

@@ -16,7 +16,8 @@ from onorbit.model.sdf.params import apply_params
 from onorbit.model.sdf.population import clones
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.vocabulary import remark_on_unread
-from onorbit.model.xml_files import Element, read_xml
+from onorbit.model.xml.files import read_xml
+from onorbit.model.xml.tree import Element
 
 MAX_PARTS = 100_000  # links, joints, frames, models and the like, counted each time that they are included
 

@@ -10,7 +10,7 @@ from onorbit.model.sdf.documents import FRAME_SEMANTICS
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.parts import Part, Scope
 from onorbit.model.sdf.reading import Reading
-from onorbit.model.xml_files import parse_number
+from onorbit.model.xml.values import parse_number
 
 UNLIMITED = 1e16  # what SDFormat wrote for no limit before it had inf
 

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose
 from onorbit.model.description import Collision, Inertial, Link, Settings, Visual
-from onorbit.model.inertia import checked_inertial, inertial_of_shapes
+from onorbit.model.inertia import checked_inertial, inertial_of_shapes, stated_tensor
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.geometry import read_shapes
@@ -67,11 +65,10 @@ def _remark_on_defaults(link: Part, reading: Reading) -> None:
 
 
 def _stated_inertial(inertial: Settings, frame: Pose, name: str, reading: Reading) -> Inertial:
-    mass, moments = xml.number(inertial, "mass", 1.0), xml.find_or_empty(inertial, "inertia")
-    xx, yy, zz = (xml.number(moments, tag, 1.0 if mass else 0.0) for tag in ("ixx", "iyy", "izz"))
-    xy, xz, yz = (xml.number(moments, tag, 0.0) for tag in ("ixy", "ixz", "iyz"))
-    rotation = frame.rotation
-    tensor = rotation @ np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]) @ rotation.T
+    mass, inertia = xml.number(inertial, "mass", 1.0), xml.find_or_empty(inertial, "inertia")
+    moments = [xml.number(inertia, tag, 1.0 if mass else 0.0) for tag in ("ixx", "iyy", "izz")]
+    products = [xml.number(inertia, tag, 0.0) for tag in ("ixy", "ixz", "iyz")]
+    tensor = stated_tensor(moments, products, frame)
     where = xml.find_or_empty(inertial, "mass").where
     return checked_inertial(mass, frame.position, tensor, name, where, reading.context.notes)
 

@@ -7,7 +7,7 @@ from onorbit.model.context import ReadContext
 from onorbit.model.description import Settings
 from onorbit.model.sdf.documents import NEWEST_VERSION, Version, parse_version
 from onorbit.model.sdf.elements import find_all, settings_of
-from onorbit.model.xml_files import read_xml
+from onorbit.model.xml.files import read_xml
 
 _CONFIG_NAMES = ("model.config", "manifest.xml")
 

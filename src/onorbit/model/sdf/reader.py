@@ -13,7 +13,7 @@ from onorbit.model.sdf.includes import Includes
 from onorbit.model.sdf.parts import Scope, world_scope
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.world import read_world
-from onorbit.model.xml_files import Element
+from onorbit.model.xml.tree import Element
 
 
 def read_sdf(root_element: Element, path: Path, context: ReadContext) -> Model | World:

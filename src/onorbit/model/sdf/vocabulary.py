@@ -1,11 +1,11 @@
 """Which SDF elements are read, which are not modelled, and which are unknown and so probably misspelt."""
 
-import difflib
 import re
 
 from onorbit.base.notes import NoteKind
 from onorbit.model.description import Settings
 from onorbit.model.sdf.reading import Reading
+from onorbit.model.xml.spelling import lookalike
 
 _AXIS = "xyz dynamics limit use_parent_model_frame initial_position mimic"
 
@@ -140,6 +140,5 @@ def _check_attributes(element: Settings, reading: Reading) -> None:
 
 
 def _guess(wrong: str, known: list[str]) -> str:
-    by_lower_case = {name.lower(): name for name in known}
-    nearest = difflib.get_close_matches(wrong.lower(), by_lower_case, n=1, cutoff=0.7)
-    return f"; did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
+    meant = lookalike(wrong, known)
+    return f"; did you mean '{meant}'?" if meant else ""

@@ -7,9 +7,10 @@ import numpy as np
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_vector
 from onorbit.model.description import Collision, Link, Visual, WettedPart
+from onorbit.model.inertia import combined
 from onorbit.model.shapes import Sphere
 from onorbit.model.stonefish.geometry import SOLIDS, Geometry, Library, read_geometry
-from onorbit.model.stonefish.mass import Matter, combined, matter_of, read_inertial
+from onorbit.model.stonefish.mass import Matter, matter_of, read_inertial
 from onorbit.model.stonefish.node import Node
 
 

@@ -9,6 +9,7 @@ from onorbit.model.convex import hull_gap
 from onorbit.model.description import Collision
 from onorbit.model.shapes import Mesh
 from onorbit.model.stonefish.node import Node
+from onorbit.model.triangles import area_vectors, without_collapsed
 
 MAX_PRISMS = 2000
 NOTABLE_GAP = 0.02  # m: a hull that comes closer than this to the surface will do
@@ -27,7 +28,7 @@ def with_true_surface(collision: Collision, body: Node) -> Collision:
         corners = _coarsened(mesh, cell)
     if len(corners) < len(mesh.faces):
         body.notes.add("info", f"for contact, '{body.name}' is coarsened to triangles of {cell:.2g} m", body.where)
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals = area_vectors(corners)
     lengths = np.linalg.norm(normals, axis=1)
     is_sound = lengths > 1e-9 * size**2
     behind = -min(MAX_DEPTH, DEPTH_SHARE * size) * normals[is_sound] / lengths[is_sound, None]
@@ -45,6 +46,5 @@ def _coarsened(mesh: Mesh, cell: float) -> NDArray[np.float64]:
     indices = ((mesh.vertices - mesh.vertices.min(axis=0)) // cell).astype(np.int64)
     _, merged, counts = np.unique(indices @ [1, 1 << 20, 1 << 40], return_inverse=True, return_counts=True)
     points = np.column_stack([np.bincount(merged, column) for column in mesh.vertices.T]) / counts[:, None]
-    faces = merged[mesh.faces]
-    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    faces = without_collapsed(merged[mesh.faces])
     return points[faces[np.unique(np.sort(faces, axis=1), axis=0, return_index=True)[1]]]

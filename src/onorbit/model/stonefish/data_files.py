@@ -6,7 +6,7 @@ from pathlib import Path
 
 from onorbit.base.pose import as_vector
 from onorbit.model.context import ReadContext
-from onorbit.model.meshes import read_mesh
+from onorbit.model.meshes.reader import read_mesh
 from onorbit.model.shapes import Mesh
 from onorbit.model.stonefish.node import Node
 

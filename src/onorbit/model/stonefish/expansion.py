@@ -10,8 +10,8 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.model import limits
 from onorbit.model.stonefish.data_files import DataFiles
 from onorbit.model.stonefish.node import Node
-from onorbit.model.xml_files import Element, location_of
-from onorbit.model.xml_tree import parse_xml, written_name
+from onorbit.model.xml.tree import Element, location_of, parse_xml, written_name
+from onorbit.model.xml.values import argument_text
 
 Args = Mapping[str, str | InputError]
 
@@ -133,6 +133,4 @@ def _flattened(values: Mapping[str, object], prefix: str) -> Iterator[tuple[str,
         if isinstance(value, Mapping):
             yield from _flattened(value, f"{prefix}{_plain(name)}/")
         else:
-            items = value if isinstance(value, list | tuple) else [value]
-            words = (str(item).lower() if isinstance(item, bool) else str(item) for item in items)
-            yield prefix + _plain(name), " ".join(words)
+            yield prefix + _plain(name), argument_text(value)

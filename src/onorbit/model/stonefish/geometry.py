@@ -10,7 +10,7 @@ from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose
 from onorbit.model.description import Collision, Visual
 from onorbit.model.shapes import Box, Cylinder, Shape, Sphere
-from onorbit.model.stonefish import surfaces
+from onorbit.model.stonefish import built_shapes
 from onorbit.model.stonefish.data_files import DataFiles
 from onorbit.model.stonefish.materials import Materials
 from onorbit.model.stonefish.node import Node
@@ -46,8 +46,8 @@ def read_geometry(body: Node, kind: str, link_from_body: Pose, library: Library)
         dimensions = body.child("dimensions")
         origin, thickness = body.child("origin"), dimensions.number("thickness", 0.0)
         if kind == "torus":
-            shape = surfaces.torus(dimensions.size("major_radius"), dimensions.size("minor_radius"))
-            pieces = surfaces.torus_pieces(shape)
+            shape = built_shapes.torus(dimensions.size("major_radius"), dimensions.size("minor_radius"))
+            pieces = built_shapes.torus_pieces(shape)
         else:
             shape = _primitive(kind, dimensions)
     pose, name, look = link_from_body @ origin.pose, body.text("name", ""), library.materials.look(body)
@@ -73,4 +73,4 @@ def _primitive(kind: str, dimensions: Node) -> Shape:
     if not re.fullmatch("[0-9]{4}", naca := dimensions.text("naca")):
         raise InputError(f"'{naca}' is no NACA profile", dimensions.where, "Give four digits, such as 0012.")
     base, tip = dimensions.size("base_chord"), dimensions.number("tip_chord")
-    return surfaces.wing(base, base if tip < 0 else tip, dimensions.size("length"), naca)
+    return built_shapes.wing(base, base if tip < 0 else tip, dimensions.size("length"), naca)

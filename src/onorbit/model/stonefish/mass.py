@@ -1,6 +1,6 @@
 """Stonefish's rules for a body's volume, mass and inertia."""
 
-from collections.abc import Sequence
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from onorbit.base.pose import Pose, as_vector
 from onorbit.model.description import Inertial
-from onorbit.model.inertia import checked_inertial, solid_moments
+from onorbit.model.inertia import checked_inertial, solid_moments, tensor_of_spread
 from onorbit.model.shapes import Box, Cylinder, Mesh, Shape, Sphere
 from onorbit.model.stonefish.materials import Materials
 from onorbit.model.stonefish.node import Node
+from onorbit.model.triangles import area_vectors
 
 Array = NDArray[np.float64]
 
@@ -51,7 +52,7 @@ def _grown(shape: Shape, width: float) -> Shape | None:
 
 def _thin_shell(mesh: Mesh, thickness: float) -> Matter:
     corners = mesh.vertices[mesh.faces]
-    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
+    areas = np.linalg.norm(area_vectors(corners), axis=1)
     if not areas.any():
         return matter_of(mesh, 0.0)
     center = np.average(corners.mean(axis=1), axis=0, weights=areas)
@@ -68,7 +69,7 @@ def read_inertial(body: Node, matter: Matter, body_from_shape: Pose, materials: 
     is_scaled = stated_mass > 0 and not cg and not any(moments)
     needs_density = stated_mass <= 0 or not (is_scaled or any(moments))
     own_mass = materials.density(body) * matter.volume if needs_density else stated_mass
-    tensor = own_mass * (np.trace(matter.covariance) * np.eye(3) - matter.covariance)
+    tensor = own_mass * tensor_of_spread(matter.covariance)
     frame = cg.pose if cg else body_from_shape @ Pose(as_vector(matter.center))
     if cg or any(moments):
         own_moments, own_axes = _principal(tensor)
@@ -83,15 +84,6 @@ def _principal(tensor: Array) -> tuple[Array, Array]:
     if np.abs(tensor - np.diag(np.diag(tensor))).max() <= 1e-6 * np.trace(tensor):
         return np.diag(tensor), np.eye(3)
     moments, axes = np.linalg.eigh(tensor)
-    orders = ([0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0])
+    orders = map(list, itertools.permutations(range(3)))
     order = max(orders, key=lambda columns: np.abs(np.diag(axes[:, columns])).sum())
     return moments[order], axes[:, order]
-
-
-def combined(parts: Sequence[tuple[Inertial, Pose]]) -> Inertial:
-    masses = np.array([inertial.mass for inertial, _ in parts])
-    centers = np.array([pose.transform(inertial.center) for inertial, pose in parts])
-    center = np.average(centers, axis=0, weights=masses)
-    spread = (centers - center).T * masses @ (centers - center)
-    own = sum(pose.rotation @ inertial.inertia @ pose.rotation.T for inertial, pose in parts)
-    return Inertial(float(masses.sum()), as_vector(center), own + np.trace(spread) * np.eye(3) - spread)

@@ -9,11 +9,10 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, Vector, as_vector
 from onorbit.model.description import SCOPE
-from onorbit.model.xml_files import parse_numbers
+from onorbit.model.xml.values import parse_flag, parse_numbers
 
 ZERO = (0.0, 0.0, 0.0)
 
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
 _LEADING_NUMBER = r"\s*([+-]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?\d++)?+)"
 
 
@@ -105,7 +104,7 @@ class Node:
         return word.lower()
 
     def flag(self, attribute: str, default: bool) -> bool:
-        return _TRUTH[self.choice(attribute, _TRUTH, str(default))]
+        return parse_flag(self.text(attribute, str(default)), f"the {attribute} of <{self.tag}>", self.where)
 
     def numbers(self, attribute: str, count: int | None = None) -> tuple[float, ...]:
         text = self.text(attribute)

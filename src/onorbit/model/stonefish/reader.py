@@ -17,7 +17,7 @@ from onorbit.model.stonefish.node import Node
 from onorbit.model.stonefish.robots import read_robot
 from onorbit.model.stonefish.scenery import read_animated, read_dynamic, read_standing_sensor, read_static
 from onorbit.model.stonefish.sensors import contact_sensor
-from onorbit.model.xml_files import Element
+from onorbit.model.xml.tree import Element
 
 _BODIES = {"robot": read_robot, "dynamic": read_dynamic, "animated": read_animated, "static": read_static}
 

@@ -1,18 +1,19 @@
 """<robot>: links, and joints whose origin is their child's frame as seen from their parent's."""
 
 import math
-from collections import defaultdict
 from dataclasses import replace
 
 from onorbit.base.errors import InputError
-from onorbit.base.pose import IDENTITY, Pose, as_vector
+from onorbit.base.pose import Pose
 from onorbit.model.checks import check_joint_ends, check_unique
 from onorbit.model.description import Axis, Joint, Link, Model
+from onorbit.model.joint_tree import poses_from_root
 from onorbit.model.stonefish.actuators import read_actuators
 from onorbit.model.stonefish.bodies import read_body
 from onorbit.model.stonefish.geometry import Library
 from onorbit.model.stonefish.node import Node
 from onorbit.model.stonefish.sensors import read_sensors
+from onorbit.model.xml.values import unit_direction
 
 ANCHOR_JOINT = "fixed_base"
 
@@ -54,29 +55,19 @@ def _joint(joint: Node) -> Joint:
     if kind == "fixed":
         joint.accept()
         return Joint(joint.name, "fixed", *ends, origin, where=joint.where)
-    direction, limits = joint.child("axis").vector("xyz"), joint.child("limits")
-    if not (length := math.hypot(*direction)):
-        raise InputError(f"the axis of joint '{joint.name}' has no length", joint.where, "Give one such as 0 0 1.")
+    direction = unit_direction(joint.child("axis").vector("xyz"), f"the axis of joint '{joint.name}'", joint.where)
+    limits = joint.child("limits")
     lower, upper = limits.number("min", -math.inf), limits.number("max", math.inf)
     if lower > upper:  # Stonefish's way to say that there are none
         lower, upper = -math.inf, math.inf
     damping = max(joint.child("damping").number("value", 0.0), 0.0)
-    axis = Axis(as_vector([part / length for part in direction]), lower, upper, damping=damping)
+    axis = Axis(direction, lower, upper, damping=damping)
     return Joint(joint.name, "revolute" if kind == "revolute" else "prismatic", *ends, origin, (axis,), 0, joint.where)
 
 
 def _link_poses(links: list[Link], joints: list[Joint]) -> dict[str | None, Pose]:
-    """The first joint to reach a link places it. Any other closes a loop."""
-    hanging_from = defaultdict(list)
-    for joint in joints:
-        hanging_from[joint.parent].append(joint)
-    poses: dict[str | None, Pose] = {links[0].name: IDENTITY}
-    reached = list(poses)
-    for parent in reached:
-        for joint in hanging_from[parent]:
-            if joint.child not in poses:
-                poses[joint.child] = poses[parent] @ joint.pose
-                reached.append(joint.child)
+    """A second joint to a link closes a loop."""
+    poses = poses_from_root(links[0].name, joints)
     for link in links:
         if link.name not in poses:
             cause = f"no chain of joints leads from the base link to '{link.name}'"

@@ -9,7 +9,7 @@ from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import Animation, Collision, Inertial, Link, Model, Visual
 from onorbit.model.shapes import Plane, Shape
-from onorbit.model.stonefish import surfaces
+from onorbit.model.stonefish import built_shapes
 from onorbit.model.stonefish.bodies import physics_mode, read_body
 from onorbit.model.stonefish.concave import with_true_surface
 from onorbit.model.stonefish.geometry import SOLIDS, Library, read_geometry
@@ -67,7 +67,7 @@ def _model(body: Node, link: Link, pose: Pose, static: bool) -> Model:
 def _terrain(body: Node, library: Library) -> Shape:
     dimensions, picture = body.child("dimensions"), library.files.locate(body.child("height_map"), "filename")
     spacing = dimensions.size("scalex"), dimensions.size("scaley")
-    return surfaces.terrain(picture, spacing, dimensions.number("height"), body.where)
+    return built_shapes.terrain(picture, spacing, dimensions.number("height"), body.where)
 
 
 def _animation(trajectory: Node) -> Animation:

@@ -13,9 +13,8 @@ from onorbit.model.stonefish.node import Node
 Tree = Mapping[str, Any]  # SDF's elements by tag, nested; None is left out
 
 FARTHEST = 10_000.0  # m: the range of a multibeam or camera that states none
-_LOOKING_ALONG_Z = Pose(
-    orientation=(0.5, -0.5, 0.5, 0.5)
-)  # SDF's camera looks along x with z up; Stonefish's has y down
+# SDF's camera looks along x with z up. Stonefish's looks along z with y down.
+_LOOKING_ALONG_Z = Pose(orientation=(0.5, -0.5, 0.5, 0.5))
 
 
 def read_sensors(owner: Node, model: str, links: Sequence[Link], joints: Sequence[Joint]) -> tuple[Sensor, ...]:

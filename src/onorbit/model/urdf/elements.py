@@ -1,13 +1,12 @@
 """Typed values from URDF's elements, with messages that name the element and attribute."""
 
-import difflib
-import math
-from collections.abc import Iterable
 from dataclasses import replace
 
 from onorbit.base.errors import InputError, Location
-from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
-from onorbit.model.xml_files import Element, location_of, parse_number, parse_numbers
+from onorbit.base.pose import IDENTITY, Pose, Vector, as_vector
+from onorbit.model.xml.spelling import lookalike
+from onorbit.model.xml.tree import Element, location_of
+from onorbit.model.xml.values import parse_number, parse_numbers, unit_quaternion
 
 ZERO: Vector = (0.0, 0.0, 0.0)
 
@@ -57,9 +56,7 @@ def origin_of(element: Element) -> Pose:
     quaternion = parse_numbers(origin.get("quat_xyzw"), 4, where)
     if "rpy" in origin.attrib:
         raise InputError("rpy is given as well", where, "Keep one of the two.")
-    if math.hypot(*quaternion) == 0:
-        raise InputError("the quaternion is zero", where, "For no rotation, write 0 0 0 1.")
-    return Pose(position, as_unit_quaternion(quaternion))
+    return Pose(position, unit_quaternion(quaternion, where))
 
 
 def _title(element: Element) -> str:
@@ -69,11 +66,3 @@ def _title(element: Element) -> str:
 def _add(wanted: str, present: list[str]) -> str:
     alike = lookalike(wanted, present)
     return f"Is '{alike}' a misspelling of it?" if alike and alike != wanted else "Add it."
-
-
-def lookalike(name: str, others: Iterable[str]) -> str | None:
-    """Return the one of `others` that differs from `name` only by case or a slip of the keys."""
-    lowered = {other.lower(): other for other in others}
-    shuffled = [other for other in lowered if sorted(other) == sorted(name.lower())]
-    alike = shuffled or difflib.get_close_matches(name.lower(), lowered, n=1, cutoff=0.75)
-    return lowered[alike[0]] if alike else None

@@ -6,8 +6,8 @@ from dataclasses import replace
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes
 from onorbit.model.description import Joint, JointInterface, Model
-from onorbit.model.xml_files import Element, location_of, parse_number
-from onorbit.model.xml_tree import written_name
+from onorbit.model.xml.tree import Element, location_of, written_name
+from onorbit.model.xml.values import parse_number
 
 _COMMANDS = {
     "position": ("position",),

@@ -10,8 +10,10 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector, as_vector
 from onorbit.model.description import Axis, Joint, JointKind, Mimic
 from onorbit.model.urdf.elements import number, origin_of, required_child, required_text, vector
-from onorbit.model.xml_files import Element, location_of
+from onorbit.model.xml.tree import Element, location_of
+from onorbit.model.xml.values import unit_direction
 
+_DEFAULT_AXIS = (1.0, 0.0, 0.0)
 _KINDS: dict[str, JointKind] = {
     "fixed": "fixed",
     "revolute": "revolute",
@@ -50,11 +52,9 @@ def _axes(element: Element, name: str, kind: str, notes: Notes) -> tuple[Axis, .
 
 def _direction(element: Element, name: str) -> Vector:
     axis = element.find("axis")
-    x, y, z = vector(axis, "xyz", (1.0, 0.0, 0.0))
-    length = math.hypot(x, y, z)
-    if length == 0:
-        raise InputError(f"the axis of joint '{name}' is zero", location_of(axis), 'Give a direction, such as "0 0 1".')
-    return x / length, y / length, z / length
+    if axis is None:
+        return _DEFAULT_AXIS
+    return unit_direction(vector(axis, "xyz", _DEFAULT_AXIS), f"the axis of joint '{name}'", location_of(axis))
 
 
 def _plane_axes(normal: Vector) -> tuple[Vector, Vector, Vector]:

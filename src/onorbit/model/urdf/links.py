@@ -10,13 +10,14 @@ from onorbit.base.errors import InputError, list_choices
 from onorbit.base.pose import IDENTITY
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Collision, Inertial, Link, Material, Visual
-from onorbit.model.inertia import checked_inertial
-from onorbit.model.meshes import read_mesh
+from onorbit.model.inertia import checked_inertial, stated_tensor
+from onorbit.model.meshes.reader import read_mesh
 from onorbit.model.resources import MissingResource
 from onorbit.model.shapes import Box, Capsule, Cylinder, Mesh, Shape, Sphere
 from onorbit.model.urdf import elements
 from onorbit.model.urdf.elements import origin_of, required_child, required_number, required_text
-from onorbit.model.xml_files import Element, location_of, parse_numbers
+from onorbit.model.xml.tree import Element, location_of
+from onorbit.model.xml.values import parse_numbers
 
 _SHAPES = ("box", "sphere", "cylinder", "capsule", "mesh")
 
@@ -51,10 +52,9 @@ class LinkReader:
         mass_element, inertia = required_child(element, "mass"), element.find("inertia")
         mass, frame, tensor = required_number(mass_element, "value"), origin_of(element), np.zeros((3, 3))
         if inertia is not None:
-            xx, yy, zz = (required_number(inertia, name) for name in ("ixx", "iyy", "izz"))
-            xy, xz, yz = (elements.number(inertia, name, 0.0) for name in ("ixy", "ixz", "iyz"))
-            rotation = frame.rotation
-            tensor = rotation @ np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]) @ rotation.T
+            moments = [required_number(inertia, name) for name in ("ixx", "iyy", "izz")]
+            products = [elements.number(inertia, name, 0.0) for name in ("ixy", "ixz", "iyz")]
+            tensor = stated_tensor(moments, products, frame)
         elif mass > 0:
             self._notes.add("warning", f"link '{link_name}' has no <inertia>: it is a point mass", location_of(element))
         where = location_of(mass_element if mass < 0 or inertia is None else inertia)

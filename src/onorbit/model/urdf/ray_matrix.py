@@ -5,7 +5,8 @@ from dataclasses import replace
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.model.description import Model, RayMatrix
-from onorbit.model.xml_files import Element, location_of, parse_number
+from onorbit.model.xml.tree import Element, location_of
+from onorbit.model.xml.values import parse_number
 
 
 def apply_ray_matrix(model: Model, robot: Element, notes: Notes) -> Model:

@@ -7,17 +7,18 @@ from lxml import etree
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
-from onorbit.base.pose import IDENTITY, Pose
+from onorbit.base.pose import Pose
 from onorbit.model.checks import check_counts, check_joint_ends, check_unique
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Joint, Link, Model
+from onorbit.model.joint_tree import poses_from_root
 from onorbit.model.sdf.gazebo_blocks import apply_gazebo_blocks
 from onorbit.model.urdf.interfaces import apply_interfaces
 from onorbit.model.urdf.joints import read_joint
 from onorbit.model.urdf.links import LinkReader
 from onorbit.model.urdf.ray_matrix import apply_ray_matrix
 from onorbit.model.urdf.vocabulary import note_unread
-from onorbit.model.xml_files import Element, location_of
+from onorbit.model.xml.tree import Element, location_of
 
 WORLD = "world"
 
@@ -50,23 +51,17 @@ def _place(links: list[Link], joints: list[Joint]) -> tuple[str, dict[str | None
     """Check that the links form one tree. Return its root, and each link's pose in the root's frame."""
     loop_mend = "URDF describes a tree: close a loop with a <joint> inside <gazebo>, or use SDF."
     above: dict[str | None, Joint] = {}
-    below: dict[str | None, list[Joint]] = {}
     for joint in joints:
         if (first := above.setdefault(joint.child, joint)) is not joint:
             cause = f"link '{joint.child}' is the child of both joint '{first.name}' and joint '{joint.name}'"
             raise InputError(cause, joint.where, loop_mend)
-        below.setdefault(joint.parent, []).append(joint)
     roots = [link for link in links if link.name not in above]
     if len(roots) > 1:
-        main, stray = sorted(roots, key=lambda link: link.name not in below)[:2]
+        parents = {joint.parent for joint in joints}
+        main, stray = sorted(roots, key=lambda link: link.name not in parents)[:2]
         cause = f"link '{stray.name}' is not joined to link '{main.name}'"
         raise InputError(cause, stray.where, "Add a joint that has it as child, or make it a model of its own.")
-    poses: dict[str | None, Pose] = {link.name: IDENTITY for link in roots}
-    pending = list(poses)
-    while pending:
-        for joint in below.get(pending.pop(), ()):
-            poses[joint.child] = poses[joint.parent] @ joint.pose
-            pending.append(joint.child)
+    poses = poses_from_root(roots[0].name, joints) if roots else {}
     if unplaced := [joint for joint in joints if joint.child not in poses]:
         joint = unplaced[0]
         for _ in unplaced:  # Climbing this far must end on the loop itself.

@@ -1,9 +1,8 @@
 """What URDF allows where, so that everything the reader passes over is reported."""
 
 from onorbit.base.notes import Notes
-from onorbit.model.urdf.elements import lookalike
-from onorbit.model.xml_files import Element, location_of
-from onorbit.model.xml_tree import written_name
+from onorbit.model.xml.spelling import lookalike
+from onorbit.model.xml.tree import Element, location_of, written_name
 
 # tag: (its attributes, its children). A child marked * may repeat. Children with no entry are checked elsewhere.
 _VOCABULARY = {

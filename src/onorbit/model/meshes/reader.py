@@ -10,9 +10,10 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.pose import Vector, as_vector
 from onorbit.model.context import ReadContext
 from onorbit.model.limits import MAX_MAGNITUDE
-from onorbit.model.mesh_formats import FORMATS, Part
+from onorbit.model.meshes.formats import FORMATS, Part
 from onorbit.model.resources import MissingResource
 from onorbit.model.shapes import Mesh
+from onorbit.model.triangles import row_ranks
 
 _UNPAINTED = (179, 179, 179, 255)
 
@@ -113,9 +114,7 @@ def _join(parts: list[Part], scale: Vector, path: Path, *, centered: bool) -> Me
 
 def _weld(points: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
     """Merge equal points, so that faces share their edges. Returns the points and each one's new index."""
-    order = np.lexsort(points.T)
-    ordered = points[order]
-    is_new = np.concatenate(([True], (ordered[1:] != ordered[:-1]).any(axis=1)))
-    index = np.empty(len(points), np.int32)
-    index[order] = np.cumsum(is_new) - 1
-    return ordered[is_new], index
+    index = row_ranks(points).astype(np.int32)
+    distinct = np.empty((index.max() + 1, 3))
+    distinct[index] = points
+    return distinct, index

@@ -22,10 +22,10 @@ from onorbit.base.text_files import read_text
 from onorbit.model import limits
 from onorbit.model.context import ReadContext
 from onorbit.model.resources import BUILT_IN_PACKAGES, MissingResource
-from onorbit.model.xacro_arguments import Arguments
-from onorbit.model.xacro_budget import Budget
-from onorbit.model.xacro_dom import CountingDocument, node_location, to_lxml
-from onorbit.model.xml_tree import Element, parse_xml
+from onorbit.model.xacro.arguments import Arguments
+from onorbit.model.xacro.budget import Budget
+from onorbit.model.xacro.dom import CountingDocument, node_location, to_lxml
+from onorbit.model.xml.tree import Element, parse_xml
 
 # A file may include itself behind a condition, so only a long run of that is a cycle.
 MAX_REENTRIES = 16

@@ -5,7 +5,7 @@ from xml.dom import minidom
 
 from onorbit.base.errors import InputError, Location
 from onorbit.model import limits
-from onorbit.model.xml_tree import Element, location_of, new_element, written_name
+from onorbit.model.xml.tree import Element, location_of, new_element, written_name
 
 
 class CountingDocument(minidom.Document):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, Location
 from onorbit.model.shapes import Mesh
+from onorbit.model.triangles import without_collapsed
 
 TORUS_SEGMENTS, TUBE_SEGMENTS = 48, 24
 CHORD_SEGMENTS = 20
@@ -53,7 +54,7 @@ def wing(base_chord: float, tip_chord: float, length: float, naca: str) -> Mesh:
     rings = np.arange(count + 1) % count + np.array([[0], [count]])
     grids = (rings, np.array([lower, upper]), count + np.array([upper, lower]))
     faces = np.concatenate([_grid_faces(grid) for grid in grids])
-    return Mesh(np.concatenate(ends), faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
+    return Mesh(np.concatenate(ends), without_collapsed(faces))
 
 
 def terrain(picture: Path, spacing: tuple[float, float], height: float, where: Location) -> Mesh:

@@ -17,7 +17,7 @@ from onorbit.base.errors import Location
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_bytes, read_text
 from onorbit.model.limits import MAX_MESH_BYTES
-from onorbit.model.mesh_materials import collada_paint, note_lost_images, obj_library, trimesh_paint
+from onorbit.model.meshes.materials import collada_paint, note_lost_images, obj_library, trimesh_paint
 from onorbit.model.shapes import Texture
 
 _STL_HEADER_BYTES = 84

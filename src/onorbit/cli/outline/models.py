@@ -1,19 +1,16 @@
-"""A model or world as lines for a terminal. Users' names go into `Text`, where they are never markup."""
+"""A model or world as lines for a terminal."""
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 from rich.text import Text
 
-from onorbit.base.errors import Location
-from onorbit.base.notes import Note
+from onorbit.cli.outline.layout import columns, figure, figures, section, shortest_name
+from onorbit.cli.outline.tree import joint_details, tree_rows
 from onorbit.model.description import SCOPE, Joint, Model, Plugin, World
-from onorbit.model.outline_tree import columns, figure, figures, joint_details, tree_rows
 
-_NOTE_HEADINGS = {"repaired": "Repaired", "warning": "Warnings", "ignored": "Ignored", "info": "Notes"}
 _PLUGIN_ROLES = {
     "orbit": "recognised: onorbit applies the orbital forces",
     "ros_control": "recognised: onorbit's servos drive the joints",
@@ -24,41 +21,6 @@ _PLUGIN_ROLES = {
 
 def describe(description: Model | World) -> Iterator[Text]:
     return _world(description) if isinstance(description, World) else _model(description)
-
-
-def describe_notes(notes: Sequence[Note], folder: Path) -> Iterator[Text]:
-    """Files are named from `folder`."""
-    for kind, heading in _NOTE_HEADINGS.items():
-        places: dict[str, list[Location]] = {}
-        for note in notes:
-            if note.kind == kind:
-                places.setdefault(note.text, []).append(note.where)
-        lines = [Text.assemble((_places(where, folder), "dim"), text) for text, where in places.items()]
-        yield from section(heading, lines, "bold yellow" if kind in ("repaired", "warning") else "bold")
-    if not notes:
-        yield from (Text(), Text("Nothing was repaired or ignored."))
-
-
-def _places(locations: list[Location], folder: Path) -> str:
-    """Write `a.urdf:3,9 b.xacro:4: `."""
-    lines: dict[str, dict[str, None]] = {}
-    for where in locations:
-        if where.file is not None:
-            name = _shortest(where.file, folder)
-            lines.setdefault(name, {}).update({str(where.line): None} if where.line else {})
-    text = " ".join(f"{name}:{','.join(numbers)}".removesuffix(":") for name, numbers in lines.items())
-    return f"{text}: " if text else ""
-
-
-def _shortest(file: Path | str, folder: Path) -> str:
-    return min(os.path.relpath(file, folder), str(file), key=len)
-
-
-def section(heading: str, lines: Iterable[Text], style: str = "bold") -> Iterator[Text]:
-    for index, line in enumerate(lines):
-        if index == 0:
-            yield from (Text(), Text(heading, style))
-        yield Text("  ") + line
 
 
 def _count(number: int, noun: str) -> str:
@@ -93,7 +55,7 @@ def _model(model: Model) -> Iterator[Text]:
     yield from section("Links", columns(rows, right_aligned=1))
     yield from section("Joints that close loops", _joint_rows(loops))
     folder = Path(model.where.file or "").parent
-    nested = [(one.name, f"from {_shortest(one.source, folder)}" if one.source else "") for one in model.submodels]
+    nested = [(one.name, f"from {shortest_name(one.source, folder)}" if one.source else "") for one in model.submodels]
     yield from section("Nested models", columns(nested))
     commanded = [
         (one.joint, ", ".join(one.commands) or "state only", f"reduction {one.reduction:g}" * (one.reduction != 1))

@@ -1,15 +1,14 @@
-"""A simulation's devices, profiles and topics as lines for a terminal. It is imported only once a command runs."""
+"""A simulation's devices, profiles and topics as lines for a terminal."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.text import Text
 
+from onorbit.cli.outline.layout import Row, columns, section
 from onorbit.devices.device import Device
 from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice
 from onorbit.devices.profiles.joint_device import JointsDevice
-from onorbit.model.outline import section
-from onorbit.model.outline_tree import Row, columns
 from onorbit.ros.table import subscription_table, topic_table
 from onorbit.ros.topic import Topic
 from onorbit.simulation import Simulation

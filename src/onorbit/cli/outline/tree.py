@@ -2,37 +2,12 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
 
-from rich.cells import cell_len
-from rich.text import Text
-
+from onorbit.cli.outline.layout import Row, figure, figures
 from onorbit.model.description import Axis, Joint, Model
 
 # Past this depth, rows are numbered instead of indented, so that a long chain stays readable.
 MAX_INDENT = 16
-
-Row = Sequence[str]
-
-
-def figure(value: float) -> str:
-    return f"{value + 0.0:.6g}"
-
-
-def figures(values: Iterable[float]) -> str:
-    return f"({', '.join(f'{round(value, 6) + 0.0:.4g}' for value in values)})"
-
-
-def columns(rows: Sequence[Row], right_aligned: int | None = None) -> Iterator[Text]:
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = []
-        for index, (cell, width) in enumerate(zip(row, widths, strict=True)):
-            padding = " " * (width - cell_len(cell))
-            cells.append(padding + cell if index == right_aligned else cell + padding)
-        line = Text.assemble((cells[0], "cyan"), "  ", "  ".join(cells[1:]))
-        line.rstrip()
-        yield line
 
 
 def tree_rows(model: Model) -> tuple[list[Row], list[Joint]]:

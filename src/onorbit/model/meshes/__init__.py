@@ -1,0 +1,1 @@
+"""Mesh files and their textures."""

@@ -1,0 +1,1 @@
+"""Expands xacro files with no ROS installed."""
