@@ -5,12 +5,9 @@ import scenes
 from urdf_samples import INERTIAL, joint, robot, write
 
 from onorbit.base.errors import InputError
-from onorbit.base.notes import Notes
 from onorbit.cli.inspect import inspect_model
 from onorbit.cli.outline.tree import tree_rows
 from onorbit.model.description import Joint, Link, Model
-from onorbit.model.files import read_description
-from onorbit.model.resources import Resources
 
 
 def test_it_shows_the_tree_and_the_notes(tmp_path, capsys):
@@ -83,27 +80,3 @@ def test_a_faulty_scenario_is_described_before_it_is_refused(tmp_path, capsys):
 
 def test_an_example(capsys):
     assert "/joint_states sensor_msgs/msg/JointState" in shown_by(capsys, Path("ets7"))
-
-
-@pytest.mark.parametrize("name", ["scene.sdf", "scene.sdf.xacro"])
-def test_tags_with_several_colons(tmp_path, name):
-    plugin = '<plugin name="p" filename="f"><gz::system_priority a::b="${1}">-1</gz::system_priority></plugin>'
-    model = read_description(write(tmp_path / name, scenes.sdf_model('<link name="a"/>', plugin)), Resources(), Notes())
-    (priority,) = model.plugins[0].settings.children
-    assert (priority.tag, priority.text, list(priority.attributes)) == ("gz::system_priority", "-1", ["a::b"])
-
-
-def test_missing_meshes_give_one_warning_for_each_model(tmp_path):
-    def model(name, count):
-        geometry = "<geometry><mesh><uri>{}{}.stl</uri></mesh></geometry>"
-        parts = [f'<{tag} name="n{i}">{geometry.format(name, i)}</{tag}>' for i in range(count) for tag in tags]
-        return f'<model name="{name}">\n<link name="a">\n' + "\n".join(parts) + "</link></model>\n"
-
-    tags, notes = ("visual", "collision"), Notes()
-    world = f'<sdf version="1.11"><world name="w">{model("big", 12)}{model("small", 2)}</world></sdf>'
-    read_description(write(tmp_path / "w.sdf", world), Resources(allow_missing_meshes=True), notes)
-    big, small = (note.text for note in notes if note.is_warning)
-    assert big.startswith("left out 24 meshes of 'big', 12 of them for collision")
-    assert big.endswith("big8.stl and 3 more")
-    assert "cannot find 'small0.stl'" in small
-    assert small.endswith(", nor small1.stl")

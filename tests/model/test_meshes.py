@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import trimesh
@@ -30,7 +32,7 @@ COLLADA = """<?xml version="1.0"?>
 def load(path, scale=(1, 1, 1), context=None, for_collision=True, **options):
     context = context or ReadContext(Resources(), Notes())
     return read_mesh(
-        path.name, scale, path.parent, Location("r.urdf", 4), context, for_collision=for_collision, **options
+        path.name, scale, [path.parent], Location("r.urdf", 4), context, for_collision=for_collision, **options
     )
 
 
@@ -45,6 +47,10 @@ def bounds(mesh):
         ("a.STL", lambda: b"solid" + BOX.export(file_type="stl")[5:] + b"\n"),
         ("a.stl", lambda: BOX.export(file_type="stl_ascii").replace("\n", "\r\n").encode("utf-16")),
         ("a.obj", lambda: BOX.export(file_type="obj").replace(" ", "\t").encode("utf-8-sig")),
+        ("a.stl", lambda: BOX.export(file_type="stl")[:80] + bytes([6, 0, 0, 0]) + BOX.export(file_type="stl")[84:]),
+        ("a.stl", lambda: BOX.export(file_type="stl") + bytes(100)),
+        ("a.stl", lambda: BOX.export(file_type="stl_ascii").replace(".", ",").replace("solid", "solid vertex a b c")),
+        ("a.obj", lambda: BOX.export(file_type="obj").replace("\n", " # remark\n")),
         ("a.dae", lambda: BOX.export(file_type="dae")),
         ("a.glb", lambda: BOX.export(file_type="glb")),
         ("a.gltf", lambda: trimesh.exchange.gltf.export_gltf(BOX.scene(), embed_buffers=True)["model.gltf"]),
@@ -65,6 +71,51 @@ def test_collada_units_and_nodes_apply_but_its_up_axis_does_not(tmp_path):
     np.testing.assert_allclose(bounds(load(path, submesh="far", center_submesh=True))[1], (1, 0.5, 0), atol=1e-6)
     with pytest.raises(InputError, match="Did you mean 'far'"):
         load(path, submesh="farr")
+
+
+def test_collada_that_names_no_scene_shows_its_first(tmp_path):
+    text = COLLADA.replace('<scene><instance_visual_scene url="#s"/></scene>', "")
+    assert len(load(write(tmp_path / "a.dae", text)).faces) == 4
+
+
+@pytest.mark.parametrize("first", range(6))
+@pytest.mark.parametrize("way_round", [1, -1])
+@pytest.mark.parametrize("name", ["a.obj", "a.dae"])
+def test_a_concave_face_keeps_its_notch(tmp_path, name, way_round, first):
+    outline = ["0 0 0", "0 2 0", "0 2 1", "0 1 1", "0 1 2", "0 0 2"]  # an L of three unit squares
+    order = np.roll(np.arange(6), first)[::way_round]
+    if name == "a.obj":
+        text = "".join(f"v {point}\n" for point in outline) + f"f {' '.join(map(str, order + 1))}\n"
+    else:
+        text = re.sub(r'count="12">[^<]*', f'count="18">{" ".join(outline)}', COLLADA).replace('"0.01"', '"1"')
+        text = text.replace('count="4"', 'count="6"').replace("<vcount>4", "<vcount>6")
+        text = text.replace("0 1 2 3", " ".join(map(str, order)))
+    mesh = load(write(tmp_path / name, text), submesh="near" if name == "a.dae" else None)
+    solid = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
+    assert solid.area == pytest.approx(3)
+    assert solid.area_faces @ solid.face_normals == pytest.approx((3 * way_round, 0, 0))
+
+
+def test_obj_indices_count_back_from_their_own_line(tmp_path):
+    objects = (f"o at{z}\nv 0 0 {z}\nv 1 0 {z}\nv 0 1 {z}\nvn 0 0 1\nf -3//-1 -2//-1 -1//-1\n" for z in (1, 2))
+    mesh = load(write(tmp_path / "a.obj", "".join(objects)))
+    assert sorted(mesh.vertices[mesh.faces, 2].tolist()) == [[1, 1, 1], [2, 2, 2]]
+
+
+def test_a_gltf_buffer_has_an_escaped_name(tmp_path):
+    files = trimesh.exchange.gltf.export_gltf(BOX.scene(), merge_buffers=True)
+    path = write(tmp_path / "a.gltf", files["model.gltf"].replace(b"gltf_buffer.bin", b"my%20part.bin"))
+    with pytest.raises(InputError, match=r"its file 'my%20part\.bin' is not found"):
+        load(path)
+    write(tmp_path / "My Part.bin", files["gltf_buffer.bin"])
+    assert len(load(path).faces) == 12
+
+
+@pytest.mark.parametrize("content", [b"link".ljust(80), bytes(84), "solid link\nendsolid link\n"])
+def test_an_empty_stl_is_left_out(tmp_path, content):
+    context = ReadContext(Resources(), Notes())
+    assert load(write(tmp_path / "a.STL", content), context=context) is None
+    assert [note.text for note in context.notes] == ["left out a.STL, which holds no triangles"]
 
 
 def test_gltf_nodes_apply(tmp_path):
@@ -93,6 +144,8 @@ def test_obj_parts_and_colours(tmp_path, keyword):
         ("a.stl", "version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 nan 0\nf 1 2 3\n", "not a finite number"),
         ("a.obj", "v 0 0 0\n", "no triangles"),
+        ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 0 1 2\n", "counts from 1"),
+        ("a.obj", "v 0 0 0\nv 1,5 0 0\nv 0 1 0\nf 1 2 3\n", "decimals need a point"),
         ("a.dae", COLLADA[:500], "cannot read"),
         ("a.dae", COLLADA.replace("0 1 2 3", "0 1 2 9"), "cannot read"),
         ("a.glb", "junk", "cannot read"),
@@ -107,6 +160,7 @@ def test_a_bad_mesh_stops_only_a_collision(tmp_path, name, content, expected):
     for allowed, for_collision in ((False, False), (True, True)):
         context = ReadContext(Resources(allow_missing_meshes=allowed), Notes())
         assert load(path, context=context, for_collision=for_collision) is None
+        context.missing_meshes.report("r", context.notes)
         assert [expected in note.text for note in context.notes] == [True]
 
 

@@ -4,9 +4,8 @@ import math
 import numpy as np
 import pinocchio
 import pytest
-from urdf_samples import INERTIAL, TWO_LINKS, joint, read, read_body, robot, write
+from urdf_samples import TWO_LINKS, joint, read, read_body, robot, write
 
-from onorbit.base.errors import InputError
 from onorbit.model.description import JointInterface, Mimic
 from onorbit.model.shapes import Box, Capsule, Cylinder, Sphere
 
@@ -163,6 +162,24 @@ def test_shapes_and_materials(tmp_path):
     assert model.links[0].visuals[0].material.color == (1, 0, 0, 1)
 
 
+def test_flat_shapes_are_thickened_and_points_left_out(tmp_path):
+    shapes = ('box size="1 2 0"', 'cylinder radius="1" length="0"', 'sphere radius="0"')
+    solids = "".join(f"<collision><geometry><{one}/></geometry></collision>" for one in shapes)
+    model, notes = read_body(tmp_path, f'<link name="a">{solids}</link>')
+    assert [one.shape for one in model.links[0].collisions] == [Box((1, 2, 1e-4)), Cylinder(1, 1e-4)]
+    assert [note.kind for note in notes] == ["repaired", "ignored"]
+
+
+def test_what_exporters_write_for_nothing_gives_no_warning(tmp_path):
+    states = """<ros2_control name="c" type="system"><joint name="j">
+      <state_interface name="position"><param name="initial_value"/></state_interface>
+      <state_interface name="enabled"><param name="initial_value">true</param></state_interface>
+      </joint></ros2_control>"""
+    links = '<link name="a"/><link name="b"><origin xyz="0 0 0" rpy="0 -0 0"/></link>'
+    _, notes = read_body(tmp_path, links + joint(kind="continuous") + states)
+    assert [note.kind for note in notes] == ["ignored", "ignored"]
+
+
 def test_transmissions_and_ros2_control(tmp_path):
     blocks = """<transmission name="t"><joint name="j"><hardwareInterface> hardware_interface/EffortJointInterface
       </hardwareInterface></joint><actuator name="m"><mechanicalReduction>50</mechanicalReduction></actuator>
@@ -173,55 +190,3 @@ def test_transmissions_and_ros2_control(tmp_path):
     assert model.interfaces == (JointInterface("j", ("effort", "position"), 50),)
     assert model.joints[0].axes[0].initial_position == 0.3
     assert "Did you mean 'j'?" in notes[0].text
-
-
-@pytest.mark.parametrize(
-    ("inside", "expected"),
-    [
-        ("<inertail/>", "Did you mean 'inertial'?"),
-        (INERTIAL.replace("<mass", '<origin xzy="1 0 0"/><mass'), "Did you mean 'xyz'?"),
-        (INERTIAL.replace("<mass", "<origin>1 0 0</origin><mass"), "the text '1 0 0'"),
-        ('<origin xyz="1 0 0"/>', "belongs in another element"),
-        (INERTIAL * 2, "only the first <inertial>"),
-    ],
-)
-def test_slips_are_warned_of(tmp_path, inside, expected):
-    _, (note,) = read_body(tmp_path, f'<link name="a">\n{inside}</link>')
-    assert (note.kind, note.where.line) == ("warning", 3)
-    assert expected in note.text
-
-
-def link_with(inside):
-    return f'<link name="a">\n{inside}</link>'
-
-
-@pytest.mark.parametrize(
-    ("body", "expected"),
-    [
-        ("", "r.urdf:1: model 'r' has no links"),
-        ('<link name="a"/>\n<link name="a"/>', r"r.urdf:3: a second link is named 'a' \(the first is at .*:2\)"),
-        ('<link name="a"/>\n<link name="b"/>', "r.urdf:3: link 'b' is not joined"),
-        (TWO_LINKS + "\n" + joint(child="bb"), "r.urdf:3: the child of joint 'j' is 'bb'.*Did you mean 'b'"),
-        (TWO_LINKS + joint(child="a"), "to itself"),
-        (TWO_LINKS + joint() + joint(name="k"), "child of both"),
-        (TWO_LINKS + joint() + joint(name="k", parent="b", child="a"), "part of a loop"),
-        (TWO_LINKS + joint(kind="revolut"), "Did you mean 'revolute'"),
-        (TWO_LINKS + joint('<axis xyz="0 0 0"/>'), "axis of joint 'j' is zero"),
-        (TWO_LINKS + joint('<limit lower="1" upper="-1"/>'), "lower limit of 1"),
-        (TWO_LINKS + joint('<dynamics damping="-1"/>'), "damping of -1"),
-        (TWO_LINKS + joint('<mimic joint="k"/>'), "mimics 'k', which is no joint"),
-        (TWO_LINKS + joint('<mimic joint="j"/>'), "cycle: j -> j"),
-        (TWO_LINKS + joint('<origin xyz="0 0"/>'), "<origin xyz>: expected 3 numbers"),
-        (TWO_LINKS + joint('<origin xyz="0 0 inf"/>'), "infinite"),
-        (link_with(INERTIAL.replace('"2"', '"-2"')), "r.urdf:3: link 'a' has a mass of -2"),
-        (link_with(INERTIAL.replace('"2"', '"NaN"')), "r.urdf:3: <mass value>.*NaN"),
-        (link_with(INERTIAL.replace('"2"', '"2,5"')), "decimals with a point"),
-        (link_with(INERTIAL.replace("value", "vaule")), "Is 'vaule' a misspelling"),
-        (link_with('<collision><geometry><box size="1 0 1"/></geometry></collision>'), "box of size 1 × 0 × 1"),
-        (link_with("<collision><geometry><cilinder/></geometry></collision>"), "Did you mean 'cylinder'"),
-        pytest.param("".join(f'<link name="l{i}"/>' for i in range(10_001)), "limit of 10,000", id="many links"),
-    ],
-)
-def test_refusals(tmp_path, body, expected):
-    with pytest.raises(InputError, match=expected):
-        read_body(tmp_path, body)

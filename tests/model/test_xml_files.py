@@ -1,4 +1,5 @@
 import pytest
+import scenes
 from urdf_samples import INERTIAL, read, robot, write
 
 from onorbit.base.errors import InputError
@@ -54,3 +55,11 @@ def test_undeclared_prefixes_and_far_lines(tmp_path):
 def test_refusals(tmp_path, text, expected):
     with pytest.raises(InputError, match=expected):
         read(write(tmp_path / "r.urdf", text))
+
+
+@pytest.mark.parametrize("name", ["scene.sdf", "scene.sdf.xacro"])
+def test_tags_with_several_colons(tmp_path, name):
+    plugin = '<plugin name="p" filename="f"><gz::system_priority a::b="${1}">-1</gz::system_priority></plugin>'
+    model, _ = read(write(tmp_path / name, scenes.sdf_model('<link name="a"/>', plugin)))
+    (priority,) = model.plugins[0].settings.children
+    assert (priority.tag, priority.text, list(priority.attributes)) == ("gz::system_priority", "-1", ["a::b"])

@@ -56,14 +56,13 @@ def _inspect_description(
     from onorbit.cli.outline.models import describe
     from onorbit.cli.outline.notes import describe_notes
     from onorbit.model.convex import prepare_collisions
-    from onorbit.model.description import World
-    from onorbit.model.files import read_description
+    from onorbit.model.files import models_of, read_description
     from onorbit.model.resources import Resources
 
     notes, run_notes = Notes(), Notes()
     # A missing mesh is listed with the other findings, so that the rest can still be looked at.
     description = read_description(path, Resources(packages, search_paths, allow_missing_meshes=True), notes, args)
-    for model in description.models if isinstance(description, World) else (description,):
+    for model in models_of(description):
         prepare_collisions(model, False, notes)
     _show(describe(description))
 

@@ -3,18 +3,23 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 
+import numpy as np
+
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.notes import Notes
 from onorbit.model import limits
 from onorbit.model.description import SCOPE, Joint, Link, Model, World
-from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Plane, Shape, Sphere
+from onorbit.model.listing import list_some
+from onorbit.model.shapes import Mesh
+
+# A mesh in millimetres is some 3,000 of its link's radii of gyration wide, and a real body is under 30.
+SUSPECT_RADII = 500
+SUSPECT_WIDTH = 20.0  # m
 
 
 def check_model(model: Model) -> None:
     check_counts(model.name, len(model.links), len(model.joints), model.where)
     check_unique("link", model.links)
-    for link in model.links:
-        for shape in (*(visual.shape for visual in link.visuals), *(solid.shape for solid in link.collisions)):
-            _check_size(shape, link)
     _check_joints(model.joints, {link.name: None for link in model.links})
     _check_mimics(model.joints)
 
@@ -26,6 +31,25 @@ def check_world(world: World) -> None:
             check_model(model)
     names = {f"{model.name}{SCOPE}{link.name}": None for model in world.models for link in model.links}
     _check_joints(world.joints, names)
+
+
+def warn_of_millimetres(model: Model, notes: Notes) -> None:
+    """CAD programs write millimetres. Read as metres, a mesh would catch a million times its drag."""
+    suspects = [link for link in model.links if not model.static and _dwarfs_inertia(link)]
+    if suspects:
+        widths = list_some([f"{link.name} ({_mesh_width(link):.4g} m)" for link in suspects])
+        text = f"the meshes of {widths} are far too wide for their inertia. If they are in mm, scale them by 0.001"
+        notes.add("warning", text, suspects[0].where)
+
+
+def _dwarfs_inertia(link: Link) -> bool:
+    mass, moment = link.inertial.mass, np.trace(link.inertial.inertia) / 2
+    return moment > 0 and _mesh_width(link) > max(SUSPECT_WIDTH, SUSPECT_RADII * math.sqrt(moment / mass))
+
+
+def _mesh_width(link: Link) -> float:
+    shapes = {*(visual.shape for visual in link.visuals), *(solid.shape for solid in link.collisions)}
+    return max((np.ptp(shape.vertices, axis=0).max() for shape in shapes if isinstance(shape, Mesh)), default=0.0)
 
 
 def check_counts(name: str, links: int, joints: int, where: Location) -> None:
@@ -70,23 +94,6 @@ def _check_joints(joints: Sequence[Joint], link_names: Collection[str]) -> None:
             for name, value in (("damping", axis.damping), ("friction", axis.friction)):
                 if not 0 <= value < math.inf:
                     raise InputError(f"joint '{joint.name}' has a {name} of {value:g}", joint.where, "Give 0 or more.")
-
-
-def _check_size(shape: Shape, link: Link) -> None:
-    sizes: Sequence[float]
-    match shape:
-        case Box(sizes) | Ellipsoid(sizes) | Plane(sizes):
-            pass
-        case Sphere(radius) | Capsule(radius, 0):
-            sizes = (radius,)
-        case Cylinder(radius, length) | Capsule(radius, length):
-            sizes = (radius, length)
-        case _:
-            return
-    if not all(0 < size < math.inf for size in sizes):
-        shown = " × ".join(f"{size:g}" for size in sizes)
-        cause = f"link '{link.name}' has a {type(shape).__name__.lower()} of size {shown}"
-        raise InputError(cause, link.where, "Make every size greater than zero.")
 
 
 def _check_mimics(joints: Sequence[Joint]) -> None:

@@ -8,6 +8,7 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector
 from onorbit.model import limits
+from onorbit.model.meshes.missing import MissingMeshes
 from onorbit.model.resources import Resources
 from onorbit.model.shapes import Mesh
 
@@ -20,6 +21,7 @@ class ReadContext:
     notes: Notes
     args: Mapping[str, object] = field(default_factory=dict)
     meshes: dict[MeshKey, Mesh] = field(default_factory=dict, init=False)
+    missing_meshes: MissingMeshes = field(default_factory=MissingMeshes, init=False)
     _triangles: int = field(default=0, init=False)
     _elements: int = field(default=0, init=False)
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.errors import MAX_NAMES_LISTED, InputError, list_choices
+from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes
 from onorbit.model.decomposition import convex_pieces
 from onorbit.model.description import SCOPE, Link, Model
+from onorbit.model.listing import list_some
 from onorbit.model.shapes import Mesh
 from onorbit.model.triangles import area_vectors
 
@@ -65,11 +66,9 @@ def _warn_of_hulls(model: Model, links: list[Link], notes: Notes) -> None:
         if great := [gap for gap, width in map(gaps.__getitem__, _meshes(link)) if gap > GREAT_GAP * width]:
             changed.append(f"{link.name} ({max(great):.2g} m)")
     if changed:
-        more = f" and {len(changed) - MAX_NAMES_LISTED} more" if len(changed) > MAX_NAMES_LISTED else ""
         text = (
-            f"meshes touch by their convex hulls, which stand well off the true surface of "
-            f"{', '.join(changed[:MAX_NAMES_LISTED])}{more}. If contact there matters, set `decompose: true`, or a "
-            "list of links, on the scenario's model"
+            f"meshes touch by their convex hulls, which stand well off the true surface of {list_some(changed)}. "
+            "If contact there matters, set `decompose: true`, or a list of links, on the scenario's model"
         )
         notes.add("warning", text, model.where)
 

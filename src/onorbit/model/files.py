@@ -6,11 +6,10 @@ from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
-from onorbit.model.checks import check_model, check_world
+from onorbit.model.checks import check_model, check_world, warn_of_millimetres
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Model, World
 from onorbit.model.meshes.formats import FORMATS
-from onorbit.model.meshes.missing import with_missing_meshes_grouped
 from onorbit.model.resources import Resources
 from onorbit.model.sdf.model_config import model_file
 from onorbit.model.sdf.reader import read_sdf
@@ -31,17 +30,7 @@ def read_description(
     path: Path, resources: Resources, notes: Notes, args: Mapping[str, object] | None = None
 ) -> Model | World:
     """Read and check a file, a Gazebo model's folder or its model.config. `args` are xacro's or Stonefish's."""
-    context, models = ReadContext(resources, Notes(), args or {}), tuple[Model, ...]()
-    try:
-        description = _read(path, context, args)
-        models = description.models if isinstance(description, World) else (description,)
-    finally:
-        for note in with_missing_meshes_grouped(context.notes, models):
-            notes.add(note.kind, note.text, note.where)
-    return description
-
-
-def _read(path: Path, context: ReadContext, args: Mapping[str, object] | None) -> Model | World:
+    context = ReadContext(resources, notes, args or {})
     if os.path.isdir(path) or path.name == "model.config":
         path = model_file(path, context)
     if path.suffix.lower() in FORMATS:
@@ -56,4 +45,10 @@ def _read(path: Path, context: ReadContext, args: Mapping[str, object] | None) -
         check_world(description)
     else:
         check_model(description)
+    for model in models_of(description):
+        warn_of_millimetres(model, notes)
     return description
+
+
+def models_of(description: Model | World) -> tuple[Model, ...]:
+    return description.models if isinstance(description, World) else (description,)

@@ -38,8 +38,8 @@ def package_name(folder: Path) -> str | None:
         text = manifest.read_bytes().replace(b"\0", b"").decode(errors="replace")
     except OSError:
         return None
-    match = re.search(r"<name>\s*([^<\s]+)\s*</name>", re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.DOTALL))
-    return match[1] if match else None
+    match = re.search(r"<name>([^<]+)</name>", re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.DOTALL))
+    return match[1].strip() if match else None
 
 
 def packages_under(root: Path) -> dict[str, Path]:

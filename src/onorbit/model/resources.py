@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from onorbit.base.errors import InputError, Location
 from onorbit.model.fuel import fuel_advice, fuel_paths
+from onorbit.model.listing import list_some
 from onorbit.model.packages import environment_paths, existing, is_package, package_name, packages_under
 
 BUILT_IN_PACKAGES = Path(__file__).parent / "built_in"
@@ -19,6 +20,12 @@ _IN_PACKAGE = re.compile(r"(?:file://)?(?:(?:package|model):/+([^/]+)|\$\(find(?
 
 class MissingResource(InputError):
     """A file, folder or package that is in none of the places where it could be."""
+
+
+def split_package(uri: str) -> tuple[str, str] | None:
+    """Return the package or model that `uri` names, if any, and the path inside it."""
+    match = _IN_PACKAGE.fullmatch(uri)
+    return (match[1] or match[2], match[3]) if match else None
 
 
 @dataclass(frozen=True)
@@ -33,21 +40,31 @@ class Resources:
         uri = uri.strip()
         if not uri:
             raise InputError("the file name is empty", where, "Name a file.")
-        places, mend = self._places(uri.replace("\\", "/"), Path(os.path.abspath(relative_to)))
+        slashed = uri.replace("\\", "/")
+        places, mend = self._places(slashed, Path(os.path.abspath(relative_to)))
         tried: dict[str, None] = {}
         for place in places:
             if found := existing(place) or existing(Path(unquote(str(place)))):
                 return found
-            if not place.is_relative_to(BUILT_IN_PACKAGES) and str(place) != uri.removeprefix("file://"):
+            if not place.is_relative_to(BUILT_IN_PACKAGES) and str(place) != slashed.removeprefix("file://"):
                 tried[os.path.normpath(place)] = None
-        listed = ", ".join(list(tried)[:MAX_PLACES_LISTED])
-        more = f" and {len(tried) - MAX_PLACES_LISTED} more" if len(tried) > MAX_PLACES_LISTED else ""
-        raise MissingResource(f"cannot find '{uri}'" + (f" (looked for {listed}{more})" if tried else ""), where, mend)
+        looked = f" (looked for {list_some(tried, MAX_PLACES_LISTED)})" if tried else ""
+        raise MissingResource(f"cannot find '{uri}'{looked}", where, mend)
+
+    def locate_from(self, uri: str, folders: Sequence[Path], where: Location) -> Path:
+        """Take the first of `folders` from which `uri` leads somewhere. A failure is told as seen from the first."""
+        failures = []
+        for folder in dict.fromkeys(folders):
+            try:
+                return self.locate(uri, folder, where)
+            except MissingResource as missing:
+                failures.append(missing)
+        raise failures[0]
 
     def _places(self, uri: str, folder: Path) -> tuple[Iterable[Path], str]:
         """Return where the file could be, best first, and what to do if it is in none of those places."""
-        if match := _IN_PACKAGE.fullmatch(uri):
-            name, inside = match[1] or match[2], match[3]
+        if in_package := split_package(uri):
+            name, inside = in_package
             if name in self.packages:
                 places = [Path(self.packages[name], inside), BUILT_IN_PACKAGES / name / inside]
                 return places, f"Check the name, and the folder given for '{name}'."
@@ -60,7 +77,7 @@ class Resources:
             return fuel_paths(uri), fuel_advice(uri)
         path = Path(os.path.expanduser(re.sub(r"^file://(localhost(?=/)|/(?=[A-Za-z]:))?", "", uri)))
         mend = "Check the name, or add its folder to the scenario's `search_paths`."
-        if path.is_absolute():
+        if path.is_absolute() or re.match("[A-Za-z]:/", path.as_posix()):
             return [path], "Check the path. One that is relative to this file also works on other machines."
         own_package = [above for above in folder.parents if is_package(above)][:1]
         return (root / path for root in (folder, *self.search_paths, *own_package, *environment_paths())), mend
@@ -73,7 +90,7 @@ class Resources:
         yield BUILT_IN_PACKAGES / name
         for root in environment_paths():
             yield from self._under(root, name)
-        yield folder / name
+        yield from (folder / name, folder / "models" / name, folder.parent / "models" / name)
         for package in filter(is_package, above):
             yield from (package / "models" / name, package.parent / name)
 

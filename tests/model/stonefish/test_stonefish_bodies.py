@@ -183,7 +183,7 @@ def test_glue_holds_a_body_up():
         (solid(size='xyz="1,5 1 1"'), "use no commas"),
         (solid(kind="sphere", size=""), "a <dimensions> is missing"),
         (solid(kind="model", size="", inner=mesh("gone.obj")), "cannot find 'gone.obj'"),
-        (solid(keys='buoyant="maybe"'), "'maybe' is no buoyant"),
+        (solid(keys='buoyant="maybe"'), "<dynamic buoyant> is 'maybe'. Write true or false"),
         (solid(name="a::b"), "holds '::'"),
         ('<dynamic name="it" type="compound"/>', "has no <external_part>"),
         (solid("static", kind="terrain", size="", inner='<height_map filename="scene.scn"/>'), "<dimensions>"),

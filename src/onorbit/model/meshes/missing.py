@@ -1,40 +1,52 @@
 """One warning for all the meshes that a model lacks, since an absent package takes a hundred with it."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from onorbit.base.notes import Note
-from onorbit.model.description import Model
+from onorbit.base.errors import Location
+from onorbit.base.notes import Notes
+from onorbit.model.listing import list_some
 
 MAX_FILES_LISTED = 8
-
-_MISSING = re.compile(
-    r"left out a (?P<role>visual|collision) mesh[^:]*: (?P<cause>cannot find '(?P<uri>.*?)'(?: \(.*)?)"
-)
+ONLY_IF_ALLOWED = "which only `allow_missing_meshes` permits"
 
 
-def with_missing_meshes_grouped(notes: Iterable[Note], models: Sequence[Model]) -> Iterator[Note]:
-    by_model: dict[str, list[tuple[Note, re.Match[str]]]] = {}
-    starts: dict[object, list[tuple[int, str]]] = {}  # by file, each link's line and model
-    for model in models:
-        for link in model.links:
-            starts.setdefault(link.where.file, []).append((link.where.line or 0, model.name))
-    for note in notes:
-        if models and (match := _MISSING.fullmatch(note.text)):
-            above = (start for start in starts.get(note.where.file, ()) if start[0] <= (note.where.line or 0))
-            owner = max(above, default=(0, models[0].name))[1] if len(models) > 1 else models[0].name
-            by_model.setdefault(owner, []).append((note, match))
-        else:
-            yield note
-    for owner, missing in by_model.items():
-        first = missing[0][0]
-        yield first if len(missing) == 1 else Note("warning", _summary(owner, [one for _, one in missing]), first.where)
+@dataclass(frozen=True)
+class MissingMesh:
+    uri: str
+    for_collision: bool
+    cause: str
+    mend: str
+    where: Location
 
 
-def _summary(model: str, missing: Sequence[re.Match[str]]) -> str:
-    collisions = sum(one["role"] == "collision" for one in missing)
-    permitted = f", {collisions} of them for collision, which only `allow_missing_meshes` permits" if collisions else ""
-    others = [uri.rpartition("/")[2] for uri in dict.fromkeys(one["uri"] for one in missing)][1:]
-    more = f" and {len(others) - MAX_FILES_LISTED} more" if len(others) > MAX_FILES_LISTED else ""
-    also = f", nor {', '.join(others[:MAX_FILES_LISTED])}{more}" if others else ""
-    return f"left out {len(missing)} meshes of '{model}'{permitted}: {missing[0]['cause']}{also}"
+class MissingMeshes:
+    """A reader adds them as it goes, and has them reported at the end of each model."""
+
+    def __init__(self) -> None:
+        self._known: set[MissingMesh] = set()  # a model that is included again is not reported again
+        self._unreported: list[MissingMesh] = []
+
+    def add(self, mesh: MissingMesh) -> None:
+        if mesh not in self._known:
+            self._known.add(mesh)
+            self._unreported.append(mesh)
+
+    def report(self, model_name: str, notes: Notes) -> None:
+        missing, self._unreported = self._unreported, []
+        if not missing:
+            return
+        first = missing[0]
+        what = mesh_role(first.for_collision) if len(missing) == 1 else _counted(missing, model_name)
+        others = [uri.rpartition("/")[2] for uri in dict.fromkeys(one.uri for one in missing)][1:]
+        also = f", nor {list_some(others, MAX_FILES_LISTED)}" if others else ""
+        notes.add("warning", f"left out {what}: {first.cause}{also}. {first.mend}", first.where)
+
+
+def mesh_role(for_collision: bool) -> str:
+    return f"a collision mesh, {ONLY_IF_ALLOWED}" if for_collision else "a visual mesh"
+
+
+def _counted(missing: list[MissingMesh], model_name: str) -> str:
+    collisions = sum(one.for_collision for one in missing)
+    permitted = f", {collisions} of them for collision, {ONLY_IF_ALLOWED}" if collisions else ""
+    return f"{len(missing)} meshes of '{model_name}'{permitted}"

@@ -1,6 +1,6 @@
 """Reads a mesh that a model names into one scaled `Mesh`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,10 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.pose import Vector, as_vector
 from onorbit.model.context import ReadContext
 from onorbit.model.limits import MAX_MAGNITUDE
-from onorbit.model.meshes.formats import FORMATS, Part
+from onorbit.model.meshes.formats import FORMATS
+from onorbit.model.meshes.missing import MissingMesh, mesh_role
+from onorbit.model.meshes.moved import locate_mesh
+from onorbit.model.meshes.part import Part
 from onorbit.model.resources import MissingResource
 from onorbit.model.shapes import Mesh
 from onorbit.model.triangles import row_ranks
@@ -25,7 +28,7 @@ class _UnreadableMesh(InputError):
 def read_mesh(
     uri: str,
     scale: Vector,
-    relative_to: Path,
+    folders: Sequence[Path],
     where: Location,
     context: ReadContext,
     *,
@@ -33,22 +36,30 @@ def read_mesh(
     submesh: str | None = None,
     center_submesh: bool = False,
 ) -> Mesh | None:
-    """Return the mesh, or None and a warning if it is missing or unreadable and the model can do without it."""
+    """Return the mesh, or None and a warning if it is empty, or is missing or unreadable and need not be there.
+
+    A relative `uri` starts from one of `folders`.
+    """
     if 0 in scale:
         raise InputError(f"the scale of '{uri}' has a zero", where, "Give three factors that are not zero.")
     try:
-        path = context.resources.locate(uri, relative_to, where)
+        path = locate_mesh(uri, folders, where, context)
         key = (path.resolve(), as_vector(scale), submesh, center_submesh)
         if key not in context.meshes:
             parts = _read_parts(path, submesh, where, context)
+            if not parts:
+                context.notes.add("warning", f"left out {path.name}, which holds no triangles", where)
+                return None
             context.meshes[key] = _join(parts, scale, path, centered=submesh is not None and center_submesh)
         return context.meshes[key]
     except (MissingResource, _UnreadableMesh) as problem:
         if for_collision and not context.resources.allow_missing_meshes:
             mend = f"{problem.mend} To run without it, set `allow_missing_meshes: true`."
             raise type(problem)(f"collision mesh: {problem.cause}", where, mend) from None
-        role = "collision mesh, which only `allow_missing_meshes` permits" if for_collision else "visual mesh"
-        context.notes.add("warning", f"left out a {role}: {problem.cause}", where)
+        if isinstance(problem, MissingResource):
+            context.missing_meshes.add(MissingMesh(uri, for_collision, problem.cause, problem.mend, where))
+        else:
+            context.notes.add("warning", f"left out {mesh_role(for_collision)}: {problem.cause}", where)
         return None
 
 
@@ -56,15 +67,18 @@ def _read_parts(path: Path, submesh: str | None, where: Location, context: ReadC
     mend = "Export it again as STL, OBJ, COLLADA or uncompressed glTF."
     if path.suffix.lower() not in FORMATS:
         raise _UnreadableMesh(f"{path} is in no mesh format that onorbit reads", where, mend)
-    parts, names = [], {}
+    parts, names, is_empty = [], {}, False
     for part in _checked_parts(path, where, context, mend):
+        if len(part.vertices) == 0:  # a sound file that says so, unlike one of which nothing was understood
+            is_empty = True
+            continue
         names.update(dict.fromkeys(part.names))
-        if submesh is None or submesh in part.names:
+        if len(part.faces) and (submesh is None or submesh in part.names):
             context.count_triangles(len(part.faces), where)
             parts.append(part)
     if not parts and submesh is not None:
         raise _UnreadableMesh(f"{path} has no submesh '{submesh}'", where, list_choices(submesh, names))
-    if not parts:
+    if not parts and not is_empty:
         raise _UnreadableMesh(f"{path} holds no triangles", where, mend)
     return parts
 
@@ -72,9 +86,7 @@ def _read_parts(path: Path, submesh: str | None, where: Location, context: ReadC
 def _checked_parts(path: Path, where: Location, context: ReadContext, mend: str) -> Iterator[Part]:
     try:
         for part in FORMATS[path.suffix.lower()](path, context.notes):
-            if len(part.faces) == 0:
-                continue
-            if part.faces.min() < 0 or part.faces.max() >= len(part.vertices) or part.vertices.shape[1:] != (3,):
+            if (part.faces < 0).any() or (part.faces >= len(part.vertices)).any() or part.vertices.shape[1:] != (3,):
                 raise ValueError("a face names a vertex that is not there")
             if not all((np.abs(values) < MAX_MAGNITUDE).all() for values in (part.vertices, part.transform)):
                 raise ValueError("a coordinate is not a finite number")

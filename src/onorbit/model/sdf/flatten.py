@@ -46,6 +46,7 @@ def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, lis
         ),
         where=top.element.where,
     )
+    reading.context.missing_meshes.report(top.name, reading.context.notes)
     for scope in (top, *nested):
         if scope.urdf:
             model = _with_urdf_extras(model, scope.urdf, _path(scope, top), graph.pose(scope, top))

@@ -3,15 +3,14 @@
 import numpy as np
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion
+from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
 from onorbit.model.description import Settings
+from onorbit.model.flat_shapes import solid_extents
 from onorbit.model.meshes.reader import read_mesh
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.extrusions import cone, prism
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Shape, Sphere
-
-THINNEST = 1e-4  # m
 
 _KINDS = ("box", "sphere", "cylinder", "capsule", "ellipsoid", "cone", "plane", "mesh", "polyline")
 _UNMODELLED = ("heightmap", "image")
@@ -48,20 +47,17 @@ def read_shapes(owner: Settings, reading: Reading) -> list[tuple[Shape, Pose]]:
 
 
 def _solid(element: Settings, reading: Reading) -> Shape | None:
-    """Gazebo accepts sizes of zero: a flat shape gets a little thickness, and a line or a point is left out."""
     if element.tag in ("box", "ellipsoid"):
-        extents = xml.sizes(element, "size" if element.tag == "box" else "radii", _ONES)
+        stated = as_vector(xml.sizes(element, "size" if element.tag == "box" else "radii", _ONES))
     else:
         radius = xml.size(element, "radius", 0.5 if element.tag == "capsule" else 1.0)
-        extents = (radius, radius, radius if element.tag == "sphere" else xml.size(element, "length", 1.0))
-    if extents.count(0) > 1:
-        reading.remark("ignored", "a shape of zero size is left out", element.where)
+        length = radius if element.tag == "sphere" else xml.size(element, "length", 1.0)
+        if element.tag == "capsule" and radius:  # with no length it is a ball
+            return Capsule(radius, length)
+        stated = (radius, radius, length)
+    if (extents := solid_extents(stated, element.where, reading.remark)) is None:
         return None
-    if element.tag == "capsule":
-        return Capsule(*extents[1:])
-    if 0 in extents:
-        reading.remark("repaired", f"a flat shape is made {THINNEST:g} m thick", element.where)
-    x, y, z = (extent or THINNEST for extent in extents)
+    x, y, z = extents
     match element.tag:
         case "box":
             return Box((x, y, z))
@@ -81,7 +77,7 @@ def _mesh(element: Settings, for_collision: bool, reading: Reading) -> Mesh | No
     return read_mesh(
         uri,
         xml.vector(element, "scale", _ONES),
-        reading.folder_for(source),
+        reading.folders_of(source),
         source.where,
         reading.context,
         for_collision=for_collision,

@@ -97,7 +97,7 @@ class Includes:
         source, key = xml.find_or_empty(include, "uri"), (uri, include.where.file)
         if key not in self._located:
             try:
-                path = context.resources.locate(uri, self._reading.folder_for(source), source.where)
+                path = self._reading.locate(source)
             except MissingResource:
                 if document := builtin_document(uri, source.where):
                     return self._only_model(document, None, include)

@@ -76,7 +76,7 @@ def _color(material: Settings, tag: str) -> Color:
 
 def _locate(element: Settings, reading: Reading) -> Path | None:
     try:
-        return reading.context.resources.locate(element.text, reading.folder_for(element), element.where)
+        return reading.locate(element)
     except MissingResource:
         reading.remark("warning", f"'{element.text}' is not found, so its texture is left out", element.where)
         return None

@@ -5,6 +5,7 @@ from pathlib import Path
 from onorbit.base.errors import InputError, Location
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Settings
+from onorbit.model.packages import existing
 from onorbit.model.sdf.documents import NEWEST_VERSION, Version, parse_version
 from onorbit.model.sdf.elements import find_all, settings_of
 from onorbit.model.xml.files import read_xml
@@ -30,8 +31,8 @@ def model_file(folder_or_config: Path, context: ReadContext) -> Path:
             raise
         context.notes.add("warning", f"{problem.cause.rstrip('.')}; model.sdf is read instead", problem.where)
         return usual
-    file = folder / entry.text.replace("\\", "/")
-    if not file.is_file():
+    file = existing(folder / entry.text.replace("\\", "/"))
+    if file is None or not file.is_file():
         raise InputError(f"the model's file '{entry.text}' is not in {folder}", entry.where, "Correct its name.")
     return file
 

@@ -1,6 +1,5 @@
 """What is carried through the reading of one SDF document."""
 
-import os
 from pathlib import Path
 
 from onorbit.base.errors import Location
@@ -16,11 +15,12 @@ class Reading:
         self.file, self.context = file, context
         self._places: dict[tuple[NoteKind, str], dict[Location, None]] = {}
 
-    def folder_for(self, uri: Settings) -> Path:
+    def folders_of(self, uri: Settings) -> tuple[Path, Path]:
         """Where a relative URI starts: beside its own file or, as after running xacro, beside the main one."""
-        own = Path(uri.where.file or self.file).parent
-        found_beside_main = not os.path.exists(own / uri.text) and os.path.exists(self.file.parent / uri.text)
-        return self.file.parent if found_beside_main else own
+        return Path(uri.where.file or self.file).parent, self.file.parent
+
+    def locate(self, uri: Settings) -> Path:
+        return self.context.resources.locate_from(uri.text, self.folders_of(uri), uri.where)
 
     def remark(self, kind: NoteKind, text: str, where: Location) -> None:
         self._places.setdefault((kind, text), {})[where] = None

@@ -1,11 +1,10 @@
 """Which SDF elements are read, which are not modelled, and which are unknown and so probably misspelt."""
 
-import re
-
 from onorbit.base.notes import NoteKind
 from onorbit.model.description import Settings
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.xml.spelling import lookalike
+from onorbit.model.xml.values import are_zeros
 
 _AXIS = "xyz dynamics limit use_parent_model_frame initial_position mimic"
 
@@ -91,7 +90,6 @@ _CONSEQUENTIAL = frozenset(
     {"kinematic", "velocity_decay", "fluid_added_mass", "restitution_coefficient", "gripper", "actor", "model_state"}
     | {"dampingFactor"}
 )
-_SWITCHED_OFF = re.compile(r"(?:false|[-+0.\s]*)", re.IGNORECASE)
 
 
 def remark_on_unread(element: Settings, reading: Reading, parent_tag: str = "") -> None:
@@ -127,8 +125,7 @@ def remark_on_unread(element: Settings, reading: Reading, parent_tag: str = "") 
 
 def _is_switched_off(element: Settings) -> bool:
     """Whether an element holds only zeros and `false`, like the defaults that Gazebo writes into saved files."""
-    says_nothing = _SWITCHED_OFF.fullmatch(element.text) and not element.attributes
-    return bool(says_nothing) and all(map(_is_switched_off, element.children))
+    return are_zeros(element.text) and not element.attributes and all(map(_is_switched_off, element.children))
 
 
 def _check_attributes(element: Settings, reading: Reading) -> None:

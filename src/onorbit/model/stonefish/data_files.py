@@ -1,12 +1,12 @@
 """Finds what a file names. Stonefish takes such paths from a data folder that is given on its command line."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from onorbit.base.pose import as_vector
 from onorbit.model.context import ReadContext
 from onorbit.model.meshes.reader import read_mesh
+from onorbit.model.packages import existing
 from onorbit.model.shapes import Mesh
 from onorbit.model.stonefish.node import Node
 
@@ -25,7 +25,9 @@ class DataFiles:
     def mesh(self, node: Node, *, is_needed: bool) -> Mesh | None:
         """Read a <mesh>. One that is not needed may be missing, with a warning."""
         name, scale = node.text("filename"), as_vector([node.number("scale", 1.0)] * 3)
-        return read_mesh(name, scale, self._folder_with(name, node), node.where, self.context, for_collision=is_needed)
+        return read_mesh(
+            name, scale, [self._folder_with(name, node)], node.where, self.context, for_collision=is_needed
+        )
 
     def _folder_with(self, name: str, node: Node) -> Path:
         folders = list(self.context.resources.search_paths)
@@ -33,9 +35,7 @@ class DataFiles:
             for above in (start, *start.parents[:_LEVELS_UP]):
                 folders += (above, above / "data", above / "Data")
         relative = Path(name.replace("\\", "/"))
-        with_file = (folder for folder in folders if os.path.isfile(folder / relative))
+        with_file = (folder for folder in folders if existing(folder / relative))
         # A file that is missing is reported where its own folder is.
-        with_folder = (
-            folder for folder in folders if relative.parent.parts and os.path.isdir(folder / relative.parent)
-        )
+        with_folder = (folder for folder in folders if relative.parent.parts and existing(folder / relative.parent))
         return next(with_file, None) or next(with_folder, node.folder)

@@ -104,7 +104,7 @@ class Node:
         return word.lower()
 
     def flag(self, attribute: str, default: bool) -> bool:
-        return parse_flag(self.text(attribute, str(default)), f"the {attribute} of <{self.tag}>", self.where)
+        return parse_flag(self.text(attribute, str(default)), f"<{self.tag} {attribute}>", self.where)
 
     def numbers(self, attribute: str, count: int | None = None) -> tuple[float, ...]:
         text = self.text(attribute)

@@ -27,9 +27,11 @@ def read_stonefish(root: Element, path: Path, context: ReadContext) -> World:
     scenario = expand(root, path, files)
     medium, library = read_medium(scenario.child("environment")), Library(files, Materials(scenario, files))
     models: dict[str, Model] = {}
-    names = {
-        tag: [_add(read(node, library), models, node) for node in scenario.all(tag)] for tag, read in _BODIES.items()
-    }
+    names: dict[str, list[str]] = {tag: [] for tag in _BODIES}
+    for tag, read in _BODIES.items():
+        for node in scenario.all(tag):
+            names[tag].append(_add(read(node, library), models, node))
+            context.missing_meshes.report(names[tag][-1], context.notes)
     for node in scenario.all("sensor"):
         if model := read_standing_sensor(node):
             _add(model, models, node)

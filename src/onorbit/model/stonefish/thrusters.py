@@ -45,12 +45,12 @@ def read_thruster(
         return made(specs.size("max_rpm") * math.tau / 60, PiRotor(), thrust), mesh
     max_input = specs.size("max_setpoint")
     thruster = made(max_input, _rotor(actuator, mesh, library), _thrust(actuator.child("thrust_model")))
-    return replace(thruster, normalized=specs.flag("normalized_setpoint", False), max_speed=2 * max_input), mesh
+    return replace(thruster, normalized=specs.flag("normalized_setpoint", True), max_speed=2 * max_input), mesh
 
 
 def _thrust_limits(specs: Node) -> tuple[float, float]:
-    lower = specs.number("lower_thrust_limit", -UNLIMITED_THRUST)
-    upper = specs.number("upper_thrust_limit", UNLIMITED_THRUST)
+    lower = specs.number("lower_thrust_limit", specs.number("lower_limit", -UNLIMITED_THRUST))
+    upper = specs.number("upper_thrust_limit", specs.number("upper_limit", UNLIMITED_THRUST))
     return (lower, upper) if lower < upper else (-UNLIMITED_THRUST, UNLIMITED_THRUST)
 
 
@@ -91,8 +91,8 @@ def _thrust(model: Node) -> ThrustModel:
             raise InputError(cause, model.where, "Give one thrust for each speed.")
         return TableThrust(speeds, thrusts)
     coefficient = model.child("thrust_coeff")
-    ways = ("value", "value") if coefficient.has("value") else ("forward", "reverse")
-    forward, reverse = map(coefficient.number, ways)
+    forward = coefficient.number("value" if coefficient.has("value") else "forward")
+    reverse = coefficient.number("reverse", forward)
     if kind == "fluid_dynamics":
         return FluidThrust(forward, reverse, model.child("torque_coeff").number("value"))
     if kind == "quadratic":

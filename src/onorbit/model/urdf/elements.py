@@ -39,6 +39,15 @@ def required_number(element: Element, name: str) -> float:
     return parse_number(required_text(element, name), attribute_location(element, name))
 
 
+def sizes(element: Element, name: str, count: int) -> tuple[float, ...]:
+    """Read required numbers that cannot be negative."""
+    where = attribute_location(element, name)
+    values = parse_numbers(required_text(element, name), count, where)
+    if min(values) < 0:
+        raise InputError(f"a size of {min(values):g} is negative", where, "Give a positive length.")
+    return values
+
+
 def vector(element: Element | None, name: str, default: Vector) -> Vector:
     if element is None or name not in element.attrib:
         return default

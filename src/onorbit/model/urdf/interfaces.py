@@ -7,7 +7,7 @@ from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes
 from onorbit.model.description import Joint, JointInterface, Model
 from onorbit.model.xml.tree import Element, location_of, written_name
-from onorbit.model.xml.values import parse_number
+from onorbit.model.xml.values import are_zeros, parse_number
 
 _COMMANDS = {
     "position": ("position",),
@@ -83,9 +83,10 @@ def _reduction(transmission: Element) -> float:
 def _with_initial_position(joint: Joint, element: Element, notes: Notes) -> Joint:
     for parameter in element.iter("param"):
         name, owner, where = parameter.get("name"), parameter.getparent(), location_of(parameter)
+        text = (parameter.text or "").strip()
         is_position = (owner.tag, owner.get("name")) == ("state_interface", "position")
-        if (name == "initial_value" and is_position) or name == "initial_position":
-            joint = replace(joint, axes=(replace(joint.axes[0], initial_position=parse_number(parameter.text, where)),))
-        elif name != "initial_value" or parse_number(parameter.text, where) != 0:
+        if text and ((name == "initial_value" and is_position) or name == "initial_position"):
+            joint = replace(joint, axes=(replace(joint.axes[0], initial_position=parse_number(text, where)),))
+        elif name != "initial_value" or not are_zeros(text):
             notes.add("ignored", f"ros2_control's parameter '{name}' is not used", where)
     return joint

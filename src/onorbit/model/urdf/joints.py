@@ -80,6 +80,9 @@ def _limited(axis: Axis, joint: Element, name: str, kind: str, notes: Notes) -> 
     where = location_of(limit)
     lower, upper = (number(limit, key, 0.0, allow_infinite=True) for key in ("lower", "upper"))
     effort, speed = (number(limit, key, math.inf, allow_infinite=True) for key in ("effort", "velocity"))
+    if lower == upper == effort == speed == 0:  # as CAD exporters write where no limit was entered
+        notes.add("repaired", f"joint '{name}' has only zeros in <limit>, so it has no range or other limit", where)
+        return axis
     if zeros := [key for key, value in (("effort", effort), ("velocity", speed)) if value == 0]:
         notes.add("repaired", f"joint '{name}': a limit of 0 on {' and '.join(zeros)} is read as no limit", where)
     # Gazebo writes no limit as a negative one.
@@ -89,8 +92,7 @@ def _limited(axis: Axis, joint: Element, name: str, kind: str, notes: Notes) -> 
         if lower or upper:
             notes.add("ignored", "lower and upper have no effect on a continuous joint", where)
         return axis
-    # CAD exporters write four zeros where no limit was entered.
-    if not given or lower == upper == effort == speed == 0:
+    if not given:
         notes.add("repaired", f"{kind} joint '{name}' is given no range, so it moves without one", where)
         return axis
     if lower == upper:

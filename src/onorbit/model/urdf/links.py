@@ -1,7 +1,5 @@
 """URDF's <link>: mass, shapes and materials."""
 
-import contextlib
-from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +8,7 @@ from onorbit.base.errors import InputError, list_choices
 from onorbit.base.pose import IDENTITY
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Collision, Inertial, Link, Material, Visual
+from onorbit.model.flat_shapes import solid_extents
 from onorbit.model.inertia import checked_inertial, stated_tensor
 from onorbit.model.meshes.reader import read_mesh
 from onorbit.model.resources import MissingResource
@@ -36,7 +35,7 @@ class LinkReader:
         visuals = tuple(
             Visual(shape, origin_of(visual), self._material(visual, shape), visual.get("name", ""))
             for visual in element.iterfind("visual")
-            if (shape := self._shape(visual)) is not None and not self._is_placeholder(shape, visual)
+            if (shape := self._shape(visual)) is not None
         )
         collisions = tuple(
             Collision(shape, origin_of(collision), name=collision.get("name", ""))
@@ -70,36 +69,32 @@ class LinkReader:
         where = location_of(element)
         if len(shapes) > 1:
             self._notes.add("warning", f"only the first shape is used: give each its own <{owner.tag}>", where)
-        match element.tag:
-            case "box":
-                required_text(element, "size")
-                return Box(elements.vector(element, "size", elements.ZERO))
-            case "sphere":
-                return Sphere(required_number(element, "radius"))
-            case "cylinder":
-                return Cylinder(required_number(element, "radius"), required_number(element, "length"))
-            case "capsule":
-                return Capsule(required_number(element, "radius"), required_number(element, "length"))
-            case "mesh":
-                uri, scale = required_text(element, "filename"), elements.vector(element, "scale", (1.0, 1.0, 1.0))
-                folder = self._folder_for(uri, element)
-                return read_mesh(uri, scale, folder, where, self._context, for_collision=owner.tag == "collision")
-        raise InputError(f"<{element.tag}> is no URDF shape", where, list_choices(element.tag, _SHAPES))
+        if element.tag not in _SHAPES:
+            raise InputError(f"<{element.tag}> is no URDF shape", where, list_choices(element.tag, _SHAPES))
+        if element.tag != "mesh":
+            return self._solid(element)
+        uri, scale = required_text(element, "filename"), elements.vector(element, "scale", (1.0, 1.0, 1.0))
+        folders = self._folders_of(element)
+        return read_mesh(uri, scale, folders, where, self._context, for_collision=owner.tag == "collision")
 
-    def _folder_for(self, uri: str, element: Element) -> Path:
+    def _solid(self, element: Element) -> Shape | None:
+        if element.tag == "box":
+            x, y, z = elements.sizes(element, "size", 3)
+        else:
+            x = y = z = elements.sizes(element, "radius", 1)[0]
+            if element.tag != "sphere":
+                z = elements.sizes(element, "length", 1)[0]
+        if element.tag == "capsule" and x:  # with no length it is a ball
+            return Capsule(x, z)
+        if (extents := solid_extents((x, y, z), location_of(element), self._notes.add)) is None:
+            return None
+        if element.tag == "box":
+            return Box(extents)
+        return Sphere(x) if element.tag == "sphere" else Cylinder(x, extents[2])
+
+    def _folders_of(self, element: Element) -> tuple[Path, Path]:
         """A name in an included file may be relative to the main file, as after running xacro, or to its own."""
-        where = location_of(element)
-        for folder in dict.fromkeys((self._folder, Path(where.file or "").parent)):
-            with contextlib.suppress(MissingResource):
-                self._context.resources.locate(uri, folder, where)
-                return folder
-        return self._folder
-
-    def _is_placeholder(self, shape: Shape, visual: Element) -> bool:
-        is_empty = not isinstance(shape, Mesh) and not np.any(astuple(shape))
-        if is_empty:
-            self._notes.add("ignored", "a visual of zero size is left out", location_of(visual))
-        return is_empty
+        return self._folder, Path(location_of(element).file or "").parent
 
     def _material(self, visual: Element, shape: Shape) -> Material | None:
         element = visual.find("material")
@@ -131,7 +126,7 @@ class LinkReader:
         if element is None or not (uri := element.get("filename").strip()):
             return None
         try:
-            return self._context.resources.locate(uri, self._folder_for(uri, element), location_of(element))
+            return self._context.resources.locate_from(uri, self._folders_of(element), location_of(element))
         except MissingResource as missing:
             self._notes.add("warning", f"a texture is left out: {missing.cause}", missing.where)
             return None

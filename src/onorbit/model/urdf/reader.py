@@ -31,6 +31,7 @@ def read_urdf(robot: Element, path: Path, context: ReadContext) -> Model:
     note_unread(robot, notes)
     link_reader = LinkReader(robot, path.parent, context)
     links = [link_reader.read(element) for element in link_elements]
+    context.missing_meshes.report(name, notes)
     joints = [read_joint(element, notes) for element in joint_elements]
     check_unique("link", links)
     check_unique("joint", joints)

@@ -3,6 +3,7 @@
 from onorbit.base.notes import Notes
 from onorbit.model.xml.spelling import lookalike
 from onorbit.model.xml.tree import Element, location_of, written_name
+from onorbit.model.xml.values import are_zeros
 
 # tag: (its attributes, its children). A child marked * may repeat. Children with no entry are checked elsewhere.
 _VOCABULARY = {
@@ -60,6 +61,8 @@ def note_unread(element: Element, notes: Notes) -> None:
                 note_unread(child, notes)
         elif child.tag in _NOT_SIMULATED:
             notes.add("ignored", f"<{child.tag}> is ignored: {_NOT_SIMULATED[child.tag]}", location_of(child))
+        elif child.tag == "origin" and all(map(are_zeros, child.attrib.values())):  # as Onshape's exporter writes
+            notes.add("ignored", f"an <origin> of zero in <{element.tag}> has no effect", location_of(child))
         else:
             meant = lookalike(child.tag, (name.rstrip("*") for name in children))
             is_misplaced = child.tag in _KNOWN_TAGS and child.tag != "material"

@@ -11,6 +11,7 @@ from onorbit.model.limits import MAX_MAGNITUDE
 MAX_TEXT_QUOTED = 80
 
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
+_ZEROS = re.compile(r"false|[-+0.\s]*", re.IGNORECASE)
 _TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
@@ -37,6 +38,11 @@ def parse_flag(text: str, label: str, where: Location) -> bool:
     if text.lower() not in _TRUTH:
         raise InputError(f"{label} is '{text[:MAX_TEXT_QUOTED]}'", where, "Write true or false.")
     return _TRUTH[text.lower()]
+
+
+def are_zeros(text: str) -> bool:
+    """Whether `text` holds only zeros or `false`, or nothing, like the defaults that exporters write out."""
+    return _ZEROS.fullmatch(text) is not None
 
 
 def unit_direction(vector: Vector, label: str, where: Location) -> Vector:

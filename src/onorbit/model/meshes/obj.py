@@ -1,0 +1,93 @@
+"""Wavefront OBJ and its material files, put into the plain form that trimesh reads correctly."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from onorbit.base.errors import InputError
+from onorbit.base.notes import Notes
+from onorbit.base.text_files import MEGABYTE, read_text
+from onorbit.model.limits import MAX_MESH_BYTES
+from onorbit.model.meshes.part import Part, find_named_file
+from onorbit.model.meshes.polygons import FEWEST_RECUT, polygon_triangles
+from onorbit.model.meshes.trimesh_scenes import TEXTURE_KEY, scene_parts
+
+MAX_LIBRARY_BYTES = 20 * MEGABYTE
+
+_MAP_OPTIONS = re.compile(r"^(\s+-[a-zA-Z]+(\s+(-?[\d.]+|on|off)(?=\s))+)+")  # as in `map_Kd -bm 1 image.png`
+_POLYGON = re.compile(rf"^f(?: [^ \n]++){{{FEWEST_RECUT},}}", re.MULTILINE)
+
+
+def obj_parts(path: Path, notes: Notes) -> Iterator[Part]:
+    text = _tidied(read_text(path, MAX_MESH_BYTES, notes))
+    if re.search(r"(?m)^v .*,", text):
+        raise ValueError("its coordinates have commas, where decimals need a point")
+    if re.search(r"(?m)^f(?: [^ \n]++)*? 0\b", text):
+        raise ValueError("a face names vertex 0, though OBJ counts from 1")
+    if re.search(r"(?m)^f .*-", text):
+        text = "\n".join(_counted_from_start(text.split("\n")))
+    if _POLYGON.search(text):
+        text = _with_polygons_cut(text)
+    if not re.search(r"(?m)^o ", text):  # trimesh splits at objects, and Gazebo also names submeshes after groups
+        text = re.sub(r"(?m)^g ", "o ", text)
+    content = "mtllib all\n" + re.sub(r"(?m)^mtllib .*", "", text) + "\n"
+    files = {"all": _library(text, path, notes)}
+    return scene_parts(content.encode(), path, files, split_objects=True, group_material=False)
+
+
+def _tidied(text: str) -> str:
+    """Give each statement one line, with single spaces and no comment after its numbers."""
+    text = re.sub(r"(?m)^ | $", "", re.sub(r"[^\S\n]+", " ", text))
+    text = re.sub(r"(?<=\d) ?\\\n", " ", text)
+    return re.sub(r"(?m)^((?:v[tn]?|f) [^#\n]*?) ?#.*", r"\1", text)
+
+
+def _counted_from_start(lines: list[str]) -> Iterator[str]:
+    """A negative index counts back from its own line. trimesh would count from the end of the file."""
+    counts = {"v": 0, "vt": 0, "vn": 0}  # in the order of a corner's indices
+    for line in lines:
+        keyword, _, rest = line.partition(" ")
+        if keyword in counts:
+            counts[keyword] += 1
+        elif keyword == "f":
+            line = " ".join(["f", *(_absolute(corner, counts.values()) for corner in rest.split())])
+        yield line
+
+
+def _absolute(corner: str, counts: Iterable[int]) -> str:
+    pairs = zip(corner.split("/"), counts, strict=False)
+    return "/".join(str(count + 1 + int(index)) if index.startswith("-") else index for index, count in pairs)
+
+
+def _with_polygons_cut(text: str) -> str:
+    points = np.array(re.findall(r"(?m)^v (\S+) (\S+) (\S+)", text), dtype=float)
+
+    def cut(face: re.Match[str]) -> str:
+        corners = face[0].split()[1:]
+        outline = points[[int(corner.partition("/")[0]) - 1 for corner in corners]]
+        return "\n".join(f"f {corners[a]} {corners[b]} {corners[c]}" for a, b, c in polygon_triangles(outline))
+
+    return _POLYGON.sub(cut, text)
+
+
+def _library(text: str, path: Path, notes: Notes) -> str:
+    """Return an OBJ's material files as one text, with each texture's path under a key that trimesh only hands on."""
+
+    def located(library: Path, line: re.Match[str]) -> str:
+        image = find_named_file(_MAP_OPTIONS.sub("", line[1]), library, "texture", notes)
+        return f"{TEXTURE_KEY} {quote(str(image))}" if image else ""
+
+    texts = []
+    for name in dict.fromkeys(re.findall(r"(?m)^mtllib (.+)", text)):
+        if library := find_named_file(name, path, "material file", notes):
+            try:
+                content = read_text(library, MAX_LIBRARY_BYTES, notes)
+            except InputError as problem:
+                notes.add("ignored", f"a material file: {problem.cause}", problem.where)
+            else:
+                texts.append(re.sub(r"(?im)^[^\S\n]*map_kd\b(.*)", partial(located, library), content))
+    return "\n".join(texts)
