@@ -10,9 +10,9 @@ from mcap.records import Channel, Chunk, MessageIndex, Schema
 from mcap.stream_reader import StreamReader
 
 from onorbit.base.errors import InputError
-from onorbit.results.mcap_format import Messages
-from onorbit.results.mcap_reader import McapReader
-from onorbit.results.mcap_writer import McapWriter
+from onorbit.results.mcap.framing import Messages
+from onorbit.results.mcap.reader import McapReader
+from onorbit.results.mcap.writer import McapWriter
 
 
 def flattened(chunks):

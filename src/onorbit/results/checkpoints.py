@@ -8,17 +8,14 @@ from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import OnorbitWarning
 from onorbit.results.recorder import Recorder
-from onorbit.results.run_folder import RECORDING, REPORT, try_lock
+from onorbit.results.run_folder import RECORDING, REPORT, lock_finished
+from onorbit.results.run_result import RunResult
 from onorbit.simulation import Simulation
 from onorbit.snapshots.snapshot import load_file, save_present
-
-if TYPE_CHECKING:
-    from onorbit.results.run import RunResult
 
 CHECKPOINT = "checkpoint.snapshot"
 DEFAULT_INTERVAL = 60.0  # s of wall time
@@ -42,7 +39,7 @@ class Plan:
     duration: float
     variants: Mapping[str, Simulation]  # that have not begun
     foreign: frozenset[str]  # variants whose folders were there before the run, and so are never cleared
-    own_result: "RunResult | None" = None  # once the variants have begun
+    own_result: RunResult | None = None  # once the variants have begun
 
 
 @dataclass(frozen=True)
@@ -102,8 +99,7 @@ def reopen(folder: Path) -> tuple[Leg, Plan, FileIO]:
     except OSError as problem:
         raise InputError(f"cannot be written: {problem.strerror}", Location(path)) from None
     try:
-        if not try_lock(file):
-            raise InputError("is still being written", Location(path), "Wait for its run to end, or stop it.")
+        lock_finished(file, path)
         if _fingerprint(file.fileno(), checkpoint.length) != checkpoint.fingerprint:
             mend = "Put back the recording that the run left, or run the scenario again."
             raise InputError("is not the recording that the checkpoint continues", Location(path), mend)

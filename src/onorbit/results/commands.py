@@ -13,7 +13,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.notes import OnorbitWarning
-from onorbit.results.mcap_format import Messages
+from onorbit.results.mcap.framing import Messages
 from onorbit.ros.layout import Layout
 
 COMMAND = "command"  # the `quantity` of their topics

@@ -31,6 +31,7 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
         seed=scenario.seed,
         versions=versions,
         scenario=_as_yaml(scenario.resolved() | {"duration": duration, "seed": scenario.seed, "versions": versions}),
+        variants=tuple(scenario.keys.compare),
         models=tuple(
             ModelInfo(
                 name=name,

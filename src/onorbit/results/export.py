@@ -36,7 +36,7 @@ def export(
         raise InputError(f"'{file_format}' is not an export format", mend=list_choices(file_format, WRITERS))
     recording = read_recording(folder_or_file)
     folder = recording.path.parent / file_format if out is None else Path(out).expanduser()
-    names = recording.select(topics)
+    names = recording._select(topics)
     stems = _file_stems(recording.topics)
     rows = []
     with replacing(folder / INDEX) as temporary:

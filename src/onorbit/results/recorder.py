@@ -1,7 +1,6 @@
 """Records a simulation's topics in an MCAP file."""
 
 import json
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,17 +10,15 @@ from typing import Any
 
 from mcap.records import Channel, Schema
 
-from onorbit.base.errors import InputError, SimulationError
-from onorbit.base.notes import OnorbitWarning
+from onorbit.base.errors import SimulationError
 from onorbit.devices.device import Output
 from onorbit.physics.tap import Tap
 from onorbit.results.commands import COMMAND, command_batches
-from onorbit.results.mcap_format import MAX_CHANNELS, MESSAGE_HEAD, Messages, checksum
-from onorbit.results.mcap_writer import McapWriter
-from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
+from onorbit.results.mcap.framing import MESSAGE_HEAD, Messages, checksum
+from onorbit.results.mcap.writer import McapWriter
+from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, as_json
+from onorbit.results.topic_choice import Choice
 from onorbit.ros.messages import ros2_types
-from onorbit.ros.selection import match_topics
-from onorbit.ros.table import topic_table
 from onorbit.ros.topic import NANOSECONDS, Serializer, Subscription, Topic, nanoseconds
 from onorbit.simulation import Simulation
 
@@ -36,37 +33,6 @@ _LATCHED_QOS = """\
   liveliness: 1
   liveliness_lease_duration: {sec: 0, nsec: 0}
   avoid_ros_namespace_conventions: false"""
-
-
-Choice = Sequence[tuple[Topic, float]]  # topics, each with its rate in Hz
-
-
-def choose_topics(sim: Simulation) -> Choice:
-    """Return the topics that the scenario's `recording` section asks for."""
-    section, table = sim.scenario.recording, topic_table(sim)
-    names = match_topics(section.topics, table, sim.scenario.where("recording", "topics"))
-    excluded = set(match_topics(section.exclude, table, sim.scenario.where("recording", "exclude")))
-    rates = {
-        name: rate
-        for pattern, rate in section.rates.items()
-        for name in match_topics([pattern], table, sim.scenario.where("recording", "rates"))
-    }
-    asked_for = set(match_topics([pattern for pattern in section.topics if pattern.strip("/ ") != "*"], table))
-    for index, pattern in enumerate(section.also):
-        try:
-            found = match_topics([pattern], table)
-        except InputError:
-            where = sim.scenario.where("recording", "also", index)
-            warnings.warn(f"{where}: onorbit has no topic {pattern} to record", OnorbitWarning, stacklevel=2)
-        else:
-            asked_for.update(found)
-            names += [name for name in found if name not in names]
-    topics = [table[name] for name in names if name not in excluded]
-    topics = [topic for topic in topics if topic.recorded_by_default or topic.name in asked_for]
-    if len(topics) > MAX_CHANNELS:
-        cause = f"{len(topics)} topics are more than the {MAX_CHANNELS} that MCAP allows"
-        raise InputError(cause, sim.scenario.where("recording"), "Leave some out with recording.exclude.")
-    return [(topic, rates.get(topic.name) or topic.rate or section.rate) for topic in topics]
 
 
 @dataclass
@@ -120,10 +86,11 @@ class Recorder:
             Channel(self._inputs[each.name], each.name, "cdr", _metadata(COMMAND, (), None), schemas[each.type].id)
             for each in inputs
         ]
-        about = {"format": str(FORMAT), "definitions": checksum([*schemas.values(), *channels])}
+        about = {"format": str(FORMAT), "run": as_json(info)}
+        about["checksum"] = checksum([*schemas.values(), *channels], about["run"])
         try:
             self.writer = McapWriter(file, list(schemas.values()), channels)
-            self.writer.add_metadata(INFO_RECORD, about | {"run": info.model_dump_json()})
+            self.writer.add_metadata(INFO_RECORD, about)
         except OSError:
             self._detach(sample_now=False)
             raise
@@ -161,7 +128,7 @@ class Recorder:
     def finish(self, outcome: Outcome) -> None:
         # Room was kept for this. Where the file system takes it back, the file stays readable without its index.
         with suppress(OSError):
-            self.writer.add_metadata(OUTCOME_RECORD, {"outcome": outcome.model_dump_json()}, reserve=False)
+            self.writer.add_metadata(OUTCOME_RECORD, {"outcome": as_json(outcome)}, reserve=False)
         with suppress(OSError):
             self.writer.finish()
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import OnorbitWarning
 from onorbit.results.commands import COMMAND, padded_fields
-from onorbit.results.mcap_format import Messages, checksum, gathered
-from onorbit.results.mcap_reader import McapReader
+from onorbit.results.mcap.framing import Messages, checksum, gathered
+from onorbit.results.mcap.reader import McapReader
 from onorbit.results.pictures import CLOUD, IMAGE, pixels_of, records_of
 from onorbit.results.run_folder import find_recording
-from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo
+from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, from_json
 from onorbit.ros.layout import Layout, fields_below
 from onorbit.ros.messages import types_from_definitions
 from onorbit.ros.selection import match_topics
@@ -30,7 +30,7 @@ class RecordedTopic:
     type: str
     quantity: str
     subjects: tuple[str, ...]  # the true names of its links, joints or models
-    rate: float | None  # Hz; None if it was written once
+    rate: float | None  # Hz; None if it was written once, or as commands came
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +69,9 @@ class Recording:
         try:
             about = reader.metadata[INFO_RECORD]
             self._check_format(int(about["format"]))
-            if about["definitions"] != checksum([*reader.schemas.values(), *reader.channels.values()]):
+            if about["checksum"] != checksum([*reader.schemas.values(), *reader.channels.values()], about["run"]):
                 raise ValueError("wrong checksum")
-            self.info = RunInfo.model_validate_json(about["run"])
-            ending = reader.metadata.get(OUTCOME_RECORD)
-            self.outcome = Outcome.model_validate_json(ending["outcome"]) if ending else None
+            self.info = from_json(RunInfo, about["run"])
             self._types = types_from_definitions({each.name: each.data.decode() for each in reader.schemas.values()})
             self._channels = {number: self._describe(number) for number in reader.channels}
         except InputError:
@@ -82,11 +80,15 @@ class Recording:
             cause = "is cut off or damaged in its description of the run, so its messages cannot be read"
             raise InputError(cause, Location(self.path), "Run the scenario again.") from None
         self.topics = {topic.name: topic for topic in self._channels.values()}
+        self.outcome = self._read_outcome()
 
     @property
     def is_indexed(self) -> bool:
         """Whether other programs can open it. If not, `onorbit recover` mends that."""
         return self._reader.is_indexed
+
+    def __repr__(self) -> str:
+        return f"<Recording {self.path}: {len(self.topics)} topics>"
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.topics)
@@ -99,22 +101,23 @@ class Recording:
 
     def read(self, topics: Iterable[str] | None = None) -> dict[str, TopicData]:
         """Return the topics that match these names or globs, or all, in one pass over the file."""
-        pieces: dict[str, list[TopicData]] = {name: [] for name in self.select(topics)}
-        for piece in self.pieces(pieces):
+        pieces: dict[str, list[TopicData]] = {name: [] for name in self._select(topics)}
+        for piece in self._pieces(pieces):
             pieces[piece.topic.name].append(piece)
         return {name: _join(self.topics[name], found) for name, found in pieces.items()}
 
-    def select(self, topics: Iterable[str] | None) -> list[str]:
+    def pieces(self, topics: Iterable[str] | None = None) -> Iterator[TopicData]:
+        """Yield what `read` returns a few megabytes at a time, each topic in order of time."""
+        return self._pieces(self._select(topics))
+
+    def _select(self, topics: Iterable[str] | None) -> list[str]:
         if topics is None:
             return list(self.topics)
         return match_topics([topics] if isinstance(topics, str) else topics, self.topics, Location(self.path))
 
-    def pieces(self, names: Iterable[str]) -> Iterator[TopicData]:
-        """Yield the named topics a few megabytes at a time, each in order of time, whatever the file's size."""
-        wanted = set(names)
-        channels = {number for number, topic in self._channels.items() if topic.name in wanted}
+    def _pieces(self, names: Iterable[str]) -> Iterator[TopicData]:
         commands: dict[int, list[Messages]] = {}  # each is one piece, padded to its longest message
-        for batch in gathered(self._reader.chunks(channels)):
+        for batch in gathered(self._chunks(names)):
             if self._channels[batch.channel].quantity == COMMAND:
                 commands.setdefault(batch.channel, []).append(batch)
             else:
@@ -122,10 +125,25 @@ class Recording:
         for number, batches in commands.items():
             topic, times = self._channels[number], np.concatenate([batch.times for batch in batches])
             yield TopicData(topic, times / NANOSECONDS, padded_fields(self._types, topic.name, topic.type, batches), {})
+
+    def _chunks(self, names: Iterable[str]) -> Iterator[list[Messages]]:
+        """Yield the named topics' messages as they are stored, and then warn of any damage."""
+        wanted = set(names)
+        if channels := {number for number, topic in self._channels.items() if topic.name in wanted}:
+            yield from self._reader.chunks(channels)
         if self._reader.damaged:
             text = f"{self.path}: skipped what is torn or damaged at byte {min(self._reader.damaged):,}"
             others = len(self._reader.damaged) - 1
             warnings.warn(text + (f" and {others} more places" if others else ""), OnorbitWarning, stacklevel=2)
+
+    def _read_outcome(self) -> Outcome | None:
+        if OUTCOME_RECORD not in self._reader.metadata:
+            return None
+        try:
+            return from_json(Outcome, self._reader.metadata[OUTCOME_RECORD]["outcome"])
+        except (KeyError, ValueError):
+            warnings.warn(f"{self.path}: the record of how the run ended is damaged", OnorbitWarning, stacklevel=4)
+            return None
 
     def _check_format(self, version: int) -> None:
         if version > FORMAT:

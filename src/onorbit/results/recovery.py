@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
-from onorbit.base.errors import InputError, Location
-from onorbit.results.mcap_reader import McapReader
-from onorbit.results.mcap_writer import McapWriter
-from onorbit.results.recording import Recording
-from onorbit.results.run_folder import find_recording, replacing, try_lock
+from onorbit.results.mcap.reader import McapReader
+from onorbit.results.mcap.writer import McapWriter
+from onorbit.results.recording import read_recording
+from onorbit.results.run_folder import lock_finished, replacing
 from onorbit.ros.topic import NANOSECONDS
 
 
@@ -23,12 +22,10 @@ class Recovery:
 
 def recover(folder_or_file: str | os.PathLike[str]) -> Recovery | None:
     """Replace the recording with an indexed copy of all that is readable. Return None if it needs nothing."""
-    reader = McapReader(find_recording(folder_or_file))
-    Recording(reader)  # refuses a format that we could spoil
-    path = reader.path.resolve()
+    given = read_recording(folder_or_file).path  # which refuses a format that we could spoil
+    path = given.resolve()
     with path.open("rb") as old:
-        if not try_lock(old):
-            raise InputError("is still being written", Location(reader.path), "Wait for its run to end, or stop it.")
+        lock_finished(old, given)
     # Only now is it certain that the file has stopped growing.
     reader = McapReader(path)
     if reader.is_indexed:

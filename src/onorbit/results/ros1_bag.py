@@ -1,17 +1,16 @@
 """Writes a recording as a ROS 1 bag."""
 
 import os
-import warnings
 from collections.abc import Iterable
+from operator import itemgetter
 from pathlib import Path
 
+from rosbags.interfaces import Connection
 from rosbags.rosbag1 import Writer
 
-from onorbit.base.notes import OnorbitWarning
-from onorbit.results.mcap_reader import McapReader
-from onorbit.results.recording import Recording
-from onorbit.results.run_folder import find_recording, replacing
-from onorbit.ros.messages import types_from_definitions
+from onorbit.results.commands import COMMAND
+from onorbit.results.recording import RecordedTopic, read_recording
+from onorbit.results.run_folder import replacing
 from onorbit.ros.ros1 import Ros1Types, ros1_name
 
 _FIRST_TIME = 1  # ns: ROS 1 takes a time of 0 for none, and its C++ reader skips such a message
@@ -23,37 +22,26 @@ def export_bag(
     topics: Iterable[str] | None = None,
 ) -> tuple[Path, int]:
     """Write recording.bag into a folder, by default `bag` beside the recording. Return it and its message count."""
-    reader = McapReader(find_recording(folder_or_file))
-    recording = Recording(reader)
-    names = set(recording.select(topics))
-    path = (reader.path.parent / "bag" if out is None else Path(out).expanduser()) / "recording.bag"
-    types = Ros1Types(types_from_definitions({each.name: each.data.decode() for each in reader.schemas.values()}))
-    channels = {number: channel for number, channel in reader.channels.items() if channel.topic in names}
-    type_names = {number: recording.topics[channel.topic].type for number, channel in channels.items()}
+    recording = read_recording(folder_or_file)
+    names, types = recording._select(topics), Ros1Types(recording._types)
+    path = (recording.path.parent / "bag" if out is None else Path(out).expanduser()) / "recording.bag"
     connections, count = {}, 0
     with replacing(path) as temporary, Writer(temporary) as bag:
-        for batches in reader.chunks(channels):
-            for number in (batch.channel for batch in batches if batch.channel not in connections):
-                text, md5sum = types.definition(type_names[number])
-                connections[number] = bag.add_connection(
-                    channels[number].topic,
-                    ros1_name(type_names[number]).replace("/", "/msg/"),
-                    msgdef=text,
-                    md5sum=md5sum,
-                    callerid="/onorbit",
-                    latching=int(bool(channels[number].metadata["offered_qos_profiles"])),
-                )
-            rows = [
-                (time, each.channel, row)
-                for each in batches
-                for time, row in zip(each.times.tolist(), each.data, strict=True)
-            ]
-            for time, number, row in sorted(rows, key=lambda found: found[0]):
-                bag.write(
-                    connections[number], max(time, _FIRST_TIME), types.from_cdr(row.tobytes(), type_names[number])
-                )
+        for batches in recording._chunks(names):
+            rows = [(time, k.channel, row) for k in batches for time, row in zip(k.times.tolist(), k.data, strict=True)]
+            for time, channel, row in sorted(rows, key=itemgetter(0)):
+                topic = recording._channels[channel]
+                if channel not in connections:
+                    connections[channel] = _connect(bag, types, topic)
+                bag.write(connections[channel], max(time, _FIRST_TIME), types.from_cdr(row.tobytes(), topic.type))
             count += len(rows)
-    if reader.damaged:
-        text = f"{reader.path}: skipped what is torn or damaged, first at byte {min(reader.damaged):,}"
-        warnings.warn(text, OnorbitWarning, stacklevel=2)
     return path, count
+
+
+def _connect(bag: Writer, types: Ros1Types, topic: RecordedTopic) -> Connection:
+    text, md5sum = types.definition(topic.type)
+    is_latched = topic.rate is None and topic.quantity != COMMAND
+    type_name = ros1_name(topic.type).replace("/", "/msg/")  # as rosbags wants it
+    return bag.add_connection(
+        topic.name, type_name, msgdef=text, md5sum=md5sum, callerid="/onorbit", latching=int(is_latched)
+    )

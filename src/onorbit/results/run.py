@@ -1,49 +1,22 @@
 """Runs a simulation to its end, and leaves a folder with its scenario, recording and report."""
 
 import os
-import signal
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from io import FileIO
 from pathlib import Path
-from time import perf_counter
 
-from onorbit.base.errors import InputError, OnorbitError, SimulationError
+from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
-from onorbit.base.verdicts import Verdict
 from onorbit.results.checkpoints import DEFAULT_INTERVAL
-from onorbit.results.describe import describe_run
-from onorbit.results.interrupts import Interrupts
-from onorbit.results.recorder import Choice, Recorder, choose_topics
-from onorbit.results.run_folder import RECORDING, SCENARIO, claim_folder
-from onorbit.results.run_info import MAX_REASON_LENGTH, Outcome, RunInfo, Status
-from onorbit.results.scene_file import SCENE, write_scene
-from onorbit.results.stepper import Progress, Stepper
-from onorbit.ros.topic import LAST_STAMP, NANOSECONDS, Subscription
+from onorbit.results.course import Course
+from onorbit.results.run_result import RunResult as RunResult
+from onorbit.results.run_steps import Ending as Ending
+from onorbit.results.run_steps import check_duration as check_duration
+from onorbit.results.run_steps import conclude as conclude
+from onorbit.results.run_steps import raise_if_cut_short as raise_if_cut_short
+from onorbit.results.run_steps import record as record
+from onorbit.results.run_steps import why_end as why_end
+from onorbit.results.stepper import Progress
 from onorbit.simulation import Simulation, load
-
-Ending = tuple[Status, str]  # with its reason
-Drive = Callable[[Recorder], Ending]  # advances a simulation that is being recorded
-
-
-@dataclass(frozen=True)
-class RunResult:
-    folder: Path
-    status: Status
-    reason: str  # why it ended early
-    end_time: float  # s, simulated
-    wall_time: float  # s, of stepping and recording
-    message_count: int
-    report: Path | None
-    signal: int | None  # the one that interrupted it
-    verdicts: tuple[Verdict, ...] = ()
-    passed: bool = True  # whether the mission met its requirements
-    summary: tuple[str, ...] = ()  # how the loop had to step
-
-    @property
-    def recording(self) -> Path:
-        return self.folder / RECORDING
 
 
 def run(
@@ -61,66 +34,13 @@ def run(
     However the run ends, its files are closed first. Then a failure raises SimulationError and Ctrl-C takes its usual
     course, unless `check` is false. Checkpoints for `resume` are `checkpoint_every` s of wall time apart.
     """
-    from onorbit.results.course import Course  # which builds on this module
-
     sim = load(sim_or_path) if isinstance(sim_or_path, str | os.PathLike) else sim_or_path
     seconds = _checked_duration(sim, duration)
-    result = Course(report, progress, checkpoint_every).start(sim, out, seconds)
+    folder = None if out is None else Path(out).expanduser()
+    result = Course(report, progress, checkpoint_every).start(sim, folder, seconds)
     if check:
         raise_if_cut_short(result)
     return result
-
-
-def record(
-    sim: Simulation,
-    out: str | os.PathLike[str] | None,
-    duration: float | None,
-    drive: Drive,
-    inputs: Sequence[Subscription] = (),
-) -> RunResult:
-    """Claim a folder and record `drive` in it, with a channel for each of the `inputs`."""
-    topics, info = choose_topics(sim), describe_run(sim, duration)
-    folder, file = claim_folder(None if out is None else Path(out).expanduser(), info.name)
-    with file:
-        return record_on(sim, _start(sim, topics, inputs, info, folder, file), drive, 0.0)
-
-
-def record_on(sim: Simulation, recorder: Recorder, drive: Drive, earlier_wall_time: float) -> RunResult:
-    """Record `drive` with a recorder that has begun, and finish its file."""
-    outcome = _record(sim, recorder, drive, perf_counter() - earlier_wall_time)
-    folder, count = recorder.path.parent, recorder.writer.message_count
-    ending = outcome.status, outcome.reason, outcome.end_time, outcome.wall_time
-    return RunResult(folder, *ending, count, None, None, outcome.verdicts, outcome.passed, outcome.summary)
-
-
-def why_end(sim: Simulation, stepper: Stepper, interrupts: Interrupts) -> Ending | None:
-    if sim.mission.is_complete:
-        return "completed", ""
-    if sim.stop_reason is not None:
-        return "stopped", sim.stop_reason
-    if interrupts.caught is not None:
-        return "interrupted", interrupts.reason
-    return ("completed", "") if stepper.is_done else None
-
-
-def conclude(result: RunResult, report: bool, interrupts: Interrupts) -> RunResult:
-    """Write the report, if it is wanted, and note any signal so far."""
-    path, failure = _try_report(result.folder) if report else (None, "")
-    if failure and result.status in ("completed", "stopped"):
-        result = replace(result, status="failed", reason=failure)
-    return replace(result, report=path, signal=interrupts.caught)
-
-
-def raise_if_cut_short(result: RunResult) -> None:
-    if result.signal is not None:
-        signal.raise_signal(result.signal)
-    if result.status == "failed":
-        raise SimulationError(f"{result.reason.rstrip('.')}. What was recorded is in {result.folder}.")
-
-
-def check_duration(sim: Simulation, duration: float) -> None:
-    if not 0 <= duration <= LAST_STAMP - sim.time:
-        raise InputError(f"a run cannot last {duration:g} s", mend="Give a duration from 0 s to 68 years.")
 
 
 def _checked_duration(sim: Simulation, duration: float | None) -> float:
@@ -132,56 +52,3 @@ def _checked_duration(sim: Simulation, duration: float | None) -> float:
         raise InputError("is missing", sim.scenario.where("duration"), "Add this key, or give --duration in seconds.")
     check_duration(sim, duration)
     return float(duration)
-
-
-def _start(
-    sim: Simulation, topics: Choice, inputs: Sequence[Subscription], info: RunInfo, folder: Path, file: FileIO
-) -> Recorder:
-    try:
-        (folder / SCENARIO).write_text(info.scenario, encoding="utf-8")
-        write_scene(sim, folder)
-        return Recorder(sim, topics, file, info, inputs)
-    except (OSError, OnorbitError) as problem:
-        file.close()
-        for name in (SCENARIO, RECORDING, SCENE):
-            (folder / name).unlink(missing_ok=True)
-        if not isinstance(problem, OSError):
-            raise
-        raise SimulationError(f"{folder}: the run cannot start: {problem.strerror}. Free some space.") from None
-
-
-def _record(sim: Simulation, recorder: Recorder, drive: Drive, started: float) -> Outcome:
-    status: Status = "failed"
-    try:
-        status, reason = drive(recorder)
-    except OnorbitError as problem:
-        reason = str(problem)
-    except BaseException as problem:  # from the user's own code: theirs to see, once the recording is safe
-        reason = repr(problem)
-        raise
-    finally:
-        recorder.close(sample_now=status != "failed")
-        if recorder.failure:
-            status, reason = "failed", recorder.failure
-        outcome = Outcome(
-            status=status,
-            reason=reason[:MAX_REASON_LENGTH],
-            end_time=recorder.writer.last_time / NANOSECONDS if recorder.failure else sim.time,
-            wall_time=perf_counter() - started,
-            summary=tuple(sim.summary_lines()),
-            notes=tuple((note.kind, str(note)) for note in sim.notes)[len(recorder.info.notes) :],
-            phases=sim.mission.history,
-            verdicts=sim.mission.verdicts,
-            passed=sim.mission.passed,
-        )
-        recorder.finish(outcome)
-    return outcome
-
-
-def _try_report(folder: Path) -> tuple[Path | None, str]:
-    from onorbit.results.report.page import write_report
-
-    try:
-        return write_report(folder), ""
-    except InputError as problem:
-        return None, f"{problem} The recording is whole, and `onorbit report` builds the report from it."

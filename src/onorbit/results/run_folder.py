@@ -16,6 +16,7 @@ from onorbit.base.errors import InputError, Location
 
 RECORDING, SCENARIO, REPORT = "recording.mcap", "scenario.yaml", "report.html"
 DEFAULT_PARENT = Path("runs")
+VARIANT_NAME = re.compile(r"[\w-]{1,50}")  # that of its folder, inside the run's
 
 
 def claim_folder(out: Path | None, name: str) -> tuple[Path, FileIO]:
@@ -63,6 +64,12 @@ def try_lock(file: IO[bytes]) -> bool:
         except OSError as problem:
             return not isinstance(problem, BlockingIOError)
     return True
+
+
+def lock_finished(file: IO[bytes], path: Path) -> None:
+    """Lock a recording, or refuse one whose run is still going."""
+    if not try_lock(file):
+        raise InputError("is still being written", Location(path), "Wait for its run to end, or stop it.")
 
 
 @contextmanager

@@ -1,13 +1,14 @@
 """What a recording says about its run, so that the one file is enough for a report."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import TypeAdapter
 
 from onorbit.base.notes import NoteKind
 from onorbit.base.verdicts import PhaseSpan, Verdict
 
-# Raised when a change would make an earlier onorbit misread a recording.
+# Raised when a change would make an earlier onorbit misread a recording. A new field needs only a default.
 FORMAT = 1
 INFO_RECORD, OUTCOME_RECORD = "onorbit", "onorbit.outcome"
 MAX_REASON_LENGTH = 2000  # characters; the outcome must fit in the room that is kept for it on a full disk
@@ -15,11 +16,8 @@ MAX_REASON_LENGTH = 2000  # characters; the outcome must fit in the room that is
 Status = Literal["completed", "stopped", "interrupted", "failed"]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class ModelInfo(_Record):
+@dataclass(frozen=True, kw_only=True)
+class ModelInfo:
     name: str
     mass: float  # kg
     links: int
@@ -27,26 +25,29 @@ class ModelInfo(_Record):
     is_held: bool  # on lvlh or the world
 
 
-class RunInfo(_Record):
+@dataclass(frozen=True, kw_only=True)
+class RunInfo:
     """Written before the first message."""
 
     name: str
     started: str  # wall clock, ISO 8601
     epoch: str | None  # UTC at simulated time 0, ISO 8601; None in free space
-    medium: str
+    medium: str  # vacuum, air or water
     start_time: float  # s, simulated
     duration: float | None  # s, as asked for; None until it is stopped
     step: float  # s
     seed: int
     versions: dict[str, str]
     scenario: str  # the resolved scenario's YAML
+    variants: tuple[str, ...]  # that its `compare` names
     models: tuple[ModelInfo, ...]
     joint_units: dict[str, str]
     wrench_sources: tuple[str, ...]
     notes: tuple[tuple[NoteKind, str], ...]
 
 
-class Outcome(_Record):
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
     """Written after the last message. A run that was killed has none."""
 
     status: Status
@@ -58,3 +59,15 @@ class Outcome(_Record):
     phases: tuple[PhaseSpan, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     passed: bool = True
+
+
+Record = TypeVar("Record", RunInfo, Outcome)
+
+
+def as_json(record: RunInfo | Outcome) -> str:
+    return TypeAdapter(type(record)).dump_json(record).decode()
+
+
+def from_json(kind: type[Record], text: str) -> Record:
+    """Raise ValueError if it does not fit. Fields that a later onorbit has added are passed over."""
+    return TypeAdapter(kind).validate_json(text)

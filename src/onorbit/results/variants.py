@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
-from onorbit.results.report.comparison import VARIANT_NAME
+from onorbit.results.run_folder import VARIANT_NAME
 from onorbit.scenario.scenario import scenario_of
 from onorbit.simulation import Simulation
 

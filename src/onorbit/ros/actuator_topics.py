@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.devices.actuators.inputs import finite_numbers
-from onorbit.devices.actuators.servo_group import ServoGroup, ServoSample
+from onorbit.devices.actuators.servo_group import ServoGroup
 from onorbit.devices.actuators.tanks import Tanks, TankSample
 from onorbit.devices.actuators.thruster_probe import ThrusterSample
 from onorbit.devices.actuators.thrusters import Thrusters
 from onorbit.devices.actuators.wheels import Wheels, WheelSample
 from onorbit.model.actuators import Rocket
 from onorbit.model.description import SCOPE
+from onorbit.ros.joint_states import JOINT_STATE, device_joint_fields, joint_constants
 from onorbit.ros.names import topic_parts
 from onorbit.ros.topic import Subscription, Topic
 from onorbit.simulation import Simulation
@@ -26,7 +27,7 @@ Actuator = ServoGroup | Thrusters | Tanks | Wheels
 Fields = Mapping[str, ArrayLike]
 
 RPM = 60 / math.tau  # in 1 rad/s
-_JOINT_STATE, _NUMBERS = "sensor_msgs/msg/JointState", "std_msgs/msg/Float64MultiArray"
+_NUMBERS = "std_msgs/msg/Float64MultiArray"
 _THRUSTER_STATE = "stonefish_ros2/msg/ThrusterState"
 
 
@@ -36,15 +37,14 @@ def topics(sim: Simulation) -> Iterable[Topic]:
         subjects = tuple(f"{model}{SCOPE}{part}" for part in device.names)
         topic = partial(Topic, name, source=device.outputs["state"])
         if isinstance(device, ServoGroup):
-            constants = {"name": device.names, "position": zeros, "velocity": zeros, "effort": zeros}
-            yield topic(_JOINT_STATE, "servo_states", _servo_fields, constants, device._joints)
+            yield topic(JOINT_STATE, "servo_states", device_joint_fields, joint_constants(device.names), device._joints)
         elif isinstance(device, Thrusters):
             constants = dict.fromkeys(("setpoint", "rpm", "thrust", "torque"), zeros)
             averaged = partial(_with_mean_thrust, [isinstance(member.part, Rocket) for member in device._rig.members])
             yield topic(_THRUSTER_STATE, "thruster_state", _thruster_fields, constants, subjects, as_recorded=averaged)
         elif isinstance(device, Wheels):
-            constants = {"name": [f"{model}/{wheel}" for wheel in device.names], "velocity": zeros, "effort": zeros}
-            yield topic(_JOINT_STATE, "wheel_states", _wheel_fields, constants, subjects)
+            constants = joint_constants([f"{model}/{wheel}" for wheel in device.names], ("velocity", "effort"))
+            yield topic(JOINT_STATE, "wheel_states", _wheel_fields, constants, subjects)
         else:
             yield topic(_NUMBERS, "propellant", _tank_fields, {"data": zeros}, subjects)
 
@@ -52,7 +52,7 @@ def topics(sim: Simulation) -> Iterable[Topic]:
 def subscriptions(sim: Simulation) -> Iterable[Subscription]:
     for device, name in _named(sim, lambda device: device._topics.commands):
         if isinstance(device, ServoGroup):
-            yield Subscription(name, _JOINT_STATE, partial(_command_servos, device))
+            yield Subscription(name, JOINT_STATE, partial(_command_servos, device))
         elif isinstance(device, Wheels):
             yield Subscription(name, _NUMBERS, partial(_pass_field, "data", device.set_torques))
         elif isinstance(device, Thrusters):
@@ -76,10 +76,6 @@ def _named(sim: Simulation, topic_of: Callable[[Actuator], str | None]) -> Itera
 
 def _model(device: Actuator) -> str:
     return device.name.partition(SCOPE)[0]
-
-
-def _servo_fields(batch: ServoSample) -> Fields:
-    return {"position": batch.position, "velocity": batch.velocity, "effort": batch.effort}
 
 
 def _thruster_fields(batch: ThrusterSample) -> Fields:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from onorbit.physics.frames import motion_in_frame
 from onorbit.physics.samples import ORIENTATION, VELOCITY, SampleNames, Samples
+from onorbit.ros.joint_states import JOINT_STATE, joint_constants, joint_fields
 from onorbit.ros.names import frame_names, short_names, topic_parts
 from onorbit.ros.topic import Topic
 
@@ -16,17 +17,9 @@ _IN_WORLD, _IN_LVLH = {"header": {"frame_id": "world"}}, {"header": {"frame_id":
 
 
 def joint_topics(names: SampleNames) -> Iterator[Topic]:
-    def values(samples: Samples) -> Mapping[str, ArrayLike]:
-        return {
-            "position": samples.joint_positions,
-            "velocity": samples.joint_velocities,
-            "effort": samples.joint_efforts,
-        }
-
     if names.joints:
-        zeros = [0.0] * len(names.joints)
-        constants = {"name": short_names(names.joints), "position": zeros, "velocity": zeros, "effort": zeros}
-        yield Topic("/joint_states", "sensor_msgs/msg/JointState", "joint_states", values, constants, names.joints)
+        values, constants = partial(joint_fields, slice(None)), joint_constants(short_names(names.joints))
+        yield Topic("/joint_states", JOINT_STATE, "joint_states", values, constants, names.joints)
 
 
 def gazebo_topics(names: SampleNames) -> Iterator[Topic]:

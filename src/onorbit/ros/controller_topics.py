@@ -12,7 +12,7 @@ from onorbit.control.joint_controllers import JointController, JointControllers
 from onorbit.control.servo_probe import ServoSamples, servo_output
 from onorbit.devices.servos import MODES, Mode
 from onorbit.model.description import SCOPE
-from onorbit.physics.samples import Samples
+from onorbit.ros.joint_states import JOINT_STATE, joint_constants, joint_fields
 from onorbit.ros.names import short_names, topic_parts
 from onorbit.ros.orbit_topics import orbit_topics
 from onorbit.ros.robot_description import description_topics
@@ -117,13 +117,6 @@ def _joint_state(mode: str, samples: ServoSamples) -> Mapping[str, ArrayLike]:
 
 
 def _namespaced_topics(sim: Simulation) -> Iterator[Topic]:
-    def joint_values(rows: list[int], samples: Samples) -> Mapping[str, ArrayLike]:
-        return {
-            "position": samples.joint_positions[:, rows],
-            "velocity": samples.joint_velocities[:, rows],
-            "effort": samples.joint_efforts[:, rows],
-        }
-
     section, by_namespace = sim.scenario.keys.ros, dict[str, list[int]]()
     if section.orbit_namespace not in (None, "/"):
         for topic in orbit_topics(sim.scenario.orbit):
@@ -132,10 +125,11 @@ def _namespaced_topics(sim: Simulation) -> Iterator[Topic]:
         by_namespace.setdefault(namespace, []).extend(_rows_of(sim, model))
     for namespace, rows in by_namespace.items():
         if rows and namespace != "/":
-            subjects, zeros = tuple(_scoped(sim, row) for row in rows), [0.0] * len(rows)
-            constants = {"name": short_names(subjects), "position": zeros, "velocity": zeros, "effort": zeros}
-            name, values = f"{namespace}/joint_states", partial(joint_values, rows)
-            yield Topic(name, "sensor_msgs/msg/JointState", "namespaced_joint_states", values, constants, subjects)
+            subjects = tuple(_scoped(sim, row) for row in rows)
+            values, constants = partial(joint_fields, rows), joint_constants(short_names(subjects))
+            yield Topic(
+                f"{namespace}/joint_states", JOINT_STATE, "namespaced_joint_states", values, constants, subjects
+            )
 
 
 def _rows_of(sim: Simulation, model: str) -> list[int]:

@@ -15,10 +15,7 @@ DEFINITIONS_FOLDER = Path(__file__).with_name("msg")
 
 def ros2_types() -> Typestore:
     """Return a store with every type that a topic of ours can have."""
-    return _with_our_types(get_typestore(Stores.ROS2_JAZZY))
-
-
-def _with_our_types(store: Typestore) -> Typestore:
+    store = get_typestore(Stores.ROS2_JAZZY)
     for file in sorted(DEFINITIONS_FOLDER.glob("*/*.msg")):
         store.register(get_types_from_msg(file.read_text(encoding="utf-8"), f"{file.parent.name}/msg/{file.stem}"))
     return store

@@ -11,7 +11,7 @@ from onorbit.devices.sensors.optical.lidar import Lidar, Scan
 from onorbit.devices.sensors.optical.pixel_formats import pixel_bytes
 from onorbit.ros.names import topic_parts
 from onorbit.ros.sensor_names import SensorNames, sensor_names
-from onorbit.ros.topic import Subscription, Topic
+from onorbit.ros.topic import Topic
 from onorbit.simulation import Simulation
 
 _XYZ = [(axis, "<f4") for axis in "xyz"]
@@ -34,10 +34,6 @@ def topics(sim: Simulation) -> Iterable[Topic]:
             yield from _lidar_topics(names.device, names)
         elif isinstance(names.device, Camera):
             yield from _camera_topics(names.device, names)
-
-
-def subscriptions(sim: Simulation) -> Iterable[Subscription]:
-    return ()
 
 
 def _lidar_topics(lidar: Lidar, names: SensorNames) -> Iterator[Topic]:

@@ -13,6 +13,7 @@ from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, Moti
 from onorbit.devices.profiles.joint_device import JointsDevice, JointsSample
 from onorbit.devices.profiles.model_devices import RootModelDevice
 from onorbit.model.description import SCOPE
+from onorbit.ros.joint_states import JOINT_STATE, device_joint_fields, joint_constants
 from onorbit.ros.names import frame_names, topic_parts
 from onorbit.ros.topic import Subscription, Topic
 from onorbit.simulation import Simulation
@@ -37,11 +38,8 @@ def topics(sim: Simulation) -> Iterator[Topic]:
                 values, subjects = partial(_motion, field, parts), (device.from_frame, device.to_frame)
                 yield topic(f"{prefix}/{name}", f"geometry_msgs/msg/{kind}", f"device_{name}", values, header, subjects)
         elif isinstance(device, JointsDevice):
-            zeros, joints = [0.0] * len(device.joint_names), device.scoped_names
-            layout = {"name": device.joint_names, "position": zeros, "velocity": zeros, "effort": zeros}
-            yield topic(
-                f"{prefix}/joint_states", "sensor_msgs/msg/JointState", "device_joints", _joints, layout, joints
-            )
+            constants, joints = joint_constants(device.joint_names), device.scoped_names
+            yield topic(f"{prefix}/joint_states", JOINT_STATE, "device_joints", device_joint_fields, constants, joints)
             yield topic(f"{prefix}/invalid_command", "std_msgs/msg/Bool", "device_invalid_command", _fault, {}, joints)
 
 
@@ -52,7 +50,7 @@ def subscriptions(sim: Simulation) -> Iterator[Subscription]:
         elif isinstance(device, RootModelDevice):
             yield Subscription(f"{prefix}/set_pose", "geometry_msgs/msg/PoseStamped", partial(_place, device))
         elif isinstance(device, JointsDevice):
-            yield Subscription(f"{prefix}/command", "sensor_msgs/msg/JointState", partial(_command, device))
+            yield Subscription(f"{prefix}/command", JOINT_STATE, partial(_command, device))
             yield Subscription(f"{prefix}/reset", "std_msgs/msg/Empty", partial(_reset, device))
 
 
@@ -64,10 +62,6 @@ def _prefixed(sim: Simulation) -> Iterator[tuple[str, Device]]:
 
 def _motion(field: str, parts: tuple[str, ...], samples: MotionSample) -> Mapping[str, ArrayLike]:
     return {field: np.hstack([getattr(samples, part) for part in parts])}
-
-
-def _joints(samples: JointsSample) -> Mapping[str, ArrayLike]:
-    return {"position": samples.position, "velocity": samples.velocity, "effort": samples.effort}
 
 
 def _fault(samples: JointsSample) -> Mapping[str, ArrayLike]:

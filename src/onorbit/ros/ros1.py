@@ -37,12 +37,12 @@ class Ros1Types:
     def _register(self, type_name: str) -> None:
         if _renamed(type_name) not in self._ros1.fielddefs:
             constants, fields = self._ros2.fielddefs[type_name]
-            for inner in inner_types(self._ros2, type_name):
+            for inner in _inner_types(self._ros2, type_name):
                 self._register(inner)
             self._ros1.register({_renamed(type_name): (constants, [(name, _field(kind)) for name, kind in fields])})
 
 
-def inner_types(store: Typestore, type_name: str) -> Iterator[str]:
+def _inner_types(store: Typestore, type_name: str) -> Iterator[str]:
     """Yield the message types of a type's own fields."""
     field: Any
     for _, field in store.fielddefs[type_name][1]:

@@ -11,7 +11,7 @@ def match_topics(patterns: Iterable[str], names: Collection[str], where: Locatio
     matched: set[str] = set()
     for pattern in patterns:
         glob = "/" + pattern.strip().removeprefix("/")
-        matches = [name for name in names if fnmatchcase(name, glob)]
+        matches = [glob] if glob in names else [name for name in names if fnmatchcase(name, glob)]
         if not matches:
             raise InputError(f"'{pattern}' matches no topic", where, list_choices(glob, names))
         matched.update(matches)

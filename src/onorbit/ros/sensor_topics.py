@@ -14,9 +14,10 @@ from onorbit.devices.sensors.gps import Gps, GpsSample
 from onorbit.devices.sensors.imu import Imu, ImuSample
 from onorbit.devices.sensors.settings import Noise
 from onorbit.devices.sensors.star_tracker import StarTracker
+from onorbit.ros.joint_states import JOINT_STATE, joint_constants
 from onorbit.ros.names import short_names
 from onorbit.ros.sensor_names import SensorNames, sensor_names
-from onorbit.ros.topic import Subscription, Topic
+from onorbit.ros.topic import Topic
 from onorbit.simulation import Simulation
 
 # From the definitions of NavSatStatus and NavSatFix.
@@ -29,10 +30,6 @@ def topics(sim: Simulation) -> Iterable[Topic]:
     for names in sensor_names(sim):
         if make := _TOPICS.get(type(names.device)):
             yield from make(names, sim)
-
-
-def subscriptions(_sim: Simulation) -> Iterable[Subscription]:
-    return ()
 
 
 def _topic(
@@ -128,12 +125,12 @@ def _encoder(names: SensorNames, sim: Simulation) -> Iterator[Topic]:
     assert isinstance(names.device, Encoder)
     in_ros = dict(zip(sim.names.joints, short_names(sim.names.joints), strict=True))
     joints = [in_ros[name] for name in names.device.coordinates]
+    fields = ("position", "velocity")
 
     def values(batch: EncoderSample) -> Mapping[str, ArrayLike]:
-        return {key: np.reshape(getattr(batch, key), (-1, len(joints))) for key in ("position", "velocity")}
+        return {key: np.reshape(getattr(batch, key), (-1, len(joints))) for key in fields}
 
-    zeros = [0.0] * len(joints)
-    topic = _topic(names, "sensor_msgs/msg/JointState", "encoder", values, name=joints, position=zeros, velocity=zeros)
+    topic = _topic(names, JOINT_STATE, "encoder", values, **joint_constants(joints, fields))
     yield replace(topic, subjects=names.device.coordinates)
 
 

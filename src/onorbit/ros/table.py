@@ -35,6 +35,7 @@ _FAMILIES = (
     gripper_topics,
     control_topics,
 )
+_WITH_INPUTS = (controller_topics, actuator_topics, profile_topics, gripper_topics, control_topics)
 
 
 def topic_table(sim: Simulation) -> dict[str, Topic]:
@@ -58,7 +59,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
 
 def subscription_table(sim: Simulation) -> dict[str, Subscription]:
     """Return every input that the simulation takes, by name."""
-    return _by_name(sim, (row for family in _FAMILIES for row in family.subscriptions(sim)))
+    return _by_name(sim, (row for family in _WITH_INPUTS for row in family.subscriptions(sim)))
 
 
 def _by_name(sim: Simulation, rows: Iterable[Row]) -> dict[str, Row]:

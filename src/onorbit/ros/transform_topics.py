@@ -51,7 +51,7 @@ def transform_topics(
     subjects = list(fixed)
     for sensor in name_sensors(names.links, devices):
         static += sensor.transforms
-        subjects += [sensor.device.scoped_name] * len(sensor.transforms)
+        subjects += [frame for _, frame, _ in sensor.transforms]
     if static:
         values = {"transforms.transform": [(*pose.position, *pose.orientation) for _, _, pose in static]}
         constants = _constants([(parent, child) for parent, child, _ in static])

@@ -1,12 +1,10 @@
 """The report's section that lays a run over the variants that its scenario's `compare` names."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
-from ruamel.yaml import YAML, YAMLError
 
 from onorbit.base.errors import InputError
 from onorbit.results.recording import Recording, read_recording
@@ -15,8 +13,8 @@ from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.motion import EULER_ANGLES, euler_angles_suit
 from onorbit.results.report.sections import Array, Chart, Section, colored, curve_of, peak_of
 from onorbit.results.report.tracks import Tracks
+from onorbit.results.run_folder import VARIANT_NAME
 
-VARIANT_NAME = re.compile(r"[\w-]{1,50}")  # it names a folder
 MAX_MODELS, MAX_JOINTS = 3, 6  # those that differ most are shown
 NOTABLE = 0.01  # of the largest value of its kind: a smaller difference gets no chart
 
@@ -38,11 +36,7 @@ def comparison_sections(recording: Recording, tracks: Tracks) -> Iterator[Sectio
 
 def _variants(recording: Recording) -> Iterator[tuple[str, Tracks]]:
     """One that was not run, or has been moved away, is passed over."""
-    names = []
-    if "\ncompare: {}" not in recording.info.scenario:
-        with suppress(YAMLError, AttributeError, TypeError):
-            names = list(map(str, YAML(typ="safe").load(recording.info.scenario).get("compare", ())))
-    for name in filter(VARIANT_NAME.fullmatch, names):
+    for name in filter(VARIANT_NAME.fullmatch, recording.info.variants):
         with suppress(InputError):
             yield name, Tracks(read_recording(recording.path.parent / name))
 

@@ -47,7 +47,7 @@ def strips(recording: Recording) -> list[Strip]:
     kept: dict[str, list[Frame]] = {topic.name: [] for topic in shown[:MAX_TOPICS]}
     counts: Counter[str] = Counter()
     strides, captions = dict.fromkeys(kept, 1), {}
-    for piece in recording.pieces(kept) if kept else ():
+    for piece in recording.pieces(kept):
         name = piece.topic.name
         captions[name] = _caption(piece)
         for index in range(len(piece.time)):

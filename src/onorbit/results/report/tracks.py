@@ -67,8 +67,7 @@ class Tracks:
 
 
 def pieces_of(recording: Recording, quantities: Collection[str]) -> Iterator[TopicData]:
-    if names := [name for name, topic in recording.topics.items() if topic.quantity in quantities]:
-        yield from recording.pieces(names)
+    return recording.pieces(name for name, topic in recording.topics.items() if topic.quantity in quantities)
 
 
 def _roll_pitch_yaw(quaternions: Array) -> Array:

@@ -15,7 +15,7 @@ from mcap import records
 from mcap.opcode import Opcode
 from numpy.typing import NDArray
 
-from onorbit.results.mcap_format import (
+from onorbit.results.mcap.framing import (
     COMPRESSION,
     LIBRARY,
     MAGIC,

@@ -15,7 +15,7 @@ from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 
 from onorbit.base.errors import InputError, Location
-from onorbit.results.mcap_format import COMPRESSION, LIBRARY, MAGIC, MESSAGE_HEAD, RECORD_HEAD, Messages, windows
+from onorbit.results.mcap.framing import COMPRESSION, LIBRARY, MAGIC, MESSAGE_HEAD, RECORD_HEAD, Messages, windows
 
 MAX_RECORD_BYTES = 2**30
 _SEARCH_BYTES = 2**20

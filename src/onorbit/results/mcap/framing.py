@@ -44,9 +44,9 @@ def serialize(parts: Iterable[McapRecord]) -> bytes:
     return builder.end()
 
 
-def checksum(definitions: Iterable[McapRecord]) -> str:
-    """MCAP checks its chunks, but not the schemas and channels that say what the bytes in them mean."""
-    return f"{zlib.crc32(serialize(definitions)):08x}"
+def checksum(definitions: Iterable[McapRecord], description: str) -> str:
+    """MCAP checks its chunks, but not the schemas, channels and metadata that say what the bytes in them mean."""
+    return f"{zlib.crc32(serialize(definitions) + description.encode()):08x}"
 
 
 def windows(content: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:

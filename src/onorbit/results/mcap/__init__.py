@@ -1,0 +1,1 @@
+"""MCAP files, written and read a chunk at a time."""

@@ -1,0 +1,29 @@
+"""What a run returns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from onorbit.base.verdicts import Verdict
+from onorbit.results.run_folder import RECORDING
+from onorbit.results.run_info import Status
+
+WHOLE = ("completed", "stopped")  # the statuses of a run that has nothing left to do
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    folder: Path
+    status: Status
+    reason: str  # why it ended early
+    end_time: float  # s, simulated
+    wall_time: float  # s, of stepping and recording
+    message_count: int
+    verdicts: tuple[Verdict, ...]
+    passed: bool  # whether the mission met its requirements
+    summary: tuple[str, ...]  # how the loop had to step
+    report: Path | None = None
+    signal: int | None = None  # the one that interrupted it
+
+    @property
+    def recording(self) -> Path:
+        return self.folder / RECORDING
