@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from onorbit.devices.profiles.profile import Profile
     from onorbit.examples import example_path
     from onorbit.live.run import run_live
-    from onorbit.orbit.reference import ReferenceOrbit
+    from onorbit.orbit.reference import OrbitEnd, OrbitStates, ReferenceOrbit
     from onorbit.results.course import resume
     from onorbit.results.recording import read_recording
     from onorbit.results.run import run
@@ -32,6 +32,8 @@ __all__ = [
     "MotionSample",
     "OnorbitError",
     "OnorbitWarning",
+    "OrbitEnd",
+    "OrbitStates",
     "Profile",
     "ReferenceOrbit",
     "Simulation",
@@ -51,6 +53,8 @@ __all__ = [
 _MODULES = {
     "JointsSample": "devices.profiles.joint_device",
     "MotionSample": "devices.profiles.frame_devices",
+    "OrbitEnd": "orbit.reference",
+    "OrbitStates": "orbit.reference",
     "Profile": "devices.profiles.profile",
     "ReferenceOrbit": "orbit.reference",
     "Simulation": "simulation",

@@ -31,6 +31,8 @@ IntRows = Annotated[NDArray[np.int64], types.int64[:, ::1]]
 Int32s = Annotated[NDArray[np.int32], types.int32[::1]]
 Bytes = Annotated[NDArray[np.uint8], types.uint8[::1]]
 
+POINTERS = ("address", "_words", "_floats")  # the attributes by which a block refers to its own memory
+
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
 _WORD = ir.IntType(64)
 
@@ -91,10 +93,7 @@ class Block:
         cls._numba_type_ = _BlockType(cls)
 
     def __init__(self, **values: Any) -> None:
-        memory = np.zeros(self._size, np.int64)
-        self.address: int = memory.ctypes.data
-        self._words: Any = memory.data
-        self._floats: Any = memory.view(np.float64).data
+        self._point_at(np.zeros(self._size, np.int64))
         self._held: dict[str, Any] = {}
         defaults = {name: field.default for name, field in self._fields.items() if field.default is not None}
         values = defaults | values
@@ -102,6 +101,22 @@ class Block:
             raise TypeError(f"{type(self).__name__} lacks or does not know {sorted(wrong)}")
         for name, value in values.items():
             setattr(self, name, value)
+
+    def _point_at(self, memory: NDArray[np.int64]) -> None:
+        self.address: int = memory.ctypes.data
+        self._words: Any = memory.data
+        self._floats: Any = memory.view(np.float64).data
+
+
+def memory_of(block: Block) -> NDArray[np.int64]:
+    return block._words.obj
+
+
+def block_over(kind: type[Block], memory: NDArray[np.int64]) -> Block:
+    """Return a block that has that memory, and so far none of its attributes but the `POINTERS`."""
+    block = kind.__new__(kind)
+    block._point_at(memory)
+    return block
 
 
 class _BlockType(types.Type):

@@ -1,7 +1,7 @@
 """The errors that users see: each says where, why and how to mend it."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,12 +44,17 @@ class SimulationError(OnorbitError, RuntimeError):
     """A run that cannot go on. Commands exit with status 1."""
 
 
+def list_names(names: Sequence[object], most: int = MAX_NAMES_LISTED) -> str:
+    """Join the first few, and count the rest."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more
+
+
 def list_choices(wrong: str, known: Iterable[str]) -> str:
     """Return a mend for an unknown name: the nearest known one, and a list of them."""
     names = list(known)
     if not names:
         return "There are none."
     nearest = difflib.get_close_matches(wrong, names, n=1)
-    more = f" and {len(names) - MAX_NAMES_LISTED} more" if len(names) > MAX_NAMES_LISTED else ""
     guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
-    return f"{guess}Known: {', '.join(names[:MAX_NAMES_LISTED])}{more}."
+    return f"{guess}Known: {list_names(names)}."

@@ -44,7 +44,8 @@ class Callback:
     """A cached C function with no result, for `call`. Its arguments are annotated as blocks or as int."""
 
     def __init__(self, function: Callable[..., None]) -> None:
-        self._function = function
+        self.function = self._function = function
+        self._compiled: list[CFunc] = []  # two threads may compile it at once, and both addresses must stay alive
         self.__doc__ = function.__doc__
 
     @functools.cached_property
@@ -54,9 +55,13 @@ class Callback:
         compiled = CFunc(self._function, (arguments, types.void), {}, _OPTIONS)
         compiled._cache = KernelCache(self._function)
         compiled.compile()
-        # Two threads may get here at once, and both addresses must stay alive.
-        self.__dict__.setdefault("_compiled", []).append(compiled)
+        self._compiled.append(compiled)
         return compiled.address
+
+    @property
+    def addresses(self) -> list[int]:
+        """Those that it has so far. Asking compiles nothing."""
+        return [compiled.address for compiled in self._compiled]
 
 
 @intrinsic

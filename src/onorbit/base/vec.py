@@ -104,6 +104,11 @@ def cross(a: Vec, b: Vec) -> Vec:
 
 
 @inlined
+def each_times(a: Vec, b: Vec) -> Vec:
+    return Vec(a.x * b.x, a.y * b.y, a.z * b.z)
+
+
+@inlined
 def norm(a: Vec) -> float:
     return math.sqrt(dot(a, a))
 
