@@ -6,7 +6,8 @@ from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, load, norm, store
 from onorbit.forces.air_column import AirColumn, altitude, density
 from onorbit.forces.context import ForceContext
-from onorbit.forces.stream import Stream, expect_recast, load_body, recast, stream_fields, withhold
+from onorbit.forces.stream import Stream, expect_recast, load_body, recast, withhold
+from onorbit.forces.stream_setup import stream_fields
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, Bodies, Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, vector

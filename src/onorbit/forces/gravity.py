@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, dot, load, store
-from onorbit.environment import gravity as field
 from onorbit.forces.context import ForceContext
+from onorbit.orbit import gravity_field
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.reference import OrbitStates
 from onorbit.physics.hooks import Hook, Load
@@ -41,7 +41,7 @@ def make_gravity(context: ForceContext) -> Gravity | None:
         return None
 
     def shortfall(_times: NDArray[np.float64], states: OrbitStates) -> NDArray[np.float64]:
-        return (field.acceleration(states.position, with_j2) if has_field else 0.0) - states.acceleration
+        return (gravity_field.acceleration(states.position, with_j2) if has_field else 0.0) - states.acceleration
 
     return Gravity(
         mu=MU if has_field else 0.0,

@@ -7,7 +7,8 @@ from onorbit.base.kernel import Callback, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store
 from onorbit.environment.sun import ASTRONOMICAL_UNIT, SPEED_OF_LIGHT, SUN_RADIUS, sun_position
 from onorbit.forces.context import ForceContext
-from onorbit.forces.stream import Stream, expect_recast, load_body, recast, stream_fields, withhold
+from onorbit.forces.stream import Stream, expect_recast, load_body, recast, withhold
+from onorbit.forces.stream_setup import stream_fields
 from onorbit.orbit.constants import EARTH_RADIUS
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, Scene

@@ -1,26 +1,14 @@
 """What drag and solar pressure share: a parallel stream on each model, cast again when the model has moved in it."""
 
-import functools
-import itertools
-from collections.abc import Iterator
-from typing import Any
-
-import numpy as np
-
 from onorbit.base.block import FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, dot, load, transposed_times
-from onorbit.forces.context import ForceContext
 from onorbit.forces.response import RESPONSE_SIZE, add_part, finish, push
-from onorbit.model.description import Collision, Link, Visual
-from onorbit.model.shapes import Plane
 from onorbit.physics.hooks import Load
-from onorbit.physics.placement import Placement
 from onorbit.physics.scene import Bodies, Scene, expect_event
-from onorbit.rays.exposure import Exposure, expose, rough_area
-from onorbit.rays.geometry import POSE_SIZE, Part, enclose, place
+from onorbit.rays.exposure import expose, rough_area
+from onorbit.rays.geometry import POSE_SIZE, enclose, place
 from onorbit.rays.staleness import AREA, GROUP_SIZE, LAST_SWEPT, STRANGERS, SWEPT, TOLERANCE, Groups, is_stale, track
-from onorbit.rays.surface import morton_codes, surface_of
 
 RAYS_PER_MODEL = 48**2  # over its outline, were all of it in doubt
 RAYS_PER_PART = 10**2  # at least, so that a small link's own load is right too
@@ -44,56 +32,6 @@ class Stream(Load):
     refinement: float  # a factor on the number of rays
     recast_every_step: bool
     source_direction: FloatRows  # scratch for `recast`: each model's unit vector upstream, or zero for no stream
-
-
-def stream_fields(context: ForceContext) -> dict[str, Any] | None:
-    """Return the fields of a `Stream`, or None if nothing can be struck."""
-    mechanism, environment = context.mechanism, context.environment
-    surface = functools.cache(surface_of)
-    models: dict[int, list[Part]] = {}
-    for link in mechanism.links.values():
-        if not mechanism.placements[link.model].description.marks_lvlh:
-            for item in _struck(link.link, environment.ray_geometry):
-                if found := surface(item.shape):
-                    models.setdefault(link.model, []).append(Part(found, link.body, item.pose))
-    if not models:
-        return None
-
-    codes = morton_codes(np.array([mechanism.model_poses[model].position for model in models]))
-    order = [model for _, model in sorted(zip(codes.tolist(), models, strict=True))]
-    parts = list(itertools.chain.from_iterable(models[model] for model in order))
-    groups = Groups(Exposure(parts), [len(models[model]) for model in order])
-    bodies = [dict.fromkeys(part.body for part in models[model]) for model in order]
-    first_body = np.cumsum([0, *map(len, bodies)])
-    return {
-        "groups": groups,
-        "first_body": first_body,
-        "body": np.array(list(itertools.chain(*bodies)), np.int64),
-        "anchor_body": groups.exposure.geometry.body[groups.anchor],
-        "ray_area": np.array([_ray_area(mechanism.placements[model], context) for model in order]),
-        "refinement": environment.ray_density**2,
-        "recast_every_step": environment.recast_every_step,
-        "source_direction": np.zeros((len(order), 3)),
-        "held": np.zeros(len(parts) * POSE_SIZE + len(order) * GROUP_SIZE + first_body[-1] * RESPONSE_SIZE),
-    }
-
-
-def _struck(link: Link, preferred: str) -> Iterator[Visual | Collision]:
-    items = (link.visuals or link.collisions) if preferred == "visual" else (link.collisions or link.visuals)
-    return (item for item in items if not isinstance(item.shape, Plane))
-
-
-def _ray_area(placement: Placement, context: ForceContext) -> float:
-    if (matrix := placement.description.ray_matrix) is None:
-        return 0.0
-    across, up = matrix.spacing
-    context.notes.add(
-        "info",
-        f"multi_laser_scan sets the rays of '{placement.name}' {across:g} m by {up:g} m apart. Its counts are not "
-        "used: the matrix grows to cover the model, and is finer on small shapes",
-        placement.description.where,
-    )
-    return abs(across * up)
 
 
 @inlined

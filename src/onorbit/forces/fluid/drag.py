@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from onorbit.base.block import FloatRows, Floats, FloatTables, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import Vec, cross, dot, load, norm
-from onorbit.forces.fluid.immersion import Immersion, add_wrench, each_times, surface_level, to_solid
+from onorbit.base.vec import Vec, cross, dot, each_times, load, norm
+from onorbit.forces.fluid.immersion import Immersion, add_wrench, surface_level, to_solid
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.scene import LOCATED, Scene
 

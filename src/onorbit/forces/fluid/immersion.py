@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from onorbit.base.block import FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined, routine
-from onorbit.base.vec import Vec, accumulate, cross, dot, load, norm, store, times, transposed_times
+from onorbit.base.vec import Vec, accumulate, cross, dot, each_times, load, norm, store, times, transposed_times
 from onorbit.forces.fluid.waterline import Hulls, below
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import LOCATED, Bodies, Scene, angular_velocity, point_velocity
@@ -56,11 +56,6 @@ def add_wrench(immersion: Immersion, bodies: Bodies, solid: int, wrenches: Float
 def surface_level(immersion: Immersion, solid: int) -> float:
     """The height of the surface above the solid's origin."""
     return immersion.surface - dot(load(immersion.up, 0), load(immersion.origin[solid], 0))
-
-
-@inlined
-def each_times(a: Vec, b: Vec) -> Vec:
-    return Vec(a.x * b.x, a.y * b.y, a.z * b.z)
 
 
 @Callback

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.errors import MAX_NAMES_LISTED
+from onorbit.base.errors import list_names
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, as_vector
 from onorbit.model.description import Link, WettedPart
+from onorbit.model.flat_hulls import thickened
 from onorbit.model.inertia import solid_moments
 from onorbit.model.shapes import Mesh, Plane, Shape
 from onorbit.model.triangles import triangulate
@@ -72,8 +73,7 @@ def solids_of(mechanism: Mechanism, notes: Notes) -> list[Solid]:
         (list(hulled), "these links have a mesh that is not closed, so they displace its convex hull"),
     ):
         if names:
-            more = f" and {len(names) - MAX_NAMES_LISTED} more" * (len(names) > MAX_NAMES_LISTED)
-            notes.add("warning", f"{text}: {', '.join(names[:MAX_NAMES_LISTED])}{more}")
+            notes.add("warning", f"{text}: {list_names(names)}")
     return solids
 
 
@@ -116,10 +116,7 @@ def _is_open(mesh: Mesh) -> bool:
 def _hull(points: Array) -> Mesh:
     from scipy.spatial import ConvexHull
 
-    centred, least = points - points.mean(axis=0), SHEET_THICKNESS * np.ptp(points, axis=0).max()
-    for direction in np.linalg.eigh(centred.T @ centred)[1].T:
-        if np.ptp(centred @ direction) < least:
-            points = np.vstack([points - direction * least / 2, points + direction * least / 2])
+    points = thickened(points, SHEET_THICKNESS * np.ptp(points, axis=0).max())
     hull = ConvexHull(points)
     is_inward = np.linalg.det(points[hull.simplices] - points[hull.vertices].mean(axis=0)) < 0
     used, faces = np.unique(np.where(is_inward[:, None], hull.simplices[:, ::-1], hull.simplices), return_inverse=True)
