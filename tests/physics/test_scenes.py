@@ -97,6 +97,16 @@ def test_overlap_at_the_start_is_named():
     )
 
 
+@pytest.mark.parametrize("other_root", ["lvlh", "fixed"])
+def test_held_models_that_overlap_do_not_shake_their_joints(other_root):
+    xml = robot(link("base", 100, shape=SPHERE), link("wheel"), joint("j", "base", "wheel"))
+    held, other = {"root": "lvlh", "position": [0, 5, 0]}, {"root": other_root, "position": [0.6, 5, 0]}
+    sim = simulate({"xml": xml, **held}, {"xml": xml, **other}, orbit=LOW_ORBIT, environment={"drag": False})
+    sim.advance(1)
+    assert abs(sim.joint("craft::j").velocity) < 1e-12
+    assert "pushed apart" not in notes_text(sim)
+
+
 def test_a_mounted_arm_turns_its_host_although_its_file_fixes_it():
     arm = {"xml": rotor(0.5), "mount": "craft::bus", "position": [0, 0, 1]}
     sim = simulate({"xml": robot(link("bus", 100, (9, 9, 2))), "position": [5, 0, 0]}, arm)

@@ -1,8 +1,6 @@
 """Builds the MuJoCo model of a scene from its placed descriptions."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import mujoco
@@ -11,19 +9,16 @@ import numpy as np
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose
-from onorbit.model.description import Inertial, Joint
-from onorbit.physics.build_contacts import ContactBuilder
-from onorbit.physics.build_joints import JointBuilder
-from onorbit.physics.graph import Graph, join_models
+from onorbit.model.description import Joint
+from onorbit.physics.building.bodies import BodyBuilder
+from onorbit.physics.building.contacts import ContactBuilder
+from onorbit.physics.building.graph import Graph, join_models
+from onorbit.physics.building.joints import JointBuilder
+from onorbit.physics.building.masses import check_masses, spread_point_masses
+from onorbit.physics.building.mujoco_terms import FRICTION_FIRMNESS
+from onorbit.physics.building.tree import Tree, span
 from onorbit.physics.mechanism import LinkBody, Mechanism
-from onorbit.physics.mujoco_terms import FRICTION_FIRMNESS, pose_keys
 from onorbit.physics.placement import Placement
-from onorbit.physics.tree import Branch, Tree, span
-
-# MuJoCo needs every jointed body to have mass, so a massless one gets this share of the lightest link's.
-MASS_FLOOR_SHARE = 1e-9
-MIN_MASS_FLOOR = 1e-12  # kg
-GYRATION_FLOOR = 0.01  # m²: the inertia of that mass, or of a lone point mass, per kg
 
 # A carrier's inertia, as a multiple of all that it might carry: nothing aboard can turn it.
 CARRIER_INERTIA_FACTOR = 1e12
@@ -45,33 +40,18 @@ def build_mechanism(
 ) -> Mechanism:
     graph = join_models(placements, world_joints, lvlh, notes)
     tree = span(graph, [placement.root_link for placement in placements])
-    _check_masses(graph, tree, notes)
+    check_masses(graph, tree, notes)
     _check_depth(graph, tree)
-    _spread_point_masses(graph, tree, notes)
+    spread_point_masses(graph, tree, notes)
     spec = _empty_spec(len(graph.links))
-    bodies = _BodyBuilder(spec, graph, tree)
+    bodies = BodyBuilder(spec, graph, tree)
     joints = JointBuilder(spec)
-    carrier_joints = []
-    for branch in tree.branches:
-        body = bodies.add(branch)
-        if branch.far in graph.carriers:
-            carrier_joints.append(body.add_joint(type=mujoco.mjtJoint.mjJNT_BALL, armature=_carrier_inertia(graph)))
-        elif branch.joint is None:
-            body.add_freejoint()
-        else:
-            joints.add(branch, bodies.of[branch.near], body, bodies.pose(branch.near), bodies.pose(branch.far))
-    for loop in tree.loops:
-        joint, near, far = loop.joint, bodies.of[loop.near], bodies.of[loop.far]
-        assert joint is not None
-        if joint.kind != "fixed":
-            twin = bodies.add(loop, is_twin=True)
-            joints.add(loop, near, twin, bodies.pose(loop.near), bodies.pose(loop.far))
-            near = twin
-        joints.weld(near, far, (bodies.pose(loop.far).inverse() @ joint.pose).position)
+    carrier_joints = _add_trees(graph, tree, bodies, joints)
+    _close_loops(tree, bodies, joints)
     joints.add_mimics()
     spares = [joints.weld(bodies.made[0][1], spec.worldbody, IDENTITY.position, False) for _ in range(spare_welds)]
     if contacts:
-        ContactBuilder(spec, graph, bodies.of).add(placements)
+        ContactBuilder(spec, graph, tree, bodies.of).add(placements)
 
     try:
         model = spec.compile()
@@ -96,6 +76,31 @@ def build_mechanism(
         carriers,
         [weld.id for weld in spares],
     )
+
+
+def _add_trees(graph: Graph, tree: Tree, bodies: BodyBuilder, joints: JointBuilder) -> list[Any]:
+    """Return the carriers' ball joints."""
+    carrier_joints = []
+    for branch in tree.branches:
+        body = bodies.add(branch)
+        if branch.far in graph.carriers:
+            carrier_joints.append(body.add_joint(type=mujoco.mjtJoint.mjJNT_BALL, armature=_carrier_inertia(graph)))
+        elif branch.joint is None:
+            body.add_freejoint()
+        else:
+            joints.add(branch, bodies.of[branch.near], body, bodies.pose(branch.near), bodies.pose(branch.far))
+    return carrier_joints
+
+
+def _close_loops(tree: Tree, bodies: BodyBuilder, joints: JointBuilder) -> None:
+    for loop in tree.loops:
+        joint, near, far = loop.joint, bodies.of[loop.near], bodies.of[loop.far]
+        assert joint is not None
+        if joint.kind != "fixed":
+            twin = bodies.add(loop, is_twin=True)
+            joints.add(loop, near, twin, bodies.pose(loop.near), bodies.pose(loop.far))
+            near = twin
+        joints.weld(near, far, (bodies.pose(loop.far).inverse() @ joint.pose).position)
 
 
 def _empty_spec(link_count: int) -> Any:
@@ -128,84 +133,3 @@ def _check_depth(graph: Graph, tree: Tree) -> None:
         if depths[branch.far] > MAX_CHAIN:
             cause = f"link '{branch.far}' is past the limit of {MAX_CHAIN:,} links in a row"
             raise InputError(cause, graph.links[branch.far].where, "Merge links, or hang fixed ones from one parent.")
-
-
-def _check_masses(graph: Graph, tree: Tree, notes: Notes) -> None:
-    carried: Counter[str | None] = Counter()
-    for branch in reversed(tree.branches):
-        if link := graph.links.get(branch.far):
-            carried[branch.far] += link.inertial.mass > 0
-            carried[branch.near] += carried[branch.far]
-            if carried[branch.far]:
-                continue
-            if branch.joint is None:
-                mend = "Give it or a link on it an <inertial>, or fix the model with `root: fixed`."
-                raise InputError(f"link '{link.name}' flies free but has no mass", link.where, mend)
-            if branch.joint.kind != "fixed":
-                text = f"joint '{branch.joint.name}' moves no mass, so it was given a negligible one"
-                notes.add("repaired", text, branch.joint.where)
-
-
-def _spread_point_masses(graph: Graph, tree: Tree, notes: Notes) -> None:
-    """A free body whose only mass is one point has no attitude to speak of: the least torque would spin it away."""
-    roots: dict[str | None, str] = {}
-    massive = defaultdict(list)
-    for branch in tree.branches:
-        if branch.joint is None and branch.far in graph.links:
-            roots[branch.far] = branch.far
-        elif branch.near in roots:
-            roots[branch.far] = roots[branch.near]
-        if branch.far in roots and graph.links[branch.far].inertial.mass:
-            massive[roots[branch.far]].append(graph.links[branch.far])
-    for link, *others in massive.values():
-        if not others and not link.inertial.inertia.any():
-            moment = GYRATION_FLOOR * link.inertial.mass
-            graph.links[link.name] = replace(link, inertial=replace(link.inertial, inertia=moment * np.eye(3)))
-            text = f"link '{link.name}' flies free with no inertia, so it was given {moment:.3g} kg·m² about each axis"
-            notes.add("repaired", text, link.where)
-
-
-@dataclass
-class _BodyBuilder:
-    spec: Any
-    graph: Graph
-    tree: Tree
-
-    def __post_init__(self) -> None:
-        self.of: dict[str | None, Any] = {None: self.spec.worldbody}
-        self.made: list[tuple[str, Any]] = []
-        self._twins = Counter(loop.far for loop in self.tree.loops if loop.joint and loop.joint.kind != "fixed")
-        lightest = min((link.inertial.mass for link in self.graph.links.values() if link.inertial.mass), default=1.0)
-        self._mass_floor = max(MASS_FLOOR_SHARE * lightest, MIN_MASS_FLOOR)
-
-    def pose(self, name: str | None) -> Pose:
-        if name is None:
-            return IDENTITY
-        return self.graph.carriers.get(name) or self.graph.links[name].pose
-
-    def add(self, branch: Branch, is_twin: bool = False) -> Any:
-        """Add the far link's body. A twin is the part of a link that a loop's joint holds."""
-        link = self.graph.links.get(branch.far)
-        inertial, share = link.inertial if link else Inertial(), 1 / (1 + self._twins[branch.far])
-        mass = share * inertial.mass
-        moments, axes = np.linalg.eigh(share * inertial.inertia)
-        if branch.joint is None or branch.joint.kind != "fixed":
-            mass, moments = max(mass, self._mass_floor), np.maximum(moments, GYRATION_FLOOR * self._mass_floor)
-        moments = np.maximum(moments, 0.0)
-        moments[2] = min(moments[2], moments[0] + moments[1])  # a flat plate, to the last bit
-        principal = np.empty(4)
-        mujoco.mju_mat2Quat(principal, (axes * np.sign(np.linalg.det(axes))).ravel())
-        body = self.of[branch.near].add_body(
-            name=str(len(self.made)),
-            mass=mass,
-            ipos=inertial.center,
-            iquat=principal,
-            inertia=moments,
-            explicitinertial=True,
-            simple=False,  # a simple body's inertia is frozen at compile time, so it could not burn propellant
-            **pose_keys(self.pose(branch.near).inverse() @ self.pose(branch.far)),
-        )
-        self.made.append((branch.far, body))
-        if not is_twin:
-            self.of[branch.far] = body
-        return body

@@ -20,7 +20,7 @@ class Watcher(Protocol):
 
     is_open: bool
 
-    def catch_up(self) -> int:
+    def _catch_up(self) -> int:
         """Deal with the present tick, and return how many more may pass before the next call."""
 
 
@@ -92,7 +92,7 @@ class Clock:
         stop = self._stop_after(seconds)
         self.is_advancing = True
         try:
-            self._catch_up()
+            self._serve_watchers()
             while self._now() < min(stop, (self.engine.last_tick, 0.0)) and self.stop_reason is None:
                 for timer in self._timers:
                     if timer.tick <= self.tick:
@@ -100,7 +100,7 @@ class Clock:
                 if self.stop_reason is not None:
                     break
                 self._run_slice(stop)
-                self._catch_up()
+                self._serve_watchers()
         finally:
             self.is_advancing = False
 
@@ -123,16 +123,17 @@ class Clock:
         if timer.tick == due:
             timer.tick = due + timer.period
 
-    def _catch_up(self) -> float:
+    def _serve_watchers(self) -> float:
+        """Return how many ticks may pass before one of them is due."""
         if not self.watchers:
             return math.inf
         self.watchers = [watcher for watcher in self.watchers if watcher.is_open]
-        return min([math.inf, *(watcher.catch_up() for watcher in self.watchers)])
+        return min([math.inf, *(watcher._catch_up() for watcher in self.watchers)])
 
     def _run_slice(self, stop: tuple[int, float]) -> None:
         first = self.tick
         due = max(first + 1, min([timer.tick for timer in self._timers], default=math.inf))
-        tick, fraction = min(stop, (int(min(due, first + self._catch_up(), first + self._slice_ticks)), 0.0))
+        tick, fraction = min(stop, (int(min(due, first + self._serve_watchers(), first + self._slice_ticks)), 0.0))
         ticks, began = tick - first, time.perf_counter()
         self.engine.run_towards(tick, fraction, due)
         if time.perf_counter() - began > RESPONSE_SECONDS:

@@ -5,6 +5,7 @@ from typing import Protocol, runtime_checkable
 
 import mujoco
 
+from onorbit.base.errors import list_names
 from onorbit.base.notes import Notes
 from onorbit.physics.integrator import CONSTRAINED_STEP, MAX_SUBSTEPS, MAX_TURN, Integrator
 from onorbit.physics.long_steps import LongSteps
@@ -94,8 +95,6 @@ def describe_stepping(
         lines.append(f"Steps were cut to {CONSTRAINED_STEP:g} s or less while a contact, limit or loop acted.")
     if implicit_dofs:
         joints = list(dict.fromkeys(mechanism.describe_dof(dof) for dof in sorted(implicit_dofs)))
-        names = ", ".join(joints[:MAX_JOINTS_NAMED])
-        if len(joints) > MAX_JOINTS_NAMED:
-            names += f" and {len(joints) - MAX_JOINTS_NAMED} more"
+        names = list_names(joints, MAX_JOINTS_NAMED)
         lines.append(f"Too stiff to substep, and so treated implicitly, with a lag of about {step:g} s: {names}.")
     return lines

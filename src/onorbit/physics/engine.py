@@ -150,6 +150,16 @@ class Engine:
                 self.commanded()
         self._do(ADVANCE)
 
+    def fail(self, engine_message: str) -> SimulationError:
+        """Explain why the loop has stopped, and fall back to the last good state, so that it can still be read."""
+        scene = self.scene
+        self.failure = SimulationError(diagnosis.explain(self.mechanism, scene, self.integrator, engine_message))
+        mujoco.mj_resetData(self.mechanism.model, self.data)
+        scene.state[:], scene.failure, self.integrator.job = self.integrator.step_start, HEALTHY, RELOCATE
+        self.revision += 1
+        self._guard.run(work, scene, self.integrator)
+        return self.failure
+
     def sample_now(self, buffer: Buffer) -> None:
         if self._observed_revision != self.revision:
             self._do(OBSERVE)
@@ -196,13 +206,7 @@ class Engine:
             survived = self._guard.run(advance_automatically, scene, self.long_steps)
         else:
             survived = self._guard.run(work, scene, self.integrator)
-        if survived and scene.failure == HEALTHY:
-            return
         if not survived:
             scene.failure = ENGINE_TROUBLE
-        self.failure = SimulationError(diagnosis.explain(self.mechanism, scene, self.integrator, self._guard.message))
-        # Fall back to the last good state, so that it can still be read.
-        mujoco.mj_resetData(self.mechanism.model, self.data)
-        scene.state[:], scene.failure, self.integrator.job = self.integrator.step_start, HEALTHY, RELOCATE
-        self._guard.run(work, scene, self.integrator)
-        raise self.failure
+        if scene.failure != HEALTHY:
+            raise self.fail(self._guard.message)

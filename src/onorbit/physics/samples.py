@@ -30,7 +30,7 @@ class Samples:
 
     time: NDArray[np.float64]  # (n,)
     orbit: NDArray[np.float64]  # (n, 13): the motion of lvlh in eci
-    find_air: Callable[[], tuple[NDArray[np.float64], NDArray[np.float64]]]  # costly, so only when asked for
+    _find_air: Callable[[], tuple[NDArray[np.float64], NDArray[np.float64]]]  # costly, so only on demand
     links: NDArray[np.float64]  # (n, links, 13): the motion of each link's frame in world
     models: NDArray[np.float64]  # (n, models, 13): the centre of mass, with the root link's attitude, in world
     momentum: NDArray[np.float64]  # (n, models, 6): linear, then angular about the centre of mass, in world
@@ -50,4 +50,4 @@ class Samples:
 
     @cached_property
     def _air(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        return self.find_air()
+        return self._find_air()

@@ -56,7 +56,7 @@ class LoopTap(Tap[Batch]):
         clock.engine.attach(buffer)
         clock.add_watcher(self)
 
-    def catch_up(self) -> int:
+    def _catch_up(self) -> int:
         if self._buffer.count > self._capacity // 2:
             self._set_aside()
         return (self._capacity - self._buffer.count) * self._period
@@ -88,7 +88,7 @@ class PythonTap(Tap[Batch]):
         self._samples, self._last_tick = [read()], clock.tick
         clock.add_watcher(self)
 
-    def catch_up(self) -> int:
+    def _catch_up(self) -> int:
         if (past := self._clock.tick % self._period) == 0:
             self._sample()
         return self._period - past

@@ -1,7 +1,8 @@
 """Gives the bodies their collision shapes, and decides which of them may touch."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations, product
 from typing import Any
 
 import mujoco
@@ -9,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.model.description import Collision
+from onorbit.model.flat_hulls import thickened
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Sphere
-from onorbit.physics.graph import Graph
-from onorbit.physics.mujoco_terms import CONTACT_IMPEDANCE, SWITCHING_RESPONSE, pose_keys
+from onorbit.physics.building.graph import Graph
+from onorbit.physics.building.mujoco_terms import CONTACT_IMPEDANCE, SWITCHING_RESPONSE, pose_keys
+from onorbit.physics.building.tree import Tree
 from onorbit.physics.placement import Placement
 
 _GEOM = mujoco.mjtGeom
@@ -22,8 +25,9 @@ SLAB_DEPTH = 0.1  # m: of the box that stands in for a plane on a moving link
 
 
 class ContactBuilder:
-    def __init__(self, spec: Any, graph: Graph, bodies: Mapping[str | None, Any]) -> None:
+    def __init__(self, spec: Any, graph: Graph, tree: Tree, bodies: Mapping[str | None, Any]) -> None:
         self._spec, self._graph, self._bodies = spec, graph, bodies
+        self._grounds = _grounds(graph, tree)
         self._meshes: dict[int, str] = {}
 
     def add(self, placements: Sequence[Placement]) -> None:
@@ -43,7 +47,7 @@ class ContactBuilder:
         for name, link in solid.items():
             mask, body = masks[owners[name]], self._bodies[name]
             for collision in link.collisions:
-                for shape_keys in self._shapes(collision, _is_static(body)):
+                for shape_keys in self._shapes(collision, self._grounds.get(name, name) is None):
                     body.add_geom(
                         **(pose_keys(collision.pose) | shape_keys),
                         contype=mask,
@@ -54,11 +58,24 @@ class ContactBuilder:
                         solref=SWITCHING_RESPONSE,
                         solimp=CONTACT_IMPEDANCE,
                     )
-        # MuJoCo spares a parent and its child, but not across a loop's cut or when the parent is fixed to the world.
-        pairs = {frozenset((joint.parent, joint.child)) for joint in self._graph.joints}
-        for first, second in sorted(sorted(map(str, pair)) for pair in pairs if pair <= solid.keys()):
+        for first, second in sorted({*self._jointed_pairs(solid), *self._immovable_pairs(solid)}):
             if owners[first] != owners[second] or solid[first].self_collide or solid[second].self_collide:
                 self._spec.add_exclude(bodyname1=self._bodies[first].name, bodyname2=self._bodies[second].name)
+
+    def _jointed_pairs(self, solid: Collection[str]) -> Iterator[tuple[str, ...]]:
+        """MuJoCo spares a parent and its child, but not across a loop's cut or when the parent is part of the world."""
+        for joint in self._graph.joints:
+            if joint.parent and joint.child and joint.parent in solid and joint.child in solid:
+                yield tuple(sorted((joint.parent, joint.child)))
+
+    def _immovable_pairs(self, solid: Collection[str]) -> Iterator[tuple[str, ...]]:
+        """Links on the world or on carriers cannot give way to each other: a contact would only shake their arms."""
+        groups = defaultdict(list)
+        for name in solid:
+            if name in self._grounds:
+                groups[self._grounds[name]].append(name)
+        for one, another in combinations(groups.values(), 2):
+            yield from (tuple(sorted(pair)) for pair in product(one, another))
 
     def _shapes(self, collision: Collision, is_static: bool) -> Iterator[dict[str, Any]]:
         match collision.shape:
@@ -88,17 +105,17 @@ class ContactBuilder:
         return self._meshes[id(vertices)]
 
 
-def _is_static(body: Any) -> bool:
-    while body is not None and not body.joints:
-        body = body.parent
-    return body is None
+def _grounds(graph: Graph, tree: Tree) -> dict[str | None, str | None]:
+    """Map each link that is fixed to the world or to a carrier to None or to that carrier."""
+    grounds = {ground: ground for ground in (None, *graph.carriers)}
+    for branch in tree.branches:
+        if branch.joint and branch.joint.kind == "fixed" and branch.near in grounds:
+            grounds[branch.far] = grounds[branch.near]
+    return grounds
 
 
 def _hull_corners(vertices: NDArray[np.float64]) -> NDArray[np.float64]:
     from scipy.spatial import ConvexHull
 
-    centred = vertices - vertices.mean(axis=0)
-    for direction in np.linalg.eigh(centred.T @ centred)[1].T:
-        if np.ptp(centred @ direction) < MIN_THICKNESS:
-            vertices = np.vstack([vertices - direction * MIN_THICKNESS / 2, vertices + direction * MIN_THICKNESS / 2])
+    vertices = thickened(vertices, MIN_THICKNESS)
     return vertices[ConvexHull(vertices).vertices]

@@ -11,9 +11,9 @@ import numpy as np
 from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose, Vector
 from onorbit.model.description import Axis, Joint
+from onorbit.physics.building.mujoco_terms import IMPEDANCE, LASTING_RESPONSE, SWITCHING_RESPONSE
+from onorbit.physics.building.tree import Branch
 from onorbit.physics.mechanism import Coordinate, MovingJoint
-from onorbit.physics.mujoco_terms import IMPEDANCE, LASTING_RESPONSE, SWITCHING_RESPONSE
-from onorbit.physics.tree import Branch
 
 SLIDE, HINGE, BALL = mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_BALL
 _UNBOUNDED = 1e30  # MuJoCo has no one-sided range

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from onorbit.model.description import Joint
-from onorbit.physics.graph import Graph, parents_of, topmost
+from onorbit.physics.building.graph import Graph, parents_of, topmost
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""From placed descriptions to MuJoCo's model."""
