@@ -3,95 +3,14 @@ import shutil
 
 import numpy as np
 import pytest
-from scenes import history, joint, limit, link, load_quietly, notes_text, robot, sdf_link
-from typer.testing import CliRunner
+from launch_samples import WORLD, command, edit
+from scenes import history, joint, limit, link, load_quietly, notes_text, sdf_link
 
 import onorbit
 from onorbit.base.notes import Notes
-from onorbit.cli.main import app
 from onorbit.ros.messages import build_message, ros2_types
 from onorbit.ros.table import subscription_table, topic_table
 from onorbit.scenario.scenario import read_scenario
-
-ARM = robot(
-    '<xacro:arg name="mass" default="1"/>',
-    link("base", 50, (5, 6, 7)).replace('"50.0"', '"$(arg mass)"'),
-    link("tip", center=(0.3, 0, 0)),
-    joint("elbow", "base", "tip", "revolute", inner=limit(-2, 2)),
-)
-CONTROL = """states: {type: joint_state_controller/JointStateController}
-hold:
-  type: effort_controllers/JointPositionController
-  joint: elbow
-  pid: {p: 8, d: 1}
-spin: {type: effort_controllers/JointVelocityController, joint: elbow, pid: {p: 3}}
-"""
-ROBOT = """<launch>
-  <arg name="name"/>
-  <arg name="pose" default=""/>
-  <arg name="controller" default="hold"/>
-  <group ns="$(arg name)">
-    <param name="robot_description" command="$(find xacro)/xacro --inorder $(find arm)/arm.xacro mass:=40"/>
-    <node name="spawn" pkg="gazebo_ros" type="spawn_model"
-          args="-urdf -param robot_description -model $(arg name) $(arg pose)"/>
-    <rosparam file="$(find arm)/control.yaml"/>
-    <node name="start" pkg="controller_manager" type="spawner" args="--timeout 9 states $(arg controller)"/>
-  </group>
-</launch>"""
-MAIN = """<launch>
-  <arg name="x" default="1"/>
-  <group ns="leo">
-    <rosparam file="$(find mission)/orbit.yaml"/>
-    <node name="orbit" pkg="orbit_publisher_pkg" type="orbit_publisher_pkg_node">
-      <param name="publish_orbit_parameters" value="true"/>
-    </node>
-  </group>
-  <remap from="/two/spin/command" to="/spin"/>
-  <include file="$(find gazebo_ros)/launch/empty_world.launch">
-    <arg name="world_name" value="$(find mission)/space.world"/>
-  </include>
-  <include file="$(find arm)/robot.launch">
-    <arg name="name" value="one"/>
-    <arg name="pose" value="-x $(arg x) -z -2 -Y 0.5 -J elbow -0.3"/>
-  </include>
-  <include file="$(find arm)/robot.launch">
-    <arg name="name" value="two"/>
-    <arg name="controller" value="spin"/>
-  </include>
-  <include file="$(find arm_moveit)/launch/move_group.launch"/>
-  <node name="pilot" pkg="mission" type="pilot.py"/>
-  <node name="bag" pkg="rosbag" type="record" args="-O out.bag one/hold/state /absent"/>
-</launch>"""
-WORLD = '<sdf version="1.6"><world name="w"><physics><max_step_size>0.005</max_step_size></physics>{}</world></sdf>'
-
-
-@pytest.fixture
-def main(tmp_path):
-    """A workspace with a space and a quote in its path, whose packages lie at different depths under other names."""
-    source = tmp_path / "Ann's robots" / "src"
-    packages = {
-        ("mission", "flight"): {
-            "main.launch": MAIN,
-            "orbit.yaml": "semi_major_axix: 7000\ninclination: (60.0*pi)/180.0\n",
-            "space.world": WORLD.format(""),
-        },
-        ("arm", "vendor/arm-main"): {"arm.xacro": ARM, "control.yaml": CONTROL, "robot.launch": ROBOT},
-    }
-    for (package, folder), files in packages.items():
-        (source / folder).mkdir(parents=True)
-        for name, text in (files | {"package.xml": f"<package><name>{package}</name></package>"}).items():
-            (source / folder / name).write_text(text)
-    return source / "flight" / "main.launch"
-
-
-def edit(main, name, old, new):
-    (file,) = main.parents[1].rglob(name)
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
-
-
-def command(sim, topic, value):
-    subscription_table(sim)[topic].apply(build_message(ros2_types(), "std_msgs/msg/Float64", {"data": value}))
 
 
 def test_a_launch_file_gives_the_orbit_world_models_and_controllers(main):
@@ -122,24 +41,6 @@ def test_a_run_announces_its_duration_records_the_listed_topics_and_can_be_repea
     assert not {"/leo/OrbitPosition", "/two/spin/state"} & recorded
     again = load_quietly(first.folder / "scenario.yaml")
     np.testing.assert_array_equal(history(again, 1).links, history(load_quietly(main), 1).links)
-
-
-def test_the_converted_scenario_gives_the_same_bits_even_when_the_workspace_is_moved(main, tmp_path):
-    out = main.with_name("scenarios") / "flight.yaml"
-    words = ["convert", str(main), "--out", str(out), "--set", "args.x=0.1", "--set", "environment.gravity=j2"]
-    assert CliRunner().invoke(app, words).exit_code == 0
-    text = out.read_text()
-    assert "/pilot" in text
-    assert "exists already" in str(CliRunner().invoke(app, words[:4]).exception)
-    assert out.read_text() == text
-    assert CliRunner().invoke(app, [*words, "--overwrite"]).exit_code == 0
-    launched = load_quietly(main, {"args.x": 0.1, "environment.gravity": "j2"})
-    shutil.move(main.parents[1], tmp_path / "moved")
-    converted = load_quietly(tmp_path / "moved/flight/scenarios/flight.yaml")
-    for sim in (launched, converted):
-        command(sim, "/spin", 0.5)
-    np.testing.assert_array_equal(history(converted, 2).links, history(launched, 2).links)
-    assert (list(topic_table(converted)), converted.scenario.duration) == (list(topic_table(launched)), 60)
 
 
 @pytest.mark.parametrize(
@@ -224,24 +125,6 @@ def test_a_package_elsewhere_can_be_named(main, tmp_path):
         load_quietly(main)
     assert "one" in load_quietly(main, {"packages.arm": tmp_path / "vendor/arm-main"}).models
     assert "one" in load_quietly(main, {"search_paths": [tmp_path / "vendor"]}).models
-
-
-def test_onorbitros_launch_files_run_unchanged(shared, tmp_path):
-    root = shared / "models/onorbitros"
-    refusals = {"axis_by_axis": "nothing to", "default": "merge"}
-    for file in sorted(root.glob("*/launch/*.launch")):
-        if file.stem in refusals:
-            with pytest.raises(onorbit.InputError, match=refusals[file.stem]):
-                load_quietly(file)
-            continue
-        out = tmp_path / f"{file.stem}.yaml"
-        assert CliRunner().invoke(app, ["convert", str(file), "--out", str(out)]).exit_code == 0
-        np.testing.assert_array_equal(history(load_quietly(out), 1).links, history(load_quietly(file), 1).links)
-    sim = load_quietly(root / "ets_vii/launch/effort_controllers_wgg.launch")
-    command(sim, "/joint2_position_controller/command", 0.2)
-    sim.advance(15)
-    assert sim.joint("robot::joint2").position == pytest.approx(0.2, abs=1e-3)
-    assert "/orbit_IIS/OrbitInclination" in topic_table(sim)
 
 
 def test_stonefishs_launch_file_gives_its_scenario_data_and_rate(shared, tmp_path):
