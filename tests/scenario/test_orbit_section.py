@@ -157,6 +157,7 @@ def test_resolved_keys_give_the_same_bits(read, keys):
         ({"points": DATED_POINTS, "time_start": "2023-01-01"}, "time_start: is outside the path"),
         ({"file": "absent.csv"}, "file: there is no file"),
         ("absent.yaml", "orbit: there is no file"),
+        ({"include": None}, "include: is not a path"),
         (7000, "is not an orbit"),
     ],
 )

@@ -21,7 +21,7 @@ MAX_DURATION = 366 * 86400.0  # s
 
 
 def show_orbit(
-    file: Annotated[Path, typer.Argument(help="A scenario, an orbit file, or a CSV, OEM or TLE file.")],
+    file: Annotated[Path, typer.Argument(help="A scenario, a launch file, an orbit file, or a CSV, OEM or TLE file.")],
     duration: Annotated[
         float | None,
         typer.Option(metavar="S", help="Seconds to cover. By default, the scenario's, the whole path, or one period."),

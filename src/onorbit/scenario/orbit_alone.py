@@ -37,17 +37,21 @@ def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> 
     """Return the orbit, and the scenario's duration if it has one. An override's key may leave out `orbit.`."""
     refuse_other_files(path)
     if is_launch_file(path):
-        return read_scenario(path, overrides, notes).orbit.orbit, None
+        launched = read_scenario(path, _in_full(overrides, "args", "packages", "search_paths"), notes)
+        return launched.orbit.orbit, launched.keys.duration
     document = None if path.suffix.lower() in DATA_SUFFIXES else read_document(path, notes)
     if document is None or not _SCENARIO_KEYS & set(document.data):
         document = Document(path, {"orbit": path.name})
     elif document.get(["orbit"]) is None and not overrides:
         raise InputError("has no orbit", Location(path), "Add the key orbit: a scenario without it is in free space.")
-    scoped = {
-        key if key.split(".")[0] == "orbit" or key in ("duration", "environment.gravity") else f"orbit.{key}": value
-        for key, value in overrides.items()
-    }
-    document = document.with_overrides(scoped)
+    document = document.with_overrides(_in_full(overrides))
     scenario = validate(_Scenario, document)
     gravity = (scenario.environment or _Environment()).gravity
     return read_orbit(document, ["orbit"], gravity, notes).orbit, scenario.duration
+
+
+def _in_full(overrides: Mapping[str, Any], *other_headings: str) -> dict[str, Any]:
+    def is_in_full(key: str) -> bool:
+        return key in ("duration", "environment.gravity") or key.split(".")[0] in ("orbit", *other_headings)
+
+    return {key if is_in_full(key) else f"orbit.{key}": value for key, value in overrides.items()}

@@ -29,9 +29,11 @@ def gather_keys(context: OrbitContext) -> OrbitContext:
         raise InputError("is not an orbit", context.where(), "Give its keys, or the path of an orbit file.")
     context = _respelt(with_keys(context, given or {}))
     own = dict(context.document.get(context.at))
-    if (name := own.pop(INCLUDE, None)) is None:
-        return with_keys(context, own)
-    path = resolve_path(str(name), context.where(INCLUDE), context.document)
+    if INCLUDE not in own:
+        return context
+    if not isinstance(name := own.pop(INCLUDE), str):
+        raise context.error(INCLUDE, "is not a path", "Give the path of an orbit file.")
+    path = resolve_path(name, context.where(INCLUDE), context.document)
     if not os.path.exists(path):
         raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
     if path.suffix.lower() in DATA_SUFFIXES:

@@ -40,7 +40,7 @@ def validate(section: type[SectionT], document: Document, at: Sequence[str | int
     # Each branch of a union reports a fault. The one that got furthest is the one that the user meant.
     rivals = [fault for fault in faults if fault[0][: len(faults[0][0])] == faults[0][0]]
     keys, error = max(rivals, key=lambda fault: (len(fault[0]), not fault[1]["type"].endswith("_type")))
-    cause, mend = _describe(error)
+    cause, mend = _describe(error, [other for place, other in rivals if place == keys])
     raise InputError(cause, document.where((*at, *keys)), mend)
 
 
@@ -64,7 +64,8 @@ def _key_path(error: ErrorDetails, value: Any) -> KeyPath:
     return tuple(keys)
 
 
-def _describe(error: ErrorDetails) -> tuple[str, str]:
+def _describe(error: ErrorDetails, at_same_key: list[ErrorDetails]) -> tuple[str, str]:
+    """Return the cause and the mend."""
     kind, context, given = error["type"], error.get("ctx", {}), error["input"]
     shown = "nothing" if given is None else reprlib.repr(given)
     if isinstance(raised := context.get("error"), KeyProblem | InputError):
@@ -72,7 +73,8 @@ def _describe(error: ErrorDetails) -> tuple[str, str]:
     if isinstance(raised, Exception):
         return str(raised), ""
     if kind == "missing" and isinstance(error["loc"][-1], int):
-        return f"has too few values: {shown}", "Give every component."
+        lacking = {other["loc"][-1] for other in at_same_key if other["type"] == "missing"}
+        return f"has too few values: {shown}", f"Give {len(given) + len(lacking)}."
     if kind in ("missing", "union_tag_not_found"):
         return "is missing", "Add this key."
     if kind in ("too_long", "too_short"):
@@ -83,7 +85,14 @@ def _describe(error: ErrorDetails) -> tuple[str, str]:
         choices = [choice.strip("'") for choice in re.split(", | or ", listed)]
         return f"{reprlib.repr(wrong)} is not one of the choices", list_choices(str(wrong), choices)
     if kind.endswith(("_type", "_parsing", "_from_float")) and (expected := _EXPECTED.get(kind.split("_")[0])):
-        has_comma = isinstance(given, str) and re.fullmatch(r"[-+]?[\d.]+,[\d,.]+", given)
-        mend = "Use a decimal point and no commas." if has_comma else f"Give {expected}."
-        return f"expected {expected.split(',')[0]}, but found {shown}", mend
+        return f"expected {expected.split(',')[0]}, but found {shown}", _mend_of_type(given, expected, at_same_key)
     return f"{shown} is not allowed", error["msg"].replace("Input should", "It must", 1).rstrip(".") + "."
+
+
+def _mend_of_type(given: Any, expected: str, at_same_key: list[ErrorDetails]) -> str:
+    if isinstance(given, str) and re.fullmatch(r"[-+]?[\d.]+,[\d,.]+", given):
+        return "Use a decimal point and no commas."
+    if isinstance(given, dict) and expected == _EXPECTED["list"]:
+        return "Begin each item with '- ', or write it like [1, 2, 3]."
+    words = [other["ctx"]["expected"] for other in at_same_key if other["type"] == "literal_error"]
+    return f"Give {', or '.join([expected, *words])}."

@@ -10,6 +10,7 @@ import onorbit
 from onorbit.base.notes import Notes
 from onorbit.ros.messages import build_message, ros2_types
 from onorbit.ros.table import subscription_table, topic_table
+from onorbit.scenario.orbit_alone import read_orbit_alone
 from onorbit.scenario.scenario import read_scenario
 
 
@@ -117,6 +118,11 @@ def test_a_gripper_may_list_its_mimic_joint_and_joints_that_are_absent(main):
     subscription_table(sim)["/one/hold/command"].apply(message)
     assert (sim.joint("one::elbow").effort, sim.joint("one::copy").effort) == (4, 0)
     assert "'thumb' is passed over" in notes_text(sim)
+
+
+def test_the_orbit_command_takes_args_and_bare_orbit_keys(main):
+    orbit, duration = read_orbit_alone(main, {"args.x": 2, "eccentricity": 0.01, "duration": 9}, Notes())
+    assert (orbit.semi_major_axis, orbit.eccentricity, duration) == (7e6, 0.01, 9)
 
 
 def test_a_package_elsewhere_can_be_named(main, tmp_path):
