@@ -53,9 +53,11 @@ def gather_actuators(model: Model, keys: ActuatorKeys, where: Where, notes: Note
         matches = [row for row, name in enumerate(in_file) if name == entry.name or fnmatchcase(name, entry.name)]
         for row in matches:
             thrusters[row] = _changed(thrusters[row], entry, at)
+        if not matches and "*" in entry.name:
+            cause = f"'{entry.name}' matches no thruster of the model's file"
+            raise InputError(cause, at("name"), f"A pattern changes only those. {list_choices(entry.name, in_file)}")
         if not matches:
             thrusters.append(_new_thruster(entry, root, in_file, at))
-    tanks = declared.tanks
     wheels = declared.wheels + tuple(
         Wheel(
             **wheel.model_dump(exclude={"link", "axis"}),
@@ -65,8 +67,8 @@ def gather_actuators(model: Model, keys: ActuatorKeys, where: Where, notes: Note
         )
         for index, wheel in enumerate(keys.wheels)
     )
-    fed = tuple(_fed(each, tanks, notes) if isinstance(each, Rocket) else each for each in thrusters)
-    gathered = replace(declared, thrusters=fed, tanks=tanks, wheels=wheels)
+    fed = tuple(_fed(each, declared.tanks, notes) if isinstance(each, Rocket) else each for each in thrusters)
+    gathered = replace(declared, thrusters=fed, wheels=wheels)
     check_ranges(gathered)
     return gathered
 
@@ -130,7 +132,6 @@ def _fed(rocket: Rocket, tanks: tuple[Tank, ...], notes: Notes) -> Rocket:
         mend = f"Give it a `tank`: one of {', '.join(names)}."
         raise InputError(f"'{rocket.name}' could draw on any of several tanks", rocket.where, mend)
     if rocket.specific_impulse and not tanks:
-        notes.add(
-            "warning", "with no `tanks`, a specific_impulse does nothing: no mass is lost", Location(rocket.where.file)
-        )
+        text = "with no `tanks`, a specific_impulse does nothing: no mass is lost"
+        notes.add("warning", text, Location(rocket.where.file))  # with no line, so that it is said once
     return replace(rocket, tank=names[0]) if tanks else rocket

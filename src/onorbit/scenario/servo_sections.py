@@ -15,17 +15,21 @@ POINT_KEYS: dict[ModeName, tuple[str, ...]] = {
     "effort": ("efforts",),
 }
 MIN_INTERVAL, MAX_TIME = 1e-9, 1e12  # s: beyond them, the fifth power of a piece's length means nothing
+MAX_VALUE = 1e15  # of a gain or a command, so that their products stay finite
 _DERIVATIVES_MET = {"linear": 0, "cubic": 1, "quintic": 2}
+
+Gain = Annotated[float, Field(ge=0, le=MAX_VALUE)]
+Value = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE)]
 
 
 class ServoSection(Section):
     mode: ModeName | None = None
     """What the servo follows. By default it is what the joint's trajectory gives, or else position."""
-    p: NonNegativeFloat | None = None
+    p: Gain | None = None
     """The effort, in N·m or N, for a unit of error. By default all gains are chosen from the joint's load."""
-    i: NonNegativeFloat | None = None
+    i: Gain | None = None
     """The effort for a unit of error that has lasted 1 s. Left out beside `p`, it is 0."""
-    d: NonNegativeFloat | None = None
+    d: Gain | None = None
     """The effort for an error that changes by a unit in 1 s. Left out beside `p`, it is 0."""
     i_clamp: NonNegativeFloat | None = None
     """The most effort that the integral may give, in N·m or N. By default it has no limit of its own."""
@@ -33,20 +37,20 @@ class ServoSection(Section):
     """In N·m or N. By default it is the joint's."""
     speed_limit: PositiveFloat | None = None
     """In rad/s or m/s. By default it is the joint's."""
-    target: float | None = None
+    target: Value | None = None
     """The first command, in the SI unit of the mode. By default it is the starting position, or else 0."""
 
 
 class PointSection(Section):
     time: Annotated[float, Field(ge=0, le=MAX_TIME)]
     """In s from the start of the run."""
-    positions: tuple[float, ...] | None = None
+    positions: tuple[Value, ...] | None = None
     """In rad or m, one for each joint."""
-    velocities: tuple[float, ...] | None = None
+    velocities: tuple[Value, ...] | None = None
     """In rad/s or m/s, one for each joint. Beside positions they are 0 by default."""
-    accelerations: tuple[float, ...] | None = None
+    accelerations: tuple[Value, ...] | None = None
     """In rad/s² or m/s², one for each joint. By default they are 0."""
-    efforts: tuple[float, ...] | None = None
+    efforts: tuple[Value, ...] | None = None
     """In N·m or N, one for each joint."""
 
 

@@ -18,6 +18,8 @@ TABLE = {"type": "linear_interpolation", "speeds": [0, 1], "thrusts": [0, 1]}
         ({"thrusters": [rocket(link="bass")]}, r"thrusters\[0].*Did you mean 'base'"),
         ({"thrusters": [rocket(), rocket()]}, r"thrusters\[1].*used twice"),
         ({"thrusters": [rocket(direction=[0, 0, 0])]}, r"thrusters\[0].direction: is not a direction"),
+        ({"thrusters": [rocket("jet_*")]}, r"thrusters\[0].name: 'jet_\*' matches no thruster"),
+        ({"servos": {"*": {"p": 1e308}}}, r"servos.*\.p: .*not allowed"),
         ({"thrusters": [rocket(direction=None)]}, r"thrusters\[0].direction: is missing"),
         ({"thrusters": [rocket(max_thrust=None)]}, r"thrusters\[0].max_thrust: is missing"),
         ({"thrusters": [rocket(max_thrust=-1)]}, r"thrusters\[0].max_thrust"),

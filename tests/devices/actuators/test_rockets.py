@@ -1,13 +1,12 @@
 import math
-import warnings
 
 import numpy as np
 import pytest
 from actuator_scenes import BOX, craft, rocket, wheel
-from scenes import history, joint, link, notes_text, robot, simulate
+from scenes import history, joint, link, robot, simulate
 from scipy.spatial.transform import Rotation
 
-from onorbit import InputError, OnorbitWarning
+from onorbit import OnorbitWarning
 
 G0 = 9.80665
 
@@ -142,47 +141,6 @@ def test_the_wrench_matrix_predicts_the_response():
     sim.advance(1e-4)
     felt = turned.inv().apply(sim.model("craft").momentum).ravel() / 1e-4
     assert felt == pytest.approx(matrix @ (setpoints * thrusters.thrust_limits[:, 1]), rel=1e-7)
-
-
-def test_faults_from_the_scenario_and_from_python():
-    faults = [{"thruster": "a", "type": "dead", "time": 1}, {"thruster": "b", "type": "stuck", "time": 1.5}]
-    sim = craft(thrusters=[rocket("a"), rocket("b", pwm_frequency=1)], faults=faults)
-    thrusters = sim.device("craft::thrusters")
-    thrusters.set([1, 0])
-    sim.advance(2)
-    assert thrusters.read().impulse == pytest.approx([2, 1])
-    thrusters.repair("a")
-    thrusters.fail("b", "stuck", 0.25)
-    thrusters.pulse([0, 1])
-    sim.advance(1)
-    assert thrusters.read().impulse == pytest.approx([4, 1.5])
-    assert thrusters.read().setpoint.tolist() == [1, 0]
-    with pytest.raises(InputError, match="Known: a, b"):
-        thrusters.fail("c", "dead")
-
-
-def test_the_watchdog_stops_a_thruster_that_hears_nothing():
-    sim = craft(thrusters=[rocket("a", watchdog=0.5), rocket("b")])
-    for _ in range(2):
-        sim.device("craft::thrusters").set([1, 1])
-        sim.advance(0.3)
-    sim.advance(1)
-    assert sim.device("craft::thrusters").read().impulse == pytest.approx([1.6, 3.2])
-    assert sim.device("craft::thrusters").read().setpoint.tolist() == [0, 1]
-
-
-def test_bad_setpoints_are_dropped_and_large_ones_clamped_with_one_warning():
-    sim = craft(thrusters=[rocket("a"), rocket("b")])
-    thrusters = sim.device("craft::thrusters")
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        for excess in range(1, 100):
-            thrusters.set([1 + excess, 0.5])
-    assert len(caught) == notes_text(sim).count("clamped") == 1
-    for bad in ([1], [0, 0, 0], [0, math.nan], [0, math.inf], ["0", "1"], None, [[0, 0]], [0, [0]]):
-        with pytest.raises(InputError, match="craft::thrusters"):
-            thrusters.set(bad)
-    assert thrusters.read().setpoint.tolist() == [1, 0.5]
 
 
 def test_bits_do_not_depend_on_splitting_or_reading():

@@ -17,6 +17,12 @@ SMALL = {"type": "camera", "width": 33, "height": 25}
 FREE_SPACE = {"type": "fixed", "time_start": EPOCH.isoformat()}
 
 
+def test_only_its_own_depth_image_becomes_points(tmp_path):
+    _, camera = watch(tmp_path, SMALL | {"type": "rgbd"})
+    with pytest.raises(InputError, match="no depth image of 'craft_eye_sensor'"):
+        camera.points(camera.read())
+
+
 @pytest.mark.parametrize("check", CHECKS)
 def test_against_independent_answers(tmp_path, check):
     for case in check(tmp_path):

@@ -130,3 +130,9 @@ def test_a_profile_has_its_models_actuators_and_grippers():
     first, second = sim.add_profile("first", "craft"), sim.add_profile("second", "craft", instance="craft_2")
     assert set(first.devices) == set(second.devices) >= {"craft_wheels", "craft_hand"}
     assert not set(first.devices.values()) & set(second.devices.values())
+
+
+def test_a_gripper_is_in_the_profile_of_its_own_model_whatever_the_names():
+    sim = simulate({"name": "a", "xml": CRAFT, "grippers": {"b_hand": {"frame": "tip"}}}, {"name": "a_b", "xml": CRAFT})
+    owners = [model for model in sim.models if sim.device("a_b_hand") in sim.add_profile(model, model).devices.values()]
+    assert owners == ["a"]

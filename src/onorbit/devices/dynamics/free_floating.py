@@ -116,7 +116,7 @@ class Dynamics:
             raise InputError("no frame was named", mend=list_choices("", self._frames))
         scene = self._engine.scene
         jacobians, biases = np.empty((len(frames), 6, self._equations.bias.size)), np.empty((len(frames), 6))
-        for name, jacobian, bias in zip(frames, jacobians, biases, strict=True):
+        for name, jacobian, bias in zip(map(str, frames), jacobians, biases, strict=True):
             frame = self._frames.get(name) or self._frames.get(self._placement.scoped(name))
             if frame is None:
                 cause = f"'{self._placement.name}' moves no frame '{name}'"

@@ -117,12 +117,9 @@ class Catalogue:
 
 def _earlier_entries(context: DeviceContext) -> Iterator[Entry]:
     """Tell which model each sensor, actuator and gripper is a part of."""
-    models = sorted((placement.name for placement in context.mechanism.placements), key=len, reverse=True)
     for name, device in context.devices.items():
         if scoped := device._scoped_name:
             stem = flat_name(scoped) + "_"
             yield Entry(device, scoped, name.removeprefix(stem) if name.startswith(stem) else "")
         elif SCOPE in name:
             yield Entry(device, name, "")
-        elif model := next((model for model in models if name.startswith(f"{model}_")), None):
-            yield Entry(device, model + SCOPE + name.removeprefix(f"{model}_"), "")

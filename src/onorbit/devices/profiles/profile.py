@@ -83,7 +83,7 @@ class Profile:
     ) -> Any:
         """Add and return a device for `from_frame` in `to_frame`, which counts as fixed without `relative_velocity`."""
         source, target = self._scope.frame(str(from_frame), "from_frame"), self._scope.frame(str(to_frame), "to_frame")
-        sight, clock = Sight(source, target, relative_velocity, self._checked_rate(rate)), self._context.clock
+        sight, clock = Sight(source, target, bool(relative_velocity), self._checked_rate(rate)), self._context.clock
         if source.body <= WORLD_BODY:
             return self._export(name, FrameDevice(self._full_name(name), clock, sight))
         device = LinkDevice(self._full_name(name), clock, sight, self._catalogue.wrenches)

@@ -37,7 +37,7 @@ class Noise(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_number(cls, given: Any) -> Any:
-        return {"stddev": given} if isinstance(given, int | float) and not isinstance(given, bool) else given
+        return {"stddev": given} if isinstance(given, int | float | str) and not isinstance(given, bool) else given
 
     @model_validator(mode="after")
     def _check_drift(self) -> Self:
