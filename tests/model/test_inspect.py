@@ -80,3 +80,11 @@ def test_a_faulty_scenario_is_described_before_it_is_refused(tmp_path, capsys):
 
 def test_an_example(capsys):
     assert "/joint_states sensor_msgs/msg/JointState" in shown_by(capsys, Path("ets7"))
+
+
+def test_a_launch_file_is_a_scenario_by_either_ending(tmp_path, capsys):
+    write(tmp_path / "r.urdf", scenes.rotor())
+    spawn = f'<node name="s" pkg="gazebo_ros" type="spawn_model" args="-urdf -file {tmp_path}/r.urdf -model probe"/>'
+    assert "Model probe" in shown_by(capsys, write(tmp_path / "main.launch.xml", f"<launch>{spawn}</launch>"))
+    with pytest.raises(InputError, match="ROS 2 launch file"):
+        inspect_model(write(tmp_path / "main.launch.py", "import launch"))

@@ -1,19 +1,16 @@
 """`onorbit inspect`."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from onorbit.base.errors import InputError, Location, OnorbitError
+from onorbit.base.errors import InputError, Location
 from onorbit.cli.run import scenario_path
 
-if TYPE_CHECKING:
-    from rich.text import Text
-
-SCENARIO_SUFFIXES = (".yaml", ".yml", ".json", ".launch")
+SCENARIO_SUFFIXES = (".yaml", ".yml", ".json", ".launch", ".launch.xml", ".launch.py")
 
 
 def inspect_model(
@@ -21,7 +18,7 @@ def inspect_model(
         Path,
         typer.Argument(metavar="MODEL|SCENARIO|EXAMPLE", help="A model or world, a scenario, or an example's name."),
     ],
-    arg: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A xacro argument.")] = None,
+    arg: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A xacro or Stonefish argument.")] = None,
     package: Annotated[list[str] | None, typer.Option(metavar="NAME=DIR", help="Where a package is.")] = None,
     search_path: Annotated[
         list[Path] | None, typer.Option(metavar="DIR", help="A folder of packages, models or meshes.")
@@ -31,88 +28,28 @@ def inspect_model(
     ] = False,
 ) -> None:
     """Show links, joints, sensors, plugins, devices and topics, and all that was repaired or ignored."""
+    # Imported here, so that every other command starts without them.
+    from onorbit.cli.outline.inspection import show_description, show_scenario
+    from onorbit.model.resources import Resources
+
     packages = {
         name: folder_option(Path(folder), "--package")
         for name, folder in pair_options(package or (), "--package").items()
     }
     search_paths = [folder_option(folder, "--search-path") for folder in search_path or ()]
     args, path = pair_options(arg or (), "--arg"), scenario_path(str(file))
-    if path.suffix.lower() not in SCENARIO_SUFFIXES:
-        _inspect_description(path, args, packages, search_paths, every_topic)
+    if not is_scenario(path):
+        # A missing mesh is listed with the other findings, so that the rest can still be looked at.
+        show_description(path, args, Resources(packages, search_paths, allow_missing_meshes=True), every_topic)
     elif args or packages or search_paths:
         mend = "Give `args`, `packages` and `search_paths` in the scenario."
         raise InputError("is a scenario, which takes no --arg, --package or --search-path", Location(path), mend)
     else:
-        _inspect_scenario(path, every_topic)
+        show_scenario(path, every_topic)
 
 
-def _inspect_description(
-    path: Path, args: Mapping[str, str], packages: Mapping[str, Path], search_paths: list[Path], every_topic: bool
-) -> None:
-    from rich.text import Text
-
-    from onorbit.base.notes import Notes
-    from onorbit.cli.outline.layout import section
-    from onorbit.cli.outline.models import describe
-    from onorbit.cli.outline.notes import describe_notes
-    from onorbit.model.convex import prepare_collisions
-    from onorbit.model.files import models_of, read_description
-    from onorbit.model.resources import Resources
-
-    notes, run_notes = Notes(), Notes()
-    # A missing mesh is listed with the other findings, so that the rest can still be looked at.
-    description = read_description(path, Resources(packages, search_paths, allow_missing_meshes=True), notes, args)
-    for model in models_of(description):
-        prepare_collisions(model, False, notes)
-    _show(describe(description))
-
-    from onorbit.cli.outline.interface import describe_interface
-    from onorbit.scenario.lone_model import lone_scenario
-    from onorbit.simulation import Simulation
-
-    try:
-        scenario = lone_scenario(path, description, args, packages, search_paths, run_notes)
-        _show(list(describe_interface(Simulation(scenario, run_notes), every_topic)))
-    except OnorbitError as problem:
-        _show(section("No devices or topics, as it cannot be simulated alone", [Text(str(problem))], "bold red"))
-    known = {note.text for note in notes}
-    for note in run_notes:
-        is_about_scenario = note.where.file == path.absolute() and note.where.line is None
-        if note.text not in known and not is_about_scenario and note.where != description.where:
-            notes.add(note.kind, note.text, note.where)
-    _show(describe_notes(list(notes), Path(description.where.file or "").parent))
-
-
-def _inspect_scenario(path: Path, every_topic: bool) -> None:
-    from dataclasses import replace
-
-    from onorbit.base.notes import Notes
-    from onorbit.cli.outline.interface import describe_interface
-    from onorbit.cli.outline.models import describe
-    from onorbit.cli.outline.notes import describe_notes
-    from onorbit.model.files import read_description
-    from onorbit.scenario.scenario import read_scenario
-    from onorbit.simulation import Simulation
-
-    notes = Notes()
-    scenario = read_scenario(path, {"controllers": []}, notes)  # looking at a scenario runs none of its Python
-    if scenario.world:
-        _show([*describe(scenario.world), ""])
-    lenient = replace(scenario.resources, allow_missing_meshes=True)
-    for index, entry in enumerate(scenario.keys.models):
-        if entry.file is not None:
-            model = read_description(scenario.file_at("models", index, "file"), lenient, Notes(), entry.args)
-            _show([*[""] * bool(index), *describe(replace(model, name=entry.name or model.name))])
-    _show(describe_interface(Simulation(scenario, notes), every_topic))
-    _show(describe_notes(list(notes), scenario.path.parent))
-
-
-def _show(lines: Iterable["Text | str"]) -> None:
-    from rich.console import Console
-
-    console = Console(highlight=False)
-    for line in lines:
-        console.print(line, soft_wrap=True)
+def is_scenario(path: Path) -> bool:
+    return path.name.lower().endswith(SCENARIO_SUFFIXES)
 
 
 def pair_options(given: Iterable[str], option: str) -> dict[str, str]:

@@ -22,7 +22,7 @@ def describe_interface(sim: Simulation, every_topic: bool) -> Iterator[Text]:
     for name, profile in sim.profiles.items():
         rows = [(own, "" if own == device.name else f"is {device.name}") for own, device in profile.devices.items()]
         yield from section(f"Profile {name}, of {profile.instance}", columns(rows))
-    exports = {device for profile in sim.profiles.values() for device in profile.exports}
+    exports = {device for profile in sim.profiles.values() for device in profile._exports}
     links = {one.outputs["motion"] for one in sim.devices.values() if type(one) is LinkDevice and one not in exports}
     table, sources = topic_table(sim), sim.names.wrench_sources
     per_link = {name for name, topic in table.items() if topic.source in links or topic.quantity in sources}

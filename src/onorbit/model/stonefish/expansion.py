@@ -102,8 +102,9 @@ class _Expander:
                 self.used.add(name)
             else:
                 place = "in the <include>, or " if kind == "arg" else ""
-                mend = f"Give it {place}under the scenario's `args`. {list_choices(name, {**args, **self.given})}"
-                raise _NoValue(f"{found[0]} has no value", where, mend.removesuffix(" There are none."))
+                choices = f" {list_choices(name, {**args, **self.given})}" if args or self.given else ""
+                mend = f"Give it {place}under the scenario's `args`.{choices}"
+                raise _NoValue(f"{found[0]} has no value", where, mend)
             if (length := length + len(value)) > MAX_VALUE_LENGTH:
                 raise InputError(f"an attribute grows past the limit of {MAX_VALUE_LENGTH:,} characters", where)
             return value

@@ -44,6 +44,9 @@ def read_thruster(
             thrust = replace(thrust, thrust_slope=actuators.AIR_THRUST_SLOPE, torque_slope=0.0)
         return made(specs.size("max_rpm") * math.tau / 60, PiRotor(), thrust), mesh
     max_input = specs.size("max_setpoint")
+    if not specs.has("normalized_setpoint"):
+        text = 'setpoints run from -1 to 1. Older Stonefish took them unscaled, as normalized_setpoint="false" does'
+        actuator.notes.add("info", text, specs.where)
     thruster = made(max_input, _rotor(actuator, mesh, library), _thrust(actuator.child("thrust_model")))
     return replace(thruster, normalized=specs.flag("normalized_setpoint", True), max_speed=2 * max_input), mesh
 

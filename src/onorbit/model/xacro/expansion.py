@@ -65,8 +65,9 @@ class _Expansion:
             raise self._explain(problem) from None
         for name in self._given:
             if name not in self._arguments.asked:
-                text = f"the xacro argument '{name}' is never used. {list_choices(name, self._arguments.asked)}"
-                self._context.notes.add("warning", text.removesuffix(" There are none."), Location(self._path))
+                choices = f" {list_choices(name, self._arguments.asked)}" if self._arguments.asked else ""
+                text = f"the xacro argument '{name}' is never used.{choices}"
+                self._context.notes.add("warning", text, Location(self._path))
         return to_lxml(self._document.documentElement)
 
     def _explain(self, problem: Exception) -> InputError:

@@ -8,6 +8,7 @@ gz-sim's `gz::system_priority` is a name too. The tree holds no comments.
 import os
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NoReturn, TypeAlias
 from urllib.parse import quote_from_bytes, unquote_to_bytes
@@ -44,7 +45,13 @@ def location_of(element: Element) -> Location:
     if source is None:
         return NOWHERE
     line, file = source.split("/", 1)
-    return Location(Path(os.fsdecode(unquote_to_bytes(file))), int(line))
+    return Location(_unquoted(file), int(line))
+
+
+@lru_cache(maxsize=256)
+def _unquoted(file: str) -> Path:
+    """A file's elements share one path. With one each, collecting garbage would slow the load of a large model."""
+    return Path(os.fsdecode(unquote_to_bytes(file)))
 
 
 def written_name(name: str) -> str:
