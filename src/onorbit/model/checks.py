@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.errors import InputError, Location, list_choices, list_names
 from onorbit.base.notes import Notes
 from onorbit.model import limits
 from onorbit.model.description import SCOPE, Joint, Link, Model, World
-from onorbit.model.listing import list_some
 from onorbit.model.shapes import Mesh
 
 # A mesh in millimetres is some 3,000 of its link's radii of gyration wide, and a real body is under 30.
@@ -37,7 +36,7 @@ def warn_of_millimetres(model: Model, notes: Notes) -> None:
     """CAD programs write millimetres. Read as metres, a mesh would catch a million times its drag."""
     suspects = [link for link in model.links if not model.static and _dwarfs_inertia(link)]
     if suspects:
-        widths = list_some([f"{link.name} ({_mesh_width(link):.4g} m)" for link in suspects])
+        widths = list_names([f"{link.name} ({_mesh_width(link):.4g} m)" for link in suspects])
         text = f"the meshes of {widths} are far too wide for their inertia. If they are in mm, scale them by 0.001"
         notes.add("warning", text, suspects[0].where)
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.errors import InputError, list_choices
+from onorbit.base.errors import InputError, list_choices, list_names
 from onorbit.base.notes import Notes
 from onorbit.model.decomposition import convex_pieces
 from onorbit.model.description import SCOPE, Link, Model
-from onorbit.model.listing import list_some
 from onorbit.model.shapes import Mesh
 from onorbit.model.triangles import area_vectors
 
@@ -67,7 +66,7 @@ def _warn_of_hulls(model: Model, links: list[Link], notes: Notes) -> None:
             changed.append(f"{link.name} ({max(great):.2g} m)")
     if changed:
         text = (
-            f"meshes touch by their convex hulls, which stand well off the true surface of {list_some(changed)}. "
+            f"meshes touch by their convex hulls, which stand well off the true surface of {list_names(changed)}. "
             "If contact there matters, set `decompose: true`, or a list of links, on the scenario's model"
         )
         notes.add("warning", text, model.where)

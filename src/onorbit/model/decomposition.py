@@ -11,13 +11,13 @@ import io
 import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.extras import how_to_install
+from onorbit.base.replacing import replacing
 from onorbit.base.user_cache import cache_folder
 from onorbit.model.shapes import Mesh
 
@@ -32,8 +32,7 @@ def convex_pieces(mesh: Mesh, where: Location) -> Pieces:
     try:
         version = importlib.metadata.version("coacd")
     except importlib.metadata.PackageNotFoundError:
-        mend = "Run `pip install '.[decompose]'` in onorbit's folder, or `pip install coacd`."
-        raise InputError("`decompose` needs the CoACD library", where, mend) from None
+        raise InputError("`decompose` needs the CoACD library", where, how_to_install("decompose")) from None
     digest = hashlib.sha256(repr((version, _OPTIONS, mesh.vertices.shape)).encode())
     digest.update(mesh.vertices.tobytes() + mesh.faces.tobytes())
     file = cache_folder("convex") / f"{digest.hexdigest()[:32]}.npz"
@@ -42,11 +41,8 @@ def convex_pieces(mesh: Mesh, where: Location) -> Pieces:
         if pieces := _unpack(file.read_bytes()):
             return pieces
     packed = _run_coacd(mesh, where)
-    with contextlib.suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-            Path(folder, file.name).write_bytes(packed)
-            Path(folder, file.name).replace(file)
+    with contextlib.suppress(InputError), replacing(file) as temporary:
+        temporary.write_bytes(packed)
     return _unpack(packed)
 
 

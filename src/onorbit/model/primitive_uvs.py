@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Shape, Sphere
-
-Array = NDArray[np.float64]
 
 
 def corner_uvs(shape: Shape, corners: Array) -> NDArray[np.floating] | None:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from onorbit.base.errors import InputError, Location
+from onorbit.base.errors import InputError, Location, list_names
 from onorbit.model.fuel import fuel_advice, fuel_paths
-from onorbit.model.listing import list_some
 from onorbit.model.packages import environment_paths, existing, is_package, package_name, packages_under
 
 BUILT_IN_PACKAGES = Path(__file__).parent / "built_in"
@@ -48,7 +47,7 @@ class Resources:
                 return found
             if not place.is_relative_to(BUILT_IN_PACKAGES) and str(place) != slashed.removeprefix("file://"):
                 tried[os.path.normpath(place)] = None
-        looked = f" (looked for {list_some(tried, MAX_PLACES_LISTED)})" if tried else ""
+        looked = f" (looked for {list_names(list(tried), MAX_PLACES_LISTED)})" if tried else ""
         raise MissingResource(f"cannot find '{uri}'{looked}", where, mend)
 
     def locate_from(self, uri: str, folders: Sequence[Path], where: Location) -> Path:

@@ -45,7 +45,6 @@ class Exposure(Block):
     surface_area: Floats
     facing: Floats  # scratch: the moments of one patch's side that faces the stream
     moments: Floats  # what `expose` found
-    rays: int = 0  # cast so far
 
     def __init__(self, parts: Sequence[Part]) -> None:
         surfaces = list(dict.fromkeys(part.surface for part in parts))
@@ -156,7 +155,6 @@ def _sample(exposure: Exposure, patch: int, source: Vec, projected: float, count
         for i in range(batch):
             point = Vec(x[i], y[i], z[i])
             lit, lit_sum, whole_sum = lit + is_lit[i], lit_sum + is_lit[i] * point, whole_sum + point
-    exposure.rays += count
     return lit / count, (lit_sum - lit / count * whole_sum) / count
 
 

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from onorbit.base.errors import Location
+from onorbit.base.errors import Location, list_names
 from onorbit.base.notes import Notes
-from onorbit.model.listing import list_some
 
 MAX_FILES_LISTED = 8
 ONLY_IF_ALLOWED = "which only `allow_missing_meshes` permits"
@@ -38,7 +37,7 @@ class MissingMeshes:
         first = missing[0]
         what = mesh_role(first.for_collision) if len(missing) == 1 else _counted(missing, model_name)
         others = [uri.rpartition("/")[2] for uri in dict.fromkeys(one.uri for one in missing)][1:]
-        also = f", nor {list_some(others, MAX_FILES_LISTED)}" if others else ""
+        also = f", nor {list_names(others, MAX_FILES_LISTED)}" if others else ""
         notes.add("warning", f"left out {what}: {first.cause}{also}. {first.mend}", first.where)
 
 

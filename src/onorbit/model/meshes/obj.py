@@ -41,9 +41,9 @@ def obj_parts(path: Path, notes: Notes) -> Iterator[Part]:
 
 def _tidied(text: str) -> str:
     """Give each statement one line, with single spaces and no comment after its numbers."""
-    text = re.sub(r"(?m)^ | $", "", re.sub(r"[^\S\n]+", " ", text))
-    text = re.sub(r"(?<=\d) ?\\\n", " ", text)
-    return re.sub(r"(?m)^((?:v[tn]?|f) [^#\n]*?) ?#.*", r"\1", text)
+    text = re.sub(r"[^\S\n]+", " ", text.replace("\\\n", " "))
+    text = re.sub(r"(?m)^ ?((?:v[tn]?|f) [^#\n]*+)#.*", r"\1", text)
+    return text.replace(" \n", "\n").replace("\n ", "\n").strip()
 
 
 def _counted_from_start(lines: list[str]) -> Iterator[str]:

@@ -4,8 +4,8 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose, as_vector
 from onorbit.model.description import Inertial
 from onorbit.model.inertia import checked_inertial, solid_moments, tensor_of_spread
@@ -13,8 +13,6 @@ from onorbit.model.shapes import Box, Cylinder, Mesh, Shape, Sphere
 from onorbit.model.stonefish.materials import Materials
 from onorbit.model.stonefish.node import Node
 from onorbit.model.triangles import area_vectors
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
