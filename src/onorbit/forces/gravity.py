@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, dot, load, store
+from onorbit.environment import gravity as gravity_field
 from onorbit.forces.context import ForceContext
-from onorbit.orbit import gravity_field
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.reference import OrbitStates
 from onorbit.physics.hooks import Hook, Load
