@@ -20,7 +20,7 @@ def locate_mesh(uri: str, folders: Sequence[Path], where: Location, context: Rea
         written = uri.strip().replace("\\", "/")
         for ending in _endings(written, folders, resources):
             with suppress(MissingResource):
-                found = resources.locate_from(ending, [*folders, folders[0].absolute().parent], where)
+                found = resources.locate_from(ending, [*folders, folders[0] / ".."], where)
                 text = f"meshes that are not in '{written.rpartition('/')[0] or '.'}' are taken from {found.parent}"
                 context.notes.add("repaired", text, Location(where.file))
                 return found
