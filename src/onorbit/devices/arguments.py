@@ -8,8 +8,9 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.base.pose import Quaternion, as_unit_quaternion
 from onorbit.base.section import KeyProblem
@@ -18,7 +19,7 @@ from onorbit.model.limits import MAX_MAGNITUDE
 DEFAULT_TIMEOUT = 1.0  # s, as in Rock
 
 
-def number_list(given: ArrayLike, what: str) -> NDArray[np.float64]:
+def number_list(given: ArrayLike, what: str) -> Array:
     """Return any number of finite floats. A lone number is a list of one. `what` is a plural."""
     try:
         values = np.array(given, ndmin=1)

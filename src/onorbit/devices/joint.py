@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.devices.present import Present
 from onorbit.devices.servos import Mode, Servos
 from onorbit.physics.mechanism import MovingJoint
 
-Values = float | Sequence[float] | NDArray[np.float64]
+Values = float | Sequence[float] | Array
 
 _POSITION, _VELOCITY, _EFFORT = range(3)  # as a sample has them
 
@@ -45,7 +45,7 @@ class Joint:
         return self._read(_EFFORT)
 
     @property
-    def axis(self) -> NDArray[np.float64]:
+    def axis(self) -> Array:
         """The first axis, in world axes."""
         rotation = self._present.engine.scene.bodies.rotation[self._joint.parent_body]
         return rotation.reshape(3, 3) @ self._joint.axis_in_parent

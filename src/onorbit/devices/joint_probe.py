@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import Floats, IntRows
 from onorbit.base.kernel import Callback, copy
 from onorbit.physics.mechanism import Coordinate
@@ -23,7 +23,7 @@ class JointProbe(Probe):
         return _measure
 
 
-def joint_probe(coordinates: Sequence[Coordinate], flags: NDArray[np.float64] | None = None) -> JointProbe:
+def joint_probe(coordinates: Sequence[Coordinate], flags: Array | None = None) -> JointProbe:
     """The coordinates are slides and hinges. `flags` is a device's own state, to be sampled with them."""
     flags = np.zeros(0) if flags is None else flags
     places = np.array([(one.position_index, one.dof) for one in coordinates], np.int64).reshape(-1, 2)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.devices.present import Present
 from onorbit.forces.registry import FORCES
 from onorbit.physics.frames import FrameName, State, state_in_frame
@@ -14,8 +14,8 @@ from onorbit.physics.frames import FrameName, State, state_in_frame
 class Wrench:
     """In world axes, about the link's centre of mass."""
 
-    force: NDArray[np.float64]
-    torque: NDArray[np.float64]
+    force: Array
+    torque: Array
 
 
 class Link:

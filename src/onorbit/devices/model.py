@@ -3,9 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from onorbit.base.arrays import Array
 from onorbit.devices.present import Present
 from onorbit.model import description
 from onorbit.physics.frames import FrameName, State, state_in_frame
@@ -17,8 +15,8 @@ if TYPE_CHECKING:
 class Momentum(NamedTuple):
     """Measured in the world frame. The angular part is about the model's centre of mass."""
 
-    linear: NDArray[np.float64]
-    angular: NDArray[np.float64]
+    linear: Array
+    angular: Array
 
 
 class Model:

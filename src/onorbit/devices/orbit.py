@@ -1,8 +1,8 @@
 """The reference orbit of a running simulation."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.devices.present import Present
 from onorbit.physics.samples import ORIENTATION, POSITION, VELOCITY
 
@@ -14,15 +14,15 @@ class Orbit:
         self._present = present
 
     @property
-    def position(self) -> NDArray[np.float64]:
+    def position(self) -> Array:
         return self._present.sample().orbit[0, POSITION].copy()
 
     @property
-    def velocity(self) -> NDArray[np.float64]:
+    def velocity(self) -> Array:
         return self._present.sample().orbit[0, VELOCITY].copy()
 
     @property
-    def orientation(self) -> NDArray[np.float64]:
+    def orientation(self) -> Array:
         """Of lvlh in eci, as x, y, z, w."""
         orientation = self._present.sample().orbit[0, ORIENTATION]
         return orientation / np.linalg.norm(orientation)

@@ -3,16 +3,14 @@
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.environment.atmosphere import Atmosphere
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.engine import Engine
 from onorbit.physics.sampler import Sampler, sample_index
 from onorbit.physics.samples import POSITION, SampleNames, Samples
-
-Array = NDArray[np.float64]
 
 
 class Present:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from onorbit.base.errors import InputError
+from onorbit.base.errors import InputError, list_names
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
 from onorbit.model.actuators import Rocket
@@ -41,8 +41,8 @@ def _in_order(scope: str, numbered: Mapping[int, Rocket], notes: Notes) -> Itera
     """A number that no plugin has keeps its place, so that a controller's vector means what it does in Gazebo."""
     last = numbered[max(numbered)]
     if gaps := [str(number) for number in range(max(numbered)) if number not in numbered]:
-        listed = ", ".join(gaps[:10]) + (" and more" if gaps[10:] else "")
-        notes.add("warning", f"no thruster has the actuator number {listed}, so that setpoint does nothing", last.where)
+        text = f"no thruster has the actuator number {list_names(gaps, 10)}, so that setpoint does nothing"
+        notes.add("warning", text, last.where)
     for number in range(max(numbered) + 1):
         yield numbered.get(number) or replace(last, name=_scoped(scope, f"unused_{number}"), max_thrust=0.0)
 

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.base.section import KeyProblem
@@ -42,7 +43,7 @@ class Cautions:
         self._notes.add("warning", text)
         warnings.warn(text, OnorbitWarning, stacklevel=2)
 
-    def clamped(self, quantity: str, names: Sequence[str], asked: NDArray[np.float64], kept: ArrayLike) -> None:
+    def clamped(self, quantity: str, names: Sequence[str], asked: Array, kept: ArrayLike) -> None:
         for index in np.flatnonzero(asked != kept).tolist():
             self.warn(f"a {quantity} for '{names[index]}' was out of range, and was clamped")
 
@@ -63,7 +64,7 @@ def planned_command(
     return partial(commands[key], one_for_each(given, names, f"the {key}"))
 
 
-def one_for_each(given: ArrayLike, names: Sequence[str], what: str) -> NDArray[np.float64]:
+def one_for_each(given: ArrayLike, names: Sequence[str], what: str) -> Array:
     values = number_list(given, what)
     if values.size != len(names):
         mend = f"Give {len(names)}, in the order {', '.join(names)}."

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import Block, Ints
 from onorbit.base.pose import Pose, Vector
 
@@ -41,6 +42,6 @@ def axis_of(pose: Pose) -> Vector:
     return pose.rotate((1.0, 0.0, 0.0))
 
 
-def table(rows: ArrayLike, width: int) -> NDArray[np.float64]:
+def table(rows: ArrayLike, width: int) -> Array:
     """Return an (n, width) array, even of no rows."""
     return np.array(rows, float).reshape(-1, width)

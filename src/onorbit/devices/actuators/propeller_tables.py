@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.devices.actuators import propeller_law as law
 from onorbit.devices.actuators.mounts import Mounted, axis_of, bodies_of, table
 from onorbit.devices.actuators.thruster_commands import ThrusterCommands
@@ -21,7 +21,7 @@ from onorbit.model.actuators import (
     YoergerRotor,
 )
 
-Row = NDArray[np.float64]
+Row = Array
 
 MAX_DECAY = 1.5  # a rotor's fastest rate × the step: Runge-Kutta is stable up to 2.78
 

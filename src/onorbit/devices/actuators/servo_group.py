@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.devices.actuators.inputs import Cautions, TopicNames
 from onorbit.devices.arguments import names_of, number_list
@@ -17,8 +18,6 @@ from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.servos import Mode
 from onorbit.model.description import SCOPE
 from onorbit.physics.clock import Timer
-
-Array = NDArray[np.float64]
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 120

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback, copy
 from onorbit.devices.actuators.inputs import TopicNames
 from onorbit.devices.actuators.mounts import Mounted, carriers_of, table
@@ -18,8 +18,6 @@ from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import IntRows
 from onorbit.base.kernel import Callback
 from onorbit.devices.actuators import propeller_law, rocket_law, valve
 from onorbit.devices.actuators.thruster_commands import COMMAND_SIZE, SETPOINT
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

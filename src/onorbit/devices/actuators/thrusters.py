@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.devices.actuators import valve
 from onorbit.devices.actuators.inputs import Cautions, TopicNames, one_for_each, planned_command
@@ -18,8 +19,6 @@ from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, LoopOutput
 from onorbit.model.actuators import Propeller, Rocket
 from onorbit.physics.samples import POSITION
-
-Array = NDArray[np.float64]
 
 
 class Thrusters(Device):

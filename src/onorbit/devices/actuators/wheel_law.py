@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import mujoco
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, times, transposed_times
@@ -71,13 +71,13 @@ def make_wheels(wheels: Sequence[Mounted[Wheel]], engine: Engine) -> WheelLaw:
     )
 
 
-def _turning_jacobian(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> NDArray[np.float64]:
+def _turning_jacobian(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> Array:
     jacobian = np.zeros((3, model.nv))
     mujoco.mj_jacBody(model, data, None, jacobian, body)
     return jacobian
 
 
-def _mobility(model: mujoco.MjModel, data: mujoco.MjData, jacobian: NDArray[np.float64]) -> NDArray[np.float64]:
+def _mobility(model: mujoco.MjModel, data: mujoco.MjData, jacobian: Array) -> Array:
     """Return J·M⁻¹·Jᵀ."""
     response = np.zeros_like(jacobian)
     if model.nv:

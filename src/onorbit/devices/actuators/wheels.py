@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback
 from onorbit.devices.actuators.inputs import Cautions, TopicNames, one_for_each, planned_command
 from onorbit.devices.actuators.wheel_law import (
@@ -26,8 +27,6 @@ from onorbit.devices.device import Device, LoopOutput
 from onorbit.model.actuators import Wheel
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import FloatRows, Floats
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.kernel import kernel
@@ -15,7 +15,6 @@ from onorbit.devices.frames.anchors import scene_frames
 from onorbit.physics.engine import Engine
 from onorbit.physics.scene import Scene
 
-Array = NDArray[np.float64]
 Part = Literal["both", "linear", "angular"]
 _ROWS: dict[Part, slice] = {"both": slice(6), "linear": slice(3), "angular": slice(3, 6)}
 RANK_TOLERANCE = 1e-10  # of the largest singular value

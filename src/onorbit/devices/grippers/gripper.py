@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.base.section import KeyProblem
 from onorbit.devices.arguments import refuse_unknown_commands
@@ -163,7 +163,7 @@ class Gripper(Device):
         return law.LatchProbe(width=1 + law.GAP_SIZE, latch=self._latch)
 
 
-def _as_samples(time: NDArray[np.float64], rows: NDArray[np.float64]) -> GripperSample:
+def _as_samples(time: Array, rows: Array) -> GripperSample:
     distance, angle, speed, angular_speed = rows[:, 1:].T
     return GripperSample(
         time, rows[:, 0] == law.ARMED, rows[:, 0] == law.LATCHED, distance, angle, speed, angular_speed

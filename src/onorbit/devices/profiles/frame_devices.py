@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.devices.arguments import Timeout, ticks_in, vector_of
 from onorbit.devices.device import Device, LoopOutput
 from onorbit.devices.frames.anchors import WORLD, Anchor
@@ -14,8 +15,6 @@ from onorbit.devices.frames.point_motion import ACCELERATION, ORIENTATION, SPIN,
 from onorbit.devices.frames.relative_motion import ECI, RelativeMotionProbe
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
 from onorbit.physics.clock import Clock
-
-Array = NDArray[np.float64]
 
 _RATES = ("velocity", "angular_velocity", "acceleration", "angular_acceleration")
 

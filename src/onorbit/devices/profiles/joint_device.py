@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.notes import OnorbitWarning
 from onorbit.devices.arguments import Timeout, ticks_in
 from onorbit.devices.context import DeviceContext
@@ -17,8 +18,6 @@ from onorbit.devices.device import Device, LoopOutput
 from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.profiles.joint_commands import InvalidCommand, check_names, read_command
 from onorbit.physics.clock import Timer
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
 from onorbit.devices.arguments import rotation, vector_of
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.frames.anchors import Anchor
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
-from onorbit.devices.profiles.relocation import Array, Assembly, Twist
+from onorbit.devices.profiles.relocation import RigidGroup, Twist
 from onorbit.physics.frames import FrameName, state_in_frame
 from onorbit.physics.integrator import MAX_SPEED
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
@@ -48,8 +49,8 @@ class RootModelDevice(ModelDevice):
         placed = axes @ wanted
         shift = placed @ Pose(as_vector(motion[POSITION]), as_unit_quaternion(motion[ORIENTATION])).inverse()
         before, point = Twist(motion[POSITION], motion[VELOCITY], motion[ANGULAR_VELOCITY]), np.array(placed.position)
-        assembly = Assembly(engine, self._link.model)
-        if assembly.flies_free:
+        group = RigidGroup(engine, self._link.model)
+        if group.flies_free:
             linear = axes.rotate(self._given(velocity, seen.velocity, "velocity"))
             angular = axes.rotate(self._given(angular_velocity, seen.angular_velocity, "angular velocity"))
             after = Twist(point, carrying.velocity_at(point) + linear, carrying.spin + angular)
@@ -61,7 +62,7 @@ class RootModelDevice(ModelDevice):
             after = Twist(point, shift.rotation @ before.velocity, shift.rotation @ before.spin)
         else:
             raise InputError(f"'{self.name}' does not fly free, so it cannot be set moving", mend="Set `root: free`.")
-        assembly.move(shift, before, after)
+        group.move(shift, before, after)
 
     def _given(self, given: ArrayLike | None, present: ArrayLike, quantity: str) -> Vector:
         return as_vector(present) if given is None else vector_of(3, given, f"the {quantity} of '{self.name}'")

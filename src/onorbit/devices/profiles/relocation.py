@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.physics.engine import Engine
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Twist:
         return self.velocity + np.cross(self.spin, point - self.point)
 
 
-class Assembly:
+class RigidGroup:
     """A model, and whatever joints, mounts or latches tie to it now.
 
     A base is a body that hangs from the world or from lvlh.
@@ -82,6 +80,11 @@ class Assembly:
         _write(shift @ old, position, quaternion)
         velocity[:] = shift.rotation @ relative_velocity + after.velocity_at(position)
         own_spin += (shift @ old).rotation.T @ after.spin - old.rotation.T @ before.spin
+
+
+# OLD NAMES
+Assembly = RigidGroup
+# END
 
 
 def _read(position: Array, quaternion_wxyz: Array) -> Pose:

@@ -3,13 +3,11 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import FloatRows
 from onorbit.base.kernel import kernel
 from onorbit.base.vec import load, norm, quaternion_product, store, turn
-
-Array = NDArray[np.float64]
 
 
 def in_own_axes(orientations: Array, vectors: Array) -> Array:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import Floats, Int32s, Ints
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.kernel import Callback, clear
@@ -43,9 +43,9 @@ class ContactSample:
 
     time: float
     touching: bool
-    force: NDArray[np.float64]  # on the link, of all contacts together
-    torque: NDArray[np.float64]  # about the sensor
-    position: NDArray[np.float64]  # the centre of pressure; NaN if nothing touches
+    force: Array  # on the link, of all contacts together
+    torque: Array  # about the sensor
+    position: Array  # the centre of pressure; NaN if nothing touches
     depth: float  # the deepest overlap
     other_link: str  # the one that presses hardest, or ""
 

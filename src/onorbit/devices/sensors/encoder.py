@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.section import Section
 from onorbit.devices.context import DeviceContext
@@ -50,7 +50,7 @@ class Encoder(SensorDevice):
         output = LoopOutput(context.clock, spec.rate, partial(joint_probe, coordinates), self._convert)
         super().__init__(spec, {"joint": output})
 
-    def _convert(self, time: Any, rows: NDArray[np.float64]) -> EncoderSample:
+    def _convert(self, time: Any, rows: Array) -> EncoderSample:
         count = len(self._coordinates)
         read = self._noisy(time, rows[:, : 2 * count])
         return EncoderSample(time, *(read.T if count == 1 else np.hsplit(read, 2)))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.base.section import Section
@@ -35,8 +35,8 @@ class ForceTorqueSettings(Section):
 @dataclass(frozen=True)
 class WrenchSample:
     time: float
-    force: NDArray[np.float64]
-    torque: NDArray[np.float64]
+    force: Array
+    torque: Array
 
 
 class ForceTorque(SensorDevice):
@@ -76,7 +76,7 @@ class ForceTorque(SensorDevice):
                 framed = replace(framed, frame_id=spec.frame_id or ("lvlh" if parent_body else "world"))
         super().__init__(framed, {"wrench": LoopOutput(context.clock, spec.rate, make_probe, self._convert)})
 
-    def _convert(self, time: Any, rows: NDArray[np.float64]) -> WrenchSample:
+    def _convert(self, time: Any, rows: Array) -> WrenchSample:
         read = self._noisy(time, rows)
         return WrenchSample(time, read[:, :3], read[:, 3:])
 

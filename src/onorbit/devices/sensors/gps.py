@@ -7,9 +7,10 @@ from typing import Any
 import erfa
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.base.section import Section
 from onorbit.devices.context import DeviceContext
-from onorbit.devices.sensors.own_motion import Array, Motions, motion_output
+from onorbit.devices.sensors.own_motion import Motions, motion_output
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.devices.sensors.settings import Noise

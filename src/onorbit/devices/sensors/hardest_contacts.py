@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import Floats
 from onorbit.base.kernel import Callback, clear
 from onorbit.base.vec import load, norm, store, transposed_times
@@ -20,7 +20,7 @@ MAX_CONTACTS, CONTACT_SIZE = 16, 6
 @dataclass(frozen=True)
 class Contacts:
     time: float
-    rows: NDArray[np.float64]  # for each, its point and the force on one side, in world. The hardest is first
+    rows: Array  # for each, its point and the force on one side, in world. The hardest is first
 
 
 class HardestProbe(Probe):

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import FloatRows, Floats
 from onorbit.base.kernel import kernel
 from onorbit.devices.sensors.random_access import drift, normal
@@ -70,7 +71,7 @@ class NoisyChannels:
         self._settings = np.array([[value for _, value in noise] for noise in noises])
         self._is_silent = not self._settings.any()
 
-    def __call__(self, time: ArrayLike, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def __call__(self, time: ArrayLike, values: Array) -> Array:
         """Return (n, channels) readings of true values, at n times."""
         if self._is_silent:
             return values

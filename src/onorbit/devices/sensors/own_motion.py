@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback
 from onorbit.base.vec import Vec, load, store
 from onorbit.devices.context import DeviceContext
@@ -16,8 +14,6 @@ from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.samples import MOTION_SIZE
 from onorbit.physics.scene import Scene
 from onorbit.physics.timetable import value, vector
-
-Array = NDArray[np.float64]
 
 _ORBIT, _ACCELERATION, _CHANNEL = MOTION_SIZE, 2 * MOTION_SIZE, 2 * MOTION_SIZE + 3
 

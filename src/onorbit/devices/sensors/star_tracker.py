@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat
 
+from onorbit.base.arrays import Array
 from onorbit.base.section import KeyProblem, Section
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.sensors.attitudes import in_own_axes, with_errors
-from onorbit.devices.sensors.own_motion import Array, Motions, motion_output
+from onorbit.devices.sensors.own_motion import Motions, motion_output
 from onorbit.devices.sensors.sdf_settings import SdfSensor
 from onorbit.devices.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.devices.sensors.settings import Noise

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.devices.sensors.optical.camera_settings import LensSettings
-
-Array = NDArray[np.float64]
 
 # The distance from the image's centre, in focal lengths, of a ray at an angle from the axis; and the reverse.
 _PROJECTIONS: dict[str, tuple[Callable[..., Array], Callable[..., Array]]] = {
@@ -28,9 +27,9 @@ class CameraInfo:
     time: float
     width: int
     height: int
-    matrix: NDArray[np.float64]  # 3 × 3
+    matrix: Array  # 3 × 3
     distortion_model: str  # "plumb_bob", or "equidistant" for OpenCV's fisheye model
-    distortion: NDArray[np.float64]
+    distortion: Array
 
 
 def calibration(settings: LensSettings) -> CameraInfo:

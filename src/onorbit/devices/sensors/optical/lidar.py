@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.section import KeyProblem, Section
 from onorbit.devices.context import DeviceContext
@@ -44,7 +45,7 @@ class Fan(Section):
         return self
 
     @property
-    def angles(self) -> NDArray[np.float64]:
+    def angles(self) -> Array:
         return np.linspace(self.min_angle, self.max_angle, self.samples)
 
 
@@ -57,7 +58,7 @@ class HorizontalFan(Fan):
     """Of the last beam, in rad from the sensor's x."""
 
     @property
-    def angles(self) -> NDArray[np.float64]:
+    def angles(self) -> Array:
         is_range_finder = self.samples == 1 and "min_angle" not in self.model_fields_set
         return np.zeros(1) if is_range_finder else super().angles
 
@@ -120,11 +121,11 @@ class Lidar(OpticalSensor):
         super().__init__(spec, context, {"scan": scans})
 
     @property
-    def azimuths(self) -> NDArray[np.float64]:
+    def azimuths(self) -> Array:
         return self._settings.horizontal.angles
 
     @property
-    def elevations(self) -> NDArray[np.float64]:
+    def elevations(self) -> Array:
         return self._settings.vertical.angles
 
     def points(self, scan: Scan) -> NDArray[np.float32]:
