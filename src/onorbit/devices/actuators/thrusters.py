@@ -76,7 +76,7 @@ class Thrusters(Device):
 
     def set(self, setpoints: ArrayLike) -> None:
         asked = one_for_each(setpoints, self.names, f"the setpoints for {self.name}")
-        kept, commands = np.clip(asked, *self._limits.T), self._commands()
+        kept, commands = np.clip(asked, *self._limits.T), self._commands()[self._rows]
         commands[:, SETPOINT], commands[:, EXPIRY_TICK] = kept, self._context.clock.tick + self._watchdog_ticks
         self._context.engine.commanded()
         self._cautions.clamped("setpoint", self.names, asked, kept)
@@ -99,12 +99,13 @@ class Thrusters(Device):
 
     def fail(self, thruster: str, fault: Literal["stuck", "dead"], setpoint: float | None = None) -> None:
         """Make a thruster deaf to commands: dead, or stuck at `setpoint`, which is full unless given."""
-        held_at = self._rig.named(thruster).fault_setpoint(fault, setpoint)
-        self._commands()[self.names.index(thruster), [IS_FAULTY, FAULT_SETPOINT]] = 1, held_at
+        member = self._rig.named(thruster)
+        held_at = member.fault_setpoint(fault, setpoint)
+        self._commands()[member.command_row, [IS_FAULTY, FAULT_SETPOINT]] = 1, held_at
         self._context.engine.commanded()
 
     def repair(self, thruster: str) -> None:
-        self._rig.commands.held[COMMAND_SIZE * self._rig.named(thruster).command_row + IS_FAULTY] = 0
+        self._commands()[self._rig.named(thruster).command_row, IS_FAULTY] = 0
         self._context.engine.commanded()
 
     def _prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
@@ -112,7 +113,8 @@ class Thrusters(Device):
         return planned_command(keys, {"setpoints": self.set}, self.names)
 
     def _commands(self) -> Array:
-        return self._rig.commands.held.reshape(-1, COMMAND_SIZE)[self._rows]
+        """Return a view with a row for each thruster of every model."""
+        return self._rig.commands.held.reshape(-1, COMMAND_SIZE)
 
 
 # OLD NAMES

@@ -70,7 +70,7 @@ class Contact(SensorDevice):
         chosen = _chosen_collisions(link, spec)
         sensed = np.zeros(model.ngeom, np.int64)
         if model.body_geomnum[spec.body]:
-            pieces = [len(one.pieces) or 1 if isinstance(one.shape, Mesh) else 1 for one in link.collisions]
+            pieces = [(len(one.pieces) or 1) if isinstance(one.shape, Mesh) else 1 for one in link.collisions]
             sensed[model.geom_bodyid == spec.body] = np.repeat(chosen, pieces)
         else:
             text = f"the sensor '{spec.scoped_name}' feels nothing: contacts are off, or nothing else is solid"
@@ -105,11 +105,13 @@ def _chosen_collisions(link: Link, spec: SensorSpec[ContactSettings]) -> list[bo
         raise InputError(f"link '{link.name}' has no <collision> to be touched", spec.where, "Give it one.")
     chosen: set[str] = set()
     for name in spec.settings.collisions:
-        renamed = _FROM_URDF.fullmatch(name)
-        if name not in names and not renamed:
+        if name in names:
+            chosen.add(name)
+        elif renamed := _FROM_URDF.fullmatch(name):  # one that had no name is called after its link
+            chosen.update([renamed[1]] if renamed[1] in names else names)
+        else:
             mend = list_choices(name, filter(None, names))
             raise InputError(f"link '{link.name}' has no collision '{name}'", spec.where, mend)
-        chosen.update([name] if name in names else [renamed[1]] if renamed and renamed[1] in names else names)
     return [name in chosen or not chosen for name in names]
 
 

@@ -58,9 +58,8 @@ class Gps(SensorDevice):
     def __init__(self, spec: SensorSpec[GpsSettings], context: DeviceContext) -> None:
         self._orbit = context.timetable.orbit
         if context.environment.medium.name == "water":  # which no orbit can go with
-            context.notes.add(
-                "info", f"the receiver '{spec.scoped_name}' has no fix, as it is not in orbit", spec.where
-            )
+            text = f"the receiver '{spec.scoped_name}' has no fix, as it is not in orbit"
+            context.notes.add("info", text, spec.where)
         elif self._orbit.is_free_space:
             text = f"the receiver '{spec.scoped_name}' has no fix, as free space has no Earth. Give an `orbit`."
             context.notes.add("warning", text, spec.where)

@@ -162,9 +162,10 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
         # Gazebo interpolates up to samples × resolution readings. Here each is a beam.
         given, factor = (sdf.number(f"{block}/scan/{axis}/{key}") for key in ("samples", "resolution"))
         count = samples if given is None else given
-        count = 1 if count in (0, 1) else round(min(count * (factor or 1), 1e9)) or 1
+        if count not in (0, 1):
+            count = round(min(count * (factor or 1), 1e9))
         angles = {key: sdf.number(f"{block}/scan/{axis}/{key}") or 0.0 for key in ("min_angle", "max_angle")}
-        return {"samples": count, **angles}
+        return {"samples": int(count) or 1, **angles}
 
     plugins = [(plugin.attributes.get("filename", ""), plugin) for plugin in xml.find_all(sdf.element, "plugin")]
     gives_points = any(

@@ -29,10 +29,8 @@ class OpticalSensor(SensorDevice):
         super().__init__(spec, outputs)
         self._scenery, self._clock = Scenery.of(context), context.clock
         if not spec.settings.record:
-            text = (
-                f"'{spec.scoped_name}' is not recorded unless the scenario gives it `record: true` or names its topic"
-            )
-            context.notes.add("info", text, spec.where)
+            unless = "unless the scenario gives it `record: true` or names its topic"
+            context.notes.add("info", f"'{spec.scoped_name}' is not recorded {unless}", spec.where)
 
     def _disturb(self, distances: NDArray[np.float32], noise: Noise, near: float, far: float, step: float = 0) -> None:
         """Add noise and round to `step`, in place. A reading stays within range, as in Gazebo, and a miss a miss."""
