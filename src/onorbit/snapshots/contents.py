@@ -1,6 +1,5 @@
 """What every object that can be reached from one holds now, so that it can be put back into the same objects."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,9 +21,6 @@ class Contents(Opaque):
     calls: list[tuple[Callable[..., object], tuple[Any, ...]]] = field(default_factory=list)  # for all other kinds
     checks: list[tuple[Callable[..., object], tuple[Any, ...]]] = field(default_factory=list)  # which may refuse
     mujoco_owners: list[Any] = field(default_factory=list)
-
-    def add_data(self, data: mujoco.MjData) -> None:
-        self.datas.append((data, copy.copy(data)))
 
     def put_back(self) -> None:
         for check, arguments in self.checks:

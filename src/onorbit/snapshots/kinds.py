@@ -1,5 +1,6 @@
-"""Which objects a snapshot need not look into, because they never change or change no result."""
+"""Tells kinds of object apart: above all those that never change or change no result, and need no looking into."""
 
+import copyreg
 import dataclasses
 import datetime
 import enum
@@ -16,15 +17,20 @@ from numba.core.dispatcher import Dispatcher
 from onorbit.base.block import Block
 from onorbit.base.kernel import Callback
 from onorbit.base.section import Section
+from onorbit.devices.profiles.frame_devices import Sight
+from onorbit.devices.profiles.frames import Anchor
+from onorbit.physics.mechanism import Coordinate, LinkBody, MovingJoint
 
 _CONSTANT = (
     *(type(None), int, float, complex, str, bytes, range, slice, np.generic, np.dtype, np.ufunc, enum.Enum),
     *(datetime.date, datetime.timedelta, PurePath, re.Pattern, BaseException, Section),
     *(types.ModuleType, types.CodeType, Callback, Dispatcher, logging.Logger),
     *(type(threading.Lock()), type(threading.RLock())),
+    *(Anchor, Coordinate, LinkBody, MovingJoint, Sight),  # there is one of each for every link
 )
 # In these layers a frozen dataclass is a description, and so is all that it holds, however large.
 _DESCRIBING = ("onorbit.base.", "onorbit.model.", "onorbit.rays.")
+# By name, so that their modules are imported only where they are needed.
 _CONSTANT_BY_NAME = {
     "onorbit.scenario.scenario.Scenario",
     "onorbit.orbit.tle.TleOrbit",
@@ -33,6 +39,8 @@ _CONSTANT_BY_NAME = {
 }
 _KEEPING_CACHES = "onorbit.devices.sensors.optical."
 
+IS_IMMUTABLE_TYPE, _IS_HEAP_TYPE = 1 << 8, 1 << 9  # CPython's type flags
+LEAVE_OUT = "Let the controller that holds it leave it out in `__getstate__`, or keep it in an imported module."
 BLOCK_POINTERS = ("address", "_words", "_floats")
 
 
@@ -53,7 +61,27 @@ def owns_handles(kind: type) -> bool:
     return hasattr(kind, "native_handles")
 
 
-def attributes_left_alone(kind: type) -> tuple[str, ...]:
+def is_plain_python(kind: type) -> bool:
+    """Whether its instances hold nothing but attributes."""
+    if kind is types.SimpleNamespace or kind is object:
+        return True
+    if any(base.__flags__ & IS_IMMUTABLE_TYPE or not base.__flags__ & _IS_HEAP_TYPE for base in kind.__mro__[:-1]):
+        return kind.__mro__[-2].__module__ == "typing"  # Generic, where it is written in C
+    pointers = len(layout(kind)[0]) + 2  # with those of the attributes and the weak references
+    return kind.__basicsize__ <= object.__basicsize__ + 8 * pointers
+
+
+def has_getstate(kind: type) -> bool:
+    return getattr(kind, "__getstate__", None) is not object.__getstate__
+
+
+@functools.lru_cache(maxsize=1024)
+def layout(kind: type) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the names of its slots, and of the attributes that a restore leaves as they are."""
+    return tuple(copyreg._slotnames(kind)), _attributes_left_alone(kind)  # type: ignore[attr-defined]
+
+
+def _attributes_left_alone(kind: type) -> tuple[str, ...]:
     """A block's memory never moves, and an optical sensor need not lay out its rays again after each reset."""
     if issubclass(kind, Block):
         return BLOCK_POINTERS

@@ -21,7 +21,6 @@ from onorbit.base.kernel import Callback
 from onorbit.snapshots import addresses, code, kinds
 from onorbit.snapshots.arrays import Array, reduce_array
 from onorbit.snapshots.mujoco_memory import MujocoMemory, reduce_data, reduce_model
-from onorbit.snapshots.walk import LEAVE_OUT
 
 _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
 
@@ -33,7 +32,7 @@ def dumps(thing: object, mujoco_owners: list[Any]) -> tuple[bytes, set[Path]]:
     try:
         pickler.dump(thing)
     except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as problem:
-        raise InputError(f"the simulation cannot be copied or saved: {problem}", mend=LEAVE_OUT) from problem
+        raise InputError(f"the simulation cannot be copied or saved: {problem}", mend=kinds.LEAVE_OUT) from problem
     pickler.dump(addresses.find_pointers(pickler.tables, pickler.owners, pickler.modules))
     return stream.getvalue(), pickler.paths
 

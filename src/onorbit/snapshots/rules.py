@@ -1,0 +1,171 @@
+"""One rule for each kind of object: it notes what the object holds now, and returns the objects that it leads to."""
+
+import collections
+import copy
+import functools
+import gc
+import pickle
+import types
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from onorbit.base.block import Block
+from onorbit.base.errors import InputError
+from onorbit.snapshots import code, kinds, put_back
+from onorbit.snapshots.arrays import Array, root_of
+from onorbit.snapshots.contents import Contents
+from onorbit.snapshots.mujoco_memory import region_bytes
+
+# These cannot change, but what they hold can.
+_METHODS = (property, staticmethod, classmethod)
+_VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_HOLDERS = (tuple, frozenset, types.MethodType, functools.partial, *_METHODS, *_VIEWS)
+
+Rule = Callable[[Any], Iterable[Any]]
+
+
+class Rules:
+    def __init__(self, contents: Contents, describe: Callable[[object], str]) -> None:
+        """`describe` names an object and its holder, for messages."""
+        self._contents, self._describe = contents, describe
+        self.views: list[Array] = []  # of memory that no array owns, which are not in the contents yet
+
+    def for_kind(self, kind: type) -> Rule | None:
+        """Return None for a kind that need not be looked into."""
+        if kinds.is_constant(kind):
+            return None
+        if kind in _HOLDERS:
+            return gc.get_referents
+        rules: tuple[tuple[Any, Rule], ...] = (
+            (type, self._class),
+            (types.FunctionType, self._function),
+            (types.BuiltinFunctionType, lambda function: [function.__self__]),
+            (mujoco.MjModel, self._model),
+            (mujoco.MjData, self._data),
+            (np.random.Generator, lambda generator: [generator.bit_generator]),
+            (np.ndarray, self._array),
+            (dict, self._dict),
+            (set, self._set),
+            (list | bytearray, self._list),
+            (collections.deque, self._deque),
+            (_HOLDERS, gc.get_referents),
+        )
+        for base, rule in rules:
+            if issubclass(kind, base):
+                has_attributes = (
+                    base is not type and not kind.__flags__ & kinds.IS_IMMUTABLE_TYPE and kind.__dictoffset__
+                )
+                return functools.partial(_with_attributes, rule) if has_attributes else rule
+        if kinds.is_plain_python(kind):
+            return self._self_described if kinds.has_getstate(kind) else self._instance
+        return self._self_described if kinds.has_getstate(kind) and hasattr(kind, "__setstate__") else self._native
+
+    def _dict(self, mapping: dict[Any, Any]) -> Iterable[Any]:
+        self._contents.mappings.append((mapping, dict(mapping.items())))
+        return [*mapping, *mapping.values()]
+
+    def _set(self, members: set[Any]) -> Iterable[Any]:
+        self._contents.mappings.append((members, list(members)))
+        return members
+
+    def _list(self, sequence: list[Any]) -> Iterable[Any]:
+        self._contents.lists.append((sequence, list(sequence)))
+        return sequence
+
+    def _deque(self, queue: collections.deque[Any]) -> Iterable[Any]:
+        self._contents.calls.append((put_back.refill, (queue, list(queue))))
+        return queue
+
+    def _array(self, array: Array) -> Iterable[Any]:
+        if (root := root_of(array)) is not array:
+            return [root]
+        if array.size and array.flags.writeable:
+            if array.base is None:
+                self._contents.arrays.append((array, array.copy()))
+            else:
+                self.views.append(array)
+        return list(array.flat) if array.dtype == object else ()
+
+    def _model(self, model: mujoco.MjModel) -> Iterable[Any]:
+        self._contents.mujoco_owners.append(model)
+        self._contents.arrays += [(part, part.copy()) for part in (region_bytes(model, 0), region_bytes(model, 1))]
+        return ()
+
+    def _data(self, data: mujoco.MjData) -> Iterable[Any]:
+        self._contents.mujoco_owners.append(data)
+        self._contents.datas.append((data, copy.copy(data)))
+        return [data.model]
+
+    def _instance(self, thing: Any) -> Iterable[Any]:
+        kind: type = type(thing)
+        slots, left_alone = kinds.layout(kind)
+        held: list[Any] = [kind]
+        if kind.__dictoffset__:
+            attributes = vars(thing).copy()
+            for name in left_alone:
+                attributes.pop(name, None)
+            self._contents.calls.append((put_back.reset_attributes, (thing, attributes, left_alone)))
+            held += attributes.values()
+        if slots:
+            in_slots = {name: getattr(thing, name) for name in slots if hasattr(thing, name)}
+            self._contents.calls.append((put_back.reset_slots, (thing, slots, in_slots)))
+            held += in_slots.values()
+        if isinstance(thing, Block):
+            held.append(thing._words.obj)
+        return held
+
+    def _self_described(self, thing: Any) -> Iterable[Any]:
+        try:
+            state = thing.__getstate__()
+        except Exception as problem:
+            raise self._refusal(thing) from problem
+        self._contents.calls.append((put_back.set_state, (thing, state)))
+        return [type(thing), state]
+
+    def _native(self, thing: Any) -> Iterable[Any]:
+        """Nothing can be put back into it, so it must stay as it is."""
+        try:
+            self._contents.checks.append(
+                (put_back.check_unchanged, (thing, pickle.dumps(thing), self._describe(thing)))
+            )
+        except Exception as problem:
+            raise self._refusal(thing) from problem
+        return ()
+
+    def _function(self, function: types.FunctionType) -> Iterable[Any]:
+        """Only the variables that it assigns go back. One that it just reads may be the caller's loop variable."""
+        variables, calls = code.variables_of(function.__code__), self._contents.calls
+        if code.is_importable(function):
+            return ()
+        used = code.used_globals(function)
+        if variables.globals_assigned and code.has_own_globals(function):
+            calls.append((put_back.reset_globals, (function, variables.globals_assigned, used)))
+        held = [function.__defaults__, function.__kwdefaults__, vars(function), *used.values()]
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            held += code.cell_contents(cell)
+            if name in variables.cells_assigned:
+                calls.append((code.fill_cell, (cell, code.cell_contents(cell))))
+        return held
+
+    def _class(self, kind: type) -> Iterable[Any]:
+        if kind.__flags__ & kinds.IS_IMMUTABLE_TYPE or code.is_importable(kind):
+            return ()
+        members = vars(kind).items()
+        methods = [value for _, value in members if isinstance(value, (types.FunctionType, *_METHODS))]
+        variables = {
+            name: value
+            for name, value in members
+            if not name.startswith(("__", "_abc_")) and not hasattr(value, "__get__")
+        }
+        self._contents.calls += [(setattr, (kind, name, value)) for name, value in variables.items()]
+        return [*kind.__bases__, *methods, *variables.values()]
+
+    def _refusal(self, thing: object) -> InputError:
+        return InputError(f"a snapshot cannot hold {self._describe(thing)}", mend=kinds.LEAVE_OUT)
+
+
+def _with_attributes(rule: Rule, thing: Any) -> Iterable[Any]:
+    return [*rule(thing), vars(thing)]
