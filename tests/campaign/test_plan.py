@@ -7,9 +7,9 @@ from scipy import stats
 from scipy.spatial.transform import Rotation
 
 from onorbit import InputError
-from onorbit.campaign.mirror import changed
-from onorbit.campaign.plan import Plan
-from onorbit.campaign.sections import SweepSection
+from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.planning.sections import SweepSection
+from onorbit.campaign.running.mirror import changed
 from onorbit.scenario.document import Document
 from onorbit.scenario.validation import validate
 
@@ -107,7 +107,7 @@ def test_a_bare_grid_has_every_combination_and_keeps_the_seed():
 def test_patterns_and_components_reach_what_the_file_leaves_out():
     vary = {
         "models.*.links.*.mass": {"type": "uniform", "within": 0.1, "mode": "relative"},
-        "models.a.links.l1.mass": {"type": "choice", "values": [7]},
+        "models.0.links.l1.mass": {"type": "choice", "values": [7]},
         "models.a.position[1]": {"type": "choice", "values": [-5]},
     }
     scenario = Document(Path("/study/s.yaml"), {"models": [{"name": "a"}]})
@@ -130,6 +130,8 @@ def test_patterns_and_components_reach_what_the_file_leaves_out():
         ({"vary": {"models.a.links.l3.mass": {"type": "normal", "sigma": 1}}}, "Known: l1, l2"),
         ({"vary": {"y.*": {"type": "normal", "sigma": 1}}}, "matches nothing"),
         ({"grid": {"x": [1]}, "vary": {"x": {"type": "normal", "sigma": 1}}}, "swept twice"),
+        ({"grid": {"models.0.position": [1], "models.a.position": [2]}}, "swept twice"),
+        ({"grid": {"v.1": [1]}, "vary": {"v": {"type": "ball", "radius": 1}}}, "grid.v.1: is part of v"),
         ({"grid": {key: {"low": 0, "high": 1, "count": 10**5} for key in "abc"}}, "over the limit of 100,000"),
         ({"runs": None}, "runs: is missing"),
         ({"metrics": [{"name": "m", "measure": "speed", "of": "a", "below": 1}]}, "has no bound"),

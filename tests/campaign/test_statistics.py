@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from onorbit.campaign.findings import Cause, Effect, ranked
-from onorbit.campaign.statistics import envelope, sensitivity, success_interval
+from onorbit.campaign.reporting.sensitivities import Cause, Effect, ranked
+from onorbit.campaign.reporting.statistics import envelope, sensitivity, success_interval
 
 
 @pytest.mark.parametrize("successes", [0, 1, 137, 200])

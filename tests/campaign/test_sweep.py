@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from datetime import datetime
 
 import numpy as np
 import psutil
@@ -17,6 +18,8 @@ from scenes import link, load_quietly, robot
 import onorbit
 from benchmarks.sweep import results_of, separate_cluster
 from onorbit import InputError
+from onorbit.campaign import manifest
+from onorbit.campaign.jobs import installed_versions
 
 # It depends on a neighbour that remembers, on a data file and on NumPy's global generator, and misbehaves on request.
 CONTROLLER = """
@@ -147,7 +150,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(first):
     assert "requirement failed: <i>near</i>" in page.text_content()
     assert all(source.startswith("data:") for source in page.xpath("//@src"))
     assert page.xpath("//section[@id='Envelopes']//img")
-    strongest = page.xpath("//figure[figcaption='max']//td")[0].text
+    strongest = page.xpath("//figure[figcaption='Metric: max']//td")[0].text
     assert strongest == "models.craft.velocity, length"
 
 
@@ -216,7 +219,7 @@ def test_a_killed_driver_loses_nothing_and_the_sweep_resumes_and_grows(first, st
     assert not [child for child in children if child.is_running() and child.status() != psutil.STATUS_ZOMBIE]
 
 
-def test_a_different_sweep_is_not_resumed(first, study, project, tmp_path):
+def test_a_different_sweep_is_not_resumed(first, study, project, tmp_path, monkeypatch):
     folder = shutil.copytree(first.folder, tmp_path / "copy", symlinks=True)
     with pytest.raises(InputError, match="different sweep: `set` differs"):
         onorbit.sweep(folder, overrides={"duration": 3})
@@ -229,9 +232,26 @@ def test_a_different_sweep_is_not_resumed(first, study, project, tmp_path):
     write(next(folder.rglob("gain.txt")), "0.3")
     with pytest.raises(InputError, match="has been changed"):
         onorbit.sweep(folder, runs=6)
-    write(folder / "sweep.json", (folder / "sweep.json").read_text().replace('"mujoco": "', '"mujoco": "0.'))
-    with pytest.raises(InputError, match="made with mujoco 0"):
+    monkeypatch.setattr(manifest, "installed_versions", lambda: installed_versions() | {"mujoco": "99"})
+    with pytest.raises(InputError, match=r"made with mujoco \S+ \(now 99\)"):
         onorbit.sweep(folder)
+
+
+def test_a_damaged_entry_is_run_again_and_a_damaged_manifest_is_refused(first, tmp_path):
+    folder = shutil.copytree(first.folder, tmp_path / "copy", symlinks=True)
+    journal = folder / "journal.jsonl"
+    write(journal, journal.read_text().replace('"end_time": 2.0', '"end_time": 3.0', 1) + "[]\n{}\n\0\n")
+    told = []
+    assert results_of(onorbit.sweep(folder, report=False, log=told.append).table) == results_of(first.table)
+    assert told == [f"10 runs in {folder}, of which 9 are done"]
+    write(folder / "sweep.json", (folder / "sweep.json").read_text().replace('"within": 0.2', '"within": 0.3'))
+    with pytest.raises(InputError, match=r"sweep\.json: is damaged"):
+        onorbit.sweep(folder)
+
+
+def test_a_value_that_cannot_be_kept_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"grid.orbit.time_start: cannot be kept: .* datetime"):
+        onorbit.sweep({"scenario": "ets7", "grid": {"orbit.time_start": [datetime.now()]}}, tmp_path)
 
 
 def test_each_way_of_failing_is_a_row_with_its_reason(study, project, tmp_path):

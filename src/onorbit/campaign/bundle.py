@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
@@ -15,6 +15,18 @@ MAX_BYTES, MAX_FILES = 1000 * MEGABYTE, 20_000
 Contents = Mapping[str, bytes]  # by path on the driver
 
 _VARIABLE = re.compile(rb"\$\((?:opt)?env\s+(\w+)")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What loading a scenario was seen to take."""
+
+    paths: set[str] = field(default_factory=set)
+    located: dict[str, str | None] = field(default_factory=dict)  # where each search for a file led
+    import_roots: set[str] = field(default_factory=set)  # the folders that users' modules are imported from
+
+    def __or__(self, other: "Needs") -> "Needs":
+        return Needs(self.paths | other.paths, self.located | other.located, self.import_roots | other.import_roots)
 
 
 @dataclass(frozen=True)
@@ -37,14 +49,13 @@ def under(root: Path, path: PurePath | str) -> Path:
     return root / re.sub(r"^([A-Za-z]):", r"\1", str(path).replace("\\", "/")).lstrip("/")
 
 
-def pack(
-    scenario: Path, paths: Iterable[str], located: dict[str, str | None], import_roots: list[str]
-) -> tuple[Bundle, Contents]:
-    """Read the files among `paths`. Folders are noted, without what is in them."""
-    bundle = Bundle(str(scenario), os.getcwd(), os.path.expanduser("~"), located=located, import_roots=import_roots)
+def pack(scenario: Path, needs: Needs) -> tuple[Bundle, Contents]:
+    """Read the files that are needed. Folders are noted, without what is in them."""
+    home, roots = os.path.expanduser("~"), sorted(needs.import_roots)
+    bundle = Bundle(str(scenario), os.getcwd(), home, located=needs.located, import_roots=roots)
     contents: dict[str, bytes] = {}
     folders, size = set[str](), 0
-    for path in sorted({*paths, bundle.working_folder}):
+    for path in sorted({*needs.paths, bundle.working_folder}):
         real = _follow(Path(path), folders, bundle.links)
         if os.path.isfile(real) and str(real) not in contents:
             content = contents[str(real)] = read_bytes(real, MAX_BYTES)

@@ -1,5 +1,6 @@
 """Gets a sweep's keys: from its file, from Python, or from the folder where it was begun."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
-from onorbit.campaign.folder import Manifest
-from onorbit.campaign.plan import Plan
-from onorbit.campaign.sections import SweepSection
+from onorbit.campaign.manifest import Manifest
+from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.planning.sections import SweepSection
 from onorbit.examples import example_names, example_path
 from onorbit.scenario.document import Document, read_document
 from onorbit.scenario.validation import validate
@@ -49,6 +50,18 @@ def adjusted(document: Document, runs: int | None, overrides: Mapping[str, Any])
     return Document(document.path, document.data | {"set": merged}, origins)
 
 
+def checked_keys(document: Document) -> SweepSection:
+    keys = validate(SweepSection, document)
+    for group in ("set", "grid", "vary"):
+        for key, value in (document.get([group]) or {}).items():
+            try:
+                json.dumps(value)  # as the manifest will
+            except TypeError as problem:
+                mend = "Give only numbers, text, booleans, paths, and lists and mappings of those."
+                raise InputError(f"cannot be kept: {problem}", document.where((group, key)), mend) from None
+    return keys
+
+
 def origins_of(document: Document) -> list[tuple[list[str], str, int | None]]:
     places = ((keys, document.where(keys)) for keys in document.origins if len(keys) <= 2)
     return [(list(map(str, keys)), str(where.file), where.line) for keys, where in places]
@@ -64,4 +77,4 @@ def definition_in(manifest: Manifest) -> Document:
 
 def plan_of(manifest: Manifest) -> Plan:
     document = definition_in(manifest)
-    return Plan(document, validate(SweepSection, document), manifest.nominal)
+    return Plan(document, checked_keys(document), manifest.nominal)

@@ -11,9 +11,11 @@ from onorbit.base.errors import InputError, Location, SimulationError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.campaign.bundle import read_unpacked
 from onorbit.campaign.definition import plan_of
-from onorbit.campaign.folder import FILES, read_manifest, read_rows, version_change
+from onorbit.campaign.folder import FILES
 from onorbit.campaign.jobs import Row
-from onorbit.campaign.runner import Runner, RunnerDied
+from onorbit.campaign.journal import read_rows
+from onorbit.campaign.manifest import read_manifest
+from onorbit.campaign.running.runner import Runner, RunnerDied
 
 if TYPE_CHECKING:
     from onorbit.results.run import RunResult
@@ -30,7 +32,7 @@ def rerun(folder: str | os.PathLike[str], run: int, out: str | os.PathLike[str] 
     if run not in rows and run not in range(plan.keys.count):
         raise InputError(f"has no run {run}", Location(folder), f"Give a number from 0 to {plan.keys.count - 1}.")
     run, root = int(run), Path(os.path.realpath(folder / FILES))
-    read_unpacked(manifest.bundle, root)
+    read_unpacked(manifest.bundle, root)  # which refuses a changed copy
     place = folder / f"run-{run}" if out is None else Path(out).expanduser()
     with closing(Runner(shows_output=True)) as runner:
         try:
@@ -41,7 +43,7 @@ def rerun(folder: str | os.PathLike[str], run: int, out: str | os.PathLike[str] 
                 f"run {run} failed: {death}. `onorbit recover {place}` mends its recording."
             ) from None
     if run in rows and (column := _first_difference(rows[run], row)):
-        change = version_change(manifest)
+        change = manifest.version_change()
         why = f"It was made with {change}" if change else "Another processor, or a controller's own state, can do that"
         warnings.warn(f"run {run} differs from its row, first in {column}. {why}.", OnorbitWarning, stacklevel=2)
     return result

@@ -1,29 +1,24 @@
 """Checks a sweep before anything runs, and gathers the files that its runs will read."""
 
-import glob
 import itertools
 import json
 import math
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from onorbit.base.errors import InputError, Location, SimulationError
+from onorbit.base.errors import InputError, SimulationError
 from onorbit.base.notes import OnorbitWarning
-from onorbit.campaign.bundle import MAX_FILES, Bundle, Contents, pack
-from onorbit.campaign.dispersions import is_number, is_vector
-from onorbit.campaign.folder import MANIFEST
+from onorbit.campaign.bundle import Bundle, Contents, Needs, pack
 from onorbit.campaign.jobs import Change, Job
-from onorbit.campaign.plan import Plan, fixed_changes
-from onorbit.campaign.runner import Runner, RunnerDied
-from onorbit.campaign.sections import SweepSection
-from onorbit.examples import example_names, example_path
-from onorbit.results.run_folder import RECORDING
+from onorbit.campaign.named_files import listed_files, scenario_path
+from onorbit.campaign.planning.dispersions import is_number, is_vector
+from onorbit.campaign.planning.plan import Plan, fixed_changes
+from onorbit.campaign.planning.sections import SweepSection
+from onorbit.campaign.running.runner import Runner, RunnerDied
 from onorbit.scenario.document import Document
-from onorbit.scenario.paths import resolve_path
 
 MAX_COMBINATIONS = 32  # of listed values that are all loaded; beyond that, each value is loaded once
 _TRIES = 5  # values of a key, one of which must load
@@ -31,27 +26,29 @@ _TRIES = 5  # values of a key, one of which must load
 
 def survey(document: Document, keys: SweepSection) -> tuple[dict[str, Any], Bundle, Contents]:
     """Return the scenario's nominal values, and the files."""
-    scenario, listed = _scenario_path(document, keys), list(_listed_files(document, keys))
+    scenario, listed = scenario_path(document, keys), list(listed_files(document, keys))
     with closing(_Prober(scenario, document, keys)) as prober:
-        first = prober.load(fixed_changes(document, keys))
-        for text in first["warnings"]:
+        nominal, texts = prober.load(fixed_changes(document, keys))
+        for text in texts:
             warnings.warn(text, OnorbitWarning, stacklevel=3)
-        plan = Plan(document, keys, first["nominal"])
+        plan = Plan(document, keys, nominal)
         _check_keys(plan, prober)
         for inputs in _cases_with_other_files(plan):
             prober.fault_of(plan.changes_for(inputs))
-        paths, located, roots = prober.findings()
-    return first["nominal"], *pack(scenario, [*paths, *listed, str(document.path.parent)], located, roots)
+    return nominal, *pack(scenario, prober.needs | Needs({*listed, str(document.path.parent)}))
 
 
 class _Prober:
+    """Loads cases in a child process, and adds up what they need, which outlasts a child that crashes."""
+
     def __init__(self, scenario: Path, document: Document, keys: SweepSection) -> None:
         self._scenario, self._document = scenario, document
         self._metrics = keys.plain_metrics
-        self._found: tuple[set[str], dict[str, str | None], list[str]] = (set(), {}, [])
+        self.needs = Needs()
         self._start()
 
-    def load(self, changes: list[Change]) -> dict[str, Any]:
+    def load(self, changes: list[Change]) -> tuple[dict[str, Any], list[str]]:
+        """Return the case's nominal values and its warnings."""
         try:
             answer = self._runner.ask("try_out", Job(changes, self._metrics))
         except InputError as problem:
@@ -78,9 +75,6 @@ class _Prober:
             pass
         return None
 
-    def findings(self) -> tuple[set[str], dict[str, str | None], list[str]]:
-        return self._found
-
     def close(self) -> None:
         self._runner.close()
 
@@ -89,8 +83,7 @@ class _Prober:
         self._runner.ask("start_tracing", self._scenario)
 
     def _gather(self) -> None:
-        (paths, located, roots), new = self._found, self._runner.ask("findings")
-        self._found = paths | new[0], located | new[1], sorted({*roots, *new[2]})
+        self.needs |= self._runner.ask("needs")
 
 
 def _check_keys(plan: Plan, prober: _Prober) -> None:
@@ -129,37 +122,3 @@ def _cases_with_other_files(plan: Plan) -> Iterator[dict[str, Any]]:
             yield {key: values[index % len(values)] for key, values in options.items()}
     elif options:
         yield from (dict(zip(options, values, strict=True)) for values in itertools.product(*options.values()))
-
-
-def _scenario_path(document: Document, keys: SweepSection) -> Path:
-    where = document.where(["scenario"])
-    path = resolve_path(keys.scenario, where, document)
-    if not os.path.isfile(path):
-        if keys.scenario in example_names():
-            return example_path(keys.scenario)
-        raise InputError(f"there is no file {path}", where, f"Give a scenario, or one of {', '.join(example_names())}.")
-    if path.name.lower().endswith((".launch", ".launch.xml")):
-        raise InputError("is a launch file", Location(path), "Make a scenario of it with `onorbit convert`.")
-    return path
-
-
-def _listed_files(document: Document, keys: SweepSection) -> Iterator[str]:
-    for index, name in enumerate(keys.files):
-        where = document.where(("files", index))
-        path = str(resolve_path(name, where, document))
-        pattern = os.path.join(glob.escape(str(document.path.parent)), os.path.expanduser(name.strip()))
-        matches = [path] if os.path.exists(path) else glob.iglob(pattern, recursive=True)
-        found = list(itertools.islice((one for match in matches for one in _files_under(match)), MAX_FILES + 1))
-        if not found:
-            raise InputError(f"there is no file {path}", where, "Give a file, a folder or a pattern.")
-        yield from found
-
-
-def _files_under(path: str) -> Iterator[str]:
-    """Hidden things, and the output of runs and sweeps, are left out."""
-    if os.path.isfile(path):
-        yield path
-    for folder, inner, names in os.walk(path):
-        is_output = MANIFEST in names or RECORDING in names
-        inner[:] = [] if is_output else [name for name in inner if not name.startswith((".", "__pycache__"))]
-        yield from (os.path.join(folder, name) for name in names if not is_output and not name.startswith("."))

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.campaign.bundle import Contents, read_unpacked
-from onorbit.campaign.definition import adjusted, definition_in, origins_of, plan_of, read_definition
-from onorbit.campaign.folder import FILES, MANIFEST, REPORT, TABLE, Journal, Manifest, read_manifest
+from onorbit.campaign.definition import adjusted, checked_keys, definition_in, origins_of, plan_of, read_definition
+from onorbit.campaign.folder import FILES, TABLE, begin_or_resume, claim
 from onorbit.campaign.jobs import installed_versions
-from onorbit.campaign.plan import Plan
-from onorbit.campaign.sections import SweepSection
+from onorbit.campaign.journal import Journal
+from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest
+from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.survey import survey
-from onorbit.results.run_folder import DEFAULT_PARENT, replacing
-from onorbit.scenario.validation import validate
+from onorbit.results.run_folder import DEFAULT_PARENT, REPORT, replacing
 
 if TYPE_CHECKING:
     import pyarrow
@@ -64,22 +64,22 @@ def sweep(
     _check_options(workers, scheduler, dashboard)
     folder, manifest, contents = _prepare(source, out, runs, overrides or {})
     tell, show = log or (lambda _: None), progress or (lambda *_: None)
-    with closing(Journal(folder)) as journal:
-        manifest = journal.settle(manifest, contents)
+    with closing(claim(folder)) as journal:
+        manifest = begin_or_resume(journal, manifest, contents)
         plan, rows = plan_of(manifest), journal.rows
         total = plan.keys.count
         left = [run for run in range(total) if run not in rows or (retry and rows[run]["status"] == "failed")]
         tell(f"{total:,} runs in {folder}" + f", of which {total - len(left):,} are done" * (len(left) < total))
         try:
             if left:
-                from onorbit.campaign.cluster import connected, finished_runs
-                from onorbit.campaign.worker import Outfit
+                from onorbit.campaign.running.cluster import connected, finished_runs
+                from onorbit.campaign.running.worker import SweepPlugin
 
-                outfit = Outfit(manifest.bundle, read_unpacked(manifest.bundle, folder / FILES), manifest.versions)
+                plugin = SweepPlugin(manifest.bundle, read_unpacked(manifest.bundle, folder / FILES), manifest.versions)
                 show(total - len(left), total)
                 with (
                     connected(scheduler, workers, len(left), dashboard, tell) as client,
-                    closing(finished_runs(client, f"onorbit-{manifest.token}", outfit, left, plan.job, tell)) as found,
+                    closing(finished_runs(client, f"onorbit-{manifest.token}", plugin, left, plan.job, tell)) as found,
                 ):
                     for done, (run, row) in enumerate(found, total - len(left) + 1):
                         journal.add(run, row)
@@ -97,8 +97,8 @@ def _check_options(workers: int | None, scheduler: Any, dashboard: bool) -> None
         raise InputError("a sweep needs Dask, which is not installed", mend=mend)
     if scheduler is not None and (workers is not None or dashboard):
         raise InputError("a scheduler has its own workers and dashboard", mend="Leave out --workers and --dashboard.")
-    if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise InputError(f"a sweep cannot have {workers} workers", mend=f"Give from 1 to {MAX_WORKERS}.")
+    if workers is not None and workers not in range(1, MAX_WORKERS + 1):
+        raise InputError(f"a sweep cannot have {workers!r} workers", mend=f"Give from 1 to {MAX_WORKERS}.")
     if dashboard and importlib.util.find_spec("bokeh") is None:
         raise InputError("Dask's dashboard needs Bokeh, which is not installed", mend="Run `pip install bokeh`.")
 
@@ -115,10 +115,10 @@ def _prepare(
             raise InputError("is a sweep's folder, where it goes on", Location(begun), "Leave out --out.")
         manifest = read_manifest(begun)
         document = adjusted(definition_in(manifest), runs, overrides)
-        validate(SweepSection, document)
+        checked_keys(document)
         return begun, replace(manifest, definition=document.data), {}
     document = adjusted(read_definition(source), runs, overrides)
-    nominal, bundle, contents = survey(document, validate(SweepSection, document))
+    nominal, bundle, contents = survey(document, checked_keys(document))
     scenario = Path(bundle.scenario)
     name = next(filter(None, (_own_name(document.path), _own_name(scenario), scenario.parent.name)), "sweep")
     keys, origins = document.data, origins_of(document)
@@ -134,17 +134,17 @@ def _own_name(path: Path) -> str:
 def _conclude(journal: Journal, manifest: Manifest, plan: Plan, report: bool) -> SweepResult:
     import pyarrow.parquet
 
-    from onorbit.campaign.statistics import success_interval
-    from onorbit.campaign.table import build_table
+    from onorbit.campaign.reporting.statistics import success_interval
+    from onorbit.campaign.reporting.table import build_table
 
     folder, table = journal.folder, build_table(plan, journal.rows)
     with replacing(folder / TABLE) as temporary, temporary.open("wb") as file:
         pyarrow.parquet.write_table(table, file, compression="zstd")
     if report:
-        from onorbit.campaign.report import report_page
+        from onorbit.campaign.reporting.page import report_page
 
         with replacing(folder / REPORT) as temporary:
             temporary.write_text(report_page(manifest, plan, table), encoding="utf-8", errors="replace")
     successes = sum(table["success"].to_pylist())
-    interval = None if plan.keys.runs is None else success_interval(successes, len(table))
+    interval = success_interval(successes, len(table)) if plan.is_drawn else None
     return SweepResult(folder, table, folder / REPORT if report else None, len(table), successes, interval)

@@ -108,12 +108,12 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
 
 
 def _summarize(result: "SweepResult") -> None:
-    from onorbit.campaign.findings import percent
     from onorbit.campaign.folder import TABLE
+    from onorbit.campaign.reporting.statistics import interval_text, percent
 
     line = f"{result.successes:,} of {result.runs:,} runs succeeded: {percent(result.success_rate)}"
     if result.interval:
-        line += f", or {' to '.join(map(percent, result.interval))} with 95 % confidence"
+        line += f", or {interval_text(result.interval)} with 95 % confidence"
     typer.secho(f"{line}.", fg="green" if result.successes == result.runs else "yellow", bold=True)
     failed = [row for row in result.table.select(["run", "status", "reason"]).to_pylist() if row["status"] == "failed"]
     if failed:

@@ -7,8 +7,17 @@ import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from onorbit.base.section import KeyProblem, Section, as_list
-from onorbit.campaign.dispersions import Choice, Integer, LogNormal, LogUniform, Normal, Number, Triangular, Uniform
-from onorbit.campaign.spatial_dispersions import Ball, Direction, Orientation
+from onorbit.campaign.planning.dispersions import (
+    Choice,
+    Integer,
+    LogNormal,
+    LogUniform,
+    Normal,
+    Number,
+    Triangular,
+    Uniform,
+)
+from onorbit.campaign.planning.spatial_dispersions import Ball, Direction, Orientation
 from onorbit.scenario.mission_sections import ConditionSection
 
 FORMAT = 1

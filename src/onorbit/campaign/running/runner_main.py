@@ -7,23 +7,24 @@ import queue
 import sys
 import threading
 import warnings
-from collections.abc import Callable
-from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
 from onorbit.base.errors import OnorbitError
-from onorbit.campaign.bundle import Bundle
+from onorbit.campaign.bundle import Bundle, Needs
 from onorbit.campaign.jobs import Job, Row, failed_row
-from onorbit.campaign.mirror import Mirror
-from onorbit.campaign.tracing import Tracer
-from onorbit.campaign.trial import Trial
+from onorbit.campaign.running.mirror import Mirror
+from onorbit.campaign.running.tracing import Tracer
+from onorbit.campaign.running.trial import Trial
 
 STALL_SECONDS = 600.0  # enough for a first compilation on a slow machine
 
 
 def _allow(seconds: float = STALL_SECONDS) -> None:
-    """This watchdog is a C thread, so it also ends code that hangs holding the interpreter's lock."""
+    """End the process unless this is called again in time.
+
+    The watchdog is a C thread, so it also ends code that hangs holding the interpreter's lock.
+    """
     faulthandler.dump_traceback_later(seconds, exit=True)
 
 
@@ -34,11 +35,11 @@ class _Requests:
     def start_tracing(self, scenario: Path) -> None:
         self._tracer = Tracer(scenario)
 
-    def try_out(self, job: Job) -> dict[str, Any]:
+    def try_out(self, job: Job) -> tuple[dict[str, Any], list[str]]:
         return self._tracer.try_out(job)
 
-    def findings(self) -> Any:
-        return self._tracer.findings()
+    def needs(self) -> Needs:
+        return self._tracer.needs()
 
     def use_copy(self, bundle: Bundle, root: Path) -> None:
         self._mirror = Mirror(bundle, root)
@@ -46,16 +47,18 @@ class _Requests:
     def run(self, job: Job) -> Row:
         with self._mirror.entered():
             try:
-                # A timeout is set once. Without one, the watchdog is fed at each sign of progress.
-                limit: Callable[[], None] = _allow if job.timeout is None else cache(partial(_allow, job.timeout))
-                row = Trial(self._mirror.load(job.changes), job, limit).run()
+                trial = Trial(self._mirror.load(job.changes), job)
+                if (timeout := job.timeout) is None:
+                    row = trial.run(on_progress=_allow)
+                else:
+                    row = trial.run(on_start=lambda: _allow(timeout))
             except BaseException as problem:  # even a controller's sys.exit() is only this run's failure
                 row = failed_row(str(problem) if isinstance(problem, OnorbitError) else f"it raised {problem!r}")
         return self._as_on_driver(row)
 
     def record(self, job: Job, out: Path) -> Any:
         with self._mirror.entered():
-            row, result = Trial(self._mirror.load(job.changes), job, _allow).record(out)
+            row, result = Trial(self._mirror.load(job.changes), job).record(out, on_progress=_allow)
         return self._as_on_driver(row), result
 
     def _as_on_driver(self, row: Row) -> Row:

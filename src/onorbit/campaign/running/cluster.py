@@ -16,7 +16,7 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.campaign.jobs import Job, Row, failed_row
-from onorbit.campaign.worker import Outfit, run_on_worker
+from onorbit.campaign.running.worker import SweepPlugin, run_on_worker
 
 CONNECT_SECONDS = 10
 
@@ -84,7 +84,7 @@ def _client_of(scheduler: str) -> Client:
 def finished_runs(
     client: Client,
     name: str,
-    outfit: Outfit,
+    plugin: SweepPlugin,
     runs: Iterable[int],
     job_of: Callable[[int], Job],
     tell: Callable[[str], None],
@@ -100,7 +100,7 @@ def finished_runs(
         running[future] = run
 
     try:
-        client.register_plugin(outfit, name=name)
+        client.register_plugin(plugin, name=name)
         while waiting or running or suspects:
             before, threads = threads, sum(client.nthreads().values())
             if before and not threads:

@@ -10,7 +10,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.campaign.jobs import Job, Row, failed_row
-from onorbit.campaign.watch import Watch
+from onorbit.campaign.running.watch import Watch
 from onorbit.simulation import Simulation
 
 if TYPE_CHECKING:
@@ -19,30 +19,31 @@ if TYPE_CHECKING:
 
 LOOKS = 200  # over the scenario's duration
 
+Signal = Callable[[], None]
 
-def checked_duration(sim: Simulation) -> float:
-    if sim.scenario.duration is None:
-        raise InputError(
-            "is missing", sim.scenario.where("duration"), "Add this key, there or under the sweep's `set`."
-        )
-    return sim.scenario.duration
+
+def _ignore() -> None:
+    pass
 
 
 class Trial:
-    def __init__(self, sim: Simulation, job: Job, on_progress: Callable[[], None]) -> None:
-        self._sim, self._on_progress = sim, on_progress
-        self._duration, self._watch = checked_duration(sim), Watch(sim, job.metrics)
+    def __init__(self, sim: Simulation, job: Job) -> None:
+        if (duration := sim.scenario.duration) is None:
+            mend = "Add this key, there or under the sweep's `set`."
+            raise InputError("is missing", sim.scenario.where("duration"), mend)
+        self._sim, self._duration, self._watch = sim, duration, Watch(sim, job.metrics)
         self._watch.look()
 
-    def run(self) -> Row:
+    def run(self, on_start: Signal = _ignore, on_progress: Signal = _ignore) -> Row:
+        """`on_start` is called after the first step, which may compile, and `on_progress` then and at each look."""
         started = perf_counter()
         try:
-            status, reason = self._drive(lambda steps: self._sim.advance(steps * self._sim.step))
+            status, reason = self._drive(lambda steps: self._sim.advance(steps * self._sim.step), on_start, on_progress)
         except OnorbitError as problem:
             status, reason = "failed", str(problem)
         return self._row(status, reason, perf_counter() - started)
 
-    def record(self, out: Path) -> tuple[Row, "RunResult"]:
+    def record(self, out: Path, on_progress: Signal) -> tuple[Row, "RunResult"]:
         from onorbit.results.interrupts import Interrupts
         from onorbit.results.run import conclude, record
         from onorbit.results.stepper import Stepper
@@ -54,23 +55,24 @@ class Trial:
                 while steps and self._sim.stop_reason is None:
                     steps -= stepper.advance(steps)
                     stepper.flush_if_due()
-                    self._on_progress()
+                    on_progress()
 
-            return self._drive(advance)
+            return self._drive(advance, _ignore, on_progress)
 
         result = record(self._sim, out, self._duration, drive)
         return self._row(result.status, result.reason, result.wall_time), conclude(result, True, Interrupts())
 
-    def _drive(self, advance: Callable[[int], None]) -> "Ending":
+    def _drive(self, advance: Callable[[int], None], on_start: Signal, on_progress: Signal) -> "Ending":
         sim, total = self._sim, round(self._duration / self._sim.step)
         done = min(1, total)
-        advance(done)  # by itself, since it may compile, which no timeout should count
-        self._on_progress()
+        advance(done)
+        on_start()
+        on_progress()
         for end in sorted({total * look // LOOKS for look in range(1, LOOKS + 1)} - {0}):
             advance(end - done)
             done = end
             self._watch.look()
-            self._on_progress()
+            on_progress()
             if sim.stop_reason is not None:
                 return ("completed", "") if sim.mission.is_complete else ("stopped", sim.stop_reason)
         return "completed", ""

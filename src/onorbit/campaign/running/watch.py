@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from onorbit.campaign.jobs import CURVES, Row
-from onorbit.campaign.sections import MetricSection
+from onorbit.campaign.planning.sections import MetricSection
 from onorbit.control.mission.measure import Measure
 from onorbit.devices.device import LoopOutput
 from onorbit.scenario.mission_measures import ConditionReader

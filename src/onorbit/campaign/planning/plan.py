@@ -9,10 +9,10 @@ from typing import Any
 
 from onorbit.base.errors import InputError
 from onorbit.base.section import KeyProblem
-from onorbit.campaign.dispersions import Choice, Dispersion, Uniforms
 from onorbit.campaign.jobs import Change, Job
-from onorbit.campaign.nominal import EACH, Found, look_up
-from onorbit.campaign.sections import SweepSection
+from onorbit.campaign.planning.dispersions import Choice, Dispersion, Uniforms
+from onorbit.campaign.planning.nominal import EACH, Found, look_up
+from onorbit.campaign.planning.sections import SweepSection
 from onorbit.scenario.document import Document
 
 
@@ -51,7 +51,8 @@ class Plan:
         # A key that is written out wins over a pattern that covers it.
         for key, dispersion in sorted(keys.vary.items(), key=lambda item: EACH in item[0].split(".")):
             self.dispersions |= dict.fromkeys(self._add(("vary", key), nominal), dispersion)
-        self.inputs(0)
+        self._refuse_components_of_swept_lists()
+        self.inputs(0)  # which refuses a dispersion that does not suit its key
 
     def inputs(self, run: int) -> dict[str, Any]:
         """The grid's last key changes fastest, and the whole grid is gone through before it is drawn again."""
@@ -68,17 +69,22 @@ class Plan:
     def job(self, run: int) -> Job:
         """Drawn runs each have a seed of their own for the scenario's noise, unless the sweep gives one."""
         seed = int(uniforms(self.keys.seed, run, "")() * 2**32)
-        own_seed = [Change("seed", seed)] if self.keys.runs is not None else []
+        own_seed = [Change("seed", seed)] if self.is_drawn else []
         return Job([*own_seed, *self.changes_for(self.inputs(run))], self.keys.plain_metrics, self.keys.timeout)
 
     def changes_for(self, inputs: dict[str, Any]) -> list[Change]:
         vectors = {key.rpartition(".")[0]: self._found[key].vector for key in inputs if self._found[key].vector}
-        outer_first = sorted(inputs, key=lambda key: key.count("."))
+        outer_first = sorted(inputs, key=lambda key: len(self._found[key].place))
         return [
             *fixed_changes(self.document, self.keys),
             *(Change(key, vector) for key, vector in vectors.items()),  # the file may leave out the other components
             *(_change(self.document, self._written_at[key], key, inputs[key]) for key in outer_first),
         ]
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether chance has a part in the runs, as it has in all but a bare grid."""
+        return self.keys.runs is not None
 
     @property
     def nominals(self) -> dict[str, Any]:
@@ -93,12 +99,21 @@ class Plan:
 
     def _add(self, written_at: tuple[str, str], nominal: dict[str, Any]) -> Iterator[str]:
         with self._blaming(written_at):
+            taken = {found.place for found in self._found.values()}
             for found in look_up(nominal, written_at[1]):
-                if found.key not in self._found:
+                if found.place not in taken:
                     self._found[found.key], self._written_at[found.key] = found, written_at
                     yield found.key
                 elif EACH not in written_at[1].split("."):
                     raise KeyProblem("is swept twice", "Keep one.")
+
+    def _refuse_components_of_swept_lists(self) -> None:
+        """The list's columns would then show a value that no run had."""
+        swept = {found.place: key for key, found in self._found.items()}
+        for key, found in self._found.items():
+            if found.vector and (whole := swept.get(found.place[:-1])):
+                where = self.document.where(self._written_at[key])
+                raise InputError(f"is part of {whole}, which is swept too", where, "Sweep its components one by one.")
 
     @contextmanager
     def _blaming(self, written_at: tuple[str, str]) -> Iterator[None]:

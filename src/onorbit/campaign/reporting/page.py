@@ -12,22 +12,22 @@ from importlib.resources import files
 import numpy as np
 import pyarrow as pa
 
-from onorbit.campaign import charts
-from onorbit.campaign.findings import (
-    MAX_ROWS,
-    causes,
-    effects,
-    names_in,
-    numbers,
-    outcome_tables,
+from onorbit.campaign.folder import TABLE
+from onorbit.campaign.manifest import Manifest
+from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.reporting import charts
+from onorbit.campaign.reporting.columns import history, names_in, numbers, unit_and_bounds
+from onorbit.campaign.reporting.outcomes import MAX_ROWS, outcome_tables
+from onorbit.campaign.reporting.sensitivities import Cause, causes, effects, ranked
+from onorbit.campaign.reporting.statistics import (
+    MIN_RUNS,
+    Sensitivity,
+    envelope,
+    interval_text,
     percent,
-    ranked,
-    unit_and_bounds,
+    success_interval,
 )
-from onorbit.campaign.folder import TABLE, Manifest
-from onorbit.campaign.plan import Plan
-from onorbit.campaign.statistics import MIN_RUNS, envelope, success_interval
-from onorbit.campaign.table import as_text
+from onorbit.campaign.reporting.table import as_text
 from onorbit.results.report.page import POLICY, table_html
 from onorbit.results.report.sections import Table
 
@@ -36,7 +36,9 @@ MAX_CHARTS, MAX_CAUSES = 32, 5
 _STYLE = """
 .bars td { padding: 2px 6px; } .bars td:first-child { width: 58%; overflow-wrap: anywhere; }
 .bars td.number { white-space: nowrap; width: 1%; }
-.bars div { height: 9px; min-width: 1px; border-radius: 2px; background: #2f6fc4; }
+.bars div { height: 9px; min-width: 1px; border-radius: 2px; background: #e9edf3; }
+.bars div div { background: #2f6fc4; } .bars th { padding: 2px 6px; white-space: nowrap; }
+figure > .legend { margin-top: -22px; } .charts + .charts { margin-top: 12px; }
 section > .legend { justify-content: start; margin-bottom: 10px; } .legend i.band { height: 10px; }
 """
 
@@ -68,10 +70,10 @@ def _cards(plan: Plan, table: pa.Table) -> str:
     runs, successes = len(table), sum(table["success"].to_pylist())
     errors = table["status"].to_pylist().count("failed")
     cards = {"Success rate": percent(successes / runs)}
-    if plan.keys.runs is not None:
-        cards["95 % confidence interval"] = " to ".join(map(percent, success_interval(successes, runs)))
+    if plan.is_drawn:
+        cards["95 % confidence interval"] = interval_text(success_interval(successes, runs))
     cards["Runs"] = f"{runs:,}" + f" of {plan.keys.count:,}" * (runs < plan.keys.count)
-    cards |= {"Succeeded": f"{successes:,}", "Missed a requirement": f"{runs - successes - errors:,}"}
+    cards |= {"Succeeded": f"{successes:,}", "Ran, but fell short": f"{runs - successes - errors:,}"}
     cards["Failed to run"] = f"{errors:,}"
     return "<dl>" + "".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in cards.items()) + "</dl>"
 
@@ -87,25 +89,37 @@ def _legend(entries: dict[str, str], band: str = "") -> str:
 
 
 def _envelopes(table: pa.Table) -> str:
-    def figures() -> Iterator[str]:
-        times = table["history.time"].to_numpy()
-        for name in names_in(table, "history.")[1:]:
-            pairs = [
-                pair for pair in zip(times, table[f"history.{name}"].to_numpy(), strict=True) if pair[1] is not None
-            ]
-            grid, bands = envelope([at.astype(float) for at, _ in pairs], [curve.astype(float) for _, curve in pairs])
-            if np.nan_to_num(bands).any():
-                kind, _, rest = name.partition(".")
-                title = f"{kind.capitalize()}: {rest}" if kind in ("requirement", "metric") else name
-                yield _figure(title, charts.draw_envelope(grid, bands, *unit_and_bounds(table, name)))
-
-    drawn = "".join(itertools.islice(figures(), MAX_CHARTS)) if "history.time" in table.column_names else ""
-    if not drawn:
+    curves = [name for name in names_in(table, "history.") if name != "time"]
+    judged = [name for name in curves if name.startswith(("requirement.", "metric."))]
+    groups = (judged, [name for name in curves if name not in judged])
+    drawn = ["".join(itertools.islice(_envelope_figures(table, names), MAX_CHARTS)) for names in groups]
+    if not any(drawn):
         return "<p>No run has anything to plot.</p>"
-    caption = "Each time counts the runs that are still going, and for a requirement those that it applies to then."
+    caption = (
+        "How the runs spread over time. A band jumps where a run ends, or where a requirement starts or ceases to "
+        "apply to it. A model's motion is that of its centre of mass, in LVLH."
+    )
     legend = _legend({"all runs": charts.ALL, "5th to 95th percentile": charts.MOST}, "band")
-    legend += _legend({"median": charts.MEDIAN, "bound": charts.BAD})
-    return f'<p>{caption} Motion is in LVLH.</p><div class="legend">{legend}</div><div class="charts">{drawn}</div>'
+    legend += _legend({"median": charts.MEDIAN, "a requirement's bound": charts.BAD})
+    grids = "".join(f'<div class="charts">{figures}</div>' for figures in drawn if figures)
+    return f'<p>{caption}</p><div class="legend">{legend}</div>{grids}'
+
+
+def _envelope_figures(table: pa.Table, curves: list[str]) -> Iterator[str]:
+    """Those that are zero throughout are left out."""
+    for name in curves:
+        grid, bands = envelope(*history(table, name))
+        if np.nan_to_num(bands).any():
+            yield _figure(_curve_title(name), charts.draw_envelope(grid, bands, *unit_and_bounds(table, name)))
+
+
+def _curve_title(name: str) -> str:
+    kind, _, rest = name.partition(".")
+    if kind in ("requirement", "metric"):
+        return f"{kind.capitalize()}: {rest}"
+    if name.endswith(".angular_speed"):
+        return f"{name.removesuffix('.angular_speed')}: angular speed"
+    return ": position ".join(name.rsplit(".position.", 1))
 
 
 def _sensitivities(plan: Plan, table: pa.Table) -> str:
@@ -114,25 +128,33 @@ def _sensitivities(plan: Plan, table: pa.Table) -> str:
     candidates, success = list(causes(plan, table)), numbers(table, "success").astype(bool)
     figures, unexplained = [], []
     for effect in itertools.islice(effects(table), MAX_CHARTS):
-        if not (found := ranked(effect, candidates, plan.keys.runs is not None)):
+        if found := ranked(effect, candidates, plan.is_drawn):
+            strongest = found[0][0]
+            below = _axis_label(strongest) + _bars(found[:MAX_CAUSES])
+            figures.append(_figure(effect.title, charts.draw_scatter(strongest, effect, success), below))
+        else:
             unexplained.append(effect.title)
-            continue
-        first, bars = found[0][0], ""
-        levels = "".join(f", {index} is {text}" for index, text in enumerate((first.levels or [])[:MAX_ROWS]))
-        for cause, one in found[:MAX_CAUSES]:
-            trend = "" if math.isnan(one.correlation) else f"ρ {one.correlation:+.2f}".replace("-", "−")
-            bars += f'<tr><td>{escape(cause.name)}</td><td><div style="width:{one.share:.1%}"></div></td>'
-            bars += f'<td class="number">{100 * one.share:.0f} %</td><td class="number">{trend}</td></tr>'
-        below = f'<div class="legend">{escape(first.name + levels)}</div><table class="bars">{bars}</table>'
-        picture = charts.draw_scatter(first.values, effect.values, success, effect.unit, effect.bounds)
-        figures.append(_figure(effect.title, picture, below))
     caption = (
-        "Each output against its strongest input; a red cross is a run that did not succeed. A bar is the share of the "
-        "variance of the output's ranks that an input explains by itself, and ρ is their rank correlation. "
-        "Inputs that do not stand out from chance are left out."
+        "Each output against the input that it depends on most. A red cross is a run that did not succeed. "
+        "“Explains” is the share of the variance of the output's ranks that an input accounts for by itself, and ρ is "
+        "their rank correlation. Inputs that do not stand out from chance are left out."
     )
     rest = f"<p>No input stands out for: {escape('; '.join(unexplained))}.</p>" * bool(unexplained)
     return f'<p>{caption}</p>{rest}<div class="charts">{"".join(figures)}</div>'
+
+
+def _axis_label(cause: Cause) -> str:
+    levels = "".join(f", {index} is {text}" for index, text in enumerate((cause.levels or [])[:MAX_ROWS]))
+    return f'<div class="legend">{escape(cause.name + levels)}</div>'
+
+
+def _bars(found: list[tuple[Cause, Sensitivity]]) -> str:
+    rows = '<tr><th>Input</th><th colspan="2">Explains</th><th class="number">ρ</th></tr>'
+    for cause, one in found:
+        trend = "" if math.isnan(one.correlation) else f"{one.correlation:+.2f}".replace("-", "−")
+        rows += f'<tr><td>{escape(cause.name)}</td><td><div><div style="width:{one.share:.1%}"></div></div></td>'
+        rows += f'<td class="number">{100 * one.share:.0f} %</td><td class="number">{trend}</td></tr>'
+    return f'<table class="bars">{rows}</table>'
 
 
 def _setup(manifest: Manifest, plan: Plan, table: pa.Table) -> str:

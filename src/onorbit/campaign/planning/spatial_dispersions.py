@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.pose import Pose, as_unit_quaternion
 from onorbit.base.section import KeyProblem
-from onorbit.campaign.dispersions import GAUSS, Dispersion, Number, Size, Uniforms, is_vector, needed
+from onorbit.campaign.planning.dispersions import GAUSS, Dispersion, Number, Size, Uniforms, is_vector, needed
 
 Angle = Annotated[float, Field(ge=0, le=math.pi + 1e-4)]  # π may be rounded up
 

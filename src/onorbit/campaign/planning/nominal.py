@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from onorbit.base.errors import list_choices
-from onorbit.base.section import KeyProblem
-from onorbit.campaign.dispersions import is_vector
+from onorbit.base.section import KeyPath, KeyProblem
+from onorbit.campaign.planning.dispersions import is_vector
 from onorbit.model.description import SCOPE, Inertial
 from onorbit.scenario.link_sections import LinkSection
 
@@ -21,7 +21,8 @@ EACH = "*"
 
 @dataclass(frozen=True)
 class Found:
-    key: str
+    key: str  # as it was written, with each pattern filled in
+    place: KeyPath  # which is the same for every spelling
     value: Any  # None where the scenario has none
     vector: list[float] | None = None  # the list that the key is a component of
 
@@ -65,13 +66,13 @@ def _link_values(inertial: Inertial, keys: LinkSection) -> dict[str, Any]:
 
 def look_up(tree: Any, key: str) -> list[Found]:
     """Return what a dotted key names: one thing, or for `*` one for each entry there."""
-    found = list(_walk(tree, re.sub(r"\[(-?\d+)\]", r".\1", key.strip()).split("."), ()))
+    found = list(_walk(tree, re.sub(r"\[(-?\d+)\]", r".\1", key.strip()).split("."), (), ()))
     if not found:
         raise KeyProblem(f"`{EACH}` matches nothing in the scenario", "Check the keys before it.")
     return found
 
 
-def _walk(node: Any, parts: list[str], passed: tuple[str, ...]) -> Iterator[Found]:
+def _walk(node: Any, parts: list[str], passed: tuple[str, ...], place: KeyPath) -> Iterator[Found]:
     children = _children(node)
     if parts[0] == EACH:
         steps = [(name, 1) for name in (_item_names(node) if isinstance(node, list) else children)]
@@ -81,16 +82,20 @@ def _walk(node: Any, parts: list[str], passed: tuple[str, ...]) -> Iterator[Foun
         if steps[0][0] not in children and (isinstance(node, list) or (passed[-1:] == ("links",) and children)):
             raise KeyProblem(f"the scenario has no '{parts[0]}' there", list_choices(parts[0], children))
     for name, length in steps:
+        key = children.get(name, name)
+        child = node[key] if name in children else None
         if rest := parts[length:]:
-            yield from _walk(children.get(name), rest, (*passed, name))
+            yield from _walk(child, rest, (*passed, name), (*place, key))
         else:
-            yield Found(".".join((*passed, name)), children.get(name), node if is_vector(node) else None)
+            yield Found(".".join((*passed, name)), (*place, key), child, node if is_vector(node) else None)
 
 
-def _children(node: Any) -> dict[str, Any]:
+def _children(node: Any) -> dict[str, str | int]:
+    """Return the key or index that each name stands for. A list's item answers to its name and to its index."""
     if isinstance(node, list):
-        return dict(zip(_item_names(node), node, strict=True)) | {str(index): item for index, item in enumerate(node)}
-    return node if isinstance(node, dict) else {}
+        by_name = {name: index for index, name in enumerate(_item_names(node))}
+        return {**by_name, **{str(index): index for index in range(len(node))}}
+    return {key: key for key in node} if isinstance(node, dict) else {}
 
 
 def _item_names(items: list[Any]) -> list[str]:

@@ -10,6 +10,7 @@ import tempfile
 from contextlib import suppress
 from typing import Any
 
+import onorbit
 from onorbit.base.errors import OnorbitError, SimulationError
 
 _LOG_TAIL = 20_000  # bytes
@@ -22,7 +23,7 @@ class RunnerDied(SimulationError):
 
 
 class RunnerHung(RunnerDied):
-    pass
+    """Its watchdog ended it."""
 
 
 class Runner:
@@ -30,7 +31,7 @@ class Runner:
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         search_path = os.pathsep.join(map(os.path.abspath, sys.path))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "onorbit.campaign.runner_main"],
+            [sys.executable, "-P", "-m", "onorbit.campaign.running.runner_main"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if shows_output else self._log,
@@ -61,9 +62,9 @@ class Runner:
     def close(self) -> None:
         self.kill()
         self._process.wait()
-        for file in (self._process.stdin, self._process.stdout, self._log):
+        for file in filter(None, (self._process.stdin, self._process.stdout, self._log)):
             with suppress(OSError):
-                file and file.close()
+                file.close()
 
     def _post_mortem(self) -> RunnerDied:
         with suppress(subprocess.TimeoutExpired):
@@ -74,7 +75,7 @@ class Runner:
         log = self._log.read().decode(errors="replace")
         # In a dump of the threads, the main one comes last.
         frames = re.findall(r'File "(.*)", line (\d+) in ', log.rpartition("(most recent call first)")[2])
-        ours = (os.path.dirname(os.path.dirname(__file__)), sys.prefix, sys.base_prefix, "<")
+        ours = (os.path.dirname(onorbit.__file__), sys.prefix, sys.base_prefix, "<")
         place = next((f", at {file}:{line}" for file, line in frames if not file.startswith(ours)), "")
         if code == 1 and (waited := re.search(r"Timeout \((\d+):(\d+):([\d.]+)\)!", log)):
             seconds = 3600 * int(waited[1]) + 60 * int(waited[2]) + float(waited[3])

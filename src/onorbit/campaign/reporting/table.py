@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from onorbit.campaign.dispersions import is_number, is_vector
 from onorbit.campaign.jobs import CURVES, Row
-from onorbit.campaign.plan import Plan
+from onorbit.campaign.planning.dispersions import is_number, is_vector
+from onorbit.campaign.planning.plan import Plan
 
 _FIRST = {
     "run": pa.int64(),

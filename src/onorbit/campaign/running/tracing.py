@@ -14,20 +14,21 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+import onorbit
 from onorbit.base.errors import Location, SimulationError
 from onorbit.base.notes import Notes
+from onorbit.campaign.bundle import Needs
 from onorbit.campaign.jobs import Job
-from onorbit.campaign.mirror import changed, search_key
-from onorbit.campaign.nominal import nominal_values
-from onorbit.campaign.trial import checked_duration
-from onorbit.campaign.watch import Watch
+from onorbit.campaign.planning.nominal import nominal_values
+from onorbit.campaign.running.mirror import changed, search_key
+from onorbit.campaign.running.trial import Trial
 from onorbit.model.resources import Resources
 from onorbit.model.shapes import Mesh
 from onorbit.scenario.document import read_document
 from onorbit.scenario.scenario import scenario_of
 from onorbit.simulation import Simulation
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(onorbit.__file__).parent
 # What these open is code, a cache, or a package.xml met in a search whose outcome is noted instead.
 _NO_INPUT = (
     "importlib",
@@ -47,39 +48,35 @@ class Tracer:
         self._located: dict[str, str | None] = {}
         sys.addaudithook(self._hear)
 
-    def try_out(self, job: Job) -> dict[str, Any]:
+    def try_out(self, job: Job) -> tuple[dict[str, Any], list[str]]:
         """Load a case and take one step. Return its nominal values and its warnings."""
         notes = Notes()
         document = changed(read_document(self._scenario, notes), job.changes)
         scenario = scenario_of(document, notes, make_resources=partial(_NotingResources, located=self._located))
         sim = Simulation(scenario, notes)
-        checked_duration(sim)
-        Watch(sim, job.metrics)
+        Trial(sim, job)  # which checks the duration and the metrics
         if scenario.keys.compare:
             notes.add("warning", "a sweep leaves out these variants", scenario.where("compare"))
         nominal = nominal_values(sim)
         with suppress(SimulationError):  # that is for the runs to tell
             sim.advance(sim.step)
         self._named.update(map(str, _unopened_paths(sim)))
-        return {"nominal": nominal, "warnings": [str(note) for note in notes if note.is_warning]}
+        return nominal, [str(note) for note in notes if note.is_warning]
 
-    def findings(self) -> tuple[set[str], dict[str, str | None], list[str]]:
-        """Return the paths to send, where each search led, and the folders that users' modules are imported from."""
+    def needs(self) -> Needs:
+        """Of all the cases so far. What is installed is left out, unless it lies with the scenario's own files."""
         paths = self._named | {path for path in self._located.values() if path}
         beside = {Path(path).parent for path in paths if os.path.isfile(path)}
         paths |= {path for path in self._opened if not _is_installed(Path(path)) or beside & set(Path(path).parents)}
-        roots: dict[str, None] = {}
+        roots = set[str]()
         for name in sorted(set(sys.modules) - self._earlier_modules):
             file = Path(getattr(sys.modules[name], "__file__", None) or _PACKAGE).absolute()
-            if (
-                not name.startswith("onorbit.")
-                and file.is_file()
-                and (not _is_installed(file) or file.parent in beside)
-            ):
+            is_the_users = not name.startswith("onorbit.") and (not _is_installed(file) or file.parent in beside)
+            if is_the_users and file.is_file():
                 is_package = file.stem == "__init__"
                 paths.update(map(str, file.parent.rglob("*.py") if is_package else [file]))
-                roots[str(file.parents[min(name.count(".") + is_package, len(file.parents) - 1)])] = None
-        return paths, self._located, list(roots)
+                roots.add(str(file.parents[min(name.count(".") + is_package, len(file.parents) - 1)]))
+        return Needs(paths, self._located, roots)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or isinstance(arguments[0], int) or arguments[2] & (os.O_WRONLY | os.O_RDWR):

@@ -14,12 +14,21 @@ MIN_RUNS = 8  # below which no sensitivity is worked out
 MAX_GROUPS = 10
 
 
+def percent(share: float) -> str:
+    """Only all and none are shown as 100 % and 0 %."""
+    return f"{100 * share:.{3 if 0 < min(share, 1 - share) < 0.001 else 1}f} %"
+
+
 def success_interval(successes: int, runs: int) -> tuple[float, float]:
     """Clopper and Pearson's interval, which covers the true rate at least as often as it claims."""
     tail = (1 - CONFIDENCE) / 2
     low = stats.beta.ppf(tail, successes, runs - successes + 1) if successes else 0.0
     high = stats.beta.isf(tail, successes + 1, runs - successes) if successes < runs else 1.0
     return float(low), float(high)
+
+
+def interval_text(interval: tuple[float, float]) -> str:
+    return " to ".join(map(percent, interval))
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from distributed import WorkerPlugin, get_worker
 from onorbit.base.errors import SimulationError
 from onorbit.campaign.bundle import Bundle, Contents, unpack
 from onorbit.campaign.jobs import Job, Row, failed_row, installed_versions
-from onorbit.campaign.runner import Runner, RunnerDied, RunnerHung
+from onorbit.campaign.running.runner import Runner, RunnerDied, RunnerHung
 
 
-class Outfit(WorkerPlugin):
+class SweepPlugin(WorkerPlugin):
     """The scheduler hands it to every worker, also to those that join later."""
 
     def __init__(self, bundle: Bundle, contents: Contents, versions: dict[str, str]) -> None:
@@ -88,7 +88,7 @@ class Outfit(WorkerPlugin):
                 )
 
 
-def run_on_worker(outfit: str, job: Job) -> Row | None:
+def run_on_worker(plugin_name: str, job: Job) -> Row | None:
     """Return None if this worker is going down, which says nothing of the run."""
-    plugin = get_worker().plugins.get(outfit)
-    return plugin.run(job) if isinstance(plugin, Outfit) else None
+    plugin = get_worker().plugins.get(plugin_name)
+    return plugin.run(job) if isinstance(plugin, SweepPlugin) else None

@@ -1,0 +1,1 @@
+"""The keys of a sweep file, and the inputs that they give each run."""

@@ -1,0 +1,1 @@
+"""What is made of the finished runs: the table and the report."""

@@ -1,0 +1,36 @@
+"""Reads a sweep's table back, by the names of its columns."""
+
+import json
+
+import numpy as np
+import pyarrow as pa
+
+from onorbit.campaign.reporting.statistics import Array
+
+
+def numbers(table: pa.Table, name: str) -> Array:
+    return np.array(table[name].to_pylist(), float)
+
+
+def names_in(table: pa.Table, prefix: str, suffix: str = "") -> list[str]:
+    fitting = (name for name in table.column_names if name.startswith(prefix) and name.endswith(suffix))
+    return [name.removeprefix(prefix).removesuffix(suffix) for name in fitting]
+
+
+def history(table: pa.Table, curve: str) -> tuple[list[Array], list[Array]]:
+    """Return the times and the values of each run that has this curve."""
+    runs = zip(table["history.time"].to_numpy(), table[f"history.{curve}"].to_numpy(), strict=True)
+    found = [(times.astype(float), values.astype(float)) for times, values in runs if values is not None]
+    return [times for times, _ in found], [values for _, values in found]
+
+
+def unit_and_bounds(table: pa.Table, curve: str) -> tuple[str, tuple[float, ...]]:
+    if f"history.{curve}" not in table.column_names:
+        return "", ()
+    metadata = table.schema.field(f"history.{curve}").metadata
+    return metadata[b"unit"].decode(), tuple(json.loads(metadata[b"bounds"]))
+
+
+def demand_of(table: pa.Table, requirement: str) -> str:
+    name = f"history.requirement.{requirement}"
+    return table.schema.field(name).metadata[b"demand"].decode() if name in table.column_names else ""

@@ -1,0 +1,82 @@
+"""The report's tables of how the runs came out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.reporting.columns import demand_of, names_in, numbers, unit_and_bounds
+from onorbit.campaign.reporting.statistics import Array, interval_text, percent, success_interval
+from onorbit.campaign.reporting.table import as_text
+from onorbit.results.report.sections import Table
+
+MAX_ROWS, MAX_RUNS_NAMED = 50, 12
+
+Cells = tuple[str | float, ...]
+
+
+def outcome_tables(plan: Plan, table: pa.Table) -> Iterator[Table]:
+    spread = ("Least", "Median", "Greatest")
+    header: tuple[str, ...] = ("Name", "Demand", "Passed", "Failed", "Untested", *spread)
+    yield Table("Requirements and their worst values", header, list(_requirements(table)))
+    yield Table("Phases and their lengths in seconds", ("Name", "Reached", "Timed out", *spread), list(_phases(table)))
+    yield Table("Metrics", ("Name", "Unit", *spread), list(_metrics(table)))
+    yield Table("Why runs stopped early or did not succeed", ("Reason", "Which", "Runs"), _reasons(table)[:MAX_ROWS])
+    header = ("Key", "Value", "Succeeded", "Rate", *["95 % interval"] * plan.is_drawn)
+    yield Table("Success by listed value", header, [row[: len(header)] for row in _by_value(plan, table)])
+
+
+def _requirements(table: pa.Table) -> Iterator[Cells]:
+    for name in names_in(table, "requirement.", ".status"):
+        statuses = table[f"requirement.{name}.status"].to_pylist()
+        passed, failed = statuses.count("passed"), statuses.count("failed")
+        worst = _spread(numbers(table, f"requirement.{name}.worst"))
+        yield name, demand_of(table, name), passed, failed, len(table) - passed - failed, *worst
+
+
+def _phases(table: pa.Table) -> Iterator[Cells]:
+    for name in names_in(table, "phase.", ".duration"):
+        lengths, late = (numbers(table, f"phase.{name}.{part}") for part in ("duration", "timed_out"))
+        yield name, int(np.isfinite(lengths).sum()), int(np.nansum(late)), *_spread(lengths)
+
+
+def _metrics(table: pa.Table) -> Iterator[Cells]:
+    for name in names_in(table, "metric."):
+        yield name, unit_and_bounds(table, f"metric.{name}")[0], *_spread(numbers(table, f"metric.{name}"))
+
+
+def _spread(values: Array) -> Cells:
+    known = values[np.isfinite(values)]
+    return tuple(np.percentile(known, (0, 50, 100)).tolist()) if len(known) else ("", "", "")
+
+
+def _reasons(table: pa.Table) -> list[Cells]:
+    """Reasons that differ only in their numbers count as one, worded as in the first run that has it."""
+    runs, wording = defaultdict[str, list[int]](list), dict[str, str]()
+    for row in table.select(["run", "status", "reason"]).to_pylist():
+        for text in [row["reason"]] if row["status"] == "failed" else row["reason"].splitlines():
+            is_named = text.startswith(("requirement ", "the phase "))  # a number there is part of a name
+            kind = text if is_named else re.sub(r"(?<!\w)-?\d[\d.e+-]*", "#", text)
+            runs[kind].append(row["run"])
+            wording.setdefault(kind, text)
+    return [
+        (wording[kind], ", ".join(map(str, which[:MAX_RUNS_NAMED])) + ", …" * (len(which) > MAX_RUNS_NAMED), len(which))
+        for kind, which in sorted(runs.items(), key=lambda item: -len(item[1]))
+    ]
+
+
+def _by_value(plan: Plan, table: pa.Table) -> Iterator[Cells]:
+    options = {key: values for key, values in plan.options.items() if len(values) <= MAX_ROWS}
+    inputs = [plan.inputs(run) for run in table["run"].to_pylist()] if options else []
+    for key, values in options.items():
+        outcomes: dict[str, list[bool]] = {as_text(value): [] for value in values}
+        for own, success in zip(inputs, table["success"].to_pylist(), strict=True):
+            outcomes[as_text(own[key])].append(success)
+        for text, found in outcomes.items():
+            if found:
+                successes, runs = sum(found), len(found)
+                interval = interval_text(success_interval(successes, runs))
+                yield key, text, f"{successes:,} of {runs:,}", percent(successes / runs), interval

@@ -1,0 +1,82 @@
+"""Which of a sweep's inputs each of its outputs depends on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from onorbit.campaign.planning.dispersions import is_vector
+from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.reporting.columns import names_in, numbers, unit_and_bounds
+from onorbit.campaign.reporting.statistics import Array, Sensitivity, sensitivity
+from onorbit.campaign.reporting.table import as_text
+
+FALSE_ALARMS = 0.05  # the chance that an output which depends on nothing is shown with some input
+
+
+@dataclass(frozen=True, eq=False)
+class Cause:
+    name: str
+    values: Array
+    levels: list[str] | None = None  # what 0, 1, ... stand for, where the input is not a number
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    title: str
+    values: Array
+    unit: str = ""
+    bounds: tuple[float, ...] = ()
+    is_yes_or_no: bool = False
+
+
+def causes(plan: Plan, table: pa.Table) -> Iterator[Cause]:
+    """Each input's columns, and for a list also how far it is from nominal, which often matters more than which way."""
+    for key, nominal in plan.nominals.items():
+        if (name := f"input.{key}") not in table.column_names:
+            parts = [numbers(table, f"{name}.{at}") for at in names_in(table, f"{name}.") if at.isdecimal()]
+            yield from (Cause(f"{key}.{index}", values) for index, values in enumerate(parts))
+            yield from _sizes(key, parts, nominal)
+        elif pa.types.is_string(table[name].type) or pa.types.is_boolean(table[name].type):
+            levels, codes = np.unique(list(map(as_text, table[name].to_pylist())), return_inverse=True)
+            yield Cause(key, codes.astype(float), levels.tolist())
+        else:
+            yield Cause(key, numbers(table, name))
+
+
+def _sizes(key: str, parts: list[Array], nominal: Any) -> Iterator[Cause]:
+    if len(parts) == 4 and key.endswith("orientation") and nominal:
+        cosine = np.abs(np.dot(nominal, parts)) / np.linalg.norm(parts, axis=0) / np.linalg.norm(nominal)
+        yield Cause(f"{key}, angle from nominal", 2 * np.arccos(np.minimum(cosine, 1)))
+    elif len(parts) > 1:
+        length = np.linalg.norm(parts, axis=0)
+        if np.ptp(length) > 1e-9 * length.max():
+            yield Cause(f"{key}, length", length)
+        if is_vector(nominal) and len(nominal) == len(parts) and any(nominal) and not key.endswith("velocity"):
+            yield Cause(f"{key}, distance from nominal", np.linalg.norm(np.transpose(parts) - nominal, axis=1))
+
+
+def effects(table: pa.Table) -> Iterator[Effect]:
+    yield Effect("Success", numbers(table, "success"), is_yes_or_no=True)
+    for name in names_in(table, "requirement.", ".worst"):
+        values = numbers(table, f"requirement.{name}.worst")
+        yield Effect(f"Requirement: {name}, worst value", values, *unit_and_bounds(table, f"requirement.{name}"))
+    for name in names_in(table, "metric."):
+        yield Effect(f"Metric: {name}", numbers(table, f"metric.{name}"), *unit_and_bounds(table, f"metric.{name}"))
+    if phases := names_in(table, "phase.", ".duration"):
+        yield Effect("Length of the run", numbers(table, "end_time"), "s")
+    if not (phases or names_in(table, "requirement.") or names_in(table, "metric.")):
+        for model in names_in(table, "final.", ".mass"):
+            for field, unit in (("position", "m"), ("angular_velocity", "rad/s")):
+                length = np.linalg.norm([numbers(table, f"final.{model}.{field}.{axis}") for axis in "xyz"], axis=0)
+                yield Effect(f"{model}: size of the final {field.replace('_', ' ')}", length, unit)
+
+
+def ranked(effect: Effect, candidates: list[Cause], is_drawn: bool) -> list[tuple[Cause, Sensitivity]]:
+    """Return the inputs that stand out from chance, the strongest first. A bare grid has no chance in it."""
+    tried = ((cause, sensitivity(cause.values, effect.values, cause.levels is None)) for cause in candidates)
+    limit = FALSE_ALARMS / max(len(candidates), 1) if is_drawn else 1.0
+    kept = [(cause, found) for cause, found in tried if found and found.chance <= limit and found.share >= 0.005]
+    return sorted(kept, key=lambda pair: -pair[1].share)

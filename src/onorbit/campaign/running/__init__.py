@@ -1,0 +1,1 @@
+"""From the cluster, through its workers and their child processes, down to one run."""
