@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,8 +12,6 @@ from scenes import link, load_quietly, robot, simulate
 
 from onorbit.examples import example_names, example_path
 from tests.snapshots import busy_scene as scene
-
-ROOT = Path(__file__).parents[2]
 
 
 def check_continuations(sim, folder, seed, moments, seconds, is_busy):
@@ -53,7 +50,7 @@ def test_every_example_and_a_busy_scene_go_on_bit_for_bit(tmp_path):
         seconds = min(sim.scenario.duration / 20, 10)
         cases += check_continuations(sim, tmp_path, seed, 1, seconds / 4 if name == "humanoid" else seconds, False)
 
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, scene.__file__, json.dumps([case[:2] for case in cases])]
     fresh = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert fresh.returncode == 0, fresh.stderr

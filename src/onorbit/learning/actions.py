@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from onorbit.base.errors import InputError, Location
 from onorbit.devices import servo_law
@@ -37,7 +37,7 @@ class Actions:
         self.names: list[str] = []
         self.grippers: dict[int, tuple[Gripper, str]] = {}  # by column, with its target
         self._modes: dict[int, Mode] = {}  # by joint coordinate
-        self._rows: dict[Component, list[tuple[float, ...]]] = {}
+        self._rows: dict[Component, list[tuple[float, ...]]] = {}  # each a Wiring's places and then its terms
         kinds: dict[type, Callable[[Any, ActionKeys, Location], None]] = {
             Joint: self._add_joint,
             Thrusters: self._add_thrusters,
@@ -89,18 +89,17 @@ class Actions:
             self._modes[row] = keys.mode
 
     def _add_thrusters(self, device: Thrusters, keys: ActionKeys, where: Location) -> None:
-        commands = device._rockets.commands
-        for index, (name, (lowest, highest)) in enumerate(zip(device.names, device.setpoint_limits, strict=True)):
-            first, label = thruster_commands.COMMAND_SIZE * (device._rows.start + index), f"{device.name}/{name}"
+        commands = device._rig.commands
+        for thruster in device._rig.members:
+            first, name = thruster_commands.COMMAND_SIZE * thruster.command_row, f"{device.name}/{thruster.part.name}"
             # A rocket is off for every action up to zero, so that no action means no thrust.
-            self._connect(
-                commands, first + thruster_commands.SETPOINT, label, keys.range, (-highest, highest), where, lowest
-            )
-            self._hold(commands, first + thruster_commands.EXPIRY_TICK, device._watchdog_ticks[index], per_tick=1.0)
+            floor, top = thruster.setpoint_range
+            self._connect(commands, first + thruster_commands.SETPOINT, name, keys.range, (-top, top), where, floor)
+            self._hold(commands, first + thruster_commands.EXPIRY_TICK, thruster.watchdog_ticks, per_tick=1.0)
 
     def _add_wheels(self, device: Wheels, keys: ActionKeys, where: Location) -> None:
-        law, by_speed = device._law, keys.mode == "speed"
-        for row, name in enumerate(device.names, device._rows.start):
+        law, by_speed = device._rig.law, keys.mode == "speed"
+        for row, name in zip(device._rig.rows, device.names, strict=True):
             first, top = wheel_law.HELD_SIZE * row, (law.max_speeds if by_speed else law.max_torques)[row]
             self._connect(law, first + wheel_law.COMMAND, f"{device.name}/{name}", keys.range, (-top, top), where)
             self._hold(law, first + wheel_law.MODE, wheel_law.BY_SPEED if by_speed else wheel_law.BY_TORQUE)
@@ -108,10 +107,7 @@ class Actions:
     def _add_gripper(self, gripper: Gripper, keys: ActionKeys, where: Location) -> None:
         if (target := keys.target or gripper.target) is None:
             raise InputError(f"'{gripper.name}' has nothing to capture", where, "Give a `target`.")
-        # It starts open, and already reports its gap to the target.
-        gripper.release()
-        gripper.arm(target, where)
-        gripper.release()
+        gripper._watch(target, where)
         self.grippers[self._new_column(gripper.name, where)] = gripper, target
 
     def _connect(
@@ -141,3 +137,15 @@ class Actions:
             raise InputError(f"'{name}' has an action already", where, "Name each joint or actuator once.")
         self.names.append(name)
         return len(self.names) - 1
+
+
+def checked_actions(given: ArrayLike, shape: Any) -> NDArray[np.float64]:
+    try:
+        actions = np.asarray(given, float)
+    except (TypeError, ValueError):
+        raise InputError("the action is not an array of numbers", mend=f"Give one of the shape {shape}.") from None
+    if actions.shape != shape:
+        raise InputError(f"the action has the shape {actions.shape}", mend=f"Give one of the shape {shape}.")
+    if not np.isfinite(actions).all():
+        raise InputError("the action includes NaN or infinity", mend="Give numbers from −1 to 1.")
+    return actions

@@ -6,15 +6,19 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from onorbit.learning.batch import RENDER_MODES, Batch, checked_actions
+from onorbit.learning.actions import checked_actions
+from onorbit.learning.batch import Batch
+from onorbit.learning.rendering import RENDER_MODES
 from onorbit.learning.task import Task
 from onorbit.simulation import Simulation
 
 
 class ScenarioEnv(gymnasium.Env[Any, Any]):
+    """One simulation of a task, behind Gymnasium's interface."""
+
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
-    def __init__(self, task: Task, render_mode: str | None = None) -> None:
+    def __init__(self, task: Task, *, render_mode: str | None = None) -> None:
         self._batch = batch = Batch(task, 1, 1, render_mode)
         self.task, self.render_mode = task, render_mode
         self.action_space, self.observation_space = batch.action_space, batch.layout.space

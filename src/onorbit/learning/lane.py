@@ -1,5 +1,6 @@
 """One simulation among an environment's, with the part of its reset and step that needs Python."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,6 +13,7 @@ from onorbit.devices.sensors.sensor import SensorDevice
 from onorbit.learning import loop
 from onorbit.learning.actions import Actions
 from onorbit.learning.readings import Reading
+from onorbit.learning.referee import Referee
 from onorbit.learning.scatter import Scatter
 from onorbit.learning.sections import TaskKeys
 from onorbit.physics.guard import Guard
@@ -21,13 +23,16 @@ from onorbit.simulation import Simulation
 
 
 class Lane:
-    def __init__(self, sim: Simulation, keys: TaskKeys) -> None:
+    def __init__(self, sim: Simulation, keys: TaskKeys, task_has_goal: bool) -> None:
         self.sim, self._clock, self._engine = sim, sim._parts.clock, sim._parts.engine
-        self.actions, self.scatter = Actions(sim._parts, keys.actions), Scatter(sim._parts, keys.scatter)
+        self.actions, self._scatter = Actions(sim._parts, keys.actions), Scatter(sim._parts, keys.scatter)
+        self.referee = Referee(sim, task_has_goal)
         self.ticks = self._clock.period(keys.rate)
-        self.has_mission = bool(sim.scenario.keys.phases or sim.scenario.keys.requirements)
+        self.period = self.ticks * sim.step
+        duration = keys.duration or sim.scenario.duration
+        self.most_steps = max(1, round(duration / self.period)) if duration else math.inf
         self.failure: SimulationError | None = None
-        self._guard, self._revision, self._phases_counted = Guard(), -1, 0
+        self._guard, self._revision = Guard(), -1
         self._streams = [device.spec.stream for device in sim.devices.values() if isinstance(device, SensorDevice)]
 
     def connect(self, index: int, action: NDArray[np.float64], readings: Iterable[Reading]) -> None:
@@ -37,7 +42,7 @@ class Lane:
         probes = [reading.probe_for(output, index) for reading, output in outputs]
         self._probes = [probe for probe in probes if probe]
         self.slow_outputs = [pair for pair, probe in zip(outputs, probes, strict=True) if not probe]
-        self.stepping = loop.Stepping(
+        self._stepping = loop.Stepping(
             scene=self._engine.scene,
             integrator=self._engine.integrator,
             work=work.address,
@@ -49,8 +54,9 @@ class Lane:
 
     def restart(self, random: np.random.Generator) -> None:
         self.sim.restore(self._start)
-        self.failure, self._revision, self._phases_counted = None, -1, 0
-        self.scatter.apply(random)
+        self.failure, self._revision = None, -1
+        self.referee.restart()
+        self._scatter.apply(random)
         salt = int(random.integers(2**63))
         for stream in self._streams:
             stream.reseed(salt)
@@ -63,7 +69,7 @@ class Lane:
             gripper.capture(target)
 
     def prepare(self) -> int:
-        """Return the address of `stepping` if compiled code may take the coming step alone, and 0 if not."""
+        """Return the address of its Stepping if compiled code may take the coming step alone, and 0 if not."""
         engine, clock = self._engine, self._clock
         if engine.revision != self._revision:  # something else has given commands
             self.actions.take_joints()
@@ -73,13 +79,13 @@ class Lane:
             return 0
         if engine.failure or clock.stop_reason or (clock._timers and min(each.tick for each in clock._timers) < stop):
             return 0
-        return self.stepping.address
+        return self._stepping.address
 
     def step(self) -> None:
         """Take the step through the simulation's own clock, which runs controllers, phases and taps."""
-        self._guard.run(loop.act, self._engine.scene, self.stepping)
+        self._guard.run(loop.act, self._engine.scene, self._stepping)
         try:
-            self.sim.advance(self.ticks * self.sim.step)
+            self.sim.advance(self.period)
         except SimulationError as failure:
             if failure is not self._engine.failure:  # a controller's own fault
                 raise
@@ -98,24 +104,11 @@ class Lane:
         self.measure()
 
     def measure(self) -> None:
-        self._guard.run(loop.measure, self._engine.scene, self.stepping)
+        self._guard.run(loop.measure, self._engine.scene, self._stepping)
 
     def read_slow_outputs(self) -> None:
         for reading, output in self.slow_outputs:
             reading.samples[self._index] = output.read()
-
-    def judge(self, is_out_of_time: bool) -> tuple[int, bool, bool]:
-        """Return how many phases the last step completed, and whether the mission has succeeded or failed."""
-        mission, keys = self.sim.mission, self.sim.scenario.keys
-        verdicts, count = mission.verdicts, len(keys.requirements)
-        timed_out = {verdict.name for verdict in verdicts[count:]}
-        completed = sum(span.end is not None and span.name not in timed_out for span in mission.history)
-        fresh, self._phases_counted = max(0, completed - self._phases_counted), completed
-        if self._clock.stop_reason or (is_out_of_time and not keys.phases):
-            has_passed = mission.passed and (mission.is_complete or not keys.phases)
-            return fresh, has_passed, not has_passed
-        lasting = (verdict for verdict, its in zip(verdicts, keys.requirements, strict=False) if its.when != "end")
-        return fresh, False, any(verdict.status == "failed" for verdict in lasting)
 
 
 def _table(rows: Iterable[tuple[Callback, Block]]) -> NDArray[np.int64]:

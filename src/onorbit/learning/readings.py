@@ -1,6 +1,6 @@
 """Finds what an observation names in one simulation, and gathers it from all of them into batches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import FunctionType, SimpleNamespace
 from typing import Any
@@ -14,7 +14,7 @@ from onorbit.devices.device import LoopOutput, Output
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.frames import REFERENCE_FRAMES, scene_frames
 from onorbit.learning.loop import JointsProbe
-from onorbit.learning.sections import ReadingKeys, matching
+from onorbit.learning.sections import ReadingKeys, matching, named
 from onorbit.physics.probe import Probe
 
 Array = NDArray[np.float64]
@@ -33,13 +33,8 @@ class Reading:
     def __init__(self, keys: ReadingKeys, where: Location, context: DeviceContext, count: int) -> None:
         self._keys, self._where = keys, where
         output = self.find(context)
-        self._convert, self._time, self._rows = None, np.zeros(count), np.zeros((count, 0))
-        if (
-            isinstance(output, LoopOutput)
-            and _is_pure(output._convert)
-            and isinstance(one := output.make_buffer(), Probe)
-        ):
-            self._convert, self._rows = output._convert, np.zeros((count, one.width))
+        self._convert, width = _shared_conversion(output)
+        self._time, self._rows = np.zeros(count), np.zeros((count, width))
         self.samples: list[Any] = [output.read()] * count  # of those that are read one by one
         sample = self._convert(self._time[:1], self._rows[:1]) if self._convert else self.samples[0]
         numeric = [name for name, value in vars(sample).items() if np.asarray(value).dtype.kind in "biuf"]
@@ -55,10 +50,10 @@ class Reading:
             return _joints_output(keys.joints, context, self._where)
         if keys.frame:
             frames = scene_frames(context.mechanism) | REFERENCE_FRAMES
-            source, target = (_named(frames, name, "frame", self._where) for name in (keys.frame, keys.to))
+            source, target = (named(name, frames, "frame", self._where) for name in (keys.frame, keys.to))
             return FrameDevice(keys.frame, context.clock, Sight(source, target, is_relative=True)).outputs["motion"]
-        outputs = _named(context.devices, str(keys.device), "device", self._where).outputs
-        return _named(outputs, keys.output or next(iter(outputs), ""), "output", self._where)
+        outputs = named(str(keys.device), context.devices, "device", self._where).outputs
+        return named(keys.output or next(iter(outputs), ""), outputs, "output", self._where)
 
     def probe_for(self, output: Any, index: int) -> Probe | None:
         """Return a probe that writes into that environment's row, unless its output has to be read."""
@@ -84,12 +79,13 @@ class Reading:
         return InputError("changes its size", self._where, "Choose `fields` that keep theirs.")
 
 
-def _is_pure(function: object) -> bool:
-    return isinstance(function, FunctionType) and function.__closure__ is None
-
-
-def _named(things: Any, name: str, kind: str, where: Location) -> Any:
-    return things[matching(name, things, kind, where, lambda _: False)[0]]
+def _shared_conversion(output: Output[Any]) -> tuple[Callable[..., Any] | None, int]:
+    """Return what turns rows into samples, and a row's width, if that is a plain function, tied to no simulation."""
+    if isinstance(output, LoopOutput) and isinstance(probe := output.make_buffer(), Probe):
+        convert = output._convert
+        if isinstance(convert, FunctionType) and convert.__closure__ is None:
+            return convert, probe.width
+    return None, 0
 
 
 def _joints_output(patterns: Sequence[str], context: DeviceContext, where: Location) -> LoopOutput[Any]:

@@ -30,7 +30,7 @@ class ActionKeys(Section):
     def _check(self) -> Self:
         if self.range and not self.range[0] < self.range[1]:
             raise KeyProblem("is empty", "Give the lowest value and then the highest.", ["range"])
-        if unused := (self.range and "range") if self.mode == "capture" else (self.target and "target"):
+        if getattr(self, unused := "range" if self.mode == "capture" else "target"):
             raise KeyProblem(f"means nothing to the mode `{self.mode}`", "Remove it.", [unused])
         return self
 
@@ -103,8 +103,18 @@ def matching(pattern: str, names: Iterable[str], kind: str, where: Location, sui
         return [pattern]
     if found := [name for name in known if fnmatch.fnmatchcase(name, pattern) and suits(name)]:
         return found
-    scoped = next((name for name in known if name.endswith(f"::{pattern}")), pattern)
-    raise InputError(f"there is no {kind} '{pattern}'", where, list_choices(scoped, known))
+    raise _unknown(pattern, known, kind, where)
+
+
+def named(name: str, things: Mapping[str, Any], kind: str, where: Location) -> Any:
+    if name not in things:
+        raise _unknown(name, list(things), kind, where)
+    return things[name]
+
+
+def _unknown(name: str, known: list[str], kind: str, where: Location) -> InputError:
+    scoped = next((each for each in known if each.endswith(f"::{name}")), name)
+    return InputError(f"there is no {kind} '{name}'", where, list_choices(scoped, known))
 
 
 def _plain(given: Any) -> Any:

@@ -16,7 +16,7 @@ from onorbit.simulation import Simulation
 class Step:
     """Every environment at the end of one step. Each array's first axis is the environment, even if there is one."""
 
-    readings: Mapping[str, Any]
+    _readings: Mapping[str, Any]
     action: NDArray[np.float64]  # clipped to ±1
     time: NDArray[np.float64]
     sims: Sequence[Simulation]
@@ -26,9 +26,9 @@ class Step:
 
     def __getitem__(self, name: str) -> Any:
         """Return an observation or a privileged reading, with its fields as attributes."""
-        if name not in self.readings:
-            raise InputError(f"there is no reading '{name}'", mend=list_choices(str(name), self.readings))
-        return self.readings[name]
+        if name not in self._readings:
+            raise InputError(f"there is no reading '{name}'", mend=list_choices(str(name), self._readings))
+        return self._readings[name]
 
 
 @dataclass(frozen=True)

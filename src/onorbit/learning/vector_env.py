@@ -12,7 +12,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, iterate
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.learning.batch import RENDER_MODES, Batch, checked_actions
+from onorbit.learning.actions import checked_actions
+from onorbit.learning.batch import Batch
+from onorbit.learning.rendering import RENDER_MODES
 from onorbit.learning.task import Task
 from onorbit.simulation import Simulation
 
@@ -28,6 +30,7 @@ class ScenarioVectorEnv(VectorEnv[Any, Any, Any]):
         self,
         task: Task,
         num_envs: int,
+        *,
         threads: int | None = None,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -52,7 +55,7 @@ class ScenarioVectorEnv(VectorEnv[Any, Any, Any]):
 
     @property
     def sims(self) -> tuple[Simulation, ...]:
-        return tuple(self._batch.sims)
+        return self._batch.sims
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None

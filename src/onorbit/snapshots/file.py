@@ -7,6 +7,7 @@ import os
 import sys
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -14,7 +15,8 @@ import zstandard
 
 from onorbit.base.errors import InputError, Location
 
-MAGIC = b"onorbit snapshot 1\n"
+_KIND = b"onorbit snapshot"
+_FIRST_LINE = _KIND + b" 1\n"
 _DIGEST_SIZE = 32
 _RUN_AGAIN = "Open it with what saved it, or run the scenario again."
 
@@ -23,7 +25,7 @@ def write_file(path: Path, content: bytes, sources: Iterable[Path]) -> None:
     """Replace the file in one go. Those of `sources` that are files must be the same when it is read."""
     files = {str(source.absolute()): _digest_of(source) for source in sources if source != path}
     header = {"versions": _versions(), "files": {name: digest for name, digest in sorted(files.items()) if digest}}
-    body = b"".join([MAGIC, json.dumps(header).encode(), b"\n", zstandard.compress(content, 1)])
+    body = b"".join([_FIRST_LINE, json.dumps(header).encode(), b"\n", zstandard.compress(content, 1)])
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
         with partial.open("wb") as file:
@@ -35,24 +37,26 @@ def write_file(path: Path, content: bytes, sources: Iterable[Path]) -> None:
     except OSError as problem:
         raise InputError(f"cannot be written: {problem.strerror}", Location(path), "Choose another path.") from problem
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()
 
 
 def read_file(path: Path) -> bytes:
     where = Location(path)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise InputError("there is no such file", where, "Give the path that `Snapshot.save` was given.")
     try:
         with path.open("rb") as file:
-            if file.read(len(MAGIC)) != MAGIC:
+            if file.read(len(_KIND)) != _KIND:
                 raise InputError("is not a snapshot", where, "Give a file that `Snapshot.save` wrote.")
-            whole = MAGIC + file.read()
+            whole = _KIND + file.read()
     except OSError as problem:
         raise InputError(f"cannot be read: {problem.strerror}", where) from problem
     body = whole[:-_DIGEST_SIZE]
     if hashlib.sha256(body).digest() != whole[-_DIGEST_SIZE:]:
-        raise InputError("is damaged or cut short", where, "Copy it again, as a binary file.")
+        raise InputError("is damaged or cut short", where, "Copy it again as a binary file, or run the scenario again.")
+    if not body.startswith(_FIRST_LINE):
+        raise InputError("was saved by a later onorbit", where, _RUN_AGAIN)
     _, line, packed = body.split(b"\n", 2)
     header = json.loads(line)
     for name, version in _versions().items():

@@ -1,0 +1,37 @@
+"""Judges an episode by the scenario's mission."""
+
+from typing import NamedTuple
+
+from onorbit.simulation import Simulation
+
+
+class Ruling(NamedTuple):
+    phases_completed: int  # since the last ruling
+    succeeded: bool
+    failed: bool
+
+
+class Referee:
+    def __init__(self, sim: Simulation, task_has_goal: bool) -> None:
+        """Where the task has a goal of its own, merely keeping to the requirements is no success."""
+        self._sim, self._task_has_goal = sim, task_has_goal
+        self._phases, self._requirements = sim.scenario.keys.phases, sim.scenario.keys.requirements
+        self.has_mission = bool(self._phases or self._requirements)
+        self._phases_counted = 0
+
+    def restart(self) -> None:
+        self._phases_counted = 0
+
+    def rule(self, is_out_of_time: bool) -> Ruling:
+        mission = self._sim.mission
+        verdicts = mission.verdicts
+        timed_out = {verdict.name for verdict in verdicts[len(self._requirements) :]}
+        completed = sum(span.end is not None and span.name not in timed_out for span in mission.history)
+        fresh, self._phases_counted = max(0, completed - self._phases_counted), completed
+        if self._sim._parts.clock.stop_reason:  # the phases are over
+            has_passed = mission.passed and mission.is_complete
+            return Ruling(fresh, has_passed, not has_passed)
+        if is_out_of_time and not self._phases:
+            return Ruling(fresh, mission.passed and not self._task_has_goal, not mission.passed)
+        lasting = (verdict for verdict, keys in zip(verdicts, self._requirements, strict=False) if keys.when != "end")
+        return Ruling(fresh, False, any(verdict.status == "failed" for verdict in lasting))
