@@ -104,6 +104,11 @@ def busy_scene(folder, **keys):
     return load_quietly(write_busy_scene(folder, **keys))
 
 
+def angle_after(sim, seconds=1.0):
+    sim.advance(seconds)
+    return sim.joint("craft::j").position
+
+
 def _export(sim):
     if "own" not in sim.profiles:
         sim.add_profile("own", "craft").export_joint("dish", ["gimbal"], ignore_joint_names=True, timeout=0.7)

@@ -70,16 +70,12 @@ class Lane:
 
     def prepare(self) -> int:
         """Return the address of its Stepping if compiled code may take the coming step alone, and 0 if not."""
-        engine, clock = self._engine, self._clock
+        engine = self._engine
         if engine.revision != self._revision:  # something else has given commands
             self.actions.take_joints()
         engine.commanded()
-        self._revision, stop = engine.revision, engine.scene.tick + self.ticks
-        if engine.long_steps or engine.orbit_end or clock._watchers or stop > engine._window_stop:
-            return 0
-        if engine.failure or clock.stop_reason or (clock._timers and min(each.tick for each in clock._timers) < stop):
-            return 0
-        return self._stepping.address
+        self._revision = engine.revision
+        return 0 if self._clock.needs_python_before(engine.scene.tick + self.ticks) else self._stepping.address
 
     def step(self) -> None:
         """Take the step through the simulation's own clock, which runs controllers, phases and taps."""

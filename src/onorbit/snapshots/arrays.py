@@ -1,5 +1,6 @@
 """Arrays that share memory, and how to make them again so that they still do."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -24,17 +25,33 @@ def root_of(array: Array) -> Array:
 
 def reduce_array(array: Array, mujoco_memory: MujocoMemory) -> Any:
     """Return a recipe for pickle."""
-    if array.dtype.hasobject or not array.nbytes:
+    if (recipe := _sharing_recipe(array, mujoco_memory)) is None:
         return array.__reduce__()
+    if type(array) is np.ndarray:
+        return recipe
+    return _as_subclass, (type(array), *recipe), getattr(array, "__dict__", None), None, None, _set_attributes
+
+
+def _sharing_recipe(array: Array, mujoco_memory: MujocoMemory) -> tuple[Callable[..., Array], tuple[Any, ...]] | None:
+    if array.dtype.hasobject or not array.nbytes:
+        return None
     root, layout = root_of(array), (array.dtype, array.shape, array.strides, array.flags.writeable)
     if root.base is not None and (place := mujoco_memory.find(array)):
         return _view_of_mujoco, (*place, layout)
     flat = np.asarray(root).ravel("K")
     if flat.ctypes.data != root.ctypes.data or root.dtype.hasobject:  # it has gaps
-        return array.__reduce__()
+        return None
     if root is array:
         return _new_root, (flat.tobytes(), flat.ctypes.data % ALIGNMENT, layout)
     return _view, (root, array.ctypes.data - root.ctypes.data, layout)
+
+
+def _as_subclass(kind: type[Array], make: Callable[..., Array], arguments: tuple[Any, ...]) -> Array:
+    return make(*arguments).view(kind)
+
+
+def _set_attributes(array: Array, attributes: dict[str, Any]) -> None:
+    vars(array).update(attributes)
 
 
 def _new_root(content: bytes, misalignment: int, layout: tuple[Any, ...]) -> Array:

@@ -10,6 +10,8 @@ from typing import Any
 
 _SETTINGS = ("__qualname__", "__module__", "__defaults__", "__kwdefaults__", "__dict__")
 
+CachedFunction: type = type(functools.cache(len))
+
 
 @dataclass(frozen=True)
 class Variables:
@@ -83,6 +85,15 @@ def reduce_function(function: FunctionType, namespaces: dict[int, dict[str, Any]
     state = used_globals(function), {name: getattr(function, name) for name in _SETTINGS}
     arguments = function.__code__, home, function.__name__, function.__closure__
     return _new_function, arguments, state, None, None, _fill_function
+
+
+def reduce_cached(cached: Any) -> tuple[Any, ...]:
+    """Its cache is taken to change no result, and starts empty."""
+    return _new_cached, (cached.__wrapped__, cached.cache_parameters())
+
+
+def _new_cached(function: FunctionType, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
 
 
 def _new_cell() -> CellType:

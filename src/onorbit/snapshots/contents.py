@@ -22,9 +22,13 @@ class Contents(Opaque):
     checks: list[tuple[Callable[..., object], tuple[Any, ...]]] = field(default_factory=list)  # which may refuse
     mujoco_owners: list[Any] = field(default_factory=list)
 
-    def put_back(self) -> None:
+    def check(self) -> None:
+        """Refuse if something that cannot be put back has changed."""
         for check, arguments in self.checks:
             check(*arguments)
+
+    def put_back(self) -> None:
+        self.check()
         for array, values in self.arrays:
             array[...] = values
         for mapping, items in self.mappings:

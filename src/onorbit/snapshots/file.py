@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 import zstandard
 
@@ -21,11 +22,17 @@ _DIGEST_SIZE = 32
 _RUN_AGAIN = "Open it with what saved it, or run the scenario again."
 
 
-def write_file(path: Path, content: bytes, sources: Iterable[Path]) -> None:
+class Payload(NamedTuple):
+    pickled: bytes
+    import_folders: list[str]  # where modules that it names may be, beside those on `sys.path`
+
+
+def write_file(path: Path, content: Payload, sources: Iterable[Path]) -> None:
     """Replace the file in one go. Those of `sources` that are files must be the same when it is read."""
     files = {str(source.absolute()): _digest_of(source) for source in sources if source != path}
-    header = {"versions": _versions(), "files": {name: digest for name, digest in sorted(files.items()) if digest}}
-    body = b"".join([_FIRST_LINE, json.dumps(header).encode(), b"\n", zstandard.compress(content, 1)])
+    digests = {name: digest for name, digest in sorted(files.items()) if digest}
+    header = {"versions": _versions(), "files": digests, "import_folders": content.import_folders}
+    body = b"".join([_FIRST_LINE, json.dumps(header).encode(), b"\n", zstandard.compress(content.pickled, 1)])
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
         with partial.open("wb") as file:
@@ -41,7 +48,7 @@ def write_file(path: Path, content: bytes, sources: Iterable[Path]) -> None:
             partial.unlink()
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: Path) -> Payload:
     where = Location(path)
     if not os.path.isfile(path):
         raise InputError("there is no such file", where, "Give the path that `Snapshot.save` was given.")
@@ -66,7 +73,7 @@ def read_file(path: Path) -> bytes:
         if (now := _digest_of(Path(name))) != digest:
             cause = f"{name} has {'changed' if now else 'gone'} since this was saved"
             raise InputError(cause, where, "Put it back as it was, or run the scenario again.")
-    return zstandard.decompress(packed)
+    return Payload(zstandard.decompress(packed), header["import_folders"])
 
 
 @functools.cache

@@ -56,12 +56,14 @@ class _Pickler(cloudpickle.Pickler):
 
     def reducer_override(self, thing: Any) -> Any:
         kind = type(thing)
-        if kind is np.ndarray:
+        if isinstance(thing, np.ndarray):
             self.owners += [thing] if thing.size else []
             self.tables += [thing] if thing.size and thing.dtype == np.int64 else []
             return reduce_array(thing, self._mujoco_memory)
         if kind is types.FunctionType:
             return NotImplemented if code.is_importable(thing) else code.reduce_function(thing, self._namespaces)
+        if kind is code.CachedFunction:
+            return NotImplemented if code.is_importable(thing) else code.reduce_cached(thing)
         if kind is types.CellType:
             return code.reduce_cell(thing)
         if kind is types.MappingProxyType:

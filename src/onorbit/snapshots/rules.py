@@ -1,5 +1,6 @@
 """One rule for each kind of object: it notes what the object holds now, and returns the objects that it leads to."""
 
+import array
 import collections
 import copy
 import functools
@@ -43,13 +44,14 @@ class Rules:
             (type, self._class),
             (types.FunctionType, self._function),
             (types.BuiltinFunctionType, lambda function: [function.__self__]),
+            (code.CachedFunction, lambda cached: [cached.__wrapped__]),
             (mujoco.MjModel, self._model),
             (mujoco.MjData, self._data),
             (np.random.Generator, lambda generator: [generator.bit_generator]),
             (np.ndarray, self._array),
             (dict, self._dict),
             (set, self._set),
-            (list | bytearray, self._list),
+            (list | bytearray | array.array, self._list),
             (collections.deque, self._deque),
             (_HOLDERS, gc.get_referents),
         )
@@ -72,22 +74,23 @@ class Rules:
         return members
 
     def _list(self, sequence: list[Any]) -> Iterable[Any]:
-        self._contents.lists.append((sequence, list(sequence)))
+        self._contents.lists.append((sequence, sequence[:]))
         return sequence
 
     def _deque(self, queue: collections.deque[Any]) -> Iterable[Any]:
         self._contents.calls.append((put_back.refill, (queue, list(queue))))
         return queue
 
-    def _array(self, array: Array) -> Iterable[Any]:
-        if (root := root_of(array)) is not array:
+    def _array(self, values: Array) -> Iterable[Any]:
+        if (root := root_of(values)) is not values:
             return [root]
-        if array.size and array.flags.writeable:
-            if array.base is None:
-                self._contents.arrays.append((array, array.copy()))
+        plain = np.asarray(values)  # a subclass may copy and assign in a way of its own
+        if values.size and values.flags.writeable:
+            if values.base is None:
+                self._contents.arrays.append((plain, plain.copy()))
             else:
-                self.views.append(array)
-        return list(array.flat) if array.dtype == object else ()
+                self.views.append(plain)
+        return list(plain.flat) if values.dtype == object else ()
 
     def _model(self, model: mujoco.MjModel) -> Iterable[Any]:
         self._contents.mujoco_owners.append(model)

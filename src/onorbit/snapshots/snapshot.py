@@ -1,5 +1,6 @@
 """A moment of a simulation, to go back to, copy or save."""
 
+import sys
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,7 @@ from onorbit.base.errors import InputError, Location
 from onorbit.physics.clock import Clock
 from onorbit.physics.tap import Tap
 from onorbit.snapshots.contents import Contents
-from onorbit.snapshots.file import read_file, write_file
+from onorbit.snapshots.file import Payload, read_file, write_file
 from onorbit.snapshots.kinds import Opaque
 from onorbit.snapshots.walk import Walk
 
@@ -31,6 +32,7 @@ class Snapshot(Opaque):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file from which `onorbit.load_snapshot` makes the simulation as it was, in any process."""
+        self._contents.check()
         _save(_Saved(self._simulation, self._clock, self._contents, None), self._contents, Path(path).expanduser())
 
 
@@ -60,11 +62,11 @@ def restore(simulation: Any, snapshot: Snapshot) -> None:
         raise InputError("the snapshot is of another simulation", mend=mend)
     clock = snapshot._clock
     _refuse_while_advancing(clock, "restore or reset")
-    watchers, revision = list(clock._watchers), clock.engine.revision
+    watchers, revision = list(clock.watchers), clock.engine.revision
     snapshot._contents.put_back()
     clock.engine.revision = revision + 1  # something made since the snapshot may remember an earlier one
     for watcher in watchers:
-        if watcher not in clock._watchers:
+        if watcher not in clock.watchers:
             watcher.is_open = False
 
 
@@ -88,11 +90,17 @@ def load_file(path: Path, wants_extra: bool) -> tuple[Any, Any]:
     from onorbit.snapshots.pickling import loads
 
     content = read_file(path)
+    sys.path[:0] = content.import_folders
     try:
-        saved: _Saved = loads(content)
+        saved: _Saved = loads(content.pickled)
     except (ImportError, AttributeError) as problem:
         mend = "Make the modules of its controllers importable, as they were when it was saved."
         raise InputError(f"needs code that is not here: {problem}", Location(path), mend) from problem
+    except Exception as problem:  # from a controller's own `__setstate__`, or its module
+        raise InputError(f"cannot be opened: {problem!r}", Location(path)) from problem
+    finally:
+        for folder in content.import_folders:
+            sys.path.remove(folder)
     if saved.contents:
         saved.contents.put_back()
     if wants_extra:
@@ -111,19 +119,23 @@ class _Saved(NamedTuple):
 def _save(saved: _Saved, contents: Contents, path: Path) -> None:
     from onorbit.snapshots.pickling import dumps
 
-    content, paths = dumps(saved, contents.mujoco_owners)
-    write_file(path, content, paths - {saved.simulation.scenario.path})
+    scenario = saved.simulation.scenario
+    pickled, paths = dumps(saved, contents.mujoco_owners)
+    # A controller's file may import its neighbours.
+    sources = (scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers)))
+    folders = [str(source.absolute().parent) for source in sources if isinstance(source, Path)]
+    write_file(path, Payload(pickled, folders), paths - {scenario.path})
 
 
 def _close_stray_taps(simulation: Any, clock: Clock) -> None:
     """Nobody could drain the twin of a tap that only the original's user holds."""
-    if clock._watchers:
-        walk = Walk(simulation, avoiding=[clock._watchers])
-        for watcher in clock._watchers:
+    if clock.watchers:
+        walk = Walk(simulation, avoiding=[clock.watchers])
+        for watcher in clock.watchers:
             if isinstance(watcher, Tap) and not walk.has_reached(watcher):
                 watcher.close(sample_now=False)
 
 
 def _refuse_while_advancing(clock: Clock, deed: str) -> None:
-    if clock._is_advancing:
+    if clock.is_advancing:
         raise InputError(f"cannot {deed} a simulation while it advances", mend="Do so between calls of `advance`.")
