@@ -10,25 +10,26 @@ from onorbit.base.errors import InputError, Location
 from onorbit.campaign.bundle import Contents, unpack
 from onorbit.campaign.journal import JOURNAL, Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest, write_manifest
-from onorbit.results.run_folder import REPORT
+from onorbit.results.run_folder import DEFAULT_PARENT, REPORT, new_folder
 
 FILES, TABLE = "files", "runs.parquet"
 
 _ELSEWHERE = "Choose another folder with --out."
 
 
-def claim(folder: Path) -> Journal:
-    """Return the folder's journal, open and locked."""
-    is_a_sweeps = os.path.exists(folder / JOURNAL) or os.path.exists(folder / MANIFEST)
-    for name in (FILES, TABLE, REPORT):
-        if os.path.lexists(folder / name) and not is_a_sweeps:
-            raise InputError(f"already holds '{name}', which is never overwritten", Location(folder), _ELSEWHERE)
+def claim(out: Path | None, name: str) -> Journal:
+    """Return the open and locked journal of `out`, or of a new folder that is called after `name`."""
     try:
+        folder = out or new_folder(f"{name[:40]}-sweep")
+        if not (os.path.exists(folder / JOURNAL) or os.path.exists(folder / MANIFEST)):
+            for taken in (FILES, TABLE, REPORT):
+                if os.path.lexists(folder / taken):
+                    raise InputError(f"already holds '{taken}', which is never overwritten", Location(out), _ELSEWHERE)
         folder.mkdir(parents=True, exist_ok=True)
         return Journal(folder)
     except OSError as problem:
         cause = "it is a file" if isinstance(problem, FileExistsError) else problem.strerror
-        raise InputError(f"cannot hold the sweep: {cause}", Location(folder), _ELSEWHERE) from None
+        raise InputError(f"cannot hold the sweep: {cause}", Location(out or DEFAULT_PARENT), _ELSEWHERE) from None
 
 
 def begin_or_resume(journal: Journal, asked: Manifest, contents: Contents) -> Manifest:

@@ -2,11 +2,9 @@
 
 import importlib.util
 import os
-import uuid
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +17,7 @@ from onorbit.campaign.journal import Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest
 from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.survey import survey
-from onorbit.results.run_folder import DEFAULT_PARENT, REPORT, replacing
+from onorbit.results.run_folder import REPORT, replacing
 
 if TYPE_CHECKING:
     import pyarrow
@@ -64,7 +62,8 @@ def sweep(
     _check_options(workers, scheduler, dashboard)
     folder, manifest, contents = _prepare(source, out, runs, overrides or {})
     tell, show = log or (lambda _: None), progress or (lambda *_: None)
-    with closing(claim(folder)) as journal:
+    with closing(claim(folder, manifest.name)) as journal:
+        folder = journal.folder
         manifest = begin_or_resume(journal, manifest, contents)
         plan, rows = plan_of(manifest), journal.rows
         total = plan.keys.count
@@ -108,7 +107,8 @@ def _prepare(
     out: str | os.PathLike[str] | None,
     runs: int | None,
     overrides: Mapping[str, Any],
-) -> tuple[Path, Manifest, Contents]:
+) -> tuple[Path | None, Manifest, Contents]:
+    """Check what was asked for, and write nothing yet."""
     folder = None if out is None else Path(out).expanduser()
     if not isinstance(source, Mapping) and os.path.isfile((begun := Path(source).expanduser()) / MANIFEST):
         if folder is not None and os.path.realpath(folder) != os.path.realpath(begun):
@@ -123,8 +123,7 @@ def _prepare(
     name = next(filter(None, (_own_name(document.path), _own_name(scenario), scenario.parent.name)), "sweep")
     keys, origins = document.data, origins_of(document)
     manifest = Manifest(name, str(document.path), keys, origins, nominal, bundle, installed_versions())
-    new = DEFAULT_PARENT / f"{name[:50]}-sweep-{datetime.now():%Y%m%d-%H%M%S}"
-    return folder or (new.with_name(f"{new.name}-{uuid.uuid4().hex[:4]}") if new.exists() else new), manifest, contents
+    return folder, manifest, contents
 
 
 def _own_name(path: Path) -> str:

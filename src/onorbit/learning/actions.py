@@ -64,9 +64,9 @@ class Actions:
     def take_joints(self) -> None:
         """Put each joint into its mode, where a trajectory, brake or another command has it."""
         servos = self._context.servos
-        commands = servos.law.held.reshape(-1, servo_law.COMMAND_SIZE).tolist()
+        modes = servos.law.held[servo_law.MODE :: servo_law.COMMAND_SIZE].tolist()
         for row, mode in self._modes.items():
-            if commands[row][servo_law.MODE] != MODES[mode] or commands[row][servo_law.ON_TRAJECTORY]:
+            if modes[row] != MODES[mode] or servos.is_on_trajectory(row):
                 with servos.commanding():
                     servos.command(row, mode, self._context.engine.scene.state[servos.law.position_indices[row]])
 

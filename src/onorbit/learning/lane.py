@@ -33,7 +33,7 @@ class Lane:
         self.most_steps = max(1, round(duration / self.period)) if duration else math.inf
         self.failure: SimulationError | None = None
         self._guard, self._revision = Guard(), -1
-        self._streams = [device.spec.stream for device in sim.devices.values() if isinstance(device, SensorDevice)]
+        self._streams = [device._spec.stream for device in sim.devices.values() if isinstance(device, SensorDevice)]
 
     def connect(self, index: int, action: NDArray[np.float64], readings: Iterable[Reading]) -> None:
         """Take commands from `action`, and give samples as environment `index`. Episodes will start from here."""

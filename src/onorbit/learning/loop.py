@@ -4,7 +4,7 @@ from onorbit.base.block import Block, FloatRows, Floats, IntRows, Ints
 from onorbit.base.kernel import Callback, call, inlined
 from onorbit.physics.hooks import Component
 from onorbit.physics.integrator import ADVANCE, OBSERVE, Integrator
-from onorbit.physics.probe import Buffer, Probe, next_row
+from onorbit.physics.probe import Buffer
 from onorbit.physics.scene import HEALTHY, Scene
 
 
@@ -35,16 +35,6 @@ class Share(Block):
     step_one: int  # the callback
     current: int = 0
     has_failed: bool = False  # then `current` is the one that did
-
-
-class JointsProbe(Probe):
-    """A row is the positions, the velocities and the efforts."""
-
-    coordinates: IntRows  # (position index, dof)
-
-    @property
-    def measure(self) -> Callback:
-        return _measure_joints
 
 
 @Callback
@@ -90,14 +80,6 @@ def write_commands(scene: Scene, wiring: Wiring) -> None:
 @Callback
 def rewind(_scene: Scene, buffer: Buffer) -> None:
     buffer.count = 0
-
-
-@Callback
-def _measure_joints(scene: Scene, probe: JointsProbe) -> None:
-    row, dofs, count = probe.rows[next_row(scene, probe)], scene.dofs, len(probe.coordinates)
-    for index in range(count):
-        at, dof = probe.coordinates[index, 0], probe.coordinates[index, 1]
-        row[index], row[count + index], row[2 * count + index] = dofs.position[at], dofs.velocity[dof], dofs.effort[dof]
 
 
 @inlined

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput, Output
+from onorbit.devices.frames.anchors import REFERENCE_FRAMES, scene_frames
+from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
-from onorbit.devices.profiles.frames import REFERENCE_FRAMES, scene_frames
-from onorbit.learning.loop import JointsProbe
 from onorbit.learning.sections import ReadingKeys, matching, named
 from onorbit.physics.probe import Probe
 
@@ -59,7 +59,7 @@ class Reading:
         """Return a probe that writes into that environment's row, unless its output has to be read."""
         if self._convert is None:
             return None
-        probe = output.make_buffer()
+        probe = output._make_buffer()
         if probe.width != self._rows.shape[1]:
             raise self._change_of_size()
         probe.time, probe.rows = self._time[index : index + 1], self._rows[index : index + 1]
@@ -81,7 +81,7 @@ class Reading:
 
 def _shared_conversion(output: Output[Any]) -> tuple[Callable[..., Any] | None, int]:
     """Return what turns rows into samples, and a row's width, if that is a plain function, tied to no simulation."""
-    if isinstance(output, LoopOutput) and isinstance(probe := output.make_buffer(), Probe):
+    if isinstance(output, LoopOutput) and isinstance(probe := output._make_buffer(), Probe):
         convert = output._convert
         if isinstance(convert, FunctionType) and convert.__closure__ is None:
             return convert, probe.width
@@ -99,8 +99,7 @@ def _joints_output(patterns: Sequence[str], context: DeviceContext, where: Locat
         if not has_no_ball(name):
             raise InputError(f"'{name}' turns on a ball", where, "Observe its child as a `frame`, `to` its parent.")
     chosen = [coordinates[row] for name in dict.fromkeys(names) for row in joints[name].coordinates]
-    places = np.array([(each.position_index, each.dof) for each in chosen], np.int64)
-    return LoopOutput(context.clock, None, lambda: JointsProbe(width=3 * len(places), coordinates=places), _as_joints)
+    return LoopOutput(context.clock, None, lambda: joint_probe(chosen), _as_joints)
 
 
 @dataclass(frozen=True)

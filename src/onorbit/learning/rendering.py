@@ -16,7 +16,7 @@ def camera_name(sim: Simulation, asked: str | None, render_mode: str | None) -> 
         raise InputError(f"there is no render mode '{render_mode}'", mend=list_choices(str(render_mode), RENDER_MODES))
     devices: Mapping[str, Any] = sim.devices
     cameras = [
-        name for name, each in devices.items() if "image" in each.outputs and each.spec.settings.format == "rgb8"
+        name for name, each in devices.items() if "image" in each.outputs and each._spec.settings.format == "rgb8"
     ]
     if asked is not None and asked not in cameras:
         raise InputError(f"there is no rgb8 camera '{asked}'", at("camera"), list_choices(asked, cameras))

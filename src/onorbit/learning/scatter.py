@@ -76,7 +76,7 @@ class Scatter:
     def _add_model(self, index: int, keys: ScatterKeys, where: Location) -> None:
         mechanism, assembly = self._context.mechanism, Assembly(self._context.engine, index)
         placement = mechanism.placements[index]
-        if not assembly.flies_free or assembly._ground_welds:
+        if not assembly.flies_free or assembly.is_welded_to_ground:
             raise InputError(f"'{placement.name}' does not fly free", where, "Draw its pose in `draw_overrides`.")
         root = self._context.present.sample().links[0, list(mechanism.links).index(placement.root_link)].copy()
         half_widths = np.array([np.broadcast_to(getattr(keys, part), 3) for part in _MODEL_PARTS])

@@ -17,8 +17,8 @@ from numba.core.dispatcher import Dispatcher
 from onorbit.base.block import Block
 from onorbit.base.kernel import Callback
 from onorbit.base.section import Section
+from onorbit.devices.frames.anchors import Anchor
 from onorbit.devices.profiles.frame_devices import Sight
-from onorbit.devices.profiles.frames import Anchor
 from onorbit.physics.mechanism import Coordinate, LinkBody, MovingJoint
 
 _CONSTANT = (

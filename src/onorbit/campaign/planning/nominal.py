@@ -46,7 +46,7 @@ def nominal_values(sim: "Simulation") -> dict[str, Any]:
         entry["joint_velocities"] = {key: np.asarray(joint.velocity).tolist() for key, joint in joints.items()}
         entry["links"] = {
             link.name: _link_values(link.inertial, keys.links.get(link.name, LinkSection()))
-            for link in sim.models[name].description.links
+            for link in sim.models[name]._description.links
             if link.inertial.mass > 0
         }
     return tree

@@ -11,7 +11,7 @@ from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.reporting.columns import demand_of, names_in, numbers, unit_and_bounds
 from onorbit.campaign.reporting.statistics import Array, interval_text, percent, success_interval
 from onorbit.campaign.reporting.table import as_text
-from onorbit.results.report.sections import Table
+from onorbit.results.report.markup import Table
 
 MAX_ROWS, MAX_RUNS_NAMED = 50, 12
 

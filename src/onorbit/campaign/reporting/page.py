@@ -1,13 +1,11 @@
-"""Lays a sweep's report out as one HTML file that needs no script and no network. All text is escaped."""
+"""Lays a sweep's report out. Users' text is escaped as it goes in."""
 
-import base64
 import itertools
 import json
 import math
 from collections import Counter
 from collections.abc import Iterator
 from html import escape
-from importlib.resources import files
 
 import numpy as np
 import pyarrow as pa
@@ -28,8 +26,7 @@ from onorbit.campaign.reporting.statistics import (
     success_interval,
 )
 from onorbit.campaign.reporting.table import as_text
-from onorbit.results.report.page import POLICY, table_html
-from onorbit.results.report.sections import Table
+from onorbit.results.report.markup import Badge, Table, cards_html, figure_html, legend_html, page_html, table_html
 
 MAX_CHARTS, MAX_CAUSES = 32, 5
 
@@ -39,31 +36,30 @@ _STYLE = """
 .bars div { height: 9px; min-width: 1px; border-radius: 2px; background: #e9edf3; }
 .bars div div { background: #2f6fc4; } .bars th { padding: 2px 6px; white-space: nowrap; }
 figure > .legend { margin-top: -22px; } .charts + .charts { margin-top: 12px; }
-section > .legend { justify-content: start; margin-bottom: 10px; } .legend i.band { height: 10px; }
+section > .legend { justify-content: start; margin-bottom: 10px; }
+section > .legend span:nth-child(-n+2) i { height: 10px; }  /* the two bands */
 """
 
 
 def report_page(manifest: Manifest, plan: Plan, table: pa.Table) -> str:
-    style = files("onorbit.results.report").joinpath("style.css").read_text(encoding="utf-8") + _STYLE
     status = "completed" if len(table) >= plan.keys.count else "unfinished"
-    sections = {
-        "Envelopes": _envelopes(table),
-        "Sensitivities": _sensitivities(plan, table),
-        "Set-up": _setup(manifest, plan, table),
-    }
-    links = "".join(f'<a href="#{title}">{title}</a>' for title in sections)
-    body = "".join(f'<section id="{title}"><h2>{title}</h2>{part}</section>\n' for title, part in sections.items())
-    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     early = '<p class="reason unfinished">Quick runs finish first, so these figures may be biased.</p>'
-    return f"""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
-<title>{escape(manifest.name)} · onorbit sweep</title><style>{style}</style></head><body>
-<header><p>onorbit sweep · {escape(manifest.started.replace("T", " "))}</p>
-<h1>{escape(manifest.name)} <span class="status {status}">{status}</span></h1><nav>{links}</nav></header>
-<main>{early * (status == "unfinished")}{_cards(plan, table)}{"".join(map(table_html, outcome_tables(plan, table)))}
-{body}</main><footer>{escape(versions)} · seed {plan.keys.seed} · every run is a row of {TABLE}</footer></body></html>
-"""
+    outcomes = "".join(map(table_html, outcome_tables(plan, table)))
+    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
+    return page_html(
+        kind="sweep",
+        name=manifest.name,
+        started=manifest.started,
+        badges=[Badge(status, status)],
+        summary_html=early * (status == "unfinished") + _cards(plan, table) + outcomes,
+        sections_html={
+            "Envelopes": _envelopes(table),
+            "Sensitivities": _sensitivities(plan, table),
+            "Set-up": _setup(manifest, plan, table),
+        },
+        footer=f"{versions} · seed {plan.keys.seed} · every run is a row of {TABLE}",
+        style=_STYLE,
+    )
 
 
 def _cards(plan: Plan, table: pa.Table) -> str:
@@ -75,17 +71,7 @@ def _cards(plan: Plan, table: pa.Table) -> str:
     cards["Runs"] = f"{runs:,}" + f" of {plan.keys.count:,}" * (runs < plan.keys.count)
     cards |= {"Succeeded": f"{successes:,}", "Ran, but fell short": f"{runs - successes - errors:,}"}
     cards["Failed to run"] = f"{errors:,}"
-    return "<dl>" + "".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in cards.items()) + "</dl>"
-
-
-def _figure(title: str, picture: bytes, below: str = "") -> str:
-    image = f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{base64.b64encode(picture).decode()}">'
-    return f"<figure><figcaption>{escape(title)}</figcaption>{image}{below}</figure>"
-
-
-def _legend(entries: dict[str, str], band: str = "") -> str:
-    keys = (f'<span><i class="{band}" style="background:{color}"></i>{text}</span>' for text, color in entries.items())
-    return "".join(keys)
+    return cards_html(cards)
 
 
 def _envelopes(table: pa.Table) -> str:
@@ -99,10 +85,8 @@ def _envelopes(table: pa.Table) -> str:
         "How the runs spread over time. A band jumps where a run ends, or where a requirement starts or ceases to "
         "apply to it. A model's motion is that of its centre of mass, in LVLH."
     )
-    legend = _legend({"all runs": charts.ALL, "5th to 95th percentile": charts.MOST}, "band")
-    legend += _legend({"median": charts.MEDIAN, "a requirement's bound": charts.BAD})
     grids = "".join(f'<div class="charts">{figures}</div>' for figures in drawn if figures)
-    return f'<p>{caption}</p><div class="legend">{legend}</div>{grids}'
+    return f"<p>{caption}</p>{legend_html(charts.ENVELOPE_COLORS)}{grids}"
 
 
 def _envelope_figures(table: pa.Table, curves: list[str]) -> Iterator[str]:
@@ -110,7 +94,7 @@ def _envelope_figures(table: pa.Table, curves: list[str]) -> Iterator[str]:
     for name in curves:
         grid, bands = envelope(*history(table, name))
         if np.nan_to_num(bands).any():
-            yield _figure(_curve_title(name), charts.draw_envelope(grid, bands, *unit_and_bounds(table, name)))
+            yield figure_html(_curve_title(name), charts.draw_envelope(grid, bands, *unit_and_bounds(table, name)))
 
 
 def _curve_title(name: str) -> str:
@@ -131,7 +115,7 @@ def _sensitivities(plan: Plan, table: pa.Table) -> str:
         if found := ranked(effect, candidates, plan.is_drawn):
             strongest = found[0][0]
             below = _axis_label(strongest) + _bars(found[:MAX_CAUSES])
-            figures.append(_figure(effect.title, charts.draw_scatter(strongest, effect, success), below))
+            figures.append(figure_html(effect.title, charts.draw_scatter(strongest, effect, success), below))
         else:
             unexplained.append(effect.title)
     caption = (

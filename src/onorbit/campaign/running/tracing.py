@@ -110,7 +110,7 @@ def _unopened_paths(sim: Simulation) -> Iterator[Path]:
     yield from (*scenario.resources.packages.values(), *scenario.resources.search_paths)
     sources = (scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers)))
     yield from (source for source in sources if isinstance(source, Path))
-    for visual in (one for model in sim.models.values() for link in model.description.links for one in link.visuals):
+    for visual in (one for model in sim.models.values() for link in model._description.links for one in link.visuals):
         textures = [texture for _, texture in visual.shape.textures] if isinstance(visual.shape, Mesh) else []
         own = visual.material.texture if visual.material else None
         yield from (one.absolute() for one in (*textures, own) if isinstance(one, Path))
