@@ -26,7 +26,9 @@ def test_a_damaged_file_is_refused(sim, tmp_path):
         with pytest.raises(InputError, match="no such file"):
             onorbit.load_snapshot(missing)
     with pytest.raises(InputError, match="cannot be written"):
-        sim.snapshot().save(tmp_path / "none" / "file")
+        sim.snapshot().save(path / "file")
+    with pytest.raises(InputError, match="is a folder"):
+        sim.snapshot().save(".")
 
 
 def test_another_version_is_refused(sim, tmp_path, monkeypatch):

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.replacing import replacing
 from onorbit.base.text_files import MEGABYTE, read_bytes
 from onorbit.campaign.bundle import Bundle
 from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.sealed import seal, unseal
-from onorbit.results.run_folder import replacing
 
 FORMAT = 1
 MANIFEST = "sweep.json"

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.extras import how_to_install
+from onorbit.base.replacing import replacing
 from onorbit.campaign.bundle import Contents, read_unpacked
 from onorbit.campaign.definition import adjusted, checked_keys, definition_in, origins_of, plan_of, read_definition
 from onorbit.campaign.folder import FILES, TABLE, begin_or_resume, claim
@@ -17,7 +19,7 @@ from onorbit.campaign.journal import Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest
 from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.survey import survey
-from onorbit.results.run_folder import REPORT, replacing
+from onorbit.results.run_folder import REPORT
 
 if TYPE_CHECKING:
     import pyarrow
@@ -92,8 +94,7 @@ def sweep(
 
 def _check_options(workers: int | None, scheduler: Any, dashboard: bool) -> None:
     if importlib.util.find_spec("distributed") is None:
-        mend = 'Run `pip install ".[sweep]"` in onorbit\'s folder, or `pip install distributed`.'
-        raise InputError("a sweep needs Dask, which is not installed", mend=mend)
+        raise InputError("a sweep needs Dask, which is not installed", mend=how_to_install("sweep"))
     if scheduler is not None and (workers is not None or dashboard):
         raise InputError("a scheduler has its own workers and dashboard", mend="Leave out --workers and --dashboard.")
     if workers is not None and workers not in range(1, MAX_WORKERS + 1):

@@ -1,10 +1,13 @@
 """Scenarios as Gymnasium environments. Importing this registers `onorbit/Reach-v0` and `onorbit/Capture-v0`."""
 
+from onorbit.base.extras import how_to_install
+
 try:
     import gymnasium
 except ModuleNotFoundError as missing:
-    _MEND = "Install the extra `learn`: run `pip install '.[learn]'` in onorbit's folder, or `pip install gymnasium`."
-    raise ModuleNotFoundError(f"onorbit.learning needs Gymnasium. {_MEND}", name="gymnasium") from missing
+    raise ModuleNotFoundError(
+        f"onorbit.learning needs Gymnasium. {how_to_install('learn')}", name="gymnasium"
+    ) from missing
 
 from onorbit.learning.env import ScenarioEnv
 from onorbit.learning.task import Step, Task

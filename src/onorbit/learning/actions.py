@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.devices import servo_law
 from onorbit.devices.actuators import thruster_commands, wheel_law
@@ -53,7 +54,7 @@ class Actions:
                 kinds[type(self._known[name])](self._known[name], given, where)
         self.take_joints()
 
-    def wirings(self, action: NDArray[np.float64]) -> list[Wiring]:
+    def wirings(self, action: Array) -> list[Wiring]:
         """Return what writes the commands that `action` then holds."""
         tables = {component: np.array(rows) for component, rows in self._rows.items()}
         return [
@@ -139,7 +140,7 @@ class Actions:
         return len(self.names) - 1
 
 
-def checked_actions(given: ArrayLike, shape: Any) -> NDArray[np.float64]:
+def checked_actions(given: ArrayLike, shape: Any) -> Array:
     try:
         actions = np.asarray(given, float)
     except (TypeError, ValueError):

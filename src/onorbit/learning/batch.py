@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.learning.crew import Crew
@@ -27,7 +28,7 @@ Flags = NDArray[np.bool_]
 @dataclass(frozen=True)
 class Outcome:
     observation: Any
-    reward: NDArray[np.float64]
+    reward: Array
     terminated: Flags
     truncated: Flags
     succeeded: Flags
@@ -79,7 +80,7 @@ class Batch:
     def observe(self) -> Any:
         return self.layout.observe(self._observations())
 
-    def step(self, actions: NDArray[np.float64], rests: Flags) -> Outcome:
+    def step(self, actions: Array, rests: Flags) -> Outcome:
         """Those that rest stay as they are, and get no reward and no end."""
         np.clip(actions, -1.0, 1.0, out=self._actions)
         moves = ~rests
@@ -135,7 +136,7 @@ class Batch:
         step.failed = (step.failed | self._ask("failed", step, bool)) & moves
         step.succeeded = (step.succeeded | self._ask("succeeded", step, bool)) & moves & ~step.failed
 
-    def _reward(self, step: Step, moves: Flags) -> NDArray[np.float64]:
+    def _reward(self, step: Step, moves: Flags) -> Array:
         if self._task.reward is None:
             return step.phases_completed + 1.0 * step.succeeded - step.failed
         reward = np.where(moves, self._ask("reward", step, float), 0.0)

@@ -37,11 +37,11 @@ class Crew:
         self._pool.shutdown()
 
     def _work(self, thread: int, lanes: Sequence[Lane], rests: Sequence[bool], slow: set[int]) -> list[int]:
-        part, share, failed = self._parts[thread], self._shares[thread], []
+        part, share, guard, failed = self._parts[thread], self._shares[thread], self._guards[thread], []
         share.current, share.has_failed = 0, False
-        while not self._guards[thread].run(loop.step_share, share, share) or share.has_failed:
+        while not guard.run(loop.step_share, share, share) or share.has_failed:
             failed.append(part[share.current])
-            lanes[failed[-1]].recover()
+            lanes[failed[-1]].recover(guard.message)
             share.current, share.has_failed = share.current + 1, False
         for index in part if slow or lanes[0].slow_outputs else ():
             if index in slow:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import Block
 from onorbit.base.errors import SimulationError
 from onorbit.base.kernel import Callback
@@ -35,7 +36,7 @@ class Lane:
         self._guard, self._revision = Guard(), -1
         self._streams = [device._spec.stream for device in sim.devices.values() if isinstance(device, SensorDevice)]
 
-    def connect(self, index: int, action: NDArray[np.float64], readings: Iterable[Reading]) -> None:
+    def connect(self, index: int, action: Array, readings: Iterable[Reading]) -> None:
         """Take commands from `action`, and give samples as environment `index`. Episodes will start from here."""
         self._index, self._wirings = index, self.actions.wirings(action)
         outputs = [(reading, reading.find(self.sim._parts)) for reading in readings]
@@ -88,15 +89,12 @@ class Lane:
             self.failure = failure
         self.measure()
 
-    def recover(self) -> None:
+    def recover(self, engine_message: str) -> None:
         """Have the engine explain a failure in compiled code, and go back to its last good state."""
         scene = self._engine.scene
         if scene.failure == HEALTHY:
             scene.failure = ENGINE_TROUBLE
-        try:
-            self._engine.run_towards(scene.tick, 0.0, scene.tick)
-        except SimulationError as failure:
-            self.failure = failure
+        self.failure = self._engine.fail(engine_message)
         self.measure()
 
     def measure(self) -> None:

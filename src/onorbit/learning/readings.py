@@ -6,8 +6,8 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput, Output
@@ -16,8 +16,6 @@ from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.learning.sections import ReadingKeys, matching, named
 from onorbit.physics.probe import Probe
-
-Array = NDArray[np.float64]
 
 _JOINT_FIELDS = ("position", "velocity")
 _FRAME_FIELDS = ("position", "orientation", "velocity", "angular_velocity")

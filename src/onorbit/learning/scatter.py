@@ -6,11 +6,12 @@ from collections.abc import Mapping
 import mujoco
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.devices import servo_law
 from onorbit.devices.context import DeviceContext
-from onorbit.devices.profiles.relocation import Array, Assembly, Twist
+from onorbit.devices.profiles.relocation import Assembly, Twist
 from onorbit.learning.sections import ScatterKeys, at, matching
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
 

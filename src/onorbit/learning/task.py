@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, list_choices
 from onorbit.simulation import Simulation
 
@@ -17,8 +18,8 @@ class Step:
     """Every environment at the end of one step. Each array's first axis is the environment, even if there is one."""
 
     _readings: Mapping[str, Any]
-    action: NDArray[np.float64]  # clipped to ±1
-    time: NDArray[np.float64]
+    action: Array  # clipped to ±1
+    time: Array
     sims: Sequence[Simulation]
     phases_completed: NDArray[np.int64]  # in this step
     succeeded: NDArray[np.bool_]

@@ -11,19 +11,19 @@ import mujoco
 import numpy as np
 
 from onorbit.base.kernel import Callback
-from onorbit.snapshots.arrays import Array
+from onorbit.snapshots.arrays import AnyArray
 
 Target = tuple[Any, int]  # an owner of addresses, and which of them
-Pointers = list[tuple[Array, list[int], list[Target]]]  # a table, flat indices into it, and what is pointed at there
+Pointers = list[tuple[AnyArray, list[int], list[Target]]]  # a table, flat indices into it, and what is pointed at there
 
 _LOWEST_ADDRESS = 2**16
 
 
-def find_pointers(tables: Sequence[Array], owners: Iterable[Any], modules: set[str]) -> Pointers:
+def find_pointers(tables: Sequence[AnyArray], owners: Iterable[Any], modules: set[str]) -> Pointers:
     """`modules` are searched for callbacks, as are onorbit's own."""
     targets = {address: (owner, which) for owner in owners for which, address in enumerate(_addresses(owner))}
     for callback in _callbacks(modules):
-        targets |= {compiled.address: (callback, 0) for compiled in vars(callback).get("_compiled", ())}
+        targets |= dict.fromkeys(callback.addresses, (callback, 0))
     pointers = []
     for table in tables:
         flat = table.ravel()

@@ -10,10 +10,10 @@ from onorbit.snapshots.mujoco_memory import MujocoMemory, region_bytes
 
 ALIGNMENT = 64  # raw bytes keep their address modulo this, since a part of them may have been aligned by hand
 
-Array = NDArray[Any]
+AnyArray = NDArray[Any]
 
 
-def root_of(array: Array) -> Array:
+def root_of(array: AnyArray) -> AnyArray:
     """Return the last array in the chain of those that this one views."""
     base = array.base
     while base is not None:
@@ -23,7 +23,7 @@ def root_of(array: Array) -> Array:
     return array
 
 
-def reduce_array(array: Array, mujoco_memory: MujocoMemory) -> Any:
+def reduce_array(array: AnyArray, mujoco_memory: MujocoMemory) -> Any:
     """Return a recipe for pickle."""
     if (recipe := _sharing_recipe(array, mujoco_memory)) is None:
         return array.__reduce__()
@@ -32,7 +32,9 @@ def reduce_array(array: Array, mujoco_memory: MujocoMemory) -> Any:
     return _as_subclass, (type(array), *recipe), getattr(array, "__dict__", None), None, None, _set_attributes
 
 
-def _sharing_recipe(array: Array, mujoco_memory: MujocoMemory) -> tuple[Callable[..., Array], tuple[Any, ...]] | None:
+def _sharing_recipe(
+    array: AnyArray, mujoco_memory: MujocoMemory
+) -> tuple[Callable[..., AnyArray], tuple[Any, ...]] | None:
     if array.dtype.hasobject or not array.nbytes:
         return None
     root, layout = root_of(array), (array.dtype, array.shape, array.strides, array.flags.writeable)
@@ -46,15 +48,15 @@ def _sharing_recipe(array: Array, mujoco_memory: MujocoMemory) -> tuple[Callable
     return _view, (root, array.ctypes.data - root.ctypes.data, layout)
 
 
-def _as_subclass(kind: type[Array], make: Callable[..., Array], arguments: tuple[Any, ...]) -> Array:
+def _as_subclass(kind: type[AnyArray], make: Callable[..., AnyArray], arguments: tuple[Any, ...]) -> AnyArray:
     return make(*arguments).view(kind)
 
 
-def _set_attributes(array: Array, attributes: dict[str, Any]) -> None:
+def _set_attributes(array: AnyArray, attributes: dict[str, Any]) -> None:
     vars(array).update(attributes)
 
 
-def _new_root(content: bytes, misalignment: int, layout: tuple[Any, ...]) -> Array:
+def _new_root(content: bytes, misalignment: int, layout: tuple[Any, ...]) -> AnyArray:
     flat = np.frombuffer(content, layout[0])
     if flat.dtype != np.uint8:
         return _view(flat.copy(), 0, layout)
@@ -64,13 +66,13 @@ def _new_root(content: bytes, misalignment: int, layout: tuple[Any, ...]) -> Arr
     return _view(padded, offset, layout)
 
 
-def _view_of_mujoco(owner: Any, region: int, offset: int, layout: tuple[Any, ...]) -> Array:
+def _view_of_mujoco(owner: Any, region: int, offset: int, layout: tuple[Any, ...]) -> AnyArray:
     return _view(region_bytes(owner, region), offset, layout)
 
 
-def _view(root: Array, offset: int, layout: tuple[Any, ...]) -> Array:
+def _view(root: AnyArray, offset: int, layout: tuple[Any, ...]) -> AnyArray:
     dtype, shape, strides, is_writeable = layout
-    view: Array = np.ndarray(shape, dtype, np.asarray(root).ravel("K"), offset, strides)
+    view: AnyArray = np.ndarray(shape, dtype, np.asarray(root).ravel("K"), offset, strides)
     if not is_writeable:
         view.flags.writeable = False
     return view

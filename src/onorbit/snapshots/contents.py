@@ -6,7 +6,7 @@ from typing import Any
 
 import mujoco
 
-from onorbit.snapshots.arrays import Array
+from onorbit.snapshots.arrays import AnyArray
 from onorbit.snapshots.kinds import Opaque
 
 
@@ -14,7 +14,7 @@ from onorbit.snapshots.kinds import Opaque
 class Contents(Opaque):
     """Each row begins with a live object. Rows keep their objects alive, and so every address that a block holds."""
 
-    arrays: list[tuple[Array, Array]] = field(default_factory=list)
+    arrays: list[tuple[AnyArray, AnyArray]] = field(default_factory=list)
     mappings: list[tuple[Any, Any]] = field(default_factory=list)  # dicts and sets
     lists: list[tuple[Any, Any]] = field(default_factory=list)
     datas: list[tuple[mujoco.MjData, mujoco.MjData]] = field(default_factory=list)

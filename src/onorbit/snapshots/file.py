@@ -5,9 +5,7 @@ import hashlib
 import json
 import os
 import sys
-import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +13,7 @@ from typing import NamedTuple
 import zstandard
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.replacing import replacing
 
 _KIND = b"onorbit snapshot"
 _FIRST_LINE = _KIND + b" 1\n"
@@ -29,23 +28,17 @@ class Payload(NamedTuple):
 
 def write_file(path: Path, content: Payload, sources: Iterable[Path]) -> None:
     """Replace the file in one go. Those of `sources` that are files must be the same when it is read."""
+    if os.path.isdir(path):
+        raise InputError("is a folder", Location(path), "Give a file's name.")
     files = {str(source.absolute()): _digest_of(source) for source in sources if source != path}
     digests = {name: digest for name, digest in sorted(files.items()) if digest}
     header = {"versions": _versions(), "files": digests, "import_folders": content.import_folders}
     body = b"".join([_FIRST_LINE, json.dumps(header).encode(), b"\n", zstandard.compress(content.pickled, 1)])
-    partial = path.parent / f".{uuid.uuid4().hex}.partial"
-    try:
-        with partial.open("wb") as file:
-            file.write(body)
-            file.write(hashlib.sha256(body).digest())
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as problem:
-        raise InputError(f"cannot be written: {problem.strerror}", Location(path), "Choose another path.") from problem
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        file.write(body)
+        file.write(hashlib.sha256(body).digest())
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def read_file(path: Path) -> Payload:

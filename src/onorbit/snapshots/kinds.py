@@ -14,7 +14,7 @@ from pathlib import PurePath
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from onorbit.base.block import Block
+from onorbit.base.block import POINTERS, Block
 from onorbit.base.kernel import Callback
 from onorbit.base.section import Section
 from onorbit.devices.frames.anchors import Anchor
@@ -41,7 +41,6 @@ _KEEPING_CACHES = "onorbit.devices.sensors.optical."
 
 IS_IMMUTABLE_TYPE, _IS_HEAP_TYPE = 1 << 8, 1 << 9  # CPython's type flags
 LEAVE_OUT = "Let the controller that holds it leave it out in `__getstate__`, or keep it in an imported module."
-BLOCK_POINTERS = ("address", "_words", "_floats")
 
 
 class Opaque:
@@ -84,7 +83,7 @@ def layout(kind: type) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def _attributes_left_alone(kind: type) -> tuple[str, ...]:
     """A block's memory never moves, and an optical sensor need not lay out its rays again after each reset."""
     if issubclass(kind, Block):
-        return BLOCK_POINTERS
+        return POINTERS
     if not kind.__module__.startswith(_KEEPING_CACHES):
         return ()
     return tuple(name for name in dir(kind) if isinstance(getattr(kind, name, None), functools.cached_property))

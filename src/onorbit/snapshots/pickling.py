@@ -15,11 +15,11 @@ import mujoco
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from onorbit.base.block import Block
+from onorbit.base.block import POINTERS, Block, block_over, memory_of
 from onorbit.base.errors import InputError, Location
 from onorbit.base.kernel import Callback
 from onorbit.snapshots import addresses, code, kinds
-from onorbit.snapshots.arrays import Array, reduce_array
+from onorbit.snapshots.arrays import AnyArray, reduce_array
 from onorbit.snapshots.mujoco_memory import MujocoMemory, reduce_data, reduce_model
 
 _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
@@ -47,7 +47,7 @@ def loads(content: bytes) -> Any:
 class _Pickler(cloudpickle.Pickler):
     def __init__(self, stream: io.BytesIO, mujoco_owners: list[Any]) -> None:
         super().__init__(stream, protocol=5)
-        self.tables: list[Array] = []  # which may hold addresses
+        self.tables: list[AnyArray] = []  # which may hold addresses
         self.owners: list[Any] = []  # of addresses
         self.modules: set[str] = set()  # that define blocks
         self.paths: set[Path] = set()
@@ -74,10 +74,10 @@ class _Pickler(cloudpickle.Pickler):
             return _as_new_class(super().reducer_override(thing))
         if isinstance(thing, Block):
             self.modules.add(kind.__module__)
-            state = {name: value for name, value in vars(thing).items() if name not in kinds.BLOCK_POINTERS}
-            return _new_block, (kind, thing._words.obj), state
+            state = {name: value for name, value in vars(thing).items() if name not in POINTERS}
+            return block_over, (kind, memory_of(thing)), state
         if isinstance(thing, Callback | Dispatcher):
-            function: Any = thing._function if isinstance(thing, Callback) else thing.py_func
+            function: Any = thing.function if isinstance(thing, Callback) else thing.py_func
             if kind is Callback or function.__module__.startswith("onorbit."):
                 return _imported, (function.__module__, function.__name__)
         if kind is Location or kind.__module__.startswith("onorbit.model."):
@@ -109,9 +109,3 @@ def _new_lock(kind: str) -> object:
 
 def _imported(module: str, name: str) -> object:
     return getattr(importlib.import_module(module), name)
-
-
-def _new_block(kind: type[Block], memory: Array) -> Block:
-    block = kind.__new__(kind)
-    block.address, block._words, block._floats = memory.ctypes.data, memory.data, memory.view(np.float64).data
-    return block

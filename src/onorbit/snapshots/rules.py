@@ -13,10 +13,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from onorbit.base.block import Block
+from onorbit.base.block import Block, memory_of
 from onorbit.base.errors import InputError
 from onorbit.snapshots import code, kinds, put_back
-from onorbit.snapshots.arrays import Array, root_of
+from onorbit.snapshots.arrays import AnyArray, root_of
 from onorbit.snapshots.contents import Contents
 from onorbit.snapshots.mujoco_memory import region_bytes
 
@@ -32,7 +32,7 @@ class Rules:
     def __init__(self, contents: Contents, describe: Callable[[object], str]) -> None:
         """`describe` names an object and its holder, for messages."""
         self._contents, self._describe = contents, describe
-        self.views: list[Array] = []  # of memory that no array owns, which are not in the contents yet
+        self.views: list[AnyArray] = []  # of memory that no array owns, which are not in the contents yet
 
     def for_kind(self, kind: type) -> Rule | None:
         """Return None for a kind that need not be looked into."""
@@ -81,7 +81,7 @@ class Rules:
         self._contents.calls.append((put_back.refill, (queue, list(queue))))
         return queue
 
-    def _array(self, values: Array) -> Iterable[Any]:
+    def _array(self, values: AnyArray) -> Iterable[Any]:
         if (root := root_of(values)) is not values:
             return [root]
         plain = np.asarray(values)  # a subclass may copy and assign in a way of its own
@@ -117,7 +117,7 @@ class Rules:
             self._contents.calls.append((put_back.reset_slots, (thing, slots, in_slots)))
             held += in_slots.values()
         if isinstance(thing, Block):
-            held.append(thing._words.obj)
+            held.append(memory_of(thing))
         return held
 
     def _self_described(self, thing: Any) -> Iterable[Any]:

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.campaign.reporting.sensitivities import Cause, Effect
-from onorbit.campaign.reporting.statistics import Array
 from onorbit.results.report.plots import LARGEST, new_axes, style_axes, svg_of, time_unit
 from onorbit.results.report.sections import COLORS, NAVY
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pyarrow as pa
 
-from onorbit.campaign.reporting.statistics import Array
+from onorbit.base.arrays import Array
 
 
 def numbers(table: pa.Table, name: str) -> Array:

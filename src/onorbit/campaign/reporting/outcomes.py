@@ -7,9 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from onorbit.base.arrays import Array
+from onorbit.base.errors import list_names
 from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.reporting.columns import demand_of, names_in, numbers, unit_and_bounds
-from onorbit.campaign.reporting.statistics import Array, interval_text, percent, success_interval
+from onorbit.campaign.reporting.statistics import interval_text, percent, success_interval
 from onorbit.campaign.reporting.table import as_text
 from onorbit.results.report.markup import Table
 
@@ -63,7 +65,7 @@ def _reasons(table: pa.Table) -> list[Cells]:
             runs[kind].append(row["run"])
             wording.setdefault(kind, text)
     return [
-        (wording[kind], ", ".join(map(str, which[:MAX_RUNS_NAMED])) + ", …" * (len(which) > MAX_RUNS_NAMED), len(which))
+        (wording[kind], list_names(which, MAX_RUNS_NAMED), len(which))
         for kind, which in sorted(runs.items(), key=lambda item: -len(item[1]))
     ]
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from onorbit.base.arrays import Array
 from onorbit.campaign.planning.dispersions import is_vector
 from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.reporting.columns import names_in, numbers, unit_and_bounds
-from onorbit.campaign.reporting.statistics import Array, Sensitivity, sensitivity
+from onorbit.campaign.reporting.statistics import Sensitivity, sensitivity
 from onorbit.campaign.reporting.table import as_text
 
 FALSE_ALARMS = 0.05  # the chance that an output which depends on nothing is shown with some input

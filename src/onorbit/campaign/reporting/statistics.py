@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
-Array = NDArray[np.float64]
+from onorbit.base.arrays import Array
 
 CONFIDENCE = 0.95
 MIN_RUNS = 8  # below which no sensitivity is worked out
