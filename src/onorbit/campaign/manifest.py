@@ -73,4 +73,5 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError("is damaged, or has been edited", Location(path), mend)
     if data["format"] != FORMAT:
         raise InputError("was written by a later onorbit", Location(path), "Upgrade onorbit.")
-    return Manifest(**data | {"bundle": Bundle(**data["bundle"])})
+    data["bundle"] = Bundle(**data["bundle"])
+    return Manifest(**data)

@@ -91,7 +91,7 @@ class Batch:
 
         readings, count = {name: reading.batch() for name, reading in self._readings.items()}, len(rests)
         observation, is_late = self.layout.observe(readings), self._steps >= self._most_steps
-        time, phases_completed = self._steps * self.period, np.zeros(count, np.int64)
+        time, phases_completed = self._steps.astype(float) * self.period, np.zeros(count, np.int64)
         step = Step(readings, self._actions.copy(), time, self.sims, phases_completed, *np.zeros((2, count), bool))
         stop_reasons = self._note_stops(step, watched)
         self._judge(step, moves, is_late)
