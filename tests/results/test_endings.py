@@ -160,5 +160,6 @@ def test_recover_keeps_a_file_that_it_could_not_read_in_full(finished, tmp_path)
     (tmp_path / "recording.mcap").write_bytes(damaged)
     with pytest.warns(UserWarning, match="torn or damaged"):
         readable = sum(len(data.time) for data in read_recording(tmp_path).read().values())
+    assert "The plots join up across what is missing" in write_report(tmp_path).read_text(encoding="utf-8")
     assert recover(tmp_path).original.read_bytes() == damaged
     assert 0 < readable == count_with_rosbags(tmp_path) < finished[1].message_count

@@ -119,10 +119,26 @@ def test_a_later_format_is_refused(finished, tmp_path):
         read_recording(tmp_path / "a.mcap")
 
 
-def test_a_damaged_definition_is_never_misread(finished, tmp_path):
-    (tmp_path / "a.mcap").write_bytes(finished[1].recording.read_bytes().replace(b"float64 data", b"float32 data", 1))
+@pytest.mark.parametrize("change", [(b"float64 data", b"float32 data"), (b'"step":0.01', b'"step":0.03')])
+def test_a_damaged_description_is_never_misread(finished, tmp_path, change):
+    (tmp_path / "a.mcap").write_bytes(finished[1].recording.read_bytes().replace(*change, 1))
     with pytest.raises(InputError, match="damaged in its description"):
         read_recording(tmp_path / "a.mcap")
+
+
+def test_a_damaged_outcome_costs_no_messages(finished, tmp_path):
+    (tmp_path / "a.mcap").write_bytes(finished[1].recording.read_bytes().replace(b'"status"', b'"stbtus"'))
+    with pytest.warns(onorbit.OnorbitWarning, match="how the run ended is damaged"):
+        recording = read_recording(tmp_path / "a.mcap")
+    assert recording.outcome is None
+    assert sum(len(piece.time) for piece in recording.pieces()) == finished[1].message_count
+
+
+def test_pieces_takes_names_and_globs_as_read_does(finished):
+    recording = read_recording(finished[1].folder)
+    assert {piece.topic.name for piece in recording.pieces("tf*")} == {"/tf", "/tf_static"}
+    with pytest.raises(InputError, match="Did you mean '/joint_states'"):
+        recording.pieces(["/joint_state"])
 
 
 @pytest.mark.parametrize("start", [0, 0.33])

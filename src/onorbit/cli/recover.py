@@ -5,12 +5,15 @@ from typing import Annotated
 
 import typer
 
+from onorbit.cli.shown_warnings import shown_warnings
+
 
 def recover_run(run: Annotated[Path, typer.Argument(help="The folder of a run that was killed, or its MCAP.")]) -> None:
     """Rebuild the index of a killed run's recording, which other tools need."""
     from onorbit.results.recovery import recover
 
-    recovery = recover(run)
+    with shown_warnings():
+        recovery = recover(run)
     if recovery is None:
         typer.echo(f"{run} is whole and indexed, so it was left as it is.")
         return

@@ -36,8 +36,8 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
             ModelInfo(
                 name=name,
                 mass=model.mass,
-                links=len(model.description.links),
-                joints=sum(joint.kind != "fixed" for joint in model.description.joints),
+                links=len(model._description.links),
+                joints=sum(joint.kind != "fixed" for joint in model._description.joints),
                 is_held=name in held,
             )
             for name, model in sim.models.items()

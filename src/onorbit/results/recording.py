@@ -131,10 +131,15 @@ class Recording:
         wanted = set(names)
         if channels := {number for number, topic in self._channels.items() if topic.name in wanted}:
             yield from self._reader.chunks(channels)
-        if self._reader.damaged:
-            text = f"{self.path}: skipped what is torn or damaged at byte {min(self._reader.damaged):,}"
-            others = len(self._reader.damaged) - 1
-            warnings.warn(text + (f" and {others} more places" if others else ""), OnorbitWarning, stacklevel=2)
+        if damage := self._damage():
+            warnings.warn(f"{self.path}: {damage}", OnorbitWarning, stacklevel=2)
+
+    def _damage(self) -> str:
+        """Say what has been skipped so far, if anything."""
+        if not self._reader.damaged:
+            return ""
+        text = f"skipped what is torn or damaged at byte {min(self._reader.damaged):,}"
+        return f"{text} and {others} more places" if (others := len(self._reader.damaged) - 1) else text
 
     def _read_outcome(self) -> Outcome | None:
         if OUTCOME_RECORD not in self._reader.metadata:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 import warnings
 import zipfile
 import zlib
@@ -47,7 +48,7 @@ def write_scene(sim: Simulation, folder: Path) -> None:
 
 
 def read_scene(folder: Path) -> RunScene:
-    where, mend = Location(folder / SCENE), f"Repeat the run with `onorbit run {folder}`."
+    where, mend = Location(folder / SCENE), f"Repeat the run with `onorbit run {shlex.quote(str(folder))}`."
     try:
         with zipfile.ZipFile(folder / SCENE) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onorbit.devices.actuators.inputs import finite_numbers
 from onorbit.devices.actuators.servo_group import ServoGroup
 from onorbit.devices.actuators.tanks import Tanks, TankSample
 from onorbit.devices.actuators.thruster_probe import ThrusterSample
 from onorbit.devices.actuators.thrusters import Thrusters
 from onorbit.devices.actuators.wheels import Wheels, WheelSample
+from onorbit.devices.arguments import number_list
 from onorbit.model.actuators import Rocket
 from onorbit.model.description import SCOPE
 from onorbit.ros.joint_states import JOINT_STATE, device_joint_fields, joint_constants
@@ -106,5 +106,5 @@ def _pass_field(field: str, command: Callable[[ArrayLike], None], message: Any) 
 
 
 def _command_servos(servos: ServoGroup, message: Any) -> None:
-    finite_numbers(message.effort, f"the setpoints for {servos.name}")
+    number_list(message.effort, f"the setpoints for {servos.name}")
     servos.set(message.name, message.position, message.velocity)

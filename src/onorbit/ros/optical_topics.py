@@ -37,11 +37,11 @@ def topics(sim: Simulation) -> Iterable[Topic]:
 
 
 def _lidar_topics(lidar: Lidar, names: SensorNames) -> Iterator[Topic]:
-    settings, azimuths, elevations = lidar.spec.settings, lidar.azimuths, lidar.elevations
+    settings, azimuths, elevations = lidar._spec.settings, lidar.azimuths, lidar.elevations
     level, header = int(np.abs(elevations).argmin()), {"header": {"frame_id": names.frame_id}}
 
     def topic(message: str, message_type: str, values: Any, constants: dict[str, Any], is_wanted: bool) -> Topic:
-        name = names.topic if lidar.spec.topic and message == settings.message else f"{names.topic}/{message}"
+        name = names.topic if lidar._spec.topic and message == settings.message else f"{names.topic}/{message}"
         return _topic(names, "scan", name, message_type, message, values, header | constants, is_wanted)
 
     def line(scans: Scan) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def _lidar_topics(lidar: Lidar, names: SensorNames) -> Iterator[Topic]:
         "angle_min": azimuths[0],
         "angle_max": azimuths[-1],
         "angle_increment": np.ptp(azimuths) / max(len(azimuths) - 1, 1),
-        "scan_time": 1 / (lidar.spec.rate or np.inf),
+        "scan_time": 1 / (lidar._spec.rate or np.inf),
         "range_min": settings.range.min,
         "range_max": settings.range.max,
         **dict.fromkeys(("ranges", "intensities"), np.zeros(len(azimuths), np.float32)),
@@ -68,7 +68,7 @@ def _lidar_topics(lidar: Lidar, names: SensorNames) -> Iterator[Topic]:
 
 
 def _camera_topics(camera: Camera, names: SensorNames) -> Iterator[Topic]:
-    settings, info, header = camera.spec.settings, camera.info, {"header": {"frame_id": names.frame_ids["optical"]}}
+    settings, info, header = camera._spec.settings, camera.info, {"header": {"frame_id": names.frame_ids["optical"]}}
     below, base = _CAMERA_TOPICS | settings.topics, names.topic
     parent, _, last = base.rpartition("/")
     if parent and last in ("image", "image_raw"):  # the image's own topic was given, so the others go beside it
@@ -116,10 +116,10 @@ def _topic(
         quantity,
         values,
         constants,
-        subjects=(device.scoped_name,),
-        rate=device.spec.rate,
+        subjects=(device._scoped_name,),
+        rate=device._spec.rate,
         source=device.outputs[output],
-        recorded_by_default=is_wanted and device.spec.settings.record,
+        recorded_by_default=is_wanted and device._spec.settings.record,
         sensor_qos=True,
     )
 

@@ -27,7 +27,7 @@ _MOTION_TOPICS = {
 
 
 def topics(sim: Simulation) -> Iterator[Topic]:
-    exports = {device.name for profile in sim.profiles.values() for device in profile.exports}
+    exports = {device.name for profile in sim.profiles.values() for device in profile._exports}
     frame_ids = dict(zip(sim.links, frame_names(list(sim.links)), strict=True))
     for prefix, device in _prefixed(sim):
         (output,) = device.outputs.values()
@@ -38,7 +38,7 @@ def topics(sim: Simulation) -> Iterator[Topic]:
                 values, subjects = partial(_motion, field, parts), (device.from_frame, device.to_frame)
                 yield topic(f"{prefix}/{name}", f"geometry_msgs/msg/{kind}", f"device_{name}", values, header, subjects)
         elif isinstance(device, JointsDevice):
-            constants, joints = joint_constants(device.joint_names), device.scoped_names
+            constants, joints = joint_constants(device.joint_names), device._scoped_names
             yield topic(f"{prefix}/joint_states", JOINT_STATE, "device_joints", device_joint_fields, constants, joints)
             yield topic(f"{prefix}/invalid_command", "std_msgs/msg/Bool", "device_invalid_command", _fault, {}, joints)
 

@@ -23,7 +23,7 @@ from onorbit.simulation import Simulation
 
 def description_topics(sim: Simulation) -> Iterator[Topic]:
     """The bare name goes to the first model that has joints. With several models, each also has a name of its own."""
-    models = {name: model.description for name, model in sim.models.items() if not model.description.marks_lvlh}
+    models = {name: model._description for name, model in sim.models.items() if not model._description.marks_lvlh}
     if not models:
         return
     main = min(models, key=lambda name: (name not in sim._parts.entries, not models[name].joints))

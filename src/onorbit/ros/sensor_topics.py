@@ -43,7 +43,7 @@ def _topic(
 ) -> Topic:
     [output] = names.device.outputs.values()
     constants["header"] = {"frame_id": frame_id or names.frame_id}
-    subjects = (names.device.scoped_name,)
+    subjects = (names.device._scoped_name,)
     return Topic(names.topic + below, message, quantity, values, constants, subjects, output.rate, source=output)
 
 
@@ -53,7 +53,7 @@ def _covariance(noises: Sequence[Noise]) -> list[float]:
 
 
 def _imu(names: SensorNames, _sim: Simulation) -> Iterator[Topic]:
-    settings = names.device.spec.settings
+    settings = names.device._spec.settings
     has_orientation = settings.orientation_frame != "none"
 
     def values(batch: ImuSample) -> Mapping[str, ArrayLike]:
@@ -86,7 +86,7 @@ def _gps(names: SensorNames, _sim: Simulation) -> Iterator[Topic]:
     def velocity(batch: GpsSample) -> Mapping[str, ArrayLike]:
         return {"twist.twist.linear": batch.velocity}
 
-    settings = names.device.spec.settings
+    settings = names.device._spec.settings
     covariance = _covariance(settings.position_noises)
     yield _topic(
         names,
@@ -124,14 +124,14 @@ def _contact(names: SensorNames, _sim: Simulation) -> Iterator[Topic]:
 def _encoder(names: SensorNames, sim: Simulation) -> Iterator[Topic]:
     assert isinstance(names.device, Encoder)
     in_ros = dict(zip(sim.names.joints, short_names(sim.names.joints), strict=True))
-    joints = [in_ros[name] for name in names.device.coordinates]
+    joints = [in_ros[name] for name in names.device._coordinates]
     fields = ("position", "velocity")
 
     def values(batch: EncoderSample) -> Mapping[str, ArrayLike]:
         return {key: np.reshape(getattr(batch, key), (-1, len(joints))) for key in fields}
 
     topic = _topic(names, JOINT_STATE, "encoder", values, **joint_constants(joints, fields))
-    yield replace(topic, subjects=names.device.coordinates)
+    yield replace(topic, subjects=names.device._coordinates)
 
 
 _TOPICS: dict[type, Callable[[SensorNames, Simulation], Iterator[Topic]]] = {

@@ -40,7 +40,7 @@ _WITH_INPUTS = (controller_topics, actuator_topics, profile_topics, gripper_topi
 
 def topic_table(sim: Simulation) -> dict[str, Topic]:
     """Return every topic that the simulation offers, by name."""
-    descriptions = {name: model.description for name, model in sim.models.items()}
+    descriptions = {name: model._description for name, model in sim.models.items()}
     table = _by_name(
         sim,
         (

@@ -119,6 +119,8 @@ def _notes_html(recording: Recording) -> str:
     outcome = recording.outcome
     later = (*outcome.notes, *(("solver", line) for line in outcome.summary)) if outcome else ()
     notes = sorted((*recording.info.notes, *later), key=lambda note: note[0] not in ("repaired", "warning"))
+    if damage := recording._damage():
+        notes.insert(0, ("warning", f"Reading the recording {damage}. The plots join up across what is missing."))
     if not notes:
         return ""
     items = (f'<li><span class="tag {kind}">{kind}</span><span>{escape(text)}</span></li>' for kind, text in notes)
