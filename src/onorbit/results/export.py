@@ -14,11 +14,11 @@ import pyarrow.parquet
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.base.replacing import replacing
 from onorbit.results.commands import COMMAND, command_columns
 from onorbit.results.export_frames import write_frames
 from onorbit.results.pictures import CLOUD, IMAGE
 from onorbit.results.recording import Recording, TopicData, read_recording
-from onorbit.results.run_folder import replacing
 
 WRITERS = {"csv": pyarrow.csv.CSVWriter, "parquet": pyarrow.parquet.ParquetWriter}
 INDEX = "topics.csv"

@@ -8,9 +8,9 @@ from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 from PIL import Image
 
+from onorbit.base.replacing import replacing
 from onorbit.results.pictures import IMAGE, records_of
 from onorbit.results.recording import TopicData
-from onorbit.results.run_folder import replacing
 from onorbit.ros.topic import nanoseconds
 
 _PLY_TYPES = {"<f4": "float", "<u2": "ushort"}

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
+from onorbit.base.replacing import replacing
 from onorbit.results.mcap.reader import McapReader
 from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.recording import read_recording
-from onorbit.results.run_folder import lock_finished, replacing
+from onorbit.results.run_folder import lock_finished
 from onorbit.ros.topic import NANOSECONDS
 
 

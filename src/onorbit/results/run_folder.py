@@ -4,15 +4,13 @@ import itertools
 import os
 import re
 import sys
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from datetime import datetime
 from io import FileIO
 from pathlib import Path
 from typing import IO
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.replacing import replacing as replacing
 
 RECORDING, SCENARIO, REPORT = "recording.mcap", "scenario.yaml", "report.html"
 DEFAULT_PARENT = Path("runs")
@@ -70,22 +68,6 @@ def lock_finished(file: IO[bytes], path: Path) -> None:
     """Lock a recording, or refuse one whose run is still going."""
     if not try_lock(file):
         raise InputError("is still being written", Location(path), "Wait for its run to end, or stop it.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a temporary path, which becomes `path` only if the block succeeds."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        temporary.replace(path)
-    except OSError as problem:
-        mend = "Check the folder's permissions and the disk's free space."
-        raise InputError(f"cannot be written: {problem.strerror or problem}", Location(path), mend) from None
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
 
 
 def new_folder(name: str) -> Path:

@@ -1,6 +1,6 @@
 # A chaser closes from 50 m on a satellite that tumbles at 2°/s, swings round to its grapple fixture, flies along with
 # it, latches it with an arm, and brings the two to rest. On the way one of its thrusters dies.
-# `--set seed=7` gives another axis of tumble and other noise.
+# `--set seed=7` gives another axis of tumble and other noise, and `onorbit sweep` on sweep.yaml tries 200 cases.
 format: 1
 duration: 900                 # at most: the run ends with its last phase
 step: 0.02
@@ -58,7 +58,7 @@ models:
     faults:
       - {thruster: top_left, type: dead, time: 60}
 
-control:
+control:                      # `phases` switches these on and off, and gives them their targets
   cruise:
     type: flight
     model: chaser
@@ -87,7 +87,7 @@ control:
     active: false
     gains: {max_torque: 8}                    # N·m, which the arm passes on to the target
 
-phases:
+phases:                       # each ends once `until` has held for `settle` s, or fails the mission at its `timeout`
   - name: approach
     set:
       cruise:
@@ -121,7 +121,7 @@ phases:
     settle: 10
     timeout: 180
 
-requirements:
+requirements:                 # the run exits with 1 if one fails
   - {name: keep-out, measure: keep_out, of: chaser, to: target, radii: 7, during: [approach, synchronise]}
   - {name: approach corridor, measure: keep_out, of: chaser, to: target, radii: 7,
      corridor: {axis: [-1, 0, 0], half_angle: 0.1}}
@@ -131,4 +131,4 @@ requirements:
   - {name: at rest, measure: angular_speed, of: target, to: world, below: 0.0005, when: end}
 
 recording:
-  rate: 5
+  rate: 5                     # Hz

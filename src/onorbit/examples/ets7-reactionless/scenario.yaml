@@ -3,7 +3,7 @@
 # They fly in free space, so that nothing but the arm turns them.
 # With six joints, three go to keeping the base still, and few lines are left for the wrist: this is one of them.
 format: 1
-duration: 50
+duration: 50                  # s. With no `orbit`, this is free space
 
 models:
   - name: plain
@@ -17,14 +17,14 @@ models:
 
 control:
   plain_arm:
-    type: task_space
+    type: task_space          # drives the joints so that a link follows a target
     model: plain
-    level: acceleration
+    level: acceleration       # or velocity, or force
     hand: link_6
-    controlled: position
+    controlled: position      # the wrist's attitude is left free
     target:
       frame: world
-      waypoints:
+      waypoints:              # s and m. One with no position waits
         - {time: 20, position: [-5.4849, 0.1868, 1.4528]}
         - {time: 25}
         - {time: 45, position: [-5.3349, 0.2412, 1.8228]}
@@ -35,7 +35,7 @@ control:
     level: acceleration
     hand: link_6
     controlled: position
-    reactionless: true
+    reactionless: true        # the one difference
     target:
       frame: world
       waypoints:

@@ -12,11 +12,11 @@ orbit:
 models:
   - name: station
     file: station.urdf.xacro
-    root: lvlh
+    root: lvlh                # held on the orbit's frame: nothing moves it
 
   - name: humanoid
     file: humanoid.urdf.xacro
-    position: [-0.7, 0.05, -0.08]
+    position: [-0.7, 0.05, -0.08]   # in lvlh, whose origin is the middle of the rail. It starts askew and adrift
     orientation: [0.03, 0, -0.05, 0.998]
     velocity: [0.002, -0.002, 0.001]
     angular_velocity: [0, 0, 0.003]
@@ -32,7 +32,7 @@ models:
         type: camera
         link: head
         position: [0.11, 0, 0]
-        rate: 4
+        rate: 4               # Hz. Rendering takes most of the run's time
         width: 480
         height: 360
         horizontal_fov: 1.3
@@ -55,7 +55,7 @@ control:
     type: task_space
     model: humanoid
     level: acceleration
-    hands: {left: left_hand, right: right_hand}
+    hands: {left: left_hand, right: right_hand}   # a name for each link that has a target
     targets:                  # line up in front of the rail, and then close in
       left:
         frame: rail

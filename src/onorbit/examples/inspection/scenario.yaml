@@ -29,8 +29,8 @@ models:
       camera:
         type: camera
         link: body
-        position: [0.16, 0, 0.05]
-        rate: 0.01
+        position: [0.16, 0, 0.05]   # on that link. It looks along x
+        rate: 0.01            # Hz: a frame every 100 s
         width: 800
         height: 600
         horizontal_fov: 1.36
@@ -59,4 +59,4 @@ models:
         vertical_position_noise: 3
 
 recording:
-  rate: 0.5
+  rate: 0.5                   # Hz, for topics with no rate of their own

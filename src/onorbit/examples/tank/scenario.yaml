@@ -4,22 +4,22 @@
 format: 1
 duration: 30
 
-orbit: {type: fixed}
+orbit: {type: fixed}          # no orbit: the tank stands still
 environment:
   medium: water
   uniform_gravity: [0, 0, -9.81]
   fluid:
-    trim: links   # each link neither sinks nor tips, as if divers had foamed it
+    trim: links               # each link neither sinks nor tips, as if divers had foamed it
 
 compare:
-  orbit:          # runs after the tank, with these keys changed
+  orbit:                      # runs after the tank, with these keys changed
     orbit: {semi_major_axis: 6798.137, inclination: 51.6}
     environment: {medium: vacuum}
 
 models:
   - name: servicer
     file: servicer.urdf.xacro
-    servos:
+    servos:                   # p in N·m/rad, d in N·m·s/rad
       shoulder: {p: 3000, d: 400}
       elbow: {p: 1500, d: 120}
       wrist: {p: 300, d: 15}

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.model.description import SCOPE
 from onorbit.results.recording import Recording, TopicData
 from onorbit.results.report.markup import Cell, Table
-from onorbit.results.report.sections import Array, Chart, Curve, Section, colored, curve_of, short_labels
+from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, short_labels
 from onorbit.results.report.thinning import Thinned
 from onorbit.results.report.tracks import pieces_of
 

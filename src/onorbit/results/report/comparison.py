@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.joints import EFFORT_UNITS
 from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.motion import EULER_ANGLES, euler_angles_suit
-from onorbit.results.report.sections import Array, Chart, Section, colored, curve_of, peak_of
+from onorbit.results.report.sections import Chart, Section, colored, curve_of, peak_of
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run_folder import VARIANT_NAME
 

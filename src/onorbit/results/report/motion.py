@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from onorbit.results.report.sections import Array, Chart, Curve, Section, colored, curve_of
+from onorbit.base.arrays import Array
+from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run_info import RunInfo
 

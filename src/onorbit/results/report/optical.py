@@ -11,6 +11,7 @@ from matplotlib import colormaps
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from onorbit.base.arrays import Array
 from onorbit.results.pictures import CLOUD, IMAGE, SCAN
 from onorbit.results.recording import Recording, TopicData
 
@@ -99,7 +100,7 @@ def _frame(piece: TopicData, index: int) -> Frame:
     return Frame(caption, file.getvalue())
 
 
-def _points(piece: TopicData, index: int) -> NDArray[np.float64]:
+def _points(piece: TopicData, index: int) -> Array:
     """Return the returns of one message, in axes with x ahead and z up."""
     if piece.topic.type == SCAN:
         ranges = piece["ranges"][index]
@@ -116,7 +117,7 @@ def _colors(distances: NDArray[Any]) -> NDArray[np.uint8]:
     return np.asarray(colormaps["viridis"](1 - 0.75 * share, bytes=True))[:, :3]
 
 
-def _plot(points: NDArray[np.float64], colors: NDArray[np.uint8], is_level: bool) -> Image.Image:
+def _plot(points: Array, colors: NDArray[np.uint8], is_level: bool) -> Image.Image:
     """Draw points to scale, with a bar for that scale. A level scan also shows its sensor."""
     canvas = np.full((SIZE[1], SIZE[0], 3), _BACKGROUND, np.uint8)
     if not len(points):

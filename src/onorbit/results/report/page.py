@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.replacing import replacing
 from onorbit.results.commands import COMMAND
 from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.actuators import actuator_sections
@@ -35,7 +36,7 @@ from onorbit.results.report.optical import Strip, strips
 from onorbit.results.report.plots import MAX_GREY, TimeAxis, draw
 from onorbit.results.report.sections import GREY, Chart, Section
 from onorbit.results.report.tracks import Tracks
-from onorbit.results.run_folder import REPORT, replacing
+from onorbit.results.run_folder import REPORT
 
 _NO_OUTCOME = "The run was killed, or was still going when this was written."
 

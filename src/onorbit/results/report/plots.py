@@ -12,7 +12,8 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, ScalarFormatter
 
-from onorbit.results.report.sections import GREY, Array, Chart, Curve
+from onorbit.base.arrays import Array
+from onorbit.results.report.sections import GREY, Chart, Curve
 
 LARGEST = 1e100  # Matplotlib overflows on much more
 MAX_GREY = 24  # curves drawn behind the coloured ones

@@ -4,12 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.model.description import SCOPE
 from onorbit.results.report.markup import Table as Table
-
-Array = NDArray[np.float64]
 
 # The first three are red, green and blue, as x, y and z are drawn in robotics.
 COLORS = ("#d1495b", "#2a9d6f", "#2f6fc4", "#e69f00", "#8456b8", "#19a7bd", "#8c5a3c", "#4d5563")

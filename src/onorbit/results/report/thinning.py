@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
+
+from onorbit.base.arrays import Array
 
 BUCKETS = 800  # at most; at least half as many, which is about a plot's width in pixels
 
@@ -12,10 +13,10 @@ class Thinned:
     """Curves that share their times. In each bucket of time, each keeps its lowest and its highest point."""
 
     def __init__(self) -> None:
-        self._parts: list[NDArray[np.float64]] = []
+        self._parts: list[Array] = []
         self._held = 0
 
-    def add(self, time: NDArray[np.float64], values: NDArray[np.float64], *carried: NDArray[np.float64]) -> None:
+    def add(self, time: Array, values: Array, *carried: Array) -> None:
         """Add `values` (n, curves) at later times. A point that is kept keeps its entries of `carried` too."""
         self._parts.append(np.stack(np.broadcast_arrays(time[:, None], values, *carried), axis=-1))
         self._held += len(time)
@@ -23,14 +24,14 @@ class Thinned:
             self._held = len(self.points)
 
     @property
-    def points(self) -> NDArray[np.float64]:
+    def points(self) -> Array:
         """(points, curves, 2 or more): time, value and what is carried. The first and the last point are there."""
         if len(self._parts) > 1 or len(self._parts[0]) > 2 * BUCKETS + 4:
             self._parts = [_thin(np.concatenate(self._parts))]
         return self._parts[0]
 
 
-def _thin(points: NDArray[np.float64]) -> NDArray[np.float64]:
+def _thin(points: Array) -> Array:
     time, values = points[:, 0, 0], points[..., 1]
     if len(points) <= 2 * BUCKETS + 4 or time[-1] <= time[0]:
         return points

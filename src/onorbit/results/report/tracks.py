@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.results.recording import Recording, TopicData
-from onorbit.results.report.sections import Array
 from onorbit.results.report.thinning import Thinned
 from onorbit.ros.relative_poses import relative_poses
 
