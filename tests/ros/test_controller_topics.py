@@ -1,23 +1,15 @@
 import numpy as np
 import pytest
-from lxml import etree
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from scenes import four_bar, history, joint, limit, link, robot, simulate
+from scenes import history, simulate
 from scipy.interpolate import BPoly
+from two_joint_arm import ARM, ROS2, newest
 
 import onorbit
-from onorbit.ros.messages import DEFINITIONS_FOLDER, build_message, ros2_types
+from onorbit.ros.messages import DEFINITIONS_FOLDER, build_message
 from onorbit.ros.table import subscription_table, topic_table
-from onorbit.ros.topic import Serializer
 
-ROS2, ROS1 = ros2_types(), get_typestore(Stores.ROS1_NOETIC)
-ARM = robot(
-    link("base", 100, (10, 10, 10)),
-    link("upper"),
-    link("lower"),
-    joint("a", "base", "upper", "revolute", inner=limit(-2, 2)),
-    joint("b", "upper", "lower", "continuous", axis=(1, 0, 0)),
-)
+ROS1 = get_typestore(Stores.ROS1_NOETIC)
 
 
 def arm(kind="trajectory", **keys):
@@ -45,13 +37,6 @@ def wanted(sim, seconds):
     sim.advance(seconds)
     tap.close()
     return tap.drain()
-
-
-def newest(sim, name):
-    topic = topic_table(sim)[name]
-    tap = (topic.source or sim).tap(100)
-    tap.close()
-    return ROS2.deserialize_cdr(Serializer(ROS2, topic)(tap.drain())[-1].tobytes(), topic.type)
 
 
 @pytest.mark.parametrize("store", [ROS1, ROS2], ids=["ros1", "ros2"])
@@ -200,30 +185,6 @@ def test_the_state_messages_have_the_checksums_of_control_msgs(name, md5):
     store, kind = get_typestore(Stores.ROS1_NOETIC), f"control_msgs/msg/{name}"
     store.register(get_types_from_msg((DEFINITIONS_FOLDER / "control_msgs" / f"{name}.msg").read_text(), kind))
     assert store.generate_msgdef(kind)[1] == md5
-
-
-def test_descriptions_name_their_links_as_tf_does():
-    sim = simulate(ARM, ARM, four_bar())
-    frames = {transform.child_frame_id for transform in newest(sim, "/tf").transforms}
-    for topic, first in (("", "craft/base"), ("/craft1", "craft1/base"), ("/craft2", "frame")):
-        text = newest(sim, f"{topic}/robot_description").data
-        links = etree.fromstring(text).xpath("link/@name | joint/*/@link")
-        assert links[0] == first
-        assert set(links) <= frames
-        assert "onorbit-source" not in text
-
-
-def test_a_drawn_model_reads_back_with_its_visuals_in_place(tmp_path, monkeypatch):
-    monkeypatch.setattr("onorbit.ros.robot_description.cache_folder", lambda _: tmp_path)
-    (tmp_path / "part.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
-    mesh = f"<mesh><uri>{tmp_path}/part.obj</uri><scale>2 2 2</scale></mesh>"
-    visual = f'<visual name="v"><pose>1 2 3 0.3 -0.4 2</pose><geometry>{mesh}</geometry></visual>'
-    sim = simulate(f'<sdf version="1.9"><model name="m"><link name="l">{visual}</link></model></sdf>')
-    text = newest(sim, "/robot_description").data.replace("<visual>", link("x")[15:-7] + "<visual>")
-    (drawn,) = simulate(text).model("craft").description.links[0].visuals
-    (own,) = sim.model("craft").description.links[0].visuals
-    np.testing.assert_allclose(drawn.pose.rotation, own.pose.rotation, atol=1e-8)
-    assert (drawn.pose.position, drawn.shape.vertices.max()) == ((1, 2, 3), 2)
 
 
 def test_namespaces_repeat_topics_and_remaps_rename_them():

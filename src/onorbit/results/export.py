@@ -18,7 +18,8 @@ from onorbit.base.replacing import replacing
 from onorbit.results.commands import COMMAND, command_columns
 from onorbit.results.export_frames import write_frames
 from onorbit.results.pictures import CLOUD, IMAGE
-from onorbit.results.recording import Recording, TopicData, read_recording
+from onorbit.results.recording import Recording, read_recording
+from onorbit.results.topic_data import TopicData
 
 WRITERS = {"csv": pyarrow.csv.CSVWriter, "parquet": pyarrow.parquet.ParquetWriter}
 INDEX = "topics.csv"

@@ -3,61 +3,24 @@
 import json
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import OnorbitWarning
 from onorbit.results.commands import COMMAND, padded_fields
 from onorbit.results.mcap.framing import Messages, checksum, gathered
 from onorbit.results.mcap.reader import McapReader
-from onorbit.results.pictures import CLOUD, IMAGE, pixels_of, records_of
 from onorbit.results.run_folder import find_recording
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, from_json
-from onorbit.ros.layout import Layout, fields_below
+from onorbit.results.topic_data import RecordedTopic as RecordedTopic
+from onorbit.results.topic_data import TopicData as TopicData
+from onorbit.results.topic_data import joined
+from onorbit.ros.layout import Layout
 from onorbit.ros.messages import types_from_definitions
 from onorbit.ros.selection import match_topics
 from onorbit.ros.topic import NANOSECONDS
-
-
-@dataclass(frozen=True)
-class RecordedTopic:
-    name: str
-    type: str
-    quantity: str
-    subjects: tuple[str, ...]  # the true names of its links, joints or models
-    rate: float | None  # Hz; None if it was written once, or as commands came
-
-
-@dataclass(frozen=True, eq=False)
-class TopicData:
-    """A topic's messages. `data["pose.position.x"]` is one field, and `data["pose.position"]` stacks x, y and z.
-
-    An Image also has "pixels", (n, height, width) and 3 for colour. A PointCloud2 has "points", (n, height, width, 3).
-    """
-
-    topic: RecordedTopic
-    time: NDArray[np.float64]  # (n,) s, simulated
-    fields: Mapping[str, NDArray[Any]]  # each (n,), with one more axis for a list
-    texts: Mapping[str, str | tuple[str, ...]]  # names and frames, which are the same in every message
-
-    def __getitem__(self, path: str) -> NDArray[Any]:
-        if path in self.fields:
-            return self.fields[path]
-        if path in self.texts:
-            return np.array(self.texts[path])
-        if (path, self.topic.type) == ("pixels", IMAGE) and self.fields:
-            return pixels_of(self.fields, str(self.texts["encoding"]))
-        if (path, self.topic.type) == ("points", CLOUD) and self.fields:
-            records = records_of(self.fields, tuple(self.texts["fields.name"]))
-            return np.stack([records[axis] for axis in "xyz"], axis=-1)
-        if below := fields_below(path, self.fields):
-            return np.stack([self.fields[name] for name in below], axis=-1)
-        raise InputError(f"{self.topic.name} has no field '{path}'", mend=list_choices(path, self.fields))
 
 
 class Recording:
@@ -104,7 +67,7 @@ class Recording:
         pieces: dict[str, list[TopicData]] = {name: [] for name in self._select(topics)}
         for piece in self._pieces(pieces):
             pieces[piece.topic.name].append(piece)
-        return {name: _join(self.topics[name], found) for name, found in pieces.items()}
+        return {name: joined(self.topics[name], found) for name, found in pieces.items()}
 
     def pieces(self, topics: Iterable[str] | None = None) -> Iterator[TopicData]:
         """Yield what `read` returns a few megabytes at a time, each topic in order of time."""
@@ -171,10 +134,3 @@ class Recording:
 def read_recording(folder_or_file: str | os.PathLike[str]) -> Recording:
     """Open a run's folder or its recording.mcap, even while it is being written or after its run was killed."""
     return Recording(McapReader(find_recording(folder_or_file)))
-
-
-def _join(topic: RecordedTopic, pieces: Sequence[TopicData]) -> TopicData:
-    if not pieces:
-        return TopicData(topic, np.empty(0), {}, {})
-    fields = {path: np.concatenate([piece.fields[path] for piece in pieces]) for path in pieces[0].fields}
-    return TopicData(topic, np.concatenate([piece.time for piece in pieces]), fields, pieces[0].texts)

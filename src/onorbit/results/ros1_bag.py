@@ -10,7 +10,8 @@ from rosbags.rosbag1 import Writer
 
 from onorbit.base.replacing import replacing
 from onorbit.results.commands import COMMAND
-from onorbit.results.recording import RecordedTopic, read_recording
+from onorbit.results.recording import read_recording
+from onorbit.results.topic_data import RecordedTopic
 from onorbit.ros.ros1 import Ros1Types, ros1_name
 
 _FIRST_TIME = 1  # ns: ROS 1 takes a time of 0 for none, and its C++ reader skips such a message

@@ -7,11 +7,12 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.model.description import SCOPE
-from onorbit.results.recording import Recording, TopicData
+from onorbit.results.recording import Recording
 from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, short_labels
 from onorbit.results.report.thinning import Thinned
 from onorbit.results.report.tracks import pieces_of
+from onorbit.results.topic_data import TopicData
 
 _SUM, _IMPULSE, _THRUST, _SETPOINT, _SPEED = "Summed thrust", "Impulse", "Thrust", "Setpoint", "Propeller speed"
 # By a topic's quantity: the title, unit and field of each chart. The charts of a topic share their colours.

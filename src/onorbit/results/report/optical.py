@@ -13,7 +13,8 @@ from PIL import Image, ImageDraw
 
 from onorbit.base.arrays import Array
 from onorbit.results.pictures import CLOUD, IMAGE, SCAN
-from onorbit.results.recording import Recording, TopicData
+from onorbit.results.recording import Recording
+from onorbit.results.topic_data import TopicData
 
 SHOWN, MAX_TOPICS = 8, 12
 SIZE = (560, 420)  # pixels at most, which is twice the size on the page

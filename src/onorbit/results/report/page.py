@@ -1,8 +1,7 @@
 """Lays a run's report out."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
@@ -20,21 +19,17 @@ from onorbit.results.report.joints import joint_sections
 from onorbit.results.report.markup import POLICY as POLICY
 from onorbit.results.report.markup import (
     Badge,
-    Cell,
     Table,
     cards_html,
-    data_uri,
-    figure_html,
-    legend_html,
-    number_text,
     page_html,
 )
 from onorbit.results.report.markup import table_html as table_html
 from onorbit.results.report.mission import phases_table, requirements_table
 from onorbit.results.report.motion import attitude_section, momentum_section, path_section
-from onorbit.results.report.optical import Strip, strips
-from onorbit.results.report.plots import MAX_GREY, TimeAxis, draw
-from onorbit.results.report.sections import GREY, Chart, Section
+from onorbit.results.report.optical import strips
+from onorbit.results.report.plots import TimeAxis
+from onorbit.results.report.section_markup import pictures_html, section_html
+from onorbit.results.report.sections import Section
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run_folder import REPORT
 
@@ -58,8 +53,8 @@ def _page(recording: Recording, tracks: Tracks) -> str:
     info, outcome = recording.info, recording.outcome
     end_time = outcome.end_time if outcome else tracks.end_time
     time = TimeAxis((info.start_time, end_time), [phase.start for phase in outcome.phases] if outcome else ())
-    sections = {"Cameras and lidars": _pictures_html(shown)} if (shown := strips(recording)) else {}
-    sections |= {section.title: _section_html(section, time) for section in _sections(recording, tracks)}
+    sections = {"Cameras and lidars": pictures_html(shown)} if (shown := strips(recording)) else {}
+    sections |= {section.title: section_html(section, time) for section in _sections(recording, tracks)}
     sections["Set-up"] = _setup_html(recording)
 
     status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)
@@ -126,49 +121,6 @@ def _notes_html(recording: Recording) -> str:
         return ""
     items = (f'<li><span class="tag {kind}">{kind}</span><span>{escape(text)}</span></li>' for kind, text in notes)
     return f'<details open><summary>Notes ({len(notes)})</summary><ul class="notes">{"".join(items)}</ul></details>'
-
-
-def _pictures_html(shown: Sequence[Strip]) -> str:
-    def figure(strip: Strip) -> str:
-        frames = "".join(
-            f'<div><img alt="{escape(strip.topic)} at {frame.caption}" src="{data_uri("image/jpeg", frame.jpeg)}">'
-            f"{frame.caption}</div>"
-            for frame in strip.frames
-        )
-        title = f"<figcaption>{escape(strip.topic)} <small>{strip.caption}</small></figcaption>"
-        return f'<figure class="wide">{title}<div class="frames">{frames}</div></figure>'
-
-    return f'<p>Frames and scans, spread over the run.</p><div class="charts">{"".join(map(figure, shown))}</div>'
-
-
-def _section_html(section: Section, time: TimeAxis) -> str:
-    if not section.charts:
-        return f"<p>Nothing to plot. It needs {escape(section.needs)} in the recording.</p>"
-    time = replace(time, span=section.span or time.span)
-    drawn = [chart for chart in section.charts if not chart.is_steady]
-    # Charts go two to a row, and the first of an odd number has a row to itself.
-    figures = (_chart_html(chart, time, index == 0 and len(drawn) % 2 == 1) for index, chart in enumerate(drawn))
-    tables = [_steady_table(chart for chart in section.charts if chart.is_steady), *filter(None, [section.table])]
-    charts = f'<div class="charts">{"".join(figures)}</div>'
-    return f"<p>{escape(section.caption)}</p>{charts}{''.join(map(table_html, tables))}"
-
-
-def _chart_html(chart: Chart, time: TimeAxis, is_wide: bool) -> str:
-    colors = {curve.label: curve.color for curve in chart.curves if curve.label and curve.color != GREY}
-    if others := sum(curve.color == GREY for curve in chart.curves):
-        colors[f"{MAX_GREY} of {others} others" if others > MAX_GREY else f"{others} more"] = GREY
-    wide_svg = draw(chart, time, is_wide=True) if is_wide else None
-    return figure_html(chart.title, draw(chart, time), legend_html(colors), wide_svg=wide_svg)
-
-
-def _steady_table(charts: Iterable[Chart]) -> Table:
-    rows: list[list[Cell]] = []
-    for chart in (chart for chart in charts if not chart.plane):
-        values = {k.label: k.y[0] if k.peak > chart.resolution else 0.0 for k in chart.curves if k.color != GREY}
-        listed = ", ".join(f"{label} = {number_text(value)}" for label, value in values.items())
-        is_zero = all(curve.peak <= chart.resolution for curve in chart.curves)
-        rows.append([chart.quantity, "0" if is_zero else listed, chart.change])
-    return Table("Steady, so not plotted", ("Quantity", "Value", "Largest change"), rows)
 
 
 def _setup_html(recording: Recording) -> str:

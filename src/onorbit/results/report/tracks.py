@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.results.recording import Recording, TopicData
+from onorbit.results.recording import Recording
 from onorbit.results.report.thinning import Thinned
+from onorbit.results.topic_data import TopicData
 from onorbit.ros.relative_poses import relative_poses
 
 MOTION = ("center_pose", "center_twist", "joint_states")

@@ -1,0 +1,61 @@
+"""Turns a section, or the cameras' frames, into HTML."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from html import escape
+
+from onorbit.results.report.markup import (
+    Cell,
+    Table,
+    data_uri,
+    figure_html,
+    legend_html,
+    number_text,
+    table_html,
+)
+from onorbit.results.report.optical import Strip
+from onorbit.results.report.plots import MAX_GREY, TimeAxis, draw
+from onorbit.results.report.sections import GREY, Chart, Section
+
+
+def pictures_html(shown: Sequence[Strip]) -> str:
+    def figure(strip: Strip) -> str:
+        frames = "".join(
+            f'<div><img alt="{escape(strip.topic)} at {frame.caption}" src="{data_uri("image/jpeg", frame.jpeg)}">'
+            f"{frame.caption}</div>"
+            for frame in strip.frames
+        )
+        title = f"<figcaption>{escape(strip.topic)} <small>{strip.caption}</small></figcaption>"
+        return f'<figure class="wide">{title}<div class="frames">{frames}</div></figure>'
+
+    return f'<p>Frames and scans, spread over the run.</p><div class="charts">{"".join(map(figure, shown))}</div>'
+
+
+def section_html(section: Section, time: TimeAxis) -> str:
+    if not section.charts:
+        return f"<p>Nothing to plot. It needs {escape(section.needs)} in the recording.</p>"
+    time = replace(time, span=section.span or time.span)
+    drawn = [chart for chart in section.charts if not chart.is_steady]
+    # Charts go two to a row, and the first of an odd number has a row to itself.
+    figures = (_chart_html(chart, time, index == 0 and len(drawn) % 2 == 1) for index, chart in enumerate(drawn))
+    tables = [_steady_table(chart for chart in section.charts if chart.is_steady), *filter(None, [section.table])]
+    charts = f'<div class="charts">{"".join(figures)}</div>'
+    return f"<p>{escape(section.caption)}</p>{charts}{''.join(map(table_html, tables))}"
+
+
+def _chart_html(chart: Chart, time: TimeAxis, is_wide: bool) -> str:
+    colors = {curve.label: curve.color for curve in chart.curves if curve.label and curve.color != GREY}
+    if others := sum(curve.color == GREY for curve in chart.curves):
+        colors[f"{MAX_GREY} of {others} others" if others > MAX_GREY else f"{others} more"] = GREY
+    wide_svg = draw(chart, time, is_wide=True) if is_wide else None
+    return figure_html(chart.title, draw(chart, time), legend_html(colors), wide_svg=wide_svg)
+
+
+def _steady_table(charts: Iterable[Chart]) -> Table:
+    rows: list[list[Cell]] = []
+    for chart in (chart for chart in charts if not chart.plane):
+        values = {k.label: k.y[0] if k.peak > chart.resolution else 0.0 for k in chart.curves if k.color != GREY}
+        listed = ", ".join(f"{label} = {number_text(value)}" for label, value in values.items())
+        is_zero = all(curve.peak <= chart.resolution for curve in chart.curves)
+        rows.append([chart.quantity, "0" if is_zero else listed, chart.change])
+    return Table("Steady, so not plotted", ("Quantity", "Value", "Largest change"), rows)

@@ -1,0 +1,55 @@
+"""A recorded topic, and its messages as arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.results.pictures import CLOUD, IMAGE, pixels_of, records_of
+from onorbit.ros.layout import fields_below
+
+
+@dataclass(frozen=True)
+class RecordedTopic:
+    name: str
+    type: str
+    quantity: str
+    subjects: tuple[str, ...]  # the true names of its links, joints or models
+    rate: float | None  # Hz; None if it was written once, or as commands came
+
+
+@dataclass(frozen=True, eq=False)
+class TopicData:
+    """A topic's messages. `data["pose.position.x"]` is one field, and `data["pose.position"]` stacks x, y and z.
+
+    An Image also has "pixels", (n, height, width) and 3 for colour. A PointCloud2 has "points", (n, height, width, 3).
+    """
+
+    topic: RecordedTopic
+    time: NDArray[np.float64]  # (n,) s, simulated
+    fields: Mapping[str, NDArray[Any]]  # each (n,), with one more axis for a list
+    texts: Mapping[str, str | tuple[str, ...]]  # names and frames, which are the same in every message
+
+    def __getitem__(self, path: str) -> NDArray[Any]:
+        if path in self.fields:
+            return self.fields[path]
+        if path in self.texts:
+            return np.array(self.texts[path])
+        if (path, self.topic.type) == ("pixels", IMAGE) and self.fields:
+            return pixels_of(self.fields, str(self.texts["encoding"]))
+        if (path, self.topic.type) == ("points", CLOUD) and self.fields:
+            records = records_of(self.fields, tuple(self.texts["fields.name"]))
+            return np.stack([records[axis] for axis in "xyz"], axis=-1)
+        if below := fields_below(path, self.fields):
+            return np.stack([self.fields[name] for name in below], axis=-1)
+        raise InputError(f"{self.topic.name} has no field '{path}'", mend=list_choices(path, self.fields))
+
+
+def joined(topic: RecordedTopic, pieces: Sequence[TopicData]) -> TopicData:
+    if not pieces:
+        return TopicData(topic, np.empty(0), {}, {})
+    fields = {path: np.concatenate([piece.fields[path] for piece in pieces]) for path in pieces[0].fields}
+    return TopicData(topic, np.concatenate([piece.time for piece in pieces]), fields, pieces[0].texts)
