@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from ros_arm import ARM, ROS2, newest
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scenes import history, simulate
 from scipy.interpolate import BPoly
-from two_joint_arm import ARM, ROS2, newest
 
 import onorbit
 from onorbit.ros.messages import DEFINITIONS_FOLDER, build_message

@@ -1,7 +1,7 @@
 import numpy as np
 from lxml import etree
+from ros_arm import ARM, newest
 from scenes import four_bar, link, simulate
-from two_joint_arm import ARM, newest
 
 
 def test_descriptions_name_their_links_as_tf_does():

@@ -1,10 +1,12 @@
 """Describes a simulation that is about to run, well enough to run it again."""
 
 import platform
+from collections.abc import Sequence
 from datetime import datetime
 from importlib.metadata import version
 from io import StringIO
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
@@ -13,11 +15,24 @@ from onorbit.simulation import Simulation
 
 # Those whose version can change a result's bits.
 _PACKAGES = ("onorbit", "mujoco", "numba", "numpy", "scipy")
+_FIRST_KEYS = (
+    "format",
+    "duration",
+    "step",
+    "fixed_step",
+    "tolerance",
+    "seed",
+    "orbit",
+    "environment",
+    "world",
+    "models",
+)
 
 
 def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
     scenario, orbit = sim.scenario, sim.scenario.orbit.orbit
     versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
+    resolved = scenario.resolved() | {"duration": duration, "seed": scenario.seed, "versions": versions}
     placements = sim._parts.mechanism.placements
     held = {each.name for each in placements if each.root in ("fixed", "lvlh") or each.description.static}
     return RunInfo(
@@ -30,7 +45,7 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
         step=sim.step,
         seed=scenario.seed,
         versions=versions,
-        scenario=_as_yaml(scenario.resolved() | {"duration": duration, "seed": scenario.seed, "versions": versions}),
+        scenario=_as_yaml(_in_reading_order(resolved)),
         variants=tuple(scenario.keys.compare),
         models=tuple(
             ModelInfo(
@@ -51,6 +66,14 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
 def run_name(path: Path) -> str:
     """A file that is only called `scenario` is known by its folder."""
     return (path.absolute().parent.name if path.stem == "scenario" else "") or path.stem
+
+
+def _in_reading_order(scenario: dict[str, Any]) -> dict[str, Any]:
+    def led_by(keys: Sequence[str], section: dict[str, Any]) -> dict[str, Any]:
+        return {key: section[key] for key in keys if key in section} | section
+
+    models = [led_by(("name", "file", "args"), model) for model in scenario["models"]]
+    return led_by(_FIRST_KEYS, scenario | {"models": models})
 
 
 def _as_yaml(data: object) -> str:
