@@ -3,8 +3,9 @@
 import itertools
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from tests.scenes import joint, limit, link, robot
+from tests.scenes import joint, limit, link, robot, simulate
 
 MASS, INERTIA = 200.0, (40.0, 50.0, 60.0)
 BUS = robot(link("base", MASS, INERTIA))
@@ -15,6 +16,12 @@ ARMED_BUS = robot(
     joint("shoulder", "base", "boom", "revolute", xyz=(0.5, 0, 0.3), inner=limit(-3, 3, 200, 2)),
     joint("wrist", "boom", "tip", "fixed", xyz=(1, 0, 0)),
 )
+TURNED = Rotation.from_rotvec([1.0, -2.0, 0.5]).as_quat()
+GOAL = {"position": [2, -1, 1], "orientation": TURNED}
+PYRAMID = [(1, 1, 1), (1, -1, 1), (-1, 1, 1), (-1, -1, 1)]
+ON_OFF = {"pwm_frequency": 10, "min_impulse": 0.02, "rise_time": 0.02}
+FAN = {"rotor": {"type": "first_order", "time_constant": 0.2}}
+BLADES = {"type": "fluid_dynamics", "forward": 0.2, "reverse": 0.1, "torque": 0.03}
 
 
 def rockets(max_thrust=5.0, **keys):
@@ -40,3 +47,18 @@ def fans(**keys):
 def wheels(axes=((1, 0, 0), (0, 1, 0), (0, 0, 1)), **keys):
     common = {"inertia": 0.02, "max_torque": 0.5, "max_speed": 600, **keys}
     return [{"name": f"w{index}", "axis": axis, **common} for index, axis in enumerate(axes)]
+
+
+def fly(controller, craft=None, others=(), **keys):
+    craft = {"xml": BUS, "thrusters": rockets()} | (craft or {})
+    return simulate(craft, *others, **{"step": 0.05, "control": {"c": {"model": "craft", **controller}}} | keys)
+
+
+def base(sim, frame="lvlh"):
+    return sim.link("craft::base").state(frame)
+
+
+def statuses(sim, seconds):
+    tap = sim.device("c").outputs["status"].tap(2)
+    sim.advance(seconds)
+    return tap.drain()

@@ -50,3 +50,12 @@ def controlled(*models: Any, scene: dict[str, Any] | None = None, **keys: Any) -
 def motion_of(sim: Any, samples: Any, name: str) -> np.ndarray:
     """Return a link's (n, 13) motions in world."""
     return np.asarray(samples.links[:, sim.names.links.index(name)])
+
+
+def hand(sim: Any, name: str = "craft::hand") -> Any:
+    return sim.link(name).state("world")
+
+
+def moved_by(shift: Any, **keys: Any) -> dict[str, Any]:
+    """Return a target at this offset from where the servicer's hand starts."""
+    return {"frame": "world", "position": hand(simulate(servicer())).position + shift, **keys}

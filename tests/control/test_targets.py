@@ -9,18 +9,18 @@ from scipy.spatial.transform import Rotation
 
 import onorbit
 from onorbit.base.errors import InputError
-from onorbit.control.standard import guidance
+from onorbit.control.standard.targets import guidance
 from onorbit.results.recording import read_recording
 from onorbit.results.report.control import control_sections
 from onorbit.ros.table import subscription_table
-from validation.control_scenes import controlled, servicer
+from validation.control_scenes import controlled, hand, servicer
 
 STEP = 0.01
 
 
 def references(sim, seconds, each_step=lambda: None):
     """Return the reference's motion and acceleration, in world, from the present step on."""
-    rows, found = sim.device("arm").targets[""].guidance.rows, []
+    rows, found = sim.device("arm")._targets[""].guidance.rows, []
     for _ in range(round(seconds / STEP)):
         each_step()
         sim.advance(STEP)
@@ -36,20 +36,16 @@ def assert_consistent(motion, acceleration, tolerance=1e-4):
     np.testing.assert_allclose(np.diff(motion[:, 7:], axis=0)[1:] / STEP, acceleration[1:-1], atol=tolerance)
 
 
-def start(sim):
-    return sim.link("craft::hand").state("world")
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_an_approach_keeps_its_limits_and_ends_on_time(seed):
     rng = np.random.default_rng(seed)
     sim = controlled(servicer(velocity=rng.normal(0, 0.05, 3), angular_velocity=rng.normal(0, 0.03, 3)))
-    position, attitude = start(sim).position + rng.normal(0, 10 ** -rng.uniform(0.5, 3), 3), Rotation.random(rng=rng)
-    limits = {"speed": 0.25, "acceleration": 0.3, "turn_rate": 1, "turn_acceleration": 1.5}
+    position, attitude = hand(sim).position + rng.normal(0, 10 ** -rng.uniform(0.5, 3), 3), Rotation.random(rng=rng)
+    limits = {"speed": 0.25, "acceleration": 0.3, "angular_speed": 1, "angular_acceleration": 1.5}
     sim.device("arm").update(
         target={"frame": "world", "position": position, "orientation": attitude.as_quat(), **limits}
     )
-    status, first = sim.device("arm").read(), start(sim)
+    status, first = sim.device("arm").read(), hand(sim)
     assert status.position_error == pytest.approx(np.linalg.norm(position - first.position))
     motion, acceleration = references(sim, status.time_left + 2 * STEP)
     assert_consistent(motion, acceleration)
@@ -65,7 +61,7 @@ def test_an_approach_keeps_its_limits_and_ends_on_time(seed):
 
 def test_a_target_that_is_sent_at_every_step_is_reached_as_soon():
     sim = controlled()
-    target = {"position": start(sim).position + np.array([-0.3, 0, 0])}
+    target = {"position": hand(sim).position + np.array([-0.3, 0, 0])}
     motion, acceleration = references(sim, 5.2, lambda: sim.device("arm").update(target=target))
     np.testing.assert_allclose(motion[-1, :3], target["position"], atol=1e-6)
     assert motion[:, 0].min() > target["position"][0] - 1e-6
@@ -83,7 +79,7 @@ def test_waypoints_are_met_on_time_in_a_tumbling_frame():
     sim = controlled(
         servicer(),
         tumbler,
-        target={"frame": "body", "waypoints": points, "acceleration": 0.3, "turn_acceleration": 0.4},
+        target={"frame": "body", "waypoints": points, "acceleration": 0.3, "angular_acceleration": 0.4},
     )
     pieces = []
     for seconds, point in ((2, points[0]), (1, points[1]), (1.5, points[1])):
@@ -146,7 +142,7 @@ def test_topics_aim_and_switch_a_controller():
     sim.advance(6)
     base = sim.link("craft::base").state("world")
     expected = base.position + Rotation.from_quat(base.orientation).apply([0.9, 0.2, 1.1])
-    np.testing.assert_allclose(start(sim).position, expected, atol=1e-5)
+    np.testing.assert_allclose(hand(sim).position, expected, atol=1e-5)
     for message in (pose_message("moon", (0, 0, 0), (0, 0, 0, 1)), pose_message("", (np.nan, 0, 0), (0, 0, 0, 1))):
         with pytest.raises(InputError, match=r"arm\.target\.(frame|position)"):
             inputs["/control/arm/target"].apply(message)
@@ -173,10 +169,10 @@ def test_the_status_is_recorded_and_reported_and_the_resolved_scenario_runs_alik
 def test_an_offset_on_a_held_pose_is_a_step_in_its_own_axes():
     turn = Rotation.from_rotvec([0, 0, 0.1])
     sim = controlled(servicer(), target={"offset": {"position": [0, 0.03, -0.05], "orientation": turn.as_quat()}})
-    before, attitude = start(sim).position, Rotation.from_quat(start(sim).orientation)
+    before, attitude = hand(sim).position, Rotation.from_quat(hand(sim).orientation)
     sim.advance(6)
-    np.testing.assert_allclose(start(sim).position, before + attitude.apply([0, 0.03, -0.05]), atol=1e-5)
-    assert ((attitude * turn).inv() * Rotation.from_quat(start(sim).orientation)).magnitude() < 1e-5
+    np.testing.assert_allclose(hand(sim).position, before + attitude.apply([0, 0.03, -0.05]), atol=1e-5)
+    assert ((attitude * turn).inv() * Rotation.from_quat(hand(sim).orientation)).magnitude() < 1e-5
 
 
 @pytest.mark.parametrize("frame_id", ["arm/tip", "craft1/arm/tip"])
@@ -184,5 +180,5 @@ def test_a_submodel_s_link_is_found_by_its_name_in_tf(frame_id):
     other = {"xml": sdf_model(f'<model name="arm">{sdf_link("tip")}</model>'), "position": [3, 4, 0]}
     sim = controlled(servicer(), other, target={"frame": frame_id})
     sim.advance(STEP)
-    distance = np.linalg.norm(start(sim).position - [3, 4, 0])
+    distance = np.linalg.norm(hand(sim).position - [3, 4, 0])
     assert sim.device("arm").read().position_error == pytest.approx(distance)

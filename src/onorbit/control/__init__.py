@@ -1,1 +1,1 @@
-"""Joint servos, trajectories and Python controllers."""
+"""What commands the devices: trajectories, standard and Python controllers, and missions."""

@@ -51,9 +51,8 @@ class JointControllers:
             raise _unusable_number()
         with self._servos.commanding():
             for row, value in zip(rows, values, strict=True):
-                axis = self._coordinates[row].axis
-                allowed = min(max(value, axis.lower), axis.upper) if mode == "position" else value
-                if axis.mimic is None:
+                allowed = self._servos.nearest_position(row, value) if mode == "position" else value
+                if self._coordinates[row].axis.mimic is None:
                     self._servos.command(row, mode, **{mode: allowed})
 
     def stop(self, rows: Sequence[int]) -> None:
@@ -80,24 +79,31 @@ class JointControllers:
             self.follower.follow(tracks)
 
     def _new_tracks(self, columns: Mapping[int, int], points: TimedPoints, now: float) -> dict[int, Track]:
+        """`columns` has each row's place in the points."""
         begin, old = max(now, points.start), [self._present_track(row, now) for row in columns]
         ahead = points.times > begin + SAME_TIME
         first = int(ahead.argmax()) if ahead.any() else -1  # with nothing ahead, the last point is due at once
         times, given = np.append(begin, points.times[first:]), points.derivatives_given[first:]
-        knots = np.empty((len(columns), times.size, 4))
+        knots = np.empty((len(columns), times.size, 4))  # time, position, velocity, acceleration
         knots[..., 0] = times
         for own, track, (row, column) in zip(knots, old, columns.items(), strict=True):
-            coordinate, positions = self._coordinates[row], own[1:, 1]
-            own[0, 1:], own[1:, 1:], axis = track.at(begin), points.motions[first:, column], coordinate.axis
-            if coordinate.unit == "rad" and (axis.lower, axis.upper) == (-math.inf, math.inf):  # the shorter way round
-                positions += math.tau * round((own[0, 1] - points.motions[max(first - 1, 0), column, 0]) / math.tau)
-            positions.clip(axis.lower, axis.upper, out=positions)
+            own[0, 1:], own[1:, 1:] = track.at(begin), points.motions[first:, column]
+            lead = own[0, 1] - points.motions[max(first - 1, 0), column, 0]
+            own[1:, 1] = self._as_followed(row, own[1:, 1], lead)
         if first < 0:
             new = [Track.holding(begin, position) for position in knots[:, -1, 1]]
         else:
-            met = np.minimum(given, np.append(given[0], given[:-1]))
+            met = np.minimum(given, np.append(given[0], given[:-1]))  # the derivatives that both ends of a piece have
             new = [Track(times, pieces) for pieces in polynomials(knots, met)]
         return {row: track.then(later, now) for row, track, later in zip(columns, old, new, strict=True)}
+
+    def _as_followed(self, row: int, positions: NDArray[np.float64], lead: float) -> NDArray[np.float64]:
+        """Keep to the joint's limits. One that has none, and is `lead` ahead of the points, takes the shorter way."""
+        coordinate = self._coordinates[row]
+        limits = coordinate.axis.lower, coordinate.axis.upper
+        if coordinate.unit == "rad" and limits == (-math.inf, math.inf):
+            return positions + math.tau * round(lead / math.tau)
+        return positions.clip(*limits)
 
     def _present_track(self, row: int, now: float) -> Track:
         """Return the position that is wanted now and later. A joint that is not under position control has its own."""

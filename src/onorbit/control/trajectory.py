@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.block import FloatRows, Floats, IntRows
 from onorbit.base.kernel import Callback
+from onorbit.control.quintic import upper_terms
 from onorbit.devices.servo_law import COMMAND_SIZE, MODE, ON_TRAJECTORY, POSITION, VELOCITY, ServoLaw
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Component, Hook
@@ -40,25 +41,15 @@ def polynomials(points: NDArray[np.float64], derivatives_met: NDArray[np.int64])
     v0, v1, a0, a1, zero = start[2] * span, end[2] * span, start[3] * span**2, end[3] * span**2, 0 * span
     linear = [rise, zero, zero, zero, zero]
     cubic = [v0, 3 * rise - 2 * v0 - v1, -2 * rise + v0 + v1, zero, zero]
-    quintic = [
-        v0,
-        a0 / 2,
-        10 * rise - 6 * v0 - 4 * v1 - 1.5 * a0 + 0.5 * a1,
-        -15 * rise + 8 * v0 + 7 * v1 + 1.5 * a0 - a1,
-        6 * rise - 3 * v0 - 3 * v1 - 0.5 * a0 + 0.5 * a1,
-    ]
+    quintic = [v0, a0 / 2, *upper_terms(rise, v0, v1, a0, a1)]
     unit = np.moveaxis(np.choose(derivatives_met, np.array([linear, cubic, quintic])), 0, -1)
     pieces = np.zeros((*points.shape[:-1], TERMS))
     pieces[..., 0], pieces[..., :-1, 1:] = columns[1], unit / span[..., None] ** np.arange(1, TERMS)
     return pieces
 
 
-def polynomial(start: Waypoint, end: Waypoint) -> NDArray[np.float64]:
-    return Track.through([start, end]).coefficients[0]
-
-
 def peak_rate(start: Waypoint, end: Waypoint) -> float:
-    slope = np.polynomial.polynomial.polyder(polynomial(start, end))
+    slope = np.polynomial.polynomial.polyder(Track.through([start, end]).coefficients[0])
     return float(np.abs(np.polynomial.polynomial.polyval(np.linspace(0, end.time - start.time, 33), slope)).max())
 
 

@@ -5,14 +5,15 @@ from typing import Self
 from pydantic import ConfigDict, Field, model_validator
 
 from onorbit.base.errors import list_choices
+from onorbit.base.section import KeyProblem, Section
 from onorbit.control.standard.registry import CONTROLLERS
-from onorbit.scenario.validation import KeyProblem, Section
 
 
 class ControlEntry(Section):
     model_config = ConfigDict(extra="allow")
 
     type: str
+    """The kind of controller."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -23,3 +24,4 @@ class ControlEntry(Section):
 
 class ControlKeys(Section):
     control: dict[str, ControlEntry] = Field(default_factory=dict)
+    """Standard controllers, by name."""

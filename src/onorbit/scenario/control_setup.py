@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from onorbit.base.errors import InputError
-from onorbit.control.standard.registry import load_controller_type
+from onorbit.base.section import KeyPath, KeyProblem, Section
+from onorbit.control.standard.registry import controller_section, load_controller_type
 from onorbit.devices.context import DeviceContext
 from onorbit.scenario.document import Document
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.validation import KeyProblem, Section, validate
+from onorbit.scenario.validation import validate
 
 
 def set_up_control(scenario: Scenario, context: DeviceContext) -> None:
@@ -21,29 +23,30 @@ def set_up_control(scenario: Scenario, context: DeviceContext) -> None:
         return
     from onorbit.control.standard.context import ControlContext
 
-    shared = ControlContext(context, _check)
-    entries = {name: entry.model_dump() for name, entry in scenario.keys.control.items()}
-    for name, given in entries.items():
-        kind = load_controller_type(given["type"])
-        with _blaming(scenario, name):
-            controller = kind(name, _check(kind.Keys, given), shared)
+    shared, checked = ControlContext(context, _check, partial(scenario.where, "control")), {}
+    for name, entry in scenario.keys.control.items():
+        with blaming(scenario, ("control", name)):
+            checked[name] = _check(controller_section(entry.type), entry.model_dump())
+            controller = load_controller_type(entry.type)(name, checked[name], shared)
         context.add(controller, scenario.where("control", name))
         shared.controllers.append(controller)
-        if controller.misses_rate:
-            text = f"it runs at {controller.rate:.6g} Hz, which is as near as whole steps come"
-            context.notes.add("warning", text, scenario.where("control", name, "rate"))
     # Only now, since a target may be the frame that a later controller estimates.
-    for controller, given in zip(shared.controllers, entries.values(), strict=True):
-        keys = {"active": True} | {key: given[key] for key in controller.changeable if key in given}
-        with _blaming(scenario, controller.name):
-            change = controller.prepare(keys)
-            if _check(controller.Keys, given).active and (rivals := controller.rivals()):
-                cause = f"'{rivals[0].name}' commands {min(rivals[0].claims & controller.claims)} too"
-                raise KeyProblem(cause, "Give one of them `active: false`.")
-            change()
+    for controller in shared.controllers:
+        with blaming(scenario, ("control", controller.name)):
+            controller._start(checked[controller.name])
+
+
+@contextmanager
+def blaming(scenario: Scenario, at: KeyPath) -> Iterator[None]:
+    """Give any KeyProblem its place in the scenario, below `at`."""
+    try:
+        yield
+    except KeyProblem as problem:
+        raise InputError(problem.cause, scenario.where(*at, *problem.key), problem.mend) from None
 
 
 def _check(section: type[Section], keys: Mapping[str, Any]) -> Any:
+    """The keys may come from a scenario, a phase or Python, so a fault is left for the caller to place."""
     try:
         return validate(section, Document(Path(), _plain(keys)))
     except InputError as problem:
@@ -58,11 +61,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-
-
-@contextmanager
-def _blaming(scenario: Scenario, name: str) -> Iterator[None]:
-    try:
-        yield
-    except KeyProblem as problem:
-        raise InputError(problem.cause, scenario.where("control", name, *problem.key), problem.mend) from None

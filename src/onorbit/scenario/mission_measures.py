@@ -6,30 +6,22 @@ from functools import cached_property
 
 import numpy as np
 
-from onorbit.base.errors import InputError, list_choices
+from onorbit.base.errors import list_choices
 from onorbit.base.pose import as_unit_quaternion, as_vector
+from onorbit.base.section import KeyPath, KeyProblem
 from onorbit.control.mission.measure import Condition, Measure, angle_from, clearance, only_entry, size_of
 from onorbit.control.mission.probes import contact_force_on, mass_lost_by
 from onorbit.devices.context import DeviceContext
+from onorbit.devices.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
-from onorbit.devices.profiles.frames import REFERENCE_FRAMES, Anchor, scene_frames
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.model.description import SCOPE
-from onorbit.scenario.mission_sections import ConditionSection
+from onorbit.scenario.control_setup import blaming
+from onorbit.scenario.mission_sections import FRAME_MEASURES, JOINT_MEASURES, LINK_MEASURES, ConditionSection
 from onorbit.scenario.scenario import Scenario
 
-KeyPath = tuple[str | int, ...]
-
-# Each with its unit, and the field of the relative motion whose length it is.
-_BETWEEN_FRAMES = {
-    "distance": ("m", "position"),
-    "speed": ("m/s", "velocity"),
-    "angular_speed": ("rad/s", "angular_velocity"),
-    "angle": ("rad", ""),
-    "keep_out": ("m", ""),
-}
-_OF_LINKS = {"contact_force": ("N", contact_force_on), "propellant_used": ("kg", mass_lost_by)}
-_OF_JOINTS = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "effort": ("N·m", "N")}  # turning, sliding
+_LENGTH_OF = {"distance": "position", "speed": "velocity", "angular_speed": "angular_velocity"}
+_LINK_OUTPUTS = {"contact_force": contact_force_on, "propellant_used": mass_lost_by}
 _TRUE_FROM = 0.5
 
 
@@ -38,91 +30,85 @@ class ConditionReader:
         self._scenario, self._context = scenario, context
 
     def read(self, keys: ConditionSection, at: KeyPath) -> Condition:
-        is_built_in = keys.measure in _BETWEEN_FRAMES or keys.measure in _OF_LINKS
-        if keys.of in self._context.devices and not (is_built_in and keys.of in self._frames):
-            measure = self._of_device(keys, at)
-        elif keys.of in self._context.joints and keys.measure in _OF_JOINTS:
-            measure = self._of_joint(keys, at)
-        elif keys.measure in _OF_LINKS:
-            measure = self._of_links(keys, at)
+        with blaming(self._scenario, at):
+            measure = self._measure(keys)
+            if keys.above is not None or keys.below is not None:
+                above = -math.inf if keys.above is None else keys.above
+                return Condition(measure, above, math.inf if keys.below is None else keys.below)
+            if keys.measure == "keep_out":
+                return Condition(measure, above=0.0)
+            if isinstance(getattr(measure.output.read(), keys.measure, None), bool):
+                return Condition(measure, above=_TRUE_FROM)
+            raise KeyProblem("has no bound", "Add `below` or `above`.")
+
+    def _measure(self, keys: ConditionSection) -> Measure:
+        """A name may be both a device's and a frame's, and a joint is also a frame: the measure tells which."""
+        devices, is_joint = self._context.devices, keys.of in self._context.joints
+        is_built_in = keys.measure in FRAME_MEASURES or keys.measure in LINK_MEASURES
+        if keys.of in devices and not (is_built_in and keys.of in self._frames):
+            make = self._of_device
+        elif is_joint and keys.measure in JOINT_MEASURES:
+            make = self._of_joint
+        elif keys.measure in LINK_MEASURES:
+            make = self._of_links
         elif is_built_in:
-            measure = self._between_frames(keys, at)
+            return self._between_frames(keys)
         elif keys.of in self._frames:
-            mend = list_choices(
-                keys.measure, [*_BETWEEN_FRAMES, *_OF_LINKS, *(_OF_JOINTS if keys.of in self._context.joints else ())]
-            )
-            raise InputError(
-                f"'{keys.measure}' is not a measure of a frame", self._scenario.where(*at, "measure"), mend
-            )
+            mend = list_choices(keys.measure, [*FRAME_MEASURES, *LINK_MEASURES, *(JOINT_MEASURES if is_joint else ())])
+            raise KeyProblem(f"'{keys.measure}' is not a measure of a frame", mend, ["measure"])
+        elif keys.measure in JOINT_MEASURES:
+            mend = list_choices(keys.of, [*self._context.joints, *devices])
+            raise KeyProblem(f"there is no moving joint or device '{keys.of}'", mend, ["of"])
         else:
-            mend = list_choices(keys.of, self._context.devices)
-            raise InputError(f"there is no device '{keys.of}'", self._scenario.where(*at, "of"), mend)
-        if keys.above is not None or keys.below is not None:
-            above, below = (
-                -math.inf if keys.above is None else keys.above,
-                math.inf if keys.below is None else keys.below,
-            )
-            return Condition(measure, above, below)
-        if keys.measure == "keep_out":
-            return Condition(measure, above=0.0)
-        if isinstance(getattr(measure.output.read(), keys.measure, None), bool):
-            return Condition(measure, above=_TRUE_FROM)
-        raise InputError("has no bound", self._scenario.where(*at), "Add `below` or `above`.")
+            raise KeyProblem(f"there is no device '{keys.of}'", list_choices(keys.of, devices), ["of"])
+        if keys.to is not None:
+            raise KeyProblem(f"means nothing to `{keys.measure}` of '{keys.of}'", "Remove it.", ["to"])
+        return make(keys)
 
     @cached_property
     def _frames(self) -> dict[str, Anchor]:
         return scene_frames(self._context.mechanism) | REFERENCE_FRAMES
 
-    def _frame(self, name: str, at: KeyPath) -> Anchor:
+    def _frame(self, name: str, key: str) -> Anchor:
         if name not in self._frames:
-            raise InputError(f"there is no frame '{name}'", self._scenario.where(*at), list_choices(name, self._frames))
+            raise KeyProblem(f"there is no frame '{name}'", list_choices(name, self._frames), [key])
         return self._frames[name]
 
-    def _refuse_reference(self, keys: ConditionSection, at: KeyPath) -> None:
-        if keys.to is not None:
-            raise InputError(
-                f"means nothing to `{keys.measure}` of '{keys.of}'", self._scenario.where(*at, "to"), "Remove it."
-            )
-
-    def _between_frames(self, keys: ConditionSection, at: KeyPath) -> Measure:
+    def _between_frames(self, keys: ConditionSection) -> Measure:
         to = keys.to or "lvlh"
-        sight = Sight(self._frame(keys.of, (*at, "of")), self._frame(to, (*at, "to")), is_relative=True)
+        sight = Sight(self._frame(keys.of, "of"), self._frame(to, "to"), is_relative=True)
         output = FrameDevice(keys.of, self._context.clock, sight).outputs["motion"]
-        unit, field = _BETWEEN_FRAMES[keys.measure]
-        value, label = size_of(field), f"{keys.measure.replace('_', ' ')} of {keys.of} to {to}"
+        label = f"{keys.measure.replace('_', ' ')} of {keys.of} to {to}"
         if keys.measure == "angle":
             value = angle_from(as_unit_quaternion(keys.orientation or (0, 0, 0, 1)))
         elif keys.radii:
             axis = as_vector(np.divide(keys.corridor.axis, math.hypot(*keys.corridor.axis))) if keys.corridor else None
             value = clearance(keys.radii, axis, keys.corridor.half_angle if keys.corridor else 0.0)
             label = f"clearance of {keys.of} from the zone around {to}"
-        return Measure(label, unit, output, value)
+        else:
+            value = size_of(_LENGTH_OF[keys.measure])
+        return Measure(label, FRAME_MEASURES[keys.measure], output, value)
 
-    def _of_links(self, keys: ConditionSection, at: KeyPath) -> Measure:
-        self._refuse_reference(keys, at)
+    def _of_links(self, keys: ConditionSection) -> Measure:
         mechanism = self._context.mechanism
         is_inside = [f"{name}{SCOPE}".startswith(f"{keys.of}{SCOPE}") for name in mechanism.links]
         if not (links := np.flatnonzero(is_inside)).size:
             known = [*(placement.name for placement in mechanism.placements), *mechanism.links]
-            raise InputError(
-                f"there is no model or link '{keys.of}'", self._scenario.where(*at, "of"), list_choices(keys.of, known)
-            )
-        unit, make_output = _OF_LINKS[keys.measure]
+            raise KeyProblem(f"there is no model or link '{keys.of}'", list_choices(keys.of, known), ["of"])
+        output = _LINK_OUTPUTS[keys.measure](self._context.clock, links)
         label = f"{keys.measure.replace('_', ' ')} of {keys.of}"
-        return Measure(label, unit, make_output(self._context.clock, links), size_of("value"))
+        return Measure(label, LINK_MEASURES[keys.measure], output, size_of("value"))
 
-    def _of_joint(self, keys: ConditionSection, at: KeyPath) -> Measure:
-        self._refuse_reference(keys, at)
-        mechanism = self._context.mechanism
-        if len(rows := tuple(mechanism.joints[keys.of].coordinates)) != 1:
+    def _of_joint(self, keys: ConditionSection) -> Measure:
+        joint = self._context.mechanism.joints[keys.of]
+        if len(rows := tuple(joint.coordinates)) != 1:
             mend = "Measure the `angle` or `distance` of its child link to its parent."
-            raise InputError(f"joint '{keys.of}' has several coordinates", self._scenario.where(*at, "of"), mend)
+            raise KeyProblem(f"joint '{keys.of}' has several coordinates", mend, ["of"])
         output = JointsDevice(keys.of, self._context, JointSet(rows, (keys.of,), (0.0,))).outputs["joints"]
-        unit = _OF_JOINTS[keys.measure][mechanism.joints[keys.of].kind == "prismatic"]
+        unit = JOINT_MEASURES[keys.measure][joint.kind == "prismatic"]
         return Measure(f"{keys.measure} of {keys.of}", unit, output, only_entry(keys.measure))
 
-    def _of_device(self, keys: ConditionSection, at: KeyPath) -> Measure:
-        self._refuse_reference(keys, at)
+    def _of_device(self, keys: ConditionSection) -> Measure:
         known: list[str] = []
         for output in self._context.devices[keys.of].outputs.values():
             sample = output.read()
@@ -131,8 +117,6 @@ class ConditionReader:
             if keys.measure in known:
                 if np.ndim(getattr(sample, keys.measure)) > 1:
                     cause = f"the {keys.measure} of '{keys.of}' are a table, and not a number or a vector"
-                    mend = "For clearance, measure `distance` or `keep_out`."
-                    raise InputError(cause, self._scenario.where(*at, "measure"), mend)
+                    raise KeyProblem(cause, "For clearance, measure `distance` or `keep_out`.", ["measure"])
                 return Measure(f"{keys.measure} of {keys.of}", "", output, size_of(keys.measure))
-        where = self._scenario.where(*at, "measure")
-        raise InputError(f"'{keys.of}' measures no '{keys.measure}'", where, list_choices(keys.measure, known))
+        raise KeyProblem(f"'{keys.of}' measures no '{keys.measure}'", list_choices(keys.measure, known), ["measure"])

@@ -1,6 +1,7 @@
 """The keys of a scenario's `phases` and `requirements`."""
 
 import math
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
@@ -10,13 +11,21 @@ from onorbit.base.pose import Vector
 from onorbit.base.section import KeyProblem, Section, as_list, for_each_axis
 from onorbit.scenario.gripper_sections import Rotation
 
+# Each with its unit: for a joint, that of turning and that of sliding.
+FRAME_MEASURES = {"distance": "m", "speed": "m/s", "angular_speed": "rad/s", "angle": "rad", "keep_out": "m"}
+LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg"}
+JOINT_MEASURES = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "effort": ("N·m", "N")}
+MEASURES = (*FRAME_MEASURES, *LINK_MEASURES, *JOINT_MEASURES)
+
 Seconds = Annotated[float, Field(ge=0, le=1e12)]
 Radii = Annotated[tuple[PositiveFloat, PositiveFloat, PositiveFloat], BeforeValidator(for_each_axis)]
 
 
 class CorridorSection(Section):
     axis: Vector
+    """The direction in which the cone opens, in the frame `to`."""
     half_angle: Annotated[float, Field(gt=0, lt=math.pi / 2)]
+    """Of the cone, in rad."""
 
     @model_validator(mode="after")
     def _check_axis(self) -> Self:
@@ -26,14 +35,22 @@ class CorridorSection(Section):
 
 
 class ConditionSection(Section):
-    measure: str
+    measure: Annotated[str, Field(examples=list(MEASURES))]
+    """A built-in measure, or any field of a device's sample."""
     of: str
+    """The model, link, frame, joint or device that is measured."""
     to: str | None = None
+    """The frame from which it is seen. By default lvlh."""
     above: float | None = None
+    """The least value that will do, in the measure's SI unit."""
     below: float | None = None
-    orientation: Rotation | None = None  # of `angle`
-    radii: Radii | None = None  # of `keep_out`
+    """The greatest value that will do, in the measure's SI unit."""
+    orientation: Rotation | None = None
+    """What `angle` is measured from, as x, y, z, w in the frame `to`. By default that frame's own."""
+    radii: Radii | None = None
+    """Of `keep_out`: the zone's radius, or its three along the axes of `to`, in m."""
     corridor: CorridorSection | None = None
+    """Of `keep_out`: a cone that is left open."""
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -49,25 +66,43 @@ class ConditionSection(Section):
 
 class RequirementSection(ConditionSection):
     name: str
+    """What the summary and the report call it."""
     during: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """The phases in which it must hold. By default the whole run."""
     when: Literal["always", "end"] = "always"
+    """Whether it must hold after every step, or only at the end of the run or of each of its phases."""
 
 
 class JointCommandSection(Section):
+    """The first that is given is followed, and the others are fed forward. With none the joint goes passive."""
+
     position: float | None = None
     velocity: float | None = None
     effort: float | None = None
     brake: Literal[True] | None = None
 
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if self.brake and (self.position, self.velocity, self.effort) != (None, None, None):
+            raise KeyProblem("cannot be both braked and driven", "Keep one.")
+        return self
+
 
 class PhaseSection(Section):
     name: str
+    """What `during`, `on_timeout` and the report call it."""
     set: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """Commands for its start, in order, by controller, gripper, actuators or joint."""
     until: Annotated[tuple[ConditionSection, ...], BeforeValidator(as_list)] = ()
+    """A condition that ends it, or a list that must all hold."""
     settle: Seconds = 0.0
+    """How long its conditions must have held, in s."""
     duration: Seconds | None = None
+    """Its length in s, or with `until` its least length. With neither it lasts to the end of the run."""
     timeout: Annotated[Seconds, Field(gt=0)] | None = None
+    """The time after which it has failed, in s. By default it waits for ever."""
     on_timeout: str | None = None
+    """The phase to go to once it has timed out. By default the run stops."""
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -79,7 +114,9 @@ class PhaseSection(Section):
 
 class MissionKeys(Section):
     phases: tuple[PhaseSection, ...] = ()
+    """The steps of a mission, in order. When the last one ends, so does the run."""
     requirements: tuple[RequirementSection, ...] = ()
+    """Conditions by which the run passes or fails."""
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -88,16 +125,19 @@ class MissionKeys(Section):
             for index, name in enumerate(names):
                 if name in names[:index]:
                     raise KeyProblem(f"'{name}' is used twice", "Give each its own name.", [key, index, "name"])
-        known = [phase.name for phase in self.phases]
-        uses = [(phase.on_timeout, ("phases", index, "on_timeout")) for index, phase in enumerate(self.phases)]
+        return self
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        known, fallbacks = [phase.name for phase in self.phases], [phase.on_timeout for phase in self.phases]
+        uses = [(name, ("phases", index, "on_timeout")) for index, name in enumerate(fallbacks)]
         for index, requirement in enumerate(self.requirements):
             uses += [(name, ("requirements", index, "during")) for name in requirement.during]
         for used, at in uses:
             if used is not None and used not in known:
                 raise KeyProblem(f"there is no phase '{used}'", list_choices(used, known), at)
-        for index, (phase, after) in enumerate(zip(self.phases, self.phases[1:], strict=False)):
-            if not phase.until and phase.duration is None and all(used != after.name for used, _ in uses[: len(known)]):
-                raise KeyProblem(
-                    f"never ends, so '{after.name}' cannot begin", "Add `duration` or `until`.", ["phases", index]
-                )
+        for index, (phase, after) in enumerate(pairwise(self.phases)):
+            if not phase.until and phase.duration is None and after.name not in fallbacks:
+                cause = f"never ends, so '{after.name}' cannot begin"
+                raise KeyProblem(cause, "Add `duration` or `until`.", ["phases", index])
         return self

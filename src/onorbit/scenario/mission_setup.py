@@ -5,14 +5,17 @@ from functools import partial
 from typing import Any
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.base.section import KeyProblem
+from onorbit.base.section import KeyPath, KeyProblem
 from onorbit.control.mission.mission import Mission, Phase
 from onorbit.control.mission.requirement import Requirement
 from onorbit.devices.context import DeviceContext
-from onorbit.scenario.mission_measures import ConditionReader, KeyPath
+from onorbit.scenario.control_setup import blaming
+from onorbit.scenario.mission_measures import ConditionReader
 from onorbit.scenario.mission_sections import JointCommandSection
 from onorbit.scenario.scenario import Scenario
 from onorbit.scenario.validation import validate
+
+Action = Callable[[], object]
 
 
 def set_up_mission(scenario: Scenario, context: DeviceContext) -> Mission:
@@ -31,35 +34,31 @@ def set_up_mission(scenario: Scenario, context: DeviceContext) -> Mission:
     return Mission(context.clock, phases, requirements, scenario.duration)
 
 
-def _action(
-    scenario: Scenario, context: DeviceContext, name: str, given: Mapping[str, Any], at: KeyPath
-) -> Callable[[], object]:
+def _action(scenario: Scenario, context: DeviceContext, name: str, given: Mapping[str, Any], at: KeyPath) -> Action:
     """Check a phase's command now, and return what gives it."""
     if name in context.joints:
         return _joint_command(scenario, context, name, at)
-    settable: dict[str, Any] = {key: device for key, device in context.devices.items() if hasattr(device, "prepare")}
+    settable: dict[str, Any] = {key: device for key, device in context.devices.items() if hasattr(device, "_prepare")}
     if name not in settable:
         mend = list_choices(name, [*settable, *context.joints])
         raise InputError(f"there is no controller, gripper, actuator or joint '{name}'", scenario.where(*at), mend)
-    try:
-        return settable[name].prepare(given)
-    except KeyProblem as problem:
-        raise InputError(problem.cause, scenario.where(*at, *problem.key), problem.mend) from None
-    except InputError as problem:
-        cause = ": ".join(filter(None, (problem.where.key, problem.cause)))
-        raise InputError(cause, scenario.where(*at), problem.mend) from None
+    with blaming(scenario, at):
+        try:
+            return settable[name]._prepare(given)
+        except InputError as problem:
+            raise KeyProblem(": ".join(filter(None, (problem.where.key, problem.cause))), problem.mend) from None
 
 
-def _joint_command(scenario: Scenario, context: DeviceContext, name: str, at: KeyPath) -> Callable[[], object]:
-    joint, given = (
-        context.joints[name],
-        validate(JointCommandSection, scenario.document, at).model_dump(exclude_none=True),
-    )
-    if given.pop("brake", None):
-        if given:
-            raise InputError("cannot be both braked and driven", scenario.where(*at), "Keep one.")
-        return joint.brake
-    if cause := context.servos.why_not_drivable(context.mechanism.joints[name].coordinates[-1]):
+def _joint_command(scenario: Scenario, context: DeviceContext, name: str, at: KeyPath) -> Action:
+    joint, row = context.joints[name], context.mechanism.joints[name].coordinates[-1]
+    keys = validate(JointCommandSection, scenario.document, at)
+    can_brake = keys.brake and not context.mechanism.coordinates[row].axis.mimic
+    if not can_brake and (cause := context.servos.why_not_drivable(row)):
         raise InputError(cause, scenario.where(*at))
-    # The first that is given is followed, and the others are fed forward.
-    return partial(getattr(joint, f"set_{next(iter(given))}"), **given) if given else joint.release
+    if keys.position is not None:
+        return partial(joint.set_position, keys.position, velocity=keys.velocity or 0.0, effort=keys.effort or 0.0)
+    if keys.velocity is not None:
+        return partial(joint.set_velocity, keys.velocity, effort=keys.effort or 0.0)
+    if keys.effort is not None:
+        return partial(joint.set_effort, keys.effort)
+    return joint.brake if keys.brake else joint.release

@@ -111,6 +111,9 @@ def _servo(document: Document, places: list[KeyPath], mode: ModeName, notes: Not
     gains = {"mode": mode} | {key: given[key] for key in _GAIN_KEYS if key in given}
     if "i_clamp_max" in given:
         gains.setdefault("i_clamp", given["i_clamp_max"])
+    if gains.get("i") and "i_clamp" not in gains:
+        text = "ROS 1 would not use `i`, for want of an `i_clamp`, but here it acts. `i_clamp: 0` does as ROS 1 does"
+        notes.add("info", text, document.where(at))
     if unused := [key for key in given if key not in (*_GAIN_KEYS, "i_clamp_max")]:
         notes.add("ignored", ", ".join(unused), document.where(at))
     return _validated(ServoSection, gains, document, at)

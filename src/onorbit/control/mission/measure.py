@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from onorbit.base.pose import Quaternion, Vector
 from onorbit.devices.device import Output
 from onorbit.devices.profiles.frame_devices import MotionSample
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

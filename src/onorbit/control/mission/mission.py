@@ -36,6 +36,7 @@ class Mission:
         self._timeouts: dict[int, float] = {}  # when each phase first timed out
         self._holding_since = math.inf  # tick
         self._end: float | None = None
+        self._is_complete = False
         self._switch = Timer(self._check)
         if phases or requirements:
             clock.add_timer(Timer(lambda: self._enter(0), 0))
@@ -55,23 +56,33 @@ class Mission:
 
     @property
     def verdicts(self) -> tuple[Verdict, ...]:
-        """One for each requirement as things stand, and one for each phase that has timed out."""
+        """One for each requirement as things stand, and then one for each phase that has timed out."""
         late = (
             Verdict(self._phases[index].name, "failed", f"over within {self._phases[index].timeout:g} s", None, time)
             for index, time in self._timeouts.items()
         )
-        return (*(requirement.verdict() for requirement in self._requirements), *late)
+        return (*self._requirement_verdicts, *late)
 
     @property
     def is_complete(self) -> bool:
         """Whether the last phase has come to its end, and not by timing out."""
-        return self._end is not None and self._starts[-1][0] not in self._timeouts
+        return self._is_complete
 
     @property
     def passed(self) -> bool:
-        """Whether nothing has failed. Once the run has had its full time, what is still untested has."""
-        is_over = self._end is not None or self._clock.time >= self._duration - self._clock.step / 2
+        """Whether nothing has failed. Once the run is over or has had its full time, what is still untested has."""
+        clock = self._clock
+        has_stopped = self._end is not None or clock.tick >= clock.engine.last_tick
+        is_over = has_stopped or clock.time >= self._duration - clock.step / 2
         return all(one.status == "passed" or (one.status == "untested" and not is_over) for one in self.verdicts)
+
+    @property
+    def _requirement_verdicts(self) -> tuple[Verdict, ...]:
+        return tuple(requirement.verdict() for requirement in self._requirements)
+
+    @property
+    def _timed_out_phases(self) -> set[str]:
+        return {self._phases[index].name for index in self._timeouts}
 
     def _enter(self, index: int) -> None:
         phase = self._phases[index] if self._phases else None
@@ -93,7 +104,8 @@ class Mission:
         has_settled = now - self._holding_since >= self._ticks(phase.settle)
         has_lasted = now - start >= self._ticks(phase.duration or 0)
         if (phase.until or phase.duration is not None) and has_settled and has_lasted:
-            self._go_to(index + 1 if index + 1 < len(self._phases) else None, f"the last phase, {phase.name}, is over")
+            self._is_complete = index + 1 == len(self._phases)
+            self._go_to(None if self._is_complete else index + 1, f"the last phase, {phase.name}, is over")
         elif phase.timeout is not None and now - start >= self._ticks(phase.timeout):
             self._timeouts.setdefault(index, self._clock.time)
             self._go_to(phase.on_timeout, f"the phase {phase.name} timed out")

@@ -9,7 +9,7 @@ from onorbit.base.block import Floats, Ints
 from onorbit.base.kernel import Callback
 from onorbit.base.vec import load, norm
 from onorbit.devices.device import LoopOutput
-from onorbit.devices.sensors.contact_list import ContactList, contact_force, contact_list
+from onorbit.devices.sensors.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.physics.clock import Clock
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
@@ -47,8 +47,8 @@ class MassLostProbe(Probe):
 def _sum_contacts(scene: Scene, probe: ContactForceProbe) -> None:
     contacts, total = probe.contacts, 0.0
     for index in range(contacts.count[0]):
-        at = 2 * index * contacts.numbers.shape[1] + contacts.shapes_at
-        if probe.is_sensed[contacts.words[at]] or probe.is_sensed[contacts.words[at + 1]]:
+        first, second = touching_shapes(contacts, index)
+        if probe.is_sensed[first] or probe.is_sensed[second]:
             contact_force(scene.model, scene.data, index, probe.wrench.ctypes.data)
             total += norm(load(probe.wrench, 0))
     probe.rows[next_row(scene, probe), 0] = total

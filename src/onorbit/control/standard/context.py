@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from onorbit.base.errors import list_choices
+from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.base.section import KeyProblem, Section
-from onorbit.control.standard.frame import ESTIMATED, ON_LVLH, Estimate, Frame, no_estimate
+from onorbit.control.standard.frame import ESTIMATED, ON_LVLH, Estimate, Frame, frame_at
 from onorbit.devices.context import DeviceContext
-from onorbit.devices.profiles.frames import WORLD, Anchor, scene_frames
+from onorbit.devices.dynamics.assembly import Assembly
+from onorbit.devices.frames.anchors import WORLD, Anchor, scene_frames
 from onorbit.model.description import SCOPE
 
 if TYPE_CHECKING:
@@ -24,14 +23,22 @@ if TYPE_CHECKING:
 class ControlContext:
     parts: DeviceContext
     check: Callable[[type[Section], Mapping[str, Any]], Any]  # returns the section, or raises KeyProblem
+    where: Callable[..., Location]  # of a controller's name, and keys below it
     controllers: list["Controller"] = field(default_factory=list)
     estimates: dict[str, Estimate] = field(default_factory=dict)  # frames that estimators offer, by name
+
+    @property
+    def model_names(self) -> list[str]:
+        return [placement.name for placement in self.parts.mechanism.placements]
+
+    def assembly(self, model: str) -> Assembly:
+        return Assembly(self.parts.engine, self.model_names.index(model))
 
     @cached_property
     def anchors(self) -> dict[str, Anchor]:
         return {**scene_frames(self.parts.mechanism), "world": WORLD, "lvlh": Anchor("lvlh", ON_LVLH)}
 
-    def anchor(self, name: str, model: str | None = None) -> Anchor:
+    def _anchor(self, name: str, model: str | None = None) -> Anchor:
         """Find a frame by its scoped name, its name within `model`, or a short name that only one model has."""
         for known in (name, f"{model}{SCOPE}{name}", name.replace("/", SCOPE)):
             if known in self.anchors:
@@ -45,11 +52,10 @@ class ControlContext:
         return self.anchors[matches[0]]
 
     def frame(self, name: str, model: str | None = None, offset: Pose = IDENTITY) -> Frame:
-        estimate = self.estimates.get(name)
-        anchor = Anchor(name, ESTIMATED) if estimate else self.anchor(name, model)
-        pose = anchor.pose @ offset
-        row = np.array([*pose.position, *pose.orientation])
-        return Frame(body=anchor.body, pose=row, estimate=estimate or no_estimate())
+        if name in self.estimates:
+            return frame_at(ESTIMATED, offset, self.estimates[name])
+        anchor = self._anchor(name, model)
+        return frame_at(anchor.body, anchor.pose @ offset)
 
 
 def _in_tf(scoped: str) -> tuple[str, str]:
@@ -59,8 +65,10 @@ def _in_tf(scoped: str) -> tuple[str, str]:
 
 @contextmanager
 def below(*key: str | int) -> Iterator[None]:
-    """Blame any KeyProblem on what lies below this key."""
+    """Blame any KeyProblem on what lies below this key, and any InputError on the key itself."""
     try:
         yield
     except KeyProblem as problem:
         raise KeyProblem(problem.cause, problem.mend, (*key, *problem.key)) from None
+    except InputError as problem:
+        raise KeyProblem(problem.cause, problem.mend, key) from None

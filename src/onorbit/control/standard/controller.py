@@ -1,49 +1,57 @@
-"""The base of every standard controller.
+"""The base of every standard controller. Users get these objects, so what is only for the package has an underscore.
 
-A type gives `Keys`, and `changeable`, the keys among them that may change during a run, all with defaults. Its
-constructor makes its `Target`s, attaches its law with a TICK hook of `self.period`, and sets `outputs` (see
-`status_output`), `targets` and `claims`. It is made switched off; then its changeable keys are applied, as they
+A type gives `_section`, and `_changeable`, the keys among them that may change during a run, all with defaults. Its
+constructor makes its `Target`s, attaches its law with a TICK hook of `self._period`, and sets `outputs` (see
+`status_output`), `_targets` and `_claims`. It is made switched off; then its changeable keys are applied, as they
 are at any later time.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any, ClassVar
 
 from pydantic import PositiveFloat
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.section import KeyProblem, Section
+from onorbit.control.standard.changes import Change, in_turn
 from onorbit.control.standard.context import ControlContext, below
-from onorbit.control.standard.target import Target
+from onorbit.control.standard.targets.target import Target
 from onorbit.devices.device import Device
 
-Change = Callable[[], None]
+DEFAULT_RATE = 100.0  # Hz, or else every step
+MAX_PHASE = 0.5  # bandwidth × period: beyond it, holding a command makes a loop ring
 
 
 class ControllerKeys(Section):
     type: str
-    model: str | None = None  # may be left out if there is only one
-    rate: PositiveFloat | None = None  # Hz
+    """The kind of controller."""
+    model: str | None = None
+    """The model that it controls. By default the only one."""
+    rate: PositiveFloat | None = None
+    """How often it runs, in Hz, rounded to whole steps. By default 100 Hz, or that of its thrusters or camera."""
     active: bool = True
+    """Whether it is switched on."""
 
 
 class Controller(Device):
-    Keys: ClassVar[type[ControllerKeys]] = ControllerKeys
-    changeable: ClassVar[tuple[str, ...]] = ("active", "target", "gains")
-    default_rate: ClassVar[float] = 100.0  # Hz, or else every step
+    _section: ClassVar[type[ControllerKeys]] = ControllerKeys
+    _changeable: ClassVar[tuple[str, ...]] = ("active",)
 
     def __init__(self, name: str, keys: Any, context: ControlContext) -> None:
         super().__init__(name, {})
         self._context, self._active = context, False
-        self._fixed_keys = keys.model_dump(exclude_unset=True, exclude=set(self.changeable))
-        self.model = _model_name(keys.model, context)
-        if keys.rate and keys.rate * context.parts.step > 1 + 1e-9:
-            cause = f"at {keys.rate:g} Hz it would run more than once per step of {context.parts.step:g} s"
-            raise KeyProblem(cause, f"Lower the rate, or set `step: {1 / keys.rate:g}`.", ["rate"])
-        self.period = context.parts.clock.period(keys.rate or self.default_rate)  # in ticks
-        self.targets: dict[str, Target] = {}  # the one under the key `target` is named ""
-        self.claims: frozenset[str] = frozenset()  # what it commands, as "joint 'a::b'": one controller at a time may
+        self._fixed_keys = keys.model_dump(exclude_unset=True, exclude=set(self._changeable))
+        self._model = _model_name(keys.model, context)
+        if keys.rate:
+            with below("rate"):
+                context.parts.clock.refuse_faster_than_steps(keys.rate)
+        self._period = context.parts.clock.period(keys.rate or DEFAULT_RATE)  # in ticks
+        if keys.rate and not math.isclose(keys.rate, self.rate, rel_tol=1e-6):
+            self._warn(f"it runs at {self.rate:.6g} Hz, which is as near as whole steps come", "rate")
+        self._targets: dict[str, Target] = {}  # by hand; the one under the key `target` is named ""
+        self._claims: frozenset[str] = frozenset()  # what it commands, as "joint 'a::b'": one controller at a time may
 
     @property
     def active(self) -> bool:
@@ -52,49 +60,65 @@ class Controller(Device):
     @property
     def rate(self) -> float:
         """In Hz."""
-        return 1 / (self.period * self._context.parts.step)
+        return 1 / (self._period * self._context.parts.step)
 
     def update(self, **keys: Any) -> None:
         """Change keys as the scenario writes them. Switching on switches off those that command the same things."""
         try:
-            change = self.prepare(keys)
+            change = self._prepare(keys)
         except KeyProblem as problem:
             where = Location(key=".".join(map(str, (self.name, *problem.key))))
             raise InputError(problem.cause, where, problem.mend) from None
         change()
 
-    def prepare(self, keys: Mapping[str, Any]) -> Change:
-        """Check keys now, raising KeyProblem, and return what applies them."""
-        for key in keys:
-            if key not in self.changeable:
-                cause = "cannot change during a run" if key in self.Keys.model_fields else "unknown key"
-                raise KeyProblem(cause, list_choices(str(key), self.changeable), [key])
-        checked = self._context.check(self.Keys, {**self._fixed_keys, **keys})
-        changes = []
-        for key in self.changeable:
-            if key in keys and key != "active" and getattr(checked, key) is not None:
-                with below(key):
-                    changes.append(self._prepare_key(key, getattr(checked, key)))
-        active = checked.active if "active" in keys else None
-
-        def apply() -> None:
-            for change in changes:
-                change()
-            if active is not None:
-                self._set_active(active)
-            self._context.parts.engine.commanded()
-
-        return apply
+    # OLD NAMES
+    @property
+    def targets(self) -> dict[str, Target]:
+        return self._targets
 
     def target_keys(self, name: str, target: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the keys that set one of `targets`."""
         return {"targets": {name: target}} if name else {"target": target}
 
+    def __init_subclass__(cls) -> None:
+        cls.Keys = cls._section  # type: ignore[attr-defined]
+
+    # END
+
+    def _aim(self, hand: str, target: Mapping[str, Any]) -> None:
+        """Replace one of `_targets`."""
+        self.update(**({"targets": {hand: target}} if hand else {"target": target}))
+
+    def _start(self, keys: ControllerKeys) -> None:
+        """Apply the scenario's changeable keys, once every controller has been made."""
+        change = self._prepare_checked(keys, keys.model_fields_set | {"active"})
+        if keys.active and (rivals := self._rivals()):
+            cause = f"'{rivals[0].name}' commands {min(rivals[0]._claims & self._claims)} too"
+            raise KeyProblem(cause, "Give one of them `active: false`.")
+        change()
+
+    def _prepare(self, keys: Mapping[str, Any]) -> Change:
+        """Check keys now, raising KeyProblem, and return what applies them."""
+        for key in keys:
+            if key not in self._changeable:
+                cause = "cannot change during a run" if key in self._section.model_fields else "unknown key"
+                raise KeyProblem(cause, list_choices(str(key), self._changeable), [key])
+        return self._prepare_checked(self._context.check(self._section, {**self._fixed_keys, **keys}), keys)
+
+    def _prepare_checked(self, keys: ControllerKeys, given: Collection[str]) -> Change:
+        changes = []
+        for key in self._changeable:
+            if key in given and key != "active" and getattr(keys, key) is not None:
+                with below(key):
+                    changes.append(self._prepare_key(key, getattr(keys, key)))
+        if "active" in given:
+            changes.append(partial(self._set_active, keys.active))
+        return in_turn(*changes, self._context.parts.engine.commanded)
+
     def _prepare_key(self, key: str, value: Any) -> Change:
-        """Extend this for each changeable key but `active` and `target`. `value` has passed `Keys`."""
+        """Extend this for each changeable key but `active` and `target`. `value` has passed `_section`."""
         if key != "target":
             raise NotImplementedError(key)
-        return self.targets[""].prepare(value)
+        return self._targets[""].prepare(value)
 
     def _switch(self, on: bool) -> None:
         """Take over from the present state, or leave the actuators safe, and with no jump."""
@@ -103,25 +127,29 @@ class Controller(Device):
     def _set_active(self, on: bool) -> None:
         if on == self._active:
             return
-        for other in self.rivals() if on else ():
+        for other in self._rivals() if on else ():
             other._set_active(False)
         self._active = on
-        for target in self.targets.values():
+        for target in self._targets.values():
             target.switch(on)
         self._switch(on)
 
-    def rivals(self) -> list["Controller"]:
+    def _rivals(self) -> list["Controller"]:
         """Return the other active controllers that command something that this one does."""
-        return [one for one in self._context.controllers if one is not self and one.active and one.claims & self.claims]
+        others = (one for one in self._context.controllers if one is not self)
+        return [one for one in others if one.active and one._claims & self._claims]
 
-    @property
-    def misses_rate(self) -> bool:
-        """Whether whole steps do not give the rate that was asked for."""
-        return not math.isclose(self._fixed_keys.get("rate") or self.rate, self.rate, rel_tol=1e-6)
+    def _check_bandwidth(self, key: str, bandwidth: float | None) -> None:
+        if bandwidth and bandwidth > MAX_PHASE * self.rate:
+            mend = f"Keep it to {MAX_PHASE * self.rate:g} rad/s, or raise the rate."
+            raise KeyProblem(f"is too high for a controller that runs at {self.rate:g} Hz", mend, [key])
+
+    def _warn(self, text: str, *key: str) -> None:
+        self._context.parts.notes.add("warning", text, self._context.where(self.name, *key))
 
 
 def _model_name(given: str | None, context: ControlContext) -> str:
-    names = [placement.name for placement in context.parts.mechanism.placements]
+    names = context.model_names
     if given is None and len(names) == 1:
         return names[0]
     if given is None or given not in names:

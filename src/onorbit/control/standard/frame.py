@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 
+import mujoco
 import numpy as np
 
 from onorbit.base.block import Block, Floats
 from onorbit.base.kernel import inlined, routine
+from onorbit.base.pose import Pose
 from onorbit.base.vec import Vec, load
 from onorbit.control.standard.motion import MOTION_SIZE, Motion, compose, predicted, read_motion, read_pose
 from onorbit.physics.hooks import Component, Hook
@@ -32,6 +34,15 @@ class Frame(Block):
     body: int
     pose: Floats  # in the body's frame: position, then x, y, z, w
     estimate: Estimate
+
+
+def frame_at(body: int, pose: Pose, estimate: Estimate | None = None) -> Frame:
+    return Frame(body=body, pose=np.array([*pose.position, *pose.orientation]), estimate=estimate or no_estimate())
+
+
+def origin_of(frame: Frame, data: mujoco.MjData) -> Floats:
+    """In world, for a frame that is on a body."""
+    return np.asarray(data.xpos[frame.body] + data.xmat[frame.body].reshape(3, 3) @ frame.pose[:3])
 
 
 @inlined

@@ -25,6 +25,17 @@ class Motion(NamedTuple):
 
 
 @inlined
+def unit(axis: int) -> Vec:
+    return Vec(1.0 if axis == 0 else 0.0, 1.0 if axis == 1 else 0.0, 1.0 if axis == 2 else 0.0)
+
+
+@routine
+def shortened(vector: Vec, length: float) -> Vec:
+    """Return the vector, or its direction at this length if it is longer."""
+    return vector if norm(vector) <= length else (length / norm(vector)) * vector
+
+
+@inlined
 def read_pose(row: Floats, at: int) -> Motion:
     still = Vec(0, 0, 0)
     return Motion(load(row, at + POSITION), load(row, at + ORIENTATION), row[at + REAL_PART], still, still)
@@ -78,6 +89,24 @@ def turned(motion: Motion, rotation: Vec) -> tuple[Vec, float]:
     angle = norm(rotation)
     scale = math.sin(angle / 2) / angle if angle > 0.0 else 0.5
     return quaternion_product(scale * rotation, math.cos(angle / 2), motion.imaginary, motion.real)
+
+
+@routine
+def turned_by(rotation: Vec) -> Motion:
+    """Return a frame at rest at its parent's origin, turned by a rotation vector."""
+    zero = Vec(0, 0, 0)
+    imaginary, real = turned(Motion(zero, zero, 1.0, zero, zero), rotation)
+    return Motion(zero, imaginary, real, zero, zero)
+
+
+@routine
+def turn_onto(pointing: Vec, aim: Vec) -> Vec:
+    """Return the shortest rotation vector that points a unit vector along another vector."""
+    normal = cross(pointing, aim)
+    angle = math.atan2(norm(normal), dot(pointing, aim))
+    if norm(normal) <= 1e-12 * norm(aim):  # dead ahead or astern, where any normal will do
+        normal = cross(pointing, unit(0 if abs(pointing.x) < 0.5 else 1))
+    return (angle / norm(normal)) * normal
 
 
 @routine

@@ -3,17 +3,17 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from onorbit.control.standard.base_registry import BASE_CONTROLLERS
-
 if TYPE_CHECKING:
-    from onorbit.control.standard.controller import Controller
+    from onorbit.control.standard.controller import Controller, ControllerKeys
 
-# As module:class, below this package.
+# As module:class, below this package. Each is imported only when a scenario uses it.
 CONTROLLERS: dict[str, str] = {
     "task_space": "arm.task_space:TaskSpace",
     "impedance": "arm.impedance:Impedance",
     "marker_tracker": "vision.marker_tracker:MarkerTracker",
-    **BASE_CONTROLLERS,
+    "attitude": "base.pilots:Attitude",
+    "flight": "base.pilots:Flight",
+    "rate_damping": "base.rate_damping:RateDamping",
 }
 
 
@@ -21,3 +21,8 @@ def load_controller_type(name: str) -> "type[Controller]":
     module, _, class_name = CONTROLLERS[name].partition(":")
     found: type[Controller] = getattr(importlib.import_module(f"{__package__}.{module}"), class_name)
     return found
+
+
+def controller_section(name: str) -> "type[ControllerKeys]":
+    """Return the keys that a type of controller takes."""
+    return load_controller_type(name)._section

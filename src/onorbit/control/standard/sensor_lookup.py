@@ -15,7 +15,7 @@ def find_sensor(parts: DeviceContext, kind: type[Sensor], what: str, name: str, 
     """`name` is the device's, the sensor's scoped name, or its name within `model`."""
     sensors = [device for device in parts.devices.values() if isinstance(device, kind)]
     for sensor in sensors:
-        if name == sensor.name or sensor.scoped_name in (name, f"{model}{SCOPE}{name}"):
+        if name == sensor.name or sensor._scoped_name in (name, f"{model}{SCOPE}{name}"):
             return sensor
-    mend = list_choices(f"{model}{SCOPE}{name}", [sensor.scoped_name for sensor in sensors])
+    mend = list_choices(f"{model}{SCOPE}{name}", [sensor._scoped_name for sensor in sensors])
     raise KeyProblem(f"there is no {what} '{name}'", mend)

@@ -4,24 +4,23 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from onorbit.base.block import Block, Floats, Ints
 from onorbit.base.kernel import Callback, call, clear, copy, inlined
 from onorbit.base.vec import Vec, load, norm
-from onorbit.control.standard import guidance as g
 from onorbit.control.standard.frame import locate_frame
 from onorbit.control.standard.motion import Motion, seen_from, unrotate
+from onorbit.control.standard.targets import course as c
+from onorbit.control.standard.targets import guidance as g
+from onorbit.control.standard.targets.target import Target
 from onorbit.devices.device import LoopOutput
 from onorbit.physics.clock import Clock
 from onorbit.physics.hooks import Component
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-
-if TYPE_CHECKING:
-    from onorbit.control.standard.target import Target
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class StatusProbe(Probe):
 
 
 def status_output(
-    clock: Clock, law: Component, targets: Sequence["Target"], sample: type[Status] = Status
+    clock: Clock, law: Component, targets: Sequence[Target], sample: type[Status] = Status
 ) -> LoopOutput[Any]:
     """`law.held` begins with 1 or 0 for active, and then the fields that `sample` adds to `Status`."""
     worst = np.zeros(ERROR_COUNT)
@@ -86,15 +85,12 @@ def _measure(scene: Scene, probe: StatusProbe) -> None:
 
 @Callback
 def _gauge(scene: Scene, gauge: Gauge) -> None:
-    guidance, memory, time = gauge.guidance, gauge.memory, scene.time
+    guidance, course, memory, time = gauge.guidance, gauge.guidance.course, gauge.memory, scene.time
     copy(guidance.held, memory)
     frame, own = g.locate_target_frame(scene, guidance), locate_frame(scene, guidance.own)
     g.begin(scene, guidance, memory, frame, own)
-    here, goal, reference = (
-        seen_from(frame, own),
-        g.goal_at(guidance, memory, time),
-        g.reference_at(guidance, memory, time),
-    )
+    here, goal = seen_from(frame, own), c.goal_at(course, memory, time)
+    reference = c.reference_at(course, memory, time)
     errors = (
         _along(guidance, goal.position - here.position),
         _about(guidance, here, g.turn_error(guidance, here, goal)),
@@ -102,10 +98,10 @@ def _gauge(scene: Scene, gauge: Gauge) -> None:
         _about(guidance, here, goal.spin - here.spin),
         _along(guidance, reference.position - here.position),
         _about(guidance, here, g.turn_error(guidance, here, reference)),
-        g.time_left(guidance, memory, time),
+        c.time_left(course, memory, time),
     )
     for index in range(ERROR_COUNT):
-        gauge.worst[index] = math.inf if memory[g.STAGE] == g.WAITING else max(gauge.worst[index], errors[index])
+        gauge.worst[index] = math.inf if memory[c.STAGE] == c.WAITING else max(gauge.worst[index], errors[index])
 
 
 @inlined

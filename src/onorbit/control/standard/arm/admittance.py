@@ -9,11 +9,11 @@ import numpy as np
 
 from onorbit.base.block import FloatRows, Floats
 from onorbit.base.kernel import Callback, call, routine
-from onorbit.base.vec import Vec, accumulate, cross, load, norm, store
-from onorbit.control.standard import guidance as g
+from onorbit.base.vec import accumulate, cross, load, norm, store
 from onorbit.control.standard import motion as m
 from onorbit.control.standard.arm import arm as a
 from onorbit.control.standard.frame import Frame, locate_frame
+from onorbit.control.standard.targets import guidance as g
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.probe import Probe
 from onorbit.physics.scene import SAMPLE, TICK, Scene
@@ -61,7 +61,7 @@ def _give_way(scene: Scene, admittance: Admittance) -> None:
     rows, memory, reported = admittance.guidance.rows, admittance.held, admittance.arm.held
     if not reported[a.IS_ACTIVE]:
         return
-    sensor, zero = locate_frame(scene, admittance.sensor_frame), Vec(0, 0, 0)
+    sensor = locate_frame(scene, admittance.sensor_frame)
     hand, reference = m.read_motion(rows[g.ACTUAL]), m.read_motion(rows[g.REFERENCE])
     force = admittance.sign * m.rotate(sensor, load(memory, READING))
     torque = admittance.sign * m.rotate(sensor, load(memory, READING + 3))
@@ -69,12 +69,9 @@ def _give_way(scene: Scene, admittance: Admittance) -> None:
     reported[a.FORCE], reported[a.TORQUE], reported[a.DEFLECTION] = norm(force), norm(torque), norm(load(memory, SHIFT))
 
     rotation = load(memory, SHIFT + 3)
-    imaginary, real = m.turned(m.Motion(zero, zero, 1.0, zero, zero), rotation)
-    spin = m.spin_of(rotation, load(memory, SHIFT_RATE + 3))
-    moved = m.compose(reference, m.Motion(load(memory, SHIFT), imaginary, real, load(memory, SHIFT_RATE), spin))
-    m.write_motion(rows[g.REFERENCE], moved)
-    store(rows[g.ERROR], 0, moved.position - hand.position)
-    store(rows[g.ERROR], 3, g.turn_error(admittance.guidance, hand, moved))
+    turn, spin = m.turned_by(rotation), m.spin_of(rotation, load(memory, SHIFT_RATE + 3))
+    yielded = m.Motion(load(memory, SHIFT), turn.imaginary, turn.real, load(memory, SHIFT_RATE), spin)
+    g.write_reference(admittance.guidance, hand, m.compose(reference, yielded))
 
     store(admittance.scratch, 0, m.unrotate(reference, force))
     store(admittance.scratch, 3, m.unrotate(reference, torque))

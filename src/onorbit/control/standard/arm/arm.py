@@ -3,6 +3,7 @@
 from onorbit.base.block import FloatRows, Floats, FloatTables, IntRows, Ints
 from onorbit.base.kernel import inlined
 from onorbit.control.standard.arm.least_squares import Problem
+from onorbit.control.standard.latches import Latches
 from onorbit.devices.dynamics.equations import Equations
 from onorbit.devices.servo_law import ServoLaw
 from onorbit.physics.hooks import Component
@@ -46,6 +47,7 @@ class Arm(Component):
     guides: FloatTables  # per hand, the rows of its guidance
     task_axes: IntRows  # (hand, axis) for each controlled axis
     still_axes: Ints  # the base's axes about which the arm may not turn it
+    latches: Latches
     equations: Equations
     problem: Problem
     # Scratch, from here on.

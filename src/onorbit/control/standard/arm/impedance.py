@@ -1,54 +1,65 @@
 """The `impedance` controller: task-space control of one hand that yields to the force at its wrist."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator
 
 from onorbit.base.section import KeyProblem, Section, for_each_axis
 from onorbit.control.standard.arm import admittance
-from onorbit.control.standard.arm.keys import TaskSpaceKeys
+from onorbit.control.standard.arm.keys import Level, TaskSpaceKeys
 from onorbit.control.standard.arm.task_space import ArmStatus, TaskSpace
+from onorbit.control.standard.changes import Change, overwriting
 from onorbit.control.standard.context import ControlContext, below
-from onorbit.control.standard.controller import Change
-from onorbit.control.standard.frame import Frame, no_estimate
+from onorbit.control.standard.frame import frame_at
 from onorbit.control.standard.sensor_lookup import find_sensor
-from onorbit.control.standard.target_keys import Amount, Positive, Triple
+from onorbit.control.standard.values import Amount, Positive, Triple
 from onorbit.devices.sensors.force_torque import ForceTorque
 from onorbit.physics.clock import Timer
 
 NOISE_ROWS = 4096  # samples of the sensor's noise that are drawn at once
 # As `Admittance.terms` has them: critically damped at 5 rad/s.
 DEFAULT_TERMS = ((20.0, 2.0), (200.0, 20.0), (500.0, 50.0), (0.0, 0.0))
-DEFAULT_TRAVEL = (0.3, 0.5)
-
 
 Positives = Annotated[tuple[Positive, Positive, Positive], BeforeValidator(for_each_axis)]
 Amounts = Annotated[tuple[Amount, Amount, Amount], BeforeValidator(for_each_axis)]
 
 
 class ImpedanceTerms(Section):
-    """In the axes of the hand's reference. One that is left out keeps its value."""
+    """They are in the order of `Admittance.terms`."""
 
     mass: Positives | None = None
+    """In kg, for all axes or for each. At first 20."""
     inertia: Positives | None = None
+    """In kg·m², for all axes or for each. At first 2."""
     damping: Amounts | None = None
+    """In N·s/m, for all axes or for each. At first 200."""
     angular_damping: Amounts | None = None
+    """In N·m·s/rad, for all axes or for each. At first 20."""
     stiffness: Amounts | None = None
+    """In N/m, for all axes or for each. At first 500."""
     angular_stiffness: Amounts | None = None
-    force: Triple | None = None  # that the hand should apply
+    """In N·m/rad, for all axes or for each. At first 50."""
+    force: Triple | None = None
+    """That the hand should apply, in N. At first none."""
     torque: Triple | None = None
+    """That the hand should apply, in N·m. At first none."""
 
 
 class ImpedanceKeys(TaskSpaceKeys):
-    level: Literal["velocity", "acceleration", "force"] = "acceleration"
+    level: Level = "acceleration"
+    """Whether it finds the joints' velocities, their accelerations or their efforts."""
     hand: str
+    """The link or frame to control."""
     sensor: str
+    """The force-torque sensor in the wrist."""
     impedance: ImpedanceTerms | None = None
-    max_shift: Positive = DEFAULT_TRAVEL[0]
-    max_turn: Positive = DEFAULT_TRAVEL[1]
+    """How the hand yields, in the axes of its reference. A term that is left out keeps its value."""
+    max_shift: Positive = 0.3
+    """The most that it yields along each axis, in m."""
+    max_turn: Positive = 0.5
+    """The most that it yields about each axis, in rad."""
 
 
 @dataclass(frozen=True)
@@ -59,31 +70,30 @@ class ImpedanceStatus(ArmStatus):
 
 
 class Impedance(TaskSpace):
-    Keys: ClassVar[type[ImpedanceKeys]] = ImpedanceKeys
-    changeable: ClassVar[tuple[str, ...]] = ("active", "target", "gains", "impedance")
-    status_type = ImpedanceStatus
+    _section = ImpedanceKeys
+    _changeable = ("active", "target", "gains", "impedance")
+    _status_type = ImpedanceStatus
 
     def __init__(self, name: str, keys: ImpedanceKeys, context: ControlContext) -> None:
         super().__init__(name, keys, context)
-        parts, guidance = context.parts, self.targets[""].guidance
+        parts, guidance = context.parts, self._targets[""].guidance
         with below("sensor"):
-            sensor = find_sensor(parts, ForceTorque, "force-torque sensor", keys.sensor, self.model)
+            sensor = find_sensor(parts, ForceTorque, "force-torque sensor", keys.sensor, self._model)
             output: Any = sensor.outputs["wrench"]
-            probe, spec = output.make_buffer(), sensor.spec
+            probe, spec = output._make_buffer(), sensor._spec
             if guidance.own.body not in probe.beyond:
                 raise KeyProblem(f"'{keys.hand}' does not hang from this sensor's joint", "Name one in the wrist.")
         probe.allocate(1)
         noises = [*spec.settings.force_noise, *spec.settings.torque_noise]
         self._noisy = spec.stream.channels([noise.model_copy(update={"precision": 0.0}) for noise in noises])
-        period = parts.clock.period(spec.rate) if spec.rate and spec.rate < self.rate else self.period
-        pose = np.array([*spec.pose.position, *spec.pose.orientation])
+        period = parts.clock.period(spec.rate) if spec.rate and spec.rate < self.rate else self._period
         self._admittance = admittance.Admittance(
             held=np.zeros(admittance.MEMORY_SIZE),
             arm=self._law,
             guidance=guidance,
             terms=np.repeat(DEFAULT_TERMS, 3, axis=1),
             travel=np.array([keys.max_shift, keys.max_turn]),
-            sensor_frame=Frame(body=spec.body, pose=pose, estimate=no_estimate()),
+            sensor_frame=frame_at(spec.body, spec.pose),
             sensor_period=period,
             probe=probe,
             measure=probe.measure.address,
@@ -106,7 +116,7 @@ class Impedance(TaskSpace):
         if key != "impedance":
             return super()._prepare_key(key, value)
         terms = np.reshape([given or [np.nan] * 3 for given in dict(value).values()], (-1, 6))
-        return partial(np.copyto, self._admittance.terms, terms, where=~np.isnan(terms))
+        return overwriting(self._admittance.terms, terms)
 
     def _switch(self, on: bool) -> None:
         super()._switch(on)

@@ -6,57 +6,70 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.section import KeyProblem, Section
 from onorbit.control.standard.controller import ControllerKeys
-from onorbit.control.standard.target_keys import Amount, Positive, TargetKeys
+from onorbit.control.standard.targets.keys import TargetKeys
+from onorbit.control.standard.values import AXES, Amount, Axes, Positive
 
-Axis = Literal["x", "y", "z", "rx", "ry", "rz"]
-AXES: tuple[Axis, ...] = ("x", "y", "z", "rx", "ry", "rz")
-_SHORT_AXES = {"pose": AXES, "position": AXES[:3], "orientation": AXES[3:]}
-
-
-def _spelt_out(given: Any) -> Any:
-    if isinstance(given, str) and given not in _SHORT_AXES:
-        raise KeyProblem(f"'{given}' names no axes", "Give pose, position, orientation or a list such as [x, y, rz].")
-    return _SHORT_AXES[given] if isinstance(given, str) else given
+Level = Literal["velocity", "acceleration", "force"]
+BaseAxis = Literal["x", "y", "z"]
 
 
-def _all_or_none(given: Any) -> Any:
-    return AXES[: 3 * given] if isinstance(given, bool) else given
+class GainKeys(Section):
+    """One that is left out keeps its value. They are in the order of `Arm.gains`."""
+
+    bandwidth: Positive | None = None
+    """How fast an error is taken out, in rad/s. At first 4, 6 or 10 by level, and at most a fifth of the rate."""
+    damping_ratio: Positive | None = None
+    """Of the acceleration and force levels. At first 1."""
+    integral: Amount | None = None
+    """The weight of the error's integral, in 1/s. At first 0."""
+    posture: Amount | None = None
+    """How fast spare freedom returns the joints to where they were when it was switched on, in 1/s. At first 0."""
+    singular_threshold: Positive | None = None
+    """The singular value, with lengths in arm lengths, below which motion is damped. At first 0.02."""
+    joint_speed: Positive | None = None
+    """A cap besides the joints' own limits, in rad/s or arm lengths per second. At first 2."""
+
+
+class HandKeys(Section):
+    frame: str
+    """The link or frame to control."""
+    controlled: Axes | None = None
+    """The axes that follow its target. By default the controller's `controlled`."""
 
 
 def _as_hand(given: Any) -> Any:
     return {"frame": given} if isinstance(given, str) else given
 
 
-Axes = Annotated[tuple[Axis, ...], BeforeValidator(_spelt_out), Field(min_length=1)]
+def _all_or_none(given: Any) -> Any:
+    return (AXES[:3] if given else ()) if isinstance(given, bool) else given
 
 
-class GainKeys(Section):
-    """One that is left out keeps its value. They are in the order of `Arm.gains`."""
-
-    bandwidth: Positive | None = None  # rad/s
-    damping_ratio: Positive | None = None
-    integral: Amount | None = None  # 1/s
-    posture: Amount | None = None  # 1/s
-    singular_threshold: Positive | None = None
-    joint_speed: Positive | None = None  # rad/s
-
-
-class HandKeys(Section):
-    frame: str
-    controlled: Axes | None = None
+Hand = Annotated[HandKeys, BeforeValidator(_as_hand, json_schema_input_type=HandKeys | str)]
+BaseAxes = Annotated[tuple[BaseAxis, ...], BeforeValidator(_all_or_none, json_schema_input_type=bool | list[BaseAxis])]
 
 
 class TaskSpaceKeys(ControllerKeys):
-    level: Literal["velocity", "acceleration", "force"] = "velocity"
+    level: Level = "velocity"
+    """Whether it finds the joints' velocities, their accelerations or their efforts."""
     hand: str | None = None
-    hands: dict[str, Annotated[HandKeys, BeforeValidator(_as_hand)]] = Field(default_factory=dict)
+    """The link or frame to control."""
+    hands: dict[str, Hand] = Field(default_factory=dict)
+    """Several links or frames to control, by name, in place of `hand`."""
     controlled: Axes = AXES
+    """The axes that follow the target: x, y, z of the target's frame, and rx, ry, rz of the hand."""
     joints: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """The joints that it drives. By default all from the base to the hands."""
     jacobian: Literal["generalized", "fixed_base"] = "generalized"
-    reactionless: Annotated[tuple[Literal["x", "y", "z"], ...], BeforeValidator(_all_or_none)] = ()
+    """Whether it allows for the base's reaction."""
+    reactionless: BaseAxes = ()
+    """True, or the base's axes about which the arm may not turn it."""
     gains: GainKeys | None = None
+    """One that is left out keeps its value."""
     target: TargetKeys | None = None
+    """Where `hand` should be. By default it holds its pose in lvlh."""
     targets: dict[str, TargetKeys] | None = None
+    """Where each of `hands` should be. By default it holds its pose in lvlh."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -6,13 +6,15 @@ import numpy as np
 
 from onorbit.base.errors import list_choices
 from onorbit.base.section import KeyProblem
-from onorbit.control.standard import guidance
 from onorbit.control.standard.arm import arm as a
-from onorbit.control.standard.arm.keys import AXES, Axis, TaskSpaceKeys
+from onorbit.control.standard.arm.keys import TaskSpaceKeys
 from onorbit.control.standard.arm.law import ArmLaw
-from onorbit.control.standard.arm.least_squares import Problem
-from onorbit.control.standard.frame import Frame
+from onorbit.control.standard.arm.least_squares import empty_problem
+from onorbit.control.standard.frame import Frame, origin_of
+from onorbit.control.standard.latches import latches_of
 from onorbit.control.standard.motion import MOTION_SIZE
+from onorbit.control.standard.targets import guidance
+from onorbit.control.standard.values import AXES, Axis
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.model.description import SCOPE
@@ -82,6 +84,7 @@ def lay_out(
         guides=np.zeros((len(hands), guidance.ROW_COUNT, MOTION_SIZE)),
         task_axes=np.array(task_axes, np.int64),
         still_axes=np.array(still_axes, np.int64),
+        latches=latches_of(parts.engine),
         equations=equations,
         problem=empty_problem(len(still_axes), len(still_axes) + len(task_axes), count),
         positions=np.zeros(count),
@@ -93,27 +96,8 @@ def lay_out(
     )
 
 
-def empty_problem(first_count: int, row_count: int, count: int) -> Problem:
-    return Problem(
-        rows=np.zeros((row_count, count)),
-        wanted=np.zeros(row_count),
-        first_count=first_count,
-        preferred=np.zeros(count),
-        low=np.zeros(count),
-        high=np.zeros(count),
-        solution=np.zeros(count),
-        is_pinned=np.zeros(count, np.int64),
-        basis=np.zeros((row_count, count)),
-        residual=np.zeros(max(row_count, count)),
-        square=np.zeros((count, count)),
-        projector=np.zeros((count, count)),
-        column=np.zeros(count),
-    )
-
-
 def _length(parts: DeviceContext, assembly: Assembly, rows: Sequence[int], hand: Frame) -> float:
     """The distance from joint to joint, and on to the hand."""
     data, coordinates = parts.engine.data, parts.mechanism.coordinates
     joints = sorted(coordinates[row].mujoco_joint for row in assembly.rows_that_move(hand.body) if row in rows)
-    tip = data.xpos[hand.body] + data.xmat[hand.body].reshape(3, 3) @ hand.pose[:3]
-    return float(np.linalg.norm(np.diff([*data.xanchor[joints], tip], axis=0), axis=1).sum())
+    return float(np.linalg.norm(np.diff([*data.xanchor[joints], origin_of(hand, data)], axis=0), axis=1).sum())

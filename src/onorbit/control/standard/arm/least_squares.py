@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from onorbit.base.block import Block, FloatRows, Floats, Ints
 from onorbit.base.kernel import clear, copy, inlined, routine
 from onorbit.devices.dynamics.cholesky import back_substitute, factor
@@ -28,6 +30,24 @@ class Problem(Block):
     square: FloatRows  # scratch, as are the next two: a row and a column per unknown
     projector: FloatRows
     column: Floats
+
+
+def empty_problem(first_count: int, row_count: int, count: int) -> Problem:
+    return Problem(
+        rows=np.zeros((row_count, count)),
+        wanted=np.zeros(row_count),
+        first_count=first_count,
+        preferred=np.zeros(count),
+        low=np.zeros(count),
+        high=np.zeros(count),
+        solution=np.zeros(count),
+        is_pinned=np.zeros(count, np.int64),
+        basis=np.zeros((row_count, count)),
+        residual=np.zeros(max(row_count, count)),
+        square=np.zeros((count, count)),
+        projector=np.zeros((count, count)),
+        column=np.zeros(count),
+    )
 
 
 @routine

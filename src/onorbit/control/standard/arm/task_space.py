@@ -1,7 +1,6 @@
 """The `task_space` controller: one or several hands follow their targets while the base floats."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,18 +8,20 @@ import numpy as np
 from onorbit.base.errors import list_choices
 from onorbit.base.section import KeyProblem
 from onorbit.control.standard.arm import arm as a
-from onorbit.control.standard.arm.keys import AXES, Axis, GainKeys, TaskSpaceKeys
+from onorbit.control.standard.arm.keys import TaskSpaceKeys
 from onorbit.control.standard.arm.layout import choose_joints, lay_out
+from onorbit.control.standard.changes import Change, in_turn, overwriting
 from onorbit.control.standard.context import ControlContext, below
-from onorbit.control.standard.controller import Change, Controller
+from onorbit.control.standard.controller import Controller
 from onorbit.control.standard.frame import Frame
 from onorbit.control.standard.status import Status, status_output
-from onorbit.control.standard.target import Target
+from onorbit.control.standard.targets.target import Target
+from onorbit.control.standard.values import AXES, Axis
 from onorbit.devices import servo_law
 from onorbit.devices.dynamics.assembly import Assembly
 
 BANDWIDTHS = {"velocity": 4.0, "acceleration": 6.0, "force": 10.0}  # rad/s, where the rate allows
-DEFAULT_PHASE, MAX_PHASE = 0.2, 0.5  # bandwidth × period: beyond the second, holding a command makes the loop ring
+DEFAULT_PHASE = 0.2  # the most of a default bandwidth × the period
 OTHER_GAINS = {"damping_ratio": 1.0, "integral": 0.0, "posture": 0.0, "singular_threshold": 0.02, "joint_speed": 2.0}
 
 
@@ -32,68 +33,58 @@ class ArmStatus(Status):
 
 
 class TaskSpace(Controller):
-    Keys: ClassVar[type[TaskSpaceKeys]] = TaskSpaceKeys
-    changeable: ClassVar[tuple[str, ...]] = ("active", "target", "targets", "gains")
-    status_type: ClassVar[type[ArmStatus]] = ArmStatus
+    _section: ClassVar[type[TaskSpaceKeys]] = TaskSpaceKeys
+    _changeable: ClassVar[tuple[str, ...]] = ("active", "target", "targets", "gains")
+    _status_type: ClassVar[type[ArmStatus]] = ArmStatus
 
     def __init__(self, name: str, keys: TaskSpaceKeys, context: ControlContext) -> None:
         super().__init__(name, keys, context)
-        parts = context.parts
-        assembly = Assembly(parts.engine, [one.name for one in parts.mechanism.placements].index(self.model))
+        parts, assembly = context.parts, context.assembly(self._model)
         if keys.reactionless and not assembly.floats:
-            raise KeyProblem(f"the base of '{self.model}' does not float", "Remove it.", ["reactionless"])
+            raise KeyProblem(f"the base of '{self._model}' does not float", "Remove it.", ["reactionless"])
         hands = self._find_hands(keys, assembly)
-        rows = choose_joints(parts, assembly, self.model, keys.joints, [frame for frame, _ in hands.values()])
+        rows = choose_joints(parts, assembly, self._model, keys.joints, [frame for frame, _ in hands.values()])
         for hand, (frame, _) in hands.items():
             if not set(rows) & set(assembly.rows_that_move(frame.body)):
                 mend = "Name a link at the end of an arm, and any `joints` among those that lead to it."
                 raise KeyProblem("none of the joints moves it", mend, ["hands", hand] if hand else ["hand"])
         self.joints = tuple(parts.mechanism.coordinates[row].name for row in rows)
-        self.claims = frozenset(f"joint '{joint}'" for joint in self.joints)
-        self._law = law = lay_out(parts, assembly, keys, rows, list(hands.values()), self.period)
+        self._claims = frozenset(f"joint '{joint}'" for joint in self.joints)
+        self._law = law = lay_out(parts, assembly, keys, rows, list(hands.values()), self._period)
         law.gains[:] = min(BANDWIDTHS[keys.level], DEFAULT_PHASE * self.rate), *OTHER_GAINS.values()
         for (hand, (frame, axes)), guide in zip(hands.items(), law.guides, strict=True):
-            target = Target(context, f"{name}\n{hand}", frame, self.period, model=self.model, rows=guide)
-            target.guidance.controlled[:] = [axis in axes for axis in AXES]
-            self.targets[hand] = target
+            controlled = np.isin(AXES, axes).astype(float)
+            self._targets[hand] = target = Target(
+                context, f"{name}\n{hand}", frame, self._period, model=self._model, controlled=controlled, rows=guide
+            )
+            parts.engine.attach(target.guidance)
         parts.engine.attach(law)
-        self.outputs = {"status": status_output(parts.clock, law, list(self.targets.values()), self.status_type)}
+        self.outputs = {"status": status_output(parts.clock, law, list(self._targets.values()), self._status_type)}
 
     def _find_hands(self, keys: TaskSpaceKeys, assembly: Assembly) -> dict[str, tuple[Frame, tuple[Axis, ...]]]:
         given = {name: (hand.frame, hand.controlled) for name, hand in keys.hands.items()}
         hands = {}
         for name, (frame_name, axes) in (given or {"": (str(keys.hand), None)}).items():
             with below(*(("hands", name) if name else ("hand",))):
-                frame = self._context.frame(frame_name, self.model)
+                frame = self._context.frame(frame_name, self._model)
                 if not assembly.carries(frame.body):
-                    raise KeyProblem(f"'{frame_name}' is no part of '{self.model}'", "Name one of its links.")
+                    raise KeyProblem(f"'{frame_name}' is no part of '{self._model}'", "Name one of its links.")
             hands[name] = frame, axes or keys.controlled
         return hands
 
     def _prepare_key(self, key: str, value: Any) -> Change:
         if key == "gains":
-            return self._prepare_gains(value)
+            self._check_bandwidth("bandwidth", value.bandwidth)
+            return overwriting(self._law.gains, list(dict(value).values()))
         if key != "targets":
             return super()._prepare_key(key, value)
         changes = []
         for hand, keys in value.items():
             with below(hand):
-                if hand not in self.targets:
-                    raise KeyProblem(f"there is no hand '{hand}'", list_choices(hand, self.targets))
-                changes.append(self.targets[hand].prepare(keys))
-
-        def apply() -> None:
-            for change in changes:
-                change()
-
-        return apply
-
-    def _prepare_gains(self, gains: GainKeys) -> Change:
-        if gains.bandwidth and gains.bandwidth > MAX_PHASE * self.rate:
-            mend = f"Keep it to {MAX_PHASE * self.rate:g} rad/s, or raise the rate."
-            raise KeyProblem(f"is too high for a controller that runs at {self.rate:g} Hz", mend, ["bandwidth"])
-        values = np.array(list(dict(gains).values()), float)
-        return partial(np.copyto, self._law.gains, values, where=~np.isnan(values))
+                if hand not in self._targets:
+                    raise KeyProblem(f"there is no hand '{hand}'", list_choices(hand, self._targets))
+                changes.append(self._targets[hand].prepare(keys))
+        return in_turn(*changes)
 
     def _switch(self, on: bool) -> None:
         """Each servo goes on from the rate and effort that it has. Switched off, the arm slows to rest and holds."""

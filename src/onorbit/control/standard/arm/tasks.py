@@ -6,24 +6,20 @@ acceleration, force level:  J*·q̈ = a_ref + 2ζk·ė + k²·e − (its acceler
 
 import math
 
-from onorbit.base.kernel import routine
+from onorbit.base.kernel import clear, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, store
-from onorbit.control.standard import guidance as g
 from onorbit.control.standard.arm import arm as a
 from onorbit.control.standard.arm.arm import Arm, slot
 from onorbit.control.standard.arm.least_squares import inner
-from onorbit.control.standard.motion import POSITION, VELOCITY
+from onorbit.control.standard.latches import are_latched
+from onorbit.control.standard.motion import POSITION, VELOCITY, shortened
+from onorbit.control.standard.targets import guidance as g
 from onorbit.devices.dynamics.equations import fill_jacobian, generalize
 from onorbit.physics.scene import Scene
 
 MAX_ERROR = 0.2  # rad, or arm lengths: a greater error pulls no harder
 MAX_INTEGRAL = 0.05  # in the same units
 REACTION_SCALE = 1e-12  # keeps rows that are all zero so
-
-
-@routine
-def _shortened(vector: Vec, length: float) -> Vec:
-    return (length / max(norm(vector), length)) * vector
 
 
 @routine
@@ -36,14 +32,18 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
     generalize(equations, arm.jacobian, carried)
     push, twirl = fill_jacobian(scene, equations, arm.hand_bodies[hand], point, arm.jacobian)
     generalize(equations, arm.jacobian, own)
+    aimed_at = int(guide[g.ERROR, g.ORIGIN_CARRIER])
+    if aimed_at and are_latched(arm.latches, arm.hand_bodies[hand], aimed_at):
+        _keep_still(arm, hand)
+        return 0.0
 
     integrals, k = arm.held[slot(arm.rates.size) + 6 * hand :], gains[a.BANDWIDTH]
     for half in (0, 3):
         size = 1.0 if half else arm.length
-        error = _shortened(load(guide[g.ERROR], half), MAX_ERROR * size)
+        error = shortened(load(guide[g.ERROR], half), MAX_ERROR * size)
         if not arm.held[a.IS_LIMITED]:
             total = load(integrals, half) + (gains[a.INTEGRAL] * arm.period * scene.step) * error
-            store(integrals, half, _shortened(total, MAX_INTEGRAL * size))
+            store(integrals, half, shortened(total, MAX_INTEGRAL * size))
         error += load(integrals, half)
         slip = load(guide[g.REFERENCE], VELOCITY + half) - load(guide[g.ACTUAL], VELOCITY + half)
         ahead = load(guide[g.ACCELERATION], half)
@@ -67,6 +67,18 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
         elif arm.counts_base:
             demand[part] += inner(own[part], arm.rates)
     return _select_axes(arm, hand)
+
+
+@routine
+def _keep_still(arm: Arm, hand: int) -> None:
+    """A hand that has latched its target's frame could only chase it round, so it comes to rest against the base."""
+    own, damping = arm.generalized[0], 2 * arm.gains[a.DAMPING_RATIO] * arm.gains[a.BANDWIDTH]
+    clear(arm.demand)
+    if arm.level != a.BY_VELOCITY:
+        for part in range(6):
+            for joint in range(arm.rates.size):
+                arm.demand[part] -= damping * own[part, joint] * arm.held[slot(joint) + a.RATE]
+    _select_axes(arm, hand)
 
 
 @routine

@@ -1,65 +1,81 @@
 """The keys of the base controllers."""
 
-import math
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from onorbit.base.section import KeyProblem, Section
-from onorbit.control.standard.arm.keys import AXES, Axes
+from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.control.standard.controller import ControllerKeys
-from onorbit.control.standard.target_keys import LARGEST, Amount, Positive, TargetKeys, Triple
+from onorbit.control.standard.targets.keys import TargetKeys
+from onorbit.control.standard.values import AXES, Amount, Axes, Direction, Positive, Triple
 
 
 class DampingGainKeys(Section):
-    """One that is left out keeps its value."""
-
-    bandwidth: Positive | None = None  # rad/s
+    bandwidth: Positive | None = None
+    """Of the loop that turns the base, in rad/s. At first it follows from the craft and its actuators."""
     max_torque: Positive | None = None
+    """The most that it asks for, in N·m. At first there is no cap."""
 
 
 class AttitudeGainKeys(DampingGainKeys):
     damping_ratio: Positive | None = None
-    integral: Amount | None = None  # 1/s
+    """At first 1."""
+    integral: Amount | None = None
+    """The weight of the error's integral, in 1/s. At first an eighth of the bandwidth."""
+    deadband: Amount | None = None
+    """The error about each of the base's axes that feedback leaves alone, in rad. At first 0."""
 
 
 class FlightGainKeys(AttitudeGainKeys):
-    position_bandwidth: Positive | None = None  # rad/s
+    position_bandwidth: Positive | None = None
+    """Of the loop that moves the base, in rad/s. At first it follows from the craft and its thrusters."""
+    position_deadband: Amount | None = None
+    """The error along each of the base's axes that feedback leaves alone, in m. At first 0."""
     max_force: Positive | None = None
+    """The most that it asks for, in N. At first there is no cap."""
 
 
 class FacingKeys(Section):
     frame: str
-    axis: Triple = (1.0, 0.0, 0.0)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if math.hypot(*self.axis) < 1 / LARGEST:
-            raise KeyProblem("has no direction", "Give the axis to point, as in [1, 0, 0].", ["axis"])
-        return self
+    """The frame at whose origin it points."""
+    axis: Direction = (1.0, 0.0, 0.0)
+    """What it points, in the controlled frame."""
 
 
 class BaseKeys(ControllerKeys):
     torque_from: Literal["wheels", "thrusters"] | None = None
-    unloading: Amount = 0.0  # 1/s
-    detects_faults: bool = True
+    """By default wheels if they can turn every controlled axis, but thrusters for `rate_damping`."""
+    thrusters: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(min_length=1)] | None = None
+    """The names or globs of those that it fires. By default all but a main engine."""
+    unloading: Amount = 0.0
+    """The part of the wheels' momentum that thrusters take out each second, in 1/s."""
+    detect_faults: bool = True
+    """Whether it knows at once of a thruster that is dead or stuck."""
 
 
 class RateDampingKeys(BaseKeys):
     frame: str = "world"
+    """The frame in which the craft comes to rest."""
     gains: DampingGainKeys | None = None
+    """One that is left out keeps its value."""
 
 
 class PilotKeys(BaseKeys):
     link: str | None = None
+    """The controlled frame: a link or frame that is fixed to the base. By default the root link."""
     feed_forward: bool = True
+    """Whether it makes up for the reaction of the joints' motion."""
     target: TargetKeys | None = None
+    """Where the controlled frame should be. By default it holds its pose in lvlh."""
     facing: FacingKeys | Literal[False] | None = None
+    """Points an axis at a frame, in place of the target's orientation. False ends that."""
 
 
 class AttitudeKeys(PilotKeys):
     controlled: Axes = AXES[3:]
+    """The axes that follow the target, among rx, ry and rz of the controlled frame."""
     gains: AttitudeGainKeys | None = None
+    """One that is left out keeps its value."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -70,5 +86,8 @@ class AttitudeKeys(PilotKeys):
 
 class FlightKeys(PilotKeys):
     point: Triple = (0.0, 0.0, 0.0)
+    """The controlled point, in m, in the frame of `link`."""
     controlled: Axes = AXES
+    """The axes that follow the target: x, y, z of the target's frame, and rx, ry, rz of the controlled frame."""
     gains: FlightGainKeys | None = None
+    """One that is left out keeps its value."""

@@ -5,28 +5,31 @@ the torque, so no give in an arm can upset its loop. The other is I·ω of the b
 on the arm. It gets as much weight as the base alone can bear.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from onorbit.base.kernel import Callback, call, copy, routine
 from onorbit.base.vec import Vec, norm, times
 from onorbit.control.standard.base import actuation as a
-from onorbit.control.standard.base.actuation import Actuation, act, look
+from onorbit.control.standard.base.actuation import Actuation, act, gain, look
+from onorbit.control.standard.base.banks.bank import TORQUE
 from onorbit.control.standard.base.base_controller import BaseController
 from onorbit.control.standard.base.keys import RateDampingKeys
 from onorbit.control.standard.base.stack import angular_momentum, base_spin, holds, in_base
 from onorbit.control.standard.context import ControlContext, below
 from onorbit.control.standard.frame import Frame, locate_frame
+from onorbit.control.standard.values import AXES
 from onorbit.devices.device import LoopOutput
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import TICK, Scene
 
 BANDWIDTH = 0.5  # 1/s, by default
-DEFAULT_PHASE = 0.25  # the most of that × the delay
 REPORT_SIZE = 4
 
 
@@ -59,23 +62,23 @@ class DamperProbe(Probe):
 
 
 class RateDamping(BaseController):
-    Keys: ClassVar[type[RateDampingKeys]] = RateDampingKeys
-    changeable: ClassVar[tuple[str, ...]] = ("active", "gains")
+    _section = RateDampingKeys
+    _changeable = ("active", "gains")
 
     def __init__(self, name: str, keys: RateDampingKeys, context: ControlContext) -> None:
-        super().__init__(name, keys, context, pushes=False, turns=True)
+        super().__init__(name, keys, context, controlled=AXES[3:], prefers_wheels=False)
         with below("frame"):
-            frame = context.frame(keys.frame, self.model)
-        self._actuation.gains[a.BANDWIDTH] = min(BANDWIDTH, DEFAULT_PHASE / self._actuation.delay)
-        self._law = law = Damper(held=np.zeros(REPORT_SIZE), period=self.period, actuation=self._actuation, frame=frame)
-        self._attach(law)
-        status = LoopOutput(
-            context.parts.clock,
-            None,
-            lambda: DamperProbe(width=REPORT_SIZE + 2, law=law),
-            lambda time, rows: DampingStatus(time, *rows.T),
+            frame = context.frame(keys.frame, self._model)
+        self._law = law = Damper(
+            held=np.zeros(REPORT_SIZE), period=self._period, actuation=self._actuation, frame=frame
         )
-        self.outputs = {"status": status}
+        self._attach(law)
+        make_probe = partial(DamperProbe, width=REPORT_SIZE + 2, law=law)
+        self.outputs = {"status": LoopOutput(context.parts.clock, None, make_probe, _as_status)}
+
+
+def _as_status(time: Any, rows: Any) -> DampingStatus:
+    return DampingStatus(time, *rows.T)
 
 
 @routine
@@ -90,12 +93,13 @@ def _excess(scene: Scene, law: Damper) -> tuple[Vec, Vec]:
 
 @Callback
 def _damp(scene: Scene, law: Damper) -> None:
-    actuation, stack, k = law.actuation, law.actuation.stack, law.actuation.gains[a.BANDWIDTH]
+    actuation, stack, k = law.actuation, law.actuation.stack, gain(law.actuation, a.BANDWIDTH, TORQUE)
+    k = min(BANDWIDTH, a.DEFAULT_PHASE / actuation.delay) if math.isnan(k) else k
     if not law.held[a.IS_ACTIVE]:
         return
     look(scene, actuation)
     spin, momentum = _excess(scene, law)
-    weight = min(DEFAULT_PHASE / (k * actuation.delay * stack.looseness), 1.0)
+    weight = min(a.DEFAULT_PHASE / (k * actuation.delay * stack.looseness), 1.0)
     torque = (-k * weight) * times(stack.inertia, spin) - (k * (1.0 - weight)) * momentum
     act(scene, actuation, Vec(0, 0, 0), torque, True, law.held)
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from onorbit.base.block import Block, Bytes, Floats, Int32s, Ints
+from onorbit.base.block import Block, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, store, times, transposed_times
+from onorbit.control.standard.latches import Latches, latches_of
 from onorbit.physics.engine import Engine
 from onorbit.physics.scene import Bodies, Scene, angular_velocity, inertia_times, point_velocity
 
@@ -13,11 +14,7 @@ OUTSIDE, CARRIED, RIGID = range(3)  # what a body is to the base
 
 class Stack(Block):
     base: int
-    rigid_groups: Int32s
-    latches: Ints  # among MuJoCo's equalities, of which the next three are views
-    first_body: Int32s
-    second_body: Int32s
-    is_active: Bytes
+    latches: Latches
     # What `weigh` finds. Vectors are in the base's axes, and moments are about the centre of mass.
     ties: Ints
     body_count: int = 0
@@ -30,15 +27,10 @@ class Stack(Block):
 
 
 def make_stack(engine: Engine, base: int) -> Stack:
-    model = engine.mechanism.model
     return Stack(
         base=base,
-        rigid_groups=model.body_weldid,
-        latches=np.array(engine.mechanism.spare_welds, np.int64),
-        first_body=model.eq_obj1id,
-        second_body=model.eq_obj2id,
-        is_active=engine.data.eq_active.view(np.uint8),
-        ties=np.zeros(model.nbody, np.int64),
+        latches=latches_of(engine),
+        ties=np.zeros(engine.mechanism.model.nbody, np.int64),
         center=np.zeros(3),
         inertia=np.zeros(9),
         rigid_inertia=np.zeros(9),
@@ -88,18 +80,18 @@ def weigh(scene: Scene, stack: Stack) -> None:
 
 @routine
 def _find_ties(bodies: Bodies, stack: Stack) -> None:
-    ties, roots = stack.ties, bodies.root
+    ties, roots, latches = stack.ties, bodies.root, stack.latches
     clear(ties)
     ties[roots[stack.base]] = CARRIED
-    for _ in range(stack.latches.size):  # one latch may lead to another
-        for latch in stack.latches:
-            first, second = roots[stack.first_body[latch]], roots[stack.second_body[latch]]
-            if stack.is_active[latch] and first and second and ties[first] != ties[second]:
+    for _ in range(latches.rows.size):  # one latch may lead to another
+        for latch in latches.rows:
+            first, second = roots[latches.first_body[latch]], roots[latches.second_body[latch]]
+            if latches.is_closed[latch] and first and second and ties[first] != ties[second]:
                 ties[first] = ties[second] = CARRIED
     stack.body_count = 0
     for body in range(1, ties.size):
         if ties[roots[body]] != OUTSIDE:
-            ties[body] = RIGID if stack.rigid_groups[body] == stack.rigid_groups[stack.base] else CARRIED
+            ties[body] = RIGID if latches.rigid_groups[body] == latches.rigid_groups[stack.base] else CARRIED
             stack.body_count += 1
 
 

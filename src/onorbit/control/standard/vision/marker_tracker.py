@@ -7,21 +7,22 @@ reads only the image and its own camera's pose.
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 from scipy.spatial.transform import Rotation
 
+from onorbit.base.arrays import Array
 from onorbit.base.section import KeyProblem, Section
 from onorbit.control.standard.context import ControlContext, below
 from onorbit.control.standard.controller import Controller, ControllerKeys
 from onorbit.control.standard.frame import ESTIMATE_TIME, no_estimate
 from onorbit.control.standard.sensor_lookup import find_sensor
-from onorbit.control.standard.target_keys import Amount, Positive, Triple
+from onorbit.control.standard.values import Amount, Positive, Triple
 from onorbit.control.standard.vision.blobs import HUE_TOLERANCE, find_blobs, hue_of, saturation_of
 from onorbit.control.standard.vision.pattern import MIN_MARKERS, find_pattern, is_spread
-from onorbit.control.standard.vision.pnp import Array, Fit
+from onorbit.control.standard.vision.pnp import Fit
 from onorbit.devices.device import PythonOutput
 from onorbit.devices.sensors.optical.camera import OPTICAL, Camera
 from onorbit.devices.sensors.optical.lens import pixel_rays
@@ -38,15 +39,22 @@ Level = Annotated[float, Field(ge=0, le=1)]
 
 class MarkerKeys(Section):
     color: tuple[Level, Level, Level]
-    position: Triple  # of its centre, in the frame that is estimated
+    """Red, green and blue, from 0 to 1."""
+    position: Triple
+    """Of its centre, in m, in the frame that is estimated."""
 
 
 class TrackerKeys(ControllerKeys):
     camera: str
+    """A camera whose format is rgb8 or bgr8."""
     markers: Annotated[tuple[MarkerKeys, ...], Field(min_length=MIN_MARKERS, max_length=MAX_MARKERS)]
-    smoothing: Amount = 1.0  # s
-    tolerance: Positive = 1.0  # pixels
-    timeout: Positive = 5.0  # s
+    """The coloured discs to find, each of a hue of its own."""
+    smoothing: Amount = 1.0
+    """The time constant of its filter, in s."""
+    tolerance: Positive = 1.0
+    """The root-mean-square miss, in pixels, above which a fit is dropped."""
+    timeout: Positive = 5.0
+    """How long the estimate coasts without a fit, in s."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -73,27 +81,26 @@ class TrackerStatus:
 
 
 class MarkerTracker(Controller):
-    Keys: ClassVar[type[TrackerKeys]] = TrackerKeys
-    changeable: ClassVar[tuple[str, ...]] = ("active",)
+    _section = TrackerKeys
 
     def __init__(self, name: str, keys: TrackerKeys, context: ControlContext) -> None:
         super().__init__(name, keys, context)
         with below("camera"):
-            self._camera = camera = find_sensor(context.parts, Camera, "camera", keys.camera, self.model)
-            if getattr(camera.spec.settings, "format", None) not in ("rgb8", "bgr8"):
+            self._camera = camera = find_sensor(context.parts, Camera, "camera", keys.camera, self._model)
+            if getattr(camera._spec.settings, "format", None) not in ("rgb8", "bgr8"):
                 raise KeyProblem("gives no colour images", "Name a camera whose `format` is rgb8 or bgr8.")
-        if keys.rate is None and camera.spec.rate:
-            self.period = context.parts.clock.period(camera.spec.rate)
+        if keys.rate is None and camera._spec.rate:
+            self._period = context.parts.clock.period(camera._spec.rate)
         if name in context.anchors:
             raise KeyProblem(f"there is a frame named '{name}' already", "Rename the tracker.")
         self._keys, self._clock = keys, context.parts.clock
-        self._rays = pixel_rays(camera.info, camera.spec.settings.projection)
+        self._rays = pixel_rays(camera.info, camera._spec.settings.projection)
         self._points = np.array([marker.position for marker in keys.markers])
         self._colors = np.array([marker.color for marker in keys.markers])
         self._estimate = context.estimates[name] = no_estimate()
         self._estimate.held = np.append(self._estimate.held, [0.0, 0.0, math.nan, math.nan])
         context.parts.engine.attach(self._estimate)
-        self._clock.add_timer(Timer(self._look, 0, self.period))
+        self._clock.add_timer(Timer(self._look, 0, self._period))
         self.outputs = {"status": PythonOutput(self._clock, self.rate, self._status, TrackerStatus(*np.empty((6, 0))))}
 
     def _switch(self, on: bool) -> None:
@@ -115,9 +122,9 @@ class MarkerTracker(Controller):
             return
         held, camera, engine = self._estimate.held, self._camera, self._context.parts.engine
         image, focal_length = camera.outputs["image"].read(), camera.info.matrix[0, 0]
-        optical, bodies = camera.spec.pose @ OPTICAL, engine.scene.bodies
-        link_axes = bodies.rotation[camera.spec.body].reshape(3, 3)
-        origin, axes = bodies.position[camera.spec.body] + link_axes @ optical.position, link_axes @ optical.rotation
+        optical, bodies = camera._spec.pose @ OPTICAL, engine.scene.bodies
+        link_axes = bodies.rotation[camera._spec.body].reshape(3, 3)
+        origin, axes = bodies.position[camera._spec.body] + link_axes @ optical.position, link_axes @ optical.rotation
         age, expected = self._clock.time - held[ESTIMATE_TIME], None
         if held[FIT_COUNT]:
             position, attitude = self._predicted(age)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.control.standard.vision.blobs import Blob
-from onorbit.control.standard.vision.pnp import Array, Fit, fit_pose
+from onorbit.control.standard.vision.pnp import Fit, fit_pose
 
 MIN_MARKERS = 4  # three leave up to four poses, and nothing to check them by
 MAX_CANDIDATES = 3  # patches of each colour

@@ -7,10 +7,9 @@ leaves a quadratic form in the rotation's entries. Gauss-Newton descends that fr
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-Array = NDArray[np.float64]
+from onorbit.base.arrays import Array
 
 ITERATIONS = 20
 MAX_STEP, SETTLED = 0.7, 1e-9  # rad

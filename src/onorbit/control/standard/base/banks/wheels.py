@@ -3,17 +3,17 @@
 import math
 
 from onorbit.base.block import FloatRows, Floats
-from onorbit.base.kernel import Callback, clear, routine
+from onorbit.base.kernel import Callback, clear, copy, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, times
-from onorbit.control.standard.base.bank import AGAINST, TORQUE, Bank, unit
+from onorbit.control.standard.base.banks.bank import AGAINST, SHORT, TORQUE, Bank
 from onorbit.control.standard.base.stack import divide, in_base
+from onorbit.control.standard.motion import unit
 from onorbit.devices.actuators.wheel_law import BY_TORQUE, COMMAND, HELD_SIZE, MODE, WheelLaw, spin_in_link, wheel_speed
 from onorbit.physics.scene import Scene
 
 FULL = 0.999  # of a wheel's top speed
 RIDGE = 1e-6  # lets wheels that do not span space give what they can
 WEAK = 0.01  # of a torque: wheels that give less of it cannot act on that axis
-SHORT = 1e-3  # of a torque
 
 
 class WheelBank(Bank):
@@ -26,6 +26,10 @@ class WheelBank(Bank):
     strengths: Floats  # the torque limits, or 0 for a wheel that is left out
     torques: Floats  # on the wheels
     gram: Floats
+
+    def let_go(self) -> None:
+        commands = self.law.held.reshape(-1, HELD_SIZE)[self.first : self.first + self.torques.size]
+        commands[:, MODE], commands[:, COMMAND] = BY_TORQUE, 0.0
 
 
 @Callback
@@ -67,6 +71,7 @@ def _share(bank: WheelBank, torque: Vec) -> tuple[Vec, float]:
 def drive_wheels(scene: Scene, bank: WheelBank) -> None:
     """A wheel that is asked to pass its top speed is left out, and the others take its part."""
     law, wanted = bank.law, load(bank.wrench, TORQUE)
+    copy(law.max_torques[bank.first : bank.first + bank.torques.size], bank.strengths)
     given, effort = _share(bank, wanted)
     for _ in range(bank.torques.size):
         is_settled = True

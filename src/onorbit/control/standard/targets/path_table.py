@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.control.standard.motion import POSE_SIZE
-from onorbit.control.standard.path import Path
-from onorbit.control.standard.target_keys import CircleKeys, TargetKeys
+from onorbit.control.standard.targets.keys import CircleKeys, TargetKeys
+from onorbit.control.standard.targets.path import Path
 
 RAMP_TURNS = 0.25  # the part of a circle's period over which it gathers and loses speed
 
@@ -40,7 +40,7 @@ def make_path(keys: TargetKeys, holds_by_default: bool) -> Path:
 
 
 def _spokes(circle: CircleKeys) -> NDArray[np.float64]:
-    normal = np.divide(circle.normal, math.hypot(*circle.normal))
+    normal = np.array(circle.normal)
     start = np.eye(3)[np.argmin(np.abs(normal))] if circle.start is None else np.array(circle.start)
     first = start - (start @ normal) * normal
     first *= circle.radius / np.linalg.norm(first)

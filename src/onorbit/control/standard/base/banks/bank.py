@@ -9,11 +9,14 @@ from onorbit.base.block import Floats
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec
 from onorbit.control.standard.base.stack import Stack
+from onorbit.control.standard.motion import unit
 from onorbit.physics.hooks import Component, Hook
 
 FORCE, TORQUE = 0, 3
 # `held` begins with the most that it can give along each of the six axes, and then against each.
 AGAINST, REACH_SIZE = 6, 12
+
+SHORT = 1e-3  # of a torque: less than this is not missed
 
 
 class Bank(Component):
@@ -23,24 +26,31 @@ class Bank(Component):
     survey: int = 0  # brings it up to date with the stack
     drive: int = 0  # commands `wrench`, and leaves there what it will give of it
     wrench: Floats
+    slack: Floats  # the torque about each axis that another bank can take up for it
     falls_short: bool = False
 
     def hooks(self) -> Sequence[Hook]:
         return ()
 
+    def let_go(self) -> None:
+        """Command nothing, and forget all that went before."""
+
+    def directions_out_of_reach(self, half: int) -> list[str]:
+        """Name each axis of force or torque that it lacks in one sense or in both, as in "-x" and "±z"."""
+        lacks = self.held[:REACH_SIZE].reshape(2, 6)[:, half : half + 3] == 0.0
+        signs = {(True, False): "+", (False, True): "-", (True, True): "±"}
+        return [
+            signs[tuple(senses)] + axis for axis, senses in zip("xyz", lacks.T.tolist(), strict=True) if any(senses)
+        ]
+
 
 def no_bank(stack: Stack) -> Bank:
-    return Bank(held=np.zeros(REACH_SIZE), stack=stack, wrench=np.zeros(6))
+    return Bank(held=np.zeros(REACH_SIZE), stack=stack, wrench=np.zeros(6), slack=np.zeros(3))
 
 
 @inlined
-def part(vector: Vec, axis: int) -> float:
+def _part(vector: Vec, axis: int) -> float:
     return vector.x if axis == 0 else vector.y if axis == 1 else vector.z
-
-
-@inlined
-def unit(axis: int) -> Vec:
-    return Vec(1.0 if axis == 0 else 0.0, 1.0 if axis == 1 else 0.0, 1.0 if axis == 2 else 0.0)
 
 
 @routine
@@ -56,7 +66,7 @@ def reachable(bank: Bank, half: int, vector: Vec) -> Vec:
     kept = Vec(0, 0, 0)
     for axis in range(3):
         if least_reach(bank, half + axis) < math.inf:
-            kept += part(vector, axis) * unit(axis)
+            kept += _part(vector, axis) * unit(axis)
     return kept
 
 
@@ -65,7 +75,7 @@ def share_in_reach(bank: Bank, half: int, vector: Vec) -> float:
     """Return the factor, up to 1, that brings a force or torque within reach along each axis."""
     share = 1.0
     for axis in range(3):
-        wanted = part(vector, axis)
+        wanted = _part(vector, axis)
         reach = bank.held[half + axis + (AGAINST if wanted < 0.0 else 0)]
         if 0.0 < reach < abs(wanted):
             share = min(share, reach / abs(wanted))

@@ -5,8 +5,11 @@ import math
 from onorbit.base.block import Block, FloatRows, Floats
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, dot, load, quaternion_product
-from onorbit.control.standard.approach import ramp_at
+from onorbit.control.quintic import upper_terms
 from onorbit.control.standard.motion import ORIENTATION, POSE_SIZE, Motion, compose, read_pose
+from onorbit.control.standard.targets.approach import ramp_at
+
+_upper_terms = inlined(upper_terms)
 
 
 class Path(Block):
@@ -60,9 +63,7 @@ def _between(path: Path, start: Floats, part: int, low: int, high: int, time: fl
     v0, a0 = _slope_and_bend(path, start, low, part)
     v1, a1 = _slope_and_bend(path, start, high, part)
     v0, v1, a0, a1 = v0 * span, v1 * span, a0 * span * span, a1 * span * span
-    c3 = 10 * rise - 6 * v0 - 4 * v1 - 1.5 * a0 + 0.5 * a1
-    c4 = -15 * rise + 8 * v0 + 7 * v1 + 1.5 * a0 - a1
-    c5 = 6 * rise - 3 * v0 - 3 * v1 - 0.5 * a0 + 0.5 * a1
+    c3, c4, c5 = _upper_terms(rise, v0, v1, a0, a1)
     value = first + s * (v0 + s * (a0 / 2 + s * (c3 + s * (c4 + s * c5))))
     return value, (v0 + s * (a0 + s * (3 * c3 + s * (4 * c4 + s * 5 * c5)))) / span
 

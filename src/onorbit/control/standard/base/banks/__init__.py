@@ -1,0 +1,1 @@
+"""Thrusters and wheels, as things that give a wrench."""

@@ -1,0 +1,1 @@
+"""Where a controlled frame should be, and the reference that leads it there."""
