@@ -4,6 +4,8 @@ import pytest
 from scenes import sdf_joint, sdf_link, simulate
 
 from onorbit import InputError
+from onorbit.ros.messages import build_message, ros2_types
+from onorbit.ros.table import subscription_table
 
 WORLD = f"""<sdf version="1.11"><world name="w">
 <model name="bus">{sdf_link("body", mass=100)}</model>
@@ -37,3 +39,11 @@ def test_a_brake_holds_it_against_a_torque():
 def test_its_parent_does_not_have_it():
     with pytest.raises(InputError, match="'bus' has no joint 'hinge'"):
         simulate({"name": "bus", "servos": {"hinge": {}}}, world=WORLD)
+
+
+def test_a_ros_controller_takes_it():
+    sim = simulate(world=WORLD, ros={"controllers": {"/pointing": {"type": "position", "joint": "hinge"}}})
+    subscription = subscription_table(sim)["/pointing/command"]
+    subscription.apply(build_message(ros2_types(), subscription.type, {"data": 0.3}))
+    sim.advance(4)
+    assert sim.joint("hinge").position == pytest.approx(0.3, abs=1e-4)

@@ -48,14 +48,6 @@ class LoopOutput(Output[Sample]):
         self._make_buffer, self._convert = make_buffer, convert
         self._single: Buffer | None = None
 
-    # OLD NAMES
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("make_buffer", "_"):
-            raise AttributeError(name)
-        return getattr(self, f"_{name}")
-
-    # END
-
     def read(self) -> Sample:
         if self._single is None:
             self._single = self._make_buffer()

@@ -48,11 +48,6 @@ class Cautions:
             self.warn(f"a {quantity} for '{names[index]}' was out of range, and was clamped")
 
 
-# OLD NAMES
-finite_numbers = number_list
-# END
-
-
 def planned_command(
     keys: Mapping[str, Any], commands: Mapping[str, Callable[[ArrayLike], None]], names: Sequence[str]
 ) -> Callable[[], None]:

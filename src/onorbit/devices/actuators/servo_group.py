@@ -37,14 +37,8 @@ class ServoGroup(Device):
     def __init__(self, name: str, watchdogs: Mapping[int, float], topics: TopicNames, context: DeviceContext) -> None:
         """`watchdogs` has the row of every servo, in order, with the ticks for which a velocity may go unrenewed."""
         self._context, self._watchdogs, self._topics = context, watchdogs, topics
-        # OLD NAMES
-        self.topics = topics
-        # END
         coordinates = [context.mechanism.coordinates[row] for row in watchdogs]
         self._joints = tuple(coordinate.name for coordinate in coordinates)
-        # OLD NAMES
-        self.joints = self._joints
-        # END
         self.names = tuple(joint.replace(SCOPE, "/") for joint in self._joints)
         bare = [joint.partition(SCOPE)[2] for joint in self._joints]
         self._rows = {key: row for keys in (bare, self.names) for key, row in zip(keys, watchdogs, strict=True)}

@@ -31,9 +31,6 @@ class Tanks(Device):
         self, name: str, declared: Sequence[Tank], rows: range, law: Propellant, topics: TopicNames, clock: Clock
     ) -> None:
         self._declared, self.names, self._topics = tuple(declared), tuple(tank.name for tank in declared), topics
-        # OLD NAMES
-        self.topics = topics
-        # END
         make_probe = functools.partial(_TankProbe, width=len(rows), propellant=law, first=rows.start)
         super().__init__(name, {"state": LoopOutput(clock, None, make_probe, TankSample)})
 

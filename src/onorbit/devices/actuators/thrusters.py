@@ -17,7 +17,6 @@ from onorbit.devices.actuators.thruster_probe import ThrusterProbe, as_thruster_
 from onorbit.devices.actuators.thruster_rig import RocketThruster, ThrusterRig
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, LoopOutput
-from onorbit.model.actuators import Propeller, Rocket
 from onorbit.physics.samples import POSITION
 
 
@@ -32,11 +31,6 @@ class Thrusters(Device):
         self._is_rocket = np.array([isinstance(member, RocketThruster) for member in members])
         self._limits = np.array([member.setpoint_range for member in members])
         self._watchdog_ticks = np.array([member.watchdog_ticks for member in members])
-        # OLD NAMES
-        self._model, self._mounted, self._propellers, self._rockets = rig.model, members, rig.propellers, rig.rockets
-        self.declared, self._law_rows = tuple(m.part for m in members), [m.law_row for m in members]
-        self.topics, self.prepare = topics, self._prepare
-        # END
         make_probe = functools.partial(
             ThrusterProbe,
             width=5 * len(members),
@@ -115,17 +109,3 @@ class Thrusters(Device):
     def _commands(self) -> Array:
         """Return a view with a row for each thruster of every model."""
         return self._rig.commands.held.reshape(-1, COMMAND_SIZE)
-
-
-# OLD NAMES
-def setpoint_range(thruster: Propeller | Rocket) -> tuple[float, float]:
-    if isinstance(thruster, Rocket):
-        return 0.0, 1.0
-    return (-1.0, 1.0) if thruster.normalized else (-thruster.max_input, thruster.max_input)
-
-
-def fault_setpoint(thruster: Propeller | Rocket, fault: str, given: float | None) -> float:
-    return given if given is not None else setpoint_range(thruster)[1] if fault == "stuck" else 0.0
-
-
-# END

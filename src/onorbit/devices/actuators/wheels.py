@@ -55,9 +55,6 @@ class Wheels(Device):
         self._rig, self._topics, self._engine = rig, topics, context.engine
         self.names = tuple(wheel.name for wheel in rig.parts)
         self._rows = slice(rig.rows.start, rig.rows.stop)
-        # OLD NAMES
-        self._law, self.declared, self.topics, self.prepare = rig.law, rig.parts, topics, self._prepare
-        # END
         self._cautions = Cautions(name, context.notes)
         make_probe = functools.partial(_WheelProbe, width=3 * len(rig.rows), wheels=rig.law, first=rig.rows.start)
         super().__init__(name, {"state": LoopOutput(context.clock, None, make_probe, _as_sample)})

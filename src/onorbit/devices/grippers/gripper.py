@@ -82,9 +82,6 @@ class Gripper(Device):
         )
         self._engine.attach(self._latch)
         latches.append(self._latch)
-        # OLD NAMES
-        self.arm, self.prepare = self._arm, self._prepare
-        # END
 
     @property
     def target(self) -> str | None:

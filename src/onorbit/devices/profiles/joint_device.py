@@ -55,14 +55,6 @@ class JointsDevice(Device):
         make_probe = partial(joint_probe, coordinates, self._is_invalid)
         super().__init__(name, {"joints": LoopOutput(context.clock, joints.rate, make_probe, self._as_samples)})
 
-    # OLD NAMES
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("scoped_names", "_"):
-            raise AttributeError(name)
-        return getattr(self, f"_{name}")
-
-    # END
-
     @property
     def joint_names(self) -> tuple[str, ...]:
         return self._joints.names

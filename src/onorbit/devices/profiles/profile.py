@@ -51,10 +51,6 @@ class Profile:
         return f"<Profile {self.name} of {self.instance}>"
 
     def __getattr__(self, attribute: str) -> Any:
-        # OLD NAMES
-        if attribute == "exports":
-            return self._exports
-        # END
         by_attribute = self._by_attribute() if attribute.endswith("_dev") else {}
         if attribute not in by_attribute:
             choices = f". {list_choices(attribute, by_attribute)}" if by_attribute else ""

@@ -52,14 +52,6 @@ class SensorDevice(Device):
         super().__init__(spec.name, outputs)
         self._spec, self._scoped_name = spec, spec.scoped_name
 
-    # OLD NAMES
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("spec", "scoped_name", "frames", "coordinates", "model"):
-            raise AttributeError(name)
-        return self._spec.model if name == "model" else getattr(self, f"_{name}")
-
-    # END
-
 
 @dataclass(frozen=True)
 class SensorKind:
