@@ -3,10 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scenes import joint, link, robot, simulate
 from scipy import stats
 from scipy.spatial.transform import Rotation
 
 from onorbit import InputError
+from onorbit.campaign.planning.nominal import look_up, nominal_values
 from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.planning.sections import SweepSection
 from onorbit.campaign.running.mirror import changed
@@ -114,6 +116,14 @@ def test_patterns_and_components_reach_what_the_file_leaves_out():
     model = changed(scenario, plan(vary=vary).job(0).changes).data["models"][0]
     assert model["position"] == [1, -5, 3]
     assert model["links"] == {"l1": {"mass": 7}, "l2": {"mass": pytest.approx(100, abs=10)}}
+
+
+def test_a_pattern_passes_over_joints_that_mimic_and_links_with_no_mass():
+    follower = joint("k", "a", "c", inner='<mimic joint="j"/>')
+    hand = link("hand", 0), joint("wrist", "c", "hand", "fixed")
+    nominal = nominal_values(simulate(robot(*map(link, "abc"), joint("j", "a", "b"), follower, *hand)))
+    assert [found.key for found in look_up(nominal, "models.*.joint_positions.*")] == ["models.craft.joint_positions.j"]
+    assert [found.place[3] for found in look_up(nominal, "models.craft.links.*.mass")] == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(

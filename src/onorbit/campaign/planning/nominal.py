@@ -11,6 +11,7 @@ from onorbit.base.errors import list_choices
 from onorbit.base.section import KeyPath, KeyProblem
 from onorbit.campaign.planning.dispersions import is_vector
 from onorbit.model.description import SCOPE, Inertial
+from onorbit.physics.mechanism import Mechanism
 from onorbit.scenario.link_sections import LinkSection
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def nominal_values(sim: "Simulation") -> dict[str, Any]:
     tree = scenario.resolved()
     in_world = {model.name for model in scenario.world.models} if scenario.world else set()
     from_files = (name for name in sim.models if name not in in_world)
+    settable = [key for key in sim.joints if not _mimics(sim._parts.mechanism, key)]
     for entry, keys in zip(tree["models"], scenario.keys.models, strict=True):
         name = next(from_files) if keys.file else str(keys.name)
         if keys.file:
@@ -41,7 +43,7 @@ def nominal_values(sim: "Simulation") -> dict[str, Any]:
         for key in ("velocity", "angular_velocity"):
             entry.setdefault(key, [0.0] * 3)
         prefix = name + SCOPE
-        joints = {key.removeprefix(prefix): joint for key, joint in sim.joints.items() if key.startswith(prefix)}
+        joints = {key.removeprefix(prefix): sim.joints[key] for key in settable if key.startswith(prefix)}
         entry["joint_positions"] = {key: np.asarray(joint.position).tolist() for key, joint in joints.items()}
         entry["joint_velocities"] = {key: np.asarray(joint.velocity).tolist() for key, joint in joints.items()}
         entry["links"] = {
@@ -50,6 +52,10 @@ def nominal_values(sim: "Simulation") -> dict[str, Any]:
             if link.inertial.mass > 0
         }
     return tree
+
+
+def _mimics(mechanism: Mechanism, joint: str) -> bool:
+    return any(mechanism.coordinates[row].axis.mimic for row in mechanism.joints[joint].coordinates)
 
 
 def _link_values(inertial: Inertial, keys: LinkSection) -> dict[str, Any]:
