@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import joint, link, robot, simulate
+from scenes import joint, link, load_quietly, robot, write_scenario
 from scipy import stats
 from scipy.spatial.transform import Rotation
 
@@ -118,10 +118,11 @@ def test_patterns_and_components_reach_what_the_file_leaves_out():
     assert model["links"] == {"l1": {"mass": 7}, "l2": {"mass": pytest.approx(100, abs=10)}}
 
 
-def test_a_pattern_passes_over_joints_that_mimic_and_links_with_no_mass():
+def test_a_pattern_passes_over_joints_that_mimic_and_links_with_no_mass(tmp_path):
     follower = joint("k", "a", "c", inner='<mimic joint="j"/>')
     hand = link("hand", 0), joint("wrist", "c", "hand", "fixed")
-    nominal = nominal_values(simulate(robot(*map(link, "abc"), joint("j", "a", "b"), follower, *hand)))
+    craft = robot(*map(link, "abc"), joint("j", "a", "b"), follower, *hand)
+    nominal = nominal_values(load_quietly(write_scenario(tmp_path, craft)))
     assert [found.key for found in look_up(nominal, "models.*.joint_positions.*")] == ["models.craft.joint_positions.j"]
     assert [found.place[3] for found in look_up(nominal, "models.craft.links.*.mass")] == ["a", "b", "c"]
 

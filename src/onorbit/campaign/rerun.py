@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def rerun(folder: str | os.PathLike[str], run: int, out: str | os.PathLike[str] | None = None) -> "RunResult":
     """Record a run in `out`, by default beside the table, from the sweep's own copy of the files.
 
-    A run that fails is returned with that status. If it differs from its row, an OnorbitWarning says where.
+    A run that fails on the way is returned with that status. A warning says where it differs from its row.
     """
     folder = Path(folder).expanduser()
     manifest = read_manifest(folder)

@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 from typing import IO, Any
 
-from onorbit.base.errors import OnorbitError
+from onorbit.base.errors import InputError, OnorbitError
 from onorbit.campaign.bundle import Bundle, Needs
 from onorbit.campaign.jobs import Job, Row, failed_row
 from onorbit.campaign.running.mirror import Mirror
@@ -58,7 +58,11 @@ class _Requests:
 
     def record(self, job: Job, out: Path) -> Any:
         with self._mirror.entered():
-            row, result = Trial(self._mirror.load(job.changes), job).record(out, on_progress=_allow)
+            try:
+                trial = Trial(self._mirror.load(job.changes), job)
+            except InputError as problem:  # worded as in its row, with the user's own paths
+                raise InputError(self._mirror.as_on_driver(str(problem))) from None
+            row, result = trial.record(out, on_progress=_allow)
         return self._as_on_driver(row), result
 
     def _as_on_driver(self, row: Row) -> Row:
