@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scenes import LOW_ORBIT, joint, link, load_quietly, robot, sdf_link, sdf_model, simulate, write_scenario
 
+from onorbit.devices.sensors.imu import Imu
 from onorbit.results.recording import read_recording
 from onorbit.results.run import run
+from onorbit.ros import sensor_topics
 from onorbit.ros.table import topic_table
 
 ARM = robot(link("base"), link("arm", shape='<sphere radius="0.5"/>'), joint("j", "base", "arm", xyz=(0, 0.2, 0)))
@@ -85,3 +87,12 @@ def test_copies_of_a_model_get_their_own_topics_and_frames():
         "/craft1/b": "craft1/base",
     }
     assert list(static_transforms(sim)) == ["craft/a", "craft1/a"]
+
+
+def test_a_kind_with_no_standard_message_gets_a_topic_for_each_field(tmp_path, monkeypatch):
+    monkeypatch.delitem(sensor_topics._TOPICS, Imu)
+    sim = load_quietly(write_scenario(tmp_path, {"xml": ARM, "sensors": {"imu": SENSORS["imu"]}}))
+    recording = read_recording(run(sim, tmp_path / "run", 0.1, report=False).folder)
+    recorded = recording["/craft/imu/angular_velocity"]["data"]
+    assert recorded.shape == (6, 3)
+    assert np.array_equal(recorded[-1], sim.device("craft_imu_sensor").read().angular_velocity)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from onorbit.devices.sensors.encoder import Encoder, EncoderSample
 from onorbit.devices.sensors.force_torque import ForceTorque, WrenchSample
 from onorbit.devices.sensors.gps import Gps, GpsSample
 from onorbit.devices.sensors.imu import Imu, ImuSample
+from onorbit.devices.sensors.optical.optical_sensor import OpticalSensor
 from onorbit.devices.sensors.settings import Noise
 from onorbit.devices.sensors.star_tracker import StarTracker
 from onorbit.ros.joint_states import JOINT_STATE, joint_constants
@@ -28,8 +30,8 @@ _NOT_MEASURED = [-1.0] + [0.0] * 8  # as a covariance in Imu
 
 def topics(sim: Simulation) -> Iterable[Topic]:
     for names in sensor_names(sim):
-        if make := _TOPICS.get(type(names.device)):
-            yield from make(names, sim)
+        if not isinstance(names.device, OpticalSensor):
+            yield from _TOPICS.get(type(names.device), _fields)(names, sim)
 
 
 def _topic(
@@ -45,6 +47,18 @@ def _topic(
     constants["header"] = {"frame_id": frame_id or names.frame_id}
     subjects = (names.device._scoped_name,)
     return Topic(names.topic + below, message, quantity, values, constants, subjects, output.rate, source=output)
+
+
+def _fields(names: SensorNames, _sim: Simulation) -> Iterator[Topic]:
+    """A kind that has no standard message gets a topic for each number or vector of its sample."""
+
+    def values(field: str, batch: Any) -> Mapping[str, ArrayLike]:
+        return {"data": np.reshape(getattr(batch, field), (len(batch.time), -1)).astype(float)}
+
+    for field, value in vars(names.device.read()).items():
+        if field != "time" and not isinstance(value, str):
+            message, zeros = "std_msgs/msg/Float64MultiArray", [0.0] * np.size(value)
+            yield _topic(names, message, f"sensor_{field}", partial(values, field), f"/{field}", data=zeros)
 
 
 def _covariance(noises: Sequence[Noise]) -> list[float]:

@@ -8,8 +8,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.model.description import SCOPE
 from onorbit.results.recording import Recording
-from onorbit.results.report.markup import Cell, Table
-from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, short_labels
+from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, ranges_table, short_labels
 from onorbit.results.report.thinning import Thinned
 from onorbit.results.report.tracks import pieces_of
 from onorbit.results.topic_data import TopicData
@@ -36,17 +35,11 @@ def actuator_sections(recording: Recording) -> Iterator[Section]:
     groups = [[chart(title, unit) for title, unit, _ in group] for group in _CHARTS.values()]
     groups[0].append(chart(_IMPULSE, "N·s"))
     charts = [each for group in groups for each in colored(group)]
-    rows: list[list[Cell]] = [
-        [curve.label, each.quantity, curve.y.min(), curve.y.max(), curve.y[-1]]
-        for each in charts
-        if each.title != _SETPOINT
-        for curve in each.curves
-    ]
+    table = ranges_table("Actuator", (each for each in charts if each.title != _SETPOINT))
     if len(curves[_THRUST]) > _MAX_ROCKETS and not curves[_SPEED]:
         charts = [*colored([chart(_SUM, "N")]), *(each for each in charts if each.title not in (_THRUST, _SETPOINT))]
     caption = "A rocket's thrust is its mean since the sample before. Impulse adds up the size of the thrust."
     if charts:
-        table = Table("Ranges", ("Actuator", "Quantity", "Lowest", "Highest", "Final"), rows)
         yield Section("Actuators", caption if curves[_THRUST] else "", charts, table)
 
 

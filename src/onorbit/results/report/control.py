@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onorbit.results.recording import Recording
-from onorbit.results.report.markup import Cell, Table
-from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of
+from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, ranges_table
 from onorbit.results.report.thinning import Thinned
 from onorbit.results.report.tracks import pieces_of
 from onorbit.ros.control_topics import STATUS_QUANTITY
@@ -27,11 +26,18 @@ class _Plotted:
     beside: str = "active"  # only in a status that has this field too, since one name can mean two things
 
 
-_PLOTTED = (
+# The two of a pair are the same where the goal is a path that the reference keeps up with.
+_POSITIONS = (
     _Plotted("position_error", "Distance from the goal", "m"),
-    _Plotted("angle_error", "Angle from the goal", "deg", _DEGREES),
     _Plotted("tracking_error", "Tracking error: position", "m"),
+)
+_ANGLES = (
+    _Plotted("angle_error", "Angle from the goal", "deg", _DEGREES),
     _Plotted("tracking_angle_error", "Tracking error: angle", "deg", _DEGREES),
+)
+_PLOTTED = (
+    *_POSITIONS,
+    *_ANGLES,
     _Plotted("spin_error", "Spin still to be damped", "deg/s", _DEGREES, beside="momentum"),
     _Plotted("force", "Force that the actuators give", "N", beside="saturated"),
     _Plotted("torque", "Torque that the actuators give", "N·m", beside="saturated"),
@@ -49,14 +55,8 @@ def control_sections(recording: Recording) -> Iterator[Section]:
     """Yield the section if any controller's status was recorded."""
     curves = _curves(recording)
     charts = colored(Chart(k.title, k.unit, tuple(curves[k]), _RESOLUTION, is_magnitude=True) for k in _PLOTTED)
-    rows: list[list[Cell]] = []
-    for chart in charts:
-        for curve in chart.curves:
-            known = curve.y[np.isfinite(curve.y)]
-            rows.append([curve.label, chart.quantity, known.min(), known.max(), known[-1]])
     if charts:
-        table = Table("Ranges", ("Controller", "Quantity", "Lowest", "Highest", "Last"), rows)
-        yield Section("Control", _CAPTION, charts, table)
+        yield Section("Control", _CAPTION, charts, ranges_table("Controller", charts))
 
 
 def _curves(recording: Recording) -> dict[_Plotted, list[Curve]]:
@@ -72,4 +72,11 @@ def _curves(recording: Recording) -> dict[_Plotted, list[Curve]]:
     for (plotted, label), kept in thinned.items():
         if (curve := curve_of(label, kept.points[:, 0])).peak > _RESOLUTION:
             curves[plotted].append(curve)
+    for to_goal, to_reference in (_POSITIONS, _ANGLES):
+        if len(curves[to_goal]) == len(curves[to_reference]) and all(map(_same, curves[to_goal], curves[to_reference])):
+            curves[to_goal] = []
     return curves
+
+
+def _same(one: Curve, other: Curve) -> bool:
+    return one.y.shape == other.y.shape and np.allclose(one.y, other.y, atol=_RESOLUTION, equal_nan=True)

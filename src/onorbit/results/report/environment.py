@@ -34,7 +34,7 @@ def _disturbances(info: RunInfo, tracks: Tracks) -> Section:
         for index, (part, unit) in enumerate((("force", "N"), ("torque", "N·m"))):
             curves = tuple(curve_of(labels[link], points[:, index]) for link, points in links.items())
             charts.append(Chart(f"{name} {part}", unit, curves, least, is_magnitude=True))
-    peaks = [{k.label: 0.0 if k.peak < chart.resolution else k.peak for k in chart.curves} for chart in charts]
+    peaks = [{curve.label: chart.denoised(curve.peak) for curve in chart.curves} for chart in charts]
     rows: list[list[Cell]] = [[label, *(column.get(label, "") for column in peaks)] for label in labels.values()]
     table = Table("Peaks", ["Link", *(chart.quantity for chart in charts)], rows)
     caption = "The size of the force on each link, and of the torque about its centre of mass."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 
-POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _OPEN_ROWS = 12  # a longer table starts folded
 _NARROW = "(max-width: 700px)"  # as in style.css
 
@@ -47,7 +47,7 @@ def page_html(
     )
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <title>{escape(name)} · onorbit {kind}</title>
 <style>{files(__package__).joinpath("style.css").read_text(encoding="utf-8")}{style}</style></head><body>
 <header><p>onorbit {kind} · {escape(started.replace("T", " "))}</p>

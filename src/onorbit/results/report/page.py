@@ -16,14 +16,13 @@ from onorbit.results.report.comparison import comparison_sections
 from onorbit.results.report.control import control_sections
 from onorbit.results.report.environment import environment_sections
 from onorbit.results.report.joints import joint_sections
-from onorbit.results.report.markup import POLICY as POLICY
 from onorbit.results.report.markup import (
     Badge,
     Table,
     cards_html,
     page_html,
+    table_html,
 )
-from onorbit.results.report.markup import table_html as table_html
 from onorbit.results.report.mission import phases_table, requirements_table
 from onorbit.results.report.motion import attitude_section, momentum_section, path_section
 from onorbit.results.report.optical import strips

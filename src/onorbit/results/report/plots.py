@@ -17,7 +17,7 @@ from onorbit.results.report.sections import GREY, Chart, Curve
 
 LARGEST = 1e100  # Matplotlib overflows on much more
 MAX_GREY = 24  # curves drawn behind the coloured ones
-TIME_UNITS = (("days", 86400.0, 5), ("h", 3600.0, 5), ("min", 60.0, 60), ("s", 1.0, 0))  # name, size, from how many
+_TIME_UNITS = (("days", 86400.0, 5), ("h", 3600.0, 5), ("min", 60.0, 60), ("s", 1.0, 0))  # name, size, from how many
 _INK, _GRID, _PHASE = "#4b5563", "#e8ebef", "#98a2b0"
 _LOG_FROM, _LOG_SPAN = 100.0, 1e6  # ratios: of peaks that call for a logarithmic axis, and of that axis at most
 _LEAST_SPAN = 2e-4  # of an axis, as a share of its values, so that ticks have few digits
@@ -60,7 +60,7 @@ def new_axes(is_wide: bool = False) -> Axes:
 
 def time_unit(span: float) -> tuple[str, float]:
     """Return the name of the unit that suits this many seconds, and its size."""
-    return next((name, size) for name, size, least in TIME_UNITS if max(span, 0) >= size * least)
+    return next((name, size) for name, size, least in _TIME_UNITS if max(span, 0) >= size * least)
 
 
 def style_axes(axes: Axes, x_label: str, y_label: str) -> None:

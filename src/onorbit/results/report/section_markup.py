@@ -54,8 +54,8 @@ def _chart_html(chart: Chart, time: TimeAxis, is_wide: bool) -> str:
 def _steady_table(charts: Iterable[Chart]) -> Table:
     rows: list[list[Cell]] = []
     for chart in (chart for chart in charts if not chart.plane):
-        values = {k.label: k.y[0] if k.peak > chart.resolution else 0.0 for k in chart.curves if k.color != GREY}
+        values = {curve.label: chart.denoised(curve.y[0]) for curve in chart.curves if curve.color != GREY}
         listed = ", ".join(f"{label} = {number_text(value)}" for label, value in values.items())
-        is_zero = all(curve.peak <= chart.resolution for curve in chart.curves)
+        is_zero = not any(chart.denoised(curve.y[0]) for curve in chart.curves)
         rows.append([chart.quantity, "0" if is_zero else listed, chart.change])
     return Table("Steady, so not plotted", ("Quantity", "Value", "Largest change"), rows)

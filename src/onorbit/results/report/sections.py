@@ -7,7 +7,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.model.description import SCOPE
-from onorbit.results.report.markup import Table as Table
+from onorbit.results.report.markup import Cell, Table
 
 # The first three are red, green and blue, as x, y and z are drawn in robotics.
 COLORS = ("#d1495b", "#2a9d6f", "#2f6fc4", "#e69f00", "#8456b8", "#19a7bd", "#8c5a3c", "#4d5563")
@@ -54,6 +54,9 @@ class Chart:
         """Whether a plot would show only flat lines, or noise blown up to look like motion."""
         return len(self.curves[0].x) > 1 and self.change < self.resolution
 
+    def denoised(self, value: float) -> float:
+        return 0.0 if abs(value) < self.resolution else value
+
 
 @dataclass(frozen=True)
 class Section:
@@ -90,6 +93,17 @@ def colored(charts: Iterable[Chart], order: Sequence[str] | None = None) -> list
         replace(chart, curves=tuple(replace(curve, color=colors.get(curve.label, GREY)) for curve in chart.curves))
         for chart in charts
     ]
+
+
+def ranges_table(subject: str, charts: Iterable[Chart]) -> Table:
+    """`subject` is what a curve's label names. Gaps in a curve are passed over."""
+    rows: list[list[Cell]] = []
+    for chart in charts:
+        for curve in chart.curves:
+            if len(known := curve.y[np.isfinite(curve.y)]):
+                values = map(chart.denoised, (known.min(), known.max(), known[-1]))
+                rows.append([curve.label, chart.quantity, *values])
+    return Table("Ranges", (subject, "Quantity", "Lowest", "Highest", "Last"), rows)
 
 
 def weightiest(weights: Mapping[str, float]) -> list[str]:
