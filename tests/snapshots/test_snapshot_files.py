@@ -22,6 +22,10 @@ def test_a_damaged_file_is_refused(sim, tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(InputError, match=r"is damaged|is not a snapshot"):
             onorbit.load_snapshot(path)
+    for damaged in (b"", whole.replace(b"\n", b"\r\n")):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="is damaged"):
+            onorbit.load_snapshot(path)
     for missing in (tmp_path, tmp_path / "none"):
         with pytest.raises(InputError, match="no such file"):
             onorbit.load_snapshot(missing)

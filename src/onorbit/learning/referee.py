@@ -24,8 +24,7 @@ class Referee:
 
     def rule(self, is_out_of_time: bool) -> Ruling:
         mission = self._sim.mission
-        verdicts = mission.verdicts
-        timed_out = {verdict.name for verdict in verdicts[len(self._requirements) :]}
+        timed_out = mission._timed_out_phases
         completed = sum(span.end is not None and span.name not in timed_out for span in mission.history)
         fresh, self._phases_counted = max(0, completed - self._phases_counted), completed
         if self._sim._parts.clock.stop_reason:  # the phases are over
@@ -33,5 +32,5 @@ class Referee:
             return Ruling(fresh, has_passed, not has_passed)
         if is_out_of_time and not self._phases:
             return Ruling(fresh, mission.passed and not self._task_has_goal, not mission.passed)
-        lasting = (verdict for verdict, keys in zip(verdicts, self._requirements, strict=False) if keys.when != "end")
-        return Ruling(fresh, False, any(verdict.status == "failed" for verdict in lasting))
+        judged = zip(mission._requirement_verdicts, self._requirements, strict=True)
+        return Ruling(fresh, False, any(verdict.status == "failed" and keys.when != "end" for verdict, keys in judged))

@@ -47,9 +47,9 @@ def read_file(path: Path) -> Payload:
         raise InputError("there is no such file", where, "Give the path that `Snapshot.save` was given.")
     try:
         with path.open("rb") as file:
-            if file.read(len(_KIND)) != _KIND:
+            if not _KIND.startswith(start := file.read(len(_KIND))):
                 raise InputError("is not a snapshot", where, "Give a file that `Snapshot.save` wrote.")
-            whole = _KIND + file.read()
+            whole = start + file.read()
     except OSError as problem:
         raise InputError(f"cannot be read: {problem.strerror}", where) from problem
     body = whole[:-_DIGEST_SIZE]

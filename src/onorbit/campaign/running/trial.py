@@ -96,25 +96,23 @@ def _shortfalls(sim: Simulation) -> list[str]:
     """What was left untested is named only where nothing else explains it."""
     if sim.mission.passed:
         return []
-    verdicts, count = sim.mission.verdicts, len(sim.scenario.keys.requirements)
-    found = [f"the phase {one.name} timed out" for one in verdicts[count:]]
-    found += [f"requirement failed: {one.name}" for one in verdicts[:count] if one.status == "failed"]
+    verdicts = sim.mission._requirement_verdicts
+    found = [f"the phase {name} timed out" for name in sorted(sim.mission._timed_out_phases)]
+    found += [f"requirement failed: {one.name}" for one in verdicts if one.status == "failed"]
     return found or [f"requirement untested: {one.name}" for one in verdicts if one.status == "untested"]
 
 
 def _mission_cells(sim: Simulation, is_cut_short: bool) -> Row:
     cells: Row = {}
-    verdicts, count = sim.mission.verdicts, len(sim.scenario.keys.requirements)
-    for verdict in verdicts[:count]:
+    for verdict in sim.mission._requirement_verdicts:
         status = "untested" if is_cut_short and verdict.status == "passed" else verdict.status
         found = {"status": status, "worst": verdict.value, "time": verdict.time}
         cells |= {f"requirement.{verdict.name}.{part}": value for part, value in found.items()}
-    late = {verdict.name for verdict in verdicts[count:]}
     for phase in sim.scenario.keys.phases:
         spans = [span for span in sim.mission.history if span.name == phase.name]
         lengths = [(sim.time if span.end is None else span.end) - span.start for span in spans]
         cells[f"phase.{phase.name}.duration"] = sum(lengths) if spans else None
-        cells[f"phase.{phase.name}.timed_out"] = phase.name in late
+        cells[f"phase.{phase.name}.timed_out"] = phase.name in sim.mission._timed_out_phases
     return cells
 
 
