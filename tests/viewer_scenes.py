@@ -2,6 +2,10 @@
 
 from scenes import joint, limit, link, robot, write_scenario
 
+import onorbit
+from onorbit.viewer.sources.replay import Replay
+
+BALL = robot(link("ball", 10, shape='<sphere radius="0.5"/>'))
 SCRIPT = "<script>window.hacked=1</script><img src=x onerror=window.hacked=1>"
 _ESCAPED = SCRIPT.replace("<", "&lt;")
 
@@ -24,6 +28,10 @@ def swinging(folder, **keys):
     points = [{"time": 0, "positions": [0]}, {"time": 2, "positions": [2.5]}]
     trajectory = {"joints": [SCRIPT], "interpolation": "linear", "points": points}
     return write_scenario(folder, {"xml": craft(), "trajectories": [trajectory]}, duration=2, **keys)
+
+
+def replay_of(scenario, folder, duration=None):
+    return Replay(onorbit.run(scenario, folder / "run", duration, report=False).folder)
 
 
 def red_height(pixels):

@@ -1,3 +1,4 @@
+import math
 import os
 import sys
 import time
@@ -5,8 +6,10 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from onorbit.live import lockstep, run
 from tests.live.craft import write_craft
 from tests.live.lab import DEBIAN_PYTHON, PATIENCE, RCLPY_PYTHON, Lab, UnavailableError, require
+from tests.live.peers import Peers
 
 
 @contextmanager
@@ -53,3 +56,22 @@ def roscore(has_ros1, lab):
 @pytest.fixture
 def craft(tmp_path):
     return write_craft(tmp_path)
+
+
+@pytest.fixture
+def peers(monkeypatch):
+    made = Peers()
+    monkeypatch.setattr(run, "choose_library", str)
+    monkeypatch.setattr(run, "connect", lambda *_: made)
+    monkeypatch.setattr(lockstep, "SETTLE_SECONDS", 0.01)
+    return made
+
+
+@pytest.fixture
+def fly(craft, tmp_path):
+    def fly(duration, source=craft, **options):
+        return run.run_live(
+            source, tmp_path / "run", duration, **{"real_time_factor": math.inf, "report": False} | options
+        )
+
+    return fly

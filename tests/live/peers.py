@@ -6,10 +6,15 @@ from types import SimpleNamespace
 
 import numpy as np
 
+import onorbit
 from onorbit.live.transports.transport import BATCH, Message, Request
 from onorbit.ros.messages import build_message, ros2_types
 
 STORE = ros2_types()
+
+
+def notes(result):
+    return "\n".join(text for _, text in onorbit.read_recording(result.folder).outcome.notes)
 
 
 class Peers:

@@ -9,6 +9,7 @@ import onorbit
 from tests.live.craft import EFFORT, IMAGE, THRUST
 from tests.live.lab import HERE
 from tests.live.nodes.laws import RATE, servo_law, thruster_law
+from tests.manual import ROOT, blocks
 from tests.scenes import load_quietly
 
 pytestmark = pytest.mark.usefixtures("has_ros2")
@@ -50,7 +51,7 @@ def test_a_node_in_lockstep_flies_the_same_bits_as_a_controller_in_the_process(l
 
 @each_library
 def test_an_operator_steps_commands_and_resets(lab, craft, library):
-    simulator = lab.simulator(library, craft, "--paused")
+    simulator = lab.simulator(library, craft, "--paused", "--view")
     found = lab.ros2_node("ros2_operator", "services" if library == "rclpy" else "topics").result()
     assert found["paused"] is True
     assert '<link name="arm"' in found["description"]
@@ -77,3 +78,8 @@ def test_a_node_that_floods_and_then_freezes_does_not_stall_the_run(lab, craft, 
     assert "Completed at 20 s" in simulator.finish()
     nuisance.popen.kill()
     assert len(onorbit.read_recording(lab.folder / "run")[EFFORT].time)
+
+
+def test_the_code_in_the_manual_runs(lab):
+    [block] = blocks(ROOT / "docs/ros.md", "python")
+    assert "completed" in lab.python("cyclonedds", "-c", f"{block.text}print(results[0].status)").finish()

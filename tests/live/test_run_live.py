@@ -4,60 +4,23 @@ import itertools
 import math
 import random
 import signal
-import sys
-import time
 
 import numpy as np
 import pytest
 
 import onorbit
-from onorbit.cli.main import main
 from onorbit.devices.device import PythonOutput
-from onorbit.live import lockstep, pace, run
+from onorbit.live import pace
 from onorbit.live.inlets import MAX_COMMAND_BYTES
-from onorbit.live.transports.connect import choose_library
-from onorbit.live.transports.dds_settings import domain_id
 from onorbit.live.transports.transport import Message
 from onorbit.results.export import export
 from onorbit.results.ros1_bag import export_bag
 from tests.live.craft import EFFORT, IMAGE, THRUST
-from tests.live.nodes.laws import RATE, servo_law
-from tests.live.peers import Peers
+from tests.live.peers import notes
 from tests.scenes import load_quietly
 
 pytestmark = pytest.mark.filterwarnings("ignore::onorbit.OnorbitWarning")
 STATES, TRAJECTORY = "/joint_states", "/craft/trajectory_controller/command"
-
-
-@pytest.fixture
-def peers(monkeypatch):
-    made = Peers()
-    monkeypatch.setattr(run, "choose_library", str)
-    monkeypatch.setattr(run, "connect", lambda *_: made)
-    monkeypatch.setattr(lockstep, "SETTLE_SECONDS", 0.01)
-    return made
-
-
-@pytest.fixture
-def fly(craft, tmp_path):
-    def fly(duration, source=craft, **options):
-        return run.run_live(
-            source, tmp_path / "run", duration, **{"real_time_factor": math.inf, "report": False} | options
-        )
-
-    return fly
-
-
-def notes(result):
-    return "\n".join(text for _, text in onorbit.read_recording(result.folder).outcome.notes)
-
-
-def close_loop(peers, law=None):
-    """Return the list of laws, of which the last answers."""
-    laws = [law or servo_law()]
-    peers.talkers.add(EFFORT)
-    peers.listen(STATES, lambda state: peers.say(EFFORT, data=laws[-1](state.position[0])))
-    return laws
 
 
 def test_every_sample_goes_out_once_and_the_run_is_the_one_without_ros(peers, fly, craft, tmp_path):
@@ -96,63 +59,6 @@ def test_a_camera_renders_only_while_somebody_subscribes(peers, fly, monkeypatch
     fly(3, paused=True)
     assert peers.stamps(IMAGE) == [0.01]
     assert len(taps) == 1
-
-
-def test_lockstep_repeats_whatever_the_delays_pauses_and_resets(peers, fly, craft):
-    laws, chance, receive = close_loop(peers), random.Random(1), peers.receive
-    peers.receive = lambda timeout: receive(timeout) if chance.random() < 0.3 else []
-
-    def script():
-        yield from peers.until(lambda: len(peers.sent[STATES]) > 10)
-        yield from peers.call("/onorbit/pause")
-        peers.listen(STATES)  # must not make the controller hear a state twice
-        peers.say("/onorbit/step", data=7)
-        time.sleep(0.06)
-        yield from peers.call("/onorbit/step")
-        peers.say("/onorbit/resume")
-        yield from peers.until(lambda: peers.stamps(STATES)[-1] > 1)
-        yield from peers.call("/onorbit/reset")
-        laws.append(servo_law())
-
-    peers.script = script()
-    first, second = fly(2, lockstep=EFFORT, rate=RATE)
-    sim, law = load_quietly(craft), servo_law()
-    sim.attach_controller(lambda _: sim.joint("craft::j").set_effort(law(sim.joint("craft::j").position)), RATE)
-    tap = sim.tap(10)
-    sim.advance(2)
-    expected = tap.drain().joint_positions
-    assert (first.status, first.reason, second.status) == ("stopped", "it was reset", "completed")
-    assert second.folder == first.folder / "reset-1"
-    assert np.array_equal(onorbit.read_recording(first.folder)[STATES]["position"][:11], expected[:11])
-    assert np.array_equal(onorbit.read_recording(second.folder)[STATES]["position"], expected)
-
-
-def test_a_silent_node_costs_one_timeout_and_can_come_back(peers, fly):
-    def answer(state):
-        if not 3 < len(peers.sent[STATES]) < 9:
-            peers.say(EFFORT, data=[len(peers.sent[STATES])])
-
-    peers.talkers.add(EFFORT)
-    peers.listen(STATES, answer)
-    [result] = fly(0.2, lockstep=[EFFORT], timeout=1)
-    assert notes(result) == (
-        f"{EFFORT}: lockstep went on without it at 0.03 s: no command came within 1 s. Its last command holds"
-    )
-    commands = onorbit.read_recording(result.folder)[EFFORT]
-    assert commands["data"][:, 0].tolist() == [1, 2, 3, *range(9, 21)]
-    assert commands.time == pytest.approx((commands["data"][:, 0] - 1) / 100)
-
-
-def test_a_node_that_leaves_is_not_waited_for(peers, fly):
-    peers.talkers.add(EFFORT)
-    peers.listen(STATES, lambda _: peers.talkers.clear() if peers.sent[STATES][1:] else peers.say(EFFORT, data=[1]))
-    [result] = fly(0.1, lockstep=EFFORT, timeout=math.inf)
-    assert "at 0.01 s: its publisher has left" in notes(result)
-
-
-def test_a_node_that_never_comes(peers, fly):
-    [result] = fly(0.05, lockstep=EFFORT, timeout=0.05)
-    assert "no node both published it and subscribed to a topic within 0.05 s" in notes(result)
 
 
 def test_a_flood_of_anything_ends_neither_the_run_nor_its_readers(peers, fly, tmp_path):
@@ -265,42 +171,3 @@ def test_pace_does_not_drift_and_forgives_a_long_hold_up(monkeypatch, factor):
     now += 60 + 1 / factor
     kept.stepped(100, factor)
     assert kept.steps_due(factor) * 0.01 / factor == pytest.approx(pace.MAX_LAG_SECONDS, rel=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("options", "told"),
-    [
-        (["--paused"], "--paused is for a live run. Add --ros2 or --ros1."),
-        (["--ros1", "--ros2"], "not to both"),
-        (["--ros1", "--transport=rclpy"], "Give --ros2"),
-        (["--ros2", "--timeout=1"], "--timeout is for lockstep"),
-        (["--ros2", "--real-time-factor=0"], "0 is not a real-time factor"),
-        (["--ros2", "--real-time-factor=nan"], "nan is not a real-time factor"),
-        (["--ros2", "--rate=1000"], "--set step=0.001"),
-        (["--ros2", "--rate=-1"], "is not a rate"),
-        (["--ros2", "--duration=-1"], "cannot last"),
-        (["--ros2", "--lockstep=/thrusts"], "Did you mean '/thrust'?"),
-    ],
-)
-def test_bad_options_are_refused(peers, craft, tmp_path, monkeypatch, capsys, options, told):
-    monkeypatch.setattr(sys, "argv", ["onorbit", "run", str(craft), f"--out={tmp_path / 'run'}", *options])
-    with pytest.raises(SystemExit, match="2"):
-        main()
-    assert told in capsys.readouterr().err
-    assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.parametrize(("transport", "mend"), [("ros2", r"pip install '\.\[ros2\]'"), ("ros1", "apt install")])
-def test_a_missing_library_says_how_to_install_it(monkeypatch, transport, mend):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    for library in ("rclpy", "cyclonedds", "rospy"):
-        monkeypatch.setitem(sys.modules, f"onorbit.live.transports.{library}_transport", None)
-    with pytest.raises(onorbit.InputError, match=mend):
-        choose_library(transport)
-
-
-@pytest.mark.parametrize("text", ["233", "-1", "one", "1.0", "²"])
-def test_a_bad_domain_is_refused(monkeypatch, text):
-    monkeypatch.setenv("ROS_DOMAIN_ID", text)
-    with pytest.raises(onorbit.InputError, match="from 0 to 232"):
-        domain_id()

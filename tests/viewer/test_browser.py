@@ -13,11 +13,12 @@ import time
 import numpy as np
 import pytest
 from PIL import Image
-from scenes import write_scenario
-from viewer_scenes import SCRIPT, craft, red_height, swinging
+from scenes import load_quietly, write_scenario
+from viewer_scenes import SCRIPT, craft, red_height, replay_of, swinging
 
 import onorbit
-from onorbit.viewer.page.server import Viewer
+from onorbit.live.playback import Playback
+from onorbit.viewer.page.viewer import Viewer
 from onorbit.viewer.sources.replay import Replay
 
 PATIENCE = 120  # s; only a failure waits this long
@@ -49,7 +50,7 @@ class Tab:
         page.goto(url)
 
     def status(self, text):
-        self.page.locator("#status", has_text=text).wait_for(state="attached")
+        self.has_text("#status", text)
 
     def arm_height(self, is_wanted):
         """Wait until the arm is drawn at such a height, and return it."""
@@ -66,6 +67,17 @@ class Tab:
     def slide_to_end(self, number):
         self.page.get_by_role("slider").nth(number).press("End")
 
+    def press(self, role, name):
+        """Tabs heed only the pointer and the keys."""
+        self.page.get_by_role(role, name=name, exact=True).press("Space")
+
+    def has_text(self, selector, text):
+        self.page.locator(selector, has_text=text).first.wait_for(state="attached")
+
+    def offers(self, dropdown, option):
+        self.page.get_by_label(dropdown, exact=True).first.dispatch_event("click")
+        self.has_text("[role=option]", option)
+
     def check_and_close(self):
         assert self.page.get_by_text(SCRIPT).count() > 0
         assert self.page.evaluate("window.hacked") is None
@@ -80,7 +92,8 @@ def test_scrubbing_a_replay_moves_the_joint(browser, tmp_path):
     shutil.rmtree(inputs)
     replay = Replay(result.folder)
     replay.name, replay.is_playing = SCRIPT, False
-    with Viewer(replay, port=0) as viewer:
+    with Viewer(port=0) as viewer:
+        viewer.show(replay)
         tab = Tab(browser, viewer.url)
         tab.status("replay · 0.00 s")
         raised = tab.arm_height(lambda height: height > 0.4)
@@ -91,8 +104,57 @@ def test_scrubbing_a_replay_moves_the_joint(browser, tmp_path):
         viewer.raise_if_failed()
 
 
+def test_names_stay_text_in_a_live_run_and_in_the_replay_that_follows_it(browser, tmp_path):
+    def odd(kind):
+        return f"=1+1 **{kind}** {{1+1}} [a](b) {SCRIPT}"
+
+    model = {
+        "name": odd("model"),
+        "xml": craft(),
+        "sensors": {odd("camera"): {"type": "camera", "width": 16, "height": 16, "topic": odd("topic")}},
+        "thrusters": [{"name": f"=1+1 {SCRIPT}", "direction": [1, 0, 0], "max_thrust": 1}],
+    }
+    sim = load_quietly(write_scenario(tmp_path, model, phases=[{"name": odd("phase")}]))
+    sim.advance(0.1)
+    with Viewer(port=0) as viewer:
+        viewer.watch(sim, Playback(1.0, is_paused=True))
+        viewer._display.source.trouble = odd("trouble")
+        tab = Tab(browser, viewer.url)
+        tab.status(odd("phase"))
+        tab.status(odd("trouble"))
+        tab.has_text("label", f"=1+1 {SCRIPT}")
+        tab.has_text("label", re.compile(f"^{re.escape(SCRIPT)}$"))
+        tab.has_text("body", f"{odd('model')}: joints")
+        tab.offers("Camera", odd("camera"))
+        tab.press("tab", "Plots")
+        tab.has_text(".u-legend", SCRIPT)
+        tab.offers("Plot", f"{odd('model')}: thrust")
+        tab.press("tab", "View")
+        tab.offers("Follow", f"{odd('model')}::{SCRIPT}")
+        tab.press("checkbox", "Link names")
+        while not viewer._display.panel.shown["Link names"]:
+            tab.page.wait_for_timeout(100)
+
+        viewer.show(replay := replay_of(sim, tmp_path, 0.1))
+        tab.status("replay · ")
+        tab.status(odd("phase"))
+        tab.offers("Camera", replay.cameras[0])
+        assert viewer._display.panel.shown["Link names"]
+        tab.check_and_close()
+        viewer.raise_if_failed()
+
+
 def test_a_slider_drives_a_live_joint_and_the_run_outlives_its_tab(browser, tmp_path):
-    command = [sys.executable, "-m", "onorbit", "run", write_scenario(tmp_path, craft()), "--view", "--paused"]
+    command = [
+        sys.executable,
+        "-m",
+        "onorbit",
+        "run",
+        write_scenario(tmp_path, craft()),
+        "--view",
+        "--paused",
+        "--port=0",
+    ]
     with subprocess.Popen([*command, "--out", tmp_path / "run"], stdout=subprocess.PIPE, text=True) as process:
         try:
             tab = Tab(browser, re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0])

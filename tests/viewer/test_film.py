@@ -11,6 +11,7 @@ from viewer_scenes import red_height, swinging
 
 import onorbit
 from onorbit.cli.main import app
+from onorbit.viewer.colors import PALETTE, rgb
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +52,21 @@ def test_export_writes_a_picture_into_the_run(run):
         assert red_height(np.asarray(picture)) > 0.5
 
 
+def test_a_trail_follows_the_tip_except_where_something_hides_it(run, tmp_path):
+    def trail_from(azimuth):
+        path = tmp_path / f"{azimuth}.png"
+        shot = f"--size 800x800 --start 2 --zoom 0.4 --azimuth {azimuth} --elevation 0"
+        command("view", run, "--save", path, *shot.split())
+        with Image.open(path) as picture:
+            return np.argwhere(np.abs(np.asarray(picture, int) - rgb(PALETTE[1])).max(axis=2) < 40)
+
+    # Along the joint's axis, the tip has drawn 2.5 rad of a circle.
+    height, width = np.ptp(trail_from(0), axis=0)
+    assert height / width == pytest.approx(1 - np.cos(2.5), rel=0.03)
+    # From behind, the base and the arm stand before its lower part.
+    assert trail_from(90)[:, 0].max() < 400 < trail_from(-90)[:, 0].max()
+
+
 def test_an_mp4_with_no_ffmpeg_says_how_to_get_it(run, monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
@@ -89,8 +105,3 @@ def test_a_run_that_recorded_no_poses_says_so(tmp_path):
     path = swinging(tmp_path, recording={"topics": ["/joint_states"]})
     with pytest.raises(onorbit.InputError, match="Record /gazebo/link_states"):
         command("export", onorbit.run(path, tmp_path / "run", report=False).folder, "--format", "gif")
-
-
-def test_view_does_not_mix_with_ros(tmp_path):
-    with pytest.raises(onorbit.InputError, match="--ros2 is for a run on ROS"):
-        command("run", swinging(tmp_path), "--view", "--ros2", "--out", tmp_path / "run")

@@ -1,29 +1,29 @@
 """`onorbit run`"""
 
-import math
-import os
-import shlex
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from onorbit.base.errors import InputError, Location, SimulationError, list_choices
+from onorbit.base.errors import InputError
+from onorbit.cli import page
+from onorbit.cli.progress import shown_progress
+from onorbit.cli.run_summary import exit_unless_passed, summarize
+from onorbit.cli.scenario_path import scenario_path
 from onorbit.cli.shown_warnings import shown_warnings
 
 if TYPE_CHECKING:
-    from onorbit.results.run import RunResult
+    from onorbit.live.settings import Settings
     from onorbit.simulation import Simulation
 
-_LOG_SECONDS = 10  # between progress lines, where there is no terminal for a bar
+
+def _live(flag: str, text: str, metavar: str | None = None, **limits: Any) -> Any:
+    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="Live, in the browser or on ROS", **limits)
 
 
-def _live(flag: str, text: str, metavar: str | None = None) -> Any:
-    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="Live ROS")
+def _ros(flag: str, text: str, metavar: str | None = None) -> Any:
+    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="On ROS")
 
 
 def run_scenario(
@@ -38,30 +38,31 @@ def run_scenario(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key, as in orbit.inclination=51.6."),
     ] = None,
-    view: Annotated[bool, typer.Option("--view", help="Watch and drive it in the browser, in real time.")] = False,
     resume: Annotated[
         bool, typer.Option("--resume", help="Finish the run in the given folder, which you trust, from its checkpoint.")
     ] = False,
     checkpoint_every: Annotated[
         float | None, typer.Option(metavar="S|inf", help="Wall seconds between checkpoints. By default 60.")
     ] = None,
+    view: Annotated[bool, _live("--view", "Watch and drive it in the browser.")] = False,
     ros2: Annotated[bool, _live("--ros2", "Put the topics on ROS 2 while it runs.")] = False,
     ros1: Annotated[bool, _live("--ros1", "Put the topics on ROS 1 while it runs.")] = False,
-    transport: Annotated[
-        str | None, _live("--transport", "How to reach ROS 2. By default rclpy, if it is there.", "rclpy|cyclonedds")
-    ] = None,
     real_time_factor: Annotated[
         float | None, _live("--real-time-factor", "By default 1, or inf in lockstep.", "X|inf")
     ] = None,
+    paused: Annotated[bool, _live("--paused", "Start paused.")] = False,
+    port: Annotated[int | None, _live("--port", page.PORT_HELP, "N", min=0, max=65535)] = None,
+    transport: Annotated[
+        str | None, _ros("--transport", "How to reach ROS 2. By default rclpy, if it is there.", "rclpy|cyclonedds")
+    ] = None,
     rate: Annotated[
-        float | None, _live("--rate", "Of /clock, /joint_states and topics with none. By default 100.", "HZ")
+        float | None, _ros("--rate", "Of /clock, /joint_states and topics with none. By default 100.", "HZ")
     ] = None,
     lockstep: Annotated[
-        list[str] | None, _live("--lockstep", "Wait for these inputs after each state. May be repeated.", "GLOB")
+        list[str] | None, _ros("--lockstep", "Wait for these inputs after each state. May be repeated.", "GLOB")
     ] = None,
-    timeout: Annotated[float | None, _live("--timeout", "How long lockstep waits. By default 30.", "S")] = None,
-    paused: Annotated[bool, _live("--paused", "Start paused.")] = False,
-    network: Annotated[bool, _live("--network", "Let other hosts take part.")] = False,
+    timeout: Annotated[float | None, _ros("--timeout", "How long lockstep waits. By default 30.", "S")] = None,
+    network: Annotated[bool, _ros("--network", "Let other hosts take part in ROS.")] = False,
 ) -> None:
     """Run a scenario, and write its recording and report."""
     from onorbit.results import checkpoints, course
@@ -72,10 +73,11 @@ def run_scenario(
     def make() -> "Simulation":
         return load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))
 
-    options: dict[str, Any]
-    options = {"real_time_factor": real_time_factor, "rate": rate, "lockstep": lockstep, "timeout": timeout}
-    options |= {"transport": transport, "paused": paused, "network": network}
-    live = options | {"ros2": ros2, "ros1": ros1} if view else _live_options(ros2, ros1, options)
+    pacing = {"real_time_factor": real_time_factor, "paused": paused}
+    on_ros = {"transport": transport, "rate": rate, "lockstep": lockstep, "timeout": timeout, "network": network}
+    live = _live_settings(view, ros2, ros1, _given(pacing), _given(on_ros))
+    if port is not None and not view:
+        raise InputError("--port is for the browser", mend="Add --view.")
     if resume and (live or overrides or out is not None or duration is not None):
         raise InputError(
             "a resumed run goes on as it began", mend="Leave out --out, --duration, --set, --view and ROS."
@@ -83,116 +85,62 @@ def run_scenario(
     if live and checkpoint_every is not None:
         raise InputError("a live run has no checkpoints", mend="Leave out --checkpoint-every.")
     interval = checkpoints.DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
-    with shown_warnings(), shown_progress() as progress:
-        if resume:
-            results = [course.resume(scenario, progress=progress, check=False, checkpoint_every=interval)]
-        elif live is None:
-            results = [run(make(), out, duration, progress=progress, check=False, checkpoint_every=interval)]
-        elif view:
-            from onorbit.cli.view import run_viewed
+    with shown_warnings(), page.opened(port) if view else nullcontext() as viewer:
+        with shown_progress() as progress:
+            if live:
+                from onorbit.live.run import record_live
 
-            results = [run_viewed(make(), out, duration, progress, live)]
-        else:
-            from onorbit.live.run import run_live
-
-            typer.echo(_about_live(live), err=True)
-            results = run_live(make, out, duration, progress=progress, check=False, **live)
-    for result in results:
-        _summarize(result)
-        typer.echo(f"  replay     onorbit view {shlex.quote(str(result.folder))}")
-        if (result.folder / checkpoints.CHECKPOINT).exists():
-            typer.echo(f"  to go on   onorbit run {shlex.quote(str(result.folder))} --resume")
-    for result in results:
-        if result.status == "failed":
-            raise SimulationError(result.reason)
-    if (signal := results[-1].signal) is not None:
-        raise typer.Exit(128 + signal)
-    if not results[-1].passed:
-        raise SimulationError("The mission did not meet its requirements.")
+                _describe_ros(live)
+                watch = page.watch_with(viewer) if viewer else None
+                results = record_live(make, out, duration, live, progress=progress, watch=watch)
+            elif resume:
+                results = [course.resume(scenario, progress=progress, check=False, checkpoint_every=interval)]
+            else:
+                results = [run(make(), out, duration, progress=progress, check=False, checkpoint_every=interval)]
+        for result in results:
+            summarize(result)
+        if viewer and results[-1].signal is None:
+            page.stay_as_replay(viewer, results[-1])
+    exit_unless_passed(results)
 
 
-def _live_options(ros2: bool, ros1: bool, options: dict[str, Any]) -> dict[str, Any] | None:
-    """Return those that were given, as `run_live` takes them, or None for a run without ROS."""
-    given = {name: value for name, value in options.items() if value is not None and value is not False}
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None and value is not False}
+
+
+def _live_settings(
+    view: bool, ros2: bool, ros1: bool, pacing: dict[str, Any], on_ros: dict[str, Any]
+) -> "Settings | None":
+    """Return None for a run that is not live."""
     if ros1 and ros2:
         raise InputError("a run talks to ROS 1 or to ROS 2, not to both", mend="Leave out --ros1 or --ros2.")
-    if "transport" in given and (not ros2 or given["transport"] not in ("rclpy", "cyclonedds")):
+    if "transport" in on_ros and (not ros2 or on_ros["transport"] not in ("rclpy", "cyclonedds")):
         raise InputError("--transport chooses how ROS 2 is reached", mend="Give --ros2, and rclpy or cyclonedds.")
-    if "timeout" in given and "lockstep" not in given:
+    if "timeout" in on_ros and "lockstep" not in on_ros:
         raise InputError("--timeout is for lockstep", mend="Name the inputs to wait for with --lockstep.")
     if ros1 or ros2:
-        return {"transport": "ros1" if ros1 else "ros2", **given}
-    if given:
-        raise InputError(f"--{next(iter(given)).replace('_', '-')} is for a live run", mend="Add --ros2 or --ros1.")
-    return None
+        on_ros = {"transport": "ros1" if ros1 else "ros2", **on_ros}
+    elif on_ros:
+        raise InputError(f"{_first_flag(on_ros)} is for a run on ROS", mend="Add --ros2 or --ros1.")
+    elif not view:
+        if pacing:
+            raise InputError(f"{_first_flag(pacing)} is for a live run", mend="Add --view, --ros2 or --ros1.")
+        return None
+
+    from onorbit.live.settings import Settings
+
+    return Settings(**pacing, **on_ros)
 
 
-def _about_live(options: dict[str, Any]) -> str:
+def _first_flag(options: dict[str, Any]) -> str:
+    return f"--{next(iter(options)).replace('_', '-')}"
+
+
+def _describe_ros(settings: "Settings") -> None:
     from onorbit.live.transports.connect import choose_library
 
-    reach = "open to other hosts" if options.get("network") else "on this host only"
-    waits = " Time stands still until a node answers." if "lockstep" in options else ""
-    paused = " It starts paused, until /onorbit/resume." if options.get("paused") else ""
-    return f"Live through {choose_library(options['transport'])}, {reach}.{paused}{waits}"
-
-
-def scenario_path(given: str) -> Path:
-    from onorbit.examples import example_names, example_path
-    from onorbit.results.run_folder import SCENARIO
-
-    path = Path(os.path.expanduser(given))
-    if os.path.isfile(path / SCENARIO):
-        return path / SCENARIO
-    if given in example_names() and not os.path.isfile(path):
-        return example_path(given)
-    if not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
-        raise InputError("is neither a file nor an example", Location(given), list_choices(given, example_names()))
-    return path
-
-
-@contextmanager
-def shown_progress() -> Iterator[Callable[[float, float], None]]:
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
-
-        columns = ("{task.description}", BarColumn(), TaskProgressColumn())
-        with Progress(*columns, TimeRemainingColumn(), console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("", total=None, visible=False)
-            yield lambda done, total: bar.update(
-                task,
-                description=_so_far(done, total),
-                completed=done,
-                total=total if total < math.inf else None,
-                visible=True,
-            )
-        return
-    due = time.monotonic()
-
-    def log(done: float, total: float) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _LOG_SECONDS
-            typer.echo(f"Running: {_so_far(done, total)}", err=True)
-
-    yield log
-
-
-def _so_far(done: float, total: float) -> str:
-    return f"{done:,.1f} s, until Ctrl-C" if total == math.inf else f"{done:,.1f} of {total:,.1f} s"
-
-
-def _summarize(result: "RunResult") -> None:
-    color = {"completed": "green", "failed": "red"}.get(result.status, "yellow")
-    why = f": {result.reason.rstrip('.')}" if result.status in ("stopped", "interrupted") else ""
-    speed = result.end_time / result.wall_time
-    typer.secho(f"{result.status.capitalize()} at {result.end_time:,.10g} s{why}.", fg=color, bold=True)
-    typer.echo(f"  wall time  {result.wall_time:.2f} s, {speed:,.{0 if speed >= 10 else 2}f} × real time")
-    for line in result.summary:
-        typer.echo(f"  solver     {line}")
-    for verdict in result.verdicts:
-        status = typer.style(f"{verdict.status:11}", fg="green" if verdict.status == "passed" else "red")
-        typer.echo(f"  {status}{verdict}")
-    size = result.recording.stat().st_size / 1e6
-    typer.echo(f"  recording  {result.recording} ({result.message_count:,} messages, {size:,.1f} MB)")
-    typer.echo(f"  report     {result.report or 'could not be written; try `onorbit report`'}")
+    if settings.transport:
+        reach = "open to other hosts" if settings.network else "on this host only"
+        paused = " It starts paused, until /onorbit/resume." if settings.paused else ""
+        waits = " Time stands still until a node answers." if settings.lockstep else ""
+        typer.echo(f"Live through {choose_library(settings.transport)}, {reach}.{paused}{waits}", err=True)

@@ -1,29 +1,23 @@
-"""`onorbit view`, and the parts of `onorbit run` and `onorbit export` that show things."""
+"""`onorbit view`, and the videos and pictures of `onorbit export`."""
 
 import math
 import os
 import re
-import signal
-import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from onorbit.base.errors import InputError, Location
-from onorbit.cli.inspect import SCENARIO_SUFFIXES, folder_option, pair_options
-from onorbit.cli.run import scenario_path, shown_progress
+from onorbit.cli import page
+from onorbit.cli.inspect import folder_option, is_scenario, pair_options
+from onorbit.cli.progress import shown_progress
+from onorbit.cli.scenario_path import scenario_path
 from onorbit.cli.shown_warnings import shown_warnings
 
 if TYPE_CHECKING:
-    from onorbit.results.run import RunResult
-    from onorbit.results.stepper import Progress
-    from onorbit.simulation import Simulation
+    from onorbit.viewer.film import Shot
     from onorbit.viewer.sources.source import Source
-
-_ANGLES = ("azimuth", "elevation")
 
 
 def _film(text: str, metavar: str) -> Any:
@@ -38,7 +32,7 @@ def view(
     what: Annotated[
         str, typer.Argument(metavar="RUN|MODEL", help="A run's folder to replay, or a model or scenario to pose.")
     ],
-    port: Annotated[int | None, typer.Option(min=0, max=65535, help="By default 8080, or the next free one.")] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help=page.PORT_HELP)] = None,
     follow: Annotated[str | None, typer.Option(metavar="NAME", help="The model or link to stay with.")] = None,
     frame: Annotated[str, typer.Option(metavar="lvlh|inertial|body", help="The axes to watch from.")] = "lvlh",
     speed: Annotated[float | None, typer.Option(metavar="X", help="Times real time.")] = None,
@@ -54,111 +48,88 @@ def view(
     search_path: Annotated[list[Path] | None, _model("A folder of packages, models or meshes.", "DIR")] = None,
 ) -> None:
     """Replay a run or pose a model in the browser, or save a run as a video or picture."""
-    from onorbit.results.run_folder import RECORDING, SCENARIO
-
     path = Path(os.path.expanduser(what))
-    is_run = path.suffix == ".mcap" or os.path.exists(path / RECORDING)
-    is_run = is_run or (
-        os.path.isdir(path) and not os.path.exists(path / SCENARIO) and any(path.glob(f"*/{RECORDING}"))
-    )
-    path = path if is_run else scenario_path(what)
-    shot: dict[str, Any] = {
-        "size": size,
-        "start": start,
-        "end": end,
-        "azimuth": azimuth,
-        "elevation": elevation,
-        "zoom": zoom,
-    }
-    is_model = not is_run and path.suffix.lower() not in SCENARIO_SUFFIXES
-    _refuse(shot, save is None, "is for a video or picture", "Add --save FILE.")
-    _refuse({"port": port}, save is not None, "is for the browser", "Leave out --save or --port.")
-    _refuse({"save": save, "speed": speed}, not is_run, "is for a run", "Give a folder that `onorbit run` wrote.")
-    _refuse(
-        {"arg": arg, "package": package, "search-path": search_path}, not is_model, "is for a model", "Leave it out."
-    )
+    if not (is_run := _is_run(path)):
+        path = scenario_path(what)
+    is_model = not is_run and not is_scenario(path)
+    if save is None:
+        of_film = {"size": size, "start": start, "end": end, "azimuth": azimuth, "elevation": elevation, "zoom": zoom}
+        _refuse(of_film, "is for a video or picture", "Add --save FILE.")
+    else:
+        _refuse({"port": port}, "is for the browser", "Leave out --save or --port.")
+    if not is_run:
+        _refuse({"save": save, "speed": speed}, "is for a run", "Give a folder that `onorbit run` wrote.")
+    if not is_model:
+        _refuse({"arg": arg, "package": package, "search-path": search_path}, "is for a model", "Leave it out.")
+
     if save is not None:
-        shot |= {"size": None if size is None else _size(size), "speed": speed, "axes": frame, "follow": follow}
-        shot |= {name: math.radians(angle) for name, angle in shot.items() if name in _ANGLES and angle is not None}
-        save_pictures(path, save.expanduser(), {name: value for name, value in shot.items() if value is not None})
+        from onorbit.viewer.film import Shot
+
+        shot = Shot(
+            size=None if size is None else _size(size),
+            start=start,
+            end=end,
+            speed=speed,
+            axes=frame,
+            follow=follow,
+            azimuth=None if azimuth is None else math.radians(azimuth),
+            elevation=None if elevation is None else math.radians(elevation),
+            zoom=1.0 if zoom is None else zoom,
+        )
+        _save(path, save.expanduser(), shot)
         return
 
-    from onorbit.viewer.page.server import import_viser
+    from onorbit.viewer.sources.posing import pose_scenario
+    from onorbit.viewer.sources.replay import Replay
+    from onorbit.viewer.viewpoint import chosen_viewpoint
 
-    import_viser()
-    with shown_warnings():
-        if is_run:
-            from onorbit.viewer.sources.replay import Replay
-
-            source: Source = Replay(path, speed)
+    with shown_warnings(), page.opened(port) as viewer:
+        if is_model:
+            source = _pose_model(path, arg or [], package or [], search_path or [])
         else:
-            from onorbit.viewer.sources.posing import Posing, load_alone, load_still
-
-            packages = {
-                name: folder_option(Path(at), "--package")
-                for name, at in pair_options(package or (), "--package").items()
-            }
-            folders = [folder_option(folder, "--search-path") for folder in search_path or ()]
-            sim = (
-                load_alone(path, pair_options(arg or (), "--arg"), packages, folders) if is_model else load_still(path)
-            )
-            source = Posing(sim, path.parent.name if path.stem == "scenario" else path.name)
-    _serve(source, port, frame, follow)
-
-
-def save_pictures(run: Path, path: Path, shot: dict[str, Any]) -> None:
-    from onorbit.viewer.film import Shot, film
-
-    with shown_warnings(), shown_progress() as progress:
-        count = film(run, path, Shot(**shot), progress)
-    typer.echo(f"Wrote {count:,} frame{'s' * (count != 1)} to {path}")
+            source = Replay(path, speed) if is_run else pose_scenario(path)
+        viewer.show(source, chosen_viewpoint(source.timeline.scene.facts, frame, follow))
+        page.announce(viewer)
+        page.serve_until_interrupted(viewer)
 
 
 def export_pictures(run: Path, kind: str, out: Path | None, topics: list[str] | None) -> None:
     from onorbit.results.run_folder import find_recording
+    from onorbit.viewer.film import Shot
 
-    _refuse({"topic": topics}, True, "chooses tables", "Leave it out.")
+    _refuse({"topic": topics}, "chooses tables", "Leave it out.")
     path = (out or find_recording(run).parent).expanduser()
-    save_pictures(run, path if path.suffix.lower() == f".{kind}" else path / f"replay.{kind}", {})
+    _save(run, path if path.suffix.lower() == f".{kind}" else path / f"replay.{kind}", Shot())
 
 
-def run_viewed(
-    sim: "Simulation", out: Path | None, duration: float | None, progress: "Progress", options: dict[str, Any]
-) -> "RunResult":
-    """`options` are the live options of `onorbit run`, with None or False for those not given."""
-    from onorbit.viewer.live_run import run_in_view
+def _is_run(path: Path) -> bool:
+    """A folder of runs counts too, so that the reader can say which it holds."""
+    from onorbit.results.run_folder import RECORDING, SCENARIO
 
-    given = {name.replace("_", "-"): value for name, value in options.items() if value is not False}
-    speed, paused = given.pop("real-time-factor", None), given.pop("paused", False)
-    _refuse(given, True, "is for a run on ROS, which --view cannot join", "Replay it afterwards with `onorbit view`.")
-    return run_in_view(sim, out, duration, speed=speed, paused=paused, progress=progress, announce=_announce)
+    if path.suffix == ".mcap" or os.path.exists(path / RECORDING):
+        return True
+    return os.path.isdir(path) and not os.path.exists(path / SCENARIO) and any(path.glob(f"*/{RECORDING}"))
 
 
-def _serve(source: "Source", port: int | None, axes: str, follow: str | None) -> None:
-    from onorbit.viewer.page.server import Viewer
+def _pose_model(path: Path, args: list[str], packages: list[str], search_paths: list[Path]) -> "Source":
+    from onorbit.viewer.sources.posing import pose_model
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), Viewer(source, port, axes, follow) as viewer:
-        _announce(viewer.url)
-        while True:
-            viewer.raise_if_failed()
-            time.sleep(0.2)
+    folders = {name: folder_option(Path(at), "--package") for name, at in pair_options(packages, "--package").items()}
+    searched = [folder_option(folder, "--search-path") for folder in search_paths]
+    return pose_model(path, pair_options(args, "--arg"), folders, searched)
 
 
-def _announce(url: str) -> None:
-    typer.echo(f"The view is at {url}, for this host only. Ctrl-C ends it.")
-    # With no desktop, Python would start a text browser in this terminal.
-    has_desktop = sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
-    if sys.stdout.isatty() and has_desktop:
-        import threading
-        import webbrowser
+def _save(run: Path, path: Path, shot: "Shot") -> None:
+    from onorbit.viewer.film import film
 
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    with shown_warnings(), shown_progress() as progress:
+        count = film(run, path, shot, progress)
+    typer.echo(f"Wrote {count:,} frame{'s' * (count != 1)} to {path}")
 
 
-def _refuse(options: dict[str, Any], is_wrong: bool, cause: str, mend: str) -> None:
+def _refuse(options: dict[str, Any], cause: str, mend: str) -> None:
     for name, value in options.items():
-        if is_wrong and value is not None:
+        if value is not None:
             raise InputError(f"--{name} {cause}", mend=mend)
 
 

@@ -1,1 +1,1 @@
-"""Runs that talk to ROS 2 and ROS 1 nodes while they go."""
+"""Runs that keep to the wall clock while others take part: ROS nodes, a page in the browser, or both."""

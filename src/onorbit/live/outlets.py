@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from onorbit.devices.device import Output
-from onorbit.live.transports.transport import QUEUE_DEPTH, Publisher
+from onorbit.live.transports.transport import CDR_HEADER, QUEUE_DEPTH, Publisher
 from onorbit.live.wire import Wire
 from onorbit.physics.tap import Tap
 from onorbit.ros.topic import NANOSECONDS, Serializer, Topic
@@ -120,7 +120,7 @@ class Outlets:
 
     def _send_clock(self) -> None:
         if self._clock:
-            self._clock.send(_CLOCK.pack(b"\0\1\0\0", *divmod(round(self._sim.time * NANOSECONDS), NANOSECONDS)))
+            self._clock.send(_CLOCK.pack(CDR_HEADER, *divmod(round(self._sim.time * NANOSECONDS), NANOSECONDS)))
 
 
 def _is_owed_present(subscribers_before: int, subscribers: int, may_repeat: bool) -> bool:

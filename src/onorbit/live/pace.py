@@ -17,6 +17,8 @@ class Pace:
 
     def delay(self, steps: int, factor: float) -> float:
         """Return the wall time until that many more steps are due."""
+        if factor == math.inf:
+            return 0.0
         return max(0.0, self._due + steps * self._step / factor - perf_counter())
 
     def steps_due(self, factor: float) -> float:

@@ -1,4 +1,4 @@
-"""Runs a simulation with its topics on ROS, and records it."""
+"""Runs a simulation with its topics on ROS, or under a watcher, and records it."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -8,14 +8,17 @@ from functools import partial
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.live.controls import Controls
-from onorbit.live.episode import Episode, Start
-from onorbit.live.settings import DEFAULT_TIMEOUT, Settings, make_plan
+from onorbit.live.nodes import RosNodes
+from onorbit.live.playback import Playback
+from onorbit.live.session import Session, Watch
+from onorbit.live.settings import DEFAULT_TIMEOUT, Plan, Settings, make_plan
 from onorbit.live.transports.connect import choose_library, connect
 from onorbit.live.wire import TYPES_MEND, Wire
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
-from onorbit.results.run import Ending, RunResult, check_duration, conclude, raise_if_cut_short, record
-from onorbit.results.stepper import Progress, Stepper
+from onorbit.results.run_result import RunResult
+from onorbit.results.run_steps import conclude, raise_if_cut_short
+from onorbit.results.stepper import Progress
 from onorbit.ros.messages import ros2_types
 from onorbit.simulation import Simulation, load
 
@@ -44,50 +47,80 @@ def run_live(
     simulation's scenario again, or calls the function again. With no duration here or there, it runs until Ctrl-C.
     `transport` is "ros2" or "ros1", or else "rclpy" or "cyclonedds" to choose how ROS 2 is reached.
     """
-    settings = Settings(real_time_factor, rate, [lockstep] if isinstance(lockstep, str) else lockstep, timeout)
-    library, make = choose_library(transport), _maker(source)
-
-    def start_with(sim: Simulation) -> Start:
-        if (seconds := _duration(sim, duration)) is not None:
-            check_duration(sim, seconds)
-        return sim, make_plan(sim, settings)
-
-    def run_episode(start: Start, folder: str | os.PathLike[str] | None) -> Start | None:
-        (sim, plan), episodes = start, list[Episode]()
-        seconds = _duration(sim, duration)
-        for row in (plan.inputs[name] for name in plan.lockstep):
-            if not wire.subscriber(row.name, row.type):
-                raise InputError(f"lockstep needs {row.name}, and this ROS 2 lacks {row.type}", mend=TYPES_MEND)
-        waits = f", in lockstep with {', '.join(plan.lockstep)}" if plan.lockstep else ""
-        sim._notes.add(
-            "info", f"the run was live through {library}{waits}; its scenario alone does not repeat commands"
-        )
-
-        def drive(recorder: Recorder) -> Ending:
-            episodes.append(Episode(start, wire, controls, recorder))
-            return episodes[0].run(Stepper(sim, recorder, seconds, progress), interrupts, lambda: start_with(make()))
-
-        results.append(record(sim, folder, seconds, drive, list(plan.inputs.values())))
-        return None if results[-1].status == "failed" else episodes[0].successor
-
-    start: Start | None = start_with(source if isinstance(source, Simulation) else make())
-    results: list[RunResult] = []
-    store = ros2_types()
-    with Interrupts() as interrupts:
-        with closing(connect(library, store, network)) as link:
-            wire = Wire(link, store)
-            with closing(Controls(wire, paused)) as controls:
-                while start:
-                    start = run_episode(start, results[0].folder / f"reset-{len(results)}" if results else out)
-        results = [conclude(result, report, interrupts) for result in results]
+    inputs = [lockstep] if isinstance(lockstep, str) else lockstep
+    settings = Settings(transport, real_time_factor, rate, inputs, timeout, paused, network)
+    results = record_live(source, out, duration, settings, report=report, progress=progress)
     if check:
         for result in reversed(results):
             raise_if_cut_short(result)
     return results
 
 
-def _duration(sim: Simulation, given: float | None) -> float | None:
-    return sim.scenario.keys.duration if given is None else given
+def record_live(
+    source: Source,
+    out: str | os.PathLike[str] | None,
+    duration: float | None,
+    settings: Settings,
+    *,
+    report: bool = True,
+    progress: Progress | None = None,
+    watch: Watch | None = None,
+) -> list[RunResult]:
+    library = None if settings.transport is None else choose_library(settings.transport)
+    make = _maker(source)
+    sim = source if isinstance(source, Simulation) else make()
+    with Interrupts() as interrupts:
+        session = Session(Playback(settings.factor, settings.paused), duration, interrupts, progress, watch)
+        if library is None:
+            results = [session.record_episode(sim, out)]
+        else:
+            results = _RosRun(session, settings, library, make).record(sim, out)
+        return [conclude(result, report, interrupts) for result in results]
+
+
+class _RosRun:
+    def __init__(self, session: Session, settings: Settings, library: str, make: Callable[[], Simulation]) -> None:
+        self._session, self._settings, self._library, self._make = session, settings, library, make
+        self._nodes: RosNodes | None = None  # of the latest episode
+
+    def record(self, sim: Simulation, out: str | os.PathLike[str] | None) -> list[RunResult]:
+        """Record an episode from the start, and one more after each reset."""
+        plan, store = self._plan(sim), ros2_types()
+        with closing(connect(self._library, store, self._settings.network)) as transport:
+            wire = Wire(transport, store)
+            _check_lockstep(plan, wire)
+            with closing(Controls(wire, self._session.playback)) as controls:
+                results = [self._record_episode(plan, wire, controls, out)]
+                while results[-1].status != "failed" and self._nodes and (successor := self._nodes.successor):
+                    folder = results[0].folder / f"reset-{len(results)}"
+                    results.append(self._record_episode(successor, wire, controls, folder))
+        return results
+
+    def _plan(self, sim: Simulation) -> Plan:
+        self._session.duration_of(sim)  # refuses a bad one while a reset can still fail harmlessly
+        return make_plan(sim, self._settings)
+
+    def _record_episode(
+        self, plan: Plan, wire: Wire, controls: Controls, out: str | os.PathLike[str] | None
+    ) -> RunResult:
+        def plan_anew() -> Plan:
+            _check_lockstep(successor := self._plan(self._make()), wire)
+            return successor
+
+        def join(recorder: Recorder) -> RosNodes:
+            self._nodes = RosNodes(plan, wire, controls, recorder, plan_anew)
+            return self._nodes
+
+        waits = f", in lockstep with {', '.join(plan.lockstep)}" if plan.lockstep else ""
+        note = f"the run was live through {self._library}{waits}; its scenario alone does not repeat commands"
+        plan.sim._notes.add("info", note)
+        return self._session.record_episode(plan.sim, out, join, list(plan.inputs.values()))
+
+
+def _check_lockstep(plan: Plan, wire: Wire) -> None:
+    for row in (plan.inputs[name] for name in plan.lockstep):
+        if not wire.subscriber(row.name, row.type):
+            raise InputError(f"lockstep needs {row.name}, and this ROS 2 lacks {row.type}", mend=TYPES_MEND)
 
 
 def _maker(source: Source) -> Callable[[], Simulation]:

@@ -1,4 +1,4 @@
-"""How a live run keeps time, checked against its simulation."""
+"""How a live run keeps time and reaches ROS, and that as it applies to one simulation."""
 
 import dataclasses
 import math
@@ -17,10 +17,17 @@ DEFAULT_RATE, DEFAULT_TIMEOUT = 100.0, 30.0  # Hz, s
 
 @dataclass(frozen=True)
 class Settings:
-    real_time_factor: float | None
-    rate: float | None
-    lockstep: Sequence[str]  # names or globs of inputs
-    timeout: float
+    transport: str | None = None  # None keeps the run off ROS
+    real_time_factor: float | None = None
+    rate: float | None = None
+    lockstep: Sequence[str] = ()  # names or globs of inputs
+    timeout: float = DEFAULT_TIMEOUT
+    paused: bool = False
+    network: bool = False
+
+    @property
+    def factor(self) -> float:
+        return self.real_time_factor or (math.inf if self.lockstep else 1.0)
 
     def __post_init__(self) -> None:
         for name, value, mend in (
@@ -33,29 +40,27 @@ class Settings:
 
 @dataclass(frozen=True)
 class Plan:
-    """The settings, as they apply to one simulation."""
+    """What one simulation puts on the wire and takes from it."""
 
+    sim: Simulation
     topics: dict[str, Topic]
     inputs: dict[str, Subscription]
     frame: int  # steps from one published state to the next
     lockstep: list[str]
-    factor: float  # simulated seconds in one of wall time
     timeout: float
 
 
 def make_plan(sim: Simulation, settings: Settings) -> Plan:
     topics, inputs = topic_table(sim), subscription_table(sim)
-    for name in sorted((topics.keys() & inputs.keys()) | ({"/clock", *CONTROL_TOPICS} & {*topics, *inputs})):
-        raise InputError(f"two things use the topic {name}", mend="Give one of them another topic.")
+    if shared := (topics.keys() & inputs.keys()) | ({"/clock", *CONTROL_TOPICS} & {*topics, *inputs}):
+        raise InputError(f"two things use the topic {min(shared)}", mend="Give one of them another topic.")
     joints = [topic for topic in topics.values() if topic.quantity == "joint_states"]
     rate = next((topic.rate for topic in joints if topic.rate), DEFAULT_RATE)
     if settings.rate is not None:
         rate = settings.rate
         topics |= {topic.name: dataclasses.replace(topic, rate=None) for topic in joints}
     frame = sim._clock.period(rate, Location(key="rate"))
-    if settings.rate is not None and rate * sim.step > 1 + 1e-9:
-        cause = f"{rate:g} Hz is more than once per step of {sim.step:g} s"
-        raise InputError(cause, Location(key="rate"), f"Lower it, or add `--set step={1 / rate:g}`.")
+    if settings.rate is not None:
+        sim._clock.refuse_faster_than_steps(rate, Location(key="rate"))
     lockstep = match_topics(settings.lockstep, inputs, Location(key="lockstep"))
-    factor = settings.real_time_factor or (math.inf if lockstep else 1.0)
-    return Plan(topics, inputs, frame, lockstep, factor, settings.timeout)
+    return Plan(sim, topics, inputs, frame, lockstep, settings.timeout)

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose, as_vector
 from onorbit.model.shapes import Plane
 from onorbit.model.triangles import triangulate
 from onorbit.physics.samples import ORIENTATION, POSITION
 from onorbit.results.scene import RunScene
-from onorbit.viewer.timeline import Array, Moment, Timeline, rotated
+from onorbit.viewer.timeline import Moment, Timeline, rotated
 from onorbit.viewer.viewpoint import Viewpoint
 
 # Azimuths and elevations of the camera, seen from its subject. The earlier look better, with the Earth's limb behind.
 _ALONG, _ACROSS = (150, -150, 30, -30), (120, -120, 60, -60)
 _RINGS = ((22, _ALONG), (8, _ALONG), (22, _ACROSS), (8, _ACROSS), (-20, _ALONG + _ACROSS))
 _SIDES = [(math.radians(a), math.radians(e)) for e, azimuths in _RINGS for a in azimuths]
-_TOLERATED = 0.2  # of the subject's links may be hidden, beyond those that are from the best side
+_TOLERATED = 0.08  # of the subject's links may be hidden, beyond those that are from the best side
 _NEAR, _ALIKE = 6, 3  # a neighbour within this many of the subject's radii, and up to this much larger, is shown too
 _MAX_MOMENTS, _MAX_TESTED = 24, 40
 
@@ -34,6 +35,12 @@ class Aim:
     def size(self) -> float:
         """The subject's radius at the first time."""
         return _radius(self._subject(self._views[0][0])) or 1.0
+
+    @property
+    def floor(self) -> Pose:
+        """A level frame in world, a little beneath all of the subject's motion."""
+        x, y, _ = (self._points.min(axis=0) + self._points.max(axis=0)) / 2
+        return self._views[0][1] @ Pose(as_vector((x, y, self._points[:, 2].min() - 0.1 * self.size)))
 
     def camera(
         self, half_width: float, half_height: float, azimuth: float | None = None, elevation: float | None = None

@@ -8,21 +8,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
-from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.arrays import Array
+from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.base.pose import Pose
+from onorbit.base.replacing import replacing
 from onorbit.model.description import Material, Visual
 from onorbit.rays.stage import Actor
-from onorbit.results.run_folder import replacing
 from onorbit.viewer import plumes
 from onorbit.viewer.aim import Aim
 from onorbit.viewer.encoders import encoder_for
+from onorbit.viewer.overlays import draw_caption, draw_lines
 from onorbit.viewer.painter import Painter, pinhole_rays
 from onorbit.viewer.recorded import read_run
-from onorbit.viewer.timeline import Array, Moment, Timeline, pose_of
-from onorbit.viewer.viewpoint import AXES, Axes, Viewpoint, link_named, usual_subject
+from onorbit.viewer.timeline import Moment, Timeline, pose_of
+from onorbit.viewer.trails import Trails
+from onorbit.viewer.viewpoint import Viewpoint, chosen_viewpoint
 
 FRAME_RATE = 20  # Hz; a GIF counts in hundredths of a second
 USUAL_SECONDS = 12  # a longer run is sped up to this
@@ -38,7 +41,7 @@ class Shot:
     start: float | None = None  # s, simulated; also the time of a still
     end: float | None = None
     speed: float | None = None  # times real time
-    axes: Axes = "lvlh"
+    axes: str = "lvlh"
     follow: str | None = None
     azimuth: float | None = None  # None finds a side with a clear view
     elevation: float | None = None
@@ -52,8 +55,6 @@ class Shot:
                 raise InputError(f"{value:g} is not a {name}", mend="Give a positive number, from 1e-6 to 1e9.")
         if not math.isfinite((self.azimuth or 0) + (self.elevation or 0)):
             raise InputError("the camera's angles are not finite", mend="Give them in degrees.")
-        if self.axes not in AXES:
-            raise InputError(f"'{self.axes}' is no frame to watch from", mend=list_choices(self.axes, AXES))
 
 
 def film(
@@ -61,17 +62,18 @@ def film(
 ) -> int:
     """Write the kind of file that the suffix names, and return how many frames it has."""
     encoder, (timeline, _) = encoder_for(path), read_run(run)
+    viewpoint = chosen_viewpoint(timeline.scene.facts, shot.axes, shot.follow)
     times, size = _times(timeline, shot, encoder.is_still), shot.size or encoder.usual_size
     if len(times) * size[0] * size[1] > encoder.max_pixels:
         mend = "Raise --speed, lower --size, choose a part with --start and --end, or write an MP4."
         raise InputError(f"{len(times):,} frames of this size are too many for one GIF", Location(path), mend)
 
     def frames() -> Iterator[Image.Image]:
-        for time, frame in zip(times, _frames(timeline, times, shot, size), strict=True):
+        for moment, frame in _frames(timeline, viewpoint, times, shot, size):
             if not encoder.is_still:
-                _caption(frame, f"{time:,.1f} s")
+                draw_caption(frame, f"{moment.time:,.1f} s  {moment.phase or ''}")
                 if progress:
-                    progress(time - times[0], times[-1] - times[0])
+                    progress(moment.time - times[0], times[-1] - times[0])
             yield frame
 
     with replacing(path) as temporary:
@@ -91,10 +93,11 @@ def _times(timeline: Timeline, shot: Shot, is_still: bool) -> Array:
     return np.linspace(start, end, count)
 
 
-def _frames(timeline: Timeline, times: Array, shot: Shot, size: tuple[int, int]) -> Iterator[Image.Image]:
-    scene, (width, height), notes = timeline.scene, size, Notes()
-    followed = usual_subject(scene.facts) if shot.follow is None else link_named(scene.facts, shot.follow)
-    viewpoint, half_height = Viewpoint(shot.axes, followed), _HALF_WIDTH * height / width
+def _frames(
+    timeline: Timeline, viewpoint: Viewpoint, times: Array, shot: Shot, size: tuple[int, int]
+) -> Iterator[tuple[Moment, Image.Image]]:
+    scene, (width, height), notes, trails = timeline.scene, size, Notes(), Trails(timeline)
+    half_height = _HALF_WIDTH * height / width
     camera, distance = Aim(timeline, viewpoint, times).camera(_HALF_WIDTH, half_height, shot.azimuth, shot.elevation)
     camera @= Pose((0.0, 0.0, distance * (1 - 1 / shot.zoom)))
     painter = Painter(scene.facts, _actors(timeline), pinhole_rays(width, height, _HALF_WIDTH), notes)
@@ -103,7 +106,10 @@ def _frames(timeline: Timeline, times: Array, shot: Shot, size: tuple[int, int])
     for moment in map(timeline.at, times):
         in_world = viewpoint.in_world(timeline, moment) @ camera
         poses = _poses(timeline, moment, out_of_sight=in_world @ Pose((0.0, 0.0, -1e7)))
-        yield Image.fromarray(painter.paint(moment, in_world, poses))
+        frame = Image.fromarray(painter.paint(moment, in_world, poses))
+        paths = (trails.until(moment.time, viewpoint.axes == "lvlh") - in_world.position) @ in_world.rotation
+        draw_lines(frame, paths, painter.can_see(paths), trails.colors, _HALF_WIDTH)
+        yield moment, frame
 
 
 def _actors(timeline: Timeline) -> list[Actor]:
@@ -126,9 +132,3 @@ def _poses(timeline: Timeline, moment: Moment, out_of_sight: Pose) -> Array:
             misses = np.where(np.sign(_PLUME_LEVELS) == np.sign(strength), np.abs(strength - _PLUME_LEVELS), np.inf)
             levels[misses.argmin()] = *pose.position, *pose.orientation
     return np.vstack([moment.links, rows.reshape(-1, 7)])
-
-
-def _caption(frame: Image.Image, text: str) -> None:
-    size = max(10, frame.height // 28)
-    font = ImageFont.load_default(size)
-    ImageDraw.Draw(frame).text((size, size * 0.7), text, "white", font, stroke_width=1, stroke_fill="black")

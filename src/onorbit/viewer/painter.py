@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
 from onorbit.devices.sensors.optical.illumination import Surroundings, illuminate, new_lighting
 from onorbit.rays.paint import Paint
+from onorbit.rays.ranging import Ranger
 from onorbit.rays.rendering import Renderer
 from onorbit.rays.shading import Outlook
 from onorbit.rays.stage import Actor, Stage, look_from
 from onorbit.results.scene import SceneFacts
-from onorbit.viewer.timeline import Array, Moment
+from onorbit.viewer.timeline import Moment
 
 AMBIENT = 0.3  # in Suns: far more than a camera gets, so that a run in eclipse can be followed
 NO_CRAFT = -1
@@ -39,3 +41,8 @@ class Painter:
         look_from(self._stage, np.array([*camera.position, *camera.orientation]), NO_CRAFT, np.ascontiguousarray(poses))
         illuminate(self._lighting, self._around, moment.time, moment.orbit.position, camera)
         return self._renderer.render()
+
+    def can_see(self, points: Array) -> NDArray[np.bool_]:
+        """Tell which of (n, m, 3) points, in the optical frame of the last painting, lie behind nothing in it."""
+        ranger = Ranger(self._stage, np.ascontiguousarray(points, np.float32), 0.0, 0.999)
+        return np.isinf(ranger.measure()[0])

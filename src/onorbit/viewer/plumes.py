@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.model.shapes import Mesh
 from onorbit.results.scene import RunScene
-from onorbit.viewer.timeline import Array
 
 COLOR = (1.0, 0.5, 0.12)
 _SIDES = 16

@@ -7,6 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.results.recording import RecordedTopic, Recording, TopicData, read_recording
@@ -19,7 +20,6 @@ from onorbit.viewer.timeline import (
     ORBIT,
     THRUST,
     VELOCITY,
-    Array,
     Gatherer,
     Series,
     Timeline,
@@ -54,7 +54,8 @@ def read_run(run: str | os.PathLike[str]) -> tuple[Timeline, Recording]:
     if series.get(ORBIT) is None:
         scene = replace(scene, facts=scene.facts.model_copy(update={"is_free_space": True}))
     found = {key: each for key, each in series.items() if each}
-    return Timeline(scene, found, tuple(each for each in recording.info.wrench_sources if each in found)), recording
+    sources = tuple(each for each in recording.info.wrench_sources if each in found)
+    return Timeline(scene, found, sources, recording.outcome.phases if recording.outcome else ()), recording
 
 
 def _read_parts(recording: Recording, link_count: int) -> dict[str, Parts]:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
+from onorbit.base.verdicts import PhaseSpan
 from onorbit.physics.samples import ORIENTATION, POSITION
 from onorbit.results.scene import RunScene
-
-Array = NDArray[np.float64]
 
 MAX_VALUES = 8_000_000  # in one series; past that, samples are left out
 # A series is known by one of these, or by the name of a disturbance.
@@ -48,15 +48,12 @@ class Series:
         index = np.maximum(np.searchsorted(known, times, "right") - 1, 0)
         following = np.minimum(index + 1, len(known) - 1)
         before, after = (values[at] if columns is None else values[at[..., None], columns] for at in (index, following))
-        after, gap = after.copy(), known[following] - known[index]
-        share = np.reshape(
-            np.clip((times - known[index]) / np.maximum(gap, 1e-12), 0, 1), times.shape + (1,) * (values.ndim - 1)
-        )
+        share = np.clip((times - known[index]) / np.maximum(known[following] - known[index], 1e-12), 0, 1)
+        share = np.reshape(share, times.shape + (1,) * (values.ndim - 1))
         if values.shape[-1] != ORIENTATION.stop:
             return before + share * (after - before)
-        after[..., ORIENTATION] *= np.copysign(1, np.vecdot(before[..., ORIENTATION], after[..., ORIENTATION]))[
-            ..., None
-        ]
+        after, alignment = after.copy(), np.vecdot(before[..., ORIENTATION], after[..., ORIENTATION])
+        after[..., ORIENTATION] *= np.copysign(1, alignment)[..., None]
         poses = before + share * (after - before)
         poses[..., ORIENTATION] /= np.linalg.norm(poses[..., ORIENTATION], axis=-1, keepdims=True)
         return poses
@@ -86,6 +83,7 @@ class Gatherer:
 @dataclass(frozen=True)
 class Moment:
     time: float
+    phase: str | None  # of the mission
     links: Array  # (links, 7): position and orientation in world
     orbit: Pose  # lvlh in eci
     velocity: Array  # of the orbit, in eci
@@ -102,11 +100,18 @@ class Timeline:
     scene: RunScene
     series: dict[str, Series] = field(default_factory=dict)
     sources: tuple[str, ...] = ()  # the disturbances among them
+    phases: tuple[PhaseSpan, ...] = ()
 
     @property
     def span(self) -> tuple[float, float]:
         times = self.series[LINKS].rows[0]
         return float(times[0]), float(times[-1])
+
+    def sample_beside(self, time: float, direction: int) -> float:
+        """Return the time of the next sample, or for a negative direction the one before."""
+        times = self.series[LINKS].rows[0]
+        index = np.searchsorted(times, time + direction * 1e-9) - (direction < 0)
+        return float(times[np.clip(index, 0, len(times) - 1)])
 
     def at(self, time: float) -> Moment:
         facts, series = self.scene.facts, self.series
@@ -116,6 +121,7 @@ class Timeline:
 
         return Moment(
             time=time,
+            phase=next((each.name for each in reversed(self.phases) if each.start <= time), None),
             links=series[LINKS].blended(time),
             orbit=pose_of(series[ORBIT].blended(time)) if ORBIT in series else Pose(),
             velocity=held(VELOCITY, 3),
@@ -139,3 +145,7 @@ def rotated(quaternions: ArrayLike, vectors: ArrayLike) -> Array:
     quaternions, vectors = np.asarray(quaternions, float), np.asarray(vectors, float)
     twice = 2 * np.cross(quaternions[..., :3], vectors)
     return vectors + quaternions[..., 3:] * twice + np.cross(quaternions[..., :3], twice)
+
+
+def unrotated(quaternions: ArrayLike, vectors: ArrayLike) -> Array:
+    return rotated(np.multiply(quaternions, (-1, -1, -1, 1)), vectors)

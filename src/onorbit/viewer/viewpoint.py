@@ -1,10 +1,11 @@
 """The frame from which a scene is watched. Its z is up, and in orbit its x is along the track."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
+from onorbit.model.description import SCOPE
 from onorbit.physics.samples import POSITION
 from onorbit.results.scene import SceneFacts
 from onorbit.viewer.timeline import Moment, Timeline, pose_of
@@ -39,17 +40,19 @@ def _upright(facts: SceneFacts, first: Moment) -> Pose:
     return Pose(orientation=first.orbit.orientation).inverse() @ tilt
 
 
-def link_named(facts: SceneFacts, name: str) -> int:
-    """A model stands for its root link."""
+def chosen_viewpoint(facts: SceneFacts, axes: str = "lvlh", follow: str | None = None) -> Viewpoint:
+    """`follow` names a link, or a model for its root link."""
+    if axes not in AXES:
+        raise InputError(f"'{axes}' is no frame to watch from", mend=list_choices(axes, AXES))
     known = {link.name: row for row, link in enumerate(facts.links)} | {m.name: m.root for m in facts.models}
-    if name not in known:
-        raise InputError(f"there is no model or link '{name}' to follow", mend=list_choices(name, known))
-    return known[name]
+    if follow is not None and follow not in known:
+        raise InputError(f"there is no model or link '{follow}' to follow", mend=list_choices(follow, known))
+    return Viewpoint(cast(Axes, axes), _usual_subject(facts) if follow is None else known[follow])
 
 
-def usual_subject(facts: SceneFacts) -> int | None:
+def _usual_subject(facts: SceneFacts) -> int | None:
     """The first model with joints or thrusters is more likely the robot than its scenery is."""
-    models = [index for index, model in enumerate(facts.models) if not model.marks_lvlh]
-    active = [each.name for each in facts.thrusters] + [each.name for each in facts.joints]
-    robots = [index for index in models if any(name.startswith(f"{facts.models[index].name}::") for name in active)]
-    return facts.models[(robots or models)[0]].root if models else None
+    models = [model for model in facts.models if not model.marks_lvlh]
+    parts = [each.name for each in facts.thrusters] + [each.name for each in facts.joints]
+    robots = [model for model in models if any(name.startswith(model.name + SCOPE) for name in parts)]
+    return (robots or models)[0].root if models else None

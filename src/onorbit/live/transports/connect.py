@@ -7,14 +7,15 @@ from importlib.util import find_spec
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.base.extras import how_to_install
 from onorbit.live.transports.transport import Transport
 
 TRANSPORTS = ("ros2", "ros1", "rclpy", "cyclonedds")
 _DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages"  # which a virtual environment does not see
-_WHEEL = "run `pip install '.[ros2]'` in onorbit's folder, which needs no ROS"
 _MENDS = {
     "rclpy": "Source the setup.bash of a ROS 2 built for this Python, or leave out --transport.",
-    "cyclonedds": f"Source the setup.bash of a ROS 2 built for this Python, or {_WHEEL}.",
+    "cyclonedds": "Source the setup.bash of a ROS 2 built for this Python, or do without ROS. "
+    + how_to_install("ros2"),
     "rospy": "Source ROS 1's setup.bash and run `pip install rospkg netifaces defusedxml`,"
     " or run `apt install python3-rospy python3-std-srvs`.",
 }

@@ -18,7 +18,7 @@ from rosbags.typesys.store import Typestore
 from onorbit.base.errors import InputError
 from onorbit.live.transports.cyclone_types import CALL_END, CycloneTypes
 from onorbit.live.transports.dds_settings import CYCLONE_ON_LOOPBACK, domain_id, ros_is_kept_local, tied_to_loopback
-from onorbit.live.transports.transport import BATCH, LINGER_SECONDS, QUEUE_DEPTH, TRIGGER, Message, Request
+from onorbit.live.transports.transport import BATCH, CDR_HEADER, LINGER_SECONDS, QUEUE_DEPTH, TRIGGER, Message, Request
 from onorbit.ros.topic import NANOSECONDS
 
 # Fast DDS 3, which has vendor number 1.15, describes its types in a way that Cyclone takes for a mismatch.
@@ -137,4 +137,4 @@ class CycloneTransport:
 def _reply(replies: _Publisher, type_name: str, request: bytes, success: bool, text: str) -> None:
     encoded = text.encode(errors="replace") + b"\0"
     body = struct.pack("<?3xI", success, len(encoded)) + encoded if type_name == TRIGGER else b"\0"
-    replies.send(b"\0\1\0\0" + request[4:CALL_END] + body)
+    replies.send(CDR_HEADER + request[4:CALL_END] + body)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 NODE_NAME = "onorbit"
+CDR_HEADER = b"\0\1\0\0"  # little-endian
 TRIGGER, EMPTY_SERVICE = "std_srvs/srv/Trigger", "std_srvs/srv/Empty"
 QUEUE_DEPTH = 1000  # messages that are kept for one topic, in or out
 BATCH = 50  # messages that one topic may hand over at a time, so that a flood holds up nothing else

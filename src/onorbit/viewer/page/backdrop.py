@@ -43,16 +43,6 @@ class Backdrop:
         self._wanted: Moment | None = None
         self.sunlit = 1.0  # the share of the Sun's disc that is in view
 
-    def light_from(self, client: Any) -> None:
-        """Give a tab a light at its camera, so that shapes can be made out in eclipse."""
-        lamp = client.scene.add_light_directional("/headlight", intensity=_HEADLIGHT)
-
-        async def follow(camera: Any) -> None:
-            lamp.position = camera.position - camera.look_at
-
-        lamp.position = client.camera.position - client.camera.look_at
-        client.camera.on_update(follow)
-
     def draw(self, sight: Sight) -> None:
         facts, moment, view_from_world = self._facts, sight.moment, Pose(orientation=sight.view.orientation).inverse()
         place(self._box, view_from_world @ Pose(orientation=moment.orbit.orientation))
@@ -72,7 +62,7 @@ class Backdrop:
         painter, painted, rest = None, None, 0.0
         while not stop.wait(rest + 0.05):
             moment, rest = self._wanted, 0.0
-            if moment is None or moment.time == painted or (painted is not None and not is_watched()):
+            if moment is None or moment.time == painted or not is_watched():
                 continue
             if painter is None:
                 pixels = FACE_PIXELS if self._facts.medium == "vacuum" else 16
@@ -95,3 +85,14 @@ class Backdrop:
                 self._faces.append(self._canvas.add_image(f"/sky/face{number}", image, side, side, **style, **where))
             elif not np.array_equal(self._faces[number].image, image):
                 self._faces[number].image = image
+
+
+def add_headlight(client: Any) -> None:
+    """Give a tab a light at its camera, so that shapes can be made out in eclipse."""
+    lamp = client.scene.add_light_directional("/headlight", intensity=_HEADLIGHT)
+
+    async def follow(camera: Any) -> None:
+        lamp.position = camera.position - camera.look_at
+
+    lamp.position = client.camera.position - client.camera.look_at
+    client.camera.on_update(follow)

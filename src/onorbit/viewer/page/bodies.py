@@ -1,7 +1,7 @@
 """The links in the browser, and all that rides on them: shapes, inertias, axes and plumes."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
-from onorbit.model.description import Material, Visual
+from onorbit.model.description import SCOPE, Material, Visual
 from onorbit.model.shapes import Box, Mesh
 from onorbit.results.scene import LinkFacts, RunScene
 from onorbit.viewer import plumes
@@ -17,16 +17,18 @@ from onorbit.viewer.gltf import glb_of
 from onorbit.viewer.page.sight import Sight, link_node, place, placed
 
 VISUALS, SOLIDS, INERTIAS, PLUMES = "Visual shapes", "Collision shapes", "Inertias", "Plumes"
-LINK_AXES, LVLH_AXES, WORLD_AXES = "Link frames", "LVLH frame", "World frame"
+LINK_NAMES, LINK_AXES, LVLH_AXES, WORLD_AXES = "Link names", "Link frames", "LVLH frame", "World frame"
 _SOLID, _INERTIA = Material((0.1, 0.9, 0.5, 0.4)), Material((1.0, 0.2, 0.35, 0.45))
+_LVLH_LABELS = {True: ("x: up", "y: along track", "z: orbit normal"), False: ("LVLH x", "LVLH y", "LVLH z")}
+_LABEL = {"anchor": "center-center", "font_screen_scale": 0.9}
 _CLEARANCE = 1.01  # of a collision shape, which would flicker on a visual one of the same size
 
 
 class Bodies:
-    """What a tick box shows is made when it is first ticked."""
+    """What a tick box shows is made when it is first ticked. `reach` is the length of the longest axes."""
 
-    def __init__(self, canvas: Any, scene: RunScene, size: float) -> None:
-        self._canvas, self._scene, self._size = canvas, scene, size
+    def __init__(self, canvas: Any, scene: RunScene, reach: float) -> None:
+        self._canvas, self._scene, self._reach = canvas, scene, reach
         self._world = canvas.add_frame("/world", show_axes=False)
         self._lvlh = canvas.add_frame("/world/lvlh", show_axes=False)
         self._links = [canvas.add_frame(link_node(row), show_axes=False) for row in range(len(scene.shapes))]
@@ -36,9 +38,10 @@ class Bodies:
             VISUALS: lambda: self._shapes("seen", [link.seen for link in scene.shapes]),
             SOLIDS: lambda: self._shapes("solid", [tuple(_solids(link.solid)) for link in scene.shapes]),
             INERTIAS: lambda: self._shapes("inertia", [*map(inertia_box, scene.facts.links)]),
-            LINK_AXES: lambda: (self._axes(link_node(row), 0.14) for row in range(len(self._links))),
-            LVLH_AXES: lambda: iter([self._axes("/world/lvlh", 0.5)]),
-            WORLD_AXES: lambda: iter([self._axes("/world", 0.35)]),
+            LINK_AXES: lambda: (self._axes(link_node(row), 0.25) for row in range(len(self._links))),
+            LINK_NAMES: self._names,
+            LVLH_AXES: lambda: self._named_axes("/world/lvlh", 1.0, _LVLH_LABELS[scene.facts.has_earth]),
+            WORLD_AXES: lambda: self._named_axes("/world", 0.8, ("world x", "world y", "world z")),
         }
         self._plumes = list(self._make_plumes())
 
@@ -70,8 +73,18 @@ class Bodies:
             warnings.warn(str(note), OnorbitWarning, stacklevel=2)
 
     def _axes(self, parent: str, share: float) -> Any:
-        length = share * self._size
-        return self._canvas.add_frame(f"{parent}/axes", axes_length=length, axes_radius=self._size / 400)
+        length = share * self._reach
+        return self._canvas.add_frame(f"{parent}/axes", axes_length=length, axes_radius=self._reach / 200)
+
+    def _named_axes(self, parent: str, share: float, labels: Sequence[str]) -> Iterator[Any]:
+        yield self._axes(parent, share)
+        for number, (label, end) in enumerate(zip(labels, share * self._reach * np.eye(3), strict=True)):
+            yield self._canvas.add_label(f"{parent}/label{number}", label, position=end, **_LABEL)
+
+    def _names(self) -> Iterator[Any]:
+        for row, link in enumerate(self._scene.facts.links):
+            name = link.name.partition(SCOPE)[2]
+            yield self._canvas.add_label(f"{link_node(row)}/name", name, position=link.center, **_LABEL)
 
     def _make_plumes(self) -> Iterator[Any]:
         thrusters, color = self._scene.facts.thrusters, tuple(round(255 * part) for part in plumes.COLOR)

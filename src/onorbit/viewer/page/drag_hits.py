@@ -4,13 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.rays.ranging import Ranger
 from onorbit.rays.stage import Actor, Stage, look_from
 from onorbit.results.scene import RunScene
 from onorbit.viewer.aim import model_points, outlines
 from onorbit.viewer.painter import NO_CRAFT, pinhole_rays
-from onorbit.viewer.timeline import Array, Moment
+from onorbit.viewer.timeline import Moment
 
 RAYS_ACROSS, MAX_MODELS = 80, 16
 _REMOTENESS = 500  # of the rays' source, in radii of a model, which makes them parallel to 2 mrad

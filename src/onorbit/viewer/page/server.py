@@ -1,155 +1,115 @@
-"""Serves the page on loopback, and keeps it up to date from threads of its own."""
+"""viser's server, kept to this host and to its own page, and told which tabs keep up."""
 
-import atexit
+import asyncio
 import contextlib
 import io
 import math
+import re
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
+from http import HTTPStatus
 from time import perf_counter
-from typing import Any, Self, cast
+from typing import Any
 
-import numpy as np
-
-from onorbit.base.errors import InputError, list_choices
-from onorbit.viewer.aim import Aim
-from onorbit.viewer.page.backdrop import REMOTENESS, Backdrop
-from onorbit.viewer.page.bodies import Bodies
-from onorbit.viewer.page.marks import Marks
-from onorbit.viewer.page.panel import Panel
-from onorbit.viewer.page.sight import Sight
-from onorbit.viewer.sources.source import Source
-from onorbit.viewer.viewpoint import AXES, Axes, Viewpoint, link_named, usual_subject
+from onorbit.base.errors import InputError
+from onorbit.base.extras import how_to_install
 
 HOST, USUAL_PORT = "127.0.0.1", 8080
-_FRAME_SECONDS, _DETAIL_SECONDS = 1 / 30, 1 / 6  # between poses, and between marks and controls
-_REST = 3  # times as long as a frame took, at least, which leaves the interpreter to the physics
-_FIELD_OF_VIEW = math.radians(42)  # vertical
+_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?")  # at any port, since ssh may forward it
+_PING_SECONDS, _LAG_SECONDS = 0.25, 1.0  # a tab whose answer is later than the latter has fallen behind
+_STARTING = threading.Lock()
 
 
-def import_viser() -> Any:
+class Server:
+    def __init__(self, port: int | None) -> None:
+        viser = _import_viser()
+
+        class PrivateServer(viser.ViserServer):  # type: ignore[name-defined]
+            def request_share_url(self, verbose: bool = True) -> None:
+                """viser would open a tunnel to a public host for any page that asks."""
+
+        if port:
+            _check_free(port)
+        self._answered_at = -math.inf
+        with self._guarding(), contextlib.redirect_stdout(io.StringIO()):  # its banner
+            self.viser = PrivateServer(HOST, USUAL_PORT if port is None else port, verbose=False)
+        self.url = f"http://{HOST}:{self.viser.get_port()}"
+
+    def is_watched(self) -> bool:
+        """Whether some tab is open and has read all that it was sent until a moment ago."""
+        return perf_counter() < self._answered_at + _LAG_SECONDS
+
+    def close(self) -> None:
+        with contextlib.redirect_stdout(io.StringIO()):
+            self.viser.stop()
+
+    @contextlib.contextmanager
+    def _guarding(self) -> Iterator[None]:
+        """viser has no hook for requests, so ours are put into the call with which it starts to listen."""
+        import websockets.asyncio.server as library
+
+        def serve(handle: Any, *address: Any, process_request: Any, **options: Any) -> Any:
+            return plain_serve(
+                lambda connection: self._attend(connection, handle),
+                *address,
+                process_request=lambda connection, request: _answer(connection, request, process_request),
+                close_timeout=_LAG_SECONDS,
+                **options,
+            )
+
+        with _STARTING:
+            plain_serve, library.serve = library.serve, serve  # type: ignore[misc, assignment]
+            try:
+                yield
+            finally:
+                library.serve = plain_serve  # type: ignore[misc]
+
+    async def _attend(self, connection: Any, handle: Callable[[Any], Awaitable[None]]) -> None:
+        pinging = asyncio.create_task(self._keep_pinging(connection))
+        try:
+            await handle(connection)
+        finally:
+            pinging.cancel()
+
+    async def _keep_pinging(self, connection: Any) -> None:
+        """A ping queues behind the frames, so its answer shows that they have been read."""
+        from websockets.exceptions import ConnectionClosed
+
+        with contextlib.suppress(ConnectionClosed):
+            while True:
+                await (await connection.ping())
+                self._answered_at = perf_counter()
+                await asyncio.sleep(_PING_SECONDS)
+
+
+def _answer(connection: Any, request: Any, serve_files: Callable[[Any, Any], Any]) -> Any:
+    """Return a response, or None to let a websocket open."""
+    hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
+    # A foreign site can point its own name at loopback, and any site can ask for a websocket.
+    if len(hosts) != 1 or not _LOOPBACK.fullmatch(hosts[0]) or origins not in ([], [f"http://{hosts[0]}"]):
+        return connection.respond(HTTPStatus.FORBIDDEN, "The view answers only its own page, on localhost.\n")
+    if "?" in request.path:  # viser's page would run scripts from any address that a query gives it
+        response = connection.respond(HTTPStatus.SEE_OTHER, "")
+        response.headers["Location"] = "/"
+        return response
+    if (response := serve_files(connection, request)) is not None:
+        response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+    return response
+
+
+def _import_viser() -> Any:
     try:
         import viser
     except ModuleNotFoundError:
-        mend = "Install the extra `view`: run `pip install '.[view]'` in onorbit's folder, or `pip install viser`."
-        raise InputError("the view in a browser needs viser", mend=mend) from None
+        raise InputError("the view in a browser needs viser", mend=how_to_install("view")) from None
     return viser
 
 
-class Viewer:
-    """A context manager. A tab gets only the newest state of each thing, so one that lags holds nothing up."""
-
-    def __init__(self, source: Source, port: int | None = None, axes: str = "lvlh", follow: str | None = None) -> None:
-        if axes not in AXES:
-            raise InputError(f"'{axes}' is no frame to watch from", mend=list_choices(axes, AXES))
-        scene = source.timeline.scene
-        viewpoint = Viewpoint(
-            cast(Axes, axes), link_named(scene.facts, follow) if follow else usual_subject(scene.facts)
-        )
-        self._source, self._stop = source, threading.Event()
-        self._failure: Exception | None = None
-        self._server = server = _start_server(port)
-        self.url = f"http://{HOST}:{server.get_port()}"
-        aim = Aim(source.timeline, viewpoint, np.linspace(*source.timeline.span, 12))
-        self._size = size = aim.size
-        self._bodies, self._marks = Bodies(server.scene, scene, size), Marks(server.scene, source.timeline, size)
-        has_sky = source.kind != "model" or scene.facts.has_earth
-        self._backdrop = Backdrop(server.scene, scene.facts, size, has_sky)
-        self._panel = Panel(server.gui, source, viewpoint, self._reframe)
-        self._point(server.initial_camera, aim, 1.2)
-        server.on_client_connect(self._welcome)
-        self._draw(self._sight(), with_details=True)
-        jobs = (self._keep_drawing, lambda: self._backdrop.keep_painting(self._stop, lambda: source.is_watched))
-        self._threads = [threading.Thread(target=self._guarded, args=(job,), daemon=True) for job in jobs]
-
-    def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        for thread in self._threads:
-            thread.join()
-        atexit.unregister(self._server.stop)
-        with contextlib.redirect_stdout(io.StringIO()):
-            self._server.stop()
-
-    def raise_if_failed(self) -> None:
-        if self._failure:
-            raise self._failure
-
-    def _guarded(self, job: Callable[[], None]) -> None:
-        try:
-            job()
-        except Exception as problem:
-            self._failure = problem
-
-    def _keep_drawing(self) -> None:
-        rest, details_due, drawn = 0.0, 0.0, None
-        while not self._stop.wait(rest):
-            source, began = self._source, perf_counter()
-            sight = self._sight()
-            source.is_watched = bool(self._server.get_clients())
-            if source.is_watched:
-                # At rest, only the controls are kept up.
-                state = (sight.moment.time, sight.viewpoint, sight.shown, sight.moment.links.tobytes())
-                if with_details := began >= details_due:
-                    details_due = began + _DETAIL_SECONDS
-                if state != drawn:
-                    self._draw(sight, with_details)
-                    drawn = state if with_details else None
-                elif with_details:
-                    self._panel.draw(sight.moment, self._backdrop.sunlit, self._marks.legend)
-            spent = perf_counter() - began
-            rest = max(_FRAME_SECONDS - spent, min(_REST * spent, 0.5)) if source.is_watched else _DETAIL_SECONDS
-
-    def _sight(self) -> Sight:
-        timeline, viewpoint = self._source.timeline, self._panel.viewpoint
-        moment = timeline.at(self._source.now())
-        return Sight(moment, viewpoint, viewpoint.in_world(timeline, moment), self._panel.shown)
-
-    def _draw(self, sight: Sight, with_details: bool) -> None:
-        with self._server.atomic():
-            self._bodies.draw(sight)
-            self._backdrop.draw(sight)
-            if with_details:
-                self._marks.draw(sight)
-                self._panel.draw(sight.moment, self._backdrop.sunlit, self._marks.legend)
-
-    def _point(self, camera: Any, aim: Aim, aspect: float) -> None:
-        half_height = 0.85 * math.tan(_FIELD_OF_VIEW / 2)
-        pose, distance = aim.camera(aspect * half_height, half_height)
-        camera.position, camera.look_at = pose.position, pose.transform((0.0, 0.0, distance))
-        camera.fov, camera.near, camera.far = _FIELD_OF_VIEW, self._size / 50, 3 * REMOTENESS * self._size
-
-    def _welcome(self, client: Any) -> None:
-        client.camera.max_orbit_distance = REMOTENESS * self._size / 2
-        self._backdrop.light_from(client)
-
-    def _reframe(self) -> None:
-        aim = Aim(self._source.timeline, self._panel.viewpoint, [self._source.now()])
-        for client in self._server.get_clients().values():
-            self._point(client.camera, aim, client.camera.aspect)
-
-
-def _start_server(port: int | None) -> Any:
-    viser = import_viser()
-
-    class PrivateServer(viser.ViserServer):  # type: ignore[name-defined]
-        def request_share_url(self, verbose: bool = True) -> None:
-            """viser would open a tunnel to a public host for any page that asks."""
-
-    if port:
-        try:
-            socket.create_server((HOST, port)).close()
-        except OSError as problem:
-            cause = f"port {port} cannot be used: {(problem.strerror or '').partition(' (')[0]}"
-            raise InputError(cause, mend="Choose another with --port, or leave it out.") from None
-    with contextlib.redirect_stdout(io.StringIO()):  # its banner
-        server = PrivateServer(HOST, USUAL_PORT if port is None else port, label="onorbit", verbose=False)
-    look = {"control_width": "large", "brand_color": (70, 140, 230)}
-    server.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False, **look)
-    server.gui.main_panel.dock_right()
-    return server
+def _check_free(port: int) -> None:
+    """viser would take the next port in silence."""
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as problem:
+        cause = f"port {port} cannot be used: {(problem.strerror or '').partition(' (')[0]}"
+        raise InputError(cause, mend="Choose another with --port, or leave it out.") from None

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose
-from onorbit.viewer.timeline import Array, Moment
+from onorbit.viewer.timeline import Moment
 from onorbit.viewer.viewpoint import Viewpoint
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
+from onorbit.results.describe import run_name
 from onorbit.scenario.lone_model import lone_scenario
 from onorbit.scenario.scenario import is_launch_file
 from onorbit.simulation import Simulation, load
@@ -19,14 +20,14 @@ from onorbit.viewer.sources.source import Source
 from onorbit.viewer.timeline import JOINTS, LINKS, Series
 
 
-def load_still(path: Path) -> Simulation:
+def pose_scenario(path: Path) -> "Posing":
     """Looking at a scenario runs none of its Python."""
-    return load(path, {} if is_launch_file(path) else {"controllers": []})
+    return Posing(load(path, {} if is_launch_file(path) else {"controllers": []}), run_name(path))
 
 
-def load_alone(
+def pose_model(
     path: Path, args: Mapping[str, str], packages: Mapping[str, Path], search_paths: Sequence[Path]
-) -> Simulation:
+) -> "Posing":
     """Put a model or world in free space."""
     description = read_description(path, Resources(packages, search_paths, allow_missing_meshes=True), Notes(), args)
     notes = Notes()
@@ -34,7 +35,7 @@ def load_alone(
     for note in notes:
         if note.is_warning:
             warnings.warn(str(note), OnorbitWarning, stacklevel=2)
-    return sim
+    return Posing(sim, path.name)
 
 
 class Posing(Source):

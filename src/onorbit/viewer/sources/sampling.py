@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.devices.sensors.hardest_contacts import CONTACT_SIZE, hardest_contacts
 from onorbit.physics.samples import ORIENTATION, VELOCITY
 from onorbit.results.scene import scene_of, thruster_devices
 from onorbit.simulation import Simulation
 from onorbit.viewer import timeline as keys
-from onorbit.viewer.timeline import Array, Series, Timeline
+from onorbit.viewer.timeline import Series, Timeline
 
 
 class Sampling:
@@ -18,10 +19,11 @@ class Sampling:
         self._contacts = hardest_contacts(sim._parts)
         self._impulses: tuple[float, Array] | None = None  # at the last sample, with its time
         series = {key: Series(np.array([sim.time]), np.array([value])) for key, value in self._present()}
-        self.timeline = Timeline(scene_of(sim), series, sim.names.wrench_sources)
+        self.timeline = Timeline(scene_of(sim), series, sim.names.wrench_sources, sim.mission.history)
 
     def add_present(self) -> None:
         if self._sim.time > self.timeline.span[1]:
+            self.timeline.phases = self._sim.mission.history
             for key, value in self._present():
                 self.timeline.series[key].append(self._sim.time, value)
 

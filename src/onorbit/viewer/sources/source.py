@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.errors import InputError
-from onorbit.viewer.timeline import LINKS, Timeline
+from onorbit.viewer.timeline import Timeline
 
+SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 1000.0)  # that the page offers
 PICTURE_WIDTH = 480  # pixels, at most
 
 
@@ -18,7 +18,6 @@ class Source:
     timeline: Timeline
     is_playing: bool = False
     speed: float = 1.0  # times real time
-    is_watched: bool = False  # whether a tab is open
     movable_joints: frozenset[int] = frozenset()
     cameras: Sequence[str] = ()
     camera: str | None = None  # the one that is shown
@@ -27,6 +26,12 @@ class Source:
     def now(self) -> float:
         """Return the simulated time to show."""
         return self.timeline.span[1]
+
+    def pass_time(self, seconds: float) -> None:
+        """Be told of wall time during which a tab was watching."""
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = speed
 
     def play(self, is_playing: bool) -> None: ...
 
@@ -41,17 +46,6 @@ class Source:
     def picture(self, time: float) -> NDArray[np.uint8] | None:
         """Return the chosen camera's latest frame. It is the same object until there is a new one."""
         return None
-
-    def _sample_beside(self, time: float, direction: int) -> float:
-        times = self.timeline.series[LINKS].rows[0]
-        index = np.searchsorted(times, time + direction * 1e-9) - (direction < 0)
-        return float(times[np.clip(index, 0, len(times) - 1)])
-
-
-def checked_speed(speed: float | None) -> float:
-    if speed is not None and not speed > 0:
-        raise InputError(f"{speed:g} is not a speed", mend="Give a positive multiple of real time.")
-    return 1.0 if speed is None else speed
 
 
 def displayable(pixels: NDArray[Any], encoding: str) -> NDArray[np.uint8]:

@@ -1,0 +1,129 @@
+"""One simulation on the wire: what its ROS nodes hear, what they say, and when time must wait for them."""
+
+import math
+from collections.abc import Callable
+from time import perf_counter
+
+from onorbit.base.errors import InputError
+from onorbit.live.controls import CONTROL_TOPICS, Controls
+from onorbit.live.episode import LONGEST_WAIT, Nodes
+from onorbit.live.inlets import Inlets
+from onorbit.live.lockstep import SETTLE_SECONDS, Lockstep
+from onorbit.live.outlets import Outlets
+from onorbit.live.settings import Plan
+from onorbit.live.transports.transport import Message
+from onorbit.live.troubles import Troubles
+from onorbit.live.wire import TYPES_MEND, Wire
+from onorbit.results.recorder import Recorder
+from onorbit.results.stepper import Stepper
+
+_MAX_FRAMES = 100  # that are published in one burst when the run is behind
+
+
+class RosNodes(Nodes):
+    """`plan_anew` loads the scenario again for a reset, and its result is kept as `successor`."""
+
+    def __init__(
+        self, plan: Plan, wire: Wire, controls: Controls, recorder: Recorder, plan_anew: Callable[[], Plan]
+    ) -> None:
+        sim = self._sim = plan.sim
+        self._plan, self._wire, self._controls, self._plan_anew = plan, wire, controls, plan_anew
+        self._first_time, self._look_due = sim.time, -math.inf
+        self._troubles = Troubles(sim)
+        for row in plan.inputs.values():
+            wire.subscriber(row.name, row.type)
+        self._outlets = Outlets(sim, wire, plan.topics, plan.frame)
+        self._inlets = Inlets(sim, wire.store, plan.inputs, recorder, self._troubles)
+        self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._inlets.apply, self._troubles)
+        self.successor: Plan | None = None
+        if left_out := wire.left_out():
+            names, types = zip(*left_out, strict=True)
+            cause = f"this ROS 2 lacks {', '.join(sorted(set(types)))}, or has other fields in it"
+            self._troubles.warn(f"{cause}, so these are not on the wire: {', '.join(names)}. {TYPES_MEND}")
+        controls.end_reset(True, "Reset.")
+
+    def listen(self, timeout: float) -> float:
+        if perf_counter() >= self._look_due:
+            self._look_at_peers()
+        self._receive(timeout)
+        if self._controls.wants_reset:
+            self._reset()
+        return 0.0
+
+    def is_waiting(self) -> bool:
+        return self._lockstep.is_waiting()
+
+    def has_answered(self) -> bool:
+        return self._lockstep.has_heard
+
+    def limit_factor(self, factor: float) -> float:
+        """With nobody left to wait for, an unpaced run would be over before its node could come back."""
+        return 1.0 if factor == math.inf and self._lockstep.is_abandoned else factor
+
+    def fewest_steps(self) -> int:
+        return self._outlets.steps_to_next_sample()
+
+    def advance(self, stepper: Stepper, most: float) -> int:
+        frame = self._plan.frame
+        if not self._plan.lockstep:
+            steps = stepper.advance(min(most, _MAX_FRAMES * frame))
+            self._outlets.publish()
+            return steps
+        self._lockstep.release()
+        steps = stepper.advance(min(most, frame - self._sim._clock.tick % frame))
+        if self._is_at_frame():
+            self._outlets.publish()
+            self._lockstep.ask()
+        return steps
+
+    def finish(self) -> None:
+        self._lockstep.release()
+        self._outlets.publish()
+
+    def close(self) -> None:
+        self._outlets.close()
+        self._troubles.sum_up()
+
+    def _look_at_peers(self) -> None:
+        began, lockstep = perf_counter(), self._lockstep
+        publishers = self._wire.publisher_counts()
+        if not self._plan.lockstep:
+            self._outlets.follow_subscribers(may_repeat=self._controls.playback.is_halted)
+        else:
+            lockstep.see_peers(publishers, [] if lockstep.is_connected else self._outlets.subscriber_counts())
+            if lockstep.is_connected:
+                if lockstep.has_heard and not self._is_at_frame():
+                    return  # a node would answer a state from between two frames, so look again at the next turn
+                is_first_state = self._sim.time == self._first_time and not lockstep.has_heard
+                self._outlets.follow_subscribers(may_repeat=is_first_state)
+        # With thousands of topics, looking takes a small share of the time all the same.
+        self._look_due = began + max(LONGEST_WAIT, min(20 * (perf_counter() - began), SETTLE_SECONDS))
+
+    def _is_at_frame(self) -> bool:
+        return self._sim._clock.tick % self._plan.frame == 0 or self._sim.time == self._first_time
+
+    def _receive(self, timeout: float) -> None:
+        self._controls.announce()
+        for event in self._wire.transport.receive(timeout):
+            if isinstance(event, Message) and event.topic not in CONTROL_TOPICS:
+                self._lockstep.take(event)
+            else:
+                self._controls.take(event, self._sim.time, self._troubles)
+
+    def _reset(self) -> None:
+        """A scenario that no longer loads leaves this one running."""
+        if self._sim.time == 0 and not (self._inlets.has_applied or self._lockstep.has_heard):
+            self._controls.end_reset(True, "Nothing has happened yet.")
+            return
+        try:
+            self.successor = self._plan_anew()
+        except InputError as problem:
+            self._troubles.add("a reset failed", str(problem))
+            self._controls.end_reset(False, str(problem))
+            return
+        self.ending = "stopped", "it was reset"
+        # What is on its way was meant for this simulation.
+        deadline = perf_counter() + SETTLE_SECONDS
+        self._receive(0)
+        while self._lockstep.is_owed and perf_counter() < deadline:
+            self._receive(LONGEST_WAIT)

@@ -1,0 +1,41 @@
+"""The lines at the top of the panel. This is the page's only HTML, so every name in it is escaped."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+
+from onorbit.orbit.constants import KILOMETRE
+from onorbit.orbit.geodetic import altitude
+from onorbit.viewer.sources.source import Source
+from onorbit.viewer.timeline import Moment
+
+_STYLE = "padding:0 .75em .6em;font-size:.85em;overflow-wrap:anywhere"
+_TROUBLE_COLOR = "#ff8787"
+
+
+def status_html(source: Source, moment: Moment, sunlit: float, legend: Sequence[tuple[str, str]]) -> str:
+    phase = f" · {escape(moment.phase)}" if moment.phase else ""
+    lines = [f"<b>{escape(source.name)}</b>{phase}", " · ".join(_facts(source, moment, sunlit))]
+    lines += [_colored(color, text) for color, text in legend]
+    if source.trouble:
+        lines.append(_colored(_TROUBLE_COLOR, source.trouble))
+    return f'<div id="status" style="{_STYLE}">{"<br>".join(lines)}</div>'
+
+
+def _facts(source: Source, moment: Moment, sunlit: float) -> list[str]:
+    facts = source.timeline.scene.facts
+    if source.kind == "model":
+        masses = [link.mass for link in facts.links if not facts.models[link.model].marks_lvlh]
+        parts = [f"{len(masses)} link{'s' * (len(masses) != 1)}", f"{sum(masses):,.6g} kg"]
+    else:
+        is_past = source.kind == "live" and moment.time < source.timeline.span[1] and not source.is_playing
+        parts = ["looking back" if is_past else source.kind, f"{moment.time:,.2f} s"]
+    if facts.has_earth:
+        height = altitude(np.array([moment.orbit.position]))[0] / KILOMETRE
+        parts += [f"{height:,.0f} km up", "sunlit" if sunlit == 1 else "in penumbra" if sunlit else "in eclipse"]
+    return parts
+
+
+def _colored(color: str, text: str) -> str:
+    return f'<span style="color:{color}">{escape(text)}</span>'
