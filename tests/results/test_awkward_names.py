@@ -1,6 +1,7 @@
 """Whatever a user calls a thing, the name stays text: it is never markup, a formula or part of a path."""
 
 import csv
+import os
 
 import pytest
 from actuator_scenes import rocket, wheel
@@ -68,3 +69,9 @@ def test_in_tables_and_the_names_of_their_files(named):
     assert name in [row[-1].removeprefix("'") for row in tables["topics.csv"]]
     fixed_frames = onorbit.read_recording(result.folder)["/tf_static"]["transforms.child_frame_id"]
     assert len(tables["tf_static.csv"][0]) == 1 + 7 * len(fixed_frames)
+
+
+def test_a_folder_whose_name_is_not_utf_8(tmp_path):
+    (folder := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
+    result = onorbit.run(write_scenario(folder, robot(link("base")), duration=0.1), folder / "run")
+    assert onorbit.read_recording(result.folder).info.name == "caf?"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
 from onorbit.results.run_info import ModelInfo, RunInfo
 from onorbit.simulation import Simulation
@@ -76,10 +77,18 @@ def _in_reading_order(scenario: dict[str, Any]) -> dict[str, Any]:
     return led_by(_FIRST_KEYS, scenario | {"models": models})
 
 
+class _AsWrittenByHand(SafeRepresenter):
+    """A key on each line, in the given order, and no anchors."""
+
+    def represent_mapping(self, tag: Any, mapping: Any, flow_style: Any = None) -> Any:
+        return super().represent_mapping(tag, list(mapping.items()), flow_style=False)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
 def _as_yaml(data: object) -> str:
     yaml, text = YAML(typ="safe", pure=True), StringIO()
-    yaml.default_flow_style, yaml.width = None, 100
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.representer.ignore_aliases = lambda _: True
+    yaml.Representer, yaml.default_flow_style, yaml.width = _AsWrittenByHand, None, 1000
     yaml.dump(data, text)
     return text.getvalue()

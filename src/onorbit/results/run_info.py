@@ -1,6 +1,7 @@
 """What a recording says about its run, so that the one file is enough for a report."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 from typing import Literal, TypeVar
 
 from pydantic import TypeAdapter
@@ -65,7 +66,9 @@ Record = TypeVar("Record", RunInfo, Outcome)
 
 
 def as_json(record: RunInfo | Outcome) -> str:
-    return TypeAdapter(type(record)).dump_json(record).decode()
+    """A number that is not finite becomes null. A path's bytes that are not UTF-8 become question marks."""
+    plain = json.loads(json.dumps(asdict(record)), parse_constant=lambda _: None)
+    return json.dumps(plain, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()
 
 
 def from_json(kind: type[Record], text: str) -> Record:
