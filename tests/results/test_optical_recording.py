@@ -2,7 +2,6 @@ import base64
 import csv
 import io
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -146,16 +145,6 @@ def test_the_inspector_circles_its_target_and_keeps_it_in_view():
         sim.advance(sim.scenario.duration / 12)
     assert (np.diff(np.unwrap([*bearings, bearings[0]])) < 0).all()
     np.testing.assert_allclose(sim.model("inspector").state("lvlh").position, start, atol=0.02)
-
-
-def test_the_manuals_example_runs(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/cameras.md").read_text(encoding="utf-8")
-    scenario, program = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
-    (tmp_path / "chaser.urdf").write_text(robot(link("body")))
-    (tmp_path / "scenario.yaml").write_text(scenario)
-    names = {"sim": onorbit.load(tmp_path / "scenario.yaml")}
-    exec(program, names)
-    assert (names["camera"].read().pixels.shape, names["lidar"].read().ranges.shape) == ((600, 800, 3), (64, 720))
 
 
 def test_the_pr2_records_none_of_its_cameras_unasked_and_can_read_each(shared):

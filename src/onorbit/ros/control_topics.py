@@ -31,7 +31,7 @@ def topics(sim: Simulation) -> Iterator[Topic]:
 def subscriptions(sim: Simulation) -> Iterator[Subscription]:
     for prefix, controller in _prefixed(sim):
         yield Subscription(f"{prefix}/active", "std_msgs/msg/Bool", partial(_switch, controller))
-        for name, part in zip(controller.targets, topic_parts(list(controller.targets)), strict=True):
+        for name, part in zip(controller._targets, topic_parts(list(controller._targets)), strict=True):
             topic = f"{prefix}/{part}/target" if name else f"{prefix}/target"
             yield Subscription(topic, "geometry_msgs/msg/PoseStamped", partial(_aim, controller, name))
 
@@ -58,4 +58,4 @@ def _aim(controller: "Controller", name: str, message: Any) -> None:
         "position": [point.x, point.y, point.z],
         "orientation": orientation if any(orientation) else "hold",
     }
-    controller.update(**controller.target_keys(name, target))
+    controller._aim(name, target)

@@ -69,7 +69,7 @@ control:                      # `phases` switches these on and off, and gives th
     model: chaser
     active: false
     point: [8, 0, 0]
-    target: {frame: target, turn_rate: 0.02, turn_acceleration: 0.0015, noise: *navigation}
+    target: {frame: target, angular_speed: 0.02, angular_acceleration: 0.0015, noise: *navigation}
   arm:
     type: task_space
     model: chaser
