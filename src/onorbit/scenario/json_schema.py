@@ -1,61 +1,177 @@
-"""A JSON Schema of scenarios, for editors. It is a guide to keys and types: only loading judges a scenario."""
+"""A JSON Schema of scenarios, for editors. It is a guide to keys and types: only loading judges a scenario.
 
+It keeps to draft 7, the one that editors support in full.
+"""
+
+import ast
+import inspect
+import itertools
+import json
+import sys
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from onorbit.control.standard.registry import CONTROLLERS, load_controller_type
+from onorbit.base.section import as_list, for_each_axis
+from onorbit.control.standard.registry import CONTROLLERS, controller_section
 from onorbit.devices.sensors.registry import SENSORS, load_kind
 from onorbit.scenario.control_sections import ControlEntry
+from onorbit.scenario.document import INCLUDE
+from onorbit.scenario.heading_section import Headings
+from onorbit.scenario.orbit_files import ONORBITROS_SPELLINGS
+from onorbit.scenario.orbit_types.keys import OrbitKeys
 from onorbit.scenario.orbit_types.registry import ORBIT_TYPES, load_orbit_type
 from onorbit.scenario.schema import ScenarioSection
 from onorbit.scenario.sensor_sections import SensorSection
 
 Schema = dict[str, Any]
 
+_DIALECT = "http://json-schema.org/draft-07/schema#"
+_REFERENCE = "#/definitions/{model}"
 
-class _Lenient(GenerateJsonSchema):
-    """A value that is converted before it is checked has other spellings too, which an editor must not flag."""
 
-    def function_before_schema(self, schema: Any) -> Schema:
-        inner = super().function_before_schema(schema)
-        return inner if schema["schema"]["type"].startswith(("model", "function-before")) else {"anyOf": [inner, {}]}
+def scenario_json_schema() -> Schema:
+    # These entries have the keys of their `type` too, which are checked only once that type has been imported.
+    types_of: dict[type[BaseModel], Mapping[str, type[BaseModel]]] = {
+        OrbitKeys: {name: load_orbit_type(name) for name in ORBIT_TYPES},
+        ControlEntry: {name: controller_section(name) for name in CONTROLLERS},
+        SensorSection: {name: load_kind(name).settings for name in SENSORS},
+    }
+    sections = [ScenarioSection, *types_of, *(section for types in types_of.values() for section in types.values())]
+    references, whole = models_json_schema(
+        [(section, "validation") for section in sections], ref_template=_REFERENCE, schema_generator=_ForEditors
+    )
+    definitions = whole["$defs"]
+    of = {section: definitions[target["$ref"].rpartition("/")[2]] for (section, _), target in references.items()}
+    _allow_orbit_files(of[OrbitKeys], [of[section] for section in types_of[OrbitKeys].values()])
+    for entry, types in types_of.items():
+        _choose_keys_by_type(of[entry], {name: of[section] for name, section in types.items()})
+    of[ScenarioSection]["properties"]["orbit"]["anyOf"] = [
+        references[OrbitKeys, "validation"],
+        {"type": ["string", "null"]},
+    ]
+    top = definitions.pop(ScenarioSection.__name__)
+    return {"$schema": _DIALECT, **top, "definitions": definitions}
 
-    def function_plain_schema(self, schema: Any) -> Schema:
-        return {}
+
+def _allow_orbit_files(orbit: Schema, types: list[Schema]) -> None:
+    """An included file may give any of the keys, so none is required."""
+    included = {"type": "string", "description": "An orbit file, whose keys those beside it change."}
+    orbit["properties"] = {"type": orbit["properties"]["type"], INCLUDE: included}
+    for schema in (orbit, *types):
+        schema.pop("required")
+    for keys in (schema["properties"] for schema in types):
+        for wrong, right in ONORBITROS_SPELLINGS.items():
+            if right in keys:
+                keys[wrong] = keys[right] | {
+                    "description": f"OnOrbitROS's spelling of `{right}`.",
+                    "doNotSuggest": True,
+                }
+
+
+def _choose_keys_by_type(entry: Schema, types: Mapping[str, Schema]) -> None:
+    """Let an entry have its own keys and those of its `type`. Where that may be left out, those of any type."""
+    shared = entry["properties"]
+    shared["type"] = {"description": shared["type"].get("description", ""), "enum": list(types)}
+
+    def only(keys: Schema) -> Schema:
+        return {"properties": keys | {name: {} for name in shared}, "additionalProperties": False}
+
+    entry.pop("additionalProperties")
+    entry["allOf"] = [
+        {
+            "if": {"properties": {"type": {"const": name}}, "required": ["type"]},
+            "then": only(schema["properties"]) | {"required": schema.get("required", [])},
+        }
+        for name, schema in types.items()
+    ]
+    if "type" not in entry.get("required", ()):
+        of_any_type = _merged([schema["properties"] for schema in types.values()])
+        entry["allOf"].append({"if": {"not": {"required": ["type"]}}, "then": only(of_any_type)})
+
+
+def _merged(sets_of_keys: list[Schema]) -> Schema:
+    meanings: dict[str, list[Schema]] = {}
+    for name, meaning in (item for keys in sets_of_keys for item in keys.items()):
+        if meaning not in meanings.setdefault(name, []):
+            meanings[name].append(meaning)
+    return {name: found[0] if len(found) == 1 else {"anyOf": found} for name, found in meanings.items()}
+
+
+class _ForEditors(GenerateJsonSchema):
+    """Describes each key, and admits the other spellings that loading converts."""
+
+    def model_schema(self, schema: Any) -> Schema:
+        result, section = super().model_schema(schema), schema["cls"]
+        for meant_for_developers in ("title", "description"):
+            result.pop(meant_for_developers, None)
+        descriptions = key_descriptions(section)
+        for name, field in section.model_fields.items():
+            key = result["properties"][field.alias or name]
+            if key.get("default", ...) is None:  # the description says what happens then
+                del key["default"]
+            if issubclass(section, Headings):
+                _admit_nothing(key)
+            if name in descriptions:
+                key["description"] = descriptions[name] + _default_in_words(key)
+        return result
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def bool_schema(self, schema: Any) -> Schema:
+        return {"type": ["boolean", "string"], "pattern": "^(on|off|yes|no)$"}
 
-def scenario_json_schema() -> Schema:
-    controllers = {name: load_controller_type(name).Keys for name in CONTROLLERS}
-    sensors = {name: load_kind(name).settings for name in SENSORS}
-    orbits = {name: load_orbit_type(name) for name in ORBIT_TYPES}
-    sections: list[type[BaseModel]] = [ScenarioSection, *orbits.values(), *controllers.values(), *sensors.values()]
-    references, whole = models_json_schema([(one, "validation") for one in sections], schema_generator=_Lenient)
-    definitions = whole["$defs"]
+    def str_schema(self, schema: Any) -> Schema:
+        return super().str_schema(schema) | {"type": ["string", "number"]}  # a link may be named 1
 
-    def properties(section: type[BaseModel]) -> Schema:
-        return definitions[references[section, "validation"]["$ref"].rpartition("/")[2]].get("properties", {})
+    def tuple_schema(self, schema: Any) -> Schema:
+        result = super().tuple_schema(schema)
+        if items := result.pop("prefixItems", None):
+            result["items"] = items[0] if items.count(items[0]) == len(items) else {"anyOf": items}
+        return result
 
-    def by_type(kinds: Mapping[str, type[BaseModel]]) -> list[Schema]:
-        return [
-            {
-                "if": {"properties": {"type": {"const": name}}, "required": ["type"]},
-                "then": {"properties": properties(keys)},
-            }
-            for name, keys in kinds.items()
-        ]
+    def function_before_schema(self, schema: Any) -> Schema:
+        result = super().function_before_schema(schema)
+        if schema["function"]["function"] in (as_list, for_each_axis):
+            return {"anyOf": [result, result["items"]]}
+        return result
 
-    for section, kinds in ((ControlEntry, controllers), (SensorSection, sensors)):
-        entry = definitions[section.__name__]
-        entry["properties"]["type"], entry["allOf"] = {"enum": list(kinds)}, by_type(kinds)
-    # `type` may be left out of an orbit, so the keys of every type are offered.
-    orbit_keys: Schema = {key: {} for section in orbits.values() for key in properties(section)}
-    orbit = {"properties": orbit_keys | {"type": {"enum": list(ORBIT_TYPES)}}, "allOf": by_type(orbits)}
-    properties(ScenarioSection)["orbit"] = {"type": ["object", "string", "null"], **orbit}
-    top = definitions.pop(ScenarioSection.__name__)
-    return {"$schema": _Lenient.schema_dialect, **top, "title": "onorbit scenario", "$defs": definitions}
+
+def _default_in_words(key: Schema) -> str:
+    """Editors show only the description on hover. A default that is itself a set of keys says nothing there."""
+    text = json.dumps(key.get("default", {}))
+    return "" if "{" in text or text == "[]" else f" Default: {text}."
+
+
+def _admit_nothing(key: Schema) -> None:
+    """Let a key stand with no value."""
+    meaning = {word: key.pop(word) for word in list(key) if word != "default"}
+    choices = meaning["anyOf"] if list(meaning) == ["anyOf"] else [meaning]
+    key["anyOf"] = choices if {"type": "null"} in choices else [*choices, {"type": "null"}]
+
+
+def key_descriptions(section: type[BaseModel]) -> dict[str, str]:
+    """Return the docstring under each field. Pydantic could, but it would read the sources at every start."""
+    descriptions: dict[str, str] = {}
+    for base in reversed(section.__mro__):
+        if base.__module__.startswith("onorbit."):
+            descriptions |= _field_docstrings(base.__module__)[base.__name__]
+    return descriptions
+
+
+@cache
+def _field_docstrings(module: str) -> dict[str, dict[str, str]]:
+    """By class, and then by field."""
+    found: dict[str, dict[str, str]] = {}
+    for node in ast.parse(inspect.getsource(sys.modules[module])).body:
+        if isinstance(node, ast.ClassDef):
+            found[node.name] = {}
+            for statements in itertools.pairwise(node.body):
+                match statements:
+                    case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
+                        found[node.name][field] = " ".join(text.split())
+    return found
