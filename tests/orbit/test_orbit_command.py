@@ -55,6 +55,11 @@ def test_refuses_impossible_sampling(run, option):
         run("low.yaml", option)
 
 
+def test_an_example_gives_its_name_to_the_plot(run):
+    assert table(run("ets7"))[-1, 0] == 850
+    assert Path("ets7.png").exists()
+
+
 def test_a_model_is_named_as_one(run):
     Path("robot.urdf").write_text('<robot name="a: b"/>')
     with pytest.raises(InputError, match="is a model or world"):

@@ -12,6 +12,7 @@ import typer
 
 from onorbit.base.errors import InputError, Location
 from onorbit.cli.new_file import write_new_file
+from onorbit.cli.scenario_path import scenario_path
 
 if TYPE_CHECKING:
     from onorbit.orbit.reference import ReferenceOrbit
@@ -21,7 +22,9 @@ MAX_DURATION = 366 * 86400.0  # s
 
 
 def show_orbit(
-    file: Annotated[Path, typer.Argument(help="A scenario, a launch file, an orbit file, or a CSV, OEM or TLE file.")],
+    given: Annotated[
+        str, typer.Argument(metavar="FILE", help="A scenario or example, or a launch, orbit, CSV, OEM or TLE file.")
+    ],
     duration: Annotated[
         float | None,
         typer.Option(metavar="S", help="Seconds to cover. By default, the scenario's, the whole path, or one period."),
@@ -45,8 +48,8 @@ def show_orbit(
     from onorbit.scenario.document import parse_override
     from onorbit.scenario.orbit_alone import read_orbit_alone
 
-    notes = Notes()
-    orbit, scenario_duration = read_orbit_alone(file.expanduser(), dict(map(parse_override, overrides or ())), notes)
+    file, notes = scenario_path(given), Notes()
+    orbit, scenario_duration = read_orbit_alone(file, dict(map(parse_override, overrides or ())), notes)
     for note in notes:
         typer.echo(f"{'warning' if note.is_warning else 'note'}: {note}", err=True)
     if duration is None:
@@ -62,10 +65,10 @@ def show_orbit(
         mend = f"Give at least {duration / MAX_ROWS:.3g}, for the limit of {MAX_ROWS:,} rows."
         raise InputError(f"{step:g} s is out of range", Location(key="--step"), mend)
     if not no_plot:
-        target = plot.expanduser() if plot else _default_plot(file, overwrite)
+        target = plot.expanduser() if plot else _default_plot(Path(given).stem or file.stem, overwrite)
         if target.suffix.lower() != ".png":
             raise InputError("the plot is a PNG", Location(target), "End its name with .png.")
-        write_plot(orbit, duration, file.name, picture := io.BytesIO())
+        write_plot(orbit, duration, Path(given).name or file.name, picture := io.BytesIO())
         write_new_file(target, picture.getvalue(), overwrite, "--plot")
         typer.echo(f"plot: {target}", err=True)
     typer.echo(f"time 0: {orbit.epoch.isoformat()}", err=True)
@@ -84,6 +87,6 @@ def _natural_duration(orbit: "ReferenceOrbit") -> float:
     return float(elements_from_state(start.position, start.velocity).period[0]) or 100.0
 
 
-def _default_plot(file: Path, overwrite: bool) -> Path:
-    names = (Path(f"{file.stem}{f'-{count}' if count > 1 else ''}.png") for count in itertools.count(1))
+def _default_plot(stem: str, overwrite: bool) -> Path:
+    names = (Path(f"{stem}{f'-{count}' if count > 1 else ''}.png") for count in itertools.count(1))
     return next(name for name in names if overwrite or not os.path.lexists(name))
