@@ -40,7 +40,8 @@ def scenario_json_schema() -> Schema:
         ControlEntry: {name: controller_section(name) for name in CONTROLLERS},
         SensorSection: {name: load_kind(name).settings for name in SENSORS},
     }
-    sections = [ScenarioSection, *types_of, *(section for types in types_of.values() for section in types.values())]
+    sections: list[type[BaseModel]] = [ScenarioSection, *types_of]
+    sections += [section for types in types_of.values() for section in types.values()]
     references, whole = models_json_schema(
         [(section, "validation") for section in sections], ref_template=_REFERENCE, schema_generator=_ForEditors
     )
