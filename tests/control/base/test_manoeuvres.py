@@ -132,3 +132,30 @@ def test_a_dead_band_spares_the_propellant_of_a_hold():
         assert seen.position_error.max() < 0.02 * np.sqrt(3)
         assert seen.angle_error.max() < 0.01 * np.sqrt(3)
     assert spent[1] < 0.1 * spent[0]
+
+
+@pytest.mark.parametrize("why", ["a captured load", "a cap"])
+def test_an_approach_is_paced_for_the_craft_as_it_then_is(why):
+    load = {"xml": robot(link("base", 2000, (2000, 2500, 3000))), "position": [2, 0, 0]}
+    sim = fly({"type": "flight"}, {"grippers": {"hand": {"frame": "base", "position": [2, 0, 0]}}}, [load])
+    sim.advance(1)
+    if why == "a cap":
+        sim.device("c").update(gains={"max_force": 0.5, "max_torque": 0.2})
+    else:
+        assert sim.device("craft_hand").capture("craft1::base")
+    sim.device("c").update(target=GOAL)
+    seen = statuses(sim, 400)
+    assert not seen.saturated.any()
+    assert max(seen.tracking_error.max(), seen.tracking_angle_error.max()) < 5e-3
+    assert seen.time_left[-1] == 0
+
+
+@pytest.mark.parametrize("kind", ["flight", "rate_damping"])
+def test_it_does_not_fight_a_station_that_it_has_docked_to(kind):
+    grip = {"hand": {"frame": "base", "position": [2, 0, 0], "target": "craft1::base"}}
+    sim = fly(
+        {"type": kind}, {"grippers": grip}, [{"xml": BUS, "root": "lvlh", "position": [2, 0, 0]}], orbit=LOW_ORBIT
+    )
+    sim.advance(20)
+    assert sim.device("craft_hand").latched
+    assert not sim.device("craft::thrusters").read().impulse.any()

@@ -47,6 +47,8 @@ class ControlContext:
         matches = matches or [known for known in self.anchors if name in _in_tf(known)]
         if len(matches) > 1:
             raise KeyProblem(f"several models have a frame '{name}'", f"Write one of {', '.join(matches)}.")
+        if not matches and name == "eci":
+            raise KeyProblem("a controller cannot aim at eci", "Write `world`, which has eci's axes.")
         if not matches:
             raise KeyProblem(f"there is no frame '{name}'", list_choices(name, [*self.anchors, *self.estimates]))
         return self.anchors[matches[0]]

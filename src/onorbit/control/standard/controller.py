@@ -44,10 +44,9 @@ class Controller(Device):
         self._context, self._active = context, False
         self._fixed_keys = keys.model_dump(exclude_unset=True, exclude=set(self._changeable))
         self._model = _model_name(keys.model, context)
-        if keys.rate:
-            with below("rate"):
-                context.parts.clock.refuse_faster_than_steps(keys.rate)
-        self._period = context.parts.clock.period(keys.rate or DEFAULT_RATE)  # in ticks
+        with below("rate"):
+            context.parts.clock.refuse_faster_than_steps(keys.rate or 0.0)
+            self._period = context.parts.clock.period(keys.rate or DEFAULT_RATE)  # in ticks
         if keys.rate and not math.isclose(keys.rate, self.rate, rel_tol=1e-6):
             self._warn(f"it runs at {self.rate:.6g} Hz, which is as near as whole steps come", "rate")
         self._targets: dict[str, Target] = {}  # by hand; the one under the key `target` is named ""
@@ -99,9 +98,10 @@ class Controller(Device):
     def _prepare(self, keys: Mapping[str, Any]) -> Change:
         """Check keys now, raising KeyProblem, and return what applies them."""
         for key in keys:
+            if key not in self._section.model_fields:
+                raise KeyProblem("unknown key", list_choices(str(key), self._changeable), [key])
             if key not in self._changeable:
-                cause = "cannot change during a run" if key in self._section.model_fields else "unknown key"
-                raise KeyProblem(cause, list_choices(str(key), self._changeable), [key])
+                raise KeyProblem("cannot change during a run", f"These can: {', '.join(self._changeable)}.", [key])
         return self._prepare_checked(self._context.check(self._section, {**self._fixed_keys, **keys}), keys)
 
     def _prepare_checked(self, keys: ControllerKeys, given: Collection[str]) -> Change:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import mujoco
 import numpy as np
 
 from onorbit.base.block import Block, Floats
@@ -38,11 +37,6 @@ class Frame(Block):
 
 def frame_at(body: int, pose: Pose, estimate: Estimate | None = None) -> Frame:
     return Frame(body=body, pose=np.array([*pose.position, *pose.orientation]), estimate=estimate or no_estimate())
-
-
-def origin_of(frame: Frame, data: mujoco.MjData) -> Floats:
-    """In world, for a frame that is on a body."""
-    return np.asarray(data.xpos[frame.body] + data.xmat[frame.body].reshape(3, 3) @ frame.pose[:3])
 
 
 @inlined

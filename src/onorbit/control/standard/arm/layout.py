@@ -10,7 +10,7 @@ from onorbit.control.standard.arm import arm as a
 from onorbit.control.standard.arm.keys import TaskSpaceKeys
 from onorbit.control.standard.arm.law import ArmLaw
 from onorbit.control.standard.arm.least_squares import empty_problem
-from onorbit.control.standard.frame import Frame, origin_of
+from onorbit.control.standard.frame import Frame
 from onorbit.control.standard.latches import latches_of
 from onorbit.control.standard.motion import MOTION_SIZE
 from onorbit.control.standard.targets import guidance
@@ -100,4 +100,5 @@ def _length(parts: DeviceContext, assembly: Assembly, rows: Sequence[int], hand:
     """The distance from joint to joint, and on to the hand."""
     data, coordinates = parts.engine.data, parts.mechanism.coordinates
     joints = sorted(coordinates[row].mujoco_joint for row in assembly.rows_that_move(hand.body) if row in rows)
-    return float(np.linalg.norm(np.diff([*data.xanchor[joints], origin_of(hand, data)], axis=0), axis=1).sum())
+    tip = data.xpos[hand.body] + data.xmat[hand.body].reshape(3, 3) @ hand.pose[:3]
+    return float(np.linalg.norm(np.diff([*data.xanchor[joints], tip], axis=0), axis=1).sum())

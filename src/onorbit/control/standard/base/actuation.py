@@ -31,7 +31,7 @@ class Actuation(Block):
     stored: Floats  # scratch: the wheels' momentum
 
 
-@routine
+@kernel
 def look(scene: Scene, actuation: Actuation) -> None:
     thrusters, wheels = actuation.thrusters, actuation.wheels
     call(actuation.weigh, scene, actuation.stack)
@@ -65,21 +65,17 @@ def strength(actuation: Actuation, half: int) -> float:
     return weakest if weakest < math.inf else 0.0
 
 
-@kernel
-def measure_strengths(scene: Scene, actuation: Actuation) -> tuple[float, float]:
-    look(scene, actuation)
-    return strength(actuation, FORCE), strength(actuation, TORQUE)
-
-
 @routine
 def act(scene: Scene, actuation: Actuation, force: Vec, torque: Vec, turns: bool, report: Floats) -> None:
     """If it `turns` the stack, it also makes up for the wheels' gyroscopic torque."""
     thrusters, wheels = actuation.thrusters, actuation.wheels
     if turns:
         torque += cross(base_spin(scene, actuation.stack), load(actuation.stored, 0))
+    if actuation.stack.is_anchored:
+        force, torque = Vec(0, 0, 0), Vec(0, 0, 0)
     force, lacks_force = _limited(actuation, FORCE, force)
     torque, lacks_torque = _limited(actuation, TORQUE, torque)
-    is_saturated, given = lacks_force or lacks_torque, Vec(0, 0, 0)
+    is_saturated, given = lacks_force or lacks_torque or actuation.stack.is_anchored, Vec(0, 0, 0)
     if thrusters.drive:
         store(thrusters.wrench, FORCE, force)
         store(thrusters.wrench, TORQUE, _help_for_wheels(scene, actuation, torque) if actuation.by_wheels else torque)

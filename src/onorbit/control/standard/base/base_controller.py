@@ -78,7 +78,7 @@ class BaseController(Controller):
             stored=np.zeros(3),
         )
         self._attach(self._actuation.thrusters, self._actuation.wheels)
-        self._first_strengths = a.measure_strengths(context.parts.engine.scene, self._actuation)
+        a.look(context.parts.engine.scene, self._actuation)
         self._warn_if_weak(thrusters, FORCE, "thrusters cannot push it, without turning it, along")
         if by_wheels:
             self._warn_if_weak(self._actuation.wheels, TORQUE, "wheels cannot turn it about")

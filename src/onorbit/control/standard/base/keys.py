@@ -1,6 +1,6 @@
 """The keys of the base controllers."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -42,6 +42,17 @@ class FacingKeys(Section):
     """What it points, in the controlled frame."""
 
 
+def _not_bare(given: Any) -> Any:
+    if given is True or isinstance(given, str):
+        raise KeyProblem("names no frame to point at", "Write it like {frame: client}, or give false.")
+    return given
+
+
+Facing = Annotated[
+    FacingKeys | Literal[False], BeforeValidator(_not_bare, json_schema_input_type=FacingKeys | Literal[False])
+]
+
+
 class BaseKeys(ControllerKeys):
     torque_from: Literal["wheels", "thrusters"] | None = None
     """By default wheels if they can turn every controlled axis, but thrusters for `rate_damping`."""
@@ -67,7 +78,7 @@ class PilotKeys(BaseKeys):
     """Whether it makes up for the reaction of the joints' motion."""
     target: TargetKeys | None = None
     """Where the controlled frame should be. By default it holds its pose in lvlh."""
-    facing: FacingKeys | Literal[False] | None = None
+    facing: Facing | None = None
     """Points an axis at a frame, in place of the target's orientation. False ends that."""
 
 

@@ -11,17 +11,12 @@ from onorbit.base.section import KeyProblem
 from onorbit.control.standard.base import pilot_law
 from onorbit.control.standard.base.base_controller import BaseController
 from onorbit.control.standard.base.keys import AttitudeKeys, FacingKeys, FlightKeys
+from onorbit.control.standard.base.pace import Pace, choose_limits
 from onorbit.control.standard.base.weight import make_weight
 from onorbit.control.standard.changes import Change
 from onorbit.control.standard.context import ControlContext, below
-from onorbit.control.standard.frame import origin_of
 from onorbit.control.standard.status import Status, status_output
-from onorbit.control.standard.targets.target import Limits, Target
-from onorbit.control.standard.values import LARGEST
-
-APPROACH_SHARE = 0.3  # of its strength, for an approach: the rest is left to feedback and to what is fed forward
-RAMP_ANGLE = 0.15  # rad, over which a slew gathers its speed
-MOMENTUM_SHARE = 0.5  # of what the wheels can store, for a slew
+from onorbit.control.standard.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -41,9 +36,8 @@ class _Pilot(BaseController):
     def __init__(self, name: str, keys: AttitudeKeys | FlightKeys, context: ControlContext) -> None:
         point = Pose(keys.point) if isinstance(keys, FlightKeys) else IDENTITY
         super().__init__(name, keys, context, controlled=keys.controlled, link=keys.link, point=point)
-        limits = Limits(*self._sliding_limits(), *self._turning_limits())
         self._targets[""] = target = Target(
-            context, name, self._own, self._period, model=self._model, controlled=self._controlled, limits=limits
+            context, name, self._own, self._period, model=self._model, controlled=self._controlled
         )
         self._law = pilot_law.Pilot(
             held=np.zeros(pilot_law.HELD_SIZE),
@@ -56,29 +50,16 @@ class _Pilot(BaseController):
             faced=self._own,
             facing_axis=np.zeros(3),
         )
-        self._attach(target.guidance, self._law)
-        self.outputs = {"status": status_output(context.parts.clock, self._law, [target], PilotStatus)}
-
-    def _sliding_limits(self) -> tuple[float, float]:
-        """Return the speed and the acceleration that the actuators can keep to, for a target that gives none."""
-        if not self._controlled[:3].any():  # an approach that nothing follows should take no time
-            return LARGEST, LARGEST
-        return Limits.speed, min(APPROACH_SHARE * self._first_strengths[0] or math.inf, Limits.acceleration)
-
-    def _turning_limits(self) -> tuple[float, float]:
-        if not self._controlled[3:].any():
-            return LARGEST, LARGEST
-        (linear, angular), stack = self._first_strengths, self._craft.stack
-        # A turn about the controlled point also swings the centre of mass round it, which takes force.
-        radius = float(np.linalg.norm(origin_of(self._own, self._context.parts.engine.data) - stack.center))
-        swinging = linear / radius if self._controlled[:3].any() and radius else 0.0
-        acceleration = min(
-            Limits.angular_acceleration, *(APPROACH_SHARE * one or math.inf for one in (angular, swinging))
+        pace = Pace(
+            actuation=self._actuation,
+            guidance=target.guidance,
+            pushes=bool(self._controlled[:3].any()),
+            turns=bool(self._controlled[3:].any()),
+            wheel_capacity=self._craft.wheel_capacity() if self._actuation.by_wheels else math.inf,
         )
-        speed = min(math.sqrt(2 * RAMP_ANGLE * acceleration), Limits.angular_speed)
-        if self._actuation.by_wheels:
-            speed = min(speed, MOMENTUM_SHARE * self._craft.wheel_capacity() / stack.inertia.max() or math.inf)
-        return speed, acceleration
+        choose_limits(context.parts.engine.scene, pace)  # so that the status can tell the time left from the start
+        self._attach(pace, target.guidance, self._law)
+        self.outputs = {"status": status_output(context.parts.clock, self._law, [target], PilotStatus)}
 
     def _prepare_key(self, key: str, value: Any) -> Change:
         return self._prepare_facing(value) if key == "facing" else super()._prepare_key(key, value)

@@ -15,8 +15,10 @@ OUTSIDE, CARRIED, RIGID = range(3)  # what a body is to the base
 class Stack(Block):
     base: int
     latches: Latches
+    floats: Ints  # by body: 1 for a root that flies free
     # What `weigh` finds. Vectors are in the base's axes, and moments are about the centre of mass.
     ties: Ints
+    is_anchored: bool = False  # latched to something that no thrust can move
     body_count: int = 0
     mass: float = 0.0
     center: Floats  # in world
@@ -30,6 +32,7 @@ def make_stack(engine: Engine, base: int) -> Stack:
     return Stack(
         base=base,
         latches=latches_of(engine),
+        floats=(engine.mechanism.model.body_dofnum == 6).astype(np.int64),
         ties=np.zeros(engine.mechanism.model.nbody, np.int64),
         center=np.zeros(3),
         inertia=np.zeros(9),
@@ -82,12 +85,15 @@ def weigh(scene: Scene, stack: Stack) -> None:
 def _find_ties(bodies: Bodies, stack: Stack) -> None:
     ties, roots, latches = stack.ties, bodies.root, stack.latches
     clear(ties)
-    ties[roots[stack.base]] = CARRIED
+    ties[roots[stack.base]], stack.is_anchored = CARRIED, False
     for _ in range(latches.rows.size):  # one latch may lead to another
         for latch in latches.rows:
             first, second = roots[latches.first_body[latch]], roots[latches.second_body[latch]]
-            if latches.is_closed[latch] and first and second and ties[first] != ties[second]:
-                ties[first] = ties[second] = CARRIED
+            if latches.is_closed[latch] and ties[first] != ties[second]:
+                if stack.floats[first] and stack.floats[second]:
+                    ties[first] = ties[second] = CARRIED
+                else:
+                    stack.is_anchored = True
     stack.body_count = 0
     for body in range(1, ties.size):
         if ties[roots[body]] != OUTSIDE:

@@ -5,7 +5,7 @@ goal = path ∘ offset. The reference is the goal plus a deviation, which an app
 
 import math
 
-from onorbit.base.block import Block, Floats
+from onorbit.base.block import Block, Floats, Ints
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import dot, norm
 from onorbit.control.standard import motion as m
@@ -14,6 +14,7 @@ from onorbit.control.standard.targets.approach import PLAN_SIZE, approach_time, 
 from onorbit.control.standard.targets.path import Path, path_at, start_of
 
 SPEED, ACCELERATION, ANGULAR_SPEED, ANGULAR_ACCELERATION = range(4)  # the places in `Course.limits`
+USUAL_LIMITS = (0.1, 0.05, 0.2, 0.1)
 
 # A memory, as it is stored. TURN_DELAY is the time from BEGAN to the start of the turn's plan.
 STAGE, BEGAN, TURN_DELAY, START_POSE = range(4)
@@ -28,6 +29,7 @@ STREAM_SECONDS = 1.0  # a target that is replaced sooner is part of a stream
 class Course(Block):
     path: Path
     limits: Floats
+    is_given: Ints  # for each limit, whether any target has set it
 
 
 @routine

@@ -78,13 +78,13 @@ class TargetKeys(Section):
     offset: OffsetKeys = Field(default_factory=OffsetKeys)
     """A pose that is applied last, in the axes of the pose so far."""
     speed: Positive | None = None
-    """The approach's top speed, in m/s. By default it keeps its value, at first 0.1."""
+    """The approach's top speed, in m/s. By default as last given, or else 0.1."""
     acceleration: Positive | None = None
-    """The approach's, in m/s². By default it keeps its value, at first 0.05 or what the thrusters allow."""
+    """The approach's, in m/s². By default as last given, or else 0.05 or what the thrusters allow."""
     angular_speed: Positive | None = None
-    """The approach's, in rad/s. By default it keeps its value, at first 0.2 or what the actuators allow."""
+    """The approach's, in rad/s. By default as last given, or else 0.2 or what the actuators allow."""
     angular_acceleration: Positive | None = None
-    """The approach's, in rad/s². By default it keeps its value, at first 0.1 or what the actuators allow."""
+    """The approach's, in rad/s². By default as last given, or else 0.1 or what the actuators allow."""
     noise: NoiseKeys | None = None
     """White navigation noise, drawn at each run of the controller. By default it keeps its value, at first none."""
 

@@ -1,11 +1,9 @@
 """Where a controlled frame should be. A control law reads the rows of its `guidance`."""
 
-from dataclasses import astuple, dataclass, fields
-
 import numpy as np
 
 from onorbit.base.block import FloatRows, Floats
-from onorbit.control.standard.changes import Change, overwriting
+from onorbit.control.standard.changes import Change
 from onorbit.control.standard.context import ControlContext, below
 from onorbit.control.standard.frame import Frame
 from onorbit.control.standard.motion import MOTION_SIZE
@@ -17,16 +15,7 @@ from onorbit.control.standard.targets.path_table import make_path
 
 DEFAULT_FRAME = "lvlh"
 HOLDING_FRAMES = ("world", "lvlh")  # in these, a pose that is left out is held
-
-
-@dataclass(frozen=True)
-class Limits:
-    """Of an approach, relative to the target's frame, in the order of `Course.limits`."""
-
-    speed: float = 0.1
-    acceleration: float = 0.05
-    angular_speed: float = 0.2
-    angular_acceleration: float = 0.1
+LIMITS = ("speed", "acceleration", "angular_speed", "angular_acceleration")  # in the order of `Course.limits`
 
 
 class Target:
@@ -44,7 +33,6 @@ class Target:
         *,
         model: str,
         controlled: Floats,
-        limits: Limits | None = None,
         rows: FloatRows | None = None,
     ) -> None:
         self._context, self._model = context, model
@@ -55,7 +43,7 @@ class Target:
             own=own,
             frame=frame,
             axes=frame,
-            course=c.Course(path=path, limits=np.array(astuple(limits or Limits()), float)),
+            course=c.Course(path=path, limits=np.array(c.USUAL_LIMITS), is_given=np.zeros(len(LIMITS), np.int64)),
             controlled=controlled.copy(),
             noise=np.zeros(4),
             noise_key=noise_key(context.parts.seed, name),
@@ -74,11 +62,12 @@ class Target:
         with below("axes"):
             axes = self._context.frame(keys.axes, self._model) if keys.axes else frame
         path = make_path(keys, holds_by_default=name in HOLDING_FRAMES)
-        set_limits = overwriting(guidance.course.limits, [getattr(keys, limit.name) for limit in fields(Limits)])
+        limits = {place: limit for place, key in enumerate(LIMITS) if (limit := getattr(keys, key))}
 
         def apply() -> None:
             guidance.frame, guidance.axes, guidance.course.path = frame, axes, path
-            set_limits()
+            for place, limit in limits.items():
+                guidance.course.limits[place], guidance.course.is_given[place] = limit, True
             if keys.noise:
                 guidance.noise[:] = list(dict(keys.noise).values())
             if guidance.held[c.STAGE] != c.FRESH:
