@@ -22,7 +22,7 @@ ARM = rotor(inner=limit(-1, 1), kind="revolute")
         ({"servos": {"k*": {}}}, {}, "has no joint 'k\\*' to drive"),
         ({"servos": {"j": {"p": -1}}}, {}, "servos.j.p: -1 is not allowed"),
         ({"mount": "x::y", "root": "free"}, {}, "root: cannot go with `mount`"),
-        ({}, {"format": 2}, "format: this onorbit reads format 1"),
+        ({}, {"format": 2, "tethers": []}, "format: this onorbit reads format 1"),
         ({}, {"step": 0}, "step: 0 is not allowed"),
         ({}, {"environment": {"atmosphere": "nrlmsis"}}, "atmosphere: NRLMSIS needs its solar indices"),
         ({}, {"packages": {"p": "nowhere"}}, "packages.p: there is no folder"),

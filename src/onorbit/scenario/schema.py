@@ -1,8 +1,16 @@
 """The keys at the top of a scenario file. Each larger section has a file of its own."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ModelWrapValidatorHandler,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    model_validator,
+)
 
 from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.scenario.control_sections import ControlKeys
@@ -78,10 +86,10 @@ class ScenarioSection(Headings, ProfileKeys, ControlKeys, MissionKeys):
     versions: dict[str, Any] = Field(default_factory=dict, exclude=True)
     """The versions that made a run, written into its copy of the scenario. They have no effect."""
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _check_format(cls, given: Any) -> Any:
+    def _check_format(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
         """This comes before the keys are checked, since a later format has keys that this one lacks."""
         if isinstance(given, dict) and given.get("format") not in (None, FORMAT, str(FORMAT)):
             raise KeyProblem(f"this onorbit reads format {FORMAT}", "For a later format, upgrade onorbit.", ["format"])
-        return given
+        return handler(given)
