@@ -70,19 +70,6 @@ class Controller(Device):
             raise InputError(problem.cause, where, problem.mend) from None
         change()
 
-    # OLD NAMES
-    @property
-    def targets(self) -> dict[str, Target]:
-        return self._targets
-
-    def target_keys(self, name: str, target: Mapping[str, Any]) -> dict[str, Any]:
-        return {"targets": {name: target}} if name else {"target": target}
-
-    def __init_subclass__(cls) -> None:
-        cls.Keys = cls._section  # type: ignore[attr-defined]
-
-    # END
-
     def _aim(self, hand: str, target: Mapping[str, Any]) -> None:
         """Replace one of `_targets`."""
         self.update(**({"targets": {hand: target}} if hand else {"target": target}))

@@ -88,15 +88,6 @@ class TargetKeys(Section):
     noise: NoiseKeys | None = None
     """White navigation noise, drawn at each run of the controller. By default it keeps its value, at first none."""
 
-    # OLD NAMES
-    @model_validator(mode="wrap")
-    @classmethod
-    def _renamed(cls, given: object, handler: object) -> Self:
-        new = {"turn_rate": "angular_speed", "turn_acceleration": "angular_acceleration"}
-        return handler({new.get(k, k): v for k, v in given.items()} if isinstance(given, dict) else given)  # type: ignore
-
-    # END
-
     @model_validator(mode="after")
     def _check(self) -> Self:
         for key in ("position", "circle"):
