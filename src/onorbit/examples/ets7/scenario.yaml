@@ -25,7 +25,7 @@ models:
     trajectories:
       - joints: [joint2, joint3, joint4]
         interpolation: linear # or cubic, or quintic, which starts and stops gently
-        points:               # the manoeuvre of OnOrbitROS's paper
+        points:               # OnOrbitROS's manoeuvre
           - {time: 682.5, positions: [0, 0, 0]}
           - {time: 705.1, positions: [0.2638, -0.3207, 0.0568]}
           - {time: 744.5, positions: [0.2638, -0.3207, 0.0568]}

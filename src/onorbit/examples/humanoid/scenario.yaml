@@ -32,7 +32,7 @@ models:
         type: camera
         link: head
         position: [0.11, 0, 0]
-        rate: 4               # Hz. Rendering takes most of the run's time
+        rate: 4               # Hz
         width: 480
         height: 360
         horizontal_fov: 1.3
