@@ -144,6 +144,7 @@ def test_a_pattern_passes_over_joints_that_mimic_and_links_with_no_mass(tmp_path
         ({"grid": {"models.0.position": [1], "models.a.position": [2]}}, "swept twice"),
         ({"grid": {"v.1": [1]}, "vary": {"v": {"type": "ball", "radius": 1}}}, "grid.v.1: is part of v"),
         ({"grid": {key: {"low": 0, "high": 1, "count": 10**5} for key in "abc"}}, "over the limit of 100,000"),
+        ({"format": 2, "new_key": 1}, "upgrade onorbit"),
         ({"runs": None}, "runs: is missing"),
         ({"metrics": [{"name": "m", "measure": "speed", "of": "a", "below": 1}]}, "has no bound"),
     ],
@@ -151,3 +152,8 @@ def test_a_pattern_passes_over_joints_that_mimic_and_links_with_no_mass(tmp_path
 def test_bad_sweeps_are_refused(keys, message):
     with pytest.raises(InputError, match=message):
         plan(**keys)
+
+
+def test_a_scenario_is_told_from_a_sweep():
+    with pytest.raises(InputError, match="is a scenario, not a sweep"):
+        validate(SweepSection, Document(Path("s.yaml"), {"duration": 1, "models": []}))

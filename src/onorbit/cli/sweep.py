@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onorbit.base.errors import InputError, SimulationError
+from onorbit.cli.run_summary import exit_unless_passed, summarize
 from onorbit.cli.shown_warnings import shown_warnings
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def sweep_scenario(
     except KeyboardInterrupt:
         typer.echo("Interrupted. Finished runs are kept: `onorbit sweep FOLDER` goes on from there.", err=True)
         raise typer.Exit(128 + signal.SIGINT) from None
-    _summarize(result)
+    _summarize_sweep(result)
 
 
 def _rerun(folder: str, run: int, out: Path | None) -> None:
@@ -77,12 +78,8 @@ def _rerun(folder: str, run: int, out: Path | None) -> None:
 
     with shown_warnings():
         result = rerun(folder, run, out)
-    typer.secho(f"Run {run} {result.status} at {result.end_time:,.10g} s.", bold=True)
-    for verdict in result.verdicts:
-        typer.echo(f"  {verdict.status:<10} {verdict}")
-    typer.echo(f"  recording  {result.recording}\n  report     {result.report}")
-    if result.status == "failed" or not result.passed:
-        raise SimulationError(result.reason if result.status == "failed" else "The run did not meet its requirements.")
+    summarize(result)
+    exit_unless_passed([result])
 
 
 @contextmanager
@@ -107,7 +104,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
     yield log
 
 
-def _summarize(result: "SweepResult") -> None:
+def _summarize_sweep(result: "SweepResult") -> None:
     from onorbit.campaign.folder import TABLE
     from onorbit.campaign.reporting.statistics import interval_text, percent
 

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, NonNegativeInt, model_validator
 
 from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.campaign.planning.dispersions import (
@@ -70,14 +70,15 @@ class SweepSection(Section):
     files: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     timeout: Annotated[float, Field(ge=0.01, le=1e7)] | None = None  # s of wall time for each run
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _check_kind(cls, given: Any) -> Any:
+    def _check_kind(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        """This comes before the refusal of unknown keys, which it may explain."""
         if given.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
             raise KeyProblem(f"this onorbit reads format {FORMAT}", "For a later format, upgrade onorbit.", ["format"])
         if "scenario" not in given and ("models" in given or "world" in given):
             raise KeyProblem("is a scenario, not a sweep", "Name it as `scenario` in a file with `grid` or `vary`.")
-        return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}
+        return handler({key: one for key, one in given.items() if one is not None or key not in cls.model_fields})
 
     @model_validator(mode="after")
     def _check(self) -> Self:
