@@ -93,11 +93,11 @@
       <origin xyz="0.12 0 0"/>
     </joint>
     <link name="${side}_hand">
-      <xacro:part material="black" xyz="-0.04 0 0"><box size="0.02 0.085 0.08"/></xacro:part>
-      <xacro:part material="black" xyz="0 -0.03 0.033"><box size="0.07 0.02 0.014"/></xacro:part>
-      <xacro:part material="black" xyz="0 0 0.033"><box size="0.07 0.02 0.014"/></xacro:part>
-      <xacro:part material="black" xyz="0 0.03 0.033"><box size="0.07 0.02 0.014"/></xacro:part>
-      <xacro:part material="black" xyz="-0.005 0 -0.033"><box size="0.06 0.026 0.014"/></xacro:part>
+      <xacro:part material="grey" xyz="-0.04 0 0"><box size="0.02 0.085 0.08"/></xacro:part>
+      <xacro:part material="grey" xyz="0 -0.03 0.033"><box size="0.07 0.02 0.014"/></xacro:part>
+      <xacro:part material="grey" xyz="0 0 0.033"><box size="0.07 0.02 0.014"/></xacro:part>
+      <xacro:part material="grey" xyz="0 0.03 0.033"><box size="0.07 0.02 0.014"/></xacro:part>
+      <xacro:part material="grey" xyz="-0.005 0 -0.033"><box size="0.06 0.026 0.014"/></xacro:part>
     </link>
   </xacro:macro>
 
