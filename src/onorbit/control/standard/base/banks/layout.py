@@ -9,6 +9,7 @@ from onorbit.base.block import Floats
 from onorbit.control.standard.base.banks import thrusters, wheels
 from onorbit.control.standard.base.banks.allocation import empty_allocation
 from onorbit.control.standard.base.banks.bank import REACH_SIZE, TORQUE
+from onorbit.control.standard.base.banks.thruster_survey import survey_thrusters
 from onorbit.control.standard.base.stack import Stack
 from onorbit.devices.actuators.mounts import axis_of
 from onorbit.devices.actuators.thruster_commands import ThrusterCommands
@@ -43,7 +44,7 @@ def lay_out_thrusters(
     return thrusters.ThrusterBank(
         held=np.zeros(thrusters.HELD_SIZE),
         stack=stack,
-        survey=thrusters.survey_thrusters.address,
+        survey=survey_thrusters.address,
         drive=thrusters.drive_thrusters.address,
         wrench=np.zeros(6),
         slack=np.zeros(3),
