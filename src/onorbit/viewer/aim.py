@@ -20,7 +20,7 @@ _RINGS = ((22, _ALONG), (8, _ALONG), (22, _ACROSS), (8, _ACROSS), (-20, _ALONG +
 _SIDES = [(math.radians(a), math.radians(e)) for e, azimuths in _RINGS for a in azimuths]
 _TOLERATED = 0.08  # of the subject's links may be hidden, beyond those that are from the best side
 _NEAR, _ALIKE = 6, 3  # a neighbour within this many of the subject's radii, and up to this much larger, is shown too
-_MAX_MOMENTS, _MAX_TESTED = 24, 40
+_MAX_MOMENTS, _MAX_TESTED_MOMENTS, _MAX_TESTED_LINKS = 24, 12, 40
 
 
 class Aim:
@@ -49,7 +49,8 @@ class Aim:
         sides = [(a if azimuth is None else azimuth, e if elevation is None else elevation) for a, e in _SIDES]
         cameras = [self._framing(*side, half_width, half_height) for side in dict.fromkeys(sides)]
         eyes = np.array([pose.position for pose, _ in cameras])
-        hidden = np.mean([self._hidden(eyes, *view) for view in self._views[:: max(len(self._views) // 3, 1)]], axis=0)
+        tested = self._views[:: math.ceil(len(self._views) / _MAX_TESTED_MOMENTS)]
+        hidden = np.mean([self._hidden(eyes, *view) for view in tested], axis=0)
         return cameras[int(np.argmax(hidden <= hidden.min() + _TOLERATED))]
 
     def _framing(self, azimuth: float, elevation: float, half_width: float, half_height: float) -> tuple[Pose, float]:
@@ -84,10 +85,11 @@ class Aim:
         ]
         boxes = np.concatenate(placed).reshape(-1, 8, 3)
         owners = np.repeat(np.arange(len(links)), [len(own) // 8 for own in placed])
+        # Each box becomes the unit cube, through whose slabs the line from a link to an eye is then traced.
         into_cube = np.linalg.pinv(boxes[:, [4, 2, 1]] - boxes[:, :1])
         ends = np.einsum("sbi,bij->sbj", (eyes @ view.rotation.T + view.position)[:, None] - boxes[:, 0], into_cube)
         blocked = []
-        for row in tested[:_MAX_TESTED]:
+        for row in tested[:_MAX_TESTED_LINKS]:
             starts = np.einsum("bi,bij->bj", placed[row].mean(axis=0) - boxes[:, 0], into_cube)
             headings = ends - starts + 1e-12
             first, second = -starts / headings, (1 - starts) / headings

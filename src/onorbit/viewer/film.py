@@ -122,11 +122,10 @@ def _actors(timeline: Timeline) -> list[Actor]:
 
 
 def _poses(timeline: Timeline, moment: Moment, out_of_sight: Pose) -> Array:
-    thrusters = timeline.scene.facts.thrusters
+    """A row for each actor. Of a thruster's plumes, only the one nearest to its strength is in sight."""
+    thrusters, strengths = timeline.scene.facts.thrusters, plumes.strengths(timeline.scene, moment.thrust)
     rows = np.tile([*out_of_sight.position, *out_of_sight.orientation], (len(thrusters), len(_PLUME_LEVELS), 1))
-    for thruster, levels, strength in zip(
-        thrusters, rows, plumes.strengths(timeline.scene, moment.thrust), strict=True
-    ):
+    for thruster, levels, strength in zip(thrusters, rows, strengths, strict=True):
         if strength:
             pose = pose_of(moment.links[thruster.link]) @ thruster.pose @ (_REVERSED if strength < 0 else Pose())
             misses = np.where(np.sign(_PLUME_LEVELS) == np.sign(strength), np.abs(strength - _PLUME_LEVELS), np.inf)

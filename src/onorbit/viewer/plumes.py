@@ -8,9 +8,8 @@ from onorbit.results.scene import RunScene
 
 COLOR = (1.0, 0.5, 0.12)
 _SIDES = 16
-_PROFILE = np.array(
-    [(0, 0), (0, 0.03), (0.15, 0.085), (0.4, 0.11), (0.7, 0.075), (1, 0)]
-)  # back from the nozzle, radius
+# How far back from the nozzle, and the radius there
+_PROFILE = np.array([(0, 0), (0, 0.03), (0.15, 0.085), (0.4, 0.11), (0.7, 0.075), (1, 0)])
 
 
 def plume_mesh(length: float) -> Mesh:

@@ -68,7 +68,7 @@ class Backdrop:
                 pixels = FACE_PIXELS if self._facts.medium == "vacuum" else 16
                 painter = Painter(self._facts, [], pinhole_rays(pixels, pixels, _OVERLAP), Notes())
             began, lvlh = perf_counter(), Pose(orientation=moment.orbit.orientation)
-            images = [painter.paint(moment, lvlh @ face, moment.links) for face in _FACES]
+            images = [painter.paint(moment, lvlh @ face, moment.links) for face in _FACES if not stop.is_set()]
             if stop.is_set():
                 return
             self._show(images)
