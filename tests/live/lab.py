@@ -98,7 +98,9 @@ class Lab:
         return self.start(DEBIAN_PYTHON, HERE / "nodes" / f"{name}.py", *arguments, ROS_HOSTNAME="localhost")
 
     def ros1_tool(self, name, *arguments):
-        return self.start(DEBIAN_PYTHON, f"/usr/bin/{name}", *arguments, ROS_HOSTNAME="localhost")
+        """It starts further tools, which an activated virtual environment must not run."""
+        path = f"/usr/bin:{self.environment['PATH']}"
+        return self.start(DEBIAN_PYTHON, f"/usr/bin/{name}", *arguments, ROS_HOSTNAME="localhost", PATH=path)
 
     def listening_addresses(self, process):
         lines = self.start("ss", "-Hlntup").finish().splitlines()

@@ -18,7 +18,7 @@ PATIENCE = 200  # s; only a failure waits this long
 def on_a_terminal(script, folder):
     """Yield the process and the terminal's other end."""
     words = [sys.executable, "-m", "onorbit", "run", str(swinging(folder)), "--view", "--port=0", "--duration=0.1"]
-    no_desktop = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    desktop = {"DISPLAY": ":99", "BROWSER": "echo browsing %s"}
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
         ["env", "--default-signal=INT", "sh", "-c", script.format(shlex.join(words))],
@@ -26,7 +26,7 @@ def on_a_terminal(script, folder):
         stdout=theirs,
         stderr=theirs,
         cwd=folder,
-        env=no_desktop,
+        env=os.environ | desktop,
         start_new_session=True,
         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
     )
@@ -46,9 +46,11 @@ def read_until(terminal, text):
     return seen
 
 
-def test_a_typed_run_stays_as_a_replay_until_ctrl_c(tmp_path):
+def test_a_typed_run_opens_its_page_and_stays_as_a_replay_until_ctrl_c(tmp_path):
     with on_a_terminal("exec {}", tmp_path) as (process, terminal):
-        assert b"Completed at 0.1 s" in read_until(terminal, b"as a replay")
+        said = read_until(terminal, b"as a replay")
+        assert b"browsing http://127.0.0.1:" in said
+        assert b"Completed at 0.1 s" in said
         terminal.write(b"\x03")
         assert process.wait(PATIENCE) == 0
 

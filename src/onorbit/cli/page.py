@@ -33,7 +33,7 @@ def announce(viewer: "Viewer") -> None:
     typer.echo(f"The view is at {viewer.url}, for this host only. Ctrl-C ends it.")
     # With no desktop, Python would start a text browser in this terminal.
     has_desktop = sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
-    if sys.stdout.isatty() and has_desktop:
+    if os.isatty(1) and has_desktop:  # under a progress bar, sys.stdout is a stand-in that is no terminal
         import webbrowser
 
         threading.Thread(target=webbrowser.open, args=(viewer.url,), daemon=True).start()

@@ -24,6 +24,7 @@ _REST = 3  # times as long as a frame took, at least, which leaves the interpret
 _LONGEST_REST = 0.5  # s
 _FIELD_OF_VIEW = math.radians(42)  # vertical
 _REACH = 0.22  # of axes and arrows, in distances of the first camera, so that they fit in its view
+_FILLED = {"replay": 0.85, "model": 0.85, "live": 0.65}  # of the view; a live subject needs room to move
 _USUAL_ASPECT = 1.2  # of the 3D view, until a tab tells its own
 
 
@@ -105,7 +106,7 @@ class Display:
 
     def _point(self, camera: Any, aim: Aim, aspect: float) -> float:
         """Return the camera's distance."""
-        half_height = 0.85 * math.tan(_FIELD_OF_VIEW / 2)
+        half_height = _FILLED[self.source.kind] * math.tan(_FIELD_OF_VIEW / 2)
         pose, distance = aim.camera(aspect * half_height, half_height)
         camera.position, camera.look_at = pose.position, pose.transform((0.0, 0.0, distance))
         camera.fov, camera.near, camera.far = _FIELD_OF_VIEW, self._size / 50, 3 * REMOTENESS * self._size
