@@ -47,6 +47,7 @@ def run_live(
     simulation's scenario again, or calls the function again. With no duration here or there, it runs until Ctrl-C.
     `transport` is "ros2" or "ros1", or else "rclpy" or "cyclonedds" to choose how ROS 2 is reached.
     """
+    choose_library(transport)  # refuses None, which would keep the run off ROS
     inputs = [lockstep] if isinstance(lockstep, str) else lockstep
     settings = Settings(transport, real_time_factor, rate, inputs, timeout, paused, network)
     results = record_live(source, out, duration, settings, report=report, progress=progress)
