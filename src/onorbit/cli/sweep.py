@@ -2,22 +2,18 @@
 
 import signal
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from onorbit.base.errors import InputError, SimulationError
+from onorbit.cli.progress import shown_progress
 from onorbit.cli.run_summary import exit_unless_passed, summarize
 from onorbit.cli.shown_warnings import shown_warnings
 
 if TYPE_CHECKING:
     from onorbit.campaign.sweep import SweepResult
-
-_LOG_SECONDS = 10  # between progress lines, where there is no terminal for a bar
 
 
 def sweep_scenario(
@@ -54,7 +50,7 @@ def sweep_scenario(
 
     changes = dict(map(parse_override, overrides or ()))
     try:
-        with shown_warnings(), _progress() as progress:
+        with shown_warnings(), shown_progress(lambda done, total: f"{done:,} of {total:,} runs") as progress:
             result = sweep(
                 source,
                 out,
@@ -80,28 +76,6 @@ def _rerun(folder: str, run: int, out: Path | None) -> None:
         result = rerun(folder, run, out)
     summarize(result)
     exit_unless_passed([result])
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-        columns = (MofNCompleteColumn(), "runs", BarColumn(), TimeRemainingColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True, speed_estimate_period=600) as bar:
-            task = bar.add_task("", visible=False)
-            yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
-        return
-    due = time.monotonic() + _LOG_SECONDS
-
-    def log(done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _LOG_SECONDS
-            typer.echo(f"Done: {done:,} of {total:,} runs", err=True)
-
-    yield log
 
 
 def _summarize_sweep(result: "SweepResult") -> None:
