@@ -11,7 +11,7 @@ import onorbit
 from onorbit.base.errors import InputError
 from onorbit.results.recording import read_recording
 from onorbit.results.report.page import write_report
-from onorbit.results.report.sections import Chart, Curve, colored
+from onorbit.results.report.sections import Chart, Curve, colored, short_labels
 from onorbit.results.report.thinning import BUCKETS, Thinned
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run import run
@@ -107,6 +107,10 @@ def test_a_label_keeps_its_colour_from_chart_to_chart():
     )
     assert first.curves[1].color == second.curves[1].color
     assert len({curve.color for curve in (*first.curves, *second.curves)}) == 3
+
+
+def test_a_worlds_own_joint_keeps_its_label():
+    assert short_labels(["hinge"]) == {"hinge": "hinge"}
 
 
 def test_a_report_never_replaces_another_kind_of_file(finished):

@@ -29,6 +29,7 @@ from onorbit.results.report.optical import strips
 from onorbit.results.report.plots import TimeAxis
 from onorbit.results.report.section_markup import pictures_html, section_html
 from onorbit.results.report.sections import Section
+from onorbit.results.report.sensors import sensor_sections
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run_folder import REPORT
 
@@ -76,13 +77,14 @@ def _page(recording: Recording, tracks: Tracks) -> str:
 
 
 def _sections(recording: Recording, tracks: Tracks) -> Iterator[Section]:
-    """What the craft did comes first, then how it was driven, and then what acted on it."""
+    """What the craft did comes first, then how it was driven and what it sensed, and then what acted on it."""
     yield from comparison_sections(recording, tracks)
     yield path_section(recording.info, tracks)
     yield attitude_section(recording.info, tracks)
     yield from joint_sections(recording, tracks)
     yield from control_sections(recording)
     yield from actuator_sections(recording)
+    yield from sensor_sections(recording)
     yield momentum_section(recording.info, tracks)
     yield from environment_sections(recording.info, tracks)
 

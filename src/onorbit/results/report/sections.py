@@ -113,6 +113,6 @@ def weightiest(weights: Mapping[str, float]) -> list[str]:
 
 
 def short_labels(scoped: Collection[str]) -> dict[str, str]:
-    """Leave out the model, where all the names have the same."""
+    """Leave out the model, where all the names have the same. A world's own joint has none."""
     is_shared = len({name.partition(SCOPE)[0] for name in scoped}) == 1
-    return {name: name.partition(SCOPE)[2] if is_shared else name for name in scoped}
+    return {name: (is_shared and name.partition(SCOPE)[2]) or name for name in scoped}
