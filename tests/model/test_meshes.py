@@ -78,22 +78,31 @@ def test_collada_that_names_no_scene_shows_its_first(tmp_path):
     assert len(load(write(tmp_path / "a.dae", text)).faces) == 4
 
 
-@pytest.mark.parametrize("first", range(6))
+ELL = ["0 0 0", "0 2 0", "0 2 1", "0 1 1", "0 1 2", "0 0 2"]  # three unit squares
+DART = ["0 0 0", "0 3 0", "0 1 1", "0 0 3"]  # two triangles of 1.5
+
+
 @pytest.mark.parametrize("way_round", [1, -1])
+@pytest.mark.parametrize("outlines", [[ELL], [DART], [DART, ELL]])
 @pytest.mark.parametrize("name", ["a.obj", "a.dae"])
-def test_a_concave_face_keeps_its_notch(tmp_path, name, way_round, first):
-    outline = ["0 0 0", "0 2 0", "0 2 1", "0 1 1", "0 1 2", "0 0 2"]  # an L of three unit squares
-    order = np.roll(np.arange(6), first)[::way_round]
+def test_concave_faces_keep_their_notches_from_whichever_corner(tmp_path, name, outlines, way_round):
+    points, faces = [], []
+    for outline in outlines:
+        for first in range(len(outline)):
+            faces.append(len(points) + np.roll(np.arange(len(outline)), first)[::way_round])
+            points += [f"{len(faces)}{point[1:]}" for point in outline]
     if name == "a.obj":
-        text = "".join(f"v {point}\n" for point in outline) + f"f {' '.join(map(str, order + 1))}\n"
+        text = "".join(f"v {point}\n" for point in points) + "vt 0 0\n"
+        text += "".join(f"f {' '.join(f'{index + 1}/1' for index in face)}\n" for face in faces)
     else:
-        text = re.sub(r'count="12">[^<]*', f'count="18">{" ".join(outline)}', COLLADA).replace('"0.01"', '"1"')
-        text = text.replace('count="4"', 'count="6"').replace("<vcount>4", "<vcount>6")
-        text = text.replace("0 1 2 3", " ".join(map(str, order)))
+        text = re.sub(r'count="12">[^<]*', f'count="{3 * len(points)}">{" ".join(points)}', COLLADA)
+        text = text.replace('count="4"', f'count="{len(points)}"').replace('"0.01"', '"1"')
+        text = text.replace("<vcount>4", f"<vcount>{' '.join(str(len(face)) for face in faces)}")
+        text = text.replace("<p>0 1 2 3", f"<p>{' '.join(map(str, np.concatenate(faces)))}")
     mesh = load(write(tmp_path / name, text), submesh="near" if name == "a.dae" else None)
     solid = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
-    assert solid.area == pytest.approx(3)
-    assert solid.area_faces @ solid.face_normals == pytest.approx((3 * way_round, 0, 0))
+    assert solid.area == pytest.approx(3 * len(faces))
+    assert solid.area_faces @ solid.face_normals == pytest.approx((3 * len(faces) * way_round, 0, 0))
 
 
 def test_obj_indices_count_back_from_their_own_line(tmp_path):

@@ -14,7 +14,7 @@ from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_text
 from onorbit.model.limits import MAX_MESH_BYTES
 from onorbit.model.meshes.part import WHITE, Paint, Part, corner_uvs, find_named_file
-from onorbit.model.meshes.polygons import FEWEST_RECUT, polygon_triangles
+from onorbit.model.meshes.polygons import FEWEST_RECUT, needs_other_diagonal, polygon_triangles
 
 
 def collada_parts(path: Path, notes: Notes) -> Iterator[Part]:
@@ -64,6 +64,10 @@ def _cut_polygons(polygons: Any) -> Any:
     """pycollada cuts each polygon as a fan, one after another. Those that may be concave are cut again."""
     triangles, sizes = polygons.triangleset(), polygons.vcounts
     firsts = np.cumsum([0, *np.maximum(sizes - 2, 0)])
+    quads = np.flatnonzero(sizes == 4)
+    outlines = polygons.polyindex[quads, :1] + np.arange(4)
+    wrong = needs_other_diagonal(polygons.vertex[polygons.vertex_index[outlines]])
+    triangles.index[firsts[quads[wrong], None] + (0, 1)] = polygons.index[outlines[wrong][:, [[1, 2, 3], [1, 3, 0]]]]
     for index in np.flatnonzero(sizes >= FEWEST_RECUT):
         corners = slice(*polygons.polyindex[index])
         cut = polygon_triangles(polygons.vertex[polygons.vertex_index[corners]])

@@ -3,22 +3,25 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain, compress
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import MEGABYTE, read_text
 from onorbit.model.limits import MAX_MESH_BYTES
 from onorbit.model.meshes.part import Part, find_named_file
-from onorbit.model.meshes.polygons import FEWEST_RECUT, polygon_triangles
+from onorbit.model.meshes.polygons import FEWEST_RECUT, needs_other_diagonal, polygon_triangles
 from onorbit.model.meshes.trimesh_scenes import TEXTURE_KEY, scene_parts
 
 MAX_LIBRARY_BYTES = 20 * MEGABYTE
 
 _MAP_OPTIONS = re.compile(r"^(\s+-[a-zA-Z]+(\s+(-?[\d.]+|on|off)(?=\s))+)+")  # as in `map_Kd -bm 1 image.png`
+_QUAD = re.compile("^f" + r" (\d++)\S*+" * 4 + "$", re.MULTILINE)  # its groups are the vertices
 _POLYGON = re.compile(rf"^f(?: [^ \n]++){{{FEWEST_RECUT},}}", re.MULTILINE)
 
 
@@ -30,8 +33,9 @@ def obj_parts(path: Path, notes: Notes) -> Iterator[Part]:
         raise ValueError("a face names vertex 0, though OBJ counts from 1")
     if re.search(r"(?m)^f .*-", text):
         text = "\n".join(_counted_from_start(text.split("\n")))
-    if _POLYGON.search(text):
-        text = _with_polygons_cut(text)
+    if _QUAD.search(text) or _POLYGON.search(text):
+        points = np.array(re.findall(r"(?m)^v (\S+) (\S+) (\S+)", text), dtype=float).reshape(-1, 3)
+        text = _with_polygons_cut(_with_quads_turned(text, points), points)
     if not re.search(r"(?m)^o ", text):  # trimesh splits at objects, and Gazebo also names submeshes after groups
         text = re.sub(r"(?m)^g ", "o ", text)
     content = "mtllib all\n" + re.sub(r"(?m)^mtllib .*", "", text) + "\n"
@@ -63,9 +67,21 @@ def _absolute(corner: str, counts: Iterable[int]) -> str:
     return "/".join(str(count + 1 + int(index)) if index.startswith("-") else index for index, count in pairs)
 
 
-def _with_polygons_cut(text: str) -> str:
-    points = np.array(re.findall(r"(?m)^v (\S+) (\S+) (\S+)", text), dtype=float)
+def _with_quads_turned(text: str, points: NDArray[np.float64]) -> str:
+    """trimesh cuts a quad from its first corner. One that must be cut from its second is made to start there."""
+    vertices = np.fromiter(map(int, chain.from_iterable(map(re.Match.groups, _QUAD.finditer(text)))), np.int64)
+    if (vertices > len(points)).any():
+        raise ValueError("a face names a vertex that is not there")
+    pieces, done = [], 0
+    if (wrong := needs_other_diagonal(points[vertices.reshape(-1, 4) - 1])).any():
+        for face in compress(_QUAD.finditer(text), wrong):
+            _, first, *others = face[0].split()
+            pieces += text[done : face.start()], " ".join(["f", *others, first])
+            done = face.end()
+    return "".join([*pieces, text[done:]])
 
+
+def _with_polygons_cut(text: str, points: NDArray[np.float64]) -> str:
     def cut(face: re.Match[str]) -> str:
         corners = face[0].split()[1:]
         outline = points[[int(corner.partition("/")[0]) - 1 for corner in corners]]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from onorbit.model.triangles import area_vectors
 
-FEWEST_RECUT = 5  # corners of a mesh's face: quads come by the million, and are hardly ever concave
+FEWEST_RECUT = 5  # corners of a face that is cut by itself. Quads come by the million, and are judged together
 MAX_CORNERS = 2_000  # the time grows as their square
 
 
@@ -22,6 +22,15 @@ def polygon_triangles(outline: NDArray[np.float64]) -> NDArray[np.int64]:
     across = [(axis + 1) % 3, (axis + 2) % 3]
     ears = clip_ears(outline[:, across if normal[axis] > 0 else across[::-1]])
     return fan if ears is None else ears
+
+
+def needs_other_diagonal(quads: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Tell which of (m, 4, 3) quads a cut from corner 0 to 2 would fold over, and one from 1 to 3 would not."""
+
+    def is_folded(one: list[int], other: list[int]) -> NDArray[np.bool_]:
+        return np.asarray((area_vectors(quads[:, one]) * area_vectors(quads[:, other])).sum(axis=1) < 0)
+
+    return is_folded([0, 1, 2], [0, 2, 3]) & ~is_folded([1, 2, 3], [1, 3, 0])
 
 
 def signed_area(points: NDArray[np.float64]) -> float:
