@@ -88,6 +88,21 @@ def test_overrides_reach_into_an_orbit_file(read, tmp_path):
     assert read("p.yaml", {"orbit.points.1.time": 50}).orbit.stop == 50
 
 
+@pytest.mark.parametrize("key", ["time_start.year", "time_start.a.b", "inclination.x", "points.0.time.year"])
+def test_an_override_below_a_single_value_of_an_orbit_file_is_refused(read, tmp_path, key):
+    keys = {"time_start": "2020-05-06T07:00:00", "inclination": 0, "points": DATED_POINTS}
+    (tmp_path / "o.yaml").write_text(json.dumps(keys))
+    with pytest.raises(InputError, match=r"s.yaml \(override\).*is a single value"):
+        read("o.yaml", {f"orbit.{key}": 2021})
+
+
+def test_a_mapping_that_is_written_out_replaces_a_text_date_with_a_note(read, tmp_path, notes):
+    (tmp_path / "o.yaml").write_text(json.dumps(LOW | {"time_start": "2020-05-06T07:00:00"}))
+    orbit = read({"include": "o.yaml", "time_start": {"year": 2021}}, {"orbit.time_start.year": 2022}).orbit
+    assert orbit.epoch == datetime(2022, 1, 1, tzinfo=UTC)
+    assert any("'2020-05-06T07:00:00' is replaced as a whole" in note.text for note in notes)
+
+
 def test_a_file_is_relative_to_the_file_that_names_it(read, tmp_path):
     (tmp_path / "orbits").mkdir()
     (tmp_path / "orbits/o.yaml").write_text("file: p.csv")

@@ -31,6 +31,7 @@ class Document:
     path: Path
     data: Any
     origins: Mapping[KeyPath, Location] = field(default_factory=dict, repr=False)
+    implied: frozenset[KeyPath] = frozenset()  # mappings that no one wrote: they only lead to an override's key
 
     def where(self, key_path: Sequence[str | int]) -> Location:
         """Return the place of a key, or of its nearest parent if the key is absent."""
@@ -57,15 +58,17 @@ class Document:
     def with_values(self, changes: Iterable[tuple[str, Any, Location]]) -> "Document":
         """Return a copy with each (dotted key, value, where it was written) set."""
         data, origins = copy.deepcopy(self.data), dict(self.origins)
+        implied = set(self.implied)
         for dotted, value, origin in changes:
             where = Location(origin.file, origin.line, dotted)
             parts = re.sub(r"\[(-?\d+)\]", r".\1", dotted).split(".")
             if not all(parts) or len(parts) > MAX_DEPTH:
                 raise InputError(f"'{dotted}' is not a key", where, "Write it like orbit.inclination.")
-            keys = _assign(data, parts, _as_plain(value, where), where, origins)
+            keys, made = _assign(data, parts, _as_plain(value, where), where)
+            implied = {path for path in (*implied, *made) if path[: len(keys)] != keys}
             origins = {path: place for path, place in origins.items() if path[: len(keys)] != keys}
-            origins[keys] = origin
-        return Document(self.path, data, origins)
+            origins |= dict.fromkeys(made, where) | {keys: origin}
+        return Document(self.path, data, origins, frozenset(implied))
 
 
 def read_document(path: Path | str, notes: Notes) -> Document:
@@ -118,18 +121,20 @@ def _with_plain_spaces(line: str) -> str:
     )
 
 
-def _assign(node: Any, parts: list[str], value: Any, where: Location, origins: dict[KeyPath, Location]) -> KeyPath:
-    """Set a value, making the mappings that lead to it, and return its key path."""
+def _assign(node: Any, parts: list[str], value: Any, where: Location) -> tuple[KeyPath, list[KeyPath]]:
+    """Set a value. Return its key path, and those of the mappings that had to be made to lead to it."""
     keys: KeyPath = ()
+    made: list[KeyPath] = []
     while True:
         key, parts = _next_key(node, parts, where)
         keys = (*keys, key)
         if not parts:
             node[key] = value
-            return keys
+            return keys, made
         child = node[key] if has_key(node, key) else None
         if child is None:
-            node[key], origins[keys] = {}, where
+            node[key] = {}
+            made.append(keys)
         elif isinstance(child, str) and keys in _FILE_KEYS:
             node[key] = {_FILE_KEYS[keys]: child}
         elif not isinstance(child, dict | list):

@@ -79,10 +79,17 @@ def _respelt(context: OrbitContext) -> OrbitContext:
 def _changes(
     context: OrbitContext, own: dict[str, Any], base: Any, at: tuple[str, ...] = ()
 ) -> Iterator[tuple[str, Any, Location]]:
-    """Yield `own` as dotted keys, reaching into the mappings and lists that `base` has already."""
+    """Yield `own` as dotted keys, reaching into the mappings and lists that `base` has already.
+
+    An override stays the dotted key that it was, so that one below a single value is refused here as anywhere.
+    """
+    if isinstance(base, list):
+        base = {str(index): item for index, item in enumerate(base)}
     for key, value in own.items():
-        below = (base if isinstance(base, dict) else {str(index): item for index, item in enumerate(base)}).get(key)
-        if isinstance(value, dict) and isinstance(below, dict | list):
-            yield from _changes(context, value, below, (*at, key))
-        else:
-            yield ".".join((*at, key)), value, context.where(*at, key)
+        keys, below = (*at, key), base.get(key) if isinstance(base, dict) else None
+        if isinstance(value, dict) and below is not None:
+            if isinstance(below, dict | list) or (*context.at, *keys) in context.document.implied:
+                yield from _changes(context, value, below, keys)
+                continue
+            context.notes.add("ignored", f"the included file's '{below}' is replaced as a whole", context.where(*keys))
+        yield ".".join(keys), value, context.where(*keys)
