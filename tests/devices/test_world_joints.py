@@ -36,9 +36,21 @@ def test_a_brake_holds_it_against_a_torque():
     assert sim.model("bus").state().angular_velocity[2] == pytest.approx(0.1 / 10.1, rel=1e-4)
 
 
-def test_its_parent_does_not_have_it():
-    with pytest.raises(InputError, match="'bus' has no joint 'hinge'"):
-        simulate({"name": "bus", "servos": {"hinge": {}}}, world=WORLD)
+@pytest.mark.parametrize(
+    ("parent", "child", "owner"),
+    [("bus::body", "dish::body", "dish"), ("dish::body", "bus::body", "bus"), ("world", "dish::body", "dish")],
+)
+def test_it_starts_as_its_childs_entry_says(parent, child, owner):
+    world = WORLD.replace(sdf_joint("hinge", "bus::body", "dish::body"), sdf_joint("hinge", parent, child))
+    sim = simulate({"name": owner, "joint_positions": {"hinge": 0.5}, "joint_velocities": {"hinge": -0.1}}, world=world)
+    sim.advance(2)
+    assert sim.joint("hinge").position == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("keys", [{"servos": {"hinge": {}}}, {"joint_positions": {"hinge": 0.5}}])
+def test_its_parent_does_not_have_it(keys):
+    with pytest.raises(InputError, match=r"'bus' has no (moving )?joint 'hinge'"):
+        simulate({"name": "bus", **keys}, world=WORLD)
 
 
 def test_a_ros_controller_takes_it():

@@ -1,12 +1,14 @@
 """Positions and velocities at time 0: what the scenario gives, with mimic joints, screws and loops made to agree."""
 
+from collections.abc import Mapping
+
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes
-from onorbit.physics.mechanism import Coordinate, Mechanism
+from onorbit.physics.mechanism import Coordinate, Mechanism, MovingJoint
 from onorbit.physics.placement import JointValues, Placement
 
 CLOSURE_TOLERANCE = 1e-11  # m or rad: where the search stops
@@ -19,9 +21,9 @@ def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -
     positions = {c.name: c.axis.initial_position for c in mechanism.coordinates if c.axis.initial_position}
     positions |= {c.name: c.axis.lower for c in mechanism.coordinates if c.axis.lower == c.axis.upper}
     velocities: dict[str, float] = {}
-    for placement in mechanism.placements:
-        positions |= _by_coordinate(mechanism, placement, placement.joint_positions, are_positions=True)
-        velocities |= _by_coordinate(mechanism, placement, placement.joint_velocities, are_positions=False)
+    for placement, own in zip(mechanism.placements, joints_by_model(mechanism).values(), strict=True):
+        positions |= _by_coordinate(mechanism, placement, own, placement.joint_positions, are_positions=True)
+        velocities |= _by_coordinate(mechanism, placement, own, placement.joint_velocities, are_positions=False)
     _follow_leaders(mechanism, positions, with_offset=True)
     _follow_leaders(mechanism, velocities, with_offset=False)
 
@@ -44,14 +46,28 @@ def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -
             notes.add("warning", text)
 
 
+def joints_by_model(mechanism: Mechanism) -> dict[str, dict[str, MovingJoint]]:
+    """Return each model's moving joints, as its entry names them. A world's counts with its child, or its only link."""
+    model, links, left = mechanism.model, list(mechanism.links.values()), dict(mechanism.joints)
+    found = {
+        one.name: {own.name: left.pop(name) for own in one.description.joints if (name := one.scoped(own.name)) in left}
+        for one in mechanism.placements
+    }
+    for name, joint in left.items():
+        body = model.jnt_bodyid[mechanism.coordinates[joint.coordinates[0]].mujoco_joint]
+        child = model.body_parentid[body] if body == joint.parent_body else body  # MuJoCo may hold it child first
+        owner = links[mechanism.body_links[child or joint.parent_body]].model  # body 0 is the world
+        found[mechanism.placements[owner].name][name] = joint
+    return found
+
+
 def _by_coordinate(
-    mechanism: Mechanism, placement: Placement, given: JointValues, are_positions: bool
+    mechanism: Mechanism, placement: Placement, own: Mapping[str, MovingJoint], given: JointValues, are_positions: bool
 ) -> dict[str, float]:
     found = {}
     for name, (values, where) in given.items():
-        if (joint := mechanism.joints.get(placement.scoped(name))) is None:
-            known = [own.name for own in placement.description.joints if placement.scoped(own.name) in mechanism.joints]
-            raise InputError(f"'{placement.name}' has no moving joint '{name}'", where, list_choices(name, known))
+        if (joint := own.get(name)) is None:
+            raise InputError(f"'{placement.name}' has no moving joint '{name}'", where, list_choices(name, own))
         if len(values) != len(joint.coordinates):
             raise InputError(
                 f"has {len(values)} values", where, f"A {joint.kind} joint takes {len(joint.coordinates)}."

@@ -2,25 +2,11 @@
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.context import DeviceContext
-from onorbit.physics.mechanism import Mechanism, MovingJoint
-from onorbit.scenario.scenario import Scenario
-
-
-def joints_by_model(scenario: Scenario, mechanism: Mechanism) -> dict[str, dict[str, MovingJoint]]:
-    """Return each model's moving joints. One of the world's counts with its child, or with its only link."""
-    names = {one.name: [one.scoped(joint.name) for joint in one.description.joints] for one in mechanism.placements}
-    for joint in scenario.world.joints if scenario.world else ():
-        owner = mechanism.placements[mechanism.links[joint.child or joint.parent or ""].model]
-        names[owner.name].append(joint.name)
-    joints = mechanism.joints
-    return {
-        one.name: {name.removeprefix(one.scoped("")): joints[name] for name in names[one.name] if name in joints}
-        for one in mechanism.placements
-    }
+from onorbit.physics.initial_state import joints_by_model
 
 
 class ServoRows:
-    def __init__(self, scenario: Scenario, context: DeviceContext) -> None:
+    def __init__(self, context: DeviceContext) -> None:
         self._servos, self.coordinates = context.servos, context.mechanism.coordinates
         self.by_model = {
             model: {
@@ -28,7 +14,7 @@ class ServoRows:
                 for name, joint in joints.items()
                 for row in joint.coordinates
             }
-            for model, joints in joints_by_model(scenario, context.mechanism).items()
+            for model, joints in joints_by_model(context.mechanism).items()
         }
 
     def of(self, model: str, where: Location) -> dict[str, int]:

@@ -33,7 +33,7 @@ class _ServoSetup:
     def __init__(self, scenario: Scenario, context: DeviceContext) -> None:
         self._scenario, self._servos, self._notes = scenario, context.servos, context.notes
         self._coordinates, self._positions = context.mechanism.coordinates, context.engine.data.qpos
-        self._rows = ServoRows(scenario, context)
+        self._rows = ServoRows(context)
         self.ros = ControllerSetup(scenario, self._rows, context.notes)
         self.courses: dict[int, Course] = {}  # by servo row, as is the next
         self.modes: dict[int, Mode] = {}
