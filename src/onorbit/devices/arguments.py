@@ -15,6 +15,7 @@ from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.base.pose import Quaternion, as_unit_quaternion
 from onorbit.base.section import KeyProblem
 from onorbit.model.limits import MAX_MAGNITUDE
+from onorbit.physics.scene import Scene
 
 DEFAULT_TIMEOUT = 1.0  # s, as in Rock
 
@@ -78,3 +79,8 @@ class Timeout:
 def ticks_in(timeout: float | None, step: float) -> float:
     """A command acts in every step that starts before its timeout, and with none for ever."""
     return math.inf if timeout is None else float(max(1, np.ceil(timeout / step - 1e-9)))
+
+
+def first_counted_tick(scene: Scene) -> int:
+    """Where a timeout that is given now starts. Automatic steps can stop between ticks, and it must not lapse early."""
+    return scene.tick + (scene.fraction > 0)

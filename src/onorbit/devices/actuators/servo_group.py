@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.devices.actuators.inputs import Cautions, TopicNames
-from onorbit.devices.arguments import names_of, number_list
+from onorbit.devices.arguments import first_counted_tick, names_of, number_list
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, LoopOutput
 from onorbit.devices.joint_probe import joint_probe
@@ -83,7 +83,8 @@ class ServoGroup(Device):
         value = servos.nearest_position(row, value) if mode == "position" else servos.nearest_velocity(row, value)
         servos.command(row, mode, **{mode: value})
         if row in self._timers:
-            self._timers[row].tick = self._context.clock.tick + self._watchdogs[row] if mode == "velocity" else np.inf
+            lapse = first_counted_tick(self._context.engine.scene) + self._watchdogs[row]
+            self._timers[row].tick = lapse if mode == "velocity" else np.inf
             self._watched_counts[row] = servos.command_counts[row]
         return value
 

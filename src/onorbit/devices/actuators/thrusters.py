@@ -15,6 +15,7 @@ from onorbit.devices.actuators.mounts import axis_of
 from onorbit.devices.actuators.thruster_commands import COMMAND_SIZE, EXPIRY_TICK, FAULT_SETPOINT, IS_FAULTY, SETPOINT
 from onorbit.devices.actuators.thruster_probe import ThrusterProbe, as_thruster_sample
 from onorbit.devices.actuators.thruster_rig import RocketThruster, ThrusterRig
+from onorbit.devices.arguments import first_counted_tick
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, LoopOutput
 from onorbit.physics.samples import POSITION
@@ -71,7 +72,8 @@ class Thrusters(Device):
     def set(self, setpoints: ArrayLike) -> None:
         asked = one_for_each(setpoints, self.names, f"the setpoints for {self.name}")
         kept, commands = np.clip(asked, *self._limits.T), self._commands()[self._rows]
-        commands[:, SETPOINT], commands[:, EXPIRY_TICK] = kept, self._context.clock.tick + self._watchdog_ticks
+        commands[:, SETPOINT] = kept
+        commands[:, EXPIRY_TICK] = first_counted_tick(self._context.engine.scene) + self._watchdog_ticks
         self._context.engine.commanded()
         self._cautions.clamped("setpoint", self.names, asked, kept)
 

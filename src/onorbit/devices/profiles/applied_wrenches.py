@@ -8,6 +8,7 @@ from onorbit.base.block import Ints
 from onorbit.base.kernel import Callback, clear
 from onorbit.base.pose import Pose, Vector
 from onorbit.base.vec import accumulate, cross, load, times
+from onorbit.devices.arguments import first_counted_tick
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event
@@ -60,6 +61,6 @@ class AppliedWrenches:
             self._rows[device] = pushes.bodies.size
             pushes.bodies, pushes.held = np.append(pushes.bodies, body), np.append(pushes.held, np.zeros(COMMAND_SIZE))
             self._engine.attach(pushes)
-        at, lapse = COMMAND_SIZE * self._rows[device], self._engine.scene.tick + ticks
+        at, lapse = COMMAND_SIZE * self._rows[device], first_counted_tick(self._engine.scene) + ticks
         pushes.held[at : at + COMMAND_SIZE] = *frame.position, *frame.rotate(force), *frame.rotate(torque), lapse
         self._engine.commanded()

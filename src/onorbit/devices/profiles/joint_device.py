@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
 from onorbit.base.notes import OnorbitWarning
-from onorbit.devices.arguments import Timeout, ticks_in
+from onorbit.devices.arguments import Timeout, first_counted_tick, ticks_in
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import Device, LoopOutput
 from onorbit.devices.joint_probe import joint_probe
@@ -97,7 +97,7 @@ class JointsDevice(Device):
                 self._driven[row] = servos.command_counts[row]
         # Added last, so that a controller that is due at the same tick renews its command first.
         self._lapse = self._lapse or clock.add_timer(Timer(self._let_go))
-        self._lapse.tick = clock.tick + ticks_in(self.timeout, clock.step)
+        self._lapse.tick = first_counted_tick(clock.engine.scene) + ticks_in(self.timeout, clock.step)
         return True
 
     def reset(self) -> None:
