@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
 from lxml import etree
 from ros_arm import ARM, newest
-from scenes import four_bar, link, simulate
+from scenes import four_bar, link, load_quietly, simulate, write_scenario
+from urdf_samples import write
 
 
 def test_descriptions_name_their_links_as_tf_does():
@@ -26,3 +28,15 @@ def test_a_drawn_model_reads_back_with_its_visuals_in_place(tmp_path, monkeypatc
     (own,) = sim.model("craft")._description.links[0].visuals
     np.testing.assert_allclose(drawn.pose.rotation, own.pose.rotation, atol=1e-8)
     assert (drawn.pose.position, drawn.shape.vertices.max()) == ((1, 2, 3), 2)
+
+
+@pytest.mark.parametrize("written", ["package://gone/meshes/part.obj", "/home/bo/meshes/part.obj", "beside.obj"])
+def test_a_mesh_is_named_where_it_was_found(tmp_path, written):
+    found = tmp_path / ("parts/beside.obj" if written == "beside.obj" else "meshes/part.obj")
+    write(found, "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    visual = f'<visual><geometry><mesh filename="{written}"/></geometry></visual>'
+    write(tmp_path / "parts/body.xacro", f"<robot>{link('body', inner=visual)}</robot>")
+    include = '<xacro:include filename="parts/body.xacro"/>'
+    write(tmp_path / "r.xacro", f'<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{include}</robot>')
+    text = newest(load_quietly(write_scenario(tmp_path, {"file": "r.xacro"})), "/robot_description").data
+    assert etree.fromstring(text).xpath("//mesh/@filename") == [found.as_uri()]

@@ -10,12 +10,15 @@ from pathlib import Path
 from lxml import etree
 
 from onorbit.base.errors import InputError
+from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
 from onorbit.base.user_cache import cache_folder
+from onorbit.model.context import ReadContext
 from onorbit.model.description import SCOPE, Model, Visual
+from onorbit.model.meshes.moved import locate_mesh
 from onorbit.model.resources import Resources
 from onorbit.model.shapes import Box, Capsule, Cylinder, Mesh, Sphere
-from onorbit.model.xml_tree import Element
+from onorbit.model.xml.tree import Element, location_of
 from onorbit.ros.names import frame_names, topic_parts
 from onorbit.ros.topic import Topic
 from onorbit.simulation import Simulation
@@ -62,15 +65,17 @@ class _Text(Mapping[str, str]):
 
 def _as_read(model: Model, frames: Mapping[str, str], resources: Resources) -> Element:
     robot = etree.fromstring(model.urdf, etree.XMLParser(huge_tree=True, resolve_entities=False))
-    etree.cleanup_namespaces(robot)
     for path, attribute in (("link", "name"), ("joint/*", "link"), ("gazebo", "reference")):
         for element in robot.iterfind(path):
             if (name := element.get(attribute, "").strip()) in frames:
                 element.set(attribute, frames[name])
-    folder = Path(model.where.file or "").parent
+    context = ReadContext(resources, Notes())  # what was moved or is missing has been reported already
     for element in robot.iter("mesh", "texture"):
-        with suppress(InputError):  # a missing file has been reported already
-            element.set("filename", _uri(resources.locate(element.get("filename", ""), folder, model.where)))
+        name, where = element.get("filename", ""), location_of(element)
+        folders = [Path(place.file or "").parent for place in (model.where, where)]
+        with suppress(InputError):
+            element.set("filename", _uri(locate_mesh(name, folders, where, context)))
+    etree.cleanup_namespaces(robot)  # they said where each element was written
     return robot
 
 
