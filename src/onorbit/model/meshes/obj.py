@@ -72,7 +72,7 @@ def _with_quads_turned(text: str, points: NDArray[np.float64]) -> str:
     vertices = np.fromiter(map(int, chain.from_iterable(map(re.Match.groups, _QUAD.finditer(text)))), np.int64)
     if (vertices > len(points)).any():
         raise ValueError("a face names a vertex that is not there")
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     if (wrong := needs_other_diagonal(points[vertices.reshape(-1, 4) - 1])).any():
         for face in compress(_QUAD.finditer(text), wrong):
             _, first, *others = face[0].split()

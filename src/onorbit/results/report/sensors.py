@@ -86,7 +86,7 @@ class _Readings:
                 yield _Plotted("IMU: specific force", "m/s²", _XYZ), piece["linear_acceleration"]
                 yield _Plotted("IMU: angular velocity", "deg/s", _XYZ), np.degrees(piece["angular_velocity"])
             case "gps_fix":
-                yield _Plotted("GPS: has a fix"), piece["status.status"] >= 0
+                yield _Plotted("GPS: has a fix"), np.where(piece["status.status"] >= 0, 1.0, 0.0)
                 yield _Plotted("GPS: latitude", "deg"), piece["latitude"]
                 yield _Plotted("GPS: longitude", "deg"), piece["longitude"]
                 yield _Plotted("GPS: altitude", "km"), piece["altitude"] / 1000
