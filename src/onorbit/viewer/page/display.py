@@ -20,7 +20,8 @@ from onorbit.viewer.sources.source import Source
 from onorbit.viewer.viewpoint import Viewpoint
 
 _FRAME_SECONDS, _DETAIL_SECONDS = 1 / 30, 1 / 6  # between poses, and between marks and controls
-_REST = 3  # times as long as a frame took, at least, which leaves the interpreter to the physics
+# In times as long as a frame took. It leaves the interpreter to the physics, most of all where that is not paced.
+_REST, _UNPACED_REST = 3, 19
 _LONGEST_REST = 0.5  # s
 _FIELD_OF_VIEW = math.radians(42)  # vertical
 _REACH = 0.22  # of axes and arrows, in distances of the first camera, so that they fit in its view
@@ -85,7 +86,8 @@ class Display:
             elif with_details:
                 self._draw_panel(sight)
             spent = perf_counter() - began
-            rest = max(_FRAME_SECONDS - spent, min(_REST * spent, _LONGEST_REST))
+            multiple = _UNPACED_REST if self.source.speed == math.inf and self.source.is_playing else _REST
+            rest = max(_FRAME_SECONDS - spent, min(multiple * spent, _LONGEST_REST))
 
     def _sight(self) -> Sight:
         timeline, viewpoint = self.source.timeline, self.panel.viewpoint
