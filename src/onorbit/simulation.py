@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import Any
 
-from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
+from onorbit.base.errors import NOWHERE, InputError, Location
+from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
 from onorbit.control.python_controller import load_controller, run_controller
 from onorbit.devices.device import Device
@@ -27,8 +28,6 @@ from onorbit.scenario.mission_setup import set_up_mission
 from onorbit.scenario.profile_setup import set_up_profiles
 from onorbit.scenario.scenario import Scenario, read_scenario
 from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_file, restore
-
-Named = TypeVar("Named")
 
 
 def load(
@@ -94,19 +93,19 @@ class Simulation:
         return end.reason if end and self._engine.scene.tick >= self._engine.last_tick else self._clock.stop_reason
 
     def model(self, name: str) -> Model:
-        return _named(self.models, name, "model")
+        return look_up(name, self.models, "model")
 
     def link(self, name: str) -> Link:
-        return _named(self.links, name, "link")
+        return look_up(name, self.links, "link")
 
     def joint(self, name: str) -> Joint:
-        return _named(self.joints, name, "moving joint")
+        return look_up(name, self.joints, "moving joint")
 
     def device(self, name: str) -> Device:
-        return _named(self.devices, name, "device")
+        return look_up(name, self.devices, "device")
 
     def profile(self, name: str) -> Profile:
-        return _named(self.profiles, name, "profile")
+        return look_up(name, self.profiles, "profile")
 
     def add_profile(
         self, name: str, model: str, *, instance: str | None = None, prefix_device_with_name: bool = True
@@ -164,10 +163,3 @@ class Simulation:
         text = f"the controller runs at {1 / (period * self.step):.6g} Hz, as near to {rate:g} as whole steps come"
         self._notes.add("warning", text, where)
         return text
-
-
-def _named(things: Mapping[str, Named], name: str, kind: str) -> Named:
-    if name not in things:
-        scoped = next((known for known in things if known.endswith(f"::{name}")), str(name))
-        raise InputError(f"there is no {kind} '{name}'", mend=list_choices(scoped, things))
-    return things[name]

@@ -44,16 +44,16 @@ class Callback:
     """A cached C function with no result, for `call`. Its arguments are annotated as blocks or as int."""
 
     def __init__(self, function: Callable[..., None]) -> None:
-        self.function = self._function = function
+        self.function = function
         self._compiled: list[CFunc] = []  # two threads may compile it at once, and both addresses must stay alive
         self.__doc__ = function.__doc__
 
     @functools.cached_property
     def address(self) -> int:
-        hints = typing.get_type_hints(self._function)
+        hints = typing.get_type_hints(self.function)
         arguments = tuple(numba_type_of(hint) for name, hint in hints.items() if name != "return")
-        compiled = CFunc(self._function, (arguments, types.void), {}, _OPTIONS)
-        compiled._cache = KernelCache(self._function)
+        compiled = CFunc(self.function, (arguments, types.void), {}, _OPTIONS)
+        compiled._cache = KernelCache(self.function)
         compiled.compile()
         self._compiled.append(compiled)
         return compiled.address

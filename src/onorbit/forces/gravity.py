@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, dot, load, store
-from onorbit.environment import gravity as gravity_field
+from onorbit.environment.gravity import acceleration as field_at
 from onorbit.forces.context import ForceContext
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.reference import OrbitStates
@@ -41,7 +41,7 @@ def make_gravity(context: ForceContext) -> Gravity | None:
         return None
 
     def shortfall(_times: NDArray[np.float64], states: OrbitStates) -> NDArray[np.float64]:
-        return (gravity_field.acceleration(states.position, with_j2) if has_field else 0.0) - states.acceleration
+        return (field_at(states.position, with_j2) if has_field else 0.0) - states.acceleration
 
     return Gravity(
         mu=MU if has_field else 0.0,

@@ -9,12 +9,13 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.names import look_up
 from onorbit.devices.context import DeviceContext
 from onorbit.devices.device import LoopOutput, Output
 from onorbit.devices.frames.anchors import REFERENCE_FRAMES, scene_frames
 from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
-from onorbit.learning.sections import ReadingKeys, matching, named
+from onorbit.learning.sections import ReadingKeys, matching
 from onorbit.physics.probe import Probe
 
 _JOINT_FIELDS = ("position", "velocity")
@@ -48,10 +49,10 @@ class Reading:
             return _joints_output(keys.joints, context, self._where)
         if keys.frame:
             frames = scene_frames(context.mechanism) | REFERENCE_FRAMES
-            source, target = (named(name, frames, "frame", self._where) for name in (keys.frame, keys.to))
+            source, target = (look_up(name, frames, "frame", self._where) for name in (keys.frame, keys.to))
             return FrameDevice(keys.frame, context.clock, Sight(source, target, is_relative=True)).outputs["motion"]
-        outputs = named(str(keys.device), context.devices, "device", self._where).outputs
-        return named(keys.output or next(iter(outputs), ""), outputs, "output", self._where)
+        outputs = look_up(str(keys.device), context.devices, "device", self._where).outputs
+        return look_up(keys.output or next(iter(outputs), ""), outputs, "output", self._where)
 
     def probe_for(self, output: Any, index: int) -> Probe | None:
         """Return a probe that writes into that environment's row, unless its output has to be read."""

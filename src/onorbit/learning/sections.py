@@ -1,17 +1,17 @@
 """Checks those of a task's fields that are plain data."""
 
 import fnmatch
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.errors import InputError, Location
+from onorbit.base.names import unknown_name
 from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.learning.task import Task
-from onorbit.scenario.document import Document
+from onorbit.scenario.document import Document, as_plain
 from onorbit.scenario.validation import validate
 
 SOURCE = "Task"  # stands for the file in messages
@@ -88,7 +88,7 @@ def check(task: Task) -> TaskKeys:
     for name in _FUNCTIONS:
         if not (getattr(task, name) is None or callable(getattr(task, name))):
             raise InputError("is not a function", at(name), "Give one, or leave it out.")
-    given = {name: _plain(getattr(task, name)) for name in TaskKeys.model_fields if name != "overrides"}
+    given = {name: as_plain(getattr(task, name), at(name)) for name in TaskKeys.model_fields if name != "overrides"}
     return validate(TaskKeys, Document(Path(SOURCE), given | {"overrides": task.overrides}))
 
 
@@ -103,21 +103,4 @@ def matching(pattern: str, names: Iterable[str], kind: str, where: Location, sui
         return [pattern]
     if found := [name for name in known if fnmatch.fnmatchcase(name, pattern) and suits(name)]:
         return found
-    raise _unknown(pattern, known, kind, where)
-
-
-def named(name: str, things: Mapping[str, Any], kind: str, where: Location) -> Any:
-    if name not in things:
-        raise _unknown(name, list(things), kind, where)
-    return things[name]
-
-
-def _unknown(name: str, known: list[str], kind: str, where: Location) -> InputError:
-    scoped = next((each for each in known if each.endswith(f"::{name}")), name)
-    return InputError(f"there is no {kind} '{name}'", where, list_choices(scoped, known))
-
-
-def _plain(given: Any) -> Any:
-    if isinstance(given, Mapping):
-        return {key: _plain(value) for key, value in given.items()}
-    return given.tolist() if isinstance(given, np.ndarray | np.generic) else given
+    raise unknown_name(pattern, known, kind, where)

@@ -43,9 +43,6 @@ class Clock:
         self._spare_steps = 0.0
         self._slice_ticks = 1
 
-    _watchers = property(lambda self: self.watchers)
-    _is_advancing = property(lambda self: self.is_advancing)
-
     @property
     def tick(self) -> int:
         return self.engine.scene.tick

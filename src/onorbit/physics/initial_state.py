@@ -21,7 +21,7 @@ def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -
     positions = {c.name: c.axis.initial_position for c in mechanism.coordinates if c.axis.initial_position}
     positions |= {c.name: c.axis.lower for c in mechanism.coordinates if c.axis.lower == c.axis.upper}
     velocities: dict[str, float] = {}
-    for placement, own in zip(mechanism.placements, joints_by_model(mechanism).values(), strict=True):
+    for placement, own in zip(mechanism.placements, mechanism.joints_by_model().values(), strict=True):
         positions |= _by_coordinate(mechanism, placement, own, placement.joint_positions, are_positions=True)
         velocities |= _by_coordinate(mechanism, placement, own, placement.joint_velocities, are_positions=False)
     _follow_leaders(mechanism, positions, with_offset=True)
@@ -44,21 +44,6 @@ def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -
                 f"{axis.upper:g}, so it can only move towards them. Set `joint_positions` to start inside"
             )
             notes.add("warning", text)
-
-
-def joints_by_model(mechanism: Mechanism) -> dict[str, dict[str, MovingJoint]]:
-    """Return each model's moving joints, as its entry names them. A world's counts with its child, or its only link."""
-    model, links, left = mechanism.model, list(mechanism.links.values()), dict(mechanism.joints)
-    found = {
-        one.name: {own.name: left.pop(name) for own in one.description.joints if (name := one.scoped(own.name)) in left}
-        for one in mechanism.placements
-    }
-    for name, joint in left.items():
-        body = model.jnt_bodyid[mechanism.coordinates[joint.coordinates[0]].mujoco_joint]
-        child = model.body_parentid[body] if body == joint.parent_body else body  # MuJoCo may hold it child first
-        owner = links[mechanism.body_links[child or joint.parent_body]].model  # body 0 is the world
-        found[mechanism.placements[owner].name][name] = joint
-    return found
 
 
 def _by_coordinate(

@@ -62,6 +62,22 @@ class Mechanism:
             row = self.joints[mimic.joint].coordinates[mimic.axis]
         return row, gain, offset
 
+    def joints_by_model(self) -> dict[str, dict[str, MovingJoint]]:
+        """Return each model's moving joints, as its entry names them. A world's counts with its child or only link."""
+        model, links, left = self.model, list(self.links.values()), dict(self.joints)
+        found = {
+            one.name: {
+                own.name: left.pop(name) for own in one.description.joints if (name := one.scoped(own.name)) in left
+            }
+            for one in self.placements
+        }
+        for name, joint in left.items():
+            body = model.jnt_bodyid[self.coordinates[joint.coordinates[0]].mujoco_joint]
+            child = model.body_parentid[body] if body == joint.parent_body else body  # MuJoCo may hold it child first
+            owner = links[self.body_links[child or joint.parent_body]].model  # body 0 is the world
+            found[self.placements[owner].name][name] = joint
+        return found
+
     def link_name(self, body: int) -> str:
         return list(self.links)[self.body_links[body]] if self.body_links[body] >= 0 else "lvlh"
 

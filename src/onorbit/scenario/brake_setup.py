@@ -4,13 +4,12 @@ from fnmatch import fnmatchcase
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.devices.context import DeviceContext
-from onorbit.physics.initial_state import joints_by_model
 from onorbit.scenario.scenario import Scenario
 
 
 def set_up_brakes(scenario: Scenario, context: DeviceContext) -> None:
     """A glob passes over the joints that follow a trajectory, and naming one is an error."""
-    servos, joints = context.servos, joints_by_model(context.mechanism)
+    servos, joints = context.servos, context.mechanism.joints_by_model()
     with servos.commanding():
         for model, index in context.entries.items():
             for number, pattern in enumerate(scenario.keys.models[index].brakes):

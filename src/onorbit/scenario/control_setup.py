@@ -7,13 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from onorbit.base.errors import InputError
 from onorbit.base.section import KeyPath, KeyProblem, Section
 from onorbit.control.standard.registry import controller_section, load_controller_type
 from onorbit.devices.context import DeviceContext
-from onorbit.scenario.document import Document
+from onorbit.scenario.document import Document, as_plain
 from onorbit.scenario.scenario import Scenario
 from onorbit.scenario.validation import validate
 
@@ -48,16 +46,7 @@ def blaming(scenario: Scenario, at: KeyPath) -> Iterator[None]:
 def _check(section: type[Section], keys: Mapping[str, Any]) -> Any:
     """The keys may come from a scenario, a phase or Python, so a fault is left for the caller to place."""
     try:
-        return validate(section, Document(Path(), _plain(keys)))
+        return validate(section, Document(Path(), as_plain(keys)))
     except InputError as problem:
         parts = re.findall(r"\[(\d+)\]|([^.\[]+)", problem.where.key or "")
         raise KeyProblem(problem.cause, problem.mend, [name or int(index) for index, name in parts]) from None
-
-
-def _plain(value: Any) -> Any:
-    """Keys that come from Python may hold arrays."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.base.section import KeyPath
 from onorbit.base.text_files import MEGABYTE, read_text
@@ -64,7 +64,7 @@ class Document:
             parts = re.sub(r"\[(-?\d+)\]", r".\1", dotted).split(".")
             if not all(parts) or len(parts) > MAX_DEPTH:
                 raise InputError(f"'{dotted}' is not a key", where, "Write it like orbit.inclination.")
-            keys, made = _assign(data, parts, _as_plain(value, where), where)
+            keys, made = _assign(data, parts, as_plain(value, where), where)
             implied = {path for path in (*implied, *made) if path[: len(keys)] != keys}
             origins = {path: place for path, place in origins.items() if path[: len(keys)] != keys}
             origins |= dict.fromkeys(made, where) | {keys: origin}
@@ -158,14 +158,14 @@ def _next_key(node: dict[str, Any] | list[Any], parts: list[str], where: Locatio
     return parts[0], parts[1:]
 
 
-def _as_plain(value: Any, where: Location, depth: int = 0) -> Any:
+def as_plain(value: Any, where: Location = NOWHERE, depth: int = 0) -> Any:
     """Copy a value from Python, such as a tuple, an array or a path, as YAML would have given it."""
     if depth > MAX_DEPTH:
         raise InputError(f"is nested deeper than the limit of {MAX_DEPTH} levels", where)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _as_plain(item, where, depth + 1) for key, item in value.items()}
+        return {str(key): as_plain(item, where, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [_as_plain(item, where, depth + 1) for item in value]
+        return [as_plain(item, where, depth + 1) for item in value]
     return os.path.abspath(value) if isinstance(value, os.PathLike) else value

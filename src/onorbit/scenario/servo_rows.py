@@ -2,7 +2,6 @@
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.context import DeviceContext
-from onorbit.physics.initial_state import joints_by_model
 
 
 class ServoRows:
@@ -14,7 +13,7 @@ class ServoRows:
                 for name, joint in joints.items()
                 for row in joint.coordinates
             }
-            for model, joints in joints_by_model(context.mechanism).items()
+            for model, joints in context.mechanism.joints_by_model().items()
         }
 
     def of(self, model: str, where: Location) -> dict[str, int]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from onorbit.forces.fluid.solids import Array, Outline
+from onorbit.base.arrays import Array
+from onorbit.forces.fluid.solids import Outline
 
 MIN_ASPECT = 1e-6
 ROUND = 1e-6  # two radii that differ by less than this share are equal, and turning them stirs nothing

@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.environment.medium import Medium
 from onorbit.forces.context import ForceContext
 from onorbit.forces.fluid.added_mass import AddedMass
@@ -17,7 +18,7 @@ from onorbit.forces.fluid.ellipsoid import added_volumes
 from onorbit.forces.fluid.immersion import Immersion
 from onorbit.forces.fluid.overlaps import Overlaps
 from onorbit.forces.fluid.resistance import resistances
-from onorbit.forces.fluid.solids import Array, Solid, solids_of
+from onorbit.forces.fluid.solids import Solid, solids_of
 from onorbit.forces.fluid.trim import trimmed
 from onorbit.forces.fluid.waterline import hulls_of
 from onorbit.model.limits import MAX_MAGNITUDE

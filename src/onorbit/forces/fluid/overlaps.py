@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose
-from onorbit.forces.fluid.solids import Array, Outline, Solid
+from onorbit.forces.fluid.solids import Outline, Solid
 
 PROBE_COUNT = 20_000  # in a solid's bounding box
 TOUCHING = 1e-4  # of a solid's size: a gap as narrow as this holds no fluid

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.forces.fluid.solids import Array
+from onorbit.base.arrays import Array
 from onorbit.model.shapes import Mesh
 
 MAX_PATCHES = 256  # for each solid

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.forces.context import Environment
 from onorbit.forces.fluid.overlaps import Overlaps
 from onorbit.forces.fluid.patches import Facets, facets_of, merged
-from onorbit.forces.fluid.solids import Array, Solid
+from onorbit.forces.fluid.solids import Solid
 from onorbit.model.shapes import Ellipsoid, Sphere
 
 # On the area seen along the flow, for Reynolds numbers from about 10³ to 10⁵.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import list_names
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, as_vector
@@ -15,8 +15,6 @@ from onorbit.model.inertia import solid_moments
 from onorbit.model.shapes import Mesh, Plane, Shape
 from onorbit.model.triangles import triangulate
 from onorbit.physics.mechanism import LinkBody, Mechanism
-
-Array = NDArray[np.float64]
 
 MAX_OPEN_SHARE = 0.02  # of a mesh's edges, by length: with more of them loose, it is not closed but for cracks
 SHEET_THICKNESS = 1e-4  # of its size: given to a flat mesh

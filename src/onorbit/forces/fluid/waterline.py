@@ -6,13 +6,11 @@ The cut itself then adds no volume. Faces are kept in small clusters, and only t
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.base.block import Block, FloatRows, Ints
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, cross, dot, load, times
-
-Array = NDArray[np.float64]
 
 CLUSTER_SIZE = 16
 # A cluster's row: its bounding box, and then sums over its faces. N is a face's area × 2 × its normal, D the
