@@ -1,4 +1,7 @@
-"""Finds every name that a program can reach from what the package exports, without an underscore."""
+"""Finds every name that a program can reach from what the package exports, without an underscore.
+
+Run this file to print the list that tests/stored/interface.txt keeps.
+"""
 
 import dataclasses
 import importlib
@@ -7,17 +10,29 @@ import pkgutil
 import re
 import typing
 from collections.abc import Mapping
+from pathlib import Path
+
+import typer.main
+from scenes import load_quietly
 
 import onorbit
 import onorbit.learning
+from onorbit.cli.main import app
 from onorbit.devices.device import Device, Output
 from onorbit.physics.tap import Tap
 
+STORED_RUN = Path(__file__).parent / "stored/format-1"
 EXPORTED = {
     f"{package.__name__}.{name}": getattr(package, name)
     for package in (onorbit, onorbit.learning)
     for name in package.__all__
 }
+MADE_BY_USERS = (
+    onorbit.OrbitEnd,
+    onorbit.learning.ScenarioEnv,
+    onorbit.learning.ScenarioVectorEnv,
+    onorbit.learning.Task,
+)
 
 
 def is_ours(thing):
@@ -36,13 +51,13 @@ def own_members(kind):
             names.update(re.findall(r"self\.(\w+)", targets))
     foreign = {name for base in kind.__mro__ if not is_ours(base) for name in dir(base)}
     public = sorted(name for name in names - foreign if not name.startswith("_"))
-    return {name: getattr(kind, name) if inspect.isroutine(getattr(kind, name, None)) else None for name in public}
+    return {name: getattr(kind, name) if callable(getattr(kind, name, None)) else None for name in public}
 
 
 class Surface:
-    """`classes` are those that signatures promise, and those of the live objects that it is shown."""
+    """`classes` are those that signatures promise, and those that the examples' simulations hold."""
 
-    def __init__(self, objects):
+    def __init__(self):
         self.classes, self._seen = {}, {}
         for module in pkgutil.walk_packages(onorbit.__path__, "onorbit."):
             if module.name.startswith(("onorbit.devices.", "onorbit.control.")):
@@ -51,8 +66,22 @@ class Surface:
             self._add_type(thing if inspect.isclass(thing) else _returned(thing), name)
         for kind in (*subclasses(Device), *subclasses(Output), *subclasses(Tap)):
             self._add_type(kind, "a device")
-        for thing in objects:
-            self._add_object(thing, type(thing).__name__)
+        for example in ("capture", "cubesat", "inspection", "tank"):
+            self._add_object(load_quietly(onorbit.example_path(example)), "Simulation")
+        recording = onorbit.read_recording(STORED_RUN)
+        self._add_object([recording, recording.read()], "read_recording")
+
+    def listing(self):
+        """Return each name, with its parameters if it is called. Flags stand under their command."""
+        found = {name: _parameters(thing) for name, thing in EXPORTED.items()}
+        for kind in self.classes:
+            for base in filter(is_ours, reversed(kind.__mro__)):
+                for name, function in own_members(base).items():
+                    found[f"{kind.__name__}.{name}"] = _parameters(function)
+        for name, command in typer.main.get_command(app).commands.items():
+            flags = (flag for each in command.params for flag in (*each.opts, *each.secondary_opts) if flag[0] == "-")
+            found |= dict.fromkeys([f"onorbit {name}", *(f"onorbit {name} {flag}" for flag in flags)], "")
+        return dict(sorted(found.items()))
 
     def _add_type(self, kind, way):
         for part in (typing.get_origin(kind), *typing.get_args(kind)):
@@ -94,3 +123,20 @@ def _hints(thing):
 
 def _returned(function):
     return _hints(function).get("return") if inspect.isfunction(function) else None
+
+
+def _parameters(thing):
+    """As in "(path, overrides=, *, orbit=)". A class has them only if users make it themselves."""
+    if thing is None or (inspect.isclass(thing) and thing not in MADE_BY_USERS):
+        return ""
+    signature = inspect.signature(thing)
+    plain = [
+        each.replace(annotation=each.empty, default=each.empty if each.default is each.empty else ...)
+        for each in signature.parameters.values()
+        if each.name != "self"
+    ]
+    return str(inspect.Signature(plain)).replace("Ellipsis", "")
+
+
+if __name__ == "__main__":
+    print("\n".join(name + parameters for name, parameters in Surface().listing().items()))
