@@ -32,7 +32,7 @@ class Manoeuvre:
         """The system's largest linear or angular momentum, over the arm's peak. The arm's is minus the base's."""
         sim = self._load(interpolation, step)
         samples = history(sim, TIMES[-1], rate=20)
-        base, inertial = samples.links[:, 0], sim.model("craft").description.links[0].inertial
+        base, inertial = samples.links[:, 0], sim.model("craft")._description.links[0].inertial
         axes = np.array([pinocchio.Quaternion(row[3:7]).matrix() for row in base])
         offset = axes @ inertial.center
         linear = inertial.mass * (base[:, 7:10] + np.cross(base[:, 10:], offset))
@@ -44,7 +44,7 @@ class Manoeuvre:
     def attitude_errors(self, urdf: str, p: Array, d: Array) -> tuple[float, float]:
         """The base's angle from Pinocchio's, in rad, with the arm out and at the end."""
         sim, model = self._load("linear", 0.01), floating_model(urdf)
-        for link, inertia in zip(sim.model("craft").description.links, list(model.inertias)[1:], strict=True):
+        for link, inertia in zip(sim.model("craft")._description.links, list(model.inertias)[1:], strict=True):
             if not np.allclose(link.inertial.inertia, inertia.inertia):  # both must fly a repaired inertia
                 number = model.frames[model.getFrameId(link.name)].parentJoint
                 model.inertias[number] = pinocchio.Inertia(inertia.mass, inertia.lever, link.inertial.inertia)

@@ -143,7 +143,7 @@ def test_public_robots_hold_and_reach_a_pose_with_default_settings(shared, name)
     if name == "sdf_pr2":  # its fingers are loops, whose joints cannot all be sent somewhere
         return
     targets = {}
-    for spec in sim.model("craft").description.joints:
+    for spec in sim.model("craft")._description.joints:
         if spec.axes and not spec.axes[0].mimic:
             lower, upper = max(spec.axes[0].lower, -1), min(spec.axes[0].upper, 1)
             targets[f"craft::{spec.name}"] = 0.3 * lower + 0.7 * upper

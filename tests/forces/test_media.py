@@ -128,7 +128,7 @@ def test_ideal_flow_keeps_the_impulse_of_robot_and_fluid():
 
     def impulse():
         total = sim.model("craft").momentum.linear
-        for part in sim.model("craft").description.links:
+        for part in sim.model("craft")._description.links:
             state, hull = sim.link(f"craft::{part.name}").state("world"), part.collisions[0]
             turn = Rotation.from_quat(state.orientation).as_matrix()
             velocity = state.velocity + np.cross(state.angular_velocity, turn @ hull.pose.position)

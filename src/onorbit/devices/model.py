@@ -1,7 +1,7 @@
 """A model of a running simulation, taken as a whole."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from onorbit.base.arrays import Array
 from onorbit.devices.present import Present
@@ -26,14 +26,6 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self.name}>"
-
-    # OLD NAMES
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("description", "_"):
-            raise AttributeError(name)
-        return getattr(self, f"_{name}")
-
-    # END
 
     @property
     def name(self) -> str:

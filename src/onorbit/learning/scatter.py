@@ -11,7 +11,7 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.devices import servo_law
 from onorbit.devices.context import DeviceContext
-from onorbit.devices.profiles.relocation import Assembly, Twist
+from onorbit.devices.profiles.relocation import RigidGroup, Twist
 from onorbit.learning.sections import ScatterKeys, at, matching
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
 
@@ -22,7 +22,8 @@ class Scatter:
     def __init__(self, context: DeviceContext, keys: Mapping[str, ScatterKeys]) -> None:
         self._context, mechanism = context, context.mechanism
         self._joints: dict[int, tuple[float, float]] = {}  # by coordinate: the half-widths of position and velocity
-        self._models: dict[int, tuple[Assembly, Twist, Array]] = {}  # with its root's first motion, and the half-widths
+        # with its root's first motion, and the half-widths
+        self._models: dict[int, tuple[RigidGroup, Twist, Array]] = {}
         orbit = context.present.sample().orbit[0].copy()
         self._world_from_lvlh = Pose(orientation=as_unit_quaternion(orbit[ORIENTATION])).rotation
         self._lvlh_spin = orbit[ANGULAR_VELOCITY]
@@ -75,7 +76,7 @@ class Scatter:
         return any(carries(model.eq_obj1id[weld]) != carries(model.eq_obj2id[weld]) for weld in welds)
 
     def _add_model(self, index: int, keys: ScatterKeys, where: Location) -> None:
-        mechanism, assembly = self._context.mechanism, Assembly(self._context.engine, index)
+        mechanism, assembly = self._context.mechanism, RigidGroup(self._context.engine, index)
         placement = mechanism.placements[index]
         if not assembly.flies_free or assembly.is_welded_to_ground:
             raise InputError(f"'{placement.name}' does not fly free", where, "Draw its pose in `draw_overrides`.")
@@ -83,7 +84,7 @@ class Scatter:
         half_widths = np.array([np.broadcast_to(getattr(keys, part), 3) for part in _MODEL_PARTS])
         self._models[index] = assembly, Twist(root[POSITION], root[VELOCITY], root[ANGULAR_VELOCITY]), half_widths
 
-    def _move_model(self, assembly: Assembly, root: Twist, changes_lvlh: Array) -> None:
+    def _move_model(self, assembly: RigidGroup, root: Twist, changes_lvlh: Array) -> None:
         """Move it rigidly about its root link. `changes_lvlh` has a row for each of _MODEL_PARTS."""
         shift, angle, velocity, spin = changes_lvlh @ self._world_from_lvlh.T
         size = math.hypot(*angle)

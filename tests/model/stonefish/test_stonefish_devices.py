@@ -93,7 +93,7 @@ def test_sensors_become_sdf_ones():
     sim = simulate(world=scenario(MATERIALS, robot(solid("link", "l"), joint("j", "base", "l"), *parts)))
     topics = {"/camera/image_color", "/camera/camera_info", "/depthcamera/image_depth", "/depthcamera/camera_info"}
     assert topics <= topic_table(sim).keys()
-    imu, depth, fan, encoder, wrench, *_ = sim.model("bot").description.sensors
+    imu, depth, fan, encoder, wrench, *_ = sim.model("bot")._description.sensors
     assert xml.number(imu.settings, "imu/angular_velocity/y/noise/stddev", 0) == 0.2
     assert xml.number(imu.settings, "imu/linear_acceleration/z/noise/stddev", 0) == 0.5
     assert pytest.approx(np.array([[0, 0, 1], [0, -1, 0]])) == depth.pose.rotation[:, [0, 2]].T
@@ -123,7 +123,7 @@ def test_habits_of_real_files(tmp_path):
     world = {"file": str(write(tmp_path, OCEAN, MATERIALS, include)), "args": {"robot_file": "bare.scn"}}
     sim = simulate(world=world, allow_missing_meshes=True)
     sim.advance(0.5)
-    model = sim.model("bot").description
+    model = sim.model("bot")._description
     assert [one.name for one in (*model.sensors, *model.actuators.servos)] == ["imu", "imu1", "servo", "servo1"]
     assert model.actuators.subscribed.thrusters == "bot/command"
     assert sim.link("bot::fin").mass == pytest.approx(0.1)

@@ -100,7 +100,7 @@ def test_joints_place_their_children_in_any_order():
     sim = simulate(world=scenario(MATERIALS, robot(*parts, *links, keys='fixed="true"')), environment={"medium": "air"})
     assert sim.link("bot::l2").state("world").position == pytest.approx([1, 2, 5])
     assert sim.joint("bot::a").axis == pytest.approx([0, 1, 0])
-    slide, turn = (one.axes[0] for one in sim.model("bot").description.joints[:2])
+    slide, turn = (one.axes[0] for one in sim.model("bot")._description.joints[:2])
     assert (slide.upper, slide.damping, turn.upper) == (0.5, 3, np.inf)
     sim.advance(0.2)
     assert sim.link("bot::base").state("world").position == pytest.approx([0, 0, 5])

@@ -44,7 +44,7 @@ def test_masses_follow_the_rules_and_leave_them_just_afloat(shared, file, robot_
         assert sim.link(f"{name}::{body.get('name')}").mass == pytest.approx(weighed(body, folder / data), rel=1e-4)
     lift = -sum(sim.link(f"{name}::{body.get('name')}").wrenches()["buoyancy"].force[2] for body in links)
     assert 1 < lift / (9.81 * sim.model(name).mass) < 1.06
-    actuators = sim.model(name).description.actuators
+    actuators = sim.model(name)._description.actuators
     assert (len(actuators.thrusters), len(actuators.servos)) == (thrusters, servos)
 
 

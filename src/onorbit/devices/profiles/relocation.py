@@ -82,11 +82,6 @@ class RigidGroup:
         own_spin += (shift @ old).rotation.T @ after.spin - old.rotation.T @ before.spin
 
 
-# OLD NAMES
-Assembly = RigidGroup
-# END
-
-
 def _read(position: Array, quaternion_wxyz: Array) -> Pose:
     return Pose(as_vector(position), as_unit_quaternion(np.roll(quaternion_wxyz, -1)))
 
