@@ -8,8 +8,8 @@ from scipy.spatial import ConvexHull
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
-from onorbit.model.convex import prepare_collisions
 from onorbit.model.description import Collision, Link, Model
+from onorbit.model.meshes.convex import prepare_collisions
 from onorbit.model.shapes import Box, Cylinder, Mesh, Plane, Sphere
 from onorbit.model.triangles import triangulate
 

@@ -13,9 +13,9 @@ from onorbit.base.kernel import inlined, kernel
 from onorbit.base.notes import Notes
 from onorbit.base.vec import Vec, dot, load, norm, store
 from onorbit.model.description import Material, Visual
-from onorbit.model.primitive_uvs import corner_uvs
+from onorbit.model.meshes.primitive_uvs import corner_uvs
+from onorbit.model.meshes.textures import read_texture
 from onorbit.model.shapes import Mesh, Texture
-from onorbit.model.textures import read_texture
 from onorbit.model.triangles import area_vectors
 from onorbit.rays.atlas import Atlas, texture_color
 from onorbit.rays.figures import Figure

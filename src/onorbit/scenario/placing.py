@@ -10,9 +10,9 @@ import numpy as np
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
-from onorbit.model.convex import prepare_collisions
 from onorbit.model.description import Joint, Model, World
 from onorbit.model.files import read_description
+from onorbit.model.meshes.convex import prepare_collisions
 from onorbit.physics.placement import JointValues, Placement
 from onorbit.scenario.actuator_parts import with_tanks
 from onorbit.scenario.link_changes import with_link_changes

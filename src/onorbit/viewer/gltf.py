@@ -13,8 +13,8 @@ from PIL import Image
 from onorbit.base.errors import NOWHERE
 from onorbit.base.notes import Notes
 from onorbit.model.description import Visual
+from onorbit.model.meshes.textures import read_texture
 from onorbit.model.shapes import Mesh, Plane, Texture
-from onorbit.model.textures import read_texture
 from onorbit.model.triangles import triangulate
 from onorbit.rays.paint import COLOR, NORMALS, TEXTURE, UVS, paint_rows, textures_of
 

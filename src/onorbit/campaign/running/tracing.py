@@ -35,7 +35,7 @@ _NO_INPUT = (
     "numba",
     "linecache",
     "onorbit.base.kernel_cache",
-    "onorbit.model.decomposition",
+    "onorbit.model.meshes.decomposition",
     "onorbit.model.packages",
 )
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")

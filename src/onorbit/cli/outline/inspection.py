@@ -12,9 +12,9 @@ from onorbit.base.notes import Notes
 from onorbit.cli.outline.layout import section
 from onorbit.cli.outline.models import describe
 from onorbit.cli.outline.notes import describe_notes
-from onorbit.model.convex import prepare_collisions
 from onorbit.model.description import Model, World
 from onorbit.model.files import models_of, read_description
+from onorbit.model.meshes.convex import prepare_collisions
 from onorbit.model.resources import Resources
 
 

@@ -1,1 +1,1 @@
-"""Mesh files and their textures."""
+"""Meshes: their files, their textures and their convex hulls."""

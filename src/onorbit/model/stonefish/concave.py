@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.model.convex import hull_gap
 from onorbit.model.description import Collision
+from onorbit.model.meshes.convex import hull_gap
 from onorbit.model.shapes import Mesh
 from onorbit.model.stonefish.node import Node
 from onorbit.model.triangles import area_vectors, without_collapsed

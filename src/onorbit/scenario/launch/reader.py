@@ -8,7 +8,7 @@ from pathlib import Path
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.model.context import ReadContext
-from onorbit.model.xml_tree import Element, location_of, parse_xml, written_name
+from onorbit.model.xml.tree import Element, location_of, parse_xml, written_name
 from onorbit.scenario.launch.nodes import Node, stand_in
 from onorbit.scenario.launch.parameter_tags import param_value, read_param, read_rosparam
 from onorbit.scenario.launch.parameters import Parameters

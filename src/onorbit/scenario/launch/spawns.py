@@ -8,7 +8,7 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import Model
 from onorbit.model.files import read_description
-from onorbit.model.xml_files import parse_number
+from onorbit.model.xml.values import parse_number
 from onorbit.scenario.launch.draft import Draft
 from onorbit.scenario.launch.model_files import ModelFile, described_file, named_file
 from onorbit.scenario.launch.nodes import Node

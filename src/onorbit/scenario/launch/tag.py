@@ -1,7 +1,7 @@
 """One tag of a launch file."""
 
 from onorbit.base.errors import InputError
-from onorbit.model.xml_tree import Element, location_of
+from onorbit.model.xml.tree import Element, location_of
 from onorbit.scenario.launch.scope import Scope
 from onorbit.scenario.launch.words import plain
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
-from onorbit.model.xacro_arguments import Arguments
+from onorbit.model.xacro.arguments import Arguments
 from onorbit.scenario.document import Document
 from onorbit.scenario.launch.controllers import write_controllers
 from onorbit.scenario.launch.draft import Draft

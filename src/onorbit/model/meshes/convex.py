@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices, list_names
 from onorbit.base.notes import Notes
-from onorbit.model.decomposition import convex_pieces
 from onorbit.model.description import SCOPE, Link, Model
+from onorbit.model.meshes.decomposition import convex_pieces
 from onorbit.model.shapes import Mesh
 from onorbit.model.triangles import area_vectors
 

@@ -1,3 +1,0 @@
-from onorbit.model.xacro.arguments import Arguments
-
-__all__ = ["Arguments"]

@@ -1,3 +1,0 @@
-from onorbit.model.xml.values import parse_number
-
-__all__ = ["parse_number"]
