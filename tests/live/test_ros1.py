@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import onorbit
-from onorbit.results.ros1_bag import export_bag
+from onorbit.results.exports.ros1_bag import export_bag
 from tests.live.craft import EFFORT, IMAGE
 from tests.scenes import angle_between, history, load_quietly
 

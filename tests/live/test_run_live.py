@@ -13,8 +13,8 @@ from onorbit.devices.device import PythonOutput
 from onorbit.live import pace
 from onorbit.live.inlets import MAX_COMMAND_BYTES
 from onorbit.live.transports.transport import Message
-from onorbit.results.export import export
-from onorbit.results.ros1_bag import export_bag
+from onorbit.results.exports.ros1_bag import export_bag
+from onorbit.results.exports.tables import export
 from tests.live.craft import EFFORT, IMAGE, THRUST
 from tests.live.peers import notes
 from tests.scenes import load_quietly

@@ -9,7 +9,7 @@ from lxml import html
 from scenes import LOW_ORBIT, joint, link, load_quietly, robot, write_scenario
 
 import onorbit
-from onorbit.results.export import export
+from onorbit.results.exports.tables import export
 
 NAMES = ("<script>alert(1)</script>", "=1+1", "$x^$", '@a,"b";c')
 _BALL = '<sphere radius="0.2"/>'

@@ -5,7 +5,7 @@ import pyarrow.parquet
 import pytest
 
 from onorbit.base.errors import InputError
-from onorbit.results.export import _as_text, _file_stems, export
+from onorbit.results.exports.tables import _as_text, _file_stems, export
 from onorbit.results.recording import read_recording
 
 

@@ -11,7 +11,7 @@ from rosbags.highlevel import AnyReader
 from scipy.spatial.transform import Rotation
 
 import onorbit
-from onorbit.results.export import export
+from onorbit.results.exports.tables import export
 from onorbit.results.topic_choice import choose_topics
 from tests.optical_scenes import box, fan, thing, visual
 from tests.scenes import link, robot, sdf_link, sdf_model, simulate, write_scenario

@@ -5,8 +5,8 @@ from scenes import LOW_ORBIT, joint, link, load_quietly, robot, sdf_link, sdf_mo
 from onorbit.devices.sensors.imu import Imu
 from onorbit.results.recording import read_recording
 from onorbit.results.run import run
-from onorbit.ros import sensor_topics
 from onorbit.ros.table import topic_table
+from onorbit.ros.topics import sensor_topics
 
 ARM = robot(link("base"), link("arm", shape='<sphere radius="0.5"/>'), joint("j", "base", "arm", xyz=(0, 0.2, 0)))
 SENSORS = {

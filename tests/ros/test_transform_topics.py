@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 from onorbit.model.description import Joint, Link, Model
 from onorbit.physics.samples import SampleNames
 from onorbit.ros.relative_poses import relative_poses
-from onorbit.ros.transform_topics import transform_topics
+from onorbit.ros.topics.transform_topics import transform_topics
 
 
 def test_relative_poses_agree_with_scipy():

@@ -18,7 +18,7 @@ from onorbit.campaign.manifest import read_manifest
 from onorbit.campaign.running.runner import Runner, RunnerDied
 
 if TYPE_CHECKING:
-    from onorbit.results.run import RunResult
+    from onorbit.results.run_result import RunResult
 
 
 def rerun(folder: str | os.PathLike[str], run: int, out: str | os.PathLike[str] | None = None) -> "RunResult":

@@ -25,8 +25,8 @@ def export_run(
     ] = None,
 ) -> None:
     """Write a run's topics as CSV or Parquet tables or a ROS 1 bag, or its motion as a video."""
-    from onorbit.results.export import WRITERS, export
-    from onorbit.results.ros1_bag import export_bag
+    from onorbit.results.exports.ros1_bag import export_bag
+    from onorbit.results.exports.tables import WRITERS, export
 
     if (kind := file_format.lower()) not in (known := [*WRITERS, "bag", *_PICTURES]):
         raise InputError(f"'{kind}' is not an export format", mend=list_choices(kind, known))

@@ -14,9 +14,7 @@ from onorbit.results.mcap.framing import Messages, checksum, gathered
 from onorbit.results.mcap.reader import McapReader
 from onorbit.results.run_folder import find_recording
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, from_json
-from onorbit.results.topic_data import RecordedTopic as RecordedTopic
-from onorbit.results.topic_data import TopicData as TopicData
-from onorbit.results.topic_data import joined
+from onorbit.results.topic_data import RecordedTopic, TopicData, joined
 from onorbit.ros.layout import Layout
 from onorbit.ros.messages import types_from_definitions
 from onorbit.ros.selection import match_topics

@@ -8,13 +8,8 @@ from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.results.checkpoints import DEFAULT_INTERVAL
 from onorbit.results.course import Course
-from onorbit.results.run_result import RunResult as RunResult
-from onorbit.results.run_steps import Ending as Ending
-from onorbit.results.run_steps import check_duration as check_duration
-from onorbit.results.run_steps import conclude as conclude
-from onorbit.results.run_steps import raise_if_cut_short as raise_if_cut_short
-from onorbit.results.run_steps import record as record
-from onorbit.results.run_steps import why_end as why_end
+from onorbit.results.run_result import RunResult
+from onorbit.results.run_steps import check_duration, raise_if_cut_short
 from onorbit.results.stepper import Progress
 from onorbit.simulation import Simulation, load
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO
 
 from onorbit.base.errors import InputError, Location
-from onorbit.base.replacing import replacing as replacing
 
 RECORDING, SCENARIO, REPORT = "recording.mcap", "scenario.yaml", "report.html"
 DEFAULT_PARENT = Path("runs")

@@ -7,7 +7,9 @@ from typing import TypeVar
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
-from onorbit.ros import (
+from onorbit.ros.names import unique
+from onorbit.ros.topic import Subscription, Topic
+from onorbit.ros.topics import (
     actuator_topics,
     contact_topics,
     control_topics,
@@ -17,11 +19,9 @@ from onorbit.ros import (
     profile_topics,
     sensor_topics,
 )
-from onorbit.ros.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
-from onorbit.ros.names import unique
-from onorbit.ros.orbit_topics import orbit_topics
-from onorbit.ros.topic import Subscription, Topic
-from onorbit.ros.transform_topics import transform_topics
+from onorbit.ros.topics.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
+from onorbit.ros.topics.orbit_topics import orbit_topics
+from onorbit.ros.topics.transform_topics import transform_topics
 from onorbit.simulation import Simulation
 
 Row = TypeVar("Row", Topic, Subscription)

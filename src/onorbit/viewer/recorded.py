@@ -10,8 +10,9 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.orbit.constants import KILOMETRE
-from onorbit.results.recording import RecordedTopic, Recording, TopicData, read_recording
+from onorbit.results.recording import Recording, read_recording
 from onorbit.results.scene_file import read_scene
+from onorbit.results.topic_data import RecordedTopic, TopicData
 from onorbit.viewer.timeline import (
     CONTACTS,
     JOINTS,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from onorbit.base.errors import InputError
-from onorbit.ros.control_topics import subscriptions
+from onorbit.ros.topics.control_topics import subscriptions
 from tests.base_craft import (
     ARMED_BUS,
     BLADES,

@@ -15,7 +15,8 @@ from onorbit.simulation import Simulation
 
 if TYPE_CHECKING:
     from onorbit.results.recorder import Recorder
-    from onorbit.results.run import Ending, RunResult
+    from onorbit.results.run_result import RunResult
+    from onorbit.results.run_steps import Ending
 
 LOOKS = 200  # over the scenario's duration
 
@@ -45,7 +46,7 @@ class Trial:
 
     def record(self, out: Path, on_progress: Signal) -> tuple[Row, "RunResult"]:
         from onorbit.results.interrupts import Interrupts
-        from onorbit.results.run import conclude, record
+        from onorbit.results.run_steps import conclude, record
         from onorbit.results.stepper import Stepper
 
         def drive(recorder: "Recorder") -> "Ending":

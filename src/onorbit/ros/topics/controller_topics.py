@@ -14,9 +14,9 @@ from onorbit.devices.servos import MODES, Mode
 from onorbit.model.description import SCOPE
 from onorbit.ros.joint_states import JOINT_STATE, joint_constants, joint_fields
 from onorbit.ros.names import short_names, topic_parts
-from onorbit.ros.orbit_topics import orbit_topics
 from onorbit.ros.robot_description import description_topics
 from onorbit.ros.topic import Subscription, Topic
+from onorbit.ros.topics.orbit_topics import orbit_topics
 from onorbit.ros.trajectory_messages import named_rows, timed_points
 from onorbit.scenario.ros_sections import is_ros_name
 from onorbit.simulation import Simulation

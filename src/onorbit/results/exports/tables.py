@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.replacing import replacing
 from onorbit.results.commands import COMMAND, command_columns
-from onorbit.results.export_frames import write_frames
+from onorbit.results.exports.frames import write_frames
 from onorbit.results.pictures import CLOUD, IMAGE
 from onorbit.results.recording import Recording, read_recording
 from onorbit.results.topic_data import TopicData

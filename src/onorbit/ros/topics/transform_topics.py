@@ -10,11 +10,11 @@ from onorbit.base.pose import IDENTITY, Pose
 from onorbit.devices.device import Device
 from onorbit.model.description import SCOPE, Model
 from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, SampleNames, Samples
-from onorbit.ros.body_topics import POSE
 from onorbit.ros.names import frame_names
 from onorbit.ros.relative_poses import relative_poses
 from onorbit.ros.sensor_names import name_sensors
 from onorbit.ros.topic import Topic
+from onorbit.ros.topics.body_topics import POSE
 
 _TYPE = "tf2_msgs/msg/TFMessage"
 

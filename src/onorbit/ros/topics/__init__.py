@@ -1,0 +1,1 @@
+"""The rows of the topic table, a file for each family."""
