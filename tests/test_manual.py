@@ -22,7 +22,7 @@ from manual import PAGES, ROOT, blocks, prose
 from ruamel.yaml import YAML
 
 from onorbit.cli.main import app
-from onorbit.scenario.schema import ScenarioSection
+from onorbit.scenario.sections.top_level import ScenarioSection
 
 TUTORIAL = ROOT / "docs/tutorial.md"
 

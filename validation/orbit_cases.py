@@ -19,8 +19,8 @@ from onorbit.orbit.elements import elements_from_state
 from onorbit.orbit.frames import eci_from_teme, eci_from_true_of_date, rotated
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
-from onorbit.scenario.document import Document
-from onorbit.scenario.orbit_section import read_orbit
+from onorbit.scenario.orbits.reader import read_orbit
+from onorbit.scenario.reading.document import Document
 from validation.case import Case
 
 USSA76_TABLE = {  # km: kg/m³

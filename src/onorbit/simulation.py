@@ -23,9 +23,9 @@ from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.clock import Timer
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import LoopTap, Tap
-from onorbit.scenario.assembly import assemble
-from onorbit.scenario.mission_setup import set_up_mission
-from onorbit.scenario.profile_setup import set_up_profiles
+from onorbit.scenario.building.assembly import assemble
+from onorbit.scenario.building.mission_setup import set_up_mission
+from onorbit.scenario.building.profile_setup import set_up_profiles
 from onorbit.scenario.scenario import Scenario, read_scenario
 from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_file, restore
 

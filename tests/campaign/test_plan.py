@@ -12,8 +12,8 @@ from onorbit.campaign.planning.nominal import look_up, nominal_values
 from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.planning.sections import SweepSection
 from onorbit.campaign.running.mirror import changed
-from onorbit.scenario.document import Document
-from onorbit.scenario.validation import validate
+from onorbit.scenario.reading.document import Document
+from onorbit.scenario.reading.validation import validate
 
 TURNED = Rotation.from_rotvec([0.5, 1, -1])
 NOMINAL = {

@@ -9,7 +9,7 @@ import onorbit
 from onorbit.base.notes import Notes
 from onorbit.cli.main import app
 from onorbit.examples import example_names
-from onorbit.scenario.document import read_document
+from onorbit.scenario.reading.document import read_document
 
 
 def command(*arguments):

@@ -9,8 +9,8 @@ from pydantic import Field
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.section import Section
-from onorbit.scenario.document import parse_override, read_document
-from onorbit.scenario.validation import validate
+from onorbit.scenario.reading.document import parse_override, read_document
+from onorbit.scenario.reading.validation import validate
 
 SCENARIO = """\
 step: 1e-3

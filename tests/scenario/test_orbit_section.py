@@ -9,8 +9,8 @@ from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.orbit.time_scales import J2000
-from onorbit.scenario.document import read_document
-from onorbit.scenario.orbit_section import read_orbit
+from onorbit.scenario.orbits.reader import read_orbit
+from onorbit.scenario.reading.document import read_document
 from validation.orbit_cases import LOW, VANGUARD, farthest, orbit_of
 
 POINTS = [{"time": 0, "position": [7000, 0, 0]}, {"time": 100, "position": [7000, 700, 0]}]

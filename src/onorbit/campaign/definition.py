@@ -12,8 +12,8 @@ from onorbit.campaign.manifest import Manifest
 from onorbit.campaign.planning.plan import Plan
 from onorbit.campaign.planning.sections import SweepSection
 from onorbit.examples import example_names, example_path
-from onorbit.scenario.document import Document, read_document
-from onorbit.scenario.validation import validate
+from onorbit.scenario.reading.document import Document, read_document
+from onorbit.scenario.reading.validation import validate
 
 SWEEP_FILE = "sweep.yaml"
 

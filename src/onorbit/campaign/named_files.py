@@ -12,8 +12,8 @@ from onorbit.campaign.manifest import MANIFEST
 from onorbit.campaign.planning.sections import SweepSection
 from onorbit.examples import example_names, example_path
 from onorbit.results.run_folder import RECORDING
-from onorbit.scenario.document import Document
-from onorbit.scenario.paths import resolve_path
+from onorbit.scenario.reading.document import Document
+from onorbit.scenario.reading.paths import resolve_path
 
 
 def scenario_path(document: Document, keys: SweepSection) -> Path:

@@ -18,7 +18,7 @@ from onorbit.campaign.planning.dispersions import is_number, is_vector
 from onorbit.campaign.planning.plan import Plan, fixed_changes
 from onorbit.campaign.planning.sections import SweepSection
 from onorbit.campaign.running.runner import Runner, RunnerDied
-from onorbit.scenario.document import Document
+from onorbit.scenario.reading.document import Document
 
 MAX_COMBINATIONS = 32  # of listed values that are all loaded; beyond that, each value is loaded once
 _TRIES = 5  # values of a key, one of which must load

@@ -45,8 +45,8 @@ def show_orbit(
     """Print an orbit's ephemeris as CSV, and plot it."""
     from onorbit.base.notes import Notes
     from onorbit.orbit.ephemeris import sample_times, write_csv, write_plot
-    from onorbit.scenario.document import parse_override
-    from onorbit.scenario.orbit_alone import read_orbit_alone
+    from onorbit.scenario.orbits.alone import read_orbit_alone
+    from onorbit.scenario.reading.document import parse_override
 
     file, notes = scenario_path(given), Notes()
     orbit, scenario_duration = read_orbit_alone(file, dict(map(parse_override, overrides or ())), notes)

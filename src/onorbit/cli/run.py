@@ -67,7 +67,7 @@ def run_scenario(
     """Run a scenario, and write its recording and report."""
     from onorbit.results import checkpoints, course
     from onorbit.results.run import run
-    from onorbit.scenario.document import parse_override
+    from onorbit.scenario.reading.document import parse_override
     from onorbit.simulation import load
 
     def make() -> "Simulation":

@@ -46,7 +46,7 @@ def sweep_scenario(
         _rerun(source, rerun, out)
         return
     from onorbit.campaign.sweep import sweep
-    from onorbit.scenario.document import parse_override
+    from onorbit.scenario.reading.document import parse_override
 
     changes = dict(map(parse_override, overrides or ()))
     try:

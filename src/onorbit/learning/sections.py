@@ -11,8 +11,8 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.names import unknown_name
 from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.learning.task import Task
-from onorbit.scenario.document import Document, as_plain
-from onorbit.scenario.validation import validate
+from onorbit.scenario.reading.document import Document, as_plain
+from onorbit.scenario.reading.validation import validate
 
 SOURCE = "Task"  # stands for the file in messages
 _FUNCTIONS = ("reward", "succeeded", "failed", "randomize", "draw_overrides")

@@ -1,1 +1,1 @@
-"""The scenario schema and its readers."""
+"""Scenario files: reading them, the keys that they may have, and building what they ask for."""

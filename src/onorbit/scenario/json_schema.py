@@ -18,14 +18,14 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from onorbit.base.section import as_list, for_each_axis
 from onorbit.control.standard.registry import CONTROLLERS, controller_section
 from onorbit.devices.sensors.registry import SENSORS, load_kind
-from onorbit.scenario.control_sections import ControlEntry
-from onorbit.scenario.document import INCLUDE
-from onorbit.scenario.heading_section import Headings
-from onorbit.scenario.orbit_files import ONORBITROS_SPELLINGS
-from onorbit.scenario.orbit_types.keys import OrbitKeys
-from onorbit.scenario.orbit_types.registry import ORBIT_TYPES, load_orbit_type
-from onorbit.scenario.schema import ScenarioSection
-from onorbit.scenario.sensor_sections import SensorSection
+from onorbit.scenario.orbits.files import ONORBITROS_SPELLINGS
+from onorbit.scenario.orbits.types.keys import OrbitKeys
+from onorbit.scenario.orbits.types.registry import ORBIT_TYPES, load_orbit_type
+from onorbit.scenario.reading.document import INCLUDE
+from onorbit.scenario.sections.control import ControlEntry
+from onorbit.scenario.sections.headings import Headings
+from onorbit.scenario.sections.sensor import SensorSection
+from onorbit.scenario.sections.top_level import ScenarioSection
 
 Schema = dict[str, Any]
 

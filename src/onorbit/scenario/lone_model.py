@@ -6,7 +6,7 @@ from pathlib import Path
 
 from onorbit.base.notes import Notes
 from onorbit.model.description import Model, World
-from onorbit.scenario.document import Document
+from onorbit.scenario.reading.document import Document
 from onorbit.scenario.scenario import Scenario, scenario_of
 
 

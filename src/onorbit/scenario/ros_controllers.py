@@ -8,10 +8,10 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
-from onorbit.scenario.document import Document, read_document
-from onorbit.scenario.ros_sections import RosControllerSection, absolute_name, is_ros_name
-from onorbit.scenario.servo_sections import ModeName, ServoSection
-from onorbit.scenario.validation import SectionT, validate
+from onorbit.scenario.reading.document import Document, read_document
+from onorbit.scenario.reading.validation import SectionT, validate
+from onorbit.scenario.sections.ros import RosControllerSection, absolute_name, is_ros_name
+from onorbit.scenario.sections.servo import ModeName, ServoSection
 
 KeyPath = tuple[str, ...]
 _GAIN_KEYS = ("p", "i", "d", "i_clamp")

@@ -13,13 +13,13 @@ from onorbit.model.description import World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.orbit.reference import ReferenceOrbit
-from onorbit.scenario.document import Document, read_document
-from onorbit.scenario.orbit_section import OrbitSetup, read_orbit
-from onorbit.scenario.paths import resolve_folder, resolve_path
-from onorbit.scenario.recording_section import RecordingSection
-from onorbit.scenario.schema import DEFAULT_STEP, ScenarioSection
+from onorbit.scenario.orbits.reader import OrbitSetup, read_orbit
+from onorbit.scenario.reading.document import Document, read_document
+from onorbit.scenario.reading.paths import resolve_folder, resolve_path
+from onorbit.scenario.reading.validation import validate
+from onorbit.scenario.sections.recording import RecordingSection
+from onorbit.scenario.sections.top_level import DEFAULT_STEP, ScenarioSection
 from onorbit.scenario.surroundings import read_environment
-from onorbit.scenario.validation import validate
 
 LAUNCH_DURATION = 60.0  # s: a launch file gives none
 

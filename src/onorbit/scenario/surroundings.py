@@ -10,9 +10,9 @@ from onorbit.environment.atmosphere import Nrlmsis, Ussa76
 from onorbit.environment.medium import DENSITIES, Medium
 from onorbit.forces.context import Environment, Fluid
 from onorbit.model.description import World
-from onorbit.scenario.document import Document
-from onorbit.scenario.environment_section import EnvironmentSection, FluidSection
-from onorbit.scenario.orbit_section import OrbitSetup
+from onorbit.scenario.orbits.reader import OrbitSetup
+from onorbit.scenario.reading.document import Document
+from onorbit.scenario.sections.environment import EnvironmentSection, FluidSection
 
 _STATE_OF_FLUID = {"density", "surface", "current"}
 _NO_GRAVITY = (0.0, 0.0, 0.0)

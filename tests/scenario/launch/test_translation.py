@@ -10,7 +10,7 @@ import onorbit
 from onorbit.base.notes import Notes
 from onorbit.ros.messages import build_message, ros2_types
 from onorbit.ros.table import subscription_table, topic_table
-from onorbit.scenario.orbit_alone import read_orbit_alone
+from onorbit.scenario.orbits.alone import read_orbit_alone
 from onorbit.scenario.scenario import read_scenario
 
 

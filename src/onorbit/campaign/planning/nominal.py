@@ -12,7 +12,7 @@ from onorbit.base.section import KeyPath, KeyProblem
 from onorbit.campaign.planning.dispersions import is_vector
 from onorbit.model.description import SCOPE, Inertial
 from onorbit.physics.mechanism import Mechanism
-from onorbit.scenario.link_sections import LinkSection
+from onorbit.scenario.sections.link import LinkSection
 
 if TYPE_CHECKING:
     from onorbit.simulation import Simulation

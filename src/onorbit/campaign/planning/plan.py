@@ -13,7 +13,7 @@ from onorbit.campaign.jobs import Change, Job
 from onorbit.campaign.planning.dispersions import Choice, Dispersion, Uniforms
 from onorbit.campaign.planning.nominal import EACH, Found, look_up
 from onorbit.campaign.planning.sections import SweepSection
-from onorbit.scenario.document import Document
+from onorbit.scenario.reading.document import Document
 
 
 def fixed_changes(document: Document, keys: SweepSection) -> list[Change]:

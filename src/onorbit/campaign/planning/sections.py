@@ -18,7 +18,7 @@ from onorbit.campaign.planning.dispersions import (
     Uniform,
 )
 from onorbit.campaign.planning.spatial_dispersions import Ball, Direction, Orientation
-from onorbit.scenario.mission_sections import ConditionSection
+from onorbit.scenario.sections.mission import ConditionSection
 
 FORMAT = 1
 MAX_RUNS = 100_000

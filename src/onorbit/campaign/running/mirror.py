@@ -14,14 +14,14 @@ import numpy as np
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
+from onorbit.base.section import KeyPath
 from onorbit.campaign.bundle import Bundle, under
 from onorbit.campaign.jobs import Change
 from onorbit.model.resources import BUILT_IN_PACKAGES, MissingResource, Resources
-from onorbit.scenario.document import INCLUDE, Document, read_document
-from onorbit.scenario.orbit_files import DATA_SUFFIXES
-from onorbit.scenario.paths import resolve_path
+from onorbit.scenario.orbits.files import DATA_SUFFIXES
+from onorbit.scenario.reading.document import INCLUDE, Document, read_document
+from onorbit.scenario.reading.paths import resolve_path
 from onorbit.scenario.scenario import scenario_of
-from onorbit.scenario.yaml_reader import KeyPath
 from onorbit.simulation import Simulation
 
 # Elsewhere, text that happens to be a folder's path is more likely a ROS name.

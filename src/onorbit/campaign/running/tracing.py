@@ -24,7 +24,7 @@ from onorbit.campaign.running.mirror import changed, search_key
 from onorbit.campaign.running.trial import Trial
 from onorbit.model.resources import Resources
 from onorbit.model.shapes import Mesh
-from onorbit.scenario.document import read_document
+from onorbit.scenario.reading.document import read_document
 from onorbit.scenario.scenario import scenario_of
 from onorbit.simulation import Simulation
 

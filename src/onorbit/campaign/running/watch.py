@@ -11,7 +11,7 @@ from onorbit.campaign.jobs import CURVES, Row
 from onorbit.campaign.planning.sections import MetricSection
 from onorbit.control.mission.measure import Measure
 from onorbit.devices.device import LoopOutput
-from onorbit.scenario.mission_measures import ConditionReader
+from onorbit.scenario.building.mission_measures import ConditionReader
 from onorbit.simulation import Simulation
 
 MAX_MODELS_FOLLOWED = 4

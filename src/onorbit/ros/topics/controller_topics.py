@@ -18,7 +18,7 @@ from onorbit.ros.robot_description import description_topics
 from onorbit.ros.topic import Subscription, Topic
 from onorbit.ros.topics.orbit_topics import orbit_topics
 from onorbit.ros.trajectory_messages import named_rows, timed_points
-from onorbit.scenario.ros_sections import is_ros_name
+from onorbit.scenario.sections.ros import is_ros_name
 from onorbit.simulation import Simulation
 
 

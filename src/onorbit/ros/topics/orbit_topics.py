@@ -11,7 +11,7 @@ from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.elements import elements_from_state
 from onorbit.physics.samples import ORIENTATION, POSITION, VELOCITY, Samples
 from onorbit.ros.topic import Topic
-from onorbit.scenario.orbit_section import OrbitSetup
+from onorbit.scenario.orbits.reader import OrbitSetup
 
 _POSE, _VECTOR, _NUMBER = "geometry_msgs/msg/Pose", "geometry_msgs/msg/Vector3", "std_msgs/msg/Float64"
 _DEGREE = math.radians(1)

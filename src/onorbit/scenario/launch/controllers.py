@@ -7,7 +7,6 @@ from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes
 from onorbit.model.description import Model, World
 from onorbit.model.files import read_description
-from onorbit.scenario.document import read_document
 from onorbit.scenario.launch.draft import Draft
 from onorbit.scenario.launch.model_files import ModelFile
 from onorbit.scenario.launch.nodes import Node
@@ -15,6 +14,7 @@ from onorbit.scenario.launch.parameters import key_path
 from onorbit.scenario.launch.reader import Launch
 from onorbit.scenario.launch.spawns import Spawn
 from onorbit.scenario.launch.words import resolve_name, split_options
+from onorbit.scenario.reading.document import read_document
 from onorbit.scenario.ros_controllers import ConfiguredController, read_controller, servos_of
 
 _VALUE_COUNTS = dict.fromkeys(("--wait-for", "--timeout", "--shutdown-timeout", "--namespace"), 1)

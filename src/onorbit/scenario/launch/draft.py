@@ -5,8 +5,8 @@ from typing import Any
 
 from onorbit.base.errors import Location
 from onorbit.base.section import KeyPath
-from onorbit.scenario.document import Document
-from onorbit.scenario.schema import FORMAT
+from onorbit.scenario.reading.document import Document
+from onorbit.scenario.sections.top_level import FORMAT
 
 
 class Draft:

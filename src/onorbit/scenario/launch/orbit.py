@@ -5,9 +5,9 @@ from onorbit.base.notes import Notes
 from onorbit.scenario.launch.draft import Draft
 from onorbit.scenario.launch.nodes import Node
 from onorbit.scenario.launch.parameters import Parameters, key_path
-from onorbit.scenario.orbit_files import ONORBITROS_SPELLINGS
-from onorbit.scenario.orbit_types.keys import OrbitKeys
-from onorbit.scenario.orbit_types.registry import ORBIT_TYPES, load_orbit_type
+from onorbit.scenario.orbits.files import ONORBITROS_SPELLINGS
+from onorbit.scenario.orbits.types.keys import OrbitKeys
+from onorbit.scenario.orbits.types.registry import ORBIT_TYPES, load_orbit_type
 
 
 def write_orbit(node: Node, parameters: Parameters, draft: Draft, notes: Notes) -> None:

@@ -6,11 +6,11 @@ from pathlib import Path
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_text
-from onorbit.scenario.document import MAX_BYTES, Document, read_document
 from onorbit.scenario.launch.parameters import Parameters, Source, key_path
 from onorbit.scenario.launch.tag import Tag
 from onorbit.scenario.launch.words import plain, resolve_name, typed
-from onorbit.scenario.yaml_reader import parse_yaml
+from onorbit.scenario.reading.document import MAX_BYTES, Document, read_document
+from onorbit.scenario.reading.yaml_reader import parse_yaml
 
 
 def read_param(tag: Tag, parameters: Parameters) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.section import KeyPath
-from onorbit.scenario.document import Document
-from onorbit.scenario.yaml_reader import MAX_DEPTH
+from onorbit.scenario.reading.document import Document
+from onorbit.scenario.reading.yaml_reader import MAX_DEPTH
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from typing import Any
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.model.xacro.arguments import Arguments
-from onorbit.scenario.document import Document
 from onorbit.scenario.launch.controllers import write_controllers
 from onorbit.scenario.launch.draft import Draft
 from onorbit.scenario.launch.model_files import described_file
@@ -21,10 +20,11 @@ from onorbit.scenario.launch.recorded_topics import write_recorded_topics
 from onorbit.scenario.launch.spawns import Spawn, read_spawns
 from onorbit.scenario.launch.workspace import Workspace
 from onorbit.scenario.launch.world import holds_craft, write_world
-from onorbit.scenario.paths import resolve_folder
-from onorbit.scenario.ros_sections import is_ros_name
-from onorbit.scenario.schema import ScenarioSection
-from onorbit.scenario.validation import validate
+from onorbit.scenario.reading.document import Document
+from onorbit.scenario.reading.paths import resolve_folder
+from onorbit.scenario.reading.validation import validate
+from onorbit.scenario.sections.ros import is_ros_name
+from onorbit.scenario.sections.top_level import ScenarioSection
 
 _Roles = dict[str, list[Node]]
 

@@ -1,0 +1,1 @@
+"""Builds what a scenario asks for. `assembly.py` gives the order."""

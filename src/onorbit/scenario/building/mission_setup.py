@@ -1,0 +1,64 @@
+"""Builds the mission from a scenario's phases and requirements, once every device can be read."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.base.section import KeyPath, KeyProblem
+from onorbit.control.mission.mission import Mission, Phase
+from onorbit.control.mission.requirement import Requirement
+from onorbit.devices.context import DeviceContext
+from onorbit.scenario.building.control_setup import blaming
+from onorbit.scenario.building.mission_measures import ConditionReader
+from onorbit.scenario.reading.validation import validate
+from onorbit.scenario.scenario import Scenario
+from onorbit.scenario.sections.mission import JointCommandSection
+
+Action = Callable[[], object]
+
+
+def set_up_mission(scenario: Scenario, context: DeviceContext) -> Mission:
+    conditions, names = ConditionReader(scenario, context), [phase.name for phase in scenario.keys.phases]
+    phases = []
+    for index, keys in enumerate(scenario.keys.phases):
+        at = ("phases", index)
+        actions = [_action(scenario, context, name, given, (*at, "set", name)) for name, given in keys.set.items()]
+        until = [conditions.read(condition, (*at, "until", number)) for number, condition in enumerate(keys.until)]
+        on_timeout = None if keys.on_timeout is None else names.index(keys.on_timeout)
+        phases.append(Phase(keys.name, actions, until, keys.settle, keys.duration, keys.timeout, on_timeout))
+    requirements = [
+        Requirement(keys.name, conditions.read(keys, ("requirements", index)), keys.during, keys.when == "end")
+        for index, keys in enumerate(scenario.keys.requirements)
+    ]
+    return Mission(context.clock, phases, requirements, scenario.duration)
+
+
+def _action(scenario: Scenario, context: DeviceContext, name: str, given: Mapping[str, Any], at: KeyPath) -> Action:
+    """Check a phase's command now, and return what gives it."""
+    if name in context.joints:
+        return _joint_command(scenario, context, name, at)
+    settable: dict[str, Any] = {key: device for key, device in context.devices.items() if hasattr(device, "_prepare")}
+    if name not in settable:
+        mend = list_choices(name, [*settable, *context.joints])
+        raise InputError(f"there is no controller, gripper, actuator or joint '{name}'", scenario.where(*at), mend)
+    with blaming(scenario, at):
+        try:
+            return settable[name]._prepare(given)
+        except InputError as problem:
+            raise KeyProblem(": ".join(filter(None, (problem.where.key, problem.cause))), problem.mend) from None
+
+
+def _joint_command(scenario: Scenario, context: DeviceContext, name: str, at: KeyPath) -> Action:
+    joint, row = context.joints[name], context.mechanism.joints[name].coordinates[-1]
+    keys = validate(JointCommandSection, scenario.document, at)
+    can_brake = keys.brake and not context.mechanism.coordinates[row].axis.mimic
+    if not can_brake and (cause := context.servos.why_not_drivable(row)):
+        raise InputError(cause, scenario.where(*at))
+    if keys.position is not None:
+        return partial(joint.set_position, keys.position, velocity=keys.velocity or 0.0, effort=keys.effort or 0.0)
+    if keys.velocity is not None:
+        return partial(joint.set_velocity, keys.velocity, effort=keys.effort or 0.0)
+    if keys.effort is not None:
+        return partial(joint.set_effort, keys.effort)
+    return joint.brake if keys.brake else joint.release

@@ -1,0 +1,143 @@
+"""Reads a scenario's models, and works out where each starts in the world frame."""
+
+import math
+import random
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.notes import Notes
+from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
+from onorbit.model.description import Joint, Model, World
+from onorbit.model.files import read_description
+from onorbit.model.meshes.convex import prepare_collisions
+from onorbit.physics.placement import JointValues, Placement
+from onorbit.scenario.building.actuator_parts import with_tanks
+from onorbit.scenario.building.link_changes import with_link_changes
+from onorbit.scenario.scenario import Scenario
+from onorbit.scenario.sections.model import ModelSection, RandomSpinSection
+
+UNIT_TOLERANCE = 2e-3  # a quaternion typed with three digits is this near to length 1
+_AT_REST = (0.0, 0.0, 0.0)
+
+
+def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes) -> tuple[list[Placement], list[str]]:
+    """Return the world's models and then the scenario's, and the name of the model that each entry stands for."""
+    in_world = {model.name: model for model in scenario.world.models} if scenario.world else {}
+    entries: dict[str, tuple[Model, int | None]] = {name: (model, None) for name, model in in_world.items()}
+    names, read = [], dict[str, Model]()
+    for index, keys in enumerate(scenario.keys.models):
+        if keys.file is not None:
+            description = _read_model(scenario, index, read, notes)
+        elif keys.name in in_world:
+            description = in_world[keys.name]
+        else:
+            mend = "Name its URDF, xacro, SDF or Stonefish file."
+            if in_world:
+                mend += f" Or adjust one of the world's models. {list_choices(str(keys.name), in_world)}"
+            raise InputError("is missing", scenario.where("models", index, "file"), mend)
+        name = keys.name or description.name
+        if name in names or (keys.file is not None and name in in_world):
+            mend = "Give each model its own `name`."
+            raise InputError(f"there is a model named '{name}' already", scenario.where("models", index, "name"), mend)
+        names.append(name)
+        entries[name] = description, index
+    if not entries:
+        raise InputError("there is nothing to simulate", scenario.where("models"), "Add a model: `- file: robot.urdf`.")
+    return [_place(scenario, name, *entry, lvlh, lvlh_spin, notes) for name, entry in entries.items()], names
+
+
+def world_joints(world: World | None) -> list[Joint]:
+    """Return the world's own joints posed in their child's frame, so that they go where the scenario puts it."""
+    if world is None:
+        return []
+    poses = {f"{model.name}::{link.name}": model.pose @ link.pose for model in world.models for link in model.links}
+    return [
+        replace(joint, pose=poses[joint.child or joint.parent or ""].inverse() @ joint.pose) for joint in world.joints
+    ]
+
+
+def _read_model(scenario: Scenario, index: int, read: dict[str, Model], notes: Notes) -> Model:
+    """`read` holds the models so far, so that a swarm's file is read once."""
+    file, args = scenario.file_at("models", index, "file"), scenario.keys.models[index].args
+    if (key := repr((file, args))) not in read:
+        found = read_description(file, scenario.resources, notes, args)
+        read[key] = (
+            _robot_of(found, scenario.where("models", index, "file"), notes) if isinstance(found, World) else found
+        )
+    return read[key]
+
+
+def _robot_of(world: World, where: Location, notes: Notes) -> Model:
+    """A Stonefish robot comes in a scenario file, which reads as a world."""
+    if world.robot is None:
+        raise InputError("holds a world, not a model", where, "Name it as `world`.")
+    if len(world.models) > 1 or world.medium:
+        text = f"all but '{world.robot}' in this file: name the file as `world` to have the rest"
+        notes.add("ignored", text, world.where)
+    return next(model for model in world.models if model.name == world.robot)
+
+
+def _place(
+    scenario: Scenario, name: str, model: Model, index: int | None, lvlh: Pose, lvlh_spin: Vector, notes: Notes
+) -> Placement:
+    keys = ModelSection(name=name) if index is None else scenario.keys.models[index]
+    at = ("world",) if index is None else ("models", index)
+    model = with_link_changes(model, keys.links, lambda link: scenario.where(*at, "links", link), notes)
+    model = with_tanks(model, keys, lambda *key: scenario.where(*at, *key))
+    if scenario.keys.environment.contacts:
+        model = prepare_collisions(model, keys.decompose, notes)
+    root = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
+    frame = keys.frame or ("world" if keys.mount or (keys.file is None and not model.marks_lvlh) else "lvlh")
+    pose = _pose(keys, model, scenario.where(*at, "orientation"), notes)
+    velocity, spin = keys.velocity or _AT_REST, _spin(keys, name, scenario.seed)
+    if (any(velocity) or any(spin)) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
+        where = scenario.where(*at, "velocity" if any(velocity) else "angular_velocity")
+        raise InputError(f"'{name}' does not fly free, so it cannot be set moving", where, "Set `root: free`.")
+    if frame == "lvlh":
+        pose = lvlh @ pose
+        velocity = as_vector(np.cross(lvlh_spin, pose.position) + lvlh.rotate(velocity))
+        spin = as_vector(np.add(lvlh_spin, lvlh.rotate(spin)))
+
+    def located(key: str, values: Mapping[str, tuple[float, ...]]) -> JointValues:
+        return {joint: (numbers, scenario.where(*at, key, joint)) for joint, numbers in values.items()}
+
+    positions = located("joint_positions", keys.joint_positions)
+    velocities = located("joint_velocities", keys.joint_velocities)
+    return Placement(name, model, pose, root, keys.mount, velocity, spin, positions, velocities, scenario.where(*at))
+
+
+def _spin(keys: ModelSection, name: str, seed: int) -> Vector:
+    """A random axis is even over the sphere, and depends only on the seed and the model's name."""
+    given = keys.angular_velocity
+    if not isinstance(given, RandomSpinSection):
+        return given or _AT_REST
+    draw = random.Random(f"{seed}\n{name}\nangular_velocity".encode(errors="replace")).random  # the same in any Python
+    height, bearing = 2 * draw() - 1, math.tau * draw()
+    across = math.sqrt(1 - height**2)
+    return as_vector(np.multiply(given.random_axis, (across * math.cos(bearing), across * math.sin(bearing), height)))
+
+
+def _is_tied(model: Model) -> bool:
+    return model.static or any(None in (j.parent, j.child) and j.kind != "floating" for j in model.joints)
+
+
+def _pose(keys: ModelSection, model: Model, orientation_where: Location, notes: Notes) -> Pose:
+    """Only a world's model keeps the pose of its file, for the parts that its entry does not give."""
+    kept = model.pose if keys.file is None and not keys.mount else IDENTITY
+    if kept != model.pose and keys.position is None and keys.orientation is None:
+        text = f"the pose of '{keys.name or model.name}' in its file: `position` and `orientation` place it"
+        notes.add("ignored", text, model.where)
+    orientation = _as_rotation(keys.orientation, orientation_where, notes) if keys.orientation else kept.orientation
+    return Pose(keys.position or kept.position, orientation)
+
+
+def _as_rotation(quaternion: Quaternion, where: Location, notes: Notes) -> Quaternion:
+    length = math.hypot(*quaternion)
+    if not 1e-6 < length < 1e6:
+        raise InputError("is not a rotation", where, "Give a unit quaternion as x, y, z, w; [0, 0, 0, 1] is no turn.")
+    if abs(length - 1) > UNIT_TOLERANCE:
+        notes.add("repaired", f"has length {length:.4g}, and was scaled to a unit quaternion", where)
+    return as_unit_quaternion(quaternion)

@@ -1,0 +1,110 @@
+"""Makes a device of each sensor. The scenario's keys are laid over those that the model's file gives."""
+
+import math
+import re
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from onorbit.base.errors import InputError, list_choices
+from onorbit.base.section import Section
+from onorbit.devices.context import DeviceContext
+from onorbit.devices.sensors.noise import NoiseStream
+from onorbit.devices.sensors.registry import SENSORS, load_kind
+from onorbit.devices.sensors.sdf_settings import SdfSensor, common_keys, declared_type, without_absent
+from onorbit.devices.sensors.sensor import SensorSpec
+from onorbit.scenario.building.sensor_mounts import find_mount
+from onorbit.scenario.building.sensor_requests import SensorRequest, device_name, sensor_requests
+from onorbit.scenario.reading.document import Document
+from onorbit.scenario.reading.validation import validate
+from onorbit.scenario.scenario import Scenario
+from onorbit.scenario.sections.sensor import SensorSection
+
+Validated = TypeVar("Validated", bound=Section)
+
+
+def set_up_sensors(scenario: Scenario, context: DeviceContext) -> None:
+    for request in sensor_requests(scenario, context):
+        if request.keys and not request.keys.enabled:
+            continue
+        try:
+            _set_up(request, scenario, context)
+        except InputError as problem:
+            if request.keys:
+                raise
+            reason = InputError(problem.cause, replace(problem.where, file=None, line=None), problem.mend)
+            where = replace(problem.where, key=None) if problem.where.file else request.where(scenario)
+            context.notes.add("warning", f"the sensor '{request.name}' is left out: {reason}", where)
+
+
+def _set_up(request: SensorRequest, scenario: Scenario, context: DeviceContext) -> None:
+    declared, placement, where = request.declared, request.placement, request.where(scenario)
+    given = without_absent(request.keys.model_dump()) if request.keys else {}
+    sensor_type = given.get("type", declared_type(declared) if declared else "")
+    if sensor_type not in SENSORS:
+        cause = f"sensors of type '{sensor_type}' are not modelled"
+        if request.keys:
+            raise InputError(cause, scenario.where(*request.at, "type"), list_choices(sensor_type, SENSORS))
+        context.notes.add("ignored", f"the sensor '{request.name}': {cause}", where)
+        return
+    kind = load_kind(sensor_type)
+    known = [*kind.settings.model_fields, *SensorSection.model_fields]
+    for key in given.keys() - known:
+        raise InputError("unknown key", request.where(scenario, key), list_choices(key, known))
+
+    keys: dict[str, Any] = {}
+    if declared:
+        sdf = SdfSensor(declared.settings, context.notes)
+        keys = without_absent(common_keys(sdf)) | without_absent(kind.from_sdf(sdf))
+        for path, element in sdf.unread():
+            context.notes.add("ignored", f"<{path}> of the sensor '{request.name}'", element.where)
+    keys = _overlaid(keys, given)
+    shared = {key: keys.pop(key) for key in SensorSection.model_fields if key in keys}
+    common = _validated(SensorSection, shared, request, scenario)
+    mount = find_mount(request, kind.on_joint, scenario)
+    link = placement.scoped(mount.link)
+    spec = SensorSpec(
+        name=device_name(request, placement.scoped(mount.joint or mount.link), context),
+        scoped_name=request.scoped_name,
+        type=sensor_type,
+        model=placement.name,
+        link=link,
+        body=context.mechanism.links[link].body,
+        pose=mount.pose,
+        joint=mount.joint and placement.scoped(mount.joint),
+        rate=common.rate or kind.default_rate,
+        topic=common.topic,
+        frame_id=common.frame_id,
+        where=where,
+        stream=NoiseStream(context.seed, request.scoped_name, context.step),
+        settings=_validated(kind.settings, keys, request, scenario),
+    )
+    context.add(kind.make(spec, context), where)
+    if common.rate:
+        _note_rate(common.rate, request, scenario, context)
+
+
+def _overlaid(below: Any, above: Any) -> Any:
+    """Mappings are merged key by key. One that is laid over a list of them, such as noise by axis, goes on each."""
+    if isinstance(above, dict) and isinstance(below, dict):
+        return below | {key: _overlaid(below.get(key), value) for key, value in above.items()}
+    if isinstance(above, dict) and isinstance(below, list) and all(isinstance(item, dict) for item in below):
+        return [_overlaid(item, above) for item in below]
+    return above
+
+
+def _validated(section: type[Validated], keys: dict[str, Any], request: SensorRequest, scenario: Scenario) -> Validated:
+    try:
+        return validate(section, Document(scenario.path, keys))
+    except InputError as problem:
+        # An index may stand for an axis to which one value was spread, and so be in no file.
+        path = [part for part in re.split(r"[.\[\]]", problem.where.key or "") if part and not part.isdigit()]
+        where = request.where(scenario, *path)
+        raise InputError(problem.cause, replace(where, key=where.key or problem.where.key), problem.mend) from None
+
+
+def _note_rate(rate: float, request: SensorRequest, scenario: Scenario, context: DeviceContext) -> None:
+    reached = 1 / (context.clock.period(rate) * context.step)
+    if not math.isclose(reached, rate, rel_tol=1e-3):
+        text = f"the sensor '{request.name}' samples at {reached:.4g} Hz, as near to {rate:g} as whole steps come"
+        is_chosen = request.keys is not None and request.keys.rate is not None
+        context.notes.add("warning" if is_chosen else "info", text, request.where(scenario, "rate"))

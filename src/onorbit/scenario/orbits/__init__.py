@@ -1,0 +1,1 @@
+"""Reads a scenario's `orbit`, or an orbit file, into a reference orbit."""
