@@ -18,7 +18,7 @@ def main() -> int:
     for seed in SEEDS:
         sim = load(example_path("capture"), {"seed": seed})
         began = time.process_time()
-        sim.advance(sim.scenario.duration)
+        sim.advance(sim._scenario.duration)
         speeds.append(sim.time / (time.process_time() - began))
         mission = sim.mission
         succeeded = mission.is_complete and mission.passed and sim.device("chaser_gripper").latched

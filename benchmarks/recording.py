@@ -35,14 +35,14 @@ def one_round() -> tuple[float, float, float]:
     """Return the wall time of stepping alone, of a recorded run, and of its report."""
     sim = load()
     with tempfile.TemporaryDirectory() as folder:
-        stepping = seconds(sim.advance, sim.scenario.duration)
+        stepping = seconds(sim.advance, sim._scenario.duration)
         return stepping, seconds(run, load(), folder, report=False), seconds(write_report, folder)
 
 
 def peak_memory(multiple: int) -> int:
     sim = load()
     with tempfile.TemporaryDirectory() as folder:
-        run(sim, folder, multiple * sim.scenario.duration)
+        run(sim, folder, multiple * sim._scenario.duration)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 

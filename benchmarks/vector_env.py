@@ -37,7 +37,7 @@ def compare(threads: int) -> bool:
     envs = gymnasium.make_vec("onorbit/Reach-v0", ENVIRONMENTS, threads=threads, succeeded=None)
     envs.reset(seed=0)
     sim = envs.sims[0]
-    count, steps = (round(sim.scenario.duration * rate) for rate in (envs.task.rate, 1 / sim.step))
+    count, steps = (round(sim._scenario.duration * rate) for rate in (envs.task.rate, 1 / sim.step))
     actions = np.random.default_rng(0).uniform(-1, 1, (count, *envs.action_space.shape)).astype(np.float32)
 
     model = copy.copy(sim._engine.mechanism.model)

@@ -108,7 +108,7 @@ class Surface:
         self._seen[id(thing)] = thing
         self._add_type(kind, way)
         for name in dir(thing):
-            if name[0] != "_" and name != "scenario" and not inspect.isroutine(value := getattr(thing, name, None)):
+            if not name.startswith("_") and not inspect.isroutine(value := getattr(thing, name, None)):
                 self._add_object(value, f"{kind.__name__}.{name}", (*holders, kind))
         if isinstance(thing, Output):
             self._add_object(thing.read(), "an output", holders)

@@ -146,7 +146,7 @@ def bollard_pull() -> Iterator[Case]:
     sim = simulate(
         {"xml": robot(link("base")), "root": "fixed", "thrusters": [propeller]}, environment={"medium": "water"}
     )
-    density = sim.scenario.environment.medium.density
+    density = sim._scenario.environment.medium.density
     sim.device("craft::thrusters").set([1])
     sim.advance(5)
     sample, scale = sim.device("craft::thrusters").read(), density * (speed / math.tau) ** 2 * diameter**4

@@ -55,7 +55,7 @@ class Simulation:
     """Made by `load`. Whatever is read from it belongs to `time` and is a copy."""
 
     def __init__(self, scenario: Scenario, notes: Notes) -> None:
-        self.scenario, self._notes = scenario, notes
+        self._scenario, self._notes = scenario, notes
         self._parts = parts = assemble(scenario, notes)
         self._engine, self._clock, present = parts.engine, parts.clock, parts.present
         self.orbit = Orbit(present)

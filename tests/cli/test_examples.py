@@ -35,7 +35,7 @@ def test_a_copied_example_stands_alone_and_meets_the_schema(name, tmp_path, vali
     scenario = tmp_path / "mine/scenario.yaml"
     validator.validate(read_document(scenario, Notes()).data)
     sim = load_quietly(scenario)
-    assert all(str(tmp_path / "mine") in model["file"] for model in sim.scenario.resolved()["models"])
+    assert all(str(tmp_path / "mine") in model["file"] for model in sim._scenario.resolved()["models"])
     assert not [note for note in sim.notes if note.is_warning]
 
 
@@ -48,5 +48,5 @@ def test_a_copy_overwrites_nothing(tmp_path):
 
 def test_the_cubesat_template_meets_its_requirement():
     sim = load_quietly(onorbit.example_path("cubesat"))
-    sim.advance(sim.scenario.duration)
+    sim.advance(sim._scenario.duration)
     assert [verdict.status for verdict in sim.mission.verdicts] == ["passed"]

@@ -67,7 +67,7 @@ def humanoid(**overrides):
 
 
 def test_the_hands_go_where_the_picture_says_and_not_where_the_rail_is():
-    markers = humanoid().scenario.resolved()["control"]["rail"]["markers"]
+    markers = humanoid()._scenario.resolved()["control"]["rail"]["markers"]
     shifted = [marker | {"position": np.add(marker["position"], [0, 0, -0.05])} for marker in markers]
     lens = {"models.humanoid.sensors.eye.distortion": {"k1": -0.1}, "models.humanoid.sensors.eye.format": "bgr8"}
     sim = humanoid(**{"control.rail.markers": shifted, **lens})

@@ -325,7 +325,7 @@ def test_uniform_gravity_in_vacuum_is_free_fall():
 def test_the_resolved_scenario_gives_the_same_run(tmp_path):
     first = load_quietly(write_scenario(tmp_path, arm(), environment=water(density=998, surface=0.2, trim="model")))
     (tmp_path / "again").mkdir()
-    resolved = first.scenario.resolved()
+    resolved = first._scenario.resolved()
     second = load_quietly(write_scenario(tmp_path / "again", *resolved.pop("models"), **resolved))
     for sim in (first, second):
         sim.advance(0.5)

@@ -142,7 +142,7 @@ def test_the_inspector_circles_its_target_and_keeps_it_in_view():
         assert 300 < column < 500
         assert 90 < row < 510
         bearings.append(np.arctan2(state.position[1], state.position[0]))
-        sim.advance(sim.scenario.duration / 12)
+        sim.advance(sim._scenario.duration / 12)
     assert (np.diff(np.unwrap([*bearings, bearings[0]])) < 0).all()
     np.testing.assert_allclose(sim.model("inspector").state("lvlh").position, start, atol=0.02)
 

@@ -29,7 +29,7 @@ def control(sim, folder):
     order = pathlib.Path(folder, "order")
     if order.exists():
         number, time, seed = map(float, order.read_text().split())
-        if sim.time >= time and sim.scenario.seed == seed:
+        if sim.time >= time and sim._scenario.seed == seed:
             order.unlink()
             os.kill(os.getpid(), int(number))
 """

@@ -40,7 +40,7 @@ def test_models_of_one_file_stay_apart_and_the_resolved_scenario_loads_back(tmp_
     (tmp_path / "craft.urdf").write_text(CRAFT)
     models = [{"name": "a", "file": "craft.urdf", "links": {"bus": {"mass_scale": 2}}}, {"file": "craft.urdf"}]
     (tmp_path / "one.yaml").write_text(json.dumps({"models": models}))
-    (tmp_path / "two.yaml").write_text(json.dumps(load_quietly(tmp_path / "one.yaml").scenario.resolved()))
+    (tmp_path / "two.yaml").write_text(json.dumps(load_quietly(tmp_path / "one.yaml")._scenario.resolved()))
     assert [model.mass for model in load_quietly(tmp_path / "two.yaml").models.values()] == [22, 12]
 
 

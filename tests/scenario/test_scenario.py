@@ -63,9 +63,9 @@ def test_the_resolved_scenario_gives_the_same_run_from_another_folder(tmp_path):
     path = write_scenario(tmp_path, {"xml": ARM, "servos": "gains.yaml", "root": "lvlh"}, **keys)
     first = load_quietly(path, {"orbit.inclination": 51.6, "models.craft.position": [1, 2, 3]})
     (tmp_path / "other").mkdir()
-    (tmp_path / "other/copy.yaml").write_text(json.dumps(first.scenario.resolved()))
+    (tmp_path / "other/copy.yaml").write_text(json.dumps(first._scenario.resolved()))
     second = load_quietly(tmp_path / "other/copy.yaml")
-    assert second.scenario.resolved() == first.scenario.resolved()
+    assert second._scenario.resolved() == first._scenario.resolved()
     np.testing.assert_array_equal(history(first, 3).links, history(second, 3).links)
 
 

@@ -47,7 +47,7 @@ def test_every_example_and_a_busy_scene_go_on_bit_for_bit(tmp_path):
         cases += check_continuations(scene.busy_scene(folder, step=step), tmp_path, seed, 5, 2.0, True)
     for seed, (name, step) in enumerate(((name, step) for name in example_names() for step in (None, "auto")), 10):
         sim = load_quietly(example_path(name), step and {"step": step})
-        seconds = min(sim.scenario.duration / 20, 10)
+        seconds = min(sim._scenario.duration / 20, 10)
         cases += check_continuations(sim, tmp_path, seed, 1, seconds / 4 if name == "humanoid" else seconds, False)
 
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

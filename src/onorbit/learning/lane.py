@@ -30,7 +30,7 @@ class Lane:
         self.referee = Referee(sim, task_has_goal)
         self.ticks = self._clock.period(keys.rate)
         self.period = self.ticks * sim.step
-        duration = keys.duration or sim.scenario.duration
+        duration = keys.duration or sim._scenario.duration
         self.most_steps = max(1, round(duration / self.period)) if duration else math.inf
         self.failure: SimulationError | None = None
         self._guard, self._revision = Guard(), -1

@@ -15,7 +15,7 @@ class Referee:
     def __init__(self, sim: Simulation, task_has_goal: bool) -> None:
         """Where the task has a goal of its own, merely keeping to the requirements is no success."""
         self._sim, self._task_has_goal = sim, task_has_goal
-        self._phases, self._requirements = sim.scenario.keys.phases, sim.scenario.keys.requirements
+        self._phases, self._requirements = sim._scenario.keys.phases, sim._scenario.keys.requirements
         self.has_mission = bool(self._phases or self._requirements)
         self._phases_counted = 0
 

@@ -129,7 +129,7 @@ def _maker(source: Source) -> Callable[[], Simulation]:
         return partial(load, source)
     if not isinstance(source, Simulation):
         return source
-    scenario, notes_so_far = source.scenario, source.notes
+    scenario, notes_so_far = source._scenario, source.notes
 
     def build() -> Simulation:
         notes = Notes()

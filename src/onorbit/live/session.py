@@ -28,7 +28,7 @@ class Session:
 
     def duration_of(self, sim: Simulation) -> float | None:
         """None goes on until Ctrl-C."""
-        seconds = sim.scenario.keys.duration if self.duration is None else self.duration
+        seconds = sim._scenario.keys.duration if self.duration is None else self.duration
         if seconds is not None:
             check_duration(sim, seconds)
         return seconds
@@ -41,8 +41,8 @@ class Session:
         inputs: Sequence[Subscription] = (),
     ) -> RunResult:
         seconds = self.duration_of(sim)
-        if sim.scenario.keys.compare:
-            sim._notes.add("ignored", "a live run has no variants", sim.scenario.where("compare"))
+        if sim._scenario.keys.compare:
+            sim._notes.add("ignored", "a live run has no variants", sim._scenario.where("compare"))
         watcher = self.watch(sim, self.playback) if self.watch else unwatched
 
         def drive(recorder: Recorder) -> Ending:

@@ -31,7 +31,7 @@ _FIRST_KEYS = (
 
 
 def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
-    scenario, orbit = sim.scenario, sim.scenario.orbit.orbit
+    scenario, orbit = sim._scenario, sim._scenario.orbit.orbit
     versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
     resolved = scenario.resolved() | {"duration": duration, "seed": scenario.seed, "versions": versions}
     placements = sim._parts.mechanism.placements

@@ -39,11 +39,11 @@ def run(
 
 
 def _checked_duration(sim: Simulation, duration: float | None) -> float:
-    if duration is None and sim.scenario.keys.duration is None and sim.scenario.duration is not None:
-        text = f"a launch file gives no duration, so the run lasts {sim.scenario.duration:g} s"
+    if duration is None and sim._scenario.keys.duration is None and sim._scenario.duration is not None:
+        text = f"a launch file gives no duration, so the run lasts {sim._scenario.duration:g} s"
         warnings.warn(f"{text}. Choose another with --duration", OnorbitWarning, stacklevel=3)
-    duration = sim.scenario.duration if duration is None else duration
+    duration = sim._scenario.duration if duration is None else duration
     if duration is None:
-        raise InputError("is missing", sim.scenario.where("duration"), "Add this key, or give --duration in seconds.")
+        raise InputError("is missing", sim._scenario.where("duration"), "Add this key, or give --duration in seconds.")
     check_duration(sim, duration)
     return float(duration)

@@ -16,20 +16,20 @@ Choice = Sequence[tuple[Topic, float]]  # topics, each with its rate in Hz
 
 def choose_topics(sim: Simulation) -> Choice:
     """Return the topics that the scenario's `recording` section asks for."""
-    section, table = sim.scenario.recording, topic_table(sim)
-    names = match_topics(section.topics, table, sim.scenario.where("recording", "topics"))
-    excluded = set(match_topics(section.exclude, table, sim.scenario.where("recording", "exclude")))
+    section, table = sim._scenario.recording, topic_table(sim)
+    names = match_topics(section.topics, table, sim._scenario.where("recording", "topics"))
+    excluded = set(match_topics(section.exclude, table, sim._scenario.where("recording", "exclude")))
     rates = {
         name: rate
         for pattern, rate in section.rates.items()
-        for name in match_topics([pattern], table, sim.scenario.where("recording", "rates"))
+        for name in match_topics([pattern], table, sim._scenario.where("recording", "rates"))
     }
     asked_for = set(match_topics([pattern for pattern in section.topics if pattern.strip("/ ") != "*"], table))
     for index, pattern in enumerate(section.also):
         try:
             found = match_topics([pattern], table)
         except InputError:
-            where = sim.scenario.where("recording", "also", index)
+            where = sim._scenario.where("recording", "also", index)
             warnings.warn(f"{where}: onorbit has no topic {pattern} to record", OnorbitWarning, stacklevel=2)
         else:
             asked_for.update(found)
@@ -38,5 +38,5 @@ def choose_topics(sim: Simulation) -> Choice:
     topics = [topic for topic in topics if topic.recorded_by_default or topic.name in asked_for]
     if len(topics) > MAX_CHANNELS:
         cause = f"{len(topics)} topics are more than the {MAX_CHANNELS} that MCAP allows"
-        raise InputError(cause, sim.scenario.where("recording"), "Leave some out with recording.exclude.")
+        raise InputError(cause, sim._scenario.where("recording"), "Leave some out with recording.exclude.")
     return [(topic, rates.get(topic.name) or topic.rate or section.rate) for topic in topics]

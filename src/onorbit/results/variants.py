@@ -13,7 +13,7 @@ MAX_VARIANTS = 7  # with the scenario itself, as many as a chart has colours
 
 def load_variants(sim: Simulation) -> dict[str, Simulation]:
     """Load them all first, so that a fault in one is told before anything has run."""
-    scenario, variants = sim.scenario, {}
+    scenario, variants = sim._scenario, {}
     if len(scenario.keys.compare) > MAX_VARIANTS:
         cause = f"has more variants than the limit of {MAX_VARIANTS}"
         raise InputError(cause, scenario.where("compare"), "Run the others by themselves, with --set.")

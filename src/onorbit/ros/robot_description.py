@@ -32,11 +32,11 @@ def description_topics(sim: Simulation) -> Iterator[Topic]:
     main = min(models, key=lambda name: (name not in sim._parts.entries, not models[name].joints))
     owners = {f"/{part}": name for name, part in zip(models, topic_parts(list(models)), strict=True) if len(models) > 1}
     owners[""] = main
-    owners |= {space.rstrip("/"): name for name, space in sim.scenario.keys.ros.namespaces.items() if name in models}
+    owners |= {space.rstrip("/"): name for name, space in sim._scenario.keys.ros.namespaces.items() if name in models}
     frame_of = dict(zip(sim.names.links, frame_names(sim.names.links), strict=True))
     for space, name in owners.items():
         frames = {link.name: frame_of[f"{name}{SCOPE}{link.name}"] for link in models[name].links}
-        topic, text = f"{space}/robot_description", _Text(models[name], frames, sim.scenario.resources)
+        topic, text = f"{space}/robot_description", _Text(models[name], frames, sim._scenario.resources)
         yield Topic(topic, "std_msgs/msg/String", "robot_description", lambda _: {}, text, (name,), latched=True)
 
 

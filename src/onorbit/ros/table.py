@@ -47,7 +47,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
             *joint_topics(sim.names),
             *transform_topics(sim.names, descriptions, sim.devices.values()),
             *gazebo_topics(sim.names),
-            *orbit_topics(sim.scenario.orbit),
+            *orbit_topics(sim._scenario.orbit),
             *model_topics(sim.names),
             *wrench_topics(sim.names),
             *(topic for family in _FAMILIES for topic in family.topics(sim)),
@@ -64,7 +64,7 @@ def subscription_table(sim: Simulation) -> dict[str, Subscription]:
 
 def _by_name(sim: Simulation, rows: Iterable[Row]) -> dict[str, Row]:
     """A model's file may ask for a name that is taken, such as /joint_states, and must still run unchanged."""
-    rows, remap, table = list(rows), sim.scenario.keys.ros.remap, dict[str, Row]()
+    rows, remap, table = list(rows), sim._scenario.keys.ros.remap, dict[str, Row]()
     wanted = [row.name for row in rows]
     for given, name in zip(rows, unique(wanted, wanted), strict=True):
         if name != given.name and name not in remap:

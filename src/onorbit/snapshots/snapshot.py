@@ -119,7 +119,7 @@ class _Saved(NamedTuple):
 def _save(saved: _Saved, contents: Contents, path: Path) -> None:
     from onorbit.snapshots.pickling import dumps
 
-    scenario = saved.simulation.scenario
+    scenario = saved.simulation._scenario
     pickled, paths = dumps(saved, contents.mujoco_owners)
     # A controller's file may import its neighbours.
     sources = (scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers)))

@@ -61,7 +61,7 @@ def test_the_resolved_scenario_gives_the_same_actuators(tmp_path):
     thrusters = [rocket(specific_impulse=70), FAN | {"rotor": rotor, "thrust": {"type": "quadratic", "forward": 1}}]
     keys = {"thrusters": thrusters, "tanks": [TANK], "wheels": [wheel()], "ros_subscriber": {"wheels": "/w"}}
     first = load_quietly(write_scenario(tmp_path, {"xml": BOX, **keys}))
-    (tmp_path / "again.yaml").write_text(json.dumps(first.scenario.resolved()))
+    (tmp_path / "again.yaml").write_text(json.dumps(first._scenario.resolved()))
     again = load_quietly(tmp_path / "again.yaml")
     for one, other in zip(declared_parts(first), declared_parts(again), strict=True):
         assert vars(one) | {"where": None} == vars(other) | {"where": None}

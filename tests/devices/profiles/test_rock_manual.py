@@ -136,7 +136,7 @@ def test_one_profile_serves_an_arm_wherever_it_is(tmp_path, scene):
     profiles = {f"p{n}": {"file": "arm_profile.yaml", "instance": one} for n, one in enumerate(instances)}
     first = load_quietly(write_scenario(tmp_path, *models, profiles=profiles, search_paths=["."]))
     (tmp_path / "run").mkdir()
-    (tmp_path / "run/copy.yaml").write_text(yaml.safe_dump(first.scenario.resolved()))
+    (tmp_path / "run/copy.yaml").write_text(yaml.safe_dump(first._scenario.resolved()))
     sim = load_quietly(tmp_path / "run/copy.yaml")
     angles = dict(zip(sim.profiles.values(), (0.5, -0.3), strict=False))
     for arm, angle in angles.items():

@@ -22,7 +22,7 @@ def test_the_scenario_adjusts_adds_and_switches_off_and_its_resolved_copy_gives_
     assert (found["craft_imu"].rate, found["craft_imu"].link) == (50, "craft::tool")
     assert found["craft_imu"].settings.angular_velocity_noise[1] == Noise(stddev=0.7, bias_mean=0.1)
     assert (found["craft_extra"].link, found["craft_extra"].pose.position) == ("craft::tool", (0, 0.5, 1))
-    path.write_text(json.dumps(sim.scenario.resolved()))
+    path.write_text(json.dumps(sim._scenario.resolved()))
     again, reseeded = load_quietly(path), load_quietly(path, {"seed": 1, "models.craft.sensors.imu": "off"})
     assert (list(specs(again)), list(specs(reseeded))) == (list(found), ["craft_extra"])
     first, second, third = (one.device("craft_extra_sensor").read().angular_velocity for one in (sim, again, reseeded))

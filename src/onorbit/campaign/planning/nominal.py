@@ -30,7 +30,7 @@ class Found:
 
 def nominal_values(sim: "Simulation") -> dict[str, Any]:
     """Return the resolved scenario, with the states and inertials that it leaves to defaults and to model files."""
-    scenario = sim.scenario
+    scenario = sim._scenario
     tree = scenario.resolved()
     in_world = {model.name for model in scenario.world.models} if scenario.world else set()
     from_files = (name for name in sim.models if name not in in_world)

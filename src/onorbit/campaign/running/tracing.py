@@ -106,7 +106,7 @@ def _is_installed(path: Path) -> bool:
 
 def _unopened_paths(sim: Simulation) -> Iterator[Path]:
     """What a run needs though loading may not open it: folders, controllers' code, and textures."""
-    scenario = sim.scenario
+    scenario = sim._scenario
     yield from (*scenario.resources.packages.values(), *scenario.resources.search_paths)
     sources = (scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers)))
     yield from (source for source in sources if isinstance(source, Path))

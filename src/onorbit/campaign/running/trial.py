@@ -29,9 +29,9 @@ def _ignore() -> None:
 
 class Trial:
     def __init__(self, sim: Simulation, job: Job) -> None:
-        if (duration := sim.scenario.duration) is None:
+        if (duration := sim._scenario.duration) is None:
             mend = "Add this key, there or under the sweep's `set`."
-            raise InputError("is missing", sim.scenario.where("duration"), mend)
+            raise InputError("is missing", sim._scenario.where("duration"), mend)
         self._sim, self._duration, self._watch = sim, duration, Watch(sim, job.metrics)
         self._watch.look()
 
@@ -84,7 +84,7 @@ class Trial:
         if not has_failed:
             reasons = dict.fromkeys(filter(None, (reason, *_shortfalls(sim))))
             row = {"status": status, "success": sim.mission.passed, "reason": "\n".join(reasons)}
-        row |= {"seed": sim.scenario.seed, "end_time": sim.time, "wall_time": wall_time}
+        row |= {"seed": sim._scenario.seed, "end_time": sim.time, "wall_time": wall_time}
         row["warnings"] = "\n".join(str(note) for note in sim.notes if note.is_warning)
         with suppress(SimulationError):  # a failed run may have no state left to read
             row |= _mission_cells(sim, has_failed)
@@ -109,7 +109,7 @@ def _mission_cells(sim: Simulation, is_cut_short: bool) -> Row:
         status = "untested" if is_cut_short and verdict.status == "passed" else verdict.status
         found = {"status": status, "worst": verdict.value, "time": verdict.time}
         cells |= {f"requirement.{verdict.name}.{part}": value for part, value in found.items()}
-    for phase in sim.scenario.keys.phases:
+    for phase in sim._scenario.keys.phases:
         spans = [span for span in sim.mission.history if span.name == phase.name]
         lengths = [(sim.time if span.end is None else span.end) - span.start for span in spans]
         cells[f"phase.{phase.name}.duration"] = sum(lengths) if spans else None

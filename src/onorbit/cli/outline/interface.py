@@ -52,7 +52,7 @@ def _rate(topic: Topic, sim: Simulation) -> str:
     """The rate that whole steps give."""
     if topic.latched:
         return "once"
-    period = sim._parts.clock.period(topic.rate or sim.scenario.recording.rate)
+    period = sim._parts.clock.period(topic.rate or sim._scenario.recording.rate)
     return f"{1 / (period * sim.step):.4g} Hz"
 
 

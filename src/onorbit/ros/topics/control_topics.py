@@ -37,7 +37,7 @@ def subscriptions(sim: Simulation) -> Iterator[Subscription]:
 
 
 def _prefixed(sim: Simulation) -> Iterator[tuple[str, Any]]:
-    names = list(sim.scenario.keys.control)
+    names = list(sim._scenario.keys.control)
     return ((f"/control/{part}", sim.device(name)) for name, part in zip(names, topic_parts(names), strict=True))
 
 

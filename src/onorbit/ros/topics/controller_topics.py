@@ -25,7 +25,7 @@ from onorbit.simulation import Simulation
 def topics(sim: Simulation) -> Iterable[Topic]:
     """None is recorded unless it is asked for, since they repeat what other topics hold."""
     rows = (*_state_topics(sim), *description_topics(sim), *_namespaced_topics(sim))
-    remap = sim.scenario.keys.ros.remap
+    remap = sim._scenario.keys.ros.remap
     taken = set(remap.values()) - set(remap)  # a remap to such a name does the same job
     return [replace(row, recorded_by_default=False) for row in rows if row.name not in taken]
 
@@ -117,9 +117,9 @@ def _joint_state(mode: str, samples: ServoSamples) -> Mapping[str, ArrayLike]:
 
 
 def _namespaced_topics(sim: Simulation) -> Iterator[Topic]:
-    section, by_namespace = sim.scenario.keys.ros, dict[str, list[int]]()
+    section, by_namespace = sim._scenario.keys.ros, dict[str, list[int]]()
     if section.orbit_namespace not in (None, "/"):
-        for topic in orbit_topics(sim.scenario.orbit):
+        for topic in orbit_topics(sim._scenario.orbit):
             yield replace(topic, name=f"{section.orbit_namespace}{topic.name}", quantity=f"namespaced_{topic.quantity}")
     for model, namespace in section.namespaces.items():
         by_namespace.setdefault(namespace, []).extend(_rows_of(sim, model))

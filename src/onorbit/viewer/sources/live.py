@@ -29,7 +29,7 @@ class Live(Source):
 
     def __init__(self, sim: Simulation, playback: Playback, is_watched: Callable[[], bool]) -> None:
         self._sim, self._playback, self._is_watched = sim, playback, is_watched
-        self.name, self.speed = run_name(Path(sim.scenario.path)), playback.factor
+        self.name, self.speed = run_name(Path(sim._scenario.path)), playback.factor
         self.is_playing = not playback.is_paused
         self._sampling, self._sample_due = Sampling(sim), 0.0
         self.timeline = self._sampling.timeline
