@@ -61,7 +61,9 @@ class Surface:
         self.classes, self._seen = {}, {}
         for module in pkgutil.walk_packages(onorbit.__path__, "onorbit."):
             if module.name.startswith(("onorbit.devices.", "onorbit.control.")):
-                importlib.import_module(module.name)
+                for name, thing in vars(importlib.import_module(module.name)).items():
+                    if name.endswith(("Sample", "Status")) and not name.startswith("_"):
+                        self._add_type(thing, "an output")
         for name, thing in EXPORTED.items():
             self._add_type(thing if inspect.isclass(thing) else _returned(thing), name)
         for kind in (*subclasses(Device), *subclasses(Output), *subclasses(Tap)):
@@ -74,7 +76,7 @@ class Surface:
     def listing(self):
         """Return each name, with its parameters if it is called. Flags stand under their command."""
         found = {name: _parameters(thing) for name, thing in EXPORTED.items()}
-        for kind in self.classes:
+        for kind in (kind for kind in self.classes if not kind.__name__.startswith("_")):
             for base in filter(is_ours, reversed(kind.__mro__)):
                 for name, function in own_members(base).items():
                     found[f"{kind.__name__}.{name}"] = _parameters(function)

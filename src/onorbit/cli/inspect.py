@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from onorbit.base.errors import InputError, Location
-from onorbit.cli.run import scenario_path
+from onorbit.cli.scenario_path import scenario_path
 
 SCENARIO_SUFFIXES = (".yaml", ".yml", ".json", ".launch", ".launch.xml", ".launch.py")
 

@@ -65,12 +65,10 @@ class Mechanism:
     def joints_by_model(self) -> dict[str, dict[str, MovingJoint]]:
         """Return each model's moving joints, as its entry names them. A world's counts with its child or only link."""
         model, links, left = self.model, list(self.links.values()), dict(self.joints)
-        found = {
-            one.name: {
-                own.name: left.pop(name) for own in one.description.joints if (name := one.scoped(own.name)) in left
-            }
-            for one in self.placements
-        }
+        found = {}
+        for placement in self.placements:
+            scoped = {own.name: placement.scoped(own.name) for own in placement.description.joints}
+            found[placement.name] = {own: left.pop(name) for own, name in scoped.items() if name in left}
         for name, joint in left.items():
             body = model.jnt_bodyid[self.coordinates[joint.coordinates[0]].mujoco_joint]
             child = model.body_parentid[body] if body == joint.parent_body else body  # MuJoCo may hold it child first

@@ -21,7 +21,7 @@ class SampleNames:
     links: tuple[str, ...]
     joints: tuple[str, ...]  # one per coordinate; those of a joint with several end in `/x`, `/yaw` and so on
     joint_units: tuple[str, ...]  # "rad" or "m"
-    wrench_sources: tuple[str, ...]  # those switched on, of "gravity_gradient", "drag" and "solar_pressure"
+    wrench_sources: tuple[str, ...]  # those that are switched on, such as "gravity_gradient"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from onorbit.physics.scene import Scene
 
 
 @dataclass(frozen=True)
-class NumberSample:
+class Measured:
     time: Any
     value: Any
 
@@ -62,7 +62,7 @@ def _sum_mass_lost(scene: Scene, probe: MassLostProbe) -> None:
     probe.rows[next_row(scene, probe), 0] = probe.first_mass - total
 
 
-def contact_force_on(clock: Clock, links: Ints) -> LoopOutput[NumberSample]:
+def contact_force_on(clock: Clock, links: Ints) -> LoopOutput[Measured]:
     engine = clock.engine
     is_sensed = np.isin(engine.mechanism.body_links[engine.mechanism.model.geom_bodyid], links).astype(np.int64)
 
@@ -72,7 +72,7 @@ def contact_force_on(clock: Clock, links: Ints) -> LoopOutput[NumberSample]:
     return LoopOutput(clock, None, make_probe, _as_numbers)
 
 
-def mass_lost_by(clock: Clock, links: Ints) -> LoopOutput[NumberSample]:
+def mass_lost_by(clock: Clock, links: Ints) -> LoopOutput[Measured]:
     masses = clock.engine.link_masses
     first = sum(masses[links].tolist())
     return LoopOutput(
@@ -80,5 +80,5 @@ def mass_lost_by(clock: Clock, links: Ints) -> LoopOutput[NumberSample]:
     )
 
 
-def _as_numbers(time: Any, rows: Any) -> NumberSample:
-    return NumberSample(time, rows[:, 0])
+def _as_numbers(time: Any, rows: Any) -> Measured:
+    return Measured(time, rows[:, 0])
