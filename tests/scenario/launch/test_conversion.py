@@ -26,7 +26,7 @@ def test_the_converted_scenario_gives_the_same_bits_even_when_the_workspace_is_m
     for sim in (launched, converted):
         command(sim, "/spin", 0.5)
     np.testing.assert_array_equal(history(converted, 2).links, history(launched, 2).links)
-    assert (list(topic_table(converted)), converted.scenario.duration) == (list(topic_table(launched)), 60)
+    assert (list(topic_table(converted)), converted._scenario.duration) == (list(topic_table(launched)), 60)
 
 
 def test_onorbitros_launch_files_run_unchanged(shared, tmp_path):
