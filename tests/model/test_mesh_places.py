@@ -38,6 +38,35 @@ def test_a_package_that_is_there_has_no_stand_in(tmp_path):
             read(path, **resources)
 
 
+def with_meshes(folder, tag, uris):
+    solids = "".join(f'<{tag}><geometry><mesh filename="{uri}"/></geometry></{tag}>' for uri in uris)
+    export(folder, "")
+    return write(folder / "urdf/r.urdf", robot(f'<link name="a">{INERTIAL}{solids}</link>'))
+
+
+@pytest.mark.parametrize(
+    "homes",
+    [
+        ("package://arm", "package://hand"),
+        ("package://hand", "package://arm"),
+        ("package://old_arm", "package://hand"),
+        ("C:/cad/arm", "C:/cad/hand"),
+    ],
+)
+def test_one_file_is_not_taken_for_two_meshes(tmp_path, homes):
+    uris = [f"{home}/meshes/body.stl" for home in homes]
+    with pytest.raises(InputError, match=r"cannot find '[^']*hand/meshes/body\.stl'"):
+        read(with_meshes(tmp_path / "arm", "collision", uris))
+    _, notes = read(with_meshes(tmp_path / "arm", "visual", uris))
+    assert any(note.is_warning and f"cannot find '{homes['hand' in homes[1]]}" in note.text for note in notes)
+
+
+def test_a_moved_mesh_may_be_named_again_and_in_other_ways(tmp_path):
+    uris = [f"{home}/meshes/body.stl" for home in ("package://old", "package://old", "..", "/work/old")]
+    model, _ = read(with_meshes(tmp_path, "collision", uris))
+    assert len(model.links[0].collisions) == len(uris)
+
+
 def test_a_package_may_have_spaces_in_its_name(tmp_path):
     write(tmp_path / "package.xml", "<package><name>Sat Assem.SLDASM</name></package>")
     assert read(export(tmp_path, "package://Sat Assem.SLDASM/meshes/body.stl"))[1] == []

@@ -9,6 +9,7 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector
 from onorbit.model import limits
 from onorbit.model.meshes.missing import MissingMeshes
+from onorbit.model.meshes.namesakes import Namesakes
 from onorbit.model.resources import Resources
 from onorbit.model.shapes import Mesh
 
@@ -22,6 +23,7 @@ class ReadContext:
     args: Mapping[str, object] = field(default_factory=dict)
     meshes: dict[MeshKey, Mesh] = field(default_factory=dict, init=False)
     missing_meshes: MissingMeshes = field(default_factory=MissingMeshes, init=False)
+    namesakes: Namesakes = field(default_factory=Namesakes, init=False)
     _triangles: int = field(default=0, init=False)
     _elements: int = field(default=0, init=False)
 

@@ -4,27 +4,44 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from onorbit.base.errors import Location
+from onorbit.base.errors import InputError, Location
 from onorbit.model.context import ReadContext
+from onorbit.model.meshes.namesakes import MeshUse
 from onorbit.model.resources import MissingResource, Resources, split_package
 
 LONGEST_ENDING = 4  # names, of an absolute path
 
 
-def locate_mesh(uri: str, folders: Sequence[Path], where: Location, context: ReadContext) -> Path:
+def locate_mesh(
+    uri: str, folders: Sequence[Path], where: Location, context: ReadContext, *, is_needed: bool = False
+) -> Path:
     """If `uri` leads nowhere, take the file that its ending names beside the model or one folder up, and warn."""
-    resources = context.resources
     try:
-        return resources.locate_from(uri, folders, where)
-    except MissingResource:
-        written = uri.strip().replace("\\", "/")
-        for ending in _endings(written, folders, resources):
-            with suppress(MissingResource):
-                found = resources.locate_from(ending, [*folders, folders[0] / ".."], where)
-                text = f"meshes that are not in '{written.rpartition('/')[0] or '.'}' are taken from {found.parent}"
-                context.notes.add("repaired", text, Location(where.file))
-                return found
-        raise
+        found = context.resources.locate_from(uri, folders, where)
+    except MissingResource as missing:
+        return _locate_moved(MeshUse(uri, where, is_needed, is_moved=True), folders, context, missing)
+    if earlier := context.namesakes.claim(found, MeshUse(uri, where, is_needed, is_moved=False)):
+        cause = f"cannot find '{earlier.uri}': {found}, which was taken for it, is '{uri}'"
+        mend = "Correct the name, or give its package's folder under the scenario's `packages`."
+        if earlier.is_needed:
+            raise InputError(cause, earlier.where, mend)
+        context.notes.add("warning", f"{cause}. {mend}", earlier.where)
+    return found
+
+
+def _locate_moved(use: MeshUse, folders: Sequence[Path], context: ReadContext, missing: MissingResource) -> Path:
+    written = use.uri.strip().replace("\\", "/")
+    for ending in _endings(written, folders, context.resources):
+        try:
+            found = context.resources.locate_from(ending, [*folders, folders[0] / ".."], use.where)
+        except MissingResource:
+            continue
+        if earlier := context.namesakes.claim(found, use):
+            raise MissingResource(f"{missing.cause}, and {found} is '{earlier.uri}'", use.where, missing.mend)
+        text = f"meshes that are not in '{written.rpartition('/')[0] or '.'}' are taken from {found.parent}"
+        context.notes.add("repaired", text, Location(use.where.file))
+        return found
+    raise missing
 
 
 def _endings(uri: str, folders: Sequence[Path], resources: Resources) -> Iterator[str]:

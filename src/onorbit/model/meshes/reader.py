@@ -42,8 +42,9 @@ def read_mesh(
     """
     if 0 in scale:
         raise InputError(f"the scale of '{uri}' has a zero", where, "Give three factors that are not zero.")
+    is_needed = for_collision and not context.resources.allow_missing_meshes
     try:
-        path = locate_mesh(uri, folders, where, context)
+        path = locate_mesh(uri, folders, where, context, is_needed=is_needed)
         key = (path.resolve(), as_vector(scale), submesh, center_submesh)
         if key not in context.meshes:
             parts = _read_parts(path, submesh, where, context)
@@ -53,7 +54,7 @@ def read_mesh(
             context.meshes[key] = _join(parts, scale, path, centered=submesh is not None and center_submesh)
         return context.meshes[key]
     except (MissingResource, _UnreadableMesh) as problem:
-        if for_collision and not context.resources.allow_missing_meshes:
+        if is_needed:
             mend = f"{problem.mend} To run without it, set `allow_missing_meshes: true`."
             raise type(problem)(f"collision mesh: {problem.cause}", where, mend) from None
         if isinstance(problem, MissingResource):
