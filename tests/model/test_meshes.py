@@ -111,6 +111,30 @@ def test_obj_indices_count_back_from_their_own_line(tmp_path):
     assert sorted(mesh.vertices[mesh.faces, 2].tolist()) == [[1, 1, 1], [2, 2, 2]]
 
 
+@pytest.mark.parametrize("face", ["-4 -2 -1", "-5 -2 -1", "-0 -2 -1", "1 2 3 4", "1 2 3 4 5"])
+def test_an_obj_face_beyond_the_vertices_is_refused(tmp_path, face):
+    with pytest.raises(InputError, match="names a vertex that is not there"):
+        load(write(tmp_path / "a.obj", f"v 0 0 0\nv 1 0 0\nv 0 1 0\nf {face}\n"))
+
+
+def test_an_obj_comment_is_never_continued(tmp_path):
+    mesh = load(write(tmp_path / "a.obj", "# C:\\cad\\\nv 0 0 0\nv 1 0 0\nv 0 1 0\nv 9 9 9\nf 1 2 \\\n3\n"))
+    np.testing.assert_array_equal(bounds(mesh), [(0, 0, 0), (1, 1, 0)])
+
+
+def test_a_face_that_goes_round_a_hole_leaves_it_open(tmp_path):
+    points = "".join(f"v {x} {y} 0\n" for x, y in ("00", "30", "33", "03", "11", "12", "22", "21"))
+    outline = [1, 2, 3, 4, 1, 5, 6, 7, 8, 5]
+    for first in range(len(outline)):
+        mesh = load(write(tmp_path / "a.obj", f"{points}f {' '.join(map(str, np.roll(outline, first)))}\n"))
+        assert trimesh.Trimesh(mesh.vertices, mesh.faces, process=False).area == pytest.approx(3 * 3 - 1)
+
+
+@pytest.mark.parametrize("trailer", [b" " * 50, b"Exported by CAD\r\n".ljust(100, b"\0"), b"\xff" * 50, bytes(50)])
+def test_what_follows_an_stl_s_triangles_is_not_taken_for_more(tmp_path, trailer):
+    assert len(load(write(tmp_path / "a.stl", BOX.export(file_type="stl") + trailer)).faces) == 12
+
+
 def test_a_gltf_buffer_has_an_escaped_name(tmp_path):
     files = trimesh.exchange.gltf.export_gltf(BOX.scene(), merge_buffers=True)
     path = write(tmp_path / "a.gltf", files["model.gltf"].replace(b"gltf_buffer.bin", b"my%20part.bin"))

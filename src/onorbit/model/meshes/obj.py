@@ -20,6 +20,7 @@ from onorbit.model.meshes.trimesh_scenes import TEXTURE_KEY, scene_parts
 
 MAX_LIBRARY_BYTES = 20 * MEGABYTE
 
+_NO_VERTEX = "a face names a vertex that is not there"
 _MAP_OPTIONS = re.compile(r"^(\s+-[a-zA-Z]+(\s+(-?[\d.]+|on|off)(?=\s))+)+")  # as in `map_Kd -bm 1 image.png`
 _QUAD = re.compile("^f" + r" (\d++)\S*+" * 4 + "$", re.MULTILINE)  # its groups are the vertices
 _POLYGON = re.compile(rf"^f(?: [^ \n]++){{{FEWEST_RECUT},}}", re.MULTILINE)
@@ -45,6 +46,7 @@ def obj_parts(path: Path, notes: Notes) -> Iterator[Part]:
 
 def _tidied(text: str) -> str:
     """Give each statement one line, with single spaces and no comment after its numbers."""
+    text = re.sub(r"(?m)^[^\S\n]*#.*", "", text)  # first, as one that names a Windows folder may end in a backslash
     text = re.sub(r"[^\S\n]+", " ", text.replace("\\\n", " "))
     text = re.sub(r"(?m)^ ?((?:v[tn]?|f) [^#\n]*+)#.*", r"\1", text)
     return text.replace(" \n", "\n").replace("\n ", "\n").strip()
@@ -63,15 +65,20 @@ def _counted_from_start(lines: list[str]) -> Iterator[str]:
 
 
 def _absolute(corner: str, counts: Iterable[int]) -> str:
-    pairs = zip(corner.split("/"), counts, strict=False)
-    return "/".join(str(count + 1 + int(index)) if index.startswith("-") else index for index, count in pairs)
+    indices = corner.split("/")
+    for place, (index, count) in enumerate(zip(indices, counts, strict=False)):
+        if index.startswith("-"):
+            if place == 0 and not 0 < -int(index) <= count:
+                raise ValueError(_NO_VERTEX)
+            indices[place] = str(count + 1 + int(index))
+    return "/".join(indices)
 
 
 def _with_quads_turned(text: str, points: NDArray[np.float64]) -> str:
     """trimesh cuts a quad from its first corner. One that must be cut from its second is made to start there."""
     vertices = np.fromiter(map(int, chain.from_iterable(map(re.Match.groups, _QUAD.finditer(text)))), np.int64)
     if (vertices > len(points)).any():
-        raise ValueError("a face names a vertex that is not there")
+        raise ValueError(_NO_VERTEX)
     pieces, done = list[str](), 0
     if (wrong := needs_other_diagonal(points[vertices.reshape(-1, 4) - 1])).any():
         for face in compress(_QUAD.finditer(text), wrong):
@@ -84,7 +91,10 @@ def _with_quads_turned(text: str, points: NDArray[np.float64]) -> str:
 def _with_polygons_cut(text: str, points: NDArray[np.float64]) -> str:
     def cut(face: re.Match[str]) -> str:
         corners = face[0].split()[1:]
-        outline = points[[int(corner.partition("/")[0]) - 1 for corner in corners]]
+        vertices = [int(corner.partition("/")[0]) - 1 for corner in corners]
+        if max(vertices) >= len(points):
+            raise ValueError(_NO_VERTEX)
+        outline = points[vertices]
         return "\n".join(f"f {corners[a]} {corners[b]} {corners[c]}" for a, b, c in polygon_triangles(outline))
 
     return _POLYGON.sub(cut, text)

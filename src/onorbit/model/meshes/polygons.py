@@ -44,6 +44,8 @@ def clip_ears(points: NDArray[np.float64]) -> NDArray[np.int64] | None:
     while len(ring) > 3:
         a, b, c = points[ring[:3]]
         others = points[ring[3:]]
+        # An outline passes a point twice where it goes in to a hole, and that point blocks no ear of its own.
+        others = others[(others != a).any(axis=1) & (others != b).any(axis=1) & (others != c).any(axis=1)]
         inside = (_cross(b - a, others - a) >= 0) & (_cross(c - b, others - b) >= 0) & (_cross(a - c, others - c) >= 0)
         turn = _cross(b - a, c - b)
         if turn == 0 or (turn > 0 and not inside.any()):

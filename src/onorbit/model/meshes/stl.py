@@ -15,6 +15,7 @@ from onorbit.model.meshes.part import Part
 _TITLE_BYTES = 80
 _HEADER_BYTES = 84  # with the count of triangles
 _TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+_TRAILER = re.compile(rb"[\t\n\r\x1a -~]*+\0*+|\xff++")  # text or filler, and so no triangles
 _TITLE_LINE = re.compile(r"^[ \t]*(?:end ?)?solid\b(?!.*\bouter\s+loop).*", re.MULTILINE)
 
 
@@ -38,8 +39,8 @@ def _binary_count(content: bytes) -> int:
     room, spare = divmod(max(len(content) - _HEADER_BYTES, 0), _TRIANGLE.itemsize)
     if stated > room:
         return 0
-    # Some writers never go back to put the count right, and others pad the file with zeros.
-    has_more = spare == 0 and any(content[_HEADER_BYTES + stated * _TRIANGLE.itemsize :])
+    # Some writers never go back to put the count right, and others add padding or a signature.
+    has_more = spare == 0 and not _TRAILER.fullmatch(content, _HEADER_BYTES + stated * _TRIANGLE.itemsize)
     return room if has_more else stated
 
 
