@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scenes import angle_between, joint, limit, link, robot
 
-from onorbit.learning import ScenarioEnv
+from onorbit import example_path
+from onorbit.learning import ScenarioEnv, Task
 from tests.learning.craft import CRAFT, play
 
 MISSION = {
@@ -82,3 +83,14 @@ def test_the_users_own_draws_follow_the_seed(make_task):
     env.reset(seed=4)
     side, _, aft = random.uniform(1, 9), random.integers(2**63), 2 * random.uniform()
     assert env.step([0, 0, 0, 0, 1, 0])[0] == pytest.approx([aft, side])
+
+
+def test_a_reward_sees_the_base_react_to_the_arm():
+    task = Task(
+        example_path("ets7"),
+        actions={"ets7::joint[1-3]": "velocity"},
+        observations={"base": {"frame": "ets7::base_link"}},
+        reward=lambda step: -np.linalg.norm(step["base"].angular_velocity, axis=1),
+    )
+    rewards, *_ = play(ScenarioEnv(task), [0.1] * 3, limit=5)
+    assert max(rewards) < 0

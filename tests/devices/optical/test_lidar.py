@@ -33,6 +33,7 @@ def test_points_lie_on_the_near_side_of_each_primitive_in_any_pose(tmp_path, sha
     )
     sensor = LIDAR | {"position": shift, "orientation": mount.as_quat()}
     _, lidar = watch(tmp_path, sensor, target, eye=thing(position=[5, 6, 7], orientation=eye.as_quat()))
+    assert lidar.read().ranges.shape == (21, 41)
     points = lidar.points(lidar.read()).reshape(-1, 3).astype(float)
     points = points[np.isfinite(points[:, 0])]
 
