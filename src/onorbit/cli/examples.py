@@ -12,8 +12,12 @@ from onorbit.examples.projects import copy_example, summary_of
 
 
 def show_examples(
-    name: Annotated[str | None, typer.Argument(help="The example to copy. With none, they are listed.")] = None,
-    folder: Annotated[Path | None, typer.Argument(help="A new folder for it. By default, ./NAME.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="The example to copy. With none, they are listed.")
+    ] = None,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="FOLDER", help="A new folder for it. By default, ./NAME.")
+    ] = None,
 ) -> None:
     """List the examples, or copy one out as a starting project."""
     if name is not None:

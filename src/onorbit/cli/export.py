@@ -13,12 +13,12 @@ _PICTURES = ("mp4", "gif", "png")
 
 
 def export_run(
-    run: Annotated[Path, typer.Argument(help="A run's folder, or its recording.")],
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or its recording.")],
     file_format: Annotated[
         str, typer.Option("--format", metavar="csv|parquet|bag|mp4|gif|png", help="The kind of file.")
     ] = "csv",
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write. By default, RUN/csv, RUN/parquet or RUN/bag.")
+        Path | None, typer.Option(metavar="DIR", help="Where to write. By default, RUN/FORMAT, or RUN for a video.")
     ] = None,
     topics: Annotated[
         list[str] | None, typer.Option("--topic", metavar="GLOB", help="Only these topics. May be repeated.")

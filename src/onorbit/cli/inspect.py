@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from onorbit.base.errors import InputError, Location
+from onorbit.cli.compile_notice import compile_notice
 from onorbit.cli.scenario_path import scenario_path
 
 SCENARIO_SUFFIXES = (".yaml", ".yml", ".json", ".launch", ".launch.xml", ".launch.py")
@@ -16,7 +17,7 @@ SCENARIO_SUFFIXES = (".yaml", ".yml", ".json", ".launch", ".launch.xml", ".launc
 def inspect_model(
     file: Annotated[
         Path,
-        typer.Argument(metavar="MODEL|SCENARIO|EXAMPLE", help="A model or world, a scenario, or an example's name."),
+        typer.Argument(metavar="FILE", help="A model, world, scenario or launch file, or an example's name."),
     ],
     arg: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A xacro or Stonefish argument.")] = None,
     package: Annotated[list[str] | None, typer.Option(metavar="NAME=DIR", help="Where a package is.")] = None,
@@ -38,14 +39,15 @@ def inspect_model(
     }
     search_paths = [folder_option(folder, "--search-path") for folder in search_path or ()]
     args, path = pair_options(arg or (), "--arg"), scenario_path(str(file))
-    if not is_scenario(path):
-        # A missing mesh is listed with the other findings, so that the rest can still be looked at.
-        show_description(path, args, Resources(packages, search_paths, allow_missing_meshes=True), every_topic)
-    elif args or packages or search_paths:
+    if is_scenario(path) and (args or packages or search_paths):
         mend = "Give `args`, `packages` and `search_paths` in the scenario."
         raise InputError("is a scenario, which takes no --arg, --package or --search-path", Location(path), mend)
-    else:
-        show_scenario(path, every_topic)
+    with compile_notice():
+        if is_scenario(path):
+            show_scenario(path, every_topic)
+        else:
+            # A missing mesh is listed with the other findings, so that the rest can still be looked at.
+            show_description(path, args, Resources(packages, search_paths, allow_missing_meshes=True), every_topic)
 
 
 def is_scenario(path: Path) -> bool:

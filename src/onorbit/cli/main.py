@@ -10,6 +10,7 @@ from onorbit.base.errors import InputError, OnorbitError
 from onorbit.cli.convert import convert_launch
 from onorbit.cli.examples import print_schema, show_examples
 from onorbit.cli.export import export_run
+from onorbit.cli.help_page import Command, Group
 from onorbit.cli.inspect import inspect_model
 from onorbit.cli.messages import write_messages
 from onorbit.cli.orbit import show_orbit
@@ -21,19 +22,19 @@ from onorbit.cli.view import view
 
 RUN_FAILED, BAD_INPUT = 1, 2
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command("run")(run_scenario)
-app.command("view")(view)
-app.command("examples")(show_examples)
-app.command("inspect")(inspect_model)
-app.command("orbit")(show_orbit)
-app.command("export")(export_run)
-app.command("report")(report_run)
-app.command("recover")(recover_run)
-app.command("sweep")(sweep_scenario)
-app.command("convert")(convert_launch)
-app.command("messages")(write_messages)
-app.command("schema")(print_schema)
+app = typer.Typer(cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command("run", cls=Command)(run_scenario)
+app.command("view", cls=Command)(view)
+app.command("examples", cls=Command)(show_examples)
+app.command("inspect", cls=Command)(inspect_model)
+app.command("orbit", cls=Command)(show_orbit)
+app.command("export", cls=Command)(export_run)
+app.command("report", cls=Command)(report_run)
+app.command("recover", cls=Command)(recover_run)
+app.command("sweep", cls=Command)(sweep_scenario)
+app.command("convert", cls=Command)(convert_launch)
+app.command("messages", cls=Command)(write_messages)
+app.command("schema", cls=Command)(print_schema)
 
 
 def _show_version(asked: bool) -> None:

@@ -8,7 +8,7 @@ import typer
 
 def write_messages(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Write packages to build there, as in a workspace's src.")
+        Path | None, typer.Argument(metavar="DIR", help="Write packages to build there, as in a workspace's src.")
     ] = None,
     ros1: Annotated[bool, typer.Option("--ros1", help="Write them for ROS 1, not ROS 2.")] = False,
 ) -> None:

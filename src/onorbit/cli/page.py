@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from onorbit.simulation import Simulation
     from onorbit.viewer.page.viewer import Viewer
 
-PORT_HELP = "Of the page. By default 8080, or the next free one."
+PORT_HELP = "The page's port. By default 8080, or the next free one."
 
 
 def opened(port: int | None) -> "Viewer":

@@ -8,7 +8,9 @@ import typer
 from onorbit.cli.shown_warnings import shown_warnings
 
 
-def recover_run(run: Annotated[Path, typer.Argument(help="The folder of a run that was killed, or its MCAP.")]) -> None:
+def recover_run(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a run that was killed, or its MCAP.")],
+) -> None:
     """Rebuild the index of a killed run's recording, which other tools need."""
     from onorbit.results.recovery import recover
 

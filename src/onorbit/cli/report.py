@@ -9,7 +9,7 @@ from onorbit.cli.shown_warnings import shown_warnings
 
 
 def report_run(
-    run: Annotated[Path, typer.Argument(help="A run's folder, or its recording.")],
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or its recording.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="The page. By default, RUN/report.html.")] = None,
 ) -> None:
     """Build a run's HTML report again from its recording."""

@@ -8,6 +8,7 @@ import typer
 
 from onorbit.base.errors import InputError
 from onorbit.cli import page
+from onorbit.cli.compile_notice import compile_notice
 from onorbit.cli.progress import shown_progress
 from onorbit.cli.run_summary import exit_unless_passed, summarize
 from onorbit.cli.scenario_path import scenario_path
@@ -27,7 +28,13 @@ def _ros(flag: str, text: str, metavar: str | None = None) -> Any:
 
 
 def run_scenario(
-    scenario: Annotated[str, typer.Argument(metavar="SCENARIO|EXAMPLE", help="A scenario file, or an example's name.")],
+    scenario: Annotated[
+        str,
+        typer.Argument(
+            metavar="SCENARIO",
+            help="A scenario or ROS 1 launch file, a project's or run's folder, or an example's name.",
+        ),
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run's folder. By default, a new one under ./runs.")
     ] = None,
@@ -36,7 +43,7 @@ def run_scenario(
     ] = None,
     overrides: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key, as in orbit.inclination=51.6."),
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in orbit.inclination=51.6. May be repeated."),
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Finish the run in the given folder, which you trust, from its checkpoint.")
@@ -48,7 +55,8 @@ def run_scenario(
     ros2: Annotated[bool, _live("--ros2", "Put the topics on ROS 2 while it runs.")] = False,
     ros1: Annotated[bool, _live("--ros1", "Put the topics on ROS 1 while it runs.")] = False,
     real_time_factor: Annotated[
-        float | None, _live("--real-time-factor", "By default 1, or inf in lockstep.", "X|inf")
+        float | None,
+        _live("--real-time-factor", "Simulated seconds per second. By default 1, or inf in lockstep.", "X|inf"),
     ] = None,
     paused: Annotated[bool, _live("--paused", "Start paused.")] = False,
     port: Annotated[int | None, _live("--port", page.PORT_HELP, "N", min=0, max=65535)] = None,
@@ -56,10 +64,11 @@ def run_scenario(
         str | None, _ros("--transport", "How to reach ROS 2. By default rclpy, if it is there.", "rclpy|cyclonedds")
     ] = None,
     rate: Annotated[
-        float | None, _ros("--rate", "Of /clock, /joint_states and topics with none. By default 100.", "HZ")
+        float | None, _ros("--rate", "How often to publish topics with no rate of their own. By default 100.", "HZ")
     ] = None,
     lockstep: Annotated[
-        list[str] | None, _ros("--lockstep", "Wait for these inputs after each state. May be repeated.", "GLOB")
+        list[str] | None,
+        _ros("--lockstep", "After each state, wait for a message on these topics. May be repeated.", "GLOB"),
     ] = None,
     timeout: Annotated[float | None, _ros("--timeout", "How long lockstep waits. By default 30.", "S")] = None,
     network: Annotated[bool, _ros("--network", "Let other hosts take part in ROS.")] = False,
@@ -85,7 +94,7 @@ def run_scenario(
     if live and checkpoint_every is not None:
         raise InputError("a live run has no checkpoints", mend="Leave out --checkpoint-every.")
     interval = checkpoints.DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
-    with shown_warnings(), page.opened(port) if view else nullcontext() as viewer:
+    with shown_warnings(), compile_notice(), page.opened(port) if view else nullcontext() as viewer:
         with shown_progress() as progress:
             if live:
                 from onorbit.live.run import record_live

@@ -26,7 +26,8 @@ def summarize(result: "RunResult") -> None:
         status = typer.style(f"{verdict.status:11}", fg="green" if verdict.status == "passed" else "red")
         typer.echo(f"  {status}{verdict}")
     size = result.recording.stat().st_size / 1e6
-    typer.echo(f"  recording  {result.recording} ({result.message_count:,} messages, {size:,.1f} MB)")
+    megabytes = f"{size:,.{1 if size >= 0.1 else 3}f} MB"
+    typer.echo(f"  recording  {result.recording} ({result.message_count:,} messages, {megabytes})")
     typer.echo(f"  report     {result.report or 'could not be written; try `onorbit report`'}")
     typer.echo(f"  replay     onorbit view {shlex.quote(str(result.folder))}")
     if (result.folder / CHECKPOINT).exists():

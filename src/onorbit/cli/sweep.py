@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def sweep_scenario(
     source: Annotated[
         str,
-        typer.Argument(metavar="SWEEP|EXAMPLE|FOLDER", help="A sweep file, an example's name, or a sweep's folder."),
+        typer.Argument(metavar="SWEEP", help="A sweep file, an example's name, or a sweep's folder."),
     ],
     out: Annotated[
         Path | None,
@@ -35,9 +35,7 @@ def sweep_scenario(
     ] = None,
     dashboard: Annotated[bool, typer.Option("--dashboard", help="Serve Dask's dashboard, on loopback.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="On resuming, do the runs that failed again.")] = False,
-    rerun: Annotated[
-        int | None, typer.Option(metavar="RUN", help="Record this one run of a sweep's folder in full.")
-    ] = None,
+    rerun: Annotated[int | None, typer.Option(metavar="N", help="Record run N of a sweep's folder in full.")] = None,
 ) -> None:
     """Run a scenario many times, over a grid or with random dispersions."""
     if rerun is not None:

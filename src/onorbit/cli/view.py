@@ -10,6 +10,7 @@ import typer
 
 from onorbit.base.errors import InputError, Location
 from onorbit.cli import page
+from onorbit.cli.compile_notice import compile_notice
 from onorbit.cli.inspect import folder_option, is_scenario, pair_options
 from onorbit.cli.progress import shown_progress
 from onorbit.cli.scenario_path import scenario_path
@@ -35,15 +36,15 @@ def view(
     port: Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help=page.PORT_HELP)] = None,
     follow: Annotated[str | None, typer.Option(metavar="NAME", help="The model or link to stay with.")] = None,
     frame: Annotated[str, typer.Option(metavar="lvlh|inertial|body", help="The axes to watch from.")] = "lvlh",
-    speed: Annotated[float | None, typer.Option(metavar="X", help="Times real time.")] = None,
+    speed: Annotated[float | None, typer.Option(metavar="X", help="Simulated seconds per second of replay.")] = None,
     save: Annotated[Path | None, _film("Write an .mp4, .gif, .png or .jpg, and open no page.", "FILE")] = None,
     size: Annotated[str | None, _film("In pixels, as in 1280x720.", "WxH")] = None,
     start: Annotated[float | None, _film("The first simulated time, or that of a picture.", "S")] = None,
     end: Annotated[float | None, _film("The last simulated time.", "S")] = None,
-    azimuth: Annotated[float | None, _film("Of the camera: 0 is ahead on the track.", "DEG")] = None,
-    elevation: Annotated[float | None, _film("Of the camera, above the horizontal.", "DEG")] = None,
+    azimuth: Annotated[float | None, _film("The camera's bearing: 0 is ahead on the track.", "DEG")] = None,
+    elevation: Annotated[float | None, _film("The camera's angle above the horizontal.", "DEG")] = None,
     zoom: Annotated[float | None, _film("2 halves the camera's distance.", "X")] = None,
-    arg: Annotated[list[str] | None, _model("A xacro argument.", "NAME=VALUE")] = None,
+    arg: Annotated[list[str] | None, _model("A xacro or Stonefish argument.", "NAME=VALUE")] = None,
     package: Annotated[list[str] | None, _model("Where a package is.", "NAME=DIR")] = None,
     search_path: Annotated[list[Path] | None, _model("A folder of packages, models or meshes.", "DIR")] = None,
 ) -> None:
@@ -83,7 +84,7 @@ def view(
     from onorbit.viewer.sources.replay import Replay
     from onorbit.viewer.viewpoint import chosen_viewpoint
 
-    with shown_warnings(), page.opened(port) as viewer:
+    with shown_warnings(), compile_notice(), page.opened(port) as viewer:
         if is_model:
             source = _pose_model(path, arg or [], package or [], search_path or [])
         else:
@@ -122,7 +123,7 @@ def _pose_model(path: Path, args: list[str], packages: list[str], search_paths: 
 def _save(run: Path, path: Path, shot: "Shot") -> None:
     from onorbit.viewer.film import film
 
-    with shown_warnings(), shown_progress() as progress:
+    with shown_warnings(), compile_notice(), shown_progress() as progress:
         count = film(run, path, shot, progress)
     typer.echo(f"Wrote {count:,} frame{'s' * (count != 1)} to {path}")
 

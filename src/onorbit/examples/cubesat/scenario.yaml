@@ -1,11 +1,11 @@
 # A template: a cubesat holds its attitude on three wheels while a small arm moves.
-# Copy it with `onorbit examples cubesat`, and change what you need. Units are SI and radians, except under `orbit`.
+# Change what you need: docs/scenario.md in onorbit has every key. Units are SI and radians, except under `orbit`.
 format: 1
 duration: 300                 # s
 step: 0.01                    # s; `auto` suits long coasts with the arm braked
 seed: 0                       # of the sensors' noise
 
-orbit:                        # km and degrees. Or `type: tle` with `lines`, or the path of an orbit file
+orbit:                        # km and degrees. A TLE's `lines`, or a file's path, can replace the elements
   semi_major_axis: 6878.137   # 500 km above the equator
   eccentricity: 0.001
   inclination: 97.4
@@ -25,7 +25,7 @@ models:
     orientation: [0, 0, 0, 1] # x, y, z, w
     angular_velocity: [0.01, -0.01, 0.005]   # what the deployer left it with
 
-    servos:                   # a joint that has none is passive
+    servos:                   # p in N·m/rad, d in N·m·s/rad. A joint that has none is passive
       shoulder: {p: 2, d: 0.5}
       elbow: {p: 1, d: 0.15}
     trajectories:
@@ -37,7 +37,7 @@ models:
           - {time: 200, positions: [0.8, -1.2]}
           - {time: 230, positions: [0, 0]}
 
-    wheels:
+    wheels:                   # inertia in kg·m², torque in N·m and speed in rad/s
       - &wheel {name: x, axis: [1, 0, 0], inertia: 0.0001, max_torque: 0.007, max_speed: 600}
       - {<<: *wheel, name: y, axis: [0, 1, 0]}
       - {<<: *wheel, name: z, axis: [0, 0, 1]}
@@ -53,10 +53,10 @@ control:                      # or your own, in Python: controllers: [{python: "
 
 phases:
   - {name: settle, duration: 90}
-  - {name: work}
+  - {name: work}              # with no duration, it lasts until the run ends
 
 requirements:                 # the run exits with 1 if one fails
-  - {name: pointing, measure: angle, of: cubesat, to: lvlh, below: 0.01, during: work}
+  - {name: pointing, measure: angle, of: cubesat, to: lvlh, below: 0.01, during: work}   # rad
 
 recording:
   rate: 10                    # Hz

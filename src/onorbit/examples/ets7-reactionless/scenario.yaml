@@ -1,5 +1,5 @@
-# Two copies of ETS-VII move their wrists along the same line, 0.4 m out and back. One arm moves in the plainest way,
-# and its base turns. The other keeps to the reaction null space, and its base does not.
+# Two copies of ETS-VII move their wrists 0.4 m out and back, and only one of their bases turns. One arm moves in the
+# plainest way. The other follows the same line but keeps to the reaction null space.
 # They fly in free space, so that nothing but the arm turns them.
 # With six joints, three go to keeping the base still, and few lines are left for the wrist: this is one of them.
 format: 1
