@@ -88,6 +88,8 @@ def test_merged_values_are_independent_copies(read):
         ("a: !!python/object/apply:os.getcwd []", "tag"),
         ("a: &a [*a]", "anchor"),
         ("a: {{ x }}", "plain text"),
+        ("a: {*: {}}", "quotes round one that begins with"),
+        ("a:\n  *_joint: {}", r'write "\*_joint" in quotes'),
         ("a: 1\n---\nb: 2", "second YAML document"),
         ("a: \x07", "control character"),
         ("# nothing", "is empty"),

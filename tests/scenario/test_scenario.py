@@ -15,6 +15,8 @@ ARM = rotor(inner=limit(-1, 1), kind="revolute")
         ({"postion": [0, 0, 0]}, {}, r"models\[0\].postion: unknown key. Did you mean 'position'"),
         ({"position": [0, 0]}, {}, r"models\[0\].position: has too few values"),
         ({"orientation": [0, 0, 0, 0]}, {}, "orientation: is not a rotation"),
+        ({"orientation": [0, 0, 1.57]}, {}, "Give 4: a quaternion as x, y, z, w"),
+        ({}, {"orbit": {"altitude": 500}}, r"orbit.altitude: .*the altitude plus 6378\.137 km"),
         ({"name": "a::b"}, {}, "name: is not a model's name"),
         ({"joint_positions": {"jj": 0}}, {}, "joint_positions.jj: .*Did you mean 'j'"),
         ({"joint_positions": {"j": 90}}, {}, "joint_positions.j: 90 is outside the joint's limits.* rad"),
@@ -78,3 +80,9 @@ def test_an_override_reaches_into_a_world_that_is_only_named(tmp_path):
     assert list(load_quietly(tmp_path / "s.yaml", {"world.args.name": "dock"}).models) == ["dock"]
     with pytest.raises(onorbit.InputError, match="'atmosphere' is a single value"):
         load_quietly(tmp_path / "s.yaml", {"environment.atmosphere.ap": 4})
+
+
+def test_an_override_is_told_that_a_model_with_no_name_goes_by_its_index(tmp_path):
+    (tmp_path / "s.yaml").write_text("models: [{file: servicer.urdf}]")
+    with pytest.raises(onorbit.InputError, match="no `name` key goes by its index"):
+        onorbit.load(tmp_path / "s.yaml", {"models.servicer.position": [0, 1, 0]})

@@ -11,7 +11,7 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.base.section import Section
 from onorbit.environment.gravity import GravityModel
-from onorbit.orbit.constants import EARTH_ROTATION_RATE, KILOMETRE
+from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE, KILOMETRE
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.orbits.files import gather_keys, with_keys
@@ -85,6 +85,9 @@ def _type_name(context: OrbitContext) -> str:
 
 
 def _validated(section: type[OrbitKeys], keys: dict[str, Any], context: OrbitContext) -> OrbitKeys:
+    if "altitude" in keys and "semi_major_axis" in section.model_fields:
+        mend = f"Give semi_major_axis: the altitude plus {EARTH_RADIUS / KILOMETRE} km."
+        raise context.error("altitude", "unknown key", mend)
     return validate(section, with_keys(context, keys).document, context.at)
 
 

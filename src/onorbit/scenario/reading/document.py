@@ -154,7 +154,10 @@ def _next_key(node: dict[str, Any] | list[Any], parts: list[str], where: Locatio
         if (name := ".".join(parts[:length])) in names:
             return names[name], parts[length:]
     if isinstance(node, list):
-        raise InputError(f"the list has no item '{parts[0]}'", where, list_choices(parts[0], names))
+        mend = list_choices(parts[0], names)
+        if not parts[0].isdigit() and any(isinstance(item, dict) and "name" not in item for item in node):
+            mend += " An item with no `name` key goes by its index."
+        raise InputError(f"the list has no item '{parts[0]}'", where, mend)
     return parts[0], parts[1:]
 
 

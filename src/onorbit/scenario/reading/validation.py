@@ -72,7 +72,9 @@ def _describe(error: ErrorDetails, at_same_key: list[ErrorDetails]) -> tuple[str
         return str(raised), ""
     if kind == "missing" and isinstance(error["loc"][-1], int):
         lacking = {other["loc"][-1] for other in at_same_key if other["type"] == "missing"}
-        return f"has too few values: {shown}", f"Give {len(given) + len(lacking)}."
+        is_quaternion = error["loc"][-2:] == ("orientation", 3)
+        hint = ": a quaternion as x, y, z, w, not roll, pitch and yaw" if is_quaternion else ""
+        return f"has too few values: {shown}", f"Give {len(given) + len(lacking)}{hint}."
     if kind in ("missing", "union_tag_not_found"):
         return "is missing", "Add this key."
     if kind in ("too_long", "too_short"):

@@ -106,8 +106,9 @@ class _Composer:
         line = event.start_mark.line + 1
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
-                mend = f'If it is a pattern, write "*{event.anchor}" in quotes. If not, define it first with &.'
-                raise self._error(f"*{event.anchor} has no finished anchor above it", event, mend)
+                name = "*" + event.anchor.removesuffix(":")  # YAML takes a key's colon for a part of the name
+                mend = f'If it is a pattern, write "{name}" in quotes. If not, define it first with &.'
+                raise self._error(f"{name} has no finished anchor above it", event, mend)
             anchored = self._anchors[event.anchor]
             self._check_depth(depth + anchored.depth, event)
             return _Node(anchored.value, line, anchored.size, anchored.depth)
@@ -153,6 +154,8 @@ class _Composer:
     def _fill_mapping(self, node: _Node, depth: int) -> None:
         merged: dict[str, _Node] = {}
         while not isinstance(event := next(self._stream), events.MappingEndEvent):
+            if isinstance(event, events.AliasEvent):
+                raise self._error("a key must be plain text", event, "Put quotes round one that begins with *.")
             if not isinstance(event, events.ScalarEvent):
                 raise self._error("a key must be plain text", event, "Look for a stray bracket or an unfilled {{ }}.")
             child = self._child(node, next(self._stream), depth)
