@@ -1,6 +1,7 @@
 """The `onorbit` command: its subcommands, and its exit status."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -22,19 +23,24 @@ from onorbit.cli.view import view
 
 RUN_FAILED, BAD_INPUT = 1, 2
 
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "run": run_scenario,
+    "view": view,
+    "examples": show_examples,
+    "inspect": inspect_model,
+    "orbit": show_orbit,
+    "export": export_run,
+    "report": report_run,
+    "recover": recover_run,
+    "sweep": sweep_scenario,
+    "convert": convert_launch,
+    "messages": write_messages,
+    "schema": print_schema,
+}
+
 app = typer.Typer(cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command("run", cls=Command)(run_scenario)
-app.command("view", cls=Command)(view)
-app.command("examples", cls=Command)(show_examples)
-app.command("inspect", cls=Command)(inspect_model)
-app.command("orbit", cls=Command)(show_orbit)
-app.command("export", cls=Command)(export_run)
-app.command("report", cls=Command)(report_run)
-app.command("recover", cls=Command)(recover_run)
-app.command("sweep", cls=Command)(sweep_scenario)
-app.command("convert", cls=Command)(convert_launch)
-app.command("messages", cls=Command)(write_messages)
-app.command("schema", cls=Command)(print_schema)
+for _name, _function in _COMMANDS.items():
+    app.command(_name, cls=Command)(_function)
 
 
 def _show_version(asked: bool) -> None:

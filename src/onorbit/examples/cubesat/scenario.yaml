@@ -6,7 +6,7 @@ step: 0.01                    # s; `auto` suits long coasts with the arm braked
 seed: 0                       # of the sensors' noise
 
 orbit:                        # km and degrees. A TLE's `lines`, or a file's path, can replace the elements
-  semi_major_axis: 6878.137   # 500 km above the equator
+  semi_major_axis: 6878.137   # from the Earth's centre: a mean altitude of about 500 km
   eccentricity: 0.001
   inclination: 97.4
   time_start: 2026-03-20T12:00:00
