@@ -3,6 +3,8 @@ import os
 import sys
 import time
 from contextlib import closing, contextmanager
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 
 import pytest
 
@@ -41,6 +43,8 @@ def has_ros2():
 def has_ros1():
     with _needed():
         require(DEBIAN_PYTHON, "rospy, roslaunch, rosbag, sensor_msgs, std_srvs, trajectory_msgs")
+        if not (find_spec("netifaces") or PathFinder.find_spec("netifaces", ["/usr/lib/python3/dist-packages"])):
+            raise UnavailableError("Debian's netifaces is for another Python: run `pip install netifaces`")
 
 
 @pytest.fixture

@@ -16,8 +16,8 @@ _MENDS = {
     "rclpy": "Source the setup.bash of a ROS 2 built for this Python, or leave out --transport.",
     "cyclonedds": "Source the setup.bash of a ROS 2 built for this Python, or do without ROS. "
     + how_to_install("ros2"),
-    "rospy": "Source ROS 1's setup.bash and run `pip install rospkg netifaces defusedxml`,"
-    " or run `apt install python3-rospy python3-std-srvs`.",
+    "rospy": "Source ROS 1's setup.bash, or run `apt install python3-rospy python3-std-srvs`. Unless that ROS is for"
+    " this version of Python, also run `pip install rospkg netifaces defusedxml`.",
 }
 
 

@@ -21,6 +21,8 @@ from onorbit.base.errors import InputError, Location, SimulationError
 from onorbit.live.transports.transport import BATCH, LINGER_SECONDS, NODE_NAME, TRIGGER, Message, Request, environment
 from onorbit.ros.ros1 import Ros1Types, ros1_name
 
+# Asked on import, since this needs the compiled netifaces, which another Python than ROS's own may lack.
+_OWN_ADDRESSES = rosgraph.network.get_local_addresses()
 _MASTER_SECONDS = 10.0
 _SENDING_SECONDS = 0.2  # rospy cannot tell when its queues are empty
 
@@ -144,7 +146,7 @@ def _check_master(network: bool) -> None:
         host = port = None
     if not host or not port:
         raise InputError(f"{uri!r} is not a master's address", where, "Write it as http://localhost:11311.")
-    own = ("localhost", "::1", socket.gethostname().lower(), *rosgraph.network.get_local_addresses())
+    own = ("localhost", "::1", socket.gethostname().lower(), *_OWN_ADDRESSES)
     if not network and host not in own:
         raise InputError(f"{uri} is not on this host", where, "Allow other hosts with --network.")
     try:
