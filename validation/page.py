@@ -9,13 +9,14 @@ from validation.case import Case
 FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs" / "validation.md"
 ORDER = ("dynamics", "orbit", "drag", "sensor", "optical", "actuator", "media", "control", "base_control", "capture")
+HEADINGS = {"orbit": "Orbits", "sensor": "Sensors", "optical": "Cameras and lidars", "actuator": "Actuators"}
 
 INTRODUCTION = """\
 # Validation
 
 Each row compares onorbit with something independent of it: a closed form, a conservation law, a published table or
 another library. `make validation` runs the cases in `validation/` and writes this page, and the tests hold each case to
-its limit. No case uses flight data.
+its limit. An error with no unit is relative, or a ratio. No case uses flight data.
 """
 
 
@@ -32,7 +33,7 @@ def main() -> bool:
         cases = list(importlib.import_module(f"validation.{topic}_cases").cases())
         passed &= all(case.error <= case.limit for case in cases)
         head = [
-            f"## {topic.replace('_', ' ').capitalize()}",
+            f"## {HEADINGS.get(topic, topic.replace('_', ' ').capitalize())}",
             "",
             "| Case | Independent source | Error | Limit |",
             "| --- " * 4 + "|",
