@@ -1,6 +1,7 @@
 """Finds a thing by the name that a user gave."""
 
 from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
 from typing import TypeVar
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
@@ -12,6 +13,11 @@ def look_up(name: str, things: Mapping[str, Thing], kind: str, where: Location =
     if name not in things:
         raise unknown_name(name, things, kind, where)
     return things[name]
+
+
+def names_matching(pattern: str, names: Collection[str]) -> list[str]:
+    """Return the name itself if there is one, for it may look like a glob, and otherwise the glob's matches."""
+    return [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
 
 
 def unknown_name(name: str, known: Collection[str], kind: str, where: Location = NOWHERE) -> InputError:

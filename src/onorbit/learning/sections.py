@@ -1,6 +1,5 @@
 """Checks those of a task's fields that are plain data."""
 
-import fnmatch
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from onorbit.base.errors import InputError, Location
-from onorbit.base.names import unknown_name
+from onorbit.base.names import names_matching, unknown_name
 from onorbit.base.section import KeyProblem, Section, as_list
 from onorbit.learning.task import Task
 from onorbit.scenario.reading.document import Document, as_plain
@@ -99,8 +98,6 @@ def at(*keys: str) -> Location:
 def matching(pattern: str, names: Iterable[str], kind: str, where: Location, suits: Callable[[str], bool]) -> list[str]:
     """Return the name itself, or else those that it matches as a glob and that suit."""
     known = list(names)
-    if pattern in known:
-        return [pattern]
-    if found := [name for name in known if fnmatch.fnmatchcase(name, pattern) and suits(name)]:
+    if found := [name for name in names_matching(pattern, known) if name == pattern or suits(name)]:
         return found
     raise unknown_name(pattern, known, kind, where)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from onorbit.base.arrays import Array
-from onorbit.base.errors import InputError, list_choices
+from onorbit.base.names import look_up
 from onorbit.simulation import Simulation
 
 
@@ -27,9 +27,7 @@ class Step:
 
     def __getitem__(self, name: str) -> Any:
         """Return an observation or a privileged reading, with its fields as attributes."""
-        if name not in self._readings:
-            raise InputError(f"there is no reading '{name}'", mend=list_choices(str(name), self._readings))
-        return self._readings[name]
+        return look_up(name, self._readings, "reading")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Picks topics by name or glob."""
 
 from collections.abc import Collection, Iterable
-from fnmatch import fnmatchcase
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
+from onorbit.base.names import names_matching
 
 
 def match_topics(patterns: Iterable[str], names: Collection[str], where: Location = NOWHERE) -> list[str]:
@@ -11,7 +11,7 @@ def match_topics(patterns: Iterable[str], names: Collection[str], where: Locatio
     matched: set[str] = set()
     for pattern in patterns:
         glob = "/" + pattern.strip().removeprefix("/")
-        matches = [glob] if glob in names else [name for name in names if fnmatchcase(name, glob)]
+        matches = names_matching(glob, names)
         if not matches:
             raise InputError(f"'{pattern}' matches no topic", where, list_choices(glob, names))
         matched.update(matches)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
+from onorbit.base.names import look_up
 from onorbit.devices.actuators import propeller_law
 from onorbit.devices.actuators.propeller_tables import top_speed
 from onorbit.devices.actuators.rocket_law import Rockets
@@ -103,8 +104,4 @@ class ThrusterRig:
     rockets: Rockets
 
     def named(self, name: str, where: Location = NOWHERE) -> Thruster:
-        for member in self.members:
-            if member.part.name == name:
-                return member
-        mend = list_choices(str(name), [member.part.name for member in self.members])
-        raise InputError(f"there is no thruster '{name}'", where, mend)
+        return look_up(str(name), {member.part.name: member for member in self.members}, "thruster", where)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, ScalarFormatter
 
 from onorbit.base.arrays import Array
+from onorbit.base.notation import power_of_ten
 from onorbit.results.report.sections import GREY, Chart, Curve
 
 LARGEST = 1e100  # Matplotlib overflows on much more
@@ -22,7 +23,6 @@ _INK, _GRID, _PHASE = "#4b5563", "#e8ebef", "#98a2b0"
 _LOG_FROM, _LOG_SPAN = 100.0, 1e6  # ratios: of peaks that call for a logarithmic axis, and of that axis at most
 _LEAST_SPAN = 2e-4  # of an axis, as a share of its values, so that ticks have few digits
 _MAX_PHASES = 40  # that are marked
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def _scale_magnitudes(axes: Axes, curves: Sequence[Curve], resolution: float) ->
         axes.set_yscale("log")
         # Plain labels: typesetting powers of ten would take longer than the rest of the report.
         powers = range(high, low - 1, -1 - (high - low) // 7)
-        axes.set_yticks([10.0**power for power in powers], [_power_of_ten(power) for power in powers])
+        axes.set_yticks([10.0**power for power in powers], [power_of_ten(power) for power in powers])
         axes.minorticks_off()
         axes.set_ylim(10.0**low, 10.0**high)
     elif peaks:
@@ -134,12 +134,8 @@ def _scale_linear(axes: Axes, chart: Chart) -> str:
     size = max(size, half)
     power = 0 if 0.01 <= size < 1e5 else 3 * math.floor(math.log10(size) / 3)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda tick, _: _tick_text(tick / 10.0**power)))
-    return f"{_power_of_ten(power)} {chart.unit}" if power else chart.unit
+    return f"{power_of_ten(power)} {chart.unit}" if power else chart.unit
 
 
 def _tick_text(value: float) -> str:
     return f"{round(value, 9) + 0.0:.7g}".replace("-", "−")
-
-
-def _power_of_ten(power: int) -> str:
-    return "10" + str(power).translate(_SUPERSCRIPTS)

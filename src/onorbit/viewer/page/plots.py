@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.base.notation import power_of_ten
 from onorbit.viewer.colors import PALETTE
 from onorbit.viewer.page.charts import Chart, charts
 from onorbit.viewer.timeline import CONTACTS, THRUST, Moment, Timeline
@@ -15,7 +16,6 @@ _PEAK_VALUES = 400_000  # of a series, that are searched for peaks at each drawi
 _SMALLEST_EXPONENT = -12  # below it lies only rounding
 _AXIS = {"stroke": "#aab", "grid": {"stroke": "#ffffff18"}, "ticks": {"stroke": "#ffffff30"}, "labelSize": 18}
 _TIME_AXIS = _AXIS | {"label": "time (s)", "size": 30, "labelSize": 34}
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Plot:
@@ -64,7 +64,7 @@ def readable(values: Array, unit: str) -> tuple[Array, str]:
     if not 10.0**_SMALLEST_EXPONENT <= largest < 0.1:
         return values, unit
     exponent = 3 * math.floor(math.log10(largest) / 3)
-    return values / 10.0**exponent, f"10{str(exponent).translate(_RAISED)} {unit}"
+    return values / 10.0**exponent, f"{power_of_ten(exponent)} {unit}"
 
 
 def _spread(count: int, most: int) -> Any:

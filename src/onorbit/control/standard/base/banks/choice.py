@@ -1,10 +1,10 @@
 """Which of a model's thrusters a controller fires, and how quickly they answer."""
 
-import fnmatch
 import statistics
 from collections.abc import Sequence
 
 from onorbit.base.errors import list_choices
+from onorbit.base.names import names_matching
 from onorbit.base.section import KeyProblem
 from onorbit.devices.actuators.thruster_rig import Thruster
 from onorbit.model.actuators import Rocket
@@ -16,7 +16,7 @@ THROTTLE_PERIOD = 0.05  # s between commands, by default, to a thruster that has
 def matching(thrusters: Sequence[Thruster], patterns: Sequence[str]) -> list[Thruster]:
     names, chosen = [one.part.name for one in thrusters], set[str]()
     for index, pattern in enumerate(patterns):
-        found = [pattern] if pattern in names else [name for name in names if fnmatch.fnmatchcase(name, pattern)]
+        found = names_matching(pattern, names)
         if not found:
             raise KeyProblem(f"there is no thruster '{pattern}'", list_choices(pattern, names), [index])
         chosen.update(found)
