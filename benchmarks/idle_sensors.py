@@ -7,7 +7,7 @@ from pathlib import Path
 from timing import best_times, load, verdict
 
 import onorbit
-from onorbit.devices.sensors.registry import SENSORS, load_kind
+from onorbit.parts.sensors.registry import SENSORS, load_kind
 
 STEPS = 5000
 COPIES = 10

@@ -7,9 +7,9 @@ from scenes import link, robot, simulate, write_scenario
 
 from onorbit.base.notes import Notes
 from onorbit.environment.medium import Medium
+from onorbit.importers.scenario_files import read_scenario
 from onorbit.model.description import World
 from onorbit.model.files import read_description
-from onorbit.scenario.scenario import read_scenario
 from onorbit.simulation import Simulation
 
 BOX = robot(link("base", 10, (1, 2, 2.5)))

@@ -18,7 +18,7 @@ from scenes import load_quietly
 import onorbit
 import onorbit.learning
 from onorbit.cli.main import app
-from onorbit.devices.device import Device, Output
+from onorbit.parts.device import Device, Output
 from onorbit.physics.tap import Tap
 
 STORED_RUN = Path(__file__).parent / "stored/format-1"
@@ -60,7 +60,7 @@ class Surface:
     def __init__(self):
         self.classes, self._seen = {}, {}
         for module in pkgutil.walk_packages(onorbit.__path__, "onorbit."):
-            if module.name.startswith(("onorbit.devices.", "onorbit.control.")):
+            if module.name.startswith(("onorbit.parts.", "onorbit.devices.", "onorbit.control.")):
                 for name, thing in vars(importlib.import_module(module.name)).items():
                     if name.endswith(("Sample", "Status")) and not name.startswith("_"):
                         self._add_type(thing, "an output")

@@ -22,7 +22,7 @@ from manual import PAGES, ROOT, blocks, prose
 from ruamel.yaml import YAML
 
 from onorbit.cli.main import app
-from onorbit.scenario.sections.top_level import ScenarioSection
+from onorbit.scenario.keys.top_level import ScenarioKeys
 
 TUTORIAL = ROOT / "docs/tutorial.md"
 
@@ -86,9 +86,9 @@ def test_scenario_fragments_have_valid_keys(page):
         keys = YAML(typ="safe").load(block.text)
         if block.text.startswith("    "):
             keys = {"models": [{"file": "robot.urdf", **keys}]}
-        if isinstance(keys, dict) and keys.keys() <= ScenarioSection.model_fields.keys():
+        if isinstance(keys, dict) and keys.keys() <= ScenarioKeys.model_fields.keys():
             named = {name for entry in keys.get("requirements", []) for name in entry.get("during", [])}
-            ScenarioSection.model_validate({"phases": [{"name": name, "duration": 1} for name in named]} | keys)
+            ScenarioKeys.model_validate({"phases": [{"name": name, "duration": 1} for name in named]} | keys)
 
 
 def anchors(page):

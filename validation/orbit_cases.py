@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.integrate import solve_ivp
 
 from onorbit.base.notes import Notes
+from onorbit.documents.document import Document
 from onorbit.environment.atmosphere import Ussa76
 from onorbit.environment.gravity import GravityModel
 from onorbit.environment.sun import sun_position, sunlit_fraction
@@ -20,7 +21,6 @@ from onorbit.orbit.frames import eci_from_teme, eci_from_true_of_date, rotated
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.orbits.reader import read_orbit
-from onorbit.scenario.reading.document import Document
 from validation.case import Case
 
 USSA76_TABLE = {  # km: kg/m³

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from onorbit.examples import example_path
     from onorbit.live.run import run_live
     from onorbit.orbit.reference import OrbitEnd, OrbitStates, ReferenceOrbit
-    from onorbit.results.course import resume
+    from onorbit.results.execution import resume
     from onorbit.results.recording import read_recording
     from onorbit.results.run import run
     from onorbit.simulation import Simulation, load, load_snapshot
@@ -61,7 +61,7 @@ _MODULES = {
     "example_path": "examples",
     "load": "simulation",
     "read_recording": "results.recording",
-    "resume": "results.course",
+    "resume": "results.execution",
     "run": "results.run",
     "rerun": "campaign.rerun",
     "sweep": "campaign.sweep",

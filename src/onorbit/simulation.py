@@ -13,20 +13,21 @@ from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
 from onorbit.control.python_controller import load_controller, run_controller
-from onorbit.devices.device import Device
-from onorbit.devices.joint import Joint
 from onorbit.devices.link import Link
 from onorbit.devices.model import Model
 from onorbit.devices.orbit import Orbit
 from onorbit.devices.profiles.profile import Profile
+from onorbit.importers.rock_profiles import set_up_profiles
+from onorbit.importers.scenario_files import read_scenario
 from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.parts.device import Device
+from onorbit.parts.servos.joint import Joint
 from onorbit.physics.clock import Timer
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import LoopTap, Tap
 from onorbit.scenario.building.assembly import assemble
 from onorbit.scenario.building.mission_setup import set_up_mission
-from onorbit.scenario.building.profile_setup import set_up_profiles
-from onorbit.scenario.scenario import Scenario, read_scenario
+from onorbit.scenario.scenario import Scenario
 from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_file, restore
 
 

@@ -8,12 +8,12 @@ from scipy import stats
 from scipy.spatial.transform import Rotation
 
 from onorbit import InputError
+from onorbit.campaign.planning.keys import SweepKeys
 from onorbit.campaign.planning.nominal import look_up, nominal_values
-from onorbit.campaign.planning.plan import Plan
-from onorbit.campaign.planning.sections import SweepSection
+from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.running.mirror import changed
-from onorbit.scenario.reading.document import Document
-from onorbit.scenario.reading.validation import validate
+from onorbit.documents.document import Document
+from onorbit.documents.validation import validate
 
 TURNED = Rotation.from_rotvec([0.5, 1, -1])
 NOMINAL = {
@@ -27,7 +27,7 @@ NOMINAL = {
 
 def plan(**keys):
     document = Document(Path("/study/sweep.yaml"), {"scenario": "s.yaml", "runs": 5} | keys)
-    return Plan(document, validate(SweepSection, document), NOMINAL)
+    return SweepPlan(document, validate(SweepKeys, document), NOMINAL)
 
 
 def draws(key, count=1500, **dispersion):
@@ -156,4 +156,4 @@ def test_bad_sweeps_are_refused(keys, message):
 
 def test_a_scenario_is_told_from_a_sweep():
     with pytest.raises(InputError, match="is a scenario, not a sweep"):
-        validate(SweepSection, Document(Path("s.yaml"), {"duration": 1, "models": []}))
+        validate(SweepKeys, Document(Path("s.yaml"), {"duration": 1, "models": []}))

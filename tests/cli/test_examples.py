@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 import onorbit
 from onorbit.base.notes import Notes
 from onorbit.cli.main import app
+from onorbit.documents.document import read_document
 from onorbit.examples import example_names
-from onorbit.scenario.reading.document import read_document
 
 
 def command(*arguments):

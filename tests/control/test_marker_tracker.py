@@ -6,9 +6,9 @@ from scenes import load_quietly
 from scipy.spatial.transform import Rotation
 
 from onorbit.base.errors import InputError
-from onorbit.control.standard.vision.blobs import Blob, find_blobs
-from onorbit.control.standard.vision.pattern import find_pattern
-from onorbit.control.standard.vision.pnp import fit_pose
+from onorbit.control.navigation.blobs import Blob, find_blobs
+from onorbit.control.navigation.pattern import find_pattern
+from onorbit.control.navigation.pnp import fit_pose
 from onorbit.examples import example_path
 
 FOCAL_LENGTH = 200.0

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import onorbit
 from onorbit.base.errors import InputError
-from onorbit.control.standard.targets import guidance
+from onorbit.control.guidance import guidance
 from onorbit.results.recording import read_recording
 from onorbit.results.report.control import control_sections
 from onorbit.ros.table import subscription_table

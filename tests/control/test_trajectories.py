@@ -3,7 +3,7 @@ import pytest
 from scenes import history, limit, notes_text, rotor, simulate
 
 import onorbit
-from onorbit.control.trajectory import Track, Waypoint
+from onorbit.parts.servos.trajectory import Track, Waypoint
 
 
 def follower(interpolation, points, **keys):

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import onorbit
-from onorbit.devices.device import PythonOutput
 from onorbit.live import pace
 from onorbit.live.inlets import MAX_COMMAND_BYTES
 from onorbit.live.transports.transport import Message
+from onorbit.parts.device import PythonOutput
 from onorbit.results.exports.ros1_bag import export_bag
 from onorbit.results.exports.tables import export
 from tests.live.craft import EFFORT, IMAGE, THRUST

@@ -17,7 +17,7 @@ import onorbit
 from onorbit import InputError, OnorbitWarning
 from onorbit.cli.main import app
 from onorbit.results.checkpoints import CHECKPOINT
-from onorbit.results.course import resume
+from onorbit.results.execution import resume
 from onorbit.results.recovery import recover
 from tests.snapshots.busy_scene import write_busy_scene
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scenes import LOW_ORBIT, joint, link, load_quietly, robot, sdf_link, sdf_model, simulate, write_scenario
 
-from onorbit.devices.sensors.imu import Imu
+from onorbit.parts.sensors.imu import Imu
 from onorbit.results.recording import read_recording
 from onorbit.results.run import run
 from onorbit.ros.table import topic_table

@@ -7,10 +7,10 @@ import pytest
 from pydantic import Field
 
 from onorbit.base.errors import InputError
+from onorbit.base.keys import Keys
 from onorbit.base.notes import Notes
-from onorbit.base.section import Section
-from onorbit.scenario.reading.document import parse_override, read_document
-from onorbit.scenario.reading.validation import validate
+from onorbit.documents.document import parse_override, read_document
+from onorbit.documents.validation import validate
 
 SCENARIO = """\
 step: 1e-3
@@ -23,16 +23,16 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
 ALIAS_CHAIN = "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(60))
 
 
-class Wheel(Section):
+class Wheel(Keys):
     type: Literal["wheel"]
     wheel: float = 0.0
 
 
-class Jet(Section):
+class Jet(Keys):
     type: Literal["jet"]
 
 
-class Craft(Section):
+class Craft(Keys):
     name: str
     position: tuple[float, float, float] = (0, 0, 0)
     gains: dict[str, float] = Field(default_factory=dict)
@@ -40,7 +40,7 @@ class Craft(Section):
     device: Annotated[Wheel | Jet, Field(discriminator="type")] | None = None
 
 
-class Top(Section):
+class Top(Keys):
     step: Annotated[float, Field(gt=0)] | Literal["auto"] = 0.01
     models: tuple[Craft, ...] = ()
     lead: str | Craft = ""

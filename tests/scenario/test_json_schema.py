@@ -56,7 +56,7 @@ def test_every_key_is_on_a_page_that_the_scenario_page_leads_to(keys_by_section)
 
 def test_a_key_has_its_type_default_choices_and_limits(keys_by_section):
     gravity, eccentricity = (
-        keys_by_section["EnvironmentSection"]["gravity"],
+        keys_by_section["EnvironmentKeys"]["gravity"],
         keys_by_section["KeplerKeys"]["eccentricity"],
     )
     assert (gravity["default"], gravity["anyOf"][0]["enum"]) == ("point_mass", ["point_mass", "j2", "none"])

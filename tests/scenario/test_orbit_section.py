@@ -7,10 +7,10 @@ import pytest
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
+from onorbit.documents.document import read_document
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.orbit.time_scales import J2000
 from onorbit.scenario.orbits.reader import read_orbit
-from onorbit.scenario.reading.document import read_document
 from validation.orbit_cases import LOW, VANGUARD, farthest, orbit_of
 
 POINTS = [{"time": 0, "position": [7000, 0, 0]}, {"time": 100, "position": [7000, 700, 0]}]

@@ -5,7 +5,7 @@ import pytest
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
-from onorbit.scenario.orbits.alone import read_orbit_alone
+from onorbit.cli.lone_orbit import read_orbit_alone
 from validation.orbit_cases import LOW, VANGUARD, farthest, orbit_of
 
 TABLE = "time,x,y,z,vx,vy,vz\n0,7000.5,0,0,0,7.5,0\n60,6985.5,450,0,-0.5,7.25,0\n120,6940.5,898,0,,,\n"

@@ -10,7 +10,7 @@ import numpy as np
 from scenes import joint, limit, link, load_quietly, robot, write_scenario
 
 import onorbit
-from onorbit.control.joint_controllers import JointControllers, TimedPoints
+from onorbit.parts.servos.joint_controllers import JointControllers, TimedPoints
 
 BALL = '<sphere radius="0.2"/>'
 TETRAHEDRON = "v 0 0 0\nv 0.4 0 0\nv 0 0.4 0\nv 0 0 0.4\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"

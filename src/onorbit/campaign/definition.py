@@ -9,11 +9,11 @@ from typing import Any
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.campaign.manifest import Manifest
-from onorbit.campaign.planning.plan import Plan
-from onorbit.campaign.planning.sections import SweepSection
+from onorbit.campaign.planning.keys import SweepKeys
+from onorbit.campaign.planning.plan import SweepPlan
+from onorbit.documents.document import Document, read_document
+from onorbit.documents.validation import validate
 from onorbit.examples import example_names, example_path
-from onorbit.scenario.reading.document import Document, read_document
-from onorbit.scenario.reading.validation import validate
 
 SWEEP_FILE = "sweep.yaml"
 
@@ -50,8 +50,8 @@ def adjusted(document: Document, runs: int | None, overrides: Mapping[str, Any])
     return Document(document.path, document.data | {"set": merged}, origins)
 
 
-def checked_keys(document: Document) -> SweepSection:
-    keys = validate(SweepSection, document)
+def checked_keys(document: Document) -> SweepKeys:
+    keys = validate(SweepKeys, document)
     for group in ("set", "grid", "vary"):
         for key, value in (document.get([group]) or {}).items():
             try:
@@ -75,6 +75,6 @@ def definition_in(manifest: Manifest) -> Document:
     return Document(path, manifest.definition, origins)
 
 
-def plan_of(manifest: Manifest) -> Plan:
+def plan_of(manifest: Manifest) -> SweepPlan:
     document = definition_in(manifest)
-    return Plan(document, checked_keys(document), manifest.nominal)
+    return SweepPlan(document, checked_keys(document), manifest.nominal)

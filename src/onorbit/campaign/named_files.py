@@ -9,14 +9,14 @@ from pathlib import Path
 from onorbit.base.errors import InputError, Location
 from onorbit.campaign.bundle import MAX_FILES
 from onorbit.campaign.manifest import MANIFEST
-from onorbit.campaign.planning.sections import SweepSection
+from onorbit.campaign.planning.keys import SweepKeys
+from onorbit.documents.document import Document
+from onorbit.documents.paths import resolve_path
 from onorbit.examples import example_names, example_path
 from onorbit.results.run_folder import RECORDING
-from onorbit.scenario.reading.document import Document
-from onorbit.scenario.reading.paths import resolve_path
 
 
-def scenario_path(document: Document, keys: SweepSection) -> Path:
+def scenario_path(document: Document, keys: SweepKeys) -> Path:
     where = document.where(["scenario"])
     path = resolve_path(keys.scenario, where, document)
     if not os.path.isfile(path):
@@ -28,7 +28,7 @@ def scenario_path(document: Document, keys: SweepSection) -> Path:
     return path
 
 
-def listed_files(document: Document, keys: SweepSection) -> Iterator[str]:
+def listed_files(document: Document, keys: SweepKeys) -> Iterator[str]:
     for index, name in enumerate(keys.files):
         where = document.where(("files", index))
         path = str(resolve_path(name, where, document))

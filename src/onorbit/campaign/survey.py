@@ -15,23 +15,23 @@ from onorbit.campaign.bundle import Bundle, Contents, Needs, pack
 from onorbit.campaign.jobs import Change, Job
 from onorbit.campaign.named_files import listed_files, scenario_path
 from onorbit.campaign.planning.dispersions import is_number, is_vector
-from onorbit.campaign.planning.plan import Plan, fixed_changes
-from onorbit.campaign.planning.sections import SweepSection
+from onorbit.campaign.planning.keys import SweepKeys
+from onorbit.campaign.planning.plan import SweepPlan, fixed_changes
 from onorbit.campaign.running.runner import Runner, RunnerDied
-from onorbit.scenario.reading.document import Document
+from onorbit.documents.document import Document
 
 MAX_COMBINATIONS = 32  # of listed values that are all loaded; beyond that, each value is loaded once
 _TRIES = 5  # values of a key, one of which must load
 
 
-def survey(document: Document, keys: SweepSection) -> tuple[dict[str, Any], Bundle, Contents]:
+def survey(document: Document, keys: SweepKeys) -> tuple[dict[str, Any], Bundle, Contents]:
     """Return the scenario's nominal values, and the files."""
     scenario, listed = scenario_path(document, keys), list(listed_files(document, keys))
     with closing(_Prober(scenario, document, keys)) as prober:
         nominal, texts = prober.load(fixed_changes(document, keys))
         for text in texts:
             warnings.warn(text, OnorbitWarning, stacklevel=3)
-        plan = Plan(document, keys, nominal)
+        plan = SweepPlan(document, keys, nominal)
         _check_keys(plan, prober)
         for inputs in _cases_with_other_files(plan):
             prober.fault_of(plan.changes_for(inputs))
@@ -41,7 +41,7 @@ def survey(document: Document, keys: SweepSection) -> tuple[dict[str, Any], Bund
 class _Prober:
     """Loads cases in a child process, and adds up what they need, which outlasts a child that crashes."""
 
-    def __init__(self, scenario: Path, document: Document, keys: SweepSection) -> None:
+    def __init__(self, scenario: Path, document: Document, keys: SweepKeys) -> None:
         self._scenario, self._document = scenario, document
         self._metrics = keys.plain_metrics
         self.needs = Needs()
@@ -86,7 +86,7 @@ class _Prober:
         self.needs |= self._runner.ask("needs")
 
 
-def _check_keys(plan: Plan, prober: _Prober) -> None:
+def _check_keys(plan: SweepPlan, prober: _Prober) -> None:
     """Refuse a key that no value suits, such as a misspelt one. A bad value here and there only fails its run."""
     if prober.fault_of(plan.changes_for(plan.inputs(0))) is None:
         return
@@ -110,7 +110,7 @@ def _spread(values: Any) -> list[Any]:
     return [values[index] for index in sorted({(len(values) - 1) * n // (_TRIES - 1) for n in range(_TRIES)})]
 
 
-def _cases_with_other_files(plan: Plan) -> Iterator[dict[str, Any]]:
+def _cases_with_other_files(plan: SweepPlan) -> Iterator[dict[str, Any]]:
     """Numbers lead to no other file, unless they are a model's arguments."""
     options = {
         key: list({json.dumps(value): value for value in values}.values())

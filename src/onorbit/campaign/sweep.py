@@ -17,7 +17,7 @@ from onorbit.campaign.folder import FILES, TABLE, begin_or_resume, claim
 from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.journal import Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest
-from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.survey import survey
 from onorbit.results.run_folder import REPORT
 
@@ -131,7 +131,7 @@ def _own_name(path: Path) -> str:
     return "" if path.stem in ("sweep", "scenario") else path.stem
 
 
-def _conclude(journal: Journal, manifest: Manifest, plan: Plan, report: bool) -> SweepResult:
+def _conclude(journal: Journal, manifest: Manifest, plan: SweepPlan, report: bool) -> SweepResult:
     import pyarrow.parquet
 
     from onorbit.campaign.reporting.statistics import success_interval

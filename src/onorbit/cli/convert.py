@@ -24,8 +24,8 @@ def convert_launch(
 ) -> None:
     """Write the scenario that is equivalent to a launch file."""
     from onorbit.base.notes import Notes
-    from onorbit.scenario.launch.conversion import converted_text
-    from onorbit.scenario.reading.document import parse_override
+    from onorbit.documents.document import parse_override
+    from onorbit.importers.launch.conversion import converted_text
     from onorbit.scenario.scenario import is_launch_file
 
     notes, out = Notes(), (out or Path(f"{launch_file.stem.removesuffix('.launch')}.yaml")).expanduser()

@@ -44,9 +44,9 @@ def show_orbit(
 ) -> None:
     """Print an orbit's ephemeris as CSV, and plot it."""
     from onorbit.base.notes import Notes
+    from onorbit.cli.lone_orbit import read_orbit_alone
+    from onorbit.documents.document import parse_override
     from onorbit.orbit.ephemeris import sample_times, write_csv, write_plot
-    from onorbit.scenario.orbits.alone import read_orbit_alone
-    from onorbit.scenario.reading.document import parse_override
 
     file, notes = scenario_path(given), Notes()
     orbit, scenario_duration = read_orbit_alone(file, dict(map(parse_override, overrides or ())), notes)

@@ -74,9 +74,10 @@ def run_scenario(
     network: Annotated[bool, _ros("--network", "Let other hosts take part in ROS.")] = False,
 ) -> None:
     """Run a scenario, and write its recording and report."""
-    from onorbit.results import checkpoints, course
+    from onorbit.documents.document import parse_override
+    from onorbit.results import checkpoints
+    from onorbit.results import execution as course
     from onorbit.results.run import run
-    from onorbit.scenario.reading.document import parse_override
     from onorbit.simulation import load
 
     def make() -> "Simulation":

@@ -44,7 +44,7 @@ def sweep_scenario(
         _rerun(source, rerun, out)
         return
     from onorbit.campaign.sweep import sweep
-    from onorbit.scenario.reading.document import parse_override
+    from onorbit.documents.document import parse_override
 
     changes = dict(map(parse_override, overrides or ()))
     try:

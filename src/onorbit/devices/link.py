@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.devices.present import Present
 from onorbit.forces.registry import FORCES
 from onorbit.physics.frames import FrameName, State, state_in_frame
+from onorbit.physics.present import Present
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from onorbit.base.arrays import Array
-from onorbit.devices.present import Present
 from onorbit.model import description
 from onorbit.physics.frames import FrameName, State, state_in_frame
+from onorbit.physics.present import Present
 
 if TYPE_CHECKING:
     from onorbit.devices.dynamics.free_floating import Dynamics

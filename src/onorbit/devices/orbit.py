@@ -3,7 +3,7 @@
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.devices.present import Present
+from onorbit.physics.present import Present
 from onorbit.physics.samples import ORIENTATION, POSITION, VELOCITY
 
 

@@ -10,16 +10,17 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
-from onorbit.devices import servo_law
-from onorbit.devices.actuators import thruster_commands, wheel_law
-from onorbit.devices.actuators.thrusters import Thrusters
-from onorbit.devices.actuators.wheels import Wheels
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.grippers.gripper import Gripper
-from onorbit.devices.joint import Joint
-from onorbit.devices.servos import MODES, Mode
+from onorbit.learning.keys import ActionKeys, at, matching
 from onorbit.learning.loop import Wiring
-from onorbit.learning.sections import ActionKeys, at, matching
+from onorbit.parts.grippers.gripper import Gripper
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos import law as servo_law
+from onorbit.parts.servos.joint import Joint
+from onorbit.parts.servos.servos import MODES, Mode
+from onorbit.parts.thrusters import setpoints as thruster_commands
+from onorbit.parts.thrusters.thrusters import Thrusters
+from onorbit.parts.wheels import law as wheel_law
+from onorbit.parts.wheels.wheels import Wheels
 from onorbit.physics.hooks import Component
 
 Bounds = tuple[float, float]

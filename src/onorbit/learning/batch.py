@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
-from onorbit.learning.crew import Crew
+from onorbit.learning.keys import at, check
 from onorbit.learning.lane import Lane
+from onorbit.learning.pool import Pool
 from onorbit.learning.readings import Reading
 from onorbit.learning.rendering import camera_name
-from onorbit.learning.sections import at, check
 from onorbit.learning.spaces import Layout
 from onorbit.learning.task import Step, Task
 from onorbit.simulation import Simulation, load
@@ -61,7 +61,7 @@ class Batch:
         for index, lane in enumerate(self._lanes):
             lane.connect(index, self._actions[index], self._readings.values())
         self.layout = Layout(self._observations(), keys.flat)
-        self._crew = Crew(count, threads)
+        self._pool = Pool(count, threads)
 
     def reset(self, index: int, random: np.random.Generator) -> None:
         if self._task.draw_overrides:
@@ -86,7 +86,7 @@ class Batch:
         moves = ~rests
         if self._gripper_columns:
             self._work_grippers(moves)
-        watched = self._crew.step(self._lanes, rests.tolist())
+        watched = self._pool.step(self._lanes, rests.tolist())
         self._steps += moves
 
         readings, count = {name: reading.batch() for name, reading in self._readings.items()}, len(rests)
@@ -104,7 +104,7 @@ class Batch:
         return self.sims[index].devices[self._camera].outputs["image"].read().pixels if self._camera else None
 
     def close(self) -> None:
-        self._crew.close()
+        self._pool.close()
 
     def _new_lane(self, sim: Simulation) -> Lane:
         return Lane(sim, self._keys, task_has_goal=self._task.succeeded is not None)

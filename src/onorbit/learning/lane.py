@@ -10,13 +10,13 @@ from onorbit.base.arrays import Array
 from onorbit.base.block import Block
 from onorbit.base.errors import SimulationError
 from onorbit.base.kernel import Callback
-from onorbit.devices.sensors.sensor import SensorDevice
 from onorbit.learning import loop
 from onorbit.learning.actions import Actions
+from onorbit.learning.keys import TaskKeys
 from onorbit.learning.readings import Reading
 from onorbit.learning.referee import Referee
 from onorbit.learning.scatter import Scatter
-from onorbit.learning.sections import TaskKeys
+from onorbit.parts.sensors.sensor import SensorDevice
 from onorbit.physics.guard import Guard
 from onorbit.physics.integrator import work
 from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY

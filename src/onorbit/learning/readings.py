@@ -10,12 +10,12 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.names import look_up
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.device import LoopOutput, Output
-from onorbit.devices.frames.anchors import REFERENCE_FRAMES, scene_frames
-from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
-from onorbit.learning.sections import ReadingKeys, matching
+from onorbit.learning.keys import ReadingKeys, matching
+from onorbit.parts.device import LoopOutput, Output
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, scene_frames
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos.joint_probe import joint_probe
 from onorbit.physics.probe import Probe
 
 _JOINT_FIELDS = ("position", "velocity")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.learning.sections import at
+from onorbit.learning.keys import at
 from onorbit.simulation import Simulation
 
 RENDER_MODES = ["rgb_array"]

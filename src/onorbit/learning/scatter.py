@@ -9,10 +9,10 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
-from onorbit.devices import servo_law
-from onorbit.devices.context import DeviceContext
 from onorbit.devices.profiles.relocation import RigidGroup, Twist
-from onorbit.learning.sections import ScatterKeys, at, matching
+from onorbit.learning.keys import ScatterKeys, at, matching
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos import law as servo_law
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
 
 _MODEL_PARTS = ("position", "angle", "velocity", "angular_velocity")

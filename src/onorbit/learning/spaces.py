@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
-from onorbit.learning.sections import at
+from onorbit.learning.keys import at
 
 _LARGEST = float(np.finfo(np.float32).max)
 

@@ -10,7 +10,7 @@ from onorbit.live.episode import LONGEST_WAIT, Nodes
 from onorbit.live.inlets import Inlets
 from onorbit.live.lockstep import SETTLE_SECONDS, Lockstep
 from onorbit.live.outlets import Outlets
-from onorbit.live.settings import Plan
+from onorbit.live.settings import LiveTopics
 from onorbit.live.transports.transport import Message
 from onorbit.live.troubles import Troubles
 from onorbit.live.wire import TYPES_MEND, Wire
@@ -24,7 +24,7 @@ class RosNodes(Nodes):
     """`plan_anew` loads the scenario again for a reset, and its result is kept as `successor`."""
 
     def __init__(
-        self, plan: Plan, wire: Wire, controls: Controls, recorder: Recorder, plan_anew: Callable[[], Plan]
+        self, plan: LiveTopics, wire: Wire, controls: Controls, recorder: Recorder, plan_anew: Callable[[], LiveTopics]
     ) -> None:
         sim = self._sim = plan.sim
         self._plan, self._wire, self._controls, self._plan_anew = plan, wire, controls, plan_anew
@@ -35,7 +35,7 @@ class RosNodes(Nodes):
         self._outlets = Outlets(sim, wire, plan.topics, plan.frame)
         self._inlets = Inlets(sim, wire.store, plan.inputs, recorder, self._troubles)
         self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._inlets.apply, self._troubles)
-        self.successor: Plan | None = None
+        self.successor: LiveTopics | None = None
         if left_out := wire.left_out():
             names, types = zip(*left_out, strict=True)
             cause = f"this ROS 2 lacks {', '.join(sorted(set(types)))}, or has other fields in it"

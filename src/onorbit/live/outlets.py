@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from onorbit.devices.device import Output
 from onorbit.live.transports.transport import CDR_HEADER, QUEUE_DEPTH, Publisher
 from onorbit.live.wire import Wire
+from onorbit.parts.device import Output
 from onorbit.physics.tap import Tap
 from onorbit.ros.topic import NANOSECONDS, Serializer, Topic
 from onorbit.simulation import Simulation

@@ -11,7 +11,7 @@ from onorbit.live.controls import Controls
 from onorbit.live.nodes import RosNodes
 from onorbit.live.playback import Playback
 from onorbit.live.session import Session, Watch
-from onorbit.live.settings import DEFAULT_TIMEOUT, Plan, Settings, make_plan
+from onorbit.live.settings import DEFAULT_TIMEOUT, LiveTopics, Settings, make_plan
 from onorbit.live.transports.connect import choose_library, connect
 from onorbit.live.wire import TYPES_MEND, Wire
 from onorbit.results.interrupts import Interrupts
@@ -97,14 +97,14 @@ class _RosRun:
                     results.append(self._record_episode(successor, wire, controls, folder))
         return results
 
-    def _plan(self, sim: Simulation) -> Plan:
+    def _plan(self, sim: Simulation) -> LiveTopics:
         self._session.duration_of(sim)  # refuses a bad one while a reset can still fail harmlessly
         return make_plan(sim, self._settings)
 
     def _record_episode(
-        self, plan: Plan, wire: Wire, controls: Controls, out: str | os.PathLike[str] | None
+        self, plan: LiveTopics, wire: Wire, controls: Controls, out: str | os.PathLike[str] | None
     ) -> RunResult:
-        def plan_anew() -> Plan:
+        def plan_anew() -> LiveTopics:
             _check_lockstep(successor := self._plan(self._make()), wire)
             return successor
 
@@ -118,7 +118,7 @@ class _RosRun:
         return self._session.record_episode(plan.sim, out, join, list(plan.inputs.values()))
 
 
-def _check_lockstep(plan: Plan, wire: Wire) -> None:
+def _check_lockstep(plan: LiveTopics, wire: Wire) -> None:
     for row in (plan.inputs[name] for name in plan.lockstep):
         if not wire.subscriber(row.name, row.type):
             raise InputError(f"lockstep needs {row.name}, and this ROS 2 lacks {row.type}", mend=TYPES_MEND)

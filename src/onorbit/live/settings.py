@@ -39,7 +39,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Plan:
+class LiveTopics:
     """What one simulation puts on the wire and takes from it."""
 
     sim: Simulation
@@ -50,7 +50,7 @@ class Plan:
     timeout: float
 
 
-def make_plan(sim: Simulation, settings: Settings) -> Plan:
+def make_plan(sim: Simulation, settings: Settings) -> LiveTopics:
     topics, inputs = topic_table(sim), subscription_table(sim)
     if shared := (topics.keys() & inputs.keys()) | ({"/clock", *CONTROL_TOPICS} & {*topics, *inputs}):
         raise InputError(f"two things use the topic {min(shared)}", mend="Give one of them another topic.")
@@ -63,4 +63,4 @@ def make_plan(sim: Simulation, settings: Settings) -> Plan:
     if settings.rate is not None:
         sim._clock.refuse_faster_than_steps(rate, Location(key="rate"))
     lockstep = match_topics(settings.lockstep, inputs, Location(key="lockstep"))
-    return Plan(sim, topics, inputs, frame, lockstep, settings.timeout)
+    return LiveTopics(sim, topics, inputs, frame, lockstep, settings.timeout)

@@ -31,7 +31,7 @@ def locate(scene: Scene) -> None:
 
 
 @routine
-def derive(scene: Scene) -> None:
+def derivative(scene: Scene) -> None:
     """Fill `scene.rate` for the located bodies."""
     dofs = scene.dofs
     clear(dofs.force)

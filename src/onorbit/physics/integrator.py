@@ -5,7 +5,7 @@ import math
 from onorbit.base.block import Block, Floats
 from onorbit.base.kernel import Callback, clear, copy, inlined, routine
 from onorbit.base.vec import dot, load, store
-from onorbit.physics.derivative import derive, locate, set_time
+from onorbit.physics.derivative import derivative, locate, set_time
 from onorbit.physics.scene import (
     AFTER_STEP,
     DIVERGED,
@@ -47,7 +47,7 @@ class Integrator(Block):
 def work(scene: Scene, integrator: Integrator) -> None:
     """Do `integrator.job`. Before and after each, the bodies are located at the present tick."""
     if integrator.job == OBSERVE:
-        derive(scene)
+        derivative(scene)
     elif integrator.job == ADVANCE:
         while scene.tick < integrator.stop_tick and scene.failure == HEALTHY:
             copy(scene.state, integrator.step_start)
@@ -100,7 +100,7 @@ def end_step(scene: Scene, tick: int) -> None:
     locate(scene)
     run_hooks(scene, AFTER_STEP)
     if any_hook_due(scene, SAMPLE):
-        derive(scene)
+        derivative(scene)
         run_hooks(scene, SAMPLE)
 
 
@@ -115,7 +115,7 @@ def _take_substep(scene: Scene, integrator: Integrator, substep: int, share_of_t
             locate(scene)
         if stage == 0:
             copy(state, start)
-        derive(scene)
+        derivative(scene)
         copy(scene.dofs.acceleration, scene.dofs.solver_guess)
         integrator.constrained |= is_constrained(scene)
 

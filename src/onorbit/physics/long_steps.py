@@ -10,7 +10,7 @@ import numpy as np
 
 from onorbit.base.block import Block, FloatRows, Floats
 from onorbit.base.kernel import Callback, copy, inlined, routine
-from onorbit.physics.derivative import derive, locate, set_time
+from onorbit.physics.derivative import derivative, locate, set_time
 from onorbit.physics.integrator import MAX_SPEED, Integrator, end_step, fixed_step, is_constrained, normalise
 from onorbit.physics.proximity import Proximity, clear_time, kept_clear
 from onorbit.physics.scene import HEALTHY, PLAN, SAMPLE, TICK, Scene, run_hooks
@@ -101,7 +101,7 @@ def _attempt(scene: Scene, long: LongSteps) -> None:
     if ticks < MIN_TICKS:
         return
     copy(scene.state, long.first)
-    derive(scene)
+    derivative(scene)
     copy(scene.rate, long.slopes[0])
     long.first_tick = scene.tick
     while ticks >= MIN_TICKS:
@@ -175,7 +175,7 @@ def _evaluate(scene: Scene, long: LongSteps, stage: int, ticks: int) -> bool:
             return False
     set_time(scene, long.nodes[stage] * ticks, long.nodes[stage] == 1.0)
     locate(scene)
-    derive(scene)
+    derivative(scene)
     copy(scene.rate, long.slopes[stage])
     return True
 
@@ -208,7 +208,7 @@ def _play(scene: Scene, long: LongSteps) -> None:
     set_time(scene, scene.fraction, False)
     locate(scene)
     if is_sampled:
-        derive(scene)
+        derivative(scene)
         run_hooks(scene, SAMPLE)
 
 

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from onorbit.base.block import Block
 from onorbit.base.kernel import inlined, kernel
 from onorbit.base.vec import Vec, dot, load, times
-from onorbit.rays.crew import run_shares, thread_count
 from onorbit.rays.packets import (
     ACTIVE,
     DIRECTION,
@@ -27,6 +26,7 @@ from onorbit.rays.packets import (
     lane_vector,
     set_lane_vector,
 )
+from onorbit.rays.pool import run_shares, thread_count
 from onorbit.rays.stage import EYE, MAX_LAYERS, Stage, carry_on, exact_hit, is_housing
 
 

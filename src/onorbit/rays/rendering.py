@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from onorbit.base.block import Block
 from onorbit.base.kernel import inlined, kernel, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm
-from onorbit.rays.crew import run_shares, thread_count
 from onorbit.rays.packets import LANES, TILE_HEIGHT, TILE_WIDTH, SingleTables
+from onorbit.rays.pool import run_shares, thread_count
 from onorbit.rays.shading import IS_SKY, SEEN, Brush, Outlook, shade_lanes, start_lane
 
 ByteRows = Annotated[NDArray[np.uint8], types.uint8[:, ::1]]

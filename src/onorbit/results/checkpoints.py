@@ -33,7 +33,7 @@ class Leg:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunProgress:
     """What else a run has done, and has still to do."""
 
     duration: float
@@ -45,7 +45,7 @@ class Plan:
 @dataclass(frozen=True)
 class _Checkpoint:
     leg: Leg
-    plan: Plan
+    plan: RunProgress
     length: int  # of the recording
     fingerprint: bytes
 
@@ -65,7 +65,7 @@ class Checkpoints:
     def is_due(self) -> bool:
         return perf_counter() >= self._due
 
-    def save(self, folder: Path, leg: Leg, plan: Plan) -> None:
+    def save(self, folder: Path, leg: Leg, plan: RunProgress) -> None:
         if self._interval == float("inf"):
             return
         leg.recorder.flush()
@@ -83,7 +83,7 @@ class Checkpoints:
         self._due = perf_counter() + self._interval
 
 
-def reopen(folder: Path) -> tuple[Leg, Plan, FileIO]:
+def reopen(folder: Path) -> tuple[Leg, RunProgress, FileIO]:
     """Take the folder back to its checkpoint, and return the locked recording. A refusal changes nothing."""
     if not (folder / RECORDING).is_file():
         raise InputError(f"holds no {RECORDING}", Location(folder), "Give a folder that `onorbit run` wrote.")

@@ -11,7 +11,7 @@ from typing import Any
 from mcap.records import Channel, Schema
 
 from onorbit.base.errors import SimulationError
-from onorbit.devices.device import Output
+from onorbit.parts.device import Output
 from onorbit.physics.tap import Tap
 from onorbit.results.commands import COMMAND, command_batches
 from onorbit.results.mcap.framing import MESSAGE_HEAD, Messages, checksum

@@ -7,7 +7,7 @@ from pathlib import Path
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.results.checkpoints import DEFAULT_INTERVAL
-from onorbit.results.course import Course
+from onorbit.results.execution import Execution
 from onorbit.results.run_result import RunResult
 from onorbit.results.run_steps import check_duration, raise_if_cut_short
 from onorbit.results.stepper import Progress
@@ -32,7 +32,7 @@ def run(
     sim = load(sim_or_path) if isinstance(sim_or_path, str | os.PathLike) else sim_or_path
     seconds = _checked_duration(sim, duration)
     folder = None if out is None else Path(out).expanduser()
-    result = Course(report, progress, checkpoint_every).start(sim, folder, seconds)
+    result = Execution(report, progress, checkpoint_every).start(sim, folder, seconds)
     if check:
         raise_if_cut_short(result)
     return result

@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
 
 from onorbit.base.pose import Pose, Vector
-from onorbit.devices.actuators.thrusters import Thrusters
 from onorbit.model.description import SCOPE, Collision, Link, Visual
 from onorbit.model.shapes import Mesh, Plane
+from onorbit.parts.thrusters.thrusters import Thrusters
 from onorbit.simulation import Simulation
 
 

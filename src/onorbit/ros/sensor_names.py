@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from onorbit.base.pose import Pose
-from onorbit.devices.device import Device
-from onorbit.devices.sensors.sensor import SensorDevice
 from onorbit.model.description import SCOPE
+from onorbit.parts.device import Device
+from onorbit.parts.sensors.sensor import SensorDevice
 from onorbit.ros.names import FRAMES, frame_names, short_names, topic_parts, unique
 from onorbit.simulation import Simulation
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from rosbags.typesys.store import Typestore
 
-from onorbit.devices.device import Output
+from onorbit.parts.device import Output
 from onorbit.ros.layout import Layout
 from onorbit.ros.messages import build_message
 

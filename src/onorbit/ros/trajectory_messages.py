@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.control.joint_controllers import TimedPoints
+from onorbit.parts.servos.joint_controllers import TimedPoints
 from onorbit.ros.topic import NANOSECONDS
 
 MAX_POINTS = 100_000

@@ -15,17 +15,17 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from onorbit.base.section import as_list, for_each_axis
-from onorbit.control.standard.registry import CONTROLLERS, controller_section
-from onorbit.devices.sensors.registry import SENSORS, load_kind
+from onorbit.base.keys import as_list, for_each_axis
+from onorbit.control.registry import CONTROLLERS, controller_section
+from onorbit.documents.document import INCLUDE
+from onorbit.parts.sensors.keys import SensorKeys
+from onorbit.parts.sensors.registry import SENSORS, load_kind
+from onorbit.scenario.keys.control import ControlEntryKeys
+from onorbit.scenario.keys.headings import HeadingKeys
+from onorbit.scenario.keys.top_level import ScenarioKeys
 from onorbit.scenario.orbits.files import ONORBITROS_SPELLINGS
 from onorbit.scenario.orbits.types.keys import OrbitKeys
 from onorbit.scenario.orbits.types.registry import ORBIT_TYPES, load_orbit_type
-from onorbit.scenario.reading.document import INCLUDE
-from onorbit.scenario.sections.control import ControlEntry
-from onorbit.scenario.sections.headings import Headings
-from onorbit.scenario.sections.sensor import SensorSection
-from onorbit.scenario.sections.top_level import ScenarioSection
 
 Schema = dict[str, Any]
 
@@ -37,10 +37,10 @@ def scenario_json_schema() -> Schema:
     # These entries have the keys of their `type` too, which are checked only once that type has been imported.
     types_of: dict[type[BaseModel], Mapping[str, type[BaseModel]]] = {
         OrbitKeys: {name: load_orbit_type(name) for name in ORBIT_TYPES},
-        ControlEntry: {name: controller_section(name) for name in CONTROLLERS},
-        SensorSection: {name: load_kind(name).settings for name in SENSORS},
+        ControlEntryKeys: {name: controller_section(name) for name in CONTROLLERS},
+        SensorKeys: {name: load_kind(name).settings for name in SENSORS},
     }
-    sections: list[type[BaseModel]] = [ScenarioSection, *types_of]
+    sections: list[type[BaseModel]] = [ScenarioKeys, *types_of]
     sections += [section for types in types_of.values() for section in types.values()]
     references, whole = models_json_schema(
         [(section, "validation") for section in sections], ref_template=_REFERENCE, schema_generator=_ForEditors
@@ -50,11 +50,11 @@ def scenario_json_schema() -> Schema:
     _allow_orbit_files(of[OrbitKeys], [of[section] for section in types_of[OrbitKeys].values()])
     for entry, types in types_of.items():
         _choose_keys_by_type(of[entry], {name: of[section] for name, section in types.items()})
-    of[ScenarioSection]["properties"]["orbit"]["anyOf"] = [
+    of[ScenarioKeys]["properties"]["orbit"]["anyOf"] = [
         references[OrbitKeys, "validation"],
         {"type": ["string", "null"]},
     ]
-    top = definitions.pop(ScenarioSection.__name__)
+    top = definitions.pop(ScenarioKeys.__name__)
     return {"$schema": _DIALECT, **top, "definitions": definitions}
 
 
@@ -114,7 +114,7 @@ class _ForEditors(GenerateJsonSchema):
             key = result["properties"][field.alias or name]
             if key.get("default", ...) is None:  # the description says what happens then
                 del key["default"]
-            if issubclass(section, Headings):
+            if issubclass(section, HeadingKeys):
                 _admit_nothing(key)
             if name in descriptions:
                 key["description"] = descriptions[name] + _default_in_words(key)

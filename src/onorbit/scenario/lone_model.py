@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from onorbit.base.notes import Notes
+from onorbit.documents.document import Document
 from onorbit.model.description import Model, World
-from onorbit.scenario.reading.document import Document
 from onorbit.scenario.scenario import Scenario, scenario_of
 
 

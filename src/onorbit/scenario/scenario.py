@@ -1,35 +1,33 @@
 """A scenario file, read and checked, with every path made absolute."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.keys import KeyPath
 from onorbit.base.notes import Notes
-from onorbit.base.section import KeyPath
+from onorbit.documents.document import Document
+from onorbit.documents.paths import resolve_folder, resolve_path
+from onorbit.documents.validation import validate
 from onorbit.forces.context import Environment
 from onorbit.model.description import World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.scenario.keys.recording import RecordingKeys
+from onorbit.scenario.keys.top_level import DEFAULT_STEP, ScenarioKeys
 from onorbit.scenario.orbits.reader import OrbitSetup, read_orbit
-from onorbit.scenario.reading.document import Document, read_document
-from onorbit.scenario.reading.paths import resolve_folder, resolve_path
-from onorbit.scenario.reading.validation import validate
-from onorbit.scenario.sections.recording import RecordingSection
-from onorbit.scenario.sections.top_level import DEFAULT_STEP, ScenarioSection
 from onorbit.scenario.surroundings import read_environment
 
 LAUNCH_DURATION = 60.0  # s: a launch file gives none
-
-_MODEL_SUFFIXES = (".urdf", ".xacro", ".sdf", ".world", ".scn")
 
 
 @dataclass(frozen=True)
 class Scenario:
     document: Document
-    keys: ScenarioSection
+    keys: ScenarioKeys
     orbit: OrbitSetup
     resources: Resources
     world: World | None
@@ -48,7 +46,7 @@ class Scenario:
         return self.keys.seed
 
     @property
-    def recording(self) -> RecordingSection:
+    def recording(self) -> RecordingKeys:
         return self.keys.recording
 
     @property
@@ -102,33 +100,13 @@ def is_launch_file(path: Path) -> bool:
     return path.name.lower().endswith((".launch", ".launch.xml"))
 
 
-def refuse_other_files(path: Path) -> None:
-    """Name what the file is, where reading it as YAML would only find bad syntax."""
-    if path.suffix.lower() in _MODEL_SUFFIXES:
-        mend = f"Name it in a scenario, as `models: [{{file: {path.name}}}]` or `world:`, or try `onorbit inspect`."
-        raise InputError("is a model or world, not a scenario", Location(path), mend)
-    if path.name.lower().endswith((".launch.py", "_launch.py")):
-        raise InputError("is a ROS 2 launch file, and only ROS 1's are read", Location(path), "Write a scenario.")
-
-
-def read_scenario(
-    path: Path, overrides: Mapping[str, Any], notes: Notes, custom_orbit: ReferenceOrbit | None = None
-) -> Scenario:
-    refuse_other_files(path)
-    if is_launch_file(path):
-        from onorbit.scenario.launch.translation import read_launch_document
-
-        return scenario_of(read_launch_document(path, overrides, notes), notes, custom_orbit)
-    return scenario_of(read_document(path.absolute(), notes).with_overrides(overrides), notes, custom_orbit)
-
-
 def scenario_of(
     document: Document,
     notes: Notes,
     custom_orbit: ReferenceOrbit | None = None,
     make_resources: Callable[..., Resources] = Resources,
 ) -> Scenario:
-    keys = validate(ScenarioSection, document)
+    keys = validate(ScenarioKeys, document)
     resources = make_resources(
         {name: resolve_folder(folder, ("packages", name), document) for name, folder in keys.packages.items()},
         [resolve_folder(folder, ("search_paths", index), document) for index, folder in enumerate(keys.search_paths)],

@@ -6,13 +6,13 @@ from dataclasses import replace
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector, as_vector
+from onorbit.documents.document import Document
 from onorbit.environment.atmosphere import Nrlmsis, Ussa76
 from onorbit.environment.medium import DENSITIES, Medium
 from onorbit.forces.context import Environment, Fluid
 from onorbit.model.description import World
+from onorbit.scenario.keys.environment import EnvironmentKeys, FluidKeys
 from onorbit.scenario.orbits.reader import OrbitSetup
-from onorbit.scenario.reading.document import Document
-from onorbit.scenario.sections.environment import EnvironmentSection, FluidSection
 
 _STATE_OF_FLUID = {"density", "surface", "current"}
 _NO_GRAVITY = (0.0, 0.0, 0.0)
@@ -20,7 +20,7 @@ _INTO_FREE_SPACE = "Set `orbit: {type: fixed}`, which is free space"
 
 
 def read_environment(
-    keys: EnvironmentSection, orbit: OrbitSetup, world: World | None, document: Document, notes: Notes
+    keys: EnvironmentKeys, orbit: OrbitSetup, world: World | None, document: Document, notes: Notes
 ) -> Environment:
     medium = _read_medium(keys, not orbit.orbit.is_free_space, world, document, notes)
     is_outside, air, fluid = medium.name == "vacuum", keys.atmosphere, keys.fluid
@@ -47,7 +47,7 @@ def read_environment(
 
 
 def _read_medium(
-    keys: EnvironmentSection, in_orbit: bool, world: World | None, document: Document, notes: Notes
+    keys: EnvironmentKeys, in_orbit: bool, world: World | None, document: Document, notes: Notes
 ) -> Medium:
     of_world = (world and world.medium) or Medium()
     name, where = keys.medium or of_world.name, document.where(["environment", "medium"])
@@ -60,7 +60,7 @@ def _read_medium(
     # Adding zero turns −0 into 0.
     up = as_vector([-part / math.hypot(*gravity) + 0.0 for part in gravity]) if any(gravity) else of_world.up
     if name == "vacuum":
-        if keys.fluid != FluidSection():
+        if keys.fluid != FluidKeys():
             notes.add("ignored", "there is no fluid in vacuum", document.where(["environment", "fluid"]))
         return Medium(gravity=gravity, up=up)
     if in_orbit:
@@ -73,7 +73,7 @@ def _read_medium(
     return replace(base, gravity=gravity, up=up, **keys.fluid.model_dump(include=_STATE_OF_FLUID, exclude_none=True))
 
 
-def _refuse_what_cannot_orbit(keys: EnvironmentSection, medium: str, document: Document) -> None:
+def _refuse_what_cannot_orbit(keys: EnvironmentKeys, medium: str, document: Document) -> None:
     if medium == "water":
         whose = "" if keys.medium else "the world has an ocean, but "
         mend = f"{_INTO_FREE_SPACE}, or `environment.medium: vacuum` to fly in orbit."

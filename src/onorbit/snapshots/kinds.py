@@ -16,14 +16,14 @@ from numba.core.dispatcher import Dispatcher
 
 from onorbit.base.block import POINTERS, Block
 from onorbit.base.kernel import Callback
-from onorbit.base.section import Section
-from onorbit.devices.frames.anchors import Anchor
+from onorbit.base.keys import Keys
 from onorbit.devices.profiles.frame_devices import Sight
+from onorbit.parts.frames.anchors import Anchor
 from onorbit.physics.mechanism import Coordinate, LinkBody, MovingJoint
 
 _CONSTANT = (
     *(type(None), int, float, complex, str, bytes, range, slice, np.generic, np.dtype, np.ufunc, enum.Enum),
-    *(datetime.date, datetime.timedelta, PurePath, re.Pattern, BaseException, Section),
+    *(datetime.date, datetime.timedelta, PurePath, re.Pattern, BaseException, Keys),
     *(types.ModuleType, types.CodeType, Callback, Dispatcher, logging.Logger),
     *(type(threading.Lock()), type(threading.RLock())),
     *(Anchor, Coordinate, LinkBody, MovingJoint, Sight),  # there is one of each for every link
@@ -35,9 +35,9 @@ _CONSTANT_BY_NAME = {
     "onorbit.scenario.scenario.Scenario",
     "onorbit.orbit.tle.TleOrbit",
     "onorbit.orbit.numerical.NumericalOrbit",  # it only keeps legs that it could integrate again
-    "onorbit.devices.sensors.optical.scenery.Scenery",  # placed anew for each look, and slow to build
+    "onorbit.parts.sensors.optical.scenery.Scenery",  # placed anew for each look, and slow to build
 }
-_KEEPING_CACHES = "onorbit.devices.sensors.optical."
+_KEEPING_CACHES = "onorbit.parts.sensors.optical."
 
 IS_IMMUTABLE_TYPE, _IS_HEAP_TYPE = 1 << 8, 1 << 9  # CPython's type flags
 LEAVE_OUT = "Let the controller that holds it leave it out in `__getstate__`, or keep it in an imported module."

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from onorbit.base.arrays import Array
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
-from onorbit.devices.sensors.optical.illumination import Surroundings, illuminate, new_lighting
+from onorbit.parts.sensors.optical.illumination import Surroundings, illuminate, new_lighting
 from onorbit.rays.paint import Paint
 from onorbit.rays.ranging import Ranger
 from onorbit.rays.rendering import Renderer

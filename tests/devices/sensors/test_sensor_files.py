@@ -2,14 +2,14 @@ import pytest
 from scenes import joint, link, notes_text, robot, simulate
 from sensor_scenes import GYRO, WITH_IMU, sensor, specs, two_links
 
-from onorbit.devices.sensors.settings import Noise
+from onorbit.parts.sensors.settings import NoiseKeys
 
 
 def test_sdf_gives_the_pose_rate_and_noise():
     sim = simulate(WITH_IMU)
     spec = specs(sim)["craft_imu"]
     assert (spec.link, spec.pose.position, spec.rate) == ("craft::base", (1, 2, 3), 20)
-    assert spec.settings.angular_velocity_noise == (Noise(), Noise(stddev=0.2, bias_mean=0.1), Noise())
+    assert spec.settings.angular_velocity_noise == (NoiseKeys(), NoiseKeys(stddev=0.2, bias_mean=0.1), NoiseKeys())
     assert not sim.notes
 
 
@@ -27,7 +27,7 @@ def test_a_gazebo_block_gives_old_style_noise_and_its_plugin_s_names():
     pad = link("pad", shape='<sphere radius="1"/>')
     found = specs(simulate(robot(link("base"), pad, joint("bolt", "base", "pad", "fixed"), blocks)))
     assert (found["craft_imu"].topic, found["craft_imu"].frame_id) == ("/demo/inertial", "chip")
-    assert found["craft_imu"].settings.linear_acceleration_noise == (Noise(stddev=0.3),) * 3
+    assert found["craft_imu"].settings.linear_acceleration_noise == (NoiseKeys(stddev=0.3),) * 3
     assert (found["craft_load"].joint, found["craft_touch"].link) == ("craft::bolt", "craft::pad")
 
 
@@ -42,7 +42,7 @@ def test_sdf_gives_a_receiver_a_star_tracker_and_an_encoder():
     assert (
         found["craft_gps"].settings.vertical_velocity_noise
         == found["craft_stars"].settings.roll_noise
-        == Noise(stddev=2)
+        == NoiseKeys(stddev=2)
     )
     assert (found["craft_stars"].settings.sun_exclusion, found["craft_count"].settings.resolution) == (1, 3)
 

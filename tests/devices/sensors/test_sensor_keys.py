@@ -7,7 +7,7 @@ from scenes import load_quietly, sdf_link, sdf_model, simulate, write_scenario
 from sensor_scenes import WITH_IMU, sensor, specs, two_links
 
 from onorbit import InputError
-from onorbit.devices.sensors.settings import Noise
+from onorbit.parts.sensors.settings import NoiseKeys
 
 
 def test_the_scenario_adjusts_adds_and_switches_off_and_its_resolved_copy_gives_the_same(tmp_path):
@@ -20,7 +20,7 @@ def test_the_scenario_adjusts_adds_and_switches_off_and_its_resolved_copy_gives_
     found = specs(sim)
     assert list(found) == ["craft_imu", "craft_extra"]
     assert (found["craft_imu"].rate, found["craft_imu"].link) == (50, "craft::tool")
-    assert found["craft_imu"].settings.angular_velocity_noise[1] == Noise(stddev=0.7, bias_mean=0.1)
+    assert found["craft_imu"].settings.angular_velocity_noise[1] == NoiseKeys(stddev=0.7, bias_mean=0.1)
     assert (found["craft_extra"].link, found["craft_extra"].pose.position) == ("craft::tool", (0, 0.5, 1))
     path.write_text(json.dumps(sim._scenario.resolved()))
     again, reseeded = load_quietly(path), load_quietly(path, {"seed": 1, "models.craft.sensors.imu": "off"})
@@ -82,14 +82,14 @@ def test_a_scenario_s_fault_names_its_key(sensors, key, text):
 
 def test_a_bare_noise_may_be_quoted_as_any_number_may():
     sim = simulate({"xml": WITH_IMU, "sensors": {"imu": {"angular_velocity_noise": "1e-5"}}})
-    assert specs(sim)["craft_imu"].settings.angular_velocity_noise == (Noise(stddev=1e-5),) * 3
+    assert specs(sim)["craft_imu"].settings.angular_velocity_noise == (NoiseKeys(stddev=1e-5),) * 3
 
 
 def test_a_scene_loads_only_the_kinds_that_it_has(tmp_path):
     code = "import onorbit, sys; onorbit.load(sys.argv[1]); print(*sys.modules)"
     command = [sys.executable, "-c", code, write_scenario(tmp_path, WITH_IMU)]
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    loaded = {name.removeprefix("onorbit.devices.sensors.") for name in modules}
+    loaded = {name.removeprefix("onorbit.parts.sensors.") for name in modules}
     assert "imu" in loaded
     assert "gps" not in loaded
     assert not [name for name in loaded if name.startswith("optical")]

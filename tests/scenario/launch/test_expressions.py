@@ -3,7 +3,7 @@ import math
 import pytest
 
 from onorbit import InputError
-from onorbit.scenario.launch.expressions import evaluate
+from onorbit.importers.launch.expressions import evaluate
 
 ARGS = {"radius": 0.5, "count": 3, "robot": "ur5", "paused": False}
 

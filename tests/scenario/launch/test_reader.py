@@ -8,8 +8,8 @@ import pytest
 
 from onorbit import InputError
 from onorbit.base.notes import Notes
-from onorbit.scenario.launch.reader import read_launch
-from onorbit.scenario.launch.workspace import Workspace
+from onorbit.importers.launch.reader import read_launch
+from onorbit.importers.launch.workspace import Workspace
 
 MAIN = """<launch>
   <arg name="count" default="2"/>

@@ -8,10 +8,10 @@ from scenes import history, joint, limit, link, load_quietly, notes_text, sdf_li
 
 import onorbit
 from onorbit.base.notes import Notes
+from onorbit.cli.lone_orbit import read_orbit_alone
+from onorbit.importers.scenario_files import read_scenario
 from onorbit.ros.messages import build_message, ros2_types
 from onorbit.ros.table import subscription_table, topic_table
-from onorbit.scenario.orbits.alone import read_orbit_alone
-from onorbit.scenario.scenario import read_scenario
 
 
 def test_a_launch_file_gives_the_orbit_world_models_and_controllers(main):

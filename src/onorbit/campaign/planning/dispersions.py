@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from onorbit.base.section import KeyProblem, Section
+from onorbit.base.keys import KeyProblem, Keys
 
 Uniforms = Callable[[], float]  # each call gives a number between 0 and 1, and never either
 
@@ -25,7 +25,7 @@ Sizes = Size | Annotated[tuple[Size, ...], Field(min_length=1)]
 GAUSS = NormalDist()
 
 
-class Dispersion(Section):
+class DispersionKeys(Keys):
     def draw(self, uniform: Uniforms, nominal: Any) -> Any:
         """Return plain data. `nominal` is the scenario's value or None, and a misfit raises KeyProblem."""
         raise NotImplementedError
@@ -57,7 +57,7 @@ def _each(formula: Callable[..., float], *arguments: Any) -> Any:
     return [formula(*(one[index] if is_vector(one) else one for one in arguments)) for index in range(lengths[0])]
 
 
-class _Componentwise(Dispersion):
+class _Componentwise(DispersionKeys):
     """A list's components are drawn independently."""
 
     mode: Literal["absolute", "offset", "relative"] = "absolute"
@@ -138,7 +138,7 @@ class Triangular(_Componentwise):
         return self._placed(formula, nominal, self.low, self.peak, self.high)
 
 
-class LogUniform(Dispersion):
+class LogUniform(DispersionKeys):
     type: Literal["log_uniform"]
     low: Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)]
     high: Number
@@ -152,7 +152,7 @@ class LogUniform(Dispersion):
         return _each(lambda _: self.low * (self.high / self.low) ** uniform(), nominal if is_vector(nominal) else 0)
 
 
-class LogNormal(Dispersion):
+class LogNormal(DispersionKeys):
     type: Literal["log_normal"]
     sigma: Annotated[float, Field(ge=0, le=20)]  # of the natural logarithm
     median: Numbers | None = None
@@ -163,7 +163,7 @@ class LogNormal(Dispersion):
         return _each(lambda middle, _: middle * math.exp(self.sigma * GAUSS.inv_cdf(uniform())), median, shape)
 
 
-class Integer(Dispersion):
+class Integer(DispersionKeys):
     type: Literal["integer"]
     low: Annotated[int, Field(ge=-(2**50), le=2**50)]
     high: Annotated[int, Field(ge=-(2**50), le=2**50)]  # included
@@ -178,7 +178,7 @@ class Integer(Dispersion):
         return _each(lambda _: self.low + int(count * uniform()), nominal if is_vector(nominal) else 0)
 
 
-class Choice(Dispersion):
+class Choice(DispersionKeys):
     type: Literal["choice"]
     values: Annotated[tuple[Any, ...], Field(min_length=1)]
     weights: tuple[Size, ...] | None = None

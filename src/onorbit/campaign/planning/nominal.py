@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from onorbit.base.errors import list_choices
-from onorbit.base.section import KeyPath, KeyProblem
+from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.campaign.planning.dispersions import is_vector
 from onorbit.model.description import SCOPE, Inertial
 from onorbit.physics.mechanism import Mechanism
-from onorbit.scenario.sections.link import LinkSection
+from onorbit.scenario.keys.link import LinkKeys
 
 if TYPE_CHECKING:
     from onorbit.simulation import Simulation
@@ -47,7 +47,7 @@ def nominal_values(sim: "Simulation") -> dict[str, Any]:
         entry["joint_positions"] = {key: np.asarray(joint.position).tolist() for key, joint in joints.items()}
         entry["joint_velocities"] = {key: np.asarray(joint.velocity).tolist() for key, joint in joints.items()}
         entry["links"] = {
-            link.name: _link_values(link.inertial, keys.links.get(link.name, LinkSection()))
+            link.name: _link_values(link.inertial, keys.links.get(link.name, LinkKeys()))
             for link in sim.models[name]._description.links
             if link.inertial.mass > 0
         }
@@ -58,7 +58,7 @@ def _mimics(mechanism: Mechanism, joint: str) -> bool:
     return any(mechanism.coordinates[row].axis.mimic for row in mechanism.joints[joint].coordinates)
 
 
-def _link_values(inertial: Inertial, keys: LinkSection) -> dict[str, Any]:
+def _link_values(inertial: Inertial, keys: LinkKeys) -> dict[str, Any]:
     scale = keys.inertia_scale
     tensor = inertial.inertia / (keys.mass_scale * np.sqrt(np.outer(scale, scale)))
     return {

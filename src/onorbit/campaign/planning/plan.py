@@ -8,15 +8,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from onorbit.base.errors import InputError
-from onorbit.base.section import KeyProblem
+from onorbit.base.keys import KeyProblem
 from onorbit.campaign.jobs import Change, Job
-from onorbit.campaign.planning.dispersions import Choice, Dispersion, Uniforms
+from onorbit.campaign.planning.dispersions import Choice, DispersionKeys, Uniforms
+from onorbit.campaign.planning.keys import SweepKeys
 from onorbit.campaign.planning.nominal import EACH, Found, look_up
-from onorbit.campaign.planning.sections import SweepSection
-from onorbit.scenario.reading.document import Document
+from onorbit.documents.document import Document
 
 
-def fixed_changes(document: Document, keys: SweepSection) -> list[Change]:
+def fixed_changes(document: Document, keys: SweepKeys) -> list[Change]:
     return [_change(document, ("set", key), key, value) for key, value in keys.set.items()]
 
 
@@ -36,11 +36,11 @@ def uniforms(seed: int, run: int, key: str) -> Uniforms:
     return uniform
 
 
-class Plan:
-    def __init__(self, document: Document, keys: SweepSection, nominal: dict[str, Any]) -> None:
+class SweepPlan:
+    def __init__(self, document: Document, keys: SweepKeys, nominal: dict[str, Any]) -> None:
         self.document, self.keys, self.scenario_seed = document, keys, nominal.get("seed")
         self.grid: dict[str, list[Any]] = {}
-        self.dispersions: dict[str, Dispersion] = {}
+        self.dispersions: dict[str, DispersionKeys] = {}
         self._found: dict[str, Found] = {}
         self._written_at: dict[str, tuple[str, str]] = {}
         for key, axis in keys.grid.items():

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import Pose, as_unit_quaternion
-from onorbit.base.section import KeyProblem
-from onorbit.campaign.planning.dispersions import GAUSS, Dispersion, Number, Size, Uniforms, is_vector, needed
+from onorbit.campaign.planning.dispersions import GAUSS, DispersionKeys, Number, Size, Uniforms, is_vector, needed
 
 Angle = Annotated[float, Field(ge=0, le=math.pi + 1e-4)]  # π may be rounded up
 
@@ -28,7 +28,7 @@ def _unit_vector(uniform: Uniforms, axis: Any = (0.0, 0.0, 1.0), half_angle: flo
     return math.cos(tilt) * along + math.sin(tilt) * (math.cos(turn) * first + math.sin(turn) * np.cross(along, first))
 
 
-class Direction(Dispersion):
+class Direction(DispersionKeys):
     type: Literal["direction"]
     length: Annotated[tuple[Size, Size], BeforeValidator(lambda v: v if isinstance(v, list) else [v, v])] | None = None
     within: Angle | None = None  # of `axis`; None is the whole sphere
@@ -52,7 +52,7 @@ class Direction(Dispersion):
         return (length * _unit_vector(uniform, axis, self.within)).tolist()
 
 
-class Ball(Dispersion):
+class Ball(DispersionKeys):
     type: Literal["ball"]
     radius: Size
 
@@ -60,7 +60,7 @@ class Ball(Dispersion):
         return (_components(nominal, 3, "") + self.radius * uniform() ** (1 / 3) * _unit_vector(uniform)).tolist()
 
 
-class Orientation(Dispersion):
+class Orientation(DispersionKeys):
     type: Literal["orientation"]
     within: Angle | None = None
     sigma: Angle | None = None  # about each axis

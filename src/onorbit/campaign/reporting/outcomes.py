@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import list_names
-from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.reporting.columns import demand_of, names_in, numbers, unit_and_bounds
 from onorbit.campaign.reporting.statistics import interval_text, percent, success_interval
 from onorbit.campaign.reporting.table import as_text
@@ -20,7 +20,7 @@ MAX_ROWS, MAX_RUNS_NAMED = 50, 12
 Cells = tuple[str | float, ...]
 
 
-def outcome_tables(plan: Plan, table: pa.Table) -> Iterator[Table]:
+def outcome_tables(plan: SweepPlan, table: pa.Table) -> Iterator[Table]:
     spread = ("Least", "Median", "Greatest")
     header: tuple[str, ...] = ("Name", "Demand", "Passed", "Failed", "Untested", *spread)
     yield Table("Requirements and their worst values", header, list(_requirements(table)))
@@ -70,7 +70,7 @@ def _reasons(table: pa.Table) -> list[Cells]:
     ]
 
 
-def _by_value(plan: Plan, table: pa.Table) -> Iterator[Cells]:
+def _by_value(plan: SweepPlan, table: pa.Table) -> Iterator[Cells]:
     options = {key: values for key, values in plan.options.items() if len(values) <= MAX_ROWS}
     inputs = [plan.inputs(run) for run in table["run"].to_pylist()] if options else []
     for key, values in options.items():

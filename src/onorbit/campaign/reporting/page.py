@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from onorbit.campaign.folder import TABLE
 from onorbit.campaign.manifest import Manifest
-from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.reporting import charts
 from onorbit.campaign.reporting.columns import history, names_in, numbers, unit_and_bounds
 from onorbit.campaign.reporting.outcomes import MAX_ROWS, outcome_tables
@@ -41,7 +41,7 @@ section > .legend span:nth-child(-n+2) i { height: 10px; }  /* the two bands */
 """
 
 
-def report_page(manifest: Manifest, plan: Plan, table: pa.Table) -> str:
+def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
     status = "completed" if len(table) >= plan.keys.count else "unfinished"
     early = '<p class="reason unfinished">Quick runs finish first, so these figures may be biased.</p>'
     outcomes = "".join(map(table_html, outcome_tables(plan, table)))
@@ -62,7 +62,7 @@ def report_page(manifest: Manifest, plan: Plan, table: pa.Table) -> str:
     )
 
 
-def _cards(plan: Plan, table: pa.Table) -> str:
+def _cards(plan: SweepPlan, table: pa.Table) -> str:
     runs, successes = len(table), sum(table["success"].to_pylist())
     errors = table["status"].to_pylist().count("failed")
     cards = {"Success rate": percent(successes / runs)}
@@ -106,7 +106,7 @@ def _curve_title(name: str) -> str:
     return ": position ".join(name.rsplit(".position.", 1))
 
 
-def _sensitivities(plan: Plan, table: pa.Table) -> str:
+def _sensitivities(plan: SweepPlan, table: pa.Table) -> str:
     if len(table) < MIN_RUNS:
         return f"<p>These need at least {MIN_RUNS} runs.</p>"
     candidates, success = list(causes(plan, table)), numbers(table, "success").astype(bool)
@@ -141,7 +141,7 @@ def _bars(found: list[tuple[Cause, Sensitivity]]) -> str:
     return f'<table class="bars">{rows}</table>'
 
 
-def _setup(manifest: Manifest, plan: Plan, table: pa.Table) -> str:
+def _setup(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
     ways = {key: f"grid of {len(values)} values" for key, values in plan.grid.items()}
     for key, dispersion in plan.dispersions.items():
         given = dispersion.model_dump(mode="json", exclude_unset=True)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from onorbit.base.arrays import Array
 from onorbit.campaign.planning.dispersions import is_vector
-from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.reporting.columns import names_in, numbers, unit_and_bounds
 from onorbit.campaign.reporting.statistics import Sensitivity, sensitivity
 from onorbit.campaign.reporting.table import as_text
@@ -33,7 +33,7 @@ class Effect:
     is_yes_or_no: bool = False
 
 
-def causes(plan: Plan, table: pa.Table) -> Iterator[Cause]:
+def causes(plan: SweepPlan, table: pa.Table) -> Iterator[Cause]:
     """Each input's columns, and for a list also how far it is from nominal, which often matters more than which way."""
     for key, nominal in plan.nominals.items():
         if (name := f"input.{key}") not in table.column_names:

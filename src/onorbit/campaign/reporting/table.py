@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from onorbit.campaign.jobs import CURVES, Row
 from onorbit.campaign.planning.dispersions import is_number, is_vector
-from onorbit.campaign.planning.plan import Plan
+from onorbit.campaign.planning.plan import SweepPlan
 
 _FIRST = {
     "run": pa.int64(),
@@ -25,7 +25,7 @@ _FIRST = {
 _GROUPS = ("requirement", "phase", "metric", "final")
 
 
-def build_table(plan: Plan, finished: Mapping[int, Row]) -> pa.Table:
+def build_table(plan: SweepPlan, finished: Mapping[int, Row]) -> pa.Table:
     rows: list[Row] = [
         row if "seed" in row else row | {"seed": _seed(plan, run)} for run, row in sorted(finished.items())
     ]
@@ -56,7 +56,7 @@ def build_table(plan: Plan, finished: Mapping[int, Row]) -> pa.Table:
     return pa.table(list(columns.values()), pa.schema(fields))
 
 
-def _seed(plan: Plan, run: int) -> int | None:
+def _seed(plan: SweepPlan, run: int) -> int | None:
     """Of a run that did not live to tell it."""
     seed = {change.key: change.value for change in plan.job(run).changes}.get("seed", plan.scenario_seed)
     return seed if type(seed) is int else None

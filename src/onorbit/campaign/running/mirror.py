@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.keys import KeyPath
 from onorbit.base.notes import Notes
-from onorbit.base.section import KeyPath
 from onorbit.campaign.bundle import Bundle, under
 from onorbit.campaign.jobs import Change
+from onorbit.documents.document import INCLUDE, Document, read_document
+from onorbit.documents.paths import resolve_path
 from onorbit.model.resources import BUILT_IN_PACKAGES, MissingResource, Resources
 from onorbit.scenario.orbits.files import DATA_SUFFIXES
-from onorbit.scenario.reading.document import INCLUDE, Document, read_document
-from onorbit.scenario.reading.paths import resolve_path
 from onorbit.scenario.scenario import scenario_of
 from onorbit.simulation import Simulation
 

@@ -22,9 +22,9 @@ from onorbit.campaign.jobs import Job
 from onorbit.campaign.planning.nominal import nominal_values
 from onorbit.campaign.running.mirror import changed, search_key
 from onorbit.campaign.running.trial import Trial
+from onorbit.documents.document import read_document
 from onorbit.model.resources import Resources
 from onorbit.model.shapes import Mesh
-from onorbit.scenario.reading.document import read_document
 from onorbit.scenario.scenario import scenario_of
 from onorbit.simulation import Simulation
 

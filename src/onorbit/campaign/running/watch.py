@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from onorbit.campaign.jobs import CURVES, Row
-from onorbit.campaign.planning.sections import MetricSection
+from onorbit.campaign.planning.keys import MetricKeys
 from onorbit.control.mission.measure import Measure
-from onorbit.devices.device import LoopOutput
+from onorbit.parts.device import LoopOutput
 from onorbit.scenario.building.mission_measures import ConditionReader
 from onorbit.simulation import Simulation
 
@@ -18,7 +18,7 @@ MAX_MODELS_FOLLOWED = 4
 
 
 class _Metric:
-    def __init__(self, keys: MetricSection, measure: Measure, step: float) -> None:
+    def __init__(self, keys: MetricKeys, measure: Measure, step: float) -> None:
         self.name, self.measure, self._take = keys.name, measure, keys.take
         rate = 1 / step if isinstance(measure.output, LoopOutput) else None
         self._tap = None if keys.take == "end" else measure.output.tap(rate)
@@ -58,7 +58,7 @@ class Watch:
         ]
         self._metrics = [
             _Metric(keys, reader.read(keys.model_copy(update={"below": 0}), ("metrics", index)).measure, sim.step)
-            for index, keys in enumerate(map(MetricSection.model_validate, metrics))
+            for index, keys in enumerate(map(MetricKeys.model_validate, metrics))
         ]
         self._models = list(sim.models.values())[:MAX_MODELS_FOLLOWED]
         self._labels: dict[str, dict[str, Any]] = {"time": {"unit": "s"}}

@@ -51,7 +51,7 @@ def _show_interface_alone(
 
 def show_scenario(path: Path, every_topic: bool) -> None:
     from onorbit.cli.outline.interface import describe_interface
-    from onorbit.scenario.scenario import read_scenario
+    from onorbit.importers.scenario_files import read_scenario
     from onorbit.simulation import Simulation
 
     notes = Notes()

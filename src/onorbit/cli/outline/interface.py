@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.text import Text
 
 from onorbit.cli.outline.layout import Row, columns, section
-from onorbit.devices.device import Device
 from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice
 from onorbit.devices.profiles.joint_device import JointsDevice
+from onorbit.parts.device import Device
 from onorbit.ros.table import subscription_table, topic_table
 from onorbit.ros.topic import Topic
 from onorbit.simulation import Simulation

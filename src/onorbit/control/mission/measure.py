@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from onorbit.base.pose import Quaternion, Vector
-from onorbit.devices.device import Output
 from onorbit.devices.profiles.frame_devices import MotionSample
+from onorbit.parts.device import Output
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from onorbit.base.kernel import kernel
 from onorbit.base.vec import load, store
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.devices.dynamics.equations import Equations, eliminate_base, fill_equations, fill_jacobian
-from onorbit.devices.frames.anchors import scene_frames
+from onorbit.parts.frames.anchors import scene_frames
 from onorbit.physics.engine import Engine
 from onorbit.physics.scene import Scene
 

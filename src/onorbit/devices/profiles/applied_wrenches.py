@@ -8,7 +8,7 @@ from onorbit.base.block import Ints
 from onorbit.base.kernel import Callback, clear
 from onorbit.base.pose import Pose, Vector
 from onorbit.base.vec import accumulate, cross, load, times
-from onorbit.devices.arguments import first_counted_tick
+from onorbit.parts.arguments import first_counted_tick
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event

@@ -6,15 +6,15 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.device import Device
-from onorbit.devices.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
-from onorbit.devices.names import flat_name, unused_name
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
 from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.devices.profiles.model_devices import ModelDevice, RootModelDevice
 from onorbit.model.description import SCOPE, Plugin
+from onorbit.parts.device import Device
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.names import flat_name, unused_name
 from onorbit.physics.placement import Placement
 
 

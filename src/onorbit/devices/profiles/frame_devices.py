@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
-from onorbit.devices.arguments import Timeout, ticks_in, vector_of
-from onorbit.devices.device import Device, LoopOutput
-from onorbit.devices.frames.anchors import WORLD, Anchor
-from onorbit.devices.frames.point_motion import ACCELERATION, ORIENTATION, SPIN, SPIN_RATE, VELOCITY, WIDTH, point_on
-from onorbit.devices.frames.relative_motion import ECI, RelativeMotionProbe
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
+from onorbit.parts.arguments import Timeout, ticks_in, vector_of
+from onorbit.parts.device import Device, LoopOutput
+from onorbit.parts.frames.anchors import WORLD, Anchor
+from onorbit.parts.frames.point_motion import ACCELERATION, ORIENTATION, SPIN, SPIN_RATE, VELOCITY, WIDTH, point_on
+from onorbit.parts.frames.relative_motion import ECI, RelativeMotionProbe
 from onorbit.physics.clock import Clock
 
 _RATES = ("velocity", "angular_velocity", "acceleration", "angular_acceleration")

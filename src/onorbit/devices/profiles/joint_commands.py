@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from onorbit.devices.arguments import names_of
-from onorbit.devices.servos import Mode
 from onorbit.model.limits import MAX_MAGNITUDE
+from onorbit.parts.arguments import names_of
+from onorbit.parts.servos.servos import Mode
 
 
 class InvalidCommand(Exception):

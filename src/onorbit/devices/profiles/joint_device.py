@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
 from onorbit.base.notes import OnorbitWarning
-from onorbit.devices.arguments import Timeout, first_counted_tick, ticks_in
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.device import Device, LoopOutput
-from onorbit.devices.joint_probe import joint_probe
 from onorbit.devices.profiles.joint_commands import InvalidCommand, check_names, read_command
+from onorbit.parts.arguments import Timeout, first_counted_tick, ticks_in
+from onorbit.parts.device import Device, LoopOutput
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos.joint_probe import joint_probe
 from onorbit.physics.clock import Timer
 
 

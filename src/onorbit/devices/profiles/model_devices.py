@@ -6,11 +6,11 @@ from numpy.typing import ArrayLike
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
-from onorbit.devices.arguments import rotation, vector_of
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.frames.anchors import Anchor
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.relocation import RigidGroup, Twist
+from onorbit.parts.arguments import rotation, vector_of
+from onorbit.parts.frames.anchors import Anchor
+from onorbit.parts.kind import DeviceContext
 from onorbit.physics.frames import FrameName, state_in_frame
 from onorbit.physics.integrator import MAX_SPEED
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY

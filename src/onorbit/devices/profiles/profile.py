@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 from numpy.typing import ArrayLike
 
 from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.devices.arguments import DEFAULT_TIMEOUT, names_of, vector_of
-from onorbit.devices.device import Device
-from onorbit.devices.frames.anchors import WORLD_BODY
-from onorbit.devices.names import flat_name, unused_name
 from onorbit.devices.profiles.catalogue import Catalogue
 from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.devices.profiles.model_devices import ModelDevice
 from onorbit.devices.profiles.scope import ProfileScope
 from onorbit.model.description import SCOPE
+from onorbit.parts.arguments import DEFAULT_TIMEOUT, names_of, vector_of
+from onorbit.parts.device import Device
+from onorbit.parts.frames.anchors import WORLD_BODY
+from onorbit.parts.names import flat_name, unused_name
 
 Export = TypeVar("Export", bound=Device)
 

@@ -1,9 +1,9 @@
 """A simulation's profiles, by name."""
 
 from onorbit.base.errors import InputError, Location
-from onorbit.devices.context import DeviceContext
 from onorbit.devices.profiles.catalogue import Catalogue
 from onorbit.devices.profiles.profile import Profile
+from onorbit.parts.kind import DeviceContext
 
 
 class Profiles(dict[str, Profile]):

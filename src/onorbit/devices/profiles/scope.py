@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.devices.frames.anchors import REFERENCE_FRAMES, Anchor
 from onorbit.devices.profiles.catalogue import Catalogue, Instance
 from onorbit.model.description import SCOPE
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor
 
 _MODEL_FRAME = "__model__"
 

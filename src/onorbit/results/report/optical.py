@@ -27,7 +27,7 @@ _OBLIQUE = np.array([(-0.5, -0.866, 0), (0.296, -0.171, 0.94), (-0.814, 0.47, 0.
 
 
 @dataclass(frozen=True)
-class Frame:
+class Still:
     caption: str
     jpeg: bytes
 
@@ -36,7 +36,7 @@ class Frame:
 class Strip:
     topic: str
     caption: str
-    frames: list[Frame]
+    frames: list[Still]
 
 
 def strips(recording: Recording) -> list[Strip]:
@@ -46,7 +46,7 @@ def strips(recording: Recording) -> list[Strip]:
     shown = [
         one for one in topics if one.type in (IMAGE, CLOUD) or (one.type == SCAN and one.subjects not in with_cloud)
     ]
-    kept: dict[str, list[Frame]] = {topic.name: [] for topic in shown[:MAX_TOPICS]}
+    kept: dict[str, list[Still]] = {topic.name: [] for topic in shown[:MAX_TOPICS]}
     counts: Counter[str] = Counter()
     strides, captions = dict.fromkeys(kept, 1), {}
     for piece in recording.pieces(kept):
@@ -65,7 +65,7 @@ def strips(recording: Recording) -> list[Strip]:
     ]
 
 
-def _spread(frames: list[Frame]) -> list[Frame]:
+def _spread(frames: list[Still]) -> list[Still]:
     return [frames[round(place)] for place in np.linspace(0, len(frames) - 1, min(SHOWN, len(frames)))]
 
 
@@ -78,7 +78,7 @@ def _caption(piece: TopicData) -> str:
     return f"{size} depth, from yellow (near) to blue (far)" if piece.texts["encoding"] == "32FC1" else size
 
 
-def _frame(piece: TopicData, index: int) -> Frame:
+def _frame(piece: TopicData, index: int) -> Still:
     distances = None
     if piece.topic.type == IMAGE:
         pixels = piece["pixels"][index]
@@ -98,7 +98,7 @@ def _frame(piece: TopicData, index: int) -> Frame:
         caption += f" · {distances.min():.3g} to {distances.max():.3g} m" if distances.size else " · nothing in range"
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=88, subsampling=0)
-    return Frame(caption, file.getvalue())
+    return Still(caption, file.getvalue())
 
 
 def _points(piece: TopicData, index: int) -> Array:

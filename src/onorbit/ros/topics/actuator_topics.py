@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onorbit.devices.actuators.servo_group import ServoGroup
-from onorbit.devices.actuators.tanks import Tanks, TankSample
-from onorbit.devices.actuators.thruster_probe import ThrusterSample
-from onorbit.devices.actuators.thrusters import Thrusters
-from onorbit.devices.actuators.wheels import Wheels, WheelSample
-from onorbit.devices.arguments import number_list
 from onorbit.model.actuators import Rocket
 from onorbit.model.description import SCOPE
+from onorbit.parts.arguments import number_list
+from onorbit.parts.servos.group import ServoGroup
+from onorbit.parts.tanks.tanks import Tanks, TankSample
+from onorbit.parts.thrusters.probe import ThrusterSample
+from onorbit.parts.thrusters.thrusters import Thrusters
+from onorbit.parts.wheels.wheels import Wheels, WheelSample
 from onorbit.ros.joint_states import JOINT_STATE, device_joint_fields, joint_constants
 from onorbit.ros.names import topic_parts
 from onorbit.ros.topic import Subscription, Topic

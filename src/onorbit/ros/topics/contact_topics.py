@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from numpy.typing import ArrayLike
 
-from onorbit.devices.sensors.hardest_contacts import CONTACT_SIZE, MAX_CONTACTS, Contacts, hardest_contacts
+from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, MAX_CONTACTS, Contacts, hardest_contacts
 from onorbit.ros.topic import Topic
 from onorbit.simulation import Simulation
 

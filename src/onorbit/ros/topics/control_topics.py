@@ -13,7 +13,7 @@ from onorbit.ros.topic import Subscription, Topic
 from onorbit.simulation import Simulation
 
 if TYPE_CHECKING:
-    from onorbit.control.standard.controller import Controller
+    from onorbit.control.controller import Controller
 
 STATUS_QUANTITY = "control_status"
 

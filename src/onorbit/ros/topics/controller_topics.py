@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onorbit.control.joint_controllers import JointController, JointControllers
-from onorbit.control.servo_probe import ServoSamples, servo_output
-from onorbit.devices.servos import MODES, Mode
 from onorbit.model.description import SCOPE
+from onorbit.parts.servos.joint_controllers import JointController, JointControllers
+from onorbit.parts.servos.servo_probe import ServoSamples, servo_output
+from onorbit.parts.servos.servos import MODES, Mode
 from onorbit.ros.joint_states import JOINT_STATE, joint_constants, joint_fields
 from onorbit.ros.names import short_names, topic_parts
 from onorbit.ros.robot_description import description_topics
 from onorbit.ros.topic import Subscription, Topic
 from onorbit.ros.topics.orbit_topics import orbit_topics
 from onorbit.ros.trajectory_messages import named_rows, timed_points
-from onorbit.scenario.sections.ros import is_ros_name
+from onorbit.scenario.keys.ros import is_ros_name
 from onorbit.simulation import Simulation
 
 

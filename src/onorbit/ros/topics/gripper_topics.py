@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onorbit.devices.grippers.gripper import Gripper, GripperSample
+from onorbit.parts.grippers.gripper import Gripper, GripperSample
 from onorbit.ros.names import topic_parts
 from onorbit.ros.topic import Subscription, Topic
 from onorbit.simulation import Simulation

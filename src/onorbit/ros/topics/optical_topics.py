@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.devices.sensors.optical.camera import DEPTH_ENCODING, Camera
-from onorbit.devices.sensors.optical.lidar import Lidar, Scan
-from onorbit.devices.sensors.optical.pixel_formats import pixel_bytes
+from onorbit.parts.sensors.optical.camera import DEPTH_ENCODING, Camera
+from onorbit.parts.sensors.optical.lidar import Lidar, Scan
+from onorbit.parts.sensors.optical.pixel_formats import pixel_bytes
 from onorbit.ros.names import topic_parts
 from onorbit.ros.sensor_names import SensorNames, sensor_names
 from onorbit.ros.topic import Topic

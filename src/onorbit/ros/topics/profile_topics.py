@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.errors import InputError
-from onorbit.devices.device import Device
 from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, MotionSample
 from onorbit.devices.profiles.joint_device import JointsDevice, JointsSample
 from onorbit.devices.profiles.model_devices import RootModelDevice
 from onorbit.model.description import SCOPE
+from onorbit.parts.device import Device
 from onorbit.ros.joint_states import JOINT_STATE, device_joint_fields, joint_constants
 from onorbit.ros.names import frame_names, topic_parts
 from onorbit.ros.topic import Subscription, Topic

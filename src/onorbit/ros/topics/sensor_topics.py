@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onorbit.devices.sensors.contact import Contact, ContactSample
-from onorbit.devices.sensors.encoder import Encoder, EncoderSample
-from onorbit.devices.sensors.force_torque import ForceTorque, WrenchSample
-from onorbit.devices.sensors.gps import Gps, GpsSample
-from onorbit.devices.sensors.imu import Imu, ImuSample
-from onorbit.devices.sensors.optical.optical_sensor import OpticalSensor
-from onorbit.devices.sensors.settings import Noise
-from onorbit.devices.sensors.star_tracker import StarTracker
+from onorbit.parts.sensors.contact import Contact, ContactSample
+from onorbit.parts.sensors.encoder import Encoder, EncoderSample
+from onorbit.parts.sensors.force_torque import ForceTorque, WrenchSample
+from onorbit.parts.sensors.gps import Gps, GpsSample
+from onorbit.parts.sensors.imu import Imu, ImuSample
+from onorbit.parts.sensors.optical.optical_sensor import OpticalSensor
+from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.parts.sensors.star_tracker import StarTracker
 from onorbit.ros.joint_states import JOINT_STATE, joint_constants
 from onorbit.ros.names import short_names
 from onorbit.ros.sensor_names import SensorNames, sensor_names
@@ -61,7 +61,7 @@ def _fields(names: SensorNames, _sim: Simulation) -> Iterator[Topic]:
             yield _topic(names, message, f"sensor_{field}", partial(values, field), f"/{field}", data=zeros)
 
 
-def _covariance(noises: Sequence[Noise]) -> list[float]:
+def _covariance(noises: Sequence[NoiseKeys]) -> list[float]:
     diagonal: list[float] = np.diag([noise.variance for noise in noises]).ravel().tolist()
     return diagonal
 
@@ -111,7 +111,7 @@ def _gps(names: SensorNames, _sim: Simulation) -> Iterator[Topic]:
         position_covariance=covariance,
         position_covariance_type=_COVARIANCE_DIAGONAL if any(covariance) else _COVARIANCE_UNKNOWN,
     )
-    twist = {"covariance": _covariance([*settings.velocity_noises, *[Noise()] * 3])}
+    twist = {"covariance": _covariance([*settings.velocity_noises, *[NoiseKeys()] * 3])}
     message = "geometry_msgs/msg/TwistWithCovarianceStamped"
     yield _topic(names, message, "gps_velocity", velocity, "/velocity", twist=twist)
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.pose import IDENTITY, Pose
-from onorbit.devices.device import Device
 from onorbit.model.description import SCOPE, Model
+from onorbit.parts.device import Device
 from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, SampleNames, Samples
 from onorbit.ros.names import frame_names
 from onorbit.ros.relative_poses import relative_poses

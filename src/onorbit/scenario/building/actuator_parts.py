@@ -12,13 +12,13 @@ import numpy as np
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion
-from onorbit.devices.actuators.gazebo_thrusters import plugin_rockets
-from onorbit.devices.actuators.ranges import check_ranges
+from onorbit.importers.gazebo_thrusters import plugin_rockets
 from onorbit.model import actuators as parts
 from onorbit.model.actuators import Actuators, Propeller, Rocket, Tank, Wheel
 from onorbit.model.description import Model
-from onorbit.scenario.sections.actuator import ActuatorKeys, PropellerSection, RocketSection
-from onorbit.scenario.sections.actuator_propeller import FluidDynamicsSection, QuadraticSection, ThrustSection
+from onorbit.parts.ranges import check_ranges
+from onorbit.parts.thrusters.propeller_keys import FluidDynamicsKeys, QuadraticKeys, ThrustKeys
+from onorbit.scenario.keys.actuator import ModelActuatorKeys, PropellerKeys, RocketKeys
 
 Where = Callable[..., Location]  # of a key below the model's entry
 
@@ -31,12 +31,12 @@ _ROTORS: dict[str, Callable[..., parts.Rotor]] = {
 }
 
 
-def with_tanks(model: Model, keys: ActuatorKeys, where: Where) -> Model:
+def with_tanks(model: Model, keys: ModelActuatorKeys, where: Where) -> Model:
     """Put the scenario's tanks in the description, where a fluid's trim finds their mass. No file declares any."""
     return replace(model, actuators=replace(model.actuators, tanks=_tanks(model, keys, where))) if keys.tanks else model
 
 
-def _tanks(model: Model, keys: ActuatorKeys, where: Where) -> tuple[Tank, ...]:
+def _tanks(model: Model, keys: ModelActuatorKeys, where: Where) -> tuple[Tank, ...]:
     root = model.canonical_link
     return tuple(
         Tank(tank.name, tank.link or root, tank.propellant, tank.position, tank.radius, where("tanks", index))
@@ -44,7 +44,7 @@ def _tanks(model: Model, keys: ActuatorKeys, where: Where) -> tuple[Tank, ...]:
     )
 
 
-def gather_actuators(model: Model, keys: ActuatorKeys, where: Where, notes: Notes) -> Actuators:
+def gather_actuators(model: Model, keys: ModelActuatorKeys, where: Where, notes: Notes) -> Actuators:
     declared, root = model.actuators, model.canonical_link
     thrusters = [*declared.thrusters, *plugin_rockets(model.plugins, notes)]
     in_file = [thruster.name for thruster in thrusters]
@@ -73,10 +73,8 @@ def gather_actuators(model: Model, keys: ActuatorKeys, where: Where, notes: Note
     return gathered
 
 
-def _new_thruster(
-    entry: RocketSection | PropellerSection, root: str, in_file: list[str], at: Where
-) -> Propeller | Rocket:
-    kind = Rocket if isinstance(entry, RocketSection) else Propeller
+def _new_thruster(entry: RocketKeys | PropellerKeys, root: str, in_file: list[str], at: Where) -> Propeller | Rocket:
+    kind = Rocket if isinstance(entry, RocketKeys) else Propeller
     given: dict[str, Any] = {"name": entry.name, "link": root, "rotor": parts.InstantRotor(), "where": at()}
     given |= _fields(entry, IDENTITY)
     fields = {field.name: field for field in dataclasses.fields(kind)}
@@ -87,29 +85,29 @@ def _new_thruster(
     return kind(**{name: value for name, value in given.items() if name in fields})
 
 
-def _changed(thruster: Propeller | Rocket, entry: RocketSection | PropellerSection, at: Where) -> Propeller | Rocket:
+def _changed(thruster: Propeller | Rocket, entry: RocketKeys | PropellerKeys, at: Where) -> Propeller | Rocket:
     kind = type(thruster).__name__.lower()
     if entry.type != kind:
         raise InputError(f"'{thruster.name}' is a {kind} in the model's file", at(), f"Give `type: {kind}`.")
     return replace(thruster, **_fields(entry, thruster.pose), where=at())
 
 
-def _fields(entry: RocketSection | PropellerSection, pose: Pose) -> dict[str, Any]:
+def _fields(entry: RocketKeys | PropellerKeys, pose: Pose) -> dict[str, Any]:
     fields = entry.model_dump(exclude={"name", "type", "position", "direction"}, exclude_none=True)
     position = entry.position or pose.position
     fields["pose"] = _pointing(position, entry.direction) if entry.direction else replace(pose, position=position)
     if rotor := fields.get("rotor"):
         fields["rotor"] = _ROTORS[rotor.pop("type")](**rotor)
-    if isinstance(entry, PropellerSection) and entry.thrust:
+    if isinstance(entry, PropellerKeys) and entry.thrust:
         fields["thrust"] = _thrust_model(entry.thrust)
     return fields
 
 
-def _thrust_model(keys: ThrustSection) -> parts.ThrustModel:
-    if not isinstance(keys, QuadraticSection | FluidDynamicsSection):
+def _thrust_model(keys: ThrustKeys) -> parts.ThrustModel:
+    if not isinstance(keys, QuadraticKeys | FluidDynamicsKeys):
         return parts.TableThrust(keys.speeds, keys.thrusts)
     reverse = keys.forward if keys.reverse is None else keys.reverse
-    if isinstance(keys, QuadraticSection):
+    if isinstance(keys, QuadraticKeys):
         return parts.QuadraticThrust(keys.forward, reverse, *keys.deadband)
     return parts.FluidThrust(keys.forward, reverse, keys.torque)
 

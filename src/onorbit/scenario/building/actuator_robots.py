@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.devices.actuators.inputs import TopicNames
-from onorbit.devices.actuators.mounts import Mounted
-from onorbit.devices.context import DeviceContext
 from onorbit.model.actuators import Actuators, Propeller, Rocket, Tank, Wheel
+from onorbit.parts.commands import TopicNames
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.mounts import Mounted
 from onorbit.physics.placement import Placement
 from onorbit.scenario.building.actuator_parts import Where, gather_actuators
+from onorbit.scenario.keys.actuator import ModelActuatorKeys, SubscriberKeys
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.actuator import ActuatorKeys, SubscriberSection
 
 Part = TypeVar("Part", bound=Propeller | Rocket | Tank | Wheel)
 
@@ -22,13 +22,13 @@ Part = TypeVar("Part", bound=Propeller | Rocket | Tank | Wheel)
 class Robot:
     index: int
     placement: Placement
-    keys: ActuatorKeys
+    keys: ModelActuatorKeys
     where: Where
     actuators: Actuators
 
     def topics(self, kind: str, state: str | None = None, commands: str | None = None) -> TopicNames:
         """The scenario's win over the file's, and those over the given defaults, which go below the model's name."""
-        subscriber = self.keys.ros_subscriber or SubscriberSection()
+        subscriber = self.keys.ros_subscriber or SubscriberKeys()
         return TopicNames(
             self._topic(kind, self.keys.ros_publisher, self.actuators.published, state),
             self._topic(kind, subscriber, self.actuators.subscribed, commands),
@@ -43,7 +43,7 @@ class Robot:
 def read_robots(scenario: Scenario, context: DeviceContext) -> Iterator[Robot]:
     for index, placement in enumerate(context.mechanism.placements):
         entry = context.entries.get(placement.name)
-        keys = ActuatorKeys.model_construct() if entry is None else scenario.keys.models[entry]
+        keys = ModelActuatorKeys.model_construct() if entry is None else scenario.keys.models[entry]
         where = functools.partial(scenario.where, "models", entry or 0)
         yield Robot(index, placement, keys, where, gather_actuators(placement.description, keys, where, context.notes))
 

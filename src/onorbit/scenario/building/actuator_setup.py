@@ -1,12 +1,12 @@
 """Sets up every model's thrusters, tanks, wheels and group of servos. One component of each kind serves them all."""
 
 from onorbit.base.errors import InputError
-from onorbit.devices.actuators.declared_servos import first_target, servo_rows, tune
-from onorbit.devices.actuators.servo_group import ServoGroup
-from onorbit.devices.actuators.wheel_law import make_wheels
-from onorbit.devices.actuators.wheels import WheelRig, Wheels
-from onorbit.devices.arguments import ticks_in
-from onorbit.devices.context import DeviceContext
+from onorbit.parts.arguments import ticks_in
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos.declared import first_target, servo_rows, tune
+from onorbit.parts.servos.group import ServoGroup
+from onorbit.parts.wheels.law import make_wheels
+from onorbit.parts.wheels.wheels import WheelRig, Wheels
 from onorbit.scenario.building.actuator_robots import Robot, mount, read_robots
 from onorbit.scenario.building.thruster_setup import set_up_thrusters
 from onorbit.scenario.scenario import Scenario

@@ -4,14 +4,14 @@ import numpy as np
 
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.joint import Joint
-from onorbit.devices.present import Present
-from onorbit.devices.servos import Servos
 from onorbit.forces.registry import make_forces
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos.joint import Joint
+from onorbit.parts.servos.servos import Servos
 from onorbit.physics.build import build_mechanism
 from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
+from onorbit.physics.present import Present
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.scenario.building.actuator_setup import set_up_actuators, tune_declared_servos
 from onorbit.scenario.building.brake_setup import set_up_brakes

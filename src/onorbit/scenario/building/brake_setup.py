@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.devices.context import DeviceContext
+from onorbit.parts.kind import DeviceContext
 from onorbit.scenario.scenario import Scenario
 
 

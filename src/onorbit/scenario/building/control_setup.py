@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError
-from onorbit.base.section import KeyPath, KeyProblem, Section
-from onorbit.control.standard.registry import controller_section, load_controller_type
-from onorbit.devices.context import DeviceContext
-from onorbit.scenario.reading.document import Document, as_plain
-from onorbit.scenario.reading.validation import validate
+from onorbit.base.keys import KeyPath, KeyProblem, Keys
+from onorbit.control.registry import controller_section, load_controller_type
+from onorbit.documents.document import Document, as_plain
+from onorbit.documents.validation import validate
+from onorbit.parts.kind import DeviceContext
 from onorbit.scenario.scenario import Scenario
 
 
 def set_up_control(scenario: Scenario, context: DeviceContext) -> None:
     if not scenario.keys.control:
         return
-    from onorbit.control.standard.context import ControlContext
+    from onorbit.control.context import ControlContext
 
     shared, checked = ControlContext(context, _check, partial(scenario.where, "control")), {}
     for name, entry in scenario.keys.control.items():
@@ -43,7 +43,7 @@ def blaming(scenario: Scenario, at: KeyPath) -> Iterator[None]:
         raise InputError(problem.cause, scenario.where(*at, *problem.key), problem.mend) from None
 
 
-def _check(section: type[Section], keys: Mapping[str, Any]) -> Any:
+def _check(section: type[Keys], keys: Mapping[str, Any]) -> Any:
     """The keys may come from a scenario, a phase or Python, so a fault is left for the caller to place."""
     try:
         return validate(section, Document(Path(), as_plain(keys)))

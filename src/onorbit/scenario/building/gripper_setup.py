@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.frames.anchors import scene_frames
 from onorbit.model.description import SCOPE
+from onorbit.parts.frames.anchors import scene_frames
+from onorbit.parts.kind import DeviceContext
 from onorbit.scenario.scenario import Scenario
 
 
@@ -16,8 +16,8 @@ def count_grippers(scenario: Scenario) -> int:
 def set_up_grippers(scenario: Scenario, context: DeviceContext) -> None:
     if not count_grippers(scenario):
         return
-    from onorbit.devices.grippers.gripper import Gripper, Tolerance
-    from onorbit.devices.grippers.latch import Latch
+    from onorbit.parts.grippers.gripper import Gripper, Tolerance
+    from onorbit.parts.grippers.latch import Latch
 
     latches: list[Latch] = []
     frames, welds = scene_frames(context.mechanism), iter(context.mechanism.spare_welds)

@@ -9,11 +9,11 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.model.description import Inertial, Link, Model
 from onorbit.model.inertia import checked_inertial
-from onorbit.scenario.sections.link import LinkSection
+from onorbit.scenario.keys.link import LinkKeys
 
 
 def with_link_changes(
-    model: Model, changes: Mapping[str, LinkSection], where: Callable[[str], Location], notes: Notes
+    model: Model, changes: Mapping[str, LinkKeys], where: Callable[[str], Location], notes: Notes
 ) -> Model:
     """Return the model with other inertials. `where` gives the place of a link's entry."""
     known = [link.name for link in model.links]
@@ -29,7 +29,7 @@ def with_link_changes(
     return replace(model, links=links) if changes else model
 
 
-def _changed(link: Link, keys: LinkSection, where: Location, notes: Notes) -> Inertial:
+def _changed(link: Link, keys: LinkKeys, where: Location, notes: Notes) -> Inertial:
     old = link.inertial
     if old.mass == 0 and (keys.mass is None or keys.inertia is None):
         raise InputError(f"link '{link.name}' has no mass in its file", where, "Give both `mass` and `inertia`.")

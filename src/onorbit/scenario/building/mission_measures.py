@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from onorbit.base.errors import list_choices
+from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.base.pose import as_unit_quaternion, as_vector
-from onorbit.base.section import KeyPath, KeyProblem
 from onorbit.control.mission.measure import Condition, Measure, angle_from, clearance, only_entry, size_of
 from onorbit.control.mission.probes import contact_force_on, mass_lost_by
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.model.description import SCOPE
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
+from onorbit.parts.kind import DeviceContext
 from onorbit.scenario.building.control_setup import blaming
+from onorbit.scenario.keys.mission import FRAME_MEASURES, JOINT_MEASURES, LINK_MEASURES, ConditionKeys
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.mission import FRAME_MEASURES, JOINT_MEASURES, LINK_MEASURES, ConditionSection
 
 _LENGTH_OF = {"distance": "position", "speed": "velocity", "angular_speed": "angular_velocity"}
 _LINK_OUTPUTS = {"contact_force": contact_force_on, "propellant_used": mass_lost_by}
@@ -29,7 +29,7 @@ class ConditionReader:
     def __init__(self, scenario: Scenario, context: DeviceContext) -> None:
         self._scenario, self._context = scenario, context
 
-    def read(self, keys: ConditionSection, at: KeyPath) -> Condition:
+    def read(self, keys: ConditionKeys, at: KeyPath) -> Condition:
         with blaming(self._scenario, at):
             measure = self._measure(keys)
             if keys.above is not None or keys.below is not None:
@@ -41,7 +41,7 @@ class ConditionReader:
                 return Condition(measure, above=_TRUE_FROM)
             raise KeyProblem("has no bound", "Add `below` or `above`.")
 
-    def _measure(self, keys: ConditionSection) -> Measure:
+    def _measure(self, keys: ConditionKeys) -> Measure:
         """A name may be both a device's and a frame's, and a joint is also a frame: the measure tells which."""
         devices, is_joint = self._context.devices, keys.of in self._context.joints
         is_built_in = keys.measure in FRAME_MEASURES or keys.measure in LINK_MEASURES
@@ -74,7 +74,7 @@ class ConditionReader:
             raise KeyProblem(f"there is no frame '{name}'", list_choices(name, self._frames), [key])
         return self._frames[name]
 
-    def _between_frames(self, keys: ConditionSection) -> Measure:
+    def _between_frames(self, keys: ConditionKeys) -> Measure:
         to = keys.to or "lvlh"
         sight = Sight(self._frame(keys.of, "of"), self._frame(to, "to"), is_relative=True)
         output = FrameDevice(keys.of, self._context.clock, sight).outputs["motion"]
@@ -89,7 +89,7 @@ class ConditionReader:
             value = size_of(_LENGTH_OF[keys.measure])
         return Measure(label, FRAME_MEASURES[keys.measure], output, value)
 
-    def _of_links(self, keys: ConditionSection) -> Measure:
+    def _of_links(self, keys: ConditionKeys) -> Measure:
         mechanism = self._context.mechanism
         is_inside = [f"{name}{SCOPE}".startswith(f"{keys.of}{SCOPE}") for name in mechanism.links]
         if not (links := np.flatnonzero(is_inside)).size:
@@ -99,7 +99,7 @@ class ConditionReader:
         label = f"{keys.measure.replace('_', ' ')} of {keys.of}"
         return Measure(label, LINK_MEASURES[keys.measure], output, size_of("value"))
 
-    def _of_joint(self, keys: ConditionSection) -> Measure:
+    def _of_joint(self, keys: ConditionKeys) -> Measure:
         joint = self._context.mechanism.joints[keys.of]
         if len(rows := tuple(joint.coordinates)) != 1:
             mend = "Measure the `angle` or `distance` of its child link to its parent."
@@ -108,7 +108,7 @@ class ConditionReader:
         unit = JOINT_MEASURES[keys.measure][joint.kind == "prismatic"]
         return Measure(f"{keys.measure} of {keys.of}", unit, output, only_entry(keys.measure))
 
-    def _of_device(self, keys: ConditionSection) -> Measure:
+    def _of_device(self, keys: ConditionKeys) -> Measure:
         known: list[str] = []
         for output in self._context.devices[keys.of].outputs.values():
             sample = output.read()

@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.base.section import KeyPath, KeyProblem
+from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.control.mission.mission import Mission, Phase
 from onorbit.control.mission.requirement import Requirement
-from onorbit.devices.context import DeviceContext
+from onorbit.documents.validation import validate
+from onorbit.parts.kind import DeviceContext
 from onorbit.scenario.building.control_setup import blaming
 from onorbit.scenario.building.mission_measures import ConditionReader
-from onorbit.scenario.reading.validation import validate
+from onorbit.scenario.keys.mission import JointCommandKeys
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.mission import JointCommandSection
 
 Action = Callable[[], object]
 
@@ -51,7 +51,7 @@ def _action(scenario: Scenario, context: DeviceContext, name: str, given: Mappin
 
 def _joint_command(scenario: Scenario, context: DeviceContext, name: str, at: KeyPath) -> Action:
     joint, row = context.joints[name], context.mechanism.joints[name].coordinates[-1]
-    keys = validate(JointCommandSection, scenario.document, at)
+    keys = validate(JointCommandKeys, scenario.document, at)
     can_brake = keys.brake and not context.mechanism.coordinates[row].axis.mimic
     if not can_brake and (cause := context.servos.why_not_drivable(row)):
         raise InputError(cause, scenario.where(*at))

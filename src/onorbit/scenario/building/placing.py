@@ -16,8 +16,8 @@ from onorbit.model.meshes.convex import prepare_collisions
 from onorbit.physics.placement import JointValues, Placement
 from onorbit.scenario.building.actuator_parts import with_tanks
 from onorbit.scenario.building.link_changes import with_link_changes
+from onorbit.scenario.keys.model import ModelKeys, RandomSpinKeys
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.model import ModelSection, RandomSpinSection
 
 UNIT_TOLERANCE = 2e-3  # a quaternion typed with three digits is this near to length 1
 _AT_REST = (0.0, 0.0, 0.0)
@@ -83,7 +83,7 @@ def _robot_of(world: World, where: Location, notes: Notes) -> Model:
 def _place(
     scenario: Scenario, name: str, model: Model, index: int | None, lvlh: Pose, lvlh_spin: Vector, notes: Notes
 ) -> Placement:
-    keys = ModelSection(name=name) if index is None else scenario.keys.models[index]
+    keys = ModelKeys(name=name) if index is None else scenario.keys.models[index]
     at = ("world",) if index is None else ("models", index)
     model = with_link_changes(model, keys.links, lambda link: scenario.where(*at, "links", link), notes)
     model = with_tanks(model, keys, lambda *key: scenario.where(*at, *key))
@@ -109,10 +109,10 @@ def _place(
     return Placement(name, model, pose, root, keys.mount, velocity, spin, positions, velocities, scenario.where(*at))
 
 
-def _spin(keys: ModelSection, name: str, seed: int) -> Vector:
+def _spin(keys: ModelKeys, name: str, seed: int) -> Vector:
     """A random axis is even over the sphere, and depends only on the seed and the model's name."""
     given = keys.angular_velocity
-    if not isinstance(given, RandomSpinSection):
+    if not isinstance(given, RandomSpinKeys):
         return given or _AT_REST
     draw = random.Random(f"{seed}\n{name}\nangular_velocity".encode(errors="replace")).random  # the same in any Python
     height, bearing = 2 * draw() - 1, math.tau * draw()
@@ -124,7 +124,7 @@ def _is_tied(model: Model) -> bool:
     return model.static or any(None in (j.parent, j.child) and j.kind != "floating" for j in model.joints)
 
 
-def _pose(keys: ModelSection, model: Model, orientation_where: Location, notes: Notes) -> Pose:
+def _pose(keys: ModelKeys, model: Model, orientation_where: Location, notes: Notes) -> Pose:
     """Only a world's model keeps the pose of its file, for the parts that its entry does not give."""
     kept = model.pose if keys.file is None and not keys.mount else IDENTITY
     if kept != model.pose and keys.position is None and keys.orientation is None:

@@ -2,12 +2,12 @@
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
-from onorbit.control.joint_controllers import JointController
-from onorbit.devices.servos import Mode
+from onorbit.importers.ros_control import ConfiguredController, mode_of
+from onorbit.parts.servos.joint_controllers import JointController
+from onorbit.parts.servos.servos import Mode
 from onorbit.scenario.building.servo_rows import ServoRows
-from onorbit.scenario.ros_controllers import ConfiguredController, mode_of
+from onorbit.scenario.keys.ros import RosControllerKeys
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.ros import RosControllerSection
 
 
 class ControllerSetup:
@@ -38,7 +38,7 @@ class ControllerSetup:
             raise InputError(f"no model has a joint '{joint}'", where, list_choices(joint, known))
         return owners[0]
 
-    def _add(self, name: str, keys: RosControllerSection, model: str, where: Location) -> None:
+    def _add(self, name: str, keys: RosControllerKeys, model: str, where: Location) -> None:
         if name in self.controllers:
             raise InputError(f"there is a controller named {name} already", where, "Rename one of them.")
         own = self._rows.of(model, where)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.pose import IDENTITY, Pose, as_unit_quaternion
 from onorbit.model.description import SCOPE, Joint, Model
+from onorbit.parts.sensors.keys import SensorKeys
 from onorbit.scenario.building.sensor_requests import SensorRequest
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.sensor import SensorSection
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Mount:
 
 
 def find_mount(request: SensorRequest, on_joint: bool, scenario: Scenario) -> Mount:
-    model, declared, keys = request.placement.description, request.declared, request.keys or SensorSection()
+    model, declared, keys = request.placement.description, request.declared, request.keys or SensorKeys()
     if keys.link is not None and (on_joint or keys.joint is not None):
         mend = "Name its `joint` instead." if on_joint else "Give one of the two."
         cause = "this sensor goes on a joint" if on_joint else "cannot go with `joint`"

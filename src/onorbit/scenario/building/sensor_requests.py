@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.names import flat_name, unused_name
 from onorbit.model.description import SCOPE, Sensor
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.names import flat_name, unused_name
+from onorbit.parts.sensors.keys import SensorKeys
 from onorbit.physics.placement import Placement
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.sensor import SensorSection
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class SensorRequest:
     placement: Placement
     name: str  # within its model
     declared: Sensor | None  # in the model's file
-    keys: SensorSection | None = None  # in the scenario
+    keys: SensorKeys | None = None  # in the scenario
     at: tuple[str | int, ...] = ()  # the path of `keys`
 
     @property
@@ -67,7 +67,7 @@ def _below(host: str, name: str) -> str:
     return f"{host}{SCOPE}{name.rpartition(SCOPE)[2]}"
 
 
-def _check_new(name: str, keys: SensorSection, declared: dict[str, Sensor], where: Location) -> None:
+def _check_new(name: str, keys: SensorKeys, declared: dict[str, Sensor], where: Location) -> None:
     if not name.strip():
         raise InputError("is not a sensor's name", where, "Give a name that is not blank.")
     if keys.type is None:

@@ -6,20 +6,20 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.base.section import Section
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.sensors.noise import NoiseStream
-from onorbit.devices.sensors.registry import SENSORS, load_kind
-from onorbit.devices.sensors.sdf_settings import SdfSensor, common_keys, declared_type, without_absent
-from onorbit.devices.sensors.sensor import SensorSpec
+from onorbit.base.keys import Keys
+from onorbit.documents.document import Document
+from onorbit.documents.validation import validate
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.sensors.keys import SensorKeys
+from onorbit.parts.sensors.noise import NoiseStream
+from onorbit.parts.sensors.registry import SENSORS, load_kind
+from onorbit.parts.sensors.sdf_settings import SdfSensor, common_keys, declared_type, without_absent
+from onorbit.parts.sensors.sensor import SensorSpec
 from onorbit.scenario.building.sensor_mounts import find_mount
 from onorbit.scenario.building.sensor_requests import SensorRequest, device_name, sensor_requests
-from onorbit.scenario.reading.document import Document
-from onorbit.scenario.reading.validation import validate
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.sensor import SensorSection
 
-Validated = TypeVar("Validated", bound=Section)
+Validated = TypeVar("Validated", bound=Keys)
 
 
 def set_up_sensors(scenario: Scenario, context: DeviceContext) -> None:
@@ -47,7 +47,7 @@ def _set_up(request: SensorRequest, scenario: Scenario, context: DeviceContext) 
         context.notes.add("ignored", f"the sensor '{request.name}': {cause}", where)
         return
     kind = load_kind(sensor_type)
-    known = [*kind.settings.model_fields, *SensorSection.model_fields]
+    known = [*kind.settings.model_fields, *SensorKeys.model_fields]
     for key in given.keys() - known:
         raise InputError("unknown key", request.where(scenario, key), list_choices(key, known))
 
@@ -58,8 +58,8 @@ def _set_up(request: SensorRequest, scenario: Scenario, context: DeviceContext) 
         for path, element in sdf.unread():
             context.notes.add("ignored", f"<{path}> of the sensor '{request.name}'", element.where)
     keys = _overlaid(keys, given)
-    shared = {key: keys.pop(key) for key in SensorSection.model_fields if key in keys}
-    common = _validated(SensorSection, shared, request, scenario)
+    shared = {key: keys.pop(key) for key in SensorKeys.model_fields if key in keys}
+    common = _validated(SensorKeys, shared, request, scenario)
     mount = find_mount(request, kind.on_joint, scenario)
     link = placement.scoped(mount.link)
     spec = SensorSpec(

@@ -1,7 +1,7 @@
 """Finds joints, and their rows among the servos, by the names that a model's entry gives them."""
 
 from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.devices.context import DeviceContext
+from onorbit.parts.kind import DeviceContext
 
 
 class ServoRows:

@@ -4,17 +4,17 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from onorbit.base.errors import InputError, Location
-from onorbit.control.joint_controllers import JointControllers
-from onorbit.control.trajectory import Track
-from onorbit.devices.context import DeviceContext
-from onorbit.devices.servo_gains import Gains
-from onorbit.devices.servos import Mode
+from onorbit.importers.ros_control import read_ros_controllers, servos_of
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos.gains import Gains
+from onorbit.parts.servos.joint_controllers import JointControllers
+from onorbit.parts.servos.keys import POINT_KEYS, ServoKeys
+from onorbit.parts.servos.servos import Mode
+from onorbit.parts.servos.trajectory import Track
 from onorbit.scenario.building.ros_controller_setup import ControllerSetup
 from onorbit.scenario.building.servo_rows import ServoRows
-from onorbit.scenario.building.servo_trajectories import Course, read_courses, require_reachable
-from onorbit.scenario.ros_controllers import read_ros_controllers, servos_of
+from onorbit.scenario.building.servo_trajectories import JointPath, read_joint_paths, require_reachable
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.servo import POINT_KEYS, ServoSection
 
 
 def set_up_servos(scenario: Scenario, context: DeviceContext) -> None:
@@ -35,16 +35,16 @@ class _ServoSetup:
         self._coordinates, self._positions = context.mechanism.coordinates, context.engine.data.qpos
         self._rows = ServoRows(context)
         self.ros = ControllerSetup(scenario, self._rows, context.notes)
-        self.courses: dict[int, Course] = {}  # by servo row, as is the next
+        self.courses: dict[int, JointPath] = {}  # by servo row, as is the next
         self.modes: dict[int, Mode] = {}
 
     def apply(self, index: int, model: str) -> None:
         """Set up the model that entry number `index` stands for."""
         chosen = self._chosen_servos(index, model)
-        courses = read_courses(self._scenario, index, model, self._rows)
+        courses = read_joint_paths(self._scenario, index, model, self._rows)
         self.courses |= courses
         for row in sorted(chosen.keys() | courses.keys()):
-            keys, where = chosen.get(row) or (ServoSection(), courses[row].where)
+            keys, where = chosen.get(row) or (ServoKeys(), courses[row].where)
             if row in courses:
                 self._follow(row, courses[row], keys, where)
             else:
@@ -54,9 +54,9 @@ class _ServoSetup:
         """As in ros_control, a controller has its joints from the start. One that has a servo already keeps it."""
         for row, (mode, where) in self.ros.driven.items():
             if row not in self.modes:
-                self._configure(row, mode, ServoSection(), where)
+                self._configure(row, mode, ServoKeys(), where)
 
-    def _chosen_servos(self, index: int, model: str) -> dict[int, tuple[ServoSection, Location]]:
+    def _chosen_servos(self, index: int, model: str) -> dict[int, tuple[ServoKeys, Location]]:
         given = self._scenario.keys.models[index].servos
         if isinstance(given, str):
             configured = read_ros_controllers(self._scenario.file_at("models", index, "servos"), self._notes)
@@ -64,10 +64,10 @@ class _ServoSetup:
             self.ros.add_from_file(configured, model)
         else:
             at = ("models", index, "servos")
-            named = {name: (keys or ServoSection(), self._scenario.where(*at, name)) for name, keys in given.items()}
+            named = {name: (keys or ServoKeys(), self._scenario.where(*at, name)) for name, keys in given.items()}
         own = self._rows.by_model[model]
         named = {name: entry for name, entry in named.items() if (model, name) not in self.ros.mimics}
-        chosen: dict[int, tuple[ServoSection, Location]] = {}
+        chosen: dict[int, tuple[ServoKeys, Location]] = {}
         # A joint's own entry adds to what patterns have said, wherever it stands.
         for name, (keys, where) in sorted(named.items(), key=lambda entry: entry[0] in own):
             matches = [row for known, row in own.items() if fnmatchcase(known, name) or known.startswith(f"{name}/")]
@@ -77,7 +77,7 @@ class _ServoSetup:
                 chosen[row] = earlier.model_copy(update=keys.model_dump(exclude_none=True)), where
         return chosen
 
-    def _follow(self, row: int, course: Course, keys: ServoSection, where: Location) -> None:
+    def _follow(self, row: int, course: JointPath, keys: ServoKeys, where: Location) -> None:
         if keys.mode and keys.mode != course.mode:
             cause = f"is a {course.mode} trajectory, but '{course.coordinate.name}' has a {keys.mode} servo"
             raise InputError(cause, course.where, f"Give {POINT_KEYS[keys.mode][0]}, or change the servo's `mode`.")
@@ -87,7 +87,7 @@ class _ServoSetup:
         course.start_from(self._start(row, course.mode))
         course.warn_if_faster(self._servos.law.speed_limits[row], self._notes)
 
-    def _configure(self, row: int, mode: Mode, keys: ServoSection, where: Location) -> None:
+    def _configure(self, row: int, mode: Mode, keys: ServoKeys, where: Location) -> None:
         servos, self.modes[row] = self._servos, mode
         gains = keys.model_dump(include={"p", "i", "d", "i_clamp"}, exclude_none=True)
         if gains and mode == "effort":

@@ -5,17 +5,17 @@ from itertools import pairwise
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
-from onorbit.control.trajectory import Waypoint, peak_rate
-from onorbit.devices.servos import Mode
+from onorbit.parts.servos.keys import MIN_INTERVAL, POINT_KEYS, TrajectoryKeys, TrajectoryPointKeys
+from onorbit.parts.servos.servos import Mode
+from onorbit.parts.servos.trajectory import Waypoint, peak_rate
 from onorbit.physics.initial_state import MAX_MISFIT
 from onorbit.physics.mechanism import Coordinate
 from onorbit.scenario.building.servo_rows import ServoRows
 from onorbit.scenario.scenario import Scenario
-from onorbit.scenario.sections.servo import MIN_INTERVAL, POINT_KEYS, PointSection, TrajectorySection
 
 
 @dataclass(frozen=True)
-class Course:
+class JointPath:
     """All the trajectories of one coordinate, end to end."""
 
     coordinate: Coordinate
@@ -46,14 +46,14 @@ class Course:
             notes.add("warning", f"{asked}, whose limit is {limit:g}: it will lag", self.where)
 
 
-def read_courses(scenario: Scenario, index: int, model: str, rows: ServoRows) -> dict[int, Course]:
+def read_joint_paths(scenario: Scenario, index: int, model: str, rows: ServoRows) -> dict[int, JointPath]:
     """Return those of the model that entry number `index` stands for, by servo row."""
-    courses: dict[int, Course] = {}
+    courses: dict[int, JointPath] = {}
     for number, trajectory in enumerate(scenario.keys.models[index].trajectories):
         at = ("models", index, "trajectories", number)
         for column, joint in enumerate(trajectory.joints):
             row = rows.drivable(model, joint, scenario.where(*at, "joints", column))
-            course = courses.setdefault(row, Course(rows.coordinates[row], trajectory.mode, scenario.where(*at)))
+            course = courses.setdefault(row, JointPath(rows.coordinates[row], trajectory.mode, scenario.where(*at)))
             if course.mode != trajectory.mode:
                 mend = f"Give {POINT_KEYS[course.mode][0]} in all of them."
                 raise InputError(f"joint '{joint}' has trajectories of two kinds", scenario.where(*at), mend)
@@ -69,7 +69,7 @@ def require_reachable(coordinate: Coordinate, position: float, where: Location) 
         raise InputError(cause, where, mend)
 
 
-def _waypoint(trajectory: TrajectorySection, point: PointSection, column: int) -> Waypoint:
+def _waypoint(trajectory: TrajectoryKeys, point: TrajectoryPointKeys, column: int) -> Waypoint:
     """Derivatives that are not given are zero."""
     given = [values[column] if (values := getattr(point, key)) else 0.0 for key in POINT_KEYS[trajectory.mode]]
     value, rate, acceleration = [*given, 0.0, 0.0][:3]

@@ -3,17 +3,17 @@
 import functools
 from collections.abc import Iterator, Sequence
 
-from onorbit.devices.actuators.mounts import Mounted, table
-from onorbit.devices.actuators.propellant_law import Propellant
-from onorbit.devices.actuators.propeller_tables import make_propellers
-from onorbit.devices.actuators.rocket_law import make_rockets
-from onorbit.devices.actuators.tanks import Tanks, fill_tanks
-from onorbit.devices.actuators.thruster_commands import idle_commands
-from onorbit.devices.actuators.thruster_rig import PropellerThruster, RocketThruster, Thruster, ThrusterRig
-from onorbit.devices.actuators.thrusters import Thrusters
-from onorbit.devices.arguments import ticks_in
-from onorbit.devices.context import DeviceContext
 from onorbit.model.actuators import Propeller, Rocket
+from onorbit.parts.arguments import ticks_in
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.mounts import Mounted, table
+from onorbit.parts.tanks.law import Propellant
+from onorbit.parts.tanks.tanks import Tanks, fill_tanks
+from onorbit.parts.thrusters.propeller_tables import make_propellers
+from onorbit.parts.thrusters.rig import PropellerThruster, RocketThruster, Thruster, ThrusterRig
+from onorbit.parts.thrusters.rocket_law import make_rockets
+from onorbit.parts.thrusters.setpoints import idle_commands
+from onorbit.parts.thrusters.thrusters import Thrusters
 from onorbit.scenario.building.actuator_robots import Robot, mount
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.text_files import read_text
+from onorbit.documents.document import INCLUDE, read_document
+from onorbit.documents.paths import resolve_path
 from onorbit.orbit import tle_text
 from onorbit.scenario.orbits.path_points.points import MAX_FILE_BYTES
 from onorbit.scenario.orbits.types.keys import OrbitContext
-from onorbit.scenario.reading.document import INCLUDE, read_document
-from onorbit.scenario.reading.paths import resolve_path
 
 DATA_SUFFIXES = (".csv", ".tsv", ".oem", ".xml", ".tle", ".txt")  # files that are an orbit by themselves, with no keys
 ONORBITROS_SPELLINGS = {"semi_major_axix": "semi_major_axis", "rate_argument_Of_perigee": "rate_argument_of_perigee"}

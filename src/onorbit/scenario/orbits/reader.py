@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.keys import Keys
 from onorbit.base.notes import Notes
-from onorbit.base.section import Section
+from onorbit.documents.document import Document
+from onorbit.documents.validation import validate
 from onorbit.environment.gravity import GravityModel
 from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE, KILOMETRE
 from onorbit.orbit.geodetic import altitude
@@ -17,8 +19,6 @@ from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.orbits.files import gather_keys, with_keys
 from onorbit.scenario.orbits.types.keys import DatedKeys, OrbitContext, OrbitKeys
 from onorbit.scenario.orbits.types.registry import ORBIT_TYPES, TYPE_OF_KEY, load_orbit_type
-from onorbit.scenario.reading.document import Document
-from onorbit.scenario.reading.validation import validate
 
 _CUSTOM = "custom"  # the `type` that a run's copy of its scenario gives an orbit from Python
 
@@ -110,7 +110,7 @@ def _checked(custom: ReferenceOrbit) -> ReferenceOrbit:
 
 
 def _as_plain(value: Any) -> Any:
-    if isinstance(value, Section):
+    if isinstance(value, Keys):
         kept = [name for name, field in type(value).model_fields.items() if not field.exclude]
         return {name: _as_plain(getattr(value, name)) for name in kept if getattr(value, name) is not None}
     if isinstance(value, list | tuple):

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
-from onorbit.devices.sensors.optical.camera import Camera
 from onorbit.live.playback import Playback
+from onorbit.parts.sensors.optical.camera import Camera
 from onorbit.results.describe import run_name
 from onorbit.results.scene import thruster_devices
 from onorbit.simulation import Simulation

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.devices.sensors.hardest_contacts import CONTACT_SIZE, hardest_contacts
+from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, hardest_contacts
 from onorbit.physics.samples import ORIENTATION, VELOCITY
 from onorbit.results.scene import scene_of, thruster_devices
 from onorbit.simulation import Simulation

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, Location
-from onorbit.base.section import KeyProblem
+from onorbit.base.keys import KeyProblem
 from onorbit.base.text_files import MEGABYTE
 from onorbit.orbit.time_scales import seconds_between
 from onorbit.scenario.orbits.types.values import parse_date

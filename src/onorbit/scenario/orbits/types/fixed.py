@@ -1,7 +1,7 @@
 """`type: fixed`: free space, or a frozen point."""
 
+from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
-from onorbit.base.section import KeyProblem
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.fixed import FixedOrbit
 from onorbit.orbit.time_scales import J2000

@@ -6,14 +6,14 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.keys import KeyPath, KeyProblem, Keys
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector
-from onorbit.base.section import KeyPath, KeyProblem, Section
+from onorbit.documents.document import Document
 from onorbit.environment.gravity import GravityModel
 from onorbit.orbit.constants import EARTH_ROTATION_RATE
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.orbits.types.values import Date
-from onorbit.scenario.reading.document import Document
 
 _Axis = Literal["x", "y", "z"]
 
@@ -34,7 +34,7 @@ class OrbitContext:
         return InputError(cause, self.where(key), mend)
 
 
-class OrbitKeys(Section):
+class OrbitKeys(Keys):
     """The base of every orbit type. A type adds its keys and implements `build`."""
 
     type: str

@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.keys import Keys
 from onorbit.base.pose import Quaternion, Vector
-from onorbit.base.section import Section
 from onorbit.base.text_files import read_text
 from onorbit.environment.gravity import acceleration
 from onorbit.orbit.constants import KILOMETRE
@@ -33,7 +33,7 @@ def _allow_date(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
         return parse_date(given)
 
 
-class PointKeys(Section):
+class PointKeys(Keys):
     time: Annotated[float, WrapValidator(_allow_date, json_schema_input_type=float | Date)]
     """In s, or a date."""
     position: Vector

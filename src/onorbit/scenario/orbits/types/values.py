@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from onorbit.base.arithmetic import BadArithmetic, evaluate
 from onorbit.base.errors import list_choices
+from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import Quaternion, Vector
-from onorbit.base.section import KeyProblem
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.descent import GROUND
 from onorbit.orbit.geodetic import altitude

@@ -1,0 +1,75 @@
+"""The base of every mapping of keys that users write, and the spellings of a value that all of them share."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ModelWrapValidatorHandler, model_validator
+
+from onorbit.base.errors import list_choices
+
+KeyPath = tuple[str | int, ...]
+
+
+class KeyProblem(ValueError):
+    """Raised in a section's validator to blame a key below it. With no key it blames the value being checked."""
+
+    def __init__(self, cause: str, mend: str = "", key: Sequence[str | int] = ()) -> None:
+        super().__init__(cause)
+        self.cause, self.mend, self.key = cause, mend, tuple(key)
+
+
+class Keys(BaseModel):
+    """A mapping in a user's file. Unknown keys, NaN, infinity and booleans in place of numbers are refused."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _refuse_unknown_keys_and_booleans(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(given, dict):
+            return handler(given)
+        names = {field.alias or name: name for name, field in cls.model_fields.items()}
+        for key in given:
+            if key not in names and cls.model_config.get("extra") == "forbid":
+                mend = "Put a space after the colon." if ":" in str(key) else list_choices(str(key), names)
+                raise KeyProblem("unknown key", mend, [key])
+        section = handler(given)
+        read = {key: getattr(section, name) for key, name in names.items()}
+        for path in _booleans_read_as_numbers(given, read, ()):
+            raise KeyProblem("expected a number, not true or false", "Give a number.", path)
+        return section
+
+
+def as_list(given: Any) -> Any:
+    """Take one value as a list of one."""
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def for_each_axis(given: Any) -> Any:
+    """Take one value as that of all three axes."""
+    return given if isinstance(given, list | tuple) else [given] * 3
+
+
+def near_unit_length(factor: float) -> AfterValidator:
+    """Refuse a quaternion whose length is further from 1 than this factor. It is kept as it was typed."""
+
+    def check(quaternion: Sequence[float]) -> Sequence[float]:
+        if not 1 / factor < math.hypot(*quaternion) < factor:
+            raise KeyProblem("is not a rotation", "Give a unit quaternion as x, y, z, w; [0, 0, 0, 1] is no turn.")
+        return quaternion
+
+    return AfterValidator(check)
+
+
+def _booleans_read_as_numbers(given: Any, read: Any, at: KeyPath) -> Iterator[KeyPath]:
+    if isinstance(given, bool) and type(read) in (int, float):
+        yield at
+    elif isinstance(given, dict) and isinstance(read, dict):
+        for key in given:
+            yield from _booleans_read_as_numbers(given[key], read.get(key), (*at, key))
+    elif isinstance(given, list | tuple) and isinstance(read, list | tuple):
+        for index, (item, read_item) in enumerate(zip(given, read, strict=False)):
+            yield from _booleans_read_as_numbers(item, read_item, (*at, index))

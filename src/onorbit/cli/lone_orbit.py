@@ -1,0 +1,58 @@
+"""Reads just the orbit from a scenario or an orbit file, with no models."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from onorbit.base.errors import InputError, Location
+from onorbit.base.keys import Keys
+from onorbit.base.notes import Notes
+from onorbit.documents.document import Document, read_document
+from onorbit.documents.validation import validate
+from onorbit.environment.gravity import GravityModel
+from onorbit.importers.scenario_files import read_scenario, refuse_other_files
+from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.scenario.orbits.files import DATA_SUFFIXES
+from onorbit.scenario.orbits.reader import read_orbit
+from onorbit.scenario.scenario import is_launch_file
+
+_SCENARIO_KEYS = {"orbit", "format", "models", "world", "environment", "duration"}
+
+
+class _Environment(Keys):
+    model_config = ConfigDict(extra="ignore")
+    gravity: GravityModel = "point_mass"
+
+
+class _Scenario(Keys):
+    """The only keys beside `orbit` that bear on it."""
+
+    model_config = ConfigDict(extra="ignore")
+    duration: float | None = Field(None, ge=0)
+    environment: _Environment | None = None
+
+
+def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> tuple[ReferenceOrbit, float | None]:
+    """Return the orbit, and the scenario's duration if it has one. An override's key may leave out `orbit.`."""
+    refuse_other_files(path)
+    if is_launch_file(path):
+        launched = read_scenario(path, _in_full(overrides, "args", "packages", "search_paths"), notes)
+        return launched.orbit.orbit, launched.keys.duration
+    document = None if path.suffix.lower() in DATA_SUFFIXES else read_document(path, notes)
+    if document is None or not _SCENARIO_KEYS & set(document.data):
+        document = Document(path, {"orbit": path.name})
+    elif document.get(["orbit"]) is None and not overrides:
+        raise InputError("has no orbit", Location(path), "Add the key orbit: a scenario without it is in free space.")
+    document = document.with_overrides(_in_full(overrides))
+    scenario = validate(_Scenario, document)
+    gravity = (scenario.environment or _Environment()).gravity
+    return read_orbit(document, ["orbit"], gravity, notes).orbit, scenario.duration
+
+
+def _in_full(overrides: Mapping[str, Any], *other_headings: str) -> dict[str, Any]:
+    def is_in_full(key: str) -> bool:
+        return key in ("duration", "environment.gravity") or key.split(".")[0] in ("orbit", *other_headings)
+
+    return {key if is_in_full(key) else f"orbit.{key}": value for key, value in overrides.items()}

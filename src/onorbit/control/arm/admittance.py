@@ -1,0 +1,95 @@
+"""Makes a hand yield to what its wrist feels, as a mass on a spring and a damper would.
+
+M·ẍ + D·ẋ + K·x = felt + wanted, along and about each axis of the reference, which is then moved by x.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from onorbit.base.block import FloatRows, Floats
+from onorbit.base.kernel import Callback, call, routine
+from onorbit.base.vec import accumulate, cross, load, norm, store
+from onorbit.control import motion as m
+from onorbit.control.arm import arm as a
+from onorbit.control.frame import TrackedFrame, locate_frame
+from onorbit.control.guidance import guidance as g
+from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.probe import Probe
+from onorbit.physics.scene import SAMPLE, TICK, Scene
+
+# `held`, in sixes: x, its rate, and the sensor's last reading.
+SHIFT, SHIFT_RATE, READING = 0, 6, 12
+MEMORY_SIZE = 18
+MASS, DAMPING, STIFFNESS, WANTED = range(4)  # the rows of `terms`
+END_GAIN = 4.0  # 1/s: the most speed for each unit of travel that is left
+
+
+class Admittance(Component):
+    """Attach it between the guidance, whose rows it changes, and the law."""
+
+    arm: Component
+    guidance: g.Guidance
+    terms: FloatRows
+    travel: Floats  # the most that it yields: m, then rad
+    sensor_frame: TrackedFrame
+    sensor_period: int
+    probe: Probe
+    measure: int  # the address of the probe's hook
+    sign: float  # turns a reading into what acts on the hand
+    noise: FloatRows  # the sensor's, for a stretch of its samples
+    precisions: Floats
+    scratch: Floats
+
+    def hooks(self) -> Sequence[Hook]:
+        return [Hook(SAMPLE, _feel, self.sensor_period), Hook(TICK, _give_way, self.guidance.period)]
+
+
+@Callback
+def _feel(scene: Scene, admittance: Admittance) -> None:
+    probe, noise = admittance.probe, admittance.noise
+    probe.count = 0
+    call(admittance.measure, scene, probe)
+    for part in range(6):
+        value = probe.rows[0, part] + noise[(scene.tick // admittance.sensor_period - 1) % len(noise), part]
+        precision = admittance.precisions[part]
+        admittance.held[READING + part] = np.rint(value / precision) * precision if precision else value
+
+
+@Callback
+def _give_way(scene: Scene, admittance: Admittance) -> None:
+    rows, memory, reported = admittance.guidance.rows, admittance.held, admittance.arm.held
+    if not reported[a.IS_ACTIVE]:
+        return
+    sensor = locate_frame(scene, admittance.sensor_frame)
+    hand, reference = m.read_motion(rows[g.ACTUAL]), m.read_motion(rows[g.REFERENCE])
+    force = admittance.sign * m.rotate(sensor, load(memory, READING))
+    torque = admittance.sign * m.rotate(sensor, load(memory, READING + 3))
+    torque += cross(sensor.position - hand.position, force)
+    reported[a.FORCE], reported[a.TORQUE], reported[a.DEFLECTION] = norm(force), norm(torque), norm(load(memory, SHIFT))
+
+    rotation = load(memory, SHIFT + 3)
+    turn, spin = m.turned_by(rotation), m.spin_of(rotation, load(memory, SHIFT_RATE + 3))
+    yielded = m.Motion(load(memory, SHIFT), turn.imaginary, turn.real, load(memory, SHIFT_RATE), spin)
+    g.write_reference(admittance.guidance, hand, m.compose(reference, yielded))
+
+    store(admittance.scratch, 0, m.unrotate(reference, force))
+    store(admittance.scratch, 3, m.unrotate(reference, torque))
+    _advance(admittance, admittance.guidance.period * scene.step)
+    for half in (0, 3):
+        accumulate(rows[g.ACCELERATION], half, m.rotate(reference, load(admittance.scratch, half)))
+
+
+@routine
+def _advance(admittance: Admittance, span: float) -> None:
+    """Replace the wrench in `scratch` by ẍ. The trapezoidal rule is stable whatever the terms are."""
+    memory, terms = admittance.held, admittance.terms
+    for part in range(6):
+        shift, rate, travel = memory[SHIFT + part], memory[SHIFT_RATE + part], admittance.travel[part // 3]
+        damping, stiffness = terms[DAMPING, part], terms[STIFFNESS, part]
+        net = admittance.scratch[part] + terms[WANTED, part] - damping * rate - stiffness * (shift + span * rate / 2)
+        push = net / (terms[MASS, part] + span * damping / 2 + span * span * stiffness / 4)
+        # It slows down towards the end of its travel.
+        push = min(max(push, (END_GAIN * (-travel - shift) - rate) / span), (END_GAIN * (travel - shift) - rate) / span)
+        memory[SHIFT + part], memory[SHIFT_RATE + part] = shift + span * (rate + span * push / 2), rate + span * push
+        admittance.scratch[part] = push

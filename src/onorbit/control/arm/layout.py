@@ -1,0 +1,104 @@
+"""Chooses a task-space controller's joints, and lays out its law."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from onorbit.base.errors import list_choices
+from onorbit.base.keys import KeyProblem
+from onorbit.control.arm import arm as a
+from onorbit.control.arm.keys import TaskSpaceKeys
+from onorbit.control.arm.law import ArmLaw
+from onorbit.control.arm.least_squares import empty_problem
+from onorbit.control.frame import TrackedFrame
+from onorbit.control.guidance import guidance
+from onorbit.control.latches import latches_of
+from onorbit.control.motion import MOTION_SIZE
+from onorbit.control.values import AXES, Axis
+from onorbit.devices.dynamics.assembly import Assembly
+from onorbit.model.description import SCOPE
+from onorbit.parts.kind import DeviceContext
+
+LEVELS = {"velocity": a.BY_VELOCITY, "acceleration": a.BY_ACCELERATION, "force": a.BY_FORCE}
+LEAST_LENGTH = 0.01  # m: an arm shorter than this has no length to speak of, and counts as 1 m
+
+
+def choose_joints(
+    parts: DeviceContext, assembly: Assembly, model: str, names: Sequence[str] | None, hands: Sequence[TrackedFrame]
+) -> list[int]:
+    """Return servo rows: those named, or else all that can be driven between the base and the hands."""
+    if names is None:
+        moving = {row for hand in hands for row in assembly.rows_that_move(hand.body)}
+        return sorted(row for row in moving if _why_not(parts, row) is None)
+    known, rows = {coordinate.name: row for row, coordinate in enumerate(parts.mechanism.coordinates)}, []
+    for index, name in enumerate(names):
+        row = known.get(name, known.get(f"{model}{SCOPE}{name}"))
+        if row is None:
+            mend = list_choices(f"{model}{SCOPE}{name}", [key for key in known if known[key] in assembly.rows])
+            raise KeyProblem(f"there is no moving joint '{name}'", mend, ["joints", index])
+        cause = _why_not(parts, row) or (row in rows and f"'{name}' is named twice")
+        if cause or row not in assembly.rows:
+            raise KeyProblem(cause or f"'{name}' cannot move a part of '{model}'", "Remove it.", ["joints", index])
+        rows.append(row)
+    return rows
+
+
+def _why_not(parts: DeviceContext, row: int) -> str | None:
+    coordinate = parts.mechanism.coordinates[row]
+    if not (coordinate.axis.effort_limit > 0 and coordinate.axis.speed_limit > 0):
+        return f"'{coordinate.name}' is allowed no effort or no speed"
+    return parts.servos.why_not_drivable(row)
+
+
+def lay_out(
+    parts: DeviceContext,
+    assembly: Assembly,
+    keys: TaskSpaceKeys,
+    rows: Sequence[int],
+    hands: Sequence[tuple[TrackedFrame, Sequence[Axis]]],
+    period: int,
+) -> ArmLaw:
+    coordinates, count = [parts.mechanism.coordinates[row] for row in rows], len(rows)
+    length = max(_length(parts, assembly, rows, frame) for frame, _ in hands)
+    length = length if length > LEAST_LENGTH else 1.0
+    joints = [
+        (unit, axis.lower, axis.upper, axis.damping, axis.friction, axis.stiffness, axis.rest_position)
+        for axis, unit in ((coordinate.axis, length if coordinate.unit == "m" else 1.0) for coordinate in coordinates)
+    ]
+    task_axes = [(hand, index) for hand, (_, axes) in enumerate(hands) for index in range(6) if AXES[index] in axes]
+    still_axes = [index for index in range(3) if AXES[index] in keys.reactionless]
+    equations = assembly.equations(rows)
+    held = np.zeros(a.HEADER_SIZE + a.JOINT_SIZE * count + 6 * len(hands))
+    held[a.LEAST_SINGULAR_VALUE] = np.inf  # until it first runs, so that no condition takes it for a singularity
+    return ArmLaw(
+        held=held,
+        period=period,
+        level=LEVELS[keys.level],
+        counts_base=keys.jacobian == "generalized",
+        length=length,
+        gains=np.zeros(6),
+        servos=parts.servos.law,
+        servo_rows=np.array(rows, np.int64),
+        joints=np.array(joints, float),
+        hand_bodies=np.array([frame.body for frame, _ in hands], np.int64),
+        guides=np.zeros((len(hands), guidance.ROW_COUNT, MOTION_SIZE)),
+        task_axes=np.array(task_axes, np.int64),
+        still_axes=np.array(still_axes, np.int64),
+        latches=latches_of(parts.engine),
+        equations=equations,
+        problem=empty_problem(len(still_axes), len(still_axes) + len(task_axes), count),
+        positions=np.zeros(count),
+        rates=np.zeros(count),
+        jacobian=np.zeros((6, equations.bias.size)),
+        generalized=np.zeros((2, 6, count)),
+        metric=np.zeros((count, count)),
+        demand=np.zeros(6),
+    )
+
+
+def _length(parts: DeviceContext, assembly: Assembly, rows: Sequence[int], hand: TrackedFrame) -> float:
+    """The distance from joint to joint, and on to the hand."""
+    data, coordinates = parts.engine.data, parts.mechanism.coordinates
+    joints = sorted(coordinates[row].mujoco_joint for row in assembly.rows_that_move(hand.body) if row in rows)
+    tip = data.xpos[hand.body] + data.xmat[hand.body].reshape(3, 3) @ hand.pose[:3]
+    return float(np.linalg.norm(np.diff([*data.xanchor[joints], tip], axis=0), axis=1).sum())

@@ -1,0 +1,131 @@
+"""States what the hands and the base should do as rows of a least-squares problem in the joints.
+
+velocity level:             J*·q̇ = v_ref + k·e − (the twist that the hand would have with its joints still)
+acceleration, force level:  J*·q̈ = a_ref + 2ζk·ė + k²·e − (its acceleration with q̈ = 0)
+"""
+
+import math
+
+from onorbit.base.kernel import clear, routine
+from onorbit.base.vec import Vec, accumulate, dot, load, norm, store
+from onorbit.control.arm import arm as a
+from onorbit.control.arm.arm import Arm, slot
+from onorbit.control.arm.least_squares import inner
+from onorbit.control.guidance import guidance as g
+from onorbit.control.latches import are_latched
+from onorbit.control.motion import POSITION, VELOCITY, shortened
+from onorbit.devices.dynamics.equations import fill_jacobian, generalize
+from onorbit.physics.scene import Scene
+
+MAX_ERROR = 0.2  # rad, or arm lengths: a greater error pulls no harder
+MAX_INTEGRAL = 0.05  # in the same units
+REACTION_SCALE = 1e-12  # keeps rows that are all zero so
+
+
+@routine
+def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
+    """Fill a hand's rows. Return the square of its error along them."""
+    guide, equations, gains, demand = arm.guides[hand], arm.equations, arm.gains, arm.demand
+    point, own, carried = load(guide[g.ACTUAL], POSITION), arm.generalized[0], arm.generalized[1]
+    # A target on the robot itself moves with the joints too, so the task is the motion relative to it.
+    fill_jacobian(scene, equations, int(guide[g.ERROR, g.CARRIER]), point, arm.jacobian)
+    generalize(equations, arm.jacobian, carried)
+    push, twirl = fill_jacobian(scene, equations, arm.hand_bodies[hand], point, arm.jacobian)
+    generalize(equations, arm.jacobian, own)
+    aimed_at = int(guide[g.ERROR, g.ORIGIN_CARRIER])
+    if aimed_at and are_latched(arm.latches, arm.hand_bodies[hand], aimed_at):
+        _keep_still(arm, hand)
+        return 0.0
+
+    integrals, k = arm.held[slot(arm.rates.size) + 6 * hand :], gains[a.BANDWIDTH]
+    for half in (0, 3):
+        size = 1.0 if half else arm.length
+        error = shortened(load(guide[g.ERROR], half), MAX_ERROR * size)
+        if not arm.held[a.IS_LIMITED]:
+            total = load(integrals, half) + (gains[a.INTEGRAL] * arm.period * scene.step) * error
+            store(integrals, half, shortened(total, MAX_INTEGRAL * size))
+        error += load(integrals, half)
+        slip = load(guide[g.REFERENCE], VELOCITY + half) - load(guide[g.ACTUAL], VELOCITY + half)
+        ahead = load(guide[g.ACCELERATION], half)
+        if arm.level != a.BY_VELOCITY:
+            store(demand, half, ahead + (2 * gains[a.DAMPING_RATIO] * k) * slip + (k * k) * error)
+            accumulate(demand, half, -twirl if half else -push)
+        else:
+            # The command holds until the next, so it is that of the middle of the period.
+            twist = slip if arm.counts_base else load(guide[g.REFERENCE], VELOCITY + half)
+            store(demand, half, twist + (arm.period * scene.step / 2) * ahead + k * error)
+    for part in range(6):
+        for joint in range(arm.rates.size):
+            own[part, joint] -= carried[part, joint]
+            if arm.level != a.BY_VELOCITY:
+                demand[part] -= carried[part, joint] * arm.held[slot(joint) + a.PUSH]
+                # Damping the commanded rate, and not the true one, keeps it stable against a wall or a heavy load.
+                lead = arm.held[slot(joint) + a.RATE] - arm.rates[joint]
+                demand[part] -= 2 * gains[a.DAMPING_RATIO] * k * own[part, joint] * lead
+        if arm.level != a.BY_VELOCITY:
+            demand[part] -= inner(equations.base_bias, arm.jacobian[part])
+        elif arm.counts_base:
+            demand[part] += inner(own[part], arm.rates)
+    return _select_axes(arm, hand)
+
+
+@routine
+def _keep_still(arm: Arm, hand: int) -> None:
+    """A hand that has latched its target's frame could only chase it round, so it comes to rest against the base."""
+    own, damping = arm.generalized[0], 2 * arm.gains[a.DAMPING_RATIO] * arm.gains[a.BANDWIDTH]
+    clear(arm.demand)
+    if arm.level != a.BY_VELOCITY:
+        for part in range(6):
+            for joint in range(arm.rates.size):
+                arm.demand[part] -= damping * own[part, joint] * arm.held[slot(joint) + a.RATE]
+    _select_axes(arm, hand)
+
+
+@routine
+def _select_axes(arm: Arm, hand: int) -> float:
+    problem, guide, own, square = arm.problem, arm.guides[hand], arm.generalized[0], 0.0
+    for index in range(len(arm.task_axes)):
+        if arm.task_axes[index, 0] != hand:
+            continue
+        axis, row = arm.task_axes[index, 1], problem.first_count + index
+        half = 0 if axis < 3 else 3
+        direction = load(guide[g.DIRECTIONS + axis - half], half) / (1.0 if half else arm.length)
+        problem.wanted[row] = dot(direction, load(arm.demand, half))
+        square += dot(direction, load(guide[g.ERROR], half)) ** 2
+        for joint in range(arm.rates.size):
+            column = Vec(own[half, joint], own[half + 1, joint], own[half + 2, joint])
+            problem.rows[row, joint] = dot(direction, column) * arm.joints[joint, a.UNIT]
+    return square
+
+
+@routine
+def state_base(arm: Arm, span: float) -> None:
+    """Sum the turn that the joints give the base, and fill the rows that keep it at zero.
+
+    That is reactionless motion: with ω = R·q̇ from the momentum balance, the first priority is R·q̇ = 0.
+    """
+    reaction, problem, k, zero = arm.equations.reaction, arm.problem, arm.gains[a.BANDWIDTH], Vec(0, 0, 0)
+    spin, bend, size = zero, zero, 0.0
+    for joint in range(arm.rates.size):
+        memory, column = arm.held[slot(joint) :], load(reaction[joint], 3)
+        spin += arm.rates[joint] * column
+        if arm.held[a.STAGE] == a.RUNNING:
+            last = load(memory, a.LAST_REACTION)
+            bend += (arm.rates[joint] / span) * (column - last)
+            travel = arm.positions[joint] - memory[a.LAST_POSITION]
+            accumulate(arm.held, a.REACTION_TURN, (travel / 2) * (column + last))
+        memory[a.LAST_POSITION] = arm.positions[joint]
+        store(memory, a.LAST_REACTION, column)
+        size += dot(column, column) * arm.joints[joint, a.UNIT] ** 2
+    turn = load(arm.held, a.REACTION_TURN)
+    arm.held[a.BASE_TURN] = norm(turn)
+    if arm.level == a.BY_VELOCITY:
+        store(arm.demand, 0, -k * turn - (span / 2) * bend)
+    else:
+        store(arm.demand, 0, -(k * k) * turn - (2 * arm.gains[a.DAMPING_RATIO] * k) * spin - bend)
+    scale = 1 / (math.sqrt(size) + REACTION_SCALE)
+    for row in range(arm.still_axes.size):
+        axis = arm.still_axes[row]
+        problem.wanted[row] = scale * arm.demand[axis]
+        for joint in range(arm.rates.size):
+            problem.rows[row, joint] = scale * reaction[joint, 3 + axis] * arm.joints[joint, a.UNIT]

@@ -1,0 +1,129 @@
+"""What all base control laws share: they look at the stack and its actuators, and then ask for a wrench."""
+
+import math
+
+from onorbit.base.block import Block, Floats
+from onorbit.base.kernel import call, inlined, kernel, routine
+from onorbit.base.vec import Vec, cross, load, norm, store
+from onorbit.control.base.allocators.allocator import (
+    FORCE,
+    SHORT,
+    TORQUE,
+    Allocator,
+    least_reach,
+    reachable,
+    share_in_reach,
+)
+from onorbit.control.base.stack import Stack, base_spin
+from onorbit.physics.scene import Scene
+
+# A law's `held` begins with these, which are reported.
+IS_ACTIVE, GIVEN_FORCE, GIVEN_TORQUE, IS_SATURATED = range(4)
+# The places in `Actuation.gains`. The first three are pairs: for the force, then the torque. NaN leaves one to the law.
+BANDWIDTH, CAP, DEADBAND, DAMPING_RATIO, INTEGRAL = 0, 2, 4, 6, 7
+
+DEFAULT_PHASE = 0.25  # the most of a default bandwidth × the delay × the looseness
+SPARE_SHARE = 0.5  # of the wheels' reach, for torques from thrusters: with the rest they hold the attitude
+
+
+class Actuation(Block):
+    stack: Stack
+    weigh: int  # the callback's address
+    thrusters: Allocator  # none, unless it commands them
+    wheels: Allocator
+    by_wheels: bool  # where its torque comes from
+    leans_on_wheels: bool  # they take up the torque of a push, under its own control or another's
+    unloading: float  # 1/s
+    delay: float  # s from a measurement to the full effect of its command
+    gains: Floats
+    stored: Floats  # scratch: the wheels' momentum
+
+
+@kernel
+def look(scene: Scene, actuation: Actuation) -> None:
+    thrusters, wheels = actuation.thrusters, actuation.wheels
+    call(actuation.weigh, scene, actuation.stack)
+    if wheels.survey:
+        call(wheels.survey, scene, wheels)
+        store(actuation.stored, 0, load(wheels.wrench, TORQUE))
+        if actuation.leans_on_wheels:
+            store(thrusters.slack, 0, SPARE_SHARE * load(wheels.held, TORQUE))
+    if thrusters.survey:
+        call(thrusters.survey, scene, thrusters)
+
+
+@inlined
+def gain(actuation: Actuation, pair: int, half: int) -> float:
+    return actuation.gains[pair if half == FORCE else pair + 1]
+
+
+@inlined
+def allocator_for(actuation: Actuation, half: int) -> Allocator:
+    return actuation.wheels if half == TORQUE and actuation.by_wheels else actuation.thrusters
+
+
+@routine
+def strength(actuation: Actuation, half: int) -> float:
+    """Return the linear or angular acceleration that it can count on along any axis that it acts on, or else 0."""
+    stack, allocator, most, weakest = (
+        actuation.stack,
+        allocator_for(actuation, half),
+        gain(actuation, CAP, half),
+        math.inf,
+    )
+    for axis in range(3):
+        reach = least_reach(allocator, half + axis)
+        if reach < math.inf:
+            weakest = min(weakest, min(reach, most) / (stack.mass if half == FORCE else stack.inertia[4 * axis]))
+    return weakest if weakest < math.inf else 0.0
+
+
+@routine
+def act(scene: Scene, actuation: Actuation, force: Vec, torque: Vec, turns: bool, report: Floats) -> None:
+    """If it `turns` the stack, it also makes up for the wheels' gyroscopic torque."""
+    thrusters, wheels = actuation.thrusters, actuation.wheels
+    if turns:
+        torque += cross(base_spin(scene, actuation.stack), load(actuation.stored, 0))
+    if actuation.stack.is_anchored:
+        force, torque = Vec(0, 0, 0), Vec(0, 0, 0)
+    force, lacks_force = _limited(actuation, FORCE, force)
+    torque, lacks_torque = _limited(actuation, TORQUE, torque)
+    is_saturated, given = lacks_force or lacks_torque or actuation.stack.is_anchored, Vec(0, 0, 0)
+    if thrusters.drive:
+        store(thrusters.wrench, FORCE, force)
+        store(thrusters.wrench, TORQUE, _help_for_wheels(scene, actuation, torque) if actuation.by_wheels else torque)
+        call(thrusters.drive, scene, thrusters)
+        force, given = load(thrusters.wrench, FORCE), load(thrusters.wrench, TORQUE)
+        is_helpless = strength(actuation, FORCE) == 0.0 and (actuation.by_wheels or strength(actuation, TORQUE) == 0.0)
+        is_saturated |= thrusters.falls_short or is_helpless
+    if actuation.by_wheels:
+        given += _drive_wheels(scene, wheels, reachable(wheels, TORQUE, torque - given))
+        is_saturated |= wheels.falls_short and norm(given - torque) > SHORT * norm(torque)
+    report[GIVEN_FORCE], report[GIVEN_TORQUE], report[IS_SATURATED] = norm(force), norm(given), is_saturated
+
+
+@routine
+def _limited(actuation: Actuation, half: int, wanted: Vec) -> tuple[Vec, bool]:
+    """Shorten a force or torque to what can be given, and tell whether that was needed."""
+    allocator, most = allocator_for(actuation, half), gain(actuation, CAP, half)
+    kept = reachable(allocator, half, wanted)
+    share = min(share_in_reach(allocator, half, kept), most / norm(kept) if norm(kept) > most else 1.0)
+    return share * kept, share < 1.0
+
+
+@routine
+def _help_for_wheels(scene: Scene, actuation: Actuation, torque: Vec) -> Vec:
+    """Return the torque that is wanted of the thrusters: the unloading, and what full wheels cannot give."""
+    thrusters, wheels = actuation.thrusters, actuation.wheels
+    unloading = (-actuation.unloading) * load(actuation.stored, 0)
+    unloading = share_in_reach(wheels, TORQUE, unloading / SPARE_SHARE) * unloading
+    alone = _drive_wheels(scene, wheels, torque - unloading)
+    wanted = reachable(thrusters, TORQUE, torque - alone if wheels.falls_short else unloading)
+    return share_in_reach(thrusters, TORQUE, wanted) * wanted
+
+
+@routine
+def _drive_wheels(scene: Scene, wheels: Allocator, torque: Vec) -> Vec:
+    store(wheels.wrench, TORQUE, torque)
+    call(wheels.drive, scene, wheels)
+    return load(wheels.wrench, TORQUE)

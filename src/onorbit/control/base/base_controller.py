@@ -1,0 +1,142 @@
+"""The base of the controllers that command a model's thrusters and wheels."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from onorbit.base.keys import KeyProblem
+from onorbit.base.pose import IDENTITY, Pose
+from onorbit.control.base import actuation as a
+from onorbit.control.base.allocators import choice
+from onorbit.control.base.allocators.allocator import FORCE, TORQUE, Allocator, no_allocator
+from onorbit.control.base.allocators.layout import lay_out_thrusters, lay_out_wheels
+from onorbit.control.base.craft import Craft
+from onorbit.control.base.keys import BaseKeys
+from onorbit.control.changes import Change, overwriting
+from onorbit.control.context import ControlContext, below
+from onorbit.control.controller import MAX_PHASE, Controller
+from onorbit.control.values import AXES, Axis
+from onorbit.physics.hooks import Component
+
+# In the order of `Actuation.gains`.
+GAINS = {
+    "position_bandwidth": math.nan,
+    "bandwidth": math.nan,
+    "max_force": math.inf,
+    "max_torque": math.inf,
+    "position_deadband": 0.0,
+    "deadband": 0.0,
+    "damping_ratio": 1.0,
+    "integral": math.nan,
+}
+
+
+class BaseController(Controller):
+    """A subclass sets `_law`, whose `held` begins as `actuation` says, and attaches it with `_attach`."""
+
+    _law: Component
+
+    def __init__(
+        self,
+        name: str,
+        keys: BaseKeys,
+        context: ControlContext,
+        *,
+        controlled: Sequence[Axis],
+        link: str | None = None,
+        point: Pose = IDENTITY,
+        prefers_wheels: bool = True,
+    ) -> None:
+        super().__init__(name, keys, context)
+        self._craft = craft = Craft(context, self._model)
+        with below("link"):
+            self._own = craft.frame_on_base(link, point)
+        self._controlled = np.isin(AXES, controlled).astype(float)
+        pushes, turn_count = bool(self._controlled[:3].any()), int(self._controlled[3:].sum())
+        by_wheels = craft.turns_by_wheels(keys, turn_count, prefers_wheels)
+        self._claims = frozenset(f"the {axis} axis of '{self._model}'" for axis in controlled)
+        if by_wheels:
+            self._claims |= {f"the wheels of '{self._model}'"}
+        if pushes or keys.unloading or not by_wheels:
+            thrusters, delay = self._take_thrusters(keys, by_wheels)
+        elif keys.thrusters:
+            raise KeyProblem("this controller fires no thrusters", "Add `torque_from: thrusters`.", ["thrusters"])
+        else:
+            thrusters, delay = no_allocator(craft.stack), 1 / self.rate
+        self._actuation = a.Actuation(
+            stack=craft.stack,
+            weigh=craft.weigh,
+            thrusters=thrusters,
+            wheels=lay_out_wheels(craft.wheels, craft.stack) if craft.wheels else no_allocator(craft.stack),
+            by_wheels=by_wheels,
+            leans_on_wheels=by_wheels or not turn_count,
+            unloading=min(keys.unloading, MAX_PHASE / delay),
+            delay=delay,
+            gains=np.array(list(GAINS.values())),
+            stored=np.zeros(3),
+        )
+        self._attach(self._actuation.thrusters, self._actuation.wheels)
+        a.look(context.parts.engine.scene, self._actuation)
+        self._warn_if_weak(thrusters, FORCE, "thrusters cannot push it, without turning it, along")
+        if by_wheels:
+            self._warn_if_weak(self._actuation.wheels, TORQUE, "wheels cannot turn it about")
+        else:
+            self._warn_if_weak(thrusters, TORQUE, "thrusters cannot turn it about")
+
+    def _take_thrusters(self, keys: BaseKeys, by_wheels: bool) -> tuple[Allocator, float]:
+        """Claim them and suit the rate to them. Return their allocator, and the time in which they answer."""
+        craft, parts = self._craft, self._context.parts
+        if craft.thrusters is None:
+            raise KeyProblem(f"'{self._model}' has no thrusters", "Give them in the model's entry.")
+        if keys.thrusters:
+            with below("thrusters"):
+                members = choice.matching(craft.thrusters.members, keys.thrusters)
+        else:
+            engines = choice.main_engines(craft.thrusters.members)
+            members = [one for one in craft.thrusters.members if one.part.name not in engines]
+            for engine in engines:
+                text = f"it takes '{engine}' for a main engine, and fires that only if `thrusters` names it"
+                parts.notes.add("info", text, self._context.where(self.name))
+        self._claims |= {f"thruster '{one.part.name}' of '{self._model}'" for one in members}
+        if keys.rate is None:
+            self._period = parts.clock.period(1 / choice.usual_period(members))
+        pushes, turns = self._controlled[:3].any(), craft.axes_turned(self._own, self._controlled[3:]) & (not by_wheels)
+        allocator = lay_out_thrusters(
+            members,
+            craft.thrusters.commands,
+            craft.stack,
+            period=1 / self.rate,
+            detects_faults=keys.detect_faults,
+            minded=np.array([pushes, pushes, pushes, *turns], float),
+        )
+        if allocator is None:
+            mend = "Give rockets a `max_thrust`, and propellers an `environment.medium`."
+            raise KeyProblem(f"the thrusters of '{self._model}' give no thrust", mend)
+        return allocator, choice.response_time(members, 1 / self.rate)
+
+    def _warn_if_weak(self, allocator: Allocator, half: int, failing: str) -> None:
+        lacking = allocator.directions_out_of_reach(half)
+        if len(lacking) + self._controlled[half : half + 3].sum() > 3:
+            self._warn(f"the {failing} {', '.join(lacking)} of the base of '{self._model}', so it may miss its aim")
+
+    def _attach(self, *components: Component) -> None:
+        for component in components:
+            self._craft.attach_before_actuators(component)
+
+    def _prepare_key(self, key: str, value: Any) -> Change:
+        if key != "gains":
+            return super()._prepare_key(key, value)
+        given = dict(value)
+        for name in ("bandwidth", "position_bandwidth"):
+            self._check_bandwidth(name, given.get(name))
+        return overwriting(self._actuation.gains, [given.get(name) for name in GAINS])
+
+    def _switch(self, on: bool) -> None:
+        """Switched off, it closes the valves and lets the wheels coast."""
+        self._law.held[:] = 0.0
+        self._law.held[a.IS_ACTIVE] = on
+        self._actuation.thrusters.let_go()
+        if self._actuation.by_wheels:
+            self._actuation.wheels.let_go()

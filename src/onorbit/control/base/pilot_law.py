@@ -1,0 +1,127 @@
+"""Follows a reference pose with the base. All is in the base's axes, and about the stack's centre of mass.
+
+torque = I·α + ω × H + Ḣⱼ − gravity's torque
+force  = m·(a + α_ref × r + ω × (ω × r)) + 2·ω × Pⱼ + Ṗⱼ − gravity's force
+
+a and α are the reference's accelerations plus feedback, r leads from the controlled frame to the centre of mass, and
+Pⱼ and Hⱼ are the momenta of the joints' motion. Gravity is that which is left in the frame of the reference orbit.
+"""
+
+from collections.abc import Sequence
+
+from onorbit.base.block import Floats
+from onorbit.base.kernel import Callback, routine
+from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
+from onorbit.control import motion as m
+from onorbit.control.base import actuation as a
+from onorbit.control.base.actuation import Actuation, act, look
+from onorbit.control.base.allocators.allocator import FORCE, TORQUE
+from onorbit.control.base.feedback import feedback
+from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
+from onorbit.control.base.weight import Weight, weight_of
+from onorbit.control.frame import TrackedFrame, is_known, locate_frame
+from onorbit.control.guidance import guidance as g
+from onorbit.control.guidance.course import ANGULAR_SPEED, SPEED
+from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.scene import TICK, Scene
+
+# `held`, after the report. The last two are linear, then angular.
+FACING_ERROR, BODY_COUNT, INTEGRALS = range(4, 7)
+FED_MOMENTUM = INTEGRALS + 6
+HELD_SIZE = FED_MOMENTUM + 6
+
+
+class Pilot(Component):
+    period: int
+    actuation: Actuation
+    guidance: g.Guidance
+    controlled: Floats  # as the guidance's, but it keeps the turns while the base is facing something
+    feeds_joints: bool
+    weight: Weight
+    faced: TrackedFrame
+    facing_axis: Floats  # in the controlled frame, or zero
+
+    def hooks(self) -> Sequence[Hook]:
+        return [Hook(TICK, _steer, self.period)]
+
+
+@Callback
+def _steer(scene: Scene, pilot: Pilot) -> None:
+    held, actuation, stack, rows = pilot.held, pilot.actuation, pilot.actuation.stack, pilot.guidance.rows
+    if not held[a.IS_ACTIVE]:
+        return
+    look(scene, actuation)
+    if held[BODY_COUNT] != stack.body_count:  # it was switched on, or a latch has closed or opened
+        held[BODY_COUNT] = stack.body_count
+        for row in range(6):
+            held[INTEGRALS + row], held[FED_MOMENTUM + row] = 0.0, stack.joint_momentum[row]
+    actual, reference = m.read_motion(rows[g.ACTUAL]), m.read_motion(rows[g.REFERENCE])
+    spin, zero = base_spin(scene, stack), Vec(0, 0, 0)
+    weight, gradient = weight_of(scene, pilot.weight, stack)
+
+    # No thrust moves the craft against a frame that it carries itself, so then it only stops turning, and coasts.
+    error, wanted_spin, twirl = load(rows[g.ERROR], TORQUE), reference.spin, load(rows[g.ACCELERATION], TORQUE)
+    if norm(load(pilot.facing_axis, 0)):
+        error, wanted_spin = _face(scene, pilot, actual)
+        held[FACING_ERROR], twirl = norm(error), zero
+    elif holds(stack, pilot.guidance.axes.body):
+        error, wanted_spin, twirl = zero, zero, zero
+    twirl = _controlled(scene, pilot, TORQUE, in_base(scene, stack, twirl))
+    torque = times(stack.inertia, twirl + _feedback(scene, pilot, TORQUE, error, wanted_spin - actual.spin))
+    turns = pilot.controlled[3] + pilot.controlled[4] + pilot.controlled[5] > 0.0
+    if turns:
+        torque += cross(spin, angular_momentum(scene, stack))
+    torque += _controlled(scene, pilot, TORQUE, _joint_reaction(scene, pilot, TORQUE) - gradient)
+
+    force = zero
+    if not holds(stack, pilot.guidance.frame.body):
+        arm = in_base(scene, stack, load(stack.center, 0) - actual.position)
+        push = in_base(scene, stack, load(rows[g.ACCELERATION], FORCE)) + cross(twirl, arm)
+        push += cross(spin, cross(spin, arm))
+        push += _feedback(scene, pilot, FORCE, load(rows[g.ERROR], FORCE), reference.velocity - actual.velocity)
+        force = _controlled(scene, pilot, FORCE, stack.mass * push + _joint_reaction(scene, pilot, FORCE) - weight)
+    act(scene, actuation, force, torque, turns, held)
+
+
+@routine
+def _controlled(scene: Scene, pilot: Pilot, half: int, vector: Vec) -> Vec:
+    kept = Vec(0, 0, 0)
+    for axis in range(3):
+        direction = in_base(scene, pilot.actuation.stack, load(pilot.guidance.rows[g.DIRECTIONS + axis], half))
+        kept += (pilot.controlled[half + axis] * dot(direction, vector)) * direction
+    return kept
+
+
+@routine
+def _feedback(scene: Scene, pilot: Pilot, half: int, error_world: Vec, slip_world: Vec) -> Vec:
+    stack, limits = pilot.actuation.stack, pilot.guidance.course.limits
+    error = _controlled(scene, pilot, half, in_base(scene, stack, error_world))
+    slip = _controlled(scene, pilot, half, in_base(scene, stack, slip_world))
+    speed = limits[SPEED if half == FORCE else ANGULAR_SPEED]
+    seconds = 0.0 if pilot.held[a.IS_SATURATED] else pilot.period * scene.step  # or the integral would wind up
+    return feedback(pilot.actuation, half, error, slip, speed, pilot.held[INTEGRALS:], seconds)
+
+
+@routine
+def _joint_reaction(scene: Scene, pilot: Pilot, half: int) -> Vec:
+    """Return the rate of the joints' momentum.
+
+    Joints also give way to the base's own motion, so this is partly feedback. It is smoothed to keep that gain under ½.
+    """
+    if not pilot.feeds_joints:
+        return Vec(0, 0, 0)
+    stack, span = pilot.actuation.stack, pilot.period * scene.step
+    momentum, fed = load(stack.joint_momentum, half), load(pilot.held, FED_MOMENTUM + half)
+    rate = (momentum - fed) / max(span, 2 * pilot.actuation.delay * (stack.looseness - 1))
+    store(pilot.held, FED_MOMENTUM + half, fed + span * rate)
+    return rate + 2.0 * cross(base_spin(scene, stack), momentum) if half == FORCE else rate
+
+
+@routine
+def _face(scene: Scene, pilot: Pilot, own: m.Motion) -> tuple[Vec, Vec]:
+    """Return the turn that brings the axis onto the line of sight, and that line's angular velocity, in world."""
+    faced, axis = locate_frame(scene, pilot.faced), m.rotate(own, load(pilot.facing_axis, 0))
+    sight = faced.position - own.position
+    if not is_known(pilot.faced) or norm(sight) == 0.0 or holds(pilot.actuation.stack, pilot.faced.body):
+        return Vec(0, 0, 0), Vec(0, 0, 0)
+    return m.turn_onto(axis, sight), cross(sight, faced.velocity - own.velocity) / dot(sight, sight)

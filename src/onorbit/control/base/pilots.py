@@ -1,0 +1,97 @@
+"""The `attitude` and `flight` controllers: the base follows a target's orientation, or its whole pose."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from onorbit.base.keys import KeyProblem
+from onorbit.base.pose import IDENTITY, Pose
+from onorbit.control.base import pilot_law
+from onorbit.control.base.base_controller import BaseController
+from onorbit.control.base.keys import AttitudeKeys, FacingKeys, FlightKeys
+from onorbit.control.base.pace import Pace, choose_limits
+from onorbit.control.base.weight import make_weight
+from onorbit.control.changes import Change
+from onorbit.control.context import ControlContext, below
+from onorbit.control.guidance.target import Target
+from onorbit.control.status import Status, status_output
+
+
+@dataclass(frozen=True)
+class PilotStatus(Status):
+    """These four are of the controller's last run."""
+
+    force: float  # N
+    torque: float  # N·m
+    saturated: float  # 1 while the actuators give less than is wanted
+    facing_error: float  # rad
+
+
+class _Pilot(BaseController):
+    _changeable = ("active", "gains", "facing", "target")
+    _law: pilot_law.Pilot
+
+    def __init__(self, name: str, keys: AttitudeKeys | FlightKeys, context: ControlContext) -> None:
+        point = Pose(keys.point) if isinstance(keys, FlightKeys) else IDENTITY
+        super().__init__(name, keys, context, controlled=keys.controlled, link=keys.link, point=point)
+        self._targets[""] = target = Target(
+            context, name, self._own, self._period, model=self._model, controlled=self._controlled
+        )
+        self._law = pilot_law.Pilot(
+            held=np.zeros(pilot_law.HELD_SIZE),
+            period=self._period,
+            actuation=self._actuation,
+            guidance=target.guidance,
+            controlled=self._controlled,
+            feeds_joints=keys.feed_forward,
+            weight=make_weight(context.parts),
+            faced=self._own,
+            facing_axis=np.zeros(3),
+        )
+        pace = Pace(
+            actuation=self._actuation,
+            guidance=target.guidance,
+            pushes=bool(self._controlled[:3].any()),
+            turns=bool(self._controlled[3:].any()),
+            wheel_capacity=self._craft.wheel_capacity() if self._actuation.by_wheels else math.inf,
+        )
+        choose_limits(context.parts.engine.scene, pace)  # so that the status can tell the time left from the start
+        self._attach(pace, target.guidance, self._law)
+        self.outputs = {"status": status_output(context.parts.clock, self._law, [target], PilotStatus)}
+
+    def _prepare_key(self, key: str, value: Any) -> Change:
+        return self._prepare_facing(value) if key == "facing" else super()._prepare_key(key, value)
+
+    def _prepare_facing(self, keys: FacingKeys | Literal[False]) -> Change:
+        law, target, frame = self._law, self._targets[""], self._own
+        if keys:
+            if not law.controlled[3:].any():
+                raise KeyProblem("this controller does not turn the base", "Add rx, ry and rz to `controlled`.")
+            with below("frame"):
+                frame = self._context.frame(keys.frame, self._model)
+
+        def apply() -> None:
+            if law.facing_axis.any() and not keys:
+                target.switch(self.active)  # its reference attitude was left behind
+            law.faced, law.facing_axis[:] = frame, keys.axis if keys else 0.0
+            target.guidance.controlled[3:] = 0.0 if keys else law.controlled[3:]
+            self._forget_facing_error()
+
+        return apply
+
+    def _switch(self, on: bool) -> None:
+        super()._switch(on)
+        self._forget_facing_error()
+
+    def _forget_facing_error(self) -> None:
+        self._law.held[pilot_law.FACING_ERROR] = math.inf if self._law.facing_axis.any() else 0.0
+
+
+class Attitude(_Pilot):
+    _section = AttitudeKeys
+
+
+class Flight(_Pilot):
+    _section = FlightKeys

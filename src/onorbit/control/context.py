@@ -1,0 +1,76 @@
+"""What the standard controllers of one simulation share."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.keys import KeyProblem, Keys
+from onorbit.base.pose import IDENTITY, Pose
+from onorbit.control.frame import ESTIMATED, ON_LVLH, Estimate, TrackedFrame, frame_at
+from onorbit.devices.dynamics.assembly import Assembly
+from onorbit.model.description import SCOPE
+from onorbit.parts.frames.anchors import WORLD, Anchor, scene_frames
+from onorbit.parts.kind import DeviceContext
+
+if TYPE_CHECKING:
+    from onorbit.control.controller import Controller
+
+
+@dataclass(frozen=True)
+class ControlContext:
+    parts: DeviceContext
+    check: Callable[[type[Keys], Mapping[str, Any]], Any]  # returns the section, or raises KeyProblem
+    where: Callable[..., Location]  # of a controller's name, and keys below it
+    controllers: list["Controller"] = field(default_factory=list)
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # frames that estimators offer, by name
+
+    @property
+    def model_names(self) -> list[str]:
+        return [placement.name for placement in self.parts.mechanism.placements]
+
+    def assembly(self, model: str) -> Assembly:
+        return Assembly(self.parts.engine, self.model_names.index(model))
+
+    @cached_property
+    def anchors(self) -> dict[str, Anchor]:
+        return {**scene_frames(self.parts.mechanism), "world": WORLD, "lvlh": Anchor("lvlh", ON_LVLH)}
+
+    def _anchor(self, name: str, model: str | None = None) -> Anchor:
+        """Find a frame by its scoped name, its name within `model`, or a short name that only one model has."""
+        for known in (name, f"{model}{SCOPE}{name}", name.replace("/", SCOPE)):
+            if known in self.anchors:
+                return self.anchors[known]
+        matches = [known for known in self.anchors if known.endswith(f"{SCOPE}{name}")]
+        matches = matches or [known for known in self.anchors if name in _in_tf(known)]
+        if len(matches) > 1:
+            raise KeyProblem(f"several models have a frame '{name}'", f"Write one of {', '.join(matches)}.")
+        if not matches and name == "eci":
+            raise KeyProblem("a controller cannot aim at eci", "Write `world`, which has eci's axes.")
+        if not matches:
+            raise KeyProblem(f"there is no frame '{name}'", list_choices(name, [*self.anchors, *self.estimates]))
+        return self.anchors[matches[0]]
+
+    def frame(self, name: str, model: str | None = None, offset: Pose = IDENTITY) -> TrackedFrame:
+        if name in self.estimates:
+            return frame_at(ESTIMATED, offset, self.estimates[name])
+        anchor = self._anchor(name, model)
+        return frame_at(anchor.body, anchor.pose @ offset)
+
+
+def _in_tf(scoped: str) -> tuple[str, str]:
+    """A link's two possible names in /tf: with its model's, and without."""
+    return scoped.replace(SCOPE, "/"), scoped.partition(SCOPE)[2].replace(SCOPE, "/").lstrip("/")
+
+
+@contextmanager
+def below(*key: str | int) -> Iterator[None]:
+    """Blame any KeyProblem on what lies below this key, and any InputError on the key itself."""
+    try:
+        yield
+    except KeyProblem as problem:
+        raise KeyProblem(problem.cause, problem.mend, (*key, *problem.key)) from None
+    except InputError as problem:
+        raise KeyProblem(problem.cause, problem.mend, key) from None

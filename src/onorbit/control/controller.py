@@ -1,0 +1,145 @@
+"""The base of every standard controller. Users get these objects, so what is only for the package has an underscore.
+
+A type gives `_section`, and `_changeable`, the keys among them that may change during a run, all with defaults. Its
+constructor makes its `Target`s, attaches its law with a TICK hook of `self._period`, and sets `outputs` (see
+`status_output`), `_targets` and `_claims`. It is made switched off; then its changeable keys are applied, as they
+are at any later time.
+"""
+
+import math
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from pydantic import PositiveFloat
+
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.keys import KeyProblem, Keys
+from onorbit.control.changes import Change, in_turn
+from onorbit.control.context import ControlContext, below
+from onorbit.control.guidance.target import Target
+from onorbit.parts.device import Device
+
+DEFAULT_RATE = 100.0  # Hz, or else every step
+MAX_PHASE = 0.5  # bandwidth × period: beyond it, holding a command makes a loop ring
+
+
+class ControllerKeys(Keys):
+    type: str
+    """The kind of controller."""
+    model: str | None = None
+    """The model that it controls. By default the only one."""
+    rate: PositiveFloat | None = None
+    """How often it runs, in Hz, rounded to whole steps. By default 100 Hz, or that of its thrusters or camera."""
+    active: bool = True
+    """Whether it is switched on."""
+
+
+class Controller(Device):
+    _section: ClassVar[type[ControllerKeys]] = ControllerKeys
+    _changeable: ClassVar[tuple[str, ...]] = ("active",)
+
+    def __init__(self, name: str, keys: Any, context: ControlContext) -> None:
+        super().__init__(name, {})
+        self._context, self._active = context, False
+        self._fixed_keys = keys.model_dump(exclude_unset=True, exclude=set(self._changeable))
+        self._model = _model_name(keys.model, context)
+        with below("rate"):
+            context.parts.clock.refuse_faster_than_steps(keys.rate or 0.0)
+            self._period = context.parts.clock.period(keys.rate or DEFAULT_RATE)  # in ticks
+        if keys.rate and not math.isclose(keys.rate, self.rate, rel_tol=1e-6):
+            self._warn(f"it runs at {self.rate:.6g} Hz, which is as near as whole steps come", "rate")
+        self._targets: dict[str, Target] = {}  # by hand; the one under the key `target` is named ""
+        self._claims: frozenset[str] = frozenset()  # what it commands, as "joint 'a::b'": one controller at a time may
+
+    @property
+    def active(self) -> bool:
+        return self._active
+
+    @property
+    def rate(self) -> float:
+        """In Hz."""
+        return 1 / (self._period * self._context.parts.step)
+
+    def update(self, **keys: Any) -> None:
+        """Change keys as the scenario writes them. Switching on switches off those that command the same things."""
+        try:
+            change = self._prepare(keys)
+        except KeyProblem as problem:
+            where = Location(key=".".join(map(str, (self.name, *problem.key))))
+            raise InputError(problem.cause, where, problem.mend) from None
+        change()
+
+    def _aim(self, hand: str, target: Mapping[str, Any]) -> None:
+        """Replace one of `_targets`."""
+        self.update(**({"targets": {hand: target}} if hand else {"target": target}))
+
+    def _start(self, keys: ControllerKeys) -> None:
+        """Apply the scenario's changeable keys, once every controller has been made."""
+        change = self._prepare_checked(keys, keys.model_fields_set | {"active"})
+        if keys.active and (rivals := self._rivals()):
+            cause = f"'{rivals[0].name}' commands {min(rivals[0]._claims & self._claims)} too"
+            raise KeyProblem(cause, "Give one of them `active: false`.")
+        change()
+
+    def _prepare(self, keys: Mapping[str, Any]) -> Change:
+        """Check keys now, raising KeyProblem, and return what applies them."""
+        for key in keys:
+            if key not in self._section.model_fields:
+                raise KeyProblem("unknown key", list_choices(str(key), self._changeable), [key])
+            if key not in self._changeable:
+                raise KeyProblem("cannot change during a run", f"These can: {', '.join(self._changeable)}.", [key])
+        return self._prepare_checked(self._context.check(self._section, {**self._fixed_keys, **keys}), keys)
+
+    def _prepare_checked(self, keys: ControllerKeys, given: Collection[str]) -> Change:
+        changes = []
+        for key in self._changeable:
+            if key in given and key != "active" and getattr(keys, key) is not None:
+                with below(key):
+                    changes.append(self._prepare_key(key, getattr(keys, key)))
+        if "active" in given:
+            changes.append(partial(self._set_active, keys.active))
+        return in_turn(*changes, self._context.parts.engine.commanded)
+
+    def _prepare_key(self, key: str, value: Any) -> Change:
+        """Extend this for each changeable key but `active` and `target`. `value` has passed `_section`."""
+        if key != "target":
+            raise NotImplementedError(key)
+        return self._targets[""].prepare(value)
+
+    def _switch(self, on: bool) -> None:
+        """Take over from the present state, or leave the actuators safe, and with no jump."""
+        raise NotImplementedError
+
+    def _set_active(self, on: bool) -> None:
+        if on == self._active:
+            return
+        for other in self._rivals() if on else ():
+            other._set_active(False)
+        self._active = on
+        for target in self._targets.values():
+            target.switch(on)
+        self._switch(on)
+
+    def _rivals(self) -> list["Controller"]:
+        """Return the other active controllers that command something that this one does."""
+        others = (one for one in self._context.controllers if one is not self)
+        return [one for one in others if one.active and one._claims & self._claims]
+
+    def _check_bandwidth(self, key: str, bandwidth: float | None) -> None:
+        if bandwidth and bandwidth > MAX_PHASE * self.rate:
+            mend = f"Keep it to {MAX_PHASE * self.rate:g} rad/s, or raise the rate."
+            raise KeyProblem(f"is too high for a controller that runs at {self.rate:g} Hz", mend, [key])
+
+    def _warn(self, text: str, *key: str) -> None:
+        self._context.parts.notes.add("warning", text, self._context.where(self.name, *key))
+
+
+def _model_name(given: str | None, context: ControlContext) -> str:
+    names = context.model_names
+    if given is None and len(names) == 1:
+        return names[0]
+    if given is None or given not in names:
+        cause = "is missing" if given is None else f"there is no model '{given}'"
+        raise KeyProblem(cause, list_choices(given or "", names), ["model"])
+    return given

@@ -1,0 +1,115 @@
+"""Turns a target into the reference that a control law follows, in world, inside the step loop."""
+
+from collections.abc import Sequence
+
+from onorbit.base.block import FloatRows, Floats
+from onorbit.base.kernel import Callback, routine
+from onorbit.base.vec import Vec, load, norm, store
+from onorbit.control import motion as m
+from onorbit.control.frame import ESTIMATED, TrackedFrame, is_known, locate_frame
+from onorbit.control.guidance import course as c
+from onorbit.control.guidance.course import Course, reference_at
+from onorbit.control.guidance.noise import with_noise
+from onorbit.control.motion import MOTION_SIZE, Motion
+from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.scene import TICK, Scene
+
+# The rows of `Guidance.rows`, all in world. The first two are motions; the others are linear, then angular.
+ACTUAL, REFERENCE, ACCELERATION, ERROR, DIRECTIONS = range(5)
+ROW_COUNT = DIRECTIONS + 3  # each of the last three holds a direction of sliding and one of turning
+# In the row of the error: the body that carries the target's origin and its axes, or 0, and that of the origin alone.
+CARRIER, ORIGIN_CARRIER = 6, 7
+
+# `held`, after the course's memory.
+IS_ON, LAST_TIME, LAST_FRAME = range(c.MEMORY_SIZE, c.MEMORY_SIZE + 3)
+LAST_REFERENCE = LAST_FRAME + MOTION_SIZE
+MEMORY_SIZE = LAST_REFERENCE + MOTION_SIZE
+
+NEAR_SECONDS = 1.0  # a new approach goes on from the old reference if that is within this much travel of the frame
+
+
+class Guidance(Component):
+    """Attach it before the law that reads its `rows`."""
+
+    period: int
+    own: TrackedFrame  # the controlled frame
+    frame: TrackedFrame
+    axes: TrackedFrame  # lends its attitude to `frame`
+    course: Course
+    controlled: Floats  # 1 or 0: along the frame's x, y and z, then about those of `own`
+    noise: Floats  # the standard deviations of position, angle, velocity and angular velocity
+    noise_key: int
+    rows: FloatRows
+    is_compliant: bool = False  # the frame is meant to stray from the reference, so new approaches go on from that
+
+    def hooks(self) -> Sequence[Hook]:
+        return [Hook(TICK, _guide, self.period)]
+
+
+@Callback
+def _guide(scene: Scene, guidance: Guidance) -> None:
+    memory, rows, course, span = guidance.held, guidance.rows, guidance.course, guidance.period * scene.step
+    if not memory[IS_ON]:
+        return
+    actual, frame = locate_frame(scene, guidance.own), locate_target_frame(scene, guidance)
+    # The engine's accelerations depend on whether anything was sampled, so the frame's comes from its last twist.
+    push, twirl = Vec(0, 0, 0), Vec(0, 0, 0)
+    if memory[c.STAGE] == c.UNDER_WAY and guidance.frame.body != ESTIMATED:
+        last = m.read_motion(memory[LAST_FRAME:])
+        push, twirl = (frame.velocity - last.velocity) / span, (frame.spin - last.spin) / span
+    begin(scene, guidance, memory, frame, actual)
+    c.take_shorter_way(course, memory, scene.time)
+    reference = m.compose(frame, reference_at(course, memory, scene.time))
+    coming = m.compose(m.predicted(frame, push, twirl, span), reference_at(course, memory, scene.time + span))
+    memory[LAST_TIME] = scene.time + span
+    m.write_motion(memory[LAST_FRAME:], frame)
+    m.write_motion(memory[LAST_REFERENCE:], coming)
+
+    store(rows[ACCELERATION], 0, (coming.velocity - reference.velocity) / span)  # the mean until the next call
+    store(rows[ACCELERATION], 3, (coming.spin - reference.spin) / span)
+    m.write_motion(rows[ACTUAL], actual)
+    write_reference(guidance, actual, with_noise(reference, guidance.noise, guidance.noise_key, scene.tick))
+    rows[ERROR, ORIGIN_CARRIER] = max(guidance.frame.body, 0)
+    rows[ERROR, CARRIER] = rows[ERROR, ORIGIN_CARRIER] if guidance.frame.body == guidance.axes.body else 0
+    for axis in range(3):
+        store(rows[DIRECTIONS + axis], 0, m.rotate(frame, m.unit(axis)))
+        store(rows[DIRECTIONS + axis], 3, m.rotate(actual, m.unit(axis)))
+
+
+@routine
+def write_reference(guidance: Guidance, actual: Motion, reference: Motion) -> None:
+    """Fill the rows of the reference and of the error."""
+    m.write_motion(guidance.rows[REFERENCE], reference)
+    store(guidance.rows[ERROR], 0, reference.position - actual.position)
+    store(guidance.rows[ERROR], 3, turn_error(guidance, actual, reference))
+
+
+@routine
+def locate_target_frame(scene: Scene, guidance: Guidance) -> Motion:
+    origin, axes = locate_frame(scene, guidance.frame), locate_frame(scene, guidance.axes)
+    return Motion(origin.position, axes.imaginary, axes.real, origin.velocity, axes.spin)
+
+
+@routine
+def begin(scene: Scene, guidance: Guidance, memory: Floats, frame: Motion, actual: Motion) -> None:
+    """Plan the approach, if the target is new or its frame has just been found or lost."""
+    stage, can_see = memory[c.STAGE], is_known(guidance.frame) and is_known(guidance.axes)
+    if stage == (c.UNDER_WAY if can_see else c.WAITING):
+        return
+    zero, start, limits = Vec(0, 0, 0), actual, guidance.course.limits
+    if stage != c.FRESH:
+        last = m.predicted(m.read_motion(memory[LAST_REFERENCE:]), zero, zero, scene.time - memory[LAST_TIME])
+        is_near = norm(last.position - actual.position) <= NEAR_SECONDS * limits[c.SPEED]
+        is_aligned = norm(m.turn_between(actual, last)) <= NEAR_SECONDS * limits[c.ANGULAR_SPEED]
+        if guidance.is_compliant or (is_near and is_aligned):
+            start = last
+    c.set_out(guidance.course, memory, scene.time, m.seen_from(frame, start), can_see)
+
+
+@routine
+def turn_error(guidance: Guidance, actual: Motion, wanted: Motion) -> Vec:
+    """With one axis left free, only that axis has to point the right way."""
+    if guidance.controlled[3] + guidance.controlled[4] + guidance.controlled[5] != 2.0:
+        return m.turn_between(actual, wanted)
+    free = Vec(1, 1, 1) - load(guidance.controlled, 3)
+    return m.turn_onto(m.rotate(actual, free), m.rotate(wanted, free))

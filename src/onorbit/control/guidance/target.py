@@ -1,0 +1,76 @@
+"""Where a controlled frame should be. A control law reads the rows of its `guidance`."""
+
+import numpy as np
+
+from onorbit.base.block import FloatRows, Floats
+from onorbit.control.changes import Change
+from onorbit.control.context import ControlContext, below
+from onorbit.control.frame import TrackedFrame
+from onorbit.control.guidance import course as c
+from onorbit.control.guidance import guidance as g
+from onorbit.control.guidance.keys import TargetKeys
+from onorbit.control.guidance.noise import noise_key
+from onorbit.control.guidance.path_table import make_path
+from onorbit.control.motion import MOTION_SIZE
+
+DEFAULT_FRAME = "lvlh"
+HOLDING_FRAMES = ("world", "lvlh")  # in these, a pose that is left out is held
+LIMITS = ("speed", "acceleration", "angular_speed", "angular_acceleration")  # in the order of `Course.limits`
+
+
+class Target:
+    """It starts by holding its pose. Attach its `guidance` before the law that follows it.
+
+    `name` chooses its noise, `controlled` is as in `Guidance`, and `rows` lets several targets write into one table.
+    """
+
+    def __init__(
+        self,
+        context: ControlContext,
+        name: str,
+        own: TrackedFrame,
+        period: int,
+        *,
+        model: str,
+        controlled: Floats,
+        rows: FloatRows | None = None,
+    ) -> None:
+        self._context, self._model = context, model
+        frame, path = context.frame(DEFAULT_FRAME), make_path(TargetKeys(), holds_by_default=True)
+        self.guidance = g.Guidance(
+            held=np.zeros(g.MEMORY_SIZE),
+            period=period,
+            own=own,
+            frame=frame,
+            axes=frame,
+            course=c.Course(path=path, limits=np.array(c.USUAL_LIMITS), is_given=np.zeros(len(LIMITS), np.int64)),
+            controlled=controlled.copy(),
+            noise=np.zeros(4),
+            noise_key=noise_key(context.parts.seed, name),
+            rows=np.zeros((g.ROW_COUNT, MOTION_SIZE)) if rows is None else rows,
+        )
+
+    def switch(self, on: bool) -> None:
+        """Once on, it approaches the target anew from where the controlled frame is."""
+        self.guidance.held[[g.IS_ON, c.STAGE]] = on, c.FRESH
+
+    def prepare(self, keys: TargetKeys) -> Change:
+        """Check the keys now, and return what makes them the target."""
+        name, guidance = keys.frame or DEFAULT_FRAME, self.guidance
+        with below("frame"):
+            frame = self._context.frame(name, self._model)
+        with below("axes"):
+            axes = self._context.frame(keys.axes, self._model) if keys.axes else frame
+        path = make_path(keys, holds_by_default=name in HOLDING_FRAMES)
+        limits = {place: limit for place, key in enumerate(LIMITS) if (limit := getattr(keys, key))}
+
+        def apply() -> None:
+            guidance.frame, guidance.axes, guidance.course.path = frame, axes, path
+            for place, limit in limits.items():
+                guidance.course.limits[place], guidance.course.is_given[place] = limit, True
+            if keys.noise:
+                guidance.noise[:] = list(dict(keys.noise).values())
+            if guidance.held[c.STAGE] != c.FRESH:
+                guidance.held[c.STAGE] = c.CHANGED
+
+        return apply

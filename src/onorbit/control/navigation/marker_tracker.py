@@ -1,0 +1,122 @@
+"""The `marker_tracker`: estimates a frame from a camera's images, and offers it to targets under its own name.
+
+With a `task_space` controller that aims at that frame, this is position-based visual servoing. Of the simulation it
+reads only the image and its own camera's pose.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from onorbit.base.arrays import Array
+from onorbit.base.keys import KeyProblem
+from onorbit.control.context import ControlContext, below
+from onorbit.control.controller import Controller
+from onorbit.control.frame import ESTIMATE_TIME, no_estimate
+from onorbit.control.navigation.blobs import find_blobs
+from onorbit.control.navigation.keys import TrackerKeys
+from onorbit.control.navigation.pattern import find_pattern
+from onorbit.control.navigation.pnp import Fit
+from onorbit.control.sensor_lookup import find_sensor
+from onorbit.parts.device import PythonOutput
+from onorbit.parts.sensors.optical.camera import OPTICAL, Camera
+from onorbit.parts.sensors.optical.lens import pixel_rays
+from onorbit.physics.clock import Timer
+from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
+
+# In the estimate's `held`, after its time.
+FIT_COUNT, MARKERS_SEEN, RESIDUAL, DISTANCE = range(ESTIMATE_TIME + 1, ESTIMATE_TIME + 5)
+
+
+@dataclass(frozen=True)
+class TrackerStatus:
+    time: float
+    active: float
+    markers_seen: float  # in the last image; 0 unless they gave a pose
+    residual: float  # pixels, of the last pose
+    distance: float  # m, from the camera to the last pose
+    age: float  # s since the last pose; infinite while the frame is unknown
+
+
+class MarkerTracker(Controller):
+    _section = TrackerKeys
+
+    def __init__(self, name: str, keys: TrackerKeys, context: ControlContext) -> None:
+        super().__init__(name, keys, context)
+        with below("camera"):
+            self._camera = camera = find_sensor(context.parts, Camera, "camera", keys.camera, self._model)
+            if getattr(camera._spec.settings, "format", None) not in ("rgb8", "bgr8"):
+                raise KeyProblem("gives no colour images", "Name a camera whose `format` is rgb8 or bgr8.")
+        if keys.rate is None and camera._spec.rate:
+            self._period = context.parts.clock.period(camera._spec.rate)
+        if name in context.anchors:
+            raise KeyProblem(f"there is a frame named '{name}' already", "Rename the tracker.")
+        self._keys, self._clock = keys, context.parts.clock
+        self._rays = pixel_rays(camera.info, camera._spec.settings.projection)
+        self._points = np.array([marker.position for marker in keys.markers])
+        self._colors = np.array([marker.color for marker in keys.markers])
+        self._estimate = context.estimates[name] = no_estimate()
+        self._estimate.held = np.append(self._estimate.held, [0.0, 0.0, math.nan, math.nan])
+        context.parts.engine.attach(self._estimate)
+        self._clock.add_timer(Timer(self._look, 0, self._period))
+        self.outputs = {"status": PythonOutput(self._clock, self.rate, self._status, TrackerStatus(*np.empty((6, 0))))}
+
+    def _switch(self, on: bool) -> None:
+        self._forget()
+
+    def _status(self) -> TrackerStatus:
+        held, time = self._estimate.held, self._clock.time
+        age = float(np.nan_to_num(time - held[ESTIMATE_TIME], nan=math.inf, posinf=math.inf))
+        seen, residual, distance = held[[MARKERS_SEEN, RESIDUAL, DISTANCE]].tolist()
+        return TrackerStatus(time, float(self.active), seen, residual, distance, age)
+
+    def _forget(self) -> None:
+        held = self._estimate.held
+        held[VELOCITY] = held[ANGULAR_VELOCITY] = held[FIT_COUNT] = held[MARKERS_SEEN] = 0.0
+        held[ESTIMATE_TIME] = math.nan
+
+    def _look(self) -> None:
+        if not self.active:
+            return
+        held, camera, engine = self._estimate.held, self._camera, self._context.parts.engine
+        image, focal_length = camera.outputs["image"].read(), camera.info.matrix[0, 0]
+        optical, bodies = camera._spec.pose @ OPTICAL, engine.scene.bodies
+        link_axes = bodies.rotation[camera._spec.body].reshape(3, 3)
+        origin, axes = bodies.position[camera._spec.body] + link_axes @ optical.position, link_axes @ optical.rotation
+        age, expected = self._clock.time - held[ESTIMATE_TIME], None
+        if held[FIT_COUNT]:
+            position, attitude = self._predicted(age)
+            expected = Fit(axes.T @ attitude.as_matrix(), (position - origin) @ axes, 0.0)
+        blobs = find_blobs(image.pixels[..., :: 1 if image.encoding == "rgb8" else -1], self._rays, self._colors)
+        if found := find_pattern(self._points, blobs, self._keys.tolerance / focal_length, expected):
+            fit, held[MARKERS_SEEN] = found
+            held[RESIDUAL], held[DISTANCE] = fit.residual * focal_length, np.linalg.norm(fit.position)
+            self._blend(origin + axes @ fit.position, Rotation.from_matrix(axes @ fit.rotation), age)
+        else:
+            held[MARKERS_SEEN] = 0.0
+            if age > self._keys.timeout:
+                self._forget()
+        engine.commanded()
+
+    def _predicted(self, age: float) -> tuple[Array, Rotation]:
+        held = self._estimate.held
+        turn = Rotation.from_rotvec(age * held[ANGULAR_VELOCITY])
+        return held[POSITION] + age * held[VELOCITY], turn * Rotation.from_quat(held[ORIENTATION])
+
+    def _blend(self, position: Array, attitude: Rotation, age: float) -> None:
+        """An alpha-beta filter. It fits a line through all poses so far, until `smoothing` makes the old ones fade."""
+        held = self._estimate.held
+        held[FIT_COUNT] = count = held[FIT_COUNT] + 1
+        if count > 1:
+            kept = math.exp(-age / self._keys.smoothing) if self._keys.smoothing else 0.0
+            alpha = max(1 - kept**2, 2 * (2 * count - 1) / (count * (count + 1)))
+            # Two poses would give a wild velocity, so it is trusted only by degrees.
+            beta = max((1 - kept) ** 2, 6 / (count * (count + 1)) * (1 - kept ** (count - 1)))
+            due_position, due_attitude = self._predicted(age)
+            slip, twist = position - due_position, (attitude * due_attitude.inv()).as_rotvec()
+            position, attitude = due_position + alpha * slip, Rotation.from_rotvec(alpha * twist) * due_attitude
+            held[VELOCITY] += beta * slip / age
+            held[ANGULAR_VELOCITY] += beta * twist / age
+        held[POSITION], held[ORIENTATION], held[ESTIMATE_TIME] = position, attitude.as_quat(), self._clock.time

@@ -1,1 +1,0 @@
-"""The controllers that a scenario sets up under `control`. They run inside the step loop."""

@@ -1,0 +1,119 @@
+"""How well a controller meets its targets. It is measured when it is read, and without navigation noise."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from onorbit.base.block import Block, Floats, Ints
+from onorbit.base.kernel import Callback, call, clear, copy, inlined
+from onorbit.base.vec import Vec, load, norm
+from onorbit.control.frame import locate_frame
+from onorbit.control.guidance import course as c
+from onorbit.control.guidance import guidance as g
+from onorbit.control.guidance.target import Target
+from onorbit.control.motion import Motion, seen_from, unrotate
+from onorbit.parts.device import LoopOutput
+from onorbit.physics.clock import Clock
+from onorbit.physics.hooks import Component
+from onorbit.physics.probe import Probe, next_row
+from onorbit.physics.scene import Scene
+
+
+@dataclass(frozen=True)
+class Status:
+    """Errors are the worst of any target's, along its controlled axes, and infinite while its frame is unknown."""
+
+    time: float
+    active: float  # 1 or 0
+    position_error: float  # m, from the goal
+    angle_error: float  # rad
+    speed_error: float  # m/s, relative to the goal
+    spin_error: float  # rad/s
+    tracking_error: float  # m, from the reference that leads to the goal
+    tracking_angle_error: float  # rad
+    time_left: float  # s, until the reference has reached the goal and the goal has ended its path
+
+
+ERROR_COUNT = len(dataclasses.fields(Status)) - 2
+
+
+class Gauge(Block):
+    guidance: g.Guidance
+    memory: Floats  # scratch: a target that has not begun is planned here, as if it began now
+    worst: Floats
+
+
+class StatusProbe(Probe):
+    law: Component
+    gauge_function: int
+    gauges: Ints  # addresses
+    worst: Floats
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+def status_output(
+    clock: Clock, law: Component, targets: Sequence[Target], sample: type[Status] = Status
+) -> LoopOutput[Any]:
+    """`law.held` begins with 1 or 0 for active, and then the fields that `sample` adds to `Status`."""
+    worst = np.zeros(ERROR_COUNT)
+    gauges = [Gauge(guidance=target.guidance, memory=np.zeros(g.MEMORY_SIZE), worst=worst) for target in targets]
+
+    def make_probe() -> StatusProbe:
+        width, addresses = len(dataclasses.fields(sample)) - 1, np.array([one.address for one in gauges], np.int64)
+        return StatusProbe(width=width, law=law, gauge_function=_gauge.address, gauges=addresses, worst=worst)
+
+    return LoopOutput(clock, None, make_probe, lambda time, rows: sample(time, *rows.T))
+
+
+@Callback
+def _measure(scene: Scene, probe: StatusProbe) -> None:
+    row = probe.rows[next_row(scene, probe)]
+    clear(probe.worst)
+    for gauge in probe.gauges:
+        call(probe.gauge_function, scene, gauge)
+    row[0] = probe.law.held[0]
+    copy(probe.worst, row[1:])
+    copy(probe.law.held[1 : probe.width - ERROR_COUNT], row[1 + ERROR_COUNT :])
+
+
+@Callback
+def _gauge(scene: Scene, gauge: Gauge) -> None:
+    guidance, course, memory, time = gauge.guidance, gauge.guidance.course, gauge.memory, scene.time
+    copy(guidance.held, memory)
+    frame, own = g.locate_target_frame(scene, guidance), locate_frame(scene, guidance.own)
+    g.begin(scene, guidance, memory, frame, own)
+    here, goal = seen_from(frame, own), c.goal_at(course, memory, time)
+    reference = c.reference_at(course, memory, time)
+    errors = (
+        _along(guidance, goal.position - here.position),
+        _about(guidance, here, g.turn_error(guidance, here, goal)),
+        _along(guidance, goal.velocity - here.velocity),
+        _about(guidance, here, goal.spin - here.spin),
+        _along(guidance, reference.position - here.position),
+        _about(guidance, here, g.turn_error(guidance, here, reference)),
+        c.time_left(course, memory, time),
+    )
+    for index in range(ERROR_COUNT):
+        gauge.worst[index] = math.inf if memory[c.STAGE] == c.WAITING else max(gauge.worst[index], errors[index])
+
+
+@inlined
+def _masked_length(vector: Vec, mask: Vec) -> float:
+    return norm(Vec(mask.x * vector.x, mask.y * vector.y, mask.z * vector.z))
+
+
+@inlined
+def _along(guidance: g.Guidance, vector: Vec) -> float:
+    return _masked_length(vector, load(guidance.controlled, 0))
+
+
+@inlined
+def _about(guidance: g.Guidance, own: Motion, vector: Vec) -> float:
+    return _masked_length(unrotate(own, vector), load(guidance.controlled, 3))

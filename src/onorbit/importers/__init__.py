@@ -1,0 +1,1 @@
+"""Other tools' projects: launch files, ros_control, Gazebo plugins and Rock profiles."""

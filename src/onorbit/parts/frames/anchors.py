@@ -1,0 +1,48 @@
+"""The frames that a device can measure from or against."""
+
+from dataclasses import dataclass
+
+from onorbit.base.pose import IDENTITY, Pose
+from onorbit.parts.frames.relative_motion import ECI, LVLH
+from onorbit.physics.mechanism import Mechanism
+
+WORLD_BODY = 0
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A frame, as a pose on one of MuJoCo's bodies."""
+
+    name: str  # scoped
+    body: int  # or LVLH or ECI
+    pose: Pose = IDENTITY
+
+
+WORLD = Anchor("world", WORLD_BODY)
+REFERENCE_FRAMES = {"world": WORLD, "lvlh": Anchor("lvlh", LVLH), "eci": Anchor("eci", ECI)}
+
+
+def scene_frames(mechanism: Mechanism) -> dict[str, Anchor]:
+    """Return all that SDF counts as a frame. Where names clash, a link wins over a model, a <frame> and a joint."""
+    found = {}
+    for placement in mechanism.placements:
+        model = placement.description
+        links = {link.name: link for link in model.links}
+        in_model = [
+            *((placement.scoped(joint.name), joint.child, joint.pose) for joint in model.joints if joint.child),
+            *(
+                (placement.scoped(one.name), one.link, links[one.link].pose @ one.pose)
+                for one in model.frames
+                if one.link
+            ),
+            *((placement.scoped(one.name), one.canonical_link, one.pose) for one in model.submodels),
+            (placement.name, model.canonical_link, IDENTITY),
+        ]
+        for frame in model.frames:
+            if frame.link is None:
+                found[placement.scoped(frame.name)] = Anchor(placement.scoped(frame.name), WORLD_BODY, frame.pose)
+        for name, link, pose in in_model:
+            if link:
+                body = mechanism.links[placement.scoped(link)].body
+                found[name] = Anchor(name, body, links[link].pose.inverse() @ pose)
+    return found | {name: Anchor(name, link.body) for name, link in mechanism.links.items()}

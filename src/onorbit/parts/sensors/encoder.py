@@ -1,0 +1,64 @@
+"""A joint's encoder."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from onorbit.base.arrays import Array
+from onorbit.base.errors import InputError
+from onorbit.base.keys import Keys
+from onorbit.parts.device import LoopOutput
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.sensors.sdf_settings import SdfSensor
+from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
+from onorbit.parts.sensors.settings import NoiseKeys, Step
+from onorbit.parts.servos.joint_probe import joint_probe
+
+
+class EncoderKeys(Keys):
+    resolution: Step = 0.0
+    """One count, in rad or m. 0 is exact."""
+    position_noise: NoiseKeys = NoiseKeys()
+    """In rad or m, added before rounding."""
+    velocity_noise: NoiseKeys = NoiseKeys()
+    """In rad/s or m/s."""
+
+
+@dataclass(frozen=True)
+class EncoderSample:
+    """Values are floats, or arrays for a joint with several coordinates."""
+
+    time: float
+    position: Any
+    velocity: Any
+
+
+class Encoder(SensorDevice):
+    def __init__(self, spec: SensorSpec[EncoderKeys], context: DeviceContext) -> None:
+        joint, settings = context.mechanism.joints.get(spec.joint or ""), spec.settings
+        if joint is None or joint.kind in ("ball", "floating"):
+            cause = f"joint '{spec.joint}' has no slide or hinge to count"
+            raise InputError(cause, spec.where, "Put the encoder on a revolute or prismatic joint.")
+        coordinates = [context.mechanism.coordinates[row] for row in joint.coordinates]
+        self._coordinates = tuple(coordinate.name for coordinate in coordinates)
+        counted = settings.position_noise
+        if settings.resolution:
+            counted = counted.model_copy(update={"precision": settings.resolution})
+        self._noisy = spec.stream.channels([counted] * len(coordinates) + [settings.velocity_noise] * len(coordinates))
+        output = LoopOutput(context.clock, spec.rate, partial(joint_probe, coordinates), self._convert)
+        super().__init__(spec, {"joint": output})
+
+    def _convert(self, time: Any, rows: Array) -> EncoderSample:
+        count = len(self._coordinates)
+        read = self._noisy(time, rows[:, : 2 * count])
+        return EncoderSample(time, *(read.T if count == 1 else np.hsplit(read, 2)))
+
+
+def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
+    noises = {f"{name}_noise": sdf.noise(f"encoder/{name}/noise") for name in ("position", "velocity")}
+    return {"resolution": sdf.number("encoder/resolution"), **noises}
+
+
+ENCODER = SensorKind(EncoderKeys, _from_sdf, Encoder, on_joint=True)

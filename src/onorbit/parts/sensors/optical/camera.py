@@ -1,0 +1,126 @@
+"""Cameras for colour, depth or both. Each looks along its frame's x, with z up, as in Gazebo."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.errors import InputError
+from onorbit.base.pose import Pose, as_vector
+from onorbit.parts.device import Output, PythonOutput
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.sensors.optical.camera_sdf import camera_keys, depth_keys, rgbd_keys
+from onorbit.parts.sensors.optical.camera_settings import CameraKeys, LensKeys, RgbdKeys
+from onorbit.parts.sensors.optical.lens import CameraInfo, calibration, pixel_rays
+from onorbit.parts.sensors.optical.optical_sensor import OpticalSensor, points_along
+from onorbit.parts.sensors.optical.pixel_formats import channels_of, digitized, no_images
+from onorbit.parts.sensors.sensor import SensorFrame, SensorKind, SensorSpec
+from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.physics.samples import POSITION
+
+if TYPE_CHECKING:
+    from onorbit.rays.ranging import Ranger
+    from onorbit.rays.rendering import Renderer
+
+OPTICAL = Pose(orientation=(-0.5, 0.5, -0.5, 0.5))  # ROS's optical frame in the sensor's
+DEPTH_ENCODING = "32FC1"
+
+
+@dataclass(frozen=True)
+class Image:
+    """Depth is in m, and infinity where nothing is in range."""
+
+    time: float
+    pixels: NDArray[Any]  # (height, width), and 3 more for colour
+    encoding: str  # ROS's name
+
+
+class Camera(OpticalSensor):
+    def __init__(self, spec: SensorSpec[Any], context: DeviceContext, *, color: bool, depth: bool) -> None:
+        settings, no_times = spec.settings, np.empty(0)
+        optical_id = settings.optical_frame_id
+        if optical_id is None and "optical" in (spec.frame_id or ""):  # as gazebo_ros's frameName usually is
+            optical_id, spec = spec.frame_id, replace(spec, frame_id=None)
+        self._frames = (SensorFrame("optical", OPTICAL, optical_id),)
+        self._calibration, self._optical_pose = calibration(settings), spec.pose @ OPTICAL
+        outputs: dict[str, Output[Any]] = {}
+
+        def add(name: str, measure: Any, empty: Any) -> None:
+            outputs[name] = PythonOutput(context.clock, spec.rate, measure, replace(empty, time=no_times))
+
+        size, info = (settings.height, settings.width), self._calibration
+        if color:
+            add("image", self._image, Image(0, no_images(settings.format, *size), settings.format))
+        if depth:
+            add("depth", self._depth, Image(0, np.empty((0, *size), np.float32), DEPTH_ENCODING))
+        no_infos = replace(info, matrix=np.empty((0, 3, 3)), distortion=np.empty((0, info.distortion.size)))
+        add("camera_info", lambda: self.info, no_infos)
+        super().__init__(spec, context, outputs)
+
+    @property
+    def info(self) -> CameraInfo:
+        info = self._calibration
+        return replace(info, time=self._clock.time, matrix=info.matrix.copy(), distortion=info.distortion.copy())
+
+    def points(self, depth: Image) -> NDArray[np.float32]:
+        """Return a depth image as (height, width, 3) positions in the optical frame, and NaN where it has none."""
+        is_depth = isinstance(depth, Image) and depth.encoding == DEPTH_ENCODING
+        if not is_depth or depth.pixels.shape[-2:] != self._rays.shape[:2]:
+            raise InputError(f"this is no depth image of '{self.name}'", mend='Give a sample of outputs["depth"].')
+        return points_along(self._rays, depth.pixels)
+
+    @cached_property
+    def _rays(self) -> NDArray[np.float32]:
+        return pixel_rays(self._calibration, self._spec.settings.projection)
+
+    @cached_property
+    def _renderer(self) -> "Renderer":
+        from onorbit.parts.sensors.optical.illumination import new_lighting
+        from onorbit.rays.rendering import Renderer
+        from onorbit.rays.shading import Outlook
+
+        settings, scenery = self._spec.settings, self._scenery
+        lighting, clip = new_lighting(scenery.surroundings, settings.ambient), settings.clip
+        outlook = Outlook(
+            stage=scenery.stage("visual"), paint=scenery.paint, lighting=lighting, near=clip.near, far=clip.far
+        )
+        return Renderer(outlook, self._rays, settings.exposure, settings.anti_aliasing)
+
+    @cached_property
+    def _ranger(self) -> "Ranger":
+        from onorbit.rays.ranging import Ranger
+
+        clip = getattr(self._spec.settings, "depth_clip", None) or self._spec.settings.clip
+        return Ranger(self._scenery.stage("visual"), self._rays, clip.near, clip.far)
+
+    def _image(self) -> Image:
+        from onorbit.parts.sensors.optical.illumination import illuminate
+
+        settings, outlook, time = self._spec.settings, self._renderer.outlook, self._clock.time
+        pose = self._scenery.look(outlook.stage, self._spec, self._optical_pose)
+        origin = as_vector(self._scenery.context.present.sample().orbit[0, POSITION])
+        illuminate(outlook.lighting, self._scenery.surroundings, time, origin, pose)
+        levels = channels_of(self._renderer.render(), settings.format)
+        if settings.noise != NoiseKeys():
+            levels = levels / np.float32(255)
+            self._spec.stream.part("image").add_to_frame(settings.noise, time, levels)
+            levels *= 255
+        return Image(time, digitized(levels, settings.format), settings.format)
+
+    def _depth(self) -> Image:
+        settings, ranger = self._spec.settings, self._ranger
+        self._scenery.look(ranger.stage, self._spec, self._optical_pose)
+        depths, _ = ranger.measure()
+        self._disturb(depths, getattr(settings, "depth_noise", settings.noise), ranger.near, ranger.far)
+        return Image(self._clock.time, depths, DEPTH_ENCODING)
+
+
+def _kind(settings: type[LensKeys], from_sdf: Any, *, color: bool, depth: bool) -> SensorKind:
+    return SensorKind(settings, from_sdf, partial(Camera, color=color, depth=depth), default_rate=1.0)
+
+
+CAMERA = _kind(CameraKeys, camera_keys, color=True, depth=False)
+DEPTH_CAMERA = _kind(LensKeys, depth_keys, color=False, depth=True)
+RGBD_CAMERA = _kind(RgbdKeys, rgbd_keys, color=True, depth=True)

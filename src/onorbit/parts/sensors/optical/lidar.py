@@ -1,0 +1,186 @@
+"""A scanning range finder. Its beams fan out about x: azimuth turns towards y, and elevation towards z."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from onorbit.base.arrays import Array
+from onorbit.base.errors import InputError
+from onorbit.base.keys import KeyProblem, Keys
+from onorbit.model.sdf import elements as xml
+from onorbit.parts.device import PythonOutput
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.sensors.optical.optical_sensor import Distance, OpticalKeys, OpticalSensor, points_along
+from onorbit.parts.sensors.optical.scenery import Shapes
+from onorbit.parts.sensors.sdf_settings import SdfSensor
+from onorbit.parts.sensors.sensor import SensorKind, SensorSpec
+from onorbit.parts.sensors.settings import NoiseKeys
+
+if TYPE_CHECKING:
+    from onorbit.rays.ranging import Ranger
+
+MAX_BEAMS = 2**22
+MAX_SAMPLES = 2**16  # along one axis
+
+Angle = Annotated[float, Field(ge=-6.3, le=6.3)]  # rad
+
+
+class FanKeys(Keys):
+    samples: Annotated[int, Field(ge=1, le=MAX_SAMPLES)] = 1
+    """The number of beams. Both ends have one."""
+    min_angle: Angle = 0.0
+    """Of the first beam, in rad from the sensor's x."""
+    max_angle: Angle = 0.0
+    """Of the last beam, in rad from the sensor's x."""
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.max_angle < self.min_angle:
+            raise KeyProblem("is less than min_angle", "Give the smaller angle first.", ["max_angle"])
+        return self
+
+    @property
+    def angles(self) -> Array:
+        return np.linspace(self.min_angle, self.max_angle, self.samples)
+
+
+class HorizontalFan(FanKeys):
+    samples: Annotated[int, Field(ge=1, le=MAX_SAMPLES)] = 640
+    """The number of beams. Both ends have one."""
+    min_angle: Angle = -math.pi
+    """Of the first beam, in rad from the sensor's x. A lone beam is by default straight ahead."""
+    max_angle: Angle = math.pi
+    """Of the last beam, in rad from the sensor's x."""
+
+    @property
+    def angles(self) -> Array:
+        is_range_finder = self.samples == 1 and "min_angle" not in self.model_fields_set
+        return np.zeros(1) if is_range_finder else super().angles
+
+
+class RangeKeys(Keys):
+    min: Distance = 0.1
+    """In m. Whatever is nearer is seen through."""
+    max: Distance = 100.0
+    """In m."""
+    resolution: Distance = 0.0
+    """In m. Ranges are rounded to a multiple of it, and 0 is exact."""
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.max <= self.min:
+            raise KeyProblem(f"is not beyond the least range, {self.min:g} m", "Give a greater one.", ["max"])
+        return self
+
+
+class LidarKeys(OpticalKeys):
+    horizontal: HorizontalFan = HorizontalFan()
+    """The azimuths, which turn from x towards y."""
+    vertical: FanKeys = FanKeys()
+    """The elevations, which turn towards z."""
+    range: RangeKeys = RangeKeys()
+    """How near and how far it sees."""
+    noise: NoiseKeys = NoiseKeys()
+    """Of each range, in m."""
+    geometry: Shapes = "visual"
+    """Which of the links' shapes it sees."""
+    message: Literal["scan", "points"] = "scan"
+    """Which of its two messages takes the name that `topic` gives."""
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if self.vertical.samples > 1 and not {"min_angle", "max_angle"} & self.vertical.model_fields_set:
+            mend = "Give `min_angle` and `max_angle`, or every row has the same beams."
+            raise KeyProblem("has several rows but no angles", mend, ["vertical"])
+        if self.horizontal.samples * self.vertical.samples > MAX_BEAMS:
+            raise KeyProblem(
+                f"makes more than the limit of {MAX_BEAMS:,} beams", "Give fewer.", ["vertical", "samples"]
+            )
+        return self
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Rows run up from the lowest elevation, and columns anticlockwise from the least azimuth."""
+
+    time: float
+    ranges: NDArray[np.float32]  # (rows, columns) m; infinity where nothing is in range
+    intensities: NDArray[np.float32]  # the cosine of the angle of incidence; 0 where nothing is in range
+
+
+class Lidar(OpticalSensor):
+    def __init__(self, spec: SensorSpec[LidarKeys], context: DeviceContext) -> None:
+        self._settings = spec.settings
+        none: Any = np.empty((0, spec.settings.vertical.samples, spec.settings.horizontal.samples), np.float32)
+        scans = PythonOutput(context.clock, spec.rate, self._scan, Scan(none[:, 0, 0], none, none))
+        super().__init__(spec, context, {"scan": scans})
+
+    @property
+    def azimuths(self) -> Array:
+        return self._settings.horizontal.angles
+
+    @property
+    def elevations(self) -> Array:
+        return self._settings.vertical.angles
+
+    def points(self, scan: Scan) -> NDArray[np.float32]:
+        """Return (rows, columns, 3) positions in the sensor's frame, and NaN where nothing is in range."""
+        if not isinstance(scan, Scan) or scan.ranges.shape[-2:] != self._beams.shape[:2]:
+            raise InputError(f"this is no scan of '{self.name}'", mend="Give one of its samples.")
+        return points_along(self._beams, scan.ranges)
+
+    @cached_property
+    def _beams(self) -> NDArray[np.float32]:
+        around, up = self.azimuths, self.elevations[:, None]
+        parts = np.broadcast_arrays(np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up))
+        return np.ascontiguousarray(np.stack(parts, axis=-1), np.float32)
+
+    @cached_property
+    def _ranger(self) -> "Ranger":
+        from onorbit.rays.ranging import Ranger
+
+        reach = self._settings.range
+        return Ranger(self._scenery.stage(self._settings.geometry), self._beams, reach.min, reach.max)
+
+    def _scan(self) -> Scan:
+        self._scenery.look(self._ranger.stage, self._spec, self._spec.pose)
+        ranges, cosines = self._ranger.measure()
+        reach = self._settings.range
+        self._disturb(ranges, self._settings.noise, reach.min, reach.max, reach.resolution)
+        return Scan(self._clock.time, ranges, cosines)
+
+
+def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
+    block = "lidar" if xml.find(sdf.element, "lidar") else "ray"
+
+    def fan(axis: str, samples: int) -> dict[str, Any]:
+        # Gazebo interpolates up to samples × resolution readings. Here each is a beam.
+        given, factor = (sdf.number(f"{block}/scan/{axis}/{key}") for key in ("samples", "resolution"))
+        count = samples if given is None else given
+        if count not in (0, 1):
+            count = round(min(count * (factor or 1), 1e9))
+        angles = {key: sdf.number(f"{block}/scan/{axis}/{key}") or 0.0 for key in ("min_angle", "max_angle")}
+        return {"samples": int(count) or 1, **angles}
+
+    plugins = [(plugin.attributes.get("filename", ""), plugin) for plugin in xml.find_all(sdf.element, "plugin")]
+    gives_points = any(
+        "velodyne" in name or ("ray_sensor" in name and "LaserScan" not in xml.text(plugin, "output_type"))
+        for name, plugin in plugins
+    )
+    return {
+        "record": False,
+        "horizontal": fan("horizontal", 640),
+        "vertical": fan("vertical", 1),
+        "range": {key: sdf.number(f"{block}/range/{key}") for key in RangeKeys.model_fields},
+        "noise": sdf.noise(f"{block}/noise"),
+        "geometry": "visual" if sdf.element.attributes.get("type", "").startswith("gpu") else "collision",
+        "message": "points" if gives_points else "scan",
+    }
+
+
+LIDAR = SensorKind(LidarKeys, _from_sdf, Lidar, default_rate=10.0)

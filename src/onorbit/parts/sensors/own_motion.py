@@ -1,0 +1,55 @@
+"""Measures how a sensor's frame and the orbit move, for the sensors that need nothing else."""
+
+from collections.abc import Callable
+from typing import Any
+
+from onorbit.base.arrays import Array
+from onorbit.base.kernel import Callback
+from onorbit.base.vec import Vec, load, store
+from onorbit.parts.device import LoopOutput, Sample
+from onorbit.parts.frames.point_motion import ACCELERATION, Point, follow, point_on
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.sensors.sensor import SensorSpec
+from onorbit.physics.probe import Probe, next_row
+from onorbit.physics.samples import MOTION_SIZE
+from onorbit.physics.scene import Scene
+from onorbit.physics.timetable import value, vector
+
+_ORBIT, _ACCELERATION, _CHANNEL = MOTION_SIZE, 2 * MOTION_SIZE, 2 * MOTION_SIZE + 3
+
+
+class _OwnMotionProbe(Probe):
+    sensor: Point
+    channel: int  # of a vector in the timetable, or −1
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+class Motions:
+    """A batch from the probe, in world axes. `own` and `orbit` are motion rows."""
+
+    def __init__(self, time: Any, rows: Array) -> None:
+        self.time, self.own, self.orbit = time, rows[:, :_ORBIT], rows[:, _ORBIT:_ACCELERATION]
+        self.acceleration, self.channel = rows[:, _ACCELERATION:_CHANNEL], rows[:, _CHANNEL:]
+
+
+def motion_output(
+    spec: SensorSpec[Any], context: DeviceContext, convert: Callable[[Motions], Sample], channel: int = -1
+) -> LoopOutput[Sample]:
+    def make_probe() -> _OwnMotionProbe:
+        sensor = point_on(context.engine, spec.body, spec.pose)
+        return _OwnMotionProbe(width=_CHANNEL + 3, sensor=sensor, channel=channel)
+
+    return LoopOutput(context.clock, spec.rate, make_probe, lambda time, rows: convert(Motions(time, rows)))
+
+
+@Callback
+def _measure(scene: Scene, probe: _OwnMotionProbe) -> None:
+    follow(scene, probe.sensor)
+    row, motion = probe.rows[next_row(scene, probe)], probe.sensor.motion
+    for part in range(MOTION_SIZE):
+        row[part], row[_ORBIT + part] = motion[part], value(scene.timetable, part)
+    store(row, _ACCELERATION, load(motion, ACCELERATION))
+    store(row, _CHANNEL, vector(scene.timetable, probe.channel) if probe.channel >= 0 else Vec(0, 0, 0))

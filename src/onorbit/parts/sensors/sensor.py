@@ -1,0 +1,68 @@
+"""What a kind of sensor declares, what it is given, and the base of the device that it makes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from onorbit.base.errors import Location
+from onorbit.base.keys import Keys
+from onorbit.base.pose import Pose
+from onorbit.parts.device import Device, Output
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.sensors.noise import NoiseStream
+from onorbit.parts.sensors.sdf_settings import SdfSensor
+
+KindSettings = TypeVar("KindSettings", bound=Keys)
+
+
+@dataclass(frozen=True)
+class SensorSpec(Generic[KindSettings]):
+    """One sensor, whichever file it came from."""
+
+    name: str  # of the device, as in `wet_paint_camera_sensor`
+    scoped_name: str  # as in `wet_paint::camera`, or `wet_paint::mast::camera` where the link is needed to tell
+    type: str  # as it was written
+    model: str
+    link: str  # scoped
+    body: int  # the link's MuJoCo body
+    pose: Pose  # in the link's frame
+    joint: str | None  # scoped; `link` is then its child
+    rate: float | None  # Hz; None leaves it to the recorder or transport
+    topic: str | None  # as they were asked for; ros.sensor_names gives those that are used
+    frame_id: str | None
+    where: Location
+    stream: NoiseStream
+    settings: KindSettings
+
+
+@dataclass(frozen=True)
+class SensorFrame:
+    """A frame that is fixed in a sensor's, such as a camera's optical frame."""
+
+    suffix: str  # its name is the sensor frame's, then `_`, then this
+    pose: Pose  # in the sensor's frame
+    frame_id: str | None = None  # the name that the user asked for instead
+
+
+class SensorDevice(Device):
+    _scoped_name: str
+    _frames: tuple[SensorFrame, ...] = ()
+
+    def __init__(self, spec: SensorSpec[Any], outputs: Mapping[str, Output[Any]]) -> None:
+        super().__init__(spec.name, outputs)
+        self._spec, self._scoped_name = spec, spec.scoped_name
+
+
+@dataclass(frozen=True)
+class SensorKind:
+    """`from_sdf` gives the keys of `settings`. The scenario's are laid over them, and the whole is validated.
+
+    `make` is usually the device's class. It runs before the engine starts. If it raises `InputError`, a model file's
+    sensor is left out with a warning, so it must check before it attaches anything.
+    """
+
+    settings: type[Keys]
+    from_sdf: Callable[[SdfSensor], dict[str, Any]]
+    make: Callable[[SensorSpec[Any], DeviceContext], SensorDevice]
+    on_joint: bool = False
+    default_rate: float | None = None  # Hz, where none is given

@@ -1,0 +1,58 @@
+"""The parts of which a kind of sensor makes its settings."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from onorbit.base.keys import KeyProblem, Keys, for_each_axis
+
+MAX_VALUE = 1e12  # keeps squares, as in a covariance, finite
+MIN_STEP = 1e-20  # a finer one would round nothing, and dividing by it could overflow
+
+Offset = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE)]
+Size = Annotated[float, Field(ge=0, le=MAX_VALUE)]
+Step = Annotated[Size, AfterValidator(lambda step: step if step > MIN_STEP else 0.0)]  # to round to; 0 is none
+
+
+class NoiseKeys(Keys):
+    """SDF's <noise>, in the unit of what is measured. A bare number is `stddev`."""
+
+    model_config = ConfigDict(json_schema_extra={"type": ["object", "number"]})
+
+    mean: Offset = 0.0
+    """Of the white noise, in the unit of the reading."""
+    stddev: Size = 0.0
+    """Of the white noise in each sample, whatever the rate, in the unit of the reading."""
+    bias_mean: Offset = 0.0
+    """Of a constant bias, which is drawn once and then given a random sign, in the unit of the reading."""
+    bias_stddev: Size = 0.0
+    """Of that bias, in the unit of the reading."""
+    dynamic_bias_stddev: Size = 0.0
+    """In the reading's unit per √s. The drift settles at this × √(correlation time / 2)."""
+    dynamic_bias_correlation_time: Size = 0.0
+    """Of the drift, in s."""
+    precision: Step = 0.0
+    """The reading is rounded to a multiple of it, in its own unit. 0 is exact."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_number(cls, given: Any) -> Any:
+        return {"stddev": given} if isinstance(given, int | float | str) and not isinstance(given, bool) else given
+
+    @model_validator(mode="after")
+    def _check_drift(self) -> Self:
+        if self.dynamic_bias_stddev and not self.dynamic_bias_correlation_time:
+            mend = "Give it in seconds, or remove `dynamic_bias_stddev`."
+            raise KeyProblem("is missing", mend, ["dynamic_bias_correlation_time"])
+        return self
+
+    @property
+    def variance(self) -> float:
+        """Of what changes from sample to sample: the white noise and the rounding."""
+        return self.stddev**2 + self.precision**2 / 12
+
+
+AxisNoise = Annotated[
+    tuple[NoiseKeys, NoiseKeys, NoiseKeys], BeforeValidator(for_each_axis)
+]  # one for all, or a list of three
+NO_AXIS_NOISE = (NoiseKeys(),) * 3

@@ -1,0 +1,1 @@
+"""Joint servos, brakes, trajectories and ros_control's joint controllers."""

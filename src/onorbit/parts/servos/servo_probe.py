@@ -1,0 +1,66 @@
+"""Samples what some servos are asked for, beside what their joints do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onorbit.base.block import Ints
+from onorbit.base.kernel import Callback
+from onorbit.parts.device import LoopOutput
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos.law import COMMAND_SIZE, MODE, PASSIVE, POSITION, VELOCITY, ServoLaw
+from onorbit.physics.probe import Probe, next_row
+from onorbit.physics.scene import Scene
+
+_WIDTH = 9
+
+
+@dataclass(frozen=True)
+class ServoSamples:
+    """Each array but `time` is (n, servos). What a servo's mode leaves free is wanted as it is."""
+
+    time: NDArray[np.float64]
+    wanted_position: NDArray[np.float64]
+    wanted_velocity: NDArray[np.float64]
+    position: NDArray[np.float64]
+    velocity: NDArray[np.float64]
+    effort: NDArray[np.float64]
+    p: NDArray[np.float64]
+    i: NDArray[np.float64]
+    d: NDArray[np.float64]
+    i_clamp: NDArray[np.float64]
+
+
+class ServoProbe(Probe):
+    servos: ServoLaw
+    servo_rows: Ints
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+def servo_output(context: DeviceContext, rows: Sequence[int]) -> LoopOutput[ServoSamples]:
+    def make_probe() -> ServoProbe:
+        return ServoProbe(width=_WIDTH * len(rows), servos=context.servos.law, servo_rows=np.array(rows, np.int64))
+
+    def convert(time: NDArray[np.float64], numbers: NDArray[np.float64]) -> ServoSamples:
+        return ServoSamples(time, *np.moveaxis(numbers.reshape(len(time), len(rows), _WIDTH), -1, 0))
+
+    return LoopOutput(context.clock, None, make_probe, convert)
+
+
+@Callback
+def _measure(scene: Scene, probe: ServoProbe) -> None:
+    sample, servos, dofs = probe.rows[next_row(scene, probe)], probe.servos, scene.dofs
+    for column in range(probe.servo_rows.size):
+        row, out = probe.servo_rows[column], sample[_WIDTH * column :]
+        command, dof = servos.held[COMMAND_SIZE * row :], servos.dofs[row]
+        position, velocity = dofs.position[servos.position_indices[row]], dofs.velocity[dof]
+        out[0] = command[POSITION] if command[MODE] == POSITION else position
+        out[1] = command[VELOCITY] if PASSIVE < command[MODE] <= VELOCITY else velocity
+        out[2], out[3], out[4] = position, velocity, dofs.effort[dof]
+        for gain in range(4):
+            out[5 + gain] = servos.gains[row, gain]

@@ -1,0 +1,134 @@
+"""Sets up and commands the servo of every joint coordinate."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+import numpy as np
+
+from onorbit.base.errors import InputError
+from onorbit.parts.servos import law
+from onorbit.parts.servos.gains import Gains, default_position_gains, default_velocity_gains, driven_loads
+from onorbit.physics.engine import Engine
+
+Mode = Literal["position", "velocity", "effort"]
+MODES: dict[Mode, int] = {"position": law.POSITION, "velocity": law.VELOCITY, "effort": law.EFFORT}
+
+FILTER_STEPS = 2.0  # the time constant of a velocity servo's derivative
+FILTER_MARGIN = 1.25  # that filter's own pole adds to the mode that its gain makes
+
+
+class Servos:
+    """Coordinates are numbered as in the mechanism. All start passive."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._coordinates = coordinates = engine.mechanism.coordinates
+        model, count = engine.mechanism.model, len(coordinates)
+        self._loads = driven_loads(engine.mechanism, engine.data)
+        self._chosen_gains: dict[tuple[int, Mode], Gains] = {}
+        self._leaders = np.array([engine.mechanism.leader_of(row)[0] for row in range(count)], int)
+        self._braked = np.zeros(count, bool)
+        self._retuned = True
+        self.command_counts = [0] * count  # so that a giver can tell whether its command still stands
+        self.law = law.ServoLaw(
+            state=np.zeros(law.STATE_SIZE * count),
+            held=np.zeros(law.COMMAND_SIZE * count),
+            dofs=np.array([coordinate.dof for coordinate in coordinates], np.int64),
+            position_indices=np.array([coordinate.position_index for coordinate in coordinates], np.int64),
+            gains=np.zeros((count, 4)),
+            effort_limits=np.array([coordinate.axis.effort_limit for coordinate in coordinates], float),
+            speed_limits=np.array([coordinate.axis.speed_limit for coordinate in coordinates], float),
+            filter_time=FILTER_STEPS * engine.scene.step,
+            wanted_efforts=np.zeros(count),
+            unit_force=np.zeros(model.nv),
+            response=np.zeros(model.nv),
+        )
+        if coordinates:
+            engine.attach(self.law)
+
+    def why_not_drivable(self, row: int) -> str | None:
+        coordinate = self._coordinates[row]
+        if coordinate.ball_part >= 0:
+            return f"'{coordinate.name}' is part of a ball, and a servo drives only slides and hinges"
+        if coordinate.axis.mimic:
+            return f"joint '{coordinate.name}' mimics '{coordinate.axis.mimic.joint}', which is the one to drive"
+        return None
+
+    def why_not_brakable(self, rows: Sequence[int]) -> str | None:
+        """A ball has a brake, though it has no servo."""
+        return self.why_not_drivable(rows[0]) if self._coordinates[rows[0]].axis.mimic else None
+
+    def is_passive(self, row: int) -> bool:
+        return bool(self.law.held[law.COMMAND_SIZE * row + law.MODE] == law.PASSIVE)
+
+    def is_on_trajectory(self, row: int) -> bool:
+        return bool(self.law.held[law.COMMAND_SIZE * row + law.ON_TRAJECTORY])
+
+    def nearest_position(self, row: int, position: float) -> float:
+        """Return the nearest that is within the coordinate's limits."""
+        axis = self._coordinates[row].axis
+        return min(max(position, axis.lower), axis.upper)
+
+    def nearest_velocity(self, row: int, velocity: float) -> float:
+        limit: float = self.law.speed_limits.item(row)
+        return min(max(velocity, -limit), limit)
+
+    def gains(self, row: int, mode: Mode) -> Gains:
+        if mode == "effort":
+            return Gains()
+        default = default_position_gains if mode == "position" else default_velocity_gains
+        return self._chosen_gains.get((row, mode)) or default(*self._loads[row])
+
+    def choose_gains(self, row: int, mode: Mode, gains: Gains) -> None:
+        """Set the gains for when the coordinate is next put into that mode."""
+        self._chosen_gains[row, mode] = gains
+
+    def command(self, row: int, mode: Mode, position: float = 0.0, velocity: float = 0.0, effort: float = 0.0) -> None:
+        """Hold a command in place of the last one, or of a trajectory. Use it inside `commanding`."""
+        if self.law.held[law.COMMAND_SIZE * row + law.MODE] != MODES[mode]:
+            if cause := self.why_not_drivable(row):
+                raise InputError(cause)
+            self._tune(row, self.gains(row, mode))
+        at, velocity = law.COMMAND_SIZE * row, self.nearest_velocity(row, velocity)
+        self.law.held[at : at + law.COMMAND_SIZE] = MODES[mode], position, velocity, effort, False
+        self.command_counts[row] += 1
+
+    def release(self, row: int) -> None:
+        self._tune(row, Gains())
+        self.law.held.reshape(-1, law.COMMAND_SIZE)[row] = law.PASSIVE
+        self.command_counts[row] += 1
+
+    def brake(self, rows: Iterable[int]) -> None:
+        """Lock coordinates where they are, until they are commanded or released."""
+        for row in rows:
+            self.release(row)
+            self._braked[row] = True
+
+    @contextmanager
+    def commanding(self) -> Iterator[None]:
+        """Afterwards, tell the engine if the servos have become stiffer or softer."""
+        try:
+            yield
+        finally:
+            self._engine.commanded()
+            if self._retuned:
+                self._retuned = False
+                self._declare_gains()
+
+    def _tune(self, row: int, gains: Gains) -> None:
+        self._braked[row] = False
+        self.law.gains[row] = dataclasses.astuple(gains)
+        self.law.state.reshape(-1, law.STATE_SIZE)[row] = 0.0
+        self._retuned = True
+
+    def _declare_gains(self) -> None:
+        p, i, d, _ = self.law.gains.T
+        by_velocity = self.law.held[law.MODE :: law.COMMAND_SIZE] == law.VELOCITY
+        damping, stiffness = np.zeros((2, self.law.unit_force.size))
+        damping[self.law.dofs] = np.where(by_velocity, p + FILTER_MARGIN * d / self.law.filter_time, d)
+        stiffness[self.law.dofs] = np.where(by_velocity, i, p)
+        is_braked = np.zeros(damping.size, bool)
+        is_braked[self.law.dofs] = self._braked[self._leaders]
+        self._engine.set_servo_gains(damping, stiffness, is_braked)

@@ -1,0 +1,1 @@
+"""Propellant, and the mass that it gives its link."""

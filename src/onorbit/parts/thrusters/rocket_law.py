@@ -1,0 +1,143 @@
+"""Rockets inside the step loop.
+
+Before each step, every valve's openings and its lag are integrated over that step in closed form. The mean thrust then
+acts through the step, so the impulse and the propellant are exact wherever a pulse's edges fall. Automatic
+steps are long only while every valve is shut.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from onorbit.base.block import FloatRows, Ints
+from onorbit.base.kernel import Callback, clear, inlined
+from onorbit.base.vec import Vec, cross, load, store, times
+from onorbit.model.actuators import Rocket
+from onorbit.parts.mounts import Carriers, Mounted, axis_of, carriers_of, table
+from onorbit.parts.tanks.law import Propellant
+from onorbit.parts.thrusters.setpoints import ThrusterCommands, acting_setpoint, is_faulty
+from onorbit.parts.thrusters.valve import (
+    BURNT,
+    EDGE_TOLERANCE,
+    FLOW_PER_NEWTON,
+    IMPULSE,
+    LEVEL,
+    MAX_THRUST,
+    NEXT_CYCLE,
+    OPEN_FOR,
+    PERIOD,
+    RATING_SIZE,
+    SHORTEST_PULSE,
+    THRUST,
+    VALVE_SIZE,
+    rating_of,
+    seconds_of_full_thrust,
+)
+from onorbit.physics.hooks import Hook, Load
+from onorbit.physics.scene import PLAN, STAGE, TICK, Scene, expect_event
+
+
+class Rockets(Load):
+    """`held` has each rocket's valve, then each carrier's wrench about its link's origin, then each tank's flow."""
+
+    commands: ThrusterCommands
+    command_rows: Ints
+    propellant: Propellant
+    tanks: Ints  # −1 for none
+    carriers: Carriers
+    ratings: FloatRows
+    unit_wrenches: FloatRows  # of one newton, in the link's frame
+    next_tick: int = 0  # up to which the valves have been taken
+
+    def hooks(self) -> Sequence[Hook]:
+        return [Hook(TICK, _plan_step), Hook(STAGE, _push), Hook(PLAN, _expect_firing)]
+
+
+def make_rockets(
+    rockets: Sequence[Mounted[Rocket]],
+    command_rows: Sequence[int],
+    commands: ThrusterCommands,
+    tanks: Sequence[int],
+    propellant: Propellant,
+    step: float,
+) -> Rockets:
+    carriers, parts = carriers_of(rockets), [rocket.part for rocket in rockets]
+    wrenches = [(*axis_of(part.pose), *np.cross(part.pose.position, axis_of(part.pose))) for part in parts]
+    return Rockets(
+        held=np.zeros(VALVE_SIZE * len(parts) + 6 * carriers.bodies.size + propellant.state.size),
+        commands=commands,
+        command_rows=np.array(command_rows, np.int64),
+        propellant=propellant,
+        tanks=np.array(tanks, np.int64),
+        carriers=carriers,
+        ratings=table([rating_of(part, step) for part in parts], RATING_SIZE),
+        unit_wrenches=table(wrenches, 6),
+    )
+
+
+@Callback
+def _plan_step(scene: Scene, rockets: Rockets) -> None:
+    held, ratings, tanks, carriers = rockets.held, rockets.ratings, rockets.tanks, rockets.carriers
+    step, per_step, left = scene.step, 1.0 / scene.step, rockets.propellant.state
+    flows = held[held.size - left.size :]
+    clear(flows)
+    if scene.tick > rockets.next_tick:
+        _skip_idle_cycles(scene, rockets)
+    rockets.next_tick = scene.tick + 1
+    for row in range(tanks.size):
+        valve, command = held[VALVE_SIZE * row :], rockets.command_rows[row]
+        setpoint, faulty = acting_setpoint(rockets.commands, command), is_faulty(rockets.commands, command)
+        seconds = seconds_of_full_thrust(valve, ratings[row], setpoint, faulty, scene.tick * step, step)
+        valve[THRUST] = ratings[row, MAX_THRUST] * (seconds * per_step)
+        if tanks[row] >= 0:
+            flows[tanks[row]] += valve[THRUST] * ratings[row, FLOW_PER_NEWTON]
+    for tank in range(left.size):
+        if flows[tank] * step > left[tank]:  # its rockets share what is left
+            for row in range(tanks.size):
+                if tanks[row] == tank:
+                    held[VALVE_SIZE * row + THRUST] *= left[tank] / (flows[tank] * step)
+            flows[tank] = left[tank] * per_step
+    for carrier in range(carriers.bodies.size):
+        force, torque = Vec(0, 0, 0), Vec(0, 0, 0)
+        for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
+            row = carriers.members[member]
+            thrust, unit = held[VALVE_SIZE * row + THRUST], rockets.unit_wrenches[row]
+            held[VALVE_SIZE * row + IMPULSE] += thrust * step
+            force, torque = force + thrust * load(unit, 0), torque + thrust * load(unit, 3)
+        store(held, VALVE_SIZE * tanks.size + 6 * carrier, force)
+        store(held, VALVE_SIZE * tanks.size + 6 * carrier + 3, torque)
+
+
+@inlined
+def _skip_idle_cycles(scene: Scene, rockets: Rockets) -> None:
+    """Those that began during a long step fired nothing, whatever the duty is now."""
+    for row in range(rockets.tanks.size):
+        period = rockets.ratings[row, PERIOD]
+        if period:
+            first = np.ceil((scene.tick - EDGE_TOLERANCE) * scene.step / period)
+            rockets.held[VALVE_SIZE * row + NEXT_CYCLE] = max(rockets.held[VALVE_SIZE * row + NEXT_CYCLE], first)
+
+
+@Callback
+def _expect_firing(scene: Scene, rockets: Rockets) -> None:
+    for row in range(rockets.tanks.size):
+        valve, rating = rockets.held[VALVE_SIZE * row :], rockets.ratings[row]
+        pulse = acting_setpoint(rockets.commands, rockets.command_rows[row]) * rating[PERIOD]
+        if valve[THRUST] or valve[OPEN_FOR] or valve[LEVEL] or valve[BURNT]:
+            expect_event(scene, scene.time)
+        elif pulse > 0.0 and pulse >= rating[SHORTEST_PULSE]:
+            # A tick early, so that no rounding can put the cycle's start among the idle ones.
+            expect_event(scene, valve[NEXT_CYCLE] * rating[PERIOD] - scene.step)
+
+
+@Callback
+def _push(scene: Scene, rockets: Rockets) -> None:
+    bodies, held, rates = scene.bodies, rockets.held, rockets.propellant.rate
+    for carrier in range(rockets.carriers.bodies.size):
+        body, at = rockets.carriers.bodies[carrier], VALVE_SIZE * rockets.tanks.size + 6 * carrier
+        force = times(bodies.rotation[body], load(held, at))
+        arm = load(bodies.position[body], 0) - load(bodies.center[body], 0)
+        store(rockets.wrenches[body], 0, force)
+        store(rockets.wrenches[body], 3, times(bodies.rotation[body], load(held, at + 3)) + cross(arm, force))
+    for tank in range(rates.size):
+        rates[tank] = -held[held.size - rates.size + tank]

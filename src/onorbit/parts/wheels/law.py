@@ -1,0 +1,153 @@
+"""Reaction wheels as a gyrostat, which is exact for balanced wheels and needs no fast joint.
+
+A wheel's state is its whole momentum about its axis a, h = J·(Ω + a·ω), so ḣ is just the motor's torque τ. Its link
+feels −τ·a − ω × h·a. A compiled controller writes MODE and COMMAND from a TICK hook that is attached before this one.
+"""
+
+import math
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from onorbit.base.arrays import Array
+from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.kernel import Callback, inlined
+from onorbit.base.vec import Vec, cross, dot, load, norm, store, times, transposed_times
+from onorbit.model.actuators import Wheel
+from onorbit.parts.mounts import Carriers, Mounted, axis_of, bodies_of, carriers_of, table
+from onorbit.physics.engine import Engine
+from onorbit.physics.hooks import Hook, Load
+from onorbit.physics.integrator import MAX_SUBSTEPS, MAX_TURN
+from onorbit.physics.long_steps import MAX_RATE
+from onorbit.physics.scene import PLAN, STAGE, TICK, Bodies, Scene, angular_velocity, expect_event
+from onorbit.physics.stiffness import ModeWatch
+
+MODE, COMMAND, TORQUE = range(3)  # held for each wheel; TORQUE is what acts through the step
+HELD_SIZE = 3
+BY_TORQUE, BY_SPEED = 0, 1
+
+SPARE_SPIN = 1.0  # rad/s that a link might gain during one long step, beyond doubling its spin
+
+
+class WheelLaw(Load):
+    carriers: Carriers
+    nutations: Floats  # per carrier: the most that a unit of stored momentum makes it nod, in rad/s
+    nutation_dofs: Ints  # per carrier: the dof that a run's summary blames for that
+    modes: ModeWatch
+    bodies: Ints
+    axes: FloatRows  # in the link's frame
+    per_inertias: Floats
+    max_torques: Floats
+    max_speeds: Floats
+    gains: Floats  # the torque that changes a wheel's speed by 1 rad/s in one step, and never by more
+
+    def hooks(self) -> Sequence[Hook]:
+        return [Hook(TICK, _choose_torques), Hook(STAGE, _react), Hook(PLAN, _expect_limits)]
+
+
+def make_wheels(wheels: Sequence[Mounted[Wheel]], engine: Engine) -> WheelLaw:
+    model, data, parts = engine.mechanism.model, engine.data, [wheel.part for wheel in wheels]
+    carriers, bodies = carriers_of(wheels), bodies_of(wheels)
+    axes, inertias = table([axis_of(part.pose) for part in parts], 3), np.array([p.inertia for p in parts], float)
+    world_axes = np.einsum("wij,wj->wi", data.xmat[bodies].reshape(-1, 3, 3), axes)
+    turning = {body: _turning_jacobian(model, data, body) for body in carriers.bodies}
+    along = np.array([axis @ turning[body] for axis, body in zip(world_axes, bodies, strict=True)])
+    coupling = np.abs(_mobility(model, data, along)).sum(axis=1)
+    nutations = [math.sqrt(abs(np.linalg.eigvalsh(_mobility(model, data, j))[1:].prod())) for j in turning.values()]
+    return WheelLaw(
+        state=inertias * ([part.speed for part in parts] + along @ data.qvel),
+        held=np.zeros(HELD_SIZE * len(parts)),
+        carriers=carriers,
+        nutations=np.array(nutations),
+        nutation_dofs=model.body_dofadr[model.body_weldid[carriers.bodies]].astype(np.int64),
+        modes=engine.modes,
+        bodies=bodies,
+        axes=axes,
+        per_inertias=1 / inertias,
+        max_torques=np.array([part.max_torque for part in parts], float),
+        max_speeds=np.array([part.max_speed for part in parts], float),
+        gains=1 / (engine.scene.step * (1 / inertias + coupling)),
+    )
+
+
+def _turning_jacobian(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> Array:
+    jacobian = np.zeros((3, model.nv))
+    mujoco.mj_jacBody(model, data, None, jacobian, body)
+    return jacobian
+
+
+def _mobility(model: mujoco.MjModel, data: mujoco.MjData, jacobian: Array) -> Array:
+    """Return J·M⁻¹·Jᵀ."""
+    response = np.zeros_like(jacobian)
+    if model.nv:
+        mujoco.mj_solveM(model, data, response, jacobian)
+    return response @ jacobian.T
+
+
+@inlined
+def spin_in_link(bodies: Bodies, body: int) -> Vec:
+    return transposed_times(bodies.rotation[body], angular_velocity(bodies, body))
+
+
+@inlined
+def wheel_speed(wheels: WheelLaw, row: int, link_spin: Vec) -> float:
+    """Against its link."""
+    return wheels.state[row] * wheels.per_inertias[row] - dot(load(wheels.axes[row], 0), link_spin)
+
+
+@Callback
+def _choose_torques(scene: Scene, wheels: WheelLaw) -> None:
+    carriers = wheels.carriers
+    for carrier in range(carriers.bodies.size):
+        stored, spin = Vec(0, 0, 0), spin_in_link(scene.bodies, carriers.bodies[carrier])
+        for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
+            row = carriers.members[member]
+            held, speed = wheels.held[HELD_SIZE * row :], wheel_speed(wheels, row, spin)
+            gain, top, most = wheels.gains[row], wheels.max_speeds[row], wheels.max_torques[row]
+            torque = gain * (held[COMMAND] - speed) if held[MODE] == BY_SPEED else held[COMMAND]
+            torque = min(max(torque, gain * (-top - speed)), gain * (top - speed))
+            held[TORQUE] = min(max(torque, -most), most)
+            stored += wheels.state[row] * load(wheels.axes[row], 0)
+        _follow_nutation(scene, wheels.modes, norm(stored) * wheels.nutations[carrier], wheels.nutation_dofs[carrier])
+
+
+@inlined
+def _follow_nutation(scene: Scene, modes: ModeWatch, rate: float, dof: int) -> None:
+    needed = rate * scene.step / MAX_TURN
+    if needed > scene.stiff_substeps:
+        scene.stiff_substeps = math.ceil(min(needed, MAX_SUBSTEPS))
+        if scene.stiff_substeps > modes.most_substeps:
+            modes.most_substeps, modes.fastest_rate, modes.fastest_dof = scene.stiff_substeps, rate, dof
+
+
+@Callback
+def _expect_limits(scene: Scene, wheels: WheelLaw) -> None:
+    """A torque holds through a long step only if it is the commanded one, and the speed limit is out of reach."""
+    carriers = wheels.carriers
+    for carrier in range(carriers.bodies.size):
+        stored, spin = Vec(0, 0, 0), norm(angular_velocity(scene.bodies, carriers.bodies[carrier]))
+        for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
+            row = carriers.members[member]
+            held, speed = wheels.held[HELD_SIZE * row :], abs(wheels.state[row]) * wheels.per_inertias[row]
+            room = wheels.max_speeds[row] - speed - 2.0 * spin - SPARE_SPIN
+            if held[MODE] == BY_SPEED or room <= 0.0:
+                expect_event(scene, scene.time)
+            elif held[TORQUE]:
+                expect_event(scene, scene.time + 0.5 * room * wheels.gains[row] * scene.step / abs(held[TORQUE]))
+            stored += wheels.state[row] * load(wheels.axes[row], 0)
+        expect_event(scene, scene.time + MAX_RATE / (norm(stored) * wheels.nutations[carrier]))
+
+
+@Callback
+def _react(scene: Scene, wheels: WheelLaw) -> None:
+    bodies, carriers = scene.bodies, wheels.carriers
+    for carrier in range(carriers.bodies.size):
+        body, stored, driving = carriers.bodies[carrier], Vec(0, 0, 0), Vec(0, 0, 0)
+        for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
+            row = carriers.members[member]
+            axis, torque = load(wheels.axes[row], 0), wheels.held[HELD_SIZE * row + TORQUE]
+            stored, driving, wheels.rate[row] = stored + wheels.state[row] * axis, driving + torque * axis, torque
+        stored, driving = times(bodies.rotation[body], stored), times(bodies.rotation[body], driving)
+        store(bodies.stored_momentum[body], 0, stored)
+        store(wheels.wrenches[body], 3, cross(stored, angular_velocity(bodies, body)) - driving)

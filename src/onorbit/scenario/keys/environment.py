@@ -1,0 +1,87 @@
+"""The keys of a scenario's `environment`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from onorbit.base.keys import KeyProblem, Keys
+from onorbit.environment.gravity import GravityModel
+from onorbit.forces.context import Trim
+from onorbit.scenario.keys.headings import HeadingKeys
+
+Component = Annotated[float, Field(ge=-1e6, le=1e6)]
+Coefficient = Annotated[float, Field(ge=0, le=100)]
+
+
+class NrlmsisKeys(Keys):
+    type: Literal["nrlmsis"]
+    """NRLMSIS 2.1, with steady indices."""
+    f107: Annotated[float, Field(ge=50, le=500)]
+    """The daily F10.7, in solar flux units."""
+    f107a: Annotated[float, Field(ge=50, le=500)]
+    """The 81-day mean of F10.7, in solar flux units."""
+    ap: Annotated[float, Field(ge=0, le=400)]
+    """The daily geomagnetic index Ap."""
+
+
+class RaysKeys(Keys):
+    geometry: Literal["visual", "collision"] = "visual"
+    """The shapes that the rays strike."""
+    density: Annotated[float, Field(ge=0.1, le=30)] = 1.0
+    """A factor on the number of rays along each side of their matrix."""
+    every_step: bool = False
+    """Cast the rays at every step, and not only when the geometry has moved against them."""
+
+
+class FluidKeys(Keys):
+    density: Annotated[float, Field(gt=0, le=30_000)] | None = None
+    """In kg/m³. By default the world's, or 1.204 for air and 1000 for water."""
+    surface: Component | None = None
+    """The height of a flat free surface, in m. By default the world's, or none."""
+    current: tuple[Component, Component, Component] | None = None
+    """A uniform flow, in m/s and world axes. By default the world's, or none."""
+    drag_coefficient: Coefficient | None = None
+    """One for all shapes, where 0 turns drag off. By default each shape has its own."""
+    added_mass: Coefficient = 1.0
+    """A factor on the added mass of ideal flow."""
+    trim: Trim | dict[str, Trim] = "none"
+    """What is made neutrally buoyant: each whole model, or each link. It may be given by model."""
+
+
+class EnvironmentKeys(HeadingKeys):
+    gravity: GravityModel = "point_mass"
+    """The Earth's field: a point mass, with its oblateness (j2), or none."""
+    relative_motion: bool = True
+    """Apply the force that makes each link follow its own orbit."""
+    gravity_gradient: bool = True
+    """Apply each link's own gravity-gradient torque."""
+    drag: bool = True
+    """Apply the drag of the Earth's atmosphere."""
+    solar_pressure: bool = False
+    """Apply the pressure of sunlight."""
+    contacts: bool = True
+    """Let the collision shapes of different models touch."""
+    animations: bool = False
+    """Play the paths of a Stonefish file's animated bodies."""
+    atmosphere: Literal["ussa76"] | NrlmsisKeys = "ussa76"
+    """The model of the air's density: the U.S. Standard Atmosphere 1976, or NRLMSIS with its indices."""
+    dynamic_pressure_factor: PositiveFloat = 0.5
+    """The factor on ρ C_D A v² in drag. OnOrbitROS's manual prints 0.25."""
+    reflectivity_coefficient: Annotated[float, Field(ge=0, le=2)] = 1.3
+    """For solar pressure: 1 absorbs all light, and 2 sends it all straight back."""
+    rays: RaysKeys = Field(default_factory=RaysKeys)
+    """The rays by which drag and solar pressure find the surfaces that they load."""
+    medium: Literal["vacuum", "air", "water"] | None = None
+    """What surrounds the models. By default the world's, or vacuum."""
+    uniform_gravity: tuple[Component, Component, Component] | None = None
+    """For tests on the ground, in m/s² and world axes. By default the world's in air or water, or none."""
+    fluid: FluidKeys = Field(default_factory=FluidKeys)
+    """The state of the air or water, and how the models take to it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_nrlmsis(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("atmosphere") == "nrlmsis":
+            mend = "Write {type: nrlmsis, f107: 150, f107a: 150, ap: 4}."
+            raise KeyProblem("NRLMSIS needs its solar indices", mend, ["atmosphere"])
+        return given

@@ -1,0 +1,143 @@
+"""The keys of a scenario's `phases` and `requirements`."""
+
+import math
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+
+from onorbit.base.errors import list_choices
+from onorbit.base.keys import KeyProblem, Keys, as_list, for_each_axis
+from onorbit.base.pose import Vector
+from onorbit.parts.grippers.keys import Rotation
+
+# Each with its unit: for a joint, that of turning and that of sliding.
+FRAME_MEASURES = {"distance": "m", "speed": "m/s", "angular_speed": "rad/s", "angle": "rad", "keep_out": "m"}
+LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg"}
+JOINT_MEASURES = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "effort": ("N·m", "N")}
+MEASURES = (*FRAME_MEASURES, *LINK_MEASURES, *JOINT_MEASURES)
+
+Seconds = Annotated[float, Field(ge=0, le=1e12)]
+Radii = Annotated[tuple[PositiveFloat, PositiveFloat, PositiveFloat], BeforeValidator(for_each_axis)]
+
+
+class CorridorKeys(Keys):
+    axis: Vector
+    """The direction in which the cone opens, in the frame `to`."""
+    half_angle: Annotated[float, Field(gt=0, lt=math.pi / 2)]
+    """Of the cone, in rad."""
+
+    @model_validator(mode="after")
+    def _check_axis(self) -> Self:
+        if not any(self.axis):
+            raise KeyProblem("has no direction", "Give a vector that is not zero.", ["axis"])
+        return self
+
+
+class ConditionKeys(Keys):
+    measure: Annotated[str, Field(examples=list(MEASURES))]
+    """A built-in measure, or any field of a device's sample."""
+    of: str
+    """The model, link, frame, joint or device that is measured."""
+    to: str | None = None
+    """The frame from which it is seen. By default lvlh."""
+    above: float | None = None
+    """The least value that will do, in the measure's SI unit."""
+    below: float | None = None
+    """The greatest value that will do, in the measure's SI unit."""
+    orientation: Rotation | None = None
+    """What `angle` is measured from, as x, y, z, w in the frame `to`. By default that frame's own."""
+    radii: Radii | None = None
+    """Of `keep_out`: the zone's radius, or its three along the axes of `to`, in m."""
+    corridor: CorridorKeys | None = None
+    """Of `keep_out`: a cone that is left open."""
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        for key, measure in (("orientation", "angle"), ("radii", "keep_out"), ("corridor", "keep_out")):
+            if getattr(self, key) is not None and self.measure != measure:
+                raise KeyProblem(f"belongs to `measure: {measure}`", "Remove it.", [key])
+        if self.measure == "keep_out" and self.radii is None:
+            raise KeyProblem("is missing", "Give the zone's radius, or its three radii.", ["radii"])
+        if self.above is not None and self.below is not None and self.above > self.below:
+            raise KeyProblem("is greater than `below`, so nothing can meet both", "Swap them.", ["above"])
+        return self
+
+
+class RequirementKeys(ConditionKeys):
+    name: str
+    """What the summary and the report call it."""
+    during: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """The phases in which it must hold. By default the whole run."""
+    when: Literal["always", "end"] = "always"
+    """Whether it must hold after every step, or only at the end of the run or of each of its phases."""
+
+
+class JointCommandKeys(Keys):
+    """The first that is given is followed, and the others are fed forward. With none the joint goes passive."""
+
+    position: float | None = None
+    velocity: float | None = None
+    effort: float | None = None
+    brake: Literal[True] | None = None
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if self.brake and (self.position, self.velocity, self.effort) != (None, None, None):
+            raise KeyProblem("cannot be both braked and driven", "Keep one.")
+        return self
+
+
+class PhaseKeys(Keys):
+    name: str
+    """What `during`, `on_timeout` and the report call it."""
+    set: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """Commands for its start, in order, by controller, gripper, actuators or joint."""
+    until: Annotated[tuple[ConditionKeys, ...], BeforeValidator(as_list)] = ()
+    """A condition that ends it, or a list that must all hold."""
+    settle: Seconds = 0.0
+    """How long its conditions must have held, in s."""
+    duration: Seconds | None = None
+    """Its length in s, or with `until` its least length. With neither it lasts to the end of the run."""
+    timeout: Annotated[Seconds, Field(gt=0)] | None = None
+    """The time after which it has failed, in s. By default it waits for ever."""
+    on_timeout: str | None = None
+    """The phase to go to once it has timed out. By default the run stops."""
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        for key, needed in (("settle", "until"), ("timeout", "until"), ("on_timeout", "timeout")):
+            if getattr(self, key) and not getattr(self, needed):
+                raise KeyProblem(f"needs `{needed}`", f"Add `{needed}`, or remove it.", [key])
+        return self
+
+
+class MissionKeys(Keys):
+    phases: tuple[PhaseKeys, ...] = ()
+    """The steps of a mission, in order. When the last one ends, so does the run."""
+    requirements: tuple[RequirementKeys, ...] = ()
+    """Conditions by which the run passes or fails."""
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for key, entries in (("phases", self.phases), ("requirements", self.requirements)):
+            names = [entry.name for entry in entries]
+            for index, name in enumerate(names):
+                if name in names[:index]:
+                    raise KeyProblem(f"'{name}' is used twice", "Give each its own name.", [key, index, "name"])
+        return self
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        known, fallbacks = [phase.name for phase in self.phases], [phase.on_timeout for phase in self.phases]
+        uses = [(name, ("phases", index, "on_timeout")) for index, name in enumerate(fallbacks)]
+        for index, requirement in enumerate(self.requirements):
+            uses += [(name, ("requirements", index, "during")) for name in requirement.during]
+        for used, at in uses:
+            if used is not None and used not in known:
+                raise KeyProblem(f"there is no phase '{used}'", list_choices(used, known), at)
+        for index, (phase, after) in enumerate(pairwise(self.phases)):
+            if not phase.until and phase.duration is None and after.name not in fallbacks:
+                cause = f"never ends, so '{after.name}' cannot begin"
+                raise KeyProblem(cause, "Add `duration` or `until`.", ["phases", index])
+        return self

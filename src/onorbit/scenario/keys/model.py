@@ -1,0 +1,73 @@
+"""The keys of an entry of `models`. Each family of devices adds its own."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from onorbit.base.keys import KeyProblem, Keys, as_list
+from onorbit.parts.grippers.keys import ModelGripperKeys
+from onorbit.parts.sensors.keys import ModelSensorKeys
+from onorbit.parts.servos.keys import ServoKeys, TrajectoryKeys
+from onorbit.scenario.keys.actuator import ModelActuatorKeys
+from onorbit.scenario.keys.headings import HeadingKeys
+from onorbit.scenario.keys.link import LinkKeys
+
+MAX_COMPONENT = 1e9  # m, m/s or rad/s
+
+Component = Annotated[float, Field(ge=-MAX_COMPONENT, le=MAX_COMPONENT)]
+Triple = tuple[Component, Component, Component]
+Coordinates = Annotated[tuple[Component, ...], BeforeValidator(as_list)]
+
+
+class RandomSpinKeys(Keys):
+    random_axis: Annotated[float, Field(ge=0, le=MAX_COMPONENT)]
+    """A spin of this many rad/s, about an axis that `seed` draws."""
+
+
+class ModelKeys(HeadingKeys, ModelSensorKeys, ModelActuatorKeys, ModelGripperKeys):
+    name: str | None = None
+    """Its links and joints are then name::link. By default, the name in its file."""
+    file: str | None = None
+    """A URDF, xacro, SDF or Stonefish file. Without it, the entry adjusts the world's model of that name."""
+    args: dict[str, Any] = Field(default_factory=dict)
+    """The arguments of a xacro or Stonefish file."""
+    frame: Literal["lvlh", "world"] | None = None
+    """What its pose and velocities are relative to. By default lvlh, but world for a world's model."""
+    position: Triple | None = None
+    """Of the model's frame, in m. By default the origin, or where the world has it."""
+    orientation: tuple[float, float, float, float] | None = None
+    """Of the model's frame, as a quaternion x, y, z, w. By default no turn, or as the world has it."""
+    velocity: Triple | None = None
+    """In m/s, in the axes of `frame`. By default it is at rest there."""
+    angular_velocity: Triple | RandomSpinKeys | None = None
+    """In rad/s, in the axes of `frame`. By default it turns with that frame."""
+    root: Literal["free", "fixed", "lvlh"] | None = None
+    """Whether it floats, is fixed to the world frame or is held on lvlh. By default, as in its file."""
+    mount: str | None = None
+    """The model::link that carries it. `position` and `orientation` are then in that link's frame."""
+    decompose: bool | tuple[str, ...] = False
+    """Split concave collision meshes into convex parts: true for all links, or a list of links."""
+    joint_positions: dict[str, Coordinates] = Field(default_factory=dict)
+    """At the start, by joint, in rad or m. A joint with several coordinates takes a list."""
+    joint_velocities: dict[str, Coordinates] = Field(default_factory=dict)
+    """At the start, by joint, in rad/s or m/s. A joint with several coordinates takes a list."""
+    links: dict[str, LinkKeys] = Field(default_factory=dict)
+    """Masses and inertias in place of the file's, by link."""
+    servos: dict[str, ServoKeys | None] | str = Field(default_factory=dict)
+    """Servos by joint or glob, or the path of a ros_control file. A joint that nothing drives is passive."""
+    brakes: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """The joints that start braked, by name or glob."""
+    trajectories: tuple[TrajectoryKeys, ...] = ()
+    """Timed points for the servos to follow."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.file is None and self.name is None:
+            raise KeyProblem("is missing", "Name the model's URDF, xacro, SDF or Stonefish file.", ["file"])
+        if self.name is not None and (not self.name.strip() or "::" in self.name):
+            raise KeyProblem("is not a model's name", "Give a name that is not blank and has no '::'.", ["name"])
+        for key in ("root", "frame", "velocity", "angular_velocity"):
+            if self.mount and getattr(self, key) is not None:
+                mend = "Remove it: a mounted model is posed in its host link's frame and moves with it."
+                raise KeyProblem("cannot go with `mount`", mend, [key])
+        return self
