@@ -7,7 +7,7 @@ from pathlib import Path
 from timing import best_times, load, verdict
 
 import onorbit
-from onorbit.parts.sensors.registry import SENSORS, load_kind
+from onorbit.parts.sensors.registry import SENSOR_TYPES, load_kind
 
 STEPS = 5000
 COPIES = 10
@@ -27,7 +27,7 @@ models: [{name: craft, file: craft.urdf, angular_velocity: [0.1, 0.2, 0.3]}]
 def every_sensor() -> dict[str, dict[str, object]]:
     return {
         f"{name}{copy}": {"type": name, "rate": 100} | ({"joint": "hinge"} if load_kind(name).on_joint else {})
-        for name in SENSORS
+        for name in SENSOR_TYPES
         for copy in range(COPIES)
     }
 

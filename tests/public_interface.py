@@ -18,7 +18,8 @@ from scenes import load_quietly
 import onorbit
 import onorbit.learning
 from onorbit.cli.main import app
-from onorbit.parts.device import Device, Output
+from onorbit.parts.device import Device
+from onorbit.parts.outputs import Output
 from onorbit.physics.tap import Tap
 
 STORED_RUN = Path(__file__).parent / "stored/format-1"

@@ -12,6 +12,7 @@ from typing import Any
 from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
+from onorbit.control.mission.setup import set_up_mission
 from onorbit.control.python_controller import load_controller, run_controller
 from onorbit.devices.link import Link
 from onorbit.devices.model import Model
@@ -25,8 +26,7 @@ from onorbit.parts.servos.joint import Joint
 from onorbit.physics.clock import Timer
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import LoopTap, Tap
-from onorbit.scenario.building.assembly import assemble
-from onorbit.scenario.building.mission_setup import set_up_mission
+from onorbit.scenario.assembly import assemble
 from onorbit.scenario.scenario import Scenario
 from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_file, restore
 
@@ -66,7 +66,7 @@ class Simulation:
         self._profiles = set_up_profiles(scenario, parts)
         self.profiles = MappingProxyType(self._profiles)
         self.devices = MappingProxyType(parts.devices)
-        self.mission = set_up_mission(scenario, parts)
+        self.mission = set_up_mission(parts, scenario.duration)
         for index, keys in enumerate(scenario.keys.controllers):
             where = scenario.where("controllers", index, "python")
             controller = load_controller(*scenario.controller_source(index), keys.args, where)

@@ -12,7 +12,7 @@ import onorbit
 from onorbit.live import pace
 from onorbit.live.inlets import MAX_COMMAND_BYTES
 from onorbit.live.transports.transport import Message
-from onorbit.parts.device import PythonOutput
+from onorbit.parts.outputs import PythonOutput
 from onorbit.results.exports.ros1_bag import export_bag
 from onorbit.results.exports.tables import export
 from tests.live.craft import EFFORT, IMAGE, THRUST

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from onorbit.base.errors import InputError
-from onorbit.ros.names import frame_names, short_names, topic_parts
+from onorbit.parts.ros_names import frame_names, short_names, topic_parts
 from onorbit.ros.selection import match_topics
 
 TOKEN = "[A-Za-z](_?[A-Za-z0-9])*"

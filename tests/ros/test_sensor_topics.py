@@ -9,7 +9,7 @@ from onorbit.ros.table import topic_table
 from onorbit.ros.topics import sensor_topics
 
 ARM = robot(link("base"), link("arm", shape='<sphere radius="0.5"/>'), joint("j", "base", "arm", xyz=(0, 0.2, 0)))
-SENSORS = {
+SENSOR_TYPES = {
     "imu": {"type": "imu", "rate": 50, "position": [1, 2, 3], "angular_velocity_noise": [0.1, 0.2, 0.3]},
     "gps": {"type": "gps", "rate": 2, "topic": "fix", "vertical_position_noise": 3, "vertical_velocity_noise": 0.5},
     "stars": {"type": "star_tracker", "frame_id": "head"},
@@ -27,7 +27,7 @@ def static_transforms(sim):
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
-    craft = {"xml": ARM, "joint_velocities": {"j": 0.3}, "sensors": SENSORS}
+    craft = {"xml": ARM, "joint_velocities": {"j": 0.3}, "sensors": SENSOR_TYPES}
     folder = tmp_path_factory.mktemp("sensors")
     sim = load_quietly(write_scenario(folder, craft, orbit=LOW_ORBIT, environment={"drag": False}, duration=1))
     return sim, read_recording(run(sim, folder / "run").recording)
@@ -91,7 +91,7 @@ def test_copies_of_a_model_get_their_own_topics_and_frames():
 
 def test_a_kind_with_no_standard_message_gets_a_topic_for_each_field(tmp_path, monkeypatch):
     monkeypatch.delitem(sensor_topics._TOPICS, Imu)
-    sim = load_quietly(write_scenario(tmp_path, {"xml": ARM, "sensors": {"imu": SENSORS["imu"]}}))
+    sim = load_quietly(write_scenario(tmp_path, {"xml": ARM, "sensors": {"imu": SENSOR_TYPES["imu"]}}))
     recording = read_recording(run(sim, tmp_path / "run", 0.1, report=False).folder)
     recorded = recording["/craft/imu/angular_velocity"]["data"]
     assert recorded.shape == (6, 3)

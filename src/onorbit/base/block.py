@@ -6,12 +6,15 @@
 
 A kernel that is given a `Spring` reads `spring.forces` and reads or writes `spring.stiffness`. Passing a block
 costs the same however many arrays it holds, and arrays are shared, never copied.
+
+A field that changes during a run says so: `Continuous` if the integrator advances it, and `Discrete[...]` if it is
+remembered from one step to the next. All others are parameters or scratch, which a snapshot need not keep.
 """
 
 import inspect
 import typing
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, dataclass_transform
+from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
 from llvmlite import ir
@@ -31,6 +34,11 @@ IntRows = Annotated[NDArray[np.int64], types.int64[:, ::1]]
 Int32s = Annotated[NDArray[np.int32], types.int32[::1]]
 Bytes = Annotated[NDArray[np.uint8], types.uint8[::1]]
 
+Value = TypeVar("Value")
+CONTINUOUS, DISCRETE = "continuous", "discrete"
+Continuous = Annotated[Floats, CONTINUOUS]  # a STAGE hook writes its rate into the field `<name>_derivative`
+Discrete = Annotated[Value, DISCRETE]
+
 POINTERS = ("address", "_words", "_floats")  # the attributes by which a block refers to its own memory
 
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
@@ -39,7 +47,8 @@ _WORD = ir.IntType(64)
 
 def numba_type_of(annotation: Any) -> Any:
     if typing.get_origin(annotation) is Annotated:
-        return annotation.__metadata__[0]
+        declared = annotation.__metadata__[0]
+        return declared if isinstance(declared, types.Type) else numba_type_of(annotation.__origin__)
     return _SCALARS.get(annotation) or annotation._numba_type_
 
 
@@ -51,6 +60,7 @@ class _Field:
     kind: Any  # its Numba type
     word: int
     default: Any
+    role: str | None  # CONTINUOUS or DISCRETE, if it is state
 
     def __get__(self, block: "Block | None", _owner: type) -> Any:
         if block is None:
@@ -85,8 +95,9 @@ class Block:
 
     def __init_subclass__(cls) -> None:
         cls._fields = dict(cls._fields)
-        for name, annotation in inspect.get_annotations(cls).items():
-            field = _Field(name, numba_type_of(annotation), cls._size, cls.__dict__.get(name))
+        for name, annotation in inspect.get_annotations(cls, eval_str=True).items():
+            role = next((mark for mark in getattr(annotation, "__metadata__", ()) if isinstance(mark, str)), None)
+            field = _Field(name, numba_type_of(annotation), cls._size, cls.__dict__.get(name), role)
             cls._fields[name] = field
             cls._size += 1 + getattr(field.kind, "ndim", 0)
             setattr(cls, name, field)
@@ -106,6 +117,14 @@ class Block:
         self.address: int = memory.ctypes.data
         self._words: Any = memory.data
         self._floats: Any = memory.view(np.float64).data
+
+
+def continuous_state(block: Block) -> dict[str, Any]:
+    return {name: getattr(block, name) for name, field in block._fields.items() if field.role == CONTINUOUS}
+
+
+def discrete_state(block: Block) -> dict[str, Any]:
+    return {name: getattr(block, name) for name, field in block._fields.items() if field.role == DISCRETE}
 
 
 def memory_of(block: Block) -> NDArray[np.int64]:

@@ -1,6 +1,6 @@
 """Finds a thing by the name that a user gave."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
@@ -15,9 +15,29 @@ def look_up(name: str, things: Mapping[str, Thing], kind: str, where: Location =
     return things[name]
 
 
-def names_matching(pattern: str, names: Collection[str]) -> list[str]:
-    """Return the name itself if there is one, for it may look like a glob, and otherwise the glob's matches."""
+def names_matching(pattern: str, names: Collection[str], model: str | None = None) -> list[str]:
+    """The one rule for names and globs.
+
+    A name stands for itself, even if it looks like a glob. Anything else is a glob. Where the names are those within
+    a `model`, both may have `model::` before them.
+    """
+    if pattern not in names and model is not None:
+        pattern = pattern.removeprefix(f"{model}::")
     return [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
+
+
+def patterns_by_name(
+    patterns: Iterable[str], names: Collection[str], unknown: Callable[[str], InputError], model: str | None = None
+) -> dict[str, str]:
+    """Return the pattern that holds for each name that has one: the name itself, or else the last glob that fits."""
+    by_glob, by_name = dict[str, str](), dict[str, str]()
+    for pattern in patterns:
+        if not (matches := names_matching(pattern, names, model)):
+            raise unknown(pattern)
+        (by_name if pattern in (matches[0], f"{model}::{matches[0]}") else by_glob).update(
+            dict.fromkeys(matches, pattern)
+        )
+    return by_glob | by_name
 
 
 def unknown_name(name: str, known: Collection[str], kind: str, where: Location = NOWHERE) -> InputError:

@@ -12,11 +12,11 @@ from onorbit.base.notes import Notes
 from onorbit.documents.document import Document, read_document
 from onorbit.documents.validation import validate
 from onorbit.environment.gravity import GravityModel
-from onorbit.importers.scenario_files import read_scenario, refuse_other_files
+from onorbit.importers.scenario_files import read_scenario
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.orbits.files import DATA_SUFFIXES
 from onorbit.scenario.orbits.reader import read_orbit
-from onorbit.scenario.scenario import is_launch_file
+from onorbit.scenario.scenario import is_launch_file, refuse_other_files
 
 _SCENARIO_KEYS = {"orbit", "format", "models", "world", "environment", "duration"}
 

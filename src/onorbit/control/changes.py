@@ -1,22 +1,12 @@
 """A change to a controller is checked at once, and applied when its time comes."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from onorbit.base.block import Floats
-
-Change = Callable[[], None]
-
-
-def in_turn(*changes: Change) -> Change:
-    def apply() -> None:
-        for change in changes:
-            change()
-
-    return apply
+from onorbit.parts.commands import Change
 
 
 def overwriting(numbers: Floats, given: Any) -> Change:

@@ -1,13 +1,12 @@
 """What the standard controllers of one simulation share."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.base.keys import KeyProblem, Keys
+from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.control.frame import ESTIMATED, ON_LVLH, Estimate, TrackedFrame, frame_at
 from onorbit.devices.dynamics.assembly import Assembly
@@ -15,16 +14,11 @@ from onorbit.model.description import SCOPE
 from onorbit.parts.frames.anchors import WORLD, Anchor, scene_frames
 from onorbit.parts.kind import DeviceContext
 
-if TYPE_CHECKING:
-    from onorbit.control.controller import Controller
-
 
 @dataclass(frozen=True)
 class ControlContext:
     parts: DeviceContext
-    check: Callable[[type[Keys], Mapping[str, Any]], Any]  # returns the section, or raises KeyProblem
     where: Callable[..., Location]  # of a controller's name, and keys below it
-    controllers: list["Controller"] = field(default_factory=list)
     estimates: dict[str, Estimate] = field(default_factory=dict)  # frames that estimators offer, by name
 
     @property

@@ -6,19 +6,30 @@ constructor makes its `Target`s, attaches its law with a TICK hook of `self._per
 are at any later time.
 """
 
+import dataclasses
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
+import numpy as np
 from pydantic import PositiveFloat
 
-from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys
-from onorbit.control.changes import Change, in_turn
 from onorbit.control.context import ControlContext, below
 from onorbit.control.guidance.target import Target
-from onorbit.parts.device import Device
+from onorbit.documents.validation import checked_keys
+from onorbit.parts.commander import Commander
+from onorbit.parts.commands import Change, in_turn
+from onorbit.parts.ros_names import topic_parts
+from onorbit.parts.topics import (
+    STATUS_QUANTITY,
+    Fields,
+    RosNames,
+    Subscription,
+    Topic,
+)
 
 DEFAULT_RATE = 100.0  # Hz, or else every step
 MAX_PHASE = 0.5  # bandwidth × period: beyond it, holding a command makes a loop ring
@@ -35,13 +46,13 @@ class ControllerKeys(Keys):
     """Whether it is switched on."""
 
 
-class Controller(Device):
+class Controller(Commander):
     _section: ClassVar[type[ControllerKeys]] = ControllerKeys
     _changeable: ClassVar[tuple[str, ...]] = ("active",)
 
     def __init__(self, name: str, keys: Any, context: ControlContext) -> None:
-        super().__init__(name, {})
-        self._context, self._active = context, False
+        super().__init__(name, {}, context.parts.devices)
+        self._context, self._ros_name = context, ("/control", name)
         self._fixed_keys = keys.model_dump(exclude_unset=True, exclude=set(self._changeable))
         self._model = _model_name(keys.model, context)
         with below("rate"):
@@ -50,36 +61,28 @@ class Controller(Device):
         if keys.rate and not math.isclose(keys.rate, self.rate, rel_tol=1e-6):
             self._warn(f"it runs at {self.rate:.6g} Hz, which is as near as whole steps come", "rate")
         self._targets: dict[str, Target] = {}  # by hand; the one under the key `target` is named ""
-        self._claims: frozenset[str] = frozenset()  # what it commands, as "joint 'a::b'": one controller at a time may
-
-    @property
-    def active(self) -> bool:
-        return self._active
 
     @property
     def rate(self) -> float:
         """In Hz."""
         return 1 / (self._period * self._context.parts.step)
 
-    def update(self, **keys: Any) -> None:
-        """Change keys as the scenario writes them. Switching on switches off those that command the same things."""
-        try:
-            change = self._prepare(keys)
-        except KeyProblem as problem:
-            where = Location(key=".".join(map(str, (self.name, *problem.key))))
-            raise InputError(problem.cause, where, problem.mend) from None
-        change()
-
-    def _aim(self, hand: str, target: Mapping[str, Any]) -> None:
-        """Replace one of `_targets`."""
+    def _aim(self, hand: str, message: Any) -> None:
+        """Replace one of `_targets` by a PoseStamped. An orientation of all zeros keeps the present one."""
+        point, turn = message.pose.position, message.pose.orientation
+        orientation = [turn.x, turn.y, turn.z, turn.w]
+        target = {
+            "frame": message.header.frame_id.lstrip("/") or None,
+            "position": [point.x, point.y, point.z],
+            "orientation": orientation if any(orientation) else "hold",
+        }
         self.update(**({"targets": {hand: target}} if hand else {"target": target}))
 
     def _start(self, keys: ControllerKeys) -> None:
         """Apply the scenario's changeable keys, once every controller has been made."""
         change = self._prepare_checked(keys, keys.model_fields_set | {"active"})
-        if keys.active and (rivals := self._rivals()):
-            cause = f"'{rivals[0].name}' commands {min(rivals[0]._claims & self._claims)} too"
-            raise KeyProblem(cause, "Give one of them `active: false`.")
+        if keys.active:
+            self._refuse_rivals()
         change()
 
     def _prepare(self, keys: Mapping[str, Any]) -> Change:
@@ -89,7 +92,7 @@ class Controller(Device):
                 raise KeyProblem("unknown key", list_choices(str(key), self._changeable), [key])
             if key not in self._changeable:
                 raise KeyProblem("cannot change during a run", f"These can: {', '.join(self._changeable)}.", [key])
-        return self._prepare_checked(self._context.check(self._section, {**self._fixed_keys, **keys}), keys)
+        return self._prepare_checked(checked_keys(self._section, {**self._fixed_keys, **keys}), keys)
 
     def _prepare_checked(self, keys: ControllerKeys, given: Collection[str]) -> Change:
         changes = []
@@ -111,20 +114,26 @@ class Controller(Device):
         """Take over from the present state, or leave the actuators safe, and with no jump."""
         raise NotImplementedError
 
-    def _set_active(self, on: bool) -> None:
-        if on == self._active:
-            return
-        for other in self._rivals() if on else ():
-            other._set_active(False)
-        self._active = on
+    def _take_or_leave(self, on: bool) -> None:
         for target in self._targets.values():
             target.switch(on)
         self._switch(on)
 
-    def _rivals(self) -> list["Controller"]:
-        """Return the other active controllers that command something that this one does."""
-        others = (one for one in self._context.controllers if one is not self)
-        return [one for one in others if one.active and one._claims & self._claims]
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        output = next(iter(self.outputs.values()))
+        names = tuple(field.name for field in dataclasses.fields(output.read()))[1:]
+
+        def values(samples: Any) -> Fields:
+            return {"values": np.column_stack([getattr(samples, name) for name in names])}
+
+        kind, layout = "onorbit_msgs/msg/ControlStatus", {"names": names, "values": [0.0] * len(names)}
+        yield Topic(f"{ros.prefix}/status", kind, STATUS_QUANTITY, values, layout, names, output.rate, source=output)
+
+    def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
+        yield from super()._subscriptions(ros)
+        for hand, part in zip(self._targets, topic_parts(list(self._targets)), strict=True):
+            topic = f"{ros.prefix}/{part}/target" if hand else f"{ros.prefix}/target"
+            yield Subscription(topic, "geometry_msgs/msg/PoseStamped", partial(self._aim, hand))
 
     def _check_bandwidth(self, key: str, bandwidth: float | None) -> None:
         if bandwidth and bandwidth > MAX_PHASE * self.rate:

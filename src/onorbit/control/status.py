@@ -16,7 +16,7 @@ from onorbit.control.guidance import course as c
 from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.target import Target
 from onorbit.control.motion import Motion, seen_from, unrotate
-from onorbit.parts.device import LoopOutput
+from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.clock import Clock
 from onorbit.physics.hooks import Component
 from onorbit.physics.probe import Probe, next_row

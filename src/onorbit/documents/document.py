@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
-from onorbit.base.keys import KeyPath
+from onorbit.base.keys import SYNONYMS, KeyPath, OverridingKey
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import MEGABYTE, read_text
 from onorbit.documents.yaml_reader import MAX_DEPTH, parse_yaml
@@ -35,7 +35,7 @@ class Document:
 
     def where(self, key_path: Sequence[str | int]) -> Location:
         """Return the place of a key, or of its nearest parent if the key is absent."""
-        keys = tuple(key_path)
+        keys = self._as_written(key_path)
         parents = (keys[:length] for length in range(len(keys), -1, -1))
         origin = next((self.origins[parent] for parent in parents if parent in self.origins), Location(self.path))
         dotted = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
@@ -44,7 +44,7 @@ class Document:
     def get(self, key_path: Sequence[str | int]) -> Any:
         """Return the value of a key, or None if it is absent."""
         value = self.data
-        for key in key_path:
+        for key in self._as_written(key_path):
             if not has_key(value, key):
                 return None
             value = value[key]
@@ -69,6 +69,13 @@ class Document:
             origins = {path: place for path, place in origins.items() if path[: len(keys)] != keys}
             origins |= dict.fromkeys(made, where) | {keys: origin}
         return Document(self.path, data, origins, frozenset(implied))
+
+    def _as_written(self, key_path: Sequence[str | int]) -> KeyPath:
+        value, keys = self.data, list[str | int]()
+        for key in key_path:
+            keys.append(written_key(value, key))
+            value = value[keys[-1]] if has_key(value, keys[-1]) else None
+        return tuple(keys)
 
 
 def read_document(path: Path | str, notes: Notes) -> Document:
@@ -108,6 +115,18 @@ def has_key(container: Any, key: Any) -> bool:
     return isinstance(container, dict) and key in container
 
 
+def written_key(container: Any, key: str | int) -> str | int:
+    """Return a key as it was written: perhaps as its synonym, as a name for an index, or as an index for a name."""
+    if isinstance(container, list) and isinstance(key, str):
+        names = [str(item.get("name") if isinstance(item, dict) else item) for item in container]
+        return names.index(key) if key in names else key
+    if not isinstance(container, dict) or key in container:
+        return key
+    if isinstance(key, int):
+        return list(container)[key] if 0 <= key < len(container) else key
+    return SYNONYMS[key] if SYNONYMS.get(key) in container else key
+
+
 def _with_plain_spaces(line: str) -> str:
     """Outside quotes, turn pasted no-break spaces, and tabs that are not indentation, into spaces."""
     content = line.lstrip(" \t")
@@ -129,7 +148,7 @@ def _assign(node: Any, parts: list[str], value: Any, where: Location) -> tuple[K
         key, parts = _next_key(node, parts, where)
         keys = (*keys, key)
         if not parts:
-            node[key] = value
+            node[OverridingKey(key) if key in SYNONYMS else key] = value
             return keys, made
         child = node[key] if has_key(node, key) else None
         if child is None:

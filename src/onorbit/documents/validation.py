@@ -2,7 +2,8 @@
 
 import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -10,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.keys import KeyPath, KeyProblem
-from onorbit.documents.document import Document, has_key
+from onorbit.documents.document import Document, as_plain, has_key, written_key
 
 _EXPECTED = {
     "float": "a number",
@@ -49,9 +50,9 @@ def _key_path(error: ErrorDetails, value: Any) -> KeyPath:
     for part in error["loc"]:
         if not tag_passed and isinstance(value, dict) and value.get("type") == part:
             tag_passed = True
-        elif has_key(value, part):
-            keys.append(part)
-            value, tag_passed = value[part], False
+        elif has_key(value, key := written_key(value, part)):
+            keys.append(key)
+            value, tag_passed = value[key], False
     context = error.get("ctx", {})
     if error["type"] == "missing" and isinstance(error["loc"][-1], str):
         keys.append(error["loc"][-1])
@@ -96,3 +97,12 @@ def _mend_of_type(given: Any, expected: str, at_same_key: list[ErrorDetails]) ->
         return "Begin each item with '- ', or write it like [1, 2, 3]."
     words = [other["ctx"]["expected"] for other in at_same_key if other["type"] == "literal_error"]
     return f"Give {', or '.join([expected, *words])}."
+
+
+def checked_keys(keys_class: type[KeysT], given: Mapping[str, Any]) -> KeysT:
+    """Check keys that may come from a scenario, a phase or Python. A fault is a KeyProblem, for the caller to place."""
+    try:
+        return validate(keys_class, Document(Path(), as_plain(given)))
+    except InputError as problem:
+        parts = re.findall(r"\[(\d+)\]|([^.\[]+)", problem.where.key or "")
+        raise KeyProblem(problem.cause, problem.mend, [name or int(index) for index, name in parts]) from None

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from onorbit.base.block import FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, load, norm, quaternion_product, store
-from onorbit.forces.context import ForceContext
 from onorbit.model.description import Animation
+from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.mujoco_calls import mj_factorM
 from onorbit.physics.scene import LOCATED, PLACE, PLAN, STAGE, Scene, expect_event
@@ -36,7 +36,7 @@ class Playback(Component):
         return [Hook(PLACE, _follow), Hook(LOCATED, _make_heavy), Hook(STAGE, _accelerate), Hook(PLAN, _expect_key)]
 
 
-def playbacks(context: ForceContext) -> Iterator[Playback]:
+def playbacks(context: DeviceContext) -> Iterator[Playback]:
     from scipy.spatial.transform import Rotation
 
     mechanism, model = context.mechanism, context.mechanism.model

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, load, norm, store
 from onorbit.forces.air_column import AirColumn, altitude, density
-from onorbit.forces.context import ForceContext
 from onorbit.forces.stream import Stream, expect_recast, load_body, recast, withhold
 from onorbit.forces.stream_setup import stream_fields
+from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, Bodies, Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, vector
@@ -31,7 +31,7 @@ class Drag(Stream):
         ]
 
 
-def make_drag(context: ForceContext) -> Drag | None:
+def make_drag(context: DeviceContext) -> Drag | None:
     environment, orbit = context.environment, context.timetable.orbit
     coefficient = environment.dynamic_pressure_factor * environment.drag_coefficient
     if not environment.drag or not coefficient or orbit.is_free_space or orbit.is_frozen:

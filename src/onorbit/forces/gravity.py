@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, dot, load, store
 from onorbit.environment.gravity import acceleration as field_at
-from onorbit.forces.context import ForceContext
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.reference import OrbitStates
+from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event, inertia_times
 from onorbit.physics.timetable import ORBIT_POSITION, vector
@@ -32,7 +32,7 @@ class Gravity(Load):
         return [Hook(STAGE, _pull), *[Hook(PLAN, _expect_burn)] * (self.shortfall_channel >= 0)]
 
 
-def make_gravity(context: ForceContext) -> Gravity | None:
+def make_gravity(context: DeviceContext) -> Gravity | None:
     environment, orbit = context.environment, context.timetable.orbit
     has_field, with_j2 = environment.gravity != "none", environment.gravity == "j2"
     with_force = environment.relative_motion and (has_field or orbit.powered)

@@ -4,21 +4,26 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from onorbit.forces.context import ForceContext
 from onorbit.forces.drag import make_drag
 from onorbit.forces.gravity import make_gravity
 from onorbit.forces.solar_pressure import make_solar_pressure
+from onorbit.parts.kind import DeviceContext, Kind
 from onorbit.physics.hooks import Component, Load
 
 # Each returns None if the force is switched off or has nothing to act on.
-FORCES: dict[str, Callable[[ForceContext], Load | None]] = {
+FORCES: dict[str, Callable[[DeviceContext], Load | None]] = {
     "gravity_gradient": make_gravity,
     "drag": make_drag,
     "solar_pressure": make_solar_pressure,
 }
 
 
-def make_forces(context: ForceContext) -> Iterator[Component]:
+def _build(context: DeviceContext) -> None:
+    for force in _forces(context):
+        context.engine.attach(force)
+
+
+def _forces(context: DeviceContext) -> Iterator[Component]:
     """Those of a medium are there only where they act, and only then are their modules loaded."""
     yield from filter(None, (make(context) for make in FORCES.values()))
     medium = context.environment.medium
@@ -34,3 +39,6 @@ def make_forces(context: ForceContext) -> Iterator[Component]:
         from onorbit.forces.animation import playbacks
 
         yield from playbacks(context)
+
+
+SURROUNDINGS = Kind(_build)

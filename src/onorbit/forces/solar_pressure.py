@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from onorbit.base.kernel import Callback, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store
 from onorbit.environment.sun import ASTRONOMICAL_UNIT, SPEED_OF_LIGHT, SUN_RADIUS, sun_position
-from onorbit.forces.context import ForceContext
 from onorbit.forces.stream import Stream, expect_recast, load_body, recast, withhold
 from onorbit.forces.stream_setup import stream_fields
 from onorbit.orbit.constants import EARTH_RADIUS
+from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, Scene
 from onorbit.physics.timetable import ORBIT_POSITION, vector
@@ -35,7 +35,7 @@ class SolarPressure(Stream):
         ]
 
 
-def make_solar_pressure(context: ForceContext) -> SolarPressure | None:
+def make_solar_pressure(context: DeviceContext) -> SolarPressure | None:
     environment, orbit = context.environment, context.timetable.orbit
     if not environment.solar_pressure or (fields := stream_fields(context)) is None:
         return None

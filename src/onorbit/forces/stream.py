@@ -1,14 +1,14 @@
 """What drag and solar pressure share: a parallel stream on each model, cast again when the model has moved in it."""
 
-from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.block import Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, dot, load, transposed_times
 from onorbit.forces.response import RESPONSE_SIZE, add_part, finish, push
 from onorbit.physics.hooks import Load
 from onorbit.physics.scene import Bodies, Scene, expect_event
 from onorbit.rays.exposure import expose, rough_area
-from onorbit.rays.geometry import POSE_SIZE, enclose, place
-from onorbit.rays.staleness import AREA, GROUP_SIZE, LAST_SWEPT, STRANGERS, SWEPT, TOLERANCE, Groups, is_stale, track
+from onorbit.rays.geometry import enclose, place
+from onorbit.rays.staleness import AREA, LAST_SWEPT, STRANGERS, SWEPT, TOLERANCE, Groups, is_stale, track
 
 RAYS_PER_MODEL = 48**2  # over its outline, were all of it in doubt
 RAYS_PER_PART = 10**2  # at least, so that a small link's own load is right too
@@ -22,8 +22,11 @@ LONGEST_STEP = 15.0  # s: so that the air or the sunlight is found soon after it
 
 
 class Stream(Load):
-    """Models are numbered as `groups` has them. `held` has the parts' poses, the groups' memory and the responses."""
+    """Models are numbered as `groups` has them."""
 
+    last_poses: Discrete[Floats]  # of the shapes, at the last step
+    cast_memory: Discrete[FloatRows]  # per model: what it was last cast for
+    responses: Discrete[FloatRows]  # per entry of `body`
     groups: Groups
     first_body: Ints  # of each model in `body`, and one past the last
     body: Ints  # those that have parts
@@ -35,15 +38,9 @@ class Stream(Load):
 
 
 @inlined
-def _response_start(stream: Stream, index: int) -> int:
-    """Where in `held` the response of `stream.body[index]` is."""
-    return stream.held.size - (index + 1) * RESPONSE_SIZE
-
-
-@inlined
 def load_body(stream: Stream, bodies: Bodies, index: int, k: float, velocity: Vec, spin: Vec) -> None:
     """Write the wrench on `stream.body[index]`, which moves through a stream of strength `k`."""
-    body, row = stream.body[index], stream.held[_response_start(stream, index) :]
+    body, row = stream.body[index], stream.responses[index]
     push(stream.wrenches[body], row, bodies.rotation[body], k, velocity, spin)
 
 
@@ -62,7 +59,7 @@ def recast(scene: Scene, stream: Stream) -> None:
     geometry, is_crowded = groups.exposure.geometry, stream.anchor_body.size > 1
     for model in range(stream.anchor_body.size):
         source = load(stream.source_direction[model], 0)
-        memory = stream.held[geometry.body.size * POSE_SIZE + model * GROUP_SIZE :]
+        memory = stream.cast_memory[model]
         if dot(source, source) == 0.0:
             if memory[AREA] != 0.0:
                 _forget(stream, model)
@@ -70,7 +67,7 @@ def recast(scene: Scene, stream: Stream) -> None:
             continue
         if not is_placed:
             place(geometry, bodies.position, bodies.rotation)
-            track(groups, stream.held)
+            track(groups, stream.last_poses)
             is_placed = True
             if is_crowded:
                 enclose(geometry)
@@ -89,7 +86,7 @@ def expect_recast(scene: Scene, stream: Stream) -> None:
     """A PLAN hook. Casts happen between steps, so a long step may sweep only so much, at the last step's pace."""
     expect_event(scene, scene.time + (0.0 if stream.recast_every_step else LONGEST_STEP))
     for model in range(stream.anchor_body.size):
-        memory = stream.held[stream.groups.exposure.geometry.body.size * POSE_SIZE + model * GROUP_SIZE :]
+        memory = stream.cast_memory[model]
         if memory[AREA] > 0.0:
             growth = min(STEP_GROWTH, SWEPT_PER_STEP * memory[AREA] / memory[LAST_SWEPT])
             expect_event(scene, scene.time + growth * scene.last_step)
@@ -99,7 +96,7 @@ def expect_recast(scene: Scene, stream: Stream) -> None:
 def _forget(stream: Stream, model: int) -> None:
     for index in range(stream.first_body[model], stream.first_body[model + 1]):
         for i in range(RESPONSE_SIZE):
-            stream.held[_response_start(stream, index) + i] = 0.0
+            stream.responses[index, i] = 0.0
 
 
 @routine
@@ -123,7 +120,7 @@ def _cast(stream: Stream, bodies: Bodies, model: int, source: Vec, is_fleeting: 
             index += stream.body[index] != body
             finest = rough_area(exposure, part, source) / (RAYS_PER_PART * stream.refinement) or ray_area
             expose(exposure, part, source, max(min(ray_area, finest), whole / MAX_RAYS_PER_MODEL))
-            row, rotation = stream.held[_response_start(stream, index) :], bodies.rotation[body]
+            row, rotation = stream.responses[index], bodies.rotation[body]
             center = transposed_times(rotation, load(bodies.center[body], 0) - load(bodies.position[body], 0))
             lit += add_part(
                 row, exposure.moments, geometry.pose_in_body[part], center, transposed_times(rotation, source)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from onorbit.forces.context import ForceContext
 from onorbit.forces.response import RESPONSE_SIZE
 from onorbit.model.description import Collision, Link, Visual
 from onorbit.model.shapes import Plane
+from onorbit.parts.kind import DeviceContext
 from onorbit.physics.placement import Placement
 from onorbit.rays.exposure import Exposure
 from onorbit.rays.geometry import POSE_SIZE, Part
@@ -18,7 +18,7 @@ from onorbit.rays.staleness import GROUP_SIZE, Groups
 from onorbit.rays.surface import morton_codes, surface_of
 
 
-def stream_fields(context: ForceContext) -> dict[str, Any] | None:
+def stream_fields(context: DeviceContext) -> dict[str, Any] | None:
     """Return the fields of a `Stream`, or None if nothing can be struck."""
     mechanism, environment = context.mechanism, context.environment
     surface = functools.cache(surface_of)
@@ -46,7 +46,9 @@ def stream_fields(context: ForceContext) -> dict[str, Any] | None:
         "refinement": environment.ray_density**2,
         "recast_every_step": environment.recast_every_step,
         "source_direction": np.zeros((len(order), 3)),
-        "held": np.zeros(len(parts) * POSE_SIZE + len(order) * GROUP_SIZE + first_body[-1] * RESPONSE_SIZE),
+        "last_poses": np.zeros(len(parts) * POSE_SIZE),
+        "cast_memory": np.zeros((len(order), GROUP_SIZE)),
+        "responses": np.zeros((first_body[-1], RESPONSE_SIZE)),
     }
 
 
@@ -55,7 +57,7 @@ def _struck(link: Link, preferred: str) -> Iterator[Visual | Collision]:
     return (item for item in items if not isinstance(item.shape, Plane))
 
 
-def _ray_area(placement: Placement, context: ForceContext) -> float:
+def _ray_area(placement: Placement, context: DeviceContext) -> float:
     if (matrix := placement.description.ray_matrix) is None:
         return 0.0
     across, up = matrix.spacing

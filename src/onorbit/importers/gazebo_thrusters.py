@@ -8,7 +8,8 @@ from onorbit.base.errors import InputError, list_names
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
 from onorbit.model.actuators import Rocket
-from onorbit.model.description import SCOPE, Plugin, Settings
+from onorbit.model.description import SCOPE, Model, Plugin, Settings
+from onorbit.parts.kind import Craft, Kind
 
 DEFAULT_FREQUENCY = 10.0  # Hz, as in Gazebo
 MAX_NUMBER = 999
@@ -17,6 +18,11 @@ _ALONG_Z = Pose(orientation=(0.0, -math.sqrt(0.5), 0.0, math.sqrt(0.5)))
 # Each setting's first spelling, and the one that Gazebo's releases use.
 _LINK, _NUMBER = ("linkName", "link_name"), ("actuatorNumber", "actuator_number")
 _THRUST, _FREQUENCY = ("maxThrust", "max_thrust"), ("dutyCycleFrequency", "duty_cycle_frequency")
+
+
+def _describe(model: Model, _craft: Craft, notes: Notes) -> Model:
+    thrusters = (*model.actuators.thrusters, *plugin_rockets(model.plugins, notes))
+    return replace(model, actuators=replace(model.actuators, thrusters=thrusters))
 
 
 def plugin_rockets(plugins: Iterable[Plugin], notes: Notes) -> list[Rocket]:
@@ -67,3 +73,6 @@ def _number(plugin: Plugin, tags: tuple[str, ...], default: float | None = None)
     except ValueError:
         cause = f"<{setting.tag}> is '{setting.text.strip()[:40]}'"
         raise InputError(cause, setting.where, "Give one number, with a decimal point.") from None
+
+
+GAZEBO_THRUSTERS = Kind(describe=_describe)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,10 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document, read_document
 from onorbit.documents.validation import KeysT, validate
-from onorbit.parts.servos.keys import ModeName, ServoKeys
-from onorbit.scenario.keys.ros import RosControllerKeys, absolute_name, is_ros_name
+from onorbit.parts.kind import DeviceContext, Kind
+from onorbit.parts.ros_names import absolute_name, is_ros_name
+from onorbit.parts.servos.keys import ModeName, RosControllerKeys, ServoKeys
+from onorbit.parts.servos.ros_controllers import ConfiguredController, ControllerFiles, mode_of
 
 KeyPath = tuple[str, ...]
 _GAIN_KEYS = ("p", "i", "d", "i_clamp")
@@ -28,16 +30,12 @@ _TYPE_OF_WORD = {
 }
 
 
-@dataclass(frozen=True)
-class ConfiguredController:
-    name: str  # absolute
-    keys: RosControllerKeys
-    servos: dict[str, ServoKeys]  # by joint
-    where: Location
-
-
-def mode_of(keys: RosControllerKeys) -> ModeName:
-    return "position" if keys.type == "trajectory" else keys.type
+def _build(context: DeviceContext) -> None:
+    context.kept[ControllerFiles] = ControllerFiles(
+        (craft.name, read_ros_controllers(context.file_at(*craft.at, "servos"), context.notes))
+        for craft in context.entries
+        if isinstance(craft.keys.servos, str)
+    )
 
 
 def read_ros_controllers(path: Path, notes: Notes) -> list[ConfiguredController]:
@@ -47,18 +45,6 @@ def read_ros_controllers(path: Path, notes: Notes) -> list[ConfiguredController]
         mend = "Give each controller a `type`, such as effort_controllers/JointPositionController, and a `joint`."
         raise InputError("holds no joint controller", Location(path), mend)
     return [controller for controller in found if controller]
-
-
-def servos_of(controllers: list[ConfiguredController], notes: Notes) -> dict[str, tuple[ServoKeys, Location]]:
-    """Return a servo for each joint. Where controllers share a joint, only one could run: the first is taken."""
-    servos: dict[str, tuple[ServoKeys, Location]] = {}
-    for controller in controllers:
-        for joint, servo in controller.servos.items():
-            if joint in servos:
-                text = f"joint '{joint}' has a controller already, so this one's mode and gains do not set it up"
-                notes.add("warning", text, controller.where)
-            servos.setdefault(joint, (servo, controller.where))
-    return servos
 
 
 def read_controller(document: Document, at: KeyPath, notes: Notes) -> ConfiguredController | None:
@@ -124,3 +110,6 @@ def _validated(section: type[KeysT], data: Any, document: Document, at: KeyPath)
     for key in reversed(at):
         data = {key: data}
     return validate(section, replace(document, data=data), at)
+
+
+ROS_CONTROL = Kind(_build)

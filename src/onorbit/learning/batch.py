@@ -51,10 +51,10 @@ class Batch:
         self._actions = np.zeros((count, len(self.action_names)))
         self._steps, self._most_steps = np.zeros(count, np.int64), np.zeros(count)
         self._has_mission = np.zeros(count, bool)
-        self._gripper_columns = list(self._lanes[0].actions.grippers)
-        self._is_closed = np.zeros((count, len(self._gripper_columns)), bool)
+        self._switch_columns = list(self._lanes[0].actions.switches)
+        self._is_on = np.zeros((count, len(self._switch_columns)), bool)
         self._readings = {
-            name: Reading(given, at(kind, name), first._parts, count)
+            name: Reading(given, at(kind, name), self._lanes[0].context, count)
             for kind in ("observations", "privileged")
             for name, given in getattr(keys, kind).items()
         }
@@ -68,12 +68,11 @@ class Batch:
             self._load_again(index, self._task.draw_overrides(random))
         lane = self._lanes[index]
         lane.restart(random)
-        self._steps[index], self._is_closed[index] = 0, False
+        self._steps[index], self._is_on[index] = 0, False
         self._most_steps[index], self._has_mission[index] = lane.most_steps, lane.referee.has_mission
         if self._task.randomize:
             self._task.randomize(lane.sim, random)
-            states = [gripper.read() for gripper, _ in lane.actions.grippers.values()]
-            self._is_closed[index] = [state.armed or state.latched for state in states]
+            self._is_on[index] = [switch.is_on() for switch in lane.actions.switches.values()]
         lane.measure()
         lane.read_slow_outputs()
 
@@ -84,8 +83,8 @@ class Batch:
         """Those that rest stay as they are, and get no reward and no end."""
         np.clip(actions, -1.0, 1.0, out=self._actions)
         moves = ~rests
-        if self._gripper_columns:
-            self._work_grippers(moves)
+        if self._switch_columns:
+            self._work_switches(moves)
         watched = self._pool.step(self._lanes, rests.tolist())
         self._steps += moves
 
@@ -112,12 +111,12 @@ class Batch:
     def _observations(self) -> dict[str, Any]:
         return {name: self._readings[name].batch() for name in self._keys.observations}
 
-    def _work_grippers(self, moves: Flags) -> None:
-        """A gripper is commanded only when its action changes its sign, since that takes Python."""
-        changes = ((self._actions[:, self._gripper_columns] > 0) != self._is_closed) & moves[:, None]
-        self._is_closed ^= changes
+    def _work_switches(self, moves: Flags) -> None:
+        """A switch is commanded only when its action changes its sign, since that takes Python."""
+        changes = ((self._actions[:, self._switch_columns] > 0) != self._is_on) & moves[:, None]
+        self._is_on ^= changes
         for index, which in np.argwhere(changes).tolist():
-            self._lanes[index].grip(self._gripper_columns[which], self._is_closed[index, which])
+            self._lanes[index].actions.switches[self._switch_columns[which]].set(self._is_on[index, which])
 
     def _note_stops(self, step: Step, watched: list[int]) -> dict[int, str]:
         """Return why each simulation that can go no further has stopped. One that diverged has failed."""

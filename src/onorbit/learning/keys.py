@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -21,7 +21,7 @@ HalfWidths = NonNegativeFloat | tuple[NonNegativeFloat, NonNegativeFloat, NonNeg
 
 
 class ActionKeys(Keys):
-    mode: Literal["position", "velocity", "effort", "setpoint", "torque", "speed", "capture"]
+    mode: str
     range: tuple[float, float] | None = None
     target: str | None = None
 
@@ -29,8 +29,6 @@ class ActionKeys(Keys):
     def _check(self) -> Self:
         if self.range and not self.range[0] < self.range[1]:
             raise KeyProblem("is empty", "Give the lowest value and then the highest.", ["range"])
-        if getattr(self, unused := "range" if self.mode == "capture" else "target"):
-            raise KeyProblem(f"means nothing to the mode `{self.mode}`", "Remove it.", [unused])
         return self
 
 
@@ -64,7 +62,7 @@ _Action = Annotated[ActionKeys, BeforeValidator(lambda given: {"mode": given} if
 
 class TaskKeys(Keys):
     scenario: Path
-    actions: dict[str, _Action] = Field(min_length=1)
+    actions: dict[str, Annotated[list[_Action], BeforeValidator(as_list), Field(min_length=1)]] = Field(min_length=1)
     observations: dict[str, ReadingKeys] = Field(min_length=1)
     privileged: dict[str, ReadingKeys]
     flat: bool

@@ -16,7 +16,7 @@ from onorbit.learning.keys import TaskKeys
 from onorbit.learning.readings import Reading
 from onorbit.learning.referee import Referee
 from onorbit.learning.scatter import Scatter
-from onorbit.parts.sensors.sensor import SensorDevice
+from onorbit.parts.wiring import wirings, write_commands
 from onorbit.physics.guard import Guard
 from onorbit.physics.integrator import work
 from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY
@@ -25,8 +25,9 @@ from onorbit.simulation import Simulation
 
 class Lane:
     def __init__(self, sim: Simulation, keys: TaskKeys, task_has_goal: bool) -> None:
-        self.sim, self._clock, self._engine = sim, sim._parts.clock, sim._parts.engine
-        self.actions, self._scatter = Actions(sim._parts, keys.actions), Scatter(sim._parts, keys.scatter)
+        self.context = context = sim._parts
+        self.sim, self._clock, self._engine = sim, context.clock, context.engine
+        self.actions, self._scatter = Actions(context, keys.actions), Scatter(context, keys.scatter)
         self.referee = Referee(sim, task_has_goal)
         self.ticks = self._clock.period(keys.rate)
         self.period = self.ticks * sim.step
@@ -34,12 +35,11 @@ class Lane:
         self.most_steps = max(1, round(duration / self.period)) if duration else math.inf
         self.failure: SimulationError | None = None
         self._guard, self._revision = Guard(), -1
-        self._streams = [device._spec.stream for device in sim.devices.values() if isinstance(device, SensorDevice)]
 
     def connect(self, index: int, action: Array, readings: Iterable[Reading]) -> None:
         """Take commands from `action`, and give samples as environment `index`. Episodes will start from here."""
-        self._index, self._wirings = index, self.actions.wirings(action)
-        outputs = [(reading, reading.find(self.sim._parts)) for reading in readings]
+        self._index, self._wirings = index, wirings(self.actions.wires, action)
+        outputs = [(reading, reading.find(self.context)) for reading in readings]
         probes = [reading.probe_for(output, index) for reading, output in outputs]
         self._probes = [probe for probe in probes if probe]
         self.slow_outputs = [pair for pair, probe in zip(outputs, probes, strict=True) if not probe]
@@ -48,7 +48,7 @@ class Lane:
             integrator=self._engine.integrator,
             work=work.address,
             ticks=self.ticks,
-            acting=_table((loop.write_commands, wiring) for wiring in self._wirings),
+            acting=_table((write_commands, wiring) for wiring in self._wirings),
             measuring=_table((job, probe) for probe in self._probes for job in (loop.rewind, probe.measure)),
         )
         self._start = self.sim.snapshot()
@@ -59,21 +59,14 @@ class Lane:
         self.referee.restart()
         self._scatter.apply(random)
         salt = int(random.integers(2**63))
-        for stream in self._streams:
-            stream.reseed(salt)
-
-    def grip(self, column: int, closes: bool) -> None:
-        gripper, target = self.actions.grippers[column]
-        if not closes or gripper.target != target:
-            gripper.release()
-        if closes:
-            gripper.capture(target)
+        for device in self.sim.devices.values():
+            device._reseed(salt)
 
     def prepare(self) -> int:
         """Return the address of its Stepping if compiled code may take the coming step alone, and 0 if not."""
         engine = self._engine
         if engine.revision != self._revision:  # something else has given commands
-            self.actions.take_joints()
+            self.actions.take_over()
         engine.commanded()
         self._revision = engine.revision
         return 0 if self._clock.needs_python_before(engine.scene.tick + self.ticks) else self._stepping.address

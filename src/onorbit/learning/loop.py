@@ -1,20 +1,10 @@
 """The compiled part of a step: one call acts, advances and measures for a whole share of the environments."""
 
-from onorbit.base.block import Block, FloatRows, Floats, IntRows, Ints
+from onorbit.base.block import Block, IntRows, Ints
 from onorbit.base.kernel import Callback, call, inlined
-from onorbit.physics.hooks import Component
 from onorbit.physics.integrator import ADVANCE, OBSERVE, Integrator
 from onorbit.physics.probe import Buffer
 from onorbit.physics.scene import HEALTHY, Scene
-
-
-class Wiring(Block):
-    """Writes max(offset + scale · action, floor) + per_tick · tick into places in a component's `held`."""
-
-    component: Component
-    action: Floats
-    places: IntRows  # (index in `held`, index in `action`)
-    terms: FloatRows  # (offset, scale, floor, per_tick)
 
 
 class Stepping(Block):
@@ -67,14 +57,6 @@ def act(scene: Scene, stepping: Stepping) -> None:
 @Callback
 def measure(scene: Scene, stepping: Stepping) -> None:
     _measure(scene, stepping)
-
-
-@Callback
-def write_commands(scene: Scene, wiring: Wiring) -> None:
-    for row in range(len(wiring.places)):
-        offset, scale, floor, per_tick = wiring.terms[row]
-        value = max(offset + scale * wiring.action[wiring.places[row, 1]], floor)
-        wiring.component.held[wiring.places[row, 0]] = value + per_tick * scene.tick
 
 
 @Callback

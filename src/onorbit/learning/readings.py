@@ -12,9 +12,9 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.names import look_up
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.learning.keys import ReadingKeys, matching
-from onorbit.parts.device import LoopOutput, Output
 from onorbit.parts.frames.anchors import REFERENCE_FRAMES, scene_frames
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput, Output
 from onorbit.parts.servos.joint_probe import joint_probe
 from onorbit.physics.probe import Probe
 

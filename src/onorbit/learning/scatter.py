@@ -100,10 +100,10 @@ class Scatter:
             axis, now = coordinates[row].axis, state[coordinates[row].position_index]
             low, high = max(-reach, min(axis.lower - now, 0.0)), min(reach, max(axis.upper - now, 0.0))
             changes[row] = low + along * (high - low), (2 * faster - 1) * speed
-        commands = context.servos.law.held.reshape(-1, servo_law.COMMAND_SIZE)
+        servos = context.servos.law
         for row, leader, gain in self._followers:
             shift, speed = changes[leader]
             state[coordinates[row].position_index] += gain * shift
             state[context.mechanism.model.nq + coordinates[row].dof] += gain * speed
-            if commands[row, servo_law.MODE] == servo_law.POSITION:
-                commands[row, servo_law.POSITION] += shift
+            if servos.mode[row] == servo_law.POSITION:
+                servos.position[row] += shift

@@ -36,7 +36,7 @@ class Task:
 
     scenario: str | PathLike[str]
     _: KW_ONLY
-    actions: Mapping[str, str | Mapping[str, Any]]
+    actions: Mapping[str, str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]]
     observations: Mapping[str, Mapping[str, Any]]
     privileged: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     flat: bool = True

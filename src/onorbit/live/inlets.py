@@ -9,8 +9,8 @@ from rosbags.typesys.store import Typestore
 from onorbit.base.errors import SimulationError
 from onorbit.live.transports.transport import Message
 from onorbit.live.troubles import Troubles
+from onorbit.parts.topics import Subscription
 from onorbit.results.recorder import Recorder
-from onorbit.ros.topic import Subscription
 from onorbit.simulation import Simulation
 
 MAX_COMMAND_BYTES = 4 * 2**20

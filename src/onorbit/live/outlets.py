@@ -8,9 +8,10 @@ from typing import Any
 
 from onorbit.live.transports.transport import CDR_HEADER, QUEUE_DEPTH, Publisher
 from onorbit.live.wire import Wire
-from onorbit.parts.device import Output
+from onorbit.parts.outputs import Output
+from onorbit.parts.topics import Topic
 from onorbit.physics.tap import Tap
-from onorbit.ros.topic import NANOSECONDS, Serializer, Topic
+from onorbit.ros.topic import NANOSECONDS, Serializer
 from onorbit.simulation import Simulation
 
 _SENSOR_DEPTH = 5  # as in ROS 2's sensor profile

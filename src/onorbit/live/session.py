@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from onorbit.live.episode import Episode, Nodes, Watcher, unwatched
 from onorbit.live.playback import Playback
+from onorbit.parts.topics import Subscription
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
 from onorbit.results.run_result import RunResult
 from onorbit.results.run_steps import Ending, check_duration, record
 from onorbit.results.stepper import Progress, Stepper
-from onorbit.ros.topic import Subscription
 from onorbit.simulation import Simulation
 
 Watch = Callable[[Simulation, Playback], Watcher]  # is called as each episode begins

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from onorbit.base.errors import InputError, Location
 from onorbit.live.controls import CONTROL_TOPICS
+from onorbit.parts.topics import Subscription, Topic
 from onorbit.ros.selection import match_topics
 from onorbit.ros.table import subscription_table, topic_table
-from onorbit.ros.topic import Subscription, Topic
 from onorbit.simulation import Simulation
 
 DEFAULT_RATE, DEFAULT_TIMEOUT = 100.0, 30.0  # Hz, s

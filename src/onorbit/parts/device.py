@@ -1,81 +1,57 @@
-"""Named devices, and the outputs through which they hand out typed, timestamped samples.
+"""A named device, and all that it declares to the rest of the package."""
 
-A sample is a frozen dataclass whose first field is `time`. A batch is the same class, with a first axis of time on
-every array. An output costs nothing until it is read or tapped.
-"""
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from types import MappingProxyType
+from typing import Any
 
-import dataclasses
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
-
-import numpy as np
-
-from onorbit.physics.clock import Clock
-from onorbit.physics.probe import Buffer
-from onorbit.physics.tap import LoopTap, PythonTap, Tap
-
-Sample = TypeVar("Sample")
-
-
-class Output(Generic[Sample]):
-    def __init__(self, clock: Clock, rate: float | None) -> None:
-        self._clock, self._rate = clock, rate
-
-    @property
-    def rate(self) -> float | None:
-        """In Hz. None leaves it to the recorder or transport."""
-        return self._rate
-
-    def read(self) -> Sample:
-        """Return the sample of the present time."""
-        raise NotImplementedError
-
-    def tap(self, rate: float | None = None) -> Tap[Sample]:
-        """Start gathering samples: at `rate`, or else the output's own, or else at every step."""
-        return self._tap((self.rate or 1 / self._clock.step) if rate is None else rate)
-
-    def _tap(self, rate: float) -> Tap[Sample]:
-        raise NotImplementedError
+from onorbit.base.arrays import Array
+from onorbit.base.errors import InputError, Location
+from onorbit.base.keys import KeyProblem
+from onorbit.base.pose import Pose
+from onorbit.parts.arguments import refuse_unknown_commands
+from onorbit.parts.commands import Change, Command, in_turn
+from onorbit.parts.outputs import Output
+from onorbit.parts.topics import RosNames, Subscription, Topic
 
 
-class LoopOutput(Output[Sample]):
-    """Measured inside the loop by a buffer. `convert` makes a batch of its columns, and must be a pure function."""
+@dataclass(frozen=True)
+class Nozzle:
+    """Where a plume is drawn. Its device's sample has a `thrust` and an `impulse` for each."""
 
-    def __init__(
-        self, clock: Clock, rate: float | None, make_buffer: Callable[[], Buffer], convert: Callable[..., Sample]
-    ) -> None:
-        super().__init__(clock, rate)
-        self._make_buffer, self._convert = make_buffer, convert
-        self._single: Buffer | None = None
-
-    def read(self) -> Sample:
-        if self._single is None:
-            self._single = self._make_buffer()
-            self._single.allocate(1)
-        self._single.count = 0
-        self._clock.engine.sample_now(self._single)
-        return sample_at(self._convert(*(column.copy() for column in self._single.columns())), 0)
-
-    def _tap(self, rate: float) -> Tap[Sample]:
-        return LoopTap(self._clock, rate, self._make_buffer(), self._convert)
+    name: str  # scoped
+    body: int
+    pose: Pose  # it pushes along x
+    top_thrust: float
+    setpoints: tuple[float, float]
 
 
-class PythonOutput(Output[Sample]):
-    """Measured by a Python function, as a camera's frame is. `empty` is the batch of no samples."""
+@dataclass(frozen=True)
+class Switch:
+    """A command that is on or off, and takes Python to change."""
 
-    def __init__(self, clock: Clock, rate: float | None, measure: Callable[[], Sample], empty: Sample) -> None:
-        super().__init__(clock, rate)
-        self._measure, self._empty = measure, empty
+    set: Callable[[bool], None]
+    is_on: Callable[[], bool]
 
-    def read(self) -> Sample:
-        return self._measure()
 
-    def _tap(self, rate: float) -> Tap[Sample]:
-        return PythonTap(self._clock, rate, self._measure, lambda found: stacked(found) if found else self._empty)
+@dataclass(frozen=True)
+class StateView:
+    """Numbers of the state that users may read and set. The view holds only until a component is attached."""
+
+    values: Array  # with no axis, for one number
+    lowest: float = -float("inf")
 
 
 class Device:
+    """A sensor, actuator, gripper or controller. `outputs` give its samples, and `commands` take its setpoints."""
+
+    commands: Mapping[str, Command] = MappingProxyType({})
+
     _scoped_name: str | None = None  # of the part of a model that it stands for, where `name` does not tell
+    _ros_name: tuple[str, str] | None = None  # a namespace and a name, from which `RosNames.prefix` is made
+    _pictures: tuple[str, ...] = ()  # the outputs whose samples have `pixels` and an `encoding`
+    _switches: tuple[str, ...] = ()  # what `_as_switch` offers
 
     def __init__(self, name: str, outputs: Mapping[str, Output[Any]]) -> None:
         self.name, self.outputs = name, outputs
@@ -87,13 +63,51 @@ class Device:
         """Return the present sample of the first output."""
         return next(iter(self.outputs.values())).read()
 
+    def update(self, **keys: Any) -> None:
+        """Command it with the keys that a phase would give it. If one is refused, none is applied."""
+        try:
+            change = self._prepare(keys)
+        except KeyProblem as problem:
+            where = Location(key=".".join(map(str, (self.name, *problem.key))))
+            raise InputError(problem.cause, where, problem.mend) from None
+        change()
 
-def sample_at(batch: Any, index: int) -> Any:
-    """Return one sample of a batch. Fields that are not arrays, such as names, are common to all."""
-    picked = {name: value[index] for name, value in vars(batch).items() if isinstance(value, np.ndarray)}
-    return dataclasses.replace(batch, **{name: v.item() if v.ndim == 0 else v for name, v in picked.items()})
+    @property
+    def _takes_commands(self) -> bool:
+        return bool(self.commands or self._switches)
 
+    def _prepare(self, keys: Mapping[str, Any]) -> Change:
+        """Check commands now, and return what gives them."""
+        if not self.commands:
+            raise KeyProblem("takes no commands", "Only actuators, grippers and controllers do.")
+        known = {command._quantity: command for command in self.commands.values()} | dict(self.commands)
+        refuse_unknown_commands((key for key in keys if key not in known), self.commands)
+        if not keys or any(known[one]._excludes(known[other]) for one, other in combinations(keys, 2)):
+            raise KeyProblem("needs one command", f"Give {' or '.join(f'`{key}`' for key in self.commands)}.")
+        return in_turn(*(known[key]._prepare(given, f"the {key}") for key, given in keys.items()))
 
-def stacked(samples: Sequence[Any]) -> Any:
-    varying = [name for name, value in vars(samples[0]).items() if isinstance(value, np.ndarray | float)]
-    return dataclasses.replace(samples[0], **{name: np.stack([vars(s)[name] for s in samples]) for name in varying})
+    def _as_switch(self, name: str, target: str | None, where: Location) -> Switch:
+        raise NotImplementedError
+
+    def _state(self) -> Mapping[str, StateView]:
+        return {}
+
+    def _topics(self, ros: RosNames) -> Iterable[Topic]:
+        return ()
+
+    def _subscriptions(self, ros: RosNames) -> Iterable[Subscription]:
+        return ()
+
+    def _fixed_frames(self) -> Sequence[tuple[str, str, Pose]]:
+        """Return the parent, name and pose of each frame that it adds to /tf_static."""
+        return ()
+
+    def _nozzles(self) -> Iterable[Nozzle]:
+        return ()
+
+    def _reseed(self, salt: int) -> None:
+        """Draw other noise from now on. Zero gives the scenario's own."""
+
+    def _about(self) -> str:
+        """For a listing of devices."""
+        return ", ".join(self.outputs)

@@ -1,33 +1,115 @@
-"""What a family of devices is given when it is set up."""
+"""The contract that every kind of part keeps.
 
-from collections.abc import Mapping
+A `Kind` declares its keys, what it adds to the mechanism, and how it is built. Building attaches components, which
+declare their state and hooks (physics/hooks.py), and adds devices, which declare their outputs, commands and topics
+(device.py). All that comes later reads those declarations, and knows no kind by name.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import NOWHERE, InputError, Location
-from onorbit.forces.context import ForceContext
+from onorbit.base.keys import KeyPath, KeyProblem, Keys
+from onorbit.base.notes import Notes
+from onorbit.documents.document import Document
+from onorbit.environment.surroundings import Environment
+from onorbit.model.description import Model
 from onorbit.parts.device import Device
 from onorbit.parts.servos.joint import Joint
 from onorbit.parts.servos.servos import Servos
 from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
+from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.placement import Placement
 from onorbit.physics.present import Present
+from onorbit.physics.timetable import TimetableWriter
+
+Where = Callable[..., Location]  # gives the place of a key, from the parts of its path
 
 
 @dataclass(frozen=True)
-class DeviceContext(ForceContext):
-    """Set-up comes before the engine starts, so components and timetable channels can be added but nothing read."""
+class Craft:
+    """One placed model, with its entry in the scenario."""
 
+    index: int  # among the mechanism's placements
+    placement: Placement
+    keys: Any  # those of every kind
+    entry: int | None  # its place in `models`. A world's model may have none, and then its keys are the defaults
+    document: Document
+
+    @property
+    def name(self) -> str:
+        return self.placement.name
+
+    @property
+    def at(self) -> KeyPath:
+        return ("world",) if self.entry is None else ("models", self.entry)
+
+    def where(self, *key: str | int) -> Location:
+        return self.document.where((*self.at, *key))
+
+
+@dataclass(frozen=True)
+class DeviceContext:
+    """One simulation, as its parts see it."""
+
+    document: Document
+    keys: Any  # the scenario's
+    file_at: Callable[..., Path]  # the file that a key of the scenario names
+    crafts: Sequence[Craft]
+    environment: Environment
+    notes: Notes
+    timetable: TimetableWriter
     engine: Engine
     clock: Clock
     present: Present
     servos: Servos
     joints: Mapping[str, Joint]
-    seed: int
-    entries: Mapping[str, int]  # by model's name, its place in the scenario's `models`; a world's may have none
     devices: dict[str, Device] = field(default_factory=dict)
-    kept: dict[type, Any] = field(default_factory=dict)  # by its type, what a family shares with later layers
+    kept: dict[type, Any] = field(default_factory=dict)  # by its type, what a kind leaves for later ones
+
+    @property
+    def mechanism(self) -> Mechanism:
+        return self.engine.mechanism
+
+    @property
+    def step(self) -> float:
+        return self.clock.step
+
+    @property
+    def seed(self) -> int:
+        return int(self.keys.seed)
+
+    @property
+    def entries(self) -> list[Craft]:
+        """The crafts that the scenario lists, in its order."""
+        return sorted((craft for craft in self.crafts if craft.entry is not None), key=lambda craft: craft.at)
+
+    def where(self, *key: str | int) -> Location:
+        return self.document.where(key)
 
     def add(self, device: Device, where: Location = NOWHERE) -> None:
         if self.devices.setdefault(device.name, device) is not device:
             raise InputError(f"there is a device named '{device.name}' already", where, "Rename one of them.")
+
+    @contextmanager
+    def blaming(self, *at: str | int) -> Iterator[None]:
+        """Give any KeyProblem its place in the scenario, below `at`."""
+        try:
+            yield
+        except KeyProblem as problem:
+            raise InputError(problem.cause, self.where(*at, *problem.key), problem.mend) from None
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The assembly loop takes all kinds through each stage in turn: `describe`, `welds`, `build` and `start`."""
+
+    build: Callable[[DeviceContext], None] | None = None  # it may add timetable channels, but read nothing yet
+    keys: type[Keys] | None = None  # those that it adds to an entry of `models`
+    describe: Callable[[Model, Craft, Notes], Model] | None = None  # changes a model before MuJoCo compiles it
+    welds: Callable[[Any], int] | None = None  # how many an entry's keys need: none can be added to a compiled model
+    start: Callable[[DeviceContext], None] | None = None  # with the engine started, so that all can be read

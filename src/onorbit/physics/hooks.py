@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onorbit.base.block import Block, FloatRows, Floats
+from onorbit.base.block import Block, Discrete, FloatRows, Floats, continuous_state
 from onorbit.base.kernel import Callback
 from onorbit.physics.scene import AFTER_STEP, PHASE_COUNT, PLAN, TICK, Scene
 
-_NONE = np.empty(0)
+NOTHING = np.empty(0)  # the default of a `<name>_derivative` field, until `install` lays it out
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,9 @@ class Hook:
 
 
 class Component(Block):
-    """Give `state` and `held` their initial values. Once installed, they and `rate` are views of the scene's."""
+    """Give its `Continuous` fields their first values. Once installed, they are views of the scene's flat state."""
 
-    state: Floats = _NONE  # continuous: a STAGE hook writes its derivative into `rate`
-    rate: Floats = _NONE
-    held: Floats = _NONE  # discrete: all else that the component remembers from one step to the next
+    held: Discrete[Floats] = NOTHING
 
     def hooks(self) -> Sequence[Hook]:
         raise NotImplementedError
@@ -58,15 +56,14 @@ def expect_nothing(scene: Scene, component: Component) -> None:
 def install(scene: Scene, components: Sequence[Component]) -> None:
     """Lay the components' states out in the scene's flat vectors and fill the hook table. Values are kept."""
     mechanical = scene.state[: scene.dofs.position.size + scene.dofs.velocity.size]
-    scene.state = np.concatenate([mechanical, *(component.state for component in components)])
+    states = [(owner, name, values) for owner in components for name, values in continuous_state(owner).items()]
+    scene.state = np.concatenate([mechanical, *(values for _, _, values in states)])
     scene.rate = np.zeros_like(scene.state)
-    scene.held = np.concatenate([_NONE, *(component.held for component in components)])
-    state_offset, held_offset = mechanical.size, 0
-    for component in components:
-        own = slice(state_offset, state_offset + component.state.size)
-        component.state, component.rate = scene.state[own], scene.rate[own]
-        component.held = scene.held[held_offset : held_offset + component.held.size]
-        state_offset, held_offset = own.stop, held_offset + component.held.size
+    own = slice(mechanical.size)
+    for owner, name, values in states:
+        own = slice(own.stop, own.stop + values.size)
+        setattr(owner, name, scene.state[own])
+        setattr(owner, f"{name}_derivative", scene.rate[own])
 
     loads = [component for component in components if isinstance(component, Load)]
     loads.sort(key=lambda load: load.source is None)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.base.names import patterns_by_name
 from onorbit.base.notes import Notes
 from onorbit.physics.mechanism import Coordinate, Mechanism, MovingJoint
 from onorbit.physics.placement import JointValues, Placement
@@ -50,9 +51,14 @@ def _by_coordinate(
     mechanism: Mechanism, placement: Placement, own: Mapping[str, MovingJoint], given: JointValues, are_positions: bool
 ) -> dict[str, float]:
     found = {}
-    for name, (values, where) in given.items():
-        if (joint := own.get(name)) is None:
-            raise InputError(f"'{placement.name}' has no moving joint '{name}'", where, list_choices(name, own))
+
+    def unknown(name: str) -> InputError:
+        return InputError(f"'{placement.name}' has no moving joint '{name}'", given[name][1], list_choices(name, own))
+
+    for name, pattern in patterns_by_name(given, own, unknown, placement.name).items():
+        (values, where), joint = given[pattern], own[name]
+        if pattern not in (name, joint.name) and mechanism.coordinates[joint.coordinates[0]].axis.mimic:
+            continue  # a glob passes over it
         if len(values) != len(joint.coordinates):
             raise InputError(
                 f"has {len(values)} values", where, f"A {joint.kind} joint takes {len(joint.coordinates)}."

@@ -74,7 +74,6 @@ class Scene(Block):
 
     state: Floats  # positions, velocities, then each component's continuous state
     rate: Floats  # the derivative of `state`
-    held: Floats  # the discrete state, which changes only between steps
 
     step: float
     tick: int = 0

@@ -63,7 +63,6 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         unplanned_periods=np.zeros(0, np.int64),
         state=np.concatenate([data.qpos, data.qvel]),
         rate=np.zeros(0),
-        held=np.zeros(0),
         step=step,
     )
 

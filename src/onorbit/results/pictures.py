@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.ros.topics.optical_topics import POINT_FIELD_TYPES
+from onorbit.parts.sensors.optical.messages import POINT_FIELD_TYPES
 
 IMAGE, CLOUD, SCAN = (f"sensor_msgs/msg/{name}" for name in ("Image", "PointCloud2", "LaserScan"))
 

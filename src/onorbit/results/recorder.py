@@ -11,7 +11,8 @@ from typing import Any
 from mcap.records import Channel, Schema
 
 from onorbit.base.errors import SimulationError
-from onorbit.parts.device import Output
+from onorbit.parts.outputs import Output
+from onorbit.parts.topics import Subscription, Topic
 from onorbit.physics.tap import Tap
 from onorbit.results.commands import COMMAND, command_batches
 from onorbit.results.mcap.framing import MESSAGE_HEAD, Messages, checksum
@@ -19,7 +20,7 @@ from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, as_json
 from onorbit.results.topic_choice import Choice
 from onorbit.ros.messages import ros2_types
-from onorbit.ros.topic import NANOSECONDS, Serializer, Subscription, Topic, nanoseconds
+from onorbit.ros.topic import NANOSECONDS, Serializer, nanoseconds
 from onorbit.simulation import Simulation
 
 # Reliable and transient local, so that `ros2 bag play` latches it. Numbers are the form that every ROS 2 release reads.

@@ -9,6 +9,7 @@ from pathlib import Path
 from time import perf_counter
 
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
+from onorbit.parts.topics import Subscription
 from onorbit.results.describe import describe_run
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
@@ -18,7 +19,7 @@ from onorbit.results.run_result import WHOLE, RunResult
 from onorbit.results.scene_file import SCENE, write_scene
 from onorbit.results.stepper import Stepper
 from onorbit.results.topic_choice import Choice, choose_topics
-from onorbit.ros.topic import LAST_STAMP, NANOSECONDS, Subscription
+from onorbit.ros.topic import LAST_STAMP, NANOSECONDS
 from onorbit.simulation import Simulation
 
 Ending = tuple[Status, str]  # with its reason

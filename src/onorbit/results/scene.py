@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
 
 from onorbit.base.pose import Pose, Vector
-from onorbit.model.description import SCOPE, Collision, Link, Visual
+from onorbit.model.description import Collision, Link, Visual
 from onorbit.model.shapes import Mesh, Plane
-from onorbit.parts.thrusters.thrusters import Thrusters
+from onorbit.parts.kind import DeviceContext
 from onorbit.simulation import Simulation
 
 
@@ -91,12 +91,9 @@ class RunScene:
             raise ValueError("each link has its shapes")
 
 
-def thruster_devices(sim: Simulation) -> list[Thrusters]:
-    return [device for device in sim.devices.values() if isinstance(device, Thrusters)]
-
-
 def scene_of(sim: Simulation) -> RunScene:
-    mechanism, environment, orbit = sim._parts.mechanism, sim._parts.environment, sim._parts.timetable.orbit
+    context = sim._parts
+    mechanism, environment, orbit = context.mechanism, context.environment, context.timetable.orbit
     bodies, rows = list(mechanism.links.values()), {name: row for row, name in enumerate(mechanism.links)}
     models = [
         ModelFacts(name=each.name, root=rows[each.root_link], marks_lvlh=each.description.marks_lvlh)
@@ -114,7 +111,7 @@ def scene_of(sim: Simulation) -> RunScene:
             JointFacts(name=each.name, unit=each.unit, lower=_finite(each.axis.lower), upper=_finite(each.axis.upper))
             for each in mechanism.coordinates
         ),
-        thrusters=tuple(_thrusters(sim)),
+        thrusters=tuple(_thrusters(context)),
     )
     with_visuals = {body.model for body in bodies if body.link.visuals}
 
@@ -138,16 +135,12 @@ def _link_facts(link: Link, model: int) -> LinkFacts:
     return LinkFacts(name=link.name, model=model, mass=mass, center=center, inertia=inertia.tolist())
 
 
-def _thrusters(sim: Simulation) -> Iterator[ThrusterFacts]:
-    for device in thruster_devices(sim):
-        for member in device._rig.members:
-            yield ThrusterFacts(
-                name=f"{sim.names.models[device._rig.model]}{SCOPE}{member.part.name}",
-                link=int(sim._parts.mechanism.body_links[member.body]),
-                pose=member.part.pose,
-                top_thrust=max(abs(member.steady_thrust(setpoint)) for setpoint in member.setpoint_range),
-                setpoints=member.setpoint_range,
-            )
+def _thrusters(context: DeviceContext) -> Iterator[ThrusterFacts]:
+    for each in (nozzle for device in context.devices.values() for nozzle in device._nozzles()):
+        link = int(context.mechanism.body_links[each.body])
+        yield ThrusterFacts(
+            name=each.name, link=link, pose=each.pose, top_thrust=each.top_thrust, setpoints=each.setpoints
+        )
 
 
 def _bare(items: Iterable[Visual | Collision]) -> tuple[Visual, ...]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
+from onorbit.parts.topics import Topic
 from onorbit.results.mcap.framing import MAX_CHANNELS
 from onorbit.ros.selection import match_topics
 from onorbit.ros.table import topic_table
-from onorbit.ros.topic import Topic
 from onorbit.simulation import Simulation
 
 Choice = Sequence[tuple[Topic, float]]  # topics, each with its rate in Hz

@@ -19,24 +19,25 @@ from onorbit.model.meshes.moved import locate_mesh
 from onorbit.model.resources import Resources
 from onorbit.model.shapes import Box, Capsule, Cylinder, Mesh, Sphere
 from onorbit.model.xml.tree import Element, location_of
-from onorbit.ros.names import frame_names, topic_parts
-from onorbit.ros.topic import Topic
-from onorbit.simulation import Simulation
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.ros_names import frame_names, topic_parts
+from onorbit.parts.topics import Topic
 
 
-def description_topics(sim: Simulation) -> Iterator[Topic]:
+def description_topics(context: DeviceContext, resources: Resources) -> Iterator[Topic]:
     """The bare name goes to the first model that has joints. With several models, each also has a name of its own."""
-    models = {name: model._description for name, model in sim.models.items() if not model._description.marks_lvlh}
+    models = {each.name: each.description for each in context.mechanism.placements if not each.description.marks_lvlh}
     if not models:
         return
-    main = min(models, key=lambda name: (name not in sim._parts.entries, not models[name].joints))
+    listed, links = {craft.name for craft in context.entries}, list(context.mechanism.links)
+    main = min(models, key=lambda name: (name not in listed, not models[name].joints))
     owners = {f"/{part}": name for name, part in zip(models, topic_parts(list(models)), strict=True) if len(models) > 1}
     owners[""] = main
-    owners |= {space.rstrip("/"): name for name, space in sim._scenario.keys.ros.namespaces.items() if name in models}
-    frame_of = dict(zip(sim.names.links, frame_names(sim.names.links), strict=True))
+    owners |= {space.rstrip("/"): name for name, space in context.keys.ros.namespaces.items() if name in models}
+    frame_of = dict(zip(links, frame_names(links), strict=True))
     for space, name in owners.items():
         frames = {link.name: frame_of[f"{name}{SCOPE}{link.name}"] for link in models[name].links}
-        topic, text = f"{space}/robot_description", _Text(models[name], frames, sim._scenario.resources)
+        topic, text = f"{space}/robot_description", _Text(models[name], frames, resources)
         yield Topic(topic, "std_msgs/msg/String", "robot_description", lambda _: {}, text, (name,), latched=True)
 
 

@@ -1,24 +1,17 @@
-"""The one topic table, which recordings and transports share. A new family of topics is one more name here."""
+"""The one topic table, which recordings and transports share. It has the scene's own, and all that devices declare."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
-from onorbit.ros.names import unique
-from onorbit.ros.topic import Subscription, Topic
-from onorbit.ros.topics import (
-    actuator_topics,
-    contact_topics,
-    control_topics,
-    controller_topics,
-    gripper_topics,
-    optical_topics,
-    profile_topics,
-    sensor_topics,
-)
+from onorbit.parts.device import Device
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.ros_names import frame_names, short_names, topic_parts, unique
+from onorbit.parts.topics import RosNames, Subscription, Topic
+from onorbit.ros.topics import contact_topics, controller_topics
 from onorbit.ros.topics.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
 from onorbit.ros.topics.orbit_topics import orbit_topics
 from onorbit.ros.topics.transform_topics import transform_topics
@@ -26,51 +19,59 @@ from onorbit.simulation import Simulation
 
 Row = TypeVar("Row", Topic, Subscription)
 
-_FAMILIES = (
-    controller_topics,
-    actuator_topics,
-    sensor_topics,
-    optical_topics,
-    profile_topics,
-    gripper_topics,
-    control_topics,
-)
-_WITH_INPUTS = (controller_topics, actuator_topics, profile_topics, gripper_topics, control_topics)
-
 
 def topic_table(sim: Simulation) -> dict[str, Topic]:
     """Return every topic that the simulation offers, by name."""
-    descriptions = {name: model._description for name, model in sim.models.items()}
+    context, scenario, names = sim._parts, sim._scenario, sim.names
     table = _by_name(
-        sim,
+        context,
         (
-            *joint_topics(sim.names),
-            *transform_topics(sim.names, descriptions, sim.devices.values()),
-            *gazebo_topics(sim.names),
-            *orbit_topics(sim._scenario.orbit),
-            *model_topics(sim.names),
-            *wrench_topics(sim.names),
-            *(topic for family in _FAMILIES for topic in family.topics(sim)),
+            *joint_topics(names),
+            *transform_topics(context),
+            *gazebo_topics(names),
+            *orbit_topics(scenario.orbit),
+            *model_topics(names),
+            *wrench_topics(names),
+            *controller_topics.topics(context, scenario),
+            *(topic for device, ros in _named_devices(context) for topic in device._topics(ros)),
         ),
     )
     # A user's own contact sensor may have taken the name.
-    return table | {name: row for name, row in _by_name(sim, contact_topics.topics(sim)).items() if name not in table}
+    contacts = _by_name(context, contact_topics.topics(context))
+    return table | {name: row for name, row in contacts.items() if name not in table}
 
 
 def subscription_table(sim: Simulation) -> dict[str, Subscription]:
     """Return every input that the simulation takes, by name."""
-    return _by_name(sim, (row for family in _WITH_INPUTS for row in family.subscriptions(sim)))
+    context = sim._parts
+    of_devices = (row for device, ros in _named_devices(context) for row in device._subscriptions(ros))
+    return _by_name(context, (*controller_topics.subscriptions(context), *of_devices))
 
 
-def _by_name(sim: Simulation, rows: Iterable[Row]) -> dict[str, Row]:
+def _named_devices(context: DeviceContext) -> Iterator[tuple[Device, RosNames]]:
+    names, namespaces = context.present.names, dict[str, dict[Device, str]]()
+    for device in context.devices.values():
+        if device._ros_name:
+            namespaces.setdefault(device._ros_name[0], {})[device] = device._ros_name[1]
+    prefixes = {
+        device: f"{namespace}/{part}"
+        for namespace, wanted in namespaces.items()
+        for device, part in zip(wanted, topic_parts(list(wanted.values())), strict=True)
+    }
+    frames = dict(zip(names.links, frame_names(names.links), strict=True))
+    joints = dict(zip(names.joints, short_names(names.joints), strict=True))
+    return ((device, RosNames(prefixes.get(device, ""), frames, joints)) for device in context.devices.values())
+
+
+def _by_name(context: DeviceContext, rows: Iterable[Row]) -> dict[str, Row]:
     """A model's file may ask for a name that is taken, such as /joint_states, and must still run unchanged."""
-    rows, remap, table = list(rows), sim._scenario.keys.ros.remap, dict[str, Row]()
+    rows, remap, table = list(rows), context.keys.ros.remap, dict[str, Row]()
     wanted = [row.name for row in rows]
     for given, name in zip(rows, unique(wanted, wanted), strict=True):
         if name != given.name and name not in remap:
             text = f"two things ask for the topic {given.name}, so the later has {name}. `ros.remap` can rename either"
-            if all(note.text != text for note in sim.notes):
-                sim._parts.notes.add("warning", text)
+            if all(note.text != text for note in context.notes):
+                context.notes.add("warning", text)
                 warnings.warn(text, OnorbitWarning, stacklevel=2)
         row = replace(given, name=remap.get(name, name))
         if table.setdefault(row.name, row) is not row:

@@ -1,44 +1,17 @@
-"""One row of the topic table, and its serialisation. Neither knows where the messages go."""
+"""Serialises the rows of the topic table. It does not know where the messages go."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from rosbags.typesys.store import Typestore
 
-from onorbit.parts.device import Output
+from onorbit.parts.topics import Topic
 from onorbit.ros.layout import Layout
 from onorbit.ros.messages import build_message
 
 NANOSECONDS = 1_000_000_000  # in a second
 LAST_STAMP = 2**31 - 1  # s: what a ROS time can hold
-
-
-@dataclass(frozen=True)
-class Topic:
-    name: str
-    type: str
-    quantity: str  # what it holds, whatever its name: readers find it by this
-    values: Callable[[Any], Mapping[str, ArrayLike]]  # the fields that change, named as `Layout` names them
-    constants: Mapping[str, Any] = field(default_factory=dict)  # the rest, with each list at its length
-    subjects: tuple[str, ...] = ()  # the true names of the links, joints or models in it, in its order
-    rate: float | None = None  # Hz; None leaves it to the recorder or transport
-    latched: bool = False  # sent once, and kept for those who come late
-    source: Output[Any] | None = None  # whose batches `values` is given; None for the general `Samples`
-    recorded_by_default: bool = True  # if not, only a pattern other than a bare * selects it
-    sensor_qos: bool = False  # live, only the newest messages matter
-    as_recorded: Callable[[Any, Any], Any] | None = None  # given the batch before, or None, changes one for a recording
-
-
-@dataclass(frozen=True)
-class Subscription:
-    """An input. `apply` gets a message, always in its ROS 2 form, between steps, and drops it by InputError."""
-
-    name: str
-    type: str
-    apply: Callable[[Any], None]
 
 
 def nanoseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -15,12 +15,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from onorbit.base.keys import as_list, for_each_axis
+from onorbit.base.keys import SYNONYMS, as_list, as_named_list, as_named_mapping, for_each_axis
+from onorbit.control.keys import ControlEntryKeys
 from onorbit.control.registry import CONTROLLERS, controller_section
 from onorbit.documents.document import INCLUDE
 from onorbit.parts.sensors.keys import SensorKeys
-from onorbit.parts.sensors.registry import SENSORS, load_kind
-from onorbit.scenario.keys.control import ControlEntryKeys
+from onorbit.parts.sensors.registry import SENSOR_TYPES, load_kind
 from onorbit.scenario.keys.headings import HeadingKeys
 from onorbit.scenario.keys.top_level import ScenarioKeys
 from onorbit.scenario.orbits.files import ONORBITROS_SPELLINGS
@@ -38,7 +38,7 @@ def scenario_json_schema() -> Schema:
     types_of: dict[type[BaseModel], Mapping[str, type[BaseModel]]] = {
         OrbitKeys: {name: load_orbit_type(name) for name in ORBIT_TYPES},
         ControlEntryKeys: {name: controller_section(name) for name in CONTROLLERS},
-        SensorKeys: {name: load_kind(name).settings for name in SENSORS},
+        SensorKeys: {name: load_kind(name).settings for name in SENSOR_TYPES},
     }
     sections: list[type[BaseModel]] = [ScenarioKeys, *types_of]
     sections += [section for types in types_of.values() for section in types.values()]
@@ -67,10 +67,11 @@ def _allow_orbit_files(orbit: Schema, types: list[Schema]) -> None:
     for keys in (schema["properties"] for schema in types):
         for wrong, right in ONORBITROS_SPELLINGS.items():
             if right in keys:
-                keys[wrong] = keys[right] | {
-                    "description": f"OnOrbitROS's spelling of `{right}`.",
-                    "doNotSuggest": True,
-                }
+                keys[wrong] = _other_spelling(keys[right], f"OnOrbitROS's spelling of `{right}`.")
+
+
+def _other_spelling(key: Schema, description: str) -> Schema:
+    return key | {"description": description, "doNotSuggest": True}
 
 
 def _choose_keys_by_type(entry: Schema, types: Mapping[str, Schema]) -> None:
@@ -118,6 +119,12 @@ class _ForEditors(GenerateJsonSchema):
                 _admit_nothing(key)
             if name in descriptions:
                 key["description"] = descriptions[name] + _default_in_words(key)
+        for name in section._with_synonyms:
+            result["properties"][SYNONYMS[name]] = _other_spelling(
+                result["properties"][name], f"Another name for `{name}`."
+            )
+            if name in result.get("required", ()):
+                result["required"].remove(name)
         return result
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -137,8 +144,13 @@ class _ForEditors(GenerateJsonSchema):
 
     def function_before_schema(self, schema: Any) -> Schema:
         result = super().function_before_schema(schema)
-        if schema["function"]["function"] in (as_list, for_each_axis):
+        convert = schema["function"]["function"]
+        if convert in (as_list, for_each_axis):
             return {"anyOf": [result, result["items"]]}
+        if convert is as_named_list:
+            return {"anyOf": [result, {"type": "object", "additionalProperties": {"type": "object"}}]}
+        if convert is as_named_mapping:
+            return {"anyOf": [result, {"type": "array", "items": {"type": ["object", "string"], "required": ["name"]}}]}
         return result
 
 

@@ -11,7 +11,7 @@ from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
 from onorbit.documents.paths import resolve_folder, resolve_path
 from onorbit.documents.validation import validate
-from onorbit.forces.context import Environment
+from onorbit.environment.surroundings import Environment
 from onorbit.model.description import World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
@@ -22,6 +22,7 @@ from onorbit.scenario.orbits.reader import OrbitSetup, read_orbit
 from onorbit.scenario.surroundings import read_environment
 
 LAUNCH_DURATION = 60.0  # s: a launch file gives none
+_MODEL_SUFFIXES = (".urdf", ".xacro", ".sdf", ".world", ".scn")
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,15 @@ class Scenario:
 
 def is_launch_file(path: Path) -> bool:
     return path.name.lower().endswith((".launch", ".launch.xml"))
+
+
+def refuse_other_files(path: Path) -> None:
+    """Name what the file is, where reading it as YAML would only find bad syntax."""
+    if path.suffix.lower() in _MODEL_SUFFIXES:
+        mend = f"Name it in a scenario, as `models: [{{file: {path.name}}}]` or `world:`, or try `onorbit inspect`."
+        raise InputError("is a model or world, not a scenario", Location(path), mend)
+    if path.name.lower().endswith((".launch.py", "_launch.py")):
+        raise InputError("is a ROS 2 launch file, and only ROS 1's are read", Location(path), "Write a scenario.")
 
 
 def scenario_of(

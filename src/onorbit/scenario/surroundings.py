@@ -9,7 +9,7 @@ from onorbit.base.pose import Vector, as_vector
 from onorbit.documents.document import Document
 from onorbit.environment.atmosphere import Nrlmsis, Ussa76
 from onorbit.environment.medium import DENSITIES, Medium
-from onorbit.forces.context import Environment, Fluid
+from onorbit.environment.surroundings import Environment, Fluid
 from onorbit.model.description import World
 from onorbit.scenario.keys.environment import EnvironmentKeys, FluidKeys
 from onorbit.scenario.orbits.reader import OrbitSetup

@@ -4,9 +4,9 @@ from types import SimpleNamespace as Fields
 
 import numpy as np
 import pytest
+from onorbit.ros.topics.control_topics import subscriptions
 
 from onorbit.base.errors import InputError
-from onorbit.ros.topics.control_topics import subscriptions
 from tests.base_craft import (
     ARMED_BUS,
     BLADES,

@@ -18,7 +18,7 @@ from onorbit.campaign.planning.dispersions import (
     Uniform,
 )
 from onorbit.campaign.planning.spatial_dispersions import Ball, Direction, Orientation
-from onorbit.scenario.keys.mission import ConditionKeys
+from onorbit.control.mission.keys import ConditionKeys
 
 FORMAT = 1
 MAX_RUNS = 100_000

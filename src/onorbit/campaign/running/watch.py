@@ -9,9 +9,9 @@ import numpy as np
 
 from onorbit.campaign.jobs import CURVES, Row
 from onorbit.campaign.planning.keys import MetricKeys
+from onorbit.control.mission.conditions import ConditionReader
 from onorbit.control.mission.measure import Measure
-from onorbit.parts.device import LoopOutput
-from onorbit.scenario.building.mission_measures import ConditionReader
+from onorbit.parts.outputs import LoopOutput
 from onorbit.simulation import Simulation
 
 MAX_MODELS_FOLLOWED = 4
@@ -51,7 +51,7 @@ def _now(measure: Measure) -> float:
 
 class Watch:
     def __init__(self, sim: Simulation, metrics: Sequence[dict[str, Any]]) -> None:
-        self._sim, reader = sim, ConditionReader(sim._scenario, sim._parts)
+        self._sim, reader = sim, ConditionReader(sim._parts)
         self._requirements = [
             (keys, reader.read(keys, ("requirements", index)))
             for index, keys in enumerate(sim._scenario.keys.requirements)

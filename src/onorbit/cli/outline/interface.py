@@ -6,24 +6,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.text import Text
 
 from onorbit.cli.outline.layout import Row, columns, section
-from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice
-from onorbit.devices.profiles.joint_device import JointsDevice
+from onorbit.devices.profiles.frame_devices import LinkDevice
 from onorbit.parts.device import Device
+from onorbit.parts.topics import Topic
 from onorbit.ros.table import subscription_table, topic_table
-from onorbit.ros.topic import Topic
 from onorbit.simulation import Simulation
 
 MAX_ALIKE = 4  # of a topic that every link has; beyond this, only the first is shown
 
 
 def describe_interface(sim: Simulation, every_topic: bool) -> Iterator[Text]:
-    devices = [(name, _kind(device), _about(device)) for name, device in sim.devices.items()]
+    devices = [(name, _kind(device), device._about()) for name, device in sim.devices.items()]
     yield from section("Devices", columns(devices))
     for name, profile in sim.profiles.items():
         rows = [(own, "" if own == device.name else f"is {device.name}") for own, device in profile.devices.items()]
         yield from section(f"Profile {name}, of {profile.instance}", columns(rows))
-    exports = {device for profile in sim.profiles.values() for device in profile._exports}
-    links = {one.outputs["motion"] for one in sim.devices.values() if type(one) is LinkDevice and one not in exports}
+    links = {one.outputs["motion"] for one in sim.devices.values() if type(one) is LinkDevice and not one._is_exported}
     table, sources = topic_table(sim), sim.names.wrench_sources
     per_link = {name for name, topic in table.items() if topic.source in links or topic.quantity in sources}
     folders = {name.rpartition("/")[0] for name in per_link}
@@ -40,12 +38,6 @@ def describe_interface(sim: Simulation, every_topic: bool) -> Iterator[Text]:
 
 def _kind(device: Device) -> str:
     return " ".join(re.findall("[A-Z][a-z]*", type(device).__name__.removesuffix("Device"))).lower()
-
-
-def _about(device: Device) -> str:
-    if isinstance(device, FrameDevice):
-        return f"{device.from_frame} in {device.to_frame}"
-    return ", ".join(device.joint_names if isinstance(device, JointsDevice) else device.outputs)
 
 
 def _rate(topic: Topic, sim: Simulation) -> str:

@@ -10,11 +10,12 @@ from onorbit.base.keys import KeyProblem, Keys, for_each_axis
 from onorbit.control.arm import admittance
 from onorbit.control.arm.keys import Level, TaskSpaceKeys
 from onorbit.control.arm.task_space import ArmStatus, TaskSpace
-from onorbit.control.changes import Change, overwriting
+from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import frame_at
 from onorbit.control.sensor_lookup import find_sensor
 from onorbit.control.values import Amount, Positive, Triple
+from onorbit.parts.commands import Change
 from onorbit.parts.sensors.force_torque import ForceTorque
 from onorbit.physics.clock import Timer
 

@@ -77,7 +77,7 @@ def _share_by_inertia(arm: Arm) -> None:
 def _command(arm: Arm, span: float) -> None:
     pushes = arm.problem.solution
     for joint in range(pushes.size):
-        memory, command = arm.held[slot(joint) :], arm.servos.held[servo.COMMAND_SIZE * arm.servo_rows[joint] :]
+        memory, servos, row = arm.held[slot(joint) :], arm.servos, arm.servo_rows[joint]
         change = span * pushes[joint]
         effort = inner(arm.equations.joint_mass[joint], pushes) + steady_effort(arm, joint)
         effort += arm.joints[joint, a.DAMPING] * change / 2
@@ -85,16 +85,15 @@ def _command(arm: Arm, span: float) -> None:
         if arm.level == a.BY_FORCE:  # at the other levels, the servo's integral overcomes friction
             sliding = memory[a.RATE] / (SLIDING_SPEED * arm.joints[joint, a.UNIT])
             effort += arm.joints[joint, a.FRICTION] * min(max(sliding, -1.0), 1.0)
-        if command[servo.MODE] != (servo.EFFORT if arm.level == a.BY_FORCE else servo.VELOCITY):
+        if servos.mode[row] != (servo.EFFORT if arm.level == a.BY_FORCE else servo.VELOCITY):
             continue  # it has been commanded otherwise
         if arm.level == a.BY_VELOCITY:
-            command[servo.VELOCITY] = memory[a.RATE]
+            servos.velocity[row] = memory[a.RATE]
             continue
-        command[servo.VELOCITY], command[servo.EFFORT] = memory[a.RATE] - change / 2, effort
+        servos.velocity[row], servos.effort[row] = memory[a.RATE] - change / 2, effort
         if arm.level == a.BY_ACCELERATION and arm.held[a.STAGE] == a.STARTING:
             # The servo's integral took over the whole effort, of which this part is now fed forward.
-            integral = servo.STATE_SIZE * arm.servo_rows[joint] + servo.INTEGRAL_EFFORT
-            arm.servos.state[integral] -= steady_effort(arm, joint)
+            servos.integral_effort[row] -= steady_effort(arm, joint)
 
 
 @routine
@@ -104,9 +103,9 @@ def _stop(arm: Arm, span: float) -> None:
     for joint in range(arm.rates.size):
         longest = max(longest, abs(arm.held[slot(joint) + a.RATE]) / (STOPPING * arm.joints[joint, a.UNIT]))
     for joint in range(arm.rates.size):
-        memory, command = arm.held[slot(joint) :], arm.servos.held[servo.COMMAND_SIZE * arm.servo_rows[joint] :]
-        if command[servo.MODE] == servo.VELOCITY and command[servo.VELOCITY] == memory[a.RATE]:
-            command[servo.VELOCITY] = memory[a.RATE] = memory[a.RATE] * (1 - span / longest)
+        memory, servos, row = arm.held[slot(joint) :], arm.servos, arm.servo_rows[joint]
+        if servos.mode[row] == servo.VELOCITY and servos.velocity[row] == memory[a.RATE]:
+            servos.velocity[row] = memory[a.RATE] = memory[a.RATE] * (1 - span / longest)
         else:
             memory[a.RATE] = 0.0
     if longest == span:

@@ -10,7 +10,7 @@ from onorbit.base.keys import KeyProblem
 from onorbit.control.arm import arm as a
 from onorbit.control.arm.keys import TaskSpaceKeys
 from onorbit.control.arm.layout import choose_joints, lay_out
-from onorbit.control.changes import Change, in_turn, overwriting
+from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
 from onorbit.control.controller import Controller
 from onorbit.control.frame import TrackedFrame
@@ -18,7 +18,7 @@ from onorbit.control.guidance.target import Target
 from onorbit.control.status import Status, status_output
 from onorbit.control.values import AXES, Axis
 from onorbit.devices.dynamics.assembly import Assembly
-from onorbit.parts.servos import law as servo_law
+from onorbit.parts.commands import Change, in_turn
 
 BANDWIDTHS = {"velocity": 4.0, "acceleration": 6.0, "force": 10.0}  # rad/s, where the rate allows
 DEFAULT_PHASE = 0.2  # the most of a default bandwidth × the period
@@ -96,9 +96,8 @@ class TaskSpace(Controller):
         with servos.commanding():
             for row, rate, effort in zip(rows, rates, efforts, strict=True):
                 servos.command(row, "effort" if by_effort else "velocity", 0.0, rate, effort if by_effort else 0.0)
-                integral = servo_law.STATE_SIZE * row + servo_law.INTEGRAL_EFFORT
-                servos.law.state[integral] = 0.0 if by_effort else effort
+                servos.law.integral_effort[row] = 0.0 if by_effort else effort
         if on:
             law.held[a.IS_LIMITED :] = 0.0
         law.held[[a.IS_ACTIVE, a.STAGE]] = on, a.STARTING if on else a.STOPPING
-        law.joint_memory[:, a.RATE] = servos.law.held.reshape(-1, servo_law.COMMAND_SIZE)[rows, servo_law.VELOCITY]
+        law.joint_memory[:, a.RATE] = servos.law.velocity[rows]

@@ -14,10 +14,11 @@ from onorbit.control.base.allocators.allocator import FORCE, TORQUE, Allocator, 
 from onorbit.control.base.allocators.layout import lay_out_thrusters, lay_out_wheels
 from onorbit.control.base.craft import Craft
 from onorbit.control.base.keys import BaseKeys
-from onorbit.control.changes import Change, overwriting
+from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
 from onorbit.control.controller import MAX_PHASE, Controller
 from onorbit.control.values import AXES, Axis
+from onorbit.parts.commands import Change
 from onorbit.physics.hooks import Component
 
 # In the order of `Actuation.gains`.

@@ -13,10 +13,10 @@ from onorbit.control.base.base_controller import BaseController
 from onorbit.control.base.keys import AttitudeKeys, FacingKeys, FlightKeys
 from onorbit.control.base.pace import Pace, choose_limits
 from onorbit.control.base.weight import make_weight
-from onorbit.control.changes import Change
 from onorbit.control.context import ControlContext, below
 from onorbit.control.guidance.target import Target
 from onorbit.control.status import Status, status_output
+from onorbit.parts.commands import Change
 
 
 @dataclass(frozen=True)

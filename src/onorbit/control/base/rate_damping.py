@@ -24,7 +24,7 @@ from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_ba
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import TrackedFrame, locate_frame
 from onorbit.control.values import AXES
-from onorbit.parts.device import LoopOutput
+from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import TICK, Scene

@@ -3,7 +3,6 @@
 import numpy as np
 
 from onorbit.base.block import FloatRows, Floats
-from onorbit.control.changes import Change
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import TrackedFrame
 from onorbit.control.guidance import course as c
@@ -12,6 +11,7 @@ from onorbit.control.guidance.keys import TargetKeys
 from onorbit.control.guidance.noise import noise_key
 from onorbit.control.guidance.path_table import make_path
 from onorbit.control.motion import MOTION_SIZE
+from onorbit.parts.commands import Change
 
 DEFAULT_FRAME = "lvlh"
 HOLDING_FRAMES = ("world", "lvlh")  # in these, a pose that is left out is held

@@ -9,7 +9,7 @@ import numpy as np
 
 from onorbit.base.pose import Quaternion, Vector
 from onorbit.devices.profiles.frame_devices import MotionSample
-from onorbit.parts.device import Output
+from onorbit.parts.outputs import Output
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from onorbit.base.verdicts import Verdict
 from onorbit.control.mission.measure import Condition
-from onorbit.parts.device import LoopOutput
+from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.clock import Clock
 from onorbit.physics.tap import Tap
 

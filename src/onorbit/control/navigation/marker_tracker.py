@@ -20,7 +20,7 @@ from onorbit.control.navigation.keys import TrackerKeys
 from onorbit.control.navigation.pattern import find_pattern
 from onorbit.control.navigation.pnp import Fit
 from onorbit.control.sensor_lookup import find_sensor
-from onorbit.parts.device import PythonOutput
+from onorbit.parts.outputs import PythonOutput
 from onorbit.parts.sensors.optical.camera import OPTICAL, Camera
 from onorbit.parts.sensors.optical.lens import pixel_rays
 from onorbit.physics.clock import Timer

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -11,12 +11,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
+from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
+from onorbit.devices.profiles.frame_devices import ProfileDevice
 from onorbit.devices.profiles.joint_commands import InvalidCommand, check_names, read_command
 from onorbit.parts.arguments import Timeout, first_counted_tick, ticks_in
-from onorbit.parts.device import Device, LoopOutput
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.servos.joint_probe import joint_probe
+from onorbit.parts.topics import (
+    BOOL,
+    JOINT_STATE,
+    Fields,
+    RosNames,
+    Subscription,
+    Topic,
+    device_joint_fields,
+    joint_constants,
+)
 from onorbit.physics.clock import Timer
 
 
@@ -41,7 +53,7 @@ class JointSet:
     rate: float | None = None
 
 
-class JointsDevice(Device):
+class JointsDevice(ProfileDevice):
     timeout = Timeout()
 
     def __init__(self, name: str, context: DeviceContext, joints: JointSet) -> None:
@@ -124,3 +136,26 @@ class JointsDevice(Device):
     def _as_samples(self, time: Array, rows: Array) -> JointsSample:
         position, velocity, effort = np.hsplit(rows[:, :-1], 3)
         return JointsSample(time, self.joint_names, position + self._joints.offsets, velocity, effort, rows[:, -1] != 0)
+
+    def _about(self) -> str:
+        return ", ".join(self.joint_names)
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        def fault(samples: JointsSample) -> Fields:
+            return {"data": samples.invalid_command}
+
+        names, joints = joint_constants(self.joint_names), self._scoped_names
+        yield self._topic(
+            f"{ros.prefix}/joint_states", JOINT_STATE, "device_joints", device_joint_fields, names, joints
+        )
+        yield self._topic(f"{ros.prefix}/invalid_command", BOOL, "device_invalid_command", fault, {}, joints)
+
+    def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
+        yield Subscription(f"{ros.prefix}/command", JOINT_STATE, self._take_message)
+        yield Subscription(f"{ros.prefix}/reset", "std_msgs/msg/Empty", lambda _: self.reset())
+
+    def _take_message(self, message: Any) -> None:
+        if not self.command(
+            position=message.position, velocity=message.velocity, effort=message.effort, names=message.name
+        ):
+            raise InputError(f"'{self.name}' is in {self.state}: {self.error}", mend="Publish on its reset topic.")

@@ -1,16 +1,23 @@
 """The devices of models and submodels. A model's pose is that of its canonical link, as in Gazebo."""
 
+from collections.abc import Iterator
+from typing import Any, cast
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
-from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
+from onorbit.devices.profiles.frame_devices import FrameDevice, Sight, xyz
 from onorbit.devices.profiles.relocation import RigidGroup, Twist
 from onorbit.parts.arguments import rotation, vector_of
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.topics import (
+    RosNames,
+    Subscription,
+)
 from onorbit.physics.frames import FrameName, state_in_frame
 from onorbit.physics.integrator import MAX_SPEED
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
@@ -66,6 +73,13 @@ class RootModelDevice(ModelDevice):
 
     def _given(self, given: ArrayLike | None, present: ArrayLike, quantity: str) -> Vector:
         return as_vector(present) if given is None else vector_of(3, given, f"the {quantity} of '{self.name}'")
+
+    def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
+        def place(message: Any) -> None:
+            turn, frame = message.pose.orientation, message.header.frame_id.lstrip("/") or "world"
+            self.set_pose(xyz(message.pose.position), (*xyz(turn), turn.w), frame=cast(FrameName, frame))
+
+        yield Subscription(f"{ros.prefix}/set_pose", "geometry_msgs/msg/PoseStamped", place)
 
 
 def _frame_in_world(frame: FrameName, orbit: Array) -> tuple[Pose, Twist]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.profiles.catalogue import Catalogue
-from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, Sight
+from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, ProfileDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.devices.profiles.model_devices import ModelDevice
 from onorbit.devices.profiles.scope import ProfileScope
@@ -19,7 +19,7 @@ from onorbit.parts.device import Device
 from onorbit.parts.frames.anchors import WORLD_BODY
 from onorbit.parts.names import flat_name, unused_name
 
-Export = TypeVar("Export", bound=Device)
+Export = TypeVar("Export", bound=ProfileDevice)
 
 
 class Profile:
@@ -37,7 +37,6 @@ class Profile:
         self.instance = found.scoped_name  # as the scene calls it
         self._scope = ProfileScope(catalogue, self.model, found)
         self._devices: dict[str, Device] = {}
-        self._exports: list[Device] = []
         self.devices: Mapping[str, Device] = MappingProxyType(self._devices)
         for entry in catalogue.entries:
             if isinstance(entry.device, ModelDevice) and entry.scoped_name == self.instance:
@@ -118,7 +117,7 @@ class Profile:
             raise InputError(f"profile '{self.name}' has a device '{name}' already", mend="Give it another name.")
         self._context.add(device)
         self._devices[name] = device
-        self._exports.append(device)
+        device._is_exported = True
         return device
 
     def _full_name(self, name: str) -> str:

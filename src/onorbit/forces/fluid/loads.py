@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from onorbit.base.arrays import Array
 from onorbit.environment.medium import Medium
-from onorbit.forces.context import ForceContext
 from onorbit.forces.fluid.added_mass import AddedMass
 from onorbit.forces.fluid.buoyancy import Buoyancy
 from onorbit.forces.fluid.drag import FluidDrag
@@ -23,11 +22,12 @@ from onorbit.forces.fluid.trim import trimmed
 from onorbit.forces.fluid.waterline import hulls_of
 from onorbit.model.limits import MAX_MAGNITUDE
 from onorbit.model.shapes import Ellipsoid, Sphere
+from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Component
 from onorbit.physics.mechanism import Mechanism
 
 
-def fluid_components(context: ForceContext) -> Iterator[Component]:
+def fluid_components(context: DeviceContext) -> Iterator[Component]:
     """In the order in which they must run."""
     medium, solids = context.environment.medium, solids_of(context.mechanism, context.notes)
     overlaps = Overlaps(solids)
@@ -78,7 +78,7 @@ def _immersion(solids: Sequence[Solid], medium: Medium) -> Immersion:
     )
 
 
-def _drag(solids: Sequence[Solid], overlaps: Overlaps, immersion: Immersion, context: ForceContext) -> FluidDrag:
+def _drag(solids: Sequence[Solid], overlaps: Overlaps, immersion: Immersion, context: DeviceContext) -> FluidDrag:
     each = list(resistances(solids, overlaps, context.environment))
     variances = _rows(np.diag(solid.outline.covariance) for solid in solids)
     return FluidDrag(
@@ -94,7 +94,7 @@ def _drag(solids: Sequence[Solid], overlaps: Overlaps, immersion: Immersion, con
     )
 
 
-def _added_mass(solids: Sequence[Solid], drag: FluidDrag, context: ForceContext) -> AddedMass:
+def _added_mass(solids: Sequence[Solid], drag: FluidDrag, context: DeviceContext) -> AddedMass:
     model, medium, factor = context.mechanism.model, context.environment.medium, context.environment.fluid.added_mass
 
     def tensors(solid: Solid) -> Array:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.forces.context import Environment
+from onorbit.environment.surroundings import Environment
 from onorbit.forces.fluid.overlaps import Overlaps
 from onorbit.forces.fluid.patches import Facets, facets_of, merged
 from onorbit.forces.fluid.solids import Solid

@@ -10,17 +10,18 @@ import numpy as np
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, Vector, as_vector
-from onorbit.forces.context import ForceContext, Trim
+from onorbit.environment.surroundings import Trim
 from onorbit.forces.fluid.solids import Solid, outline_of, solid_of
 from onorbit.model.description import WettedPart
 from onorbit.model.shapes import Sphere
+from onorbit.parts.kind import DeviceContext
 from onorbit.physics.initial_state import set_initial_state
 from onorbit.physics.mechanism import LinkBody, Mechanism
 
 Lump = tuple[LinkBody, float, Vector]  # a mass, and its place in a link's frame
 
 
-def trimmed(solids: list[Solid], context: ForceContext) -> list[Solid]:
+def trimmed(solids: list[Solid], context: DeviceContext) -> list[Solid]:
     """Make each trimmed link or model displace its own mass, with the centres of both at one point."""
     mechanism, density, trims = context.mechanism, context.environment.medium.density, _trims(context)
     if all(trim == "none" for trim in trims):
@@ -41,7 +42,7 @@ def trimmed(solids: list[Solid], context: ForceContext) -> list[Solid]:
     return result
 
 
-def _trims(context: ForceContext) -> list[Trim]:
+def _trims(context: DeviceContext) -> list[Trim]:
     fluid, names = context.environment.fluid, [placement.name for placement in context.mechanism.placements]
     if isinstance(fluid.trim, str):
         return [fluid.trim] * len(names)

@@ -13,9 +13,10 @@ from onorbit.importers.launch.parameters import key_path
 from onorbit.importers.launch.reader import Launch
 from onorbit.importers.launch.spawns import Spawn
 from onorbit.importers.launch.words import resolve_name, split_options
-from onorbit.importers.ros_control import ConfiguredController, read_controller, servos_of
+from onorbit.importers.ros_control import read_controller
 from onorbit.model.description import Model, World
 from onorbit.model.files import read_description
+from onorbit.parts.servos.ros_controllers import ConfiguredController, servos_of
 
 _VALUE_COUNTS = dict.fromkeys(("--wait-for", "--timeout", "--shutdown-timeout", "--namespace"), 1)
 

@@ -23,7 +23,7 @@ from onorbit.importers.launch.spawns import Spawn, read_spawns
 from onorbit.importers.launch.workspace import Workspace
 from onorbit.importers.launch.world import holds_craft, write_world
 from onorbit.model.xacro.arguments import Arguments
-from onorbit.scenario.keys.ros import is_ros_name
+from onorbit.parts.ros_names import is_ros_name
 from onorbit.scenario.keys.top_level import ScenarioKeys
 
 _Roles = dict[str, list[Node]]

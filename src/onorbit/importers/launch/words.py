@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from onorbit.base.errors import InputError, Location
-from onorbit.scenario.keys.ros import absolute_name
+from onorbit.parts.ros_names import absolute_name
 
 # In a path that we put into a text, these hide as private-use characters, so that it stays one word of a command line.
 _SPECIAL, _HIDDEN = " '\"\\", "\ue000\ue001\ue002\ue003"

@@ -1,7 +1,8 @@
 """The device through which a latch is armed, released and read."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,24 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.base.keys import KeyProblem
 from onorbit.parts.arguments import refuse_unknown_commands
-from onorbit.parts.device import Device, LoopOutput
-from onorbit.parts.frames.anchors import Anchor
+from onorbit.parts.device import Device, Switch
+from onorbit.parts.frames.anchors import Anchor, scene_frames
 from onorbit.parts.grippers import latch as law
+from onorbit.parts.grippers.keys import GripperKeys, ModelGripperKeys
+from onorbit.parts.kind import DeviceContext, Kind
 from onorbit.parts.names import flat_name
+from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.topics import (
+    BOOL,
+    NUMBERS,
+    Fields,
+    RosNames,
+    Subscription,
+    Topic,
+)
 from onorbit.physics.clock import Clock
 
-
-@dataclass(frozen=True)
-class Tolerance:
-    distance: float  # m
-    angle: float  # rad
-    speed: float  # m/s
-    angular_speed: float  # rad/s
-    ignores_roll: bool
+_GAPS = ("distance", "angle", "speed", "angular_speed")
 
 
 @dataclass(frozen=True)
@@ -40,19 +45,21 @@ class GripperSample:
 
 
 class Gripper(Device):
+    _switches = ("capture",)
+
     def __init__(
         self,
         scoped_name: str,
         clock: Clock,
         at: Anchor,
-        tolerance: Tolerance,
+        keys: GripperKeys,
         weld: int,
         frames: Mapping[str, Anchor],
         latches: list[law.Latch],
     ) -> None:
         """`latches` is shared by all grippers of the scene, and each adds its own."""
         super().__init__(flat_name(scoped_name), {"state": LoopOutput(clock, None, self._make_probe, _as_samples)})
-        self._scoped_name = scoped_name
+        self._scoped_name, self._ros_name = scoped_name, ("", self.name)
         self._engine, self._frames, self._latches = clock.engine, frames, latches
         self._target: str | None = None
         model, data = clock.engine.mechanism.model, clock.engine.data
@@ -66,16 +73,14 @@ class Gripper(Device):
             shape_affinity=model.geom_conaffinity,
             rigid_group=model.body_weldid,
         )
-        held = np.zeros(law.HELD_SIZE)
-        held[law.TARGET_BODY] = -1
         self._latch = law.Latch(
-            held=held,
+            target_pose=np.zeros(7),
             welds=welds,
             weld=weld,
             body=at.body,
             pose=np.array([*at.pose.position, *at.pose.orientation]),
-            tolerances=np.array([tolerance.distance, tolerance.angle, tolerance.speed, tolerance.angular_speed]),
-            ignores_roll=tolerance.ignores_roll,
+            tolerances=np.array([getattr(keys, gap) for gap in _GAPS]),
+            ignores_roll=keys.ignore_roll,
             own_type=model.geom_contype.copy(),
             own_affinity=model.geom_conaffinity.copy(),
             gap=np.zeros(law.GAP_SIZE),
@@ -90,7 +95,7 @@ class Gripper(Device):
 
     @property
     def latched(self) -> bool:
-        return bool(self._latch.held[law.STATE] == law.LATCHED)
+        return self._latch.status == law.LATCHED
 
     def capture(self, target: str) -> bool:
         """Latch onto a link or frame now, or else at the first step within tolerance. Return whether it has."""
@@ -106,10 +111,10 @@ class Gripper(Device):
         latch, welds = self._latch, self._latch.welds
         own = welds.rigid_group[welds.shape_body] == welds.rigid_group[latch.body]
         welds.shape_type[own], welds.shape_affinity[own] = latch.own_type[own], latch.own_affinity[own]
-        latch.held[law.STATE], welds.is_active[latch.weld] = law.OPEN, False
+        latch.status, welds.is_active[latch.weld] = law.OPEN, False
         for other in self._latches:  # one on the same links may still hold
             is_beside = welds.rigid_group[other.body] == welds.rigid_group[latch.body]
-            if is_beside and other.held[law.STATE] == law.LATCHED and (bits := int(other.held[law.TARGET_BITS])):
+            if is_beside and other.status == law.LATCHED and (bits := other.target_bits):
                 welds.shape_type[own] &= bits
                 welds.shape_affinity[own] &= ~bits
         self._engine.moved()
@@ -132,17 +137,41 @@ class Gripper(Device):
 
         return give
 
-    def _watch(self, target: str, where: Location = NOWHERE) -> None:
-        """Open, and report the gap to a target without waiting to latch onto it."""
+    def _as_switch(self, name: str, target: str | None, where: Location) -> Switch:
+        """It starts open, but reports the gap to its target."""
+        if (target := target or self.target) is None:
+            raise InputError(f"'{self.name}' has nothing to capture", where, "Give a `target`.")
         self.release()
         self._arm(target, where)
         self.release()
+        return Switch(partial(self._grip, target), lambda: self._latch.status != law.OPEN)
+
+    def _grip(self, target: str, closes: bool) -> None:
+        if not closes or self.target != target:
+            self.release()
+        if closes:
+            self.capture(target)
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        topic = partial(Topic, subjects=(self.name,), source=self.outputs["state"])
+        yield topic(f"{ros.prefix}/latched", BOOL, "latched", lambda state: {"data": state.latched})
+        yield topic(f"{ros.prefix}/gap", NUMBERS, "gripper_gap", _gap_fields, {"data": [0.0] * len(_GAPS)})
+
+    def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
+        yield Subscription(f"{ros.prefix}/capture", "std_msgs/msg/String", self._take_message)
+
+    def _take_message(self, message: Any) -> None:
+        if target := message.data.strip():
+            self.capture(target)
+        else:
+            self.release()
 
     def _arm(self, target: str, where: Location = NOWHERE) -> None:
-        anchor, held = self._find_target(target, where), self._latch.held
+        anchor, latch = self._find_target(target, where), self._latch
         of_its_model = self._owners(self._latch.welds.shape_body) == self._owners(anchor.body)
-        bits = self._latch.own_type[of_its_model].max(initial=0)
-        held[:] = law.ARMED, anchor.body, *anchor.pose.position, *anchor.pose.orientation, bits
+        latch.status, latch.target_body = law.ARMED, anchor.body
+        latch.target_pose[:] = *anchor.pose.position, *anchor.pose.orientation
+        latch.target_bits = latch.own_type[of_its_model].max(initial=0)
         self._target = target
 
     def _find_target(self, target: str, where: Location = NOWHERE) -> Anchor:
@@ -165,3 +194,32 @@ def _as_samples(time: Array, rows: Array) -> GripperSample:
     return GripperSample(
         time, rows[:, 0] == law.ARMED, rows[:, 0] == law.LATCHED, distance, angle, speed, angular_speed
     )
+
+
+def _gap_fields(state: GripperSample) -> Fields:
+    return {"data": np.column_stack([getattr(state, name) for name in _GAPS])}
+
+
+def _build(context: DeviceContext) -> None:
+    if not context.mechanism.spare_welds:
+        return
+    latches: list[law.Latch] = []
+    frames, welds = scene_frames(context.mechanism), iter(context.mechanism.spare_welds)
+    for craft in context.entries:
+        prefix = craft.placement.scoped("")
+        for name, keys in craft.keys.grippers.items():
+            at = partial(craft.where, "grippers", name)
+            if not name.strip():
+                raise InputError("is not a gripper's name", at(), "Give a name that is not blank.")
+            if (anchor := frames.get(prefix + keys.frame.removeprefix(prefix))) is None:
+                own = [known.removeprefix(prefix) for known in frames if known.startswith(prefix)]
+                cause = f"'{craft.name}' has no link or frame '{keys.frame}'"
+                raise InputError(cause, at("frame"), list_choices(keys.frame, own))
+            anchor = replace(anchor, pose=anchor.pose @ keys.offset)
+            gripper = Gripper(prefix + name, context.clock, anchor, keys, next(welds), frames, latches)
+            if keys.target is not None:
+                gripper._arm(keys.target, at("target"))
+            context.add(gripper, at())
+
+
+GRIPPERS = Kind(_build, ModelGripperKeys, welds=lambda keys: len(keys.grippers))

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveFloat
+from pydantic import BeforeValidator, Field, PositiveFloat
 
-from onorbit.base.keys import Keys, near_unit_length
+from onorbit.base.keys import Keys, as_named_mapping, near_unit_length
 from onorbit.base.pose import Pose, Quaternion, as_unit_quaternion
 from onorbit.parts.sensors.keys import Metres
 
@@ -23,6 +23,8 @@ class FrameOffsetKeys(Keys):
 
 
 class GripperKeys(FrameOffsetKeys):
+    _with_synonyms = ("frame",)
+
     frame: str
     """The link or SDF frame of the model that carries the gripper."""
     target: str | None = None
@@ -40,5 +42,5 @@ class GripperKeys(FrameOffsetKeys):
 
 
 class ModelGripperKeys(Keys):
-    grippers: dict[str, GripperKeys] = Field(default_factory=dict)
+    grippers: Annotated[dict[str, GripperKeys], BeforeValidator(as_named_mapping)] = Field(default_factory=dict)
     """Latches and docking ports, by name."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from onorbit.base.block import Block, Bytes, FloatRows, Floats, Int32s
+from onorbit.base.block import Block, Bytes, Discrete, FloatRows, Floats, Int32s
 from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, load, norm, quaternion_product, store, times, transposed_times, turn
 from onorbit.physics.derivative import locate
@@ -13,9 +13,6 @@ from onorbit.physics.scene import AFTER_STEP, PLAN, Bodies, Scene, angular_veloc
 
 OPEN, ARMED, LATCHED = range(3)
 
-# `held`: the state, then the target as a body, a pose on it (position, then x, y, z, w) and its model's contact bits.
-STATE, TARGET_BODY, TARGET_POSE, TARGET_BITS = 0, 1, 2, 9
-HELD_SIZE = 10
 # How far the target is from the gripper, in the order of the tolerances.
 GAP_SIZE = 4
 SPARE_SPEED = 0.5  # m/s that the target might gain during one long step
@@ -35,6 +32,10 @@ class Welds(Block):
 
 
 class Latch(Component):
+    status: Discrete[int] = OPEN
+    target_body: Discrete[int] = -1
+    target_pose: Discrete[Floats]  # on that body: position, then x, y, z, w
+    target_bits: Discrete[int] = 0  # the contact bits of its model
     welds: Welds
     weld: int
     body: int
@@ -50,7 +51,7 @@ class Latch(Component):
 
 
 class LatchProbe(Probe):
-    """A row is the state and then the gap, which is NaN with no target."""
+    """A row is the status and then the gap, which is NaN with no target."""
 
     latch: Latch
 
@@ -62,19 +63,19 @@ class LatchProbe(Probe):
 @Callback
 def _measure(scene: Scene, probe: LatchProbe) -> None:
     row = probe.rows[next_row(scene, probe)]
-    row[0] = probe.latch.held[STATE]
+    row[0] = probe.latch.status
     _find_gap(scene.bodies, probe.latch, row[1:])
 
 
 @Callback
 def _close_if_near(scene: Scene, latch: Latch) -> None:
-    if latch.held[STATE] != ARMED:
+    if latch.status != ARMED:
         return
     _find_gap(scene.bodies, latch, latch.gap)
     for part in range(GAP_SIZE):
         if not latch.gap[part] <= latch.tolerances[part]:
             return
-    bodies, welds, own, other = scene.bodies, latch.welds, latch.body, int(latch.held[TARGET_BODY])
+    bodies, welds, own, other = scene.bodies, latch.welds, latch.body, latch.target_body
     point, geometry = _origin(bodies, own, latch.pose), welds.geometry[latch.weld]
     store(geometry, 0, transposed_times(bodies.rotation[other], point - load(bodies.position[other], 0)))
     store(geometry, 3, load(latch.pose, 0))
@@ -83,18 +84,18 @@ def _close_if_near(scene: Scene, latch: Latch) -> None:
     store(geometry, 7, imaginary)
     welds.first_body[latch.weld], welds.second_body[latch.weld], welds.is_active[latch.weld] = own, other, 1
     # A contact beside the weld would only fight it, so the gripper's shapes also count as the target's for now.
-    bits = int(latch.held[TARGET_BITS])
+    bits = latch.target_bits
     for shape in range(welds.shape_body.size):
         if bits and welds.rigid_group[welds.shape_body[shape]] == welds.rigid_group[own]:
             welds.shape_type[shape] &= bits
             welds.shape_affinity[shape] &= ~bits
-    latch.held[STATE] = LATCHED
+    latch.status = LATCHED
     locate(scene)
 
 
 @Callback
 def _expect_arrival(scene: Scene, latch: Latch) -> None:
-    if latch.held[STATE] == ARMED:
+    if latch.status == ARMED:
         _find_gap(scene.bodies, latch, latch.gap)
         distance, speed = latch.gap[0], latch.gap[2] + latch.gap[0] * latch.gap[3] + SPARE_SPEED
         expect_event(scene, scene.time + 0.5 * (distance - latch.tolerances[0]) / speed)
@@ -102,7 +103,7 @@ def _expect_arrival(scene: Scene, latch: Latch) -> None:
 
 @routine
 def _find_gap(bodies: Bodies, latch: Latch, gap: Floats) -> None:
-    own, other, target_pose = latch.body, int(latch.held[TARGET_BODY]), latch.held[TARGET_POSE:]
+    own, other, target_pose = latch.body, latch.target_body, latch.target_pose
     point = _origin(bodies, own, latch.pose)
     mine, my_real = _attitude(bodies, own, latch.pose)
     theirs, their_real = _attitude(bodies, max(other, 0), target_pose)

@@ -1,6 +1,7 @@
 """A contact sensor: what touches a link's collision shapes, and how hard."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -15,12 +16,19 @@ from onorbit.base.keys import Keys, as_list
 from onorbit.base.vec import Vec, accumulate, cross, load, store, transposed_times, turn
 from onorbit.model.description import Link
 from onorbit.model.shapes import Mesh
-from onorbit.parts.device import LoopOutput
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise
+from onorbit.parts.topics import (
+    BOOL,
+    WRENCH,
+    RosNames,
+    Topic,
+    wrench_fields,
+)
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 
@@ -97,6 +105,10 @@ class Contact(SensorDevice):
         names: Any = np.array([self._mechanism.link_name(body) if body else "" for body in others], str)[places]
         wrench = read[:, :_TORQUE], read[:, _TORQUE:]
         return ContactSample(time, rows[:, _OTHER] > 0, *wrench, rows[:, _POSITION:_DEPTH], rows[:, _DEPTH], names)
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        yield self._topic("", WRENCH, "contact", wrench_fields)
+        yield self._topic("/touching", BOOL, "touching", lambda batch: {"data": batch.touching})
 
 
 def _chosen_collisions(link: Link, spec: SensorSpec[ContactKeys]) -> list[bool]:

@@ -1,6 +1,7 @@
 """A joint's encoder."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,12 +10,19 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.keys import Keys
-from onorbit.parts.device import LoopOutput
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys, Step
 from onorbit.parts.servos.joint_probe import joint_probe
+from onorbit.parts.topics import (
+    JOINT_STATE,
+    Fields,
+    RosNames,
+    Topic,
+    joint_constants,
+)
 
 
 class EncoderKeys(Keys):
@@ -54,6 +62,15 @@ class Encoder(SensorDevice):
         count = len(self._coordinates)
         read = self._noisy(time, rows[:, : 2 * count])
         return EncoderSample(time, *(read.T if count == 1 else np.hsplit(read, 2)))
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        joints, fields = [ros.joints[name] for name in self._coordinates], ("position", "velocity")
+
+        def values(batch: EncoderSample) -> Fields:
+            return {key: np.reshape(getattr(batch, key), (-1, len(joints))) for key in fields}
+
+        topic = self._topic("", JOINT_STATE, "encoder", values, **joint_constants(joints, fields))
+        yield replace(topic, subjects=self._coordinates)
 
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:

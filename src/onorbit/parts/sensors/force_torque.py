@@ -1,6 +1,6 @@
 """A force-torque sensor in a joint. As in SDF, its torque is about the joint's origin, whichever axes it is in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -11,12 +11,18 @@ from onorbit.base.errors import InputError
 from onorbit.base.keys import Keys
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import Joint
-from onorbit.parts.device import LoopOutput
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.joint_load import JointLoadProbe, subtree
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise
+from onorbit.parts.topics import (
+    WRENCH,
+    RosNames,
+    Topic,
+    wrench_fields,
+)
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.placement import Placement
 
@@ -79,6 +85,9 @@ class ForceTorque(SensorDevice):
     def _convert(self, time: Any, rows: Array) -> WrenchSample:
         read = self._noisy(time, rows)
         return WrenchSample(time, read[:, :3], read[:, 3:])
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        yield self._topic("", WRENCH, "force_torque", wrench_fields)
 
 
 def _hanging_body(joint: Joint, placement: Placement, spec: SensorSpec[Any], mechanism: Mechanism) -> tuple[int, bool]:

@@ -1,6 +1,7 @@
 """A satellite navigation receiver: its antenna's place on the WGS-84 ellipsoid, and its velocity over the ground."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +16,19 @@ from onorbit.parts.kind import DeviceContext
 from onorbit.parts.sensors.own_motion import Motions, motion_output
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.parts.sensors.settings import NoiseKeys, covariance
+from onorbit.parts.topics import (
+    Fields,
+    RosNames,
+    Topic,
+)
 from onorbit.physics.samples import POSITION, VELOCITY
 
 _METRES = (EARTH_RADIUS, EARTH_RADIUS, 1.0)  # in a unit of longitude, latitude and altitude
+
+# From the definitions of NavSatStatus and NavSatFix.
+_NO_FIX, _FIX, _SERVICE_GPS = -1, 0, 1
+_COVARIANCE_UNKNOWN, _COVARIANCE_DIAGONAL = 0, 2
 
 
 class GpsKeys(Keys):
@@ -88,6 +98,32 @@ class Gps(SensorDevice):
         latitude = np.clip(latitude, -math.pi / 2, math.pi / 2)
         fixed = erfa.gd2gc(erfa.WGS84, longitude, latitude, altitude), rotated(local.mT, read[:, 3:])
         return GpsSample(time, has_fix, latitude, longitude, altitude, read[:, 3:], *fixed)
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        def fix(batch: GpsSample) -> Fields:
+            return {
+                "status.status": np.where(batch.has_fix, _FIX, _NO_FIX),
+                "latitude": np.degrees(batch.latitude),
+                "longitude": np.degrees(batch.longitude),
+                "altitude": batch.altitude,
+            }
+
+        def velocity(batch: GpsSample) -> Fields:
+            return {"twist.twist.linear": batch.velocity}
+
+        spread = covariance(self._spec.settings.position_noises)
+        yield self._topic(
+            "",
+            "sensor_msgs/msg/NavSatFix",
+            "gps_fix",
+            fix,
+            status={"service": _SERVICE_GPS},
+            position_covariance=spread,
+            position_covariance_type=_COVARIANCE_DIAGONAL if any(spread) else _COVARIANCE_UNKNOWN,
+        )
+        twist = {"covariance": covariance([*self._spec.settings.velocity_noises, *[NoiseKeys()] * 3])}
+        message = "geometry_msgs/msg/TwistWithCovarianceStamped"
+        yield self._topic("/velocity", message, "gps_velocity", velocity, twist=twist)
 
 
 def _east_north_up(longitude: Array, latitude: Array) -> Array:

@@ -4,6 +4,7 @@ It reads the specific force f = a + a₀ − g(r + ρ), where a is its accelerat
 and ρ its place. In free fall a₀ = g(r), so a point that falls freely reads zero.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -17,9 +18,16 @@ from onorbit.parts.sensors.attitudes import in_own_axes, with_errors
 from onorbit.parts.sensors.own_motion import Motions, motion_output
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise
+from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, covariance
+from onorbit.parts.topics import (
+    Fields,
+    RosNames,
+    Topic,
+)
 from onorbit.physics.frames import motion_in_frame
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION
+
+_NOT_MEASURED = [-1.0] + [0.0] * 8  # as a covariance in sensor_msgs/Imu
 
 
 class ImuKeys(Keys):
@@ -71,6 +79,26 @@ class Imu(SensorDevice):
             here, there = gravity.acceleration(np.array([origin + motions.own[:, POSITION], origin]), with_j2)
             falling += here if self._is_powered else here - there
         return falling
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        keys, has_orientation = self._spec.settings, self._frame != "none"
+
+        def values(batch: ImuSample) -> Fields:
+            return {
+                "orientation": batch.orientation if has_orientation else (0.0, 0.0, 0.0, 1.0),
+                "angular_velocity": batch.angular_velocity,
+                "linear_acceleration": batch.linear_acceleration,
+            }
+
+        yield self._topic(
+            "",
+            "sensor_msgs/msg/Imu",
+            "imu",
+            values,
+            orientation_covariance=covariance(keys.orientation_noise) if has_orientation else _NOT_MEASURED,
+            angular_velocity_covariance=covariance(keys.angular_velocity_noise),
+            linear_acceleration_covariance=covariance(keys.linear_acceleration_noise),
+        )
 
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from onorbit.base.keys import KeyProblem, Keys, near_unit_length
+from onorbit.base.keys import KeyProblem, Keys, as_named_mapping, near_unit_length
 from onorbit.base.pose import Quaternion
 
 MIN_RATE, MAX_RATE = 1e-6, 1e9  # Hz
@@ -44,6 +44,6 @@ def _spelled_out(given: Any) -> Any:
 class ModelSensorKeys(Keys):
     sensors: Annotated[
         dict[str, Annotated[SensorKeys, BeforeValidator(_spelled_out, json_schema_input_type=SensorKeys | bool)]],
-        BeforeValidator(lambda given: {} if given is None else given),
+        BeforeValidator(as_named_mapping),
     ] = Field(default_factory=dict)
-    """Sensors to add, or changes to those of the model's file, by name. False switches one off."""
+    """Sensors to add, or changes to those of the model's file, by name or glob. False switches one off."""

@@ -6,9 +6,9 @@ from typing import Any
 from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback
 from onorbit.base.vec import Vec, load, store
-from onorbit.parts.device import LoopOutput, Sample
 from onorbit.parts.frames.point_motion import ACCELERATION, Point, follow, point_on
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput, Sample
 from onorbit.parts.sensors.sensor import SensorSpec
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.samples import MOTION_SIZE

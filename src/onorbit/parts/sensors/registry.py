@@ -5,7 +5,7 @@ import importlib
 from onorbit.parts.sensors.sensor import SensorKind
 
 # "module:NAME" of a `SensorKind` below this package. A module is imported when a scene first has such a sensor.
-SENSORS: dict[str, str] = {
+SENSOR_TYPES: dict[str, str] = {
     "imu": "imu:IMU",
     **dict.fromkeys(("gps", "navsat"), "gps:GPS"),
     "star_tracker": "star_tracker:STAR_TRACKER",
@@ -20,6 +20,6 @@ SENSORS: dict[str, str] = {
 
 
 def load_kind(sensor_type: str) -> SensorKind:
-    module, _, name = SENSORS[sensor_type].partition(":")
+    module, _, name = SENSOR_TYPES[sensor_type].partition(":")
     kind: SensorKind = getattr(importlib.import_module(f"{__package__}.{module}"), name)
     return kind

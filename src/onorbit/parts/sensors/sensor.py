@@ -1,16 +1,21 @@
 """What a kind of sensor declares, what it is given, and the base of the device that it makes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from onorbit.base.errors import Location
 from onorbit.base.keys import Keys
 from onorbit.base.pose import Pose
-from onorbit.parts.device import Device, Output
+from onorbit.parts.device import Device
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import Output
 from onorbit.parts.sensors.noise import NoiseStream
 from onorbit.parts.sensors.sdf_settings import SdfSensor
+from onorbit.parts.topics import (
+    Fields,
+    Topic,
+)
 
 KindSettings = TypeVar("KindSettings", bound=Keys)
 
@@ -28,7 +33,7 @@ class SensorSpec(Generic[KindSettings]):
     pose: Pose  # in the link's frame
     joint: str | None  # scoped; `link` is then its child
     rate: float | None  # Hz; None leaves it to the recorder or transport
-    topic: str | None  # as they were asked for; ros.sensor_names gives those that are used
+    topic: str | None  # as they were asked for; ros_names.py gives those that are used
     frame_id: str | None
     where: Location
     stream: NoiseStream
@@ -44,13 +49,39 @@ class SensorFrame:
     frame_id: str | None = None  # the name that the user asked for instead
 
 
+@dataclass(frozen=True)
+class SensorNames:
+    topic: str  # absolute and valid. Further topics of the sensor go below it
+    frame_id: str
+    frame_ids: Mapping[str, str]  # of the device's further `frames`, by suffix
+    transforms: tuple[tuple[str, str, Pose], ...]  # the parent, name and pose of each frame that no link provides
+
+
 class SensorDevice(Device):
     _scoped_name: str
+    _names: SensorNames  # given once all sensors are known
     _frames: tuple[SensorFrame, ...] = ()
 
     def __init__(self, spec: SensorSpec[Any], outputs: Mapping[str, Output[Any]]) -> None:
         super().__init__(spec.name, outputs)
         self._spec, self._scoped_name = spec, spec.scoped_name
+
+    def _reseed(self, salt: int) -> None:
+        self._spec.stream.reseed(salt)
+
+    def _fixed_frames(self) -> Sequence[tuple[str, str, Pose]]:
+        return self._names.transforms
+
+    def _topic(
+        self, below: str, message: str, quantity: str, values: Callable[[Any], Fields], **constants: Any
+    ) -> Topic:
+        """Return one of its topics, with its frame, rate and first output. `below` follows the sensor's own topic."""
+        output, constants = (
+            next(iter(self.outputs.values())),
+            {"header": {"frame_id": self._names.frame_id}} | constants,
+        )
+        name, subjects = self._names.topic + below, (self._scoped_name,)
+        return Topic(name, message, quantity, values, constants, subjects, output.rate, source=output)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The parts of which a kind of sensor makes its settings."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
@@ -56,3 +57,8 @@ AxisNoise = Annotated[
     tuple[NoiseKeys, NoiseKeys, NoiseKeys], BeforeValidator(for_each_axis)
 ]  # one for all, or a list of three
 NO_AXIS_NOISE = (NoiseKeys(),) * 3
+
+
+def covariance(noises: Sequence[NoiseKeys]) -> list[float]:
+    """Row by row, as ROS messages have it."""
+    return [noise.variance * (row == column) for row, noise in enumerate(noises) for column in range(len(noises))]

@@ -1,6 +1,7 @@
 """A star tracker. It looks along its x axis, as SDF's cameras do, and gives its attitude in eci."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -17,6 +18,11 @@ from onorbit.parts.sensors.own_motion import Motions, motion_output
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.parts.topics import (
+    BOOL,
+    RosNames,
+    Topic,
+)
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION
 
 _STATUSES = np.array(["tracking", "too_fast", "earth", "sun"])
@@ -72,6 +78,11 @@ class StarTracker(SensorDevice):
         orientation = with_errors(attitude, self._noisy(time, np.zeros((len(time), 3))))
         orientation[status > 0] = np.nan
         return StarTrackerSample(time, orientation, status == 0, _STATUSES[status])
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        message, in_eci = "geometry_msgs/msg/QuaternionStamped", {"frame_id": "eci"}
+        yield self._topic("", message, "star_attitude", lambda batch: {"quaternion": batch.orientation}, header=in_eci)
+        yield self._topic("/valid", BOOL, "star_valid", lambda batch: {"data": batch.valid})
 
 
 def _off_boresight(attitude: Array, direction_world: Array) -> Array:

@@ -8,6 +8,7 @@ quicker than that time constant. Under gravity it gets a slow integral, so that 
 from dataclasses import replace
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.base.names import names_matching
 from onorbit.model.actuators import Servo
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos.gains import default_position_gains, default_velocity_gains, locked_inertia
@@ -53,6 +54,7 @@ def tune(row: int, servo: Servo, context: DeviceContext) -> None:
 def first_target(row: int, servo: Servo, placement: Placement, context: DeviceContext) -> float:
     """A start that the scenario gives wins over the file's."""
     coordinate = context.mechanism.coordinates[row]
-    if servo.initial_position is None or servo.joint in placement.joint_positions:
+    is_given = any(names_matching(pattern, [servo.joint], placement.name) for pattern in placement.joint_positions)
+    if servo.initial_position is None or is_given:
         return float(context.engine.data.qpos[coordinate.position_index])
     return context.servos.nearest_position(row, servo.initial_position)

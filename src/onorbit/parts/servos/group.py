@@ -2,8 +2,9 @@
 
 import functools
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,12 +12,25 @@ from numpy.typing import ArrayLike
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.model.description import SCOPE
-from onorbit.parts.arguments import first_counted_tick, names_of, number_list
-from onorbit.parts.commands import Cautions, TopicNames
-from onorbit.parts.device import Device, LoopOutput
-from onorbit.parts.kind import DeviceContext
+from onorbit.parts.actuator_group import (
+    ActuatorGroup,
+    asked_topics,
+)
+from onorbit.parts.arguments import first_counted_tick, names_of, number_list, ticks_in
+from onorbit.parts.commands import Cautions
+from onorbit.parts.kind import Craft, DeviceContext
+from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.servos.declared import first_target, servo_rows
 from onorbit.parts.servos.joint_probe import joint_probe
 from onorbit.parts.servos.servos import Mode
+from onorbit.parts.topics import (
+    JOINT_STATE,
+    RosNames,
+    Subscription,
+    Topic,
+    device_joint_fields,
+    joint_constants,
+)
 from onorbit.physics.clock import Timer
 
 _SHORT = reprlib.Repr()
@@ -31,26 +45,25 @@ class ServoSample:
     effort: Array
 
 
-class ServoGroup(Device):
+class ServoGroup(ActuatorGroup):
     """`names` are `robot/joint`. A servo's last command holds."""
 
-    def __init__(self, name: str, watchdogs: Mapping[int, float], topics: TopicNames, context: DeviceContext) -> None:
+    def __init__(self, craft: Craft, watchdogs: Mapping[int, float], context: DeviceContext) -> None:
         """`watchdogs` has the row of every servo, in order, with the ticks for which a velocity may go unrenewed."""
-        self._context, self._watchdogs, self._topics = context, watchdogs, topics
+        self._context, self._watchdogs = context, watchdogs
         coordinates = [context.mechanism.coordinates[row] for row in watchdogs]
         self._joints = tuple(coordinate.name for coordinate in coordinates)
-        self.names = tuple(joint.replace(SCOPE, "/") for joint in self._joints)
+        state = LoopOutput(context.clock, None, functools.partial(joint_probe, coordinates), _as_sample)
+        super().__init__(craft, "servos", [joint.replace(SCOPE, "/") for joint in self._joints], state, {})
         bare = [joint.partition(SCOPE)[2] for joint in self._joints]
         self._rows = {key: row for keys in (bare, self.names) for key, row in zip(keys, watchdogs, strict=True)}
-        self._cautions = Cautions(name, context.notes)
+        self._cautions = Cautions(self.name, context.notes)
         self._watched_counts: dict[int, int] = {}  # of each servo's commands, when its watchdog was last set
         self._timers = {
             row: context.clock.add_timer(Timer(functools.partial(self._stop, row)))
             for row, ticks in watchdogs.items()
             if np.isfinite(ticks)
         }
-        make_probe = functools.partial(joint_probe, coordinates)
-        super().__init__(name, {"state": LoopOutput(context.clock, None, make_probe, _as_sample)})
 
     def set(self, names: Sequence[str], positions: ArrayLike = (), velocities: ArrayLike = ()) -> None:
         """Command some servos, in any order: by position if there are positions, and otherwise by velocity."""
@@ -77,6 +90,19 @@ class ServoGroup(Device):
         for remark in remarks:
             self._cautions.warn(remark)
 
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        if name := self._topic_names.get("state"):
+            constants, source = joint_constants(self.names), self.outputs["state"]
+            yield Topic(name, JOINT_STATE, "servo_states", device_joint_fields, constants, self._joints, source=source)
+
+    def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
+        if name := self._topic_names.get("commands"):
+            yield Subscription(name, JOINT_STATE, self._take_message)
+
+    def _take_message(self, message: Any) -> None:
+        number_list(message.effort, f"the setpoints for {self.name}")
+        self.set(message.name, message.position, message.velocity)
+
     def _command(self, row: int, mode: Mode, value: float) -> float:
         """Return the value that is kept."""
         servos = self._context.servos
@@ -93,6 +119,25 @@ class ServoGroup(Device):
         if servos.command_counts[row] == self._watched_counts[row]:
             with servos.commanding():
                 servos.command(row, "velocity")
+
+
+def add_servo_group(craft: Craft, context: DeviceContext) -> None:
+    """A model has one if its file declares servos, or if a topic is named for them."""
+    declared, servos = servo_rows(craft.placement, context), context.servos
+    if not (declared or asked_topics(craft, "servos")):
+        return
+    with servos.commanding():
+        for row, servo in declared.items():
+            if servos.is_passive(row):
+                servos.command(row, "position", first_target(row, servo, craft.placement, context))
+    prefix = craft.placement.scoped("")
+    own = (row for row, one in enumerate(context.mechanism.coordinates) if one.name.startswith(prefix))
+    driven = (row for row in own if not servos.is_passive(row))
+    watchdogs = {
+        row: ticks_in(declared[row].watchdog if row in declared else None, context.step) for row in (*declared, *driven)
+    }
+    if watchdogs:
+        context.add(ServoGroup(craft, watchdogs, context))
 
 
 def _as_sample(time: Array, rows: Array) -> ServoSample:

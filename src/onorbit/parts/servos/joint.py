@@ -3,13 +3,16 @@
 import math
 import reprlib
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
-from onorbit.parts.servos.servos import Mode, Servos
+from onorbit.base.notes import Notes
+from onorbit.parts.commands import Accompaniment, Cautions, Command
+from onorbit.parts.servos.servos import MODES, Mode, Servos
 from onorbit.physics.mechanism import MovingJoint
 from onorbit.physics.present import Present
 
@@ -72,6 +75,37 @@ class Joint:
         with self._servos.commanding():
             for row in self._joint.coordinates:
                 self._servos.release(row)
+
+    def _as_command(self, mode: Mode, notes: Notes) -> Command:
+        """For wires, which set what the servos follow in this mode, with nothing fed forward."""
+        law, engine, rows = self._servos.law, self._present.engine, self._joint.coordinates
+        if cause := self._servos.why_not_drivable(rows[-1]):
+            raise InputError(cause)
+        coordinates = [engine.mechanism.coordinates[row] for row in rows]
+        limits: Any = [(each.axis.lower, each.axis.upper) for each in coordinates]
+        if mode != "position":
+            limits = np.outer((law.speed_limits if mode == "velocity" else law.effort_limits)[rows], (-1, 1))
+        return Command(
+            mode,
+            "",
+            [each.name for each in coordinates],
+            limits,
+            engine=engine,
+            cautions=Cautions(self.name, notes),
+            table=getattr(law, mode),
+            rows=rows,
+            claims=[f"joint '{each.name}'" for each in coordinates],
+            also=[Accompaniment(getattr(law, other), 0.0) for other in MODES if other != mode],
+            take_over=partial(self._take_over, mode),
+        )
+
+    def _take_over(self, mode: Mode) -> None:
+        """Put it into a mode, where a trajectory, a brake or another command has it."""
+        servos, state = self._servos, self._present.engine.scene.state
+        for row in self._joint.coordinates:
+            if servos.law.mode[row] != MODES[mode] or servos.is_on_trajectory(row):
+                with servos.commanding():
+                    servos.command(row, mode, state[servos.law.position_indices[row]])
 
     def _read(self, quantity: int) -> Any:
         rows, engine = self._joint.coordinates, self._present.engine

@@ -107,9 +107,8 @@ class JointControllers:
 
     def _present_track(self, row: int, now: float) -> Track:
         """Return the position that is wanted now and later. A joint that is not under position control has its own."""
-        command = self._servos.law.held[law.COMMAND_SIZE * row :]
-        if command[law.MODE] == law.POSITION:
-            return self.follower.track(row) or Track.holding(now, command[law.POSITION])
+        if self._servos.law.mode[row] == law.POSITION:
+            return self.follower.track(row) or Track.holding(now, self._servos.law.position[row])
         return Track.holding(now, self._present.sample().joints[0, 0, row])
 
 

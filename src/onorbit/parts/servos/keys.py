@@ -1,10 +1,10 @@
-"""The keys of a model's `servos` and `trajectories`."""
+"""The keys of a model's `servos`, `brakes` and `trajectories`, and of a ros_control controller."""
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from onorbit.base.keys import KeyProblem, Keys
+from onorbit.base.keys import KeyProblem, Keys, as_list, as_named_mapping
 
 ModeName = Literal["position", "velocity", "effort"]
 
@@ -23,6 +23,8 @@ Value = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE)]
 
 
 class ServoKeys(Keys):
+    _with_synonyms = ("effort_limit", "speed_limit")
+
     mode: ModeName | None = None
     """What the servo follows. By default it is what the joint's trajectory gives, or else position."""
     p: Gain | None = None
@@ -86,3 +88,38 @@ class TrajectoryKeys(Keys):
                     mend = f"Give one for each of {len(self.joints)} joints."
                     raise KeyProblem(f"has {len(values)} values", mend, at)
         return self
+
+
+class RosControllerKeys(Keys):
+    type: Literal["position", "velocity", "effort", "trajectory"]
+    """What its commands give. Gains are those of the model's `servos`."""
+    model: str | None = None
+    """By default, the model that has these joints."""
+    joint: str | None = None
+    """The one joint that it drives. It then takes a single number."""
+    joints: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """The joints that it drives. It then takes an array or a trajectory."""
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        return self.joints or (str(self.joint),)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.joint is None) == (self.joints is None):
+            raise KeyProblem("needs either `joint` or `joints`", "Give exactly one of them.")
+        for index, name in enumerate(self.joint_names):
+            if self.joint_names.index(name) != index:
+                raise KeyProblem(f"lists '{name}' twice", "Keep one.", ["joints", index])
+        return self
+
+
+class ModelServoKeys(Keys):
+    servos: Annotated[dict[str, ServoKeys | None] | str, BeforeValidator(as_named_mapping)] = Field(
+        default_factory=dict
+    )
+    """Servos by joint or glob, or the path of a ros_control file. A joint that nothing drives is passive."""
+    brakes: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """The joints that start braked, by name or glob."""
+    trajectories: tuple[TrajectoryKeys, ...] = ()
+    """Timed points for the servos to follow."""

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from onorbit.base.block import Ints
 from onorbit.base.kernel import Callback
-from onorbit.parts.device import LoopOutput
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.servos.law import COMMAND_SIZE, MODE, PASSIVE, POSITION, VELOCITY, ServoLaw
+from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.servos.law import PASSIVE, POSITION, VELOCITY, ServoLaw
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 
@@ -57,10 +57,10 @@ def _measure(scene: Scene, probe: ServoProbe) -> None:
     sample, servos, dofs = probe.rows[next_row(scene, probe)], probe.servos, scene.dofs
     for column in range(probe.servo_rows.size):
         row, out = probe.servo_rows[column], sample[_WIDTH * column :]
-        command, dof = servos.held[COMMAND_SIZE * row :], servos.dofs[row]
+        mode, dof = servos.mode[row], servos.dofs[row]
         position, velocity = dofs.position[servos.position_indices[row]], dofs.velocity[dof]
-        out[0] = command[POSITION] if command[MODE] == POSITION else position
-        out[1] = command[VELOCITY] if PASSIVE < command[MODE] <= VELOCITY else velocity
+        out[0] = servos.position[row] if mode == POSITION else position
+        out[1] = servos.velocity[row] if PASSIVE < mode <= VELOCITY else velocity
         out[2], out[3], out[4] = position, velocity, dofs.effort[dof]
         for gain in range(4):
             out[5 + gain] = servos.gains[row, gain]

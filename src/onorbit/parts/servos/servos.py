@@ -33,8 +33,13 @@ class Servos:
         self._retuned = True
         self.command_counts = [0] * count  # so that a giver can tell whether its command still stands
         self.law = law.ServoLaw(
-            state=np.zeros(law.STATE_SIZE * count),
-            held=np.zeros(law.COMMAND_SIZE * count),
+            mode=np.zeros(count, np.int64),
+            position=np.zeros(count),
+            velocity=np.zeros(count),
+            effort=np.zeros(count),
+            on_trajectory=np.zeros(count, np.int64),
+            integral_effort=np.zeros(count),
+            filtered_error=np.zeros(count),
             dofs=np.array([coordinate.dof for coordinate in coordinates], np.int64),
             position_indices=np.array([coordinate.position_index for coordinate in coordinates], np.int64),
             gains=np.zeros((count, 4)),
@@ -61,10 +66,10 @@ class Servos:
         return self.why_not_drivable(rows[0]) if self._coordinates[rows[0]].axis.mimic else None
 
     def is_passive(self, row: int) -> bool:
-        return bool(self.law.held[law.COMMAND_SIZE * row + law.MODE] == law.PASSIVE)
+        return bool(self.law.mode[row] == law.PASSIVE)
 
     def is_on_trajectory(self, row: int) -> bool:
-        return bool(self.law.held[law.COMMAND_SIZE * row + law.ON_TRAJECTORY])
+        return bool(self.law.on_trajectory[row])
 
     def nearest_position(self, row: int, position: float) -> float:
         """Return the nearest that is within the coordinate's limits."""
@@ -87,18 +92,15 @@ class Servos:
 
     def command(self, row: int, mode: Mode, position: float = 0.0, velocity: float = 0.0, effort: float = 0.0) -> None:
         """Hold a command in place of the last one, or of a trajectory. Use it inside `commanding`."""
-        if self.law.held[law.COMMAND_SIZE * row + law.MODE] != MODES[mode]:
+        if self.law.mode[row] != MODES[mode]:
             if cause := self.why_not_drivable(row):
                 raise InputError(cause)
             self._tune(row, self.gains(row, mode))
-        at, velocity = law.COMMAND_SIZE * row, self.nearest_velocity(row, velocity)
-        self.law.held[at : at + law.COMMAND_SIZE] = MODES[mode], position, velocity, effort, False
-        self.command_counts[row] += 1
+        self._hold(row, MODES[mode], position, self.nearest_velocity(row, velocity), effort)
 
     def release(self, row: int) -> None:
         self._tune(row, Gains())
-        self.law.held.reshape(-1, law.COMMAND_SIZE)[row] = law.PASSIVE
-        self.command_counts[row] += 1
+        self._hold(row, law.PASSIVE, 0.0, 0.0, 0.0)
 
     def brake(self, rows: Iterable[int]) -> None:
         """Lock coordinates where they are, until they are commanded or released."""
@@ -117,15 +119,21 @@ class Servos:
                 self._retuned = False
                 self._declare_gains()
 
+    def _hold(self, row: int, mode: int, position: float, velocity: float, effort: float) -> None:
+        servos = self.law
+        servos.mode[row], servos.on_trajectory[row] = mode, False
+        servos.position[row], servos.velocity[row], servos.effort[row] = position, velocity, effort
+        self.command_counts[row] += 1
+
     def _tune(self, row: int, gains: Gains) -> None:
         self._braked[row] = False
         self.law.gains[row] = dataclasses.astuple(gains)
-        self.law.state.reshape(-1, law.STATE_SIZE)[row] = 0.0
+        self.law.integral_effort[row] = self.law.filtered_error[row] = 0.0
         self._retuned = True
 
     def _declare_gains(self) -> None:
         p, i, d, _ = self.law.gains.T
-        by_velocity = self.law.held[law.MODE :: law.COMMAND_SIZE] == law.VELOCITY
+        by_velocity = self.law.mode == law.VELOCITY
         damping, stiffness = np.zeros((2, self.law.unit_force.size))
         damping[self.law.dofs] = np.where(by_velocity, p + FILTER_MARGIN * d / self.law.filter_time, d)
         stiffness[self.law.dofs] = np.where(by_velocity, i, p)

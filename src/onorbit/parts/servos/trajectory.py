@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from onorbit.base.block import FloatRows, Floats, IntRows
 from onorbit.base.kernel import Callback
 from onorbit.base.quintic import upper_terms
-from onorbit.parts.servos.law import COMMAND_SIZE, MODE, ON_TRAJECTORY, POSITION, VELOCITY, ServoLaw
+from onorbit.parts.servos.law import POSITION, VELOCITY, ServoLaw
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event
@@ -114,13 +114,13 @@ class Follower:
 
     def track(self, row: int) -> Track | None:
         """Return what the row follows, unless a plain command has taken its place."""
-        return self._tracks[row] if self._servos.held[COMMAND_SIZE * row + ON_TRAJECTORY] else None
+        return self._tracks[row] if self._servos.on_trajectory[row] else None
 
     def follow(self, tracks: Mapping[int, Track]) -> None:
         """Replace these rows' tracks. Each servo must be in the mode that its track is for."""
         self._tracks |= tracks
         for row in tracks:
-            self._servos.held[COMMAND_SIZE * row + ON_TRAJECTORY] = True
+            self._servos.on_trajectory[row] = True
         ends = np.cumsum([track.starts.size for track in self._tracks.values()])
         firsts = np.append(0, ends[:-1])
         table = np.column_stack([list(self._tracks), firsts, ends - 1, firsts]).astype(np.int64)
@@ -138,7 +138,7 @@ class Follower:
 def _expect_waypoint(scene: Scene, trajectories: Trajectories) -> None:
     for track in range(len(trajectories.tracks)):
         row, first, last, piece = trajectories.tracks[track]
-        if trajectories.servos.held[COMMAND_SIZE * row + ON_TRAJECTORY]:
+        if trajectories.servos.on_trajectory[row]:
             for start in trajectories.starts[max(first, piece - 1) : last + 1]:
                 if start > scene.piece_time:
                     expect_event(scene, start)
@@ -147,11 +147,10 @@ def _expect_waypoint(scene: Scene, trajectories: Trajectories) -> None:
 
 @Callback
 def _follow(scene: Scene, trajectories: Trajectories) -> None:
-    starts = trajectories.starts
+    starts, servos = trajectories.starts, trajectories.servos
     for track in range(len(trajectories.tracks)):
         row, first, last, piece = trajectories.tracks[track]
-        command = trajectories.servos.held[COMMAND_SIZE * row :]
-        if not command[ON_TRAJECTORY]:
+        if not servos.on_trajectory[row]:
             continue
         while piece < last and scene.piece_time >= starts[piece + 1]:
             piece += 1
@@ -162,6 +161,9 @@ def _follow(scene: Scene, trajectories: Trajectories) -> None:
         for power in range(TERMS - 1, -1, -1):
             rate = rate * elapsed + value
             value = value * elapsed + trajectories.coefficients[piece, power]
-        command[int(command[MODE])] = value
-        if command[MODE] == POSITION:
-            command[VELOCITY] = rate
+        if servos.mode[row] == POSITION:
+            servos.position[row], servos.velocity[row] = value, rate
+        elif servos.mode[row] == VELOCITY:
+            servos.velocity[row] = value
+        else:
+            servos.effort[row] = value

@@ -7,14 +7,14 @@ and Jacobi rotations turn those axes after the inertia between steps.
 import math
 from collections.abc import Sequence
 
-from onorbit.base.block import Bytes, FloatRows, Floats, IntRows, Ints
+from onorbit.base.block import Bytes, Continuous, Discrete, FloatRows, Floats, IntRows, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, dot, load, quaternion_product, store, times, turn
 from onorbit.parts.mounts import Carriers
-from onorbit.physics.hooks import Component, Hook, expect_nothing
+from onorbit.physics.hooks import NOTHING, Component, Hook, expect_nothing
 from onorbit.physics.scene import AFTER_STEP, PLACE, PLAN, TICK, Scene
 
-# What is held for each carrier: the principal axes in its link's frame, as a quaternion (w, x, y, z) and one by one.
+# A row of `principal_axes`: the principal axes in its link's frame, as a quaternion (w, x, y, z) and one by one.
 QUATERNION, AXES = 0, 4
 FRAME_SIZE = 13
 
@@ -24,8 +24,9 @@ DREGS = 1e-13  # of a tank's first load: what rounding leaves after its last ste
 
 
 class Propellant(Component):
-    """`state` is the kilograms in each tank."""
-
+    kilograms: Continuous  # in each tank
+    kilograms_derivative: Floats = NOTHING
+    principal_axes: Discrete[FloatRows]  # per carrier
     carriers: Carriers
     first_loads: Floats
     offsets: FloatRows  # of each tank from its link's dry centre of mass
@@ -54,7 +55,7 @@ class Propellant(Component):
 
 @Callback
 def _weigh(scene: Scene, tanks: Propellant) -> None:
-    carriers, kilograms = tanks.carriers, tanks.state
+    carriers, kilograms = tanks.carriers, tanks.kilograms
     for carrier in range(carriers.bodies.size):
         body, inertia = carriers.bodies[carrier], tanks.inertias[carrier]
         for entry in range(9):
@@ -71,7 +72,7 @@ def _weigh(scene: Scene, tanks: Propellant) -> None:
         scene.bodies.mass[body], tanks.body_short_cuts[body] = mass, 0
         tanks.link_masses[tanks.links[carrier]] = tanks.dry_link_masses[carrier] + carried
         store(tanks.centers[body], 0, load(tanks.dry_centers[carrier], 0) + shift)
-        frame = tanks.held[FRAME_SIZE * carrier :]
+        frame = tanks.principal_axes[carrier]
         for part in range(4):
             tanks.orientations[body, part] = frame[QUATERNION + part]
         for axis in range(3):
@@ -95,14 +96,14 @@ def _add_ball(inertia: Floats, mass: float, at: Vec, gyration: float) -> None:
 
 @inlined
 def _entry(inertia: Floats, frame: Floats, row: int, column: int) -> float:
-    """Of the inertia in the held axes."""
+    """Of the inertia in those axes."""
     return dot(load(frame, AXES + 3 * row), times(inertia, load(frame, AXES + 3 * column)))
 
 
 @Callback
 def _follow_axes(scene: Scene, tanks: Propellant) -> None:
     for carrier in range(len(tanks.inertias)):
-        inertia, frame = tanks.inertias[carrier], tanks.held[FRAME_SIZE * carrier :]
+        inertia, frame = tanks.inertias[carrier], tanks.principal_axes[carrier]
         for _ in range(MAX_ROTATIONS):
             largest, pivot = PRODUCT_TOLERANCE * abs(inertia[0] + inertia[4] + inertia[8]), -1
             for axis in range(3):
@@ -133,6 +134,6 @@ def _rotate(inertia: Floats, frame: Floats, pivot: int) -> None:
 
 @Callback
 def _drain_dregs(scene: Scene, tanks: Propellant) -> None:
-    for tank in range(tanks.state.size):
-        if tanks.state[tank] < DREGS * tanks.first_loads[tank]:
-            tanks.state[tank] = 0.0
+    for tank in range(tanks.kilograms.size):
+        if tanks.kilograms[tank] < DREGS * tanks.first_loads[tank]:
+            tanks.kilograms[tank] = 0.0

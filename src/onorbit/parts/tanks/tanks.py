@@ -1,23 +1,57 @@
-"""A model's tanks, as one device."""
+"""A model's tanks: their keys, and the one device that they make."""
 
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import mujoco
 import numpy as np
+from pydantic import NonNegativeFloat
 
 from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback, copy
+from onorbit.base.keys import Keys
+from onorbit.base.notes import Notes
 from onorbit.model.actuators import Tank
-from onorbit.parts.commands import TopicNames
-from onorbit.parts.device import Device, LoopOutput
-from onorbit.parts.mounts import Mounted, carriers_of, table
+from onorbit.model.description import Model
+from onorbit.parts.actuator_group import ACTUATOR_LIST, ActuatorGroup, Name, Triple
+from onorbit.parts.device import StateView
+from onorbit.parts.kind import Craft, DeviceContext, Kind
+from onorbit.parts.mounts import Mounted, carriers_of, mount, table
+from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.ranges import check_ranges
 from onorbit.parts.tanks.law import FRAME_SIZE, Propellant
+from onorbit.parts.topics import (
+    NUMBERS,
+    Fields,
+    RosNames,
+    Topic,
+)
 from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
+
+
+class TankKeys(Keys):
+    _with_synonyms = ("link",)
+
+    name: Name
+    """What rockets and samples call it."""
+    link: str | None = None
+    """The link that carries it. By default it is the root link."""
+    propellant: NonNegativeFloat
+    """At time 0, in kg. It comes on top of the link's mass."""
+    position: Triple | None = None
+    """Of its centre, in m, in the link's frame. By default it is the link's centre of mass."""
+    radius: NonNegativeFloat = 0.0
+    """Of the uniform ball that the propellant is taken to be, in m."""
+
+
+class ModelTankKeys(Keys):
+    tanks: Annotated[tuple[TankKeys, ...], *ACTUATOR_LIST] = ()
+    """The propellant that rockets draw on."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +60,45 @@ class TankSample:
     propellant: Array  # kg in each tank
 
 
-class Tanks(Device):
-    def __init__(
-        self, name: str, declared: Sequence[Tank], rows: range, law: Propellant, topics: TopicNames, clock: Clock
-    ) -> None:
-        self._declared, self.names, self._topics = tuple(declared), tuple(tank.name for tank in declared), topics
+class Tanks(ActuatorGroup):
+    def __init__(self, craft: Craft, rows: range, law: Propellant, clock: Clock) -> None:
+        self._law, self._rows = law, slice(rows.start, rows.stop)
         make_probe = functools.partial(_TankProbe, width=len(rows), propellant=law, first=rows.start)
-        super().__init__(name, {"state": LoopOutput(clock, None, make_probe, TankSample)})
+        names = [tank.name for tank in craft.placement.description.actuators.tanks]
+        super().__init__(
+            craft, "tanks", names, LoopOutput(clock, None, make_probe, TankSample), {"state": "propellant"}
+        )
+
+    def _state(self) -> dict[str, StateView]:
+        return {"propellant": StateView(self._law.kilograms[self._rows], lowest=0.0)}
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        name, zeros, source = self._topic_names["state"], {"data": [0.0] * len(self.names)}, self.outputs["state"]
+        yield Topic(name, NUMBERS, "propellant", _message_fields, zeros, self._subjects, source=source)
+
+
+def _message_fields(batch: TankSample) -> Fields:
+    return {"data": batch.propellant}
+
+
+def _describe(model: Model, craft: Craft, _notes: Notes) -> Model:
+    """No file declares tanks. They go in the description, where a fluid's trim finds their mass."""
+    root = model.canonical_link
+    tanks = tuple(
+        Tank(tank.name, tank.link or root, tank.propellant, tank.position, tank.radius, craft.where("tanks", index))
+        for index, tank in enumerate(craft.keys.tanks)
+    )
+    check_ranges(tanks)
+    return replace(model, actuators=replace(model.actuators, tanks=tanks))
+
+
+def _build(context: DeviceContext) -> None:
+    tanks, spans = mount((craft.placement.description.actuators.tanks for craft in context.crafts), context)
+    if tanks:
+        context.kept[Propellant] = law = fill_tanks(tanks, context.engine)
+        context.engine.attach(law)
+        for craft, rows in spans:
+            context.add(Tanks(craft, rows, law, context.clock))
 
 
 def fill_tanks(tanks: Sequence[Mounted[Tank]], engine: Engine) -> Propellant:
@@ -52,8 +118,8 @@ def fill_tanks(tanks: Sequence[Mounted[Tank]], engine: Engine) -> Propellant:
             upstream.append((model.body_parentid[upstream[-1][0]], index))
     model.body_bvhadr[bodies] = -1  # these bounding boxes are in the inertial frame, which will move
     return Propellant(
-        state=loads.copy(),
-        held=table(frames, FRAME_SIZE).ravel(),
+        kilograms=loads.copy(),
+        principal_axes=table(frames, FRAME_SIZE),
         carriers=carriers,
         first_loads=loads,
         offsets=offsets,
@@ -103,4 +169,7 @@ class _TankProbe(Probe):
 
 @Callback
 def _measure(scene: Scene, probe: _TankProbe) -> None:
-    copy(probe.propellant.state[probe.first : probe.first + probe.width], probe.rows[next_row(scene, probe)])
+    copy(probe.propellant.kilograms[probe.first : probe.first + probe.width], probe.rows[next_row(scene, probe)])
+
+
+TANKS = Kind(_build, ModelTankKeys, describe=_describe)

@@ -7,8 +7,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.block import IntRows
 from onorbit.base.kernel import Callback
-from onorbit.parts.thrusters import propeller_law, rocket_law, valve
-from onorbit.parts.thrusters.setpoints import COMMAND_SIZE, SETPOINT
+from onorbit.parts.thrusters import propeller_law, rocket_law
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 
@@ -45,11 +44,10 @@ def _measure(scene: Scene, probe: ThrusterProbe) -> None:
     for index in range(count):
         command, is_rocket, row = probe.members[index]
         if is_rocket:
-            held = probe.rockets.held[valve.VALVE_SIZE * row :]
-            speed, thrust, torque, impulse = 0.0, held[valve.THRUST], 0.0, held[valve.IMPULSE]
+            speed, thrust, torque, impulse = 0.0, probe.rockets.thrust[row], 0.0, probe.rockets.impulse[row]
         else:
             speed, thrust, torque = probe.propellers.readings[row]
-            impulse = probe.propellers.state[propeller_law.STATE_SIZE * row + propeller_law.IMPULSE]
-        sample[index] = probe.rockets.commands.held[COMMAND_SIZE * command + SETPOINT]
+            impulse = probe.propellers.impulse[row]
+        sample[index] = probe.rockets.commands.setpoint[command]
         sample[count + index], sample[2 * count + index] = speed, thrust
         sample[3 * count + index], sample[4 * count + index] = torque, impulse

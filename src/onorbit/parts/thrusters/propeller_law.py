@@ -6,16 +6,12 @@ inertia · ω̇ = drive · u − linear · ω − quadratic · ω|ω| + ki · �
 import math
 from collections.abc import Sequence
 
-from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.block import Continuous, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, kernel
 from onorbit.base.vec import accumulate, cross, dot, load, times
 from onorbit.parts.thrusters.setpoints import ThrusterCommands, acting_setpoint
-from onorbit.physics.hooks import Hook, Load
+from onorbit.physics.hooks import NOTHING, Hook, Load
 from onorbit.physics.scene import STAGE, Scene, point_velocity
-
-# A propeller's continuous state.
-SPEED, INTEGRAL, IMPULSE = range(3)
-STATE_SIZE = 3
 
 # A row of `rotors`. One with no inertia follows its input at once.
 INPUT_SCALE, INERTIA, DRIVE, LINEAR, QUADRATIC, KI, INTEGRAL_LIMIT, LOADED, MAX_SPEED = range(9)
@@ -28,6 +24,12 @@ BY_SQUARE, BY_TABLE, BY_INFLOW = range(3)  # a table's points are the rows of `p
 
 
 class Propellers(Load):
+    speed: Continuous
+    speed_derivative: Floats = NOTHING
+    integral: Continuous
+    integral_derivative: Floats = NOTHING
+    impulse: Continuous
+    impulse_derivative: Floats = NOTHING
     commands: ThrusterCommands
     command_rows: Ints
     bodies: Ints
@@ -51,9 +53,8 @@ def _turn(scene: Scene, propellers: Propellers) -> None:
         clear(propellers.wrenches[body])
     for row in range(propellers.bodies.size):
         body, rotor, blade = propellers.bodies[row], propellers.rotors[row], propellers.blades[row]
-        state, rate = propellers.state[STATE_SIZE * row :], propellers.rate[STATE_SIZE * row :]
         demand = rotor[INPUT_SCALE] * acting_setpoint(propellers.commands, propellers.command_rows[row])
-        speed = _within(state[SPEED], rotor[MAX_SPEED]) if rotor[INERTIA] else demand
+        speed = _within(propellers.speed[row], rotor[MAX_SPEED]) if rotor[INERTIA] else demand
         place = load(bodies.position[body], 0) + times(bodies.rotation[body], load(propellers.mounts[row], 0))
         axis = times(bodies.rotation[body], load(propellers.mounts[row], 3))
         thrust, torque = 0.0, 0.0
@@ -66,11 +67,12 @@ def _turn(scene: Scene, propellers: Propellers) -> None:
         reading = propellers.readings[row]
         reading[0], reading[1], reading[2] = speed, thrust, torque
 
-        rate[IMPULSE] = thrust
+        propellers.impulse_derivative[row] = thrust
         if rotor[INERTIA]:
-            net = _net_torque(rotor, demand, speed, _within(state[INTEGRAL], rotor[INTEGRAL_LIMIT]), torque)
-            rate[SPEED] = _unless_pinned(net / rotor[INERTIA], state[SPEED], rotor[MAX_SPEED])
-            rate[INTEGRAL] = _unless_pinned(demand - speed, state[INTEGRAL], rotor[INTEGRAL_LIMIT])
+            integral, most = propellers.integral[row], rotor[INTEGRAL_LIMIT]
+            gain = _net_torque(rotor, demand, speed, _within(integral, most), torque) / rotor[INERTIA]
+            propellers.speed_derivative[row] = _unless_pinned(gain, propellers.speed[row], rotor[MAX_SPEED])
+            propellers.integral_derivative[row] = _unless_pinned(demand - speed, integral, most)
 
 
 @inlined

@@ -7,7 +7,6 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.environment.medium import DENSITIES, Medium
-from onorbit.forces.context import ForceContext
 from onorbit.model.actuators import (
     BessaRotor,
     FluidThrust,
@@ -17,6 +16,7 @@ from onorbit.model.actuators import (
     QuadraticThrust,
     YoergerRotor,
 )
+from onorbit.parts.kind import DeviceContext
 from onorbit.parts.mounts import Mounted, axis_of, bodies_of, table
 from onorbit.parts.thrusters import propeller_law as law
 from onorbit.parts.thrusters.setpoints import ThrusterCommands
@@ -27,14 +27,16 @@ MAX_DECAY = 1.5  # a rotor's fastest rate × the step: Runge-Kutta is stable up 
 
 
 def make_propellers(
-    propellers: Sequence[Mounted[Propeller]], rows: Sequence[int], commands: ThrusterCommands, context: ForceContext
+    propellers: Sequence[Mounted[Propeller]], rows: Sequence[int], commands: ThrusterCommands, context: DeviceContext
 ) -> law.Propellers:
     medium, parts = context.environment.medium, [propeller.part for propeller in propellers]
     points: list[tuple[float, float]] = []
     blades = [_blade(part, medium, points) for part in parts]
     rotors = [_steppable(part, blade, context) for part, blade in zip(parts, blades, strict=True)]
     return law.Propellers(
-        state=np.zeros(law.STATE_SIZE * len(parts)),
+        speed=np.zeros(len(parts)),
+        integral=np.zeros(len(parts)),
+        impulse=np.zeros(len(parts)),
         commands=commands,
         command_rows=np.array(rows, np.int64),
         bodies=bodies_of(propellers),
@@ -78,7 +80,7 @@ def _rotor(propeller: Propeller) -> Row:
     return row
 
 
-def _steppable(propeller: Propeller, blade: Row, context: ForceContext) -> Row:
+def _steppable(propeller: Propeller, blade: Row, context: DeviceContext) -> Row:
     """Make a rotor that is too quick for the step just heavy enough. Its steady speed stays as it is."""
     rotor, step = _rotor(propeller), context.step
     squares = rotor[law.QUADRATIC] + rotor[law.LOADED] * abs(blade[law.TORQUE])

@@ -9,27 +9,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onorbit.base.block import FloatRows, Ints
+from onorbit.base.block import Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined
 from onorbit.base.vec import Vec, cross, load, store, times
 from onorbit.model.actuators import Rocket
 from onorbit.parts.mounts import Carriers, Mounted, axis_of, carriers_of, table
 from onorbit.parts.tanks.law import Propellant
-from onorbit.parts.thrusters.setpoints import ThrusterCommands, acting_setpoint, is_faulty
+from onorbit.parts.thrusters.setpoints import ThrusterCommands, acting_setpoint
 from onorbit.parts.thrusters.valve import (
-    BURNT,
     EDGE_TOLERANCE,
     FLOW_PER_NEWTON,
-    IMPULSE,
-    LEVEL,
     MAX_THRUST,
-    NEXT_CYCLE,
-    OPEN_FOR,
     PERIOD,
     RATING_SIZE,
     SHORTEST_PULSE,
-    THRUST,
-    VALVE_SIZE,
+    Valves,
     rating_of,
     seconds_of_full_thrust,
 )
@@ -38,8 +32,11 @@ from onorbit.physics.scene import PLAN, STAGE, TICK, Scene, expect_event
 
 
 class Rockets(Load):
-    """`held` has each rocket's valve, then each carrier's wrench about its link's origin, then each tank's flow."""
-
+    valves: Valves
+    thrust: Discrete[Floats]  # the mean over the step
+    impulse: Discrete[Floats]  # since time 0
+    link_wrenches: Discrete[FloatRows]  # per carrier, about its link's origin and in its axes
+    flows: Discrete[Floats]  # kg/s from each tank
     commands: ThrusterCommands
     command_rows: Ints
     propellant: Propellant
@@ -47,7 +44,7 @@ class Rockets(Load):
     carriers: Carriers
     ratings: FloatRows
     unit_wrenches: FloatRows  # of one newton, in the link's frame
-    next_tick: int = 0  # up to which the valves have been taken
+    next_tick: Discrete[int] = 0  # up to which the valves have been taken
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _plan_step), Hook(STAGE, _push), Hook(PLAN, _expect_firing)]
@@ -63,8 +60,13 @@ def make_rockets(
 ) -> Rockets:
     carriers, parts = carriers_of(rockets), [rocket.part for rocket in rockets]
     wrenches = [(*axis_of(part.pose), *np.cross(part.pose.position, axis_of(part.pose))) for part in parts]
+    open_for, level, next_cycle, burnt, thrust, impulse = np.zeros((6, len(parts)))
     return Rockets(
-        held=np.zeros(VALVE_SIZE * len(parts) + 6 * carriers.bodies.size + propellant.state.size),
+        valves=Valves(open_for=open_for, level=level, next_cycle=next_cycle, burnt=burnt),
+        thrust=thrust,
+        impulse=impulse,
+        link_wrenches=np.zeros((carriers.bodies.size, 6)),
+        flows=np.zeros(propellant.kilograms.size),
         commands=commands,
         command_rows=np.array(command_rows, np.int64),
         propellant=propellant,
@@ -77,35 +79,34 @@ def make_rockets(
 
 @Callback
 def _plan_step(scene: Scene, rockets: Rockets) -> None:
-    held, ratings, tanks, carriers = rockets.held, rockets.ratings, rockets.tanks, rockets.carriers
-    step, per_step, left = scene.step, 1.0 / scene.step, rockets.propellant.state
-    flows = held[held.size - left.size :]
+    thrusts, ratings, tanks, carriers = rockets.thrust, rockets.ratings, rockets.tanks, rockets.carriers
+    step, per_step, left, flows = scene.step, 1.0 / scene.step, rockets.propellant.kilograms, rockets.flows
     clear(flows)
     if scene.tick > rockets.next_tick:
         _skip_idle_cycles(scene, rockets)
     rockets.next_tick = scene.tick + 1
     for row in range(tanks.size):
-        valve, command = held[VALVE_SIZE * row :], rockets.command_rows[row]
-        setpoint, faulty = acting_setpoint(rockets.commands, command), is_faulty(rockets.commands, command)
-        seconds = seconds_of_full_thrust(valve, ratings[row], setpoint, faulty, scene.tick * step, step)
-        valve[THRUST] = ratings[row, MAX_THRUST] * (seconds * per_step)
+        command = rockets.command_rows[row]
+        setpoint, faulty = acting_setpoint(rockets.commands, command), rockets.commands.is_faulty[command] != 0
+        seconds = seconds_of_full_thrust(rockets.valves, row, ratings[row], setpoint, faulty, scene.tick * step, step)
+        thrusts[row] = ratings[row, MAX_THRUST] * (seconds * per_step)
         if tanks[row] >= 0:
-            flows[tanks[row]] += valve[THRUST] * ratings[row, FLOW_PER_NEWTON]
+            flows[tanks[row]] += thrusts[row] * ratings[row, FLOW_PER_NEWTON]
     for tank in range(left.size):
         if flows[tank] * step > left[tank]:  # its rockets share what is left
             for row in range(tanks.size):
                 if tanks[row] == tank:
-                    held[VALVE_SIZE * row + THRUST] *= left[tank] / (flows[tank] * step)
+                    thrusts[row] *= left[tank] / (flows[tank] * step)
             flows[tank] = left[tank] * per_step
     for carrier in range(carriers.bodies.size):
         force, torque = Vec(0, 0, 0), Vec(0, 0, 0)
         for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
             row = carriers.members[member]
-            thrust, unit = held[VALVE_SIZE * row + THRUST], rockets.unit_wrenches[row]
-            held[VALVE_SIZE * row + IMPULSE] += thrust * step
+            thrust, unit = thrusts[row], rockets.unit_wrenches[row]
+            rockets.impulse[row] += thrust * step
             force, torque = force + thrust * load(unit, 0), torque + thrust * load(unit, 3)
-        store(held, VALVE_SIZE * tanks.size + 6 * carrier, force)
-        store(held, VALVE_SIZE * tanks.size + 6 * carrier + 3, torque)
+        store(rockets.link_wrenches[carrier], 0, force)
+        store(rockets.link_wrenches[carrier], 3, torque)
 
 
 @inlined
@@ -115,29 +116,29 @@ def _skip_idle_cycles(scene: Scene, rockets: Rockets) -> None:
         period = rockets.ratings[row, PERIOD]
         if period:
             first = np.ceil((scene.tick - EDGE_TOLERANCE) * scene.step / period)
-            rockets.held[VALVE_SIZE * row + NEXT_CYCLE] = max(rockets.held[VALVE_SIZE * row + NEXT_CYCLE], first)
+            rockets.valves.next_cycle[row] = max(rockets.valves.next_cycle[row], first)
 
 
 @Callback
 def _expect_firing(scene: Scene, rockets: Rockets) -> None:
     for row in range(rockets.tanks.size):
-        valve, rating = rockets.held[VALVE_SIZE * row :], rockets.ratings[row]
+        valves, rating = rockets.valves, rockets.ratings[row]
         pulse = acting_setpoint(rockets.commands, rockets.command_rows[row]) * rating[PERIOD]
-        if valve[THRUST] or valve[OPEN_FOR] or valve[LEVEL] or valve[BURNT]:
+        if rockets.thrust[row] or valves.open_for[row] or valves.level[row] or valves.burnt[row]:
             expect_event(scene, scene.time)
         elif pulse > 0.0 and pulse >= rating[SHORTEST_PULSE]:
             # A tick early, so that no rounding can put the cycle's start among the idle ones.
-            expect_event(scene, valve[NEXT_CYCLE] * rating[PERIOD] - scene.step)
+            expect_event(scene, valves.next_cycle[row] * rating[PERIOD] - scene.step)
 
 
 @Callback
 def _push(scene: Scene, rockets: Rockets) -> None:
-    bodies, held, rates = scene.bodies, rockets.held, rockets.propellant.rate
+    bodies, rates = scene.bodies, rockets.propellant.kilograms_derivative
     for carrier in range(rockets.carriers.bodies.size):
-        body, at = rockets.carriers.bodies[carrier], VALVE_SIZE * rockets.tanks.size + 6 * carrier
-        force = times(bodies.rotation[body], load(held, at))
+        body, wrench = rockets.carriers.bodies[carrier], rockets.link_wrenches[carrier]
+        force = times(bodies.rotation[body], load(wrench, 0))
         arm = load(bodies.position[body], 0) - load(bodies.center[body], 0)
         store(rockets.wrenches[body], 0, force)
-        store(rockets.wrenches[body], 3, times(bodies.rotation[body], load(held, at + 3)) + cross(arm, force))
+        store(rockets.wrenches[body], 3, times(bodies.rotation[body], load(wrench, 3)) + cross(arm, force))
     for tank in range(rates.size):
-        rates[tank] = -held[held.size - rates.size + tank]
+        rates[tank] = -rockets.flows[tank]

@@ -1,7 +1,7 @@
 """The setpoints, watchdogs and faults of all thrusters, which propellers and rockets both follow.
 
-A compiled controller writes `held[COMMAND_SIZE * row + SETPOINT]`, within the thruster's range, from a TICK hook that
-is attached before this component.
+A compiled controller writes `setpoint`, within the thruster's range, from a TICK hook that is attached before this
+component.
 """
 
 import math
@@ -9,16 +9,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onorbit.base.block import FloatRows
+from onorbit.base.block import Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import PLAN, TICK, Scene, expect_event
 
-SETPOINT, EXPIRY_TICK, IS_FAULTY, FAULT_SETPOINT = range(4)
-COMMAND_SIZE = 4
-
 
 class ThrusterCommands(Component):
+    setpoint: Discrete[Floats]
+    expiry_tick: Discrete[Floats]
+    is_faulty: Discrete[Ints]
+    fault_setpoint: Discrete[Floats]
     planned_faults: FloatRows  # (tick, row, the setpoint that the thruster is then held at)
 
     def hooks(self) -> Sequence[Hook]:
@@ -26,35 +27,36 @@ class ThrusterCommands(Component):
 
 
 def idle_commands(count: int) -> ThrusterCommands:
-    return ThrusterCommands(held=np.tile([0.0, math.inf, 0.0, 0.0], count), planned_faults=np.empty((0, 3)))
-
-
-@inlined
-def is_faulty(commands: ThrusterCommands, row: int) -> bool:
-    return commands.held[COMMAND_SIZE * row + IS_FAULTY] != 0.0
+    return ThrusterCommands(
+        setpoint=np.zeros(count),
+        expiry_tick=np.full(count, math.inf),
+        is_faulty=np.zeros(count, np.int64),
+        fault_setpoint=np.zeros(count),
+        planned_faults=np.empty((0, 3)),
+    )
 
 
 @inlined
 def acting_setpoint(commands: ThrusterCommands, row: int) -> float:
-    return commands.held[COMMAND_SIZE * row + (FAULT_SETPOINT if is_faulty(commands, row) else SETPOINT)]
+    return commands.fault_setpoint[row] if commands.is_faulty[row] else commands.setpoint[row]
 
 
 @Callback
 def _watch(scene: Scene, commands: ThrusterCommands) -> None:
-    held, faults, tick = commands.held, commands.planned_faults, float(scene.tick)
-    for at in range(0, held.size, COMMAND_SIZE):
-        if tick >= held[at + EXPIRY_TICK]:
-            held[at + SETPOINT], held[at + EXPIRY_TICK] = 0.0, math.inf
+    faults, tick = commands.planned_faults, float(scene.tick)
+    for row in range(commands.setpoint.size):
+        if tick >= commands.expiry_tick[row]:
+            commands.setpoint[row], commands.expiry_tick[row] = 0.0, math.inf
     for fault in range(len(faults)):
         if faults[fault, 0] == tick:
-            at = COMMAND_SIZE * int(faults[fault, 1])
-            held[at + IS_FAULTY], held[at + FAULT_SETPOINT] = 1.0, faults[fault, 2]
+            row = int(faults[fault, 1])
+            commands.is_faulty[row], commands.fault_setpoint[row] = True, faults[fault, 2]
 
 
 @Callback
 def _expect_changes(scene: Scene, commands: ThrusterCommands) -> None:
-    for at in range(0, commands.held.size, COMMAND_SIZE):
-        expect_event(scene, commands.held[at + EXPIRY_TICK] * scene.step)
+    for tick in commands.expiry_tick:
+        expect_event(scene, tick * scene.step)
     for fault in range(len(commands.planned_faults)):
         if commands.planned_faults[fault, 0] > scene.tick:
             expect_event(scene, commands.planned_faults[fault, 0] * scene.step)

@@ -1,37 +1,42 @@
 """A model's propellers and rockets, as one device."""
 
 import functools
-from collections.abc import Callable, Mapping
-from typing import Any, Literal
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
-from onorbit.parts.arguments import first_counted_tick
-from onorbit.parts.commands import Cautions, TopicNames, one_for_each, planned_command
-from onorbit.parts.device import Device, LoopOutput
-from onorbit.parts.kind import DeviceContext
+from onorbit.parts.actuator_group import ActuatorGroup, SubscriberKeys
+from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints, chosen_entries
+from onorbit.parts.device import Nozzle
+from onorbit.parts.kind import Craft, DeviceContext
 from onorbit.parts.mounts import axis_of
+from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.thrusters import valve
-from onorbit.parts.thrusters.probe import ThrusterProbe, as_thruster_sample
+from onorbit.parts.thrusters.probe import ThrusterProbe, ThrusterSample, as_thruster_sample
 from onorbit.parts.thrusters.rig import RocketThruster, ThrusterRig
-from onorbit.parts.thrusters.setpoints import COMMAND_SIZE, EXPIRY_TICK, FAULT_SETPOINT, IS_FAULTY, SETPOINT
+from onorbit.parts.topics import (
+    NUMBERS,
+    Fields,
+    RosNames,
+    Subscription,
+    Topic,
+)
 from onorbit.physics.samples import POSITION
 
+RPM = 60 / math.tau  # in 1 rad/s
 
-class Thrusters(Device):
+
+class Thrusters(ActuatorGroup):
     """Vectors are in the order of `names`. A command holds until the next, or until a watchdog runs out."""
 
-    def __init__(self, rig: ThrusterRig, topics: TopicNames, context: DeviceContext) -> None:
-        self._rig, self._topics, self._context = rig, topics, context
-        members = rig.members
-        self.names = tuple(member.part.name for member in members)
-        self._rows = slice(members[0].command_row, members[-1].command_row + 1)
+    def __init__(self, craft: Craft, rig: ThrusterRig, context: DeviceContext) -> None:
+        self._rig, self._context, members = rig, context, rig.members
         self._is_rocket = np.array([isinstance(member, RocketThruster) for member in members])
-        self._limits = np.array([member.setpoint_range for member in members])
-        self._watchdog_ticks = np.array([member.watchdog_ticks for member in members])
         make_probe = functools.partial(
             ThrusterProbe,
             width=5 * len(members),
@@ -39,14 +44,33 @@ class Thrusters(Device):
             rockets=rig.rockets,
             members=np.array([(m.command_row, isinstance(m, RocketThruster), m.law_row) for m in members], np.int64),
         )
-        name = context.mechanism.placements[rig.model].scoped("thrusters")
-        super().__init__(name, {"state": LoopOutput(context.clock, None, make_probe, as_thruster_sample)})
-        self._cautions = Cautions(name, context.notes)
+        state = LoopOutput(context.clock, None, make_probe, as_thruster_sample)
+        topics = {"state": "thruster_state", "commands": "thruster_setpoints"}
+        super().__init__(craft, "thrusters", [member.part.name for member in members], state, topics)
+        self._cautions, limits = Cautions(self.name, context.notes), np.array([each.setpoint_range for each in members])
+        setpoints = Command(
+            "setpoint",
+            "",
+            self.names,
+            limits,
+            engine=context.engine,
+            cautions=self._cautions,
+            table=rig.commands.setpoint,
+            rows=[member.command_row for member in members],
+            claims=[f"thruster '{name}' of '{craft.name}'" for name in self.names],
+            also=[
+                Accompaniment(rig.commands.expiry_tick, [each.watchdog_ticks for each in members], counts_ticks=True)
+            ],
+            title="thruster setpoints",
+            # A rocket is off for every action up to zero, so that no action means no thrust.
+            action_limits=np.outer(limits[:, 1], (-1, 1)),
+        )
+        self.commands = {"setpoints": setpoints}
 
     @property
     def setpoint_limits(self) -> Array:
         """(n, 2): the lowest and the highest."""
-        return self._limits.copy()
+        return self.commands["setpoints"].limits
 
     @property
     def thrust_limits(self) -> Array:
@@ -69,45 +93,66 @@ class Thrusters(Device):
             columns.append([*(axis @ root), *(np.cross(arm, axis) @ root)])
         return np.array(columns).T
 
-    def set(self, setpoints: ArrayLike) -> None:
-        asked = one_for_each(setpoints, self.names, f"the setpoints for {self.name}")
-        kept, commands = np.clip(asked, *self._limits.T), self._commands()[self._rows]
-        commands[:, SETPOINT] = kept
-        commands[:, EXPIRY_TICK] = first_counted_tick(self._context.engine.scene) + self._watchdog_ticks
-        self._context.engine.commanded()
-        self._cautions.clamped("setpoint", self.names, asked, kept)
+    def set(self, setpoints: Setpoints) -> None:
+        """Give a setpoint for each thruster, or for some by name or glob. The others then keep theirs."""
+        self.commands["setpoints"].set(setpoints)
 
-    def pulse(self, seconds: ArrayLike) -> None:
+    def pulse(self, seconds: Setpoints) -> None:
         """Open each rocket fully for this long from now, whatever the step. Zero leaves a thruster as it is."""
-        durations = one_for_each(seconds, self.names, f"the pulses for {self.name}")
-        if (durations < 0).any() or durations[~self._is_rocket].any():
+        entries, durations = chosen_entries(seconds, self.names, f"the pulses for {self.name}")
+        if (durations < 0).any() or durations[~self._is_rocket[entries]].any():
             raise InputError(f"{self.name} cannot fire these pulses", mend="Give 0 s or more, and 0 for a propeller.")
-        valves = self._rig.rockets.held
-        for member, duration in zip(self._rig.members, durations, strict=True):
+        open_for = self._rig.rockets.valves.open_for
+        for member, duration in zip((self._rig.members[entry] for entry in entries), durations, strict=True):
             if not isinstance(member, RocketThruster) or not duration:
                 continue
             if duration < valve.shortest_pulse(member.part):
                 self._cautions.warn(f"a pulse of '{member.part.name}' was below its minimum impulse, and was not fired")
             else:
-                at = valve.VALVE_SIZE * member.law_row + valve.OPEN_FOR
-                valves[at] = max(valves[at], duration)
+                open_for[member.law_row] = max(open_for[member.law_row], duration)
                 self._context.engine.commanded()
 
     def fail(self, thruster: str, fault: Literal["stuck", "dead"], setpoint: float | None = None) -> None:
         """Make a thruster deaf to commands: dead, or stuck at `setpoint`, which is full unless given."""
-        member = self._rig.named(thruster)
-        held_at = member.fault_setpoint(fault, setpoint)
-        self._commands()[member.command_row, [IS_FAULTY, FAULT_SETPOINT]] = 1, held_at
+        member, commands = self._rig.named(thruster), self._rig.commands
+        commands.fault_setpoint[member.command_row] = member.fault_setpoint(fault, setpoint)
+        commands.is_faulty[member.command_row] = True
         self._context.engine.commanded()
 
     def repair(self, thruster: str) -> None:
-        self._commands()[self._rig.named(thruster).command_row, IS_FAULTY] = 0
+        self._rig.commands.is_faulty[self._rig.named(thruster).command_row] = False
         self._context.engine.commanded()
 
-    def _prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
-        """Check a mission phase's command, and return what gives it."""
-        return planned_command(keys, {"setpoints": self.set}, self.names)
+    def _nozzles(self) -> Iterator[Nozzle]:
+        for name, member in zip(self._subjects, self._rig.members, strict=True):
+            top_thrust = max(abs(member.steady_thrust(setpoint)) for setpoint in member.setpoint_range)
+            yield Nozzle(name, member.body, member.part.pose, top_thrust, member.setpoint_range)
 
-    def _commands(self) -> Array:
-        """Return a view with a row for each thruster of every model."""
-        return self._rig.commands.held.reshape(-1, COMMAND_SIZE)
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        yield Topic(
+            self._topic_names["state"],
+            "stonefish_ros2/msg/ThrusterState",
+            "thruster_state",
+            _message_fields,
+            dict.fromkeys(("setpoint", "rpm", "thrust", "torque"), [0.0] * len(self.names)),
+            self._subjects,
+            source=self.outputs["state"],
+            as_recorded=self._with_mean_thrust,
+        )
+
+    def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
+        kind = (self._craft.keys.ros_subscriber or SubscriberKeys()).thrusters_type.replace("/", "/msg/")
+        field = "data" if kind == NUMBERS else "setpoints"
+        yield Subscription(self._topic_names["commands"], kind, lambda message: self.set(getattr(message, field)))
+
+    def _with_mean_thrust(self, earlier: ThrusterSample | None, batch: ThrusterSample) -> ThrusterSample:
+        """Give each rocket its mean since the sample before, as all its pulses may fall between two samples."""
+        before, row = (batch, 0) if earlier is None else (earlier, -1)
+        seconds = np.diff(batch.time, prepend=before.time[row])[:, None]
+        impulse = np.diff(batch.impulse, axis=0, prepend=before.impulse[[row]])
+        thrust = np.divide(impulse, seconds, out=batch.thrust.copy(), where=(seconds > 0) & self._is_rocket)
+        return replace(batch, thrust=thrust)
+
+
+def _message_fields(batch: ThrusterSample) -> Fields:
+    return {"setpoint": batch.setpoint, "rpm": RPM * batch.speed, "thrust": batch.thrust, "torque": batch.torque}

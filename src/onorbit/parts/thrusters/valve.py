@@ -2,27 +2,28 @@
 
 import math
 
-from onorbit.base.block import Floats
+from onorbit.base.block import Block, Discrete, Floats
 from onorbit.base.kernel import inlined
 from onorbit.model.actuators import Rocket
 
 STANDARD_GRAVITY = 9.80665  # m/s², by definition
 
-# What is held for a valve.
-OPEN_FOR = 0  # s for which the valve is still fully open
-LEVEL = 1  # of full thrust, after the lag
-NEXT_CYCLE = 2  # of PWM, counted from time 0
-BURNT = 3  # s of full thrust since a throttled rocket lit
-THRUST = 4  # the mean over the step
-IMPULSE = 5  # since time 0
-VALVE_SIZE = 6
 
-# Its rating, which never changes.
+# A rocket's rating, which never changes.
 MAX_THRUST, PERIOD, SHORTEST_PULSE, LAG, STEP_DECAY, FLOW_PER_NEWTON = range(6)
 RATING_SIZE = 6
 
 EDGE_TOLERANCE = 1e-6  # of a step: an edge this near to the step's end is on it
 SETTLED = 1e-12  # of full thrust
+
+
+class Valves(Block):
+    """One row for each rocket."""
+
+    open_for: Discrete[Floats]  # s for which it is still fully open
+    level: Discrete[Floats]  # of full thrust, after the lag
+    next_cycle: Discrete[Floats]  # of PWM, counted from time 0
+    burnt: Discrete[Floats]  # s of full thrust since a throttled rocket lit
 
 
 def shortest_pulse(rocket: Rocket) -> float:
@@ -43,25 +44,30 @@ def rating_of(rocket: Rocket, step: float) -> tuple[float, ...]:
 
 @inlined
 def seconds_of_full_thrust(
-    valve: Floats, rating: Floats, setpoint: float, faulty: bool, now: float, step: float
+    valves: Valves, row: int, rating: Floats, setpoint: float, faulty: bool, now: float, step: float
 ) -> float:
     """Take a valve through the step. With lag · L̇ = u − L, the integral of L is that of u less lag × L's change."""
     period, margin = rating[PERIOD], EDGE_TOLERANCE * step
     throttle, duty = (0.0, setpoint) if period and not faulty else (setpoint, 0.0)
     if faulty:
-        valve[OPEN_FOR] = valve[BURNT] = 0.0
+        valves.open_for[row] = valves.burnt[row] = 0.0
     elif throttle > 0.0:
-        valve[BURNT] += throttle * step
-    elif valve[BURNT]:  # a burn that has begun goes on to the minimum impulse
-        valve[OPEN_FOR], valve[BURNT] = max(valve[OPEN_FOR], rating[SHORTEST_PULSE] - valve[BURNT]), 0.0
-    if valve[OPEN_FOR] == 0.0 and (not period or valve[NEXT_CYCLE] * period - now >= step - margin):  # no edge
-        before, valve[LEVEL] = valve[LEVEL], _approach(valve[LEVEL], throttle, step, rating, step)
-        return max(throttle * step - rating[LAG] * (valve[LEVEL] - before), 0.0)
-    level, open_for, done, opened = valve[LEVEL], valve[OPEN_FOR], 0.0, 0.0
+        valves.burnt[row] += throttle * step
+    elif valves.burnt[row]:  # a burn that has begun goes on to the minimum impulse
+        valves.open_for[row], valves.burnt[row] = (
+            max(valves.open_for[row], rating[SHORTEST_PULSE] - valves.burnt[row]),
+            0.0,
+        )
+    if valves.open_for[row] == 0.0 and (
+        not period or valves.next_cycle[row] * period - now >= step - margin
+    ):  # no edge
+        before, valves.level[row] = valves.level[row], _approach(valves.level[row], throttle, step, rating, step)
+        return max(throttle * step - rating[LAG] * (valves.level[row] - before), 0.0)
+    level, open_for, done, opened = valves.level[row], valves.open_for[row], 0.0, 0.0
     while done < step:
-        until = valve[NEXT_CYCLE] * period - now if period else step
+        until = valves.next_cycle[row] * period - now if period else step
         if until <= done + margin:
-            valve[NEXT_CYCLE] += 1.0
+            valves.next_cycle[row] += 1.0
             if duty * period >= rating[SHORTEST_PULSE]:
                 open_for = max(open_for, duty * period)
             continue
@@ -71,8 +77,8 @@ def seconds_of_full_thrust(
         open_for, opened, done = open_for - full, opened + full + throttle * rest, until
         if rating[LAG]:
             level = _approach(_approach(level, 1.0, full, rating, step), throttle, rest, rating, step)
-    seconds = opened - rating[LAG] * (level - valve[LEVEL])
-    valve[LEVEL], valve[OPEN_FOR] = level, open_for
+    seconds = opened - rating[LAG] * (level - valves.level[row])
+    valves.level[row], valves.open_for[row] = level, open_for
     return max(seconds, 0.0)
 
 

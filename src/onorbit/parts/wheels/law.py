@@ -1,7 +1,7 @@
 """Reaction wheels as a gyrostat, which is exact for balanced wheels and needs no fast joint.
 
 A wheel's state is its whole momentum about its axis a, h = J·(Ω + a·ω), so ḣ is just the motor's torque τ. Its link
-feels −τ·a − ω × h·a. A compiled controller writes MODE and COMMAND from a TICK hook that is attached before this one.
+feels −τ·a − ω × h·a. A compiled controller writes `mode` and `command` from an earlier TICK hook.
 """
 
 import math
@@ -11,28 +11,31 @@ import mujoco
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.block import Continuous, Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, times, transposed_times
 from onorbit.model.actuators import Wheel
 from onorbit.parts.mounts import Carriers, Mounted, axis_of, bodies_of, carriers_of, table
 from onorbit.physics.engine import Engine
-from onorbit.physics.hooks import Hook, Load
+from onorbit.physics.hooks import NOTHING, Hook, Load
 from onorbit.physics.integrator import MAX_SUBSTEPS, MAX_TURN
 from onorbit.physics.long_steps import MAX_RATE
 from onorbit.physics.scene import PLAN, STAGE, TICK, Bodies, Scene, angular_velocity, expect_event
 from onorbit.physics.stiffness import ModeWatch
 
-MODE, COMMAND, TORQUE = range(3)  # held for each wheel; TORQUE is what acts through the step
-HELD_SIZE = 3
 BY_TORQUE, BY_SPEED = 0, 1
 
 SPARE_SPIN = 1.0  # rad/s that a link might gain during one long step, beyond doubling its spin
 
 
 class WheelLaw(Load):
+    momentum: Continuous
+    momentum_derivative: Floats = NOTHING
+    mode: Discrete[Floats]
+    command: Discrete[Floats]
+    torque: Discrete[Floats]  # what acts through the step
     carriers: Carriers
-    nutations: Floats  # per carrier: the most that a unit of stored momentum makes it nod, in rad/s
+    nutations: Floats  # per carrier: the most that a unit of stored momentum makes it nutate, in rad/s
     nutation_dofs: Ints  # per carrier: the dof that a run's summary blames for that
     modes: ModeWatch
     bodies: Ints
@@ -56,8 +59,10 @@ def make_wheels(wheels: Sequence[Mounted[Wheel]], engine: Engine) -> WheelLaw:
     coupling = np.abs(_mobility(model, data, along)).sum(axis=1)
     nutations = [math.sqrt(abs(np.linalg.eigvalsh(_mobility(model, data, j))[1:].prod())) for j in turning.values()]
     return WheelLaw(
-        state=inertias * ([part.speed for part in parts] + along @ data.qvel),
-        held=np.zeros(HELD_SIZE * len(parts)),
+        momentum=inertias * ([part.speed for part in parts] + along @ data.qvel),
+        mode=np.zeros(len(parts)),
+        command=np.zeros(len(parts)),
+        torque=np.zeros(len(parts)),
         carriers=carriers,
         nutations=np.array(nutations),
         nutation_dofs=model.body_dofadr[model.body_weldid[carriers.bodies]].astype(np.int64),
@@ -93,7 +98,7 @@ def spin_in_link(bodies: Bodies, body: int) -> Vec:
 @inlined
 def wheel_speed(wheels: WheelLaw, row: int, link_spin: Vec) -> float:
     """Against its link."""
-    return wheels.state[row] * wheels.per_inertias[row] - dot(load(wheels.axes[row], 0), link_spin)
+    return wheels.momentum[row] * wheels.per_inertias[row] - dot(load(wheels.axes[row], 0), link_spin)
 
 
 @Callback
@@ -103,12 +108,12 @@ def _choose_torques(scene: Scene, wheels: WheelLaw) -> None:
         stored, spin = Vec(0, 0, 0), spin_in_link(scene.bodies, carriers.bodies[carrier])
         for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
             row = carriers.members[member]
-            held, speed = wheels.held[HELD_SIZE * row :], wheel_speed(wheels, row, spin)
+            speed = wheel_speed(wheels, row, spin)
             gain, top, most = wheels.gains[row], wheels.max_speeds[row], wheels.max_torques[row]
-            torque = gain * (held[COMMAND] - speed) if held[MODE] == BY_SPEED else held[COMMAND]
+            torque = gain * (wheels.command[row] - speed) if wheels.mode[row] == BY_SPEED else wheels.command[row]
             torque = min(max(torque, gain * (-top - speed)), gain * (top - speed))
-            held[TORQUE] = min(max(torque, -most), most)
-            stored += wheels.state[row] * load(wheels.axes[row], 0)
+            wheels.torque[row] = min(max(torque, -most), most)
+            stored += wheels.momentum[row] * load(wheels.axes[row], 0)
         _follow_nutation(scene, wheels.modes, norm(stored) * wheels.nutations[carrier], wheels.nutation_dofs[carrier])
 
 
@@ -129,13 +134,13 @@ def _expect_limits(scene: Scene, wheels: WheelLaw) -> None:
         stored, spin = Vec(0, 0, 0), norm(angular_velocity(scene.bodies, carriers.bodies[carrier]))
         for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
             row = carriers.members[member]
-            held, speed = wheels.held[HELD_SIZE * row :], abs(wheels.state[row]) * wheels.per_inertias[row]
+            speed = abs(wheels.momentum[row]) * wheels.per_inertias[row]
             room = wheels.max_speeds[row] - speed - 2.0 * spin - SPARE_SPIN
-            if held[MODE] == BY_SPEED or room <= 0.0:
+            if wheels.mode[row] == BY_SPEED or room <= 0.0:
                 expect_event(scene, scene.time)
-            elif held[TORQUE]:
-                expect_event(scene, scene.time + 0.5 * room * wheels.gains[row] * scene.step / abs(held[TORQUE]))
-            stored += wheels.state[row] * load(wheels.axes[row], 0)
+            elif wheels.torque[row]:
+                expect_event(scene, scene.time + 0.5 * room * wheels.gains[row] * scene.step / abs(wheels.torque[row]))
+            stored += wheels.momentum[row] * load(wheels.axes[row], 0)
         expect_event(scene, scene.time + MAX_RATE / (norm(stored) * wheels.nutations[carrier]))
 
 
@@ -146,8 +151,9 @@ def _react(scene: Scene, wheels: WheelLaw) -> None:
         body, stored, driving = carriers.bodies[carrier], Vec(0, 0, 0), Vec(0, 0, 0)
         for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
             row = carriers.members[member]
-            axis, torque = load(wheels.axes[row], 0), wheels.held[HELD_SIZE * row + TORQUE]
-            stored, driving, wheels.rate[row] = stored + wheels.state[row] * axis, driving + torque * axis, torque
+            axis, torque = load(wheels.axes[row], 0), wheels.torque[row]
+            stored, driving = stored + wheels.momentum[row] * axis, driving + torque * axis
+            wheels.momentum_derivative[row] = torque
         stored, driving = times(bodies.rotation[body], stored), times(bodies.rotation[body], driving)
         store(bodies.stored_momentum[body], 0, stored)
         store(wheels.wrenches[body], 3, cross(stored, angular_velocity(bodies, body)) - driving)

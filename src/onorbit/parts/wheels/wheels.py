@@ -1,32 +1,63 @@
-"""A model's reaction wheels, as one device."""
+"""A model's reaction wheels: their keys, and the one device that they make."""
 
 import functools
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
-from numpy.typing import ArrayLike
+from pydantic import PositiveFloat
 
 from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback
+from onorbit.base.keys import Keys
+from onorbit.base.notes import Notes
+from onorbit.base.pose import IDENTITY
 from onorbit.model.actuators import Wheel
-from onorbit.parts.commands import Cautions, TopicNames, one_for_each, planned_command
-from onorbit.parts.device import Device, LoopOutput
-from onorbit.parts.kind import DeviceContext
-from onorbit.parts.wheels.law import (
-    BY_SPEED,
-    BY_TORQUE,
-    COMMAND,
-    HELD_SIZE,
-    MODE,
-    TORQUE,
-    WheelLaw,
-    spin_in_link,
-    wheel_speed,
+from onorbit.model.description import Model
+from onorbit.parts.actuator_group import ACTUATOR_LIST, ActuatorGroup, Direction, Name
+from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints
+from onorbit.parts.device import StateView
+from onorbit.parts.kind import Craft, DeviceContext, Kind
+from onorbit.parts.mounts import mount, pointing
+from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.ranges import check_ranges
+from onorbit.parts.topics import (
+    JOINT_STATE,
+    NUMBERS,
+    Fields,
+    RosNames,
+    Subscription,
+    Topic,
+    joint_constants,
 )
+from onorbit.parts.wheels.law import BY_SPEED, BY_TORQUE, WheelLaw, make_wheels, spin_in_link, wheel_speed
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
+
+
+class WheelKeys(Keys):
+    _with_synonyms = ("link", "max_torque", "max_speed")
+
+    name: Name
+    """What samples call it."""
+    link: str | None = None
+    """The link that carries it. By default it is the root link."""
+    axis: Direction
+    """In the link's frame. A positive torque speeds the wheel up about it."""
+    inertia: PositiveFloat
+    """About its axis, in kg·m². It comes on top of the link's."""
+    max_torque: PositiveFloat
+    """In N·m."""
+    max_speed: PositiveFloat
+    """Against its link, in rad/s."""
+    speed: float = 0.0
+    """At time 0, against its link, in rad/s."""
+
+
+class ModelWheelKeys(Keys):
+    wheels: Annotated[tuple[WheelKeys, ...], *ACTUATOR_LIST] = ()
+    """Reaction wheels."""
 
 
 @dataclass(frozen=True)
@@ -48,35 +79,83 @@ class WheelRig:
     law: WheelLaw  # shared by all models
 
 
-class Wheels(Device):
-    """Vectors are in the order of `names`. A command holds until the next."""
+class Wheels(ActuatorGroup):
+    """Vectors are in the order of `names`, and a mapping gives some by name. A command holds until the next."""
 
-    def __init__(self, name: str, rig: WheelRig, topics: TopicNames, context: DeviceContext) -> None:
-        self._rig, self._topics, self._engine = rig, topics, context.engine
-        self.names = tuple(wheel.name for wheel in rig.parts)
-        self._rows = slice(rig.rows.start, rig.rows.stop)
-        self._cautions = Cautions(name, context.notes)
-        make_probe = functools.partial(_WheelProbe, width=3 * len(rig.rows), wheels=rig.law, first=rig.rows.start)
-        super().__init__(name, {"state": LoopOutput(context.clock, None, make_probe, _as_sample)})
+    def __init__(self, craft: Craft, rig: WheelRig, context: DeviceContext) -> None:
+        self._rig, law = rig, rig.law
+        make_probe = functools.partial(_WheelProbe, width=3 * len(rig.rows), wheels=law, first=rig.rows.start)
+        state = LoopOutput(context.clock, None, make_probe, _as_sample)
+        topics = {"state": "wheel_states", "commands": "wheel_torques"}
+        super().__init__(craft, "wheels", [wheel.name for wheel in rig.parts], state, topics)
+        cautions = Cautions(self.name, context.notes)
+        modes = ("torque", "N·m", law.max_torques, BY_TORQUE), ("speed", "rad/s", law.max_speeds, BY_SPEED)
+        self.commands = {
+            f"{quantity}s": Command(
+                quantity,
+                unit,
+                self.names,
+                np.outer(tops[rig.rows], (-1, 1)),
+                engine=context.engine,
+                cautions=cautions,
+                table=law.command,
+                rows=rig.rows,
+                claims=[f"the wheels of '{craft.name}'"] * len(rig.rows),
+                also=[Accompaniment(law.mode, mode)],
+                title=f"wheel {quantity}s",
+            )
+            for quantity, unit, tops, mode in modes
+        }
 
-    def set_torques(self, torques: ArrayLike) -> None:
+    def set_torques(self, torques: Setpoints) -> None:
         """Drive each wheel with this torque. Its link feels the opposite."""
-        self._command(BY_TORQUE, "torque", torques, self._rig.law.max_torques[self._rows])
+        self.commands["torques"].set(torques)
 
-    def set_speeds(self, speeds: ArrayLike) -> None:
+    def set_speeds(self, speeds: Setpoints) -> None:
         """Bring each wheel to this speed as fast as its torque allows, and keep it there."""
-        self._command(BY_SPEED, "speed", speeds, self._rig.law.max_speeds[self._rows])
+        self.commands["speeds"].set(speeds)
 
-    def _prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
-        """Check a mission phase's command, and return what gives it."""
-        return planned_command(keys, {"torques": self.set_torques, "speeds": self.set_speeds}, self.names)
+    def _state(self) -> dict[str, StateView]:
+        return {"momentum": StateView(self._rig.law.momentum[self._rig.rows.start : self._rig.rows.stop])}
 
-    def _command(self, mode: int, quantity: str, given: ArrayLike, limits: Array) -> None:
-        asked = one_for_each(given, self.names, f"the {quantity}s for {self.name}")
-        held = self._rig.law.held.reshape(-1, HELD_SIZE)[self._rows]
-        held[:, MODE], held[:, COMMAND] = mode, np.clip(asked, -limits, limits)
-        self._engine.commanded()
-        self._cautions.clamped(quantity, self.names, asked, held[:, COMMAND])
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        constants = joint_constants([f"{self._craft.name}/{wheel}" for wheel in self.names], ("velocity", "effort"))
+        name, source = self._topic_names["state"], self.outputs["state"]
+        yield Topic(name, JOINT_STATE, "wheel_states", _message_fields, constants, self._subjects, source=source)
+
+    def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
+        yield Subscription(self._topic_names["commands"], NUMBERS, lambda message: self.set_torques(message.data))
+
+
+def _message_fields(batch: WheelSample) -> Fields:
+    return {"velocity": batch.speed, "effort": batch.torque}
+
+
+def _describe(model: Model, craft: Craft, _notes: Notes) -> Model:
+    wheels = model.actuators.wheels + tuple(
+        Wheel(
+            **wheel.model_dump(exclude={"link", "axis"}),
+            link=wheel.link or model.canonical_link,
+            pose=pointing(IDENTITY.position, wheel.axis),
+            where=craft.where("wheels", index),
+        )
+        for index, wheel in enumerate(craft.keys.wheels)
+    )
+    check_ranges(wheels, _conflicts)
+    return replace(model, actuators=replace(model.actuators, wheels=wheels))
+
+
+def _conflicts(wheel: Wheel) -> Iterator[tuple[str, str]]:
+    if abs(wheel.speed) > wheel.max_speed:
+        yield f"starts at {wheel.speed:g} rad/s, past its max_speed", f"Give up to {wheel.max_speed:g} rad/s."
+
+
+def _build(context: DeviceContext) -> None:
+    wheels, spans = mount((craft.placement.description.actuators.wheels for craft in context.crafts), context)
+    if wheels:
+        context.engine.attach(law := make_wheels(wheels, context.engine))
+        for craft, rows in spans:
+            context.add(Wheels(craft, WheelRig(craft.placement.description.actuators.wheels, rows, law), context))
 
 
 class _WheelProbe(Probe):
@@ -98,4 +177,7 @@ def _measure(scene: Scene, probe: _WheelProbe) -> None:
     for index in range(count):
         row = probe.first + index
         sample[index] = wheel_speed(wheels, row, spin_in_link(scene.bodies, wheels.bodies[row]))
-        sample[count + index], sample[2 * count + index] = wheels.held[HELD_SIZE * row + TORQUE], wheels.state[row]
+        sample[count + index], sample[2 * count + index] = wheels.torque[row], wheels.momentum[row]
+
+
+WHEELS = Kind(_build, ModelWheelKeys, describe=_describe)

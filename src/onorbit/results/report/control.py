@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from onorbit.parts.topics import STATUS_QUANTITY
 from onorbit.results.recording import Recording
 from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, ranges_table
 from onorbit.results.report.thinning import Thinned
 from onorbit.results.report.tracks import pieces_of
-from onorbit.ros.topics.control_topics import STATUS_QUANTITY
 
 _DEGREES = 180 / math.pi
 _RESOLUTION = 1e-9  # in each chart's unit

@@ -6,11 +6,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.parts.ros_names import frame_names, short_names, topic_parts
+from onorbit.parts.topics import JOINT_STATE, Topic, joint_constants, joint_fields
 from onorbit.physics.frames import motion_in_frame
 from onorbit.physics.samples import ORIENTATION, VELOCITY, SampleNames, Samples
-from onorbit.ros.joint_states import JOINT_STATE, joint_constants, joint_fields
-from onorbit.ros.names import frame_names, short_names, topic_parts
-from onorbit.ros.topic import Topic
 
 POSE, TWIST = slice(0, ORIENTATION.stop), slice(VELOCITY.start, None)
 _IN_WORLD, _IN_LVLH = {"header": {"frame_id": "world"}}, {"header": {"frame_id": "lvlh"}}

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping
 
 from numpy.typing import ArrayLike
 
+from onorbit.parts.kind import DeviceContext
 from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, MAX_CONTACTS, Contacts, hardest_contacts
-from onorbit.ros.topic import Topic
-from onorbit.simulation import Simulation
+from onorbit.parts.topics import Topic
 
 NAME = "/contacts"
 
 
-def topics(sim: Simulation) -> Iterable[Topic]:
-    if source := hardest_contacts(sim._parts):
+def topics(context: DeviceContext) -> Iterable[Topic]:
+    if source := hardest_contacts(context):
         kind, zeros = "std_msgs/msg/Float64MultiArray", {"data": [0.0] * MAX_CONTACTS * CONTACT_SIZE}
         yield Topic(NAME, kind, "hardest_contacts", _fields, zeros, source=source)
 

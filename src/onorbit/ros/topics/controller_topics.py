@@ -9,45 +9,49 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.model.description import SCOPE
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.ros_names import is_ros_name, short_names, topic_parts
 from onorbit.parts.servos.joint_controllers import JointController, JointControllers
 from onorbit.parts.servos.servo_probe import ServoSamples, servo_output
 from onorbit.parts.servos.servos import MODES, Mode
-from onorbit.ros.joint_states import JOINT_STATE, joint_constants, joint_fields
-from onorbit.ros.names import short_names, topic_parts
+from onorbit.parts.topics import JOINT_STATE, Subscription, Topic, joint_constants, joint_fields
 from onorbit.ros.robot_description import description_topics
-from onorbit.ros.topic import Subscription, Topic
 from onorbit.ros.topics.orbit_topics import orbit_topics
 from onorbit.ros.trajectory_messages import named_rows, timed_points
-from onorbit.scenario.keys.ros import is_ros_name
-from onorbit.simulation import Simulation
+from onorbit.scenario.orbits.reader import OrbitSetup
+from onorbit.scenario.scenario import Scenario
 
 
-def topics(sim: Simulation) -> Iterable[Topic]:
+def topics(context: DeviceContext, scenario: Scenario) -> Iterable[Topic]:
     """None is recorded unless it is asked for, since they repeat what other topics hold."""
-    rows = (*_state_topics(sim), *description_topics(sim), *_namespaced_topics(sim))
-    remap = sim._scenario.keys.ros.remap
+    rows = (
+        *_state_topics(context),
+        *description_topics(context, scenario.resources),
+        *_namespaced_topics(context, scenario.orbit),
+    )
+    remap = context.keys.ros.remap
     taken = set(remap.values()) - set(remap)  # a remap to such a name does the same job
     return [replace(row, recorded_by_default=False) for row in rows if row.name not in taken]
 
 
-def subscriptions(sim: Simulation) -> Iterable[Subscription]:
+def subscriptions(context: DeviceContext) -> Iterable[Subscription]:
     """Each has the name that ROS 1 gives it, and the one that ROS 2 does."""
-    controls: JointControllers = sim._parts.kept[JointControllers]
-    shown = short_names(sim.names.joints)
+    controls: JointControllers = context.kept[JointControllers]
+    shown = short_names(context.present.names.joints)
 
     def follow(rows: tuple[int, ...], row_of: Mapping[str, int], message: Any) -> None:
         if len(message.points):
-            controls.follow(named_rows(message, row_of), timed_points(message, sim.time))
+            controls.follow(named_rows(message, row_of), timed_points(message, context.clock.time))
         else:
             controls.stop(rows)
 
     def command(rows: tuple[int, ...], mode: Mode, message: Any) -> None:
         controls.command(rows, mode, np.ravel(message.data).tolist())
 
-    for controller in _controllers(sim):
+    for controller in _controllers(context):
         rows = controller.rows
         if controller.type == "trajectory":
-            row_of = {name: row for row in rows for name in (_local(sim, row), shown[row], _scoped(sim, row))}
+            row_of = {name: row for row in rows for name in (_local(context, row), shown[row], _scoped(context, row))}
             for leaf in ("command", "joint_trajectory"):
                 name = f"{controller.name}/{leaf}"
                 yield Subscription(name, "trajectory_msgs/msg/JointTrajectory", partial(follow, rows, row_of))
@@ -59,14 +63,14 @@ def subscriptions(sim: Simulation) -> Iterable[Subscription]:
                 yield Subscription(f"{controller.name}/commands", f"std_msgs/msg/{kind}", apply)
 
 
-def _controllers(sim: Simulation) -> list[JointController]:
+def _controllers(context: DeviceContext) -> list[JointController]:
     """Return those that are declared, and a standard set for each model that has none."""
-    controls: JointControllers = sim._parts.kept[JointControllers]
-    joints, found = sim.names.joints, list(controls.declared)
+    controls: JointControllers = context.kept[JointControllers]
+    joints, found = context.present.names.joints, list(controls.declared)
     controlled = {joints[controller.rows[0]].partition(SCOPE)[0] for controller in found}
     joint_parts = topic_parts(short_names(joints))
-    for model, part in zip(sim.names.models, topic_parts(sim.names.models), strict=True):
-        rows = tuple(row for row in _rows_of(sim, model) if not sim._parts.servos.why_not_drivable(row))
+    for model, part in zip(context.present.names.models, topic_parts(context.present.names.models), strict=True):
+        rows = tuple(row for row in _rows_of(context, model) if not context.servos.why_not_drivable(row))
         if rows and model not in controlled:
             found += [JointController(f"/{part}/{mode}_controller", mode, rows) for mode in MODES]
             found.append(JointController(f"/{part}/trajectory_controller", "trajectory", rows))
@@ -80,19 +84,19 @@ def _controllers(sim: Simulation) -> list[JointController]:
     return list(by_name.values())
 
 
-def _state_topics(sim: Simulation) -> Iterator[Topic]:
-    for controller in _controllers(sim):
-        name, source = f"{controller.name}/state", servo_output(sim._parts, controller.rows)
-        subjects = tuple(_scoped(sim, row) for row in controller.rows)
+def _state_topics(context: DeviceContext) -> Iterator[Topic]:
+    for controller in _controllers(context):
+        name, source = f"{controller.name}/state", servo_output(context, controller.rows)
+        subjects = tuple(_scoped(context, row) for row in controller.rows)
         if controller.type == "trajectory":
             point = {"positions": [0.0] * len(subjects), "velocities": [0.0] * len(subjects)}
-            names = [_local(sim, row) for row in controller.rows]
+            names = [_local(context, row) for row in controller.rows]
             constants = {"joint_names": names, "desired": point, "actual": point, "error": point}
             kind = "control_msgs/msg/JointTrajectoryControllerState"
             yield Topic(name, kind, "trajectory_state", _trajectory_state, constants, subjects, source=source)
         elif controller.is_single and controller.type != "effort":
             values, kind = partial(_joint_state, controller.type), "control_msgs/msg/JointControllerState"
-            fixed = {"time_step": sim.step, "antiwindup": True}
+            fixed = {"time_step": context.step, "antiwindup": True}
             yield Topic(name, kind, "servo_state", values, fixed, subjects, source=source)
 
 
@@ -116,29 +120,29 @@ def _joint_state(mode: str, samples: ServoSamples) -> Mapping[str, ArrayLike]:
     return {field: values[:, 0] for field, values in fields.items()}
 
 
-def _namespaced_topics(sim: Simulation) -> Iterator[Topic]:
-    section, by_namespace = sim._scenario.keys.ros, dict[str, list[int]]()
+def _namespaced_topics(context: DeviceContext, orbit: OrbitSetup) -> Iterator[Topic]:
+    section, by_namespace = context.keys.ros, dict[str, list[int]]()
     if section.orbit_namespace not in (None, "/"):
-        for topic in orbit_topics(sim._scenario.orbit):
+        for topic in orbit_topics(orbit):
             yield replace(topic, name=f"{section.orbit_namespace}{topic.name}", quantity=f"namespaced_{topic.quantity}")
     for model, namespace in section.namespaces.items():
-        by_namespace.setdefault(namespace, []).extend(_rows_of(sim, model))
+        by_namespace.setdefault(namespace, []).extend(_rows_of(context, model))
     for namespace, rows in by_namespace.items():
         if rows and namespace != "/":
-            subjects = tuple(_scoped(sim, row) for row in rows)
+            subjects = tuple(_scoped(context, row) for row in rows)
             values, constants = partial(joint_fields, rows), joint_constants(short_names(subjects))
             yield Topic(
                 f"{namespace}/joint_states", JOINT_STATE, "namespaced_joint_states", values, constants, subjects
             )
 
 
-def _rows_of(sim: Simulation, model: str) -> list[int]:
-    return [row for row, joint in enumerate(sim._parts.mechanism.coordinates) if joint.name.startswith(model + SCOPE)]
+def _rows_of(context: DeviceContext, model: str) -> list[int]:
+    return [row for row, joint in enumerate(context.mechanism.coordinates) if joint.name.startswith(model + SCOPE)]
 
 
-def _scoped(sim: Simulation, row: int) -> str:
-    return sim._parts.mechanism.coordinates[row].name
+def _scoped(context: DeviceContext, row: int) -> str:
+    return context.mechanism.coordinates[row].name
 
 
-def _local(sim: Simulation, row: int) -> str:
-    return _scoped(sim, row).partition(SCOPE)[2]
+def _local(context: DeviceContext, row: int) -> str:
+    return _scoped(context, row).partition(SCOPE)[2]

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.elements import elements_from_state
+from onorbit.parts.topics import Topic
 from onorbit.physics.samples import ORIENTATION, POSITION, VELOCITY, Samples
-from onorbit.ros.topic import Topic
 from onorbit.scenario.orbits.reader import OrbitSetup
 
 _POSE, _VECTOR, _NUMBER = "geometry_msgs/msg/Pose", "geometry_msgs/msg/Vector3", "std_msgs/msg/Float64"

@@ -1,6 +1,6 @@
 """/tf and /tf_static: one tree from eci through world to lvlh, every link and every sensor."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import SCOPE, Model
-from onorbit.parts.device import Device
-from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, SampleNames, Samples
-from onorbit.ros.names import frame_names
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.ros_names import frame_names
+from onorbit.parts.topics import Topic
+from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, Samples
 from onorbit.ros.relative_poses import relative_poses
-from onorbit.ros.sensor_names import name_sensors
-from onorbit.ros.topic import Topic
 from onorbit.ros.topics.body_topics import POSE
 
 _TYPE = "tf2_msgs/msg/TFMessage"
@@ -25,10 +24,9 @@ class _Edge:
     fixed_pose: Pose | None  # None: it moves
 
 
-def transform_topics(
-    names: SampleNames, descriptions: Mapping[str, Model], devices: Iterable[Device] = ()
-) -> Iterator[Topic]:
-    edges = {link: edge for name, model in descriptions.items() for link, edge in _tree(name, model).items()}
+def transform_topics(context: DeviceContext) -> Iterator[Topic]:
+    names, placements = context.present.names, context.mechanism.placements
+    edges = {link: edge for each in placements for link, edge in _tree(each.name, each.description).items()}
     frames = {**dict(zip(names.links, frame_names(names.links), strict=True)), "world": "world"}
     index_of = {link: index for index, link in enumerate(frames)}
     parents = {link: edges[link].parent if link in edges else "world" for link in names.links}
@@ -48,10 +46,8 @@ def transform_topics(
     pairs = [("eci", "world"), ("world", "lvlh"), *((frames[parents[link]], frames[link]) for link in moving)]
     yield Topic("/tf", _TYPE, "transforms", moving_values, _constants(pairs), ("world", "lvlh", *moving))
     static = [(frames[parents[link]], frames[link], pose) for link, pose in fixed.items()]
-    subjects = list(fixed)
-    for sensor in name_sensors(names.links, devices):
-        static += sensor.transforms
-        subjects += [frame for _, frame, _ in sensor.transforms]
+    of_devices = [frame for device in context.devices.values() for frame in device._fixed_frames()]
+    static, subjects = static + of_devices, [*fixed, *(frame for _, frame, _ in of_devices)]
     if static:
         values = {"transforms.transform": [(*pose.position, *pose.orientation) for _, _, pose in static]}
         constants = _constants([(parent, child) for parent, child, _ in static])

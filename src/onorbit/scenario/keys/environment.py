@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys
 from onorbit.environment.gravity import GravityModel
-from onorbit.forces.context import Trim
+from onorbit.environment.surroundings import Trim
 from onorbit.scenario.keys.headings import HeadingKeys
 
 Component = Annotated[float, Field(ge=-1e6, le=1e6)]

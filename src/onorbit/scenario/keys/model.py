@@ -1,16 +1,13 @@
-"""The keys of an entry of `models`. Each family of devices adds its own."""
+"""The keys of an entry of `models`. Each kind of part adds its own."""
 
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys, as_list
-from onorbit.parts.grippers.keys import ModelGripperKeys
-from onorbit.parts.sensors.keys import ModelSensorKeys
-from onorbit.parts.servos.keys import ServoKeys, TrajectoryKeys
-from onorbit.scenario.keys.actuator import ModelActuatorKeys
 from onorbit.scenario.keys.headings import HeadingKeys
 from onorbit.scenario.keys.link import LinkKeys
+from onorbit.scenario.kinds import KINDS
 
 MAX_COMPONENT = 1e9  # m, m/s or rad/s
 
@@ -24,7 +21,7 @@ class RandomSpinKeys(Keys):
     """A spin of this many rad/s, about an axis that `seed` draws."""
 
 
-class ModelKeys(HeadingKeys, ModelSensorKeys, ModelActuatorKeys, ModelGripperKeys):
+class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.keys)):  # type: ignore[misc]
     name: str | None = None
     """Its links and joints are then name::link. By default, the name in its file."""
     file: str | None = None
@@ -48,17 +45,11 @@ class ModelKeys(HeadingKeys, ModelSensorKeys, ModelActuatorKeys, ModelGripperKey
     decompose: bool | tuple[str, ...] = False
     """Split concave collision meshes into convex parts: true for all links, or a list of links."""
     joint_positions: dict[str, Coordinates] = Field(default_factory=dict)
-    """At the start, by joint, in rad or m. A joint with several coordinates takes a list."""
+    """At the start, by joint or glob, in rad or m. A joint with several coordinates takes a list."""
     joint_velocities: dict[str, Coordinates] = Field(default_factory=dict)
-    """At the start, by joint, in rad/s or m/s. A joint with several coordinates takes a list."""
+    """At the start, by joint or glob, in rad/s or m/s. A joint with several coordinates takes a list."""
     links: dict[str, LinkKeys] = Field(default_factory=dict)
-    """Masses and inertias in place of the file's, by link."""
-    servos: dict[str, ServoKeys | None] | str = Field(default_factory=dict)
-    """Servos by joint or glob, or the path of a ros_control file. A joint that nothing drives is passive."""
-    brakes: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
-    """The joints that start braked, by name or glob."""
-    trajectories: tuple[TrajectoryKeys, ...] = ()
-    """Timed points for the servos to follow."""
+    """Masses and inertias in place of the file's, by link or glob."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,22 +1,13 @@
 """The scenario's `ros` section: controllers that take commands from topics, and the names of topics."""
 
-import re
-from typing import Annotated, Literal, Self
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
-from onorbit.base.keys import KeyProblem, Keys
+from onorbit.base.keys import KeyProblem
+from onorbit.parts.ros_names import absolute_name, is_ros_name
+from onorbit.parts.servos.keys import RosControllerKeys
 from onorbit.scenario.keys.headings import HeadingKeys
-
-_ROS_NAME = re.compile(r"(/[A-Za-z_]\w*)+|/", re.ASCII)
-
-
-def absolute_name(name: str) -> str:
-    return "/" + "/".join(part for part in name.strip().split("/") if part)
-
-
-def is_ros_name(name: str) -> bool:
-    return bool(_ROS_NAME.fullmatch(absolute_name(name)))
 
 
 def _checked_name(name: str) -> str:
@@ -27,30 +18,6 @@ def _checked_name(name: str) -> str:
 
 
 RosName = Annotated[str, AfterValidator(_checked_name)]
-
-
-class RosControllerKeys(Keys):
-    type: Literal["position", "velocity", "effort", "trajectory"]
-    """What its commands give. Gains are those of the model's `servos`."""
-    model: str | None = None
-    """By default, the model that has these joints."""
-    joint: str | None = None
-    """The one joint that it drives. It then takes a single number."""
-    joints: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    """The joints that it drives. It then takes an array or a trajectory."""
-
-    @property
-    def joint_names(self) -> tuple[str, ...]:
-        return self.joints or (str(self.joint),)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if (self.joint is None) == (self.joints is None):
-            raise KeyProblem("needs either `joint` or `joints`", "Give exactly one of them.")
-        for index, name in enumerate(self.joint_names):
-            if self.joint_names.index(name) != index:
-                raise KeyProblem(f"lists '{name}' twice", "Keep one.", ["joints", index])
-        return self
 
 
 class RosKeys(HeadingKeys):

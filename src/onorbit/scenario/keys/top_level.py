@@ -13,11 +13,11 @@ from pydantic import (
 )
 
 from onorbit.base.keys import KeyProblem, Keys, as_list
+from onorbit.control.keys import ScenarioControlKeys
+from onorbit.control.mission.keys import MissionKeys
 from onorbit.devices.profiles.keys import ScenarioProfileKeys
-from onorbit.scenario.keys.control import ScenarioControlKeys
 from onorbit.scenario.keys.environment import EnvironmentKeys
 from onorbit.scenario.keys.headings import HeadingKeys
-from onorbit.scenario.keys.mission import MissionKeys
 from onorbit.scenario.keys.model import ModelKeys
 from onorbit.scenario.keys.recording import RecordingKeys
 from onorbit.scenario.keys.ros import RosKeys

@@ -1,7 +1,7 @@
 """A running simulation as a source. Only the thread that steps it touches it: others leave commands and read copies."""
 
 import queue
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
 from onorbit.live.playback import Playback
-from onorbit.parts.sensors.optical.camera import Camera
+from onorbit.model.description import SCOPE
+from onorbit.parts.commands import Command
 from onorbit.results.describe import run_name
-from onorbit.results.scene import thruster_devices
 from onorbit.simulation import Simulation
 from onorbit.viewer.sources.sampling import Sampling
-from onorbit.viewer.sources.source import Source, displayable
+from onorbit.viewer.sources.source import Setpoint, Source, displayable
 
 STEP_SECONDS = 0.1  # simulated, of the step button
 _SAMPLE_SECONDS = 1 / 30  # of wall time
@@ -42,15 +42,12 @@ class Live(Source):
             row for row, joint in self._joints.items() if not sim._parts.servos.why_not_drivable(joint.coordinates[-1])
         )
         self._targets: dict[int, float] = {}  # by joint
-        self._thrusters = [(device, row) for device in thruster_devices(sim) for row in range(len(device.names))]
+        commands = [(device, command) for device in sim.devices.values() for command in device.commands.values()]
+        self._entries = [(command, name) for _, command in commands for name in command.names]
+        self.setpoints = [setpoint for device, command in commands for setpoint in _setpoints(device.name, command)]
 
-        self._outputs = {
-            f"{device.name} {key}": output
-            for device in sim.devices.values()
-            if isinstance(device, Camera)
-            for key, output in device.outputs.items()
-            if key != "camera_info"
-        }
+        devices = sim.devices.values()
+        self._outputs = {f"{device.name} {key}": device.outputs[key] for device in devices for key in device._pictures}
         self.cameras = list(self._outputs)
         self._picture: NDArray[np.uint8] | None = None
         self._picture_of: tuple[str | None, int] = (None, -1)  # a camera, and the number of its frame
@@ -74,8 +71,8 @@ class Live(Source):
     def set_joint(self, joint: int, position: float) -> None:
         self._commands.put(partial(self._drive_joint, joint, position))
 
-    def set_thruster(self, thruster: int, setpoint: float) -> None:
-        self._commands.put(partial(self._drive_thruster, thruster, setpoint))
+    def set_setpoint(self, index: int, value: float) -> None:
+        self._commands.put(partial(self._drive_command, index, value))
 
     def picture(self, time: float) -> NDArray[np.uint8] | None:
         return self._picture
@@ -123,11 +120,9 @@ class Live(Source):
         self._targets = targets
         self._note_driving()
 
-    def _drive_thruster(self, thruster: int, setpoint: float) -> None:
-        device, row = self._thrusters[thruster]
-        setpoints = device.read().setpoint
-        setpoints[row] = setpoint
-        device.set(setpoints)
+    def _drive_command(self, index: int, value: float) -> None:
+        command, name = self._entries[index]
+        command.set({name: value})
         self._note_driving()
 
     def _note_driving(self) -> None:
@@ -142,3 +137,9 @@ class Live(Source):
             image = output.read()
             self._picture, self._picture_of = displayable(image.pixels, image.encoding), wanted
             self._picture_due = began + min((perf_counter() - began) / _CAMERA_SHARE, _LONGEST_CAMERA_REST)
+
+
+def _setpoints(device: str, command: Command) -> Iterator[Setpoint]:
+    folder = f"{device.partition(SCOPE)[0]}: {command._title}" + f" ({command.unit})" * bool(command.unit)
+    for name, (lowest, highest), value in zip(command.names, command.limits, command._values(), strict=True):
+        yield Setpoint(folder, command._title, name, (lowest, highest), value)

@@ -7,7 +7,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, hardest_contacts
 from onorbit.physics.samples import ORIENTATION, VELOCITY
-from onorbit.results.scene import scene_of, thruster_devices
+from onorbit.results.scene import scene_of
 from onorbit.simulation import Simulation
 from onorbit.viewer import timeline as keys
 from onorbit.viewer.timeline import Series, Timeline
@@ -15,8 +15,9 @@ from onorbit.viewer.timeline import Series, Timeline
 
 class Sampling:
     def __init__(self, sim: Simulation) -> None:
-        self._sim, self._thrusters = sim, thruster_devices(sim)
-        self._contacts = hardest_contacts(sim._parts)
+        self._sim, self._thrusters = sim, [device for device in sim.devices.values() if any(device._nozzles())]
+        self._contacts, self._present_sample = hardest_contacts(sim._parts), sim._parts.present.sample
+        self._sources = sim.names.wrench_sources
         self._impulses: tuple[float, Array] | None = None  # at the last sample, with its time
         series = {key: Series(np.array([sim.time]), np.array([value])) for key, value in self._present()}
         self.timeline = Timeline(scene_of(sim), series, sim.names.wrench_sources, sim.mission.history)
@@ -37,7 +38,7 @@ class Sampling:
 
     def _present(self) -> Iterator[tuple[str, Array]]:
         """The links come last, since their times are the timeline's span."""
-        sample, sources = self._sim._parts.present.sample(), self._sim._engine.wrench_sources
+        sample, sources = self._present_sample(), self._sources
         if self._contacts:
             yield keys.CONTACTS, self._contacts.read().rows.reshape(-1, CONTACT_SIZE)
         if self._thrusters:

@@ -1,6 +1,7 @@
 """What the page shows: a replay, a live run or a posed model. Its methods are called from the server's threads."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +13,17 @@ SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 1000.0)
 PICTURE_WIDTH = 480  # pixels, at most
 
 
+@dataclass(frozen=True)
+class Setpoint:
+    """One entry of a device's command, for a slider."""
+
+    folder: str
+    title: str  # of its command
+    name: str
+    limits: tuple[float, float]
+    value: float
+
+
 class Source:
     kind: Literal["replay", "live", "model"]
     name: str
@@ -19,6 +31,7 @@ class Source:
     is_playing: bool = False
     speed: float = 1.0  # times real time
     movable_joints: frozenset[int] = frozenset()
+    setpoints: Sequence[Setpoint] = ()
     cameras: Sequence[str] = ()
     camera: str | None = None  # the one that is shown
     trouble: str = ""  # why the last command was refused
@@ -41,7 +54,7 @@ class Source:
 
     def set_joint(self, joint: int, position: float) -> None: ...
 
-    def set_thruster(self, thruster: int, setpoint: float) -> None: ...
+    def set_setpoint(self, index: int, value: float) -> None: ...
 
     def picture(self, time: float) -> NDArray[np.uint8] | None:
         """Return the chosen camera's latest frame. It is the same object until there is a new one."""

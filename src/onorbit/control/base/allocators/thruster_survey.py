@@ -21,10 +21,7 @@ from onorbit.control.base.allocators.thrusters import (
     given_along,
 )
 from onorbit.control.base.stack import in_base
-from onorbit.parts.thrusters.setpoints import (
-    acting_setpoint,
-    is_faulty,
-)
+from onorbit.parts.thrusters.setpoints import acting_setpoint
 from onorbit.physics.scene import Scene
 
 SURVEY_SECONDS = 10.0  # arms and propellant shift the centre of mass
@@ -70,7 +67,7 @@ def _leave_out_faults(allocator: ThrusterAllocator) -> float:
     for jet in range(allocator.rows.size):
         curve = allocator.curves[jet]
         problem.limits[jet] = curve[-1]
-        if allocator.detects_faults and is_faulty(allocator.commands, allocator.rows[jet]):
+        if allocator.detects_faults and allocator.commands.is_faulty[allocator.rows[jet]]:
             level = max(
                 acting_setpoint(allocator.commands, allocator.rows[jet]) / allocator.jets[jet, FULL_SETPOINT], 0.0
             )

@@ -6,12 +6,7 @@ from onorbit.base.block import FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, routine
 from onorbit.control.base.allocators.allocation import Allocation, allocate
 from onorbit.control.base.allocators.allocator import REACH_SIZE, TORQUE, Allocator
-from onorbit.parts.thrusters.setpoints import (
-    COMMAND_SIZE,
-    EXPIRY_TICK,
-    SETPOINT,
-    ThrusterCommands,
-)
+from onorbit.parts.thrusters.setpoints import ThrusterCommands
 from onorbit.physics.scene import Scene
 
 # `held`, after the reach: when that is next measured, what it was measured for, and the wrench that is still owed.
@@ -48,7 +43,7 @@ class ThrusterAllocator(Allocator):
 
     def let_go(self) -> None:
         self.held[REACH_SIZE:] = 0.0
-        self.commands.held.reshape(-1, COMMAND_SIZE)[self.rows, SETPOINT] = 0.0
+        self.commands.setpoint[self.rows] = 0.0
 
 
 @routine
@@ -63,7 +58,7 @@ def given_along(allocator: ThrusterAllocator, row: int) -> float:
 @Callback
 def drive_thrusters(scene: Scene, allocator: ThrusterAllocator) -> None:
     """What is too little for a valve is owed until it adds up. Demands that alternate cancel there, at no cost."""
-    problem, owed, commands = allocator.allocation, allocator.held[OWED:], allocator.commands.held
+    problem, owed, commands = allocator.allocation, allocator.held[OWED:], allocator.commands
     for row in range(6):
         scale = 1.0 if row < TORQUE else allocator.lever
         problem.wanted[row] = allocator.wrench[row] / scale + owed[row] - allocator.stuck[row]
@@ -81,7 +76,7 @@ def drive_thrusters(scene: Scene, allocator: ThrusterAllocator) -> None:
         allocator.wrench[row] -= missing * (1.0 if row < TORQUE else allocator.lever)
         owed[row] = 0.0
     for row in allocator.rows:
-        commands[COMMAND_SIZE * row + SETPOINT], commands[COMMAND_SIZE * row + EXPIRY_TICK] = 0.0, math.inf
+        commands.setpoint[row], commands.expiry_tick[row] = 0.0, math.inf
     for jet in range(allocator.rows.size):
         thrust = problem.thrusts[jet]
         if thrust < allocator.jets[jet, LEAST_THRUST]:
@@ -89,7 +84,7 @@ def drive_thrusters(scene: Scene, allocator: ThrusterAllocator) -> None:
                 owed[row] += thrust * problem.columns[jet, row]
         elif thrust > NEGLIGIBLE * slight:
             setpoint = allocator.jets[jet, FULL_SETPOINT] * _level_for(allocator.curves[jet], thrust)
-            commands[COMMAND_SIZE * allocator.rows[jet] + SETPOINT] = setpoint
+            commands.setpoint[allocator.rows[jet]] = setpoint
 
 
 @routine

@@ -8,7 +8,7 @@ from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, times
 from onorbit.control.base.allocators.allocator import AGAINST, SHORT, TORQUE, Allocator
 from onorbit.control.base.stack import divide, in_base
 from onorbit.control.motion import unit
-from onorbit.parts.wheels.law import BY_TORQUE, COMMAND, HELD_SIZE, MODE, WheelLaw, spin_in_link, wheel_speed
+from onorbit.parts.wheels.law import BY_TORQUE, WheelLaw, spin_in_link, wheel_speed
 from onorbit.physics.scene import Scene
 
 FULL = 0.999  # of a wheel's top speed
@@ -28,8 +28,8 @@ class WheelAllocator(Allocator):
     gram: Floats
 
     def let_go(self) -> None:
-        commands = self.law.held.reshape(-1, HELD_SIZE)[self.first : self.first + self.torques.size]
-        commands[:, MODE], commands[:, COMMAND] = BY_TORQUE, 0.0
+        rows = slice(self.first, self.first + self.torques.size)
+        self.law.mode[rows], self.law.command[rows] = BY_TORQUE, 0.0
 
 
 @Callback
@@ -39,7 +39,7 @@ def survey_wheels(scene: Scene, allocator: WheelAllocator) -> None:
         row = allocator.first + wheel
         axis = in_base(scene, allocator.stack, times(scene.bodies.rotation[law.bodies[row]], load(law.axes[row], 0)))
         store(allocator.axes[wheel], 0, axis)
-        allocator.strengths[wheel], stored = law.max_torques[row], stored + law.state[row] * axis
+        allocator.strengths[wheel], stored = law.max_torques[row], stored + law.momentum[row] * axis
     store(allocator.wrench, TORQUE, stored)
     for index in range(3):
         given, effort = _share(allocator, unit(index))
@@ -91,7 +91,7 @@ def drive_wheels(scene: Scene, allocator: WheelAllocator) -> None:
         given, effort = _share(allocator, wanted)
     share = 1.0 / max(effort, 1.0)
     for wheel in range(allocator.torques.size):
-        command = law.held[HELD_SIZE * (allocator.first + wheel) :]
-        command[MODE], command[COMMAND] = BY_TORQUE, share * allocator.torques[wheel]
+        row = allocator.first + wheel
+        law.mode[row], law.command[row] = BY_TORQUE, share * allocator.torques[wheel]
     store(allocator.wrench, TORQUE, share * given)
     allocator.falls_short = norm(share * given - wanted) > SHORT * norm(wanted)

@@ -1,5 +1,6 @@
 """Cameras for colour, depth or both. Each looks along its frame's x, with z up, as in Gazebo."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -9,15 +10,21 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose, as_vector
-from onorbit.parts.device import Output, PythonOutput
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import Output, PythonOutput
+from onorbit.parts.ros_names import topic_parts
 from onorbit.parts.sensors.optical.camera_sdf import camera_keys, depth_keys, rgbd_keys
 from onorbit.parts.sensors.optical.camera_settings import CameraKeys, LensKeys, RgbdKeys
 from onorbit.parts.sensors.optical.lens import CameraInfo, calibration, pixel_rays
+from onorbit.parts.sensors.optical.messages import DEPTH_POINT, blank, cloud_layout, data_field
 from onorbit.parts.sensors.optical.optical_sensor import OpticalSensor, points_along
-from onorbit.parts.sensors.optical.pixel_formats import channels_of, digitized, no_images
+from onorbit.parts.sensors.optical.pixel_formats import channels_of, digitized, no_images, pixel_bytes
 from onorbit.parts.sensors.sensor import SensorFrame, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.parts.topics import (
+    RosNames,
+    Topic,
+)
 from onorbit.physics.samples import POSITION
 
 if TYPE_CHECKING:
@@ -26,6 +33,13 @@ if TYPE_CHECKING:
 
 OPTICAL = Pose(orientation=(-0.5, 0.5, -0.5, 0.5))  # ROS's optical frame in the sensor's
 DEPTH_ENCODING = "32FC1"
+_CAMERA_TOPICS = {
+    "image": "image_raw",
+    "camera_info": "camera_info",
+    "depth": "depth/image_raw",
+    "depth_camera_info": "depth/camera_info",
+    "points": "points",
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +70,7 @@ class Camera(OpticalSensor):
         if depth:
             add("depth", self._depth, Image(0, np.empty((0, *size), np.float32), DEPTH_ENCODING))
         no_infos = replace(info, matrix=np.empty((0, 3, 3)), distortion=np.empty((0, info.distortion.size)))
+        self._pictures = tuple(outputs)
         add("camera_info", lambda: self.info, no_infos)
         super().__init__(spec, context, outputs)
 
@@ -115,6 +130,43 @@ class Camera(OpticalSensor):
         depths, _ = ranger.measure()
         self._disturb(depths, getattr(settings, "depth_noise", settings.noise), ranger.near, ranger.far)
         return Image(self._clock.time, depths, DEPTH_ENCODING)
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        settings, info, header = (
+            self._spec.settings,
+            self.info,
+            {"header": {"frame_id": self._names.frame_ids["optical"]}},
+        )
+        below, base = _CAMERA_TOPICS | settings.topics, self._names.topic
+        parent, _, last = base.rpartition("/")
+        if parent and last in ("image", "image_raw"):  # the image's own topic was given, so the others go beside it
+            below["image" if "image" in self.outputs else "depth"], base = last, parent
+        if "image" not in self.outputs:  # so that the depth's topics may have these names
+            del below["image"], below["camera_info"]
+        below = dict(zip(below, topic_parts([name.strip("~/") for name in below.values()]), strict=True))
+        size = {"height": info.height, "width": info.width}
+
+        def topic(key: str, output: str, message_type: str, values: Any, constants: dict[str, Any]) -> Topic:
+            name, quantity = f"{base}/{below[key]}", key.removeprefix("depth_")
+            return self._optical_topic(
+                output, name, message_type, quantity, values, header | constants, key != "points"
+            )
+
+        def pictures(output: str, info_key: str, encoding: str, pixel_size: int) -> Iterator[Topic]:
+            step = info.width * pixel_size
+            layout = size | {"encoding": encoding, "step": step, "data": blank(info.height * step)}
+            yield topic(output, output, "Image", lambda images: data_field(images.pixels), layout)
+            projection = np.column_stack((info.matrix, np.zeros(3)))
+            lens = {"d": info.distortion, "k": info.matrix.ravel(), "r": np.eye(3).ravel(), "p": projection.ravel()}
+            lens_model = {"distortion_model": info.distortion_model}
+            yield topic(info_key, "camera_info", "CameraInfo", lambda _: {}, size | lens | lens_model)
+
+        if "image" in self.outputs:
+            yield from pictures("image", "camera_info", settings.format, pixel_bytes(settings.format))
+        if "depth" in self.outputs:
+            yield from pictures("depth", "depth_camera_info", DEPTH_ENCODING, 4)
+            layout = cloud_layout(info.height, info.width, DEPTH_POINT)
+            yield topic("points", "depth", "PointCloud2", lambda depths: data_field(self.points(depths)), layout)
 
 
 def _kind(settings: type[LensKeys], from_sdf: Any, *, color: bool, depth: bool) -> SensorKind:

@@ -1,6 +1,7 @@
 """A scanning range finder. Its beams fan out about x: azimuth turns towards y, and elevation towards z."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -13,13 +14,18 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.keys import KeyProblem, Keys
 from onorbit.model.sdf import elements as xml
-from onorbit.parts.device import PythonOutput
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import PythonOutput
+from onorbit.parts.sensors.optical.messages import LIDAR_POINT, cloud_layout, data_field
 from onorbit.parts.sensors.optical.optical_sensor import Distance, OpticalKeys, OpticalSensor, points_along
 from onorbit.parts.sensors.optical.scenery import Shapes
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.parts.topics import (
+    RosNames,
+    Topic,
+)
 
 if TYPE_CHECKING:
     from onorbit.rays.ranging import Ranger
@@ -153,6 +159,42 @@ class Lidar(OpticalSensor):
         reach = self._settings.range
         self._disturb(ranges, self._settings.noise, reach.min, reach.max, reach.resolution)
         return Scan(self._clock.time, ranges, cosines)
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        settings, azimuths, elevations = self._spec.settings, self.azimuths, self.elevations
+        level, header = int(np.abs(elevations).argmin()), {"header": {"frame_id": self._names.frame_id}}
+
+        def topic(message: str, message_type: str, values: Any, constants: dict[str, Any], is_wanted: bool) -> Topic:
+            name = (
+                self._names.topic
+                if self._spec.topic and message == settings.message
+                else f"{self._names.topic}/{message}"
+            )
+            return self._optical_topic("scan", name, message_type, message, values, header | constants, is_wanted)
+
+        def line(scans: Scan) -> dict[str, Any]:
+            return {"ranges": scans.ranges[:, level], "intensities": scans.intensities[:, level]}
+
+        def cloud(scans: Scan) -> dict[str, Any]:
+            packed = np.zeros(scans.ranges.shape, LIDAR_POINT)
+            packed.view("<f4").reshape(*packed.shape, 5)[..., :3] = self.points(scans)
+            packed["intensity"], packed["ring"] = scans.intensities, np.arange(len(elevations))[:, None]
+            return data_field(packed)
+
+        scan = {
+            "angle_min": azimuths[0],
+            "angle_max": azimuths[-1],
+            "angle_increment": np.ptp(azimuths) / max(len(azimuths) - 1, 1),
+            "scan_time": 1 / (self._spec.rate or np.inf),
+            "range_min": settings.range.min,
+            "range_max": settings.range.max,
+            **dict.fromkeys(("ranges", "intensities"), np.zeros(len(azimuths), np.float32)),
+        }
+        yield topic("scan", "LaserScan", line, scan, True)
+        is_wanted = len(elevations) > 1 or settings.message == "points"
+        yield topic(
+            "points", "PointCloud2", cloud, cloud_layout(len(elevations), len(azimuths), LIDAR_POINT), is_wanted
+        )
 
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:

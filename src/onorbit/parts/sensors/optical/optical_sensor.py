@@ -1,6 +1,7 @@
 """What lidars and cameras have in common."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,11 +9,14 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from onorbit.base.keys import Keys
-from onorbit.parts.device import Output
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import Output
 from onorbit.parts.sensors.optical.scenery import Scenery
 from onorbit.parts.sensors.sensor import SensorDevice, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.parts.topics import (
+    Topic,
+)
 
 MAX_DISTANCE = 1e12  # m
 
@@ -42,6 +46,20 @@ class OpticalSensor(SensorDevice):
         found = distances[is_hit]
         self._spec.stream.add_to_frame(noise, self._clock.time, found)
         distances[is_hit] = (np.rint(found / step) * step if step > 1e-9 else found).clip(near, far)
+
+    def _optical_topic(
+        self,
+        output: str,
+        name: str,
+        message: str,
+        quantity: str,
+        values: Any,
+        constants: Mapping[str, Any],
+        is_wanted: bool,
+    ) -> Topic:
+        topic = self._topic("", f"sensor_msgs/msg/{message}", quantity, values, **constants)
+        is_recorded = is_wanted and self._spec.settings.record
+        return replace(topic, name=name, source=self.outputs[output], recorded_by_default=is_recorded, sensor_qos=True)
 
 
 def points_along(rays: NDArray[np.float32], distances: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -13,18 +13,19 @@ from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quater
 from onorbit.model.description import Joint, Model, World
 from onorbit.model.files import read_description
 from onorbit.model.meshes.convex import prepare_collisions
-from onorbit.physics.placement import JointValues, Placement
-from onorbit.scenario.building.actuator_parts import with_tanks
-from onorbit.scenario.building.link_changes import with_link_changes
+from onorbit.parts.kind import Craft
+from onorbit.physics.placement import JointValues, Placement, Root
 from onorbit.scenario.keys.model import ModelKeys, RandomSpinKeys
+from onorbit.scenario.kinds import KINDS
+from onorbit.scenario.link_changes import with_link_changes
 from onorbit.scenario.scenario import Scenario
 
 UNIT_TOLERANCE = 2e-3  # a quaternion typed with three digits is this near to length 1
 _AT_REST = (0.0, 0.0, 0.0)
 
 
-def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes) -> tuple[list[Placement], list[str]]:
-    """Return the world's models and then the scenario's, and the name of the model that each entry stands for."""
+def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes) -> list[Craft]:
+    """Return the world's models and then the scenario's."""
     in_world = {model.name: model for model in scenario.world.models} if scenario.world else {}
     entries: dict[str, tuple[Model, int | None]] = {name: (model, None) for name, model in in_world.items()}
     names, read = [], dict[str, Model]()
@@ -46,7 +47,12 @@ def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
         entries[name] = description, index
     if not entries:
         raise InputError("there is nothing to simulate", scenario.where("models"), "Add a model: `- file: robot.urdf`.")
-    return [_place(scenario, name, *entry, lvlh, lvlh_spin, notes) for name, entry in entries.items()], names
+    crafts: list[Craft] = []
+    for name, (model, entry) in entries.items():
+        keys = ModelKeys(name=name) if entry is None else scenario.keys.models[entry]
+        craft = Craft(len(crafts), Placement(name, model), keys, entry, scenario.document)
+        crafts.append(replace(craft, placement=_place(craft, scenario, lvlh, lvlh_spin, notes)))
+    return crafts
 
 
 def world_joints(world: World | None) -> list[Joint]:
@@ -80,21 +86,20 @@ def _robot_of(world: World, where: Location, notes: Notes) -> Model:
     return next(model for model in world.models if model.name == world.robot)
 
 
-def _place(
-    scenario: Scenario, name: str, model: Model, index: int | None, lvlh: Pose, lvlh_spin: Vector, notes: Notes
-) -> Placement:
-    keys = ModelKeys(name=name) if index is None else scenario.keys.models[index]
-    at = ("world",) if index is None else ("models", index)
-    model = with_link_changes(model, keys.links, lambda link: scenario.where(*at, "links", link), notes)
-    model = with_tanks(model, keys, lambda *key: scenario.where(*at, *key))
+def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes) -> Placement:
+    """`craft` has its model as it was read."""
+    name, keys, model = craft.name, craft.keys, with_link_changes(craft, notes)
+    for kind in KINDS:
+        if kind.describe:
+            model = kind.describe(model, craft, notes)
     if scenario.keys.environment.contacts:
         model = prepare_collisions(model, keys.decompose, notes)
-    root = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
+    root: Root | None = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
     frame = keys.frame or ("world" if keys.mount or (keys.file is None and not model.marks_lvlh) else "lvlh")
-    pose = _pose(keys, model, scenario.where(*at, "orientation"), notes)
+    pose = _pose(keys, model, craft.where("orientation"), notes)
     velocity, spin = keys.velocity or _AT_REST, _spin(keys, name, scenario.seed)
     if (any(velocity) or any(spin)) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
-        where = scenario.where(*at, "velocity" if any(velocity) else "angular_velocity")
+        where = craft.where("velocity" if any(velocity) else "angular_velocity")
         raise InputError(f"'{name}' does not fly free, so it cannot be set moving", where, "Set `root: free`.")
     if frame == "lvlh":
         pose = lvlh @ pose
@@ -102,11 +107,11 @@ def _place(
         spin = as_vector(np.add(lvlh_spin, lvlh.rotate(spin)))
 
     def located(key: str, values: Mapping[str, tuple[float, ...]]) -> JointValues:
-        return {joint: (numbers, scenario.where(*at, key, joint)) for joint, numbers in values.items()}
+        return {joint: (numbers, craft.where(key, joint)) for joint, numbers in values.items()}
 
     positions = located("joint_positions", keys.joint_positions)
     velocities = located("joint_velocities", keys.joint_velocities)
-    return Placement(name, model, pose, root, keys.mount, velocity, spin, positions, velocities, scenario.where(*at))
+    return Placement(name, model, pose, root, keys.mount, velocity, spin, positions, velocities, craft.where())
 
 
 def _spin(keys: ModelKeys, name: str, seed: int) -> Vector:

@@ -1,25 +1,54 @@
 """Gathers the ros_control controllers of a scenario's `ros` section and of its models' controller files."""
 
+from dataclasses import dataclass
+
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
-from onorbit.importers.ros_control import ConfiguredController, mode_of
+from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos.joint_controllers import JointController
+from onorbit.parts.servos.keys import ModeName, RosControllerKeys, ServoKeys
+from onorbit.parts.servos.rows import ServoRows
 from onorbit.parts.servos.servos import Mode
-from onorbit.scenario.building.servo_rows import ServoRows
-from onorbit.scenario.keys.ros import RosControllerKeys
-from onorbit.scenario.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class ConfiguredController:
+    name: str  # absolute
+    keys: RosControllerKeys
+    servos: dict[str, ServoKeys]  # by joint
+    where: Location
+
+
+class ControllerFiles(dict[str, list[ConfiguredController]]):
+    """By model, the controllers of the file that its `servos` names. An importer leaves them in the context."""
+
+
+def mode_of(keys: RosControllerKeys) -> ModeName:
+    return "position" if keys.type == "trajectory" else keys.type
+
+
+def servos_of(controllers: list[ConfiguredController], notes: Notes) -> dict[str, tuple[ServoKeys, Location]]:
+    """Return a servo for each joint. Where controllers share a joint, only one could run: the first is taken."""
+    servos: dict[str, tuple[ServoKeys, Location]] = {}
+    for controller in controllers:
+        for joint, servo in controller.servos.items():
+            if joint in servos:
+                text = f"joint '{joint}' has a controller already, so this one's mode and gains do not set it up"
+                notes.add("warning", text, controller.where)
+            servos.setdefault(joint, (servo, controller.where))
+    return servos
 
 
 class ControllerSetup:
-    def __init__(self, scenario: Scenario, rows: ServoRows, notes: Notes) -> None:
-        self._namespaces, self._rows, self._notes = scenario.keys.ros.namespaces, rows, notes
+    def __init__(self, context: DeviceContext, rows: ServoRows) -> None:
+        self._namespaces, self._rows, self._notes = context.keys.ros.namespaces, rows, context.notes
         self.controllers: dict[str, JointController] = {}
         self.driven: dict[int, tuple[Mode, Location]] = {}  # by row, the mode of its first controller
         self.mimics: set[tuple[str, str]] = set()  # the model and name of those that a controller lists
         for model in self._namespaces:
-            rows.of(model, scenario.where("ros", "namespaces", model))
-        for name, keys in scenario.keys.ros.controllers.items():
-            where = scenario.where("ros", "controllers", name)
+            rows.of(model, context.where("ros", "namespaces", model))
+        for name, keys in context.keys.ros.controllers.items():
+            where = context.where("ros", "controllers", name)
             self._add(name, keys, keys.model or self._owner(keys.joint_names[0], where), where)
 
     def add_from_file(self, configured: list[ConfiguredController], model: str) -> None:

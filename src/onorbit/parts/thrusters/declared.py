@@ -1,26 +1,27 @@
-"""Joins the actuators of a model's file, its Gazebo plugins and its entry in the scenario."""
+"""Joins the thrusters of a model's file with those of its entry in the scenario."""
 
 import dataclasses
 import functools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.names import names_matching
 from onorbit.base.notes import Notes
-from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion
-from onorbit.importers.gazebo_thrusters import plugin_rockets
+from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model import actuators as parts
-from onorbit.model.actuators import Actuators, Propeller, Rocket, Tank, Wheel
+from onorbit.model.actuators import Propeller, QuadraticThrust, Rocket, TableThrust, Tank
 from onorbit.model.description import Model
+from onorbit.parts.kind import Craft, Where
+from onorbit.parts.mounts import pointing
 from onorbit.parts.ranges import check_ranges
+from onorbit.parts.thrusters.keys import PropellerKeys, RocketKeys
 from onorbit.parts.thrusters.propeller_keys import FluidDynamicsKeys, QuadraticKeys, ThrustKeys
-from onorbit.scenario.keys.actuator import ModelActuatorKeys, PropellerKeys, RocketKeys
-
-Where = Callable[..., Location]  # of a key below the model's entry
+from onorbit.parts.thrusters.propeller_tables import top_speed
+from onorbit.parts.thrusters.valve import shortest_pulse
 
 _ROTORS: dict[str, Callable[..., parts.Rotor]] = {
     "zero_order": parts.InstantRotor,
@@ -31,46 +32,26 @@ _ROTORS: dict[str, Callable[..., parts.Rotor]] = {
 }
 
 
-def with_tanks(model: Model, keys: ModelActuatorKeys, where: Where) -> Model:
-    """Put the scenario's tanks in the description, where a fluid's trim finds their mass. No file declares any."""
-    return replace(model, actuators=replace(model.actuators, tanks=_tanks(model, keys, where))) if keys.tanks else model
-
-
-def _tanks(model: Model, keys: ModelActuatorKeys, where: Where) -> tuple[Tank, ...]:
-    root = model.canonical_link
-    return tuple(
-        Tank(tank.name, tank.link or root, tank.propellant, tank.position, tank.radius, where("tanks", index))
-        for index, tank in enumerate(keys.tanks)
-    )
-
-
-def gather_actuators(model: Model, keys: ModelActuatorKeys, where: Where, notes: Notes) -> Actuators:
-    declared, root = model.actuators, model.canonical_link
-    thrusters = [*declared.thrusters, *plugin_rockets(model.plugins, notes)]
+def with_thrusters(model: Model, craft: Craft, notes: Notes) -> Model:
+    thrusters = list(model.actuators.thrusters)
     in_file = [thruster.name for thruster in thrusters]
-    for index, entry in enumerate(keys.thrusters):
-        at = functools.partial(where, "thrusters", index)
-        matches = [row for row, name in enumerate(in_file) if name == entry.name or fnmatchcase(name, entry.name)]
-        for row in matches:
+    for index, entry in enumerate(craft.keys.thrusters):
+        at, matches = (
+            functools.partial(craft.where, "thrusters", index),
+            names_matching(entry.name, in_file, craft.name),
+        )
+        for row in map(in_file.index, matches):
             thrusters[row] = _changed(thrusters[row], entry, at)
         if not matches and "*" in entry.name:
             cause = f"'{entry.name}' matches no thruster of the model's file"
             raise InputError(cause, at("name"), f"A pattern changes only those. {list_choices(entry.name, in_file)}")
         if not matches:
-            thrusters.append(_new_thruster(entry, root, in_file, at))
-    wheels = declared.wheels + tuple(
-        Wheel(
-            **wheel.model_dump(exclude={"link", "axis"}),
-            link=wheel.link or root,
-            pose=_pointing(IDENTITY.position, wheel.axis),
-            where=where("wheels", index),
-        )
-        for index, wheel in enumerate(keys.wheels)
-    )
-    fed = tuple(_fed(each, declared.tanks, notes) if isinstance(each, Rocket) else each for each in thrusters)
-    gathered = replace(declared, thrusters=fed, wheels=wheels)
-    check_ranges(gathered)
-    return gathered
+            thrusters.append(_new_thruster(entry, model.canonical_link, in_file, at))
+    if craft.keys.faults and not thrusters:
+        raise InputError(f"'{craft.name}' has no thrusters to fail", craft.where("faults"), "Give it `thrusters`.")
+    fed = tuple(_fed(each, model.actuators.tanks, notes) if isinstance(each, Rocket) else each for each in thrusters)
+    check_ranges(fed, _conflicts)
+    return replace(model, actuators=replace(model.actuators, thrusters=fed))
 
 
 def _new_thruster(entry: RocketKeys | PropellerKeys, root: str, in_file: list[str], at: Where) -> Propeller | Rocket:
@@ -95,7 +76,7 @@ def _changed(thruster: Propeller | Rocket, entry: RocketKeys | PropellerKeys, at
 def _fields(entry: RocketKeys | PropellerKeys, pose: Pose) -> dict[str, Any]:
     fields = entry.model_dump(exclude={"name", "type", "position", "direction"}, exclude_none=True)
     position = entry.position or pose.position
-    fields["pose"] = _pointing(position, entry.direction) if entry.direction else replace(pose, position=position)
+    fields["pose"] = pointing(position, entry.direction) if entry.direction else replace(pose, position=position)
     if rotor := fields.get("rotor"):
         fields["rotor"] = _ROTORS[rotor.pop("type")](**rotor)
     if isinstance(entry, PropellerKeys) and entry.thrust:
@@ -112,13 +93,6 @@ def _thrust_model(keys: ThrustKeys) -> parts.ThrustModel:
     return parts.FluidThrust(keys.forward, reverse, keys.torque)
 
 
-def _pointing(position: Vector, direction: Vector) -> Pose:
-    """Return a pose whose x axis is along `direction`."""
-    x, y, z = np.divide(direction, np.linalg.norm(direction))
-    # The shortest turn from x or, where that is ill-conditioned, a half turn about z and the shortest from −x.
-    return Pose(position, as_unit_quaternion((0, -z, y, 1 + x) if x >= 0 else (z, 0, 1 - x, y)))
-
-
 def _fed(rocket: Rocket, tanks: tuple[Tank, ...], notes: Notes) -> Rocket:
     names = [tank.name for tank in tanks]
     if rocket.tank is not None:
@@ -133,3 +107,22 @@ def _fed(rocket: Rocket, tanks: tuple[Tank, ...], notes: Notes) -> Rocket:
         text = "with no `tanks`, a specific_impulse does nothing: no mass is lost"
         notes.add("warning", text, Location(rocket.where.file))  # with no line, so that it is said once
     return replace(rocket, tank=names[0]) if tanks else rocket
+
+
+def _conflicts(part: Propeller | Rocket) -> Iterator[tuple[str, str]]:
+    if isinstance(part, Rocket):
+        if part.tank is not None and part.specific_impulse is None:
+            yield "has a tank but no specific_impulse", "Give it, in seconds."
+        if part.pwm_frequency and shortest_pulse(part) > 1 / part.pwm_frequency:
+            yield "could never fire: a whole cycle gives less than its min_impulse", "Lower that, or the pwm_frequency."
+    if isinstance(part, Propeller):
+        thrust = part.thrust
+        if top_speed(part) == math.inf:
+            yield "has a rotor that nothing slows", "Give it some loss, or a max_speed."
+        if isinstance(thrust, QuadraticThrust) and thrust.lower > thrust.upper:
+            yield "has a dead band that ends before it begins", "Give the lower end first."
+        if isinstance(thrust, TableThrust):
+            if not 0 < len(thrust.speeds) == len(thrust.thrusts):
+                yield f"has {len(thrust.speeds)} speeds and {len(thrust.thrusts)} thrusts", "Give them in pairs."
+            if any(later <= earlier for earlier, later in pairwise(thrust.speeds)):
+                yield "has a table whose speeds do not rise", "List them from the lowest up, each once."

@@ -1,32 +1,34 @@
 """Gives a model's links the masses and inertias of its entry's `links`."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.names import patterns_by_name
 from onorbit.base.notes import Notes
 from onorbit.model.description import Inertial, Link, Model
 from onorbit.model.inertia import checked_inertial
+from onorbit.parts.kind import Craft
 from onorbit.scenario.keys.link import LinkKeys
 
 
-def with_link_changes(
-    model: Model, changes: Mapping[str, LinkKeys], where: Callable[[str], Location], notes: Notes
-) -> Model:
-    """Return the model with other inertials. `where` gives the place of a link's entry."""
+def with_link_changes(craft: Craft, notes: Notes) -> Model:
+    """Return the craft's model with other inertials."""
+    model, changes = craft.placement.description, craft.keys.links
     known = [link.name for link in model.links]
-    for name in changes:
-        if name not in known:
-            raise InputError(f"the model has no link '{name}'", where(name), list_choices(name, known))
-    links = tuple(
-        replace(link, inertial=_changed(link, changes[link.name], where(link.name), notes))
-        if link.name in changes
-        else link
-        for link in model.links
-    )
-    return replace(model, links=links) if changes else model
+
+    def unknown(name: str) -> InputError:
+        return InputError(f"the model has no link '{name}'", craft.where("links", name), list_choices(name, known))
+
+    def changed(link: Link, pattern: str | None) -> Link:
+        is_passed_over = link.inertial.mass == 0 and pattern not in (link.name, craft.placement.scoped(link.name))
+        if pattern is None or is_passed_over:
+            return link
+        return replace(link, inertial=_changed(link, changes[pattern], craft.where("links", pattern), notes))
+
+    patterns = patterns_by_name(changes, known, unknown, craft.name)
+    return replace(model, links=tuple(changed(link, patterns.get(link.name)) for link in model.links))
 
 
 def _changed(link: Link, keys: LinkKeys, where: Location, notes: Notes) -> Inertial:

@@ -9,6 +9,7 @@ import numpy as np
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.base.pose import as_unit_quaternion, as_vector
+from onorbit.control.mission.keys import FRAME_MEASURES, JOINT_MEASURES, LINK_MEASURES, ConditionKeys
 from onorbit.control.mission.measure import Condition, Measure, angle_from, clearance, only_entry, size_of
 from onorbit.control.mission.probes import contact_force_on, mass_lost_by
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
@@ -16,9 +17,6 @@ from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.model.description import SCOPE
 from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
 from onorbit.parts.kind import DeviceContext
-from onorbit.scenario.building.control_setup import blaming
-from onorbit.scenario.keys.mission import FRAME_MEASURES, JOINT_MEASURES, LINK_MEASURES, ConditionKeys
-from onorbit.scenario.scenario import Scenario
 
 _LENGTH_OF = {"distance": "position", "speed": "velocity", "angular_speed": "angular_velocity"}
 _LINK_OUTPUTS = {"contact_force": contact_force_on, "propellant_used": mass_lost_by}
@@ -26,11 +24,11 @@ _TRUE_FROM = 0.5
 
 
 class ConditionReader:
-    def __init__(self, scenario: Scenario, context: DeviceContext) -> None:
-        self._scenario, self._context = scenario, context
+    def __init__(self, context: DeviceContext) -> None:
+        self._context = context
 
     def read(self, keys: ConditionKeys, at: KeyPath) -> Condition:
-        with blaming(self._scenario, at):
+        with self._context.blaming(*at):
             measure = self._measure(keys)
             if keys.above is not None or keys.below is not None:
                 above = -math.inf if keys.above is None else keys.above

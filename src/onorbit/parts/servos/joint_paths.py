@@ -5,13 +5,13 @@ from itertools import pairwise
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
+from onorbit.parts.kind import Craft
 from onorbit.parts.servos.keys import MIN_INTERVAL, POINT_KEYS, TrajectoryKeys, TrajectoryPointKeys
+from onorbit.parts.servos.rows import ServoRows
 from onorbit.parts.servos.servos import Mode
 from onorbit.parts.servos.trajectory import Waypoint, peak_rate
 from onorbit.physics.initial_state import MAX_MISFIT
 from onorbit.physics.mechanism import Coordinate
-from onorbit.scenario.building.servo_rows import ServoRows
-from onorbit.scenario.scenario import Scenario
 
 
 @dataclass(frozen=True)
@@ -46,20 +46,20 @@ class JointPath:
             notes.add("warning", f"{asked}, whose limit is {limit:g}: it will lag", self.where)
 
 
-def read_joint_paths(scenario: Scenario, index: int, model: str, rows: ServoRows) -> dict[int, JointPath]:
-    """Return those of the model that entry number `index` stands for, by servo row."""
-    courses: dict[int, JointPath] = {}
-    for number, trajectory in enumerate(scenario.keys.models[index].trajectories):
-        at = ("models", index, "trajectories", number)
+def read_joint_paths(craft: Craft, rows: ServoRows) -> dict[int, JointPath]:
+    """Return them by servo row."""
+    paths: dict[int, JointPath] = {}
+    for number, trajectory in enumerate(craft.keys.trajectories):
+        at = ("trajectories", number)
         for column, joint in enumerate(trajectory.joints):
-            row = rows.drivable(model, joint, scenario.where(*at, "joints", column))
-            course = courses.setdefault(row, JointPath(rows.coordinates[row], trajectory.mode, scenario.where(*at)))
-            if course.mode != trajectory.mode:
-                mend = f"Give {POINT_KEYS[course.mode][0]} in all of them."
-                raise InputError(f"joint '{joint}' has trajectories of two kinds", scenario.where(*at), mend)
+            row = rows.drivable(craft.name, joint, craft.where(*at, "joints", column))
+            path = paths.setdefault(row, JointPath(rows.coordinates[row], trajectory.mode, craft.where(*at)))
+            if path.mode != trajectory.mode:
+                mend = f"Give {POINT_KEYS[path.mode][0]} in all of them."
+                raise InputError(f"joint '{joint}' has trajectories of two kinds", craft.where(*at), mend)
             for place, point in enumerate(trajectory.points):
-                course.add(_waypoint(trajectory, point, column), joint, scenario.where(*at, "points", place))
-    return courses
+                path.add(_waypoint(trajectory, point, column), joint, craft.where(*at, "points", place))
+    return paths
 
 
 def require_reachable(coordinate: Coordinate, position: float, where: Location) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from onorbit.base.errors import list_choices
-from onorbit.base.keys import KeyProblem, Keys, as_list, for_each_axis
+from onorbit.base.keys import KeyProblem, Keys, as_list, as_named_list, for_each_axis
 from onorbit.base.pose import Vector
 from onorbit.parts.grippers.keys import Rotation
 
@@ -113,9 +113,9 @@ class PhaseKeys(Keys):
 
 
 class MissionKeys(Keys):
-    phases: tuple[PhaseKeys, ...] = ()
+    phases: Annotated[tuple[PhaseKeys, ...], BeforeValidator(as_named_list)] = ()
     """The steps of a mission, in order. When the last one ends, so does the run."""
-    requirements: tuple[RequirementKeys, ...] = ()
+    requirements: Annotated[tuple[RequirementKeys, ...], BeforeValidator(as_named_list)] = ()
     """Conditions by which the run passes or fails."""
 
     @model_validator(mode="after")

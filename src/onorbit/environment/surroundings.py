@@ -1,15 +1,12 @@
-"""What a force is given when it is made."""
+"""All that surrounds the models, as the scenario has set it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from onorbit.base.errors import Location
-from onorbit.base.notes import Notes
 from onorbit.environment.atmosphere import Atmosphere
 from onorbit.environment.medium import Medium
-from onorbit.physics.mechanism import Mechanism
-from onorbit.physics.timetable import TimetableWriter
 
 Trim = Literal["none", "model", "links"]
 
@@ -42,12 +39,3 @@ class Environment:
     medium: Medium
     fluid: Fluid
     animations: bool  # whether animated bodies follow their paths
-
-
-@dataclass(frozen=True)
-class ForceContext:
-    mechanism: Mechanism
-    timetable: TimetableWriter
-    environment: Environment
-    step: float
-    notes: Notes

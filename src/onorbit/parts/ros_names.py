@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from onorbit.model.description import SCOPE
 
 FRAMES = ("eci", "world", "lvlh")
+_ROS_NAME = re.compile(r"(/[A-Za-z_]\w*)+|/", re.ASCII)
 _MAX_LENGTH = 180  # leaves room for a prefix and a suffix within ROS 2's limit and a file name's
 
 
@@ -46,3 +47,11 @@ def _token(text: str) -> str:
     unaccented = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
     token = "_".join(re.findall("[A-Za-z0-9]+", unaccented)) or "unnamed"
     return f"n{token}" if token[0].isdigit() else token
+
+
+def absolute_name(name: str) -> str:
+    return "/" + "/".join(part for part in name.strip().split("/") if part)
+
+
+def is_ros_name(name: str) -> bool:
+    return bool(_ROS_NAME.fullmatch(absolute_name(name)))

@@ -1,6 +1,7 @@
 """Finds joints, and their rows among the servos, by the names that a model's entry gives them."""
 
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.model.description import SCOPE
 from onorbit.parts.kind import DeviceContext
 
 
@@ -21,12 +22,16 @@ class ServoRows:
             raise InputError(f"there is no model '{model}'", where, list_choices(model, self.by_model))
         return self.by_model[model]
 
+    def local(self, model: str, name: str) -> str:
+        """A name or glob may have its model's before it."""
+        return name if name in self.by_model[model] else name.removeprefix(f"{model}{SCOPE}")
+
     def is_mimic(self, model: str, name: str) -> bool:
         own = self.by_model[model]
         return name in own and self.coordinates[own[name]].axis.mimic is not None
 
     def drivable(self, model: str, name: str, where: Location) -> int:
-        own = self.of(model, where)
+        own, name = self.of(model, where), self.local(model, name)
         if name not in own:
             known = [known for known, row in own.items() if not self._servos.why_not_drivable(row)]
             raise InputError(f"'{model}' has no joint '{name}' to drive", where, list_choices(name, known))

@@ -6,55 +6,53 @@ from typing import Any
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.keys import KeyPath, KeyProblem
+from onorbit.control.mission.conditions import ConditionReader
+from onorbit.control.mission.keys import JointCommandKeys
 from onorbit.control.mission.mission import Mission, Phase
 from onorbit.control.mission.requirement import Requirement
 from onorbit.documents.validation import validate
 from onorbit.parts.kind import DeviceContext
-from onorbit.scenario.building.control_setup import blaming
-from onorbit.scenario.building.mission_measures import ConditionReader
-from onorbit.scenario.keys.mission import JointCommandKeys
-from onorbit.scenario.scenario import Scenario
 
 Action = Callable[[], object]
 
 
-def set_up_mission(scenario: Scenario, context: DeviceContext) -> Mission:
-    conditions, names = ConditionReader(scenario, context), [phase.name for phase in scenario.keys.phases]
+def set_up_mission(context: DeviceContext, duration: float | None) -> Mission:
+    conditions, names = ConditionReader(context), [phase.name for phase in context.keys.phases]
     phases = []
-    for index, keys in enumerate(scenario.keys.phases):
+    for index, keys in enumerate(context.keys.phases):
         at = ("phases", index)
-        actions = [_action(scenario, context, name, given, (*at, "set", name)) for name, given in keys.set.items()]
+        actions = [_action(context, name, given, (*at, "set", name)) for name, given in keys.set.items()]
         until = [conditions.read(condition, (*at, "until", number)) for number, condition in enumerate(keys.until)]
         on_timeout = None if keys.on_timeout is None else names.index(keys.on_timeout)
         phases.append(Phase(keys.name, actions, until, keys.settle, keys.duration, keys.timeout, on_timeout))
     requirements = [
         Requirement(keys.name, conditions.read(keys, ("requirements", index)), keys.during, keys.when == "end")
-        for index, keys in enumerate(scenario.keys.requirements)
+        for index, keys in enumerate(context.keys.requirements)
     ]
-    return Mission(context.clock, phases, requirements, scenario.duration)
+    return Mission(context.clock, phases, requirements, duration)
 
 
-def _action(scenario: Scenario, context: DeviceContext, name: str, given: Mapping[str, Any], at: KeyPath) -> Action:
+def _action(context: DeviceContext, name: str, given: Mapping[str, Any], at: KeyPath) -> Action:
     """Check a phase's command now, and return what gives it."""
     if name in context.joints:
-        return _joint_command(scenario, context, name, at)
-    settable: dict[str, Any] = {key: device for key, device in context.devices.items() if hasattr(device, "_prepare")}
+        return _joint_command(context, name, at)
+    settable = {key: device for key, device in context.devices.items() if device._takes_commands}
     if name not in settable:
         mend = list_choices(name, [*settable, *context.joints])
-        raise InputError(f"there is no controller, gripper, actuator or joint '{name}'", scenario.where(*at), mend)
-    with blaming(scenario, at):
+        raise InputError(f"there is no controller, gripper, actuator or joint '{name}'", context.where(*at), mend)
+    with context.blaming(*at):
         try:
             return settable[name]._prepare(given)
         except InputError as problem:
             raise KeyProblem(": ".join(filter(None, (problem.where.key, problem.cause))), problem.mend) from None
 
 
-def _joint_command(scenario: Scenario, context: DeviceContext, name: str, at: KeyPath) -> Action:
+def _joint_command(context: DeviceContext, name: str, at: KeyPath) -> Action:
     joint, row = context.joints[name], context.mechanism.joints[name].coordinates[-1]
-    keys = validate(JointCommandKeys, scenario.document, at)
+    keys = validate(JointCommandKeys, context.document, at)
     can_brake = keys.brake and not context.mechanism.coordinates[row].axis.mimic
     if not can_brake and (cause := context.servos.why_not_drivable(row)):
-        raise InputError(cause, scenario.where(*at))
+        raise InputError(cause, context.where(*at))
     if keys.position is not None:
         return partial(joint.set_position, keys.position, velocity=keys.velocity or 0.0, effort=keys.effort or 0.0)
     if keys.velocity is not None:

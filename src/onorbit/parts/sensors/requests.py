@@ -5,44 +5,46 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.names import names_matching, patterns_by_name
+from onorbit.base.notes import Notes
 from onorbit.model.description import SCOPE, Sensor
-from onorbit.parts.kind import DeviceContext
+from onorbit.parts.kind import Craft, DeviceContext
 from onorbit.parts.names import flat_name, unused_name
 from onorbit.parts.sensors.keys import SensorKeys
 from onorbit.physics.placement import Placement
-from onorbit.scenario.scenario import Scenario
 
 
 @dataclass(frozen=True)
 class SensorRequest:
     """It has `declared`, `keys` or both."""
 
-    placement: Placement
+    craft: Craft
     name: str  # within its model
     declared: Sensor | None  # in the model's file
-    keys: SensorKeys | None = None  # in the scenario
-    at: tuple[str | int, ...] = ()  # the path of `keys`
+    keys: SensorKeys | None  # in the scenario
+    pattern: str  # under which those stand
 
     @property
     def scoped_name(self) -> str:
-        return self.placement.scoped(self.name)
+        return self.craft.placement.scoped(self.name)
 
-    def where(self, scenario: Scenario, *key: str | int) -> Location:
+    def where(self, *key: str | int) -> Location:
         """Return the place of a key in the scenario if it is there, or else of the sensor."""
-        is_given = self.keys is not None and bool(key) and scenario.document.get((*self.at, key[0])) is not None
-        return self.declared.settings.where if self.declared and not is_given else scenario.where(*self.at, *key)
+        at = ("sensors", self.pattern)
+        is_given = self.keys and key and self.craft.document.get((*self.craft.at, *at, key[0])) is not None
+        return self.declared.settings.where if self.declared and not is_given else self.craft.where(*at, *key)
 
 
-def sensor_requests(scenario: Scenario, context: DeviceContext) -> Iterator[SensorRequest]:
-    for placement in context.mechanism.placements:
-        index = context.entries.get(placement.name)
-        given = {} if index is None else scenario.keys.models[index].sensors
-        declared = _declared(placement, context)
-        for name in {**declared, **given}:
-            at = ("models", index or 0, "sensors", name)
-            if name not in declared:
-                _check_new(name, given[name], declared, scenario.where(*at))
-            yield SensorRequest(placement, name, declared.get(name), given.get(name), at)
+def sensor_requests(craft: Craft, notes: Notes) -> Iterator[SensorRequest]:
+    """An entry changes the file's sensors that it names, or fits as a glob. Any other adds a sensor."""
+    given, declared = craft.keys.sensors, _declared(craft.placement, notes)
+    new = {name: name for name in given if not names_matching(name, declared, craft.name)}
+    for name in new:
+        _check_new(name, given[name], declared, craft.where("sensors", name))
+    patterns = patterns_by_name((name for name in given if name not in new), declared, InputError, craft.name) | new
+    for name in {**declared, **new}:
+        pattern = patterns.get(name, name)
+        yield SensorRequest(craft, name, declared.get(name), given.get(pattern), pattern)
 
 
 def device_name(request: SensorRequest, host: str, context: DeviceContext) -> str:
@@ -52,14 +54,14 @@ def device_name(request: SensorRequest, host: str, context: DeviceContext) -> st
     return unused_name(wanted, context.devices, "_sensor")
 
 
-def _declared(placement: Placement, context: DeviceContext) -> dict[str, Sensor]:
+def _declared(placement: Placement, notes: Notes) -> dict[str, Sensor]:
     sensors = placement.description.sensors
     uses = Counter(sensor.name for sensor in sensors)
     declared: dict[str, Sensor] = {}
     for sensor in sensors:
         name = sensor.name if uses[sensor.name] == 1 else _below(sensor.joint or sensor.link, sensor.name)
         if declared.setdefault(name, sensor) is not sensor:
-            context.notes.add("warning", f"a second sensor named '{name}' is left out", sensor.settings.where)
+            notes.add("warning", f"a second sensor named '{name}' is left out", sensor.settings.where)
     return declared
 
 

@@ -1,0 +1,27 @@
+"""Sets up the scenario's standard controllers."""
+
+from functools import partial
+
+from onorbit.control.registry import controller_section, load_controller_type
+from onorbit.documents.validation import checked_keys
+from onorbit.parts.kind import DeviceContext, Kind
+
+
+def _build(context: DeviceContext) -> None:
+    if not context.keys.control:
+        return
+    from onorbit.control.context import ControlContext
+
+    shared, made = ControlContext(context, partial(context.where, "control")), []
+    for name, entry in context.keys.control.items():
+        with context.blaming("control", name):
+            keys = checked_keys(controller_section(entry.type), entry.model_dump())
+            made.append((load_controller_type(entry.type)(name, keys, shared), keys))
+        context.add(made[-1][0], context.where("control", name))
+    # Only now, since a target may be the frame that a later controller estimates.
+    for controller, keys in made:
+        with context.blaming("control", controller.name):
+            controller._start(keys)
+
+
+CONTROL = Kind(_build)

@@ -1,0 +1,85 @@
+"""The outputs through which devices hand out typed, timestamped samples.
+
+A sample is a frozen dataclass whose first field is `time`. A batch is the same class, with a first axis of time on
+every array. An output costs nothing until it is read or tapped.
+"""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from onorbit.physics.clock import Clock
+from onorbit.physics.probe import Buffer
+from onorbit.physics.tap import LoopTap, PythonTap, Tap
+
+Sample = TypeVar("Sample")
+
+
+class Output(Generic[Sample]):
+    def __init__(self, clock: Clock, rate: float | None) -> None:
+        self._clock, self._rate = clock, rate
+
+    @property
+    def rate(self) -> float | None:
+        """In Hz. None leaves it to the recorder or transport."""
+        return self._rate
+
+    def read(self) -> Sample:
+        """Return the sample of the present time."""
+        raise NotImplementedError
+
+    def tap(self, rate: float | None = None) -> Tap[Sample]:
+        """Start gathering samples: at `rate`, or else the output's own, or else at every step."""
+        return self._tap((self.rate or 1 / self._clock.step) if rate is None else rate)
+
+    def _tap(self, rate: float) -> Tap[Sample]:
+        raise NotImplementedError
+
+
+class LoopOutput(Output[Sample]):
+    """Measured inside the loop by a buffer. `convert` makes a batch of its columns, and must be a pure function."""
+
+    def __init__(
+        self, clock: Clock, rate: float | None, make_buffer: Callable[[], Buffer], convert: Callable[..., Sample]
+    ) -> None:
+        super().__init__(clock, rate)
+        self._make_buffer, self._convert = make_buffer, convert
+        self._single: Buffer | None = None
+
+    def read(self) -> Sample:
+        if self._single is None:
+            self._single = self._make_buffer()
+            self._single.allocate(1)
+        self._single.count = 0
+        self._clock.engine.sample_now(self._single)
+        return sample_at(self._convert(*(column.copy() for column in self._single.columns())), 0)
+
+    def _tap(self, rate: float) -> Tap[Sample]:
+        return LoopTap(self._clock, rate, self._make_buffer(), self._convert)
+
+
+class PythonOutput(Output[Sample]):
+    """Measured by a Python function, as a camera's frame is. `empty` is the batch of no samples."""
+
+    def __init__(self, clock: Clock, rate: float | None, measure: Callable[[], Sample], empty: Sample) -> None:
+        super().__init__(clock, rate)
+        self._measure, self._empty = measure, empty
+
+    def read(self) -> Sample:
+        return self._measure()
+
+    def _tap(self, rate: float) -> Tap[Sample]:
+        return PythonTap(self._clock, rate, self._measure, lambda found: stacked(found) if found else self._empty)
+
+
+def sample_at(batch: Any, index: int) -> Any:
+    """Return one sample of a batch. Fields that are not arrays, such as names, are common to all."""
+    picked = {name: value[index] for name, value in vars(batch).items() if isinstance(value, np.ndarray)}
+    return dataclasses.replace(batch, **{name: v.item() if v.ndim == 0 else v for name, v in picked.items()})
+
+
+def stacked(samples: Sequence[Any]) -> Any:
+    varying = [name for name, value in vars(samples[0]).items() if isinstance(value, np.ndarray | float)]
+    return dataclasses.replace(samples[0], **{name: np.stack([vars(s)[name] for s in samples]) for name in varying})

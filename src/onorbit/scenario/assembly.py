@@ -1,0 +1,52 @@
+"""Builds a scenario's mechanism and all its parts, and starts its engine."""
+
+import numpy as np
+
+from onorbit.base.notes import Notes
+from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos.joint import Joint
+from onorbit.parts.servos.servos import Servos
+from onorbit.physics.build import build_mechanism
+from onorbit.physics.clock import Clock
+from onorbit.physics.engine import Engine
+from onorbit.physics.present import Present
+from onorbit.physics.timetable import TimetableWriter
+from onorbit.scenario.kinds import KINDS
+from onorbit.scenario.placing import place_models, world_joints
+from onorbit.scenario.scenario import Scenario
+
+
+def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
+    orbit, environment = scenario.orbit.orbit, scenario.environment
+    start = orbit.states(np.zeros(1))
+    lvlh = Pose(orientation=as_unit_quaternion(start.orientation[0]))
+    crafts = place_models(scenario, lvlh, as_vector(start.angular_velocity[0]), notes)
+    placements, contacts = [craft.placement for craft in crafts], scenario.keys.environment.contacts
+    welds = sum(kind.welds(craft.keys) for kind in KINDS if kind.welds for craft in crafts)
+    mechanism = build_mechanism(placements, world_joints(scenario.world), lvlh, contacts, welds, notes)
+    timetable = TimetableWriter(orbit)
+    engine = Engine(mechanism, timetable, scenario.step, scenario.tolerance, notes)
+    present, servos = Present(engine, orbit, environment.atmosphere), Servos(engine)
+    context = DeviceContext(
+        document=scenario.document,
+        keys=scenario.keys,
+        file_at=scenario.file_at,
+        crafts=crafts,
+        environment=environment,
+        notes=notes,
+        timetable=timetable,
+        engine=engine,
+        clock=Clock(engine),
+        present=present,
+        servos=servos,
+        joints={name: Joint(joint, present, servos) for name, joint in mechanism.joints.items()},
+    )
+    for kind in KINDS:
+        if kind.build:
+            kind.build(context)
+    engine.start()
+    for kind in KINDS:
+        if kind.start:
+            kind.start(context)
+    return context

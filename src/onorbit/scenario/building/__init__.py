@@ -1,1 +1,0 @@
-"""Builds what a scenario asks for. `assembly.py` gives the order."""
