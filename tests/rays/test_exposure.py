@@ -16,7 +16,7 @@ from onorbit.base.vec import load
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Sphere
 from onorbit.model.triangles import triangulate
 from onorbit.rays.embree import Device, first_hit
-from onorbit.rays.geometry import Geometry, Part, enclose, find_ahead, place
+from onorbit.rays.geometry import Geometry, Instance, enclose, find_ahead, place
 from onorbit.rays.surface import surface_of
 from validation.drag_scenes import craft, relative_error, shape, struck, words
 from validation.drag_scenes import load as load_scene
@@ -160,7 +160,7 @@ def test_a_ray_reports_its_distance_triangle_and_weights():
 
 
 def test_embree_is_released_with_its_geometry():
-    geometry = Geometry([Part(surface_of(Capsule(1.0, 1.0)), 0, Pose())])
+    geometry = Geometry([Instance(surface_of(Capsule(1.0, 1.0)), 0, Pose())])
     device = weakref.ref(geometry._device)
     del geometry
     gc.collect()
@@ -178,7 +178,7 @@ def _ahead(geometry, positions, rotations, direction, found):
 def test_the_tree_finds_just_the_parts_that_are_ahead(count):
     positions = np.random.default_rng(count).uniform(-4, 4, (count, 3))
     cube, found = surface_of(Box((1, 1, 1))), np.zeros(count, np.int64)
-    geometry = Geometry([Part(cube, body, Pose()) for body in range(count)])
+    geometry = Geometry([Instance(cube, body, Pose()) for body in range(count)])
     total = _ahead(geometry, positions, np.tile(np.eye(3).ravel(), (count, 1)), UPWIND, found)
     miss = positions - positions[0]
     miss[:, 1] = np.minimum(miss[:, 1], 0)

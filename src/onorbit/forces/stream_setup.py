@@ -13,7 +13,7 @@ from onorbit.model.description import Collision, Link, Visual
 from onorbit.model.shapes import Plane
 from onorbit.physics.placement import Placement
 from onorbit.rays.exposure import Exposure
-from onorbit.rays.geometry import POSE_SIZE, Part
+from onorbit.rays.geometry import POSE_SIZE, Instance
 from onorbit.rays.staleness import GROUP_SIZE, Groups
 from onorbit.rays.surface import morton_codes, surface_of
 
@@ -22,12 +22,12 @@ def stream_fields(context: ForceContext) -> dict[str, Any] | None:
     """Return the fields of a `Stream`, or None if nothing can be struck."""
     mechanism, environment = context.mechanism, context.environment
     surface = functools.cache(surface_of)
-    models: dict[int, list[Part]] = {}
+    models: dict[int, list[Instance]] = {}
     for link in mechanism.links.values():
         if not mechanism.placements[link.model].description.marks_lvlh:
             for item in _struck(link.link, environment.ray_geometry):
                 if found := surface(item.shape):
-                    models.setdefault(link.model, []).append(Part(found, link.body, item.pose))
+                    models.setdefault(link.model, []).append(Instance(found, link.body, item.pose))
     if not models:
         return None
 

@@ -12,7 +12,7 @@ import numpy as np
 from onorbit.base.block import Block, FloatRows, Floats, Ints
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, times
-from onorbit.rays.geometry import Geometry, Part
+from onorbit.rays.geometry import Geometry, Instance
 from onorbit.rays.shadows import BATCH, Shadows, find_neighbours, find_screens, shade
 from onorbit.rays.surface import (
     APEX,
@@ -46,7 +46,7 @@ class Exposure(Block):
     facing: Floats  # scratch: the moments of one patch's side that faces the stream
     moments: Floats  # what `expose` found
 
-    def __init__(self, parts: Sequence[Part]) -> None:
+    def __init__(self, parts: Sequence[Instance]) -> None:
         surfaces = list(dict.fromkeys(part.surface for part in parts))
         first_patch = dict(zip(surfaces, np.cumsum([0, *(len(each.patches) for each in surfaces)]), strict=False))
         geometry = Geometry(parts)

@@ -22,7 +22,9 @@ RADIUS = 3  # in a sphere's row, after its centre
 
 
 @dataclass(frozen=True)
-class Part:
+class Instance:
+    """One part: a surface, which other parts may share, placed on a body."""
+
     surface: Surface
     body: int
     pose: Pose  # of the shape, in the body's frame
@@ -40,7 +42,7 @@ class Geometry(Block):
     pose: FloatRows  # in world, as of the last `place`
     spheres: FloatRows  # a binary tree as of the last `enclose`: row k holds 2k and 2k + 1, and the parts come last
 
-    def __init__(self, parts: Sequence[Part]) -> None:
+    def __init__(self, parts: Sequence[Instance]) -> None:
         meshes = dict.fromkeys(part.surface for part in parts if part.surface.round_axes is None)
         self._device = device = Device() if meshes else None
         scenes = {surface: device.add_scene(surface.corners) for surface in meshes} if device else {}
@@ -60,7 +62,7 @@ def _curvature(surface: Surface) -> Floats:
     return np.divide(surface.round_axes or (0, 0, 0), np.maximum(surface.half_size, 1e-12))
 
 
-def _pose_row(part: Part) -> Floats:
+def _pose_row(part: Instance) -> Floats:
     rotation = part.pose.rotation
     return np.append(rotation.T, part.pose.position + rotation @ part.surface.middle)
 

@@ -13,11 +13,11 @@ from onorbit.base.errors import Location
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_text
 from onorbit.model.limits import MAX_MESH_BYTES
-from onorbit.model.meshes.part import WHITE, Paint, Part, corner_uvs, find_named_file
 from onorbit.model.meshes.polygons import FEWEST_RECUT, needs_other_diagonal, polygon_triangles
+from onorbit.model.meshes.submesh import WHITE, Paint, Submesh, corner_uvs, find_named_file
 
 
-def collada_parts(path: Path, notes: Notes) -> Iterator[Part]:
+def collada_submeshes(path: Path, notes: Notes) -> Iterator[Submesh]:
     import collada
 
     text = re.sub(r"<\?xml\s[^<>]*>", "", read_text(path, MAX_MESH_BYTES, notes), count=1)
@@ -41,12 +41,12 @@ def collada_parts(path: Path, notes: Notes) -> Iterator[Part]:
             inner = (transform @ node.matrix, (*names, node.xmlnode.get("name"), node.xmlnode.get("id")))
             pending += [(child, *inner) for child in reversed(node.children)]
         elif isinstance(node, collada.scene.GeometryNode | collada.scene.ControllerNode):
-            yield from _geometry_parts(node, transform, names, path, notes)
+            yield from _geometry_submeshes(node, transform, names, path, notes)
 
 
-def _geometry_parts(
+def _geometry_submeshes(
     node: Any, transform: NDArray[Any], names: tuple[str | None, ...], path: Path, notes: Notes
-) -> Iterator[Part]:
+) -> Iterator[Submesh]:
     if skin := getattr(node, "controller", None):
         transform = transform @ getattr(skin, "bind_shape_matrix", np.eye(4))
     geometry = (skin or node).geometry
@@ -57,7 +57,7 @@ def _geometry_parts(
             continue
         paint = _paint(triangles, materials.get(primitive.material), path, notes)
         known_as = tuple(filter(None, (*names, geometry.name, geometry.id)))
-        yield Part(known_as, triangles.vertex, triangles.vertex_index, transform, *paint)
+        yield Submesh(known_as, triangles.vertex, triangles.vertex_index, transform, *paint)
 
 
 def _cut_polygons(polygons: Any) -> Any:

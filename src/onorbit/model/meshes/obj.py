@@ -14,9 +14,9 @@ from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import MEGABYTE, read_text
 from onorbit.model.limits import MAX_MESH_BYTES
-from onorbit.model.meshes.part import Part, find_named_file
 from onorbit.model.meshes.polygons import FEWEST_RECUT, needs_other_diagonal, polygon_triangles
-from onorbit.model.meshes.trimesh_scenes import TEXTURE_KEY, scene_parts
+from onorbit.model.meshes.submesh import Submesh, find_named_file
+from onorbit.model.meshes.trimesh_scenes import TEXTURE_KEY, scene_submeshes
 
 MAX_LIBRARY_BYTES = 20 * MEGABYTE
 
@@ -26,7 +26,7 @@ _QUAD = re.compile("^f" + r" (\d++)\S*+" * 4 + "$", re.MULTILINE)  # its groups 
 _POLYGON = re.compile(rf"^f(?: [^ \n]++){{{FEWEST_RECUT},}}", re.MULTILINE)
 
 
-def obj_parts(path: Path, notes: Notes) -> Iterator[Part]:
+def obj_submeshes(path: Path, notes: Notes) -> Iterator[Submesh]:
     text = _tidied(read_text(path, MAX_MESH_BYTES, notes))
     if re.search(r"(?m)^v .*,", text):
         raise ValueError("its coordinates have commas, where decimals need a point")
@@ -41,7 +41,7 @@ def obj_parts(path: Path, notes: Notes) -> Iterator[Part]:
         text = re.sub(r"(?m)^g ", "o ", text)
     content = "mtllib all\n" + re.sub(r"(?m)^mtllib .*", "", text) + "\n"
     files = {"all": _library(text, path, notes)}
-    return scene_parts(content.encode(), path, files, split_objects=True, group_material=False)
+    return scene_submeshes(content.encode(), path, files, split_objects=True, group_material=False)
 
 
 def _tidied(text: str) -> str:

@@ -13,7 +13,7 @@ from onorbit.model.limits import MAX_MAGNITUDE
 from onorbit.model.meshes.formats import FORMATS
 from onorbit.model.meshes.missing import MissingMesh, mesh_role
 from onorbit.model.meshes.moved import locate_mesh
-from onorbit.model.meshes.part import Part
+from onorbit.model.meshes.submesh import Submesh
 from onorbit.model.resources import MissingResource
 from onorbit.model.shapes import Mesh
 from onorbit.model.triangles import row_ranks
@@ -47,11 +47,11 @@ def read_mesh(
         path = locate_mesh(uri, folders, where, context, is_needed=is_needed)
         key = (path.resolve(), as_vector(scale), submesh, center_submesh)
         if key not in context.meshes:
-            parts = _read_parts(path, submesh, where, context)
-            if not parts:
+            submeshes = _read_submeshes(path, submesh, where, context)
+            if not submeshes:
                 context.notes.add("warning", f"left out {path.name}, which holds no triangles", where)
                 return None
-            context.meshes[key] = _join(parts, scale, path, centered=submesh is not None and center_submesh)
+            context.meshes[key] = _join(submeshes, scale, path, centered=submesh is not None and center_submesh)
         return context.meshes[key]
     except (MissingResource, _UnreadableMesh) as problem:
         if is_needed:
@@ -64,34 +64,35 @@ def read_mesh(
         return None
 
 
-def _read_parts(path: Path, submesh: str | None, where: Location, context: ReadContext) -> list[Part]:
+def _read_submeshes(path: Path, name: str | None, where: Location, context: ReadContext) -> list[Submesh]:
     mend = "Export it again as STL, OBJ, COLLADA or uncompressed glTF."
     if path.suffix.lower() not in FORMATS:
         raise _UnreadableMesh(f"{path} is in no mesh format that onorbit reads", where, mend)
-    parts, names, is_empty = [], {}, False
-    for part in _checked_parts(path, where, context, mend):
-        if len(part.vertices) == 0:  # a sound file that says so, unlike one of which nothing was understood
+    submeshes, names, is_empty = [], {}, False
+    for submesh in _checked_submeshes(path, where, context, mend):
+        if len(submesh.vertices) == 0:  # a sound file that says so, unlike one of which nothing was understood
             is_empty = True
             continue
-        names.update(dict.fromkeys(part.names))
-        if len(part.faces) and (submesh is None or submesh in part.names):
-            context.count_triangles(len(part.faces), where)
-            parts.append(part)
-    if not parts and submesh is not None:
-        raise _UnreadableMesh(f"{path} has no submesh '{submesh}'", where, list_choices(submesh, names))
-    if not parts and not is_empty:
+        names.update(dict.fromkeys(submesh.names))
+        if len(submesh.faces) and (name is None or name in submesh.names):
+            context.count_triangles(len(submesh.faces), where)
+            submeshes.append(submesh)
+    if not submeshes and name is not None:
+        raise _UnreadableMesh(f"{path} has no submesh '{name}'", where, list_choices(name, names))
+    if not submeshes and not is_empty:
         raise _UnreadableMesh(f"{path} holds no triangles", where, mend)
-    return parts
+    return submeshes
 
 
-def _checked_parts(path: Path, where: Location, context: ReadContext, mend: str) -> Iterator[Part]:
+def _checked_submeshes(path: Path, where: Location, context: ReadContext, mend: str) -> Iterator[Submesh]:
     try:
-        for part in FORMATS[path.suffix.lower()](path, context.notes):
-            if (part.faces < 0).any() or (part.faces >= len(part.vertices)).any() or part.vertices.shape[1:] != (3,):
+        for submesh in FORMATS[path.suffix.lower()](path, context.notes):
+            vertices, faces = submesh.vertices, submesh.faces
+            if (faces < 0).any() or (faces >= len(vertices)).any() or vertices.shape[1:] != (3,):
                 raise ValueError("a face names a vertex that is not there")
-            if not all((np.abs(values) < MAX_MAGNITUDE).all() for values in (part.vertices, part.transform)):
+            if not all((np.abs(values) < MAX_MAGNITUDE).all() for values in (vertices, submesh.transform)):
                 raise ValueError("a coordinate is not a finite number")
-            yield part
+            yield submesh
     except Exception as problem:  # The mesh libraries raise whatever a damaged file trips.
         cause = problem.cause if isinstance(problem, InputError) else str(problem) or type(problem).__name__
         if path.is_file() and path.stat().st_size < 1000 and b"git-lfs" in path.read_bytes():
@@ -99,28 +100,29 @@ def _checked_parts(path: Path, where: Location, context: ReadContext, mend: str)
         raise _UnreadableMesh(f"cannot read {path}: {cause}", where, mend) from None
 
 
-def _join(parts: list[Part], scale: Vector, path: Path, *, centered: bool) -> Mesh:
+def _join(submeshes: list[Submesh], scale: Vector, path: Path, *, centered: bool) -> Mesh:
     vertices, faces, colors, count = [], [], [], 0
     uvs, textures, face_count = [], [], 0
-    for part in parts:
-        transform = np.diag(scale) @ part.transform[:3]
-        used, corners = np.unique(part.faces, return_inverse=True)
+    for submesh in submeshes:
+        transform = np.diag(scale) @ submesh.transform[:3]
+        used, corners = np.unique(submesh.faces, return_inverse=True)
         corners = corners.reshape(-1, 3) + count
-        vertices.append(part.vertices[used] @ transform[:, :3].T + transform[:, 3])
+        vertices.append(submesh.vertices[used] @ transform[:, :3].T + transform[:, 3])
         # A mirror turns faces inside out.
         winding = -1 if np.linalg.det(transform[:, :3]) < 0 else 1
         faces.append(corners[:, ::winding])
-        uvs.append(np.broadcast_to(np.float32(0), (len(corners), 3, 2)) if part.uvs is None else part.uvs[:, ::winding])
-        if part.texture is not None:
-            textures.append((slice(face_count, face_count + len(corners)), part.texture))
-        colors.append(np.broadcast_to(_UNPAINTED if part.colors is None else part.colors, (len(corners), 4)))
+        unmapped = np.broadcast_to(np.float32(0), (len(corners), 3, 2))
+        uvs.append(unmapped if submesh.uvs is None else submesh.uvs[:, ::winding])
+        if submesh.texture is not None:
+            textures.append((slice(face_count, face_count + len(corners)), submesh.texture))
+        colors.append(np.broadcast_to(_UNPAINTED if submesh.colors is None else submesh.colors, (len(corners), 4)))
         count, face_count = count + len(used), face_count + len(corners)
     points, welded = _weld(np.concatenate(vertices))
     if centered:
         points -= (points.min(axis=0) + points.max(axis=0)) / 2
-    painted = any(part.colors is not None for part in parts)
+    painted = any(submesh.colors is not None for submesh in submeshes)
     face_colors = np.concatenate(colors).round().astype(np.uint8) if painted else None
-    mapped = any(part.uvs is not None for part in parts)
+    mapped = any(submesh.uvs is not None for submesh in submeshes)
     corner_uvs = np.concatenate(uvs, dtype=np.float32) if mapped else None
     return Mesh(points, welded[np.concatenate(faces)], path, face_colors, corner_uvs, tuple(textures))
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_bytes, read_text
 from onorbit.model.limits import MAX_MESH_BYTES
-from onorbit.model.meshes.part import Part
+from onorbit.model.meshes.submesh import Submesh
 
 _TITLE_BYTES = 80
 _HEADER_BYTES = 84  # with the count of triangles
@@ -19,7 +19,7 @@ _TRAILER = re.compile(rb"[\t\n\r\x1a -~]*+\0*+|\xff++")  # text or filler, and s
 _TITLE_LINE = re.compile(r"^[ \t]*(?:end ?)?solid\b(?!.*\bouter\s+loop).*", re.MULTILINE)
 
 
-def stl_parts(path: Path, notes: Notes) -> Iterator[Part]:
+def stl_submeshes(path: Path, notes: Notes) -> Iterator[Submesh]:
     content = read_bytes(path, MAX_MESH_BYTES)
     if count := _binary_count(content):
         corners = np.frombuffer(content, _TRIANGLE, count, _HEADER_BYTES)["corners"]
@@ -30,7 +30,7 @@ def stl_parts(path: Path, notes: Notes) -> Iterator[Part]:
     else:
         raise ValueError("it is cut short, or is no STL file")
     vertices = corners.reshape(-1, 3)
-    yield Part((), vertices, np.arange(len(vertices)).reshape(-1, 3), np.eye(4))
+    yield Submesh((), vertices, np.arange(len(vertices)).reshape(-1, 3), np.eye(4))
 
 
 def _binary_count(content: bytes) -> int:

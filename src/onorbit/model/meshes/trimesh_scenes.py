@@ -12,25 +12,25 @@ from onorbit.base.errors import Location
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_bytes
 from onorbit.model.limits import MAX_MESH_BYTES
-from onorbit.model.meshes.part import WHITE, Paint, Part, corner_uvs, file_near
+from onorbit.model.meshes.submesh import WHITE, Paint, Submesh, corner_uvs, file_near
 from onorbit.model.shapes import Texture
 
 TEXTURE_KEY = "texture_file"  # in an OBJ's material: a texture's path, which trimesh only hands on
 
 
-def gltf_parts(path: Path, notes: Notes) -> Iterator[Part]:
+def gltf_submeshes(path: Path, notes: Notes) -> Iterator[Submesh]:
     content = read_bytes(path, MAX_MESH_BYTES)
     if b"KHR_draco_mesh_compression" in content or b"EXT_meshopt_compression" in content:
         raise ValueError("its geometry is compressed")
-    yield from scene_parts(content, path, _FilesBeside(path, notes))
+    yield from scene_submeshes(content, path, _FilesBeside(path, notes))
     notes.add("info", "glTF's y-up convention is not applied, as in Gazebo", Location(path))
 
 
-def ply_parts(path: Path, notes: Notes) -> Iterator[Part]:
-    return scene_parts(read_bytes(path, MAX_MESH_BYTES), path, _FilesBeside(path, notes))
+def ply_submeshes(path: Path, notes: Notes) -> Iterator[Submesh]:
+    return scene_submeshes(read_bytes(path, MAX_MESH_BYTES), path, _FilesBeside(path, notes))
 
 
-def scene_parts(content: bytes, path: Path, files: Any, **options: Any) -> Iterator[Part]:
+def scene_submeshes(content: bytes, path: Path, files: Any, **options: Any) -> Iterator[Submesh]:
     """`files[name]` is the content of a file that `content` names."""
     import trimesh
 
@@ -39,7 +39,7 @@ def scene_parts(content: bytes, path: Path, files: Any, **options: Any) -> Itera
         transform, name = scene.graph[node]
         mesh = scene.geometry[name]
         if isinstance(mesh, trimesh.Trimesh):
-            yield Part((str(node), str(name)), mesh.vertices, mesh.faces, transform, *_paint(mesh))
+            yield Submesh((str(node), str(name)), mesh.vertices, mesh.faces, transform, *_paint(mesh))
 
 
 class _FilesBeside:
@@ -74,7 +74,7 @@ def _paint(mesh: Any) -> Paint:
     elif not is_gltf and TEXTURE_KEY in material.kwargs:
         texture = Path(unquote(material.kwargs[TEXTURE_KEY][0]))
     else:
-        # trimesh gives a placeholder image to a part that has coordinates but no material.
+        # trimesh gives a placeholder image to a submesh that has coordinates but no material.
         return np.asarray(material.main_color) if image is None else None, uvs, None
     tint = material.baseColorFactor if is_gltf else material.diffuse if "kd" in material.kwargs else None
     # Some exporters write black beside a texture.

@@ -8,28 +8,28 @@ from onorbit.base.pose import Pose
 from onorbit.model.description import SCOPE, Frame, Joint, Link, Model, Sensor, Submodel
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import IncludedModel
+from onorbit.model.sdf.entities import Entity, Scope
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.gearboxes import with_gearboxes
 from onorbit.model.sdf.joints import joined_links, joint_type, read_joint
 from onorbit.model.sdf.links import read_link
-from onorbit.model.sdf.parts import Part, Scope
 from onorbit.model.sdf.plugins import read_plugins
 from onorbit.model.sdf.reading import Reading
 
 LVLH_MARKER = "orbitReference"
 
 
-def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, list[Part]]:
+def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, list[Entity]]:
     """Return the model, and those of its joints that reach into other models and so belong to the world."""
-    parts = list(top.descendants())
-    links = [part for part in parts if part.kind == "link"]
+    entities = list(top.descendants())
+    links = [entity for entity in entities if entity.kind == "link"]
     canonical = graph.canonical_link(top)
     if canonical is None:
         raise InputError(f"model '{top.name}' has no links", top.element.where, "Add a <link>.")
     inside = {None, *links}
-    joints = {part: inside.issuperset(joined_links(part, graph)) for part in parts if part.kind == "joint"}
+    joints = {entity: inside.issuperset(joined_links(entity, graph)) for entity in entities if entity.kind == "joint"}
     own_joints = [joint for joint, is_own in joints.items() if is_own]
-    nested = [part for part in parts if isinstance(part, Scope)]
+    nested = [entity for entity in entities if isinstance(entity, Scope)]
     model = Model(
         top.name,
         tuple(read_link(link, top.local_name(link), graph.pose(link, top), graph, reading) for link in links),
@@ -38,9 +38,9 @@ def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, lis
         graph.pose(top, graph.world),
         static=top.static,
         marks_lvlh=top.name == LVLH_MARKER,
-        frames=tuple(_frame(part, top, graph) for part in parts if part.kind == "frame"),
+        frames=tuple(_frame(entity, top, graph) for entity in entities if entity.kind == "frame"),
         submodels=tuple(_submodel(scope, top, graph) for scope in nested if not scope.merged),
-        sensors=tuple(sensor for part in (*links, *own_joints) for sensor in _sensors(part, top, graph, reading)),
+        sensors=tuple(sensor for entity in (*links, *own_joints) for sensor in _sensors(entity, top, graph, reading)),
         plugins=tuple(
             plugin for scope in (top, *nested) for plugin in read_plugins(scope.element, _path(scope, top), reading)
         ),
@@ -55,20 +55,20 @@ def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, lis
     return _with_implied_submodels(model), [joint for joint, is_own in joints.items() if not is_own]
 
 
-def read_joints(parts: list[Part], home: Scope, graph: FrameGraph, reading: Reading) -> list[Joint]:
-    joints = [read_joint(part, home, graph, reading) for part in parts if joint_type(part) != "gearbox"]
-    return with_gearboxes(joints, [part for part in parts if joint_type(part) == "gearbox"], home, graph, reading)
+def read_joints(entities: list[Entity], home: Scope, graph: FrameGraph, reading: Reading) -> list[Joint]:
+    joints = [read_joint(entity, home, graph, reading) for entity in entities if joint_type(entity) != "gearbox"]
+    return with_gearboxes(joints, [one for one in entities if joint_type(one) == "gearbox"], home, graph, reading)
 
 
 def _path(scope: Scope, top: Scope) -> str:
     return scope.prefix.removeprefix(top.prefix).removesuffix(SCOPE)
 
 
-def _frame(part: Part, top: Scope, graph: FrameGraph) -> Frame:
-    link = graph.link_of(part)
+def _frame(entity: Entity, top: Scope, graph: FrameGraph) -> Frame:
+    link = graph.link_of(entity)
     if link is None or not link.name.startswith(top.prefix):
-        return Frame(top.local_name(part), None, graph.pose(part, graph.world))
-    return Frame(top.local_name(part), top.local_name(link), graph.pose(part, link))
+        return Frame(top.local_name(entity), None, graph.pose(entity, graph.world))
+    return Frame(top.local_name(entity), top.local_name(link), graph.pose(entity, link))
 
 
 def _submodel(scope: Scope, top: Scope, graph: FrameGraph) -> Submodel:
@@ -77,7 +77,7 @@ def _submodel(scope: Scope, top: Scope, graph: FrameGraph) -> Submodel:
     return Submodel(top.local_name(scope), graph.pose(scope, top), top.local_name(link) if link else None, source)
 
 
-def _sensors(owner: Part, top: Scope, graph: FrameGraph, reading: Reading) -> Iterator[Sensor]:
+def _sensors(owner: Entity, top: Scope, graph: FrameGraph, reading: Reading) -> Iterator[Sensor]:
     """A sensor is named within its model, as `arm::camera`, and not within its link."""
     for element in xml.find_all(owner.element, "sensor"):
         link = graph.link_of(owner)

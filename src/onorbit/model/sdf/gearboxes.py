@@ -6,9 +6,9 @@ import numpy as np
 
 from onorbit.model.description import Axis, Joint, Mimic
 from onorbit.model.sdf import elements as xml
+from onorbit.model.sdf.entities import Entity, Scope
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.joints import read_joint
-from onorbit.model.sdf.parts import Part, Scope
 from onorbit.model.sdf.reading import Reading
 
 _PARALLEL = 0.999  # the cosine above which two axes count as one
@@ -17,15 +17,15 @@ Hinges = dict[frozenset[str | None], Joint]
 
 
 def with_gearboxes(
-    joints: list[Joint], gearboxes: list[Part], home: Scope, graph: FrameGraph, reading: Reading
+    joints: list[Joint], gearboxes: list[Entity], home: Scope, graph: FrameGraph, reading: Reading
 ) -> list[Joint]:
     """Impose θ₂ = −ratio × θ₁, where θ₁ and θ₂ are the turns of the parent and the child on the reference body."""
     hinges = {frozenset((joint.parent, joint.child)): joint for joint in joints if joint.kind == "revolute"}
     geared: dict[str, Joint] = {}
-    for part in gearboxes:
-        gearbox = read_joint(part, home, graph, reading)
-        name = xml.required_text(part.element, "gearbox_reference_body")
-        link = graph.link_of(graph.names.require(name, part.scope, "the gearbox's reference body", gearbox.where))
+    for entity in gearboxes:
+        gearbox = read_joint(entity, home, graph, reading)
+        name = xml.required_text(entity.element, "gearbox_reference_body")
+        link = graph.link_of(graph.names.require(name, entity.scope, "the gearbox's reference body", gearbox.where))
         reference = home.local_name(link) if link else None
         leader, leader_sign = _hinge(hinges, reference, gearbox.parent, gearbox, gearbox.axes[0])
         follower, follower_sign = _hinge(hinges, reference, gearbox.child, gearbox, gearbox.axes[1])
@@ -33,7 +33,7 @@ def with_gearboxes(
             problem = "a gearbox is left out: its links must each be hinged on its reference body, and geared once"
             reading.remark("warning", problem, gearbox.where)
             continue
-        multiplier = -xml.number(part.element, "gearbox_ratio", 1.0) * leader_sign * follower_sign
+        multiplier = -xml.number(entity.element, "gearbox_ratio", 1.0) * leader_sign * follower_sign
         axis = replace(follower.axes[0], mimic=Mimic(leader.name, multiplier))
         geared[follower.name] = replace(follower, axes=(axis,))
     return [geared.get(joint.name, joint) for joint in joints]

@@ -7,8 +7,8 @@ from onorbit.base.errors import InputError, list_choices
 from onorbit.model.description import Axis, Joint, JointKind, Mimic, Settings
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import FRAME_SEMANTICS
+from onorbit.model.sdf.entities import Entity, Scope
 from onorbit.model.sdf.frame_graph import FrameGraph
-from onorbit.model.sdf.parts import Part, Scope
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.xml.values import parse_number
 
@@ -30,11 +30,11 @@ _TYPES: dict[str, tuple[JointKind, int]] = {
 }
 
 
-def joint_type(joint: Part) -> str:
+def joint_type(joint: Entity) -> str:
     return joint.element.attributes.get("type", "").lower()
 
 
-def joined_links(joint: Part, graph: FrameGraph) -> tuple[Part | None, Part | None]:
+def joined_links(joint: Entity, graph: FrameGraph) -> tuple[Entity | None, Entity | None]:
     """The parent and the child. Either may be named by any frame that moves with it."""
     parent, child = (graph.link_of(graph.names.joint_end(joint, end)) for end in ("parent", "child"))
     if parent is child:
@@ -44,24 +44,24 @@ def joined_links(joint: Part, graph: FrameGraph) -> tuple[Part | None, Part | No
     return parent, child
 
 
-def read_joint(part: Part, home: Scope, graph: FrameGraph, reading: Reading) -> Joint:
+def read_joint(entity: Entity, home: Scope, graph: FrameGraph, reading: Reading) -> Joint:
     """Names and the pose are those within `home`, a top-level model or the world."""
-    parent, child = (home.local_name(link) if link else None for link in joined_links(part, graph))
-    name, pose = home.local_name(part), graph.pose(part, home)
-    if isinstance(part.from_urdf, Joint):
-        prefix = part.scope.prefix.removeprefix(home.prefix)
-        axes = tuple(_with_scoped_leader(axis, prefix) for axis in part.from_urdf.axes)
-        return replace(part.from_urdf, name=name, parent=parent, child=child, pose=pose, axes=axes)
-    element, stated = part.element, joint_type(part)
+    parent, child = (home.local_name(link) if link else None for link in joined_links(entity, graph))
+    name, pose = home.local_name(entity), graph.pose(entity, home)
+    if isinstance(entity.from_urdf, Joint):
+        prefix = entity.scope.prefix.removeprefix(home.prefix)
+        axes = tuple(_with_scoped_leader(axis, prefix) for axis in entity.from_urdf.axes)
+        return replace(entity.from_urdf, name=name, parent=parent, child=child, pose=pose, axes=axes)
+    element, stated = entity.element, joint_type(entity)
     if stated not in _TYPES:
         problem = f"has the unknown type '{stated}'" if stated else "has no type"
         raise InputError(f"joint '{name}' {problem}", element.where, list_choices(stated, _TYPES))
     kind, count = _TYPES[stated]
-    axes = tuple(_axis(part, xml.find_or_empty(element, tag), home, graph, reading) for tag in _AXIS_TAGS[:count])
+    axes = tuple(_axis(entity, xml.find_or_empty(element, tag), home, graph, reading) for tag in _AXIS_TAGS[:count])
     if stated == "continuous":
         axes = (replace(axes[0], lower=-math.inf, upper=math.inf),)
     if kind == "ball" and xml.find(element, "axis"):
-        axes = _ball_losses(_axis(part, xml.find_or_empty(element, "axis"), home, graph, reading), element, reading)
+        axes = _ball_losses(_axis(entity, xml.find_or_empty(element, "axis"), home, graph, reading), element, reading)
     pitch = _pitch(element, reading) if kind == "screw" else 0.0
     return Joint(name, kind, parent, child, pose, axes, pitch, element.where)
 
@@ -70,7 +70,7 @@ def _with_scoped_leader(axis: Axis, prefix: str) -> Axis:
     return replace(axis, mimic=replace(axis.mimic, joint=prefix + axis.mimic.joint)) if axis.mimic else axis
 
 
-def _axis(joint: Part, element: Settings, home: Scope, graph: FrameGraph, reading: Reading) -> Axis:
+def _axis(joint: Entity, element: Settings, home: Scope, graph: FrameGraph, reading: Reading) -> Axis:
     direction = xml.direction(element, "xyz")
     if frame := _axis_frame(joint, element, graph, reading):
         direction = graph.pose(frame, joint).rotate(direction)
@@ -98,7 +98,7 @@ def _axis(joint: Part, element: Settings, home: Scope, graph: FrameGraph, readin
     )
 
 
-def _axis_frame(joint: Part, axis: Settings, graph: FrameGraph, reading: Reading) -> Part | None:
+def _axis_frame(joint: Entity, axis: Settings, graph: FrameGraph, reading: Reading) -> Entity | None:
     """The frame that <xyz> is written in, where that is not the joint's."""
     xyz, version = xml.find_or_empty(axis, "xyz"), joint.scope.version
     if name := xyz.attributes.get("expressed_in"):
@@ -120,7 +120,7 @@ def _limit(limit: Settings, tag: str, default: float) -> float:
     return math.copysign(math.inf, value) if abs(value) >= UNLIMITED else value
 
 
-def _mimic(element: Settings, joint: Part, home: Scope, graph: FrameGraph) -> Mimic:
+def _mimic(element: Settings, joint: Entity, home: Scope, graph: FrameGraph) -> Mimic:
     """SDF has follower = multiplier × (leader − reference) + offset."""
     name, tag = element.attributes.get("joint", ""), element.attributes.get("axis") or "axis"
     leader = graph.names.require(name, joint.scope, "the joint to mimic", element.where, ("joint",))

@@ -7,10 +7,10 @@ from onorbit.base.pose import Pose
 from onorbit.model.description import Collision, Inertial, Link, Settings, Visual
 from onorbit.model.inertia import checked_inertial, inertial_of_shapes, stated_tensor
 from onorbit.model.sdf import elements as xml
+from onorbit.model.sdf.entities import Entity
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.geometry import read_shapes
 from onorbit.model.sdf.materials import read_material
-from onorbit.model.sdf.parts import Part
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.surfaces import makes_contact, surface_friction
 from onorbit.model.shapes import Shape
@@ -20,14 +20,14 @@ WATER_DENSITY = 1000.0  # kg/m³, the default for automatic inertia
 Placed = tuple[Settings, Shape, Pose]  # a <visual> or <collision>, its shape, and the shape's pose in the link
 
 
-def read_link(part: Part, name: str, pose: Pose, graph: FrameGraph, reading: Reading) -> Link:
-    if isinstance(part.from_urdf, Link):
-        self_collide = part.from_urdf.self_collide or part.scope.self_collide
-        return replace(part.from_urdf, name=name, pose=pose, self_collide=self_collide)
-    element = part.element
+def read_link(entity: Entity, name: str, pose: Pose, graph: FrameGraph, reading: Reading) -> Link:
+    if isinstance(entity.from_urdf, Link):
+        self_collide = entity.from_urdf.self_collide or entity.scope.self_collide
+        return replace(entity.from_urdf, name=name, pose=pose, self_collide=self_collide)
+    element = entity.element
     if not xml.flag(element, "gravity", default=True):
         reading.remark("ignored", "<gravity> is off in a link, but orbital gravity acts on all", element.where)
-    solids = _placed_shapes(part, "collision", graph, reading)
+    solids = _placed_shapes(entity, "collision", graph, reading)
     collisions = tuple(
         Collision(shape, at, surface_friction(collision, 1.0, reading), collision.attributes.get("name", ""))
         for collision, shape, at in solids
@@ -35,19 +35,19 @@ def read_link(part: Part, name: str, pose: Pose, graph: FrameGraph, reading: Rea
     )
     visuals = tuple(
         Visual(shape, at, read_material(visual, reading), visual.attributes.get("name", ""))
-        for visual, shape, at in _placed_shapes(part, "visual", graph, reading)
+        for visual, shape, at in _placed_shapes(entity, "visual", graph, reading)
     )
     inertial = xml.find_or_empty(element, "inertial")
     if xml.flag_attribute(inertial, "auto"):
         mass = _automatic_inertial(inertial, solids, name, reading)
     else:
-        _remark_on_defaults(part, reading)
-        mass = _stated_inertial(inertial, graph.attachment_pose(inertial, part, part), name, reading)
-    self_collide = xml.flag(element, "self_collide", part.scope.self_collide)
+        _remark_on_defaults(entity, reading)
+        mass = _stated_inertial(inertial, graph.attachment_pose(inertial, entity, entity), name, reading)
+    self_collide = xml.flag(element, "self_collide", entity.scope.self_collide)
     return Link(name, pose, mass, visuals, collisions, self_collide, element.where)
 
 
-def _placed_shapes(link: Part, tag: str, graph: FrameGraph, reading: Reading) -> list[Placed]:
+def _placed_shapes(link: Entity, tag: str, graph: FrameGraph, reading: Reading) -> list[Placed]:
     return [
         (element, shape, graph.attachment_pose(element, link, link) @ turn)
         for element in xml.find_all(link.element, tag)
@@ -55,7 +55,7 @@ def _placed_shapes(link: Part, tag: str, graph: FrameGraph, reading: Reading) ->
     ]
 
 
-def _remark_on_defaults(link: Part, reading: Reading) -> None:
+def _remark_on_defaults(link: Entity, reading: Reading) -> None:
     if link.scope.static:
         return
     if not xml.text(link.element, "inertial/mass"):

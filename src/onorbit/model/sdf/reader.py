@@ -7,10 +7,10 @@ from onorbit.model.context import ReadContext
 from onorbit.model.description import Model, Settings, World
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import Version, checked_version
+from onorbit.model.sdf.entities import Scope, world_scope
 from onorbit.model.sdf.flatten import flatten
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.includes import Includes
-from onorbit.model.sdf.parts import Scope, world_scope
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.world import read_world
 from onorbit.model.xml.tree import Element
@@ -39,5 +39,5 @@ def read_sdf(root_element: Element, path: Path, context: ReadContext) -> Model |
 
 def read_lone_model(model: Settings, version: Version, includes: Includes, reading: Reading) -> Model:
     world = world_scope(includes.expand(Settings("world", children=(model,), where=model.where)), version)
-    [top] = (part for part in world.parts if isinstance(part, Scope))
+    [top] = (entity for entity in world.entities if isinstance(entity, Scope))
     return flatten(top, FrameGraph(world, reading), reading)[0]

@@ -7,10 +7,10 @@ from onorbit.base.pose import Vector
 from onorbit.model.description import Settings, World
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import Version
+from onorbit.model.sdf.entities import Scope, world_scope
 from onorbit.model.sdf.flatten import flatten, read_joints
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.includes import Includes
-from onorbit.model.sdf.parts import Scope, world_scope
 from onorbit.model.sdf.plugins import read_plugins
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.state import saved_models, with_insertions, with_saved_joints, with_saved_poses
@@ -24,7 +24,7 @@ def read_world(element: Settings, version: Version, includes: Includes, reading:
     world = world_scope(element, version)
     graph = FrameGraph(world, reading)
     members = list(world.members())
-    models, joints, saved = [], [part for part in members if part.kind == "joint"], saved_models(element)
+    models, joints, saved = [], [entity for entity in members if entity.kind == "joint"], saved_models(element)
     for scope in _solid_models(world, graph, reading):
         model, outward_joints = flatten(scope, graph, reading)
         models.append(with_saved_joints(model, saved[model.name], reading) if model.name in saved else model)
@@ -32,7 +32,7 @@ def read_world(element: Settings, version: Version, includes: Includes, reading:
     for joint in joints:
         if sensor := xml.find(joint.element, "sensor"):
             reading.remark("warning", "a sensor on a joint between models is left out", sensor.where)
-    hosts = [element, *(part.element for part in members if isinstance(part, Scope) and part.merged)]
+    hosts = [element, *(entity.element for entity in members if isinstance(entity, Scope) and entity.merged)]
     physics = _chosen_physics(element)
     return World(
         element.attributes.get("name", ""),
@@ -48,12 +48,12 @@ def read_world(element: Settings, version: Version, includes: Includes, reading:
 
 
 def _solid_models(world: Scope, graph: FrameGraph, reading: Reading) -> Iterator[Scope]:
-    for part in world.members():
-        if isinstance(part, Scope) and not part.merged:
-            if graph.canonical_link(part):
-                yield part
+    for entity in world.members():
+        if isinstance(entity, Scope) and not entity.merged:
+            if graph.canonical_link(entity):
+                yield entity
             else:
-                reading.remark("ignored", f"model '{part.name}' has no links, and is left out", part.element.where)
+                reading.remark("ignored", f"model '{entity.name}' has no links, and is left out", entity.element.where)
 
 
 def _chosen_physics(world: Settings) -> Settings:

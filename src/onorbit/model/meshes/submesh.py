@@ -1,4 +1,4 @@
-"""One part of a mesh file, and what the formats share in painting it. No image is decoded here."""
+"""A piece of a mesh file, and what the formats share in painting it. No image is decoded here."""
 
 import os
 from dataclasses import dataclass
@@ -14,18 +14,18 @@ from onorbit.base.notes import Notes
 from onorbit.model.packages import existing
 from onorbit.model.shapes import Texture
 
-Paint = tuple[NDArray[Any] | None, NDArray[np.float32] | None, Texture | None]  # a part's last three fields
+Paint = tuple[NDArray[Any] | None, NDArray[np.float32] | None, Texture | None]  # a submesh's last three fields
 
 WHITE = (255, 255, 255, 255)
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    names: tuple[str, ...]  # any of which selects it as a submesh
+class Submesh:
+    names: tuple[str, ...]  # any of which selects it
     vertices: NDArray[Any]  # (n, 3)
     faces: NDArray[Any]  # (m, 3)
     transform: NDArray[Any]  # 4 × 4, from its vertices to the file's frame in metres
-    colors: NDArray[Any] | None = None  # RGBA from 0 to 255, for the part or for each face
+    colors: NDArray[Any] | None = None  # RGBA from 0 to 255, for the submesh or for each face
     uvs: NDArray[Any] | None = None  # (m, 3, 2), as `Mesh` has them
     texture: Texture | None = None
 

@@ -11,7 +11,7 @@ from onorbit.model.sdf.elements import find, flag, name_of, read_pose, renamed
 
 
 @dataclass(eq=False)
-class Part:
+class Entity:
     name: str  # its whole path from the world
     element: Settings
     scope: "Scope"
@@ -24,39 +24,39 @@ class Part:
 
 
 @dataclass(eq=False)
-class Scope(Part):
+class Scope(Entity):
     """A model, or the world, which is its own scope."""
 
     version: Version = (0, 0)
-    prefix: str = ""  # of its parts' names; a merged model shares its parent's
+    prefix: str = ""  # of its entities' names; a merged model shares its parent's
     merged: bool = False
     static: bool = False
     self_collide: bool = False
     urdf: Model | None = None
-    parts: list[Part] = field(default_factory=list)
+    entities: list[Entity] = field(default_factory=list)
 
-    def local_name(self, part: Part) -> str:
-        return part.name.removeprefix(self.prefix)
+    def local_name(self, entity: Entity) -> str:
+        return entity.name.removeprefix(self.prefix)
 
-    def members(self) -> Iterator[Part]:
-        """The parts that share this scope's names: its own, and those of merged models."""
-        for part in self.parts:
-            yield part
-            if isinstance(part, Scope) and part.merged:
-                yield from part.members()
+    def members(self) -> Iterator[Entity]:
+        """The entities that share this scope's names: its own, and those of merged models."""
+        for entity in self.entities:
+            yield entity
+            if isinstance(entity, Scope) and entity.merged:
+                yield from entity.members()
 
-    def descendants(self) -> Iterator[Part]:
-        """Every part at any depth, in the file's order."""
-        pending = self.parts[::-1]
+    def descendants(self) -> Iterator[Entity]:
+        """Every entity at any depth, in the file's order."""
+        pending = self.entities[::-1]
         while pending:
-            part = pending.pop()
-            yield part
-            if isinstance(part, Scope):
-                pending.extend(reversed(part.parts))
+            entity = pending.pop()
+            yield entity
+            if isinstance(entity, Scope):
+                pending.extend(reversed(entity.entities))
 
 
 def world_scope(world: Settings, version: Version) -> Scope:
-    """Build the tree of parts of a world whose includes have been expanded."""
+    """Build the tree of entities of a world whose includes have been expanded."""
     scope = Scope("world", world, scope=None, version=version)  # type: ignore[arg-type]
     scope.scope = scope
     _fill(scope)
@@ -65,13 +65,13 @@ def world_scope(world: Settings, version: Version) -> Scope:
 
 def _fill(scope: Scope) -> None:
     if scope.urdf:
-        scope.parts.extend(_urdf_parts(scope.urdf, scope))
+        scope.entities.extend(_urdf_entities(scope.urdf, scope))
     for child in scope.element.children:
         if child.tag == "model":
-            scope.parts.append(_model_scope(child, scope))
+            scope.entities.append(_model_scope(child, scope))
         elif child.tag in ("joint", "frame") or (child.tag == "link" and scope.kind == "model"):
-            scope.parts.append(Part(scope.prefix + name_of(child), child, scope, read_pose(child)))
-    if scope.merged and not scope.prefix and any(part.kind == "link" for part in scope.parts):
+            scope.entities.append(Entity(scope.prefix + name_of(child), child, scope, read_pose(child)))
+    if scope.merged and not scope.prefix and any(entity.kind == "link" for entity in scope.entities):
         raise InputError("a model with links cannot be merged into a world", scope.element.where, "Remove merge.")
 
 
@@ -91,21 +91,21 @@ def _model_scope(model: Settings, parent: Scope) -> Scope:
     return scope
 
 
-def _urdf_parts(model: Model, scope: Scope) -> Iterator[Part]:
+def _urdf_entities(model: Model, scope: Scope) -> Iterator[Entity]:
     """Give each item of a URDF the element that would place it in SDF."""
 
     attachments = scope.element.attachments if isinstance(scope.element, IncludedModel) else {}
 
-    def part(item: Link | Joint | Frame, element: Settings) -> Part:
+    def entity(item: Link | Joint | Frame, element: Settings) -> Entity:
         sensors = attachments.get((element.tag, item.name), ())
         element = replace(renamed(element, item.name), children=(*element.children, *sensors))
-        return Part(scope.prefix + item.name, element, scope, item.pose, item)
+        return Entity(scope.prefix + item.name, element, scope, item.pose, item)
 
     for link in model.links:
-        yield part(link, Settings("link", where=link.where))
+        yield entity(link, Settings("link", where=link.where))
     in_model = Settings("pose", attributes={"relative_to": "__model__"})
     for joint in model.joints:
         ends = Settings("parent", joint.parent or ""), Settings("child", joint.child or "")
-        yield part(joint, Settings("joint", children=(*ends, in_model), where=joint.where))
+        yield entity(joint, Settings("joint", children=(*ends, in_model), where=joint.where))
     for frame in model.frames:
-        yield part(frame, Settings("frame", attributes={"attached_to": frame.link or "world"}, where=model.where))
+        yield entity(frame, Settings("frame", attributes={"attached_to": frame.link or "world"}, where=model.where))
