@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
@@ -21,7 +22,7 @@ from onorbit.model.xml.tree import Element, location_of, written_name
 # By the file's root element.
 READERS: dict[str, Callable[[Element, Path, ReadContext], Model | World]] = {
     "robot": read_urdf,
-    "sdf": read_sdf,
+    "sdf": partial(read_sdf, read_urdf=read_urdf),
     "scenario": read_stonefish,
 }
 

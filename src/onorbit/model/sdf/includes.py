@@ -1,10 +1,11 @@
 """Puts in place of each <include> the model that it names, with its overrides applied."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from onorbit.base.errors import InputError
+from onorbit.model.context import ReadContext
 from onorbit.model.description import Model, Settings
 from onorbit.model.limits import MAX_MODEL_DEPTH
 from onorbit.model.resources import MissingResource
@@ -21,14 +22,16 @@ from onorbit.model.xml.tree import Element
 
 MAX_PARTS = 100_000  # links, joints, frames, models and the like, counted each time that they are included
 
+UrdfReader = Callable[[Element, Path, ReadContext], Model]
+
 _PARAMS = "experimental:params"
 
 
 class Includes:
-    """Each file is read once, however often it is included."""
+    """Each file is read once, however often it is included. `read_urdf` is None inside a URDF."""
 
-    def __init__(self, reading: Reading, *, allow_urdf: bool = True) -> None:
-        self._reading, self._allow_urdf = reading, allow_urdf
+    def __init__(self, reading: Reading, read_urdf: UrdfReader | None) -> None:
+        self._reading, self._read_urdf = reading, read_urdf
         self._open_files = [reading.file.resolve()]
         self._located: dict[tuple[str, Path | str | None], Path] = {}
         self._models: dict[Path, IncludedModel | None] = {}
@@ -108,7 +111,10 @@ class Includes:
         if path not in self._models:
             root = read_xml(path, context)
             if root.tag == "robot":
-                urdf = self._read_urdf(root, path, include)
+                if self._read_urdf is None:
+                    mend = "Use xacro:include."
+                    raise InputError("a URDF cannot include a URDF through <gazebo>", include.where, mend)
+                urdf = self._read_urdf(root, path, context)
                 self._models[path] = IncludedModel("model", "", {"name": urdf.name}, source=path.resolve(), urdf=urdf)
             else:
                 self._models[path] = self._only_model(xml.settings_of(root), path.resolve(), include)
@@ -124,11 +130,3 @@ class Includes:
             raise InputError(f"{source} holds {held}", include.where, "Include a file that holds one model.")
         model = models[0]
         return IncludedModel("model", "", model.attributes, model.children, model.where, version, source)
-
-    def _read_urdf(self, root: Element, path: Path, include: Settings) -> Model:
-        # A URDF's <gazebo> blocks come back into this package, so this import waits, and URDFs stop at one level.
-        from onorbit.model.urdf.reader import read_urdf
-
-        if not self._allow_urdf:
-            raise InputError("a URDF cannot include a URDF through <gazebo>", include.where, "Use xacro:include.")
-        return read_urdf(root, path, self._reading.context)

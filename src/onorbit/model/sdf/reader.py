@@ -10,16 +10,16 @@ from onorbit.model.sdf.documents import Version, checked_version
 from onorbit.model.sdf.entities import Scope, world_scope
 from onorbit.model.sdf.flatten import flatten
 from onorbit.model.sdf.frame_graph import FrameGraph
-from onorbit.model.sdf.includes import Includes
+from onorbit.model.sdf.includes import Includes, UrdfReader
 from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.world import read_world
 from onorbit.model.xml.tree import Element
 
 
-def read_sdf(root_element: Element, path: Path, context: ReadContext) -> Model | World:
+def read_sdf(root_element: Element, path: Path, context: ReadContext, read_urdf: UrdfReader) -> Model | World:
     """A file with several models, as SDFormat allowed before 1.8, is read as a world that holds them."""
     document, reading = xml.settings_of(root_element), Reading(path, context)
-    version, includes = checked_version(document, reading), Includes(reading)
+    version, includes = checked_version(document, reading), Includes(reading, read_urdf)
     worlds, models = xml.find_all(document, "world"), xml.find_all(document, "model")
     description: Model | World
     if worlds:

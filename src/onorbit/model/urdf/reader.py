@@ -12,7 +12,7 @@ from onorbit.model.checks import check_counts, check_joint_ends, check_unique
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Joint, Link, Model
 from onorbit.model.joint_tree import poses_from_root
-from onorbit.model.sdf.gazebo_blocks import apply_gazebo_blocks
+from onorbit.model.urdf.gazebo_blocks import apply_gazebo_blocks
 from onorbit.model.urdf.interfaces import apply_interfaces
 from onorbit.model.urdf.joints import read_joint
 from onorbit.model.urdf.links import LinkReader

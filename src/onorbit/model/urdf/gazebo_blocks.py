@@ -54,8 +54,7 @@ def apply_gazebo_blocks(model: Model, robot_element: Element, context: ReadConte
     element = IncludedModel(
         "model", "", {"name": model.name}, children, model.where, _VERSION, urdf=model, attachments=attachments
     )
-    includes = Includes(reading, allow_urdf=False)
-    model = read_lone_model(element, _VERSION, includes, reading)
+    model = read_lone_model(element, _VERSION, Includes(reading, read_urdf=None), reading)
     reading.publish_remarks()
     return model
 
