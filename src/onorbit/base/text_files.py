@@ -1,6 +1,8 @@
 """Reads users' files as editors and shells really save them."""
 
 import codecs
+import json
+import logging
 from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
@@ -8,13 +10,8 @@ from onorbit.base.notes import Notes
 
 MEGABYTE = 1_000_000
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Beautiful Soup logs that it could not decode an empty file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -30,21 +27,28 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def read_text(path: Path, max_bytes: int, notes: Notes) -> str:
     """Return the file's text with no byte-order mark, and "\\n" for every line ending."""
-    text = _decode(read_bytes(path, max_bytes), path, notes).lstrip("\ufeff")
+    text, encoding = decode(read_bytes(path, max_bytes))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
-        raise InputError("is not a text file", Location(path), "Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        where = Location(path, text.count("\n", 0, text.index("\0")) + 1)
+        raise InputError("is not a text file, or is damaged UTF-16", where, "Save it as UTF-8 text.")
+    if not encoding.startswith("utf"):
+        line = next((number for number, row in enumerate(text.split("\n"), 1) if not row.isascii()), None)
+        notes.add("info", f"is not UTF-8, so it was read as {encoding}", Location(path, line))
+    return text
 
 
-def _decode(content: bytes, path: Path, notes: Notes) -> str:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), None)
-    if encoding is None and content[:2].count(0) == 1:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        return content.decode(encoding or "utf-8")
-    except UnicodeDecodeError as problem:
-        where = Location(path, content.count(b"\n", 0, problem.start) + 1)
-        if encoding is not None:
-            raise InputError(f"is not valid {encoding}", where, "Save it as UTF-8 text.") from None
-        notes.add("info", "is not UTF-8, so it was read as Windows-1252", where)
-        return content.decode("cp1252", errors="replace")
+def decode(content: bytes) -> tuple[str, str]:
+    """Return the text and the name of its encoding, which is the first that fits and never a statistical guess.
+
+    The order is a byte-order mark's, unmarked Unicode, an XML declaration's, and Latin-1, which fits any bytes.
+    Unicode comes before the declaration because editors save a file as UTF-8 and leave its declaration as it was.
+    """
+    from bs4.dammit import EncodingDetector, UnicodeDammit
+
+    declared = EncodingDetector.find_declared_encoding(content) or "latin-1"
+    # A declaration of UTF-16 that can be read as ASCII is false.
+    choices = [json.detect_encoding(content), "latin-1" if declared.startswith("utf") else declared, "latin-1"]
+    found = codecs.lookup(UnicodeDammit(content, user_encodings=choices).original_encoding or "utf-8").name
+    encoding = "Windows-1252" if found == "iso8859-1" else found  # as browsers read it
+    return content.decode(encoding, "replace").lstrip("\ufeff"), encoding
