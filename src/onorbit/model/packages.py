@@ -1,9 +1,12 @@
 """ROS packages and Gazebo model folders on disk."""
 
 import os
-import re
 from collections import deque
 from pathlib import Path
+
+from lxml import etree
+
+from onorbit.base.text_files import decode
 
 MAX_FOLDERS_CRAWLED = 20_000
 
@@ -35,11 +38,12 @@ def package_name(folder: Path) -> str | None:
     if not os.path.isfile(manifest):
         return None
     try:
-        text = manifest.read_bytes().replace(b"\0", b"").decode(errors="replace")
+        text, _ = decode(manifest.read_bytes())
     except OSError:
         return None
-    match = re.search(r"<name>([^<]+)</name>", re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.DOTALL))
-    return match[1].strip() if match else None
+    # The HTML parser reads on past faults at which the XML parser gives up, such as `--` in a comment.
+    root = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", remove_comments=True))
+    return None if root is None else root.findtext(".//name", "").strip() or None
 
 
 def packages_under(root: Path) -> dict[str, Path]:
