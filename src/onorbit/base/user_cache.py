@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 
 def cache_folder(purpose: str) -> Path:
     """Return a folder under $ONORBIT_CACHE or the user's cache. It may not exist, nor be writable."""
-    if chosen := os.environ.get("ONORBIT_CACHE"):
-        return Path(chosen, purpose)
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "onorbit", purpose)
+    return Path(os.environ.get("ONORBIT_CACHE") or user_cache_path("onorbit", appauthor=False), purpose)
