@@ -32,7 +32,7 @@ models:
     position: [-1.44, -1.08, 0]   # the Sun is 66° from the line of sight
     orientation: [0, 0, 0.31622777, 0.9486833]
 """
-SENSOR_TYPES = """    sensors:
+SENSORS = """    sensors:
       camera: {type: camera, link: body, width: 640, height: 480, horizontal_fov: 0.8}
       lidar:
         type: lidar
@@ -122,7 +122,7 @@ def main(folder: Path) -> bool:
     for name, text in {"rock.urdf": MODEL.format("rock", visual), "eye.urdf": MODEL.format("eye", "")}.items():
         (folder / name).write_text(text)
     (folder / "blind.yaml").write_text(SCENARIO)
-    (folder / "scenario.yaml").write_text(SCENARIO + SENSOR_TYPES)
+    (folder / "scenario.yaml").write_text(SCENARIO + SENSORS)
 
     numba.config.NUMBA_NUM_THREADS = 1
     sim, passed = load(folder / "scenario.yaml"), []

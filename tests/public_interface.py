@@ -16,6 +16,7 @@ import typer.main
 from scenes import load_quietly
 
 import onorbit
+import onorbit.extend
 import onorbit.learning
 from onorbit.cli.main import app
 from onorbit.parts.device import Device
@@ -25,7 +26,7 @@ from onorbit.physics.tap import Tap
 STORED_RUN = Path(__file__).parent / "stored/format-1"
 EXPORTED = {
     f"{package.__name__}.{name}": getattr(package, name)
-    for package in (onorbit, onorbit.learning)
+    for package in (onorbit, onorbit.extend, onorbit.learning)
     for name in package.__all__
 }
 MADE_BY_USERS = (
@@ -80,7 +81,7 @@ class Surface:
         for kind in (kind for kind in self.classes if not kind.__name__.startswith("_")):
             for base in filter(is_ours, reversed(kind.__mro__)):
                 for name, function in own_members(base).items():
-                    found[f"{kind.__name__}.{name}"] = _parameters(function)
+                    found[f"{_label(kind)}.{name}"] = _parameters(function)
         for name, command in typer.main.get_command(app).commands.items():
             flags = (flag for each in command.params for flag in (*each.opts, *each.secondary_opts) if flag[0] == "-")
             found |= dict.fromkeys([f"onorbit {name}", *(f"onorbit {name} {flag}" for flag in flags)], "")
@@ -115,6 +116,10 @@ class Surface:
                 self._add_object(value, f"{kind.__name__}.{name}", (*holders, kind))
         if isinstance(thing, Output):
             self._add_object(thing.read(), "an output", holders)
+
+
+def _label(kind):
+    return f"extend.{kind.__name__}" if kind in vars(onorbit.extend).values() else kind.__name__
 
 
 def _hints(thing):

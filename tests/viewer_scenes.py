@@ -3,6 +3,8 @@
 from scenes import joint, limit, link, robot, write_scenario
 
 import onorbit
+from onorbit.live.playback import Playback
+from onorbit.viewer.sources.live import Live
 from onorbit.viewer.sources.replay import Replay
 
 BALL = robot(link("ball", 10, shape='<sphere radius="0.5"/>'))
@@ -39,3 +41,19 @@ def red_height(pixels):
     red, green, blue = pixels[..., :3].astype(int).transpose(2, 0, 1)
     rows = ((red > 50) & (red > 2 * green) & (red > 2 * blue)).nonzero()[0]
     return 1 - rows.mean() / len(pixels) if len(rows) > 20 else None
+
+
+class Watched(Live):
+    """A paused run whose loop the test turns."""
+
+    def __init__(self, sim):
+        super().__init__(sim, Playback(1.0, is_paused=True), lambda: True)
+
+    def step_once(self):
+        self.step(1)
+        self.take_turn(0)
+        steps = self._playback.steps_left
+        self._sim.advance(steps * self._sim.step)
+        self._playback.stepped(steps, self._sim.time)
+        while self.now() < self._sim.time:
+            self.take_turn(0.01)

@@ -9,6 +9,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
@@ -18,29 +20,31 @@ from onorbit.devices.link import Link
 from onorbit.devices.model import Model
 from onorbit.devices.orbit import Orbit
 from onorbit.devices.profiles.profile import Profile
+from onorbit.devices.state import StateByName
 from onorbit.importers.rock_profiles import set_up_profiles
-from onorbit.importers.scenario_files import read_scenario
+from onorbit.importers.scenario_files import ScenarioSource, read_scenario
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.parts.device import Device
 from onorbit.parts.servos.joint import Joint
 from onorbit.physics.clock import Timer
 from onorbit.physics.samples import SampleNames, Samples
-from onorbit.physics.tap import LoopTap, Tap
+from onorbit.physics.tap import SceneTap, Tap
 from onorbit.scenario.assembly import assemble
 from onorbit.scenario.scenario import Scenario
 from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_file, restore
 
 
 def load(
-    path: str | PathLike[str], overrides: Mapping[str, Any] | None = None, *, orbit: ReferenceOrbit | None = None
+    path: ScenarioSource, overrides: Mapping[str, Any] | None = None, *, orbit: ReferenceOrbit | None = None
 ) -> "Simulation":
     """Read a scenario and return its simulation at time 0.
 
+    `path` is its file, or a mapping with the same keys, whose paths start from the working folder.
     `overrides` sets keys, as in {"orbit.inclination": 51.6}. `orbit` replaces the scenario's trajectory with one's own.
     Repairs and warnings are issued as `OnorbitWarning`.
     """
     notes = Notes()
-    simulation = Simulation(read_scenario(Path(path), overrides or {}, notes, orbit), notes)
+    simulation = Simulation(read_scenario(path, overrides or {}, notes, orbit), notes)
     for note in notes:
         if note.is_warning:
             warnings.warn(str(note), OnorbitWarning, stacklevel=2)
@@ -66,6 +70,7 @@ class Simulation:
         self._profiles = set_up_profiles(scenario, parts)
         self.profiles = MappingProxyType(self._profiles)
         self.devices = MappingProxyType(parts.devices)
+        self.state = StateByName(parts)
         self.mission = set_up_mission(parts, scenario.duration)
         for index, keys in enumerate(scenario.keys.controllers):
             where = scenario.where("controllers", index, "python")
@@ -125,6 +130,10 @@ class Simulation:
         if note := self._schedule(controller, rate, NOWHERE):
             warnings.warn(note, OnorbitWarning, stacklevel=2)
 
+    def log(self, name: str, value: ArrayLike, unit: str = "") -> None:
+        """Note a number or array at the present time, for the recording, the report, requirements and metrics."""
+        self._parts.log.add(name, value, unit)
+
     def snapshot(self) -> Snapshot:
         """Remember everything as it is now."""
         return Snapshot(self, self._clock)
@@ -148,12 +157,11 @@ class Simulation:
 
     def tap(self, rate: float) -> Tap[Samples]:
         """Start sampling everything inside the loop, at the nearest rate that whole steps give."""
-        present = self._parts.present
-        return LoopTap(self._clock, rate, present.make_sampler(), present.as_samples)
+        return SceneTap(self._clock, rate, self._parts.present)
 
     def summary_lines(self) -> list[str]:
-        """Say where the loop has had to substep, or to treat a joint implicitly."""
-        return self._engine.summary_lines()
+        """Say where the loop has had to substep, or to treat a joint implicitly, and what was never logged."""
+        return self._engine.summary_lines() + self._parts.log.summary_lines()
 
     def _schedule(self, controller: Callable[["Simulation"], object], rate: float, where: Location) -> str | None:
         period = self._clock.period(rate, where)

@@ -17,7 +17,7 @@ from tests.optical_scenes import box, fan, thing, visual
 from tests.scenes import link, robot, sdf_link, sdf_model, simulate, write_scenario
 
 SMALL = {"link": "body", "width": 31, "height": 20, "rate": 10}
-SENSOR_TYPES = {
+SENSORS = {
     "rgbd": {"type": "rgbd_camera", "format": "bgr8", "position": [0, 0.1, 0], **SMALL},
     "grey": {"type": "camera", "format": "mono16", **SMALL},
     "lidar": {"type": "lidar", "link": "body", "horizontal": fan(50, 1), "vertical": fan(5, 0.2)},
@@ -29,9 +29,7 @@ SENSOR_TYPES = {
 def recorded(tmp_path_factory):
     target = thing(visual(box(1, 1, 1), (2.5, 0, 0), rgba=(0.9, 0.5, 0.1, 1)), velocity=[0.1, 0, 0])
     folder = tmp_path_factory.mktemp("optical")
-    sim = onorbit.load(
-        write_scenario(folder, thing(sensors=SENSOR_TYPES), target, recording={"also": "/craft/rgbd/points"})
-    )
+    sim = onorbit.load(write_scenario(folder, thing(sensors=SENSORS), target, recording={"also": "/craft/rgbd/points"}))
     return sim, onorbit.run(sim, folder / "run", 4.0)
 
 

@@ -2,14 +2,12 @@ import numpy as np
 import pytest
 from scenes import LOW_ORBIT, joint, link, load_quietly, robot, sdf_link, sdf_model, simulate, write_scenario
 
-from onorbit.parts.sensors.imu import Imu
 from onorbit.results.recording import read_recording
 from onorbit.results.run import run
 from onorbit.ros.table import topic_table
-from onorbit.ros.topics import sensor_topics
 
 ARM = robot(link("base"), link("arm", shape='<sphere radius="0.5"/>'), joint("j", "base", "arm", xyz=(0, 0.2, 0)))
-SENSOR_TYPES = {
+SENSORS = {
     "imu": {"type": "imu", "rate": 50, "position": [1, 2, 3], "angular_velocity_noise": [0.1, 0.2, 0.3]},
     "gps": {"type": "gps", "rate": 2, "topic": "fix", "vertical_position_noise": 3, "vertical_velocity_noise": 0.5},
     "stars": {"type": "star_tracker", "frame_id": "head"},
@@ -27,7 +25,7 @@ def static_transforms(sim):
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
-    craft = {"xml": ARM, "joint_velocities": {"j": 0.3}, "sensors": SENSOR_TYPES}
+    craft = {"xml": ARM, "joint_velocities": {"j": 0.3}, "sensors": SENSORS}
     folder = tmp_path_factory.mktemp("sensors")
     sim = load_quietly(write_scenario(folder, craft, orbit=LOW_ORBIT, environment={"drag": False}, duration=1))
     return sim, read_recording(run(sim, folder / "run").recording)
@@ -87,12 +85,3 @@ def test_copies_of_a_model_get_their_own_topics_and_frames():
         "/craft1/b": "craft1/base",
     }
     assert list(static_transforms(sim)) == ["craft/a", "craft1/a"]
-
-
-def test_a_kind_with_no_standard_message_gets_a_topic_for_each_field(tmp_path, monkeypatch):
-    monkeypatch.delitem(sensor_topics._TOPICS, Imu)
-    sim = load_quietly(write_scenario(tmp_path, {"xml": ARM, "sensors": {"imu": SENSOR_TYPES["imu"]}}))
-    recording = read_recording(run(sim, tmp_path / "run", 0.1, report=False).folder)
-    recorded = recording["/craft/imu/angular_velocity"]["data"]
-    assert recorded.shape == (6, 3)
-    assert np.array_equal(recorded[-1], sim.device("craft_imu_sensor").read().angular_velocity)

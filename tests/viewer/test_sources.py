@@ -3,32 +3,14 @@
 import numpy as np
 import pytest
 from scenes import LOW_ORBIT, angle_between, joint, limit, link, robot, simulate, write_scenario
-from viewer_scenes import BALL, craft, red_height, replay_of, swinging
+from viewer_scenes import BALL, Watched, craft, red_height, replay_of, swinging
 
 import onorbit
-from onorbit.live.playback import Playback
 from onorbit.viewer.page.charts import charts
-from onorbit.viewer.sources.live import Live
 from onorbit.viewer.sources.posing import pose_model
 from onorbit.viewer.sources.sampling import Sampling
 
 ROCKET = {"name": "aft", "position": [-0.5, 0, 0], "direction": [1, 0, 0], "max_thrust": 20}
-
-
-class Watched(Live):
-    """A paused run whose loop the test turns."""
-
-    def __init__(self, sim):
-        super().__init__(sim, Playback(1.0, is_paused=True), lambda: True)
-
-    def step_once(self):
-        self.step(1)
-        self.take_turn(0)
-        steps = self._playback.steps_left
-        self._sim.advance(steps * self._sim.step)
-        self._playback.stepped(steps, self._sim.time)
-        while self.now() < self._sim.time:
-            self.take_turn(0.01)
 
 
 def test_a_replay_shows_what_the_simulation_did(tmp_path):
@@ -78,7 +60,7 @@ def test_watching_a_live_run_changes_no_bit(tmp_path):
 def test_a_thruster_slider_pushes_and_shows_in_the_replay(tmp_path):
     sim = onorbit.load(write_scenario(tmp_path, {"xml": BALL, "thrusters": [ROCKET]}))
     live = Watched(sim)
-    live.set_thruster(0, 0.5)
+    live.set_setpoint(0, 0.5)
     live.step_once()
     assert sim.model("craft").state().velocity[0] == pytest.approx(10 / 10 * 0.1)
     assert live.timeline.at(0.1).thrust == pytest.approx([10])
@@ -92,7 +74,7 @@ def test_pulses_that_fall_between_samples_show_until_their_rocket_dies(tmp_path)
         write_scenario(tmp_path, {"xml": BALL, "thrusters": [ROCKET | {"pwm_frequency": 10}], "faults": faults})
     )
     live = Watched(sim)
-    live.set_thruster(0, 0.3)
+    live.set_setpoint(0, 0.3)
     live.step_once()
     timeline = replay_of(sim, tmp_path, 2).timeline
     shown = [live.timeline.at(0.1), timeline.at(0.5), timeline.at(1.5)]

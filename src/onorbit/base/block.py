@@ -13,6 +13,7 @@ remembered from one step to the next. All others are parameters or scratch, whic
 
 import inspect
 import typing
+import uuid
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform
 
@@ -141,7 +142,9 @@ def block_over(kind: type[Block], memory: NDArray[np.int64]) -> Block:
 class _BlockType(types.Type):
     def __init__(self, block_class: type[Block]) -> None:
         self.block_class = block_class
-        super().__init__(f"{block_class.__module__}.{block_class.__qualname__}")
+        name = f"{block_class.__module__}.{block_class.__qualname__}"
+        # Numba tells types apart by name, and a notebook may define a class of the same name again.
+        super().__init__(name if name.startswith("onorbit.") else f"{name}.{uuid.uuid4().hex}")
 
 
 @register_model(_BlockType)

@@ -16,7 +16,7 @@ from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
 from onorbit.base.block import numba_type_of
-from onorbit.base.kernel_cache import KernelCache
+from onorbit.base.kernel_cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,7 +26,7 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it."""
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
+    dispatcher._cache = cache_for(function)
     return dispatcher
 
 
@@ -53,7 +53,7 @@ class Callback:
         hints = typing.get_type_hints(self.function)
         arguments = tuple(numba_type_of(hint) for name, hint in hints.items() if name != "return")
         compiled = CFunc(self.function, (arguments, types.void), {}, _OPTIONS)
-        compiled._cache = KernelCache(self.function)
+        compiled._cache = cache_for(self.function)
         compiled.compile()
         self._compiled.append(compiled)
         return compiled.address

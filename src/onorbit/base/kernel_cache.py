@@ -88,3 +88,8 @@ class KernelCache(caching.FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError, EOFError):
             super().save_overload(signature, compiled)
+
+
+def cache_for(function: Callable[..., Any]) -> Any:
+    """Code from outside the package is never cached, since its own imports are not followed and it may have no file."""
+    return KernelCache(function) if function.__module__.startswith("onorbit.") else caching.NullCache()

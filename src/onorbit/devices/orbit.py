@@ -30,8 +30,12 @@ class Orbit:
     @property
     def altitude(self) -> float:
         """Above the WGS-84 ellipsoid. It is infinite in free space."""
-        return self._present.air(self._present.sample().time, self.position[None])[0].item()
+        return self._air()[0].item()
 
     @property
     def air_density(self) -> float:
-        return self._present.air(self._present.sample().time, self.position[None])[1].item()
+        return self._air()[1].item()
+
+    def _air(self) -> tuple[Array, Array]:
+        sample = self._present.sample()
+        return self._present.air(sample.time, self.position[None], sample.air)

@@ -52,7 +52,7 @@ class Document:
 
     def with_overrides(self, overrides: Mapping[str, Any]) -> "Document":
         """Return a copy with dotted keys set. A list's item is named by its index or by its `name`."""
-        origin = Location(f"{self.path} (override)")
+        origin = Location(f"{self.where(()).file} (override)")
         return self.with_values((str(key), value, origin) for key, value in overrides.items())
 
     def with_values(self, changes: Iterable[tuple[str, Any, Location]]) -> "Document":
@@ -123,7 +123,8 @@ def written_key(container: Any, key: str | int) -> str | int:
     if not isinstance(container, dict) or key in container:
         return key
     if isinstance(key, int):
-        return list(container)[key] if 0 <= key < len(container) else key
+        is_by_name = all(isinstance(entry, dict) for entry in container.values())
+        return list(container)[key] if is_by_name and 0 <= key < len(container) else key
     return SYNONYMS[key] if SYNONYMS.get(key) in container else key
 
 

@@ -2,7 +2,8 @@
 
 import re
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -106,3 +107,12 @@ def checked_keys(keys_class: type[KeysT], given: Mapping[str, Any]) -> KeysT:
     except InputError as problem:
         parts = re.findall(r"\[(\d+)\]|([^.\[]+)", problem.where.key or "")
         raise KeyProblem(problem.cause, problem.mend, [name or int(index) for index, name in parts]) from None
+
+
+@contextmanager
+def blaming(document: Document, at: KeyPath) -> Iterator[None]:
+    """Give any KeyProblem its place in the document, below `at`."""
+    try:
+        yield
+    except KeyProblem as problem:
+        raise InputError(problem.cause, document.where((*at, *problem.key)), problem.mend) from problem.__cause__

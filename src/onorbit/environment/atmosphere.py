@@ -13,7 +13,7 @@ from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.time_scales import as_utc
 
 
-class Atmosphere(ABC):
+class DensityModel(ABC):
     """A model of density. Below the ellipsoid, each gives its density at the surface."""
 
     @abstractmethod
@@ -23,7 +23,7 @@ class Atmosphere(ABC):
         """Return kg/m³ (n,) at positions (n, 3) in metres, `times` (n,) seconds after the UTC `epoch`."""
 
 
-class Ussa76(Atmosphere):
+class Ussa76(DensityModel):
     """The U.S. Standard Atmosphere 1976: a function of altitude alone up to 1000 km, and zero above."""
 
     TOP = 1000 * KILOMETRE
@@ -50,7 +50,7 @@ class Ussa76(Atmosphere):
 
 
 @dataclass(frozen=True)
-class Nrlmsis(Atmosphere):
+class Nrlmsis(DensityModel):
     """NRLMSIS 2.1 with steady indices: the daily and 81-day mean F10.7 (solar flux units) and the daily Ap."""
 
     f107: float

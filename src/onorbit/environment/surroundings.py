@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from onorbit.base.errors import Location
-from onorbit.environment.atmosphere import Atmosphere
+from onorbit.environment.atmosphere import DensityModel
 from onorbit.environment.medium import Medium
 
 Trim = Literal["none", "model", "links"]
@@ -28,7 +28,7 @@ class Environment:
     gravity_gradient: bool
     drag: bool
     solar_pressure: bool
-    atmosphere: Atmosphere
+    atmosphere: DensityModel  # unless a user's own fills the scene's `air_densities`
     drag_coefficient: float
     atmosphere_angular_velocity: float  # rad/s about eci's z
     dynamic_pressure_factor: float

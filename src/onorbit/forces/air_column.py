@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from onorbit.base.block import Block, Floats
 from onorbit.base.kernel import inlined
 from onorbit.base.vec import Vec, dot
-from onorbit.environment.atmosphere import Atmosphere
+from onorbit.environment.atmosphere import DensityModel
 from onorbit.orbit import geodetic
 from onorbit.orbit.constants import EARTH_FLATTENING, EARTH_RADIUS, KILOMETRE
 from onorbit.orbit.reference import OrbitStates
@@ -29,7 +29,7 @@ class AirColumn(Block):
     top: float  # m: there is no air above it
     first_channel: int  # of the logarithms of the corrections at `RUNGS`
 
-    def __init__(self, atmosphere: Atmosphere, timetable: TimetableWriter) -> None:
+    def __init__(self, atmosphere: DensityModel, timetable: TimetableWriter) -> None:
         epoch = timetable.orbit.epoch
         over_the_equator = (EARTH_RADIUS + HEIGHTS[:, None]) * np.array([1.0, 0.0, 0.0])
         profile = atmosphere.density(over_the_equator, epoch, np.zeros_like(HEIGHTS))

@@ -49,7 +49,8 @@ def _face_the_wind(scene: Scene, drag: Drag) -> None:
         body = drag.anchor_body[model]
         through_air = _through_air(drag, scene.bodies, body, position, velocity)
         speed, height = norm(through_air), altitude(position + load(scene.bodies.center[body], 0))
-        store(drag.source_direction[model], 0, (1.0 / speed if speed and height <= drag.air.top else 0.0) * through_air)
+        has_air = height <= drag.air.top or scene.air_densities.size > 0
+        store(drag.source_direction[model], 0, (1.0 / speed if speed and has_air else 0.0) * through_air)
 
 
 @Callback
@@ -58,8 +59,9 @@ def _drag(scene: Scene, drag: Drag) -> None:
     position, velocity = vector(table, ORBIT_POSITION), vector(table, ORBIT_VELOCITY)
     reference_height = altitude(position)
     for model in range(drag.anchor_body.size):
-        height = altitude(position + load(bodies.center[drag.anchor_body[model]], 0))
-        k = drag.coefficient * density(drag.air, table, height, reference_height)
+        anchor, given = drag.anchor_body[model], scene.air_densities
+        height = altitude(position + load(bodies.center[anchor], 0))
+        k = drag.coefficient * (given[anchor] if given.size else density(drag.air, table, height, reference_height))
         if k == 0.0:
             withhold(drag, model)
             continue

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
-from onorbit.base.errors import InputError, Location
+from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.learning.keys import ActionKeys, at, matching
 from onorbit.parts.commands import Command
 from onorbit.parts.device import Switch
@@ -48,7 +48,7 @@ class Actions:
 
     def _add(self, name: str, keys: ActionKeys, where: Location) -> None:
         if keys.mode not in self._modes[name]:
-            raise InputError(f"'{name}' has no mode `{keys.mode}`", where, f"Use {' or '.join(self._modes[name])}.")
+            raise InputError(f"'{name}' has no mode `{keys.mode}`", where, list_choices(keys.mode, self._modes[name]))
         device = self._context.devices.get(name)
         is_switch = device is not None and keys.mode in device._switches
         if getattr(keys, unused := "range" if is_switch else "target"):

@@ -61,7 +61,7 @@ _Action = Annotated[ActionKeys, BeforeValidator(lambda given: {"mode": given} if
 
 
 class TaskKeys(Keys):
-    scenario: Path
+    scenario: Path | dict[str, Any]
     actions: dict[str, Annotated[list[_Action], BeforeValidator(as_list), Field(min_length=1)]] = Field(min_length=1)
     observations: dict[str, ReadingKeys] = Field(min_length=1)
     privileged: dict[str, ReadingKeys]

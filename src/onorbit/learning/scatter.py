@@ -3,13 +3,12 @@
 import math
 from collections.abc import Mapping
 
-import mujoco
 import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
-from onorbit.devices.profiles.relocation import RigidGroup, Twist
+from onorbit.devices.profiles.relocation import RigidGroup, Twist, is_in_loop
 from onorbit.learning.keys import ScatterKeys, at, matching
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos import law as servo_law
@@ -59,21 +58,14 @@ class Scatter:
             raise InputError("a joint has only `position` and `velocity`", where, "Give one number for each.")
         if not self._is_drivable(name):
             raise InputError(f"'{name}' is a ball, or mimics another joint", where, "Scatter slides and hinges.")
-        if self._is_in_loop(mechanism.coordinates[mechanism.joints[name].coordinates[0]].dof):
+        if is_in_loop(
+            mechanism.model,
+            mechanism.coordinates[mechanism.joints[name].coordinates[0]].dof,
+            mechanism.model.eq_active0,
+        ):
             mend = "Draw its `joint_positions` in `draw_overrides`, which closes the loop again."
             raise InputError(f"'{name}' is part of a closed loop", where, mend)
         self._joints |= dict.fromkeys(mechanism.joints[name].coordinates, (reach, speed))
-
-    def _is_in_loop(self, dof: int) -> bool:
-        model = self._context.mechanism.model
-
-        def carries(body: int) -> bool:
-            while body and body != model.dof_bodyid[dof]:
-                body = model.body_parentid[body]
-            return bool(body)
-
-        welds = np.flatnonzero(model.eq_active0 & (model.eq_type != mujoco.mjtEq.mjEQ_JOINT))
-        return any(carries(model.eq_obj1id[weld]) != carries(model.eq_obj2id[weld]) for weld in welds)
 
     def _add_model(self, index: int, keys: ScatterKeys, where: Location) -> None:
         mechanism, assembly = self._context.mechanism, RigidGroup(self._context.engine, index)

@@ -34,7 +34,7 @@ class Step:
 class Task:
     """docs/learning.md describes the fields. They are checked when an environment is made."""
 
-    scenario: str | PathLike[str]
+    scenario: str | PathLike[str] | Mapping[str, Any]
     _: KW_ONLY
     actions: Mapping[str, str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]]
     observations: Mapping[str, Mapping[str, Any]]

@@ -1,12 +1,13 @@
 """Runs a simulation with its topics on ROS, or under a watcher, and records it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
+from onorbit.importers.scenario_files import ScenarioSource
 from onorbit.live.controls import Controls
 from onorbit.live.nodes import RosNodes
 from onorbit.live.playback import Playback
@@ -22,7 +23,7 @@ from onorbit.results.stepper import Progress
 from onorbit.ros.messages import ros2_types
 from onorbit.simulation import Simulation, load
 
-Source = Simulation | Callable[[], Simulation] | str | os.PathLike[str]
+Source = Simulation | Callable[[], Simulation] | ScenarioSource
 
 
 def run_live(
@@ -43,8 +44,8 @@ def run_live(
 ) -> list[RunResult]:
     """Like `run`, on ROS. Return a result for the start, and one more for each reset, recorded in `reset-N` inside it.
 
-    `source` is a scenario's path, a simulation, or a function that makes one. A reset loads the path again, builds the
-    simulation's scenario again, or calls the function again. With no duration here or there, it runs until Ctrl-C.
+    `source` is a scenario's path or mapping, a simulation, or a function that makes one. A reset loads or builds the
+    scenario again, or calls the function again. With no duration here or there, it runs until Ctrl-C.
     `transport` is "ros2" or "ros1", or else "rclpy" or "cyclonedds" to choose how ROS 2 is reached.
     """
     choose_library(transport)  # refuses None, which would keep the run off ROS
@@ -125,7 +126,7 @@ def _check_lockstep(plan: LiveTopics, wire: Wire) -> None:
 
 
 def _maker(source: Source) -> Callable[[], Simulation]:
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike | Mapping):
         return partial(load, source)
     if not isinstance(source, Simulation):
         return source

@@ -76,6 +76,7 @@ class ActuatorGroup(Device):
         """`default_topics` has those for "state" and "commands", if any, which go below the model's name."""
         super().__init__(craft.placement.scoped(kind), {"state": state})
         self.names, self._craft = tuple(names), craft
+        state._labels = self.names
         defaults = {role: f"/{craft.name}/{topic}" for role, topic in default_topics.items()}
         self._topic_names = defaults | asked_topics(craft, kind)
 

@@ -67,17 +67,19 @@ class Command:
         title: str = "",
         action_limits: Array | None = None,
         take_over: Change | None = None,
+        rest: Callable[[], Array] | None = None,
     ) -> None:
         """The loop reads the command from these `rows` of a `table` of discrete state.
 
         `claims` words each entry as controllers do, of which only one at a time may command it. `title` heads its
         sliders, `action_limits` are what a policy's −1 and 1 stand for, and `take_over` readies it for wires.
+        `rest` gives what a controller that is switched off leaves it at, if that is not zero.
         """
         self.unit, self.names = unit, tuple(names)
         self._quantity, self._limits, self._title = quantity, np.array(limits, float).reshape(-1, 2), title
         self._engine, self._cautions, self._table, self._rows = engine, cautions, table, np.array(rows, np.int64)
         self._claims, self._also, self._take_over = tuple(claims), also, take_over or in_turn()
-        self._action_limits = self._limits if action_limits is None else action_limits
+        self._rest, self._action_limits = rest, self._limits if action_limits is None else action_limits
 
     def __repr__(self) -> str:
         return f"<Command {self._quantity} for {self._cautions.device}>"
@@ -108,6 +110,10 @@ class Command:
         self._engine.commanded()
         for entry in entries[asked != kept].tolist():
             self._cautions.warn(f"a {self._quantity} for '{self.names[entry]}' was out of range, and was clamped")
+
+    def _let_go(self, entries: list[int]) -> None:
+        at_rest = np.clip(self._rest() if self._rest else 0.0, *self._limits.T)
+        self._table[self._rows[entries]] = at_rest[entries]
 
     def _excludes(self, other: "Command") -> bool:
         return self._table is other._table and bool(np.isin(self._rows, other._rows).any())

@@ -80,8 +80,7 @@ class Device:
         """Check commands now, and return what gives them."""
         if not self.commands:
             raise KeyProblem("takes no commands", "Only actuators, grippers and controllers do.")
-        known = {command._quantity: command for command in self.commands.values()} | dict(self.commands)
-        refuse_unknown_commands((key for key in keys if key not in known), self.commands)
+        refuse_unknown_commands(keys, known := self.commands)
         if not keys or any(known[one]._excludes(known[other]) for one, other in combinations(keys, 2)):
             raise KeyProblem("needs one command", f"Give {' or '.join(f'`{key}`' for key in self.commands)}.")
         return in_turn(*(known[key]._prepare(given, f"the {key}") for key, given in keys.items()))

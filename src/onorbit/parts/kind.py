@@ -5,19 +5,21 @@ declare their state and hooks (physics/hooks.py), and adds devices, which declar
 (device.py). All that comes later reads those declarations, and knows no kind by name.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import NOWHERE, InputError, Location
-from onorbit.base.keys import KeyPath, KeyProblem, Keys
+from onorbit.base.keys import KeyPath, Keys
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
+from onorbit.documents.validation import blaming
 from onorbit.environment.surroundings import Environment
 from onorbit.model.description import Model
 from onorbit.parts.device import Device
+from onorbit.parts.log import Log
 from onorbit.parts.servos.joint import Joint
 from onorbit.parts.servos.servos import Servos
 from onorbit.physics.clock import Clock
@@ -59,6 +61,7 @@ class DeviceContext:
     document: Document
     keys: Any  # the scenario's
     file_at: Callable[..., Path]  # the file that a key of the scenario names
+    classes: Mapping[KeyPath, type[Any]]  # of users' own parts, by their place in the scenario
     crafts: Sequence[Craft]
     environment: Environment
     notes: Notes
@@ -68,6 +71,7 @@ class DeviceContext:
     present: Present
     servos: Servos
     joints: Mapping[str, Joint]
+    log: Log
     devices: dict[str, Device] = field(default_factory=dict)
     kept: dict[type, Any] = field(default_factory=dict)  # by its type, what a kind leaves for later ones
 
@@ -95,13 +99,8 @@ class DeviceContext:
         if self.devices.setdefault(device.name, device) is not device:
             raise InputError(f"there is a device named '{device.name}' already", where, "Rename one of them.")
 
-    @contextmanager
-    def blaming(self, *at: str | int) -> Iterator[None]:
-        """Give any KeyProblem its place in the scenario, below `at`."""
-        try:
-            yield
-        except KeyProblem as problem:
-            raise InputError(problem.cause, self.where(*at, *problem.key), problem.mend) from None
+    def blaming(self, *at: str | int) -> AbstractContextManager[None]:
+        return blaming(self.document, at)
 
 
 @dataclass(frozen=True)

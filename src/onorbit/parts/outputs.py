@@ -5,7 +5,8 @@ every array. An output costs nothing until it is read or tapped.
 """
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -18,6 +19,9 @@ Sample = TypeVar("Sample")
 
 
 class Output(Generic[Sample]):
+    _units: Mapping[str, str] = MappingProxyType({})  # by field, where it declares them
+    _labels: Sequence[str] | None = None  # of the entries of its vectors
+
     def __init__(self, clock: Clock, rate: float | None) -> None:
         self._clock, self._rate = clock, rate
 
@@ -32,7 +36,9 @@ class Output(Generic[Sample]):
 
     def tap(self, rate: float | None = None) -> Tap[Sample]:
         """Start gathering samples: at `rate`, or else the output's own, or else at every step."""
-        return self._tap((self.rate or 1 / self._clock.step) if rate is None else rate)
+        tap = self._tap((self.rate or 1 / self._clock.step) if rate is None else rate)
+        tap._labels = self._labels
+        return tap
 
     def _tap(self, rate: float) -> Tap[Sample]:
         raise NotImplementedError

@@ -14,6 +14,7 @@ Fields = Mapping[str, ArrayLike]
 BOOL, NUMBER, NUMBERS = (f"std_msgs/msg/{name}" for name in ("Bool", "Float64", "Float64MultiArray"))
 JOINT_STATE, WRENCH = "sensor_msgs/msg/JointState", "geometry_msgs/msg/WrenchStamped"
 STATUS_QUANTITY = "control_status"  # of a topic whose subjects name the fields of a controller's status
+SIGNAL, LOGGED = "signal", "logged"  # the quantities of plain numbers, which the report plots as they are
 _JOINT_FIELDS = ("position", "velocity", "effort")
 
 
@@ -31,6 +32,7 @@ class Topic:
     recorded_by_default: bool = True  # if not, only a pattern other than a bare * selects it
     sensor_qos: bool = False  # live, only the newest messages matter
     as_recorded: Callable[[Any, Any], Any] | None = None  # given the batch before, or None, changes one for a recording
+    unit: str = ""  # of a SIGNAL
 
 
 @dataclass(frozen=True)
@@ -70,3 +72,8 @@ def joint_fields(rows: slice | list[int], samples: Samples) -> Fields:
 
 def wrench_fields(batch: Any) -> Fields:
     return {"wrench.force": batch.force, "wrench.torque": batch.torque}
+
+
+def signal_fields(field: str, batch: Any) -> Fields:
+    values = getattr(batch, field)
+    return {"data": values.reshape(len(values), -1) if values.ndim > 1 else values}

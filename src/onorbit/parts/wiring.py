@@ -9,8 +9,8 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.block import Discrete, FloatRows, Floats, IntRows
 from onorbit.base.kernel import Callback
-from onorbit.physics.hooks import Component, Hook
-from onorbit.physics.scene import STAGE, TICK, Scene
+from onorbit.physics.hooks import Component, Hook, expect_nothing
+from onorbit.physics.scene import PLAN, STAGE, TICK, Scene
 
 
 class Wire(NamedTuple):
@@ -36,7 +36,8 @@ class Wiring(Component):
     is_on: Discrete[bool] = True
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, write_commands), Hook(STAGE, write_commands)]
+        # Its source's own component says how long a step may be.
+        return [Hook(TICK, write_commands), Hook(STAGE, write_commands), Hook(PLAN, expect_nothing)]
 
 
 def wirings(wires: Iterable[Wire], source: Array) -> list[Wiring]:

@@ -49,6 +49,7 @@ class Engine:
         self.integrator = Integrator(step_start=np.zeros(0), substep_start=np.zeros(0), mean_rate=np.zeros(0))
         self._reference_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
+        self.is_interrupted = False  # by a Ctrl-C that a hook has met, and that could not be raised there
         self.joint_inertia = JointInertia(model, self.data)
         self.long_steps: LongSteps | None = None
         if tolerance is not None:
@@ -84,9 +85,9 @@ class Engine:
         self._do(START)
         diagnosis.note_overlaps(self.mechanism, self.data, self._notes)
 
-    def attach(self, component: Component, before: Component | None = None) -> None:
+    def attach(self, component: Component, before: Component | None = None, is_first: bool = False) -> None:
         """Within a phase, hooks run in the order of their components."""
-        place = len(self._components) if before is None else self._components.index(before)
+        place = 0 if is_first else len(self._components) if before is None else self._components.index(before)
         if not isinstance(component, Buffer):
             self.commanded()
         self._rebuild([*self._components[:place], component, *self._components[place:]])
@@ -153,9 +154,16 @@ class Engine:
     def fail(self, engine_message: str) -> SimulationError:
         """Explain why the loop has stopped, and fall back to the last good state, so that it can still be read."""
         scene = self.scene
-        self.failure = SimulationError(diagnosis.explain(self.mechanism, scene, self.integrator, engine_message))
+        if failures := [found for component in self._components if (found := component.explain_failure())]:
+            who, cause, raised = failures[0]
+            self.failure = SimulationError(f"The part '{who}' failed at {scene.time:.6g} s: {cause}")
+            self.failure.__cause__ = raised
+        else:
+            self.failure = SimulationError(diagnosis.explain(self.mechanism, scene, self.integrator, engine_message))
+        if not (failures and self._is_between_steps()):
+            scene.state[:] = self.integrator.step_start
         mujoco.mj_resetData(self.mechanism.model, self.data)
-        scene.state[:], scene.failure, self.integrator.job = self.integrator.step_start, HEALTHY, RELOCATE
+        scene.failure, self.integrator.job = HEALTHY, RELOCATE
         self.revision += 1
         self._guard.run(work, scene, self.integrator)
         return self.failure
@@ -174,6 +182,12 @@ class Engine:
             if isinstance(component, diagnosis.EasesItsOwnStiffness):
                 lines += component.summary_lines(self.mechanism.link_name)
         return lines
+
+    def _is_between_steps(self) -> bool:
+        scene, located = self.scene, np.concatenate([self.data.qpos, self.data.qvel])
+        return (
+            scene.time == (scene.tick + scene.fraction) * scene.step and (scene.state[: located.size] == located).all()
+        )
 
     def _fit_window(self) -> None:
         step, first = self.scene.step, self._window_stop
@@ -210,3 +224,6 @@ class Engine:
             scene.failure = ENGINE_TROUBLE
         if scene.failure != HEALTHY:
             raise self.fail(self._guard.message)
+        if self.is_interrupted:
+            self.is_interrupted = False
+            raise KeyboardInterrupt

@@ -9,6 +9,7 @@ Then they may pass over any ticks before the event that it expects, so those hoo
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,12 @@ class Hook:
     period: int = 1  # in ticks; only for TICK, AFTER_STEP and SAMPLE
 
 
+class Failure(NamedTuple):
+    who: str
+    cause: str
+    raised: BaseException | None
+
+
 class Component(Block):
     """Give its `Continuous` fields their first values. Once installed, they are views of the scene's flat state."""
 
@@ -34,11 +41,15 @@ class Component(Block):
     def hooks(self) -> Sequence[Hook]:
         raise NotImplementedError
 
+    def explain_failure(self) -> Failure | None:
+        """If one of its hooks has stopped the loop with PART_FAILED, say why, once."""
+        return None
+
 
 class Load(Component):
     """A component that pushes on links, and is reported under the name of its source.
 
-    One that has a source must be there when the engine starts. One that has none can be attached at any time.
+    One that has a source must be there before anything is tapped. One that has none can be attached at any time.
     """
 
     wrenches: FloatRows = np.empty((0, 6))  # per body: force, then torque about the centre of mass, in world axes

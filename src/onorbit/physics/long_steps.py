@@ -177,7 +177,7 @@ def _evaluate(scene: Scene, long: LongSteps, stage: int, ticks: int) -> bool:
     locate(scene)
     derivative(scene)
     copy(scene.rate, long.slopes[stage])
-    return True
+    return scene.failure == HEALTHY
 
 
 @routine

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.environment.atmosphere import Atmosphere
+from onorbit.environment.atmosphere import DensityModel
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.engine import Engine
@@ -14,7 +14,7 @@ from onorbit.physics.samples import POSITION, SampleNames, Samples
 
 
 class Present:
-    def __init__(self, engine: Engine, orbit: ReferenceOrbit, atmosphere: Atmosphere) -> None:
+    def __init__(self, engine: Engine, orbit: ReferenceOrbit, atmosphere: DensityModel) -> None:
         self.engine, self._orbit, self._atmosphere = engine, orbit, atmosphere
         self._index = sample_index(engine.mechanism)
         self._revision = -1
@@ -26,6 +26,10 @@ class Present:
             self.engine.sample_now(self._single)
             self._revision = self.engine.revision
         return self._single
+
+    def forget(self) -> None:
+        """Call this after attaching a load that has a source, which changes the size of a sample."""
+        vars(self).pop("_single", None)
 
     @property
     def names(self) -> SampleNames:
@@ -43,20 +47,30 @@ class Present:
         return Sampler(index=self._index, source_count=len(self.engine.wrench_sources))
 
     def as_samples(
-        self, time: Array, orbit: Array, links: Array, models: Array, momentum: Array, joints: Array, wrenches: Array
+        self,
+        time: Array,
+        orbit: Array,
+        links: Array,
+        models: Array,
+        momentum: Array,
+        joints: Array,
+        wrenches: Array,
+        air: Array,
     ) -> Samples:
         """Name a sampler's columns."""
         sources = self.engine.wrench_sources
         by_source = wrenches.reshape(len(time), len(sources), links.shape[1], 6).swapaxes(0, 1)
-        air = partial(self.air, time, orbit[:, POSITION])
+        find_air = partial(self.air, time, orbit[:, POSITION], air)
         positions, velocities, efforts = joints.swapaxes(0, 1)
         named = dict(zip(sources, by_source, strict=True))
-        return Samples(time, orbit, air, links, models, momentum, positions, velocities, efforts, named)
+        return Samples(time, orbit, find_air, links, models, momentum, positions, velocities, efforts, named)
 
-    def air(self, times: Array, positions_eci: Array) -> tuple[Array, Array]:
-        """Return the altitudes and the air's densities."""
+    def air(self, times: Array, positions_eci: Array, sampled: Array) -> tuple[Array, Array]:
+        """Return the altitudes and the air's densities. `sampled` is a sampler's `air`."""
         if self._orbit.is_free_space or not times.size:
             return np.full_like(times, np.inf), np.zeros_like(times)
+        if self.engine.scene.air_densities.size:
+            return altitude(positions_eci), sampled
         return altitude(positions_eci), self._atmosphere.density(positions_eci, self._orbit.epoch, times)
 
     @cached_property

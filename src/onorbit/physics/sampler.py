@@ -49,6 +49,7 @@ class Sampler(Buffer):
     index: SampleIndex
     source_count: int
     orbit: FloatRows = np.empty((0, 0))
+    air: Floats = np.empty(0)  # the density at the origin, where a component gives it
     links: FloatTables = _NO_TABLES
     models: FloatTables = _NO_TABLES
     momentum: FloatTables = _NO_TABLES
@@ -67,12 +68,12 @@ class Sampler(Buffer):
         links, models = self.index.link_bodies.size, self.index.root_links.size
         self.time, self.orbit = np.zeros(capacity), np.zeros((capacity, MOTION_SIZE))
         self.links, self.models = np.zeros((capacity, links, MOTION_SIZE)), np.zeros((capacity, models, MOTION_SIZE))
-        self.momentum = np.zeros((capacity, models, 6))
+        self.momentum, self.air = np.zeros((capacity, models, 6)), np.zeros(capacity)
         self.joints = np.zeros((capacity, 3, len(self.index.coordinates)))
         self.wrenches = np.zeros((capacity, self.source_count * links, 6))
 
     def columns(self) -> Sequence[NDArray[np.float64]]:
-        return self.time, self.orbit, self.links, self.models, self.momentum, self.joints, self.wrenches
+        return self.time, self.orbit, self.links, self.models, self.momentum, self.joints, self.wrenches, self.air
 
 
 @Callback
@@ -80,6 +81,7 @@ def _take_sample(scene: Scene, sampler: Sampler) -> None:
     row, index = next_row(scene, sampler), sampler.index
     for channel in range(MOTION_SIZE):
         sampler.orbit[row, channel] = value(scene.timetable, channel)
+    sampler.air[row] = scene.air_densities[0] if scene.air_densities.size else 0.0
     for link in range(index.link_bodies.size):
         write_motion(scene.bodies, index.link_bodies[link], sampler.links[row, link])
     _write_centers(scene.bodies, index, sampler.models[row], sampler.momentum[row])

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.tables import Columns, spread
+
 # The parts of a motion row, as the last axis of the arrays below holds it.
 POSITION, ORIENTATION, VELOCITY, ANGULAR_VELOCITY = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
 MOTION_SIZE = 13
@@ -51,3 +53,25 @@ class Samples:
     @cached_property
     def _air(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         return self._find_air()
+
+
+def columns_of(samples: Samples, names: SampleNames) -> Columns:
+    """Return a column for each number, as `links.position.x[chaser::hand]`."""
+
+    def parts(*vectors: str) -> list[str]:
+        return [f"{name}.{axis}" for name in vectors for axis in ("xyzw" if name == "orientation" else "xyz")]
+
+    motion = parts("position", "orientation", "velocity", "angular_velocity")
+    columns = {"time": samples.time, **{f"orbit.{part}": samples.orbit[:, at] for at, part in enumerate(motion)}}
+    columns |= {"altitude": samples.altitude, "air_density": samples.air_density}
+    for field in ("joint_positions", "joint_velocities", "joint_efforts"):
+        columns |= spread(field, getattr(samples, field), names.joints)
+    tables = [("links", samples.links, motion, names.links), ("models", samples.models, motion, names.models)]
+    tables.append(("momentum", samples.momentum, parts("linear", "angular"), names.models))
+    tables += [
+        (f"wrenches.{name}", each, parts("force", "torque"), names.links) for name, each in samples.wrenches.items()
+    ]
+    for field, values, its_parts, subjects in tables:
+        for at, part in enumerate(its_parts):
+            columns |= spread(f"{field}.{part}", values[..., at], subjects)
+    return columns

@@ -17,7 +17,7 @@ PLAN = 7  # before a step of many ticks: bring `next_event` forward to when this
 PHASE_COUNT = 8
 
 # Why a run stopped.
-HEALTHY, DIVERGED, ENGINE_TROUBLE = 0, 1, 2
+HEALTHY, DIVERGED, ENGINE_TROUBLE, PART_FAILED = range(4)
 
 
 class Bodies(Block):
@@ -67,6 +67,7 @@ class Scene(Block):
     quaternions: IntRows  # (position index, first dof) of each ball and free rotation
     timetable: Timetable
     wrenches: FloatTables  # (source, body, 6): force, then torque about the centre of mass
+    air_densities: Floats  # empty, unless an early STAGE hook gives them for each body. Row 0 is at the origin
 
     hooks: IntRows  # (function address, component address, period in ticks), sorted by phase
     phase_starts: Ints

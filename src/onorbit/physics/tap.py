@@ -3,21 +3,28 @@
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import SimulationError
+from onorbit.base.tables import Columns, Tabular, spread
 from onorbit.physics.clock import Clock
+from onorbit.physics.present import Present
 from onorbit.physics.probe import Buffer
+from onorbit.physics.samples import Samples, columns_of
 
 Batch = TypeVar("Batch")
 
 BUFFER_BYTES = 2**20
 
 
-class Tap(ABC, Generic[Batch]):
+class Tap(ABC, Tabular, Generic[Batch]):
+    """As a context manager it closes itself. Its tables have the samples since the last drain, and keep them."""
+
+    _labels: Sequence[str] | None = None  # of the entries of a sample's vectors
+
     def __init__(self, clock: Clock, rate: float) -> None:
         self._clock, self._period = clock, clock.period(rate)
         self.is_open = True
@@ -27,9 +34,15 @@ class Tap(ABC, Generic[Batch]):
         """In Hz: the nearest to what was asked for that whole steps give."""
         return 1 / (self._period * self._clock.step)
 
-    @abstractmethod
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
     def drain(self) -> Batch:
         """Return all samples since the last drain, each field with a first axis of time. Until then they are kept."""
+        return self._batch(keep=False)
 
     def close(self, sample_now: bool = True) -> None:
         """Stop sampling, after one last sample unless the present time has one."""
@@ -40,6 +53,15 @@ class Tap(ABC, Generic[Batch]):
 
     @abstractmethod
     def _finish(self, sample_now: bool) -> None: ...
+
+    @abstractmethod
+    def _batch(self, keep: bool) -> Batch: ...
+
+    def _columns(self) -> Columns:
+        fields = vars(self._batch(keep=True))
+        arrays = {name: values for name, values in fields.items() if isinstance(values, np.ndarray)}
+        labels = fields.get("names", self._labels)
+        return {key: column for name, values in arrays.items() for key, column in spread(name, values, labels).items()}
 
 
 class LoopTap(Tap[Batch]):
@@ -61,10 +83,12 @@ class LoopTap(Tap[Batch]):
             self._set_aside()
         return (self._capacity - self._buffer.count) * self._period
 
-    def drain(self) -> Batch:
+    def _batch(self, keep: bool) -> Batch:
         self._set_aside()
-        pieces, self._pieces = self._pieces, []
-        return self._convert(*(pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))))
+        pieces, self._pieces = self._pieces, self._pieces if keep else []
+        return self._convert(
+            *(pieces[0] if len(pieces) == 1 and not keep else map(np.concatenate, zip(*pieces, strict=True)))
+        )
 
     def _finish(self, sample_now: bool) -> None:
         self._clock.engine.detach(self._buffer)
@@ -75,6 +99,15 @@ class LoopTap(Tap[Batch]):
     def _set_aside(self) -> None:
         self._pieces.append([column[: self._buffer.count].copy() for column in self._buffer.columns()])
         self._buffer.count = 0
+
+
+class SceneTap(LoopTap[Samples]):
+    def __init__(self, clock: Clock, rate: float, present: Present) -> None:
+        super().__init__(clock, rate, present.make_sampler(), present.as_samples)
+        self._names = present.names
+
+    def _columns(self) -> Columns:
+        return columns_of(self._batch(keep=True), self._names)
 
 
 class PythonTap(Tap[Batch]):
@@ -93,8 +126,8 @@ class PythonTap(Tap[Batch]):
             self._sample()
         return self._period - past
 
-    def drain(self) -> Batch:
-        samples, self._samples = self._samples, []
+    def _batch(self, keep: bool) -> Batch:
+        samples, self._samples = self._samples, self._samples if keep else []
         return self._stack(samples)
 
     def _finish(self, sample_now: bool) -> None:

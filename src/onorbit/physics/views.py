@@ -58,6 +58,7 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         quaternions=np.array(quaternions, np.int64).reshape(-1, 2),
         timetable=timetable,
         wrenches=np.zeros((0, model.nbody, 6)),
+        air_densities=np.zeros(0),
         hooks=np.zeros((0, 3), np.int64),
         phase_starts=np.zeros(0, np.int64),
         unplanned_periods=np.zeros(0, np.int64),

@@ -1,6 +1,5 @@
 """Records a simulation's topics in an MCAP file."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,8 +11,9 @@ from mcap.records import Channel, Schema
 
 from onorbit.base.errors import SimulationError
 from onorbit.parts.outputs import Output
-from onorbit.parts.topics import Subscription, Topic
+from onorbit.parts.topics import NUMBER, NUMBERS, Subscription, Topic
 from onorbit.physics.tap import Tap
+from onorbit.results.channels import LoggedChannels, channel_metadata
 from onorbit.results.commands import COMMAND, command_batches
 from onorbit.results.mcap.framing import MESSAGE_HEAD, Messages, checksum
 from onorbit.results.mcap.writer import McapWriter
@@ -22,18 +22,6 @@ from onorbit.results.topic_choice import Choice
 from onorbit.ros.messages import ros2_types
 from onorbit.ros.topic import NANOSECONDS, Serializer, nanoseconds
 from onorbit.simulation import Simulation
-
-# Reliable and transient local, so that `ros2 bag play` latches it. Numbers are the form that every ROS 2 release reads.
-_LATCHED_QOS = """\
-- history: 1
-  depth: 1
-  reliability: 1
-  durability: 1
-  deadline: {sec: 0, nsec: 0}
-  lifespan: {sec: 0, nsec: 0}
-  liveliness: 1
-  liveliness_lease_duration: {sec: 0, nsec: 0}
-  avoid_ros_namespace_conventions: false"""
 
 
 @dataclass
@@ -63,7 +51,7 @@ class Recorder:
     ) -> None:
         self.failure = ""  # why nothing more can be written
         self.path, self.info, types = Path(str(file.name)), info, ros2_types()
-        type_names = [*(topic.type for topic, _ in choice), *(each.type for each in inputs)]
+        type_names = [*(topic.type for topic, _ in choice), *(each.type for each in inputs), NUMBER, NUMBERS]
         schemas = {
             name: Schema(number, types.generate_msgdef(name, ros_version=2)[0].encode(), "ros2msg", name)
             for number, name in enumerate(dict.fromkeys(type_names), 1)
@@ -84,10 +72,13 @@ class Recorder:
         self._inputs = {each.name: number for number, each in enumerate(inputs, len(channels) + 1)}
         self._commands: list[tuple[int, int, bytes]] = []  # channel, time in ns, message
         channels += [
-            Channel(self._inputs[each.name], each.name, "cdr", _metadata(COMMAND, (), None), schemas[each.type].id)
+            Channel(
+                self._inputs[each.name], each.name, "cdr", channel_metadata(COMMAND, (), None), schemas[each.type].id
+            )
             for each in inputs
         ]
-        about = {"format": str(FORMAT), "run": as_json(info)}
+        self._logged = LoggedChannels(sim._parts, types, schemas, [each.topic for each in channels])
+        about = {"format": str(FORMAT), "run": as_json(info), "channels": str(len(channels))}
         about["checksum"] = checksum([*schemas.values(), *channels], about["run"])
         try:
             self.writer = McapWriter(file, list(schemas.values()), channels)
@@ -111,7 +102,7 @@ class Recorder:
         batches += command_batches(self._commands)
         self._commands.clear()
         try:
-            self.writer.add_chunk(batches)
+            self.writer.add_chunk([*batches, *self._logged.messages(self.writer)])
         except OSError as problem:
             self.failure = (
                 f"{self.path} cannot be written after {self.writer.last_time / NANOSECONDS:g} s: {problem.strerror}."
@@ -134,15 +125,10 @@ class Recorder:
             self.writer.finish()
 
     def _detach(self, sample_now: bool) -> None:
-        for tap in self._taps.values():
+        for tap in (*self._taps.values(), self._logged.tap):
             tap.close(sample_now)
 
     def _about(self, stream: _Stream) -> dict[str, str]:
         topic = stream.topic
         rate = None if topic.latched else self._taps[stream.tap_key].rate
-        return _metadata(topic.quantity, topic.subjects, rate, topic.latched)
-
-
-def _metadata(quantity: str, subjects: Sequence[str], rate: float | None, latched: bool = False) -> dict[str, str]:
-    about = json.dumps({"quantity": quantity, "subjects": subjects, "rate": rate})
-    return {"offered_qos_profiles": _LATCHED_QOS if latched else "", INFO_RECORD: about}
+        return channel_metadata(topic.quantity, topic.subjects, rate, topic.latched, topic.unit)

@@ -4,14 +4,18 @@ import json
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import OnorbitWarning
+from onorbit.base.tables import as_pandas, joined_in_time
+from onorbit.results.channels import own_checksum
 from onorbit.results.commands import COMMAND, padded_fields
 from onorbit.results.mcap.framing import Messages, checksum, gathered
 from onorbit.results.mcap.reader import McapReader
+from onorbit.results.pictures import CLOUD, IMAGE
 from onorbit.results.run_folder import find_recording
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, from_json
 from onorbit.results.topic_data import RecordedTopic, TopicData, joined
@@ -19,6 +23,10 @@ from onorbit.ros.layout import Layout
 from onorbit.ros.messages import types_from_definitions
 from onorbit.ros.selection import match_topics
 from onorbit.ros.topic import NANOSECONDS
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
 
 
 class Recording:
@@ -30,8 +38,12 @@ class Recording:
         try:
             about = reader.metadata[INFO_RECORD]
             self._check_format(int(about["format"]))
-            if about["checksum"] != checksum([*reader.schemas.values(), *reader.channels.values()], about["run"]):
+            channels, count = list(reader.channels.values()), int(about.get("channels", len(reader.channels)))
+            if about["checksum"] != checksum([*reader.schemas.values(), *channels[:count]], about["run"]):
                 raise ValueError("wrong checksum")
+            for channel in channels[count:]:
+                if channel.metadata.get("checksum") != own_checksum(channel):
+                    reader.drop_channel(channel.id)
             self.info = from_json(RunInfo, about["run"])
             self._types = types_from_definitions({each.name: each.data.decode() for each in reader.schemas.values()})
             self._channels = {number: self._describe(number) for number in reader.channels}
@@ -70,6 +82,20 @@ class Recording:
     def pieces(self, topics: Iterable[str] | None = None) -> Iterator[TopicData]:
         """Yield what `read` returns a few megabytes at a time, each topic in order of time."""
         return self._pieces(self._select(topics))
+
+    def to_arrow(self, topics: Iterable[str] | None = None) -> "pyarrow.Table":
+        """Return one table of these topics, or of all but images and clouds, with a row for each time that any has.
+
+        A column is named `topic:field`. It is empty at the times when its topic has no message.
+        """
+        names = [
+            name for name in self._select(topics) if topics is not None or self.topics[name].type not in (IMAGE, CLOUD)
+        ]
+        return joined_in_time({name: data._columns() for name, data in self.read(names).items()})
+
+    def to_pandas(self, topics: Iterable[str] | None = None) -> "pandas.DataFrame":
+        """Return `to_arrow`'s table as a data frame. It needs the extra `pandas`."""
+        return as_pandas(self.to_arrow(topics))
 
     def _select(self, topics: Iterable[str] | None) -> list[str]:
         if topics is None:
@@ -120,7 +146,14 @@ class Recording:
         channel = self._reader.channels[number]
         about = json.loads(channel.metadata[INFO_RECORD])
         message_type = self._reader.schemas[channel.schema_id].name
-        return RecordedTopic(channel.topic, message_type, about["quantity"], tuple(about["subjects"]), about["rate"])
+        return RecordedTopic(
+            channel.topic,
+            message_type,
+            about["quantity"],
+            tuple(about["subjects"]),
+            about["rate"],
+            about.get("unit", ""),
+        )
 
     def _decode(self, batch: Messages) -> TopicData:
         topic, layout = self._channels[batch.channel], self._layouts.get(batch.channel)

@@ -2,10 +2,12 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
+from onorbit.importers.scenario_files import ScenarioSource
 from onorbit.results.checkpoints import DEFAULT_INTERVAL
 from onorbit.results.execution import Execution
 from onorbit.results.run_result import RunResult
@@ -15,7 +17,7 @@ from onorbit.simulation import Simulation, load
 
 
 def run(
-    sim_or_path: Simulation | str | os.PathLike[str],
+    sim_or_path: Simulation | ScenarioSource,
     out: str | os.PathLike[str] | None = None,
     duration: float | None = None,
     *,
@@ -29,7 +31,7 @@ def run(
     However the run ends, its files are closed first. Then a failure raises SimulationError and Ctrl-C takes its usual
     course, unless `check` is false. Checkpoints for `resume` are `checkpoint_every` s of wall time apart.
     """
-    sim = load(sim_or_path) if isinstance(sim_or_path, str | os.PathLike) else sim_or_path
+    sim = load(sim_or_path) if isinstance(sim_or_path, str | os.PathLike | Mapping) else sim_or_path
     seconds = _checked_duration(sim, duration)
     folder = None if out is None else Path(out).expanduser()
     result = Execution(report, progress, checkpoint_every).start(sim, folder, seconds)
@@ -39,11 +41,12 @@ def run(
 
 
 def _checked_duration(sim: Simulation, duration: float | None) -> float:
-    if duration is None and sim._scenario.keys.duration is None and sim._scenario.duration is not None:
-        text = f"a launch file gives no duration, so the run lasts {sim._scenario.duration:g} s"
+    scenario = sim._scenario
+    if duration is None and scenario.keys.duration is None and scenario.duration is not None:
+        text = f"a launch file gives no duration, so the run lasts {scenario.duration:g} s"
         warnings.warn(f"{text}. Choose another with --duration", OnorbitWarning, stacklevel=3)
-    duration = sim._scenario.duration if duration is None else duration
+    duration = scenario.duration if duration is None else duration
     if duration is None:
-        raise InputError("is missing", sim._scenario.where("duration"), "Add this key, or give --duration in seconds.")
+        raise InputError("is missing", scenario.where("duration"), "Add this key, or give --duration in seconds.")
     check_duration(sim, duration)
     return float(duration)

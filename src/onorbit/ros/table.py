@@ -23,11 +23,12 @@ Row = TypeVar("Row", Topic, Subscription)
 def topic_table(sim: Simulation) -> dict[str, Topic]:
     """Return every topic that the simulation offers, by name."""
     context, scenario, names = sim._parts, sim._scenario, sim.names
+    descriptions = {each.name: each.description for each in context.mechanism.placements}
     table = _by_name(
         context,
         (
             *joint_topics(names),
-            *transform_topics(context),
+            *transform_topics(names, descriptions, context.devices.values()),
             *gazebo_topics(names),
             *orbit_topics(scenario.orbit),
             *model_topics(names),

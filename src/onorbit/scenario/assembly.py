@@ -5,6 +5,7 @@ import numpy as np
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.log import Log
 from onorbit.parts.servos.joint import Joint
 from onorbit.parts.servos.servos import Servos
 from onorbit.physics.build import build_mechanism
@@ -27,20 +28,22 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
     mechanism = build_mechanism(placements, world_joints(scenario.world), lvlh, contacts, welds, notes)
     timetable = TimetableWriter(orbit)
     engine = Engine(mechanism, timetable, scenario.step, scenario.tolerance, notes)
-    present, servos = Present(engine, orbit, environment.atmosphere), Servos(engine)
+    present, servos, clock = Present(engine, orbit, environment.atmosphere), Servos(engine), Clock(engine)
     context = DeviceContext(
         document=scenario.document,
         keys=scenario.keys,
         file_at=scenario.file_at,
+        classes=scenario.classes,
         crafts=crafts,
         environment=environment,
         notes=notes,
         timetable=timetable,
         engine=engine,
-        clock=Clock(engine),
+        clock=clock,
         present=present,
         servos=servos,
         joints={name: Joint(joint, present, servos) for name, joint in mechanism.joints.items()},
+        log=Log(clock),
     )
     for kind in KINDS:
         if kind.build:

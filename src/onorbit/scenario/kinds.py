@@ -1,9 +1,10 @@
 """All that a scenario can put into a simulation, in the order in which it is built."""
 
 from onorbit.control.setup import CONTROL
+from onorbit.custom.kind import OWN_PARTS
 from onorbit.forces.registry import SURROUNDINGS
 from onorbit.importers.gazebo_thrusters import GAZEBO_THRUSTERS
 from onorbit.importers.ros_control import ROS_CONTROL
 from onorbit.parts.registry import PARTS
 
-KINDS = (SURROUNDINGS, GAZEBO_THRUSTERS, ROS_CONTROL, *PARTS, CONTROL)
+KINDS = (SURROUNDINGS, GAZEBO_THRUSTERS, ROS_CONTROL, *PARTS, CONTROL, OWN_PARTS)

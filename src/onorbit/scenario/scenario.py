@@ -1,6 +1,6 @@
 """A scenario file, read and checked, with every path made absolute."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,8 @@ from typing import Any
 from onorbit.base.errors import InputError, Location
 from onorbit.base.keys import KeyPath
 from onorbit.base.notes import Notes
+from onorbit.custom.bases import Part
+from onorbit.custom.keys import load_classes, own_entries, resolved_entry, source_of
 from onorbit.documents.document import Document
 from onorbit.documents.paths import resolve_folder, resolve_path
 from onorbit.documents.validation import validate
@@ -33,6 +35,7 @@ class Scenario:
     resources: Resources
     world: World | None
     environment: Environment
+    classes: Mapping[KeyPath, type[Part]]  # of users' own parts, by their place
 
     @property
     def path(self) -> Path:
@@ -76,11 +79,19 @@ class Scenario:
             raise InputError("does not name a controller", where, "Write file.py:name or module:name.")
         return resolve_path(source, where, self.document) if source.endswith(".py") else source, name
 
+    def code_files(self) -> list[Path]:
+        """Return the Python files that it names."""
+        sources = [self.controller_source(index)[0] for index in range(len(self.keys.controllers))]
+        sources += [source_of(entry, at, self.document)[0] for at, entry in own_entries(self.keys)]
+        return [source for source in sources if isinstance(source, Path)]
+
     def resolved(self) -> dict[str, Any]:
         """Return plain data, with defaults filled in, that gives the same run from any folder."""
         step_key = "fixed_step" if self.tolerance else "step"
         filled = self.keys.model_copy(update={step_key: self.step, "orbit": self.orbit.resolved})
-        data = filled.model_dump(mode="json", exclude_none=True)
+        data = filled.model_dump(mode="json", exclude_none=True, fallback=repr)
+        for at, entry in own_entries(self.keys):
+            Document(self.path, data).get(at[:-1])[at[-1]] = resolved_entry(self.classes[at], entry, at, self.document)
         data["packages"] = {name: str(folder) for name, folder in self.resources.packages.items()}
         data["search_paths"] = [str(folder) for folder in self.resources.search_paths]
         if self.world:
@@ -130,7 +141,7 @@ def scenario_of(
             raise InputError("holds a model, not a world", document.where(["world", "file"]), "List it under `models`.")
         world = read
     environment = read_environment(keys.environment, orbit, world, document, notes)
-    return Scenario(document, keys, orbit, resources, world, environment)
+    return Scenario(document, keys, orbit, resources, world, environment, load_classes(keys, document))
 
 
 def _world_key(document: Document) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from onorbit.environment.atmosphere import Nrlmsis, Ussa76
 from onorbit.environment.medium import DENSITIES, Medium
 from onorbit.environment.surroundings import Environment, Fluid
 from onorbit.model.description import World
-from onorbit.scenario.keys.environment import EnvironmentKeys, FluidKeys
+from onorbit.scenario.keys.environment import EnvironmentKeys, FluidKeys, NrlmsisKeys
 from onorbit.scenario.orbits.reader import OrbitSetup
 
 _STATE_OF_FLUID = {"density", "surface", "current"}
@@ -30,7 +30,7 @@ def read_environment(
         gravity_gradient=keys.gravity_gradient,
         drag=keys.drag and is_outside,
         solar_pressure=keys.solar_pressure and is_outside,
-        atmosphere=Ussa76() if air == "ussa76" else Nrlmsis(air.f107, air.f107a, air.ap),
+        atmosphere=Nrlmsis(air.f107, air.f107a, air.ap) if isinstance(air, NrlmsisKeys) else Ussa76(),
         drag_coefficient=orbit.drag_coefficient,
         atmosphere_angular_velocity=orbit.atmosphere_angular_velocity,
         dynamic_pressure_factor=keys.dynamic_pressure_factor,

@@ -4,9 +4,9 @@ from types import SimpleNamespace as Fields
 
 import numpy as np
 import pytest
-from onorbit.ros.topics.control_topics import subscriptions
 
 from onorbit.base.errors import InputError
+from onorbit.ros.table import subscription_table
 from tests.base_craft import (
     ARMED_BUS,
     BLADES,
@@ -101,7 +101,7 @@ def test_it_runs_with_automatic_steps():
 
 def test_a_target_comes_over_its_topic():
     sim = fly({"type": "flight"})
-    inputs = {one.name: one for one in subscriptions(sim)}
+    inputs = subscription_table(sim)
     point, turn = Fields(x=1, y=0, z=0), Fields(**dict(zip("xyzw", TURNED, strict=True)))
     inputs["/control/c/target"].apply(
         Fields(header=Fields(frame_id="lvlh"), pose=Fields(position=point, orientation=turn))

@@ -66,12 +66,16 @@ def test_the_resolved_scenario_gives_the_same_actuators(tmp_path):
     for one, other in zip(declared_parts(first), declared_parts(again), strict=True):
         assert vars(one) | {"where": None} == vars(other) | {"where": None}
     for name in ("craft::thrusters", "craft::tanks", "craft::wheels"):
-        assert first.device(name)._topics == again.device(name)._topics
+        assert first.device(name)._topic_names == again.device(name)._topic_names
 
 
 def declared_parts(sim):
     thrusters, tanks, wheels = (sim.device(f"craft::{kind}") for kind in ("thrusters", "tanks", "wheels"))
-    return [*(member.part for member in thrusters._rig.members), *tanks._declared, *wheels._rig.parts]
+    return [
+        *(member.part for member in thrusters._rig.members),
+        *tanks._craft.placement.description.actuators.tanks,
+        *wheels._rig.parts,
+    ]
 
 
 def plugged(*settings):

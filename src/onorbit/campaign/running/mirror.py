@@ -93,7 +93,7 @@ class Mirror:
             return [self._moved(item, (*at, index)) for index, item in enumerate(value)]
         if not isinstance(value, str):
             return value
-        name, *function = value.strip().rsplit(":", 1) if at[-1] == "python" else [value.strip()]
+        name, *function = value.strip().rsplit(":", 1) if at[-1] in ("python", "type") else [value.strip()]
         copy = self.local(name)
         if copy and (copy.is_file() or at[0] in _NAME_FOLDERS or at[-1] == "file"):
             return ":".join((str(copy), *function))

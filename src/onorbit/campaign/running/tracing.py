@@ -34,6 +34,7 @@ _NO_INPUT = (
     "importlib",
     "numba",
     "linecache",
+    "onorbit.base.user_code",
     "onorbit.base.kernel_cache",
     "onorbit.model.meshes.decomposition",
     "onorbit.model.packages",
@@ -105,11 +106,10 @@ def _is_installed(path: Path) -> bool:
 
 
 def _unopened_paths(sim: Simulation) -> Iterator[Path]:
-    """What a run needs though loading may not open it: folders, controllers' code, and textures."""
+    """What a run needs though loading may not open it: folders, users' code, and textures."""
     scenario = sim._scenario
     yield from (*scenario.resources.packages.values(), *scenario.resources.search_paths)
-    sources = (scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers)))
-    yield from (source for source in sources if isinstance(source, Path))
+    yield from scenario.code_files()
     for visual in (one for model in sim.models.values() for link in model._description.links for one in link.visuals):
         textures = [texture for _, texture in visual.shape.textures] if isinstance(visual.shape, Mesh) else []
         own = visual.material.texture if visual.material else None

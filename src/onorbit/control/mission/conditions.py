@@ -15,6 +15,7 @@ from onorbit.control.mission.probes import contact_force_on, mass_lost_by
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.model.description import SCOPE
+from onorbit.parts import log
 from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
 from onorbit.parts.kind import DeviceContext
 
@@ -43,7 +44,9 @@ class ConditionReader:
         """A name may be both a device's and a frame's, and a joint is also a frame: the measure tells which."""
         devices, is_joint = self._context.devices, keys.of in self._context.joints
         is_built_in = keys.measure in FRAME_MEASURES or keys.measure in LINK_MEASURES
-        if keys.of in devices and not (is_built_in and keys.of in self._frames):
+        if keys.of == log.NAME and keys.of not in self._frames and keys.of not in devices:
+            make = self._of_log
+        elif keys.of in devices and not (is_built_in and keys.of in self._frames):
             make = self._of_device
         elif is_joint and keys.measure in JOINT_MEASURES:
             make = self._of_joint
@@ -106,6 +109,9 @@ class ConditionReader:
         unit = JOINT_MEASURES[keys.measure][joint.kind == "prismatic"]
         return Measure(f"{keys.measure} of {keys.of}", unit, output, only_entry(keys.measure))
 
+    def _of_log(self, keys: ConditionKeys) -> Measure:
+        return Measure(f"logged {keys.measure}", "", self._context.log.output(keys.measure), size_of("value"))
+
     def _of_device(self, keys: ConditionKeys) -> Measure:
         known: list[str] = []
         for output in self._context.devices[keys.of].outputs.values():
@@ -116,5 +122,7 @@ class ConditionReader:
                 if np.ndim(getattr(sample, keys.measure)) > 1:
                     cause = f"the {keys.measure} of '{keys.of}' are a table, and not a number or a vector"
                     raise KeyProblem(cause, "For clearance, measure `distance` or `keep_out`.", ["measure"])
-                return Measure(f"{keys.measure} of {keys.of}", "", output, size_of(keys.measure))
+                return Measure(
+                    f"{keys.measure} of {keys.of}", output._units.get(keys.measure, ""), output, size_of(keys.measure)
+                )
         raise KeyProblem(f"'{keys.of}' measures no '{keys.measure}'", list_choices(keys.measure, known), ["measure"])

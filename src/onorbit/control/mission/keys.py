@@ -36,9 +36,9 @@ class CorridorKeys(Keys):
 
 class ConditionKeys(Keys):
     measure: Annotated[str, Field(examples=list(MEASURES))]
-    """A built-in measure, or any field of a device's sample."""
+    """A built-in measure, any field of a device's sample, or the name of a logged signal."""
     of: str
-    """The model, link, frame, joint or device that is measured."""
+    """The model, link, frame, joint or device that is measured, or `log` for a logged signal."""
     to: str | None = None
     """The frame from which it is seen. By default lvlh."""
     above: float | None = None

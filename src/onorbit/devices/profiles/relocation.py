@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
@@ -80,6 +81,18 @@ class RigidGroup:
         _write(shift @ old, position, quaternion)
         velocity[:] = shift.rotation @ relative_velocity + after.velocity_at(position)
         own_spin += (shift @ old).rotation.T @ after.spin - old.rotation.T @ before.spin
+
+
+def is_in_loop(model: mujoco.MjModel, dof: int, is_active: NDArray[np.bool_]) -> bool:
+    """Whether moving a joint alone would strain one of the equalities that are active."""
+
+    def carries(body: int) -> bool:
+        while body and body != model.dof_bodyid[dof]:
+            body = model.body_parentid[body]
+        return bool(body)
+
+    welds = np.flatnonzero(is_active & (model.eq_type != mujoco.mjtEq.mjEQ_JOINT))
+    return any(carries(model.eq_obj1id[weld]) != carries(model.eq_obj2id[weld]) for weld in welds)
 
 
 def _read(position: Array, quaternion_wxyz: Array) -> Pose:

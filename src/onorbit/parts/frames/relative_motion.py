@@ -41,8 +41,8 @@ class RelativeMotionProbe(Probe):
 
 @Callback
 def _measure(scene: Scene, probe: RelativeMotionProbe) -> None:
-    _follow_end(scene, probe.source)
-    _follow_end(scene, probe.target)
+    follow_end(scene, probe.source)
+    follow_end(scene, probe.target)
     source, target, row = probe.source.motion, probe.target.motion, probe.rows[next_row(scene, probe)]
     arm = load(source, POSITION) - load(target, POSITION)
     velocity, spin = load(source, VELOCITY), load(source, SPIN)
@@ -64,7 +64,7 @@ def _measure(scene: Scene, probe: RelativeMotionProbe) -> None:
 
 
 @routine
-def _follow_end(scene: Scene, end: Point) -> None:
+def follow_end(scene: Scene, end: Point) -> None:
     table, motion = scene.timetable, end.motion
     clear(motion)
     if end.body == LVLH:

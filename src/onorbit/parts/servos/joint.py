@@ -97,6 +97,7 @@ class Joint:
             claims=[f"joint '{each.name}'" for each in coordinates],
             also=[Accompaniment(getattr(law, other), 0.0) for other in MODES if other != mode],
             take_over=partial(self._take_over, mode),
+            rest=(lambda: self.position) if mode == "position" else None,
         )
 
     def _take_over(self, mode: Mode) -> None:

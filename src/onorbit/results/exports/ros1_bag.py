@@ -9,6 +9,7 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag1 import Writer
 
 from onorbit.base.replacing import replacing
+from onorbit.parts.topics import LOGGED
 from onorbit.results.commands import COMMAND
 from onorbit.results.recording import read_recording
 from onorbit.results.topic_data import RecordedTopic
@@ -41,7 +42,7 @@ def export_bag(
 
 def _connect(bag: Writer, types: Ros1Types, topic: RecordedTopic) -> Connection:
     text, md5sum = types.definition(topic.type)
-    is_latched = topic.rate is None and topic.quantity != COMMAND
+    is_latched = topic.rate is None and topic.quantity not in (COMMAND, LOGGED)
     type_name = ros1_name(topic.type).replace("/", "/msg/")  # as rosbags wants it
     return bag.add_connection(
         topic.name, type_name, msgdef=text, md5sum=md5sum, callerid="/onorbit", latching=int(is_latched)

@@ -11,15 +11,12 @@ from typing import Any
 import pyarrow
 import pyarrow.csv
 import pyarrow.parquet
-from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.replacing import replacing
-from onorbit.results.commands import COMMAND, command_columns
 from onorbit.results.exports.frames import write_frames
 from onorbit.results.pictures import CLOUD, IMAGE
 from onorbit.results.recording import Recording, read_recording
-from onorbit.results.topic_data import TopicData
 
 WRITERS = {"csv": pyarrow.csv.CSVWriter, "parquet": pyarrow.parquet.ParquetWriter}
 INDEX = "topics.csv"
@@ -61,7 +58,7 @@ def _write_tables(recording: Recording, paths: Mapping[str, Path], writer_class:
                 files = write_frames(piece, paths[topic.name].with_suffix(".frames"))
                 table = pyarrow.table({"time": piece.time, "file": files})
             else:
-                table = pyarrow.table(_columns(piece))
+                table = pyarrow.table(piece._columns(_as_text))
             if topic.name not in writers:
                 file = stack.enter_context(stack.enter_context(replacing(paths[topic.name])).open("wb"))
                 writers[topic.name] = stack.enter_context(writer_class(file, table.schema))
@@ -70,21 +67,6 @@ def _write_tables(recording: Recording, paths: Mapping[str, Path], writer_class:
                 rows.append((topic.name, paths[topic.name].name, topic.type, frame, subject))
             writers[topic.name].write_table(table)
     return sorted(rows)
-
-
-def _columns(piece: TopicData) -> dict[str, NDArray[Any]]:
-    """A user's name comes last in a heading, in brackets, where no spreadsheet takes it for a formula."""
-    if piece.topic.quantity == COMMAND:
-        return {"time": piece.time, **command_columns(piece.fields, _as_text)}
-    fields = {path: values for path, values in piece.fields.items() if "header.stamp." not in path}
-    columns = {"time": piece.time, **{path: values for path, values in fields.items() if values.ndim == 1}}
-    lists = {path: values.reshape(len(values), -1).T.copy() for path, values in fields.items() if values.ndim > 1}
-    by_subject = {path: values for path, values in lists.items() if len(values) == len(piece.topic.subjects)}
-    for index, subject in enumerate(piece.topic.subjects):
-        columns |= {f"{path}[{subject}]": values[index] for path, values in by_subject.items()}
-    for path in (path for path in lists if path not in by_subject):
-        columns |= {f"{path}[{index}]": values for index, values in enumerate(lists[path])}
-    return columns
 
 
 def _file_stems(topics: Iterable[str]) -> dict[str, str]:

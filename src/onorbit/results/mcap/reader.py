@@ -32,6 +32,7 @@ class McapReader:
         self.channels: dict[int, records.Channel] = {}
         self.metadata: dict[str, dict[str, str]] = {}
         self.damaged: set[int] = set()  # the offsets found so far at which something was skipped
+        self._channel_offsets: dict[int, int] = {}
         self._chunks: list[tuple[int, int]] = []  # offset and length
         try:
             with path.open("rb") as file:
@@ -52,6 +53,11 @@ class McapReader:
                     self.damaged.add(offset)
                 else:
                     yield batches
+
+    def drop_channel(self, number: int) -> None:
+        """Count it as damaged."""
+        del self.channels[number]
+        self.damaged.add(self._channel_offsets[number])
 
     def _check_header(self, file: BinaryIO) -> None:
         file.seek(0)
@@ -88,7 +94,9 @@ class McapReader:
                 self.schemas[schema.id] = schema
             elif opcode == Opcode.CHANNEL:
                 channel = _read(file, records.Channel, offset, length)
-                self.channels[channel.id] = channel
+                if self.channels.setdefault(channel.id, channel) is not channel:
+                    return False
+                self._channel_offsets[channel.id] = offset
             elif opcode == Opcode.METADATA:
                 metadata = _read(file, records.Metadata, offset, length)
                 self.metadata[metadata.name] = metadata.metadata

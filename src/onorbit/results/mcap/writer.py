@@ -82,6 +82,11 @@ class McapWriter:
     def last_time(self) -> int:
         return self._last_time
 
+    def add_channel(self, channel: records.Channel) -> None:
+        self._append(serialize([channel]))
+        self._summary[Opcode.CHANNEL].add(channel)
+        self._counts[channel.id] = 0
+
     def add_metadata(self, name: str, content: Mapping[str, str], reserve: bool = True) -> None:
         start, block = self._end, serialize([records.Metadata(name, dict(content))])
         self._append(block, reserve)

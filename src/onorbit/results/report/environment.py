@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from onorbit.model.description import SCOPE
 from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.sections import Chart, Section, colored, curve_of, peak_of, short_labels
 from onorbit.results.report.tracks import Tracks
@@ -28,7 +29,7 @@ def _disturbances(info: RunInfo, tracks: Tracks) -> Section:
     labels = short_labels(dict.fromkeys(link for source in info.wrench_sources for link in tracks[source]))
     mass, charts = sum(model.mass for model in info.models), []
     for source in (source for source in info.wrench_sources if tracks[source]):
-        links, name = tracks[source], source.replace("_", " ").capitalize()
+        links, name = tracks[source], source if SCOPE in source else source.replace("_", " ").capitalize()
         largest_force = max(peak_of(points[:, 0, 1]) for points in links.values())
         least = max(_LEAST_PER_KILOGRAM * mass, _LEAST_SHARE * largest_force)
         for index, (part, unit) in enumerate((("force", "N"), ("torque", "N·m"))):

@@ -9,6 +9,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.replacing import replacing
+from onorbit.parts.topics import LOGGED
 from onorbit.results.commands import COMMAND
 from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.actuators import actuator_sections
@@ -30,6 +31,7 @@ from onorbit.results.report.plots import TimeAxis
 from onorbit.results.report.section_markup import pictures_html, section_html
 from onorbit.results.report.sections import Section
 from onorbit.results.report.sensors import sensor_sections
+from onorbit.results.report.signals import signal_sections
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run_folder import REPORT
 
@@ -85,6 +87,7 @@ def _sections(recording: Recording, tracks: Tracks) -> Iterator[Section]:
     yield from control_sections(recording)
     yield from actuator_sections(recording)
     yield from sensor_sections(recording)
+    yield from signal_sections(recording)
     yield momentum_section(recording.info, tracks)
     yield from environment_sections(recording.info, tracks)
 
@@ -127,7 +130,11 @@ def _notes_html(recording: Recording) -> str:
 def _setup_html(recording: Recording) -> str:
     models = [(model.name, model.mass, model.links, model.joints) for model in recording.info.models]
     topics = [
-        (topic.name, topic.type, topic.rate or ("as received" if topic.quantity == COMMAND else "once"))
+        (
+            topic.name,
+            topic.type,
+            topic.rate or {COMMAND: "as received", LOGGED: "as logged"}.get(topic.quantity, "once"),
+        )
         for topic in recording.topics.values()
     ]
     return (

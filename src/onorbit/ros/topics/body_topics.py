@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.model.description import SCOPE
 from onorbit.parts.ros_names import frame_names, short_names, topic_parts
 from onorbit.parts.topics import JOINT_STATE, Topic, joint_constants, joint_fields
 from onorbit.physics.frames import motion_in_frame
@@ -69,7 +70,7 @@ def wrench_topics(names: SampleNames) -> Iterator[Topic]:
         return {"wrench": samples.wrenches[source][:, link]}
 
     parts = topic_parts(frame_names(names.links))
-    for source in names.wrench_sources:
+    for source in (source for source in names.wrench_sources if SCOPE not in source):  # a part has topics of its own
         first, *others = source.split("_")
         prefix = first + "".join(word.title() for word in others)
         for index, (link, part) in enumerate(zip(names.links, parts, strict=True)):

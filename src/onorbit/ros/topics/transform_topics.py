@@ -1,6 +1,6 @@
 """/tf and /tf_static: one tree from eci through world to lvlh, every link and every sensor."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import SCOPE, Model
-from onorbit.parts.kind import DeviceContext
+from onorbit.parts.device import Device
 from onorbit.parts.ros_names import frame_names
 from onorbit.parts.topics import Topic
-from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, Samples
+from onorbit.physics.samples import MOTION_SIZE, ORIENTATION, POSITION, SampleNames, Samples
 from onorbit.ros.relative_poses import relative_poses
 from onorbit.ros.topics.body_topics import POSE
 
@@ -24,9 +24,10 @@ class _Edge:
     fixed_pose: Pose | None  # None: it moves
 
 
-def transform_topics(context: DeviceContext) -> Iterator[Topic]:
-    names, placements = context.present.names, context.mechanism.placements
-    edges = {link: edge for each in placements for link, edge in _tree(each.name, each.description).items()}
+def transform_topics(
+    names: SampleNames, descriptions: Mapping[str, Model], devices: Iterable[Device] = ()
+) -> Iterator[Topic]:
+    edges = {link: edge for name, model in descriptions.items() for link, edge in _tree(name, model).items()}
     frames = {**dict(zip(names.links, frame_names(names.links), strict=True)), "world": "world"}
     index_of = {link: index for index, link in enumerate(frames)}
     parents = {link: edges[link].parent if link in edges else "world" for link in names.links}
@@ -46,7 +47,7 @@ def transform_topics(context: DeviceContext) -> Iterator[Topic]:
     pairs = [("eci", "world"), ("world", "lvlh"), *((frames[parents[link]], frames[link]) for link in moving)]
     yield Topic("/tf", _TYPE, "transforms", moving_values, _constants(pairs), ("world", "lvlh", *moving))
     static = [(frames[parents[link]], frames[link], pose) for link, pose in fixed.items()]
-    of_devices = [frame for device in context.devices.values() for frame in device._fixed_frames()]
+    of_devices = [frame for device in devices for frame in device._fixed_frames()]
     static, subjects = static + of_devices, [*fixed, *(frame for _, frame, _ in of_devices)]
     if static:
         values = {"transforms.transform": [(*pose.position, *pose.orientation) for _, _, pose in static]}

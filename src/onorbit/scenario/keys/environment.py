@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys
+from onorbit.custom.keys import OwnPartKeys
 from onorbit.environment.gravity import GravityModel
 from onorbit.environment.surroundings import Trim
 from onorbit.scenario.keys.headings import HeadingKeys
@@ -22,6 +23,14 @@ class NrlmsisKeys(Keys):
     """The 81-day mean of F10.7, in solar flux units."""
     ap: Annotated[float, Field(ge=0, le=400)]
     """The daily geomagnetic index Ap."""
+
+
+def _by_type(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    """Only a `type` that is not built in may have keys of its own."""
+    if not isinstance(given, dict):
+        return handler(given)
+    is_own = "type" in given and str(given["type"]).lower() not in ("nrlmsis", "ussa76")
+    return (OwnPartKeys if is_own else NrlmsisKeys).model_validate(given)
 
 
 class RaysKeys(Keys):
@@ -63,8 +72,8 @@ class EnvironmentKeys(HeadingKeys):
     """Let the collision shapes of different models touch."""
     animations: bool = False
     """Play the paths of a Stonefish file's animated bodies."""
-    atmosphere: Literal["ussa76"] | NrlmsisKeys = "ussa76"
-    """The model of the air's density: the U.S. Standard Atmosphere 1976, or NRLMSIS with its indices."""
+    atmosphere: Annotated[Literal["ussa76"] | NrlmsisKeys | OwnPartKeys, WrapValidator(_by_type)] = "ussa76"
+    """The model of the air's density: the U.S. Standard Atmosphere 1976, NRLMSIS with its indices, or your own."""
     dynamic_pressure_factor: PositiveFloat = 0.5
     """The factor on ρ C_D A v² in drag. OnOrbitROS's manual prints 0.25."""
     reflectivity_coefficient: Annotated[float, Field(ge=0, le=2)] = 1.3

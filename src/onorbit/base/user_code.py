@@ -1,0 +1,93 @@
+"""Imports the Python files and modules that a scenario names, and words what goes wrong in them."""
+
+import importlib
+import importlib.machinery
+import importlib.util
+import sys
+import threading
+import traceback
+import uuid
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from onorbit.base.errors import InputError, Location, list_choices
+
+_PACKAGE_FOLDER = str(Path(__file__).parents[1])
+_IMPORTING = threading.RLock()  # sys.path is shared by every simulation
+_neighbours: dict[
+    str, tuple[Path, Path, bytes]
+] = {}  # by module: the folder that it was found in, its file and content
+
+
+def import_source(source: Path | str, where: Location) -> ModuleType:
+    """A file is run afresh, so that two simulations share none of its globals. A module is imported as usual."""
+    if isinstance(source, Path) and not source.is_file():
+        raise InputError(f"there is no file {source}", where, "Give its path from the scenario's folder.")
+    try:
+        return _import_file(source) if isinstance(source, Path) else importlib.import_module(source)
+    except Exception as problem:
+        raise InputError(f"{source} cannot be imported: {told(problem)}", where) from problem
+
+
+def member_of(module: ModuleType, source: Path | str, name: str, where: Location) -> Any:
+    if not callable(found := getattr(module, name, None)):
+        known = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
+        raise InputError(f"{source} has no function or class '{name}'", where, list_choices(name, known))
+    return found
+
+
+def told(problem: BaseException) -> str:
+    """Word an exception in one line."""
+    return f"{type(problem).__name__}: {problem}{place_in_user_code(problem)}"
+
+
+def place_in_user_code(problem: BaseException) -> str:
+    """Return the user's innermost line in brackets, or else the outermost in an installed package."""
+    frames = [
+        each
+        for each in traceback.extract_tb(problem.__traceback__)
+        if not each.filename.startswith((_PACKAGE_FOLDER, "<"))
+    ]
+    own = [each for each in frames if not each.filename.startswith((sys.prefix, sys.base_prefix))]
+    return "".join(f" ({each.filename}:{each.lineno})" for each in own[-1:] or frames[:1])
+
+
+def _import_file(file: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"{file.stem}_{uuid.uuid4().hex}", file)
+    assert spec is not None
+    assert spec.loader is not None
+    module, folder = importlib.util.module_from_spec(spec), file.parent
+    with _IMPORTING:
+        _forget_stale_neighbours(folder)
+        earlier, writes_no_bytecode = set(sys.modules), sys.dont_write_bytecode
+        sys.modules[spec.name] = module  # dataclasses look their module up while they are made
+        sys.path.insert(0, str(folder))
+        sys.dont_write_bytecode = True  # it is dated to the second, and so could outlive a quick edit
+        try:
+            spec.loader.exec_module(module)
+        finally:
+            sys.path.remove(str(folder))
+            sys.dont_write_bytecode = writes_no_bytecode
+            del sys.modules[spec.name]
+            for name in sys.modules.keys() - earlier:
+                path, top = Path(getattr(sys.modules[name], "__file__", None) or ""), folder / name.partition(".")[0]
+                if path == top.with_suffix(".py") or top in path.parents:
+                    _neighbours[name] = folder, path, path.read_bytes()
+    return module
+
+
+def _forget_stale_neighbours(folder: Path) -> None:
+    """Python would keep a file's neighbour after an edit, or take it for its namesake in another scenario's folder."""
+    importlib.invalidate_caches()
+
+    def is_stale(name: str, home: Path, path: Path, content: bytes) -> bool:
+        has_namesake = home != folder and importlib.machinery.PathFinder.find_spec(
+            name.partition(".")[0], [str(folder)]
+        )
+        return bool(has_namesake) or not path.is_file() or path.read_bytes() != content
+
+    if any(is_stale(name, *found) for name, found in _neighbours.items()):
+        for name in _neighbours:  # all of them, since one may hold what it has imported from another
+            sys.modules.pop(name, None)
+        _neighbours.clear()

@@ -1,0 +1,1 @@
+"""Users' own parts, on the same contract as the built-in ones. `onorbit.extend` is the public face."""

@@ -1,0 +1,75 @@
+"""What a recording says about each channel, and the channels of logged signals, which appear as the run goes."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from mcap.records import Channel, Schema
+from rosbags.typesys.store import Typestore
+
+from onorbit.base.names import names_matching
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.log import Logged, LogTap
+from onorbit.parts.ros_names import topic_parts, unique
+from onorbit.parts.topics import LOGGED, NUMBER, NUMBERS, Topic, signal_fields
+from onorbit.results.mcap.framing import Messages, checksum
+from onorbit.results.mcap.writer import McapWriter
+from onorbit.results.run_info import INFO_RECORD
+from onorbit.ros.topic import Serializer, nanoseconds
+
+LOG_PREFIX = "/log/"
+
+# Reliable and transient local, so that `ros2 bag play` latches it. Numbers are the form that every ROS 2 release reads.
+_LATCHED_QOS = """\
+- history: 1
+  depth: 1
+  reliability: 1
+  durability: 1
+  deadline: {sec: 0, nsec: 0}
+  lifespan: {sec: 0, nsec: 0}
+  liveliness: 1
+  liveliness_lease_duration: {sec: 0, nsec: 0}
+  avoid_ros_namespace_conventions: false"""
+
+
+def channel_metadata(
+    quantity: str, subjects: Sequence[str], rate: float | None, latched: bool = False, unit: str = ""
+) -> dict[str, str]:
+    about = json.dumps({"quantity": quantity, "subjects": subjects, "rate": rate} | ({"unit": unit} if unit else {}))
+    return {"offered_qos_profiles": _LATCHED_QOS if latched else "", INFO_RECORD: about}
+
+
+def own_checksum(channel: Channel) -> str:
+    """Of a channel that came after the checksum of the run's description, and so carries one."""
+    return checksum([replace(channel, metadata={})], channel.metadata.get(INFO_RECORD, ""))
+
+
+class LoggedChannels:
+    def __init__(
+        self, context: DeviceContext, types: Typestore, schemas: Mapping[str, Schema], taken: Sequence[str]
+    ) -> None:
+        """`taken` has the topics of the channels so far."""
+        self.tap, self._units, self._excluded = LogTap(context.log), context.log.units, context.keys.recording.exclude
+        self._types, self._schemas, self._taken = types, schemas, list(taken)
+        self._channels: dict[str, tuple[int, Serializer] | None] = {}  # by signal; None if it is excluded
+
+    def messages(self, writer: McapWriter) -> Iterator[Messages]:
+        for name, batch in self.tap.drain().items():
+            if name not in self._channels:
+                self._channels[name] = self._open(name, batch, writer)
+            if channel := self._channels[name]:
+                yield Messages(channel[0], nanoseconds(batch.time), channel[1](batch))
+
+    def _open(self, name: str, batch: Logged, writer: McapWriter) -> tuple[int, Serializer] | None:
+        wanted = [LOG_PREFIX + topic_parts([name])[0]]
+        [topic] = unique(wanted, wanted, self._taken)
+        if any(names_matching("/" + pattern.strip().removeprefix("/"), [topic]) for pattern in self._excluded):
+            return None
+        kind, zeros = (NUMBERS, {"data": np.zeros(batch.value[0].size)}) if batch.value.ndim > 1 else (NUMBER, {})
+        about = channel_metadata(LOGGED, (name,), None, unit=self._units[name])
+        channel = Channel(len(self._taken) + 1, topic, "cdr", about, self._schemas[kind].id)
+        writer.add_channel(replace(channel, metadata=about | {"checksum": own_checksum(channel)}))
+        self._taken.append(topic)
+        return channel.id, Serializer(self._types, Topic(topic, kind, LOGGED, partial(signal_fields, "value"), zeros))
