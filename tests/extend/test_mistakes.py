@@ -168,7 +168,7 @@ def test_a_negative_density_is_refused():
         def density(self, time, position, altitude):
             return -1e-12
 
-    with pytest.raises(onorbit.SimulationError, match="'atmosphere' failed at 0 s: .*negative"):
+    with pytest.raises(onorbit.SimulationError, match=r"'atmosphere' failed at 0 s: .*negative"):
         with_parts(BALL, {}, orbit=LOW_ORBIT, environment={"atmosphere": {"type": Hole}}).advance(1)
 
 

@@ -195,7 +195,7 @@ def test_a_controller_holds_a_sensor_s_samples_and_drives_wheels_however_the_run
 
 
 def test_only_one_controller_at_a_time_has_an_actuator():
-    damping = {"type": "rate_damping", "actuators": "wheels"}
+    damping = {"type": "rate_damping", "torque_from": "wheels"}
     with pytest.raises(onorbit.InputError, match="'damping' commands the wheels of 'craft' too"):
         detumbling(control={"damping": damping})
     sim = detumbling(control={"damping": damping | {"active": False}})

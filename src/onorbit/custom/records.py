@@ -108,7 +108,8 @@ def _array(context: Any, builder: Any, kind: Any, data: Any, shape: tuple[int, .
     size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
     strides = [size * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
     array = context.make_array(kind)(context, builder)
-    context.populate_array(array, data, [*map(_WORD, shape)], [*map(_WORD, strides)], size, meminfo=None)
+    lengths, steps = [*map(_WORD, shape)], [*map(_WORD, strides)]
+    context.populate_array(array, data=data, shape=lengths, strides=steps, itemsize=size, meminfo=None)
     return array._getvalue()
 
 
@@ -135,7 +136,7 @@ def _get(context: Any, builder: Any, kind: RecordType, address: Any, name: str) 
 def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     (kind, given), (address, value) = signature.args, values
     if not isinstance(field := kind.fields[name], Numbers) or not field.is_writable:
-        raise errors.NumbaTypeError(f"`{name}` of a {kind} cannot be assigned here")
+        raise errors.NumbaTypeError(f"`{name}` of a {kind} cannot be assigned in this method, compiled or not")
     if field.shape:
         target = _load(context, builder, address, field)
         context.compile_internal(builder, _assign, types.none(given, given), [target, value])
