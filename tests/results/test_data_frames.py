@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from scenes import rotor, simulate
+from scenes import load_quietly, rotor, write_scenario
 
 import onorbit
 
@@ -12,7 +12,7 @@ WHEELS = [{"name": name, "axis": [0, 0, 1], "inertia": 0.01, "max_torque": 1, "m
 
 
 @pytest.fixture
-def sim():
+def sim(tmp_path):
     """Its joint turns at 2 rad/s."""
     craft = {
         "xml": rotor(),
@@ -20,7 +20,7 @@ def sim():
         "wheels": WHEELS,
         "sensors": {"imu": {"type": "imu", "rate": 20}},
     }
-    return simulate(craft)
+    return load_quietly(write_scenario(tmp_path, craft))
 
 
 def test_a_topic_and_a_whole_recording(sim, tmp_path):

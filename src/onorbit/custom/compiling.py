@@ -8,7 +8,6 @@ values are not compiled in, so the runs of a sweep share one compilation.
 import inspect
 import re
 import sys
-import traceback
 from collections.abc import Hashable, Iterator
 from dataclasses import is_dataclass
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -18,7 +17,6 @@ import numba
 import numpy as np
 from numba.core.ccallback import CFunc
 from numba.core.dispatcher import Dispatcher
-from numba.core.ir import Inst
 from pydantic import BaseModel
 
 from onorbit.base.errors import InputError, Location
@@ -209,15 +207,14 @@ def _fields_of(record: Any) -> set[str]:
 def _refusal(problem: Exception) -> InputError:
     """Numba's message nests one error in another, over pages. The innermost names the user's line."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(problem))
-    # One that arises as code is generated has no place, but the instruction in its traceback has.
-    instructions = (frame.f_locals.get("inst") for frame, _ in traceback.walk_tb(problem.__traceback__))
-    places = [(each.loc.filename, each.loc.line) for each in instructions if isinstance(each, Inst)]
-    places += [(file, int(line)) for file, line in re.findall(r'File "(.+?)", line (\d+)', text)]
-    places = [place for place in places if not _is_ours(place[0])]
+    found = re.findall(r'File "(.+?)", line (\d+)|During: .* at (.+) \((\d+)\)', text)
+    places = [
+        Location(file + other, int(line + also)) for file, line, other, also in found if not _is_ours(file + other)
+    ]
     last = re.split(r"Failed in nopython mode pipeline.*\n", text)[-1]
     cause = " ".join(re.split(r"\n\s*(?:File |During: |There are \d+ cand)", last)[0].split())[:400]
     mend = "Numba knows only a part of Python and NumPy. Change that line, or set `compiled: false`."
-    return InputError(f"it cannot be compiled: {cause}", Location(*places[0]) if places else Location(), mend)
+    return InputError(f"it cannot be compiled: {cause}", places[0] if places else Location(), mend)
 
 
 def _is_ours(file: str) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from onorbit.base.block import Block, Continuous, Discrete, FloatRows, Floats, IntRows, Ints
-from onorbit.base.kernel import Callback, call, clear, inlined, routine
+from onorbit.base.kernel import Callback, call, clear, inlined
 from onorbit.base.vec import Vec, accumulate, cross, load, store, turn
 from onorbit.custom.handles import DONE, NOT_RUN, STATUS, TIME
-from onorbit.parts.frames.point_motion import ORIENTATION, POSITION, REAL_PART, WIDTH, Point
+from onorbit.parts.frames.point_motion import ORIENTATION, POSITION, REAL_PART, WIDTH, Point, follow
 from onorbit.parts.frames.relative_motion import follow_end
 from onorbit.parts.sensors.random_access import normal
 from onorbit.physics.derivative import derivative
@@ -87,7 +87,10 @@ def follow_frame(scene: Scene, frame: FrameFollower) -> None:
     point, record = frame.point, frame.record
     if frame.is_at_center:
         store(point.pose, POSITION, load(frame.centers[point.body], 0))
-    follow_end(scene, point)
+    if point.body < 0:
+        follow_end(scene, point)
+    else:
+        follow(scene, point)
     imaginary, real = load(record, ORIENTATION), record[REAL_PART]
     store(record, ROTATION, turn(-imaginary, real, Vec(1, 0, 0)))
     store(record, ROTATION + 3, turn(-imaginary, real, Vec(0, 1, 0)))
@@ -99,7 +102,8 @@ def follow_frame(scene: Scene, frame: FrameFollower) -> None:
 def _evaluate_stage(scene: Scene, law: OwnLaw) -> None:
     numbers, bodies = law.numbers, scene.bodies
     for row in range(len(law.pushed)):
-        clear(law.wrenches[law.pushed[row, 0]])
+        store(law.wrenches[law.pushed[row, 0]], 0, Vec(0, 0, 0))
+        store(law.wrenches[law.pushed[row, 0]], 3, Vec(0, 0, 0))
     if not _call(scene, law, law.evaluate):
         clear(law.state_derivative)
         return
@@ -134,7 +138,7 @@ def _expect_update(scene: Scene, law: OwnLaw) -> None:
             expect_event(scene, (scene.tick + law.period - scene.tick % law.period) * scene.step)
 
 
-@routine
+@inlined
 def _call(scene: Scene, law: OwnLaw, function: int) -> bool:
     """Return whether there are results to apply. After a failure the table is left as it was, to be explained."""
     numbers = law.numbers

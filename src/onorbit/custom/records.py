@@ -12,6 +12,8 @@ from numba.core.imputils import lower_cast, lower_getattr_generic, lower_setattr
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import models, overload_method, register_model
 
+SHORT_VECTOR = 16
+
 _WORD = ir.IntType(64)
 
 
@@ -137,11 +139,23 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
     (kind, given), (address, value) = signature.args, values
     if not isinstance(field := kind.fields[name], Numbers) or not field.is_writable:
         raise errors.NumbaTypeError(f"`{name}` of a {kind} cannot be assigned in this method, compiled or not")
-    if field.shape:
+    if len(field.shape) == 1 and field.shape[0] <= SHORT_VECTOR:
+        _assign_short(context, builder, _pointer(context, builder, address, field), field.shape[0], given, value)
+    elif field.shape:
         target = _load(context, builder, address, field)
         context.compile_internal(builder, _assign, types.none(given, given), [target, value])
     else:
         builder.store(value, _pointer(context, builder, address, field))
+
+
+def _assign_short(context: Any, builder: Any, target: Any, length: int, kind: Any, value: Any) -> None:
+    """All is loaded before any is stored, so the two may overlap. Numba's own way takes as long as a simple part."""
+    array = context.make_array(kind)(context, builder, value)
+    with cgutils.if_unlikely(builder, builder.icmp_signed("!=", array.nitems, _WORD(length))):
+        context.call_conv.return_user_exc(builder, ValueError)
+    items = [builder.load(cgutils.get_item_pointer(context, builder, kind, array, [_WORD(at)])) for at in range(length)]
+    for at, item in enumerate(items):
+        builder.store(item, builder.gep(target, [_WORD(at)]))
 
 
 def _assign(target: Any, value: Any) -> None:
