@@ -16,9 +16,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
 import typer.main
+from jupyter_client import AsyncKernelManager
 from manual import PAGES, ROOT, blocks, prose
+from nbclient import NotebookClient
 from ruamel.yaml import YAML
 
 from onorbit.cli.main import app
@@ -68,6 +71,17 @@ def test_the_tutorial_works_word_for_word(follow):
 @pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL], ids=lambda page: page.name)
 def test_the_code_runs(page, follow):
     assert [done.stderr for done in follow(page) if "Traceback" in done.stderr] == []
+
+
+def test_the_notebook_runs_and_draws(tmp_path):
+    notebook = nbformat.read(ROOT / "docs/extending.ipynb", as_version=4)
+    kernel = AsyncKernelManager(transport="ipc", ip=str(tmp_path / "kernel"))  # so that it opens no port
+    NotebookClient(notebook, km=kernel, timeout=280, resources={"metadata": {"path": tmp_path}}).execute(
+        cleanup_kc=True
+    )
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
 
 
 @each_page

@@ -49,7 +49,7 @@ class Log:
             raise InputError(f"the logged signal '{name}' has changed its shape or unit", mend=mend)
         self.values[name] = values
         for tap in self.taps:
-            tap.add(name, values)
+            tap._add(name, values)
 
     def output(self, name: str) -> "LogOutput":
         self._measured[name] = None
@@ -73,7 +73,7 @@ class LogTap(Tap[Any]):
         self._held = {each: (log.clock.time, value) for each, value in log.values.items() if name in (None, each)}
         log.taps.append(self)
 
-    def add(self, name: str, value: Array) -> None:
+    def _add(self, name: str, value: Array) -> None:
         if self._name in (None, name):
             events, now = self._events.setdefault(name, []), self._clock.time
             if (held := self._held.pop(name, None)) and held[0] < now:

@@ -48,7 +48,7 @@ class NoiseKeys(Keys):
         return self
 
     @property
-    def variance(self) -> float:
+    def _variance(self) -> float:
         """Of what changes from sample to sample: the white noise and the rounding."""
         return self.stddev**2 + self.precision**2 / 12
 
@@ -61,4 +61,4 @@ NO_AXIS_NOISE = (NoiseKeys(),) * 3
 
 def covariance(noises: Sequence[NoiseKeys]) -> list[float]:
     """Row by row, as ROS messages have it."""
-    return [noise.variance * (row == column) for row, noise in enumerate(noises) for column in range(len(noises))]
+    return [noise._variance * (row == column) for row, noise in enumerate(noises) for column in range(len(noises))]
