@@ -1,6 +1,5 @@
 """Puts a scenario's parts together and advances time."""
 
-import functools
 import math
 import warnings
 from collections.abc import Callable, Mapping
@@ -12,6 +11,7 @@ from typing import Any
 from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
+from onorbit.base.stateful import Saved, Stateful, saved
 from onorbit.control.mission.setup import set_up_mission
 from onorbit.control.python_controller import load_controller, run_controller
 from onorbit.devices.link import Link
@@ -28,7 +28,7 @@ from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import LoopTap, Tap
 from onorbit.scenario.assembly import assemble
 from onorbit.scenario.scenario import Scenario
-from onorbit.snapshots.snapshot import Snapshot, Start, copy_of, load_file, restore
+from onorbit.snapshots.snapshot import Snapshot, Start, restore
 
 
 def load(
@@ -49,13 +49,35 @@ def load(
 
 def load_snapshot(path: str | PathLike[str]) -> "Simulation":
     """Return the simulation that `Snapshot.save` wrote. The file holds code: trust it as you would a program."""
-    return load_file(Path(path).expanduser(), wants_extra=False)[0]
+    from onorbit.snapshots.file import opening
+
+    with opening(Path(path).expanduser(), Simulation) as (simulation, _):
+        return simulation
 
 
-class Simulation:
+class Simulation(Stateful):
     """Made by `load`. Whatever is read from it belongs to `time` and is a copy."""
 
+    _saved = saved(
+        notes="_notes",
+        devices="_parts.devices",
+        profiles="_profiles",
+        servos="_parts.servos",
+        mission="mission",
+        controllers="_timers",
+        clock="_clock",
+        engine="_engine",
+    )
+
     def __init__(self, scenario: Scenario, notes: Notes) -> None:
+        self._build(scenario, notes)
+        for index, keys in enumerate(scenario.keys.controllers):
+            where = scenario.where("controllers", index, "python")
+            self._controllers.append(load_controller(*scenario.controller_source(index), keys.args, where))
+        self._start.take(self)
+
+    def _build(self, scenario: Scenario, notes: Notes) -> None:
+        """Make all but the user's own controllers, which a copy or a snapshot brings with it."""
         self._scenario, self._notes = scenario, notes
         self._parts = parts = assemble(scenario, notes)
         self._engine, self._clock, present = parts.engine, parts.clock, parts.present
@@ -64,15 +86,14 @@ class Simulation:
         self.links = MappingProxyType({name: Link(name, index, present) for index, name in enumerate(self.names.links)})
         self.joints = MappingProxyType(parts.joints)
         self._profiles = set_up_profiles(scenario, parts)
-        self.profiles = MappingProxyType(self._profiles)
+        self.profiles = MappingProxyType(self._profiles.by_name)
         self.devices = MappingProxyType(parts.devices)
         self.mission = set_up_mission(parts, scenario.duration)
+        self._controllers: list[Callable[[Simulation], object]] = []
+        self._timers: list[Timer] = []  # one for each of those
         for index, keys in enumerate(scenario.keys.controllers):
-            where = scenario.where("controllers", index, "python")
-            controller = load_controller(*scenario.controller_source(index), keys.args, where)
-            self._schedule(controller, keys.rate, scenario.where("controllers", index, "rate"))
+            self._schedule(keys.rate, scenario.where("controllers", index, "rate"))
         self._start = Start()
-        self._start.take(self, self._clock)
 
     @property
     def step(self) -> float:
@@ -122,12 +143,14 @@ class Simulation:
         """Call `controller(sim)` before the next step, and then `rate` times a second. Its commands hold meanwhile."""
         if not callable(controller):
             raise InputError(f"{controller!r} is not a controller", mend="Give a function or object that takes `sim`.")
-        if note := self._schedule(controller, rate, NOWHERE):
+        note = self._schedule(rate, NOWHERE)
+        self._controllers.append(controller)
+        if note:
             warnings.warn(note, OnorbitWarning, stacklevel=2)
 
     def snapshot(self) -> Snapshot:
         """Remember everything as it is now."""
-        return Snapshot(self, self._clock)
+        return Snapshot(self)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go to one of this simulation's snapshots, in place: its links, joints and devices stay valid."""
@@ -139,7 +162,9 @@ class Simulation:
 
     def copy(self) -> "Simulation":
         """Return a twin that shares nothing that can change, and so may run in another thread."""
-        return copy_of(self, self._clock)
+        from onorbit.snapshots.packing import pack, unpack
+
+        return unpack(pack(Snapshot(self), is_for_file=False), type(self))
 
     @property
     def names(self) -> SampleNames:
@@ -155,10 +180,25 @@ class Simulation:
         """Say where the loop has had to substep, or to treat a joint implicitly."""
         return self._engine.summary_lines()
 
-    def _schedule(self, controller: Callable[["Simulation"], object], rate: float, where: Location) -> str | None:
+    def _save(self, snapshot: Snapshot, path: Path) -> None:
+        from onorbit.snapshots.file import write_file
+        from onorbit.snapshots.packing import pack
+
+        write_file(path, pack(snapshot, is_for_file=True))
+
+    def _make_room(self, state: Saved) -> None:
+        while len(self._timers) < len(state["controllers"]):
+            self._add_timer(math.inf)
+
+    def _add_timer(self, period: float) -> None:
+        index = len(self._timers)
+        timer = Timer(lambda: run_controller(self._controllers[index], self), self._clock.tick, period)
+        self._timers.append(self._clock.add_timer(timer))
+
+    def _schedule(self, rate: float, where: Location) -> str | None:
         period = self._clock.period(rate, where)
         self._clock.refuse_faster_than_steps(rate, where)
-        self._clock.add_timer(Timer(functools.partial(run_controller, controller, self), self._clock.tick, period))
+        self._add_timer(period)
         if math.isclose(rate * period * self.step, 1, rel_tol=1e-6):
             return None
         text = f"the controller runs at {1 / (period * self.step):.6g} Hz, as near to {rate:g} as whole steps come"

@@ -174,7 +174,7 @@ def play(sim, seed, rounds, seconds, is_busy):
                 DEEDS[deed](sim, random.uniform(0.1, 1))
             sim.advance(random.uniform(0, seconds))
         scene, mission = sim._engine.scene, sim.mission
-        digest.update(scene.state.tobytes() + scene.held.tobytes())
+        digest.update(scene.state.tobytes())
         digest.update(repr((sim.time, mission.history, mission.verdicts, sim.summary_lines(), [*sim.devices])).encode())
         digest.update(repr([link.mass for link in sim.links.values()]).encode())
     for device in sim.devices.values():

@@ -9,10 +9,12 @@ costs the same however many arrays it holds, and arrays are shared, never copied
 
 A field that changes during a run says so: `Continuous` if the integrator advances it, and `Discrete[...]` if it is
 remembered from one step to the next. All others are parameters or scratch, which a snapshot need not keep.
+Snapshots know a field by its name. One that is renamed keeps the old in `_saved = saved(old="new")`.
 """
 
 import inspect
 import typing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform
 
@@ -26,6 +28,8 @@ from numba.extending import NativeValue, models, register_model, unbox
 from numba.np.numpy_support import as_dtype
 from numpy.typing import NDArray
 
+from onorbit.base.stateful import Saved, Stateful
+
 Floats = Annotated[NDArray[np.float64], types.float64[::1]]
 FloatRows = Annotated[NDArray[np.float64], types.float64[:, ::1]]
 FloatTables = Annotated[NDArray[np.float64], types.float64[:, :, ::1]]
@@ -38,8 +42,6 @@ Value = TypeVar("Value")
 CONTINUOUS, DISCRETE = "continuous", "discrete"
 Continuous = Annotated[Floats, CONTINUOUS]  # a STAGE hook writes its rate into the field `<name>_derivative`
 Discrete = Annotated[Value, DISCRETE]
-
-POINTERS = ("address", "_words", "_floats")  # the attributes by which a block refers to its own memory
 
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
 _WORD = ir.IntType(64)
@@ -69,7 +71,7 @@ class _Field:
             return block._floats[self.word]
         if self.kind is types.int64:
             return block._words[self.word]
-        return bool(block._words[self.word]) if self.kind is types.boolean else block._held[self.name]
+        return bool(block._words[self.word]) if self.kind is types.boolean else block._objects[self.name]
 
     def __set__(self, block: "Block", value: Any) -> None:
         if self.kind is types.int64 or self.kind is types.boolean:
@@ -81,14 +83,14 @@ class _Field:
                 raise TypeError(f"{type(block).__name__}.{self.name} must be {self.kind}")
             for offset, word in enumerate((value.ctypes.data, *value.shape)):
                 block._words[self.word + offset] = word
-            block._held[self.name] = value
+            block._objects[self.name] = value
         else:
             block._words[self.word] = value.address
-            block._held[self.name] = value
+            block._objects[self.name] = value
 
 
 @dataclass_transform(kw_only_default=True)
-class Block:
+class Block(Stateful):
     _fields: ClassVar[dict[str, _Field]] = {}
     _size: ClassVar[int] = 0
     _numba_type_: ClassVar[Any]
@@ -104,19 +106,17 @@ class Block:
         cls._numba_type_ = _BlockType(cls)
 
     def __init__(self, **values: Any) -> None:
-        self._point_at(np.zeros(self._size, np.int64))
-        self._held: dict[str, Any] = {}
+        memory = np.zeros(self._size, np.int64)
+        self.address: int = memory.ctypes.data
+        self._words: Any = memory.data
+        self._floats: Any = memory.view(np.float64).data
+        self._objects: dict[str, Any] = {}
         defaults = {name: field.default for name, field in self._fields.items() if field.default is not None}
         values = defaults | values
         if wrong := values.keys() ^ self._fields.keys():
             raise TypeError(f"{type(self).__name__} lacks or does not know {sorted(wrong)}")
         for name, value in values.items():
             setattr(self, name, value)
-
-    def _point_at(self, memory: NDArray[np.int64]) -> None:
-        self.address: int = memory.ctypes.data
-        self._words: Any = memory.data
-        self._floats: Any = memory.view(np.float64).data
 
 
 def continuous_state(block: Block) -> dict[str, Any]:
@@ -127,15 +127,18 @@ def discrete_state(block: Block) -> dict[str, Any]:
     return {name: getattr(block, name) for name, field in block._fields.items() if field.role == DISCRETE}
 
 
-def memory_of(block: Block) -> NDArray[np.int64]:
-    return block._words.obj
+def take_arrays(block: Block, state: Saved) -> None:
+    """For `_make_room`: give a block's arrays the sizes that they had."""
+    for name, value in discrete_state(block).items():
+        if isinstance(value, np.ndarray):
+            setattr(block, name, np.array(state[name], value.dtype, order="C"))
 
 
-def block_over(kind: type[Block], memory: NDArray[np.int64]) -> Block:
-    """Return a block that has that memory, and so far none of its attributes but the `POINTERS`."""
-    block = kind.__new__(kind)
-    block._point_at(memory)
-    return block
+def float_fields(block: Block, names: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Return a view of a block's memory and these fields' places in it, for code that does not know its class."""
+    fields = [block._fields[name] for name in names]
+    assert all(field.kind is types.float64 for field in fields)
+    return block._floats.obj, np.array([field.word for field in fields], np.int64)
 
 
 class _BlockType(types.Type):

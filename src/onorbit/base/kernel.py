@@ -58,11 +58,6 @@ class Callback:
         self._compiled.append(compiled)
         return compiled.address
 
-    @property
-    def addresses(self) -> list[int]:
-        """Those that it has so far. Asking compiles nothing."""
-        return [compiled.address for compiled in self._compiled]
-
 
 @intrinsic
 def call(_typing_context: Any, address: Any, first: Any, second: Any) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from onorbit.base.errors import NOWHERE, Location
+from onorbit.base.stateful import Stateful, saved
 
 NoteKind = Literal["repaired", "warning", "ignored", "info"]
 
@@ -29,8 +30,10 @@ class Note:
         return ": ".join(part for part in (str(self.where), self.text) if part)
 
 
-class Notes:
+class Notes(Stateful):
     """Collects notes in order, each once."""
+
+    _saved = saved(notes="_notes")
 
     def __init__(self) -> None:
         self._notes: dict[Note, None] = {}

@@ -49,7 +49,7 @@ class ControlContext:
 
     def frame(self, name: str, model: str | None = None, offset: Pose = IDENTITY) -> TrackedFrame:
         if name in self.estimates:
-            return frame_at(ESTIMATED, offset, self.estimates[name])
+            return frame_at(ESTIMATED, offset, name, self.estimates[name])
         anchor = self._anchor(name, model)
         return frame_at(anchor.body, anchor.pose @ offset)
 

@@ -17,6 +17,7 @@ from pydantic import PositiveFloat
 
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys
+from onorbit.base.stateful import saved
 from onorbit.control.context import ControlContext, below
 from onorbit.control.guidance.target import Target
 from onorbit.documents.validation import checked_keys
@@ -49,6 +50,7 @@ class ControllerKeys(Keys):
 class Controller(Commander):
     _section: ClassVar[type[ControllerKeys]] = ControllerKeys
     _changeable: ClassVar[tuple[str, ...]] = ("active",)
+    _saved = saved(targets="_targets")
 
     def __init__(self, name: str, keys: Any, context: ControlContext) -> None:
         super().__init__(name, {}, context.parts.devices)

@@ -1,49 +1,57 @@
 """A frame that the step loop can locate: on a body, lvlh, or where an estimator believes something to be."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
-from onorbit.base.block import Block, Floats
+from onorbit.base.block import Block, Discrete, Floats
 from onorbit.base.kernel import inlined, routine
-from onorbit.base.pose import Pose
+from onorbit.base.pose import IDENTITY, Pose
+from onorbit.base.stateful import Saved, saved
 from onorbit.base.vec import Vec, load
-from onorbit.control.motion import MOTION_SIZE, Motion, compose, predicted, read_motion, read_pose
-from onorbit.physics.hooks import Component, Hook
+from onorbit.control.motion import MOTION_SIZE, REAL_PART, Motion, compose, predicted, read_motion, read_pose
 from onorbit.physics.scene import Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_ANGULAR_VELOCITY, ORBIT_ORIENTATION, value, vector
 
 ON_LVLH, ESTIMATED = -1, -2  # in place of a body
-ESTIMATE_TIME = MOTION_SIZE
 
 
-class Estimate(Component):
-    """`held` is a motion in world, then the time that it belongs to, which is NaN until there is one."""
-
-    def hooks(self) -> Sequence[Hook]:
-        return ()
+class Estimate(Block):
+    motion: Discrete[Floats]  # in world
+    time: Discrete[float] = math.nan  # that it belongs to, once there is one
 
 
 def no_estimate() -> Estimate:
-    return Estimate(held=np.array([0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, math.nan]))
+    return Estimate(motion=np.eye(MOTION_SIZE)[REAL_PART].copy())
 
 
 class TrackedFrame(Block):
-    body: int
-    pose: Floats  # in the body's frame: position, then x, y, z, w
+    """It never changes, but is state where one takes another's place."""
+
+    _saved = saved(estimator="estimator")
+    estimator = ""  # the name of its estimate
+
+    body: Discrete[int]
+    pose: Discrete[Floats]  # in the body's frame: position, then x, y, z, w
     estimate: Estimate
 
 
-def frame_at(body: int, pose: Pose, estimate: Estimate | None = None) -> TrackedFrame:
-    return TrackedFrame(
-        body=body, pose=np.array([*pose.position, *pose.orientation]), estimate=estimate or no_estimate()
-    )
+def frame_at(body: int, pose: Pose, estimator: str = "", estimate: Estimate | None = None) -> TrackedFrame:
+    numbers = np.array([*pose.position, *pose.orientation])
+    frame = TrackedFrame(body=body, pose=numbers, estimate=estimate or no_estimate())
+    frame.estimator = estimator
+    return frame
+
+
+def room_for_frame(state: Saved, estimates: Mapping[str, Estimate]) -> TrackedFrame:
+    name = state["estimator"]
+    return frame_at(0, IDENTITY, name, estimates[name] if name else None)
 
 
 @inlined
 def is_known(frame: TrackedFrame) -> bool:
-    return frame.body != ESTIMATED or not math.isnan(frame.estimate.held[ESTIMATE_TIME])
+    return frame.body != ESTIMATED or not math.isnan(frame.estimate.time)
 
 
 @routine
@@ -55,8 +63,8 @@ def locate_frame(scene: Scene, frame: TrackedFrame) -> Motion:
         imaginary, real = vector(table, ORBIT_ORIENTATION), value(table, ORBIT_ORIENTATION + 3)
         carrier = Motion(zero, imaginary, real, zero, vector(table, ORBIT_ANGULAR_VELOCITY))
     elif body == ESTIMATED:
-        age = scene.time - frame.estimate.held[ESTIMATE_TIME] if is_known(frame) else 0.0
-        carrier = predicted(read_motion(frame.estimate.held), zero, zero, age)
+        age = scene.time - frame.estimate.time if is_known(frame) else 0.0
+        carrier = predicted(read_motion(frame.estimate.motion), zero, zero, age)
     else:
         bodies = scene.bodies
         origin, quaternion = load(bodies.position[body], 0), bodies.quaternion[body]

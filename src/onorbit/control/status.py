@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from onorbit.base.block import Block, Floats, Ints
+from onorbit.base.block import Block, Floats, Ints, float_fields
 from onorbit.base.kernel import Callback, call, clear, copy, inlined
 from onorbit.base.vec import Vec, load, norm
 from onorbit.control.frame import locate_frame
@@ -43,12 +43,13 @@ ERROR_COUNT = len(dataclasses.fields(Status)) - 2
 
 class Gauge(Block):
     guidance: g.Guidance
-    memory: Floats  # scratch: a target that has not begun is planned here, as if it began now
+    progress: c.Progress  # scratch: a target that has not begun is planned here, as if it began now
     worst: Floats
 
 
 class StatusProbe(Probe):
-    law: Component
+    law_numbers: Floats
+    reported: Ints  # the places there of `active`, and of what the sample adds to `Status`
     gauge_function: int
     gauges: Ints  # addresses
     worst: Floats
@@ -61,13 +62,22 @@ class StatusProbe(Probe):
 def status_output(
     clock: Clock, law: Component, targets: Sequence[Target], sample: type[Status] = Status
 ) -> LoopOutput[Any]:
-    """`law.held` begins with 1 or 0 for active, and then the fields that `sample` adds to `Status`."""
+    """The law has a float named `active`, and one for each field that `sample` adds to `Status`."""
+    added = [field.name for field in dataclasses.fields(sample)][2 + ERROR_COUNT :]
+    numbers, reported = float_fields(law, ["active", *added])
     worst = np.zeros(ERROR_COUNT)
-    gauges = [Gauge(guidance=target.guidance, memory=np.zeros(g.MEMORY_SIZE), worst=worst) for target in targets]
+    gauges = [Gauge(guidance=target.guidance, progress=c.no_progress(), worst=worst) for target in targets]
 
     def make_probe() -> StatusProbe:
         width, addresses = len(dataclasses.fields(sample)) - 1, np.array([one.address for one in gauges], np.int64)
-        return StatusProbe(width=width, law=law, gauge_function=_gauge.address, gauges=addresses, worst=worst)
+        return StatusProbe(
+            width=width,
+            law_numbers=numbers,
+            reported=reported,
+            gauge_function=_gauge.address,
+            gauges=addresses,
+            worst=worst,
+        )
 
     return LoopOutput(clock, None, make_probe, lambda time, rows: sample(time, *rows.T))
 
@@ -78,19 +88,21 @@ def _measure(scene: Scene, probe: StatusProbe) -> None:
     clear(probe.worst)
     for gauge in probe.gauges:
         call(probe.gauge_function, scene, gauge)
-    row[0] = probe.law.held[0]
+    row[0] = probe.law_numbers[probe.reported[0]]
     copy(probe.worst, row[1:])
-    copy(probe.law.held[1 : probe.width - ERROR_COUNT], row[1 + ERROR_COUNT :])
+    for index in range(1, probe.reported.size):
+        row[ERROR_COUNT + index] = probe.law_numbers[probe.reported[index]]
 
 
 @Callback
 def _gauge(scene: Scene, gauge: Gauge) -> None:
-    guidance, course, memory, time = gauge.guidance, gauge.guidance.course, gauge.memory, scene.time
-    copy(guidance.held, memory)
+    guidance, course, progress, time = gauge.guidance, gauge.guidance.course, gauge.guidance.progress, scene.time
     frame, own = g.locate_target_frame(scene, guidance), locate_frame(scene, guidance.own)
-    g.begin(scene, guidance, memory, frame, own)
-    here, goal = seen_from(frame, own), c.goal_at(course, memory, time)
-    reference = c.reference_at(course, memory, time)
+    if g.must_plan(guidance):
+        gauge.progress.stage, gauge.progress.began, progress = progress.stage, progress.began, gauge.progress
+        g.begin(scene, guidance, progress, frame, own)
+    here, goal = seen_from(frame, own), c.goal_at(course, progress, time)
+    reference = c.reference_at(course, progress, time)
     errors = (
         _along(guidance, goal.position - here.position),
         _about(guidance, here, g.turn_error(guidance, here, goal)),
@@ -98,10 +110,10 @@ def _gauge(scene: Scene, gauge: Gauge) -> None:
         _about(guidance, here, goal.spin - here.spin),
         _along(guidance, reference.position - here.position),
         _about(guidance, here, g.turn_error(guidance, here, reference)),
-        c.time_left(course, memory, time),
+        c.time_left(course, progress, time),
     )
     for index in range(ERROR_COUNT):
-        gauge.worst[index] = math.inf if memory[c.STAGE] == c.WAITING else max(gauge.worst[index], errors[index])
+        gauge.worst[index] = math.inf if progress.stage == c.WAITING else max(gauge.worst[index], errors[index])
 
 
 @inlined

@@ -14,6 +14,8 @@ from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, vector
 
 
 class Drag(Stream):
+    _saved_as = "drag"
+
     air: AirColumn
     air_spin: float  # rad/s about eci's z
     coefficient: float  # ½ C_D

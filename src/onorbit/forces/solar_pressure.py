@@ -18,6 +18,8 @@ SOLAR_IRRADIANCE = 1361.0  # W/m² at 1 au, IAU 2015 nominal
 
 
 class SolarPressure(Stream):
+    _saved_as = "solar pressure"
+
     sun_channel: int
     has_earth: bool
     pressure: float  # P C_R at 1 au

@@ -9,7 +9,7 @@ from typing import Any
 from onorbit.base.errors import InputError, Location
 from onorbit.devices.profiles.keys import ProfileKeys
 from onorbit.devices.profiles.registry import Profiles
-from onorbit.documents.document import Document, read_document
+from onorbit.documents.document import Document
 from onorbit.documents.validation import validate
 from onorbit.parts.kind import DeviceContext
 from onorbit.scenario.scenario import Scenario
@@ -27,7 +27,7 @@ def _add_profile(scenario: Scenario, context: DeviceContext, profiles: Profiles,
     keys: ProfileKeys = entry
     document, start = scenario.document, list(at)
     if entry.file is not None:
-        document, start = read_document(scenario.file_at(*at, "file"), context.notes), []
+        document, start = scenario.inputs.document(scenario.file_at(*at, "file"), context.notes), []
         keys = validate(ProfileKeys, document)
     if keys.model is None:
         raise InputError("is missing", document.where((*start, "model")), "Name the model that the profile is for.")

@@ -8,7 +8,8 @@ from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
-from onorbit.documents.document import Document, read_document
+from onorbit.documents.document import Document
+from onorbit.documents.inputs import Inputs
 from onorbit.documents.validation import KeysT, validate
 from onorbit.parts.kind import DeviceContext, Kind
 from onorbit.parts.ros_names import absolute_name, is_ros_name
@@ -32,14 +33,14 @@ _TYPE_OF_WORD = {
 
 def _build(context: DeviceContext) -> None:
     context.kept[ControllerFiles] = ControllerFiles(
-        (craft.name, read_ros_controllers(context.file_at(*craft.at, "servos"), context.notes))
+        (craft.name, read_ros_controllers(context.file_at(*craft.at, "servos"), context.notes, context.inputs))
         for craft in context.entries
         if isinstance(craft.keys.servos, str)
     )
 
 
-def read_ros_controllers(path: Path, notes: Notes) -> list[ConfiguredController]:
-    document = read_document(path, notes)
+def read_ros_controllers(path: Path, notes: Notes, inputs: Inputs | None = None) -> list[ConfiguredController]:
+    document = (inputs or Inputs()).document(path, notes)
     found = [read_controller(document, at, notes) for at in _typed_keys(document.data, ())]
     if not any(found):
         mend = "Give each controller a `type`, such as effort_controllers/JointPositionController, and a `joint`."

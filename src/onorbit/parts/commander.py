@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from onorbit.base.keys import KeyProblem
+from onorbit.base.stateful import saved
 from onorbit.parts.device import Device
 from onorbit.parts.outputs import Output
 from onorbit.parts.topics import BOOL, RosNames, Subscription
@@ -11,6 +12,8 @@ from onorbit.parts.topics import BOOL, RosNames, Subscription
 
 class Commander(Device):
     """It is made switched off. Switching it on switches off those that command the same things."""
+
+    _saved = saved(active="_active")
 
     def __init__(self, name: str, outputs: Mapping[str, Output[Any]], devices: Mapping[str, Device]) -> None:
         super().__init__(name, outputs)

@@ -12,6 +12,7 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.names import patterns_by_name
 from onorbit.base.notes import Notes, OnorbitWarning
+from onorbit.base.stateful import Stateful, saved
 from onorbit.parts.arguments import first_counted_tick, number_list
 from onorbit.parts.wiring import Wire
 from onorbit.physics.engine import Engine
@@ -22,8 +23,10 @@ Change = Callable[[], None]  # it has been checked, and is applied when its time
 Setpoints = ArrayLike | Mapping[str, float]
 
 
-class Cautions:
+class Cautions(Stateful):
     """Gives each warning once. Texts must leave out the values that change from one command to the next."""
+
+    _saved = saved(given="_given")
 
     def __init__(self, device: str, notes: Notes) -> None:
         self.device, self._notes = device, notes
@@ -48,8 +51,10 @@ class Accompaniment:
     counts_ticks: bool = False  # the present tick is added
 
 
-class Command:
+class Command(Stateful):
     """Numbers that a device takes, one for each of `names`. They hold until they are set again."""
+
+    _saved = saved(warnings="_cautions")
 
     def __init__(
         self,

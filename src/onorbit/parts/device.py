@@ -10,6 +10,7 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import Pose
+from onorbit.base.stateful import Stateful, saved
 from onorbit.parts.arguments import refuse_unknown_commands
 from onorbit.parts.commands import Change, Command, in_turn
 from onorbit.parts.outputs import Output
@@ -43,8 +44,14 @@ class StateView:
     lowest: float = -float("inf")
 
 
-class Device:
-    """A sensor, actuator, gripper or controller. `outputs` give its samples, and `commands` take its setpoints."""
+class Device(Stateful):
+    """A sensor, actuator, gripper or controller. `outputs` give its samples, and `commands` take its setpoints.
+
+    Snapshots keep the attributes that it names in `_saved` (base/stateful.py), and the `Continuous` and `Discrete`
+    fields of every attached component. Nothing else about it may change a result by changing.
+    """
+
+    _saved = saved(commands="commands")
 
     commands: Mapping[str, Command] = MappingProxyType({})
 

@@ -15,6 +15,7 @@ from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.base.keys import KeyPath, KeyProblem, Keys
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
+from onorbit.documents.inputs import Inputs
 from onorbit.environment.surroundings import Environment
 from onorbit.model.description import Model
 from onorbit.parts.device import Device
@@ -59,6 +60,7 @@ class DeviceContext:
     document: Document
     keys: Any  # the scenario's
     file_at: Callable[..., Path]  # the file that a key of the scenario names
+    inputs: Inputs  # through which any file is read, so that copies and snapshots need not find it again
     crafts: Sequence[Craft]
     environment: Environment
     notes: Notes

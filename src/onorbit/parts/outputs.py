@@ -32,7 +32,9 @@ class Output(Generic[Sample]):
 
     def tap(self, rate: float | None = None) -> Tap[Sample]:
         """Start gathering samples: at `rate`, or else the output's own, or else at every step."""
-        return self._tap((self.rate or 1 / self._clock.step) if rate is None else rate)
+        tap = self._tap((self.rate or 1 / self._clock.step) if rate is None else rate)
+        tap._output = self
+        return tap
 
     def _tap(self, rate: float) -> Tap[Sample]:
         raise NotImplementedError

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from onorbit.base.errors import NOWHERE, InputError, Location
+from onorbit.base.stateful import Stateful, saved
 from onorbit.physics.engine import ON_TICK, Engine
 
 RESPONSE_SECONDS = 0.05  # of wall time between returns to Python, where Ctrl-C is noticed
@@ -24,22 +25,27 @@ class Watcher(Protocol):
         """Deal with the present tick, and return how many more may pass before the next call."""
 
 
-@dataclass
-class Timer:
+@dataclass(eq=False)
+class Timer(Stateful):
     """Calls `action` before the step that starts at `tick`. Set `tick` to set it again."""
+
+    _saved = saved(tick="tick", period="period", place="place")
 
     action: Callable[[], object]
     tick: float = math.inf
     period: float = math.inf  # ticks until it goes off again
+    place: int | None = None  # among the clock's, once it has been added
 
 
-class Clock:
+class Clock(Stateful):
+    _saved = saved(stop_reason="stop_reason", spare_steps="_spare_steps")
+
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.stop_reason: str | None = None  # set by a timer to end the run
         self.is_advancing = False
         self.watchers: list[Watcher] = []
-        self._timers: list[Timer] = []
+        self.timers: list[Timer] = []
         self._spare_steps = 0.0
         self._slice_ticks = 1
 
@@ -69,7 +75,8 @@ class Clock:
 
     def add_timer(self, timer: Timer) -> Timer:
         """Timers that are due together go off in the order in which they were added."""
-        self._timers.append(timer)
+        timer.place = len(self.timers)
+        self.timers.append(timer)
         return timer
 
     def add_watcher(self, watcher: Watcher) -> None:
@@ -79,7 +86,7 @@ class Clock:
         """Whether anything stands in the way of the compiled loop's taking fixed steps up to `tick` by itself."""
         if self.watchers or self.stop_reason or self.engine.needs_python_before(tick):
             return True
-        return bool(self._timers) and min(timer.tick for timer in self._timers) < tick
+        return bool(self.timers) and min(timer.tick for timer in self.timers) < tick
 
     def advance(self, seconds: float) -> None:
         if not 0 <= seconds < math.inf:
@@ -91,7 +98,7 @@ class Clock:
         try:
             self._serve_watchers()
             while self._now() < min(stop, (self.engine.last_tick, 0.0)) and self.stop_reason is None:
-                for timer in self._timers:
+                for timer in self.timers:
                     if timer.tick <= self.tick:
                         self._fire(timer)
                 if self.stop_reason is not None:
@@ -129,7 +136,7 @@ class Clock:
 
     def _run_slice(self, stop: tuple[int, float]) -> None:
         first = self.tick
-        due = max(first + 1, min([timer.tick for timer in self._timers], default=math.inf))
+        due = max(first + 1, min([timer.tick for timer in self.timers], default=math.inf))
         tick, fraction = min(stop, (int(min(due, first + self._serve_watchers(), first + self._slice_ticks)), 0.0))
         ticks, began = tick - first, time.perf_counter()
         self.engine.run_towards(tick, fraction, due)

@@ -22,6 +22,12 @@ def set_time(scene: Scene, fraction: float, ends_substep: bool) -> None:
 def locate(scene: Scene) -> None:
     """Find every body's pose and velocity, the mass matrix and the contacts, from the state."""
     run_hooks(scene, PLACE)
+    locate_as_placed(scene)
+
+
+@inlined
+def locate_as_placed(scene: Scene) -> None:
+    """For a restore, since an event may have changed the state after the PLACE hooks last saw it."""
     position, velocity = scene.dofs.position, scene.dofs.velocity
     copy(scene.state[: position.size], position)
     copy(scene.state[position.size : position.size + velocity.size], velocity)

@@ -1,6 +1,7 @@
 """Owns a scene's MuJoCo data and hook table, and drives the compiled loop from Python."""
 
 import math
+from collections.abc import Sequence
 
 import mujoco
 import numpy as np
@@ -8,13 +9,14 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, SimulationError
 from onorbit.base.notes import Notes
+from onorbit.base.stateful import Stateful, saved
 from onorbit.orbit.reference import OrbitEnd
 from onorbit.physics import diagnosis
 from onorbit.physics.brakes import rigid_groups, stopped
 from onorbit.physics.guard import Guard
 from onorbit.physics.hooks import Component, Load, install
 from onorbit.physics.initial_state import set_initial_state
-from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, START, Integrator, work
+from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, RESUME, START, Integrator, work
 from onorbit.physics.joint_inertia import JointInertia
 from onorbit.physics.landfall import watch_landfall
 from onorbit.physics.limit_ratchet import ratchet_limits
@@ -32,8 +34,34 @@ ON_TICK = 1e-7  # of a tick: a stop this near to one is a rounding of it
 WINDOW_SECONDS = 1024.0  # the timetable is refitted at fixed ticks, so results cannot depend on how a run is split
 
 
-class Engine:
+# What a run changes in MuJoCo's model. Its data follow from the state, but for `eq_active` and the warm start.
+_CHANGING = (
+    *("body_pos", "body_quat", "jnt_range"),  # set_pose and the limit ratchet
+    *("eq_obj1id", "eq_obj2id", "eq_data", "geom_contype", "geom_conaffinity"),  # latches
+    *("body_mass", "body_subtreemass", "body_inertia", "body_ipos", "body_iquat"),  # tanks
+    *("body_sameframe", "geom_sameframe"),
+    *("dof_armature", "dof_M0", "dof_invweight0", "body_invweight0"),  # brakes and stiff servos
+    *("stat.meaninertia", "opt.tolerance"),
+)
+
+
+class Engine(Stateful):
     """Make one, attach components to it, and `start` it."""
+
+    _saved = saved(
+        **{name.rpartition(".")[2]: f"mechanism.model.{name}" for name in _CHANGING},
+        eq_active="data.eq_active",
+        motion="_motion",
+        scene="scene",
+        integrator="integrator",
+        long_steps="long_steps",
+        modes="modes",
+        landfall="_landfall",
+        joint_inertia="joint_inertia",
+        link_masses="link_masses",
+        window_stop="_window_stop",
+        failure="_failure_text",
+    )
 
     def __init__(
         self, mechanism: Mechanism, timetable: TimetableWriter, step: float, tolerance: float | None, notes: Notes
@@ -58,7 +86,7 @@ class Engine:
         self.revision = 0  # goes up whenever what can be read may have changed
         self._observed_revision = -1
         self._guard = Guard()
-        self._window_stop = 0
+        self._window_stop = self._fitted_stop = 0
         self._components: list[Component] = [self.modes]
         if mechanism.carrier_joints:
             self._components.append(hold_on_lvlh(mechanism))
@@ -77,6 +105,36 @@ class Engine:
     @property
     def wrench_sources(self) -> tuple[str, ...]:
         return tuple(load.source for load in self._components if isinstance(load, Load) and load.source)
+
+    @property
+    def components(self) -> Sequence[Component]:
+        return self._components
+
+    @components.setter
+    def components(self, components: Sequence[Component]) -> None:
+        if components != self._components:
+            self._rebuild(list(components))
+
+    @property
+    def _motion(self) -> NDArray[np.float64]:
+        return self.scene.state[: self.mechanism.model.nq + self.mechanism.model.nv]
+
+    @property
+    def _failure_text(self) -> str | None:
+        return None if self.failure is None else str(self.failure)
+
+    @_failure_text.setter
+    def _failure_text(self, text: str | None) -> None:
+        self.failure = None if text is None else SimulationError(text)
+
+    def resume(self) -> None:
+        """Call this once the declared state has been put back. It works out all that follows from that."""
+        if self._window_stop != self._fitted_stop:
+            self._window_stop -= self._window_ticks
+            self._fit_window()
+        self.integrator.step_start[:] = self.scene.state
+        self.scene.engine_warnings[:] = 0
+        self._do(RESUME)
 
     def start(self) -> None:
         self._fit_window()
@@ -175,9 +233,13 @@ class Engine:
                 lines += component.summary_lines(self.mechanism.link_name)
         return lines
 
+    @property
+    def _window_ticks(self) -> int:
+        return math.ceil(WINDOW_SECONDS / self.scene.step)
+
     def _fit_window(self) -> None:
         step, first = self.scene.step, self._window_stop
-        self._window_stop += math.ceil(WINDOW_SECONDS / step)
+        self._window_stop = self._fitted_stop = first + self._window_ticks
         start, stop = first * step, self._window_stop * step
         self._reference_end = end = self._timetable.orbit.end(start, stop)
         if end:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onorbit.base.block import Block, Discrete, FloatRows, Floats, continuous_state
+from onorbit.base.block import Block, FloatRows, continuous_state
 from onorbit.base.kernel import Callback
 from onorbit.physics.scene import AFTER_STEP, PHASE_COUNT, PLAN, TICK, Scene
 
@@ -28,8 +28,6 @@ class Hook:
 
 class Component(Block):
     """Give its `Continuous` fields their first values. Once installed, they are views of the scene's flat state."""
-
-    held: Discrete[Floats] = NOTHING
 
     def hooks(self) -> Sequence[Hook]:
         raise NotImplementedError

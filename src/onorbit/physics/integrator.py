@@ -2,10 +2,10 @@
 
 import math
 
-from onorbit.base.block import Block, Floats
+from onorbit.base.block import Block, Discrete, Floats
 from onorbit.base.kernel import Callback, clear, copy, inlined, routine
 from onorbit.base.vec import dot, load, store
-from onorbit.physics.derivative import derivative, locate, set_time
+from onorbit.physics.derivative import derivative, locate, locate_as_placed, set_time
 from onorbit.physics.scene import (
     AFTER_STEP,
     DIVERGED,
@@ -24,7 +24,7 @@ MAX_SPEED = 1e6  # m/s or rad/s: no orbit or machine gets here, so the numbers h
 CONSTRAINED_STEP = 0.01  # s: the longest substep while a contact, limit, loop or joint friction acts
 
 # What `work` is asked to do.
-ADVANCE, START, RELOCATE, OBSERVE = range(4)
+ADVANCE, START, RELOCATE, OBSERVE, RESUME = range(5)
 
 _STAGE_FRACTIONS = (0.0, 0.5, 0.5, 1.0)
 _STAGE_WEIGHTS = (1 / 6, 1 / 3, 1 / 3, 1 / 6)
@@ -36,11 +36,11 @@ class Integrator(Block):
     step_start: Floats  # the state before the step: kept to take it again, or to fall back to
     substep_start: Floats
     mean_rate: Floats
-    constrained: bool = False  # whether a constraint acted in the last step
-    most_substeps: int = 1
-    most_spin_substeps: int = 1
-    fastest_spinner: int = 0  # the dof that asked for those
-    runaway: int = -1  # the dof that diverged
+    constrained: Discrete[bool] = False  # whether a constraint acted in the last step
+    most_substeps: Discrete[int] = 1
+    most_spin_substeps: Discrete[int] = 1
+    fastest_spinner: Discrete[int] = 0  # the dof that asked for those
+    runaway: Discrete[int] = -1  # the dof that diverged
 
 
 @Callback
@@ -48,6 +48,9 @@ def work(scene: Scene, integrator: Integrator) -> None:
     """Do `integrator.job`. Before and after each, the bodies are located at the present tick."""
     if integrator.job == OBSERVE:
         derivative(scene)
+    elif integrator.job == RESUME:
+        set_time(scene, scene.fraction, False)
+        locate_as_placed(scene)
     elif integrator.job == ADVANCE:
         while scene.tick < integrator.stop_tick and scene.failure == HEALTHY:
             copy(scene.state, integrator.step_start)

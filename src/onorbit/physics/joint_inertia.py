@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.stateful import Stateful, saved
 from onorbit.physics.brakes import BRAKE_INERTIA
 from onorbit.physics.scene import Dofs
 from onorbit.physics.stiffness import implicit_inertia, mobilities
@@ -14,7 +15,9 @@ LIGHTEST_DOF_TOLERANCE = 1e-9  # the same, measured against the lightest dof's i
 LEADER_SHARE = 1e-4  # of the inertia that is geared to it: the least that a mimic joint's leader may have
 
 
-class JointInertia:
+class JointInertia(Stateful):
+    _saved = saved(implicit="_implicit", ever_implicit="ever_implicit")
+
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         """`data` is at the first pose, by which joints are judged too stiff or not."""
         self._model = model

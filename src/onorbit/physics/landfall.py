@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 
 import mujoco
-import numpy as np
 
-from onorbit.base.block import Int32s
+from onorbit.base.block import Discrete, Int32s
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, dot, load, norm
 from onorbit.orbit.constants import EARTH_FLATTENING, EARTH_RADIUS
@@ -24,8 +23,8 @@ _STRETCH = _RADIUS / (EARTH_RADIUS * (1 - EARTH_FLATTENING) + GROUND)
 
 
 class Landfall(Component):
-    """`held` is the body that came down, or 0, and the time at which it did."""
-
+    body: Discrete[int] = 0  # that came down, if any has
+    time: Discrete[float] = 0.0
     integrator: Integrator
     roots: Int32s
 
@@ -33,16 +32,15 @@ class Landfall(Component):
         return [Hook(AFTER_STEP, _stop_on_the_ground), Hook(PLAN, _expect_the_ground)]
 
     def end(self, mechanism: Mechanism) -> OrbitEnd | None:
-        body, time = self.held.tolist()
-        if not body:
+        if not self.body:
             return None
-        model = mechanism.placements[mechanism.links[mechanism.link_name(int(body))].model]
-        return OrbitEnd(time, f"model '{model.name}' reached the ground")
+        model = mechanism.placements[mechanism.links[mechanism.link_name(self.body)].model]
+        return OrbitEnd(self.time, f"model '{model.name}' reached the ground")
 
 
 def watch_landfall(model: mujoco.MjModel, integrator: Integrator) -> Landfall:
     roots = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
-    return Landfall(held=np.zeros(2), integrator=integrator, roots=roots)
+    return Landfall(integrator=integrator, roots=roots)
 
 
 @inlined
@@ -56,7 +54,7 @@ def _stop_on_the_ground(scene: Scene, watch: Landfall) -> None:
     for body in watch.roots:
         position = _stretched(origin + load(scene.bodies.center[body], 0))
         if dot(position, position) < _RADIUS * _RADIUS:
-            watch.held[0], watch.held[1], watch.integrator.stop_tick = body, scene.time, scene.tick
+            watch.body, watch.time, watch.integrator.stop_tick = body, scene.time, scene.tick
 
 
 @Callback

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from onorbit.base.block import Block, FloatRows, Floats
+from onorbit.base.block import Block, Discrete, FloatRows, Floats
 from onorbit.base.kernel import Callback, copy, inlined, routine
 from onorbit.physics.derivative import derivative, locate, set_time
 from onorbit.physics.integrator import MAX_SPEED, Integrator, end_step, fixed_step, is_constrained, normalise
@@ -24,7 +24,7 @@ RETRY_GROWTH = 1.05  # per fixed step, so that a stretch which needs them wastes
 
 class LongSteps(Block):
     integrator: Integrator
-    proximity: Proximity
+    proximity: Discrete[Proximity]
     tolerance: float  # per step, on each part of the state: absolute up to 1, and relative beyond
     horizon: int = 0  # the tick at which something in Python is due
     stop_fraction: float = 0.0
@@ -34,18 +34,18 @@ class LongSteps(Block):
     error_weights: FloatRows  # of fifth and of third order
     dense_weights: FloatRows
 
-    slopes: FloatRows
-    first: Floats  # the state at `first_tick`
-    last: Floats
-    dense: FloatRows
-    first_tick: int = 0
-    last_tick: int = 0  # a step is under way while this is ahead
-    has_dense: bool = False
-    proposal: float = float(MIN_TICKS)  # ticks
+    slopes: Discrete[FloatRows]
+    first: Discrete[Floats]  # the state at `first_tick`
+    last: Discrete[Floats]
+    dense: Discrete[FloatRows]
+    first_tick: Discrete[int] = 0
+    last_tick: Discrete[int] = 0  # a step is under way while this is ahead
+    has_dense: Discrete[bool] = False
+    proposal: Discrete[float] = float(MIN_TICKS)  # ticks
 
-    count: int = 0
-    ticks_spanned: int = 0
-    longest: int = 0
+    count: Discrete[int] = 0
+    ticks_spanned: Discrete[int] = 0
+    longest: Discrete[int] = 0
 
     def fit(self, state_size: int) -> None:
         if state_size != self.first.size:

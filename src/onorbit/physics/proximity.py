@@ -5,7 +5,7 @@ import math
 import mujoco
 import numpy as np
 
-from onorbit.base.block import Block, FloatRows, Floats, Int32s, Ints
+from onorbit.base.block import Block, Discrete, FloatRows, Floats, Int32s, Ints
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, dot, load, norm, store
 from onorbit.physics.scene import Bodies, point_velocity
@@ -22,7 +22,7 @@ class Proximity(Block):
     radius: Floats  # 0 for a plane
     center: FloatRows
     axes: FloatRows
-    rigid_groups: Ints  # per body: those of one group cannot move against each other
+    rigid_groups: Discrete[Ints]  # per body: those of one group cannot move against each other
     first_center: FloatRows  # at the start of the step
     velocity: FloatRows  # scratch
 

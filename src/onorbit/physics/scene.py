@@ -1,6 +1,6 @@
 """What every hook sees: the clock, the flat state, the reference orbit and views of MuJoCo's arrays."""
 
-from onorbit.base.block import Block, FloatRows, Floats, FloatTables, Int32s, IntRows, Ints
+from onorbit.base.block import Block, Discrete, FloatRows, Floats, FloatTables, Int32s, IntRows, Ints
 from onorbit.base.kernel import call, inlined, routine
 from onorbit.base.vec import Vec, cross, load, times, transposed_times
 from onorbit.physics.timetable import Timetable
@@ -43,7 +43,7 @@ class Dofs(Block):
 
     body: Int32s
     is_angular: Ints
-    is_braked: Ints
+    is_braked: Discrete[Ints]
     motion: FloatRows  # the twist of a unit velocity
     position: Floats  # MuJoCo's qpos, longer by one for each quaternion
     velocity: Floats
@@ -51,10 +51,10 @@ class Dofs(Block):
     force: Floats  # all that hooks apply
     effort: Floats  # the servos' share of `force`
     constraint_force: Floats
-    solver_guess: Floats
+    solver_guess: Discrete[Floats]
     inertia: Floats  # MuJoCo's sparse mass matrix M
-    damping: Floats  # of joints and servos together, from which the fastest mode is found
-    stiffness: Floats
+    damping: Discrete[Floats]  # of joints and servos together, from which the fastest mode is found
+    stiffness: Discrete[Floats]
 
 
 class Scene(Block):
@@ -62,7 +62,7 @@ class Scene(Block):
     data: int
     engine_warnings: Int32s
     bodies: Bodies
-    dofs: Dofs
+    dofs: Discrete[Dofs]
     scalar_coordinates: IntRows  # (position index, dof) of each slide, hinge and free translation
     quaternions: IntRows  # (position index, first dof) of each ball and free rotation
     timetable: Timetable
@@ -76,16 +76,16 @@ class Scene(Block):
     rate: Floats  # the derivative of `state`
 
     step: float
-    tick: int = 0
-    fraction: float = 0.0  # of the next tick: automatic steps can stop between two
-    last_step: float = 0.0  # s between the last two runs of the AFTER_STEP hooks
-    last_step_tick: int = 0
+    tick: Discrete[int] = 0
+    fraction: Discrete[float] = 0.0  # of the next tick: automatic steps can stop between two
+    last_step: Discrete[float] = 0.0  # s between the last two runs of the AFTER_STEP hooks
+    last_step_tick: Discrete[int] = 0
     next_event: float = 0.0  # s
     time: float = 0.0  # of the stage that is being evaluated
     piece_time: float = 0.0  # `time` nudged into the step, to pick the right piece of what jumps or kinks there
-    substeps: int = 1
-    stiff_substeps: int = 1  # what the fastest mode needs
-    fastest_rate: float = 0.0  # 1/s
+    substeps: Discrete[int] = 1
+    stiff_substeps: Discrete[int] = 1  # what the fastest mode needs
+    fastest_rate: Discrete[float] = 0.0  # 1/s
     failure: int = HEALTHY
 
 

@@ -11,7 +11,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.block import FloatRows, Floats
+from onorbit.base.block import Discrete, FloatRows, Floats
 from onorbit.base.kernel import Callback, routine
 from onorbit.physics.derivative import divide_by_mass
 from onorbit.physics.hooks import Component, Hook, expect_nothing
@@ -28,15 +28,17 @@ FRESH_ITERATIONS, TRACKING_ITERATIONS = 50, 4
 
 
 class ModeWatch(Component):
-    """`held` is the two fastest mode shapes, followed by power iteration as the pose changes."""
+    """The two fastest mode shapes are followed by power iteration as the pose changes."""
 
+    damped_shape: Discrete[Floats]
+    stiff_shape: Discrete[Floats]
     stir: Floats  # mixed into a shape, so that a mode that overtakes the fastest is found
     scratch: FloatRows
-    is_stale: bool = True  # the gains have changed
-    checked_tick: int = 0
-    most_substeps: int = 1
-    fastest_rate: float = 0.0  # 1/s, when it needed those
-    fastest_dof: int = 0
+    is_stale: Discrete[bool] = True  # the gains have changed
+    checked_tick: Discrete[int] = 0
+    most_substeps: Discrete[int] = 1
+    fastest_rate: Discrete[float] = 0.0  # 1/s, when it needed those
+    fastest_dof: Discrete[int] = 0
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _choose_substeps), Hook(PLAN, expect_nothing)]
@@ -45,24 +47,25 @@ class ModeWatch(Component):
 def watch_modes(dof_count: int) -> ModeWatch:
     stir = np.random.default_rng(0).normal(size=dof_count)
     stir /= np.linalg.norm(stir)
-    return ModeWatch(held=np.tile(stir, 2), stir=0.01 * stir, scratch=np.zeros((2, dof_count)))
+    return ModeWatch(
+        damped_shape=stir.copy(), stiff_shape=stir.copy(), stir=0.01 * stir, scratch=np.zeros((2, dof_count))
+    )
 
 
 @Callback
 def _choose_substeps(scene: Scene, watch: ModeWatch) -> None:
     if scene.tick // CHECK_PERIOD == watch.checked_tick // CHECK_PERIOD and not watch.is_stale:
         return
-    count = watch.stir.size
-    decay = _largest_eigenvalue(scene, watch, scene.dofs.damping, watch.held[:count])
-    frequency = math.sqrt(_largest_eigenvalue(scene, watch, scene.dofs.stiffness, watch.held[count:]))
+    decay = _largest_eigenvalue(scene, watch, scene.dofs.damping, watch.damped_shape)
+    frequency = math.sqrt(_largest_eigenvalue(scene, watch, scene.dofs.stiffness, watch.stiff_shape))
     watch.is_stale, watch.checked_tick, scene.fastest_rate = False, scene.tick, max(decay, frequency)
     needed = scene.step * max(decay / MAX_DECAY, frequency / MAX_PHASE)
     scene.stiff_substeps = max(1, math.ceil(needed)) if needed < MAX_SUBSTEPS else MAX_SUBSTEPS
     if scene.stiff_substeps > watch.most_substeps:
         by_damping = decay / MAX_DECAY > frequency / MAX_PHASE
-        shape = watch.held[:count] if by_damping else watch.held[count:]
+        shape = watch.damped_shape if by_damping else watch.stiff_shape
         watch.most_substeps, watch.fastest_rate = scene.stiff_substeps, decay if by_damping else frequency
-        for dof in range(count):
+        for dof in range(shape.size):
             if abs(shape[dof]) > abs(shape[watch.fastest_dof]):
                 watch.fastest_dof = dof
 

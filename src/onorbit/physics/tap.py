@@ -8,7 +8,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.errors import SimulationError
+from onorbit.base.errors import InputError, SimulationError
+from onorbit.base.stateful import Stateful, saved
 from onorbit.physics.clock import Clock
 from onorbit.physics.probe import Buffer
 
@@ -17,7 +18,14 @@ Batch = TypeVar("Batch")
 BUFFER_BYTES = 2**20
 
 
-class Tap(ABC, Generic[Batch]):
+Progress = tuple[bool, int, tuple[Any, ...]]  # whether it is open, the tick of its last sample, and what it holds
+
+
+class Tap(Stateful, ABC, Generic[Batch]):
+    _saved = saved(progress="_progress")
+    _progress: Progress
+    _output: object = None  # that it samples, unless that is the whole simulation
+
     def __init__(self, clock: Clock, rate: float) -> None:
         self._clock, self._period = clock, clock.period(rate)
         self.is_open = True
@@ -40,6 +48,11 @@ class Tap(ABC, Generic[Batch]):
 
     @abstractmethod
     def _finish(self, sample_now: bool) -> None: ...
+
+    def _set_open(self, is_open: bool) -> None:
+        self.is_open = is_open
+        if is_open and self not in self._clock.watchers:
+            self._clock.add_watcher(self)
 
 
 class LoopTap(Tap[Batch]):
@@ -72,8 +85,26 @@ class LoopTap(Tap[Batch]):
             self._set_aside()
             self._clock.engine.sample_now(self._buffer)
 
+    @property
+    def _progress(self) -> Progress:
+        pieces = (*self._pieces, self._buffered())
+        return self.is_open, self._buffer.last_tick, tuple(map(np.concatenate, zip(*pieces, strict=True)))
+
+    @_progress.setter
+    def _progress(self, progress: Progress) -> None:
+        is_open, self._buffer.last_tick, columns = progress
+        if [column.shape[1:] for column in columns] != [column.shape[1:] for column in self._buffer.columns()]:
+            raise InputError("a tap's samples have other columns now")
+        self._pieces, self._buffer.count, engine = [[column.copy() for column in columns]], 0, self._clock.engine
+        self._set_open(is_open)
+        if is_open != (self._buffer in engine.components):
+            (engine.attach if is_open else engine.detach)(self._buffer)
+
+    def _buffered(self) -> list[NDArray[np.float64]]:
+        return [column[: self._buffer.count] for column in self._buffer.columns()]
+
     def _set_aside(self) -> None:
-        self._pieces.append([column[: self._buffer.count].copy() for column in self._buffer.columns()])
+        self._pieces.append([column.copy() for column in self._buffered()])
         self._buffer.count = 0
 
 
@@ -100,6 +131,16 @@ class PythonTap(Tap[Batch]):
     def _finish(self, sample_now: bool) -> None:
         if sample_now:
             self._sample()
+
+    @property
+    def _progress(self) -> Progress:
+        return self.is_open, self._last_tick, tuple(self._samples)
+
+    @_progress.setter
+    def _progress(self, progress: Progress) -> None:
+        is_open, self._last_tick, samples = progress
+        self._samples = list(samples)  # which no one else gets, since a drain stacks them anew
+        self._set_open(is_open)
 
     def _sample(self) -> None:
         if self._last_tick != self._clock.tick:

@@ -32,6 +32,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         document=scenario.document,
         keys=scenario.keys,
         file_at=scenario.file_at,
+        inputs=scenario.inputs,
         crafts=crafts,
         environment=environment,
         notes=notes,

@@ -10,8 +10,7 @@ import numpy as np
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
-from onorbit.model.description import Joint, Model, World
-from onorbit.model.files import read_description
+from onorbit.model.description import Collision, Joint, Model, World
 from onorbit.model.meshes.convex import prepare_collisions
 from onorbit.parts.kind import Craft
 from onorbit.physics.placement import JointValues, Placement, Root
@@ -28,10 +27,10 @@ def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
     """Return the world's models and then the scenario's."""
     in_world = {model.name: model for model in scenario.world.models} if scenario.world else {}
     entries: dict[str, tuple[Model, int | None]] = {name: (model, None) for name, model in in_world.items()}
-    names, read = [], dict[str, Model]()
+    names = []
     for index, keys in enumerate(scenario.keys.models):
         if keys.file is not None:
-            description = _read_model(scenario, index, read, notes)
+            description = _read_model(scenario, index, notes)
         elif keys.name in in_world:
             description = in_world[keys.name]
         else:
@@ -65,15 +64,10 @@ def world_joints(world: World | None) -> list[Joint]:
     ]
 
 
-def _read_model(scenario: Scenario, index: int, read: dict[str, Model], notes: Notes) -> Model:
-    """`read` holds the models so far, so that a swarm's file is read once."""
-    file, args = scenario.file_at("models", index, "file"), scenario.keys.models[index].args
-    if (key := repr((file, args))) not in read:
-        found = read_description(file, scenario.resources, notes, args)
-        read[key] = (
-            _robot_of(found, scenario.where("models", index, "file"), notes) if isinstance(found, World) else found
-        )
-    return read[key]
+def _read_model(scenario: Scenario, index: int, notes: Notes) -> Model:
+    at = ("models", index, "file")
+    found = scenario.description_at(at, scenario.keys.models[index].args, notes)
+    return _robot_of(found, scenario.where(*at), notes) if isinstance(found, World) else found
 
 
 def _robot_of(world: World, where: Location, notes: Notes) -> Model:
@@ -93,7 +87,7 @@ def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, note
         if kind.describe:
             model = kind.describe(model, craft, notes)
     if scenario.keys.environment.contacts:
-        model = prepare_collisions(model, keys.decompose, notes)
+        model = _with_convex_pieces(model, craft, scenario, notes)
     root: Root | None = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
     frame = keys.frame or ("world" if keys.mount or (keys.file is None and not model.marks_lvlh) else "lvlh")
     pose = _pose(keys, model, craft.where("orientation"), notes)
@@ -112,6 +106,18 @@ def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, note
     positions = located("joint_positions", keys.joint_positions)
     velocities = located("joint_velocities", keys.joint_velocities)
     return Placement(name, model, pose, root, keys.mount, velocity, spin, positions, velocities, craft.where())
+
+
+def _with_convex_pieces(model: Model, craft: Craft, scenario: Scenario, notes: Notes) -> Model:
+    """They count as an input, since another machine might split a mesh otherwise."""
+
+    def split() -> dict[str, tuple[Collision, ...]]:
+        links = zip(model.links, prepare_collisions(model, craft.keys.decompose, notes).links, strict=True)
+        return {new.name: new.collisions for old, new in links if new is not old}
+
+    changed = scenario.inputs.get(("pieces", craft.name), split)
+    links = (replace(link, collisions=changed[link.name]) if link.name in changed else link for link in model.links)
+    return replace(model, links=tuple(links))
 
 
 def _spin(keys: ModelKeys, name: str, seed: int) -> Vector:

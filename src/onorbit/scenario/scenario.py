@@ -1,6 +1,6 @@
 """A scenario file, read and checked, with every path made absolute."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,11 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.keys import KeyPath
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
+from onorbit.documents.inputs import Inputs
 from onorbit.documents.paths import resolve_folder, resolve_path
 from onorbit.documents.validation import validate
 from onorbit.environment.surroundings import Environment
-from onorbit.model.description import World
+from onorbit.model.description import Model, World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.orbit.reference import ReferenceOrbit
@@ -33,6 +34,7 @@ class Scenario:
     resources: Resources
     world: World | None
     environment: Environment
+    inputs: Inputs
 
     @property
     def path(self) -> Path:
@@ -66,7 +68,10 @@ class Scenario:
 
     def file_at(self, *key_path: str | int) -> Path:
         """Return the file that a key names by a path, package://, model:// or $(find)."""
-        return _locate(self.document, self.resources, key_path)
+        return _locate(self.document, self.resources, self.inputs, key_path)
+
+    def description_at(self, key_path: KeyPath, args: Mapping[str, object], notes: Notes) -> Model | World:
+        return _describe(self.file_at(*key_path), args, self.resources, self.inputs, notes)
 
     def controller_source(self, index: int) -> tuple[Path | str, str]:
         """Return a controller's file or module, and its name there."""
@@ -115,30 +120,48 @@ def scenario_of(
     notes: Notes,
     custom_orbit: ReferenceOrbit | None = None,
     make_resources: Callable[..., Resources] = Resources,
+    inputs: Inputs | None = None,
 ) -> Scenario:
-    keys = validate(ScenarioKeys, document)
+    """`inputs` stand in for the files that the document names."""
+    keys, inputs = validate(ScenarioKeys, document), inputs or Inputs()
+
+    def folder(name: str, *at: str | int) -> Path:
+        return inputs.get(("folder", *at), lambda: resolve_folder(name, at, document))
+
     resources = make_resources(
-        {name: resolve_folder(folder, ("packages", name), document) for name, folder in keys.packages.items()},
-        [resolve_folder(folder, ("search_paths", index), document) for index, folder in enumerate(keys.search_paths)],
+        {name: folder(path, "packages", name) for name, path in keys.packages.items()},
+        [folder(path, "search_paths", index) for index, path in enumerate(keys.search_paths)],
         keys.allow_missing_meshes,
     )
-    orbit = read_orbit(document, ["orbit"], keys.environment.gravity, notes, custom_orbit)
+    orbit = read_orbit(document, ["orbit"], keys.environment.gravity, notes, custom_orbit, inputs)
     world = None
     if keys.world:
-        read = read_description(_locate(document, resources, _world_key(document)), resources, notes, keys.world.args)
+        file = _locate(document, resources, inputs, _world_key(document))
+        read = _describe(file, keys.world.args, resources, inputs, notes)
         if not isinstance(read, World):
             raise InputError("holds a model, not a world", document.where(["world", "file"]), "List it under `models`.")
         world = read
     environment = read_environment(keys.environment, orbit, world, document, notes)
-    return Scenario(document, keys, orbit, resources, world, environment)
+    return Scenario(document, keys, orbit, resources, world, environment, inputs)
 
 
 def _world_key(document: Document) -> tuple[str, ...]:
     return ("world",) if isinstance(document.get(["world"]), str) else ("world", "file")
 
 
-def _locate(document: Document, resources: Resources, key_path: KeyPath) -> Path:
+def _locate(document: Document, resources: Resources, inputs: Inputs, key_path: KeyPath) -> Path:
     name, where = str(document.get(key_path)), document.where(key_path)
-    if "://" not in name and "$(" not in name and (beside := resolve_path(name, where, document)).exists():
-        return beside
-    return resources.locate(name, document.path.parent, where)
+
+    def find() -> Path:
+        if "://" not in name and "$(" not in name and (beside := resolve_path(name, where, document)).exists():
+            return beside
+        return resources.locate(name, document.path.parent, where)
+
+    return inputs.get(("file", name, *key_path), find)
+
+
+def _describe(
+    file: Path, args: Mapping[str, object], resources: Resources, inputs: Inputs, notes: Notes
+) -> Model | World:
+    """A swarm's file is read once."""
+    return inputs.get(("description", file, repr(args)), lambda: read_description(file, resources, notes, args))

@@ -73,7 +73,7 @@ def fill_cell(cell: CellType, contents: tuple[Any, ...]) -> None:
 
 
 def reduce_cell(cell: CellType) -> tuple[Any, ...]:
-    return _new_cell, (), cell_contents(cell), None, None, fill_cell
+    return new_cell, (), cell_contents(cell), None, None, fill_cell
 
 
 def reduce_function(function: FunctionType, namespaces: dict[int, dict[str, Any]]) -> tuple[Any, ...]:
@@ -84,29 +84,29 @@ def reduce_function(function: FunctionType, namespaces: dict[int, dict[str, Any]
         home = namespaces.setdefault(id(function.__globals__), names)
     state = used_globals(function), {name: getattr(function, name) for name in _SETTINGS}
     arguments = function.__code__, home, function.__name__, function.__closure__
-    return _new_function, arguments, state, None, None, _fill_function
+    return new_function, arguments, state, None, None, fill_function
 
 
 def reduce_cached(cached: Any) -> tuple[Any, ...]:
     """Its cache is taken to change no result, and starts empty."""
-    return _new_cached, (cached.__wrapped__, cached.cache_parameters())
+    return new_cached, (cached.__wrapped__, cached.cache_parameters())
 
 
-def _new_cached(function: FunctionType, parameters: dict[str, Any]) -> Any:
+def new_cached(function: FunctionType, parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
 
 
-def _new_cell() -> CellType:
+def new_cell() -> CellType:
     return CellType()
 
 
-def _new_function(code: CodeType, home: str | dict[str, Any], name: str, closure: Any) -> FunctionType:
+def new_function(code: CodeType, home: str | dict[str, Any], name: str, closure: Any) -> FunctionType:
     namespace = vars(importlib.import_module(home)) if isinstance(home, str) else home
     namespace.setdefault("__builtins__", __builtins__)
     return FunctionType(code, namespace, name, None, closure)
 
 
-def _fill_function(function: FunctionType, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
+def fill_function(function: FunctionType, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
     variables, settings = state
     function.__globals__.update(variables)
     for name, value in settings.items():

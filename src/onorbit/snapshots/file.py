@@ -1,39 +1,35 @@
-"""A snapshot's file: a line that names the format, a line of JSON, the compressed objects, and their SHA-256."""
+"""A snapshot's file: a line that names the format, a line of JSON, the compressed content, and their SHA-256."""
 
 import functools
 import hashlib
 import json
 import os
-import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import zstandard
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.notes import OnorbitWarning
 from onorbit.base.replacing import replacing
+from onorbit.snapshots.codec import decode, encode
+from onorbit.snapshots.packing import Pack, unpack
 
+FORMAT = 2  # raised when an earlier onorbit would misread a file
 _KIND = b"onorbit snapshot"
-_FIRST_LINE = _KIND + b" 1\n"
 _DIGEST_SIZE = 32
-_RUN_AGAIN = "Open it with what saved it, or run the scenario again."
 
 
-class Payload(NamedTuple):
-    pickled: bytes
-    import_folders: list[str]  # where modules that it names may be, beside those on `sys.path`
-
-
-def write_file(path: Path, content: Payload, sources: Iterable[Path]) -> None:
-    """Replace the file in one go. Those of `sources` that are files must be the same when it is read."""
+def write_file(path: Path, packed: Pack, extra: Any = None) -> None:
+    """Replace the file in one go. `extra` is plain data, which may hold further packs."""
     if os.path.isdir(path):
         raise InputError("is a folder", Location(path), "Give a file's name.")
-    files = {str(source.absolute()): _digest_of(source) for source in sources if source != path}
-    digests = {name: digest for name, digest in sorted(files.items()) if digest}
-    header = {"versions": _versions(), "files": digests, "import_folders": content.import_folders}
-    body = b"".join([_FIRST_LINE, json.dumps(header).encode(), b"\n", zstandard.compress(content.pickled, 1)])
+    content = zstandard.compress(encode({"simulation": packed, "extra": extra}), 1)
+    body = b"\n".join([b"%s %d" % (_KIND, FORMAT), json.dumps({"versions": _versions()}).encode(), content])
     with replacing(path) as temporary, temporary.open("wb") as file:
         file.write(body)
         file.write(hashlib.sha256(body).digest())
@@ -41,7 +37,37 @@ def write_file(path: Path, content: Payload, sources: Iterable[Path]) -> None:
         os.fsync(file.fileno())
 
 
-def read_file(path: Path) -> Payload:
+@contextmanager
+def opening(path: Path, kind: Any) -> Iterator[tuple[Any, Any]]:
+    """Yield the file's simulation, of that `kind`, and its `extra`. Whatever goes wrong is blamed on the file."""
+    where = Location(path)
+    number, header, compressed = _read(path)
+    try:
+        content = zstandard.decompress(compressed)
+        if number == b"1":
+            from onorbit.snapshots.format_1 import migrate
+
+            stored = migrate(header, content, kind)
+        else:
+            stored = decode(content)
+        yield unpack(stored["simulation"], kind), stored["extra"]
+    except InputError as problem:
+        cause = ": ".join(filter(None, (str(problem.where), problem.cause)))
+        raise InputError(cause, where, problem.mend) from problem
+    except (ImportError, AttributeError) as problem:
+        mend = "Make the modules of its controllers importable, as they were when it was saved."
+        raise InputError(f"needs code that is not here: {problem}", where, mend) from problem
+    except Exception as problem:  # as from a controller's own `__setstate__`, or its module
+        raise InputError(f"cannot be opened: {problem!r}", where) from problem
+    if others := [
+        f"{name} {then}" for name, now in _versions().items() if (then := header["versions"].get(name)) != now
+    ]:
+        text = f"{path} was saved with {' and '.join(others)}, so it may not go on with the same bits as it would have"
+        warnings.warn(text, OnorbitWarning, stacklevel=4)
+
+
+def _read(path: Path) -> tuple[bytes, Any, bytes]:
+    """Return the format's number, the header and the rest."""
     where = Location(path)
     if not os.path.isfile(path):
         raise InputError("there is no such file", where, "Give the path that `Snapshot.save` was given.")
@@ -55,32 +81,14 @@ def read_file(path: Path) -> Payload:
     body = whole[:-_DIGEST_SIZE]
     if hashlib.sha256(body).digest() != whole[-_DIGEST_SIZE:]:
         raise InputError("is damaged or cut short", where, "Copy it again as a binary file, or run the scenario again.")
-    if not body.startswith(_FIRST_LINE):
-        raise InputError("was saved by a later onorbit", where, _RUN_AGAIN)
-    _, line, packed = body.split(b"\n", 2)
-    header = json.loads(line)
-    for name, version in _versions().items():
-        if (saved := header["versions"].get(name)) != version:
-            raise InputError(f"was saved with {name} {saved}, and this is {version}", where, _RUN_AGAIN)
-    for name, digest in header["files"].items():
-        if (now := _digest_of(Path(name))) != digest:
-            cause = f"{name} has {'changed' if now else 'gone'} since this was saved"
-            raise InputError(cause, where, "Put it back as it was, or run the scenario again.")
-    return Payload(zstandard.decompress(packed), header["import_folders"])
+    first, _, rest = body.partition(b"\n")
+    if (number := first.removeprefix(_KIND).strip()) not in (b"1", b"%d" % FORMAT):
+        raise InputError("was saved by a later onorbit", where, "Open it with that, or run the scenario again.")
+    line, _, compressed = rest.partition(b"\n")
+    return number, json.loads(line), compressed
 
 
 @functools.cache
 def _versions() -> dict[str, str]:
-    """All that fixes the objects' layout or their code."""
-    libraries = {name: metadata.version(name) for name in ("onorbit", "mujoco", "numpy", "numba")}
-    return {"Python": "{}.{}".format(*sys.version_info), **libraries}
-
-
-def _digest_of(path: Path) -> str | None:
-    try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
+    """All that the bits of a run depend on."""
+    return {name: metadata.version(name) for name in ("onorbit", "mujoco", "numpy", "numba")}

@@ -1,105 +1,27 @@
-"""Turns a simulation's objects into bytes and back, keeping what plain pickling loses: shared memory and addresses."""
+"""Pickles users' own objects, with what plain pickling loses: code that cannot be imported, and shared memory.
+
+A pickle names nothing private of onorbit's, so that it outlives a rename. It refers to it by persistent ids instead.
+"""
 
 import gc
-import importlib
 import io
 import pickle
-import re
+import sys
 import threading
 import types
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import cloudpickle
-import mujoco
 import numpy as np
-from numba.core.dispatcher import Dispatcher
 
-from onorbit.base.block import POINTERS, Block, block_over, memory_of
-from onorbit.base.errors import InputError, Location
-from onorbit.base.kernel import Callback
-from onorbit.snapshots import addresses, code, kinds
-from onorbit.snapshots.arrays import AnyArray, reduce_array
-from onorbit.snapshots.mujoco_memory import MujocoMemory, reduce_data, reduce_model
+from onorbit.base.errors import InputError
+from onorbit.snapshots import arrays, classes, code, kinds, put_back
 
 _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
 
 
-def dumps(thing: object, mujoco_owners: list[Any]) -> tuple[bytes, set[Path]]:
-    """Also return the paths that descriptions name. Arrays may be views of the `mujoco_owners`."""
-    stream = io.BytesIO()
-    pickler = _Pickler(stream, mujoco_owners)
-    try:
-        pickler.dump(thing)
-    except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as problem:
-        raise InputError(f"the simulation cannot be copied or saved: {problem}", mend=kinds.LEAVE_OUT) from problem
-    pickler.dump(addresses.find_pointers(pickler.tables, pickler.owners, pickler.modules))
-    return stream.getvalue(), pickler.paths
-
-
-def loads(content: bytes) -> Any:
-    unpickler = pickle.Unpickler(io.BytesIO(content))
-    thing = unpickler.load()
-    addresses.mend(unpickler.load())
-    return thing
-
-
-class _Pickler(cloudpickle.Pickler):
-    def __init__(self, stream: io.BytesIO, mujoco_owners: list[Any]) -> None:
-        super().__init__(stream, protocol=5)
-        self.tables: list[AnyArray] = []  # which may hold addresses
-        self.owners: list[Any] = []  # of addresses
-        self.modules: set[str] = set()  # that define blocks
-        self.paths: set[Path] = set()
-        self._mujoco_memory = MujocoMemory(mujoco_owners)
-        self._namespaces: dict[int, dict[str, Any]] = {}
-
-    def reducer_override(self, thing: Any) -> Any:
-        kind = type(thing)
-        if isinstance(thing, np.ndarray):
-            self.owners += [thing] if thing.size else []
-            self.tables += [thing] if thing.size and thing.dtype == np.int64 else []
-            return reduce_array(thing, self._mujoco_memory)
-        if kind is types.FunctionType:
-            return NotImplemented if code.is_importable(thing) else code.reduce_function(thing, self._namespaces)
-        if kind is code.CachedFunction:
-            return NotImplemented if code.is_importable(thing) else code.reduce_cached(thing)
-        if kind is types.CellType:
-            return code.reduce_cell(thing)
-        if kind is types.MappingProxyType:
-            return _proxy, tuple(gc.get_referents(thing))
-        if kind in _LOCKS:
-            return _new_lock, (_LOCKS[kind],)
-        if isinstance(thing, type):
-            return _as_new_class(super().reducer_override(thing))
-        if isinstance(thing, Block):
-            self.modules.add(kind.__module__)
-            state = {name: value for name, value in vars(thing).items() if name not in POINTERS}
-            return block_over, (kind, memory_of(thing)), state
-        if isinstance(thing, Callback | Dispatcher):
-            function: Any = thing.function if isinstance(thing, Callback) else thing.py_func
-            if kind is Callback or function.__module__.startswith("onorbit."):
-                return _imported, (function.__module__, function.__name__)
-        if kind is Location or kind.__module__.startswith("onorbit.model."):
-            self.paths.update(value for value in getattr(thing, "__dict__", {}).values() if isinstance(value, Path))
-        if kind in (mujoco.MjModel, mujoco.MjData) or kinds.owns_handles(kind):
-            self.owners.append(thing)
-        if kind is mujoco.MjModel:
-            return reduce_model(thing)
-        if kind is mujoco.MjData:
-            return reduce_data(thing)
-        return NotImplemented
-
-
-def _as_new_class(recipe: Any) -> Any:
-    """Drop the tag by which cloudpickle would find the class in this process and give it the copy's methods."""
-    if not isinstance(recipe, tuple) or len(recipe) < 3:
-        return recipe
-    untagged = (None if isinstance(part, str) and re.fullmatch("[0-9a-f]{32}", part) else part for part in recipe[1])
-    return recipe[0], tuple(untagged), *recipe[2:]
-
-
-def _proxy(mapping: dict[Any, Any]) -> types.MappingProxyType[Any, Any]:
+def _new_proxy(mapping: dict[Any, Any]) -> types.MappingProxyType[Any, Any]:
     return types.MappingProxyType(mapping)
 
 
@@ -107,5 +29,80 @@ def _new_lock(kind: str) -> object:
     return getattr(threading, kind)()
 
 
-def _imported(module: str, name: str) -> object:
-    return getattr(importlib.import_module(module), name)
+# By the names that files have for them.
+HELPERS: dict[str, Callable[..., Any]] = {
+    "as_subclass": arrays.as_subclass,
+    "new_root": arrays.new_root,
+    "set_attributes": arrays.set_attributes,
+    "view": arrays.new_view,
+    "fill_class": classes.fill_class,
+    "new_class": classes.new_class,
+    "fill_cell": code.fill_cell,
+    "fill_function": code.fill_function,
+    "new_cached": code.new_cached,
+    "new_cell": code.new_cell,
+    "new_function": code.new_function,
+    "check_unchanged": put_back.check_unchanged,
+    "refill": put_back.refill,
+    "reset_attributes": put_back.reset_attributes,
+    "reset_globals": put_back.reset_globals,
+    "reset_slots": put_back.reset_slots,
+    "set_state": put_back.set_state,
+    "new_lock": _new_lock,
+    "proxy": _new_proxy,
+}
+
+
+class Pickler(cloudpickle.Pickler):
+    """What it is given in several turns stays as one whole, if an `Unpickler` takes it in the same turns."""
+
+    def __init__(self, helpers: Mapping[str, Callable[..., Any]]) -> None:
+        self.stream = io.BytesIO()
+        super().__init__(self.stream, protocol=5)
+        self.has_code = False  # which only this minor version of Python can run
+        self._references: dict[int, Any] = {id(one): ("helper", name) for name, one in {**HELPERS, **helpers}.items()}
+        self._namespaces: dict[int, dict[str, Any]] = {}
+
+    def add(self, thing: object) -> None:
+        try:
+            self.dump(thing)
+        except InputError:
+            raise
+        except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as problem:
+            raise InputError(f"the simulation cannot be copied or saved: {problem}", mend=kinds.LEAVE_OUT) from problem
+
+    def persistent_id(self, thing: Any) -> Any:
+        if isinstance(thing, type) and kinds.is_ours(thing) and id(thing) not in self._references:
+            is_public = getattr(sys.modules[kinds.PACKAGE], thing.__name__, None) is thing
+            return ("public", thing.__name__) if is_public else None
+        return self._references.get(id(thing))
+
+    def reducer_override(self, thing: Any) -> Any:
+        kind = type(thing)
+        self.has_code |= kind is types.CodeType
+        if isinstance(thing, np.ndarray):
+            return arrays.reduce_array(thing)
+        if kind is types.FunctionType:
+            return NotImplemented if code.is_importable(thing) else code.reduce_function(thing, self._namespaces)
+        if kind is code.CachedFunction:
+            return NotImplemented if code.is_importable(thing) else code.reduce_cached(thing)
+        if kind is types.CellType:
+            return code.reduce_cell(thing)
+        if kind is types.MappingProxyType:
+            return _new_proxy, tuple(gc.get_referents(thing))
+        if kind in _LOCKS:
+            return _new_lock, (_LOCKS[kind],)
+        if isinstance(thing, type):
+            is_own = kinds.is_written_in_python(thing) and not code.is_importable(thing)
+            return classes.reduce_class(thing) if is_own else super().reducer_override(thing)
+        return NotImplemented
+
+
+class Unpickler(pickle.Unpickler):
+    def __init__(self, content: bytes, helpers: Mapping[str, Callable[..., Any]]) -> None:
+        super().__init__(io.BytesIO(content))
+        self._helpers = {**HELPERS, **helpers}
+
+    def persistent_load(self, reference: Any) -> Any:
+        kind, name = reference
+        return self._helpers[name] if kind == "helper" else getattr(sys.modules[kinds.PACKAGE], name)

@@ -14,12 +14,9 @@ def refill(queue: collections.deque[Any], items: list[Any]) -> None:
     queue.extend(items)
 
 
-def reset_attributes(thing: object, held: dict[str, Any], left_alone: tuple[str, ...]) -> None:
-    attributes = thing.__dict__
-    attributes.update(held)
-    if len(attributes) != len(held):
-        for name in attributes.keys() - held.keys() - set(left_alone):
-            del attributes[name]
+def reset_attributes(thing: object, held: dict[str, Any]) -> None:
+    thing.__dict__.clear()
+    thing.__dict__.update(held)
 
 
 def reset_slots(thing: object, slots: tuple[str, ...], held: dict[str, Any]) -> None:

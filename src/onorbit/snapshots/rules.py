@@ -1,8 +1,7 @@
-"""One rule for each kind of object: it notes what the object holds now, and returns the objects that it leads to."""
+"""One rule for each kind of user's object: it notes what that holds now, and returns the objects it leads to."""
 
 import array
 import collections
-import copy
 import functools
 import gc
 import pickle
@@ -10,15 +9,12 @@ import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import mujoco
 import numpy as np
 
-from onorbit.base.block import Block, memory_of
 from onorbit.base.errors import InputError
-from onorbit.snapshots import code, kinds, put_back
+from onorbit.snapshots import classes, code, kinds, put_back
 from onorbit.snapshots.arrays import AnyArray, root_of
 from onorbit.snapshots.contents import Contents
-from onorbit.snapshots.mujoco_memory import region_bytes
 
 # These cannot change, but what they hold can.
 _METHODS = (property, staticmethod, classmethod)
@@ -32,7 +28,6 @@ class Rules:
     def __init__(self, contents: Contents, describe: Callable[[object], str]) -> None:
         """`describe` names an object and its holder, for messages."""
         self._contents, self._describe = contents, describe
-        self.views: list[AnyArray] = []  # of memory that no array owns, which are not in the contents yet
 
     def for_kind(self, kind: type) -> Rule | None:
         """Return None for a kind that need not be looked into."""
@@ -45,8 +40,6 @@ class Rules:
             (types.FunctionType, self._function),
             (types.BuiltinFunctionType, lambda function: [function.__self__]),
             (code.CachedFunction, lambda cached: [cached.__wrapped__]),
-            (mujoco.MjModel, self._model),
-            (mujoco.MjData, self._data),
             (np.random.Generator, lambda generator: [generator.bit_generator]),
             (np.ndarray, self._array),
             (dict, self._dict),
@@ -86,38 +79,21 @@ class Rules:
             return [root]
         plain = np.asarray(values)  # a subclass may copy and assign in a way of its own
         if values.size and values.flags.writeable:
-            if values.base is None:
-                self._contents.arrays.append((plain, plain.copy()))
-            else:
-                self.views.append(plain)
+            self._contents.arrays.append((plain, plain.copy()))
         return list(plain.flat) if values.dtype == object else ()
-
-    def _model(self, model: mujoco.MjModel) -> Iterable[Any]:
-        self._contents.mujoco_owners.append(model)
-        self._contents.arrays += [(part, part.copy()) for part in (region_bytes(model, 0), region_bytes(model, 1))]
-        return ()
-
-    def _data(self, data: mujoco.MjData) -> Iterable[Any]:
-        self._contents.mujoco_owners.append(data)
-        self._contents.datas.append((data, copy.copy(data)))
-        return [data.model]
 
     def _instance(self, thing: Any) -> Iterable[Any]:
         kind: type = type(thing)
-        slots, left_alone = kinds.layout(kind)
+        slots = kinds.slots_of(kind)
         held: list[Any] = [kind]
         if kind.__dictoffset__:
             attributes = vars(thing).copy()
-            for name in left_alone:
-                attributes.pop(name, None)
-            self._contents.calls.append((put_back.reset_attributes, (thing, attributes, left_alone)))
+            self._contents.calls.append((put_back.reset_attributes, (thing, attributes)))
             held += attributes.values()
         if slots:
             in_slots = {name: getattr(thing, name) for name in slots if hasattr(thing, name)}
             self._contents.calls.append((put_back.reset_slots, (thing, slots, in_slots)))
             held += in_slots.values()
-        if isinstance(thing, Block):
-            held.append(memory_of(thing))
         return held
 
     def _self_described(self, thing: Any) -> Iterable[Any]:
@@ -156,12 +132,10 @@ class Rules:
     def _class(self, kind: type) -> Iterable[Any]:
         if kind.__flags__ & kinds.IS_IMMUTABLE_TYPE or code.is_importable(kind):
             return ()
-        members = vars(kind).items()
+        members = classes.members_of(kind).items()
         methods = [value for _, value in members if isinstance(value, (types.FunctionType, *_METHODS))]
         variables = {
-            name: value
-            for name, value in members
-            if not name.startswith(("__", "_abc_")) and not hasattr(value, "__get__")
+            name: value for name, value in members if not name.startswith("__") and not hasattr(value, "__get__")
         }
         self._contents.calls += [(setattr, (kind, name, value)) for name, value in variables.items()]
         return [*kind.__bases__, *methods, *variables.values()]

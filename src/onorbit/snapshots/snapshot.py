@@ -1,27 +1,31 @@
-"""A moment of a simulation, to go back to, copy or save."""
+"""A moment of a simulation, to go back to: its declared state, and what its user's own objects hold."""
 
-import sys
-from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from onorbit.base.errors import InputError, Location
-from onorbit.physics.clock import Clock
-from onorbit.physics.tap import Tap
+from onorbit.base.errors import InputError
+from onorbit.physics.tap import Progress, Tap
 from onorbit.snapshots.contents import Contents
-from onorbit.snapshots.file import Payload, read_file, write_file
-from onorbit.snapshots.kinds import Opaque
+from onorbit.snapshots.handles import HANDLE_KINDS, Steps, handles_of
+from onorbit.snapshots.state import Declared, State
 from onorbit.snapshots.walk import Walk
 
 
-class Snapshot(Opaque):
+class Snapshot:
     """Made by `Simulation.snapshot`. It never changes, and can be restored any number of times."""
 
-    def __init__(self, simulation: Any, clock: Clock) -> None:
-        _refuse_while_advancing(clock, "take a snapshot or a copy of")
-        self._simulation, self._clock, self._time = simulation, clock, clock.time
-        self._contents = Walk(simulation).contents
+    _declared: Declared | None = None  # of one that came with a copy or a file, only once it is first restored
+    _strangers: tuple[str, ...] = ()  # handles of simulations that it does not hold
+
+    def __init__(self, simulation: Any, _outer: tuple[Any, ...] = ()) -> None:
+        _refuse_while_advancing(simulation, "take a snapshot or a copy of")
+        self._declared = Declared(simulation)
+        self._hold(simulation, simulation.time, self._declared.state)
+        self._controllers = tuple(simulation._controllers)
+        orbit = simulation._scenario.orbit
+        if own := [*self._controllers, *[orbit.orbit] * orbit.is_custom]:
+            self._look_into(own, (*_outer, simulation))
 
     @property
     def time(self) -> float:
@@ -32,25 +36,46 @@ class Snapshot(Opaque):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file from which `onorbit.load_snapshot` makes the simulation as it was, in any process."""
-        self._contents.check()
-        _save(_Saved(self._simulation, self._clock, self._contents, None), self._contents, Path(path).expanduser())
+        self._simulation._save(self, Path(path).expanduser())
+
+    def _hold(self, simulation: Any, time: float, state: State) -> None:
+        self._simulation, self._time, self._state, self._contents = simulation, time, state, Contents()
+        self._handles: dict[Steps, Any] = {}
+        self._others: list[Any] = []  # simulations that its controllers hold
+
+    def _look_into(self, own: list[Any], outer: tuple[Any, ...]) -> None:
+        self._handles = handles_of(self._simulation)
+        walk = Walk(tuple(own), self._handles.values(), (*HANDLE_KINDS, Snapshot))
+        self._contents, calls = walk.contents, walk.contents.calls
+        self._others = [one for one in walk.met if isinstance(one, type(self._simulation)) and one not in outer]
+        calls += [(restore, (other, Snapshot(other, outer))) for other in self._others]
+        known = {id(handle) for other in self._others for handle in handles_of(other).values()}
+        clocks = [each._clock for each in (self._simulation, *self._others)]
+        for thing in walk.met:
+            if isinstance(thing, Tap) and thing._clock in clocks:
+                calls.append((set_progress, (thing, thing._progress)))
+            elif id(thing) not in known and not isinstance(thing, Snapshot):
+                self._strangers += (walk.describe(thing),)
 
 
-class Start(Opaque):
+class Start:
     """A simulation's first snapshot, or why there is none: loading must not fail for what only `reset` needs."""
 
-    _taken: Snapshot | InputError
+    taken: Snapshot | InputError
 
-    def take(self, simulation: Any, clock: Clock) -> None:
+    def __init__(self) -> None:
+        self.bases: list[Declared] = []  # in a copy: moments with nothing in them but profiles and exports
+
+    def take(self, simulation: Any) -> None:
         try:
-            self._taken = Snapshot(simulation, clock)
+            self.taken = Snapshot(simulation)
         except InputError as refusal:
-            self._taken = refusal
+            self.taken = refusal
 
     def snapshot(self) -> Snapshot:
-        if isinstance(self._taken, InputError):
-            raise InputError(*self._taken.args)
-        return self._taken
+        if isinstance(self.taken, InputError):
+            raise InputError(*self.taken.args)
+        return self.taken
 
 
 def restore(simulation: Any, snapshot: Snapshot) -> None:
@@ -60,82 +85,34 @@ def restore(simulation: Any, snapshot: Snapshot) -> None:
     if snapshot._simulation is not simulation:
         mend = "Restore it to its own simulation and copy that, or take a snapshot of this one."
         raise InputError("the snapshot is of another simulation", mend=mend)
-    clock = snapshot._clock
-    _refuse_while_advancing(clock, "restore or reset")
-    watchers, revision = list(clock.watchers), clock.engine.revision
+    _refuse_while_advancing(simulation, "restore or reset")
+    snapshot._contents.check()
+    if snapshot._declared is None:
+        _base_for(snapshot._state, simulation._start).put_back()
+        snapshot._declared = Declared(simulation, snapshot._state)
+    snapshot._declared.put_back()
+    simulation._controllers[:] = snapshot._controllers
     snapshot._contents.put_back()
-    clock.engine.revision = revision + 1  # something made since the snapshot may remember an earlier one
-    for watcher in watchers:
-        if watcher not in clock.watchers:
-            watcher.is_open = False
 
 
-def copy_of(simulation: Any, clock: Clock) -> Any:
-    from onorbit.snapshots.pickling import dumps, loads
-
-    _refuse_while_advancing(clock, "take a snapshot or a copy of")
-    content, _ = dumps((simulation, clock), Walk(simulation).contents.mujoco_owners)
-    twin, twin_clock = loads(content)
-    _close_stray_taps(twin, twin_clock)
-    return twin
+def set_progress(tap: Tap[Any], progress: Progress) -> None:
+    tap._progress = progress
 
 
-def save_present(simulation: Any, clock: Clock, path: Path, extra: object, others: Sequence[Any]) -> None:
-    """Save the simulation as it is, with an `extra` that may hold its objects and those of the `others`."""
-    _save(_Saved(simulation, clock, None, extra), Walk((simulation, others)).contents, path)
+def additions_in(state: State) -> Any:
+    return state["profiles"]["additions"]
 
 
-def load_file(path: Path, wants_extra: bool) -> tuple[Any, Any]:
-    """Return the simulation, and any `extra` that was saved with it."""
-    from onorbit.snapshots.pickling import loads
-
-    content = read_file(path)
-    sys.path[:0] = content.import_folders
-    try:
-        saved: _Saved = loads(content.pickled)
-    except (ImportError, AttributeError) as problem:
-        mend = "Make the modules of its controllers importable, as they were when it was saved."
-        raise InputError(f"needs code that is not here: {problem}", Location(path), mend) from problem
-    except Exception as problem:  # from a controller's own `__setstate__`, or its module
-        raise InputError(f"cannot be opened: {problem!r}", Location(path)) from problem
-    finally:
-        for folder in content.import_folders:
-            sys.path.remove(folder)
-    if saved.contents:
-        saved.contents.put_back()
-    if wants_extra:
-        return saved.simulation, saved.extra
-    _close_stray_taps(saved.simulation, saved.clock)
-    return saved.simulation, None
+def _base_for(state: State, start: Start) -> Declared:
+    for base in start.bases:
+        if additions_in(base.state) == additions_in(state):
+            return base
+    mend = "Take a snapshot of the copy or the opened file instead."
+    raise InputError(
+        "the snapshot came with a copy or a file, and has profiles or exports that are not in that", mend=mend
+    )
 
 
-class _Saved(NamedTuple):
-    simulation: Any
-    clock: Clock
-    contents: Contents | None  # of an earlier moment, to be put into the objects once they have been read
-    extra: object
-
-
-def _save(saved: _Saved, contents: Contents, path: Path) -> None:
-    from onorbit.snapshots.pickling import dumps
-
-    scenario = saved.simulation._scenario
-    pickled, paths = dumps(saved, contents.mujoco_owners)
-    # A controller's file may import its neighbours.
-    sources = (scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers)))
-    folders = [str(source.absolute().parent) for source in sources if isinstance(source, Path)]
-    write_file(path, Payload(pickled, folders), paths - {scenario.path})
-
-
-def _close_stray_taps(simulation: Any, clock: Clock) -> None:
-    """Nobody could drain the twin of a tap that only the original's user holds."""
-    if clock.watchers:
-        walk = Walk(simulation, avoiding=[clock.watchers])
-        for watcher in clock.watchers:
-            if isinstance(watcher, Tap) and not walk.has_reached(watcher):
-                watcher.close(sample_now=False)
-
-
-def _refuse_while_advancing(clock: Clock, deed: str) -> None:
-    if clock.is_advancing:
+def _refuse_while_advancing(simulation: Any, deed: str) -> None:
+    if simulation._clock.is_advancing:
         raise InputError(f"cannot {deed} a simulation while it advances", mend="Do so between calls of `advance`.")

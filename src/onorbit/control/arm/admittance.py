@@ -7,20 +7,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onorbit.base.block import FloatRows, Floats
+from onorbit.base.block import Discrete, FloatRows, Floats
 from onorbit.base.kernel import Callback, call, routine
 from onorbit.base.vec import accumulate, cross, load, norm, store
 from onorbit.control import motion as m
-from onorbit.control.arm import arm as a
+from onorbit.control.arm.arm import Arm
 from onorbit.control.frame import TrackedFrame, locate_frame
 from onorbit.control.guidance import guidance as g
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.probe import Probe
 from onorbit.physics.scene import SAMPLE, TICK, Scene
 
-# `held`, in sixes: x, its rate, and the sensor's last reading.
-SHIFT, SHIFT_RATE, READING = 0, 6, 12
-MEMORY_SIZE = 18
 MASS, DAMPING, STIFFNESS, WANTED = range(4)  # the rows of `terms`
 END_GAIN = 4.0  # 1/s: the most speed for each unit of travel that is left
 
@@ -28,16 +25,19 @@ END_GAIN = 4.0  # 1/s: the most speed for each unit of travel that is left
 class Admittance(Component):
     """Attach it between the guidance, whose rows it changes, and the law."""
 
-    arm: Component
+    shift: Discrete[Floats]  # x
+    shift_rate: Discrete[Floats]
+    reading: Discrete[Floats]  # the sensor's last
+    arm: Arm
     guidance: g.Guidance
-    terms: FloatRows
+    terms: Discrete[FloatRows]
     travel: Floats  # the most that it yields: m, then rad
     sensor_frame: TrackedFrame
     sensor_period: int
     probe: Probe
     measure: int  # the address of the probe's hook
     sign: float  # turns a reading into what acts on the hand
-    noise: FloatRows  # the sensor's, for a stretch of its samples
+    noise: Discrete[FloatRows]  # the sensor's, for a stretch of its samples
     precisions: Floats
     scratch: Floats
 
@@ -53,24 +53,24 @@ def _feel(scene: Scene, admittance: Admittance) -> None:
     for part in range(6):
         value = probe.rows[0, part] + noise[(scene.tick // admittance.sensor_period - 1) % len(noise), part]
         precision = admittance.precisions[part]
-        admittance.held[READING + part] = np.rint(value / precision) * precision if precision else value
+        admittance.reading[part] = np.rint(value / precision) * precision if precision else value
 
 
 @Callback
 def _give_way(scene: Scene, admittance: Admittance) -> None:
-    rows, memory, reported = admittance.guidance.rows, admittance.held, admittance.arm.held
-    if not reported[a.IS_ACTIVE]:
+    rows, arm = admittance.guidance.rows, admittance.arm
+    if not arm.active:
         return
     sensor = locate_frame(scene, admittance.sensor_frame)
     hand, reference = m.read_motion(rows[g.ACTUAL]), m.read_motion(rows[g.REFERENCE])
-    force = admittance.sign * m.rotate(sensor, load(memory, READING))
-    torque = admittance.sign * m.rotate(sensor, load(memory, READING + 3))
+    force = admittance.sign * m.rotate(sensor, load(admittance.reading, 0))
+    torque = admittance.sign * m.rotate(sensor, load(admittance.reading, 3))
     torque += cross(sensor.position - hand.position, force)
-    reported[a.FORCE], reported[a.TORQUE], reported[a.DEFLECTION] = norm(force), norm(torque), norm(load(memory, SHIFT))
+    arm.force, arm.torque, arm.deflection = norm(force), norm(torque), norm(load(admittance.shift, 0))
 
-    rotation = load(memory, SHIFT + 3)
-    turn, spin = m.turned_by(rotation), m.spin_of(rotation, load(memory, SHIFT_RATE + 3))
-    yielded = m.Motion(load(memory, SHIFT), turn.imaginary, turn.real, load(memory, SHIFT_RATE), spin)
+    rotation = load(admittance.shift, 3)
+    turn, spin = m.turned_by(rotation), m.spin_of(rotation, load(admittance.shift_rate, 3))
+    yielded = m.Motion(load(admittance.shift, 0), turn.imaginary, turn.real, load(admittance.shift_rate, 0), spin)
     g.write_reference(admittance.guidance, hand, m.compose(reference, yielded))
 
     store(admittance.scratch, 0, m.unrotate(reference, force))
@@ -83,13 +83,13 @@ def _give_way(scene: Scene, admittance: Admittance) -> None:
 @routine
 def _advance(admittance: Admittance, span: float) -> None:
     """Replace the wrench in `scratch` by ẍ. The trapezoidal rule is stable whatever the terms are."""
-    memory, terms = admittance.held, admittance.terms
+    shifts, rates, terms = admittance.shift, admittance.shift_rate, admittance.terms
     for part in range(6):
-        shift, rate, travel = memory[SHIFT + part], memory[SHIFT_RATE + part], admittance.travel[part // 3]
+        shift, rate, travel = shifts[part], rates[part], admittance.travel[part // 3]
         damping, stiffness = terms[DAMPING, part], terms[STIFFNESS, part]
         net = admittance.scratch[part] + terms[WANTED, part] - damping * rate - stiffness * (shift + span * rate / 2)
         push = net / (terms[MASS, part] + span * damping / 2 + span * span * stiffness / 4)
         # It slows down towards the end of its travel.
         push = min(max(push, (END_GAIN * (-travel - shift) - rate) / span), (END_GAIN * (travel - shift) - rate) / span)
-        memory[SHIFT + part], memory[SHIFT_RATE + part] = shift + span * (rate + span * push / 2), rate + span * push
+        shifts[part], rates[part] = shift + span * (rate + span * push / 2), rate + span * push
         admittance.scratch[part] = push

@@ -1,7 +1,8 @@
 """What the task-space law knows and remembers."""
 
-from onorbit.base.block import FloatRows, Floats, FloatTables, IntRows, Ints
-from onorbit.base.kernel import inlined
+import math
+
+from onorbit.base.block import Discrete, FloatRows, Floats, FloatTables, IntRows, Ints
 from onorbit.control.arm.least_squares import Problem
 from onorbit.control.latches import Latches
 from onorbit.devices.dynamics.equations import Equations
@@ -10,15 +11,7 @@ from onorbit.physics.hooks import Component
 
 BY_VELOCITY, BY_ACCELERATION, BY_FORCE = range(3)
 
-# `held`. What is reported comes first, and the last three of that only from an impedance controller.
-IS_ACTIVE, LEAST_SINGULAR_VALUE, IS_LIMITED, BASE_TURN, FORCE, TORQUE, DEFLECTION, STAGE, REACTION_TURN = range(9)
-HEADER_SIZE = REACTION_TURN + 3
-IDLE, STARTING, RUNNING, STOPPING = range(4)
-# Then, for each joint: the rate commanded, the last acceleration, the posture, and its last position and
-# column of the reaction.
-RATE, PUSH, POSTURE, LAST_POSITION, LAST_REACTION = range(5)
-JOINT_SIZE = LAST_REACTION + 3
-# Then six integrals of the error for each hand.
+IDLE, STARTING, RUNNING, STOPPING = range(4)  # its stages
 
 # The columns of `Arm.joints`. A joint's unit is 1 rad, or the arm's length for a slide.
 UNIT, LOWER, UPPER, DAMPING, FRICTION, STIFFNESS, REST = range(7)
@@ -26,20 +19,32 @@ UNIT, LOWER, UPPER, DAMPING, FRICTION, STIFFNESS, REST = range(7)
 BANDWIDTH, DAMPING_RATIO, INTEGRAL, POSTURE_GAIN, SINGULAR_THRESHOLD, JOINT_SPEED = range(6)
 
 
-@inlined
-def slot(joint: int) -> int:
-    """Where a joint's part of `held` starts."""
-    return HEADER_SIZE + JOINT_SIZE * joint
-
-
 class Arm(Component):
     """One or several arms of one base. Lengths are divided by `length`, so that one threshold suits any size."""
+
+    # These are named as its status has them, and the last three come only from an impedance controller.
+    active: Discrete[float] = 0.0
+    least_singular_value: Discrete[float] = math.inf  # until it first runs, so that none takes it for a singularity
+    limited: Discrete[float] = 0.0
+    base_turn: Discrete[float] = 0.0
+    force: Discrete[float] = 0.0
+    torque: Discrete[float] = 0.0
+    deflection: Discrete[float] = 0.0
+
+    stage: Discrete[int] = IDLE
+    reaction_turn: Discrete[Floats]
+    integrals: Discrete[FloatRows]  # of each hand's error
+    commanded_rates: Discrete[Floats]  # the rest of this group are per joint
+    last_accelerations: Discrete[Floats]
+    posture: Discrete[Floats]
+    last_positions: Discrete[Floats]
+    last_reactions: Discrete[FloatRows]
 
     period: int
     level: int
     counts_base: bool  # if not, it believes that the base is fixed
     length: float
-    gains: Floats
+    gains: Discrete[Floats]
     servos: ServoLaw
     servo_rows: Ints
     joints: FloatRows
@@ -58,6 +63,7 @@ class Arm(Component):
     metric: FloatRows
     demand: Floats  # a hand's, in world axes
 
-    @property
-    def joint_memory(self) -> FloatRows:
-        return self.held[HEADER_SIZE : HEADER_SIZE + JOINT_SIZE * self.rates.size].reshape(-1, JOINT_SIZE)
+    def forget(self) -> None:
+        self.limited = self.base_turn = self.force = self.torque = self.deflection = 0.0
+        for memory in (self.reaction_turn, self.integrals, self.last_accelerations, self.last_reactions):
+            memory[:] = 0.0

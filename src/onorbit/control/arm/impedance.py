@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from onorbit.base.keys import KeyProblem, Keys, for_each_axis
+from onorbit.base.stateful import saved
 from onorbit.control.arm import admittance
 from onorbit.control.arm.keys import Level, TaskSpaceKeys
 from onorbit.control.arm.task_space import ArmStatus, TaskSpace
@@ -74,6 +75,7 @@ class Impedance(TaskSpace):
     _section = ImpedanceKeys
     _changeable = ("active", "target", "gains", "impedance")
     _status_type = ImpedanceStatus
+    _saved = saved(admittance="_admittance", noise_timer="_noise_timer")
 
     def __init__(self, name: str, keys: ImpedanceKeys, context: ControlContext) -> None:
         super().__init__(name, keys, context)
@@ -89,7 +91,9 @@ class Impedance(TaskSpace):
         self._noisy = spec.stream.channels([noise.model_copy(update={"precision": 0.0}) for noise in noises])
         period = parts.clock.period(spec.rate) if spec.rate and spec.rate < self.rate else self._period
         self._admittance = admittance.Admittance(
-            held=np.zeros(admittance.MEMORY_SIZE),
+            shift=np.zeros(6),
+            shift_rate=np.zeros(6),
+            reading=np.zeros(6),
             arm=self._law,
             guidance=guidance,
             terms=np.repeat(DEFAULT_TERMS, 3, axis=1),
@@ -105,7 +109,7 @@ class Impedance(TaskSpace):
         )
         guidance.is_compliant = True
         parts.engine.attach(self._admittance, before=self._law)
-        parts.clock.add_timer(Timer(self._draw_noise, 0, NOISE_ROWS * period))
+        self._noise_timer = parts.clock.add_timer(Timer(self._draw_noise, 0, NOISE_ROWS * period))
 
     def _draw_noise(self) -> None:
         """The noise depends only on the tick, so the loop feels the very readings that the sensor's topic has."""
@@ -121,4 +125,4 @@ class Impedance(TaskSpace):
 
     def _switch(self, on: bool) -> None:
         super()._switch(on)
-        self._admittance.held[: admittance.READING] = 0.0
+        self._admittance.shift[:] = self._admittance.shift_rate[:] = 0.0

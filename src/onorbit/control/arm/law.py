@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from onorbit.base.kernel import Callback, routine
 from onorbit.control.arm import arm as a
-from onorbit.control.arm.arm import Arm, slot
+from onorbit.control.arm.arm import Arm
 from onorbit.control.arm.least_squares import inner, minimise_in_metric, solve
 from onorbit.control.arm.limits import keep_efforts, keep_speeds, state_joints, steady_effort
 from onorbit.control.arm.tasks import MAX_ERROR, state_base, state_hand
@@ -29,15 +29,15 @@ class ArmLaw(Arm):
 
 @Callback
 def _control(scene: Scene, arm: ArmLaw) -> None:
-    if arm.held[a.STAGE] == a.IDLE:
+    if arm.stage == a.IDLE:
         return
     span, problem = arm.period * scene.step, arm.problem
     for joint in range(arm.rates.size):
         arm.positions[joint] = scene.dofs.position[arm.servos.position_indices[arm.servo_rows[joint]]]
         arm.rates[joint] = scene.dofs.velocity[arm.servos.dofs[arm.servo_rows[joint]]]
-        if arm.level == a.BY_FORCE and arm.held[a.STAGE] != a.STOPPING:
-            arm.held[slot(joint) + a.RATE] = arm.rates[joint]
-    if arm.held[a.STAGE] == a.STOPPING:
+        if arm.level == a.BY_FORCE and arm.stage != a.STOPPING:
+            arm.commanded_rates[joint] = arm.rates[joint]
+    if arm.stage == a.STOPPING:
         _stop(arm, span)
         return
     fill_equations(scene, arm.equations)
@@ -60,8 +60,8 @@ def _control(scene: Scene, arm: ArmLaw) -> None:
     is_slowed = keep_speeds(arm, response)
     is_weakened = keep_efforts(arm)
     _command(arm, span)
-    arm.held[a.LEAST_SINGULAR_VALUE], arm.held[a.STAGE] = problem.least_singular_value, a.RUNNING
-    arm.held[a.IS_LIMITED] = pinned > 0 or is_slowed or is_weakened
+    arm.least_singular_value, arm.stage = problem.least_singular_value, a.RUNNING
+    arm.limited = pinned > 0 or is_slowed or is_weakened
 
 
 @routine
@@ -77,21 +77,21 @@ def _share_by_inertia(arm: Arm) -> None:
 def _command(arm: Arm, span: float) -> None:
     pushes = arm.problem.solution
     for joint in range(pushes.size):
-        memory, servos, row = arm.held[slot(joint) :], arm.servos, arm.servo_rows[joint]
+        servos, row = arm.servos, arm.servo_rows[joint]
         change = span * pushes[joint]
         effort = inner(arm.equations.joint_mass[joint], pushes) + steady_effort(arm, joint)
         effort += arm.joints[joint, a.DAMPING] * change / 2
-        memory[a.PUSH], memory[a.RATE] = pushes[joint], memory[a.RATE] + change
+        arm.last_accelerations[joint], arm.commanded_rates[joint] = pushes[joint], arm.commanded_rates[joint] + change
         if arm.level == a.BY_FORCE:  # at the other levels, the servo's integral overcomes friction
-            sliding = memory[a.RATE] / (SLIDING_SPEED * arm.joints[joint, a.UNIT])
+            sliding = arm.commanded_rates[joint] / (SLIDING_SPEED * arm.joints[joint, a.UNIT])
             effort += arm.joints[joint, a.FRICTION] * min(max(sliding, -1.0), 1.0)
         if servos.mode[row] != (servo.EFFORT if arm.level == a.BY_FORCE else servo.VELOCITY):
             continue  # it has been commanded otherwise
         if arm.level == a.BY_VELOCITY:
-            servos.velocity[row] = memory[a.RATE]
+            servos.velocity[row] = arm.commanded_rates[joint]
             continue
-        servos.velocity[row], servos.effort[row] = memory[a.RATE] - change / 2, effort
-        if arm.level == a.BY_ACCELERATION and arm.held[a.STAGE] == a.STARTING:
+        servos.velocity[row], servos.effort[row] = arm.commanded_rates[joint] - change / 2, effort
+        if arm.level == a.BY_ACCELERATION and arm.stage == a.STARTING:
             # The servo's integral took over the whole effort, of which this part is now fed forward.
             servos.integral_effort[row] -= steady_effort(arm, joint)
 
@@ -101,12 +101,12 @@ def _stop(arm: Arm, span: float) -> None:
     """Slow the joints to rest together. One that has since been commanded otherwise is left alone."""
     longest = span
     for joint in range(arm.rates.size):
-        longest = max(longest, abs(arm.held[slot(joint) + a.RATE]) / (STOPPING * arm.joints[joint, a.UNIT]))
+        longest = max(longest, abs(arm.commanded_rates[joint]) / (STOPPING * arm.joints[joint, a.UNIT]))
     for joint in range(arm.rates.size):
-        memory, servos, row = arm.held[slot(joint) :], arm.servos, arm.servo_rows[joint]
-        if servos.mode[row] == servo.VELOCITY and servos.velocity[row] == memory[a.RATE]:
-            servos.velocity[row] = memory[a.RATE] = memory[a.RATE] * (1 - span / longest)
+        servos, row = arm.servos, arm.servo_rows[joint]
+        if servos.mode[row] == servo.VELOCITY and servos.velocity[row] == arm.commanded_rates[joint]:
+            servos.velocity[row] = arm.commanded_rates[joint] = arm.commanded_rates[joint] * (1 - span / longest)
         else:
-            memory[a.RATE] = 0.0
+            arm.commanded_rates[joint] = 0.0
     if longest == span:
-        arm.held[a.STAGE] = a.IDLE
+        arm.stage = a.IDLE

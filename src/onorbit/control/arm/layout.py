@@ -68,10 +68,14 @@ def lay_out(
     task_axes = [(hand, index) for hand, (_, axes) in enumerate(hands) for index in range(6) if AXES[index] in axes]
     still_axes = [index for index in range(3) if AXES[index] in keys.reactionless]
     equations = assembly.equations(rows)
-    held = np.zeros(a.HEADER_SIZE + a.JOINT_SIZE * count + 6 * len(hands))
-    held[a.LEAST_SINGULAR_VALUE] = np.inf  # until it first runs, so that no condition takes it for a singularity
     return ArmLaw(
-        held=held,
+        reaction_turn=np.zeros(3),
+        integrals=np.zeros((len(hands), 6)),
+        commanded_rates=np.zeros(count),
+        last_accelerations=np.zeros(count),
+        posture=np.zeros(count),
+        last_positions=np.zeros(count),
+        last_reactions=np.zeros((count, 3)),
         period=period,
         level=LEVELS[keys.level],
         counts_base=keys.jacobian == "generalized",

@@ -7,7 +7,7 @@ import math
 
 from onorbit.base.kernel import inlined, routine
 from onorbit.control.arm import arm as a
-from onorbit.control.arm.arm import Arm, slot
+from onorbit.control.arm.arm import Arm
 from onorbit.control.arm.least_squares import inner
 
 SPEED_SHARE = 0.95  # of a joint's speed limit: the rest is left to its servo
@@ -27,17 +27,17 @@ def state_joints(arm: Arm, response: float, posture_gain: float) -> None:
     """Fill the bounds that the position limits give, and what the joints do with the freedom that is left."""
     problem = arm.problem
     for joint in range(arm.rates.size):
-        row, memory, position = arm.joints[joint], arm.held[slot(joint) :], arm.positions[joint]
-        if arm.held[a.STAGE] == a.STARTING:
-            memory[a.POSTURE] = position
+        row, position = arm.joints[joint], arm.positions[joint]
+        if arm.stage == a.STARTING:
+            arm.posture[joint] = position
         margin = min(LIMIT_MARGIN * row[a.UNIT], (row[a.UPPER] - row[a.LOWER]) / 4)
         strength = arm.servos.effort_limits[arm.servo_rows[joint]] / arm.equations.joint_mass[joint, joint]
         low = -_speed_towards(position - row[a.LOWER] - margin, BRAKING_SHARE * strength)
         high = _speed_towards(row[a.UPPER] - margin - position, BRAKING_SHARE * strength)
-        preferred = posture_gain * (memory[a.POSTURE] - position)
+        preferred = posture_gain * (arm.posture[joint] - position)
         if arm.level != a.BY_VELOCITY:
-            low, high = response * (low - memory[a.RATE]), response * (high - memory[a.RATE])
-            preferred = min(2 * arm.gains[a.BANDWIDTH], response) * (preferred - memory[a.RATE])
+            low, high = response * (low - arm.commanded_rates[joint]), response * (high - arm.commanded_rates[joint])
+            preferred = min(2 * arm.gains[a.BANDWIDTH], response) * (preferred - arm.commanded_rates[joint])
         problem.low[joint], problem.high[joint] = low / row[a.UNIT], high / row[a.UNIT]
         problem.preferred[joint] = preferred / row[a.UNIT]
 
@@ -50,11 +50,11 @@ def keep_speeds(arm: Arm, response: float) -> bool:
         unit = arm.joints[joint, a.UNIT]
         x[joint] *= unit
         if arm.level != a.BY_VELOCITY:
-            x[joint] = arm.held[slot(joint) + a.RATE] + x[joint] / response
+            x[joint] = arm.commanded_rates[joint] + x[joint] / response
         limit = min(SPEED_SHARE * arm.servos.speed_limits[arm.servo_rows[joint]], arm.gains[a.JOINT_SPEED] * unit)
         excess = max(excess, abs(x[joint]) / limit)
     for joint in range(x.size):
-        x[joint] = response * (x[joint] / excess - arm.held[slot(joint) + a.RATE])
+        x[joint] = response * (x[joint] / excess - arm.commanded_rates[joint])
     return excess > 1.0
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem
+from onorbit.base.stateful import saved
 from onorbit.control.arm import arm as a
 from onorbit.control.arm.keys import TaskSpaceKeys
 from onorbit.control.arm.layout import choose_joints, lay_out
@@ -36,6 +37,7 @@ class TaskSpace(Controller):
     _section: ClassVar[type[TaskSpaceKeys]] = TaskSpaceKeys
     _changeable: ClassVar[tuple[str, ...]] = ("active", "target", "targets", "gains")
     _status_type: ClassVar[type[ArmStatus]] = ArmStatus
+    _saved = saved(law="_law")
 
     def __init__(self, name: str, keys: TaskSpaceKeys, context: ControlContext) -> None:
         super().__init__(name, keys, context)
@@ -98,6 +100,6 @@ class TaskSpace(Controller):
                 servos.command(row, "effort" if by_effort else "velocity", 0.0, rate, effort if by_effort else 0.0)
                 servos.law.integral_effort[row] = 0.0 if by_effort else effort
         if on:
-            law.held[a.IS_LIMITED :] = 0.0
-        law.held[[a.IS_ACTIVE, a.STAGE]] = on, a.STARTING if on else a.STOPPING
-        law.joint_memory[:, a.RATE] = servos.law.velocity[rows]
+            law.forget()
+        law.active, law.stage = on, a.STARTING if on else a.STOPPING
+        law.commanded_rates[:] = servos.law.velocity[rows]

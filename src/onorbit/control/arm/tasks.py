@@ -9,7 +9,7 @@ import math
 from onorbit.base.kernel import clear, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, store
 from onorbit.control.arm import arm as a
-from onorbit.control.arm.arm import Arm, slot
+from onorbit.control.arm.arm import Arm
 from onorbit.control.arm.least_squares import inner
 from onorbit.control.guidance import guidance as g
 from onorbit.control.latches import are_latched
@@ -37,11 +37,11 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
         _keep_still(arm, hand)
         return 0.0
 
-    integrals, k = arm.held[slot(arm.rates.size) + 6 * hand :], gains[a.BANDWIDTH]
+    integrals, k = arm.integrals[hand], gains[a.BANDWIDTH]
     for half in (0, 3):
         size = 1.0 if half else arm.length
         error = shortened(load(guide[g.ERROR], half), MAX_ERROR * size)
-        if not arm.held[a.IS_LIMITED]:
+        if not arm.limited:
             total = load(integrals, half) + (gains[a.INTEGRAL] * arm.period * scene.step) * error
             store(integrals, half, shortened(total, MAX_INTEGRAL * size))
         error += load(integrals, half)
@@ -58,9 +58,9 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
         for joint in range(arm.rates.size):
             own[part, joint] -= carried[part, joint]
             if arm.level != a.BY_VELOCITY:
-                demand[part] -= carried[part, joint] * arm.held[slot(joint) + a.PUSH]
+                demand[part] -= carried[part, joint] * arm.last_accelerations[joint]
                 # Damping the commanded rate, and not the true one, keeps it stable against a wall or a heavy load.
-                lead = arm.held[slot(joint) + a.RATE] - arm.rates[joint]
+                lead = arm.commanded_rates[joint] - arm.rates[joint]
                 demand[part] -= 2 * gains[a.DAMPING_RATIO] * k * own[part, joint] * lead
         if arm.level != a.BY_VELOCITY:
             demand[part] -= inner(equations.base_bias, arm.jacobian[part])
@@ -77,7 +77,7 @@ def _keep_still(arm: Arm, hand: int) -> None:
     if arm.level != a.BY_VELOCITY:
         for part in range(6):
             for joint in range(arm.rates.size):
-                arm.demand[part] -= damping * own[part, joint] * arm.held[slot(joint) + a.RATE]
+                arm.demand[part] -= damping * own[part, joint] * arm.commanded_rates[joint]
     _select_axes(arm, hand)
 
 
@@ -107,18 +107,18 @@ def state_base(arm: Arm, span: float) -> None:
     reaction, problem, k, zero = arm.equations.reaction, arm.problem, arm.gains[a.BANDWIDTH], Vec(0, 0, 0)
     spin, bend, size = zero, zero, 0.0
     for joint in range(arm.rates.size):
-        memory, column = arm.held[slot(joint) :], load(reaction[joint], 3)
+        column = load(reaction[joint], 3)
         spin += arm.rates[joint] * column
-        if arm.held[a.STAGE] == a.RUNNING:
-            last = load(memory, a.LAST_REACTION)
+        if arm.stage == a.RUNNING:
+            last = load(arm.last_reactions[joint], 0)
             bend += (arm.rates[joint] / span) * (column - last)
-            travel = arm.positions[joint] - memory[a.LAST_POSITION]
-            accumulate(arm.held, a.REACTION_TURN, (travel / 2) * (column + last))
-        memory[a.LAST_POSITION] = arm.positions[joint]
-        store(memory, a.LAST_REACTION, column)
+            travel = arm.positions[joint] - arm.last_positions[joint]
+            accumulate(arm.reaction_turn, 0, (travel / 2) * (column + last))
+        arm.last_positions[joint] = arm.positions[joint]
+        store(arm.last_reactions[joint], 0, column)
         size += dot(column, column) * arm.joints[joint, a.UNIT] ** 2
-    turn = load(arm.held, a.REACTION_TURN)
-    arm.held[a.BASE_TURN] = norm(turn)
+    turn = load(arm.reaction_turn, 0)
+    arm.base_turn = norm(turn)
     if arm.level == a.BY_VELOCITY:
         store(arm.demand, 0, -k * turn - (span / 2) * bend)
     else:

@@ -2,7 +2,7 @@
 
 import math
 
-from onorbit.base.block import Block, Floats
+from onorbit.base.block import Block, Discrete, Floats
 from onorbit.base.kernel import call, inlined, kernel, routine
 from onorbit.base.vec import Vec, cross, load, norm, store
 from onorbit.control.base.allocators.allocator import (
@@ -15,10 +15,9 @@ from onorbit.control.base.allocators.allocator import (
     share_in_reach,
 )
 from onorbit.control.base.stack import Stack, base_spin
+from onorbit.physics.hooks import Component
 from onorbit.physics.scene import Scene
 
-# A law's `held` begins with these, which are reported.
-IS_ACTIVE, GIVEN_FORCE, GIVEN_TORQUE, IS_SATURATED = range(4)
 # The places in `Actuation.gains`. The first three are pairs: for the force, then the torque. NaN leaves one to the law.
 BANDWIDTH, CAP, DEADBAND, DAMPING_RATIO, INTEGRAL = 0, 2, 4, 6, 7
 
@@ -29,14 +28,29 @@ SPARE_SHARE = 0.5  # of the wheels' reach, for torques from thrusters: with the 
 class Actuation(Block):
     stack: Stack
     weigh: int  # the callback's address
-    thrusters: Allocator  # none, unless it commands them
-    wheels: Allocator
+    thrusters: Discrete[Allocator]  # none, unless it commands them
+    wheels: Discrete[Allocator]
     by_wheels: bool  # where its torque comes from
     leans_on_wheels: bool  # they take up the torque of a push, under its own control or another's
     unloading: float  # 1/s
     delay: float  # s from a measurement to the full effect of its command
-    gains: Floats
+    gains: Discrete[Floats]
     stored: Floats  # scratch: the wheels' momentum
+
+
+class BaseLaw(Component):
+    """The first four are named as its status has them."""
+
+    active: Discrete[float] = 0.0
+    force: Discrete[float] = 0.0
+    torque: Discrete[float] = 0.0
+    saturated: Discrete[float] = 0.0
+    actuation: Discrete[Actuation]
+    period: int
+
+    def switch(self, on: bool) -> None:
+        """Forget all that went before."""
+        self.active, self.force, self.torque, self.saturated = on, 0.0, 0.0, 0.0
 
 
 @kernel
@@ -47,7 +61,7 @@ def look(scene: Scene, actuation: Actuation) -> None:
         call(wheels.survey, scene, wheels)
         store(actuation.stored, 0, load(wheels.wrench, TORQUE))
         if actuation.leans_on_wheels:
-            store(thrusters.slack, 0, SPARE_SHARE * load(wheels.held, TORQUE))
+            store(thrusters.slack, 0, SPARE_SHARE * load(wheels.reach_along, TORQUE))
     if thrusters.survey:
         call(thrusters.survey, scene, thrusters)
 
@@ -79,8 +93,9 @@ def strength(actuation: Actuation, half: int) -> float:
 
 
 @routine
-def act(scene: Scene, actuation: Actuation, force: Vec, torque: Vec, turns: bool, report: Floats) -> None:
+def act(scene: Scene, law: BaseLaw, force: Vec, torque: Vec, turns: bool) -> None:
     """If it `turns` the stack, it also makes up for the wheels' gyroscopic torque."""
+    actuation = law.actuation
     thrusters, wheels = actuation.thrusters, actuation.wheels
     if turns:
         torque += cross(base_spin(scene, actuation.stack), load(actuation.stored, 0))
@@ -99,7 +114,7 @@ def act(scene: Scene, actuation: Actuation, force: Vec, torque: Vec, turns: bool
     if actuation.by_wheels:
         given += _drive_wheels(scene, wheels, reachable(wheels, TORQUE, torque - given))
         is_saturated |= wheels.falls_short and norm(given - torque) > SHORT * norm(torque)
-    report[GIVEN_FORCE], report[GIVEN_TORQUE], report[IS_SATURATED] = norm(force), norm(given), is_saturated
+    law.force, law.torque, law.saturated = norm(force), norm(given), is_saturated
 
 
 @routine

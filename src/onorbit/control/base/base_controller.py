@@ -8,6 +8,7 @@ import numpy as np
 
 from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import IDENTITY, Pose
+from onorbit.base.stateful import saved
 from onorbit.control.base import actuation as a
 from onorbit.control.base.allocators import choice
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE, Allocator, no_allocator
@@ -35,9 +36,10 @@ GAINS = {
 
 
 class BaseController(Controller):
-    """A subclass sets `_law`, whose `held` begins as `actuation` says, and attaches it with `_attach`."""
+    """A subclass sets `_law`, and attaches it with `_attach`."""
 
-    _law: Component
+    _saved = saved(law="_law")
+    _law: a.BaseLaw
 
     def __init__(
         self,
@@ -78,7 +80,6 @@ class BaseController(Controller):
             gains=np.array(list(GAINS.values())),
             stored=np.zeros(3),
         )
-        self._attach(self._actuation.thrusters, self._actuation.wheels)
         a.look(context.parts.engine.scene, self._actuation)
         self._warn_if_weak(thrusters, FORCE, "thrusters cannot push it, without turning it, along")
         if by_wheels:
@@ -136,8 +137,7 @@ class BaseController(Controller):
 
     def _switch(self, on: bool) -> None:
         """Switched off, it closes the valves and lets the wheels coast."""
-        self._law.held[:] = 0.0
-        self._law.held[a.IS_ACTIVE] = on
+        self._law.switch(on)
         self._actuation.thrusters.let_go()
         if self._actuation.by_wheels:
             self._actuation.wheels.let_go()

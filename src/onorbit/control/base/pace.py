@@ -9,7 +9,7 @@ from onorbit.control.base.actuation import Actuation, look, strength
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
 from onorbit.control.frame import locate_frame
 from onorbit.control.guidance import course as c
-from onorbit.control.guidance.guidance import IS_ON, Guidance
+from onorbit.control.guidance.guidance import Guidance
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import TICK, Scene
 
@@ -34,7 +34,7 @@ class Pace(Component):
 
 @Callback
 def _set_out(scene: Scene, pace: Pace) -> None:
-    if pace.guidance.held[IS_ON] and pace.guidance.held[c.STAGE] != c.UNDER_WAY:
+    if pace.guidance.is_on and pace.guidance.progress.stage != c.UNDER_WAY:
         choose_limits(scene, pace)
 
 

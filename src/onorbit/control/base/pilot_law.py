@@ -9,12 +9,12 @@ Pⱼ and Hⱼ are the momenta of the joints' motion. Gravity is that which is le
 
 from collections.abc import Sequence
 
-from onorbit.base.block import Floats
+from onorbit.base.block import Discrete, Floats
 from onorbit.base.kernel import Callback, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
 from onorbit.control import motion as m
 from onorbit.control.base import actuation as a
-from onorbit.control.base.actuation import Actuation, act, look
+from onorbit.control.base.actuation import act, look
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
 from onorbit.control.base.feedback import feedback
 from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
@@ -22,39 +22,40 @@ from onorbit.control.base.weight import Weight, weight_of
 from onorbit.control.frame import TrackedFrame, is_known, locate_frame
 from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.course import ANGULAR_SPEED, SPEED
-from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import TICK, Scene
 
-# `held`, after the report. The last two are linear, then angular.
-FACING_ERROR, BODY_COUNT, INTEGRALS = range(4, 7)
-FED_MOMENTUM = INTEGRALS + 6
-HELD_SIZE = FED_MOMENTUM + 6
 
-
-class Pilot(Component):
-    period: int
-    actuation: Actuation
+class Pilot(a.BaseLaw):
+    facing_error: Discrete[float] = 0.0
+    body_count: Discrete[int] = 0
+    integrals: Discrete[Floats]  # linear, then angular, as is the next
+    fed_momentum: Discrete[Floats]
     guidance: g.Guidance
     controlled: Floats  # as the guidance's, but it keeps the turns while the base is facing something
     feeds_joints: bool
     weight: Weight
     faced: TrackedFrame
-    facing_axis: Floats  # in the controlled frame, or zero
+    facing_axis: Discrete[Floats]  # in the controlled frame, or zero
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _steer, self.period)]
 
+    def switch(self, on: bool) -> None:
+        super().switch(on)
+        self.body_count = 0
+
 
 @Callback
 def _steer(scene: Scene, pilot: Pilot) -> None:
-    held, actuation, stack, rows = pilot.held, pilot.actuation, pilot.actuation.stack, pilot.guidance.rows
-    if not held[a.IS_ACTIVE]:
+    actuation, stack, rows = pilot.actuation, pilot.actuation.stack, pilot.guidance.rows
+    if not pilot.active:
         return
     look(scene, actuation)
-    if held[BODY_COUNT] != stack.body_count:  # it was switched on, or a latch has closed or opened
-        held[BODY_COUNT] = stack.body_count
+    if pilot.body_count != stack.body_count:  # it was switched on, or a latch has closed or opened
+        pilot.body_count = stack.body_count
         for row in range(6):
-            held[INTEGRALS + row], held[FED_MOMENTUM + row] = 0.0, stack.joint_momentum[row]
+            pilot.integrals[row], pilot.fed_momentum[row] = 0.0, stack.joint_momentum[row]
     actual, reference = m.read_motion(rows[g.ACTUAL]), m.read_motion(rows[g.REFERENCE])
     spin, zero = base_spin(scene, stack), Vec(0, 0, 0)
     weight, gradient = weight_of(scene, pilot.weight, stack)
@@ -63,7 +64,7 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
     error, wanted_spin, twirl = load(rows[g.ERROR], TORQUE), reference.spin, load(rows[g.ACCELERATION], TORQUE)
     if norm(load(pilot.facing_axis, 0)):
         error, wanted_spin = _face(scene, pilot, actual)
-        held[FACING_ERROR], twirl = norm(error), zero
+        pilot.facing_error, twirl = norm(error), zero
     elif holds(stack, pilot.guidance.axes.body):
         error, wanted_spin, twirl = zero, zero, zero
     twirl = _controlled(scene, pilot, TORQUE, in_base(scene, stack, twirl))
@@ -80,7 +81,7 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
         push += cross(spin, cross(spin, arm))
         push += _feedback(scene, pilot, FORCE, load(rows[g.ERROR], FORCE), reference.velocity - actual.velocity)
         force = _controlled(scene, pilot, FORCE, stack.mass * push + _joint_reaction(scene, pilot, FORCE) - weight)
-    act(scene, actuation, force, torque, turns, held)
+    act(scene, pilot, force, torque, turns)
 
 
 @routine
@@ -98,8 +99,8 @@ def _feedback(scene: Scene, pilot: Pilot, half: int, error_world: Vec, slip_worl
     error = _controlled(scene, pilot, half, in_base(scene, stack, error_world))
     slip = _controlled(scene, pilot, half, in_base(scene, stack, slip_world))
     speed = limits[SPEED if half == FORCE else ANGULAR_SPEED]
-    seconds = 0.0 if pilot.held[a.IS_SATURATED] else pilot.period * scene.step  # or the integral would wind up
-    return feedback(pilot.actuation, half, error, slip, speed, pilot.held[INTEGRALS:], seconds)
+    seconds = 0.0 if pilot.saturated else pilot.period * scene.step  # or the integral would wind up
+    return feedback(pilot.actuation, half, error, slip, speed, pilot.integrals, seconds)
 
 
 @routine
@@ -111,9 +112,9 @@ def _joint_reaction(scene: Scene, pilot: Pilot, half: int) -> Vec:
     if not pilot.feeds_joints:
         return Vec(0, 0, 0)
     stack, span = pilot.actuation.stack, pilot.period * scene.step
-    momentum, fed = load(stack.joint_momentum, half), load(pilot.held, FED_MOMENTUM + half)
+    momentum, fed = load(stack.joint_momentum, half), load(pilot.fed_momentum, half)
     rate = (momentum - fed) / max(span, 2 * pilot.actuation.delay * (stack.looseness - 1))
-    store(pilot.held, FED_MOMENTUM + half, fed + span * rate)
+    store(pilot.fed_momentum, half, fed + span * rate)
     return rate + 2.0 * cross(base_spin(scene, stack), momentum) if half == FORCE else rate
 
 

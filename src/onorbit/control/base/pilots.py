@@ -8,12 +8,14 @@ import numpy as np
 
 from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import IDENTITY, Pose
+from onorbit.base.stateful import Saved, saved
 from onorbit.control.base import pilot_law
 from onorbit.control.base.base_controller import BaseController
 from onorbit.control.base.keys import AttitudeKeys, FacingKeys, FlightKeys
 from onorbit.control.base.pace import Pace, choose_limits
 from onorbit.control.base.weight import make_weight
 from onorbit.control.context import ControlContext, below
+from onorbit.control.frame import room_for_frame
 from onorbit.control.guidance.target import Target
 from onorbit.control.status import Status, status_output
 from onorbit.parts.commands import Change
@@ -31,6 +33,7 @@ class PilotStatus(Status):
 
 class _Pilot(BaseController):
     _changeable = ("active", "gains", "facing", "target")
+    _saved = saved(faced="_law.faced")
     _law: pilot_law.Pilot
 
     def __init__(self, name: str, keys: AttitudeKeys | FlightKeys, context: ControlContext) -> None:
@@ -40,7 +43,8 @@ class _Pilot(BaseController):
             context, name, self._own, self._period, model=self._model, controlled=self._controlled
         )
         self._law = pilot_law.Pilot(
-            held=np.zeros(pilot_law.HELD_SIZE),
+            integrals=np.zeros(6),
+            fed_momentum=np.zeros(6),
             period=self._period,
             actuation=self._actuation,
             guidance=target.guidance,
@@ -60,6 +64,9 @@ class _Pilot(BaseController):
         choose_limits(context.parts.engine.scene, pace)  # so that the status can tell the time left from the start
         self._attach(pace, target.guidance, self._law)
         self.outputs = {"status": status_output(context.parts.clock, self._law, [target], PilotStatus)}
+
+    def _make_room(self, state: Saved) -> None:
+        self._law.faced = room_for_frame(state["faced"], self._context.estimates)
 
     def _prepare_key(self, key: str, value: Any) -> Change:
         return self._prepare_facing(value) if key == "facing" else super()._prepare_key(key, value)
@@ -86,7 +93,7 @@ class _Pilot(BaseController):
         self._forget_facing_error()
 
     def _forget_facing_error(self) -> None:
-        self._law.held[pilot_law.FACING_ERROR] = math.inf if self._law.facing_axis.any() else 0.0
+        self._law.facing_error = math.inf if self._law.facing_axis.any() else 0.0
 
 
 class Attitude(_Pilot):

@@ -11,12 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from onorbit.base.kernel import Callback, call, copy, routine
+from onorbit.base.kernel import Callback, call, routine
 from onorbit.base.vec import Vec, norm, times
 from onorbit.control.base import actuation as a
-from onorbit.control.base.actuation import Actuation, act, gain, look
+from onorbit.control.base.actuation import act, gain, look
 from onorbit.control.base.allocators.allocator import TORQUE
 from onorbit.control.base.base_controller import BaseController
 from onorbit.control.base.keys import RateDampingKeys
@@ -25,12 +23,11 @@ from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import TrackedFrame, locate_frame
 from onorbit.control.values import AXES
 from onorbit.parts.outputs import LoopOutput
-from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.hooks import Hook
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import TICK, Scene
 
 BANDWIDTH = 0.5  # 1/s, by default
-REPORT_SIZE = 4
 
 
 @dataclass(frozen=True)
@@ -44,9 +41,7 @@ class DampingStatus:
     momentum: float  # N·m·s that are still to be taken out
 
 
-class Damper(Component):
-    period: int
-    actuation: Actuation
+class Damper(a.BaseLaw):
     frame: TrackedFrame
 
     def hooks(self) -> Sequence[Hook]:
@@ -69,11 +64,9 @@ class RateDamping(BaseController):
         super().__init__(name, keys, context, controlled=AXES[3:], prefers_wheels=False)
         with below("frame"):
             frame = context.frame(keys.frame, self._model)
-        self._law = law = Damper(
-            held=np.zeros(REPORT_SIZE), period=self._period, actuation=self._actuation, frame=frame
-        )
+        self._law = law = Damper(period=self._period, actuation=self._actuation, frame=frame)
         self._attach(law)
-        make_probe = partial(DamperProbe, width=REPORT_SIZE + 2, law=law)
+        make_probe = partial(DamperProbe, width=6, law=law)
         self.outputs = {"status": LoopOutput(context.parts.clock, None, make_probe, _as_status)}
 
 
@@ -95,13 +88,13 @@ def _excess(scene: Scene, law: Damper) -> tuple[Vec, Vec]:
 def _damp(scene: Scene, law: Damper) -> None:
     actuation, stack, k = law.actuation, law.actuation.stack, gain(law.actuation, a.BANDWIDTH, TORQUE)
     k = min(BANDWIDTH, a.DEFAULT_PHASE / actuation.delay) if math.isnan(k) else k
-    if not law.held[a.IS_ACTIVE]:
+    if not law.active:
         return
     look(scene, actuation)
     spin, momentum = _excess(scene, law)
     weight = min(a.DEFAULT_PHASE / (k * actuation.delay * stack.looseness), 1.0)
     torque = (-k * weight) * times(stack.inertia, spin) - (k * (1.0 - weight)) * momentum
-    act(scene, actuation, Vec(0, 0, 0), torque, True, law.held)
+    act(scene, law, Vec(0, 0, 0), torque, True)
 
 
 @Callback
@@ -109,5 +102,5 @@ def _measure(scene: Scene, probe: DamperProbe) -> None:
     row, law = probe.rows[next_row(scene, probe)], probe.law
     call(law.actuation.weigh, scene, law.actuation.stack)
     spin, momentum = _excess(scene, law)
-    copy(law.held, row)
-    row[REPORT_SIZE], row[REPORT_SIZE + 1] = norm(spin), norm(momentum)
+    row[0], row[1], row[2], row[3] = law.active, law.force, law.torque, law.saturated
+    row[4], row[5] = norm(spin), norm(momentum)

@@ -5,20 +5,32 @@ The rate ramps from what it was to a cruise straight at the goal, holds that, an
 
 import math
 
-from onorbit.base.block import Floats
+import numpy as np
+
+from onorbit.base.block import Block, Discrete, Floats
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, load, norm, store
-
-# A plan, as it is stored.
-START, START_RATE, CRUISE, RAMP_TIME, CRUISE_TIME, BRAKE_TIME, IS_SMOOTH = 0, 3, 6, 9, 10, 11, 12
-PLAN_SIZE = 13
 
 SMOOTH_PEAK = 1.5  # a smooth ramp's greatest acceleration, over its mean
 BISECTIONS = 48
 
 
+class Approach(Block):
+    start: Discrete[Floats]
+    start_rate: Discrete[Floats]
+    cruise: Discrete[Floats]
+    ramp_time: Discrete[float] = 0.0
+    cruise_time: Discrete[float] = 0.0
+    brake_time: Discrete[float] = 0.0
+    is_smooth: Discrete[bool] = False
+
+
+def no_approach() -> Approach:
+    return Approach(start=np.zeros(3), start_rate=np.zeros(3), cruise=np.zeros(3))
+
+
 @routine
-def plan_approach(plan: Floats, start: Vec, rate: Vec, speed: float, acceleration: float, is_smooth: bool) -> None:
+def plan_approach(plan: Approach, start: Vec, rate: Vec, speed: float, acceleration: float, is_smooth: bool) -> None:
     """Smooth ramps start from no acceleration, so a plan that is replaced many times a second needs straight ones."""
     mean = acceleration / SMOOTH_PEAK if is_smooth else acceleration
     short, ramp = 0.0, (norm(rate) + speed) / mean
@@ -30,11 +42,11 @@ def plan_approach(plan: Floats, start: Vec, rate: Vec, speed: float, acceleratio
             short = middle
     cruise = _cruise(start, rate, ramp, speed, mean)
     brake, distance = norm(cruise) / mean, norm(start + (ramp / 2) * rate)
-    store(plan, START, start)
-    store(plan, START_RATE, rate)
-    store(plan, CRUISE, cruise)
-    plan[RAMP_TIME], plan[BRAKE_TIME], plan[IS_SMOOTH] = ramp, brake, is_smooth
-    plan[CRUISE_TIME] = max(distance / norm(cruise) - (ramp + brake) / 2, 0.0) if brake > 0.0 else 0.0
+    store(plan.start, 0, start)
+    store(plan.start_rate, 0, rate)
+    store(plan.cruise, 0, cruise)
+    plan.ramp_time, plan.brake_time, plan.is_smooth = ramp, brake, is_smooth
+    plan.cruise_time = max(distance / norm(cruise) - (ramp + brake) / 2, 0.0) if brake > 0.0 else 0.0
 
 
 @routine
@@ -49,19 +61,19 @@ def _cruise(start: Vec, rate: Vec, ramp: float, speed: float, acceleration: floa
 
 
 @inlined
-def approach_time(plan: Floats) -> float:
-    return plan[RAMP_TIME] + plan[CRUISE_TIME] + plan[BRAKE_TIME]
+def approach_time(plan: Approach) -> float:
+    return plan.ramp_time + plan.cruise_time + plan.brake_time
 
 
 @routine
-def deviation_at(plan: Floats, elapsed: float) -> tuple[Vec, Vec]:
+def deviation_at(plan: Approach, elapsed: float) -> tuple[Vec, Vec]:
     """Return the deviation and its rate."""
     if elapsed >= approach_time(plan):
         return Vec(0, 0, 0), Vec(0, 0, 0)
-    rate, cruise, is_smooth = load(plan, START_RATE), load(plan, CRUISE), plan[IS_SMOOTH] != 0.0
-    up, up_area = ramp_at(elapsed, plan[RAMP_TIME], is_smooth)
-    down, down_area = ramp_at(elapsed - plan[RAMP_TIME] - plan[CRUISE_TIME], plan[BRAKE_TIME], is_smooth)
-    deviation = load(plan, START) + (elapsed - up_area) * rate + (up_area - down_area) * cruise
+    rate, cruise, is_smooth = load(plan.start_rate, 0), load(plan.cruise, 0), plan.is_smooth
+    up, up_area = ramp_at(elapsed, plan.ramp_time, is_smooth)
+    down, down_area = ramp_at(elapsed - plan.ramp_time - plan.cruise_time, plan.brake_time, is_smooth)
+    deviation = load(plan.start, 0) + (elapsed - up_area) * rate + (up_area - down_area) * cruise
     return deviation, (1 - up) * rate + (up - down) * cruise
 
 

@@ -5,88 +5,100 @@ goal = path ∘ offset. The reference is the goal plus a deviation, which an app
 
 import math
 
-from onorbit.base.block import Block, Floats, Ints
+import numpy as np
+
+from onorbit.base.block import Block, Discrete, Floats, Ints
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import dot, norm
 from onorbit.control import motion as m
-from onorbit.control.guidance.approach import PLAN_SIZE, approach_time, deviation_at, plan_approach
+from onorbit.control.guidance.approach import Approach, approach_time, deviation_at, no_approach, plan_approach
 from onorbit.control.guidance.path import Path, path_at, start_of
 from onorbit.control.motion import MOTION_SIZE, Motion
 
 SPEED, ACCELERATION, ANGULAR_SPEED, ANGULAR_ACCELERATION = range(4)  # the places in `Course.limits`
 USUAL_LIMITS = (0.1, 0.05, 0.2, 0.1)
 
-# A memory, as it is stored. TURN_DELAY is the time from BEGAN to the start of the turn's plan.
-STAGE, BEGAN, TURN_DELAY, START_POSE = range(4)
-SLIDE_PLAN = START_POSE + MOTION_SIZE
-TURN_PLAN = SLIDE_PLAN + PLAN_SIZE
-MEMORY_SIZE = TURN_PLAN + PLAN_SIZE
 FRESH, CHANGED, WAITING, UNDER_WAY = range(4)  # stages: just switched on, a new target, its frame unknown, following
 
 STREAM_SECONDS = 1.0  # a target that is replaced sooner is part of a stream
 
 
 class Course(Block):
-    path: Path
-    limits: Floats
-    is_given: Ints  # for each limit, whether any target has set it
+    path: Discrete[Path]
+    limits: Discrete[Floats]
+    is_given: Discrete[Ints]  # for each limit, whether any target has set it
+
+
+class Progress(Block):
+    """How a course is being followed."""
+
+    stage: Discrete[int] = FRESH
+    began: Discrete[float] = 0.0
+    turn_delay: Discrete[float] = 0.0  # from then to the start of the turn's plan
+    start_pose: Discrete[Floats]
+    slide: Discrete[Approach]
+    turn: Discrete[Approach]
+
+
+def no_progress() -> Progress:
+    return Progress(start_pose=np.zeros(MOTION_SIZE), slide=no_approach(), turn=no_approach())
 
 
 @routine
-def set_out(course: Course, memory: Floats, time: float, here: Motion, can_see: bool) -> None:
+def set_out(course: Course, progress: Progress, time: float, here: Motion, can_see: bool) -> None:
     """Plan the approach from `here`. While the target's frame cannot be seen, the goal is to stay."""
-    is_smooth = memory[STAGE] != CHANGED or time - memory[BEGAN] > STREAM_SECONDS
-    memory[STAGE], memory[BEGAN], memory[TURN_DELAY] = UNDER_WAY if can_see else WAITING, time, 0.0
-    m.write_motion(memory[START_POSE:], start_of(course.path, here) if can_see else here)
-    goal, limits = _goal(course, memory, 0.0), course.limits
+    is_smooth = progress.stage != CHANGED or time - progress.began > STREAM_SECONDS
+    progress.stage, progress.began, progress.turn_delay = UNDER_WAY if can_see else WAITING, time, 0.0
+    m.write_motion(progress.start_pose, start_of(course.path, here) if can_see else here)
+    goal, limits = _goal(course, progress, 0.0), course.limits
     shift, rotation = here.position - goal.position, m.turn_between(goal, here)
-    plan_approach(memory[SLIDE_PLAN:], shift, here.velocity, limits[SPEED], limits[ACCELERATION], is_smooth)
+    plan_approach(progress.slide, shift, here.velocity, limits[SPEED], limits[ACCELERATION], is_smooth)
     rate = m.rate_of(rotation, here.spin)
-    plan_approach(memory[TURN_PLAN:], rotation, rate, limits[ANGULAR_SPEED], limits[ANGULAR_ACCELERATION], is_smooth)
+    plan_approach(progress.turn, rotation, rate, limits[ANGULAR_SPEED], limits[ANGULAR_ACCELERATION], is_smooth)
 
 
 @routine
-def take_shorter_way(course: Course, memory: Floats, time: float) -> None:
+def take_shorter_way(course: Course, progress: Progress, time: float) -> None:
     """Plan the turn anew once it has overshot by half a turn, so that a tumble is not unwound when it has stopped."""
-    elapsed, limits = time - memory[BEGAN], course.limits
-    rotation, rate = deviation_at(memory[TURN_PLAN:], elapsed - memory[TURN_DELAY])
+    elapsed, limits = time - progress.began, course.limits
+    rotation, rate = deviation_at(progress.turn, elapsed - progress.turn_delay)
     if norm(rotation) > math.pi and dot(rotation, rate) > 0.0:
         same = (1.0 - math.tau / norm(rotation)) * rotation
         rate = m.rate_of(same, m.spin_of(rotation, rate))
-        plan_approach(memory[TURN_PLAN:], same, rate, limits[ANGULAR_SPEED], limits[ANGULAR_ACCELERATION], False)
-        memory[TURN_DELAY] = elapsed
+        plan_approach(progress.turn, same, rate, limits[ANGULAR_SPEED], limits[ANGULAR_ACCELERATION], False)
+        progress.turn_delay = elapsed
 
 
 @routine
-def _goal(course: Course, memory: Floats, elapsed: float) -> Motion:
-    if memory[STAGE] == WAITING:
-        return m.read_pose(memory, START_POSE)
-    wait = _approach_time(memory) if course.path.waits else 0.0
-    return path_at(course.path, memory[START_POSE:], max(elapsed - wait, 0.0))
+def _goal(course: Course, progress: Progress, elapsed: float) -> Motion:
+    if progress.stage == WAITING:
+        return m.read_pose(progress.start_pose, 0)
+    wait = _approach_time(progress) if course.path.waits else 0.0
+    return path_at(course.path, progress.start_pose, max(elapsed - wait, 0.0))
 
 
 @inlined
-def goal_at(course: Course, memory: Floats, time: float) -> Motion:
-    return _goal(course, memory, time - memory[BEGAN])
+def goal_at(course: Course, progress: Progress, time: float) -> Motion:
+    return _goal(course, progress, time - progress.began)
 
 
 @routine
-def reference_at(course: Course, memory: Floats, time: float) -> Motion:
-    goal, elapsed = goal_at(course, memory, time), time - memory[BEGAN]
-    shift, shift_rate = deviation_at(memory[SLIDE_PLAN:], elapsed)
-    rotation, rotation_rate = deviation_at(memory[TURN_PLAN:], elapsed - memory[TURN_DELAY])
+def reference_at(course: Course, progress: Progress, time: float) -> Motion:
+    goal, elapsed = goal_at(course, progress, time), time - progress.began
+    shift, shift_rate = deviation_at(progress.slide, elapsed)
+    rotation, rotation_rate = deviation_at(progress.turn, elapsed - progress.turn_delay)
     imaginary, real = m.turned(goal, rotation)
     spin = m.spin_of(rotation, rotation_rate) + m.rotate(m.turned_by(rotation), goal.spin)
     return Motion(goal.position + shift, imaginary, real, goal.velocity + shift_rate, spin)
 
 
 @inlined
-def _approach_time(memory: Floats) -> float:
-    return max(approach_time(memory[SLIDE_PLAN:]), memory[TURN_DELAY] + approach_time(memory[TURN_PLAN:]))
+def _approach_time(progress: Progress) -> float:
+    return max(approach_time(progress.slide), progress.turn_delay + approach_time(progress.turn))
 
 
 @routine
-def time_left(course: Course, memory: Floats, time: float) -> float:
-    approach, path = _approach_time(memory), course.path
+def time_left(course: Course, progress: Progress, time: float) -> float:
+    approach, path = _approach_time(progress), course.path
     whole = approach + path.duration if path.waits else max(approach, path.duration)
-    return max(memory[BEGAN] + whole - time, 0.0)
+    return max(progress.began + whole - time, 0.0)

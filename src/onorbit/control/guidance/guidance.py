@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from onorbit.base.block import FloatRows, Floats
-from onorbit.base.kernel import Callback, routine
+from onorbit.base.block import Discrete, FloatRows, Floats
+from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, load, norm, store
 from onorbit.control import motion as m
 from onorbit.control.frame import ESTIMATED, TrackedFrame, is_known, locate_frame
 from onorbit.control.guidance import course as c
 from onorbit.control.guidance.course import Course, reference_at
 from onorbit.control.guidance.noise import with_noise
-from onorbit.control.motion import MOTION_SIZE, Motion
+from onorbit.control.motion import Motion
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import TICK, Scene
 
@@ -20,24 +20,24 @@ ROW_COUNT = DIRECTIONS + 3  # each of the last three holds a direction of slidin
 # In the row of the error: the body that carries the target's origin and its axes, or 0, and that of the origin alone.
 CARRIER, ORIGIN_CARRIER = 6, 7
 
-# `held`, after the course's memory.
-IS_ON, LAST_TIME, LAST_FRAME = range(c.MEMORY_SIZE, c.MEMORY_SIZE + 3)
-LAST_REFERENCE = LAST_FRAME + MOTION_SIZE
-MEMORY_SIZE = LAST_REFERENCE + MOTION_SIZE
-
 NEAR_SECONDS = 1.0  # a new approach goes on from the old reference if that is within this much travel of the frame
 
 
 class Guidance(Component):
     """Attach it before the law that reads its `rows`."""
 
+    is_on: Discrete[bool] = False
+    progress: Discrete[c.Progress]
+    last_time: Discrete[float] = 0.0  # that `last_reference` belongs to
+    last_frame: Discrete[Floats]
+    last_reference: Discrete[Floats]
     period: int
     own: TrackedFrame  # the controlled frame
-    frame: TrackedFrame
-    axes: TrackedFrame  # lends its attitude to `frame`
-    course: Course
-    controlled: Floats  # 1 or 0: along the frame's x, y and z, then about those of `own`
-    noise: Floats  # the standard deviations of position, angle, velocity and angular velocity
+    frame: Discrete[TrackedFrame]
+    axes: Discrete[TrackedFrame]  # lends its attitude to `frame`
+    course: Discrete[Course]
+    controlled: Discrete[Floats]  # 1 or 0: along the frame's x, y and z, then about those of `own`
+    noise: Discrete[Floats]  # the standard deviations of position, angle, velocity and angular velocity
     noise_key: int
     rows: FloatRows
     is_compliant: bool = False  # the frame is meant to stray from the reference, so new approaches go on from that
@@ -48,22 +48,23 @@ class Guidance(Component):
 
 @Callback
 def _guide(scene: Scene, guidance: Guidance) -> None:
-    memory, rows, course, span = guidance.held, guidance.rows, guidance.course, guidance.period * scene.step
-    if not memory[IS_ON]:
+    progress, rows, course, span = guidance.progress, guidance.rows, guidance.course, guidance.period * scene.step
+    if not guidance.is_on:
         return
     actual, frame = locate_frame(scene, guidance.own), locate_target_frame(scene, guidance)
     # The engine's accelerations depend on whether anything was sampled, so the frame's comes from its last twist.
     push, twirl = Vec(0, 0, 0), Vec(0, 0, 0)
-    if memory[c.STAGE] == c.UNDER_WAY and guidance.frame.body != ESTIMATED:
-        last = m.read_motion(memory[LAST_FRAME:])
+    if progress.stage == c.UNDER_WAY and guidance.frame.body != ESTIMATED:
+        last = m.read_motion(guidance.last_frame)
         push, twirl = (frame.velocity - last.velocity) / span, (frame.spin - last.spin) / span
-    begin(scene, guidance, memory, frame, actual)
-    c.take_shorter_way(course, memory, scene.time)
-    reference = m.compose(frame, reference_at(course, memory, scene.time))
-    coming = m.compose(m.predicted(frame, push, twirl, span), reference_at(course, memory, scene.time + span))
-    memory[LAST_TIME] = scene.time + span
-    m.write_motion(memory[LAST_FRAME:], frame)
-    m.write_motion(memory[LAST_REFERENCE:], coming)
+    if must_plan(guidance):
+        begin(scene, guidance, progress, frame, actual)
+    c.take_shorter_way(course, progress, scene.time)
+    reference = m.compose(frame, reference_at(course, progress, scene.time))
+    coming = m.compose(m.predicted(frame, push, twirl, span), reference_at(course, progress, scene.time + span))
+    guidance.last_time = scene.time + span
+    m.write_motion(guidance.last_frame, frame)
+    m.write_motion(guidance.last_reference, coming)
 
     store(rows[ACCELERATION], 0, (coming.velocity - reference.velocity) / span)  # the mean until the next call
     store(rows[ACCELERATION], 3, (coming.spin - reference.spin) / span)
@@ -90,20 +91,28 @@ def locate_target_frame(scene: Scene, guidance: Guidance) -> Motion:
     return Motion(origin.position, axes.imaginary, axes.real, origin.velocity, axes.spin)
 
 
+@inlined
+def _can_see(guidance: Guidance) -> bool:
+    return is_known(guidance.frame) and is_known(guidance.axes)
+
+
+@inlined
+def must_plan(guidance: Guidance) -> bool:
+    """Whether the target is new, or its frame has just been found or lost."""
+    return guidance.progress.stage != (c.UNDER_WAY if _can_see(guidance) else c.WAITING)
+
+
 @routine
-def begin(scene: Scene, guidance: Guidance, memory: Floats, frame: Motion, actual: Motion) -> None:
-    """Plan the approach, if the target is new or its frame has just been found or lost."""
-    stage, can_see = memory[c.STAGE], is_known(guidance.frame) and is_known(guidance.axes)
-    if stage == (c.UNDER_WAY if can_see else c.WAITING):
-        return
+def begin(scene: Scene, guidance: Guidance, progress: c.Progress, frame: Motion, actual: Motion) -> None:
+    """Plan the approach into `progress`."""
     zero, start, limits = Vec(0, 0, 0), actual, guidance.course.limits
-    if stage != c.FRESH:
-        last = m.predicted(m.read_motion(memory[LAST_REFERENCE:]), zero, zero, scene.time - memory[LAST_TIME])
+    if progress.stage != c.FRESH:
+        last = m.predicted(m.read_motion(guidance.last_reference), zero, zero, scene.time - guidance.last_time)
         is_near = norm(last.position - actual.position) <= NEAR_SECONDS * limits[c.SPEED]
         is_aligned = norm(m.turn_between(actual, last)) <= NEAR_SECONDS * limits[c.ANGULAR_SPEED]
         if guidance.is_compliant or (is_near and is_aligned):
             start = last
-    c.set_out(guidance.course, memory, scene.time, m.seen_from(frame, start), can_see)
+    c.set_out(guidance.course, progress, scene.time, m.seen_from(frame, start), _can_see(guidance))
 
 
 @routine

@@ -2,7 +2,7 @@
 
 import math
 
-from onorbit.base.block import Block, FloatRows, Floats
+from onorbit.base.block import Block, Discrete, FloatRows, Floats
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.quintic import upper_terms
 from onorbit.base.vec import Vec, dot, load, quaternion_product
@@ -13,16 +13,22 @@ _upper_terms = inlined(upper_terms)
 
 
 class Path(Block):
-    times: Floats  # rising from 0
-    poses: FloatRows  # NaN stands for the pose at the start. Quaternions that follow each other have like signs
-    first_given: int  # the first row that has a quaternion, or the number of rows
-    offset: Floats  # a pose in the axes of the path's own
-    spokes: FloatRows  # of the circle: from its centre to its start, and to a quarter turn on. Zero for no circle
-    circle_rate: float  # rad/s
-    circle_ramp: float  # s
-    circle_braking: float  # when its last ramp begins
-    duration: float
-    waits: bool  # whether its clock starts only when the approach has ended
+    """It never changes, but is state since one takes another's place."""
+
+    times: Discrete[Floats]  # rising from 0
+    poses: Discrete[
+        FloatRows
+    ]  # NaN stands for the pose at the start. Quaternions that follow each other have like signs
+    first_given: Discrete[int]  # the first row that has a quaternion, or the number of rows
+    offset: Discrete[Floats]  # a pose in the axes of the path's own
+    spokes: Discrete[
+        FloatRows
+    ]  # of the circle: from its centre to its start, and to a quarter turn on. Zero for no circle
+    circle_rate: Discrete[float]  # rad/s
+    circle_ramp: Discrete[float]  # s
+    circle_braking: Discrete[float]  # when its last ramp begins
+    duration: Discrete[float]
+    waits: Discrete[bool]  # whether its clock starts only when the approach has ended
     row: Floats  # scratch: a pose and its rate
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from onorbit.base.block import FloatRows, Floats
+from onorbit.base.block import FloatRows, Floats, take_arrays
+from onorbit.base.stateful import Saved, Stateful, saved
 from onorbit.control.context import ControlContext, below
-from onorbit.control.frame import TrackedFrame
+from onorbit.control.frame import TrackedFrame, room_for_frame
 from onorbit.control.guidance import course as c
 from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.keys import TargetKeys
@@ -18,11 +19,13 @@ HOLDING_FRAMES = ("world", "lvlh")  # in these, a pose that is left out is held
 LIMITS = ("speed", "acceleration", "angular_speed", "angular_acceleration")  # in the order of `Course.limits`
 
 
-class Target:
+class Target(Stateful):
     """It starts by holding its pose. Attach its `guidance` before the law that follows it.
 
     `name` chooses its noise, `controlled` is as in `Guidance`, and `rows` lets several targets write into one table.
     """
+
+    _saved = saved(guidance="guidance")
 
     def __init__(
         self,
@@ -38,7 +41,9 @@ class Target:
         self._context, self._model = context, model
         frame, path = context.frame(DEFAULT_FRAME), make_path(TargetKeys(), holds_by_default=True)
         self.guidance = g.Guidance(
-            held=np.zeros(g.MEMORY_SIZE),
+            progress=c.no_progress(),
+            last_frame=np.zeros(MOTION_SIZE),
+            last_reference=np.zeros(MOTION_SIZE),
             period=period,
             own=own,
             frame=frame,
@@ -50,9 +55,17 @@ class Target:
             rows=np.zeros((g.ROW_COUNT, MOTION_SIZE)) if rows is None else rows,
         )
 
+    def _make_room(self, state: Saved) -> None:
+        guidance, given = self.guidance, state["guidance"]
+        guidance.frame, guidance.axes = (
+            room_for_frame(given[key], self._context.estimates) for key in ("frame", "axes")
+        )
+        guidance.course.path = make_path(TargetKeys(), holds_by_default=True)
+        take_arrays(guidance.course.path, given["course"]["path"])
+
     def switch(self, on: bool) -> None:
         """Once on, it approaches the target anew from where the controlled frame is."""
-        self.guidance.held[[g.IS_ON, c.STAGE]] = on, c.FRESH
+        self.guidance.is_on, self.guidance.progress.stage = on, c.FRESH
 
     def prepare(self, keys: TargetKeys) -> Change:
         """Check the keys now, and return what makes them the target."""
@@ -70,7 +83,7 @@ class Target:
                 guidance.course.limits[place], guidance.course.is_given[place] = limit, True
             if keys.noise:
                 guidance.noise[:] = list(dict(keys.noise).values())
-            if guidance.held[c.STAGE] != c.FRESH:
-                guidance.held[c.STAGE] = c.CHANGED
+            if guidance.progress.stage != c.FRESH:
+                guidance.progress.stage = c.CHANGED
 
         return apply

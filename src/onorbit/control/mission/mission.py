@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from onorbit.base.stateful import Stateful, saved
 from onorbit.base.verdicts import PhaseSpan, Verdict
 from onorbit.control.mission.measure import Condition
 from onorbit.control.mission.requirement import Requirement
@@ -26,7 +27,17 @@ class Phase:
     on_timeout: int | None  # the phase to go to; None stops the run
 
 
-class Mission:
+class Mission(Stateful):
+    _saved = saved(
+        starts="_starts",
+        timeouts="_timeouts",
+        holding_since="_holding_since",
+        end="_end",
+        is_complete="_is_complete",
+        requirements="_requirements",
+        timers="_timers",
+    )
+
     def __init__(
         self, clock: Clock, phases: Sequence[Phase], requirements: Sequence[Requirement], duration: float | None
     ) -> None:
@@ -38,10 +49,8 @@ class Mission:
         self._end: float | None = None
         self._is_complete = False
         self._switch = Timer(self._check)
-        if phases or requirements:
-            clock.add_timer(Timer(lambda: self._enter(0), 0))
-            clock.add_timer(self._switch)
-            clock.add_timer(Timer(self._gather, GATHER_TICKS, GATHER_TICKS))
+        timers = Timer(lambda: self._enter(0), 0), self._switch, Timer(self._gather, GATHER_TICKS, GATHER_TICKS)
+        self._timers = [clock.add_timer(timer) for timer in timers if phases or requirements]
 
     @property
     def phase(self) -> str | None:
@@ -87,7 +96,7 @@ class Mission:
     def _enter(self, index: int) -> None:
         phase = self._phases[index] if self._phases else None
         for requirement in self._requirements:
-            requirement.enter(phase.name if phase else None, self._clock)
+            requirement.enter(phase.name if phase else None)
         if phase is None:
             return
         self._starts.append((index, self._clock.tick))

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from onorbit.base.stateful import Saved, Stateful, saved
 from onorbit.base.verdicts import Verdict
 from onorbit.control.mission.measure import Condition
 from onorbit.parts.outputs import LoopOutput
-from onorbit.physics.clock import Clock
 from onorbit.physics.tap import Tap
 
 Moment = tuple[float, float, float]  # margin, value, time
 
 
-class Requirement:
+class Requirement(Stateful):
+    _saved = saved(applies="_applies", worst="_worst_so_far", tap="_tap")
+
     def __init__(self, name: str, condition: Condition, phases: Collection[str], only_at_end: bool) -> None:
         """With no `phases` it holds throughout. `only_at_end` judges the last moment of each phase, or of the run."""
         self._name, self._condition, self._phases, self._only_at_end = name, condition, phases, only_at_end
@@ -23,14 +25,13 @@ class Requirement:
         self._tap: Tap[Any] | None = None
         self._worst: Moment | None = None
 
-    def enter(self, phase: str | None, clock: Clock) -> None:
+    def enter(self, phase: str | None) -> None:
         """Start or stop watching, as the mission goes into a phase."""
         applies = not self._phases or phase in self._phases
         if self._only_at_end and self._applies and self._phases:
             self._worst = self._worse(self._now())
         elif not self._only_at_end and applies and self._tap is None:
-            output = self._condition.measure.output
-            self._tap = output.tap(1 / clock.step if isinstance(output, LoopOutput) else None)
+            self._open_tap()
         elif not applies and self._tap is not None:
             self._tap.close()
             self.gather()
@@ -55,6 +56,23 @@ class Requirement:
         return Verdict(
             self._name, "passed" if margin >= 0 else "failed", demand, None if math.isnan(value) else value, time
         )
+
+    @property
+    def _worst_so_far(self) -> Moment | None:
+        self.gather()
+        return self._worst
+
+    @_worst_so_far.setter
+    def _worst_so_far(self, worst: Moment | None) -> None:
+        self._worst = worst
+
+    def _make_room(self, state: Saved) -> None:
+        if state["tap"] is not None:
+            self._open_tap()
+
+    def _open_tap(self) -> None:
+        output = self._condition.measure.output
+        self._tap = output.tap(1 / output._clock.step if isinstance(output, LoopOutput) else None)
 
     def _worse(self, moment: Moment) -> Moment:
         return moment if self._worst is None or moment[0] < self._worst[0] else self._worst

@@ -12,9 +12,10 @@ from scipy.spatial.transform import Rotation
 
 from onorbit.base.arrays import Array
 from onorbit.base.keys import KeyProblem
+from onorbit.base.stateful import saved
 from onorbit.control.context import ControlContext, below
 from onorbit.control.controller import Controller
-from onorbit.control.frame import ESTIMATE_TIME, no_estimate
+from onorbit.control.frame import no_estimate
 from onorbit.control.navigation.blobs import find_blobs
 from onorbit.control.navigation.keys import TrackerKeys
 from onorbit.control.navigation.pattern import find_pattern
@@ -25,9 +26,6 @@ from onorbit.parts.sensors.optical.camera import OPTICAL, Camera
 from onorbit.parts.sensors.optical.lens import pixel_rays
 from onorbit.physics.clock import Timer
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
-
-# In the estimate's `held`, after its time.
-FIT_COUNT, MARKERS_SEEN, RESIDUAL, DISTANCE = range(ESTIMATE_TIME + 1, ESTIMATE_TIME + 5)
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,14 @@ class TrackerStatus:
 
 class MarkerTracker(Controller):
     _section = TrackerKeys
+    _saved = saved(
+        estimate="_estimate",
+        fit_count="_fit_count",
+        markers_seen="_markers_seen",
+        residual="_residual",
+        distance="_distance",
+        timer="_timer",
+    )
 
     def __init__(self, name: str, keys: TrackerKeys, context: ControlContext) -> None:
         super().__init__(name, keys, context)
@@ -58,57 +64,55 @@ class MarkerTracker(Controller):
         self._points = np.array([marker.position for marker in keys.markers])
         self._colors = np.array([marker.color for marker in keys.markers])
         self._estimate = context.estimates[name] = no_estimate()
-        self._estimate.held = np.append(self._estimate.held, [0.0, 0.0, math.nan, math.nan])
-        context.parts.engine.attach(self._estimate)
-        self._clock.add_timer(Timer(self._look, 0, self._period))
+        self._fit_count, self._markers_seen, self._residual, self._distance = 0.0, 0.0, math.nan, math.nan
+        self._timer = self._clock.add_timer(Timer(self._look, 0, self._period))
         self.outputs = {"status": PythonOutput(self._clock, self.rate, self._status, TrackerStatus(*np.empty((6, 0))))}
 
     def _switch(self, on: bool) -> None:
         self._forget()
 
     def _status(self) -> TrackerStatus:
-        held, time = self._estimate.held, self._clock.time
-        age = float(np.nan_to_num(time - held[ESTIMATE_TIME], nan=math.inf, posinf=math.inf))
-        seen, residual, distance = held[[MARKERS_SEEN, RESIDUAL, DISTANCE]].tolist()
-        return TrackerStatus(time, float(self.active), seen, residual, distance, age)
+        time = self._clock.time
+        age = float(np.nan_to_num(time - self._estimate.time, nan=math.inf, posinf=math.inf))
+        return TrackerStatus(time, float(self.active), self._markers_seen, self._residual, self._distance, age)
 
     def _forget(self) -> None:
-        held = self._estimate.held
-        held[VELOCITY] = held[ANGULAR_VELOCITY] = held[FIT_COUNT] = held[MARKERS_SEEN] = 0.0
-        held[ESTIMATE_TIME] = math.nan
+        motion = self._estimate.motion
+        motion[VELOCITY] = motion[ANGULAR_VELOCITY] = self._fit_count = self._markers_seen = 0.0
+        self._estimate.time = math.nan
 
     def _look(self) -> None:
         if not self.active:
             return
-        held, camera, engine = self._estimate.held, self._camera, self._context.parts.engine
+        camera, engine = self._camera, self._context.parts.engine
         image, focal_length = camera.outputs["image"].read(), camera.info.matrix[0, 0]
         optical, bodies = camera._spec.pose @ OPTICAL, engine.scene.bodies
         link_axes = bodies.rotation[camera._spec.body].reshape(3, 3)
         origin, axes = bodies.position[camera._spec.body] + link_axes @ optical.position, link_axes @ optical.rotation
-        age, expected = self._clock.time - held[ESTIMATE_TIME], None
-        if held[FIT_COUNT]:
+        age, expected = self._clock.time - self._estimate.time, None
+        if self._fit_count:
             position, attitude = self._predicted(age)
             expected = Fit(axes.T @ attitude.as_matrix(), (position - origin) @ axes, 0.0)
         blobs = find_blobs(image.pixels[..., :: 1 if image.encoding == "rgb8" else -1], self._rays, self._colors)
         if found := find_pattern(self._points, blobs, self._keys.tolerance / focal_length, expected):
-            fit, held[MARKERS_SEEN] = found
-            held[RESIDUAL], held[DISTANCE] = fit.residual * focal_length, np.linalg.norm(fit.position)
+            fit, self._markers_seen = found[0], float(found[1])
+            self._residual, self._distance = float(fit.residual * focal_length), float(np.linalg.norm(fit.position))
             self._blend(origin + axes @ fit.position, Rotation.from_matrix(axes @ fit.rotation), age)
         else:
-            held[MARKERS_SEEN] = 0.0
+            self._markers_seen = 0.0
             if age > self._keys.timeout:
                 self._forget()
         engine.commanded()
 
     def _predicted(self, age: float) -> tuple[Array, Rotation]:
-        held = self._estimate.held
-        turn = Rotation.from_rotvec(age * held[ANGULAR_VELOCITY])
-        return held[POSITION] + age * held[VELOCITY], turn * Rotation.from_quat(held[ORIENTATION])
+        motion = self._estimate.motion
+        turn = Rotation.from_rotvec(age * motion[ANGULAR_VELOCITY])
+        return motion[POSITION] + age * motion[VELOCITY], turn * Rotation.from_quat(motion[ORIENTATION])
 
     def _blend(self, position: Array, attitude: Rotation, age: float) -> None:
         """An alpha-beta filter. It fits a line through all poses so far, until `smoothing` makes the old ones fade."""
-        held = self._estimate.held
-        held[FIT_COUNT] = count = held[FIT_COUNT] + 1
+        motion = self._estimate.motion
+        self._fit_count = count = self._fit_count + 1
         if count > 1:
             kept = math.exp(-age / self._keys.smoothing) if self._keys.smoothing else 0.0
             alpha = max(1 - kept**2, 2 * (2 * count - 1) / (count * (count + 1)))
@@ -117,6 +121,6 @@ class MarkerTracker(Controller):
             due_position, due_attitude = self._predicted(age)
             slip, twist = position - due_position, (attitude * due_attitude.inv()).as_rotvec()
             position, attitude = due_position + alpha * slip, Rotation.from_rotvec(alpha * twist) * due_attitude
-            held[VELOCITY] += beta * slip / age
-            held[ANGULAR_VELOCITY] += beta * twist / age
-        held[POSITION], held[ORIENTATION], held[ESTIMATE_TIME] = position, attitude.as_quat(), self._clock.time
+            motion[VELOCITY] += beta * slip / age
+            motion[ANGULAR_VELOCITY] += beta * twist / age
+        motion[POSITION], motion[ORIENTATION], self._estimate.time = position, attitude.as_quat(), self._clock.time

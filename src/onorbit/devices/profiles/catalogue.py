@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
@@ -42,6 +43,7 @@ class Catalogue:
     def __init__(self, context: DeviceContext) -> None:
         self.context, self.wrenches = context, AppliedWrenches(context.engine)
         self.entries = list(_earlier_entries(context))
+        self.additions: list[tuple[str, str, dict[str, Any]]] = []  # each call that made a profile or an export
         self.instances: dict[str, Instance] = {}
         for placement in context.mechanism.placements:
             self._add_models(placement)

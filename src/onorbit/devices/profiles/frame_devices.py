@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
+from onorbit.base.stateful import saved
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
 from onorbit.model.description import SCOPE
 from onorbit.parts.arguments import Timeout, ticks_in, vector_of
@@ -111,6 +112,7 @@ class FrameDevice(ProfileDevice):
 
 
 class LinkDevice(FrameDevice):
+    _saved = saved(timeout="timeout")
     timeout = Timeout()
 
     def __init__(self, name: str, clock: Clock, sight: Sight, wrenches: AppliedWrenches) -> None:

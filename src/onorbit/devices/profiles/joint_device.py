@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
+from onorbit.base.stateful import Saved, saved
 from onorbit.devices.profiles.frame_devices import ProfileDevice
 from onorbit.devices.profiles.joint_commands import InvalidCommand, check_names, read_command
 from onorbit.parts.arguments import Timeout, first_counted_tick, ticks_in
@@ -54,6 +55,7 @@ class JointSet:
 
 
 class JointsDevice(ProfileDevice):
+    _saved = saved(timeout="timeout", error="_error", is_invalid="_is_invalid", lapse="_lapse", driven="_driven")
     timeout = Timeout()
 
     def __init__(self, name: str, context: DeviceContext, joints: JointSet) -> None:
@@ -115,6 +117,10 @@ class JointsDevice(ProfileDevice):
     def reset(self) -> None:
         """Leave INVALID_JOINT_COMMAND, and take commands again."""
         self._error, self._is_invalid[0] = None, False
+
+    def _make_room(self, state: Saved) -> None:
+        if state["lapse"] is not None:
+            self._lapse = self._context.clock.add_timer(Timer(self._let_go))
 
     def _refuse(self, cause: str) -> None:
         self._error, self._is_invalid[0] = cause, True

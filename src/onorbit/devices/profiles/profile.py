@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from numpy.typing import ArrayLike
 
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.stateful import Stateful, saved
 from onorbit.devices.profiles.catalogue import Catalogue
 from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, ProfileDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
@@ -22,11 +23,13 @@ from onorbit.parts.names import flat_name, unused_name
 Export = TypeVar("Export", bound=ProfileDevice)
 
 
-class Profile:
+class Profile(Stateful):
     """Made by a scenario's `profiles`, or by `Simulation.add_profile`. `profile.x_dev` is `profile.device("x")`.
 
     An `InputError` from an export names the argument at fault as its `where.key`.
     """
+
+    _saved = saved(devices="_devices")
 
     def __init__(
         self, catalogue: Catalogue, name: str, model: str, instance: str | None, prefix_device_with_name: bool
@@ -50,11 +53,12 @@ class Profile:
         return f"<Profile {self.name} of {self.instance}>"
 
     def __getattr__(self, attribute: str) -> Any:
+        if attribute.endswith("_dev") and (name := attribute.removesuffix("_dev")) in self._devices:
+            return self._devices[name]
         by_attribute = self._by_attribute() if attribute.endswith("_dev") else {}
         if attribute not in by_attribute:
             choices = f". {list_choices(attribute, by_attribute)}" if by_attribute else ""
             raise AttributeError(f"the profile has no '{attribute}'{choices}")
-        vars(self)[attribute] = by_attribute[attribute]
         return by_attribute[attribute]
 
     def __dir__(self) -> Iterable[str]:
@@ -79,11 +83,12 @@ class Profile:
         """Add and return a device for `from_frame` in `to_frame`, which counts as fixed without `relative_velocity`."""
         source, target = self._scope.frame(str(from_frame), "from_frame"), self._scope.frame(str(to_frame), "to_frame")
         sight, clock = Sight(source, target, bool(relative_velocity), self._checked_rate(rate)), self._context.clock
+        call = {"from_frame": str(from_frame), "to_frame": str(to_frame), "relative_velocity": sight.is_relative}
         if source.body <= WORLD_BODY:
-            return self._export(name, FrameDevice(self._full_name(name), clock, sight))
+            return self._export(name, FrameDevice(self._full_name(name), clock, sight), "export_link", call)
         device = LinkDevice(self._full_name(name), clock, sight, self._catalogue.wrenches)
         device.timeout = timeout
-        return self._export(name, device)
+        return self._export(name, device, "export_link", call)
 
     def export_joint(
         self,
@@ -96,13 +101,14 @@ class Profile:
         timeout: float = DEFAULT_TIMEOUT,
     ) -> JointsDevice:
         """Add and return one device for these joints, in this order. It reports each position plus its offset."""
-        names = self._scope.joint_rows(names_of(joint_names))
+        names = self._scope.joint_rows(written := names_of(joint_names))
         given = [0.0] * len(names) if position_offsets is None else position_offsets
         offsets = vector_of(len(names), given, "the offsets", Location(key="position_offsets"))
         joints = JointSet(tuple(names), tuple(names.values()), offsets, ignore_joint_names, self._checked_rate(rate))
         device = JointsDevice(self._full_name(name), self._context, joints)
         device.timeout = timeout
-        return self._export(name, device)
+        call = {"joint_names": written, "ignore_joint_names": bool(ignore_joint_names), "position_offsets": offsets}
+        return self._export(name, device, "export_joint", call)
 
     def _by_attribute(self) -> dict[str, Device]:
         """Spaces and dashes become underscores, but a name that needs no such change comes first."""
@@ -112,12 +118,14 @@ class Profile:
     def _expose(self, name: str, device: Device) -> None:
         self._devices[unused_name(name, self._devices)] = device
 
-    def _export(self, name: str, device: Export) -> Export:
+    def _export(self, name: str, device: Export, method: str, arguments: dict[str, Any]) -> Export:
         if name in self._devices:
             raise InputError(f"profile '{self.name}' has a device '{name}' already", mend="Give it another name.")
         self._context.add(device)
         self._devices[name] = device
         device._is_exported = True
+        [output] = device.outputs.values()
+        self._catalogue.additions.append((self.name, method, {"name": name, "rate": output.rate, **arguments}))
         return device
 
     def _full_name(self, name: str) -> str:

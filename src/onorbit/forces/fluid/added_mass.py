@@ -8,7 +8,7 @@ A load that is too stiff for the step adds the inertia that implicit Euler would
 
 from collections.abc import Callable, Sequence
 
-from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.block import Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, store, times
 from onorbit.forces.fluid.immersion import Immersion, add_wrench, to_solid
@@ -26,6 +26,8 @@ SPIN_MARGIN = 2.0  # drag acts on a solid's skin, which is further out than its 
 class AddedMass(Load):
     """One row per solid, in its frame. A pair of tensors is the 3 × 3 for turning, and then the one for moving."""
 
+    _saved_as = "added mass"
+
     immersion: Immersion
     tensors: FloatRows  # when all of it is under
     extremes: FloatRows  # its least and its greatest added mass
@@ -39,7 +41,7 @@ class AddedMass(Load):
     row_dofs: Ints
     joins_previous: Ints  # whether a dof shares a ball with the one before it
 
-    was_implicit: Ints  # whether it has ever been given that inertia, for the run's summary
+    was_implicit: Discrete[Ints]  # whether it has ever been given that inertia, for the run's summary
     acting: FloatRows  # scratch: the tensors as they are in the mass matrix now
     motions: FloatRows  # scratch, per dof
     accelerations: FloatRows  # scratch, per body

@@ -10,6 +10,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
 from onorbit.base.keys import KeyProblem
+from onorbit.base.stateful import saved
 from onorbit.parts.arguments import refuse_unknown_commands
 from onorbit.parts.device import Device, Switch
 from onorbit.parts.frames.anchors import Anchor, scene_frames
@@ -46,6 +47,7 @@ class GripperSample:
 
 class Gripper(Device):
     _switches = ("capture",)
+    _saved = saved(target="_target", latch="_latch")
 
     def __init__(
         self,

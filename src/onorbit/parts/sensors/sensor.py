@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from onorbit.base.errors import Location
 from onorbit.base.keys import Keys
 from onorbit.base.pose import Pose
+from onorbit.base.stateful import saved
 from onorbit.parts.device import Device
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import Output
@@ -58,6 +59,7 @@ class SensorNames:
 
 
 class SensorDevice(Device):
+    _saved = saved(noise_salt="_spec.stream._salt")
     _scoped_name: str
     _names: SensorNames  # given once all sensors are known
     _frames: tuple[SensorFrame, ...] = ()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
+from onorbit.base.stateful import saved
 from onorbit.model.description import SCOPE
 from onorbit.parts.actuator_group import (
     ActuatorGroup,
@@ -47,6 +48,8 @@ class ServoSample:
 
 class ServoGroup(ActuatorGroup):
     """`names` are `robot/joint`. A servo's last command holds."""
+
+    _saved = saved(warnings="_cautions", watched_counts="_watched_counts", watchdogs="_timers")
 
     def __init__(self, craft: Craft, watchdogs: Mapping[int, float], context: DeviceContext) -> None:
         """`watchdogs` has the row of every servo, in order, with the ticks for which a velocity may go unrenewed."""

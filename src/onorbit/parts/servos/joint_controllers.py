@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
+from onorbit.base.stateful import Stateful, saved
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos import law
 from onorbit.parts.servos.servos import Mode
@@ -34,7 +35,9 @@ class TimedPoints:
     derivatives_given: NDArray[np.int64]  # (n,): 0 to 2
 
 
-class JointControllers:
+class JointControllers(Stateful):
+    _saved, _saved_as = saved(follower="follower"), "joint controllers"
+
     def __init__(
         self, context: DeviceContext, declared: Sequence[JointController], first_modes: Mapping[int, Mode]
     ) -> None:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from onorbit.base.errors import InputError
+from onorbit.base.stateful import Stateful, saved
 from onorbit.parts.servos import law
 from onorbit.parts.servos.gains import Gains, default_position_gains, default_velocity_gains, driven_loads
 from onorbit.physics.engine import Engine
@@ -19,8 +20,10 @@ FILTER_STEPS = 2.0  # the time constant of a velocity servo's derivative
 FILTER_MARGIN = 1.25  # that filter's own pole adds to the mode that its gain makes
 
 
-class Servos:
+class Servos(Stateful):
     """Coordinates are numbered as in the mechanism. All start passive."""
+
+    _saved = saved(law="law", braked="_braked", retuned="_retuned", command_counts="command_counts")
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine

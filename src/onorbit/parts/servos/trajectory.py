@@ -7,9 +7,10 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.block import FloatRows, Floats, IntRows
+from onorbit.base.block import Discrete, FloatRows, Floats, IntRows, take_arrays
 from onorbit.base.kernel import Callback
 from onorbit.base.quintic import upper_terms
+from onorbit.base.stateful import Saved, Stateful, saved
 from onorbit.parts.servos.law import POSITION, VELOCITY, ServoLaw
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Component, Hook
@@ -96,42 +97,53 @@ class Trajectories(Component):
     """Install it before the servos, whose commands it writes."""
 
     servos: ServoLaw
-    tracks: IntRows  # (servo row, first piece, last piece, the piece used last)
-    starts: Floats
-    coefficients: FloatRows
+    tracks: Discrete[IntRows]  # (servo row, first piece, last piece, the piece used last)
+    starts: Discrete[Floats]
+    coefficients: Discrete[FloatRows]
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(STAGE, _follow), Hook(PLAN, _expect_waypoint)]
 
 
-class Follower:
+class Follower(Stateful):
     """Keeps the track of each servo row. The loop pays nothing until there is one."""
+
+    _saved = saved(trajectories="_component")
 
     def __init__(self, engine: Engine, servos: ServoLaw) -> None:
         self._engine, self._servos = engine, servos
-        self._tracks: dict[int, Track] = {}
-        self._component: Trajectories | None = None
+        self._component = Trajectories(
+            servos=servos, tracks=np.zeros((0, 4), np.int64), starts=np.zeros(0), coefficients=np.zeros((0, TERMS))
+        )
 
     def track(self, row: int) -> Track | None:
         """Return what the row follows, unless a plain command has taken its place."""
-        return self._tracks[row] if self._servos.on_trajectory[row] else None
+        return self._tracks()[row] if self._servos.on_trajectory[row] else None
 
     def follow(self, tracks: Mapping[int, Track]) -> None:
         """Replace these rows' tracks. Each servo must be in the mode that its track is for."""
-        self._tracks |= tracks
+        every, component = {**self._tracks(), **tracks}, self._component
         for row in tracks:
             self._servos.on_trajectory[row] = True
-        ends = np.cumsum([track.starts.size for track in self._tracks.values()])
+        ends = np.cumsum([track.starts.size for track in every.values()])
         firsts = np.append(0, ends[:-1])
-        table = np.column_stack([list(self._tracks), firsts, ends - 1, firsts]).astype(np.int64)
-        starts = np.concatenate([track.starts for track in self._tracks.values()])
-        coefficients = np.ascontiguousarray(np.concatenate([track.coefficients for track in self._tracks.values()]))
-        if self._component is None:
-            self._component = Trajectories(servos=self._servos, tracks=table, starts=starts, coefficients=coefficients)
-            self._engine.attach(self._component, before=self._servos)
-        else:
-            self._component.tracks, self._component.starts, self._component.coefficients = table, starts, coefficients
+        component.tracks = np.column_stack([list(every), firsts, ends - 1, firsts]).astype(np.int64)
+        component.starts = np.concatenate([track.starts for track in every.values()])
+        component.coefficients = np.ascontiguousarray(np.concatenate([one.coefficients for one in every.values()]))
+        self._attach()
         self._engine.commanded()
+
+    def _tracks(self) -> dict[int, Track]:
+        starts, coefficients, table = self._component.starts, self._component.coefficients, self._component.tracks
+        return {row: Track(starts[a : z + 1], coefficients[a : z + 1]) for row, a, z, _ in table.tolist()}
+
+    def _make_room(self, state: Saved) -> None:
+        take_arrays(self._component, state["trajectories"])
+        self._attach()
+
+    def _attach(self) -> None:
+        if len(self._component.tracks) and self._component not in self._engine.components:
+            self._engine.attach(self._component, before=self._servos)
 
 
 @Callback

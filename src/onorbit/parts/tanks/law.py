@@ -24,6 +24,8 @@ DREGS = 1e-13  # of a tank's first load: what rounding leaves after its last ste
 
 
 class Propellant(Component):
+    _saved_as = "propellant"
+
     kilograms: Continuous  # in each tank
     kilograms_derivative: Floats = NOTHING
     principal_axes: Discrete[FloatRows]  # per carrier
@@ -36,7 +38,7 @@ class Propellant(Component):
     dry_link_masses: Floats
     dry_centers: FloatRows
     dry_inertias: FloatRows  # 3 × 3, in the link's axes
-    inertias: FloatRows  # scratch: with the propellant
+    inertias: Discrete[FloatRows]  # with the propellant
     upstream: IntRows  # (body, tank) for each body whose subtree holds the tank
     dry_subtree_masses: Floats
 

@@ -24,6 +24,8 @@ BY_SQUARE, BY_TABLE, BY_INFLOW = range(3)  # a table's points are the rows of `p
 
 
 class Propellers(Load):
+    _saved_as = "propellers"
+
     speed: Continuous
     speed_derivative: Floats = NOTHING
     integral: Continuous

@@ -32,7 +32,9 @@ from onorbit.physics.scene import PLAN, STAGE, TICK, Scene, expect_event
 
 
 class Rockets(Load):
-    valves: Valves
+    _saved_as = "rockets"
+
+    valves: Discrete[Valves]
     thrust: Discrete[Floats]  # the mean over the step
     impulse: Discrete[Floats]  # since time 0
     link_wrenches: Discrete[FloatRows]  # per carrier, about its link's origin and in its axes

@@ -16,6 +16,8 @@ from onorbit.physics.scene import PLAN, TICK, Scene, expect_event
 
 
 class ThrusterCommands(Component):
+    _saved_as = "thruster commands"
+
     setpoint: Discrete[Floats]
     expiry_tick: Discrete[Floats]
     is_faulty: Discrete[Ints]

@@ -29,6 +29,8 @@ SPARE_SPIN = 1.0  # rad/s that a link might gain during one long step, beyond do
 
 
 class WheelLaw(Load):
+    _saved_as = "wheels"
+
     momentum: Continuous
     momentum_derivative: Floats = NOTHING
     mode: Discrete[Floats]

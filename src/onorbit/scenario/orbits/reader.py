@@ -1,8 +1,9 @@
 """Reads a scenario's `orbit`, or an orbit file, into a reference orbit and its settings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.keys import Keys
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
+from onorbit.documents.inputs import Inputs
 from onorbit.documents.validation import validate
 from onorbit.environment.gravity import GravityModel
 from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE, KILOMETRE
@@ -34,6 +36,10 @@ class OrbitSetup:
     atmosphere_angular_velocity: float  # rad/s about eci's z
     resolved: dict[str, Any]
 
+    @property
+    def is_custom(self) -> bool:
+        return bool(self.resolved["type"] == _CUSTOM)
+
 
 def read_orbit(
     document: Document,
@@ -41,12 +47,15 @@ def read_orbit(
     gravity: GravityModel,
     notes: Notes,
     custom: ReferenceOrbit | None = None,
+    inputs: Inputs | None = None,
 ) -> OrbitSetup:
     """Read the mapping or the file's name at `at`. If there is neither, the orbit is free space.
 
     `custom` replaces the trajectory, and keeps the settings that every type shares.
     """
-    context = gather_keys(OrbitContext(document, tuple(at), gravity, notes))
+    first = OrbitContext(document, tuple(at), gravity, notes, inputs or Inputs())
+    document, at = first.inputs.get(("orbit keys",), lambda: attrgetter("document", "at")(gather_keys(first)))
+    context = replace(first, document=document, at=tuple(at))
     given = context.document.get(context.at)
     if custom is None:
         name = _type_name(context)

@@ -8,7 +8,7 @@ import numpy as np
 from onorbit.base.block import Floats
 from onorbit.control.base.allocators import thrusters, wheels
 from onorbit.control.base.allocators.allocation import empty_allocation
-from onorbit.control.base.allocators.allocator import REACH_SIZE, TORQUE
+from onorbit.control.base.allocators.allocator import TORQUE, idle_fields
 from onorbit.control.base.allocators.thruster_survey import survey_thrusters
 from onorbit.control.base.stack import Stack
 from onorbit.model.actuators import Rocket
@@ -42,12 +42,10 @@ def lay_out_thrusters(
     if not np.isnan(impulses).all():
         allocation.costs[:count] = np.nan_to_num(np.nanmin(impulses) / impulses, nan=1.0)
     return thrusters.ThrusterAllocator(
-        held=np.zeros(thrusters.HELD_SIZE),
-        stack=stack,
+        **idle_fields(stack),
         survey=survey_thrusters.address,
         drive=thrusters.drive_thrusters.address,
-        wrench=np.zeros(6),
-        slack=np.zeros(3),
+        owed=np.zeros(6),
         commands=commands,
         rows=np.array([owner.command_row for owner in owners], np.int64),
         bodies=np.array([owner.body for owner in owners], np.int64),
@@ -78,12 +76,9 @@ def _jets(thruster: Thruster, period: float) -> Iterator[tuple[list[float], Floa
 def lay_out_wheels(rig: WheelRig, stack: Stack) -> wheels.WheelAllocator:
     count = len(rig.parts)
     return wheels.WheelAllocator(
-        held=np.zeros(REACH_SIZE),
-        stack=stack,
+        **idle_fields(stack),
         survey=wheels.survey_wheels.address,
         drive=wheels.drive_wheels.address,
-        wrench=np.zeros(6),
-        slack=np.zeros(3),
         law=rig.law,
         first=rig.rows.start,
         axes=np.zeros((count, 3)),

@@ -6,15 +6,12 @@ from onorbit.base.block import Floats
 from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import cross, load, norm, store, times
 from onorbit.control.base.allocators.allocation import allocate
-from onorbit.control.base.allocators.allocator import AGAINST, FORCE, TORQUE, least_reach
+from onorbit.control.base.allocators.allocator import FORCE, TORQUE, least_reach
 from onorbit.control.base.allocators.thrusters import (
-    BODY_COUNT,
     DIRECTION,
-    FAULT_MARK,
     FORCE_PENALTY,
     FULL_SETPOINT,
     NEGLIGIBLE,
-    NEXT_SURVEY,
     PLACE,
     TWIST,
     ThrusterAllocator,
@@ -30,12 +27,16 @@ WEAK = 0.01  # of the weakest jet: less reach than this is none
 
 @Callback
 def survey_thrusters(scene: Scene, allocator: ThrusterAllocator) -> None:
-    held, body_count = allocator.held, allocator.stack.body_count
+    body_count = allocator.stack.body_count
     _place_jets(scene, allocator)
     mark = _leave_out_faults(allocator)
-    is_due = scene.time >= held[NEXT_SURVEY] or body_count != held[BODY_COUNT] or mark != held[FAULT_MARK]
+    is_due = scene.time >= allocator.next_survey or body_count != allocator.body_count or mark != allocator.fault_mark
     if is_due:
-        held[NEXT_SURVEY], held[BODY_COUNT], held[FAULT_MARK] = scene.time + SURVEY_SECONDS, body_count, mark
+        allocator.next_survey, allocator.body_count, allocator.fault_mark = (
+            scene.time + SURVEY_SECONDS,
+            body_count,
+            mark,
+        )
         clear(allocator.allocation.limits[allocator.rows.size : allocator.rows.size + 6])
         _measure_reaches(allocator, TORQUE)
     _allow_slack(allocator)
@@ -95,7 +96,8 @@ def _measure_reaches(allocator: ThrusterAllocator, half: int) -> None:
             reach = _reach(allocator, row, sign, True)
             if half == TORQUE and reach == 0.0 and allocator.minded[row]:  # a craft with no couples turns by pushing
                 reach = _reach(allocator, row, sign, False)
-            allocator.held[row if sign > 0.0 else AGAINST + row] = reach if half == FORCE else allocator.lever * reach
+            reaches = allocator.reach_along if sign > 0.0 else allocator.reach_against
+            reaches[row] = reach if half == FORCE else allocator.lever * reach
 
 
 @routine

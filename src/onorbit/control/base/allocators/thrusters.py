@@ -2,16 +2,12 @@
 
 import math
 
-from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.block import Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, routine
 from onorbit.control.base.allocators.allocation import Allocation, allocate
-from onorbit.control.base.allocators.allocator import REACH_SIZE, TORQUE, Allocator
+from onorbit.control.base.allocators.allocator import TORQUE, Allocator
 from onorbit.parts.thrusters.setpoints import ThrusterCommands
 from onorbit.physics.scene import Scene
-
-# `held`, after the reach: when that is next measured, what it was measured for, and the wrench that is still owed.
-NEXT_SURVEY, BODY_COUNT, FAULT_MARK, OWED = range(REACH_SIZE, REACH_SIZE + 4)
-HELD_SIZE = OWED + 6
 
 # The columns of `jets`. Its place and direction are in its link's frame.
 PLACE, DIRECTION, TWIST, FULL_SETPOINT, LEAST_THRUST = 0, 3, 6, 7, 8
@@ -28,6 +24,10 @@ class ThrusterAllocator(Allocator):
     After the jets it has six pure torques, about each axis and against each. They stand for what need not be cancelled.
     """
 
+    next_survey: Discrete[float] = 0.0  # when its reach is next measured
+    body_count: Discrete[int] = 0  # this and the next are what that was last measured for
+    fault_mark: Discrete[float] = 0.0
+    owed: Discrete[Floats]  # a wrench
     commands: ThrusterCommands
     rows: Ints  # of the commands, for each jet
     bodies: Ints
@@ -42,7 +42,7 @@ class ThrusterAllocator(Allocator):
     stuck: Floats  # scratch: the wrench of the jets that are stuck on
 
     def let_go(self) -> None:
-        self.held[REACH_SIZE:] = 0.0
+        self.next_survey = self.body_count = self.owed[:] = self.fault_mark = 0
         self.commands.setpoint[self.rows] = 0.0
 
 
@@ -58,7 +58,7 @@ def given_along(allocator: ThrusterAllocator, row: int) -> float:
 @Callback
 def drive_thrusters(scene: Scene, allocator: ThrusterAllocator) -> None:
     """What is too little for a valve is owed until it adds up. Demands that alternate cancel there, at no cost."""
-    problem, owed, commands = allocator.allocation, allocator.held[OWED:], allocator.commands
+    problem, owed, commands = allocator.allocation, allocator.owed, allocator.commands
     for row in range(6):
         scale = 1.0 if row < TORQUE else allocator.lever
         problem.wanted[row] = allocator.wrench[row] / scale + owed[row] - allocator.stuck[row]

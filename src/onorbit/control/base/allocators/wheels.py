@@ -5,7 +5,7 @@ import math
 from onorbit.base.block import FloatRows, Floats
 from onorbit.base.kernel import Callback, clear, copy, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, times
-from onorbit.control.base.allocators.allocator import AGAINST, SHORT, TORQUE, Allocator
+from onorbit.control.base.allocators.allocator import SHORT, TORQUE, Allocator
 from onorbit.control.base.stack import divide, in_base
 from onorbit.control.motion import unit
 from onorbit.parts.wheels.law import BY_TORQUE, WheelLaw, spin_in_link, wheel_speed
@@ -44,7 +44,7 @@ def survey_wheels(scene: Scene, allocator: WheelAllocator) -> None:
     for index in range(3):
         given, effort = _share(allocator, unit(index))
         along = dot(given, unit(index))
-        allocator.held[TORQUE + index] = allocator.held[AGAINST + TORQUE + index] = (
+        allocator.reach_along[TORQUE + index] = allocator.reach_against[TORQUE + index] = (
             along / effort if along > WEAK else 0.0
         )
 

@@ -10,6 +10,7 @@ from onorbit.base.keys import KeyPath, KeyProblem, Keys
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector
 from onorbit.documents.document import Document
+from onorbit.documents.inputs import Inputs
 from onorbit.environment.gravity import GravityModel
 from onorbit.orbit.constants import EARTH_ROTATION_RATE
 from onorbit.orbit.reference import ReferenceOrbit
@@ -26,6 +27,7 @@ class OrbitContext:
     at: KeyPath
     gravity: GravityModel
     notes: Notes
+    inputs: Inputs
 
     def where(self, *key: str | int) -> Location:
         return self.document.where((*self.at, *key))

@@ -129,10 +129,14 @@ class PathKeys(DatedKeys):
             context.notes.add("info", text, context.where("free_fall"))
 
 
-def _read_file(path: Path, context: OrbitContext) -> list[Points]:
+def _text_of(path: Path, context: OrbitContext) -> str:
     if not os.path.isfile(path):
         raise context.error("file", f"there is no file {path}", "Give the path of a CSV or OEM file.")
-    text = read_text(path, MAX_FILE_BYTES, context.notes)
+    return read_text(path, MAX_FILE_BYTES, context.notes)
+
+
+def _read_file(path: Path, context: OrbitContext) -> list[Points]:
+    text = context.inputs.get(("text", path), lambda: _text_of(path, context))
     check_line_count(text, Location(path))
     if "CCSDS_OEM_VERS" not in text[:10_000]:
         return read_csv(text, path, context.notes)
