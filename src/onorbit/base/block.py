@@ -14,6 +14,7 @@ Snapshots know a field by its name. One that is renamed keeps the old in `_saved
 
 import inspect
 import typing
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform
@@ -144,7 +145,9 @@ def float_fields(block: Block, names: Sequence[str]) -> tuple[NDArray[np.float64
 class _BlockType(types.Type):
     def __init__(self, block_class: type[Block]) -> None:
         self.block_class = block_class
-        super().__init__(f"{block_class.__module__}.{block_class.__qualname__}")
+        name = f"{block_class.__module__}.{block_class.__qualname__}"
+        # Numba tells types apart by name, and a notebook may define a class of the same name again.
+        super().__init__(name if name.startswith("onorbit.") else f"{name}.{uuid.uuid4().hex}")
 
 
 @register_model(_BlockType)

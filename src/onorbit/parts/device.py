@@ -87,8 +87,7 @@ class Device(Stateful):
         """Check commands now, and return what gives them."""
         if not self.commands:
             raise KeyProblem("takes no commands", "Only actuators, grippers and controllers do.")
-        known = {command._quantity: command for command in self.commands.values()} | dict(self.commands)
-        refuse_unknown_commands((key for key in keys if key not in known), self.commands)
+        refuse_unknown_commands(keys, known := self.commands)
         if not keys or any(known[one]._excludes(known[other]) for one, other in combinations(keys, 2)):
             raise KeyProblem("needs one command", f"Give {' or '.join(f'`{key}`' for key in self.commands)}.")
         return in_turn(*(known[key]._prepare(given, f"the {key}") for key, given in keys.items()))
@@ -98,6 +97,10 @@ class Device(Stateful):
 
     def _state(self) -> Mapping[str, StateView]:
         return {}
+
+    def _layout(self) -> Sequence[Any]:
+        """Name what the rows of its state stand for, as plain data. A snapshot that has others is refused."""
+        return ()
 
     def _topics(self, ros: RosNames) -> Iterable[Topic]:
         return ()

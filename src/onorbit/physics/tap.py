@@ -3,15 +3,18 @@
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, SimulationError
 from onorbit.base.stateful import Stateful, saved
+from onorbit.base.tables import Columns, Tabular, spread
 from onorbit.physics.clock import Clock
+from onorbit.physics.present import Present
 from onorbit.physics.probe import Buffer
+from onorbit.physics.samples import Samples, columns_of
 
 Batch = TypeVar("Batch")
 
@@ -21,10 +24,13 @@ BUFFER_BYTES = 2**20
 Progress = tuple[bool, int, tuple[Any, ...]]  # whether it is open, the tick of its last sample, and what it holds
 
 
-class Tap(Stateful, ABC, Generic[Batch]):
+class Tap(Stateful, ABC, Tabular, Generic[Batch]):
+    """As a context manager it closes itself. Its tables have the samples since the last drain, and keep them."""
+
     _saved = saved(progress="_progress")
     _progress: Progress
     _output: object = None  # that it samples, unless that is the whole simulation
+    _labels: Sequence[str] | None = None  # of the entries of a sample's vectors
 
     def __init__(self, clock: Clock, rate: float) -> None:
         self._clock, self._period = clock, clock.period(rate)
@@ -35,9 +41,15 @@ class Tap(Stateful, ABC, Generic[Batch]):
         """In Hz: the nearest to what was asked for that whole steps give."""
         return 1 / (self._period * self._clock.step)
 
-    @abstractmethod
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
     def drain(self) -> Batch:
         """Return all samples since the last drain, each field with a first axis of time. Until then they are kept."""
+        return self._batch(keep=False)
 
     def close(self, sample_now: bool = True) -> None:
         """Stop sampling, after one last sample unless the present time has one."""
@@ -53,6 +65,15 @@ class Tap(Stateful, ABC, Generic[Batch]):
         self.is_open = is_open
         if is_open and self not in self._clock.watchers:
             self._clock.add_watcher(self)
+
+    @abstractmethod
+    def _batch(self, keep: bool) -> Batch: ...
+
+    def _columns(self) -> Columns:
+        fields = vars(self._batch(keep=True))
+        arrays = {name: values for name, values in fields.items() if isinstance(values, np.ndarray)}
+        labels = fields.get("names", self._labels)
+        return {key: column for name, values in arrays.items() for key, column in spread(name, values, labels).items()}
 
 
 class LoopTap(Tap[Batch]):
@@ -74,10 +95,12 @@ class LoopTap(Tap[Batch]):
             self._set_aside()
         return (self._capacity - self._buffer.count) * self._period
 
-    def drain(self) -> Batch:
+    def _batch(self, keep: bool) -> Batch:
         self._set_aside()
-        pieces, self._pieces = self._pieces, []
-        return self._convert(*(pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))))
+        pieces, self._pieces = self._pieces, self._pieces if keep else []
+        return self._convert(
+            *(pieces[0] if len(pieces) == 1 and not keep else map(np.concatenate, zip(*pieces, strict=True)))
+        )
 
     def _finish(self, sample_now: bool) -> None:
         self._clock.engine.detach(self._buffer)
@@ -108,6 +131,15 @@ class LoopTap(Tap[Batch]):
         self._buffer.count = 0
 
 
+class SceneTap(LoopTap[Samples]):
+    def __init__(self, clock: Clock, rate: float, present: Present) -> None:
+        super().__init__(clock, rate, present.make_sampler(), present.as_samples)
+        self._names = present.names
+
+    def _columns(self) -> Columns:
+        return columns_of(self._batch(keep=True), self._names)
+
+
 class PythonTap(Tap[Batch]):
     """Returns to Python for each sample, which suits those that cost far more than a step."""
 
@@ -124,8 +156,8 @@ class PythonTap(Tap[Batch]):
             self._sample()
         return self._period - past
 
-    def drain(self) -> Batch:
-        samples, self._samples = self._samples, []
+    def _batch(self, keep: bool) -> Batch:
+        samples, self._samples = self._samples, self._samples if keep else []
         return self._stack(samples)
 
     def _finish(self, sample_now: bool) -> None:

@@ -1,39 +1,30 @@
 """Records a simulation's topics in an MCAP file."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from io import FileIO
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Self
 
 from mcap.records import Channel, Schema
+from pydantic import TypeAdapter
 
-from onorbit.base.errors import SimulationError
+from onorbit.base.errors import InputError, SimulationError
 from onorbit.parts.outputs import Output
-from onorbit.parts.topics import Subscription, Topic
+from onorbit.parts.topics import NUMBER, NUMBERS, Subscription, Topic
 from onorbit.physics.tap import Tap
+from onorbit.results.channels import LoggedChannels, channel_metadata
 from onorbit.results.commands import COMMAND, command_batches
 from onorbit.results.mcap.framing import MESSAGE_HEAD, Messages, checksum
 from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, as_json
 from onorbit.results.topic_choice import Choice
 from onorbit.ros.messages import ros2_types
+from onorbit.ros.table import topic_table
 from onorbit.ros.topic import NANOSECONDS, Serializer, nanoseconds
 from onorbit.simulation import Simulation
-
-# Reliable and transient local, so that `ros2 bag play` latches it. Numbers are the form that every ROS 2 release reads.
-_LATCHED_QOS = """\
-- history: 1
-  depth: 1
-  reliability: 1
-  durability: 1
-  deadline: {sec: 0, nsec: 0}
-  lifespan: {sec: 0, nsec: 0}
-  liveliness: 1
-  liveliness_lease_duration: {sec: 0, nsec: 0}
-  avoid_ros_namespace_conventions: false"""
 
 
 @dataclass
@@ -61,33 +52,27 @@ class Recorder:
     def __init__(
         self, sim: Simulation, choice: Choice, file: FileIO, info: RunInfo, inputs: Sequence[Subscription] = ()
     ) -> None:
-        self.failure = ""  # why nothing more can be written
-        self.path, self.info, types = Path(str(file.name)), info, ros2_types()
-        type_names = [*(topic.type for topic, _ in choice), *(each.type for each in inputs)]
+        self._listen(sim, dict(enumerate(choice, 1)), info)
+        self.path, types = Path(str(file.name)), ros2_types()
+        type_names = [*(topic.type for topic, _ in choice), *(each.type for each in inputs), NUMBER, NUMBERS]
         schemas = {
             name: Schema(number, types.generate_msgdef(name, ros_version=2)[0].encode(), "ros2msg", name)
             for number, name in enumerate(dict.fromkeys(type_names), 1)
         }
-        self._streams = [
-            _Stream(number, topic, rate, Serializer(types, topic)) for number, (topic, rate) in enumerate(choice, 1)
-        ]
-        keys = dict.fromkeys(stream.tap_key for stream in self._streams)
-        self._taps: dict[Any, Tap[Any]] = {(source, rate): (source or sim).tap(rate) for source, rate in keys}
-        self.bytes_per_second = sum(  # of simulated time, before compression
-            (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.tap_key].rate
-            for stream in self._streams
-        )
         channels = [
             Channel(each.channel, each.topic.name, "cdr", self._about(each), schemas[each.topic.type].id)
             for each in self._streams
         ]
         self._inputs = {each.name: number for number, each in enumerate(inputs, len(channels) + 1)}
-        self._commands: list[tuple[int, int, bytes]] = []  # channel, time in ns, message
         channels += [
-            Channel(self._inputs[each.name], each.name, "cdr", _metadata(COMMAND, (), None), schemas[each.type].id)
+            Channel(
+                self._inputs[each.name], each.name, "cdr", channel_metadata(COMMAND, (), None), schemas[each.type].id
+            )
             for each in inputs
         ]
-        about = {"format": str(FORMAT), "run": as_json(info)}
+        ids = {name: schema.id for name, schema in schemas.items()}
+        self._logged = LoggedChannels(sim._parts, types, ids, [each.topic for each in channels])
+        about = {"format": str(FORMAT), "run": as_json(info), "channels": str(len(channels))}
         about["checksum"] = checksum([*schemas.values(), *channels], about["run"])
         try:
             self.writer = McapWriter(file, list(schemas.values()), channels)
@@ -96,10 +81,49 @@ class Recorder:
             self._detach(sample_now=False)
             raise
 
-    def continue_in(self, file: FileIO) -> None:
-        """Give a recorder that has come from a checkpoint its file again."""
-        self.path = Path(str(file.name))
-        self.writer.continue_in(file)
+    def _listen(self, sim: Simulation, choice: Mapping[int, tuple[Topic, float]], info: RunInfo) -> None:
+        self.failure = ""  # why nothing more can be written
+        self.info, types = info, ros2_types()
+        self._commands: list[tuple[int, int, bytes]] = []  # channel, time in ns, message
+        self._streams = [
+            _Stream(number, topic, rate, Serializer(types, topic)) for number, (topic, rate) in choice.items()
+        ]
+        keys = dict.fromkeys(stream.tap_key for stream in self._streams)
+        self._taps: dict[Any, Tap[Any]] = {(source, rate): (source or sim).tap(rate) for source, rate in keys}
+        self.bytes_per_second = sum(  # of simulated time, before compression
+            (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.tap_key].rate
+            for stream in self._streams
+        )
+
+    def progress(self) -> dict[str, Any]:
+        """For a checkpoint, just after a flush."""
+        streams = [
+            {
+                "channel": each.channel,
+                "topic": (each.topic.name, each.topic.type),
+                "rate": each.rate,
+                "last_tick": self._taps[each.tap_key]._progress[1],
+                "earlier": each._earlier and vars(each._earlier),
+            }
+            for each in self._streams
+        ]
+        return {"info": asdict(self.info), "streams": streams, "logged": self._logged.progress()}
+
+    @classmethod
+    def resumed(cls, sim: Simulation, progress: Mapping[str, Any]) -> Self:
+        """Return one that lacks only its `path` and `writer`."""
+        topics, streams = {(one.name, one.type): one for one in topic_table(sim).values()}, progress["streams"]
+        for name, kind in {each["topic"] for each in streams} - topics.keys():
+            raise InputError(f"records {name} as {kind}, and there is no such topic now")
+        recorder, info = cls.__new__(cls), TypeAdapter(RunInfo).validate_python(progress["info"])
+        recorder._listen(sim, {each["channel"]: (topics[each["topic"]], each["rate"]) for each in streams}, info)
+        for stream, each in zip(recorder._streams, streams, strict=True):
+            (tap := recorder._taps[stream.tap_key]).drain()
+            tap._progress = True, each["last_tick"], tap._progress[2]
+            stream._earlier = each["earlier"] and SimpleNamespace(**each["earlier"])
+        recorder._logged = LoggedChannels(sim._parts, ros2_types(), {}, ())
+        recorder._logged.resume(progress["logged"])
+        return recorder
 
     def add_command(self, topic: str, time: float, cdr: bytes) -> None:
         self._commands.append((self._inputs[topic], round(time * NANOSECONDS), cdr))
@@ -111,7 +135,7 @@ class Recorder:
         batches += command_batches(self._commands)
         self._commands.clear()
         try:
-            self.writer.add_chunk(batches)
+            self.writer.add_chunk([*batches, *self._logged.messages(self.writer)])
         except OSError as problem:
             self.failure = (
                 f"{self.path} cannot be written after {self.writer.last_time / NANOSECONDS:g} s: {problem.strerror}."
@@ -134,15 +158,10 @@ class Recorder:
             self.writer.finish()
 
     def _detach(self, sample_now: bool) -> None:
-        for tap in self._taps.values():
+        for tap in (*self._taps.values(), self._logged.tap):
             tap.close(sample_now)
 
     def _about(self, stream: _Stream) -> dict[str, str]:
         topic = stream.topic
         rate = None if topic.latched else self._taps[stream.tap_key].rate
-        return _metadata(topic.quantity, topic.subjects, rate, topic.latched)
-
-
-def _metadata(quantity: str, subjects: Sequence[str], rate: float | None, latched: bool = False) -> dict[str, str]:
-    about = json.dumps({"quantity": quantity, "subjects": subjects, "rate": rate})
-    return {"offered_qos_profiles": _LATCHED_QOS if latched else "", INFO_RECORD: about}
+        return channel_metadata(topic.quantity, topic.subjects, rate, topic.latched, topic.unit)

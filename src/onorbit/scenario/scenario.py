@@ -8,6 +8,8 @@ from typing import Any
 from onorbit.base.errors import InputError, Location
 from onorbit.base.keys import KeyPath
 from onorbit.base.notes import Notes
+from onorbit.custom.bases import Part
+from onorbit.custom.keys import load_classes, own_entries, resolved_entry, source_of
 from onorbit.documents.document import Document
 from onorbit.documents.inputs import Inputs
 from onorbit.documents.paths import resolve_folder, resolve_path
@@ -35,6 +37,7 @@ class Scenario:
     world: World | None
     environment: Environment
     inputs: Inputs
+    classes: Mapping[KeyPath, type[Part]]  # of users' own parts, by their place
 
     @property
     def path(self) -> Path:
@@ -81,11 +84,19 @@ class Scenario:
             raise InputError("does not name a controller", where, "Write file.py:name or module:name.")
         return resolve_path(source, where, self.document) if source.endswith(".py") else source, name
 
+    def code_files(self) -> list[Path]:
+        """Return the Python files that it names."""
+        sources = [self.controller_source(index)[0] for index in range(len(self.keys.controllers))]
+        sources += [source_of(entry, at, self.document)[0] for at, entry in own_entries(self.keys)]
+        return [source for source in sources if isinstance(source, Path)]
+
     def resolved(self) -> dict[str, Any]:
         """Return plain data, with defaults filled in, that gives the same run from any folder."""
         step_key = "fixed_step" if self.tolerance else "step"
         filled = self.keys.model_copy(update={step_key: self.step, "orbit": self.orbit.resolved})
-        data = filled.model_dump(mode="json", exclude_none=True)
+        data = filled.model_dump(mode="json", exclude_none=True, fallback=repr)
+        for at, entry in own_entries(self.keys):
+            Document(self.path, data).get(at[:-1])[at[-1]] = resolved_entry(self.classes[at], entry, at, self.document)
         data["packages"] = {name: str(folder) for name, folder in self.resources.packages.items()}
         data["search_paths"] = [str(folder) for folder in self.resources.search_paths]
         if self.world:
@@ -121,8 +132,9 @@ def scenario_of(
     custom_orbit: ReferenceOrbit | None = None,
     make_resources: Callable[..., Resources] = Resources,
     inputs: Inputs | None = None,
+    classes: Mapping[KeyPath, type[Part]] | None = None,
 ) -> Scenario:
-    """`inputs` stand in for the files that the document names."""
+    """`inputs` and `classes` stand in for the files that the document names."""
     keys, inputs = validate(ScenarioKeys, document), inputs or Inputs()
 
     def folder(name: str, *at: str | int) -> Path:
@@ -142,7 +154,8 @@ def scenario_of(
             raise InputError("holds a model, not a world", document.where(["world", "file"]), "List it under `models`.")
         world = read
     environment = read_environment(keys.environment, orbit, world, document, notes)
-    return Scenario(document, keys, orbit, resources, world, environment, inputs)
+    classes = load_classes(keys, document) if classes is None else classes
+    return Scenario(document, keys, orbit, resources, world, environment, inputs, classes)
 
 
 def _world_key(document: Document) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from onorbit.devices.dynamics.free_floating import Dynamics
 from onorbit.devices.link import Link
 from onorbit.devices.model import Model
 from onorbit.devices.orbit import Orbit
+from onorbit.devices.state import StateByName
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import Output
 from onorbit.parts.servos.joint import Joint
@@ -17,7 +18,7 @@ from onorbit.physics.present import Present
 Steps = tuple[str, ...]
 
 # They are never looked into or pickled, whichever simulation they belong to.
-HANDLE_KINDS = (Stateful, Link, Joint, Model, Dynamics, Orbit, Output, Present, DeviceContext)
+HANDLE_KINDS = (Stateful, Link, Joint, Model, Dynamics, Orbit, StateByName, Output, Present, DeviceContext)
 _PRESENT = "present"  # which a tap's samples hold, to find the air's density
 
 

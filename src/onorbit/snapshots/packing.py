@@ -15,6 +15,7 @@ from typing import Any
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
+from onorbit.custom.keys import own_entries, source_of
 from onorbit.physics.tap import Tap
 from onorbit.snapshots import kinds
 from onorbit.snapshots.contents import Contents
@@ -35,12 +36,13 @@ def pack(snapshot: Snapshot, is_for_file: bool) -> Pack:
     simulation, own = snapshot._simulation, list[Any]()
     scenario, start = simulation._scenario, simulation._start.taken
     stored = store_scenario(scenario, own) if is_for_file else scenario
-    packer = Packer(snapshot, is_for_file)
+    packer = Packer(type(simulation), is_for_file)
     packer.add((own, scenario.orbit.orbit if scenario.orbit.is_custom else None))
     packer.refer_to(simulation, snapshot._handles)
     packer.add((snapshot, start if isinstance(start, Snapshot) else (start.cause, start.mend)))
-    # A controller's file may import its neighbours.
-    sources = (scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers)))
+    # The file of a controller or a part may import its neighbours.
+    sources = [scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers))]
+    sources += [source_of(entry, at, scenario.document)[0] for at, entry in own_entries(scenario.keys)]
     return {
         "scenario": stored,
         "layout": layout_of(simulation),
@@ -90,13 +92,13 @@ def importing_from(folders: list[str]) -> Iterator[None]:
 def _check_layout(packed: Pack, simulation: Any) -> None:
     for name, now in layout_of(simulation).items():
         if (then := packed["layout"].get(name, now)) != now:
-            raise Mismatch(f"it has the {name} {then!r:.200}, and not {now!r:.200}")
+            raise Mismatch(f"it has {then!r:.200} as the {name}, and not {now!r:.200}")
     if packed["flat_names"] != flat_names(simulation):
         for long_steps in filter(None, (state["engine"]["long_steps"] for state in packed["states"])):
             long_steps["last_tick"] = 0  # as after a command, a step that is under way is cut short
 
 
-def _new_tap(source: Any, rate: float) -> Tap[Any] | None:
+def new_tap(source: Any, rate: float) -> Tap[Any] | None:
     """It stays closed unless a snapshot says otherwise. A source that is gone is None."""
     if tap := source and source.tap(rate):
         tap.close(sample_now=False)
@@ -117,16 +119,16 @@ def _fill_snapshot(snapshot: Snapshot, own: tuple[Any, dict[str, Any], list[Any]
 _HELPERS: dict[str, Callable[..., Any]] = {
     "fill_snapshot": _fill_snapshot,
     "new_snapshot": new_snapshot,
-    "new_tap": _new_tap,
+    "new_tap": new_tap,
     "restore": restore,
     "set_progress": set_progress,
 }
 
 
 class Packer(Pickler):
-    def __init__(self, snapshot: Snapshot, is_for_file: bool) -> None:
+    def __init__(self, kind: type, is_for_file: bool) -> None:
         super().__init__(_HELPERS)
-        self._kind, self._is_for_file = type(snapshot._simulation), is_for_file
+        self._kind, self._is_for_file = kind, is_for_file
         self._states: list[State] = []
         self._others: list[Pack] = []
         self._simulations: dict[int, Any] = {}  # by its clock's id
@@ -163,7 +165,7 @@ class Packer(Pickler):
             own = thing._controllers, contents, thing._others
             return new_snapshot, (thing._simulation, thing._time, thing._state), own, None, None, _fill_snapshot
         if isinstance(thing, Tap):
-            return _new_tap, (thing._output or self._simulations.get(id(thing._clock)), thing.rate)
+            return new_tap, (thing._output or self._simulations.get(id(thing._clock)), thing.rate)
         if isinstance(thing, HANDLE_KINDS):  # it was picked up after the snapshot, which will put back what it replaced
             return type(None), ()
         if type(thing) is types.MethodType and isinstance(thing.__self__, HANDLE_KINDS):

@@ -1,15 +1,17 @@
 """Pickles users' own objects, with what plain pickling loses: code that cannot be imported, and shared memory.
 
-A pickle names nothing private of onorbit's, so that it outlives a rename. It refers to it by persistent ids instead.
+So that a pickle outlives a rename, it refers to onorbit's own functions and classes by persistent ids.
 """
 
 import gc
 import io
 import pickle
+import pkgutil
 import sys
 import threading
 import types
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import cloudpickle
@@ -72,9 +74,8 @@ class Pickler(cloudpickle.Pickler):
             raise InputError(f"the simulation cannot be copied or saved: {problem}", mend=kinds.LEAVE_OUT) from problem
 
     def persistent_id(self, thing: Any) -> Any:
-        if isinstance(thing, type) and kinds.is_ours(thing) and id(thing) not in self._references:
-            is_public = getattr(sys.modules[kinds.PACKAGE], thing.__name__, None) is thing
-            return ("public", thing.__name__) if is_public else None
+        if isinstance(thing, type) and kinds.is_ours(thing) and code.is_importable(thing):
+            return "class", (thing.__module__, thing.__qualname__)
         return self._references.get(id(thing))
 
     def reducer_override(self, thing: Any) -> Any:
@@ -105,4 +106,15 @@ class Unpickler(pickle.Unpickler):
 
     def persistent_load(self, reference: Any) -> Any:
         kind, name = reference
-        return self._helpers[name] if kind == "helper" else getattr(sys.modules[kinds.PACKAGE], name)
+        return self._helpers[name] if kind == "helper" else _find_class(*name)
+
+
+def _find_class(module: str, name: str) -> Any:
+    """One that has moved is found by its name. If it is not public, a simulation that needs it has imported it."""
+    for home in (module, kinds.PACKAGE, f"{kinds.PACKAGE}.extend"):
+        with suppress(ImportError, AttributeError):
+            return pkgutil.resolve_name(f"{home}:{name}")
+    ours = [each for home, each in list(sys.modules.items()) if home.startswith(f"{kinds.PACKAGE}.")]
+    if len(found := {vars(each)[name] for each in ours if name in vars(each)}) != 1:
+        raise InputError(f"a controller holds a {name}, which this version of onorbit does not have")
+    return found.pop()

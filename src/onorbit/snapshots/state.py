@@ -11,7 +11,6 @@ import numpy as np
 from onorbit.base.block import Block, continuous_state
 from onorbit.base.errors import InputError
 from onorbit.base.stateful import Stateful
-from onorbit.parts.actuator_group import ActuatorGroup
 from onorbit.parts.names import unused_name
 
 _CONTAINERS = (dict, list, set)
@@ -45,6 +44,7 @@ class Declared:
 
     def __init__(self, simulation: Any, state: State | None = None) -> None:
         self._engine, self._clock = engine, clock = simulation._engine, simulation._clock
+        self._log = simulation._parts.log
         self._rows: list[tuple[Any, str, Any]] = []  # an object, its attribute and the value
         self._seen: set[int] = set()
         if state is None:
@@ -55,17 +55,17 @@ class Declared:
             self._adopt(simulation, State({key: state[key] for key in state if key != _UNOWNED}), "")
             self._adopt_members(self._unowned(simulation), state[_UNOWNED], _UNOWNED)
         self._components, self._timers = list(engine.components), list(clock.timers)
-        self._taps = [tap for tap in clock.watchers if tap.is_open]
+        self._taps = self._open_taps()
         self._take_members(
             enumerate(self._taps)
         )  # not by name: in another simulation, only their holders can tell them apart
 
     def put_back(self) -> None:
         engine, clock = self._engine, self._clock
-        for tap in clock.watchers:
+        for tap in self._open_taps():
             if tap not in self._taps:
                 tap.close(sample_now=False)
-        engine.components, clock.watchers = self._components, list(self._taps)
+        engine.components, clock.watchers = self._components, []  # the open ones add themselves again
         for holder, attribute, value in self._rows:
             now = getattr(holder, attribute)
             if now is value:
@@ -84,6 +84,9 @@ class Declared:
                 setattr(holder, attribute, value)
         clock.timers = sorted(self._timers, key=lambda timer: timer.place)
         engine.resume()
+
+    def _open_taps(self) -> list[Any]:
+        return [tap for tap in (*self._clock.watchers, *self._log.taps) if tap.is_open]
 
     def _unowned(self, simulation: Any) -> Iterator[tuple[str, Any]]:
         """Name what has state and was declared by nothing so far, so that a new kind of part is never left out."""
@@ -158,7 +161,7 @@ def layout_of(simulation: Any) -> dict[str, Any]:
         "links": [(name, int(link.body)) for name, link in mechanism.links.items()],
         "joints": [(coordinate.name, int(coordinate.dof)) for coordinate in mechanism.coordinates],
         "forces": list(simulation._engine.wrench_sources),
-        "actuators": [(name, *one.names) for name, one in simulation.devices.items() if isinstance(one, ActuatorGroup)],
+        **{f"parts of {name}": list(rows) for name, one in simulation.devices.items() if (rows := one._layout())},
     }
 
 

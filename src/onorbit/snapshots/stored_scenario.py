@@ -34,9 +34,11 @@ def store_scenario(scenario: Scenario, own: list[Any]) -> bytes:
             else record
         )
 
-    return encode({"document": scenario.document, "inputs": dict(scenario.inputs.found)}, own, with_images)
+    stored = {"document": scenario.document, "inputs": dict(scenario.inputs.found), "classes": dict(scenario.classes)}
+    return encode(stored, own, with_images)
 
 
 def stored_scenario(content: bytes, own: list[Any], custom_orbit: ReferenceOrbit | None) -> Scenario:
     stored = decode(content, own)
-    return scenario_of(stored["document"], Notes(), custom_orbit, inputs=Inputs(stored["inputs"], is_sealed=True))
+    inputs = Inputs(stored["inputs"], is_sealed=True)
+    return scenario_of(stored["document"], Notes(), custom_orbit, inputs=inputs, classes=stored["classes"])
