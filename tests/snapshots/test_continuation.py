@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from scenes import link, load_quietly, robot, simulate
 
+import onorbit
 from onorbit.examples import example_names, example_path
 from tests.snapshots import busy_scene as scene
 
@@ -45,6 +46,8 @@ def test_every_example_and_a_busy_scene_go_on_bit_for_bit(tmp_path):
     for seed, step in enumerate([0.01, "auto"] * 2):
         (folder := tmp_path / f"busy{seed}").mkdir()
         cases += check_continuations(scene.busy_scene(folder, step=step), tmp_path, seed, 5, 2.0, True)
+        controlled = load_quietly(scene.write_controlled_scene(folder, step=step))
+        cases += check_continuations(controlled, tmp_path, 5 + seed, 3, 1.0, True)
     for seed, (name, step) in enumerate(((name, step) for name in example_names() for step in (None, "auto")), 10):
         sim = load_quietly(example_path(name), step and {"step": step})
         seconds = min(sim._scenario.duration / 20, 10)
@@ -55,6 +58,35 @@ def test_every_example_and_a_busy_scene_go_on_bit_for_bit(tmp_path):
     fresh = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert fresh.returncode == 0, fresh.stderr
     assert json.loads(fresh.stdout) == [expected for _, _, expected in cases]
+
+
+@pytest.mark.parametrize("step", [0.01, "auto"])
+@pytest.mark.parametrize("write", [scene.write_busy_scene, scene.write_controlled_scene])
+def test_no_state_is_left_undeclared(tmp_path, write, step):
+    """A simulation that is opened from a file again and again knows nothing but what was declared."""
+    whole, hopping = (load_quietly(write(tmp_path, step=step)) for _ in range(2))
+    for seed in range(25):
+        assert scene.play(hopping, seed, 1, 0.8, seed % 4 > 0) == scene.play(whole, seed, 1, 0.8, seed % 4 > 0)
+        hopping.snapshot().save(tmp_path / "file")
+        hopping = onorbit.load_snapshot(tmp_path / "file")
+        assert differing_arrays(hopping._engine.mechanism.model, whole._engine.mechanism.model) == []
+
+
+def differing_arrays(model, other):
+    arrays = [name for name in dir(model) if isinstance(getattr(model, name), np.ndarray)]
+    return [name for name in arrays if getattr(model, name).tobytes() != getattr(other, name).tobytes()]
+
+
+@pytest.mark.parametrize("step", [0.01, "auto"])
+def test_the_step_in_which_a_tank_runs_dry_is_kept(step):
+    rocket = {"name": "jet", "direction": [1, 0, 0], "position": [0, 0.1, 0], "max_thrust": 7, "specific_impulse": 3}
+    sim = simulate(
+        {"xml": robot(link("base")), "tanks": [{"name": "fuel", "propellant": 0.031}], "thrusters": [rocket]}, step=step
+    )
+    sim.device("craft::thrusters").set([1])
+    while sim.device("craft::tanks").read().propellant[0]:
+        sim.advance(sim.step)
+    assert scene.play(sim.copy(), 0, 1, 1.0, False) == scene.play(sim, 0, 1, 1.0, False)
 
 
 @pytest.mark.parametrize("step", [0.01, "auto"])

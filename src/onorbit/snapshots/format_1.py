@@ -1,7 +1,7 @@
 """Turns a file of format 1, which onorbit 0.1 wrote, into the packs of format 2.
 
-Such a file is a pickle of all the simulation's objects. It is read with inert stand-ins for 0.1's classes, and the state
-is picked out of those. The names and layouts on the old side are 0.1's, and so never change.
+Such a file is a pickle of all the simulation's objects. It is read with inert stand-ins for 0.1's classes, and the
+state is picked out of those. The names and layouts on the old side are 0.1's, and so never change.
 """
 
 import ctypes
@@ -21,6 +21,7 @@ import numpy as np
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
+from onorbit.parts.names import flat_name
 from onorbit.scenario.scenario import Scenario, scenario_of
 from onorbit.snapshots import code, put_back
 from onorbit.snapshots.arrays import AnyArray, new_root, new_view
@@ -54,7 +55,8 @@ _NUMBERS: dict[str, dict[str, tuple[int, type]]] = {
 }
 _MODEL_ARRAYS = (
     "body_pos body_quat jnt_range eq_obj1id eq_obj2id eq_data geom_contype geom_conaffinity body_mass body_subtreemass"
-    " body_inertia body_ipos body_iquat body_sameframe geom_sameframe dof_armature dof_M0 dof_invweight0 body_invweight0"
+    " body_inertia body_ipos body_iquat body_sameframe geom_sameframe dof_armature dof_M0"
+    " dof_invweight0 body_invweight0"
 )
 # For each component with continuous state: its name in format 2, and the quantities that it kept row by row.
 _CONTINUOUS = {
@@ -530,9 +532,10 @@ def _additions(old: Any) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Return calls that make the profiles, and then their exports in the order in which they were made."""
     exports = {}
     for name, profile in old._profiles.items():
-        prefix = profile.model.replace("::", "_")
-        own = [key for key, device in profile._devices.items() if device not in profile._exports]
-        is_prefixed = all(key.startswith(prefix) for key in own)
+        inside = f"{profile.instance}::"
+        entries = [one for one in old._profiles._catalogue.entries if one.scoped_name.startswith(inside)]
+        names = (flat_name(profile.model, one.scoped_name.removeprefix(inside), one.suffix) for one in entries)
+        is_prefixed = all(each in profile._devices for each in names)
         call = {"model": profile.model, "instance": profile.instance, "prefix_device_with_name": is_prefixed}
         yield name, "add_profile", call
         exports |= {device: (name, key) for key, device in profile._devices.items() if device in profile._exports}

@@ -104,8 +104,11 @@ def additions_in(state: State) -> Any:
 
 
 def _base_for(state: State, start: Start) -> Declared:
+    def names(its_state: State) -> set[tuple[str, str | None]]:
+        return {(profile, arguments.get("name")) for profile, _, arguments in additions_in(its_state)}
+
     for base in start.bases:
-        if additions_in(base.state) == additions_in(state):
+        if names(base.state) == names(state):
             return base
     mend = "Take a snapshot of the copy or the opened file instead."
     raise InputError(
