@@ -10,6 +10,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.keys import KeyProblem
+from onorbit.base.stateful import saved
 from onorbit.custom.law import OwnLaw, OwnProbe
 from onorbit.custom.setup import Declarations
 from onorbit.model.description import SCOPE
@@ -27,6 +28,8 @@ from onorbit.physics.samples import Samples
 
 class OwnPart(Device):
     """Its sample has a field for each state, command and output."""
+
+    _saved = saved(law="_law", noise_salt="_stream._salt")
 
     def __init__(
         self, name: str, declared: Declarations, law: OwnLaw, rate: float | None, context: DeviceContext
@@ -86,6 +89,9 @@ class OwnPart(Device):
             if named.role in tables
         }
 
+    def _layout(self) -> list[Any]:
+        return [(field, named.role, named.shape) for field, named in self._named.items() if named.role != "output"]
+
     def _reseed(self, salt: int) -> None:
         self._stream.reseed(salt)
         self._law.salt = salt
@@ -123,6 +129,8 @@ class OwnPart(Device):
 
 class OwnController(OwnPart, Commander):
     """While it is switched off it is not evaluated, and its states stand still."""
+
+    _saved = saved(wirings="_wirings")
 
     def __init__(
         self, name: str, declared: Declarations, law: OwnLaw, wirings: list[Wiring], context: DeviceContext

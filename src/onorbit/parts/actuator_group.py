@@ -80,6 +80,9 @@ class ActuatorGroup(Device):
         defaults = {role: f"/{craft.name}/{topic}" for role, topic in default_topics.items()}
         self._topic_names = defaults | asked_topics(craft, kind)
 
+    def _layout(self) -> Sequence[str]:
+        return self.names
+
     @property
     def _subjects(self) -> tuple[str, ...]:
         return tuple(map(self._craft.placement.scoped, self.names))

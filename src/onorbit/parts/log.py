@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, list_names
+from onorbit.base.stateful import Stateful, saved
 from onorbit.parts.outputs import Output
 from onorbit.physics.clock import Clock
-from onorbit.physics.tap import Tap
+from onorbit.physics.tap import Progress, Tap
 
 NAME = "log"  # as requirements and metrics know it
 MAX_SIGNALS, MAX_SIZE, MAX_NAME_LENGTH = 1000, 10_000, 100
@@ -25,7 +26,9 @@ class Logged:
     value: Any
 
 
-class Log:
+class Log(Stateful):
+    _saved = saved(values="values", units="units", measured="_measured")
+
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.values: dict[str, Array] = {}
@@ -90,6 +93,17 @@ class LogTap(Tap[Any]):
 
     def _finish(self, sample_now: bool) -> None:
         self._log.taps.remove(self)
+
+    @property
+    def _progress(self) -> Progress:
+        return self.is_open, 0, ({name: tuple(events) for name, events in self._events.items()}, dict(self._held))
+
+    @_progress.setter
+    def _progress(self, progress: Progress) -> None:
+        self.is_open, _, (events, held) = progress
+        self._events, self._held = {name: list(each) for name, each in events.items()}, dict(held)
+        if self.is_open != (self in self._log.taps):
+            (self._log.taps.append if self.is_open else self._log.taps.remove)(self)
 
 
 class LogOutput(Output[Logged]):

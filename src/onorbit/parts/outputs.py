@@ -37,7 +37,7 @@ class Output(Generic[Sample]):
     def tap(self, rate: float | None = None) -> Tap[Sample]:
         """Start gathering samples: at `rate`, or else the output's own, or else at every step."""
         tap = self._tap((self.rate or 1 / self._clock.step) if rate is None else rate)
-        tap._labels = self._labels
+        tap._output, tap._labels = self, self._labels
         return tap
 
     def _tap(self, rate: float) -> Tap[Sample]:

@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
-from mcap.records import Channel, Schema
+from mcap.records import Channel
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.names import names_matching
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.log import Logged, LogTap
+from onorbit.parts.log import LogTap
 from onorbit.parts.ros_names import topic_parts, unique
 from onorbit.parts.topics import LOGGED, NUMBER, NUMBERS, Topic, signal_fields
 from onorbit.results.mcap.framing import Messages, checksum
@@ -48,28 +49,42 @@ def own_checksum(channel: Channel) -> str:
 
 class LoggedChannels:
     def __init__(
-        self, context: DeviceContext, types: Typestore, schemas: Mapping[str, Schema], taken: Sequence[str]
+        self, context: DeviceContext, types: Typestore, schemas: Mapping[str, int], taken: Sequence[str]
     ) -> None:
-        """`taken` has the topics of the channels so far."""
+        """`schemas` has each type's id, and `taken` the topics of the channels so far."""
         self.tap, self._units, self._excluded = LogTap(context.log), context.log.units, context.keys.recording.exclude
         self._types, self._schemas, self._taken = types, schemas, list(taken)
-        self._channels: dict[str, tuple[int, Serializer] | None] = {}  # by signal; None if it is excluded
+        self._channels: dict[str, int | None] = {}  # by signal; None if it is excluded
+        self._serializers: dict[str, Serializer] = {}
+
+    def progress(self) -> dict[str, Any]:
+        """For a checkpoint."""
+        return {"schemas": self._schemas, "taken": self._taken, "channels": self._channels, "tap": self.tap._progress}
+
+    def resume(self, progress: Mapping[str, Any]) -> None:
+        self._schemas, self._taken, self._channels = progress["schemas"], progress["taken"], progress["channels"]
+        self.tap._progress = progress["tap"]
 
     def messages(self, writer: McapWriter) -> Iterator[Messages]:
         for name, batch in self.tap.drain().items():
+            kind, zeros = (NUMBERS, {"data": np.zeros(batch.value[0].size)}) if batch.value.ndim > 1 else (NUMBER, {})
             if name not in self._channels:
-                self._channels[name] = self._open(name, batch, writer)
+                self._channels[name] = self._open(name, kind, writer)
             if channel := self._channels[name]:
-                yield Messages(channel[0], nanoseconds(batch.time), channel[1](batch))
+                if name not in self._serializers:
+                    topic = Topic(self._taken[channel - 1], kind, LOGGED, partial(signal_fields, "value"), zeros)
+                    self._serializers[name] = Serializer(self._types, topic)
+                yield Messages(channel, nanoseconds(batch.time), self._serializers[name](batch))
 
-    def _open(self, name: str, batch: Logged, writer: McapWriter) -> tuple[int, Serializer] | None:
+    def _open(self, name: str, kind: str, writer: McapWriter) -> int | None:
+        if kind not in self._schemas:  # the recording was begun by a version that had no logging
+            return None
         wanted = [LOG_PREFIX + topic_parts([name])[0]]
         [topic] = unique(wanted, wanted, self._taken)
         if any(names_matching("/" + pattern.strip().removeprefix("/"), [topic]) for pattern in self._excluded):
             return None
-        kind, zeros = (NUMBERS, {"data": np.zeros(batch.value[0].size)}) if batch.value.ndim > 1 else (NUMBER, {})
         about = channel_metadata(LOGGED, (name,), None, unit=self._units[name])
-        channel = Channel(len(self._taken) + 1, topic, "cdr", about, self._schemas[kind].id)
+        channel = Channel(len(self._taken) + 1, topic, "cdr", about, self._schemas[kind])
         writer.add_channel(replace(channel, metadata=about | {"checksum": own_checksum(channel)}))
         self._taken.append(topic)
-        return channel.id, Serializer(self._types, Topic(topic, kind, LOGGED, partial(signal_fields, "value"), zeros))
+        return channel.id

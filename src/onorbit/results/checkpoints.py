@@ -1,21 +1,25 @@
-"""A run's checkpoint: a snapshot that also holds the recorder, and how much of its file belongs to that moment."""
+"""A run's checkpoint: a snapshot that also says how far the recording and the variants had come."""
 
 import hashlib
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from io import FileIO
 from pathlib import Path
 from time import perf_counter
 
+from pydantic import TypeAdapter
+
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import OnorbitWarning
+from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.recorder import Recorder
 from onorbit.results.run_folder import RECORDING, REPORT, lock_finished
 from onorbit.results.run_result import RunResult
 from onorbit.simulation import Simulation
-from onorbit.snapshots.snapshot import load_file, save_present
+from onorbit.snapshots.file import opening, write_file
+from onorbit.snapshots.packing import pack, unpack
 
 CHECKPOINT = "checkpoint.snapshot"
 DEFAULT_INTERVAL = 60.0  # s of wall time
@@ -42,14 +46,6 @@ class RunProgress:
     own_result: RunResult | None = None  # once the variants have begun
 
 
-@dataclass(frozen=True)
-class _Checkpoint:
-    leg: Leg
-    plan: RunProgress
-    length: int  # of the recording
-    fingerprint: bytes
-
-
 class Checkpoints:
     """Keeps one file up to date. If that fails, it warns once and the run goes on."""
 
@@ -72,8 +68,19 @@ class Checkpoints:
         try:
             length = leg.recorder.writer.sync()
             with (folder / leg.variant / RECORDING).open("rb") as file:
-                checkpoint = _Checkpoint(leg, plan, length, _fingerprint(file.fileno(), length))
-            save_present(leg.sim, leg.sim._clock, folder / CHECKPOINT, checkpoint, list(plan.variants.values()))
+                fingerprint = _fingerprint(file.fileno(), length)
+            run = {
+                "variant": leg.variant,
+                "wall_time": leg.wall_time,
+                "recorder": leg.recorder.progress(),
+                "writer": leg.recorder.writer.progress(),
+                "fingerprint": fingerprint,
+                "duration": plan.duration,
+                "variants": {name: pack(sim.snapshot(), is_for_file=True) for name, sim in plan.variants.items()},
+                "foreign": plan.foreign,
+                "own_result": plan.own_result and asdict(plan.own_result),
+            }
+            write_file(folder / CHECKPOINT, pack(leg.sim.snapshot(), is_for_file=True), run)
         except (InputError, OSError) as problem:
             if not self._has_warned:
                 warnings.warn(
@@ -90,26 +97,29 @@ def reopen(folder: Path) -> tuple[Leg, RunProgress, FileIO]:
     if not (folder / CHECKPOINT).exists():
         cause = "has no checkpoint: its run has finished, or was killed before the first"
         raise InputError(cause, Location(folder), "Leave out --resume to run its scenario again.")
-    checkpoint = load_file(folder / CHECKPOINT, wants_extra=True)[1]
-    if not isinstance(checkpoint, _Checkpoint):
-        raise InputError("is a snapshot, but no run's checkpoint", Location(folder / CHECKPOINT))
-    leg, path = checkpoint.leg, folder / checkpoint.leg.variant / RECORDING
+    with opening(folder / CHECKPOINT, Simulation) as (sim, run):
+        if run is None:
+            raise InputError("is a snapshot, but no run's checkpoint")
+        leg = Leg(sim, Recorder.resumed(sim, run["recorder"]), run["variant"], run["wall_time"])
+        variants = {name: unpack(packed, Simulation) for name, packed in run["variants"].items()}
+        own_result = run["own_result"] and TypeAdapter(RunResult).validate_python(run["own_result"])
+    path = folder / leg.variant / RECORDING
     try:
         file = FileIO(path, "r+")
     except OSError as problem:
         raise InputError(f"cannot be written: {problem.strerror}", Location(path)) from None
     try:
         lock_finished(file, path)
-        if _fingerprint(file.fileno(), checkpoint.length) != checkpoint.fingerprint:
+        if _fingerprint(file.fileno(), run["writer"]["end"]) != run["fingerprint"]:
             mend = "Put back the recording that the run left, or run the scenario again."
             raise InputError("is not the recording that the checkpoint continues", Location(path), mend)
     except InputError:
         file.close()
         raise
-    leg.recorder.continue_in(file)
+    leg.recorder.path, leg.recorder.writer = path, McapWriter.resumed(file, run["writer"])
     for stale in {folder / REPORT, path.with_name(REPORT)}:
         stale.unlink(missing_ok=True)
-    return leg, checkpoint.plan, file
+    return leg, RunProgress(run["duration"], variants, run["foreign"], own_result), file
 
 
 def _fingerprint(descriptor: int, length: int) -> bytes:

@@ -33,6 +33,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         document=scenario.document,
         keys=scenario.keys,
         file_at=scenario.file_at,
+        inputs=scenario.inputs,
         classes=scenario.classes,
         crafts=crafts,
         environment=environment,

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import FileIO
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import zstandard
@@ -49,25 +49,40 @@ class McapWriter:
     """
 
     def __init__(self, file: FileIO, schemas: Sequence[records.Schema], channels: Sequence[records.Channel]) -> None:
-        self._file, self._end, self._allocated = file, 0, 0
-        self._compressor = zstandard.ZstdCompressor(level=1)
-        self._counts = Counter({channel.id: 0 for channel in channels})
-        self._first_time, self._last_time = 0, 0
-        self._summary: dict[Opcode, _Group] = defaultdict(lambda: _Group(bytearray()))
+        self._open(file, 0, {channel.id: 0 for channel in channels})
         for schema in schemas:
             self._summary[Opcode.SCHEMA].add(schema)
         for channel in channels:
             self._summary[Opcode.CHANNEL].add(channel)
         self._append(MAGIC + serialize([records.Header("ros2", LIBRARY), *schemas, *channels]))
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A checkpoint holds all but the file, which `continue_in` gives back."""
-        return {name: value for name, value in vars(self).items() if name not in ("_file", "_compressor")}
+    def progress(self) -> dict[str, Any]:
+        """For a checkpoint."""
+        summary = {int(opcode): (bytes(group.content), group.count) for opcode, group in self._summary.items()}
+        return {
+            "end": self._end,
+            "counts": dict(self._counts),
+            "times": (self._first_time, self._last_time),
+            "summary": summary,
+        }
 
-    def continue_in(self, file: FileIO) -> None:
-        """Go on in a file that begins with what has been written so far, and drop the rest of it."""
-        self._file, self._compressor, self._allocated = file, zstandard.ZstdCompressor(level=1), self._end
-        file.truncate(self._end)
+    @classmethod
+    def resumed(cls, file: FileIO, progress: Mapping[str, Any]) -> Self:
+        """Go on in a file that begins with what had been written then, and drop the rest of it."""
+        writer = cls.__new__(cls)
+        writer._open(file, progress["end"], progress["counts"])
+        writer._first_time, writer._last_time = progress["times"]
+        for opcode, (content, count) in progress["summary"].items():
+            writer._summary[Opcode(opcode)] = _Group(bytearray(content), count)
+        file.truncate(writer._end)
+        return writer
+
+    def _open(self, file: FileIO, end: int, counts: Mapping[int, int]) -> None:
+        self._file, self._end, self._allocated = file, end, end
+        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._counts = Counter(counts)
+        self._first_time, self._last_time = 0, 0
+        self._summary: dict[Opcode, _Group] = defaultdict(lambda: _Group(bytearray()))
 
     def sync(self) -> int:
         """Wait until the content is on the disk, and return its length."""
