@@ -151,7 +151,7 @@ def test_it_goes_on_from_snapshots_bit_for_bit(scenario, tmp_path, compiled):
     changes = {"reel.compiled": compiled, "reel.breaking_load": 1.2, "hold": hold}
     sim = onorbit.load(scenario, {"phases": []} | {f"models.tug.parts.{key}": value for key, value in changes.items()})
     sim.advance(1.5)
-    sim.device("tug::hold").update(tension=2.0)
+    sim.device("tug::hold").update(tension=10.0)  # the free pair settles at a sixth of that
     snapshot, twin = sim.snapshot(), sim.copy()
     snapshot.save(tmp_path / "kept.snapshot")
 

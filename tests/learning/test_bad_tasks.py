@@ -13,7 +13,7 @@ from tests.learning.craft import CRAFT, play
         ({"actions": {}}, "actions: has 0 values"),
         ({"actions": ["craft::ja"]}, "actions: expected keys and values"),
         ({"actions": {"ja": "effort"}}, "actions.ja: there is no joint or actuator 'ja'. Did you mean 'craft::ja'"),
-        ({"actions": {"craft::ja": "torque"}}, "Use position or velocity or effort"),
+        ({"actions": {"craft::ja": "torque"}}, "Known: position, velocity, effort"),
         ({"actions": {"craft::ja": "efort"}}, "Did you mean 'effort'"),
         ({"actions": {"craft::j*": "effort", "craft::ja": "position"}}, "has an action already"),
         ({"actions": {"craft::ja": {"mode": "effort", "range": [-5, 5]}}}, "between -4 and 4"),

@@ -117,7 +117,8 @@ class Holder:
     def __call__(self, sim):
         if self.held is None:
             wheels, hand = sim.device("craft::wheels"), sim.device("craft_hand_link").outputs["motion"]
-            self.taps = [hand.tap(7), wheels.outputs["state"].tap(3), sim.device("craft_eye_sensor").outputs["scan"].tap()]
+            eye = sim.device("craft_eye_sensor").outputs["scan"]
+            self.taps = [hand.tap(7), wheels.outputs["state"].tap(3), eye.tap()]
             self.all, self.push = sim.tap(4), sim.joint("bot::j").set_effort
             self.held = sim.link("craft::hand"), sim.model("craft").dynamics, sim.orbit, sim.mission, sim.joints, hand
             self.last = wheels.read(), hand.read(), self.held[0].state(), self.all.drain()

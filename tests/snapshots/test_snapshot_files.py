@@ -1,14 +1,16 @@
 import itertools
+import shutil
 import sys
 
 import numpy as np
 import pytest
-from scenes import link, load_quietly, robot, rotor, write_scenario
+from scenes import load_quietly, rotor, write_scenario
 
 import onorbit
 from onorbit import InputError
 from onorbit.snapshots import file as snapshot_file
-from tests.snapshots.busy_scene import TETRAHEDRON, angle_after
+from onorbit.snapshots import packing
+from tests.snapshots.busy_scene import angle_after, busy_scene, play
 
 
 def test_a_damaged_file_is_refused(sim, tmp_path):
@@ -35,27 +37,57 @@ def test_a_damaged_file_is_refused(sim, tmp_path):
         sim.snapshot().save(".")
 
 
-def test_another_version_is_refused(sim, tmp_path, monkeypatch):
+def test_another_version_opens_with_a_warning(sim, tmp_path, monkeypatch):
     sim.snapshot().save(tmp_path / "file")
     versions = snapshot_file._versions() | {"onorbit": "99.0"}
     monkeypatch.setattr(snapshot_file, "_versions", lambda: versions)
-    with pytest.raises(InputError, match=f"saved with onorbit {onorbit.__version__}, and this is 99.0"):
+    with pytest.warns(onorbit.OnorbitWarning, match=f"saved with onorbit {onorbit.__version__}, so it may not"):
+        assert angle_after(onorbit.load_snapshot(tmp_path / "file")) == pytest.approx(1)
+
+
+def test_a_later_format_is_refused(sim, tmp_path, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(snapshot_file, "FORMAT", 99)
+        sim.snapshot().save(tmp_path / "file")
+    with pytest.raises(InputError, match="saved by a later onorbit"):
         onorbit.load_snapshot(tmp_path / "file")
 
 
-@pytest.mark.parametrize("name", ["model0.xml", "part.obj"])
-def test_changed_model_files_are_refused_but_the_scenario_may_change(tmp_path, name):
-    (tmp_path / "part.obj").write_text(TETRAHEDRON)
-    scenario = write_scenario(tmp_path, robot(link("base", shape='<mesh filename="part.obj"/>')))
-    load_quietly(scenario).snapshot().save(tmp_path / "file")
-    scenario.write_text("format: 1")
-    assert onorbit.load_snapshot(tmp_path / "file").time == 0
-    (tmp_path / name).write_text((tmp_path / name).read_text().replace("0.", "1."))
-    with pytest.raises(InputError, match=f"{name} has changed"):
-        onorbit.load_snapshot(tmp_path / "file")
-    (tmp_path / name).unlink()
-    with pytest.raises(InputError, match=f"{name} has gone"):
-        onorbit.load_snapshot(tmp_path / "file")
+def test_only_users_code_ties_a_file_to_one_python(sim, tmp_path, monkeypatch):
+    sim.snapshot().save(tmp_path / "plain")
+    sim.attach_controller(lambda sim: None, 1)
+    sim.snapshot().save(tmp_path / "with code")
+    monkeypatch.setattr(packing, "PYTHON", "4.0")
+    assert angle_after(onorbit.load_snapshot(tmp_path / "plain")) == pytest.approx(1)
+    with pytest.raises(InputError, match=r"with code: holds the code .* and this is 4.0"):
+        onorbit.load_snapshot(tmp_path / "with code")
+
+
+def test_it_needs_none_of_the_files_that_the_scenario_read(tmp_path):
+    (project := tmp_path / "project").mkdir()
+    sim = busy_scene(project)
+    play(sim, 0, 3, 1.0, True)
+    sim.snapshot().save(tmp_path / "file")
+    expected = play(sim, 1, 3, 1.0, True)
+    for file in project.glob("*.*"):
+        file.write_text("changed")
+    assert play(onorbit.load_snapshot(tmp_path / "file"), 1, 3, 1.0, True) == expected
+    shutil.rmtree(project)
+    assert play(onorbit.load_snapshot(tmp_path / "file"), 1, 3, 1.0, True) == expected
+
+
+def test_state_that_does_not_fit_is_refused_by_its_name(sim, tmp_path):
+    def opened_after(change):
+        packed = packing.pack(sim.copy().snapshot(), is_for_file=True)
+        change(packed["states"][0]["engine"])
+        snapshot_file.write_file(tmp_path / "file", packed)
+        with pytest.raises(InputError, match="file: does not fit") as refusal:
+            onorbit.load_snapshot(tmp_path / "file")
+        return str(refusal.value)
+
+    assert "it lacks engine/motion" in opened_after(lambda engine: engine.pop("motion"))
+    assert "there is no engine/heat" in opened_after(lambda engine: engine.update(heat=1))
+    assert "engine/motion is an array" in opened_after(lambda engine: engine.update(motion=np.zeros(1)))
 
 
 def test_a_controllers_neighbours_are_found_again(tmp_path):

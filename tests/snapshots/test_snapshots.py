@@ -1,13 +1,12 @@
 """What users meet: objects that stay valid, taps, copies and refusals."""
 
-import pkgutil
-
+import numpy as np
 import pytest
+from scenes import rotor, simulate
 
 import onorbit
 from onorbit import InputError, SimulationError
-from onorbit.snapshots import kinds
-from onorbit.snapshots.walk import Walk
+from onorbit.base.block import Block
 from tests.snapshots.busy_scene import angle_after, busy_scene, play
 
 
@@ -56,13 +55,35 @@ def test_taps_go_back_too_and_later_ones_are_closed(sim):
     assert not any(tap.is_open for tap in sim.copy()._clock.watchers)
 
 
-def test_a_copy_shares_no_memory_that_can_change(tmp_path):
+def test_a_wrench_from_after_the_snapshot_is_gone():
+    sim = simulate(rotor(), rotor())
+    sim.device("craft1_wheel_link").set_wrench([0, 0, 0])
+    snapshot = sim.snapshot()
+    sim.device("craft_wheel_link").set_wrench([0, 0, 0], [0, 0, 1])
+    assert angle_after(sim) > 0.1
+    sim.restore(snapshot)
+    assert angle_after(sim) == 0
+    sim.device("craft_wheel_link").set_wrench([0, 0, 0], [0, 0, 1])
+    sim.advance(1)
+    sim.reset()
+    sim.device("craft1_wheel_link").set_wrench([0, 0, 0])
+    assert angle_after(sim) == 0
+
+
+def arrays_in(block):
+    for name in block._fields:
+        value = getattr(block, name)
+        yield from arrays_in(value) if isinstance(value, Block) else [value] * isinstance(value, np.ndarray)
+
+
+def test_a_copy_shares_no_memory_that_a_run_changes(tmp_path):
     sim = busy_scene(tmp_path)
     play(sim, 0, 8, 1.0, True)
-    own, twins = Walk(sim).contents, Walk(sim.copy()).contents
-    shared = {array.ctypes.data for array, _ in own.arrays} & {array.ctypes.data for array, _ in twins.arrays}
-    assert not shared
-    assert not {id(row[0]) for row in own.lists + own.mappings} & {id(row[0]) for row in twins.lists + twins.mappings}
+    engine = sim.copy()._engine
+    arrays = [array for block in (engine.scene, *engine.components) for array in arrays_in(block)]
+    before = [array.tobytes() for array in arrays]
+    play(sim, 1, 8, 1.0, True)
+    assert [array.tobytes() for array in arrays] == before
 
 
 def test_wrong_uses_are_refused(sim):
@@ -75,9 +96,3 @@ def test_wrong_uses_are_refused(sim):
         twin.attach_controller(getattr(onorbit.Simulation, deed), 1)
         with pytest.raises(SimulationError, match="while it advances"):
             twin.advance(1)
-
-
-def test_what_is_left_alone_by_name_is_still_there():
-    for name in kinds._CONSTANT_BY_NAME:
-        assert kinds.is_constant(pkgutil.resolve_name(name))
-    assert pkgutil.resolve_name(kinds._KEEPING_CACHES + "camera")

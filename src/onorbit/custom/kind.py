@@ -2,7 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -61,15 +63,16 @@ def _build(at: KeyPath, entry: OwnPartKeys, context: DeviceContext) -> None:
     for component in (*before, law, *after)[:: -1 if isinstance(part, Controller | Atmosphere) else 1]:
         engine.attach(component, is_first=isinstance(part, Controller | Atmosphere))
     context.present.forget()
+    device: OwnPart
     if isinstance(part, Controller):
-        context.add(controller := OwnController(name, declared, law, after, context), context.where(*at))
-        if entry.active is not False:
-            controller._refuse_rivals()
-            controller._set_active(True)
+        device = OwnController(name, declared, law, after, context)
     else:
-        context.add(
-            OwnPart(name, declared, law, rate if isinstance(part, Sensor) else None, context), context.where(*at)
-        )
+        device = OwnPart(name, declared, law, rate if isinstance(part, Sensor) else None, context)
+    device._checksums = dict(_checksums(part))
+    context.add(device, context.where(*at))
+    if isinstance(device, OwnController) and entry.active is not False:
+        device._refuse_rivals()
+        device._set_active(True)
 
 
 def _instance(kind: type[Part], entry: OwnPartKeys, at: KeyPath, setup: Setup, context: DeviceContext) -> Part:
@@ -96,6 +99,13 @@ def _freeze(part: Part) -> None:
         if isinstance(value, np.ndarray):
             vars(part)[name] = np.broadcast_to(value.copy(), value.shape)
     part._is_frozen = True
+
+
+def _checksums(part: Part) -> Iterator[tuple[str, int]]:
+    for name, value in vars(part).items():
+        with suppress(ValueError, TypeError):  # it is not numbers
+            if (numbers := np.asarray(value)).dtype.kind in "iufc":
+                yield name, zlib.crc32(numbers.tobytes())
 
 
 def _period(rate: float | None, name: str, at: KeyPath, context: DeviceContext) -> int:

@@ -54,6 +54,7 @@ class Device(Stateful):
     _saved = saved(commands="commands")
 
     commands: Mapping[str, Command] = MappingProxyType({})
+    _checksums: Mapping[str, int] = MappingProxyType({})  # of numbers that it got from outside the scenario, by name
 
     _scoped_name: str | None = None  # of the part of a model that it stands for, where `name` does not tell
     _ros_name: tuple[str, str] | None = None  # a namespace and a name, from which `RosNames.prefix` is made

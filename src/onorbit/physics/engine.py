@@ -135,6 +135,7 @@ class Engine(Stateful):
             self._fit_window()
         self.integrator.step_start[:] = self.scene.state
         self.scene.engine_warnings[:] = 0
+        self.scene.wrenches[:] = self.scene.rate[:] = 0  # a hook writes only the rows that are its own by now
         self._do(RESUME)
 
     def start(self) -> None:

@@ -76,9 +76,10 @@ def install(scene: Scene, components: Sequence[Component]) -> None:
 
     loads = [component for component in components if isinstance(component, Load)]
     loads.sort(key=lambda load: load.source is None)
-    scene.wrenches = np.zeros((len(loads), scene.bodies.mass.size, 6))
+    earlier, scene.wrenches = scene.wrenches, np.zeros((len(loads), scene.bodies.mass.size, 6))
     for load, wrenches in zip(loads, scene.wrenches, strict=True):
-        wrenches[: len(load.wrenches)] = load.wrenches
+        if load.wrenches.base is earlier:  # those of one that a restore had removed are of another future
+            wrenches[:] = load.wrenches
         load.wrenches = wrenches
 
     hooks = sorted(((hook, owner) for owner in components for hook in owner.hooks()), key=lambda row: row[0].phase)

@@ -27,7 +27,7 @@ from onorbit.snapshots import code, put_back
 from onorbit.snapshots.arrays import AnyArray, new_root, new_view
 from onorbit.snapshots.contents import Contents
 from onorbit.snapshots.handles import Steps, handles_of
-from onorbit.snapshots.packing import PYTHON, Pack, Packer, importing_from, new_snapshot, new_tap
+from onorbit.snapshots.packing import PYTHON, Pack, Packer, importing_from, new_snapshot, new_tap, other_python
 from onorbit.snapshots.pickling import HELPERS
 from onorbit.snapshots.snapshot import Snapshot, additions_in, set_progress
 from onorbit.snapshots.state import State
@@ -69,15 +69,14 @@ _CONTINUOUS = {
 
 def migrate(header: Mapping[str, Any], content: bytes, kind: type) -> dict[str, Any]:
     """Return what a file of format 2 would hold."""
-    for name, now in {"Python": PYTHON, "mujoco": metadata.version("mujoco")}.items():
-        if (then := header["versions"].get(name)) != now:
-            raise InputError(f"was saved by onorbit 0.1 with {name} {then}, and this is {now}", mend=_RUN_AGAIN)
+    if (then := header["versions"]["mujoco"]) != (now := metadata.version("mujoco")):
+        raise InputError(f"was saved by onorbit 0.1 with MuJoCo {then}, and this is {now}", mend=_RUN_AGAIN)
     for name, digest in header["files"].items():
         if not (is_there := Path(name).is_file()) or hashlib.sha256(Path(name).read_bytes()).hexdigest() != digest:
             cause = f"{name} has {'changed' if is_there else 'gone'} since this was saved"
             raise InputError(cause, mend="Put it back as it was, or run the scenario again.")
     with importing_from(header["import_folders"]):
-        old, _, contents, checkpoint = _Unpickler(io.BytesIO(content)).load()._arguments
+        old, _, contents, checkpoint = _Unpickler(content, header["versions"]["Python"]).load()._arguments
         if contents:
             _put_back(contents)
         pack = functools.partial(_pack, kind=kind, folders=header["import_folders"])
@@ -111,7 +110,13 @@ class _Old:
 
 
 class _Unpickler(pickle.Unpickler):
+    def __init__(self, content: bytes, python: str) -> None:
+        super().__init__(io.BytesIO(content))
+        self._python = python
+
     def find_class(self, module: str, name: str) -> Any:
+        if name == "_builtin_type" and self._python != PYTHON:  # another Python's code is never made
+            return lambda kind: (lambda *_: self._python) if kind == "CodeType" else getattr(types, kind)
         if module.startswith("onorbit.snapshots."):
             return _OLD_HELPERS.get(name) or HELPERS.get(name.lstrip("_")) or _stand_in(module, name)
         if module.partition(".")[0] != "onorbit" or name in _UNCHANGED:
@@ -123,7 +128,7 @@ class _Unpickler(pickle.Unpickler):
 def _stand_in(module: str, name: str) -> type:
     is_mapping, is_value = name == "Profiles", name.endswith(_VALUES) and name[0].isupper() and "." not in name
     base = dict if is_mapping else _Value if is_value else _Old
-    return type(name.rpartition(".")[2], (base,), {"__module__": __name__, "old_name": (module, name)})
+    return type(name.rpartition(".")[2], (base,), {"__module__": __name__, "__old_name__": (module, name)})
 
 
 def _block(kind: Any, memory: AnyArray) -> Any:
@@ -132,12 +137,13 @@ def _block(kind: Any, memory: AnyArray) -> Any:
     return block
 
 
-def _new_function(body: types.CodeType, home: Any, name: str, closure: Any) -> Any:
-    return (
-        _Old()
-        if isinstance(home, str) and home.startswith("onorbit.")
-        else code.new_function(body, home, name, closure)
-    )
+def _new_function(body: types.CodeType | str, home: Any, name: str, closure: Any) -> Any:
+    """In place of another Python's code, `body` is its version."""
+    if isinstance(home, str) and home.startswith("onorbit."):
+        return _Old()
+    if isinstance(body, str):
+        raise other_python(body)
+    return code.new_function(body, home, name, closure)
 
 
 def _view_of_mujoco(owner: Any, region: int, offset: int, layout: tuple[Any, ...]) -> AnyArray:
@@ -246,8 +252,8 @@ class _Packer(Packer):
         self._outputs = [one for steps, one in handles.items() if steps[2:3] == ("outputs",) and len(steps) == 4]
 
     def persistent_id(self, thing: Any) -> Any:
-        if isinstance(thing, type) and "old_name" in vars(thing):
-            return "class", vars(thing)["old_name"]
+        if isinstance(thing, type) and "__old_name__" in vars(thing):
+            return "class", vars(thing)["__old_name__"]
         return super().persistent_id(thing)
 
     def reducer_override(self, thing: Any) -> Any:
@@ -477,7 +483,7 @@ def _parts(old: Any) -> Iterator[tuple[str, State]]:
         tracks = _arrays(joints.follower._component, "tracks starts coefficients")
     yield "joint controllers", State(follower=State(trajectories=_state(**tracks)))
     for one in old._engine._components:
-        if not isinstance(one, _Old) or "old_name" not in vars(type(one)):
+        if not isinstance(one, _Old) or "__old_name__" not in vars(type(one)):
             raise InputError(f"its {_kind(one)} is no part of onorbit 0.1, and cannot be taken over", mend=_RUN_AGAIN)
         held = one["held"]
         match _kind(one):

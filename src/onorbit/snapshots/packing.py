@@ -7,6 +7,7 @@ to links, joints, devices and the like by their names.
 import copy
 import sys
 import types
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError
-from onorbit.base.notes import Notes
+from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.custom.keys import own_entries, source_of
 from onorbit.physics.tap import Tap
 from onorbit.snapshots import kinds
@@ -47,6 +48,7 @@ def pack(snapshot: Snapshot, is_for_file: bool) -> Pack:
         "scenario": stored,
         "layout": layout_of(simulation),
         "flat_names": flat_names(simulation),
+        "checksums": {name: dict(one._checksums) for name, one in simulation.devices.items() if one._checksums},
         "additions": additions_in(snapshot._state),
         "import_folders": [str(source.absolute().parent) for source in sources if isinstance(source, Path)],
         **packer.results(),
@@ -56,8 +58,7 @@ def pack(snapshot: Snapshot, is_for_file: bool) -> Pack:
 def unpack(packed: Pack, kind: Any) -> Any:
     """Return a simulation of that `kind`, at the moment of the snapshot."""
     if packed["python"] not in (None, PYTHON):
-        cause = f"holds the code of controllers for Python {packed['python']}, and this is {PYTHON}"
-        raise InputError(cause, mend="Open it with that version, or run the scenario again.")
+        raise other_python(packed["python"])
     simulation = kind.__new__(kind)
     unpacker = _Unpacker(packed, simulation)
     with importing_from(packed["import_folders"]):
@@ -79,6 +80,11 @@ def unpack(packed: Pack, kind: Any) -> Any:
     return simulation
 
 
+def other_python(version: str) -> InputError:
+    cause = f"holds the code of controllers or parts for Python {version}, and this is {PYTHON}"
+    return InputError(cause, mend="Open it with that version, or run the scenario again.")
+
+
 @contextmanager
 def importing_from(folders: list[str]) -> Iterator[None]:
     sys.path[:0] = folders
@@ -93,6 +99,12 @@ def _check_layout(packed: Pack, simulation: Any) -> None:
     for name, now in layout_of(simulation).items():
         if (then := packed["layout"].get(name, now)) != now:
             raise Mismatch(f"it has {then!r:.200} as the {name}, and not {now!r:.200}")
+    for name, then in packed.get("checksums", {}).items():
+        if others := [
+            key for key, value in simulation.devices[name]._checksums.items() if then.get(key, value) != value
+        ]:
+            text = f"'{name}' now has other numbers in `{'`, `'.join(others)}`. A file that it reads may have changed"
+            warnings.warn(text, OnorbitWarning, stacklevel=2)
     if packed["flat_names"] != flat_names(simulation):
         for long_steps in filter(None, (state["engine"]["long_steps"] for state in packed["states"])):
             long_steps["last_tick"] = 0  # as after a command, a step that is under way is cut short

@@ -64,7 +64,7 @@ def test_precision_rounds_the_noisy_reading():
     noise = NoiseKeys(stddev=1, precision=0.5)
     read = sampled(noise, 100_000)
     assert (read % 0.5 == 0).all()
-    assert read.var() == pytest.approx(noise.variance, rel=0.015)
+    assert read.var() == pytest.approx(noise._variance, rel=0.015)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
