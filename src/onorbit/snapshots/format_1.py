@@ -117,6 +117,9 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if name == "_builtin_type" and self._python != PYTHON:  # another Python's code is never made
             return lambda kind: (lambda *_: self._python) if kind == "CodeType" else getattr(types, kind)
+        if name == "_type_reconstructor":  # Numba's type of a block, which the class of a user's force has
+            real = super().find_class(module, name)
+            return lambda make, given, state: _Old() if hasattr(given[0], "__old_name__") else real(make, given, state)
         if module.startswith("onorbit.snapshots."):
             return _OLD_HELPERS.get(name) or HELPERS.get(name.lstrip("_")) or _stand_in(module, name)
         if module.partition(".")[0] != "onorbit" or name in _UNCHANGED:
@@ -204,10 +207,11 @@ def _pack(old: Any, kind: type, folders: list[str]) -> Pack:
     packer.add(([], scenario.orbit.orbit if scenario.orbit.is_custom else None))
     packer.refer_to(old, handles)
     packer.add((snapshot, start))
-    layout = {
+    layout: dict[str, Any] = {
         "links": [(name, int(link.body)) for name, link in mechanism.links.items()],
         "joints": [(coordinate.name, int(coordinate.dof)) for coordinate in mechanism.coordinates],
     }
+    layout["own forces"] = [one.source for one in old._engine._components if _is_own(one)]
     known = {"scenario": scenario, "layout": layout, "flat_names": flat_names, "import_folders": folders}
     return known | {"additions": additions_in(snapshot._state)} | packer.results()
 
@@ -483,9 +487,9 @@ def _parts(old: Any) -> Iterator[tuple[str, State]]:
         tracks = _arrays(joints.follower._component, "tracks starts coefficients")
     yield "joint controllers", State(follower=State(trajectories=_state(**tracks)))
     for one in old._engine._components:
-        if not isinstance(one, _Old) or "__old_name__" not in vars(type(one)):
-            raise InputError(f"its {_kind(one)} is no part of onorbit 0.1, and cannot be taken over", mend=_RUN_AGAIN)
         held = one["held"]
+        if _is_own(one) and (held.size or one["state"].size):
+            raise InputError(f"the state of its {_kind(one)} cannot be taken over from onorbit 0.1", mend=_RUN_AGAIN)
         match _kind(one):
             case "LimitRatchet":
                 yield "limit ratchet", _state(ranges=held.reshape(-1, 2))
@@ -516,6 +520,11 @@ def _parts(old: Any) -> Iterator[tuple[str, State]]:
                 yield "rockets", _state(valves=_state(**valves), next_tick=int(one._words[22]), **firing)
             case "WheelLaw":
                 yield "wheels", _state(**_continuous(one), **_columns(held, "mode command torque"))
+
+
+def _is_own(component: Any) -> bool:
+    """Whether a user's program added it to `FORCES`."""
+    return "__old_name__" not in vars(type(component))
 
 
 def _mission(old: Any) -> State:

@@ -99,6 +99,8 @@ def _check_layout(packed: Pack, simulation: Any) -> None:
     for name, now in layout_of(simulation).items():
         if (then := packed["layout"].get(name, now)) != now:
             raise Mismatch(f"it has {then!r:.200} as the {name}, and not {now!r:.200}")
+    for source in set(packed["layout"].get("own forces", ())) - set(simulation._engine.wrench_sources):
+        raise InputError(f"has the force '{source}', which is not in `FORCES` now", mend="Add it as it was.")
     for name, then in packed.get("checksums", {}).items():
         if others := [
             key for key, value in simulation.devices[name]._checksums.items() if then.get(key, value) != value
