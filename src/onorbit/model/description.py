@@ -17,7 +17,7 @@ from onorbit.base.errors import NOWHERE, Location
 from onorbit.base.pose import IDENTITY, Pose, Vector
 from onorbit.environment.medium import Medium
 from onorbit.model.actuators import Actuators
-from onorbit.model.shapes import Shape
+from onorbit.model.shapes import Shape, Texture
 
 SCOPE = "::"
 
@@ -25,7 +25,7 @@ SCOPE = "::"
 @dataclass(frozen=True)
 class Material:
     color: tuple[float, float, float, float] = (0.7, 0.7, 0.7, 1.0)  # RGBA, 0 to 1
-    texture: Path | None = None
+    texture: Texture | None = None
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,10 @@ class Tap(Stateful, ABC, Tabular, Generic[Batch]):
             with contextlib.suppress(SimulationError):  # a failed run may have no state left to read
                 self._finish(sample_now)
 
+    def _catch_up(self) -> int:
+        """Only one that the clock serves has this."""
+        raise NotImplementedError
+
     @abstractmethod
     def _finish(self, sample_now: bool) -> None: ...
 

@@ -149,6 +149,11 @@ def _new_function(body: types.CodeType | str, home: Any, name: str, closure: Any
     return code.new_function(body, home, name, closure)
 
 
+def _fill_function(function: Any, state: Any) -> None:
+    if not isinstance(function, _Old):
+        code.fill_function(function, state)
+
+
 def _view_of_mujoco(owner: Any, region: int, offset: int, layout: tuple[Any, ...]) -> AnyArray:
     """A snapshot had a model's earlier bytes: those at the start of its struct, and those of its arrays."""
     dtype, shape = layout[:2]
@@ -169,7 +174,7 @@ def _reset_attributes(thing: object, held: dict[str, Any], left_alone: tuple[str
 
 _OLD_HELPERS = {
     "_new_function": _new_function,
-    "_fill_function": lambda function, state: isinstance(function, _Old) or code.fill_function(function, state),
+    "_fill_function": _fill_function,
     "_imported": _stand_in,
     "_new_root": lambda content, _misalignment, layout: new_root(content, layout),
     "_view": new_view,
@@ -340,7 +345,7 @@ def _run(checkpoint: Any) -> dict[str, Any]:
         }
         for each in recorder._streams
     ]
-    logged = {"schemas": {}, "taken": [], "channels": {}, "tap": (True, 0, ({}, {}))}
+    logged: dict[str, Any] = {"schemas": {}, "taken": [], "channels": {}, "tap": (True, 0, ({}, {}))}
     return {
         "variant": leg.variant,
         "wall_time": leg.wall_time,
@@ -545,7 +550,7 @@ def _mission(old: Any) -> State:
 
 def _additions(old: Any) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Return calls that make the profiles, and then their exports in the order in which they were made."""
-    exports = {}
+    exports: dict[Any, tuple[str, str]] = {}
     for name, profile in old._profiles.items():
         inside = f"{profile.instance}::"
         entries = [one for one in old._profiles._catalogue.entries if one.scoped_name.startswith(inside)]
@@ -577,7 +582,7 @@ def _device(old: Any, device: Any) -> State:
         commands = ["setpoints"] if kind == "Thrusters" else ["torques", "speeds"]
         return State(commands=State({name: State(warnings=warnings) for name in commands}))
     if kind == "ServoGroup":
-        watchdogs = State({row: _timer(old, timer) for row, timer in device._timers.items()}) or {}
+        watchdogs: Any = State({row: _timer(old, timer) for row, timer in device._timers.items()}) or {}
         return _state(warnings=warnings, watched_counts=device._watched_counts, watchdogs=watchdogs)
     if kind == "Gripper":
         latch = _cut(device._latch["held"], status=int, target_body=int, target_pose=7, target_bits=int)
@@ -590,7 +595,8 @@ def _device(old: Any, device: Any) -> State:
 
 def _controller(old: Any, device: Any) -> dict[str, Any]:
     targets = State({hand: State(guidance=_guidance(device, one.guidance)) for hand, one in device._targets.items()})
-    common, kind = {"targets": targets or {}}, _kind(device)
+    common: dict[str, Any] = {"targets": targets or {}}
+    kind = _kind(device)
     if kind == "MarkerTracker":
         held = device._estimate["held"]
         seen = _cut(held[14:], fit_count=float, markers_seen=float, residual=float, distance=float)

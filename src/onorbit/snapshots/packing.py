@@ -117,7 +117,7 @@ def new_tap(source: Any, rate: float) -> Tap[Any] | None:
     if tap := source and source.tap(rate):
         tap.close(sample_now=False)
         tap.drain()
-    return tap  # type: ignore[no-any-return]
+    return tap
 
 
 def new_snapshot(simulation: Any, time: float, state: State) -> Snapshot:

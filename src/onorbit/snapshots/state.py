@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -28,8 +28,7 @@ class Mismatch(InputError):
         super().__init__(f"does not fit the simulation that its scenario gives now: {cause}", mend=mend)
 
 
-@functools.lru_cache(maxsize=1024)
-def stored_names(kind: Any) -> Mapping[str, str]:
+def _stored_names(kind: Any) -> Mapping[str, str]:
     """Return the attribute for each name that files have. A block's or dataclass's field has its own by default."""
     given = {name: path for base in reversed(kind.__mro__) for name, path in vars(base).get("_saved", {}).items()}
     if issubclass(kind, Block):
@@ -37,6 +36,9 @@ def stored_names(kind: Any) -> Mapping[str, str]:
     else:
         fields = [] if issubclass(kind, Stateful) else [field.name for field in dataclasses.fields(kind)]
     return {name: name for name in fields if name not in given.values()} | given
+
+
+stored_names: Callable[[type], Mapping[str, str]] = functools.lru_cache(maxsize=1024)(_stored_names)
 
 
 class Declared:

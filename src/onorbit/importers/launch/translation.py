@@ -37,7 +37,7 @@ _ROLES = {
     "recorder": r"rosbag/record",
     "needless": r"robot_state_publisher/.*|xacro/.*",
 }
-_ORBIT_ALONE = Path(__file__).with_name("orbit_alone.world")
+_ORBIT_ALONE = Path(__file__).parents[2] / "scenario/launch/orbit_alone.world"  # saved scenarios name this path
 _READ_FIRST = ("args", "packages", "search_paths")  # the overrides that decide how the file itself is read
 
 
