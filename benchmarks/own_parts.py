@@ -1,14 +1,16 @@
 """What a user's spring adds to a step of ETS-VII, compiled and as plain Python."""
 
 import math
+import statistics
 import sys
 
-from timing import best_times, load, verdict
+from timing import Job, best_times, load, verdict
 
 import onorbit
 from onorbit import extend
 
-SECONDS = 10.0
+STEPS = 1000
+LOADS = 7  # of each, since where its arrays happen to lie in memory moves a time by a few per cent
 
 
 class Spring(extend.Force):
@@ -22,28 +24,23 @@ class Spring(extend.Force):
         self.end.force = -self.stiffness * self.end.position
 
 
+def job(parts: dict[str, object]) -> Job:
+    sim = load(onorbit.example_path("ets7"), {"models.0.parts": parts})
+    sim.advance(sim.step)
+    start = sim.snapshot()
+
+    def run() -> None:
+        sim.restore(start)
+        sim.advance(STEPS * sim.step)
+
+    return run
+
+
 def main() -> bool:
-    def job(parts: dict[str, object]):  # noqa: ANN202
-        sim = load(onorbit.example_path("ets7"), {"models.0.parts": parts})
-        sim.advance(sim.step)
-        start = sim.snapshot()
-
-        def run() -> None:
-            sim.restore(start)
-            sim.advance(SECONDS)
-
-        return run, SECONDS / sim.step
-
-    ways = {
-        "bare": {},
-        **{way: {"spring": {"type": Spring, "compiled": way == "compiled"}} for way in ("compiled", "plain")},
-    }
-    jobs = {way: job(parts) for way, parts in ways.items()}
-    steps = jobs["bare"][1]
-    times = {
-        way: 1e6 * seconds / steps
-        for way, seconds in best_times({way: run for way, (run, _) in jobs.items()}, 40).items()
-    }
+    ways = {way: {"spring": {"type": Spring, "compiled": way == "compiled"}} for way in ("compiled", "plain")}
+    ways["bare"] = {}
+    best = best_times({f"{way} {number}": job(ways[way]) for number in range(LOADS) for way in ways}, 20)
+    times = {way: 1e6 / STEPS * statistics.median(best[f"{way} {number}"] for number in range(LOADS)) for way in ways}
     print(f"     a step with a plain Python spring / a bare one: {times['plain'] / times['bare']:.3g}")
     detail = f"{times['compiled']:.1f} µs against {times['bare']:.1f} µs"
     return verdict("a step with a compiled spring / a bare one", times["compiled"] / times["bare"], 1.05, detail)

@@ -37,7 +37,8 @@ class Compiled:
 
     def __init__(self, part: Part, table: Table) -> None:
         self._table, self._kept = table, list[Any]()
-        self._methods, self._names = dict[str, FunctionType](), set[str]()
+        self._methods: dict[str, FunctionType] = {}
+        self.names: set[str] = set()  # all the attributes and globals that its code mentions
         self._prints: dict[FunctionType, Hashable] = {}
         pending = ["_evaluate", UPDATE]
         while pending:  # a method may be called from any function that is given `self`
@@ -45,9 +46,9 @@ class Compiled:
             if method and name not in self._methods:
                 self._methods[name] = method
                 self._fingerprint(method, ())
-                pending += self._names - self._methods.keys()
+                pending += self.names - self._methods.keys()
         attributes = {
-            name: inspect.getattr_static(part, name, ...) for name in sorted(self._names - self._methods.keys())
+            name: inspect.getattr_static(part, name, ...) for name in sorted(self.names - self._methods.keys())
         }
         self._kind, self._attributes = type(part), self._packed(attributes, 0)
 
@@ -88,7 +89,7 @@ class Compiled:
 
     def _packed(self, attributes: dict[str, Any], depth: int) -> dict[str, Any]:
         """Leave out what compiled code cannot hold. If it is used, Numba says that it is unknown."""
-        found = {name: self._pack(value, depth + 1) for name, value in attributes.items() if name in self._names}
+        found = {name: self._pack(value, depth + 1) for name, value in attributes.items() if name in self.names}
         return {name: field for name, field in found.items() if field is not ...}
 
     def _pack(self, value: Any, depth: int) -> Any:
@@ -107,7 +108,7 @@ class Compiled:
             items = [self._pack(each, depth + 1) for each in value]
             return ... if any(each is ... for each in items) else items
         if depth < MAX_DEPTH and (isinstance(value, BaseModel) or is_dataclass(type(value))):
-            return self._packed({name: getattr(value, name) for name in sorted(self._names & _fields_of(value))}, depth)
+            return self._packed({name: getattr(value, name) for name in sorted(self.names & _fields_of(value))}, depth)
         return ...
 
     def _fingerprint(self, value: Any, names: tuple[str, ...], depth: int = 0) -> Hashable:
@@ -115,7 +116,7 @@ class Compiled:
         if function := _as_function(value):
             if function not in self._prints:
                 self._prints[function] = function.__qualname__  # while it is worked out, for one that calls itself
-                self._names.update(own := tuple(_names(function.__code__)))
+                self.names.update(own := tuple(_names(function.__code__)))
                 used = (*_globals(function, own).values(), *_cells(function), function.__defaults__)
                 self._prints[function] = function.__code__, *(self._fingerprint(each, own) for each in used)
             return self._prints[function]

@@ -188,6 +188,9 @@ def _connect(
             raise KeyProblem(
                 problem.cause + f" ({problem.where})" * bool(problem.where.file), problem.mend
             ) from problem
+        for frame, follower in declared.frames:
+            follower.has_rotation = "rotation" in code.names
+            follower.has_motion = bool(code.names & frame._slots.keys() - {"position", "mass", "force", "torque"})
     else:
         trampolines = [calling.Trampoline(method, part, declared.table, context.engine) for method in methods.values()]
         addresses = [each.address for each in trampolines]

@@ -9,7 +9,7 @@ from onorbit.base.block import Block, Continuous, Discrete, FloatRows, Floats, I
 from onorbit.base.kernel import Callback, call, clear, inlined
 from onorbit.base.vec import Vec, accumulate, cross, load, store, turn
 from onorbit.custom.handles import DONE, NOT_RUN, STATUS, TIME
-from onorbit.parts.frames.point_motion import ORIENTATION, POSITION, REAL_PART, WIDTH, Point, follow
+from onorbit.parts.frames.point_motion import ORIENTATION, POSITION, REAL_PART, WIDTH, Point, follow, position_of
 from onorbit.parts.frames.relative_motion import follow_end
 from onorbit.parts.sensors.random_access import normal
 from onorbit.physics.derivative import derivative
@@ -32,6 +32,8 @@ class FrameFollower(Block):
     link_masses: Floats
     is_at_center: bool
     centers: FloatRows  # of mass, in each body's frame: a tank moves them
+    has_rotation: bool = True  # these two are left out for compiled code that never names them
+    has_motion: bool = True  # the orientation, velocities and accelerations
 
 
 class OwnLaw(Load):
@@ -89,12 +91,15 @@ def follow_frame(scene: Scene, frame: FrameFollower) -> None:
         store(point.pose, POSITION, load(frame.centers[point.body], 0))
     if point.body < 0:
         follow_end(scene, point)
-    else:
+    elif frame.has_motion:
         follow(scene, point)
-    imaginary, real = load(record, ORIENTATION), record[REAL_PART]
-    store(record, ROTATION, turn(-imaginary, real, Vec(1, 0, 0)))
-    store(record, ROTATION + 3, turn(-imaginary, real, Vec(0, 1, 0)))
-    store(record, ROTATION + 6, turn(-imaginary, real, Vec(0, 0, 1)))
+    else:
+        store(record, POSITION, position_of(scene.bodies, point))
+    if frame.has_rotation:
+        imaginary, real = load(record, ORIENTATION), record[REAL_PART]
+        store(record, ROTATION, turn(-imaginary, real, Vec(1, 0, 0)))
+        store(record, ROTATION + 3, turn(-imaginary, real, Vec(0, 1, 0)))
+        store(record, ROTATION + 6, turn(-imaginary, real, Vec(0, 0, 1)))
     record[MASS] = frame.link_masses[frame.link] if frame.link >= 0 else 0.0
 
 

@@ -75,17 +75,20 @@ def _apply_wrenches(scene: Scene) -> None:
     """Add Jᵀ·wrench to `dofs.force` in one pass up the tree. MuJoCo's xfrc_applied forms a Jacobian per body."""
     bodies, dofs = scene.bodies, scene.dofs
     wrenches, loads = scene.wrenches, bodies.load
+    center, subtree_center, root, parent = bodies.center, bodies.subtree_center, bodies.root, bodies.parent
     clear(loads)
     for body in range(len(loads) - 1, 0, -1):
         force, torque = Vec(0, 0, 0), Vec(0, 0, 0)
         for source in range(len(wrenches)):
             force += load(wrenches[source, body], 0)
             torque += load(wrenches[source, body], 3)
-        arm = load(bodies.center[body], 0) - load(bodies.subtree_center[bodies.root[body]], 0)
+        arm = load(center[body], 0) - load(subtree_center[root[body]], 0)
         accumulate(loads[body], 0, force)
         accumulate(loads[body], 3, torque + cross(arm, force))
-        for part in range(6):
-            loads[bodies.parent[body], part] += loads[body, part]
-    for dof in range(dofs.force.size):
-        motion, carried = dofs.motion[dof], loads[dofs.body[dof]]
-        dofs.force[dof] += dot(load(motion, 0), load(carried, 3)) + dot(load(motion, 3), load(carried, 0))
+        force, torque = load(loads[body], 0), load(loads[body], 3)
+        accumulate(loads[parent[body]], 0, force)
+        accumulate(loads[parent[body]], 3, torque)
+    motions, moved, forces = dofs.motion, dofs.body, dofs.force  # or each store would have them loaded again
+    for dof in range(forces.size):
+        motion, carried = motions[dof], loads[moved[dof]]
+        forces[dof] += dot(load(motion, 0), load(carried, 3)) + dot(load(motion, 3), load(carried, 0))

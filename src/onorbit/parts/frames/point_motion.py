@@ -3,11 +3,11 @@
 import numpy as np
 
 from onorbit.base.block import Block, FloatRows, Floats, Ints
-from onorbit.base.kernel import routine
+from onorbit.base.kernel import inlined, routine
 from onorbit.base.pose import Pose
 from onorbit.base.vec import Vec, cross, load, quaternion_product, store, times
 from onorbit.physics.engine import Engine
-from onorbit.physics.scene import Scene, angular_velocity, point_velocity
+from onorbit.physics.scene import Bodies, Scene, angular_velocity, point_velocity
 
 # Where each part of `Point.motion` starts.
 POSITION, ORIENTATION, REAL_PART, VELOCITY, SPIN, ACCELERATION, SPIN_RATE = 0, 3, 6, 7, 10, 13, 16
@@ -36,11 +36,16 @@ def point_on(engine: Engine, body: int, pose: Pose) -> Point:
     )
 
 
+@inlined
+def position_of(bodies: Bodies, point: Point) -> Vec:
+    return load(bodies.position[point.body], 0) + times(bodies.rotation[point.body], load(point.pose, POSITION))
+
+
 @routine
 def follow(scene: Scene, point: Point) -> None:
     """Fill in `point.motion`."""
     bodies, dofs, body, motion = scene.bodies, scene.dofs, point.body, point.motion
-    position = load(bodies.position[body], 0) + times(bodies.rotation[body], load(point.pose, POSITION))
+    position = position_of(bodies, point)
     own = bodies.quaternion[body]
     imaginary, real = quaternion_product(load(own, 1), own[0], load(point.pose, ORIENTATION), point.pose[REAL_PART])
     velocity, spin = point_velocity(bodies, body, position), angular_velocity(bodies, body)
