@@ -28,7 +28,7 @@ class Lane:
         self.context = context = sim._parts
         self.sim, self._clock, self._engine = sim, context.clock, context.engine
         self.actions, self._scatter = Actions(context, keys.actions), Scatter(context, keys.scatter)
-        self.referee = Referee(sim, task_has_goal)
+        self.referee = Referee(sim.mission, context, task_has_goal)
         self.ticks = self._clock.period(keys.rate)
         self.period = self.ticks * sim.step
         duration = keys.duration or sim._scenario.duration

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from onorbit.simulation import Simulation
+from onorbit.control.mission.mission import Mission
+from onorbit.parts.kind import DeviceContext
 
 
 class Ruling(NamedTuple):
@@ -12,10 +13,10 @@ class Ruling(NamedTuple):
 
 
 class Referee:
-    def __init__(self, sim: Simulation, task_has_goal: bool) -> None:
+    def __init__(self, mission: Mission, context: DeviceContext, task_has_goal: bool) -> None:
         """Where the task has a goal of its own, merely keeping to the requirements is no success."""
-        self._sim, self._task_has_goal = sim, task_has_goal
-        self._phases, self._requirements = sim._scenario.keys.phases, sim._scenario.keys.requirements
+        self._mission, self._clock, self._task_has_goal = mission, context.clock, task_has_goal
+        self._phases, self._requirements = context.keys.phases, context.keys.requirements
         self.has_mission = bool(self._phases or self._requirements)
         self._phases_counted = 0
 
@@ -23,11 +24,11 @@ class Referee:
         self._phases_counted = 0
 
     def rule(self, is_out_of_time: bool) -> Ruling:
-        mission = self._sim.mission
+        mission = self._mission
         timed_out = mission._timed_out_phases
         completed = sum(span.end is not None and span.name not in timed_out for span in mission.history)
         fresh, self._phases_counted = max(0, completed - self._phases_counted), completed
-        if self._sim._parts.clock.stop_reason:  # the phases are over
+        if self._clock.stop_reason:  # the phases are over
             has_passed = mission.passed and mission.is_complete
             return Ruling(fresh, has_passed, not has_passed)
         if is_out_of_time and not self._phases:

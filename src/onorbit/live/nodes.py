@@ -32,7 +32,7 @@ class RosNodes(Nodes):
         self._troubles = Troubles(sim)
         for row in plan.inputs.values():
             wire.subscriber(row.name, row.type)
-        self._outlets = Outlets(sim, wire, plan.topics, plan.frame)
+        self._outlets = Outlets(plan, wire)
         self._inlets = Inlets(sim, wire.store, plan.inputs, recorder, self._troubles)
         self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._inlets.apply, self._troubles)
         self.successor: LiveTopics | None = None
@@ -70,7 +70,7 @@ class RosNodes(Nodes):
             self._outlets.publish()
             return steps
         self._lockstep.release()
-        steps = stepper.advance(min(most, frame - self._sim._clock.tick % frame))
+        steps = stepper.advance(min(most, frame - self._plan.clock.tick % frame))
         if self._is_at_frame():
             self._outlets.publish()
             self._lockstep.ask()
@@ -100,7 +100,7 @@ class RosNodes(Nodes):
         self._look_due = began + max(LONGEST_WAIT, min(20 * (perf_counter() - began), SETTLE_SECONDS))
 
     def _is_at_frame(self) -> bool:
-        return self._sim._clock.tick % self._plan.frame == 0 or self._sim.time == self._first_time
+        return self._plan.clock.tick % self._plan.frame == 0 or self._sim.time == self._first_time
 
     def _receive(self, timeout: float) -> None:
         self._controls.announce()

@@ -2,17 +2,16 @@
 
 import math
 import struct
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from onorbit.live.settings import LiveTopics
 from onorbit.live.transports.transport import CDR_HEADER, QUEUE_DEPTH, Publisher
 from onorbit.live.wire import Wire
 from onorbit.parts.outputs import Output
 from onorbit.parts.topics import Topic
 from onorbit.physics.tap import Tap
 from onorbit.ros.topic import NANOSECONDS, Serializer
-from onorbit.simulation import Simulation
 
 _SENSOR_DEPTH = 5  # as in ROS 2's sensor profile
 _CLOCK = struct.Struct("<4siI")
@@ -30,18 +29,18 @@ class _Outlet:
 
 
 class Outlets:
-    """`frame` is the period, in steps, of /clock and of topics with no rate of their own."""
+    """/clock, and each topic with no rate of its own, goes out once a frame."""
 
-    def __init__(self, sim: Simulation, wire: Wire, topics: Mapping[str, Topic], frame: int) -> None:
-        self._sim, self._store, self._frame = sim, wire.store, frame
+    def __init__(self, plan: LiveTopics, wire: Wire) -> None:
+        self._sim, self._steps, self._store, self._frame = plan.sim, plan.clock, wire.store, plan.frame
         self._clock, self._clock_subscribers = wire.publisher("/clock", "rosgraph_msgs/msg/Clock"), 0
         self._outlets: list[_Outlet] = []
         self._taps: dict[_TapKey, tuple[Tap[Any], list[_Outlet]]] = {}
-        self._published_tick = sim._clock.tick
-        for topic in topics.values():
+        self._published_tick = plan.clock.tick
+        for topic in plan.topics.values():
             rate = topic.rate or (topic.source and topic.source.rate)
-            period = sim._clock.period(rate) if rate else frame
-            depth = max(_SENSOR_DEPTH, 2 * math.ceil(frame / period)) if topic.sensor_qos else QUEUE_DEPTH
+            period = plan.clock.period(rate) if rate else plan.frame
+            depth = max(_SENSOR_DEPTH, 2 * math.ceil(plan.frame / period)) if topic.sensor_qos else QUEUE_DEPTH
             if publisher := wire.publisher(topic.name, topic.type, 1 if topic.latched else depth, topic.latched):
                 outlet = _Outlet(topic, publisher, period)
                 if topic.latched:
@@ -55,7 +54,7 @@ class Outlets:
         return [self._clock.subscriber_count() if self._clock else 0, *counts]
 
     def steps_to_next_sample(self) -> int:
-        tick = self._sim._clock.tick
+        tick = self._steps.tick
         return min(period - tick % period for period in (self._frame, *(period for _, period in self._taps)))
 
     def follow_subscribers(self, may_repeat: bool) -> None:
@@ -89,7 +88,7 @@ class Outlets:
 
     def publish(self) -> None:
         """Send the time, and then the samples since the last call."""
-        tick, before = self._sim._clock.tick, self._published_tick
+        tick, before = self._steps.tick, self._published_tick
         if tick == before:
             return
         self._published_tick = tick

@@ -41,8 +41,8 @@ class Session:
         inputs: Sequence[Subscription] = (),
     ) -> RunResult:
         seconds = self.duration_of(sim)
-        if sim._scenario.keys.compare:
-            sim._notes.add("ignored", "a live run has no variants", sim._scenario.where("compare"))
+        if (context := sim._parts).keys.compare:
+            context.notes.add("ignored", "a live run has no variants", context.where("compare"))
         watcher = self.watch(sim, self.playback) if self.watch else unwatched
 
         def drive(recorder: Recorder) -> Ending:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from onorbit.base.errors import InputError, Location
 from onorbit.live.controls import CONTROL_TOPICS
 from onorbit.parts.topics import Subscription, Topic
+from onorbit.physics.clock import Clock
 from onorbit.ros.selection import match_topics
 from onorbit.ros.table import subscription_table, topic_table
 from onorbit.simulation import Simulation
@@ -43,6 +44,7 @@ class LiveTopics:
     """What one simulation puts on the wire and takes from it."""
 
     sim: Simulation
+    clock: Clock
     topics: dict[str, Topic]
     inputs: dict[str, Subscription]
     frame: int  # steps from one published state to the next
@@ -59,8 +61,9 @@ def make_plan(sim: Simulation, settings: Settings) -> LiveTopics:
     if settings.rate is not None:
         rate = settings.rate
         topics |= {topic.name: dataclasses.replace(topic, rate=None) for topic in joints}
-    frame = sim._clock.period(rate, Location(key="rate"))
+    clock = sim._clock
+    frame = clock.period(rate, Location(key="rate"))
     if settings.rate is not None:
-        sim._clock.refuse_faster_than_steps(rate, Location(key="rate"))
+        clock.refuse_faster_than_steps(rate, Location(key="rate"))
     lockstep = match_topics(settings.lockstep, inputs, Location(key="lockstep"))
-    return LiveTopics(sim, topics, inputs, frame, lockstep, settings.timeout)
+    return LiveTopics(sim, clock, topics, inputs, frame, lockstep, settings.timeout)

@@ -31,16 +31,17 @@ _FIRST_KEYS = (
 
 
 def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
-    scenario, orbit = sim._scenario, sim._scenario.orbit.orbit
+    scenario, context = sim._scenario, sim._parts
+    orbit = scenario.orbit.orbit
     versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
     resolved = scenario.resolved() | {"duration": duration, "seed": scenario.seed, "versions": versions}
-    placements = sim._parts.mechanism.placements
+    placements = context.mechanism.placements
     held = {each.name for each in placements if each.root in ("fixed", "lvlh") or each.description.static}
     return RunInfo(
         name=run_name(Path(scenario.path)),
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         epoch=None if orbit.is_free_space else orbit.epoch.isoformat(),
-        medium=sim._parts.environment.medium.name,
+        medium=context.environment.medium.name,
         start_time=sim.time,
         duration=duration,
         step=sim.step,

@@ -1,6 +1,6 @@
 """Takes one run to its end, with or without a recording, and makes its row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
@@ -11,6 +11,7 @@ import numpy as np
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.campaign.jobs import Job, Row, failed_row
 from onorbit.campaign.running.watch import Watch
+from onorbit.control.mission.keys import PhaseKeys
 from onorbit.simulation import Simulation
 
 if TYPE_CHECKING:
@@ -29,9 +30,10 @@ def _ignore() -> None:
 
 class Trial:
     def __init__(self, sim: Simulation, job: Job) -> None:
-        if (duration := sim._scenario.duration) is None:
+        self._scenario = scenario = sim._scenario
+        if (duration := scenario.duration) is None:
             mend = "Add this key, there or under the sweep's `set`."
-            raise InputError("is missing", sim._scenario.where("duration"), mend)
+            raise InputError("is missing", scenario.where("duration"), mend)
         self._sim, self._duration, self._watch = sim, duration, Watch(sim, job.metrics)
         self._watch.look()
 
@@ -84,10 +86,10 @@ class Trial:
         if not has_failed:
             reasons = dict.fromkeys(filter(None, (reason, *_shortfalls(sim))))
             row = {"status": status, "success": sim.mission.passed, "reason": "\n".join(reasons)}
-        row |= {"seed": sim._scenario.seed, "end_time": sim.time, "wall_time": wall_time}
+        row |= {"seed": self._scenario.seed, "end_time": sim.time, "wall_time": wall_time}
         row["warnings"] = "\n".join(str(note) for note in sim.notes if note.is_warning)
         with suppress(SimulationError):  # a failed run may have no state left to read
-            row |= _mission_cells(sim, has_failed)
+            row |= _mission_cells(sim, self._scenario.keys.phases, has_failed)
         if not has_failed:
             row |= self._watch.metrics() | _final_cells(sim)
         return row | self._watch.curves(row)
@@ -103,13 +105,13 @@ def _shortfalls(sim: Simulation) -> list[str]:
     return found or [f"requirement untested: {one.name}" for one in verdicts if one.status == "untested"]
 
 
-def _mission_cells(sim: Simulation, is_cut_short: bool) -> Row:
+def _mission_cells(sim: Simulation, phases: Sequence[PhaseKeys], is_cut_short: bool) -> Row:
     cells: Row = {}
     for verdict in sim.mission._requirement_verdicts:
         status = "untested" if is_cut_short and verdict.status == "passed" else verdict.status
         found = {"status": status, "worst": verdict.value, "time": verdict.time}
         cells |= {f"requirement.{verdict.name}.{part}": value for part, value in found.items()}
-    for phase in sim._scenario.keys.phases:
+    for phase in phases:
         spans = [span for span in sim.mission.history if span.name == phase.name]
         lengths = [(sim.time if span.end is None else span.end) - span.start for span in spans]
         cells[f"phase.{phase.name}.duration"] = sum(lengths) if spans else None

@@ -51,10 +51,9 @@ def _now(measure: Measure) -> float:
 
 class Watch:
     def __init__(self, sim: Simulation, metrics: Sequence[dict[str, Any]]) -> None:
-        self._sim, reader = sim, ConditionReader(sim._parts)
+        self._sim, reader = sim, ConditionReader(context := sim._parts)
         self._requirements = [
-            (keys, reader.read(keys, ("requirements", index)))
-            for index, keys in enumerate(sim._scenario.keys.requirements)
+            (keys, reader.read(keys, ("requirements", index))) for index, keys in enumerate(context.keys.requirements)
         ]
         self._metrics = [
             _Metric(keys, reader.read(keys.model_copy(update={"below": 0}), ("metrics", index)).measure, sim.step)

@@ -29,7 +29,8 @@ class Live(Source):
 
     def __init__(self, sim: Simulation, playback: Playback, is_watched: Callable[[], bool]) -> None:
         self._sim, self._playback, self._is_watched = sim, playback, is_watched
-        self.name, self.speed = run_name(Path(sim._scenario.path)), playback.factor
+        self._context = context = sim._parts
+        self.name, self.speed = run_name(Path(context.document.path)), playback.factor
         self.is_playing = not playback.is_paused
         self._sampling, self._sample_due = Sampling(sim), 0.0
         self.timeline = self._sampling.timeline
@@ -37,9 +38,9 @@ class Live(Source):
         self._past: float | None = None  # the time that is shown in place of the present
         self._button_steps = max(1, round(STEP_SECONDS / sim.step))
 
-        self._joints = {row: joint for joint in sim._parts.mechanism.joints.values() for row in joint.coordinates}
+        self._joints = {row: joint for joint in context.mechanism.joints.values() for row in joint.coordinates}
         self.movable_joints = frozenset(
-            row for row, joint in self._joints.items() if not sim._parts.servos.why_not_drivable(joint.coordinates[-1])
+            row for row, joint in self._joints.items() if not context.servos.why_not_drivable(joint.coordinates[-1])
         )
         self._targets: dict[int, float] = {}  # by joint
         commands = [(device, command) for device in sim.devices.values() for command in device.commands.values()]
@@ -126,7 +127,7 @@ class Live(Source):
         self._note_driving()
 
     def _note_driving(self) -> None:
-        self._sim._notes.add("info", "the run was driven from the viewer; its scenario alone does not repeat that")
+        self._context.notes.add("info", "the run was driven from the viewer; its scenario alone does not repeat that")
 
     def _take_picture(self) -> None:
         camera, began = self.camera, perf_counter()

@@ -21,7 +21,7 @@ from onorbit.viewer.timeline import JOINTS, LINKS, Series
 
 
 def pose_scenario(path: Path) -> "Posing":
-    """Looking at a scenario runs none of its Python."""
+    """Looking at a scenario runs none of its Python controllers."""
     return Posing(load(path, {} if is_launch_file(path) else {"controllers": []}), run_name(path))
 
 
@@ -42,11 +42,12 @@ class Posing(Source):
     kind = "model"
 
     def __init__(self, sim: Simulation, name: str) -> None:
-        self.name, self.timeline, self._mechanism = name, Sampling(sim).timeline, sim._parts.mechanism
+        engine = sim._engine
+        self.name, self.timeline, self._mechanism = name, Sampling(sim).timeline, engine.mechanism
         self.timeline.sources = ()  # loads belong to the first pose only
         self._data, self._lock = mujoco.MjData(self._mechanism.model), threading.Lock()
         for part in ("qpos", "mocap_pos", "mocap_quat"):
-            getattr(self._data, part)[:] = getattr(sim._engine.data, part)
+            getattr(self._data, part)[:] = getattr(engine.data, part)
         coordinates = enumerate(self._mechanism.coordinates)
         self.movable_joints = frozenset(row for row, each in coordinates if each.ball_part < 0 and not each.axis.mimic)
 
