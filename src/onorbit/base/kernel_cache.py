@@ -8,18 +8,22 @@ user's cache, so that a read-only install works.
 import contextlib
 import functools
 import hashlib
+import pickle
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching
+from numba.core import caching, serialize
 from numba.core.runtime import rtsys
 
+from onorbit.base.errors import InputError
+from onorbit.base.replacing import replacing
 from onorbit.base.user_cache import cache_folder
 
 PACKAGE_FOLDER = Path(__file__).parents[1]
+_DIGEST_SIZE = 32
 _IMPORT = re.compile(r"^from onorbit((?:\.\w+)*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 
 
@@ -70,23 +74,52 @@ class _Files(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
 
 
+class _CheckedFiles:
+    """Stands in for Numba's index and data files: a file for each signature, which begins with its own digest.
+
+    Machine code that is damaged may still unpickle and load, and then crashes or computes something else.
+    """
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self._name = folder, name
+
+    def load(self, key: Any) -> Any:
+        stored = self._path(key).read_bytes()
+        digest, content = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
+        return pickle.loads(content) if digest == self._digest(key, content) else None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        content = serialize.dumps(compiled)
+        with replacing(self._path(key)) as temporary:
+            temporary.write_bytes(self._digest(key, content) + content)
+
+    def _path(self, key: Any) -> Path:
+        return self._folder / f"{self._name}.{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}.kernel"
+
+    def _digest(self, key: Any, content: bytes) -> bytes:
+        """It covers the file's place too, so that a whole file under another's name is not taken for it."""
+        return hashlib.sha256(f"{self._folder.name}/{self._path(key).name}".encode() + content).digest()
+
+
 class KernelCache(caching.FunctionCache):
     """A cache whose loss costs only time: when it is unwritable or damaged, the kernel is compiled."""
 
     _impl_class = _Files
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _CheckedFiles(Path(self.cache_path), self._impl.filename_base)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             # Numba's own would first load its whole compiler and SciPy's BLAS, which finished code has no use for.
             rtsys.initialize(context)
             return self._load_overload(signature, context)
-        except Exception:  # unpickling a damaged file can raise anything
-            with contextlib.suppress(OSError):
-                self.flush()
+        except Exception:  # no file, or one that other versions of the libraries wrote
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError, EOFError):
+        with contextlib.suppress(OSError, InputError):
             super().save_overload(signature, compiled)
 
 
