@@ -1,7 +1,9 @@
 """Puts a scenario's parts together and advances time."""
 
+import copy
 import math
 import warnings
+import weakref
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -10,7 +12,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from onorbit.base.errors import NOWHERE, InputError, Location
+from onorbit.base.cycles import CycleBreaker
+from onorbit.base.errors import NOWHERE, InputError, Location, SimulationError
+from onorbit.base.keys import Keys
 from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
 from onorbit.base.stateful import Saved, Stateful, saved
@@ -21,8 +25,10 @@ from onorbit.devices.model import Model
 from onorbit.devices.orbit import Orbit
 from onorbit.devices.profiles.profile import Profile
 from onorbit.devices.state import StateByName
+from onorbit.documents.document import Document
 from onorbit.importers.rock_profiles import set_up_profiles
 from onorbit.importers.scenario_files import ScenarioSource, read_scenario
+from onorbit.model.description import Link as LinkDescription
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.parts.device import Device
 from onorbit.parts.servos.joint import Joint
@@ -31,6 +37,7 @@ from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import SceneTap, Tap
 from onorbit.scenario.assembly import assemble
 from onorbit.scenario.scenario import Scenario
+from onorbit.snapshots.handles import HANDLE_KINDS
 from onorbit.snapshots.snapshot import Snapshot, Start, restore
 
 
@@ -100,6 +107,9 @@ class Simulation(Stateful):
         for index, keys in enumerate(scenario.keys.controllers):
             self._schedule(keys.rate, scenario.where("controllers", index, "rate"))
         self._start = Start()
+        # It comes last, so that it is freed after all the other attributes. None of those may hold `self`.
+        roots = parts, self.mission, self._profiles
+        self._cycles = CycleBreaker(roots, HANDLE_KINDS, skipped=(Scenario, Document, Keys, LinkDescription))
 
     @property
     def step(self) -> float:
@@ -143,7 +153,13 @@ class Simulation(Stateful):
 
     def advance(self, seconds: float) -> None:
         """Go on, unless `stop_reason` comes first. A fixed step stops at the nearest, and carries the remainder."""
-        self._clock.advance(seconds)
+        try:
+            self._clock.advance(seconds)
+        except SimulationError as problem:
+            if problem is self._engine.failure:  # which is kept, and whose traceback would keep `self` alive
+                self._engine.failure = copy.copy(problem)
+                self._engine.failure.__cause__ = problem.__cause__
+            raise
 
     def attach_controller(self, controller: Callable[["Simulation"], object], rate: float) -> None:
         """Call `controller(sim)` before the next step, and then `rate` times a second. Its commands hold meanwhile."""
@@ -200,9 +216,14 @@ class Simulation(Stateful):
             self._add_timer(math.inf)
 
     def _add_timer(self, period: float) -> None:
-        index = len(self._timers)
-        timer = Timer(lambda: run_controller(self._controllers[index], self), self._clock.tick, period)
-        self._timers.append(self._clock.add_timer(timer))
+        index, reference = len(self._timers), weakref.ref(self)
+
+        def call() -> None:
+            simulation = reference()
+            assert simulation is not None  # since it is advancing
+            run_controller(simulation._controllers[index], simulation)
+
+        self._timers.append(self._clock.add_timer(Timer(call, self._clock.tick, period)))
 
     def _schedule(self, rate: float, where: Location) -> str | None:
         period = self._clock.period(rate, where)

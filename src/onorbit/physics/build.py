@@ -23,8 +23,10 @@ from onorbit.physics.placement import Placement
 # A carrier's inertia, as a multiple of all that it might carry: nothing aboard can turn it.
 CARRIER_INERTIA_FACTOR = 1e12
 
-# MuJoCo's scratch space for contacts and constraints. Pages that are never touched cost nothing.
-ARENA_BYTES = 256 * 2**20
+# MuJoCo's scratch space for contacts and constraints. Untouched pages still count against a cap on address space.
+ARENA_BYTES = 256 * 2**20  # the most that contacts are given
+LEAST_ARENA_BYTES = 32 * 2**20  # glibc may put less on its heap, which then fragments and is not given back
+ARENA_BYTES_PER_PAIR = 2**17  # of shapes, as if all touched at once
 ARENA_BYTES_PER_LINK = 2**18
 
 MAX_CHAIN = 1020  # links in a row: MuJoCo nests bodies 1023 deep, and a loop's cut adds one
@@ -43,7 +45,7 @@ def build_mechanism(
     check_masses(graph, tree, notes)
     _check_depth(graph, tree)
     spread_point_masses(graph, tree, notes)
-    spec = _empty_spec(len(graph.links))
+    spec = _empty_spec()
     bodies = BodyBuilder(spec, graph, tree)
     joints = JointBuilder(spec)
     carrier_joints = _add_trees(graph, tree, bodies, joints)
@@ -52,6 +54,8 @@ def build_mechanism(
     spares = [joints.weld(bodies.made[0][1], spec.worldbody, IDENTITY.position, False) for _ in range(spare_welds)]
     if contacts:
         ContactBuilder(spec, graph, tree, bodies.of).add(placements)
+    for_contacts = min(ARENA_BYTES, LEAST_ARENA_BYTES + ARENA_BYTES_PER_PAIR * len(spec.geoms) ** 2 // 2)
+    spec.memory = for_contacts + ARENA_BYTES_PER_LINK * len(graph.links)
 
     try:
         model = spec.compile()
@@ -103,9 +107,8 @@ def _close_loops(tree: Tree, bodies: BodyBuilder, joints: JointBuilder) -> None:
         joints.weld(near, far, (bodies.pose(loop.far).inverse() @ joint.pose).position)
 
 
-def _empty_spec(link_count: int) -> Any:
+def _empty_spec() -> Any:
     spec = mujoco.MjSpec()
-    spec.memory = ARENA_BYTES + ARENA_BYTES_PER_LINK * link_count
     spec.compiler.degree = False
     spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
     option, disable = spec.option, mujoco.mjtDisableBit

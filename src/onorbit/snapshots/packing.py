@@ -75,7 +75,10 @@ def unpack(packed: Pack, kind: Any) -> Any:
             simulation._profiles.add_again(packed["additions"])
             simulation._start.bases.append(Declared(simulation))
         snapshot, start = unpacker.load()
-    simulation._start.taken = start if isinstance(start, Snapshot) else InputError(start[0], mend=start[1])
+    if isinstance(start, Snapshot):
+        simulation._start.keep(start)
+    else:
+        simulation._start.taken = InputError(start[0], mend=start[1])
     restore(simulation, snapshot)
     return simulation
 
@@ -154,7 +157,8 @@ class Packer(Pickler):
 
     def refer_to(self, simulation: Any, earlier: dict[Steps, Any], number: int | None = None) -> None:
         """`earlier` are its handles at the snapshot. A profile or export that has come since then is left out."""
-        now = {steps: one for steps, one in handles_of(simulation).items() if not earlier or steps[:2] in earlier}
+        handles = handles_of(simulation).items()
+        now = {steps: one for steps, one in handles if not (earlier and steps) or steps[:2] in earlier}
         for steps, handle in (*now.items(), *earlier.items()):
             self._references[id(handle)] = "handle", (number, steps)
             self._kept.append(handle)

@@ -1,5 +1,6 @@
 """A moment of a simulation, to go back to: its declared state, and what its user's own objects hold."""
 
+import weakref
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -38,14 +39,20 @@ class Snapshot:
         """Write a file from which `onorbit.load_snapshot` makes the simulation as it was, in any process."""
         self._simulation._save(self, Path(path).expanduser())
 
+    @property
+    def _simulation(self) -> Any:
+        return self._reference()
+
     def _hold(self, simulation: Any, time: float, state: State) -> None:
-        self._simulation, self._time, self._state, self._contents = simulation, time, state, Contents()
-        self._handles: dict[Steps, Any] = {}
+        self._reference, self._kept_alive = weakref.ref(simulation), simulation
+        self._time, self._state, self._contents = time, state, Contents()
+        self._handles: dict[Steps, Any] = {}  # all but the simulation itself
         self._others: list[Any] = []  # simulations that its controllers hold
 
     def _look_into(self, own: list[Any], outer: tuple[Any, ...]) -> None:
         self._handles = handles_of(self._simulation)
         walk = Walk(tuple(own), self._handles.values(), (*HANDLE_KINDS, Snapshot))
+        del self._handles[()]
         self._contents, calls = walk.contents, walk.contents.calls
         self._others = [one for one in walk.met if isinstance(one, type(self._simulation)) and one not in outer]
         calls += [(restore, (other, Snapshot(other, outer))) for other in self._others]
@@ -68,9 +75,13 @@ class Start:
 
     def take(self, simulation: Any) -> None:
         try:
-            self.taken = Snapshot(simulation)
+            self.keep(Snapshot(simulation))
         except InputError as refusal:
-            self.taken = refusal
+            self.taken = InputError(*refusal.args)  # without its traceback, which holds the simulation
+
+    def keep(self, snapshot: Snapshot) -> None:
+        snapshot._kept_alive = None  # the simulation holds this one, and must be freed once its user drops it
+        self.taken = snapshot
 
     def snapshot(self) -> Snapshot:
         if isinstance(self.taken, InputError):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
@@ -56,6 +57,8 @@ class Declared:
             self.state = state
             self._adopt(simulation, State({key: state[key] for key in state if key != _UNOWNED}), "")
             self._adopt_members(self._unowned(simulation), state[_UNOWNED], _UNOWNED)
+        weak = weakref.proxy(simulation)  # it holds its own first moment, and must be freed once its user drops it
+        self._rows = [(weak, *row[1:]) if row[0] is simulation else row for row in self._rows]
         self._components, self._timers = list(engine.components), list(clock.timers)
         self._taps = self._open_taps()
         self._take_members(
