@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+from scenes import LOW_ORBIT, link, robot, simulate
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
@@ -239,3 +240,22 @@ def test_a_fault_in_an_element_set_names_its_file(read, tmp_path):
     (tmp_path / "cut.tle").write_text(f"{VANGUARD[0]}\n{VANGUARD[1][:56]}")
     with pytest.raises(InputError, match=r"cut.tle: .*line 2 is cut short"):
         read("cut.tle")
+
+
+@pytest.mark.parametrize(
+    ("gravity", "keys", "warns"),
+    [
+        ("j2", {}, True),
+        ("j2", {"inclination": 90}, True),
+        ("j2", {"rate_argument_of_perigee": "j2"}, True),
+        ("j2", {"rate_argument_of_perigee": "j2", "inclination": 90}, False),
+        ("j2", {"rate_of_right_ascension": "j2"}, False),
+        ("j2", {"rate_of_right_ascension": -5e-5}, False),
+        ("j2", {"type": "numerical"}, False),
+        ("point_mass", {}, False),
+    ],
+)
+def test_j2_with_an_ellipse_that_does_not_precess_warns(gravity, keys, warns):
+    sim = simulate(robot(link("base")), orbit=LOW_ORBIT | keys, environment={"gravity": gravity, "drag": False})
+    found = [(note.where.key, "`type: numerical`" in note.text) for note in sim.notes if note.is_warning]
+    assert found == [("orbit", True)] * warns

@@ -47,6 +47,22 @@ class KeplerKeys(DatedKeys):
     """The perigee's precession in deg/s, or j2 to compute it."""
 
     def build(self, context: OrbitContext) -> ReferenceOrbit:
+        orbit = self._ellipse(context)
+        if context.gravity == "j2" and self._lacks_precession():
+            text = (
+                "this kepler orbit does not precess, though environment.gravity is j2, so the models stay on it and "
+                "feel only J2's gradient. Set `type: numerical` to fall through that field, or set "
+                "rate_of_right_ascension and rate_argument_of_perigee to j2 for its mean drift"
+            )
+            context.notes.add("warning", text, context.where())
+        return orbit
+
+    def _lacks_precession(self) -> bool:
+        """J2 does not turn the plane of a polar or an equatorial orbit, so there the perigee's rate is enough."""
+        keeps_its_plane = abs(math.remainder(self.inclination, 90)) < 1e-9
+        return not (self.rate_of_right_ascension or (keeps_its_plane and self.rate_argument_of_perigee))
+
+    def _ellipse(self, context: OrbitContext) -> KeplerOrbit:
         axis = self._checked_axis(context)
         if not 0 <= self.inclination <= 180 + 1e-9:
             raise context.error("inclination", f"{self.inclination:g}° is out of range", "Give 0 to 180 degrees.")

@@ -37,7 +37,7 @@ class NumericalKeys(KeplerKeys):
             text = "with environment.gravity: none, a numerical orbit is a straight line"
             context.notes.add("warning", text, context.where("type"))
         if self.position is None and self.velocity is None:
-            ellipse = KeplerKeys.build(self.model_copy(update=dict.fromkeys(_RATES, 0.0)), context)
+            ellipse = self.model_copy(update=dict.fromkeys(_RATES, 0.0))._ellipse(context)
             position, velocity, _ = ellipse.motion(np.zeros(1))
             return NumericalOrbit(position[0], velocity[0], field, ellipse.epoch)
         return NumericalOrbit(*self._state_vector(context), field, self.time_start or J2000)
