@@ -18,8 +18,9 @@ from onorbit.base.keys import Keys
 from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
 from onorbit.base.stateful import Saved, Stateful, saved
+from onorbit.base.user_code import told
 from onorbit.control.mission.setup import set_up_mission
-from onorbit.control.python_controller import load_controller, run_controller
+from onorbit.control.python_controller import check_controller, load_controller, run_controller
 from onorbit.devices.link import Link
 from onorbit.devices.model import Model
 from onorbit.devices.orbit import Orbit
@@ -82,7 +83,10 @@ class Simulation(Stateful):
     )
 
     def __init__(self, scenario: Scenario, notes: Notes) -> None:
-        self._build(scenario, notes)
+        try:
+            self._build(scenario, notes)
+        except SystemExit as problem:  # which would pass for a run that succeeded
+            raise InputError(f"a part cannot be set up: {told(problem)}", scenario.where()) from problem
         for index, keys in enumerate(scenario.keys.controllers):
             where = scenario.where("controllers", index, "python")
             self._controllers.append(load_controller(*scenario.controller_source(index), keys.args, where))
@@ -126,7 +130,7 @@ class Simulation(Stateful):
 
     @property
     def stop_reason(self) -> str | None:
-        """Why time can go no further: the orbit has decayed, its path has ended, or the mission is over."""
+        """Why time can go no further: the orbit or the mission has ended, or a controller has called `sys.exit`."""
         end = self._engine.orbit_end
         return end.reason if end and self._engine.scene.tick >= self._engine.last_tick else self._clock.stop_reason
 
@@ -163,8 +167,7 @@ class Simulation(Stateful):
 
     def attach_controller(self, controller: Callable[["Simulation"], object], rate: float) -> None:
         """Call `controller(sim)` before the next step, and then `rate` times a second. Its commands hold meanwhile."""
-        if not callable(controller):
-            raise InputError(f"{controller!r} is not a controller", mend="Give a function or object that takes `sim`.")
+        check_controller(controller, NOWHERE)
         note = self._schedule(rate, NOWHERE)
         self._controllers.append(controller)
         if note:

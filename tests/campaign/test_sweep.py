@@ -95,14 +95,14 @@ def test_each_way_of_failing_is_a_row_with_its_reason(study, project, tmp_path):
     pilot = os.path.join(project, "code", "pilot.py")
     expected = [
         f"<b>boom</b> ({pilot}:16)",
-        "SystemExit(3)",
+        f"sys.exit(3) ({pilot}:17)",
         f"fault), at {pilot}:18",
         f"2 s of wall time, at {pilot}:19",
     ]
     for row, reason in zip(rows_of(result), [*expected, "", "cannot be set up"], strict=True):
         assert reason in row["reason"]
         assert (row["status"], row["success"]) == (("failed", False) if reason else ("completed", True))
-    assert result.interval is None
+    assert (result.interval, result.errors, result.success_rate) == (None, 5, 1)
     with pytest.raises(InputError) as refusal:
         onorbit.rerun(tmp_path, 5)
     assert str(refusal.value) == rows_of(result)[5]["reason"]

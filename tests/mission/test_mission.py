@@ -127,3 +127,44 @@ def test_a_phase_waits_for_a_joint_s_signed_position():
 def test_a_span_too_long_to_count_in_steps_is_refused(key):
     with pytest.raises(onorbit.InputError, match=key):
         simulate(BALL, COMING, phases=[{"name": "wait", "until": NEAR, key: 1e308}])
+
+
+FAR = NEAR | {"below": 1.5}  # which takes 7 s, where NEAR takes 4
+
+
+@pytest.mark.parametrize(
+    ("phases", "unfinished"),
+    [
+        ([{"until": FAR}, {"duration": 1}], "0"),
+        ([{"duration": 9}, {"until": NEAR}], "1"),
+        ([{"until": NEAR}, {"until": FAR}], "1"),
+        ([{"until": NEAR, "settle": 2}], "0"),
+        ([{"until": FAR, "timeout": 5}], "0"),
+        ([{"until": NEAR | {"below": 2.51}}], None),  # met after the last check, at 4.98 s
+        ([{"until": NEAR, "duration": 9}], None),
+        ([{"until": NEAR}, {"duration": 9}], None),
+        ([{"until": NEAR, "timeout": 9, "on_timeout": "2"}, {}, {"until": FAR}], None),
+    ],
+)
+def test_a_mission_fails_if_its_time_ends_before_an_until_is_met(phases, unfinished):
+    sim = simulate(BALL, COMING, duration=5, phases=[{"name": str(at)} | one for at, one in enumerate(phases)])
+    sim.advance(3)
+    assert (sim.mission.passed, sim.mission.verdicts) == (True, ())
+    assert sim.mission.unfinished_phase
+    sim.advance(2)
+    assert (sim.mission.passed, sim.mission.unfinished_phase) == (not unfinished, unfinished)
+    found = [(one.name, one.status, one.time) for one in sim.mission.verdicts]
+    assert found == ([(unfinished, "failed", 5)] if unfinished else [])
+
+
+@pytest.mark.parametrize("duration", [0, 0.025, 0.035, 0.045, 0.104])
+def test_it_fails_too_where_the_duration_is_no_whole_number_of_steps(duration, tmp_path):
+    sim = simulate(BALL, COMING, duration=duration, phases=[{"name": "close", "until": NEAR}])
+    assert not onorbit.run(sim, tmp_path, report=False).passed
+
+
+def test_it_fails_too_if_the_orbit_ends_first():
+    orbit = {"type": "path", "points": [{"time": time, "position": [7000, time, 0]} for time in (0, 1, 2)]}
+    sim = simulate(BALL, COMING, orbit=orbit, phases=[{"name": "close", "until": NEAR}])
+    sim.advance(9)
+    assert (sim.time, sim.mission.passed) == (2, False)

@@ -1,9 +1,11 @@
 import json
+import sys
 from xml.sax.saxutils import quoteattr
 
 import pytest
 
 import onorbit
+from onorbit.cli.main import main
 from onorbit.results.run import run
 
 LINKS = ("base", "=1+1", "<script>alert(1)</script>", "tool")
@@ -24,6 +26,20 @@ def _urdf():
         for (name, kind), parent, child in zip(JOINTS, LINKS, LINKS[1:], strict=False)
     ]
     return f'<robot name="arm">{"".join(links + joints)}</robot>'
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs `onorbit` in an empty folder, and returns its exit status and all that it printed."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["onorbit", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, "".join(capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    return call
 
 
 @pytest.fixture(scope="session")

@@ -1,23 +1,6 @@
-import sys
-
 import pytest
 
-from onorbit.cli.main import main
 from onorbit.results.recording import read_recording
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Runs `onorbit` in an empty folder, and returns its exit status and all that it printed."""
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["onorbit", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, "".join(capsys.readouterr())
-
-    monkeypatch.chdir(tmp_path)
-    return call
 
 
 def test_from_an_example_to_tables(command, tmp_path):

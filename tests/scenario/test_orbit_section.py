@@ -27,10 +27,10 @@ def notes():
 
 @pytest.fixture
 def read(tmp_path, notes):
-    def read(orbit, overrides=(), custom=None):
+    def read(orbit, overrides=(), custom=None, gravity="j2"):
         (tmp_path / "s.yaml").write_text(json.dumps({"orbit": orbit}, indent=1))
         document = read_document(tmp_path / "s.yaml", notes).with_overrides(dict(overrides))
-        return read_orbit(document, ["orbit"], "j2", notes, custom)
+        return read_orbit(document, ["orbit"], gravity, notes, custom)
 
     return read
 
@@ -54,7 +54,7 @@ def test_pos_keys_make_a_frozen_point(read):
 
 def test_onorbitros_files_load_unchanged(read, notes, shared):
     folder = shared / "models/onorbitros/orbit_publisher_pkg/config"
-    orbit = read(str(folder / "dynamic_orbit.yaml")).orbit
+    orbit = read(str(folder / "dynamic_orbit.yaml"), gravity="point_mass").orbit
     assert (orbit.semi_major_axis, orbit.inclination, orbit.mean_anomaly) == pytest.approx([12e6, *[math.pi / 3] * 2])
     assert read(str(folder / "fixed_orbit.yaml")).orbit.is_free_space
     (warning,) = warnings(notes)
@@ -212,7 +212,7 @@ def test_pasted_element_sets(read, notes, lines):
     ],
 )
 def test_warnings(read, notes, keys, message):
-    read(keys)
+    read(keys, gravity="point_mass")
     (warning,) = warnings(notes)
     assert message in warning
 

@@ -26,7 +26,7 @@ def import_source(source: Path | str, where: Location) -> ModuleType:
         raise InputError(f"there is no file {source}", where, "Give its path from the scenario's folder.")
     try:
         return _import_file(source) if isinstance(source, Path) else importlib.import_module(source)
-    except Exception as problem:
+    except (Exception, SystemExit) as problem:
         raise InputError(f"{source} cannot be imported: {told(problem)}", where) from problem
 
 
@@ -39,7 +39,10 @@ def member_of(module: ModuleType, source: Path | str, name: str, where: Location
 
 def told(problem: BaseException) -> str:
     """Word an exception in one line."""
-    return f"{type(problem).__name__}: {problem}{place_in_user_code(problem)}"
+    what = f"{type(problem).__name__}: {problem}"
+    if isinstance(problem, SystemExit):
+        what = f"it called sys.exit({'' if problem.code is None else repr(problem.code)})"
+    return what + place_in_user_code(problem)
 
 
 def place_in_user_code(problem: BaseException) -> str:

@@ -1,6 +1,7 @@
 """Runs a sweep, or goes on with one, and leaves a folder with its table and report."""
 
 import importlib.util
+import math
 import os
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -35,10 +36,12 @@ class SweepResult:
     runs: int
     successes: int
     interval: tuple[float, float] | None  # 95 % confidence, of the success rate; None for a grid with nothing drawn
+    errors: int = 0  # runs that could not be run to their end, and so say nothing of the mission
 
     @property
     def success_rate(self) -> float:
-        return self.successes / self.runs
+        """Among the runs that could be run. It is NaN if none could."""
+        return self.successes / (self.runs - self.errors) if self.runs > self.errors else math.nan
 
 
 def sweep(
@@ -58,8 +61,8 @@ def sweep(
     """Do every run that `out` does not hold yet. `source` is a sweep file, its keys, or a begun sweep's folder.
 
     `scheduler` is a Dask address, scheduler file or Client; without one, `workers` local processes do the work.
-    `retry` does failed runs again. `progress` is given the runs done and their total, and `log` remarks.
-    However it ends, the table and the report of the finished runs are written first.
+    `retry` tries again the runs that could not be run. `progress` is given the runs done and their total, and `log`
+    remarks. However it ends, the table and the report of the finished runs are written first.
     """
     _check_options(workers, scheduler, dashboard)
     folder, manifest, contents = _prepare(source, out, runs, overrides or {})
@@ -134,6 +137,7 @@ def _own_name(path: Path) -> str:
 def _conclude(journal: Journal, manifest: Manifest, plan: SweepPlan, report: bool) -> SweepResult:
     import pyarrow.parquet
 
+    from onorbit.campaign.reporting.columns import judged_runs
     from onorbit.campaign.reporting.statistics import success_interval
     from onorbit.campaign.reporting.table import build_table
 
@@ -145,6 +149,7 @@ def _conclude(journal: Journal, manifest: Manifest, plan: SweepPlan, report: boo
 
         with replacing(folder / REPORT) as temporary:
             temporary.write_text(report_page(manifest, plan, table), encoding="utf-8", errors="replace")
-    successes = sum(table["success"].to_pylist())
-    interval = success_interval(successes, len(table)) if plan.is_drawn else None
-    return SweepResult(folder, table, folder / REPORT if report else None, len(table), successes, interval)
+    successes, judged = sum(table["success"].to_pylist()), len(judged_runs(table))
+    interval = success_interval(successes, judged) if plan.is_drawn and judged else None
+    page = folder / REPORT if report else None
+    return SweepResult(folder, table, page, len(table), successes, interval, errors=len(table) - judged)

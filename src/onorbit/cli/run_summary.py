@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from onorbit.base.errors import SimulationError
+from onorbit.base.errors import SimulationError, list_names
 
 if TYPE_CHECKING:
     from onorbit.results.run_result import RunResult
@@ -15,16 +15,18 @@ if TYPE_CHECKING:
 def summarize(result: "RunResult") -> None:
     from onorbit.results.checkpoints import CHECKPOINT
 
-    color = {"completed": "green", "failed": "red"}.get(result.status, "yellow")
-    why = f": {result.reason.rstrip('.')}" if result.status in ("stopped", "interrupted") else ""
+    headline, color = _headline(result)
     speed = result.end_time / result.wall_time
-    typer.secho(f"{result.status.capitalize()} at {result.end_time:,.10g} s{why}.", fg=color, bold=True)
+    typer.secho(headline, fg=color, bold=True)
     typer.echo(f"  wall time  {result.wall_time:.2f} s, {speed:,.{0 if speed >= 10 else 2}f} × real time")
     for line in result.summary:
         typer.echo(f"  solver     {line}")
     for verdict in result.verdicts:
         status = typer.style(f"{verdict.status:11}", fg="green" if verdict.status == "passed" else "red")
         typer.echo(f"  {status}{verdict}")
+    if result.unfinished_phase and result.passed:
+        status = typer.style("incomplete ", fg="yellow")
+        typer.echo(f"  {status}{result.unfinished_phase}: the run was cut short before its `until` was met")
     size = result.recording.stat().st_size / 1e6
     megabytes = f"{size:,.{1 if size >= 0.1 else 3}f} MB"
     typer.echo(f"  recording  {result.recording} ({result.message_count:,} messages, {megabytes})")
@@ -34,6 +36,21 @@ def summarize(result: "RunResult") -> None:
         typer.echo(f"  to go on   onorbit run {shlex.quote(str(result.folder))} --resume")
 
 
+def _headline(result: "RunResult") -> tuple[str, str]:
+    """Return it with its colour. Only a run with nothing amiss is called completed."""
+    when = f"at {result.end_time:,.10g} s"
+    if result.status == "failed":
+        return f"Failed {when}.", "red"
+    opening = f"Ended {when}."
+    if result.status != "completed":
+        opening = f"{result.status.capitalize()} {when}: {result.reason.rstrip('.')}."
+    if not result.passed:
+        return f"{opening} The mission failed.", "red"
+    if result.unfinished_phase:
+        return f"{opening} The mission is incomplete.", "yellow"
+    return (f"Completed {when}.", "green") if result.status == "completed" else (opening, "yellow")
+
+
 def exit_unless_passed(results: Sequence["RunResult"]) -> None:
     for result in results:
         if result.status == "failed":
@@ -41,4 +58,5 @@ def exit_unless_passed(results: Sequence["RunResult"]) -> None:
     if (signal := results[-1].signal) is not None:
         raise typer.Exit(128 + signal)
     if not results[-1].passed:
-        raise SimulationError("The mission did not meet its requirements.")
+        unmet = dict.fromkeys(verdict.name for verdict in results[-1].verdicts if verdict.status != "passed")
+        raise SimulationError(f"The mission did not meet its requirements: {list_names(list(unmet))}.")

@@ -1,5 +1,6 @@
 """`onorbit sweep`"""
 
+import shlex
 import signal
 import sys
 from pathlib import Path
@@ -34,7 +35,9 @@ def sweep_scenario(
         str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler, or scheduler file.")
     ] = None,
     dashboard: Annotated[bool, typer.Option("--dashboard", help="Serve Dask's dashboard, on loopback.")] = False,
-    retry: Annotated[bool, typer.Option("--retry", help="On resuming, do the runs that failed again.")] = False,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="On resuming, try again the runs that could not be run.")
+    ] = False,
     rerun: Annotated[int | None, typer.Option(metavar="N", help="Record run N of a sweep's folder in full.")] = None,
 ) -> None:
     """Run a scenario many times, over a grid or with random dispersions."""
@@ -80,13 +83,23 @@ def _summarize_sweep(result: "SweepResult") -> None:
     from onorbit.campaign.folder import TABLE
     from onorbit.campaign.reporting.statistics import interval_text, percent
 
-    line = f"{result.successes:,} of {result.runs:,} runs succeeded: {percent(result.success_rate)}"
+    judged, line = result.runs - result.errors, "No run could be run"
+    if judged:
+        line = f"{result.successes:,} of {judged:,} runs succeeded: {percent(result.success_rate)}"
     if result.interval:
         line += f", or {interval_text(result.interval)} with 95 % confidence"
     typer.secho(f"{line}.", fg="green" if result.successes == result.runs else "yellow", bold=True)
-    failed = [row for row in result.table.select(["run", "status", "reason"]).to_pylist() if row["status"] == "failed"]
-    if failed:
-        typer.echo(f"  failed     {len(failed):,}, such as run {failed[0]['run']}: {failed[0]['reason']}")
+    rows = result.table.select(["run", "status", "success", "reason"]).to_pylist()
+    for label, found in (
+        ("failed", [row for row in rows if row["status"] != "failed" and not row["success"]]),
+        ("not run", [row for row in rows if row["status"] == "failed"]),
+    ):
+        if found:
+            reason = "; ".join(found[0]["reason"].splitlines())
+            typer.echo(f"  {label:11}{len(found):,}, such as run {found[0]['run']}: {reason}")
     typer.echo(f"  table      {result.folder / TABLE}\n  report     {result.report}")
-    if len(failed) == result.runs:
-        raise SimulationError("Every run failed.")
+    if result.errors:
+        raise SimulationError(
+            f"{result.errors:,} of {result.runs:,} runs could not be run, and are left out of the success rate. "
+            f"`onorbit sweep {shlex.quote(str(result.folder))} --retry` tries them again."
+        )

@@ -60,6 +60,7 @@ class Outcome:
     phases: tuple[PhaseSpan, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     passed: bool = True
+    unfinished_phase: str | None = None  # the first whose `until` had yet to be met
 
 
 Record = TypeVar("Record", RunInfo, Outcome)

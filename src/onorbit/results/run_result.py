@@ -19,8 +19,9 @@ class RunResult:
     wall_time: float  # s, of stepping and recording
     message_count: int
     verdicts: tuple[Verdict, ...]
-    passed: bool  # whether the mission met its requirements
+    passed: bool  # whether no requirement or phase has failed
     summary: tuple[str, ...]  # how the loop had to step
+    unfinished_phase: str | None = None  # the first whose `until` had yet to be met
     report: Path | None = None
     signal: int | None = None  # the one that interrupted it
 

@@ -52,6 +52,7 @@ def record_on(sim: Simulation, recorder: Recorder, drive: Drive, earlier_wall_ti
         message_count=recorder.writer.message_count,
         verdicts=outcome.verdicts,
         passed=outcome.passed,
+        unfinished_phase=outcome.unfinished_phase,
         summary=outcome.summary,
     )
 
@@ -125,6 +126,7 @@ def _record(sim: Simulation, recorder: Recorder, drive: Drive, started: float) -
             phases=sim.mission.history,
             verdicts=sim.mission.verdicts,
             passed=sim.mission.passed,
+            unfinished_phase=sim.mission.unfinished_phase,
         )
         recorder.finish(outcome)
     return outcome

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from time import perf_counter
 
+from onorbit.control.python_controller import exit_ends_the_run
 from onorbit.results.recorder import Recorder
 from onorbit.ros.topic import LAST_STAMP
 from onorbit.simulation import Simulation
@@ -34,7 +35,8 @@ class Stepper:
     def advance(self, most: float = math.inf) -> int:
         """Take one slice of up to `most` steps, and return how many it had."""
         steps, started = int(min(most, self._slice, self._chunk_end - self._done)), perf_counter()
-        self._sim.advance(steps * self._sim.step)
+        with exit_ends_the_run():
+            self._sim.advance(steps * self._sim.step)
         self._done += steps
         self._slice = max(1, min(2 * self._slice, int(steps * _SLICE_SECONDS / max(perf_counter() - started, 1e-9))))
         return steps

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
+from onorbit.control.python_controller import exit_ends_the_run
 from onorbit.results.run_folder import VARIANT_NAME
 from onorbit.scenario.scenario import scenario_of
 from onorbit.simulation import Simulation
@@ -26,5 +27,6 @@ def load_variants(sim: Simulation) -> dict[str, Simulation]:
         if document.get(["compare"]):
             raise InputError("a variant has no variants of its own", document.where(["compare"]), "Remove this key.")
         variants[name] = Simulation(scenario_of(document, notes), notes)
-        variants[name].advance(sim.time)
+        with exit_ends_the_run():
+            variants[name].advance(sim.time)
     return variants

@@ -12,6 +12,11 @@ def numbers(table: pa.Table, name: str) -> Array:
     return np.array(table[name].to_pylist(), float)
 
 
+def judged_runs(table: pa.Table) -> pa.Table:
+    """Leave out the runs that could not be run to their end, which say nothing of the mission."""
+    return table.filter(pa.array([status != "failed" for status in table["status"].to_pylist()], pa.bool_()))
+
+
 def names_in(table: pa.Table, prefix: str, suffix: str = "") -> list[str]:
     fitting = (name for name in table.column_names if name.startswith(prefix) and name.endswith(suffix))
     return [name.removeprefix(prefix).removesuffix(suffix) for name in fitting]

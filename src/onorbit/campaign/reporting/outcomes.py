@@ -10,7 +10,7 @@ import pyarrow as pa
 from onorbit.base.arrays import Array
 from onorbit.base.errors import list_names
 from onorbit.campaign.planning.plan import SweepPlan
-from onorbit.campaign.reporting.columns import demand_of, names_in, numbers, unit_and_bounds
+from onorbit.campaign.reporting.columns import demand_of, judged_runs, names_in, numbers, unit_and_bounds
 from onorbit.campaign.reporting.statistics import interval_text, percent, success_interval
 from onorbit.campaign.reporting.table import as_text
 from onorbit.results.report.markup import Table
@@ -21,14 +21,19 @@ Cells = tuple[str | float, ...]
 
 
 def outcome_tables(plan: SweepPlan, table: pa.Table) -> Iterator[Table]:
-    spread = ("Least", "Median", "Greatest")
+    judged, spread = judged_runs(table), ("Least", "Median", "Greatest")
     header: tuple[str, ...] = ("Name", "Demand", "Passed", "Failed", "Untested", *spread)
-    yield Table("Requirements and their worst values", header, list(_requirements(table)))
-    yield Table("Phases and their lengths in seconds", ("Name", "Reached", "Timed out", *spread), list(_phases(table)))
-    yield Table("Metrics", ("Name", "Unit", *spread), list(_metrics(table)))
-    yield Table("Why runs stopped early or did not succeed", ("Reason", "Which", "Runs"), _reasons(table)[:MAX_ROWS])
+    yield Table("Requirements and their worst values", header, list(_requirements(judged)))
+    yield Table("Phases and their lengths in seconds", ("Name", "Reached", "Timed out", *spread), list(_phases(judged)))
+    yield Table("Metrics", ("Name", "Unit", *spread), list(_metrics(judged)))
+    header = ("Reason", "Which", "Runs")
+    rows = table.select(["run", "status", "reason"]).to_pylist()
+    errors = [(row["run"], row["reason"]) for row in rows if row["status"] == "failed"]
+    others = [(row["run"], line) for row in rows if row["status"] != "failed" for line in row["reason"].splitlines()]
+    yield Table("Why runs could not be run", header, _reasons(errors)[:MAX_ROWS])
+    yield Table("Why missions failed or stopped early", header, _reasons(others)[:MAX_ROWS])
     header = ("Key", "Value", "Succeeded", "Rate", *["95 % interval"] * plan.is_drawn)
-    yield Table("Success by listed value", header, [row[: len(header)] for row in _by_value(plan, table)])
+    yield Table("Success by listed value", header, [row[: len(header)] for row in _by_value(plan, judged)])
 
 
 def _requirements(table: pa.Table) -> Iterator[Cells]:
@@ -55,15 +60,14 @@ def _spread(values: Array) -> Cells:
     return tuple(np.percentile(known, (0, 50, 100)).tolist()) if len(known) else ("", "", "")
 
 
-def _reasons(table: pa.Table) -> list[Cells]:
+def _reasons(found: list[tuple[int, str]]) -> list[Cells]:
     """Reasons that differ only in their numbers count as one, worded as in the first run that has it."""
     runs, wording = defaultdict[str, list[int]](list), dict[str, str]()
-    for row in table.select(["run", "status", "reason"]).to_pylist():
-        for text in [row["reason"]] if row["status"] == "failed" else row["reason"].splitlines():
-            is_named = text.startswith(("requirement ", "the phase "))  # a number there is part of a name
-            kind = text if is_named else re.sub(r"(?<!\w)-?\d[\d.e+-]*", "#", text)
-            runs[kind].append(row["run"])
-            wording.setdefault(kind, text)
+    for run, text in found:
+        is_named = text.startswith(("requirement ", "the phase "))  # a number there is part of a name
+        kind = text if is_named else re.sub(r"(?<!\w)-?\d[\d.e+-]*", "#", text)
+        runs[kind].append(run)
+        wording.setdefault(kind, text)
     return [
         (wording[kind], list_names(which, MAX_RUNS_NAMED), len(which))
         for kind, which in sorted(runs.items(), key=lambda item: -len(item[1]))

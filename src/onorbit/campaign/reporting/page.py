@@ -14,7 +14,7 @@ from onorbit.campaign.folder import TABLE
 from onorbit.campaign.manifest import Manifest
 from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.reporting import charts
-from onorbit.campaign.reporting.columns import history, names_in, numbers, unit_and_bounds
+from onorbit.campaign.reporting.columns import history, judged_runs, names_in, numbers, unit_and_bounds
 from onorbit.campaign.reporting.outcomes import MAX_ROWS, outcome_tables
 from onorbit.campaign.reporting.sensitivities import Cause, causes, effects, ranked
 from onorbit.campaign.reporting.statistics import (
@@ -44,17 +44,24 @@ section > .legend span:nth-child(-n+2) i { height: 10px; }  /* the two bands */
 def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
     status = "completed" if len(table) >= plan.keys.count else "unfinished"
     early = '<p class="reason unfinished">Quick runs finish first, so these figures may be biased.</p>'
+    badges, notices, judged = [Badge(status, status)], early * (status == "unfinished"), judged_runs(table)
+    if errors := len(table) - len(judged):
+        badges.append(Badge(f"{errors:,} could not be run", "failed"))
+        notices += (
+            f'<p class="reason failed">{errors:,} of {len(table):,} runs could not be run, and are left out of the '
+            "rates, tables and sensitivities. If they are the hard cases, those figures are too good.</p>"
+        )
     outcomes = "".join(map(table_html, outcome_tables(plan, table)))
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     return page_html(
         kind="sweep",
         name=manifest.name,
         started=manifest.started,
-        badges=[Badge(status, status)],
-        summary_html=early * (status == "unfinished") + _cards(plan, table) + outcomes,
+        badges=badges,
+        summary_html=notices + _cards(plan, len(table), judged) + outcomes,
         sections_html={
             "Envelopes": _envelopes(table),
-            "Sensitivities": _sensitivities(plan, table),
+            "Sensitivities": _sensitivities(plan, judged),
             "Set-up": _setup(manifest, plan, table),
         },
         footer=f"{versions} · seed {plan.keys.seed} · every run is a row of {TABLE}",
@@ -62,15 +69,14 @@ def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
     )
 
 
-def _cards(plan: SweepPlan, table: pa.Table) -> str:
-    runs, successes = len(table), sum(table["success"].to_pylist())
-    errors = table["status"].to_pylist().count("failed")
-    cards = {"Success rate": percent(successes / runs)}
-    if plan.is_drawn:
-        cards["95 % confidence interval"] = interval_text(success_interval(successes, runs))
+def _cards(plan: SweepPlan, runs: int, judged: pa.Table) -> str:
+    successes = sum(judged["success"].to_pylist())
+    cards = {"Success rate": percent(successes / len(judged)) if len(judged) else "unknown"}
+    if plan.is_drawn and len(judged):
+        cards["95 % confidence interval"] = interval_text(success_interval(successes, len(judged)))
     cards["Runs"] = f"{runs:,}" + f" of {plan.keys.count:,}" * (runs < plan.keys.count)
-    cards |= {"Succeeded": f"{successes:,}", "Ran, but fell short": f"{runs - successes - errors:,}"}
-    cards["Failed to run"] = f"{errors:,}"
+    cards |= {"Succeeded": f"{successes:,}", "Mission failed": f"{len(judged) - successes:,}"}
+    cards["Could not be run"] = f"{runs - len(judged):,}"
     return cards_html(cards)
 
 

@@ -52,7 +52,7 @@ class _Requests:
                     row = trial.run(on_progress=_allow)
                 else:
                     row = trial.run(on_start=lambda: _allow(timeout))
-            except BaseException as problem:  # even a controller's sys.exit() is only this run's failure
+            except BaseException as problem:  # whatever users' code raises is only this run's failure
                 row = failed_row(str(problem) if isinstance(problem, OnorbitError) else f"it raised {problem!r}")
         return self._as_on_driver(row)
 

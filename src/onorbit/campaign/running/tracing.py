@@ -59,7 +59,7 @@ class Tracer:
         if scenario.keys.compare:
             notes.add("warning", "a sweep leaves out these variants", scenario.where("compare"))
         nominal = nominal_values(sim)
-        with suppress(SimulationError):  # that is for the runs to tell
+        with suppress(SimulationError, SystemExit):  # that is for the runs to tell
             sim.advance(sim.step)
         self._named.update(map(str, _unopened_paths(sim)))
         return nominal, [str(note) for note in notes if note.is_warning]

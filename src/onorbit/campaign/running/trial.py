@@ -12,6 +12,7 @@ from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.campaign.jobs import Job, Row, failed_row
 from onorbit.campaign.running.watch import Watch
 from onorbit.control.mission.keys import PhaseKeys
+from onorbit.control.python_controller import exit_ends_the_run
 from onorbit.simulation import Simulation
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Trial:
         """`on_start` is called after the first step, which may compile, and `on_progress` then and at each look."""
         started = perf_counter()
         try:
-            status, reason = self._drive(lambda steps: self._sim.advance(steps * self._sim.step), on_start, on_progress)
+            status, reason = self._drive(self._advance, on_start, on_progress)
         except OnorbitError as problem:
             status, reason = "failed", str(problem)
         return self._row(status, reason, perf_counter() - started)
@@ -64,6 +65,10 @@ class Trial:
 
         result = record(self._sim, out, self._duration, drive)
         return self._row(result.status, result.reason, result.wall_time), conclude(result, True, Interrupts())
+
+    def _advance(self, steps: int) -> None:
+        with exit_ends_the_run():
+            self._sim.advance(steps * self._sim.step)
 
     def _drive(self, advance: Callable[[int], None], on_start: Signal, on_progress: Signal) -> "Ending":
         sim, total = self._sim, round(self._duration / self._sim.step)
@@ -101,6 +106,7 @@ def _shortfalls(sim: Simulation) -> list[str]:
         return []
     verdicts = sim.mission._requirement_verdicts
     found = [f"the phase {name} timed out" for name in sorted(sim.mission._timed_out_phases)]
+    found += [f"the phase {name} was not finished" for name in filter(None, [sim.mission.unfinished_phase])]
     found += [f"requirement failed: {one.name}" for one in verdicts if one.status == "failed"]
     return found or [f"requirement untested: {one.name}" for one in verdicts if one.status == "untested"]
 

@@ -65,12 +65,21 @@ class Mission(Stateful):
 
     @property
     def verdicts(self) -> tuple[Verdict, ...]:
-        """One for each requirement as things stand, and then one for each phase that has timed out."""
+        """One for each requirement as things stand, and then one for each phase that has failed."""
         late = (
             Verdict(self._phases[index].name, "failed", f"over within {self._phases[index].timeout:g} s", None, time)
             for index, time in self._timeouts.items()
         )
-        return (*self._requirement_verdicts, *late)
+        found = [*self._requirement_verdicts, *late]
+        if self._is_over and (phase := self._unfinished()):
+            demand = f"{' and '.join(map(str, phase.until))} before the run ends"
+            found.append(Verdict(phase.name, "failed", demand, None, self._clock.time))
+        return tuple(found)
+
+    @property
+    def unfinished_phase(self) -> str | None:
+        """The first phase, from the present one on, whose `until` has yet to be met."""
+        return phase.name if (phase := self._unfinished()) else None
 
     @property
     def is_complete(self) -> bool:
@@ -80,10 +89,13 @@ class Mission(Stateful):
     @property
     def passed(self) -> bool:
         """Whether nothing has failed. Once the run is over or has had its full time, what is still untested has."""
+        return all(one.status == "passed" or (one.status == "untested" and not self._is_over) for one in self.verdicts)
+
+    @property
+    def _is_over(self) -> bool:
         clock = self._clock
-        has_stopped = self._end is not None or clock.tick >= clock.engine.last_tick
-        is_over = has_stopped or clock.time >= self._duration - clock.step / 2
-        return all(one.status == "passed" or (one.status == "untested" and not is_over) for one in self.verdicts)
+        has_had_its_time = clock.time >= self._duration - 0.500001 * clock.step  # a run rounds to whole steps
+        return has_had_its_time or clock.stop_reason is not None or clock.tick >= clock.engine.last_tick
 
     @property
     def _requirement_verdicts(self) -> tuple[Verdict, ...]:
@@ -92,6 +104,23 @@ class Mission(Stateful):
     @property
     def _timed_out_phases(self) -> set[str]:
         return {self._phases[index].name for index in self._timeouts}
+
+    def _unfinished(self) -> Phase | None:
+        if self._end is not None:
+            return None
+        present = self._starts[-1][0] if self._starts else None
+        for index, phase in enumerate(self._phases[present:], present or 0):
+            # The present one is looked at again, since the run may end between two of its checks.
+            if phase.until and not (index == present and not self._clock.engine.failure and self._is_met(phase)):
+                return phase
+            if not phase.until and phase.duration is None:  # only a timeout leads to those after it
+                break
+        return None
+
+    def _is_met(self, phase: Phase) -> bool:
+        now = self._clock.tick
+        has_settled = now - min(self._holding_since, now) >= self._ticks(phase.settle)
+        return has_settled and all(condition.holds_now() for condition in phase.until)
 
     def _enter(self, index: int) -> None:
         phase = self._phases[index] if self._phases else None

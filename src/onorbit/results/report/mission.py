@@ -1,7 +1,16 @@
-"""The report's tables of requirements and phases."""
+"""The report's verdict on the mission, and its tables of requirements and phases."""
 
 from onorbit.results.report.markup import Badge, Cell, Table
 from onorbit.results.run_info import Outcome
+
+
+def status_badges(outcome: Outcome) -> list[Badge]:
+    """Only a run with nothing amiss is called completed."""
+    own = Badge(outcome.status, outcome.status)
+    if outcome.passed and not outcome.unfinished_phase:
+        return [own]
+    mission = Badge("mission incomplete", "unfinished") if outcome.passed else Badge("mission failed", "failed")
+    return [mission] if outcome.status == "completed" else [own, mission]
 
 
 def requirements_table(outcome: Outcome) -> Table:
@@ -9,6 +18,9 @@ def requirements_table(outcome: Outcome) -> Table:
         [Badge(one.status, one.status), one.name, one.demand, *("" if n is None else n for n in (one.value, one.time))]
         for one in sorted(outcome.verdicts, key=lambda verdict: verdict.status == "passed")
     ]
+    if outcome.unfinished_phase and outcome.passed:
+        demand = "its `until`, which the run was cut too short to meet"
+        rows.insert(0, [Badge("incomplete", "unfinished"), outcome.unfinished_phase, demand, "", ""])
     return Table("Requirements", ("Result", "Name", "Demand", "Worst", "At (s)"), rows)
 
 

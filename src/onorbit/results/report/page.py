@@ -24,7 +24,7 @@ from onorbit.results.report.markup import (
     page_html,
     table_html,
 )
-from onorbit.results.report.mission import phases_table, requirements_table
+from onorbit.results.report.mission import phases_table, requirements_table, status_badges
 from onorbit.results.report.motion import attitude_section, momentum_section, path_section
 from onorbit.results.report.optical import strips
 from onorbit.results.report.plots import TimeAxis
@@ -60,12 +60,11 @@ def _page(recording: Recording, tracks: Tracks) -> str:
     sections["Set-up"] = _setup_html(recording)
 
     status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)
-    badges = [Badge(status, status)]
+    badges = status_badges(outcome) if outcome else [Badge(status, status)]
     summary = f'<p class="reason {status}">{escape(reason[:1].upper() + reason[1:])}</p>' if reason else ""
     summary += cards_html(_cards(recording, tracks, end_time))
     if outcome:
         summary += table_html(requirements_table(outcome)) + table_html(phases_table(outcome))
-        badges += [] if outcome.passed else [Badge("requirements not met", "failed")]
     versions = ", ".join(f"{name} {version}" for name, version in info.versions.items())
     return page_html(
         kind="report",

@@ -1,0 +1,67 @@
+"""The exit status, the summary, the report and the recording agree on how a mission went."""
+
+import pytest
+from lxml import html
+from scenes import link, robot, write_scenario
+
+import onorbit
+
+DRIFTING = {"xml": robot(link("base")), "velocity": [1, 0, 0]}
+LEAVE = [{"name": "leave", "until": {"of": "craft", "measure": "distance", "above": 3}}]
+
+
+def speed_below(bound):
+    return [{"name": "slow", "of": "craft", "measure": "speed", "below": bound}]
+
+
+def badges(folder):
+    return html.parse(folder / "report.html").xpath("//h1/span/text()")
+
+
+def exiting(folder, call, **keys):
+    (folder / "pilot.py").write_text(f"import sys\ndef pilot(sim):\n    if sim.time >= 1:\n        {call}")
+    return write_scenario(folder, DRIFTING, duration=5, controllers=[{"python": "pilot.py:pilot", "rate": 2}], **keys)
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "texts", "badge"),
+    [
+        ([], 1, ["Ended at 2 s. The mission failed.", "failed     leave: distance", "missed at 2 s"], "mission failed"),
+        (["--duration", 2.5], 1, ["Ended at 2.5 s. The mission failed."], "mission failed"),
+        (["--duration", 1], 0, ["The mission is incomplete.", "incomplete leave:"], "mission incomplete"),
+        (["--duration", 9], 0, ["Completed at 3"], "completed"),
+    ],
+)
+def test_a_phase_that_is_not_finished(command, tmp_path, options, status, texts, badge):
+    found, output = command("run", write_scenario(tmp_path, DRIFTING, duration=2, phases=LEAVE), "--out", "a", *options)
+    assert (found, [text for text in texts if text not in output]) == (status, [])
+    assert badges(tmp_path / "a") == [badge]
+    outcome = onorbit.read_recording("a").outcome
+    assert (outcome.passed, outcome.unfinished_phase) == (not status, None if badge == "completed" else "leave")
+
+
+@pytest.mark.parametrize(
+    ("call", "keys", "status", "text", "shown"),
+    [
+        ("sys.exit()", {"requirements": speed_below(2)}, 0, "pilot.py:4).", ["stopped"]),
+        ("sys.exit(0)", {"requirements": speed_below(0.1)}, 1, "failed     slow", ["stopped", "mission failed"]),
+        ("raise SystemExit", {"phases": LEAVE}, 1, "failed     leave", ["stopped", "mission failed"]),
+        ("sys.exit(3)", {}, 1, "it called sys.exit(3)", ["failed"]),
+        ("sys.exit('lost lock')", {}, 1, "lost lock", ["failed"]),
+    ],
+)
+def test_a_controller_that_exits(command, tmp_path, call, keys, status, text, shown):
+    found, output = command("run", exiting(tmp_path, call, **keys), "--out", "a")
+    assert (found, text in output, " at 1 s" in output.splitlines()[0]) == (status, True, True)
+    assert badges(tmp_path / "a") == shown
+    assert onorbit.read_recording("a")["/tf"].time[-1] == 1
+
+
+def test_in_python_it_ends_a_run_but_is_raised_by_a_plain_advance(tmp_path):
+    path = exiting(tmp_path, "sys.exit()", requirements=speed_below(0.1), compare={"other": {"seed": 1}})
+    result = onorbit.run(path, tmp_path / "a", report=False)
+    assert (result.status, result.end_time, result.passed) == ("stopped", 1, False)
+    assert onorbit.read_recording(tmp_path / "a" / "other").outcome.status == "stopped"
+    with pytest.raises(SystemExit) as ending:
+        onorbit.load(exiting(tmp_path, "sys.exit(4)")).advance(5)
+    assert ending.value.code == 4
