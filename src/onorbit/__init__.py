@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from onorbit.results.run import run
     from onorbit.results.run_result import RunResult
     from onorbit.results.topic_data import RecordedTopic, TopicData
+    from onorbit.results.verification import Verification
     from onorbit.simulation import Simulation, load, load_snapshot
     from onorbit.snapshots.snapshot import Snapshot
 
@@ -88,6 +89,7 @@ _NAMES = {
     "results.recording": ["Recording", "read_recording"],
     "results.run": ["run"],
     "results.run_result": ["RunResult"],
+    "results.verification": ["Verification"],
     "results.topic_data": ["RecordedTopic", "TopicData"],
     "simulation": ["Simulation", "load", "load_snapshot"],
     "snapshots.snapshot": ["Snapshot"],
@@ -139,6 +141,7 @@ __all__ = [
     "Thrusters",
     "TopicData",
     "Verdict",
+    "Verification",
     "Wheels",
     "Wrench",
     "example_path",

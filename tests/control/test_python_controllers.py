@@ -94,5 +94,8 @@ def test_so_is_that_of_a_part():
         def __init__(self, keys, setup):
             raise SystemExit
 
+        def evaluate(self, time):
+            pass
+
     with pytest.raises(onorbit.InputError, match=r"it called sys.exit\(\)"):
         with_parts(BALL, {"quitter": Quitter})

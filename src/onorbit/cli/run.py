@@ -45,6 +45,9 @@ def run_scenario(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in orbit.inclination=51.6. May be repeated."),
     ] = None,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Run again at a 100 times tighter tolerance, and say what moved.")
+    ] = False,
     resume: Annotated[
         bool, typer.Option("--resume", help="Finish the run in the given folder, which you trust, from its checkpoint.")
     ] = False,
@@ -77,7 +80,8 @@ def run_scenario(
     from onorbit.documents.document import parse_override
     from onorbit.results import checkpoints
     from onorbit.results import execution as course
-    from onorbit.results.run import run
+    from onorbit.results.run import checked_duration
+    from onorbit.results.tighter_run import tighter_twin
     from onorbit.simulation import load
 
     def make() -> "Simulation":
@@ -88,10 +92,12 @@ def run_scenario(
     live = _live_settings(view, ros2, ros1, _given(pacing), _given(on_ros))
     if port is not None and not view:
         raise InputError("--port is for the browser", mend="Add --view.")
-    if resume and (live or overrides or out is not None or duration is not None):
+    if resume and (live or verify or overrides or out is not None or duration is not None):
         raise InputError(
-            "a resumed run goes on as it began", mend="Leave out --out, --duration, --set, --view and ROS."
+            "a resumed run goes on as it began", mend="Leave out --out, --duration, --set, --verify, --view and ROS."
         )
+    if live and verify:
+        raise InputError("a live run cannot be repeated, and so not verified", mend="Leave out --verify.")
     if live and checkpoint_every is not None:
         raise InputError("a live run has no checkpoints", mend="Leave out --checkpoint-every.")
     interval = checkpoints.DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
@@ -106,7 +112,10 @@ def run_scenario(
             elif resume:
                 results = [course.resume(scenario, progress=progress, check=False, checkpoint_every=interval)]
             else:
-                results = [run(make(), out, duration, progress=progress, check=False, checkpoint_every=interval)]
+                seconds = checked_duration(sim := make(), duration)
+                tighter = tighter_twin(sim, is_as_loaded=True) if verify else None
+                execution = course.Execution(True, progress, interval)
+                results = [execution.start(sim, out and out.expanduser(), seconds, tighter)]
         for result in results:
             summarize(result)
         if viewer and results[-1].signal is None:

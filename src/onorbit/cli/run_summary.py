@@ -10,6 +10,7 @@ from onorbit.base.errors import SimulationError, list_names
 
 if TYPE_CHECKING:
     from onorbit.results.run_result import RunResult
+    from onorbit.results.verification import Verification
 
 
 def summarize(result: "RunResult") -> None:
@@ -27,6 +28,8 @@ def summarize(result: "RunResult") -> None:
     if result.unfinished_phase and result.passed:
         status = typer.style("incomplete ", fg="yellow")
         typer.echo(f"  {status}{result.unfinished_phase}: the run was cut short before its `until` was met")
+    if result.verification:
+        _show_verification(result.verification)
     size = result.recording.stat().st_size / 1e6
     megabytes = f"{size:,.{1 if size >= 0.1 else 3}f} MB"
     typer.echo(f"  recording  {result.recording} ({result.message_count:,} messages, {megabytes})")
@@ -46,9 +49,25 @@ def _headline(result: "RunResult") -> tuple[str, str]:
         opening = f"{result.status.capitalize()} {when}: {result.reason.rstrip('.')}."
     if not result.passed:
         return f"{opening} The mission failed.", "red"
+    if result.verification and result.verification.disagreements:
+        return f"{opening} The result depends on the tolerance.", "red"
     if result.unfinished_phase:
         return f"{opening} The mission is incomplete.", "yellow"
     return (f"Completed {when}.", "green") if result.status == "completed" else (opening, "yellow")
+
+
+def _show_verification(found: "Verification") -> None:
+    typer.echo(f"  verify     at a tolerance of {found.tighter_tolerance:g} in place of {found.tolerance:g}")
+    for name, moved in found.requirements.items():
+        typer.echo(f"  moved      {name}: {'no value to compare' if moved is None else f'worst value {moved:.2g}'}")
+    by_owner: dict[str, list[str]] = {}
+    for name, distance in found.states.items():
+        owner, _, field = name.rpartition(".")
+        by_owner.setdefault(owner or "the end", []).append(f"{field} {distance:.2g} {found.units[name]}".rstrip())
+    for owner, fields in by_owner.items():
+        typer.echo(f"  moved      {owner}: {', '.join(fields)}")
+    for line in found.disagreements:
+        typer.echo(f"  {typer.style('changed    ', fg='red')}{line}")
 
 
 def exit_unless_passed(results: Sequence["RunResult"]) -> None:
@@ -60,3 +79,5 @@ def exit_unless_passed(results: Sequence["RunResult"]) -> None:
     if not results[-1].passed:
         unmet = dict.fromkeys(verdict.name for verdict in results[-1].verdicts if verdict.status != "passed")
         raise SimulationError(f"The mission did not meet its requirements: {list_names(list(unmet))}.")
+    if (found := results[-1].verification) and found.disagreements:
+        raise SimulationError(f"The result depends on the tolerance: {found.disagreements[0].rstrip('.')}.")

@@ -17,6 +17,7 @@ from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.recorder import Recorder
 from onorbit.results.run_folder import RECORDING, REPORT, lock_finished
 from onorbit.results.run_result import RunResult
+from onorbit.results.tighter_run import Baseline
 from onorbit.simulation import Simulation
 from onorbit.snapshots.file import opening, write_file
 from onorbit.snapshots.packing import pack, unpack
@@ -44,6 +45,8 @@ class RunProgress:
     variants: Mapping[str, Simulation]  # that have not begun
     foreign: frozenset[str]  # variants whose folders were there before the run, and so are never cleared
     own_result: RunResult | None = None  # once the variants have begun
+    is_verified: bool = False  # whether the last variant is the run at a tighter tolerance
+    baseline: Baseline | None = None  # for that, once the scenario's own run has ended
 
 
 class Checkpoints:
@@ -79,6 +82,8 @@ class Checkpoints:
                 "variants": {name: pack(sim.snapshot(), is_for_file=True) for name, sim in plan.variants.items()},
                 "foreign": plan.foreign,
                 "own_result": plan.own_result and asdict(plan.own_result),
+                "is_verified": plan.is_verified,
+                "baseline": plan.baseline and asdict(plan.baseline),
             }
             write_file(folder / CHECKPOINT, pack(leg.sim.snapshot(), is_for_file=True), run)
         except (InputError, OSError) as problem:
@@ -103,6 +108,7 @@ def reopen(folder: Path) -> tuple[Leg, RunProgress, FileIO]:
         leg = Leg(sim, Recorder.resumed(sim, run["recorder"]), run["variant"], run["wall_time"])
         variants = {name: unpack(packed, Simulation) for name, packed in run["variants"].items()}
         own_result = run["own_result"] and TypeAdapter(RunResult).validate_python(run["own_result"])
+        baseline = Baseline(**run["baseline"]) if run.get("baseline") else None
     path = folder / leg.variant / RECORDING
     try:
         file = FileIO(path, "r+")
@@ -119,7 +125,8 @@ def reopen(folder: Path) -> tuple[Leg, RunProgress, FileIO]:
     leg.recorder.path, leg.recorder.writer = path, McapWriter.resumed(file, run["writer"])
     for stale in {folder / REPORT, path.with_name(REPORT)}:
         stale.unlink(missing_ok=True)
-    return leg, RunProgress(run["duration"], variants, run["foreign"], own_result), file
+    plan = RunProgress(run["duration"], variants, run["foreign"], own_result, run.get("is_verified", False), baseline)
+    return leg, plan, file
 
 
 def _fingerprint(descriptor: int, length: int) -> bytes:

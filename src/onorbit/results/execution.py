@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
+from onorbit.base.errors import InputError
 from onorbit.results.checkpoints import CHECKPOINT, DEFAULT_INTERVAL, Checkpoints, Leg, RunProgress, reopen
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
@@ -12,7 +13,9 @@ from onorbit.results.run_folder import RECORDING, REPORT, SCENARIO
 from onorbit.results.run_result import WHOLE, RunResult
 from onorbit.results.run_steps import Drive, Ending, conclude, raise_if_cut_short, record, record_on, why_end
 from onorbit.results.stepper import Progress, Stepper
+from onorbit.results.tighter_run import TIGHTER_RUN, baseline_of, compare_runs
 from onorbit.results.variants import load_variants
+from onorbit.results.verification import write_verification
 from onorbit.simulation import Simulation
 
 
@@ -41,12 +44,15 @@ class Execution:
         self._report, self._progress = report, progress
         self._checkpoints, self._interrupts = Checkpoints(checkpoint_every), Interrupts()
 
-    def start(self, sim: Simulation, out: Path | None, duration: float) -> RunResult:
-        variants = load_variants(sim)
+    def start(self, sim: Simulation, out: Path | None, duration: float, tighter: Simulation | None) -> RunResult:
+        """`tighter` is the twin against which it is verified, which runs as one more variant."""
+        variants = load_variants(sim) | ({TIGHTER_RUN: tighter} if tighter else {})
         taken = (name for name in variants if out is not None and os.path.lexists(out / name))
-        self._plan = RunProgress(duration, variants, frozenset(taken))
+        self._plan = RunProgress(duration, variants, frozenset(taken), is_verified=tighter is not None)
         with self._interrupts:
-            return self._go_on(record(sim, out, duration, self._drive(sim, "")))
+            result = record(sim, out, duration, self._drive(sim, ""))
+            self._keep_baseline(sim, result)
+            return self._go_on(result)
 
     def resume(self, folder: Path) -> RunResult:
         leg, plan, file = reopen(folder)
@@ -59,7 +65,9 @@ class Execution:
                 drive = self._drive(leg.sim, leg.variant, leg.wall_time)
                 result = record_on(leg.sim, leg.recorder, drive, leg.wall_time)
             if plan.own_result:
-                result = self._with_variant(replace(plan.own_result, folder=folder), leg.variant, result)
+                result = self._with_variant(replace(plan.own_result, folder=folder), leg.variant, result, leg.sim)
+            else:
+                self._keep_baseline(leg.sim, result)
             return self._go_on(result)
 
     def _go_on(self, result: RunResult) -> RunResult:
@@ -67,14 +75,26 @@ class Execution:
             (name, sim), *rest = self._plan.variants.items()
             self._plan = replace(self._plan, variants=dict(rest), own_result=result)
             other = record(sim, result.folder / name, self._plan.duration, self._drive(sim, name))
-            result = self._with_variant(result, name, other)
+            result = self._with_variant(result, name, other, sim)
         concluded = conclude(result, self._report, self._interrupts)
         if result.status in WHOLE:
             (result.folder / CHECKPOINT).unlink(missing_ok=True)
         return concluded
 
-    def _with_variant(self, result: RunResult, name: str, other: RunResult) -> RunResult:
+    def _keep_baseline(self, sim: Simulation, result: RunResult) -> None:
+        if self._plan.is_verified and result.status in WHOLE:
+            self._plan = replace(self._plan, baseline=baseline_of(sim))
+
+    def _with_variant(self, result: RunResult, name: str, other: RunResult, sim: Simulation) -> RunResult:
         other = conclude(other, self._report, self._interrupts)
+        if name == TIGHTER_RUN and self._plan.baseline and other.status != "interrupted":
+            verification = compare_runs(self._plan.baseline, result, other, sim)
+            result = replace(result, verification=verification)
+            try:
+                write_verification(verification, result.folder)
+            except InputError as problem:
+                return replace(result, status="failed", reason=str(problem))
+            return result
         if other.status in WHOLE:
             return result
         return replace(result, status=other.status, reason=f"in the variant '{name}', {other.reason}")

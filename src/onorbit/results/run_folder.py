@@ -12,6 +12,7 @@ from typing import IO
 from onorbit.base.errors import InputError, Location
 
 RECORDING, SCENARIO, REPORT = "recording.mcap", "scenario.yaml", "report.html"
+VERIFICATION = "verification.json"
 DEFAULT_PARENT = Path("runs")
 VARIANT_NAME = re.compile(r"[\w-]{1,50}")  # that of its folder, inside the run's
 
@@ -27,7 +28,7 @@ def claim_folder(out: Path | None, name: str) -> tuple[Path, FileIO]:
     except OSError as problem:
         raise _unwritable(folder, problem) from None
     mend = "Choose another folder with --out, or leave it out to get a new one."
-    for file_name in (RECORDING, SCENARIO, REPORT):
+    for file_name in (RECORDING, SCENARIO, REPORT, VERIFICATION):
         if os.path.lexists(folder / file_name):
             raise InputError(f"already holds a {file_name}, which is never overwritten", Location(folder), mend)
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from onorbit.base.verdicts import Verdict
 from onorbit.results.run_folder import RECORDING
 from onorbit.results.run_info import Status
+from onorbit.results.verification import Verification
 
 WHOLE = ("completed", "stopped")  # the statuses of a run that has nothing left to do
 
@@ -24,6 +25,7 @@ class RunResult:
     unfinished_phase: str | None = None  # the first whose `until` had yet to be met
     report: Path | None = None
     signal: int | None = None  # the one that interrupted it
+    verification: Verification | None = None  # if that was asked for, and the run came to its end
 
     @property
     def recording(self) -> Path:

@@ -33,7 +33,9 @@ from onorbit.results.report.sections import Section
 from onorbit.results.report.sensors import sensor_sections
 from onorbit.results.report.signals import signal_sections
 from onorbit.results.report.tracks import Tracks
+from onorbit.results.report.verification import verification_html
 from onorbit.results.run_folder import REPORT
+from onorbit.results.verification import read_verification
 
 _NO_OUTCOME = "The run was killed, or was still going when this was written."
 
@@ -55,12 +57,16 @@ def _page(recording: Recording, tracks: Tracks) -> str:
     info, outcome = recording.info, recording.outcome
     end_time = outcome.end_time if outcome else tracks.end_time
     time = TimeAxis((info.start_time, end_time), [phase.start for phase in outcome.phases] if outcome else ())
-    sections = {"Cameras and lidars": pictures_html(shown)} if (shown := strips(recording)) else {}
+    verification = read_verification(recording.path.parent)
+    sections = {"Verification": verification_html(verification)} if verification else {}
+    sections |= {"Cameras and lidars": pictures_html(shown)} if (shown := strips(recording)) else {}
     sections |= {section.title: section_html(section, time) for section in _sections(recording, tracks)}
     sections["Set-up"] = _setup_html(recording)
 
     status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)
     badges = status_badges(outcome) if outcome else [Badge(status, status)]
+    if verification and verification.disagreements:
+        badges.append(Badge("depends on the tolerance", "failed"))
     summary = f'<p class="reason {status}">{escape(reason[:1].upper() + reason[1:])}</p>' if reason else ""
     summary += cards_html(_cards(recording, tracks, end_time))
     if outcome:

@@ -24,6 +24,7 @@ from onorbit.scenario.keys.ros import RosKeys
 
 FORMAT = 1
 DEFAULT_STEP = 0.01  # s
+LEAST_TOLERANCE = 1e-14
 
 Step = Annotated[float, Field(ge=1e-7, le=100)]
 
@@ -57,7 +58,7 @@ class ScenarioKeys(HeadingKeys, ScenarioProfileKeys, ScenarioControlKeys, Missio
     """In s, or auto for error-controlled steps. By default the world's, or 0.01."""
     fixed_step: Step | None = None
     """The step that `step: auto` falls back to, in s. By default the world's, or 0.01."""
-    tolerance: Annotated[float, Field(ge=1e-14, le=1e-3)] = 1e-10
+    tolerance: Annotated[float, Field(ge=LEAST_TOLERANCE, le=1e-3)] = 1e-10
     """The error allowed in each step of `step: auto`."""
     seed: NonNegativeInt = 0
     """The seed of all noise."""
@@ -93,3 +94,8 @@ class ScenarioKeys(HeadingKeys, ScenarioProfileKeys, ScenarioControlKeys, Missio
         if isinstance(given, dict) and given.get("format") not in (None, FORMAT, str(FORMAT)):
             raise KeyProblem(f"this onorbit reads format {FORMAT}", "For a later format, upgrade onorbit.", ["format"])
         return handler(given)
+
+
+def tolerance_in_force(keys: ScenarioKeys) -> float:
+    """The `tolerance` that a run of these keys has, whether they give one or not."""
+    return keys.tolerance
