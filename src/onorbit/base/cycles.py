@@ -11,13 +11,13 @@ import functools
 import gc
 import sys
 import types
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 _LINKS = (
     *(dict, list, tuple, set, frozenset, types.MappingProxyType),
     *(types.FunctionType, types.MethodType, types.MethodWrapperType, types.CellType, types.GeneratorType),
-    *(functools.partial, ctypes._CFuncPtr),
+    *(functools.partial, ctypes.CFUNCTYPE(None)),
 )
 _OWN_REFERENCES = 2  # of the list of objects, and of the argument of `getrefcount`
 
@@ -44,7 +44,9 @@ def _gather(objects: list[Any], skipped: tuple[type, ...]) -> list[list[int]]:
     """
     objects[:] = {id(thing): thing for thing in objects}.values()
     places = {id(thing): place for place, thing in enumerate(objects)}
-    is_followed = functools.cache(lambda kind: _may_lead_back(kind) and not issubclass(kind, skipped))
+    is_followed: Callable[[type], bool] = functools.cache(
+        lambda kind: _may_lead_back(kind) and not issubclass(kind, skipped)
+    )
     edges = []
     for holder in objects:  # which grows meanwhile
         held = [thing for thing in _held_by(holder) if gc.is_tracked(thing) and is_followed(type(thing))]
