@@ -76,10 +76,10 @@ class Lane:
         self._guard.run(loop.act, self._engine.scene, self._stepping)
         try:
             self.sim.advance(self.period)
-        except SimulationError as failure:
-            if failure is not self._engine.failure:  # a controller's own fault
+        except SimulationError:
+            if self._engine.failure is None:  # a controller's own fault
                 raise
-            self.failure = failure
+            self.failure = self._engine.failure
         self.measure()
 
     def recover(self, engine_message: str) -> None:
