@@ -12,7 +12,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from onorbit.base.cycles import CycleBreaker
+from onorbit.base.cycles import break_cycles
 from onorbit.base.errors import NOWHERE, InputError, Location, SimulationError
 from onorbit.base.keys import Keys
 from onorbit.base.names import look_up
@@ -94,6 +94,7 @@ class Simulation(Stateful):
 
     def _build(self, scenario: Scenario, notes: Notes) -> None:
         """Make all but the user's own controllers, which a copy or a snapshot brings with it."""
+        self._reference = weakref.ref(self)  # nothing that it holds may keep it alive
         self._scenario, self._notes = scenario, notes
         self._parts = parts = assemble(scenario, notes)
         self._engine, self._clock, present = parts.engine, parts.clock, parts.present
@@ -111,9 +112,13 @@ class Simulation(Stateful):
         for index, keys in enumerate(scenario.keys.controllers):
             self._schedule(keys.rate, scenario.where("controllers", index, "rate"))
         self._start = Start()
-        # It comes last, so that it is freed after all the other attributes. None of those may hold `self`.
-        roots = parts, self.mission, self._profiles
-        self._cycles = CycleBreaker(roots, HANDLE_KINDS, skipped=(Scenario, Document, Keys, LinkDescription))
+
+    def __del__(self) -> None:
+        # The garbage collector clears weak references first. It needs no help, and a user's finalizer may yet read us.
+        if (reference := vars(self).get("_reference")) and reference() is self:
+            roots = [value for value in vars(self).values() if issubclass(type(value), HANDLE_KINDS)]
+            vars(self).clear()
+            break_cycles(roots, HANDLE_KINDS, skipped=(Scenario, Document, Keys, LinkDescription))
 
     @property
     def step(self) -> float:
@@ -219,7 +224,7 @@ class Simulation(Stateful):
             self._add_timer(math.inf)
 
     def _add_timer(self, period: float) -> None:
-        index, reference = len(self._timers), weakref.ref(self)
+        index, reference = len(self._timers), self._reference
 
         def call() -> None:
             simulation = reference()

@@ -133,6 +133,22 @@ def test_whatever_is_kept_stays_whole(tmp_path):
     assert onorbit.load_snapshot(tmp_path / "kept.snapshot").time == 0.5
 
 
+def test_a_controller_that_holds_its_simulation_can_read_it_to_the_last():
+    class Logger:
+        def __call__(self, sim):
+            self.sim = sim
+
+        def __del__(self):
+            times.append(self.sim.time)
+
+    sim, times = simulate(BOX), []
+    sim.attach_controller(Logger(), 1)
+    sim.advance(2)
+    del sim
+    gc.collect()
+    assert times == [2]
+
+
 def test_a_small_scene_reserves_little_address_space():
     kept = [simulate(BOX)]
     before = psutil.Process().memory_info().vms

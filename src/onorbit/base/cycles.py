@@ -11,7 +11,7 @@ import functools
 import gc
 import sys
 import types
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 _LINKS = (
@@ -22,19 +22,15 @@ _LINKS = (
 _OWN_REFERENCES = 2  # of the list of objects, and of the argument of `getrefcount`
 
 
-class CycleBreaker:
-    """When it is freed, it empties each object of the `kinds` that the `roots` lead to and that nothing else holds."""
+def break_cycles(roots: list[Any], kinds: tuple[type, ...], skipped: tuple[type, ...]) -> None:
+    """Empty each object of the `kinds` that the `roots` lead to, and that nothing but that list holds from outside.
 
-    def __init__(self, roots: Iterable[object], kinds: tuple[type, ...], skipped: tuple[type, ...]) -> None:
-        """`skipped` are kinds that lead to no cycle, and are not worth looking into."""
-        self._objects, self._kinds, self._skipped = list(roots), kinds, skipped
-
-    def __del__(self) -> None:
-        if sys.is_finalizing():
-            return
-        for thing in _unheld(self._objects, _gather(self._objects, self._skipped)):
-            if issubclass(type(thing), self._kinds):
-                vars(thing).clear()
+    `skipped` are kinds that lead to no cycle, and are not worth looking into. The list is used up.
+    """
+    for thing in _unheld(roots, _gather(roots, skipped)):
+        if issubclass(type(thing), kinds):
+            vars(thing).clear()
+    roots.clear()
 
 
 def _gather(objects: list[Any], skipped: tuple[type, ...]) -> list[list[int]]:
