@@ -1,7 +1,7 @@
 """All that is needed to write a force, actuator, sensor, controller or atmosphere. docs/extending.md is its manual."""
 
-from onorbit.base.keys import KeyProblem, Keys
-from onorbit.custom.bases import Actuator, Atmosphere, Controller, Force, Part, Sensor
+from onorbit.base.keys import KeyProblem
+from onorbit.custom.bases import Actuator, Atmosphere, Controller, Force, Keys, Part, Sensor
 from onorbit.custom.handles import FrameHandle, JointHandle, Signal, StateHandle
 from onorbit.custom.setup import Setup
 from onorbit.parts.sensors.settings import NoiseKeys as Noise

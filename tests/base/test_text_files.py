@@ -48,3 +48,14 @@ def test_a_byte_that_windows_1252_lacks_becomes_no_control_character(read):
 def test_what_is_not_text_is_refused(read, content):
     with pytest.raises(InputError, match=r"a.txt:1: is not a text file, or is damaged UTF-16"):
         read(content)
+
+
+@pytest.mark.parametrize(("declared", "saved", "name"), [("Shift_JIS", "cp932", "腕①"), ("GB2312", "gbk", "機械臂")])
+def test_a_declaration_may_be_spaced_and_stand_for_its_superset(read, declared, saved, name):
+    text = declaring(declared, name).replace("encoding=", "encoding = ")
+    assert read(text.encode(saved))[0] == text
+
+
+def test_bytes_that_fit_both_utf_8_and_the_declaration_are_a_warning(read):
+    [note] = read(declaring("GB2312", "模").encode("gb2312"))[1]
+    assert "declares gb2312, but was read as UTF-8" in note

@@ -1,11 +1,14 @@
 """Parts from files and notebooks: what is run is always the code as it stands."""
 
+import sys
+
 import numpy as np
 import pytest
 from own_parts import BALL, both_ways, with_parts
 from scenes import write_scenario
 
 import onorbit
+from onorbit import extend
 from onorbit.custom import compiling
 
 PUSH = """
@@ -126,3 +129,76 @@ def test_a_force_written_against_the_first_release_s_internals_still_runs_even_i
     exec(compile(RECIPE.format(fields=fields), "<cell 1>", "exec"), scope)
     monkeypatch.setitem(FORCES, "pull", lambda context: scope["Pull"](acceleration=0.25))
     assert velocity(with_parts(BALL, {}))[0] == pytest.approx(0.25)
+
+
+def test_opening_a_snapshot_pins_no_helper_module(tmp_path):
+    onorbit.load(project(tmp_path, 1.0, False)).snapshot().save(tmp_path / "a.snapshot")
+    onorbit.load(project(tmp_path / "other", 5.0, False))
+    sys.modules.pop("laws")  # as in a new process
+    assert velocity(onorbit.load_snapshot(tmp_path / "a.snapshot"))[0] == pytest.approx(1)
+    assert velocity(onorbit.load(project(tmp_path, 3.0, False)))[0] == pytest.approx(3)
+    assert velocity(onorbit.load_snapshot(tmp_path / "a.snapshot"))[0] == pytest.approx(3)
+    assert velocity(onorbit.load(project(tmp_path / "other", 5.0, False)))[0] == pytest.approx(5)
+
+
+TABLED = """
+import math
+from pathlib import Path
+
+from onorbit import extend
+
+
+class Tabled(extend.Force):
+    class Keys(extend.Keys):
+        table: Path
+        gain: float = 2
+        limit: float = math.inf
+
+    def __init__(self, keys, setup):
+        import reader
+
+        self.body, self.newtons = setup.frame(), reader.read(keys.table)
+
+    @staticmethod
+    def halved(value, gain):
+        return value * gain**-1
+
+    def evaluate(self, time):
+        self.body.force[0] = min(self.halved(self.newtons, self.keys.gain), self.keys.limit)
+"""
+
+
+@both_ways
+def test_a_part_finds_its_files_from_any_folder_and_again_from_its_saved_scenario(tmp_path, compiled):
+    (tmp_path / "tabled.py").write_text(TABLED)
+    (tmp_path / "reader.py").write_text("def read(path):\n    return float(path.read_text())\n")
+    (tmp_path / "newtons.txt").write_text("8")
+    part = {"type": "tabled.py:Tabled", "table": "newtons.txt", "compiled": compiled}
+    path = write_scenario(tmp_path, {"xml": BALL, "parts": {"push": part}})
+    onorbit.run(path, duration=0.1, out=tmp_path / "run", report=False)
+    for scenario in (path, tmp_path / "run" / "scenario.yaml"):
+        assert velocity(onorbit.load(scenario))[0] == pytest.approx(2)
+
+
+class Differences(extend.Sensor):
+    def __init__(self, keys, setup):
+        self.last, self.change = setup.discrete_state("last", np.zeros(20)), setup.discrete_state("change", [0, 0])
+
+    def update(self, time, period):
+        before = self.last.value
+        self.last.value = np.arange(20) * time
+        self.change.value = (self.last.value - before)[1:3] / period
+
+
+@both_ways
+def test_a_value_that_was_read_outlives_an_assignment(compiled):
+    sim = with_parts(BALL, {"rate": {"type": Differences, "compiled": compiled}})
+    sim.advance(0.1)
+    assert sim.state["craft::rate.change"] == pytest.approx([1, 2])
+
+
+def test_a_class_that_no_saved_scenario_can_name_is_noted():
+    class Local(Differences):
+        pass
+
+    assert any("cannot be run again" in str(note) for note in with_parts(BALL, {"rate": {"type": Local}}).notes)

@@ -185,3 +185,40 @@ def test_ctrl_c_in_a_plain_part_leaves_a_whole_step(capfd):
     undisturbed.advance(sim.time)
     assert np.array_equal(sim.state["craft.position"], undisturbed.state["craft.position"])
     assert not capfd.readouterr().err
+
+
+class Inherits(Faulty):
+    def evaluate(self, time):
+        super().evaluate(time)
+
+
+class Drives(extend.Controller):
+    def __init__(self, keys, setup):
+        self.fault = setup.drive("jet", "fault")
+
+    def evaluate(self, time):
+        self.fault.value = 0.0
+
+
+class Reads(extend.Sensor):
+    def __init__(self, keys, setup):
+        self.fault = setup.reading("jet", "fault")
+
+    def evaluate(self, time):
+        pass
+
+
+def test_super_is_refused_in_plain_words():
+    with pytest.raises(onorbit.InputError, match=r"`super\(\)` cannot be compiled \(.*test_mistakes.py:\d+"):
+        with_parts(BALL, {"jet": {"type": Inherits, "compiled": True}})
+
+
+def test_a_part_that_is_listed_too_late_is_named_as_such():
+    with pytest.raises(onorbit.InputError, match="list that one first"):
+        with_parts(BALL, {"gauge": {"type": Reads}, "jet": {"type": Faulty}})
+
+
+def test_a_command_that_a_controller_overrides_is_a_warning():
+    sim = with_parts(BALL, {"jet": {"type": Faulty}, "pilot": {"type": Drives}})
+    with pytest.warns(onorbit.OnorbitWarning, match="no effect while 'craft::pilot' drives it"):
+        sim.device("craft::jet").update(fault=1)

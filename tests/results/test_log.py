@@ -107,3 +107,14 @@ def test_what_cannot_be_logged_is_refused(arguments, text):
     sim.log("a", 0.0, "m")
     with pytest.raises(onorbit.InputError, match=text):
         sim.log(*arguments)
+
+
+def test_names_that_ros_cannot_have_stay_apart(scenario, tmp_path):
+    (tmp_path / "watch.py").write_text(CONTROLLER + "    sim.log('θ', [1, 2])\n    sim.log('φ', 3)\n", "utf-8")
+    recording = onorbit.read_recording(onorbit.run(scenario, tmp_path / "run", report=False).folder)
+    assert recording["/log/phi"]["data"][0] == 3
+    assert recording["/log/theta"].to_arrow().column_names == ["time", "data[0]", "data[1]"]
+    sim = onorbit.load(scenario)
+    sim.log("a b", 1)
+    with pytest.raises(onorbit.InputError, match="'a_b' and 'a b' would both be /log/a_b"):
+        sim.log("a_b", 2)

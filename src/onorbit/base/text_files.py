@@ -9,6 +9,8 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 
 MEGABYTE = 1_000_000
+# Editors save these declared encodings as their supersets.
+_AS_SAVED = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc-kr": "cp949", "big5": "cp950"}
 
 # Beautiful Soup logs that it could not decode an empty file.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -27,7 +29,7 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def read_text(path: Path, max_bytes: int, notes: Notes) -> str:
     """Return the file's text with no byte-order mark, and "\\n" for every line ending."""
-    text, encoding = decode(read_bytes(path, max_bytes))
+    text, encoding = decode(content := read_bytes(path, max_bytes))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         where = Location(path, text.count("\n", 0, text.index("\0")) + 1)
@@ -35,6 +37,8 @@ def read_text(path: Path, max_bytes: int, notes: Notes) -> str:
     if not encoding.startswith("utf"):
         line = next((number for number, row in enumerate(text.split("\n"), 1) if not row.isascii()), None)
         notes.add("info", f"is not UTF-8, so it was read as {encoding}", Location(path, line))
+    elif not content.isascii() and (declared := _declared(content)) in _AS_SAVED:  # a short name can be valid in both
+        notes.add("warning", f"declares {declared}, but was read as UTF-8, which fits it too", Location(path, 1))
     return text
 
 
@@ -44,11 +48,18 @@ def decode(content: bytes) -> tuple[str, str]:
     The order is a byte-order mark's, unmarked Unicode, an XML declaration's, and Latin-1, which fits any bytes.
     Unicode comes before the declaration because editors save a file as UTF-8 and leave its declaration as it was.
     """
-    from bs4.dammit import EncodingDetector, UnicodeDammit
+    from bs4.dammit import UnicodeDammit
 
-    declared = EncodingDetector.find_declared_encoding(content) or "latin-1"
-    # A declaration of UTF-16 that can be read as ASCII is false.
-    choices = [json.detect_encoding(content), "latin-1" if declared.startswith("utf") else declared, "latin-1"]
+    declared = _declared(content)
+    choices = [json.detect_encoding(content), _AS_SAVED.get(declared, declared), "latin-1"]
     found = codecs.lookup(UnicodeDammit(content, user_encodings=choices).original_encoding or "utf-8").name
     encoding = "Windows-1252" if found == "iso8859-1" else found  # as browsers read it
     return content.decode(encoding, "replace").lstrip("\ufeff"), encoding
+
+
+def _declared(content: bytes) -> str:
+    from bs4.dammit import EncodingDetector
+
+    found = EncodingDetector.find_declared_encoding(b"".join(content[:200].partition(b"?>")[0].split()) + b"?>")
+    # A declaration of UTF-16 that can be read as ASCII is false.
+    return found if found and not found.startswith("utf") else "latin-1"

@@ -7,6 +7,8 @@ import sys
 import threading
 import traceback
 import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,9 +17,8 @@ from onorbit.base.errors import InputError, Location, list_choices
 
 _PACKAGE_FOLDER = str(Path(__file__).parents[1])
 _IMPORTING = threading.RLock()  # sys.path is shared by every simulation
-_neighbours: dict[
-    str, tuple[Path, Path, bytes]
-] = {}  # by module: the folder that it was found in, its file and content
+# By module: the folder that it was found in, its file and its content.
+_neighbours: dict[str, tuple[Path, Path, bytes]] = {}
 
 
 def import_source(source: Path | str, where: Location) -> ModuleType:
@@ -53,27 +54,38 @@ def place_in_user_code(problem: BaseException) -> str:
     return "".join(f" ({each.filename}:{each.lineno})" for each in own[-1:] or frames[:1])
 
 
+@contextmanager
+def importing_from(folders: Sequence[Path]) -> Iterator[None]:
+    """Let users' code import the modules in these folders, as they now stand."""
+    with _IMPORTING:
+        for folder in folders:
+            _forget_stale_neighbours(folder)
+        earlier, writes_no_bytecode = set(sys.modules), sys.dont_write_bytecode
+        sys.path[:0] = map(str, folders)
+        sys.dont_write_bytecode = True  # it is dated to the second, and so could outlive a quick edit
+        try:
+            yield
+        finally:
+            sys.dont_write_bytecode = writes_no_bytecode
+            for folder in folders:
+                sys.path.remove(str(folder))
+                for name in sys.modules.keys() - earlier:
+                    path = Path(getattr(sys.modules[name], "__file__", None) or "")
+                    if path == (top := folder / name.partition(".")[0]).with_suffix(".py") or top in path.parents:
+                        _neighbours[name] = folder, path, path.read_bytes()
+
+
 def _import_file(file: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(f"{file.stem}_{uuid.uuid4().hex}", file)
     assert spec is not None
     assert spec.loader is not None
-    module, folder = importlib.util.module_from_spec(spec), file.parent
-    with _IMPORTING:
-        _forget_stale_neighbours(folder)
-        earlier, writes_no_bytecode = set(sys.modules), sys.dont_write_bytecode
+    module = importlib.util.module_from_spec(spec)
+    with importing_from([file.parent]):
         sys.modules[spec.name] = module  # dataclasses look their module up while they are made
-        sys.path.insert(0, str(folder))
-        sys.dont_write_bytecode = True  # it is dated to the second, and so could outlive a quick edit
         try:
             spec.loader.exec_module(module)
         finally:
-            sys.path.remove(str(folder))
-            sys.dont_write_bytecode = writes_no_bytecode
             del sys.modules[spec.name]
-            for name in sys.modules.keys() - earlier:
-                path, top = Path(getattr(sys.modules[name], "__file__", None) or ""), folder / name.partition(".")[0]
-                if path == top.with_suffix(".py") or top in path.parents:
-                    _neighbours[name] = folder, path, path.read_bytes()
     return module
 
 

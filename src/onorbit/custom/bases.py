@@ -2,11 +2,30 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from pydantic import ConfigDict, ValidationError, ValidationInfo, ValidatorFunctionWrapHandler, field_validator
+
 from onorbit.base import keys as base_keys
 from onorbit.base.arrays import Array
 
 if TYPE_CHECKING:
     from onorbit.custom.setup import Setup
+
+
+class Keys(base_keys.Keys):
+    """The keys of a part, as a pydantic model. A `Path` is taken from the folder of the file that gives it."""
+
+    model_config = ConfigDict(validate_default=True, ser_json_inf_nan="constants")
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _take_any_default(cls, given: Any, check: ValidatorFunctionWrapHandler, about: ValidationInfo) -> Any:
+        """A default gets its field's type, so that 2 compiles as 2.0. One such as infinity or None stays as it is."""
+        try:
+            return check(given)
+        except ValidationError:
+            if repr(given) == repr(cls.model_fields[str(about.field_name)].default):
+                return given
+            raise
 
 
 class Part:
@@ -16,7 +35,7 @@ class Part:
     integrator goes back and forth within a step, so whatever changes has to be a declared state.
     """
 
-    Keys: ClassVar[type[base_keys.Keys]] = base_keys.Keys  # replace it by an inner class, with a field for each key
+    Keys: ClassVar[type[base_keys.Keys]] = Keys  # replace it by an inner class, with a field for each key
 
     keys: Any  # the scenario's keys for this part, checked. It is set before `__init__` is called
     compiled: bool = False  # whether Numba compiles the methods

@@ -7,17 +7,17 @@ import numpy as np
 
 from onorbit.base.user_code import told
 from onorbit.custom.bases import Part
-from onorbit.custom.handles import DONE, EVALUATE, PERIOD, RAISED, STATUS, TIME, UPDATE, Table
+from onorbit.custom.handles import DONE, EVALUATE, PERIOD, RAISED, STATUS, TIME, UPDATE, NumberTable
 from onorbit.custom.setup import Declarations
 from onorbit.physics.engine import Engine
 
 
-def evaluate(part: Part, table: Table) -> None:
+def evaluate(part: Part, table: NumberTable) -> None:
     table.method = EVALUATE
     part._evaluate(table.numbers.item(TIME))
 
 
-def update(part: Part, table: Table) -> None:
+def update(part: Part, table: NumberTable) -> None:
     evaluate(part, table)
     table.method = UPDATE
     part.update(table.numbers.item(TIME), table.numbers.item(PERIOD))
@@ -26,7 +26,9 @@ def update(part: Part, table: Table) -> None:
 class Trampoline:
     """A C function that runs `method`. No exception can pass through the loop, so each is kept for later."""
 
-    def __init__(self, method: Callable[[Part, Table], None], part: Part, table: Table, engine: Engine) -> None:
+    def __init__(
+        self, method: Callable[[Part, NumberTable], None], part: Part, table: NumberTable, engine: Engine
+    ) -> None:
         self.problem: BaseException | None = None
         calls = self._serve(method, part, table, engine)
         next(calls)
@@ -34,7 +36,9 @@ class Trampoline:
         self._function = ctypes.CFUNCTYPE(None)(calls.__next__)
         self.address = ctypes.cast(self._function, ctypes.c_void_p).value or 0
 
-    def _serve(self, method: Callable[[Part, Table], None], part: Part, table: Table, engine: Engine) -> Iterator[None]:
+    def _serve(
+        self, method: Callable[[Part, NumberTable], None], part: Part, table: NumberTable, engine: Engine
+    ) -> Iterator[None]:
         while True:
             try:
                 while True:
@@ -62,4 +66,6 @@ def explain(part: Part, declared: Declarations, problem: BaseException | None, i
             (update if in_update else evaluate)(part, declared.table)
         except Exception as raised:
             problem = raised
-    return told(problem) if problem else "its compiled code raised an exception, which plain Python does not"
+    if problem is None:
+        return "its compiled code raised an exception, which plain Python does not"
+    return told(problem) + ". Change a copy, and assign that as a whole" * (in_update and "read-only" in str(problem))

@@ -21,7 +21,7 @@ from pydantic import BaseModel
 
 from onorbit.base.errors import InputError, Location
 from onorbit.custom.bases import Part
-from onorbit.custom.handles import DONE, EVALUATE, PERIOD, RAISED, STATUS, TIME, UPDATE, Handle, Table
+from onorbit.custom.handles import DONE, EVALUATE, PERIOD, RAISED, STATUS, TIME, UPDATE, Handle, NumberTable
 from onorbit.custom.records import Field, Numbers, Record, RecordType
 
 MAX_ITEMS = 200  # in a list or tuple that compiled code reads
@@ -35,14 +35,14 @@ _compiled: dict[Hashable, CFunc] = {}
 class Compiled:
     """The C functions of one part. Keep it, since they read the arrays that it holds."""
 
-    def __init__(self, part: Part, table: Table) -> None:
+    def __init__(self, part: Part, table: NumberTable) -> None:
         self._table, self._kept = table, list[Any]()
         self._methods: dict[str, FunctionType] = {}
         self.names: set[str] = set()  # all the attributes and globals that its code mentions
         self._prints: dict[FunctionType, Hashable] = {}
         pending = ["_evaluate", UPDATE]
         while pending:  # a method may be called from any function that is given `self`
-            method = _as_function(inspect.getattr_static(part, name := pending.pop(), None))
+            method = _as_method(inspect.getattr_static(part, name := pending.pop(), None))
             if method and name not in self._methods:
                 self._methods[name] = method
                 self._fingerprint(method, ())
@@ -78,7 +78,8 @@ class Compiled:
             if isinstance(field, Handle):
                 slots = field._slots.items()
                 own = tuple(
-                    (name, Numbers(at, shape, is_writable=set_in == method)) for name, (at, shape, set_in) in slots
+                    (name, Numbers(at, shape, is_writable=set_in == method, is_copied=set_in == method == UPDATE))
+                    for name, (at, shape, set_in) in slots
                 )
                 return Record(field._start, type(field).__name__, own)
             if isinstance(field, dict):
@@ -167,6 +168,16 @@ def _twin(value: Any, names: tuple[str, ...], twins: dict[FunctionType, Dispatch
     module = ModuleType(value.__name__)
     vars(module).update((name, _twin(each, names, twins, depth + 1)) for name, each in _members(value, names))
     return module
+
+
+def _as_method(member: Any) -> FunctionType | None:
+    if isinstance(member, staticmethod):
+        function = member.__func__
+        return _as_function(lambda _self, *arguments: function(*arguments))
+    if (method := _as_function(member)) and "super" in method.__code__.co_names:
+        where = Location(method.__code__.co_filename, method.__code__.co_firstlineno)
+        raise InputError("`super()` cannot be compiled", where, "Call a method that has a name of its own.")
+    return method
 
 
 def _as_function(value: Any) -> FunctionType | None:

@@ -139,6 +139,8 @@ class OwnController(OwnPart, Commander):
         OwnPart.__init__(self, name, declared, law, None, context)
         self._drives, self._wirings = [(command, entries) for _, command, entries in declared.drives], wirings
         self._claims = frozenset(command._claims[entry] for command, entries in self._drives for entry in entries)
+        for command, entries in self._drives:
+            command._drivers.append((self, entries))
 
     def _prepare(self, keys: Mapping[str, Any]) -> Change:
         commands = {key: value for key, value in keys.items() if key != "active"}

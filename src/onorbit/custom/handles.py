@@ -33,7 +33,7 @@ class Slot(NamedTuple):
         return math.prod(self.shape)
 
 
-class Table:
+class NumberTable:
     def __init__(self) -> None:
         self.numbers, self.size, self.method = np.zeros(MAX_NUMBERS), HEADER_SIZE, DECLARING
 
@@ -48,13 +48,13 @@ class Table:
 class Handle:
     """A number is read as a float, and several as an array. Assignment copies."""
 
-    _table: Table
+    _table: NumberTable
     _name: str
     _start: int
     _slots: Mapping[str, Slot]
     _views: Mapping[str, tuple[Array, Array]]  # of each slot: one that can be written, and one that cannot
 
-    def __init__(self, table: Table, name: str, slots: Mapping[str, Slot], size: int = 0) -> None:
+    def __init__(self, table: NumberTable, name: str, slots: Mapping[str, Slot], size: int = 0) -> None:
         start, views = table.take(size or max(slot.offset + slot.size for slot in slots.values())), {}
         for field, slot in slots.items():
             view = table.numbers[start + slot.offset :][: slot.size].reshape(slot.shape)
@@ -86,6 +86,8 @@ class Handle:
                 return fixed.item()
             if method is DECLARING:  # it may be kept
                 return fixed.copy()
+            if method is UPDATE and slot.set_in is UPDATE:  # an earlier value may be compared with the new one
+                return np.broadcast_to(fixed.copy(), slot.shape)
             return writable if slot.set_in is method else fixed
 
         def __setattr__(self, field: str, value: Any) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, WithJsonSchema
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.keys import KeyPath, Keys, as_named_mapping
@@ -78,7 +78,20 @@ def load_classes(scenario_keys: Any, document: Document) -> dict[KeyPath, type[P
 
 def own_keys(kind: type[Part], entry: OwnPartKeys, at: KeyPath, document: Document) -> Keys:
     with blaming(document, at):
-        return checked_keys(kind.Keys, entry.model_extra or {})
+        keys: Keys = _with_whole_paths(checked_keys(kind.Keys, entry.model_extra or {}), at, document)
+    return keys
+
+
+def _with_whole_paths(value: Any, at: KeyPath, document: Document) -> Any:
+    if isinstance(value, Path):
+        return resolve_path(str(value), document.where(at), document)
+    if isinstance(value, BaseModel):
+        return value.model_copy(update=_with_whole_paths(dict(value), at, document))
+    if type(value) is dict:
+        return {key: _with_whole_paths(each, (*at, key), document) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_with_whole_paths(each, (*at, index), document) for index, each in enumerate(value))
+    return value
 
 
 def resolved_entry(kind: type[Part], entry: OwnPartKeys, at: KeyPath, document: Document) -> Mapping[str, Any]:

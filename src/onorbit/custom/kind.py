@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,16 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
 from onorbit.base.keys import KeyPath, KeyProblem
-from onorbit.base.user_code import place_in_user_code, told
+from onorbit.base.user_code import importing_from, place_in_user_code, told
 from onorbit.custom import calling
 from onorbit.custom.air import declare_air
 from onorbit.custom.bases import Atmosphere, Controller, Part, Sensor
 from onorbit.custom.devices import OwnController, OwnPart
 from onorbit.custom.handles import EVALUATE, PERIOD, UPDATE, Handle
-from onorbit.custom.keys import ATMOSPHERE, ModelPartKeys, OwnPartKeys, own_entries, own_keys
+from onorbit.custom.keys import ATMOSPHERE, ModelPartKeys, OwnPartKeys, own_entries, own_keys, source_of
 from onorbit.custom.law import OwnLaw, follow_frame
 from onorbit.custom.setup import Declarations, Setup, UnknownName
+from onorbit.model.description import SCOPE
 from onorbit.parts.kind import DeviceContext, Kind
 from onorbit.parts.outputs import Output
 from onorbit.parts.wiring import wirings
@@ -78,9 +80,16 @@ def _build(at: KeyPath, entry: OwnPartKeys, context: DeviceContext) -> None:
 def _instance(kind: type[Part], entry: OwnPartKeys, at: KeyPath, setup: Setup, context: DeviceContext) -> Part:
     part = kind.__new__(kind)
     part.keys = own_keys(kind, entry, at, context.document)
+    source, name = source_of(entry, at, context.document)
+    if source == "__main__" or "<locals>" in name:
+        text = f"the saved scenario cannot be run again, since '{kind.__name__}' is in no file or module of its own"
+        context.notes.add("info", text, context.where(*at))
     try:
-        kind.__init__(part, part.keys, setup)
+        with importing_from([source.parent] if isinstance(source, Path) else []):
+            kind.__init__(part, part.keys, setup)
     except UnknownName as problem:
+        if problem.name.rpartition(SCOPE)[2] in (place[-1] for place, _ in own_entries(context.keys)):
+            problem.mend += " Parts are set up in the order of the scenario, controllers last: list that one first."
         blamed = [key for key, value in (entry.model_extra or {}).items() if value == problem.name][:1]
         raise KeyProblem(problem.cause + place_in_user_code(problem) * (not blamed), problem.mend, blamed) from None
     except KeyProblem:

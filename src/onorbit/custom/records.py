@@ -26,6 +26,7 @@ class Numbers:
     dtype: np.dtype[Any] = np.dtype(float)  # noqa: RUF009
     is_writable: bool = False
     is_elsewhere: bool = False  # the word holds the array's address
+    is_copied: bool = False  # as it is read, so that it can be assigned only as a whole
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ def _type_of(field: Field) -> Any:
         case Numbers(shape=()):
             return from_dtype(field.dtype)
         case Numbers():  # what is assigned to has no layout, so that any slice can be
-            layout = "A" if field.is_writable else "C"
-            return types.Array(from_dtype(field.dtype), len(field.shape), layout, readonly=not field.is_writable)
+            layout, is_fixed = "A" if field.is_writable else "C", field.is_copied or not field.is_writable
+            return types.Array(from_dtype(field.dtype), len(field.shape), layout, readonly=is_fixed)
         case Record():
             return RecordType(field)
         case tuple():
@@ -131,7 +132,14 @@ def _load(context: Any, builder: Any, address: Any, field: Field) -> Any:
 
 @lower_getattr_generic(RecordType)
 def _get(context: Any, builder: Any, kind: RecordType, address: Any, name: str) -> Any:
-    return _load(context, builder, address, kind.fields[name])
+    value = _load(context, builder, address, field := kind.fields[name])
+    if isinstance(field, Numbers) and field.shape and field.is_copied:
+        return context.compile_internal(builder, _copy, _type_of(field)(_type_of(field)), [value])
+    return value
+
+
+def _copy(array: Any) -> Any:
+    return array.copy()
 
 
 @lower_setattr_generic(RecordType)
@@ -143,7 +151,7 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
         _assign_short(context, builder, _pointer(context, builder, address, field), field.shape[0], given, value)
     elif field.shape:
         target = _load(context, builder, address, field)
-        context.compile_internal(builder, _assign, types.none(given, given), [target, value])
+        context.compile_internal(builder, _assign, types.none(given.copy(readonly=False), given), [target, value])
     else:
         builder.store(value, _pointer(context, builder, address, field))
 

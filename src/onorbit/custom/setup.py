@@ -18,7 +18,17 @@ from onorbit.base.names import look_up, names_matching
 from onorbit.base.pose import Pose
 from onorbit.custom import law
 from onorbit.custom.bases import Actuator, Controller, Force, Part, Sensor
-from onorbit.custom.handles import EVALUATE, UPDATE, FrameHandle, Handle, JointHandle, Signal, Slot, StateHandle, Table
+from onorbit.custom.handles import (
+    EVALUATE,
+    UPDATE,
+    FrameHandle,
+    Handle,
+    JointHandle,
+    NumberTable,
+    Signal,
+    Slot,
+    StateHandle,
+)
 from onorbit.parts.actuator_group import ActuatorGroup
 from onorbit.parts.arguments import names_of, rotation, vector_of
 from onorbit.parts.commands import Command
@@ -62,7 +72,7 @@ class Named:
 
 @dataclass(frozen=True)
 class Declarations:
-    table: Table = field(default_factory=Table)
+    table: NumberTable = field(default_factory=NumberTable)
     named: dict[str, Named] = field(default_factory=dict)
     handles: list[Handle] = field(default_factory=list)  # all of them
     frames: list[tuple[FrameHandle, law.FrameFollower]] = field(default_factory=list)
@@ -264,7 +274,7 @@ class Setup:
     def _find(self, name: str, known: dict[str, Any], what: str) -> Any:
         scoped = self._craft.placement.scoped(str(name)) if self._craft else name
         if (found := known.get(scoped, known.get(name))) is None:
-            raise UnknownName(f"there is no {what} '{name}'", list_choices(scoped, known), name)
+            raise UnknownName(f"there is no {what} '{name}'", list_choices(scoped, known), str(name))
         return found
 
     def _device(self, name: str, *others: str) -> Device:

@@ -13,7 +13,7 @@ from onorbit.live.transports.transport import (
     Request,
 )
 from onorbit.live.troubles import Troubles
-from onorbit.live.wire import Wire
+from onorbit.live.wire import RosWire
 
 _ACTIONS = {f"/{NODE_NAME}/{action}": action for action in ("pause", "resume", "step", "reset")}
 _GAZEBO_ACTIONS = {
@@ -27,7 +27,7 @@ CONTROL_TOPICS = {name: f"std_msgs/msg/{'UInt32' if name.endswith('step') else '
 class Controls:
     """A service replies once its work is done."""
 
-    def __init__(self, wire: Wire, playback: Playback) -> None:
+    def __init__(self, wire: RosWire, playback: Playback) -> None:
         self.playback, self.wants_reset = playback, False
         self._store = wire.store
         self._announced: bool | None = None

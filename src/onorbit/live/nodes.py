@@ -13,7 +13,7 @@ from onorbit.live.outlets import Outlets
 from onorbit.live.settings import LiveTopics
 from onorbit.live.transports.transport import Message
 from onorbit.live.troubles import Troubles
-from onorbit.live.wire import TYPES_MEND, Wire
+from onorbit.live.wire import TYPES_MEND, RosWire
 from onorbit.results.recorder import Recorder
 from onorbit.results.stepper import Stepper
 
@@ -24,7 +24,12 @@ class RosNodes(Nodes):
     """`plan_anew` loads the scenario again for a reset, and its result is kept as `successor`."""
 
     def __init__(
-        self, plan: LiveTopics, wire: Wire, controls: Controls, recorder: Recorder, plan_anew: Callable[[], LiveTopics]
+        self,
+        plan: LiveTopics,
+        wire: RosWire,
+        controls: Controls,
+        recorder: Recorder,
+        plan_anew: Callable[[], LiveTopics],
     ) -> None:
         sim = self._sim = plan.sim
         self._plan, self._wire, self._controls, self._plan_anew = plan, wire, controls, plan_anew

@@ -7,7 +7,7 @@ from typing import Any
 
 from onorbit.live.settings import LiveTopics
 from onorbit.live.transports.transport import CDR_HEADER, QUEUE_DEPTH, Publisher
-from onorbit.live.wire import Wire
+from onorbit.live.wire import RosWire
 from onorbit.parts.outputs import Output
 from onorbit.parts.topics import Topic
 from onorbit.physics.tap import Tap
@@ -31,7 +31,7 @@ class _Outlet:
 class Outlets:
     """/clock, and each topic with no rate of its own, goes out once a frame."""
 
-    def __init__(self, plan: LiveTopics, wire: Wire) -> None:
+    def __init__(self, plan: LiveTopics, wire: RosWire) -> None:
         self._sim, self._steps, self._store, self._frame = plan.sim, plan.clock, wire.store, plan.frame
         self._clock, self._clock_subscribers = wire.publisher("/clock", "rosgraph_msgs/msg/Clock"), 0
         self._outlets: list[_Outlet] = []

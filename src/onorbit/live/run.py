@@ -14,7 +14,7 @@ from onorbit.live.playback import Playback
 from onorbit.live.session import Session, Watch
 from onorbit.live.settings import DEFAULT_TIMEOUT, LiveTopics, Settings, make_plan
 from onorbit.live.transports.connect import choose_library, connect
-from onorbit.live.wire import TYPES_MEND, Wire
+from onorbit.live.wire import TYPES_MEND, RosWire
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
 from onorbit.results.run_result import RunResult
@@ -89,7 +89,7 @@ class _RosRun:
         """Record an episode from the start, and one more after each reset."""
         plan, store = self._plan(sim), ros2_types()
         with closing(connect(self._library, store, self._settings.network)) as transport:
-            wire = Wire(transport, store)
+            wire = RosWire(transport, store)
             _check_lockstep(plan, wire)
             with closing(Controls(wire, self._session.playback)) as controls:
                 results = [self._record_episode(plan, wire, controls, out)]
@@ -103,7 +103,7 @@ class _RosRun:
         return make_plan(sim, self._settings)
 
     def _record_episode(
-        self, plan: LiveTopics, wire: Wire, controls: Controls, out: str | os.PathLike[str] | None
+        self, plan: LiveTopics, wire: RosWire, controls: Controls, out: str | os.PathLike[str] | None
     ) -> RunResult:
         def plan_anew() -> LiveTopics:
             _check_lockstep(successor := self._plan(self._make()), wire)
@@ -119,7 +119,7 @@ class _RosRun:
         return self._session.record_episode(plan.sim, out, join, list(plan.inputs.values()))
 
 
-def _check_lockstep(plan: LiveTopics, wire: Wire) -> None:
+def _check_lockstep(plan: LiveTopics, wire: RosWire) -> None:
     for row in (plan.inputs[name] for name in plan.lockstep):
         if not wire.subscriber(row.name, row.type):
             raise InputError(f"lockstep needs {row.name}, and this ROS 2 lacks {row.type}", mend=TYPES_MEND)

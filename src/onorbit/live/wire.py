@@ -9,7 +9,7 @@ from onorbit.live.transports.transport import QUEUE_DEPTH, Publisher, Subscriber
 TYPES_MEND = "Install the type's package, build it from `onorbit messages`, or use --transport cyclonedds."
 
 
-class Wire:
+class RosWire:
     def __init__(self, transport: Transport, store: Typestore) -> None:
         self.transport, self.store = transport, store
         self._publishers: dict[tuple[str, str], Publisher | None] = {}  # by topic and type

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -85,6 +86,7 @@ class Command(Stateful):
         self._engine, self._cautions, self._table, self._rows = engine, cautions, table, np.array(rows, np.int64)
         self._claims, self._also, self._take_over = tuple(claims), also, take_over or in_turn()
         self._rest, self._action_limits = rest, self._limits if action_limits is None else action_limits
+        self._drivers: list[tuple[Any, list[int]]] = []  # users' controllers, each with the entries that it drives
 
     def __repr__(self) -> str:
         return f"<Command {self._quantity} for {self._cautions.device}>"
@@ -114,7 +116,10 @@ class Command(Stateful):
             other.table[rows] = np.broadcast_to(other.values, len(self.names))[entries] + tick * other.counts_ticks
         self._engine.commanded()
         for entry in entries[asked != kept].tolist():
-            self._cautions.warn(f"a {self._quantity} for '{self.names[entry]}' was out of range, and was clamped")
+            self._cautions.warn(f"the {self._quantity} for '{self.names[entry]}' was out of range, and was clamped")
+        for driver, driven in self._drivers:
+            if driver.active and np.isin(entries, driven).any():
+                self._cautions.warn(f"the {self._quantity} that was set has no effect while '{driver.name}' drives it")
 
     def _let_go(self, entries: list[int]) -> None:
         at_rest = np.clip(self._rest() if self._rest else 0.0, *self._limits.T)

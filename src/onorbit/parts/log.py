@@ -1,7 +1,9 @@
 """The signals that users' controllers log. Each holds its value until it is logged again."""
 
+import functools
 import math
 import reprlib
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +15,12 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, list_names
 from onorbit.base.stateful import Stateful, saved
 from onorbit.parts.outputs import Output
+from onorbit.parts.ros_names import topic_parts
 from onorbit.physics.clock import Clock
 from onorbit.physics.tap import Progress, Tap
 
 NAME = "log"  # as requirements and metrics know it
+LOG_PREFIX = "/log/"
 MAX_SIGNALS, MAX_SIZE, MAX_NAME_LENGTH = 1000, 10_000, 100
 
 
@@ -44,6 +48,8 @@ class Log(Stateful):
                 raise InputError(f"{reprlib.repr(name)} cannot be logged like this", mend=mend)
             if len(self.values) == MAX_SIGNALS:
                 raise InputError(f"'{name}' is past the limit of {MAX_SIGNALS:,} logged signals", mend="Log a vector.")
+            for other in (other for other in self.values if log_topic(other) == log_topic(name)):
+                raise InputError(f"'{name}' and '{other}' would both be {log_topic(name)}", mend="Rename one.")
             self.units[name] = unit
         elif values.shape != self.values[name].shape or unit not in ("", self.units[name]):
             mend = (
@@ -118,6 +124,18 @@ class LogOutput(Output[Logged]):
 
     def _tap(self, rate: float) -> Tap[Logged]:
         return LogTap(self._log, self._name)
+
+
+@functools.lru_cache(MAX_SIGNALS)
+def log_topic(name: str) -> str:
+    """A letter that ROS cannot have is spelt out, as θ is by theta."""
+
+    def spelt(letter: str) -> str:
+        is_kept = unicodedata.normalize("NFKD", letter)[0].isascii() or not letter.isalpha()
+        word = unicodedata.name(letter, "").rpartition(" ")[2]
+        return letter if is_kept else f" {word.title() if letter.isupper() else word.lower()} "
+
+    return LOG_PREFIX + topic_parts(["".join(map(spelt, name))])[0]
 
 
 def _stacked(events: Sequence[tuple[float, Array]]) -> Logged:

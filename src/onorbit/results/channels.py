@@ -12,15 +12,13 @@ from rosbags.typesys.store import Typestore
 
 from onorbit.base.names import names_matching
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.log import LogTap
-from onorbit.parts.ros_names import topic_parts, unique
+from onorbit.parts.log import LogTap, log_topic
+from onorbit.parts.ros_names import unique
 from onorbit.parts.topics import LOGGED, NUMBER, NUMBERS, Topic, signal_fields
 from onorbit.results.mcap.framing import Messages, checksum
 from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.run_info import INFO_RECORD
 from onorbit.ros.topic import Serializer, nanoseconds
-
-LOG_PREFIX = "/log/"
 
 # Reliable and transient local, so that `ros2 bag play` latches it. Numbers are the form that every ROS 2 release reads.
 _LATCHED_QOS = """\
@@ -79,7 +77,7 @@ class LoggedChannels:
     def _open(self, name: str, kind: str, writer: McapWriter) -> int | None:
         if kind not in self._schemas:  # the recording was begun by a version that had no logging
             return None
-        wanted = [LOG_PREFIX + topic_parts([name])[0]]
+        wanted = [log_topic(name)]
         [topic] = unique(wanted, wanted, self._taken)
         if any(names_matching("/" + pattern.strip().removeprefix("/"), [topic]) for pattern in self._excluded):
             return None

@@ -6,8 +6,8 @@ from functools import partial
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
+from onorbit.parts.log import LOG_PREFIX
 from onorbit.parts.topics import Topic
-from onorbit.results.channels import LOG_PREFIX
 from onorbit.results.mcap.framing import MAX_CHANNELS
 from onorbit.ros.selection import match_topics
 from onorbit.ros.table import topic_table

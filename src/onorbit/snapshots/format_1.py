@@ -20,6 +20,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
+from onorbit.base.user_code import importing_from
 from onorbit.documents.document import Document
 from onorbit.parts.names import flat_name
 from onorbit.scenario.scenario import Scenario, scenario_of
@@ -27,7 +28,7 @@ from onorbit.snapshots import code, put_back
 from onorbit.snapshots.arrays import AnyArray, new_root, new_view
 from onorbit.snapshots.contents import Contents
 from onorbit.snapshots.handles import Steps, handles_of
-from onorbit.snapshots.packing import PYTHON, Pack, Packer, importing_from, new_snapshot, new_tap, other_python
+from onorbit.snapshots.packing import PYTHON, Pack, Packer, new_snapshot, new_tap, other_python
 from onorbit.snapshots.pickling import HELPERS
 from onorbit.snapshots.snapshot import Snapshot, additions_in, set_progress
 from onorbit.snapshots.state import State
@@ -75,7 +76,7 @@ def migrate(header: Mapping[str, Any], content: bytes, kind: type) -> dict[str, 
         if not (is_there := Path(name).is_file()) or hashlib.sha256(Path(name).read_bytes()).hexdigest() != digest:
             cause = f"{name} has {'changed' if is_there else 'gone'} since this was saved"
             raise InputError(cause, mend="Put it back as it was, or run the scenario again.")
-    with importing_from(header["import_folders"]):
+    with importing_from([*map(Path, header["import_folders"])]):
         old, _, contents, checkpoint = _Unpickler(content, header["versions"]["Python"]).load()._arguments
         if contents:
             _put_back(contents)

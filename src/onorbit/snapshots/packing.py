@@ -8,15 +8,14 @@ import copy
 import sys
 import types
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes, OnorbitWarning
-from onorbit.custom.keys import own_entries, source_of
+from onorbit.base.user_code import importing_from
 from onorbit.physics.tap import Tap
 from onorbit.snapshots import kinds
 from onorbit.snapshots.contents import Contents
@@ -41,16 +40,13 @@ def pack(snapshot: Snapshot, is_for_file: bool) -> Pack:
     packer.add((own, scenario.orbit.orbit if scenario.orbit.is_custom else None))
     packer.refer_to(simulation, snapshot._handles)
     packer.add((snapshot, start if isinstance(start, Snapshot) else (start.cause, start.mend)))
-    # The file of a controller or a part may import its neighbours.
-    sources = [scenario.controller_source(index)[0] for index in range(len(scenario.keys.controllers))]
-    sources += [source_of(entry, at, scenario.document)[0] for at, entry in own_entries(scenario.keys)]
     return {
         "scenario": stored,
         "layout": layout_of(simulation),
         "flat_names": flat_names(simulation),
         "checksums": {name: dict(one._checksums) for name, one in simulation.devices.items() if one._checksums},
         "additions": additions_in(snapshot._state),
-        "import_folders": [str(source.absolute().parent) for source in sources if isinstance(source, Path)],
+        "import_folders": [str(file.parent) for file in scenario.code_files()],  # each may import its neighbours
         **packer.results(),
     }
 
@@ -61,7 +57,7 @@ def unpack(packed: Pack, kind: Any) -> Any:
         raise other_python(packed["python"])
     simulation = kind.__new__(kind)
     unpacker = _Unpacker(packed, simulation)
-    with importing_from(packed["import_folders"]):
+    with importing_from([*map(Path, packed["import_folders"])]):
         own, custom_orbit = unpacker.load()
         if isinstance(scenario := packed["scenario"], bytes):
             scenario = stored_scenario(scenario, own, custom_orbit)
@@ -83,16 +79,6 @@ def unpack(packed: Pack, kind: Any) -> Any:
 def other_python(version: str) -> InputError:
     cause = f"holds the code of controllers or parts for Python {version}, and this is {PYTHON}"
     return InputError(cause, mend="Open it with that version, or run the scenario again.")
-
-
-@contextmanager
-def importing_from(folders: list[str]) -> Iterator[None]:
-    sys.path[:0] = folders
-    try:
-        yield
-    finally:
-        for folder in folders:
-            sys.path.remove(folder)
 
 
 def _check_layout(packed: Pack, simulation: Any) -> None:

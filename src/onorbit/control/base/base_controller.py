@@ -13,7 +13,7 @@ from onorbit.control.base import actuation as a
 from onorbit.control.base.allocators import choice
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE, Allocator, no_allocator
 from onorbit.control.base.allocators.layout import lay_out_thrusters, lay_out_wheels
-from onorbit.control.base.craft import Craft
+from onorbit.control.base.craft import ControlledCraft
 from onorbit.control.base.keys import BaseKeys
 from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
@@ -53,7 +53,7 @@ class BaseController(Controller):
         prefers_wheels: bool = True,
     ) -> None:
         super().__init__(name, keys, context)
-        self._craft = craft = Craft(context, self._model)
+        self._craft = craft = ControlledCraft(context, self._model)
         with below("link"):
             self._own = craft.frame_on_base(link, point)
         self._controlled = np.isin(AXES, controlled).astype(float)

@@ -21,7 +21,7 @@ from onorbit.physics.hooks import Component
 ACROSS = 0.01  # the least part of a unit vector that counts as lying along another
 
 
-class Craft:
+class ControlledCraft:
     def __init__(self, context: ControlContext, model: str) -> None:
         self._context, self._engine, self._model = context, context.parts.engine, model
         assembly = context.assembly(model)

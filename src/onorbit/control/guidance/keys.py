@@ -49,7 +49,7 @@ class CircleKeys(Keys):
         return self
 
 
-class NoiseKeys(Keys):
+class TargetNoiseKeys(Keys):
     position: Amount = 0.0
     """The standard deviation along each axis, in m."""
     angle: Amount = 0.0
@@ -85,7 +85,7 @@ class TargetKeys(Keys):
     """The approach's, in rad/s. By default as last given, or else 0.2 or what the actuators allow."""
     angular_acceleration: Positive | None = None
     """The approach's, in rad/s². By default as last given, or else 0.1 or what the actuators allow."""
-    noise: NoiseKeys | None = None
+    noise: TargetNoiseKeys | None = None
     """White navigation noise, drawn at each run of the controller. By default it keeps its value, at first none."""
 
     @model_validator(mode="after")

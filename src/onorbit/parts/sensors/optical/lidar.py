@@ -69,7 +69,7 @@ class HorizontalFan(FanKeys):
         return np.zeros(1) if is_range_finder else super().angles
 
 
-class RangeKeys(Keys):
+class LidarRangeKeys(Keys):
     min: Distance = 0.1
     """In m. Whatever is nearer is seen through."""
     max: Distance = 100.0
@@ -89,7 +89,7 @@ class LidarKeys(OpticalKeys):
     """The azimuths, which turn from x towards y."""
     vertical: FanKeys = FanKeys()
     """The elevations, which turn towards z."""
-    range: RangeKeys = RangeKeys()
+    range: LidarRangeKeys = LidarRangeKeys()
     """How near and how far it sees."""
     noise: NoiseKeys = NoiseKeys()
     """Of each range, in m."""
@@ -218,7 +218,7 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
         "record": False,
         "horizontal": fan("horizontal", 640),
         "vertical": fan("vertical", 1),
-        "range": {key: sdf.number(f"{block}/range/{key}") for key in RangeKeys.model_fields},
+        "range": {key: sdf.number(f"{block}/range/{key}") for key in LidarRangeKeys.model_fields},
         "noise": sdf.noise(f"{block}/noise"),
         "geometry": "visual" if sdf.element.attributes.get("type", "").startswith("gpu") else "collision",
         "message": "points" if gives_points else "scan",
