@@ -33,6 +33,7 @@ from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.parts.device import Device
 from onorbit.parts.servos.joint import Joint
 from onorbit.physics.clock import Timer
+from onorbit.physics.momentum import MomentumError
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import SceneTap, Tap
 from onorbit.scenario.assembly import assemble
@@ -200,6 +201,11 @@ class Simulation(Stateful):
     def tap(self, rate: float) -> Tap[Samples]:
         """Start sampling everything inside the loop, at the nearest rate that whole steps give."""
         return SceneTap(self._clock, rate, self._parts.present)
+
+    @property
+    def momentum_error(self) -> MomentumError:
+        """How far the free models' momentum and centres of mass have had to be corrected so far."""
+        return self._engine.momentum.error
 
     def summary_lines(self) -> list[str]:
         """Say where the loop has had to substep, or to treat a joint implicitly, and what was never logged."""

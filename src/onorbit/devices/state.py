@@ -19,8 +19,8 @@ from onorbit.parts.arguments import rotation
 from onorbit.parts.kind import DeviceContext
 from onorbit.physics.frames import state_in_frame
 from onorbit.physics.initial_state import MAX_MISFIT
-from onorbit.physics.integrator import MAX_SPEED
 from onorbit.physics.mechanism import MovingJoint
+from onorbit.physics.runge_kutta import MAX_SPEED
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
 
 _MODEL_FIELDS = ("position", "orientation", "velocity", "angular_velocity")

@@ -22,6 +22,7 @@ INERTIA = 1e9  # kg and kg·m², in the mass matrix only
 class Playback(Component):
     """One row per piece between key points. It turns at a steady rate along each."""
 
+    body: int
     position_index: int
     dof: int
     diagonal: Ints  # of its six dofs in the mass matrix
@@ -34,6 +35,9 @@ class Playback(Component):
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(PLACE, _follow), Hook(LOCATED, _make_heavy), Hook(STAGE, _accelerate), Hook(PLAN, _expect_key)]
+
+    def steered_bodies(self) -> Sequence[int]:
+        return [self.body]
 
 
 def playbacks(context: DeviceContext) -> Iterator[Playback]:
@@ -51,9 +55,10 @@ def playbacks(context: DeviceContext) -> Iterator[Playback]:
         poses = [start @ animation.poses[0].inverse() @ pose for pose in animation.poses]
         turns, dof = Rotation.from_quat([pose.orientation for pose in poses]), model.jnt_dofadr[joint]
         yield Playback(
+            body=model.jnt_bodyid[joint],
             position_index=model.jnt_qposadr[joint],
             dof=dof,
-            diagonal=(model.M_rowadr + model.M_rownnz - 1)[dof : dof + 6].astype(np.int64),
+            diagonal=context.engine.scene.dofs.diagonal[dof : dof + 6],
             repeats=animation.playback != "onetime",
             returns=animation.playback == "boomerang",
             times=np.array(animation.times),

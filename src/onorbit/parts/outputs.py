@@ -40,6 +40,10 @@ class Output(Generic[Sample]):
         tap._output, tap._labels = self, self._labels
         return tap
 
+    def _finest_tap(self) -> Tap[Sample]:
+        """For peaks. Its samples may be unevenly spaced, and some may share a time."""
+        return self.tap()
+
     def _tap(self, rate: float) -> Tap[Sample]:
         raise NotImplementedError
 
@@ -64,6 +68,9 @@ class LoopOutput(Output[Sample]):
 
     def _tap(self, rate: float) -> Tap[Sample]:
         return LoopTap(self._clock, rate, self._make_buffer(), self._convert)
+
+    def _finest_tap(self) -> Tap[Sample]:
+        return LoopTap(self._clock, 1 / self._clock.step, self._make_buffer(), self._convert, by_substep=True)
 
 
 class PythonOutput(Output[Sample]):

@@ -3,18 +3,25 @@
 from onorbit.base.block import Floats
 from onorbit.base.kernel import clear, copy, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, quaternion_product, store
-from onorbit.physics.mujoco_calls import mj_fwdAcceleration, mj_fwdConstraint, mj_fwdPosition, mj_fwdVelocity, mj_solveM
-from onorbit.physics.scene import LOCATED, PLACE, SOLVED, STAGE, Scene, run_hooks
+from onorbit.physics.mujoco_calls import (
+    mj_factorM,
+    mj_fwdAcceleration,
+    mj_fwdConstraint,
+    mj_fwdPosition,
+    mj_fwdVelocity,
+    mj_solveM,
+)
+from onorbit.physics.scene import LOCATED, PLACE, SETTLED, SOLVED, STAGE, Scene, run_hooks
 from onorbit.physics.timetable import seek
 
 NUDGE = 1e-6  # of a step: far above the rounding of a time, far below anything physical
 
 
 @inlined
-def set_time(scene: Scene, fraction: float, ends_substep: bool) -> None:
+def set_time(scene: Scene, fraction: float, ends_step: bool) -> None:
     """Move the clock to a fraction of the present step."""
     scene.time = (scene.tick + fraction) * scene.step
-    scene.piece_time = scene.time + (-NUDGE if ends_substep else NUDGE) * scene.step
+    scene.piece_time = scene.time + (-NUDGE if ends_step else NUDGE) * scene.step
     seek(scene.timetable, scene.time, scene.piece_time)
 
 
@@ -39,30 +46,74 @@ def locate_as_placed(scene: Scene) -> None:
 @routine
 def derivative(scene: Scene) -> None:
     """Fill `scene.rate` for the located bodies."""
-    dofs = scene.dofs
+    dofs, state, rate = scene.dofs, scene.state, scene.rate
     clear(dofs.force)
+    if scene.reach:
+        _lead_joint_forces(scene)
     run_hooks(scene, STAGE)
     if scene.wrenches.size:
         _apply_wrenches(scene)
     solve(scene)
     run_hooks(scene, SOLVED)
+    run_hooks(scene, SETTLED)
 
-    state, rate = scene.state, scene.rate
+    velocity, rest = dofs.velocity, dofs.position.size
+    if scene.reach:
+        velocity = dofs.spare[: velocity.size]
+        for dof in range(velocity.size):
+            velocity[dof] = dofs.velocity[dof] + scene.lead[rest + dof] + scene.reach * dofs.acceleration[dof]
     for row in range(len(scene.scalar_coordinates)):
-        rate[scene.scalar_coordinates[row, 0]] = dofs.velocity[scene.scalar_coordinates[row, 1]]
+        rate[scene.scalar_coordinates[row, 0]] = velocity[scene.scalar_coordinates[row, 1]]
     # q̇ = ½ q ⊗ ω, integrated as four numbers. MuJoCo's own RK4 averages ω instead, which costs two orders.
     for row in range(len(scene.quaternions)):
-        at, half_spin = scene.quaternions[row, 0], 0.5 * load(dofs.velocity, scene.quaternions[row, 1])
+        at, half_spin = scene.quaternions[row, 0], 0.5 * load(velocity, scene.quaternions[row, 1])
         imaginary, rate[at] = quaternion_product(load(state, at + 1), state[at], half_spin, 0.0)
         store(rate, at + 1, imaginary)
-    copy(dofs.acceleration, rate[dofs.position.size :])
+    copy(dofs.acceleration, rate[rest:])
 
 
-@inlined
+@routine
 def solve(scene: Scene) -> None:
-    """Find the accelerations that `dofs.force` and the constraints give."""
+    """Find the accelerations that `dofs.force`, its slopes and the constraints give."""
+    is_implicit = scene.reach > 0 or scene.has_slopes
+    if is_implicit:
+        add_to_mass(scene, scene.dofs.slope, 1.0, scene.reach, scene.reach**2)
     mj_fwdAcceleration(scene.model, scene.data)
     mj_fwdConstraint(scene.model, scene.data)
+    if is_implicit:
+        restore_mass(scene)
+
+
+@routine
+def add_to_mass(scene: Scene, extra: Floats, by_extra: float, by_damping: float, by_stiffness: float) -> None:
+    """Make M the matrix of an implicit solve, until `restore_mass`."""
+    dofs, count = scene.dofs, extra.size
+    for dof in range(count):
+        dofs.spare[dof] = dofs.inertia[dofs.diagonal[dof]]
+        passive = by_damping * dofs.joint_damping[dof] + by_stiffness * dofs.joint_stiffness[dof]
+        dofs.inertia[dofs.diagonal[dof]] += by_extra * extra[dof] + passive
+    copy(dofs.inverse_pivots, dofs.spare[count:])
+    copy(dofs.factors, dofs.spare[2 * count :])
+    mj_factorM(scene.model, scene.data)
+
+
+@routine
+def restore_mass(scene: Scene) -> None:
+    dofs, count = scene.dofs, scene.dofs.velocity.size
+    for dof in range(count):
+        dofs.inertia[dofs.diagonal[dof]] = dofs.spare[dof]
+    copy(dofs.spare[count : 2 * count], dofs.inverse_pivots)
+    copy(dofs.spare[2 * count :], dofs.factors)
+
+
+@routine
+def _lead_joint_forces(scene: Scene) -> None:
+    """Add what the joints' dampers and springs change by, from the state to where an implicit stage has them act."""
+    dofs, lead = scene.dofs, scene.lead
+    for dof in range(dofs.velocity.size):
+        faster, at = lead[dofs.position.size + dof], dofs.position_index[dof]
+        further = lead[at] + scene.reach * (dofs.velocity[dof] + faster) if at >= 0 else 0.0
+        dofs.force[dof] -= dofs.joint_damping[dof] * faster + dofs.joint_stiffness[dof] * further
 
 
 @inlined

@@ -1,22 +1,20 @@
 """Words for what the step loop met: overlaps at the start, substeps, and why a run failed."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 import mujoco
+import numpy as np
 
-from onorbit.base.errors import list_names
 from onorbit.base.notes import Notes
-from onorbit.physics.integrator import CONSTRAINED_STEP, MAX_SUBSTEPS, MAX_TURN, Integrator
+from onorbit.physics.integrator import MAX_TURN, Integrator
 from onorbit.physics.long_steps import LongSteps
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import DIVERGED, Scene
-from onorbit.physics.stiffness import ModeWatch
 
 NOTABLE_OVERLAP = 1e-3  # m
 MAX_OVERLAPS_NAMED = 5
-MAX_JOINTS_NAMED = 8
-PLAUSIBLE_SPIN = 2000.0  # rad/s: a fast reaction wheel
+PLAUSIBLE_SPIN = 10_000.0  # rad/s: a fast rotor
 
 
 @runtime_checkable
@@ -59,10 +57,10 @@ def explain(mechanism: Mechanism, scene: Scene, integrator: Integrator, engine_m
     dof = integrator.runaway
     speed = abs(integrator.step_start[scene.dofs.position.size + dof])
     unit = "rad/s" if scene.dofs.is_angular[dof] else "m/s"
-    if unit == "rad/s" and MAX_SUBSTEPS * MAX_TURN / scene.step < speed < PLAUSIBLE_SPIN:
+    if unit == "rad/s" and MAX_TURN / integrator.floor < speed < PLAUSIBLE_SPIN:
         return (
             f"The run stopped {when}: {mechanism.describe_dof(dof)} spins at {speed:.3g} rad/s, which steps of "
-            f"{scene.step:g} s cannot follow. Take a `step` under {0.9 * MAX_SUBSTEPS * MAX_TURN / speed:.2g} s or, if "
+            f"{scene.step:g} s cannot follow. Take a `step` under {900 * MAX_TURN / speed:.2g} s or, if "
             "it should not spin so fast, lower the gains that drive it."
         )
     return (
@@ -79,22 +77,21 @@ def describe_long_steps(long: LongSteps, scene: Scene) -> str:
     return f"It took {long.count:,} automatic steps of up to {long.longest * scene.step:.4g} s, and {fixed}."
 
 
-def describe_stepping(
-    mechanism: Mechanism, step: float, integrator: Integrator, modes: ModeWatch, implicit_dofs: Collection[int]
-) -> list[str]:
-    lines = []
-    if modes.most_substeps > 1:
-        lines.append(
-            f"Up to {modes.most_substeps} substeps per step followed the fastest mode, "
-            f"{modes.fastest_rate:.3g} /s at {mechanism.describe_dof(modes.fastest_dof)}."
+def describe_stepping(mechanism: Mechanism, integrator: Integrator) -> list[str]:
+    if integrator.most_substeps == 1:
+        return []
+    subject = f", for {mechanism.describe_dof(integrator.hardest_dof)}" if integrator.hardest_dof >= 0 else ""
+    return [f"A step took up to {integrator.most_substeps:,} substeps{subject}."]
+
+
+def describe_misses(mechanism: Mechanism, integrator: Integrator) -> list[str]:
+    """Name what could not be followed, the earliest first."""
+    times, texts = integrator.missed_dofs, []
+    for dof in np.argsort(times, kind="stable")[: integrator.miss_count].tolist():
+        subject = f"the motion of {mechanism.describe_dof(dof)}" if dof < times.size - 1 else "the state of a part"
+        texts.append(
+            f"from {times[dof]:.6g} s on, {subject} could not always be followed to the tolerance, even in substeps of "
+            f"{integrator.floor:.2g} s. Look there for a very stiff spring, a link with next to no mass or a force "
+            "that switches without end. A shorter `step` allows shorter substeps"
         )
-    if integrator.most_spin_substeps > 1:
-        spinner = mechanism.describe_dof(integrator.fastest_spinner)
-        lines.append(f"Up to {integrator.most_spin_substeps} substeps per step followed the spin of {spinner}.")
-    if integrator.most_substeps > max(modes.most_substeps, integrator.most_spin_substeps):
-        lines.append(f"Steps were cut to {CONSTRAINED_STEP:g} s or less while a contact, limit or loop acted.")
-    if implicit_dofs:
-        joints = list(dict.fromkeys(mechanism.describe_dof(dof) for dof in sorted(implicit_dofs)))
-        names = list_names(joints, MAX_JOINTS_NAMED)
-        lines.append(f"Too stiff to substep, and so treated implicitly, with a lag of about {step:g} s: {names}.")
-    return lines
+    return texts

@@ -1,14 +1,17 @@
 """Owns a scene's MuJoCo data and hook table, and drives the compiled loop from Python."""
 
 import math
+import warnings
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, SimulationError
-from onorbit.base.notes import Notes
+from onorbit.base.kernel import Callback
+from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.base.stateful import Stateful, saved
 from onorbit.orbit.reference import OrbitEnd
 from onorbit.physics import diagnosis
@@ -16,21 +19,25 @@ from onorbit.physics.brakes import rigid_groups, stopped
 from onorbit.physics.guard import Guard
 from onorbit.physics.hooks import Component, Load, install
 from onorbit.physics.initial_state import set_initial_state
-from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, RESUME, START, Integrator, work
+from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, RESUME, START, Integrator, floor_of, work
 from onorbit.physics.joint_inertia import JointInertia
 from onorbit.physics.landfall import watch_landfall
 from onorbit.physics.limit_ratchet import ratchet_limits
-from onorbit.physics.long_steps import LongSteps, advance_automatically, make_long_steps
+from onorbit.physics.long_steps import advance_automatically, make_long_steps
 from onorbit.physics.lvlh_hold import hold_on_lvlh
 from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.momentum import keep_momentum
 from onorbit.physics.probe import Buffer
 from onorbit.physics.proximity import watch_proximity
+from onorbit.physics.runge_kutta import Stages
 from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY
+from onorbit.physics.step_error import Judge
 from onorbit.physics.stiffness import watch_modes
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.physics.views import scene_of
 
 ON_TICK = 1e-7  # of a tick: a stop this near to one is a rounding of it
+MAX_MISSES_TOLD = 5
 WINDOW_SECONDS = 1024.0  # the timetable is refitted at fixed ticks, so results cannot depend on how a run is split
 
 
@@ -40,9 +47,14 @@ _CHANGING = (
     *("eq_obj1id", "eq_obj2id", "eq_data", "geom_contype", "geom_conaffinity"),  # latches
     *("body_mass", "body_subtreemass", "body_inertia", "body_ipos", "body_iquat"),  # tanks
     *("body_sameframe", "geom_sameframe"),
-    *("dof_armature", "dof_M0", "dof_invweight0", "body_invweight0"),  # brakes and stiff servos
+    *("dof_armature", "dof_M0", "dof_invweight0", "body_invweight0"),  # brakes and firmed joints
     *("stat.meaninertia", "opt.tolerance"),
 )
+
+
+class Tolerances(NamedTuple):
+    substep: float
+    long_step: float | None  # None where the step is fixed
 
 
 class Engine(Stateful):
@@ -61,12 +73,14 @@ class Engine(Stateful):
         link_masses="link_masses",
         window_stop="_window_stop",
         failure="_failure_text",
+        momentum="momentum",
+        told_misses="_told_misses",
     )
 
     def __init__(
-        self, mechanism: Mechanism, timetable: TimetableWriter, step: float, tolerance: float | None, notes: Notes
+        self, mechanism: Mechanism, timetable: TimetableWriter, step: float, tolerances: Tolerances, notes: Notes
     ) -> None:
-        """A `tolerance` asks for automatic steps, of which `step` is then the shortest."""
+        """With automatic steps, `step` is the shortest."""
         self.mechanism, self._timetable, self._notes = mechanism, timetable, notes
         model = mechanism.model
         model.opt.timestep = step
@@ -74,21 +88,30 @@ class Engine(Stateful):
         set_initial_state(mechanism, self.data, notes)
         self.scene = scene_of(model, self.data, timetable.table, step)
         self.modes = watch_modes(model.nv)
-        self.integrator = Integrator(step_start=np.zeros(0), substep_start=np.zeros(0), mean_rate=np.zeros(0))
+        self.integrator = Integrator(
+            step_start=np.zeros(0),
+            stages=Stages(start=np.zeros(0), slopes=np.zeros((0, 0)), error=np.zeros(0)),
+            judge=Judge(tolerance=tolerances.substep, scratch=np.zeros((2, model.nv))),
+            proximity=watch_proximity(model, self.data, rigid_groups(model, self.scene.dofs.is_braked)),
+            floor=floor_of(step, tolerances.substep),
+            missed_dofs=np.full(model.nv + 1, np.nan),
+        )
+        self._told_misses = 0
         self._reference_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
         self.is_interrupted = False  # by a Ctrl-C that a hook has met, and that could not be raised there
         self.joint_inertia = JointInertia(model, self.data)
-        self.long_steps: LongSteps | None = None
-        if tolerance is not None:
-            groups = rigid_groups(model, self.scene.dofs.is_braked)
-            self.long_steps = make_long_steps(self.integrator, watch_proximity(model, self.data, groups), tolerance)
+        self.scene.dofs.mobility = self.joint_inertia.mobility
+        self.long_steps = make_long_steps(self.integrator, tolerances.long_step) if tolerances.long_step else None
         self.link_masses = np.array([body.link.inertial.mass for body in mechanism.links.values()])  # as they are now
         self.revision = 0  # goes up whenever what can be read may have changed
         self._observed_revision = -1
         self._guard = Guard()
         self._window_stop = self._fitted_stop = 0
         self._components: list[Component] = [self.modes]
+        self.momentum = keep_momentum(model, self.data)
+        if len(self.momentum.trees):
+            self._components.append(self.momentum)
         if mechanism.carrier_joints:
             self._components.append(hold_on_lvlh(mechanism))
         if ratchet := ratchet_limits(mechanism, self.data.qpos):
@@ -170,16 +193,14 @@ class Engine(Stateful):
     ) -> None:
         """Declare, per dof, how stiffly the servos act, so that the loop can stay stable, and where brakes hold."""
         model, dofs = self.mechanism.model, self.scene.dofs
-        dofs.damping[:] = model.dof_damping + damping
-        dofs.stiffness[:] = model.jnt_stiffness[model.dof_jntid] + stiffness
+        dofs.damping[:], dofs.stiffness[:] = dofs.joint_damping + damping, dofs.joint_stiffness + stiffness
         self.modes.is_stale = True
         velocity = self.scene.state[model.nq : model.nq + model.nv]
         if (moving := np.flatnonzero(is_braked & (dofs.is_braked == 0))).size and velocity[moving].any():
             velocity[:] = stopped(model, self.data, velocity, moving)
         dofs.is_braked[:] = is_braked
-        if self.joint_inertia.update(dofs, self.scene.step):
-            if self.long_steps:
-                self.long_steps.proximity.rigid_groups = rigid_groups(model, dofs.is_braked)
+        if self.joint_inertia.update(dofs):
+            self.integrator.proximity.rigid_groups = rigid_groups(model, dofs.is_braked)
             if self._window_stop:
                 self._do(RELOCATE)
 
@@ -209,6 +230,7 @@ class Engine(Stateful):
             if long.last_tick > long.horizon:
                 self.commanded()
         self._do(ADVANCE)
+        self._warn_of_misses()
 
     def fail(self, engine_message: str) -> SimulationError:
         """Explain why the loop has stopped, and fall back to the last good state, so that it can still be read."""
@@ -223,6 +245,7 @@ class Engine(Stateful):
             scene.state[:] = self.integrator.step_start
         mujoco.mj_resetData(self.mechanism.model, self.data)
         scene.failure, self.integrator.job = HEALTHY, RELOCATE
+        scene.reach, scene.is_stepping = 0.0, False  # MuJoCo's error may have left a stage half done
         self.revision += 1
         self._guard.run(work, scene, self.integrator)
         return self.failure
@@ -234,9 +257,8 @@ class Engine(Stateful):
         self._guard.run(buffer.measure, self.scene, buffer)
 
     def summary_lines(self) -> list[str]:
-        implicit = self.joint_inertia.ever_implicit
         lines = [diagnosis.describe_long_steps(self.long_steps, self.scene)] if self.long_steps else []
-        lines += diagnosis.describe_stepping(self.mechanism, self.scene.step, self.integrator, self.modes, implicit)
+        lines += diagnosis.describe_stepping(self.mechanism, self.integrator)
         for component in self._components:
             if isinstance(component, diagnosis.EasesItsOwnStiffness):
                 lines += component.summary_lines(self.mechanism.link_name)
@@ -270,20 +292,44 @@ class Engine(Stateful):
             return
         self.revision += 1
         install(self.scene, components)
-        integrator = self.integrator
-        integrator.step_start, integrator.substep_start, integrator.mean_rate = np.tile(self.scene.state, (3, 1))
+        self.integrator.step_start = self.scene.state.copy()
+        self.integrator.stages.fit(self.scene.state.size)
+        steered = self.momentum.body_trees[[body for each in components for body in each.steered_bodies()]]
+        self.momentum.is_steered[steered[steered >= 0]] = True
         if self.long_steps:
             self.long_steps.fit(self.scene.state.size)
+
+    def _run(self, loop: Callback, block: Any) -> bool:
+        """Run it through any pauses. Return False if MuJoCo met a fatal error."""
+        while True:
+            try:
+                if self.integrator.is_paused:
+                    for buffer in (each for each in self._components if isinstance(each, Buffer)):
+                        buffer.set_aside()
+                    self.scene.is_full = False
+                survived = self._guard.run(loop, self.scene, block)
+                if not (survived and self.integrator.is_paused):
+                    return survived
+            except KeyboardInterrupt:
+                if not self.integrator.is_paused:
+                    raise
+                self.is_interrupted, self.integrator.stop_tick = True, self.scene.tick + 1  # once the step is whole
+
+    def _warn_of_misses(self) -> None:
+        if (count := self.integrator.miss_count) > self._told_misses:
+            for text in diagnosis.describe_misses(self.mechanism, self.integrator)[self._told_misses : MAX_MISSES_TOLD]:
+                self._notes.add("warning", text)
+                warnings.warn(text, OnorbitWarning, stacklevel=2)
+            self._told_misses = count
 
     def _do(self, job: int) -> None:
         scene = self.scene
         self.integrator.job = job
         self.revision += job != OBSERVE
-        if job == ADVANCE and self.long_steps:
-            survived = self._guard.run(advance_automatically, scene, self.long_steps)
-        else:
-            survived = self._guard.run(work, scene, self.integrator)
-        if not survived:
+        is_automatic = job == ADVANCE and self.long_steps
+        if not (
+            self._run(advance_automatically, self.long_steps) if is_automatic else self._run(work, self.integrator)
+        ):
             scene.failure = ENGINE_TROUBLE
         if scene.failure != HEALTHY:
             raise self.fail(self._guard.message)

@@ -34,10 +34,17 @@ class Failure(NamedTuple):
 
 
 class Component(Block):
-    """Give its `Continuous` fields their first values. Once installed, they are views of the scene's flat state."""
+    """Give its `Continuous` fields their first values. Once installed, they are views of the scene's flat state.
+
+    Any fields `<name>_lead` and `<name>_scale` become views of the scene's `lead` and `scale`.
+    """
 
     def hooks(self) -> Sequence[Hook]:
         raise NotImplementedError
+
+    def steered_bodies(self) -> Sequence[int]:
+        """Return those whose momentum it changes by other means than a force."""
+        return ()
 
     def explain_failure(self) -> Failure | None:
         """If one of its hooks has stopped the loop with PART_FAILED, say why, once."""
@@ -67,12 +74,16 @@ def install(scene: Scene, components: Sequence[Component]) -> None:
     mechanical = scene.state[: scene.dofs.position.size + scene.dofs.velocity.size]
     states = [(owner, name, values) for owner in components for name, values in continuous_state(owner).items()]
     scene.state = np.concatenate([mechanical, *(values for _, _, values in states)])
-    scene.rate = np.zeros_like(scene.state)
+    scene.rate, scene.lead = np.zeros((2, scene.state.size))
+    scene.scale = np.ones_like(scene.state)
     own = slice(mechanical.size)
     for owner, name, values in states:
         own = slice(own.stop, own.stop + values.size)
         setattr(owner, name, scene.state[own])
         setattr(owner, f"{name}_derivative", scene.rate[own])
+        for field, whole in ((f"{name}_lead", scene.lead), (f"{name}_scale", scene.scale)):
+            if field in owner._fields:
+                setattr(owner, field, whole[own])
 
     loads = [component for component in components if isinstance(component, Load)]
     loads.sort(key=lambda load: load.source is None)

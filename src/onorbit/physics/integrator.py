@@ -1,11 +1,16 @@
-"""The step loop: classical Runge-Kutta with forces evaluated at every stage, and substeps where they are needed."""
+"""The step loop. Each step is cut into as many substeps as the tolerance needs, and each takes the cheaper method.
+
+All that chooses a substep is declared state, and nothing that observes can change it. So a run gives the same bits
+however it is split or recorded.
+"""
 
 import math
 
 from onorbit.base.block import Block, Discrete, Floats
-from onorbit.base.kernel import Callback, clear, copy, inlined, routine
-from onorbit.base.vec import dot, load, store
+from onorbit.base.kernel import Callback, copy, inlined, routine
 from onorbit.physics.derivative import derivative, locate, locate_as_placed, set_time
+from onorbit.physics.proximity import Proximity, clear_time, kept_clear
+from onorbit.physics.runge_kutta import Stages, take_substep
 from onorbit.physics.scene import (
     AFTER_STEP,
     DIVERGED,
@@ -17,30 +22,50 @@ from onorbit.physics.scene import (
     any_hook_due,
     run_hooks,
 )
+from onorbit.physics.step_error import Judge, share_of_tolerance
 
-MAX_SUBSTEPS = 256
-MAX_TURN = 0.25  # rad per substep: faster spin is substepped
-MAX_SPEED = 1e6  # m/s or rad/s: no orbit or machine gets here, so the numbers have blown up
-CONSTRAINED_STEP = 0.01  # s: the longest substep while a contact, limit, loop or joint friction acts
+CONSTRAINED_STEP = 0.01  # s: the longest substep while a constraint acts, or shapes are near enough to touch
+MAX_TURN = 0.25  # rad per substep: a spin that needs substeps under the floor for this stops the run
+IMPLICIT_COST = 3.0  # in explicit substeps, with its lower order counted in
+SAFETY, MAX_GROWTH, MAX_SHRINK = 0.9, 5.0, 0.1
+RETRY_GROWTH = 1.1  # of the implicit method's proposal at each explicit substep, so that few tries of it are wasted
+
+# Substeps below the floor are for impacts and corners, and are paid for from a reserve that fills at the floor's rate.
+RESERVE = 5000.0
+TINIEST = 1e-4  # of the floor
+NOTABLE_MISS = 10.0  # times the tolerance. The estimate is that of a lower order, and so is cautious
 
 # What `work` is asked to do.
 ADVANCE, START, RELOCATE, OBSERVE, RESUME = range(5)
-
-_STAGE_FRACTIONS = (0.0, 0.5, 0.5, 1.0)
-_STAGE_WEIGHTS = (1 / 6, 1 / 3, 1 / 3, 1 / 6)
 
 
 class Integrator(Block):
     job: int = START
     stop_tick: int = 0
-    step_start: Floats  # the state before the step: kept to take it again, or to fall back to
-    substep_start: Floats
-    mean_rate: Floats
-    constrained: Discrete[bool] = False  # whether a constraint acted in the last step
+    step_start: Floats  # the state before the step, to fall back to
+    stages: Discrete[Stages]
+    judge: Judge
+    proximity: Discrete[Proximity]
+    floor: float  # s
+    explicit_proposal: Discrete[float] = math.inf  # s
+    implicit_proposal: Discrete[float] = math.inf
+    spent: Discrete[float] = 0.0  # of the reserve
+
+    is_paused: bool = False  # within a step, for Python to empty a buffer
+    done: float = 0.0  # the fraction of the step so far
+    substeps: int = 0
+    was_refused: bool = False  # the last try
+    hardest: int = 0  # the place in the flat state that last shortened one
+
     most_substeps: Discrete[int] = 1
-    most_spin_substeps: Discrete[int] = 1
-    fastest_spinner: Discrete[int] = 0  # the dof that asked for those
+    hardest_dof: Discrete[int] = -1  # in the step that took those. It is −1 for a part's own state
+    missed_dofs: Discrete[Floats]  # when each could first not be followed, or NaN. The last is for parts' own states
+    miss_count: Discrete[int] = 0  # of those
     runaway: Discrete[int] = -1  # the dof that diverged
+
+
+def floor_of(step: float, tolerance: float) -> float:
+    return float(min(1e-3 * step, 1e-4) * min(1.0, 1e6 * tolerance) ** 0.25)
 
 
 @Callback
@@ -53,122 +78,137 @@ def work(scene: Scene, integrator: Integrator) -> None:
         locate_as_placed(scene)
     elif integrator.job == ADVANCE:
         while scene.tick < integrator.stop_tick and scene.failure == HEALTHY:
-            copy(scene.state, integrator.step_start)
-            run_hooks(scene, TICK)
+            if not integrator.is_paused:
+                copy(scene.state, integrator.step_start)
+                begin_step(scene)
             fixed_step(scene, integrator, 1.0)
+            if integrator.is_paused:
+                return
     else:
         set_time(scene, scene.fraction, False)
         locate(scene)
         if integrator.job == START:
+            scene.is_moved = True
             run_hooks(scene, AFTER_STEP)
+            scene.is_moved = False
+
+
+@inlined
+def begin_step(scene: Scene) -> None:
+    scene.longest_substep = math.inf
+    run_hooks(scene, TICK)
 
 
 @routine
 def fixed_step(scene: Scene, integrator: Integrator, end: float) -> None:
-    """Go from `step_start`, at the scene's fraction of this tick, to the fraction `end`."""
-    free_substeps = max(scene.stiff_substeps, _spin_substeps(scene, integrator))
-    constrained_substeps = max(free_substeps, math.ceil(scene.step / CONSTRAINED_STEP - 1e-9))
-    scene.substeps = constrained_substeps if integrator.constrained else free_substeps
-    while scene.failure == HEALTHY:
-        integrator.constrained = False
-        for substep in range(scene.substeps):
-            if scene.failure == HEALTHY:
-                _take_substep(scene, integrator, substep, (end - scene.fraction) / scene.substeps)
-        if not integrator.constrained or scene.substeps == constrained_substeps:
-            break
-        # Something touched during a step too long for contact, so take it again in pieces.
-        scene.failure, scene.substeps = HEALTHY, constrained_substeps
-        copy(integrator.step_start, scene.state)
-        set_time(scene, scene.fraction, False)
-        locate(scene)
+    """Go from the scene's fraction of this tick to the fraction `end`."""
+    if not integrator.is_paused:
+        integrator.done, integrator.substeps, integrator.hardest = scene.fraction, 0, -1
+        integrator.spent = max(integrator.spent - (end - scene.fraction) * scene.step / integrator.floor, -1.0)
+    while integrator.done < end and scene.failure == HEALTHY:
+        integrator.is_paused = scene.is_full
+        if integrator.is_paused:
+            return
+        _try_substep(scene, integrator, end)
     for count in scene.engine_warnings:
         if count and scene.failure == HEALTHY:
             scene.failure = ENGINE_TROUBLE
     if scene.failure != HEALTHY:
         return
-    integrator.most_substeps = max(integrator.most_substeps, scene.substeps)
+    if integrator.substeps > integrator.most_substeps:
+        integrator.most_substeps, integrator.hardest_dof = integrator.substeps, _dof_at(scene, integrator.hardest)
     if end == 1.0:
         end_step(scene, scene.tick + 1)
     else:
         scene.fraction = end
-        set_time(scene, end, False)
-        locate(scene)
 
 
 @routine
 def end_step(scene: Scene, tick: int) -> None:
+    """The bodies have been located and evaluated there."""
     scene.last_step = (tick - scene.last_step_tick) * scene.step
     scene.tick, scene.last_step_tick, scene.fraction = tick, tick, 0.0
     set_time(scene, 0.0, False)
-    locate(scene)
     run_hooks(scene, AFTER_STEP)
     if any_hook_due(scene, SAMPLE):
         derivative(scene)
         run_hooks(scene, SAMPLE)
 
 
+@inlined
+def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
+    left = (end - it.done) * scene.step
+    shortest = it.floor if it.spent > RESERVE + scene.step / it.floor else TINIEST * it.floor
+    longest = min(left, scene.longest_substep)
+    if longest > CONSTRAINED_STEP:
+        clear = 0.0 if it.stages.is_constrained else clear_time(it.proximity, scene.bodies)
+        longest = min(longest, max(clear, CONSTRAINED_STEP))
+    stable = scene.stable_substep
+    is_implicit = min(it.implicit_proposal, longest) > IMPLICIT_COST * stable or stable < shortest
+    wanted = min(longest, it.implicit_proposal if is_implicit else min(it.explicit_proposal, stable))
+    pieces = math.ceil(left / max(wanted, shortest) - 1e-9)
+    stop = it.done + (end - it.done) / pieces if pieces > 1 else end
+    length, is_forced = (stop - it.done) * scene.step, wanted <= shortest
+
+    is_finite = take_substep(scene, it.stages, it.done, stop, is_implicit)
+    if scene.failure != HEALTHY:
+        return
+    error = share_of_tolerance(scene, it.stages, it.judge) if is_finite else math.inf
+    if length > 1.000001 * CONSTRAINED_STEP and (it.stages.is_constrained or not kept_clear(it.proximity)):
+        error = max(error, 16.0)  # which about halves it
+    _propose(it, length, error, is_implicit)
+    it.spent += 1.0
+    it.was_refused = error > 1.0 and not is_forced
+    if it.was_refused:
+        copy(it.stages.start, scene.state)
+        set_time(scene, it.done, False)
+        locate(scene)
+        return
+    it.done, it.substeps, scene.horizon = stop, it.substeps + 1, max(length, it.floor)
+    if error > NOTABLE_MISS:
+        _note_miss(scene, it, error)
+
+
+@inlined
+def _propose(it: Integrator, length: float, error: float, is_implicit: bool) -> None:
+    factor = MAX_GROWTH
+    if error > 1e-3:
+        it.hardest = it.judge.worst
+        factor = SAFETY / (error ** (1 / 3) if is_implicit else math.sqrt(math.sqrt(error)))
+    if it.was_refused:  # a jump's error shrinks only as the substep does
+        factor = SAFETY / error if error > 1.0 else min(factor, 1.0)
+    proposal = length * min(max(factor, MAX_SHRINK), MAX_GROWTH)
+    if is_implicit:
+        it.implicit_proposal = it.explicit_proposal = proposal
+    else:
+        it.explicit_proposal = proposal
+        it.implicit_proposal = min(max(RETRY_GROWTH * it.implicit_proposal, length), proposal)
+
+
 @routine
-def _take_substep(scene: Scene, integrator: Integrator, substep: int, share_of_tick: float) -> None:
-    state, rate, start, mean_rate = scene.state, scene.rate, integrator.substep_start, integrator.mean_rate
-    length = scene.step * share_of_tick
-    clear(mean_rate)
-    for stage in range(4):
-        if stage or substep:
-            set_time(scene, scene.fraction + (substep + _STAGE_FRACTIONS[stage]) * share_of_tick, stage == 3)
-            locate(scene)
-        if stage == 0:
-            copy(state, start)
-        derivative(scene)
-        copy(scene.dofs.acceleration, scene.dofs.solver_guess)
-        integrator.constrained |= is_constrained(scene)
-
-        slope, reach = (rate, _STAGE_FRACTIONS[stage + 1] * length) if stage < 3 else (mean_rate, length)
-        for i in range(state.size):
-            mean_rate[i] += _STAGE_WEIGHTS[stage] * rate[i]
-            state[i] = start[i] + reach * slope[i]
-        if _ran_away(scene, integrator):
-            return
-    normalise(scene)
-
-
-@inlined
-def is_constrained(scene: Scene) -> bool:
-    dofs, acts = scene.dofs, False
+def _note_miss(scene: Scene, it: Integrator, error: float) -> None:
+    """Stop if the numbers have blown up or a spin is past following, and blame the fastest dof."""
+    dofs, fastest = scene.dofs, 0.0
     for dof in range(dofs.velocity.size):
-        acts |= dofs.constraint_force[dof] != 0.0 and not dofs.is_braked[dof]
-    return acts
+        speed = abs(scene.state[dofs.position.size + dof])
+        is_lost = error == math.inf or (dofs.is_angular[dof] and speed * it.floor > MAX_TURN)
+        if is_lost and not speed < fastest:
+            scene.failure, it.runaway, fastest = DIVERGED, dof, speed
+    dof = _dof_at(scene, it.judge.worst)
+    if math.isnan(it.missed_dofs[dof]):
+        it.missed_dofs[dof], it.miss_count = scene.time, it.miss_count + 1
 
 
-@inlined
-def normalise(scene: Scene) -> None:
-    state = scene.state
+@routine
+def _dof_at(scene: Scene, place: int) -> int:
+    """Return the dof of a place in the flat state, or −1."""
+    dofs = scene.dofs
+    if place >= dofs.position.size:
+        return place - dofs.position.size if place < dofs.position.size + dofs.velocity.size else -1
     for row in range(len(scene.quaternions)):
-        at = scene.quaternions[row, 0]
-        imaginary = load(state, at + 1)
-        length = math.sqrt(state[at] * state[at] + dot(imaginary, imaginary))
-        state[at] /= length
-        store(state, at + 1, imaginary / length)
-
-
-@inlined
-def _spin_substeps(scene: Scene, integrator: Integrator) -> int:
-    dofs, fastest, spinner = scene.dofs, 0.0, 0
-    for dof in range(dofs.velocity.size):
-        if dofs.is_angular[dof] and abs(dofs.velocity[dof]) > fastest:
-            fastest, spinner = abs(dofs.velocity[dof]), dof
-    substeps = math.ceil(fastest * scene.step / MAX_TURN)
-    if substeps > MAX_SUBSTEPS:
-        scene.failure, integrator.runaway = DIVERGED, spinner
-    elif substeps > integrator.most_spin_substeps:
-        integrator.most_spin_substeps, integrator.fastest_spinner = substeps, spinner
-    return substeps
-
-
-@inlined
-def _ran_away(scene: Scene, integrator: Integrator) -> bool:
-    """Stop before MuJoCo is handed numbers that mean nothing, and blame the fastest dof."""
-    velocity, worst = scene.state[scene.dofs.position.size :], MAX_SPEED
-    for dof in range(scene.dofs.velocity.size):
-        if not abs(velocity[dof]) <= worst:
-            scene.failure, integrator.runaway, worst = DIVERGED, dof, abs(velocity[dof])
-    return scene.failure != HEALTHY
+        if 0 <= place - scene.quaternions[row, 0] < 4:
+            return scene.quaternions[row, 1]
+    for row in range(len(scene.scalar_coordinates)):
+        if scene.scalar_coordinates[row, 0] == place:
+            return scene.scalar_coordinates[row, 1]
+    return -1

@@ -1,4 +1,4 @@
-"""The inertia that is added inside joints: to treat the stiffest implicitly, and to brake."""
+"""The inertia that brakes and massless leaders add inside joints, and the firmness of constraints that follows."""
 
 import mujoco
 import numpy as np
@@ -7,43 +7,46 @@ from numpy.typing import NDArray
 from onorbit.base.stateful import Stateful, saved
 from onorbit.physics.brakes import BRAKE_INERTIA
 from onorbit.physics.scene import Dofs
-from onorbit.physics.stiffness import implicit_inertia, mobilities
 
 SOLVER_TOLERANCE = 1e-12
 LIGHTEST_DOF_TOLERANCE = 1e-9  # the same, measured against the lightest dof's inertia
 
 LEADER_SHARE = 1e-4  # of the inertia that is geared to it: the least that a mimic joint's leader may have
 
+# A constraint is as soft as what it meets is light, so a strong servo would drive a light finger into what it grips.
+# Such a joint counts as heavier by what its damper and spring resist within this time. Its motion is not changed.
+FIRMING_TIME = 0.01  # s
+FIRMED_ABOVE = 10.0  # times its own inertia
+
 
 class JointInertia(Stateful):
-    _saved = saved(implicit="_implicit", ever_implicit="ever_implicit")
+    _saved = saved(firming="_firming")
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
-        """`data` is at the first pose, by which joints are judged too stiff or not."""
+        """`data` is at the first pose, by which joints are judged light or not."""
         self._model = model
-        self._implicit = np.zeros(model.nv)
-        self.ever_implicit: set[int] = set()
-        self._mobility = _joint_mobilities(model, data)
-        ballast, self._gearing = _leader_ballast(model, self._mobility)
+        self._firming = np.zeros(model.nv)
+        self.mobility = _joint_mobilities(model, data)
+        ballast, self._gearing = _leader_ballast(model, self.mobility)
         if ballast.any():
             model.dof_armature[:] += ballast
             self._weigh_constraints()
-            self._mobility = _joint_mobilities(model, data)
+            self.mobility = _joint_mobilities(model, data)
         self._own = model.dof_armature.copy()
         self._scale_solver_tolerance(0)
 
-    def update(self, dofs: Dofs, step: float) -> bool:
-        """Follow the dofs' damping, stiffness and brakes. Return whether the mass matrix has changed."""
+    def update(self, dofs: Dofs) -> bool:
+        """Follow the dofs' damping, stiffness and brakes. Return whether the model has changed."""
         model, before = self._model, self._model.dof_armature.copy()
-        implicit = implicit_inertia(self._mobility, dofs.damping, dofs.stiffness, step)
-        if not np.array_equal(implicit, self._implicit):
-            self._implicit = implicit
-            model.dof_armature[:] = self._own + implicit
+        firming = np.maximum(FIRMING_TIME * dofs.damping, 2 * FIRMING_TIME**2 * dofs.stiffness)
+        firming[firming * self.mobility < FIRMED_ABOVE] = 0.0
+        if is_firmed := not np.array_equal(firming, self._firming):
+            self._firming = firming
+            model.dof_armature[:] = self._own + firming
             self._weigh_constraints()
-        self.ever_implicit.update(np.flatnonzero((implicit > 0) & (dofs.is_braked == 0)).tolist())
-        model.dof_armature[:] = self._own + implicit + BRAKE_INERTIA * dofs.is_braked
+        model.dof_armature[:] = self._own + BRAKE_INERTIA * dofs.is_braked
         self._scale_solver_tolerance(int(dofs.is_braked.sum()))
-        return not np.array_equal(before, model.dof_armature)
+        return is_firmed or not np.array_equal(before, model.dof_armature)
 
     def _weigh_constraints(self) -> None:
         """A constraint's softness scales with the inertia that it meets. MuJoCo leaves a coupling's gear out."""
@@ -62,12 +65,15 @@ class JointInertia(Stateful):
 
 
 def _joint_mobilities(model: mujoco.MjModel, data: mujoco.MjData) -> NDArray[np.float64]:
+    """Return the acceleration of each joint's dof under a unit force of its own, with all others free."""
     mujoco.mj_fwdKinematics(model, data)
     mujoco.mj_makeM(model, data)
     mujoco.mj_factorM(model, data)
-    jointed = np.flatnonzero(model.jnt_type[model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE)
-    mobility = np.zeros(model.nv)
-    mobility[jointed] = mobilities(model, data, jointed)
+    mobility, force, response = np.zeros(model.nv), np.zeros((1, model.nv)), np.empty((1, model.nv))
+    for dof in np.flatnonzero(model.jnt_type[model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE):
+        force[0, dof] = 1.0
+        mujoco.mj_solveM(model, data, response, force)
+        mobility[dof], force[0, dof] = response[0, dof], 0.0
     return mobility
 
 

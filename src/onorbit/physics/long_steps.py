@@ -11,9 +11,10 @@ import numpy as np
 from onorbit.base.block import Block, Discrete, FloatRows, Floats
 from onorbit.base.kernel import Callback, copy, inlined, routine
 from onorbit.physics.derivative import derivative, locate, set_time
-from onorbit.physics.integrator import MAX_SPEED, Integrator, end_step, fixed_step, is_constrained, normalise
-from onorbit.physics.proximity import Proximity, clear_time, kept_clear
-from onorbit.physics.scene import HEALTHY, PLAN, SAMPLE, TICK, Scene, run_hooks
+from onorbit.physics.integrator import Integrator, begin_step, end_step, fixed_step
+from onorbit.physics.proximity import clear_time, kept_clear
+from onorbit.physics.runge_kutta import has_sane_speeds, is_constrained, normalise
+from onorbit.physics.scene import HEALTHY, PLAN, SAMPLE, SUBSTEP, Scene, run_hooks
 
 STAGES, DENSE_STAGES, DENSE_TERMS = 12, 16, 7
 MIN_TICKS = 4  # fewer are no cheaper than fixed steps
@@ -24,7 +25,6 @@ RETRY_GROWTH = 1.05  # per fixed step, so that a stretch which needs them wastes
 
 class LongSteps(Block):
     integrator: Integrator
-    proximity: Discrete[Proximity]
     tolerance: float  # per step, on each part of the state: absolute up to 1, and relative beyond
     horizon: int = 0  # the tick at which something in Python is due
     stop_fraction: float = 0.0
@@ -53,14 +53,13 @@ class LongSteps(Block):
             self.first, self.last = np.zeros((2, state_size))
 
 
-def make_long_steps(integrator: Integrator, proximity: Proximity, tolerance: float) -> LongSteps:
+def make_long_steps(integrator: Integrator, tolerance: float) -> LongSteps:
     from scipy.integrate import DOP853
 
     weights = np.zeros((DENSE_STAGES, DENSE_STAGES))
     weights[:STAGES, :STAGES], weights[STAGES, :STAGES], weights[STAGES + 1 :] = DOP853.A, DOP853.B, DOP853.A_EXTRA
     return LongSteps(
         integrator=integrator,
-        proximity=proximity,
         tolerance=tolerance,
         nodes=np.concatenate([DOP853.C, [1.0], DOP853.C_EXTRA]),
         weights=weights,
@@ -80,28 +79,32 @@ def advance_automatically(scene: Scene, long: LongSteps) -> None:
         scene.tick < integrator.stop_tick
         or (scene.tick == integrator.stop_tick and scene.fraction < long.stop_fraction)
     ):
-        if long.last_tick <= scene.tick:
+        if long.last_tick <= scene.tick and not integrator.is_paused:
             copy(scene.state, integrator.step_start)
             if scene.fraction == 0.0:
-                run_hooks(scene, TICK)
+                begin_step(scene)
                 _attempt(scene, long)
         if long.last_tick > scene.tick:
             _play(scene, long)
         else:
             fixed_step(scene, integrator, 1.0 if scene.tick < integrator.stop_tick else long.stop_fraction)
+            if integrator.is_paused:
+                return
 
 
 @routine
 def _attempt(scene: Scene, long: LongSteps) -> None:
     """Find a long step from here, if there is one. If not, leave the state as it was."""
-    if long.proposal < MIN_TICKS or long.integrator.constrained:
+    if long.proposal < MIN_TICKS or long.integrator.stages.is_constrained:
         long.proposal = min(long.proposal * RETRY_GROWTH, MIN_TICKS)
         return
     ticks = min(int(long.proposal), _room(scene, long))
     if ticks < MIN_TICKS:
         return
     copy(scene.state, long.first)
+    scene.horizon = scene.step
     derivative(scene)
+    run_hooks(scene, SUBSTEP)
     copy(scene.rate, long.slopes[0])
     long.first_tick = scene.tick
     while ticks >= MIN_TICKS:
@@ -133,7 +136,7 @@ def _room(scene: Scene, long: LongSteps) -> int:
     run_hooks(scene, PLAN)
     seconds = scene.next_event - scene.time
     if seconds >= MIN_TICKS * scene.step:
-        seconds = min(seconds, clear_time(long.proximity, scene.bodies))
+        seconds = min(seconds, clear_time(long.integrator.proximity, scene.bodies))
     return int(min(ticks, seconds / scene.step + 1e-6))
 
 
@@ -143,12 +146,12 @@ def _trial(scene: Scene, long: LongSteps, ticks: int) -> float:
     for stage in range(1, STAGES):
         if not _evaluate(scene, long, stage, ticks) or is_constrained(scene):
             return math.inf
-    if not kept_clear(long.proximity):  # the last stage is at the step's end
+    if not kept_clear(long.integrator.proximity):  # the last stage is at the step's end
         return math.inf
     _combine(scene, long, STAGES, ticks)
     fifth, third = 0.0, 0.0
     for i in range(scene.state.size):
-        scale, high, low = long.tolerance * max(1.0, abs(scene.state[i])), 0.0, 0.0
+        scale, high, low = long.tolerance * max(scene.scale[i], abs(scene.state[i])), 0.0, 0.0
         for stage in range(STAGES):
             high += long.error_weights[0, stage] * long.slopes[stage, i]
             low += long.error_weights[1, stage] * long.slopes[stage, i]
@@ -170,9 +173,8 @@ def _combine(scene: Scene, long: LongSteps, stage: int, ticks: int) -> None:
 @routine
 def _evaluate(scene: Scene, long: LongSteps, stage: int, ticks: int) -> bool:
     _combine(scene, long, stage, ticks)
-    for speed in scene.state[scene.dofs.position.size :][: scene.dofs.velocity.size]:
-        if not abs(speed) <= MAX_SPEED:
-            return False
+    if not has_sane_speeds(scene):
+        return False
     set_time(scene, long.nodes[stage] * ticks, long.nodes[stage] == 1.0)
     locate(scene)
     derivative(scene)
@@ -193,6 +195,10 @@ def _play(scene: Scene, long: LongSteps) -> None:
     if tick == long.last_tick:
         copy(long.last, scene.state)
         normalise(scene)
+        scene.tick = tick
+        set_time(scene, 0.0, False)
+        locate(scene)
+        derivative(scene)
         end_step(scene, tick)
         return
     if not long.has_dense:

@@ -22,3 +22,5 @@ mj_fwdConstraint = types.ExternalFunction("mj_fwdConstraint", _STAGE)
 mj_factorM = types.ExternalFunction("mj_factorM", _STAGE)
 # (model, data, x, y, count): x = M⁻¹ y
 mj_solveM = types.ExternalFunction("mj_solveM", types.void(_ADDRESS, _ADDRESS, types.uintp, types.uintp, types.intc))
+# (model, data, y, x): y = M x
+mj_mulM = types.ExternalFunction("mj_mulM", types.void(_ADDRESS, _ADDRESS, types.uintp, types.uintp))

@@ -1,6 +1,7 @@
 """The base of components that copy something out of the loop at a steady rate."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,9 @@ from numpy.typing import NDArray
 from onorbit.base.block import FloatRows, Floats
 from onorbit.base.kernel import Callback, inlined
 from onorbit.physics.hooks import Component, Hook
-from onorbit.physics.scene import SAMPLE, Scene
+from onorbit.physics.scene import SAMPLE, SUBSTEP, Scene
+
+NEVER = 2**62
 
 
 class Buffer(Component):
@@ -18,6 +21,7 @@ class Buffer(Component):
     count: int = 0
     last_tick: int = -1
     time: Floats = np.empty(0)
+    fills_at: int = NEVER  # the count at which the loop must pause. Only one that samples each substep has one
 
     @property
     def measure(self) -> Callback:
@@ -36,7 +40,19 @@ class Buffer(Component):
         raise NotImplementedError
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(SAMPLE, self.measure, self.period)]
+        return [Hook(SAMPLE, self.measure, self.period), *[Hook(SUBSTEP, self.measure)] * (self.fills_at != NEVER)]
+
+    def buffered(self) -> list[NDArray[np.float64]]:
+        return [column[: self.count] for column in self.columns()]
+
+    def set_aside(self) -> None:
+        self.pieces.append([column.copy() for column in self.buffered()])
+        self.count = 0
+
+    @cached_property
+    def pieces(self) -> list[Sequence[NDArray[np.float64]]]:
+        """The columns of the samples that were set aside."""
+        return []
 
 
 class Probe(Buffer):
@@ -60,4 +76,5 @@ class Probe(Buffer):
 def next_row(scene: Scene, buffer: Buffer) -> int:
     row = buffer.count
     buffer.count, buffer.last_tick, buffer.time[row] = row + 1, scene.tick, scene.time
+    scene.is_full |= row >= buffer.fills_at
     return row

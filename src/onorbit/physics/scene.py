@@ -1,5 +1,7 @@
 """What every hook sees: the clock, the flat state, the reference orbit and views of MuJoCo's arrays."""
 
+import math
+
 from onorbit.base.block import Block, Discrete, FloatRows, Floats, FloatTables, Int32s, IntRows, Ints
 from onorbit.base.kernel import call, inlined, routine
 from onorbit.base.vec import Vec, cross, load, times, transposed_times
@@ -14,7 +16,9 @@ AFTER_STEP = 4  # at the start and after each step, with the bodies located: eve
 SAMPLE = 5  # after those, with forces and accelerations known: read only
 LOCATED = 6  # each time the bodies have been located, before STAGE: add to the mass matrix
 PLAN = 7  # before a step of many ticks: bring `next_event` forward to when this component next needs a tick
-PHASE_COUNT = 8
+SETTLED = 8  # at every stage, once no force will be corrected any more: write rates
+SUBSTEP = 9  # as SAMPLE, at the start of each substep and so after the step's commands. It may be run twice for one
+PHASE_COUNT = 10
 
 # Why a run stopped.
 HEALTHY, DIVERGED, ENGINE_TROUBLE, PART_FAILED = range(4)
@@ -35,6 +39,7 @@ class Bodies(Block):
     subtree_center: FloatRows
     twist: FloatRows  # angular, then linear velocity at the root's subtree centre
     stored_momentum: FloatRows  # angular, of the wheels that spin inside it: written by a STAGE hook
+    stored_torque: FloatRows  # what those wheels exert on it, likewise
     load: FloatRows  # scratch: force, then torque about the root's subtree centre
 
 
@@ -43,6 +48,7 @@ class Dofs(Block):
 
     body: Int32s
     is_angular: Ints
+    position_index: Ints  # or −1 for a part of a ball
     is_braked: Discrete[Ints]
     motion: FloatRows  # the twist of a unit velocity
     position: Floats  # MuJoCo's qpos, longer by one for each quaternion
@@ -53,8 +59,17 @@ class Dofs(Block):
     constraint_force: Floats
     solver_guess: Discrete[Floats]
     inertia: Floats  # MuJoCo's sparse mass matrix M
+    diagonal: Ints  # where each one's own entry is in that
+    factors: Floats  # MuJoCo's of M, and the inverse of their diagonal
+    inverse_pivots: Floats
+    spare: Floats  # scratch, for those three
+    mobility: Floats  # the acceleration under a unit force of its own, at the first pose
     damping: Discrete[Floats]  # of joints and servos together, from which the fastest mode is found
     stiffness: Discrete[Floats]
+    joint_damping: Floats  # the joints' share, which MuJoCo applies
+    joint_stiffness: Floats
+    servo_damping: Floats  # what servos have at this stage: none while saturated, and any amount at a speed limit
+    slope: Floats  # by how much a servo's force falls for each unit of acceleration, in this stage's solve
 
 
 class Scene(Block):
@@ -75,6 +90,15 @@ class Scene(Block):
 
     state: Floats  # positions, velocities, then each component's continuous state
     rate: Floats  # the derivative of `state`
+    scale: Floats  # a component's state is allowed the tolerance times this, or times its own size
+    # In an implicit stage, stiff forces act not at `state` but at `state + lead + reach * rate`, and `lead_time` later.
+    lead: Floats
+    reach: float = 0.0  # s. It is zero in any other evaluation, and `lead` then means nothing
+    lead_time: float = 0.0
+    has_slopes: bool = False  # whether any of `dofs.slope` is not zero
+    is_stepping: bool = False  # the evaluation is a stage, and so may leave a guess for the next
+    is_moved: bool = False  # the AFTER_STEP hooks are run for a state that was set, and not reached
+    is_full: bool = False  # a buffer must be emptied before the next substep
 
     step: float
     tick: Discrete[int] = 0
@@ -84,8 +108,9 @@ class Scene(Block):
     next_event: float = 0.0  # s
     time: float = 0.0  # of the stage that is being evaluated
     piece_time: float = 0.0  # `time` nudged into the step, to pick the right piece of what jumps or kinks there
-    substeps: Discrete[int] = 1
-    stiff_substeps: Discrete[int] = 1  # what the fastest mode needs
+    horizon: Discrete[float]  # s within which a limit on a rate is to be met: the substep, or the reach
+    stable_substep: Discrete[float] = math.inf  # s: the longest at which the explicit method is stable
+    longest_substep: Discrete[float] = math.inf  # s: a TICK hook may shorten it for that step
     fastest_rate: Discrete[float] = 0.0  # 1/s
     failure: int = HEALTHY
 
@@ -96,6 +121,11 @@ def run_hooks(scene: Scene, phase: int) -> None:
         period = scene.hooks[row, 2]
         if period == 1 or scene.tick % period == 0:
             call(scene.hooks[row, 0], scene, scene.hooks[row, 1])
+
+
+@inlined
+def has_hooks(scene: Scene, phase: int) -> bool:
+    return scene.phase_starts[phase] < scene.phase_starts[phase + 1]
 
 
 @inlined

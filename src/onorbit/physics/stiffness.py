@@ -1,4 +1,4 @@
-"""Keeps stiff joints stable: finds the fastest mode, and substeps it or treats it implicitly.
+"""Finds the fastest mode, and so the longest substep at which the explicit method is stable.
 
 With damping D and stiffness K on the diagonal, no mode of M·a + D·v + K·q = 0 is faster than
 max(λ(M⁻¹D), √λ(M⁻¹K)), where λ is the largest eigenvalue.
@@ -7,21 +7,16 @@ max(λ(M⁻¹D), √λ(M⁻¹K)), where λ is the largest eigenvalue.
 import math
 from collections.abc import Sequence
 
-import mujoco
 import numpy as np
-from numpy.typing import NDArray
 
 from onorbit.base.block import Discrete, FloatRows, Floats
 from onorbit.base.kernel import Callback, routine
 from onorbit.physics.derivative import divide_by_mass
 from onorbit.physics.hooks import Component, Hook, expect_nothing
-from onorbit.physics.integrator import MAX_SUBSTEPS
 from onorbit.physics.scene import PLAN, TICK, Scene
 
 MAX_DECAY = 2.5  # rate × substep: Runge-Kutta is stable up to 2.78
-MAX_PHASE = 1.0  # rad of a vibration per substep: stable up to 2.8, but it would no longer look like one
-IMPLICIT_ABOVE = 10  # substeps: a joint that alone needs more is treated implicitly
-IMPLICIT_MARGIN = 2.0  # room for the coupling between such joints
+MAX_PHASE = 2.0  # rad of a vibration per substep: stable up to 2.8
 
 CHECK_PERIOD = 10  # ticks: the modes change as slowly as the pose
 FRESH_ITERATIONS, TRACKING_ITERATIONS = 50, 4
@@ -36,12 +31,9 @@ class ModeWatch(Component):
     scratch: FloatRows
     is_stale: Discrete[bool] = True  # the gains have changed
     checked_tick: Discrete[int] = 0
-    most_substeps: Discrete[int] = 1
-    fastest_rate: Discrete[float] = 0.0  # 1/s, when it needed those
-    fastest_dof: Discrete[int] = 0
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _choose_substeps), Hook(PLAN, expect_nothing)]
+        return [Hook(TICK, _find_fastest_mode), Hook(PLAN, expect_nothing)]
 
 
 def watch_modes(dof_count: int) -> ModeWatch:
@@ -53,21 +45,13 @@ def watch_modes(dof_count: int) -> ModeWatch:
 
 
 @Callback
-def _choose_substeps(scene: Scene, watch: ModeWatch) -> None:
+def _find_fastest_mode(scene: Scene, watch: ModeWatch) -> None:
     if scene.tick // CHECK_PERIOD == watch.checked_tick // CHECK_PERIOD and not watch.is_stale:
         return
     decay = _largest_eigenvalue(scene, watch, scene.dofs.damping, watch.damped_shape)
     frequency = math.sqrt(_largest_eigenvalue(scene, watch, scene.dofs.stiffness, watch.stiff_shape))
     watch.is_stale, watch.checked_tick, scene.fastest_rate = False, scene.tick, max(decay, frequency)
-    needed = scene.step * max(decay / MAX_DECAY, frequency / MAX_PHASE)
-    scene.stiff_substeps = max(1, math.ceil(needed)) if needed < MAX_SUBSTEPS else MAX_SUBSTEPS
-    if scene.stiff_substeps > watch.most_substeps:
-        by_damping = decay / MAX_DECAY > frequency / MAX_PHASE
-        shape = watch.damped_shape if by_damping else watch.stiff_shape
-        watch.most_substeps, watch.fastest_rate = scene.stiff_substeps, decay if by_damping else frequency
-        for dof in range(shape.size):
-            if abs(shape[dof]) > abs(shape[watch.fastest_dof]):
-                watch.fastest_dof = dof
+    scene.stable_substep = 1.0 / max(decay / MAX_DECAY, frequency / MAX_PHASE)
 
 
 @routine
@@ -91,26 +75,3 @@ def _largest_eigenvalue(scene: Scene, watch: ModeWatch, diagonal: Floats, shape:
         for dof in range(shape.size):
             shape[dof] /= largest
     return largest
-
-
-def mobilities(model: mujoco.MjModel, data: mujoco.MjData, dofs: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Return the acceleration of each dof under a unit force of its own, with all others free."""
-    result, force, response = np.empty(len(dofs)), np.zeros((1, model.nv)), np.empty((1, model.nv))
-    for index, dof in enumerate(dofs):
-        force[0, dof] = 1.0
-        mujoco.mj_solveM(model, data, response, force)
-        result[index], force[0, dof] = response[0, dof], 0.0
-    return result
-
-
-def implicit_inertia(
-    mobility: NDArray[np.float64], damping: NDArray[np.float64], stiffness: NDArray[np.float64], step: float
-) -> NDArray[np.float64]:
-    """Return the inertia to add to each joint that is too stiff to substep, and zero for the others.
-
-    Implicit Euler steps such a joint as if its inertia were greater by h·d + h²·k. Adding a term of that form is as
-    stable and keeps the joint's steady force and speed. It acts inside the joint, so momentum is kept too.
-    """
-    substeps = step * np.maximum(damping * mobility / MAX_DECAY, np.sqrt(stiffness * mobility) / MAX_PHASE)
-    added = IMPLICIT_MARGIN * np.maximum(step * damping / MAX_DECAY, stiffness * (step / MAX_PHASE) ** 2)
-    return np.where(substeps > IMPLICIT_ABOVE, added, 0.0)

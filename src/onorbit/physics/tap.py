@@ -6,14 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, SimulationError
 from onorbit.base.stateful import Stateful, saved
 from onorbit.base.tables import Columns, Tabular, spread
 from onorbit.physics.clock import Clock
 from onorbit.physics.present import Present
-from onorbit.physics.probe import Buffer
+from onorbit.physics.probe import NEVER, Buffer
 from onorbit.physics.samples import Samples, columns_of
 
 Batch = TypeVar("Batch")
@@ -83,25 +82,26 @@ class Tap(Stateful, ABC, Tabular, Generic[Batch]):
 class LoopTap(Tap[Batch]):
     """Samples inside the compiled loop. `convert` is given the buffer's columns."""
 
-    def __init__(self, clock: Clock, rate: float, buffer: Buffer, convert: Callable[..., Batch]) -> None:
+    def __init__(
+        self, clock: Clock, rate: float, buffer: Buffer, convert: Callable[..., Batch], by_substep: bool = False
+    ) -> None:
         super().__init__(clock, rate)
         self._buffer, self._convert = buffer, convert
-        self._capacity = max(2, BUFFER_BYTES // buffer.sample_bytes)
-        self._pieces: list[Sequence[NDArray[np.float64]]] = []
-        buffer.period = self._period
-        buffer.allocate(self._capacity)
+        self._capacity = max(4, BUFFER_BYTES // buffer.sample_bytes)
+        buffer.period, buffer.fills_at = self._period, self._capacity if by_substep else NEVER
+        buffer.allocate(self._capacity * (4 if by_substep else 1))  # automatic steps do not pause
         clock.engine.sample_now(buffer)
         clock.engine.attach(buffer)
         clock.add_watcher(self)
 
     def _catch_up(self) -> int:
         if self._buffer.count > self._capacity // 2:
-            self._set_aside()
+            self._buffer.set_aside()
         return (self._capacity - self._buffer.count) * self._period
 
     def _batch(self, keep: bool) -> Batch:
-        self._set_aside()
-        pieces, self._pieces = self._pieces, self._pieces if keep else []
+        self._buffer.set_aside()
+        pieces, self._buffer.pieces = self._buffer.pieces, self._buffer.pieces if keep else []
         return self._convert(
             *(pieces[0] if len(pieces) == 1 and not keep else map(np.concatenate, zip(*pieces, strict=True)))
         )
@@ -109,30 +109,27 @@ class LoopTap(Tap[Batch]):
     def _finish(self, sample_now: bool) -> None:
         self._clock.engine.detach(self._buffer)
         if sample_now and self._buffer.last_tick != self._clock.tick:
-            self._set_aside()
+            self._buffer.set_aside()
             self._clock.engine.sample_now(self._buffer)
 
     @property
     def _progress(self) -> Progress:
-        pieces = (*self._pieces, self._buffered())
+        pieces = (*self._buffer.pieces, self._buffer.buffered())
         return self.is_open, self._buffer.last_tick, tuple(map(np.concatenate, zip(*pieces, strict=True)))
 
     @_progress.setter
     def _progress(self, progress: Progress) -> None:
+        self._resume(progress)
+
+    def _resume(self, progress: Progress) -> None:
         is_open, self._buffer.last_tick, columns = progress
         if [column.shape[1:] for column in columns] != [column.shape[1:] for column in self._buffer.columns()]:
             raise InputError("a tap's samples have other columns now")
-        self._pieces, self._buffer.count, engine = [[column.copy() for column in columns]], 0, self._clock.engine
+        self._buffer.pieces, self._buffer.count = [[column.copy() for column in columns]], 0
+        engine = self._clock.engine
         self._set_open(is_open)
         if is_open != (self._buffer in engine.components):
             (engine.attach if is_open else engine.detach)(self._buffer)
-
-    def _buffered(self) -> list[NDArray[np.float64]]:
-        return [column[: self._buffer.count] for column in self._buffer.columns()]
-
-    def _set_aside(self) -> None:
-        self._pieces.append([column.copy() for column in self._buffered()])
-        self._buffer.count = 0
 
 
 class SceneTap(LoopTap[Samples]):

@@ -17,6 +17,9 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         if count != 1:
             quaternions.append((at + count, dof + count))
         is_angular[dof : dof + count] = kind == kinds.mjJNT_HINGE
+    position_index = np.full(model.nv, -1)
+    position_index[[dof for _, dof in scalars]] = [at for at, _ in scalars]
+    joint_stiffness = model.jnt_stiffness[model.dof_jntid]
     bodies = Bodies(
         parent=model.body_parentid,
         root=model.body_rootid,
@@ -30,11 +33,13 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         subtree_center=data.subtree_com,
         twist=data.cvel,
         stored_momentum=np.zeros((model.nbody, 3)),
+        stored_torque=np.zeros((model.nbody, 3)),
         load=np.zeros((model.nbody, 6)),
     )
     dofs = Dofs(
         body=model.dof_bodyid,
         is_angular=is_angular,
+        position_index=position_index,
         is_braked=np.zeros(model.nv, np.int64),
         motion=data.cdof,
         position=data.qpos,
@@ -45,8 +50,17 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         constraint_force=data.qfrc_constraint,
         inertia=data.M,
         solver_guess=data.qacc_warmstart,
-        damping=np.zeros(model.nv),
-        stiffness=np.zeros(model.nv),
+        diagonal=(model.M_rowadr + model.M_rownnz - 1).astype(np.int64),
+        factors=data.qLD,
+        inverse_pivots=data.qLDiagInv,
+        spare=np.zeros(data.qLD.size + 2 * model.nv),
+        mobility=np.zeros(model.nv),
+        damping=model.dof_damping.copy(),
+        stiffness=joint_stiffness.copy(),
+        joint_damping=model.dof_damping,
+        joint_stiffness=joint_stiffness,
+        servo_damping=np.zeros(model.nv),
+        slope=np.zeros(model.nv),
     )
     return Scene(
         model=model._address,
@@ -64,7 +78,10 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         unplanned_periods=np.zeros(0, np.int64),
         state=np.concatenate([data.qpos, data.qvel]),
         rate=np.zeros(0),
+        scale=np.zeros(0),
+        lead=np.zeros(0),
         step=step,
+        horizon=step,
     )
 
 

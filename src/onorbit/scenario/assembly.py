@@ -27,7 +27,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
     welds = sum(kind.welds(craft.keys) for kind in KINDS if kind.welds for craft in crafts)
     mechanism = build_mechanism(placements, world_joints(scenario.world), lvlh, contacts, welds, notes)
     timetable = TimetableWriter(orbit)
-    engine = Engine(mechanism, timetable, scenario.step, scenario.tolerance, notes)
+    engine = Engine(mechanism, timetable, scenario.step, scenario.tolerances, notes)
     present, servos, clock = Present(engine, orbit, environment.atmosphere), Servos(engine), Clock(engine)
     context = DeviceContext(
         document=scenario.document,

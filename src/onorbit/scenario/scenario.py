@@ -19,8 +19,15 @@ from onorbit.model.description import Model, World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.physics.engine import Tolerances
 from onorbit.scenario.keys.recording import RecordingKeys
-from onorbit.scenario.keys.top_level import DEFAULT_STEP, ScenarioKeys
+from onorbit.scenario.keys.top_level import (
+    DEFAULT_STEP,
+    LONG_STEP_TOLERANCE,
+    SUBSTEP_TOLERANCE,
+    ScenarioKeys,
+    tolerance_in_force,
+)
 from onorbit.scenario.orbits.reader import OrbitSetup, read_orbit
 from onorbit.scenario.surroundings import read_environment
 
@@ -62,9 +69,12 @@ class Scenario:
         return given or self.keys.fixed_step or (self.world and self.world.step) or DEFAULT_STEP
 
     @property
-    def tolerance(self) -> float | None:
-        """Of automatic steps, or None if the step is fixed."""
-        return self.keys.tolerance if self.keys.step == "auto" else None
+    def tolerances(self) -> Tolerances:
+        """Long steps add up over whole orbits, so the substeps that they fall back to need less than they do."""
+        given = tolerance_in_force(self.keys)
+        if self.keys.step != "auto":
+            return Tolerances(given, None)
+        return Tolerances(max(given, SUBSTEP_TOLERANCE * min(1.0, given / LONG_STEP_TOLERANCE)), given)
 
     def where(self, *key_path: str | int) -> Location:
         return self.document.where(key_path)
@@ -92,8 +102,10 @@ class Scenario:
 
     def resolved(self) -> dict[str, Any]:
         """Return plain data, with defaults filled in, that gives the same run from any folder."""
-        step_key = "fixed_step" if self.tolerance else "step"
-        filled = self.keys.model_copy(update={step_key: self.step, "orbit": self.orbit.resolved})
+        step_key = "fixed_step" if self.keys.step == "auto" else "step"
+        filled = self.keys.model_copy(
+            update={step_key: self.step, "tolerance": tolerance_in_force(self.keys), "orbit": self.orbit.resolved}
+        )
         data = filled.model_dump(mode="json", exclude_none=True, fallback=repr)
         for at, entry in own_entries(self.keys):
             Document(self.path, data).get(at[:-1])[at[-1]] = resolved_entry(self.classes[at], entry, at, self.document)

@@ -8,6 +8,7 @@ import ctypes
 import functools
 import hashlib
 import io
+import math
 import pickle
 import types
 from collections.abc import Iterator, Mapping
@@ -23,6 +24,8 @@ from onorbit.base.notes import Notes
 from onorbit.base.user_code import importing_from
 from onorbit.documents.document import Document
 from onorbit.parts.names import flat_name
+from onorbit.physics.brakes import BRAKE_INERTIA, rigid_groups
+from onorbit.physics.momentum import SIZE as MOMENTUM_SIZE
 from onorbit.scenario.scenario import Scenario, scenario_of
 from onorbit.snapshots import code, put_back
 from onorbit.snapshots.arrays import AnyArray, new_root, new_view
@@ -44,13 +47,10 @@ _VALUES = ("Sample", "Samples", "Status", "State", "Wrench", "Image", "Scan", "C
 # For each kind of block, the word and the type of each number that is state.
 _NUMBERS: dict[str, dict[str, tuple[int, type]]] = {
     "scene": {"tick": (31, int), "fraction": (32, float), "last_step": (33, float), "last_step_tick": (34, int)}
-    | {"substeps": (38, int), "stiff_substeps": (39, int), "fastest_rate": (40, float)},
-    "integrator": {"constrained": (8, bool), "most_substeps": (9, int), "most_spin_substeps": (10, int)}
-    | {"fastest_spinner": (11, int), "runaway": (12, int)},
+    | {"fastest_rate": (40, float)},
+    "integrator": {"most_substeps": (9, int), "runaway": (12, int)},
     "long_steps": {"first_tick": (26, int), "last_tick": (27, int), "has_dense": (28, bool), "proposal": (29, float)}
     | {"count": (30, int), "ticks_spanned": (31, int), "longest": (32, int)},
-    "modes": {"is_stale": (11, bool), "checked_tick": (12, int), "most_substeps": (13, int)}
-    | {"fastest_rate": (14, float), "fastest_dof": (15, int)},
     "path": {"first_given": (5, int), "circle_rate": (11, float), "circle_ramp": (12, float)}
     | {"circle_braking": (13, float), "duration": (14, float), "waits": (15, bool)},
 }
@@ -440,7 +440,7 @@ def _simulation(old: Any) -> State:
             wrenches=_state(rows=catalogue.wrenches._rows, pushes=pushed),
         ),
         servos=_state(
-            law=_state(**commands, **_continuous(law), gains=law["gains"]),
+            law=_state(**commands, **_continuous(law), gains=law["gains"], last_regimes=0 * commands["mode"]),
             braked=servos._braked,
             retuned=servos._retuned,
             command_counts=servos.command_counts,
@@ -459,27 +459,44 @@ def _engine(old: Any) -> State:
     model, scene, long, inertia = engine.mechanism.model, engine.scene, engine.long_steps, engine.joint_inertia
     (damped, stiff), (body, time) = engine.modes["held"].reshape(2, -1), engine._landfall["held"].tolist()
     dofs = _state(**_arrays(scene["dofs"], "is_braked damping stiffness"), solver_guess=engine.data.warm_start)
+    trees = int((model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).sum())
     if long:
         order = list(range(model.nq + model.nv))
         for one in _with_state(old):  # each quantity has its rows together now
             rows = np.arange(one["state"].size).reshape(-1, len(_continuous(one)))
             order += (len(order) + rows.T.ravel()).tolist()
+        order += [0] * MOMENTUM_SIZE * trees  # only for their size: the flat state has other names, which ends the step
         vectors = {name: values[..., order] for name, values in _arrays(long, "slopes first last dense").items()}
-        long = _state(
-            **vectors, **_numbers(long, "long_steps"), proximity=_state(**_arrays(long["proximity"], "rigid_groups"))
-        )
+        long = _state(**vectors, **_numbers(long, "long_steps"))
+    integrator = _state(  # it had equal substeps, so the error control starts afresh
+        **_numbers(engine.integrator, "integrator"),
+        stages=State(is_constrained=bool(engine.integrator._words[8])),
+        proximity=_state(rigid_groups=rigid_groups(model, dofs["is_braked"])),
+        explicit_proposal=math.inf,
+        implicit_proposal=math.inf,
+        spent=0.0,
+        hardest_dof=-1,
+        missed_dofs=np.full(model.nv + 1, np.nan),
+        miss_count=0,
+    )
+    limits = {"horizon": _step(old), "stable_substep": math.inf, "longest_substep": math.inf}
+    momentum = {"kept": np.zeros(MOMENTUM_SIZE * trees), "masses": np.zeros((trees, 2)), "is_stale": True}
+    arrays = {name: getattr(model, name) for name in _MODEL_ARRAYS.split()}
+    arrays["dof_armature"] = inertia._own + BRAKE_INERTIA * dofs["is_braked"]  # stiff joints had more
     return _state(
-        **{name: getattr(model, name) for name in _MODEL_ARRAYS.split()},
+        **arrays,
         meaninertia=model.stat.meaninertia,
         tolerance=model.opt.tolerance,
         eq_active=engine.data.eq_active,
         motion=scene["state"][: model.nq + model.nv],
-        scene=_state(**_numbers(scene, "scene"), dofs=dofs),
-        integrator=_state(**_numbers(engine.integrator, "integrator")),
+        scene=_state(**_numbers(scene, "scene"), **limits, dofs=dofs),
+        integrator=integrator,
+        momentum=_state(**momentum, corrected=np.zeros(3), waiting=np.zeros(3)),
+        told_misses=0,
         long_steps=long,
-        modes=_state(**_numbers(engine.modes, "modes"), damped_shape=damped, stiff_shape=stiff),
+        modes=_state(is_stale=True, checked_tick=0, damped_shape=damped, stiff_shape=stiff),
         landfall=State(body=int(body), time=time),
-        joint_inertia=_state(implicit=inertia._implicit, ever_implicit=inertia.ever_implicit),
+        joint_inertia=_state(firming=inertia._implicit),
         link_masses=engine.link_masses,
         window_stop=engine._window_stop,
         failure=engine.failure and str(engine.failure),

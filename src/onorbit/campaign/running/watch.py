@@ -1,4 +1,4 @@
-"""Follows one run: its metrics at every step, and a few curves over time for the report's envelopes."""
+"""Follows one run: its metrics at every substep, and a few curves over time for the report's envelopes."""
 
 import base64
 import math
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.campaign.jobs import CURVES, Row
 from onorbit.campaign.planning.keys import MetricKeys
 from onorbit.control.mission.conditions import ConditionReader
@@ -18,30 +19,38 @@ MAX_MODELS_FOLLOWED = 4
 
 
 class _Metric:
-    def __init__(self, keys: MetricKeys, measure: Measure, step: float) -> None:
+    def __init__(self, keys: MetricKeys, measure: Measure) -> None:
         self.name, self.measure, self._take = keys.name, measure, keys.take
-        rate = 1 / step if isinstance(measure.output, LoopOutput) else None
-        self._tap = None if keys.take == "end" else measure.output.tap(rate)
-        self._parts: list[float] = []  # of each stretch between looks: its extreme, or its sum
-        self._count = 0
+        self._tap = None if keys.take == "end" else measure.output._finest_tap()
+        self._parts: list[float] = []  # of each stretch between looks: its extreme, or its weighted sum
+        self._weight = 0.0
+        self._last: tuple[Array, Array] = np.empty(0), np.empty(0)  # the time and value of the last sample
 
     def look(self) -> float:
         """Return the present value, or for `max` and `min` the extreme since the last look."""
         if self._tap is not None and len((batch := self._tap.drain()).time):
-            values = self.measure.value(batch)
-            self._count += len(values)
+            values = np.broadcast_to(self.measure.value(batch), batch.time.shape)
             if self._take in ("max", "min"):
                 self._parts.append(float(getattr(np, self._take)(values)))
                 return self._parts[-1]
-            self._parts.append(math.fsum(values**2 if self._take == "rms" else values))
+            self._add(batch.time, values**2 if self._take == "rms" else values)
         return _now(self.measure)
 
+    def _add(self, times: Array, values: Array) -> None:
+        """Substeps are uneven, so their samples are joined by straight lines."""
+        weights = np.ones_like(times)
+        if isinstance(self.measure.output, LoopOutput):
+            times, values = np.append(self._last[0], times), np.append(self._last[1], values)
+            self._last, weights, values = (times[-1:], values[-1:]), np.diff(times), (values[:-1] + values[1:]) / 2
+        self._parts.append(math.fsum(weights * values))
+        self._weight += math.fsum(weights)
+
     def result(self) -> float:
-        if not self._parts:
-            return _now(self.measure)
-        if self._take in ("max", "min"):
+        if self._parts and self._take in ("max", "min"):
             return float(getattr(np, self._take)(self._parts))
-        mean = math.fsum(self._parts) / self._count
+        if not self._weight:
+            return _now(self.measure)
+        mean = math.fsum(self._parts) / self._weight
         return math.sqrt(mean) if self._take == "rms" else mean
 
 
@@ -56,7 +65,7 @@ class Watch:
             (keys, reader.read(keys, ("requirements", index))) for index, keys in enumerate(context.keys.requirements)
         ]
         self._metrics = [
-            _Metric(keys, reader.read(keys.model_copy(update={"below": 0}), ("metrics", index)).measure, sim.step)
+            _Metric(keys, reader.read(keys.model_copy(update={"below": 0}), ("metrics", index)).measure)
             for index, keys in enumerate(map(MetricKeys.model_validate, metrics))
         ]
         self._models = list(sim.models.values())[:MAX_MODELS_FOLLOWED]

@@ -1,4 +1,4 @@
-"""Watches a condition at every step, and keeps the moment at which it came nearest to failing."""
+"""Watches a condition at every substep, and keeps the moment at which it came nearest to failing."""
 
 import math
 from collections.abc import Collection
@@ -9,7 +9,6 @@ import numpy as np
 from onorbit.base.stateful import Saved, Stateful, saved
 from onorbit.base.verdicts import Verdict
 from onorbit.control.mission.measure import Condition
-from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.tap import Tap
 
 Moment = tuple[float, float, float]  # margin, value, time
@@ -71,8 +70,7 @@ class Requirement(Stateful):
             self._open_tap()
 
     def _open_tap(self) -> None:
-        output = self._condition.measure.output
-        self._tap = output.tap(1 / output._clock.step if isinstance(output, LoopOutput) else None)
+        self._tap = self._condition.measure.output._finest_tap()
 
     def _worse(self, moment: Moment) -> Moment:
         return moment if self._worst is None or moment[0] < self._worst[0] else self._worst

@@ -19,7 +19,7 @@ from onorbit.parts.topics import (
     Subscription,
 )
 from onorbit.physics.frames import FrameName, state_in_frame
-from onorbit.physics.integrator import MAX_SPEED
+from onorbit.physics.runge_kutta import MAX_SPEED
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
 
 

@@ -3,7 +3,7 @@
 With A the added mass and ν the twist through the fluid, both in the solid's frame, the wrench is −A ν̇ − ν ×* A ν.
 A grows with the share that is under the surface, which adds the slam −Ȧ ν on the way in.
 The part that grows with the joints' accelerations goes into the mass matrix, so no body is too light for it.
-A load that is too stiff for the step adds the inertia that implicit Euler would, as a stiff servo does.
+A load that is too stiff even for the shortest substeps adds the inertia that implicit Euler would, and says so.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,6 +16,7 @@ from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.mujoco_calls import mj_factorM
 from onorbit.physics.scene import LOCATED, SOLVED, STAGE, Scene
 
+SHORTEST_SUBSTEP = 2e-4  # s that the loads may ask for
 MAX_DECAY = 1.5  # rate × step: Runge-Kutta is stable up to 2.78
 MAX_PHASE = 1.0  # rad of bobbing per step
 MAX_SWING = 1.5  # rad of swinging per step: Runge-Kutta is stable up to 2.8
@@ -53,24 +54,27 @@ class AddedMass(Load):
     def hooks(self) -> Sequence[Hook]:
         return [Hook(LOCATED, _add_inertia), Hook(STAGE, _push_by_velocity), Hook(SOLVED, _report_reaction)]
 
+    def steered_bodies(self) -> Sequence[int]:
+        return list(self.immersion.body)
+
     def summary_lines(self, link_name: Callable[[int], str]) -> list[str]:
         names = dict.fromkeys(f"'{link_name(body)}'" for body in self.immersion.body[self.was_implicit > 0])
-        text = "The fluid's loads were at times too stiff for the step, and so treated implicitly, which delays them"
+        text = f"The fluid's loads were at times too stiff to follow, and were delayed by up to {SHORTEST_SUBSTEP:g} s"
         return [f"{text}: on {', '.join(names)}."] if names else []
 
 
 @Callback
 def _add_inertia(scene: Scene, added: AddedMass) -> None:
     for solid in range(added.last_dof.size):
-        if _find_acting(scene, added, solid) and added.last_dof[solid] >= 0:
+        if _find_acting(added, solid) and added.last_dof[solid] >= 0:
             _add_to_matrix(scene, added, solid)
     mj_factorM(scene.model, scene.data)
 
 
 @routine
-def _find_acting(scene: Scene, added: AddedMass, solid: int) -> bool:
+def _find_acting(added: AddedMass, solid: int) -> bool:
     """Tell whether there is any."""
-    acting, immersion, dry, step = added.acting[solid], added.immersion, added.dry_inertia[solid], scene.step
+    acting, immersion, dry, step = added.acting[solid], added.immersion, added.dry_inertia[solid], SHORTEST_SUBSTEP
     for entry in range(18):
         acting[entry] = immersion.wet[solid] * added.tensors[solid, entry]
     least, most = added.extremes[solid, 0], added.extremes[solid, 1]

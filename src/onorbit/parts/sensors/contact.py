@@ -18,7 +18,6 @@ from onorbit.model.description import Link
 from onorbit.model.shapes import Mesh
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.sensors.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise
@@ -29,6 +28,7 @@ from onorbit.parts.topics import (
     Topic,
     wrench_fields,
 )
+from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 

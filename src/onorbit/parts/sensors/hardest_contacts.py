@@ -10,7 +10,7 @@ from onorbit.base.kernel import Callback, clear
 from onorbit.base.vec import load, norm, store, transposed_times
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.sensors.contact_list import ContactList, contact_force, contact_list
+from onorbit.physics.contact_list import ContactList, contact_force, contact_list
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 

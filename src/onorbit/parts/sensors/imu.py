@@ -4,8 +4,9 @@ It reads the specific force f = a + a₀ − g(r + ρ), where a is its accelerat
 and ρ its place. In free fall a₀ = g(r), so a point that falls freely reads zero.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -13,9 +14,22 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.keys import Keys
 from onorbit.environment import gravity
+from onorbit.parts.frames.point_motion import point_on
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.attitudes import in_own_axes, with_errors
-from onorbit.parts.sensors.own_motion import Motions, motion_output
+from onorbit.parts.sensors.increments import (
+    AXES,
+    FIRST_ORIGIN,
+    FIRST_PLACE,
+    GAIN,
+    SPAN,
+    TURN,
+    IncrementProbe,
+    IncrementTap,
+    nothing_carried,
+)
+from onorbit.parts.sensors.own_motion import Motions, OwnMotionProbe
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, covariance
@@ -26,6 +40,7 @@ from onorbit.parts.topics import (
 )
 from onorbit.physics.frames import motion_in_frame
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION
+from onorbit.physics.tap import Tap
 
 _NOT_MEASURED = [-1.0] + [0.0] * 8  # as a covariance in sensor_msgs/Imu
 
@@ -47,38 +62,70 @@ class ImuSample:
     orientation: Array  # in `orientation_frame`; NaN if that is none
     angular_velocity: Array  # against the stars, in the sensor's axes
     linear_acceleration: Array  # the specific force, in the sensor's axes
+    delta_angle: Array = field(default_factory=lambda: np.zeros(3))  # the integrals of those two since the last sample
+    delta_velocity: Array = field(default_factory=lambda: np.zeros(3))
+
+
+class _ImuOutput(LoopOutput[ImuSample]):
+    """A tap has the means over its period. A reading by itself has no period, and so is of that instant."""
+
+    def __init__(
+        self, spec: SensorSpec[ImuKeys], context: DeviceContext, channel: int, convert: Callable[..., ImuSample]
+    ) -> None:
+        self._point, self._channel = partial(point_on, context.engine, spec.body, spec.pose), channel
+        super().__init__(
+            context.clock, spec.rate, lambda: OwnMotionProbe(sensor=self._point(), channel=channel), convert
+        )
+
+    def _tap(self, rate: float) -> Tap[Any]:
+        probe = IncrementProbe(
+            sensor=self._point(),
+            channel=self._channel,
+            carried=nothing_carried(),
+            has_long_steps=bool(self._clock.engine.long_steps),
+        )
+        return IncrementTap(self._clock, rate, probe, self._convert)
 
 
 class Imu(SensorDevice):
     def __init__(self, spec: SensorSpec[ImuKeys], context: DeviceContext) -> None:
         settings, environment, orbit = spec.settings, context.environment, context.timetable.orbit
         self._frame, self._environment = settings.orientation_frame, environment
+        self._period = context.clock.period(spec.rate) * context.step if spec.rate else context.step
         # Whatever switches the pull on the links off switches it off for the proof mass too.
         is_pulled = environment.relative_motion and not orbit.is_free_space
-        self._has_field, self._is_powered = is_pulled and environment.gravity != "none", is_pulled and orbit.powered
-        channel = context.timetable.add(3, lambda _times, states: states.acceleration) if self._is_powered else -1
+        self._has_field, channel = is_pulled and environment.gravity != "none", -1
+        if is_pulled and orbit.powered:
+            channel = context.timetable.add(3, lambda _times, at: at.acceleration - self._field(at.position))
         noises = (*settings.angular_velocity_noise, *settings.linear_acceleration_noise, *settings.orientation_noise)
         self._noisy = spec.stream.channels(noises)
-        super().__init__(spec, {"imu": motion_output(spec, context, self._convert, channel)})
+        super().__init__(spec, {"imu": _ImuOutput(spec, context, channel, self._convert)})
 
-    def _convert(self, motions: Motions) -> ImuSample:
-        attitude, true = motions.own[:, ORIENTATION], np.zeros((len(motions.time), 9))
+    def _convert(self, time: Any, rows: Array, sums: Array | None = None) -> ImuSample:
+        motions, true, spans = Motions(time, rows), np.zeros((len(time), 9)), np.full((len(time), 1), self._period)
+        attitude, falling = (
+            motions.own[:, ORIENTATION],
+            self._free_fall(motions.own[:, POSITION], motions.orbit[:, POSITION]),
+        )
         true[:, :3] = in_own_axes(attitude, motions.own[:, ANGULAR_VELOCITY])
-        true[:, 3:6] = in_own_axes(attitude, motions.acceleration - self._free_fall(motions))
-        read = self._noisy(motions.time, true)
+        true[:, 3:6] = in_own_axes(attitude, motions.acceleration + motions.channel - falling)
+        if sums is not None:
+            spans, axes = sums[:, SPAN, None], sums[:, AXES:FIRST_PLACE].reshape(-1, 3, 3)
+            falling += self._free_fall(sums[:, FIRST_PLACE:FIRST_ORIGIN], sums[:, FIRST_ORIGIN:])
+            gained = sums[:, GAIN:AXES] - (axes * falling[:, :, None]).sum(axis=1) / 2
+            np.divide(np.hstack([sums[:, TURN:GAIN], gained]), spans, out=true[:, :6], where=spans > 0)
+        read = self._noisy(time, true)
         if self._frame == "lvlh":
             attitude = motion_in_frame(motions.own[:, None], motions.orbit, "lvlh")[:, 0, ORIENTATION]
         orientation = np.full_like(attitude, np.nan) if self._frame == "none" else with_errors(attitude, read[:, 6:])
-        return ImuSample(motions.time, orientation, read[:, :3], read[:, 3:6])
+        return ImuSample(time, orientation, read[:, :3], read[:, 3:6], spans * read[:, :3], spans * read[:, 3:6])
 
-    def _free_fall(self, motions: Motions) -> Array:
-        """The acceleration in world of a free particle at the sensor."""
-        falling = self._environment.medium.gravity - motions.channel
-        if self._has_field:
-            origin, with_j2 = motions.orbit[:, POSITION], self._environment.gravity == "j2"
-            here, there = gravity.acceleration(np.array([origin + motions.own[:, POSITION], origin]), with_j2)
-            falling += here if self._is_powered else here - there
-        return falling
+    def _free_fall(self, place: Array, origin: Array) -> Array:
+        """The acceleration of a free particle there, against an origin that falls too."""
+        return self._environment.medium.gravity + (self._field(origin + place) - self._field(origin))
+
+    def _field(self, position: Array) -> Array:
+        return gravity.acceleration(position, self._environment.gravity == "j2") if self._has_field else 0 * position
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         keys, has_orientation = self._spec.settings, self._frame != "none"

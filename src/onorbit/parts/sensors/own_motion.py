@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from onorbit.base.arrays import Array
-from onorbit.base.kernel import Callback
+from onorbit.base.block import Floats
+from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, load, store
 from onorbit.parts.frames.point_motion import ACCELERATION, Point, follow, point_on
 from onorbit.parts.kind import DeviceContext
@@ -18,9 +19,12 @@ from onorbit.physics.timetable import value, vector
 _ORBIT, _ACCELERATION, _CHANNEL = MOTION_SIZE, 2 * MOTION_SIZE, 2 * MOTION_SIZE + 3
 
 
-class _OwnMotionProbe(Probe):
+class OwnMotionProbe(Probe):
     sensor: Point
-    channel: int  # of a vector in the timetable, or −1
+    channel: int = -1  # of a vector in the timetable, or −1
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(width=_CHANNEL + 3, **values)
 
     @property
     def measure(self) -> Callback:
@@ -36,19 +40,23 @@ class Motions:
 
 
 def motion_output(
-    spec: SensorSpec[Any], context: DeviceContext, convert: Callable[[Motions], Sample], channel: int = -1
+    spec: SensorSpec[Any], context: DeviceContext, convert: Callable[[Motions], Sample]
 ) -> LoopOutput[Sample]:
-    def make_probe() -> _OwnMotionProbe:
-        sensor = point_on(context.engine, spec.body, spec.pose)
-        return _OwnMotionProbe(width=_CHANNEL + 3, sensor=sensor, channel=channel)
+    def make_probe() -> OwnMotionProbe:
+        return OwnMotionProbe(sensor=point_on(context.engine, spec.body, spec.pose))
 
     return LoopOutput(context.clock, spec.rate, make_probe, lambda time, rows: convert(Motions(time, rows)))
 
 
 @Callback
-def _measure(scene: Scene, probe: _OwnMotionProbe) -> None:
+def _measure(scene: Scene, probe: OwnMotionProbe) -> None:
     follow(scene, probe.sensor)
-    row, motion = probe.rows[next_row(scene, probe)], probe.sensor.motion
+    write_motions(scene, probe, probe.rows[next_row(scene, probe)])
+
+
+@inlined
+def write_motions(scene: Scene, probe: OwnMotionProbe, row: Floats) -> None:
+    motion = probe.sensor.motion
     for part in range(MOTION_SIZE):
         row[part], row[_ORBIT + part] = motion[part], value(scene.timetable, part)
     store(row, _ACCELERATION, load(motion, ACCELERATION))

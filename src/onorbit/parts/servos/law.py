@@ -2,21 +2,35 @@
 
 position:  effort = p·(q* − q) + i·∫(q* − q) + d·(v* − v) + effort*
 velocity:  effort = p·(v* − v) + i·∫(v* − v) + d·(the filtered rate of v* − v) + effort*
+
+Within a stage each effort is a falling line of its joint's acceleration, and which line depends on its regime. It is
+as the law asks, or at the effort limit, or just what keeps the joint from passing its speed limit within the horizon,
+or the most braking that it has. A torque-speed curve would limit the speed too, but would weaken a finger at rest.
 """
 
+import math
 from collections.abc import Sequence
 
 from onorbit.base.block import Continuous, Discrete, FloatRows, Floats, Ints
-from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.physics.derivative import divide_by_mass, solve
+from onorbit.base.kernel import Callback, inlined, routine
+from onorbit.physics.derivative import solve
 from onorbit.physics.hooks import NOTHING, Component, Hook
 from onorbit.physics.scene import SOLVED, STAGE, Scene
 
 PASSIVE, POSITION, VELOCITY, EFFORT = range(4)  # the modes, named by the part of the command that they follow
 P, I_GAIN, D, I_CLAMP = range(4)  # the columns of `gains`
 
-MAX_SWEEPS = 60
+# The regimes. SATURATED has the sign of the effort, and the next two that of the speed.
+FREE, SATURATED, RIDING, OVERRUN = range(4)
+
+# The columns of `terms`. Each quantity is its value less its slope times the joint's acceleration.
+ASKED, ASKED_SLOPE, ERROR, ERROR_SLOPE, RATE, RATE_SLOPE = range(6)
+SPEED, FORCE, OTHER_FORCES, TERM_COUNT = range(6, 10)  # FORCE is the effort, whose slope is in the dofs
+
+RIDING_FIRMNESS = 1e7  # times the joint's inertia: the slope that holds it at its speed limit
 SPEED_TOLERANCE = 1e-7  # of the speed limit
+UNWINDING_TIME = 1e-3  # s: the integral stops over so much of its growth past what can be used, and not at once
+BLOCK_TRIES = 3  # of changing all regimes together that may fail to help, before they are changed one by one
 
 
 class ServoLaw(Component):
@@ -28,21 +42,25 @@ class ServoLaw(Component):
     effort: Discrete[Floats]
     on_trajectory: Discrete[Ints]
     gains: Discrete[FloatRows]  # those of the present mode
+    last_regimes: Discrete[Ints]  # at the last stage, as a first guess
     integral_effort: Continuous
     integral_effort_derivative: Floats = NOTHING
+    integral_effort_lead: Floats = NOTHING
+    integral_effort_scale: Floats = NOTHING
     filtered_error: Continuous
     filtered_error_derivative: Floats = NOTHING
+    filtered_error_lead: Floats = NOTHING
+    filtered_error_scale: Floats = NOTHING
     dofs: Ints
     position_indices: Ints
     effort_limits: Floats
     speed_limits: Floats
     filter_time: float
-    wanted_efforts: Floats  # scratch: before the speed limit
-    unit_force: Floats  # scratch, per dof
-    response: Floats
+    regimes: Ints  # scratch
+    terms: FloatRows
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(STAGE, _drive), Hook(SOLVED, _limit_speeds)]
+        return [Hook(STAGE, _drive), Hook(SOLVED, _settle)]
 
 
 @inlined
@@ -52,67 +70,139 @@ def _clip(value: float, low: float, high: float) -> float:
 
 @Callback
 def _drive(scene: Scene, servos: ServoLaw) -> None:
-    dofs = scene.dofs
+    dofs, reach = scene.dofs, scene.reach
+    scene.has_slopes = False
     for row in range(servos.dofs.size):
-        mode, dof, gains = servos.mode[row], servos.dofs[row], servos.gains[row]
-        error, error_rate, filter_rate = 0.0, 0.0, 0.0
+        mode, dof, gains, terms = servos.mode[row], servos.dofs[row], servos.gains[row], servos.terms[row]
+        position, speed = dofs.position[servos.position_indices[row]], dofs.velocity[dof]
+        integral, filtered = servos.integral_effort[row], servos.filtered_error[row]
+        if reach:
+            speed += scene.lead[dofs.position.size + dof]
+            position += scene.lead[servos.position_indices[row]] + reach * speed
+            position -= scene.lead_time * servos.velocity[row] * servos.on_trajectory[row]
+            integral, filtered = integral + servos.integral_effort_lead[row], filtered + servos.filtered_error_lead[row]
+        error, error_slope, rate, rate_slope = 0.0, 0.0, 0.0, 0.0
         if mode == POSITION:
-            error = servos.position[row] - dofs.position[servos.position_indices[row]]
-            error_rate = servos.velocity[row] - dofs.velocity[dof]
+            error, error_slope = servos.position[row] - position, reach * reach
+            rate, rate_slope = servos.velocity[row] - speed, reach
         elif mode == VELOCITY:
-            error = servos.velocity[row] - dofs.velocity[dof]
+            error, error_slope = servos.velocity[row] - speed, reach
             if gains[D]:
-                error_rate = filter_rate = (error - servos.filtered_error[row]) / servos.filter_time
-        integral = _clip(servos.integral_effort[row], -gains[I_CLAMP], gains[I_CLAMP])
-        asked = gains[P] * error + integral + gains[D] * error_rate + servos.effort[row]
-        effort = _clip(asked, -servos.effort_limits[row], servos.effort_limits[row])
-        # The integral stops where more of it could not be used, so it does not wind up.
-        is_pinned = (asked - effort) * error > 0 or (servos.integral_effort[row] - integral) * error > 0
-        servos.integral_effort_derivative[row] = 0.0 if is_pinned else gains[I_GAIN] * error
-        servos.filtered_error_derivative[row] = filter_rate
-        servos.wanted_efforts[row] = dofs.effort[dof] = effort
-        dofs.force[dof] += effort
+                rate, rate_slope = (
+                    (error - filtered) / (servos.filter_time + reach),
+                    reach / (servos.filter_time + reach),
+                )
+        p = gains[P] + (reach * gains[I_GAIN] if abs(integral) < gains[I_CLAMP] else 0.0)
+        integral = _clip(integral, -gains[I_CLAMP], gains[I_CLAMP])
+        terms[ASKED] = p * error + integral + gains[D] * rate + servos.effort[row]
+        terms[ASKED_SLOPE] = p * error_slope + gains[D] * rate_slope
+        terms[ERROR], terms[ERROR_SLOPE], terms[RATE], terms[RATE_SLOPE] = error, error_slope, rate, rate_slope
+        terms[SPEED] = speed
+        regime = servos.last_regimes[row]
+        if mode == PASSIVE or (abs(regime) < RIDING and not terms[ASKED_SLOPE]):
+            regime = _by_effort(servos, row, terms[ASKED])
+        _enter(scene, servos, row, regime)
+        dofs.force[dof] += terms[FORCE]
+
+
+@inlined
+def _by_effort(servos: ServoLaw, row: int, asked: float) -> int:
+    return FREE if abs(asked) <= servos.effort_limits[row] else SATURATED if asked > 0 else -SATURATED
+
+
+@inlined
+def _most_braking(servos: ServoLaw, row: int, sign: float) -> float:
+    """An effort command may let go at the speed limit, but was never asked to brake."""
+    limit = servos.effort_limits[row]
+    return _clip(-sign * servos.terms[row, ASKED], 0.0, limit) if servos.mode[row] == EFFORT else limit
+
+
+@inlined
+def _enter(scene: Scene, servos: ServoLaw, row: int, regime: int) -> None:
+    dofs, dof, terms, sign = scene.dofs, servos.dofs[row], servos.terms[row], math.copysign(1.0, regime)
+    force, slope = terms[ASKED], terms[ASKED_SLOPE]
+    if abs(regime) == SATURATED:
+        force, slope = sign * servos.effort_limits[row], 0.0
+    elif abs(regime) == RIDING:
+        slope = RIDING_FIRMNESS * dofs.inertia[dofs.diagonal[dof]]
+        force = slope * (sign * servos.speed_limits[row] - terms[SPEED]) / scene.horizon
+    elif regime:
+        force, slope = -sign * _most_braking(servos, row, sign), 0.0
+    servos.regimes[row], terms[FORCE], dofs.slope[dof] = regime, force, slope
+    scene.has_slopes |= slope > 0
+
+
+@inlined
+def _right_regime(scene: Scene, servos: ServoLaw, row: int) -> int:
+    """Return the next to try, given the acceleration that this one has led to."""
+    regime, dof, terms, limit = servos.regimes[row], servos.dofs[row], servos.terms[row], servos.speed_limits[row]
+    acceleration, sign = scene.dofs.acceleration[dof], 1 if regime > 0 else -1
+    coming, asked = terms[SPEED] + scene.horizon * acceleration, terms[ASKED] - terms[ASKED_SLOPE] * acceleration
+    if abs(regime) == OVERRUN:
+        return sign * RIDING if sign * coming < (1 - SPEED_TOLERANCE) * limit else regime
+    if abs(regime) == RIDING:
+        pushing = sign * (terms[FORCE] - scene.dofs.slope[dof] * acceleration)
+        if pushing > _clip(sign * asked, -servos.effort_limits[row], servos.effort_limits[row]):
+            return _by_effort(servos, row, asked)
+        return sign * OVERRUN if pushing < -_most_braking(servos, row, sign) else regime
+    by_effort = _by_effort(servos, row, asked)
+    if regime == FREE and by_effort != FREE:
+        return by_effort
+    if abs(coming) > (1 + SPEED_TOLERANCE) * limit and servos.mode[row] != PASSIVE:
+        return RIDING if coming > 0 else -RIDING
+    return regime if by_effort == regime else FREE  # from one limit straight to the other, it could go on for ever
 
 
 @Callback
-def _limit_speeds(scene: Scene, servos: ServoLaw) -> None:
-    """Ease each effort just enough that no joint would pass its speed limit within a substep.
+def _settle(scene: Scene, servos: ServoLaw) -> None:
+    dofs = scene.dofs
+    if _count_wrong(scene, servos):
+        _pivot(scene, servos)
+    for row in range(servos.dofs.size):
+        dof, terms, gains, regime = servos.dofs[row], servos.terms[row], servos.gains[row], servos.regimes[row]
+        acceleration, by_velocity = dofs.acceleration[dof], servos.mode[row] == VELOCITY
+        dofs.effort[dof] = terms[FORCE] - dofs.slope[dof] * acceleration
+        dofs.force[dof] -= dofs.slope[dof] * acceleration
+        growth = gains[I_GAIN] * (terms[ERROR] - terms[ERROR_SLOPE] * acceleration)
+        if growth:  # the integral stops where more of it could not be used, so it does not wind up
+            integral = servos.integral_effort[row] + (servos.integral_effort_lead[row] if scene.reach else 0.0)
+            unused = terms[ASKED] - terms[ASKED_SLOPE] * acceleration - dofs.effort[dof] if regime else 0.0
+            share = 1.0 - unused / (growth * (UNWINDING_TIME + scene.reach))
+            growth *= 0.0 if abs(integral) >= gains[I_CLAMP] and integral * growth >= 0 else _clip(share, 0.0, 1.0)
+        servos.integral_effort_derivative[row] = growth
+        servos.filtered_error_derivative[row] = terms[RATE] - terms[RATE_SLOPE] * acceleration if by_velocity else 0.0
+        # These scales make an error in either state count as the error in position that it leads to.
+        servos.integral_effort_scale[row] = max(gains[I_GAIN if by_velocity else P], gains[P], 1e-9)
+        servos.filtered_error_scale[row] = 1.0 / servos.filter_time
+        damping = dofs.damping[dof] - dofs.joint_damping[dof]
+        dofs.servo_damping[dof] = dofs.slope[dof] if regime else damping
+        if scene.is_stepping:
+            servos.last_regimes[row] = regime
 
-    A torque-speed curve would do this too, but it would weaken a light finger that is not moving at all.
-    """
-    dofs, horizon = scene.dofs, scene.step / scene.substeps
-    for _ in range(MAX_SWEEPS):
-        changed = False
-        for row in range(servos.dofs.size):
-            dof, limit = servos.dofs[row], servos.speed_limits[row]
-            coming = dofs.velocity[dof] + horizon * dofs.acceleration[dof]
-            is_eased = dofs.effort[dof] != servos.wanted_efforts[row]
-            if (abs(coming) > limit or is_eased) and servos.mode[row] != PASSIVE:
-                changed |= _ease(scene, servos, row, coming, horizon)
-        if not changed:
-            return
-        solve(scene)
+
+@inlined
+def _count_wrong(scene: Scene, servos: ServoLaw) -> int:
+    count = 0
+    for row in range(servos.dofs.size):
+        count += _right_regime(scene, servos, row) != servos.regimes[row]
+    return count
 
 
 @routine
-def _ease(scene: Scene, servos: ServoLaw, row: int, coming: float, horizon: float) -> bool:
-    """Make one projected Gauss-Seidel update, and tell whether it mattered."""
-    dofs, dof, limit = scene.dofs, servos.dofs[row], servos.speed_limits[row]
-    clear(servos.unit_force)
-    servos.unit_force[dof] = 1.0
-    divide_by_mass(scene, servos.unit_force, servos.response)
-    speed_per_effort, wanted = horizon * servos.response[dof], servos.wanted_efforts[row]
-    lowest, highest = (-limit - coming) / speed_per_effort, (limit - coming) / speed_per_effort
-    effort = _clip(wanted, dofs.effort[dof] + lowest, dofs.effort[dof] + highest)
-    if servos.mode[row] == EFFORT:  # it may let go, but was never asked to brake
-        effort = _clip(effort, min(wanted, 0.0), max(wanted, 0.0))
-    change = _clip(effort, -servos.effort_limits[row], servos.effort_limits[row]) - dofs.effort[dof]
-    if abs(change) * speed_per_effort <= SPEED_TOLERANCE * limit:
-        return False
-    dofs.effort[dof] += change
-    dofs.force[dof] += change
-    for other in range(servos.response.size):
-        dofs.acceleration[other] += change * servos.response[other]
-    if (wanted - dofs.effort[dof]) * servos.integral_effort_derivative[row] > 0:
-        servos.integral_effort_derivative[row] = 0.0
-    return True
+def _pivot(scene: Scene, servos: ServoLaw) -> None:
+    """Find the regimes by block principal pivoting, with Murty's rule where that stalls."""
+    dofs, terms, fewest, tries = scene.dofs, servos.terms, servos.dofs.size + 1, BLOCK_TRIES
+    for row in range(servos.dofs.size):
+        terms[row, OTHER_FORCES] = dofs.force[servos.dofs[row]] - terms[row, FORCE]
+    for _ in range(20 + 8 * servos.dofs.size):
+        wrong = _count_wrong(scene, servos)
+        if not wrong:
+            return
+        fewest, tries = (wrong, BLOCK_TRIES) if wrong < fewest else (fewest, tries - 1)
+        for row in range(servos.dofs.size):
+            if (regime := _right_regime(scene, servos, row)) != servos.regimes[row]:
+                _enter(scene, servos, row, regime)
+                dofs.force[servos.dofs[row]] = terms[row, OTHER_FORCES] + terms[row, FORCE]
+                if tries < 0:
+                    break
+        solve(scene)

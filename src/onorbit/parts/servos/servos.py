@@ -28,7 +28,7 @@ class Servos(Stateful):
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._coordinates = coordinates = engine.mechanism.coordinates
-        model, count = engine.mechanism.model, len(coordinates)
+        count = len(coordinates)
         self._loads = driven_loads(engine.mechanism, engine.data)
         self._chosen_gains: dict[tuple[int, Mode], Gains] = {}
         self._leaders = np.array([engine.mechanism.leader_of(row)[0] for row in range(count)], int)
@@ -49,9 +49,9 @@ class Servos(Stateful):
             effort_limits=np.array([coordinate.axis.effort_limit for coordinate in coordinates], float),
             speed_limits=np.array([coordinate.axis.speed_limit for coordinate in coordinates], float),
             filter_time=FILTER_STEPS * engine.scene.step,
-            wanted_efforts=np.zeros(count),
-            unit_force=np.zeros(model.nv),
-            response=np.zeros(model.nv),
+            last_regimes=np.zeros(count, np.int64),
+            regimes=np.zeros(count, np.int64),
+            terms=np.zeros((count, law.TERM_COUNT)),
         )
         if coordinates:
             engine.attach(self.law)
@@ -132,12 +132,13 @@ class Servos(Stateful):
         self._braked[row] = False
         self.law.gains[row] = dataclasses.astuple(gains)
         self.law.integral_effort[row] = self.law.filtered_error[row] = 0.0
+        self.law.last_regimes[row] = law.FREE
         self._retuned = True
 
     def _declare_gains(self) -> None:
         p, i, d, _ = self.law.gains.T
         by_velocity = self.law.mode == law.VELOCITY
-        damping, stiffness = np.zeros((2, self.law.unit_force.size))
+        damping, stiffness = np.zeros((2, self._engine.mechanism.model.nv))
         damping[self.law.dofs] = np.where(by_velocity, p + FILTER_MARGIN * d / self.law.filter_time, d)
         stiffness[self.law.dofs] = np.where(by_velocity, i, p)
         is_braked = np.zeros(damping.size, bool)

@@ -18,10 +18,9 @@ from onorbit.model.actuators import Wheel
 from onorbit.parts.mounts import Carriers, Mounted, axis_of, bodies_of, carriers_of, table
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import NOTHING, Hook, Load
-from onorbit.physics.integrator import MAX_SUBSTEPS, MAX_TURN
+from onorbit.physics.integrator import MAX_TURN
 from onorbit.physics.long_steps import MAX_RATE
 from onorbit.physics.scene import PLAN, STAGE, TICK, Bodies, Scene, angular_velocity, expect_event
-from onorbit.physics.stiffness import ModeWatch
 
 BY_TORQUE, BY_SPEED = 0, 1
 
@@ -38,8 +37,6 @@ class WheelLaw(Load):
     torque: Discrete[Floats]  # what acts through the step
     carriers: Carriers
     nutations: Floats  # per carrier: the most that a unit of stored momentum makes it nutate, in rad/s
-    nutation_dofs: Ints  # per carrier: the dof that a run's summary blames for that
-    modes: ModeWatch
     bodies: Ints
     axes: FloatRows  # in the link's frame
     per_inertias: Floats
@@ -67,8 +64,6 @@ def make_wheels(wheels: Sequence[Mounted[Wheel]], engine: Engine) -> WheelLaw:
         torque=np.zeros(len(parts)),
         carriers=carriers,
         nutations=np.array(nutations),
-        nutation_dofs=model.body_dofadr[model.body_weldid[carriers.bodies]].astype(np.int64),
-        modes=engine.modes,
         bodies=bodies,
         axes=axes,
         per_inertias=1 / inertias,
@@ -116,16 +111,8 @@ def _choose_torques(scene: Scene, wheels: WheelLaw) -> None:
             torque = min(max(torque, gain * (-top - speed)), gain * (top - speed))
             wheels.torque[row] = min(max(torque, -most), most)
             stored += wheels.momentum[row] * load(wheels.axes[row], 0)
-        _follow_nutation(scene, wheels.modes, norm(stored) * wheels.nutations[carrier], wheels.nutation_dofs[carrier])
-
-
-@inlined
-def _follow_nutation(scene: Scene, modes: ModeWatch, rate: float, dof: int) -> None:
-    needed = rate * scene.step / MAX_TURN
-    if needed > scene.stiff_substeps:
-        scene.stiff_substeps = math.ceil(min(needed, MAX_SUBSTEPS))
-        if scene.stiff_substeps > modes.most_substeps:
-            modes.most_substeps, modes.fastest_rate, modes.fastest_dof = scene.stiff_substeps, rate, dof
+        # The tolerance alone would let a small nutation be damped.
+        scene.longest_substep = min(scene.longest_substep, MAX_TURN / (norm(stored) * wheels.nutations[carrier]))
 
 
 @Callback
@@ -158,4 +145,5 @@ def _react(scene: Scene, wheels: WheelLaw) -> None:
             wheels.momentum_derivative[row] = torque
         stored, driving = times(bodies.rotation[body], stored), times(bodies.rotation[body], driving)
         store(bodies.stored_momentum[body], 0, stored)
-        store(wheels.wrenches[body], 3, cross(stored, angular_velocity(bodies, body)) - driving)
+        store(bodies.stored_torque[body], 0, cross(stored, angular_velocity(bodies, body)) - driving)
+        store(wheels.wrenches[body], 3, load(bodies.stored_torque[body], 0))

@@ -24,6 +24,7 @@ from onorbit.scenario.keys.ros import RosKeys
 
 FORMAT = 1
 DEFAULT_STEP = 0.01  # s
+SUBSTEP_TOLERANCE, LONG_STEP_TOLERANCE = 1e-6, 1e-10
 
 Step = Annotated[float, Field(ge=1e-7, le=100)]
 
@@ -57,8 +58,8 @@ class ScenarioKeys(HeadingKeys, ScenarioProfileKeys, ScenarioControlKeys, Missio
     """In s, or auto for error-controlled steps. By default the world's, or 0.01."""
     fixed_step: Step | None = None
     """The step that `step: auto` falls back to, in s. By default the world's, or 0.01."""
-    tolerance: Annotated[float, Field(ge=1e-14, le=1e-3)] = 1e-10
-    """The error allowed in each step of `step: auto`."""
+    tolerance: Annotated[float, Field(ge=1e-14, le=1e-3)] | None = None
+    """The error allowed in each substep, in m and rad. By default 1e-6, or 1e-10 for each step of `step: auto`."""
     seed: NonNegativeInt = 0
     """The seed of all noise."""
     orbit: Any = None
@@ -84,7 +85,7 @@ class ScenarioKeys(HeadingKeys, ScenarioProfileKeys, ScenarioControlKeys, Missio
     compare: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Variants that run beside this scenario, by name. Each holds dotted keys and their other values."""
     versions: dict[str, Any] = Field(default_factory=dict, exclude=True)
-    """The versions that made a run, written into its copy of the scenario. They have no effect."""
+    """The versions that made a run, written into its copy of the scenario. They need no editing."""
 
     @model_validator(mode="wrap")
     @classmethod
@@ -93,3 +94,11 @@ class ScenarioKeys(HeadingKeys, ScenarioProfileKeys, ScenarioControlKeys, Missio
         if isinstance(given, dict) and given.get("format") not in (None, FORMAT, str(FORMAT)):
             raise KeyProblem(f"this onorbit reads format {FORMAT}", "For a later format, upgrade onorbit.", ["format"])
         return handler(given)
+
+
+def tolerance_in_force(keys: ScenarioKeys) -> float:
+    if keys.step == "auto":
+        return keys.tolerance or LONG_STEP_TOLERANCE
+    # Version 0.1 wrote the default of automatic steps into every run's scenario, where fixed steps ignored it.
+    is_leftover = keys.tolerance == LONG_STEP_TOLERANCE and str(keys.versions.get("onorbit")).startswith("0.1")
+    return SUBSTEP_TOLERANCE if is_leftover or keys.tolerance is None else keys.tolerance

@@ -1,0 +1,143 @@
+"""One substep, by either of two methods that evaluate every force at four stages, and an estimate of its error.
+
+The explicit one is Kutta's fourth-order 3/8 rule. The other is Boscarino, Filbet and Russo's semi-implicit scheme with
+an L-stable, third-order tableau: the joints' dampers, springs and servos act at an implicit state, and all else at an
+explicit one. Both estimates use a fifth evaluation at the substep's end, and so see a jump anywhere within it.
+"""
+
+import math
+
+import numpy as np
+
+from onorbit.base.block import Block, Discrete, FloatRows, Floats
+from onorbit.base.kernel import copy, inlined, routine
+from onorbit.base.vec import dot, load, store
+from onorbit.physics.derivative import NUDGE, derivative, locate, set_time
+from onorbit.physics.scene import HEALTHY, SUBSTEP, Scene, has_hooks, run_hooks
+
+MAX_SPEED = 1e6  # m/s or rad/s: no orbit or machine gets here, so the numbers have blown up
+
+_GAMMA = 0.435866521508459
+_WEIGHTS = (0.0, 1.208496649176010, -0.644363170684468, _GAMMA)
+
+# For each method: the share of each earlier slope in stages 2, 3 and 4, and then in the result.
+_TABLEAUS = np.array(
+    [
+        [(1 / 3, 0, 0, 0), (-1 / 3, 1, 0, 0), (1, -1, 1, 0), (1 / 8, 3 / 8, 3 / 8, 1 / 8)],
+        [
+            (_GAMMA, 0, 0, 0),
+            (1.243893189483362, -0.525959928729133, 0, 0),
+            (0.630412558152867, 0.786580740199155, -0.416993298352022, 0),
+            _WEIGHTS,
+        ],
+    ]
+)
+_LEADS = np.array([(0, 0, 0, 0), (0, (1 - _GAMMA) / 2, 0, 0), (*_WEIGHTS[:3], 0), _WEIGHTS]) - _TABLEAUS[1]
+_NODES = _TABLEAUS.sum(axis=2)
+_BY_ENDS = 0.2  # the weight of how far the change of slope between the ends is from that between stages 2 and 4
+
+
+class Stages(Block):
+    start: Floats  # the state before the substep
+    slopes: FloatRows
+    error: Floats
+    is_constrained: Discrete[bool] = False  # whether a contact, limit, loop or joint friction acted at any stage
+
+    def fit(self, state_size: int) -> None:
+        self.start, self.error = np.zeros((2, state_size))
+        self.slopes = np.zeros((5, state_size))
+
+
+@routine
+def take_substep(scene: Scene, stages: Stages, begin: float, end: float, is_implicit: bool) -> bool:
+    """Go between two fractions of the step, with the bodies located at both. Return False if the numbers blew up."""
+    state, start, slopes, length = scene.state, stages.start, stages.slopes, (end - begin) * scene.step
+    method, reach = int(is_implicit), _GAMMA * length if is_implicit else 0.0
+    copy(state, start)
+    stages.is_constrained = False
+    if is_implicit and has_hooks(scene, SUBSTEP):
+        scene.horizon = length
+        derivative(scene)
+        run_hooks(scene, SUBSTEP)
+    scene.horizon = reach if is_implicit else length
+    for stage in range(5):
+        if stage:
+            _combine(stages, _TABLEAUS[method, stage - 1], length, 1.0, state)
+            if not has_sane_speeds(scene):
+                return False
+            if stage == 4:
+                normalise(scene)
+            fraction = begin + _NODES[method, stage - 1] * (end - begin) if stage < 3 else end
+            is_late = fraction > 1.0 - NUDGE  # what jumps at the tick belongs to the next step
+            set_time(scene, fraction, is_late and stage < 4)
+            locate(scene)  # the last serves the next substep too
+            if is_late and stage == 4:
+                set_time(scene, fraction, True)
+        if is_implicit:  # the fifth evaluation is like the first
+            _combine(stages, _LEADS[stage - 1], length if stage % 4 else 0.0, 0.0, scene.lead)
+        scene.reach, scene.lead_time, scene.is_stepping = reach, 0.0 if stage % 4 else reach, True
+        derivative(scene)
+        scene.reach, scene.is_stepping = 0.0, False
+        if scene.failure != HEALTHY:
+            return False
+        copy(scene.rate, slopes[stage])
+        copy(scene.dofs.acceleration, scene.dofs.solver_guess)
+        stages.is_constrained |= is_constrained(scene)
+        if stage == 0 and not is_implicit:
+            run_hooks(scene, SUBSTEP)
+    _estimate_error(stages, length, is_implicit)
+    return True
+
+
+@inlined
+def _combine(stages: Stages, shares: Floats, length: float, of_start: float, result: Floats) -> None:
+    start, slopes = stages.start, stages.slopes
+    for i in range(result.size):
+        result[i] = 0.0
+    for earlier in range(4):
+        if weight := length * shares[earlier]:
+            for i in range(result.size):
+                result[i] += weight * slopes[earlier, i]
+    for i in range(result.size):
+        result[i] += of_start * start[i]
+
+
+@inlined
+def _estimate_error(stages: Stages, length: float, is_implicit: bool) -> None:
+    """It is the difference from a method of one order less."""
+    k, error = stages.slopes, stages.error
+    if is_implicit:
+        for i in range(error.size):
+            ends = k[0, i] - k[4, i] + (k[3, i] - k[1, i]) / (1 - _GAMMA)
+            error[i] = length * (_GAMMA * (k[1, i] - 2.0 * k[2, i] + k[3, i]) + _BY_ENDS * ends)
+    else:
+        for i in range(error.size):
+            error[i] = length / 24 * (k[0, i] - k[4, i] + 3.0 * (k[2, i] - k[1, i] + k[3, i] - k[4, i]))
+
+
+@inlined
+def is_constrained(scene: Scene) -> bool:
+    dofs, acts = scene.dofs, False
+    for dof in range(dofs.velocity.size):
+        acts |= dofs.constraint_force[dof] != 0.0 and not dofs.is_braked[dof]
+    return acts
+
+
+@inlined
+def has_sane_speeds(scene: Scene) -> bool:
+    """MuJoCo must not be handed numbers that mean nothing."""
+    is_sane = True
+    for speed in scene.state[scene.dofs.position.size :][: scene.dofs.velocity.size]:
+        is_sane &= abs(speed) <= MAX_SPEED
+    return is_sane
+
+
+@inlined
+def normalise(scene: Scene) -> None:
+    state = scene.state
+    for row in range(len(scene.quaternions)):
+        at = scene.quaternions[row, 0]
+        imaginary = load(state, at + 1)
+        length = math.sqrt(state[at] * state[at] + dot(imaginary, imaginary))
+        state[at] /= length
+        store(state, at + 1, imaginary / length)

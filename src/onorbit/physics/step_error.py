@@ -1,0 +1,70 @@
+"""Weighs a substep's estimated error against the tolerance.
+
+A position's counts as it is. A velocity's counts by how far it would carry the position within `MEMORY`, which is
+less where a damper takes it away. A lightly damped vibration is also held to the tolerance as a share of its own
+amplitude, since errors that are small at each substep would add up to damping.
+"""
+
+import math
+
+from onorbit.base.block import Block, FloatRows
+from onorbit.base.kernel import inlined, routine
+from onorbit.physics.derivative import add_to_mass, divide_by_mass, restore_mass
+from onorbit.physics.mujoco_calls import mj_mulM
+from onorbit.physics.runge_kutta import Stages
+from onorbit.physics.scene import Scene
+
+MEMORY = 0.1  # s
+RINGS_BELOW = 0.1  # damping ratio
+EASING = 1e4  # times the damping ratio: how much more than the tolerance a damped vibration is allowed
+NEGLIGIBLE = 0.1  # of the tolerance: not worth a solve to find that the error is smaller still
+
+
+class Judge(Block):
+    tolerance: float
+    worst: int = 0  # the place in the flat state of the last error that was largest
+    largest: float = 0.0
+    scratch: FloatRows  # two rows, per dof
+
+
+@routine
+def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge) -> float:
+    dofs, error, first = scene.dofs, stages.error, scene.dofs.position.size
+    velocity_error, judge.largest = error[first : first + dofs.velocity.size], 0.0
+    for i in range(first):
+        _note(judge, i, error[i])
+    for i in range(first + velocity_error.size, error.size):
+        _note(judge, i, error[i] / max(scene.scale[i], abs(scene.state[i])))
+    largest, is_damped = 0.0, False
+    for dof in range(velocity_error.size):
+        largest = max(largest, abs(velocity_error[dof]))
+        is_damped |= dofs.joint_damping[dof] > 0 or dofs.servo_damping[dof] > 0
+        if dofs.damping[dof] ** 2 * dofs.mobility[dof] < (2 * RINGS_BELOW) ** 2 * dofs.stiffness[dof]:
+            _note(judge, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, judge.tolerance, dof))
+    if is_damped and MEMORY * largest > max(judge.largest, NEGLIGIBLE * judge.tolerance):
+        impulse, velocity_error = judge.scratch[0], judge.scratch[1]
+        mj_mulM(scene.model, scene.data, impulse.ctypes.data, error[first:].ctypes.data)
+        add_to_mass(scene, dofs.servo_damping, MEMORY, MEMORY, 0.0)
+        divide_by_mass(scene, impulse, velocity_error)
+        restore_mass(scene)
+    for dof in range(velocity_error.size):
+        _note(judge, first + dof, MEMORY * velocity_error[dof])
+    return judge.largest / judge.tolerance
+
+
+@inlined
+def _note(judge: Judge, place: int, error: float) -> None:
+    if not abs(error) <= judge.largest:
+        judge.largest, judge.worst = abs(error) if math.isfinite(error) else math.inf, place
+
+
+@inlined
+def _ringing_scale(scene: Scene, stages: Stages, tolerance: float, dof: int) -> float:
+    """The amplitude of its speed. One that is smaller than the tolerance in position need not be followed."""
+    dofs, at = scene.dofs, scene.dofs.position.size + dof
+    if dofs.constraint_force[dof] or not dofs.mobility[dof]:
+        return math.inf
+    frequency = math.sqrt(dofs.stiffness[dof] * dofs.mobility[dof])
+    ratio = 0.5 * dofs.damping[dof] * dofs.mobility[dof] / frequency
+    amplitude = math.hypot(stages.start[at], stages.slopes[0, at] / frequency)
+    return (1.0 + EASING * ratio) * max(amplitude, abs(scene.state[at]), frequency * max(tolerance, 1e-6))
