@@ -190,7 +190,8 @@ def _balance_welds(scene: Scene, momentum: Momentum) -> None:
         if groups[tree] == tree:
             store(rates, SIZE * tree + ANGULAR, Vec(0, 0, 0))
     for tree in range(groups.size if is_welded else 0):
-        if (heaviest := groups[tree]) >= 0 and heaviest != tree:
+        heaviest = groups[tree]
+        if heaviest >= 0 and heaviest != tree:
             arm = load(centers[momentum.trees[tree, 0]], 0) - load(centers[momentum.trees[heaviest, 0]], 0)
             torque = load(rates, SIZE * tree + ANGULAR) + cross(arm, load(rates, SIZE * tree + LINEAR))
             accumulate(rates, SIZE * heaviest + ANGULAR, -torque)

@@ -95,7 +95,8 @@ def _combine(stages: Stages, shares: Floats, length: float, of_start: float, res
     for i in range(result.size):
         result[i] = 0.0
     for earlier in range(4):
-        if weight := length * shares[earlier]:
+        weight = length * shares[earlier]
+        if weight:
             for i in range(result.size):
                 result[i] += weight * slopes[earlier, i]
     for i in range(result.size):

@@ -29,7 +29,7 @@ from onorbit.parts.sensors.increments import (
     IncrementTap,
     nothing_carried,
 )
-from onorbit.parts.sensors.own_motion import Motions, OwnMotionProbe
+from onorbit.parts.sensors.own_motion import WIDTH, Motions, OwnMotionProbe
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, covariance
@@ -74,11 +74,15 @@ class _ImuOutput(LoopOutput[ImuSample]):
     ) -> None:
         self._point, self._channel = partial(point_on, context.engine, spec.body, spec.pose), channel
         super().__init__(
-            context.clock, spec.rate, lambda: OwnMotionProbe(sensor=self._point(), channel=channel), convert
+            context.clock,
+            spec.rate,
+            lambda: OwnMotionProbe(width=WIDTH, sensor=self._point(), channel=channel),
+            convert,
         )
 
     def _tap(self, rate: float) -> Tap[Any]:
         probe = IncrementProbe(
+            width=WIDTH,
             sensor=self._point(),
             channel=self._channel,
             carried=nothing_carried(),

@@ -17,14 +17,12 @@ from onorbit.physics.scene import Scene
 from onorbit.physics.timetable import value, vector
 
 _ORBIT, _ACCELERATION, _CHANNEL = MOTION_SIZE, 2 * MOTION_SIZE, 2 * MOTION_SIZE + 3
+WIDTH = _CHANNEL + 3
 
 
 class OwnMotionProbe(Probe):
     sensor: Point
     channel: int = -1  # of a vector in the timetable, or −1
-
-    def __init__(self, **values: Any) -> None:
-        super().__init__(width=_CHANNEL + 3, **values)
 
     @property
     def measure(self) -> Callback:
@@ -43,7 +41,7 @@ def motion_output(
     spec: SensorSpec[Any], context: DeviceContext, convert: Callable[[Motions], Sample]
 ) -> LoopOutput[Sample]:
     def make_probe() -> OwnMotionProbe:
-        return OwnMotionProbe(sensor=point_on(context.engine, spec.body, spec.pose))
+        return OwnMotionProbe(width=WIDTH, sensor=point_on(context.engine, spec.body, spec.pose))
 
     return LoopOutput(context.clock, spec.rate, make_probe, lambda time, rows: convert(Motions(time, rows)))
 

@@ -200,7 +200,8 @@ def _pivot(scene: Scene, servos: ServoLaw) -> None:
             return
         fewest, tries = (wrong, BLOCK_TRIES) if wrong < fewest else (fewest, tries - 1)
         for row in range(servos.dofs.size):
-            if (regime := _right_regime(scene, servos, row)) != servos.regimes[row]:
+            regime = _right_regime(scene, servos, row)
+            if regime != servos.regimes[row]:
                 _enter(scene, servos, row, regime)
                 dofs.force[servos.dofs[row]] = terms[row, OTHER_FORCES] + terms[row, FORCE]
                 if tries < 0:
