@@ -46,7 +46,7 @@ def locate_as_placed(scene: Scene) -> None:
 @routine
 def derivative(scene: Scene) -> None:
     """Fill `scene.rate` for the located bodies."""
-    dofs, state, rate = scene.dofs, scene.state, scene.rate
+    dofs, rate = scene.dofs, scene.rate
     clear(dofs.force)
     if scene.reach:
         _lead_joint_forces(scene)
@@ -62,6 +62,13 @@ def derivative(scene: Scene) -> None:
         velocity = dofs.spare[: velocity.size]
         for dof in range(velocity.size):
             velocity[dof] = dofs.velocity[dof] + scene.lead[rest + dof] + scene.reach * dofs.acceleration[dof]
+    write_position_rates(scene, velocity, rate)
+    copy(dofs.acceleration, rate[rest:])
+
+
+@inlined
+def write_position_rates(scene: Scene, velocity: Floats, rate: Floats) -> None:
+    state = scene.state
     for row in range(len(scene.scalar_coordinates)):
         rate[scene.scalar_coordinates[row, 0]] = velocity[scene.scalar_coordinates[row, 1]]
     # q̇ = ½ q ⊗ ω, integrated as four numbers. MuJoCo's own RK4 averages ω instead, which costs two orders.
@@ -69,7 +76,6 @@ def derivative(scene: Scene) -> None:
         at, half_spin = scene.quaternions[row, 0], 0.5 * load(velocity, scene.quaternions[row, 1])
         imaginary, rate[at] = quaternion_product(load(state, at + 1), state[at], half_spin, 0.0)
         store(rate, at + 1, imaginary)
-    copy(dofs.acceleration, rate[rest:])
 
 
 @routine

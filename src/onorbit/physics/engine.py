@@ -67,7 +67,6 @@ class Engine(Stateful):
         scene="scene",
         integrator="integrator",
         long_steps="long_steps",
-        modes="modes",
         landfall="_landfall",
         joint_inertia="joint_inertia",
         link_masses="link_masses",
@@ -87,12 +86,14 @@ class Engine(Stateful):
         self.data = mujoco.MjData(model)
         set_initial_state(mechanism, self.data, notes)
         self.scene = scene_of(model, self.data, timetable.table, step)
-        self.modes = watch_modes(model.nv)
         self.integrator = Integrator(
             step_start=np.zeros(0),
-            stages=Stages(start=np.zeros(0), slopes=np.zeros((0, 0)), error=np.zeros(0)),
-            judge=Judge(tolerance=tolerances.substep, scratch=np.zeros((2, model.nv))),
+            stages=Stages(
+                start=np.zeros(0), slopes=np.zeros((0, 0)), error=np.zeros(0), servo_damping=np.zeros(model.nv)
+            ),
+            judge=Judge(tolerance=tolerances.substep, scratch=np.zeros(model.nq)),
             proximity=watch_proximity(model, self.data, rigid_groups(model, self.scene.dofs.is_braked)),
+            modes=watch_modes(model.nv),
             floor=floor_of(step, tolerances.substep),
             missed_dofs=np.full(model.nv + 1, np.nan),
         )
@@ -108,7 +109,7 @@ class Engine(Stateful):
         self._observed_revision = -1
         self._guard = Guard()
         self._window_stop = self._fitted_stop = 0
-        self._components: list[Component] = [self.modes]
+        self._components: list[Component] = []
         self.momentum = keep_momentum(model, self.data)
         if len(self.momentum.trees):
             self._components.append(self.momentum)
@@ -194,7 +195,7 @@ class Engine(Stateful):
         """Declare, per dof, how stiffly the servos act, so that the loop can stay stable, and where brakes hold."""
         model, dofs = self.mechanism.model, self.scene.dofs
         dofs.damping[:], dofs.stiffness[:] = dofs.joint_damping + damping, dofs.joint_stiffness + stiffness
-        self.modes.is_stale = True
+        self.integrator.modes.is_stale = True
         velocity = self.scene.state[model.nq : model.nq + model.nv]
         if (moving := np.flatnonzero(is_braked & (dofs.is_braked == 0))).size and velocity[moving].any():
             velocity[:] = stopped(model, self.data, velocity, moving)

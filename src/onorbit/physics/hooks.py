@@ -36,8 +36,10 @@ class Failure(NamedTuple):
 class Component(Block):
     """Give its `Continuous` fields their first values. Once installed, they are views of the scene's flat state.
 
-    Any fields `<name>_lead` and `<name>_scale` become views of the scene's `lead` and `scale`.
+    A field `<name>_lead` becomes a view of the scene's `lead`.
     """
+
+    _is_judged = True  # whether errors in those count against the tolerance. Some only echo the bodies' own
 
     def hooks(self) -> Sequence[Hook]:
         raise NotImplementedError
@@ -81,9 +83,9 @@ def install(scene: Scene, components: Sequence[Component]) -> None:
         own = slice(own.stop, own.stop + values.size)
         setattr(owner, name, scene.state[own])
         setattr(owner, f"{name}_derivative", scene.rate[own])
-        for field, whole in ((f"{name}_lead", scene.lead), (f"{name}_scale", scene.scale)):
-            if field in owner._fields:
-                setattr(owner, field, whole[own])
+        scene.scale[own] = 1.0 if owner._is_judged else np.inf
+        if f"{name}_lead" in owner._fields:
+            setattr(owner, f"{name}_lead", scene.lead[own])
 
     loads = [component for component in components if isinstance(component, Load)]
     loads.sort(key=lambda load: load.source is None)

@@ -23,6 +23,7 @@ from onorbit.physics.scene import (
     run_hooks,
 )
 from onorbit.physics.step_error import Judge, share_of_tolerance
+from onorbit.physics.stiffness import ModeWatch, follow_fastest_mode
 
 CONSTRAINED_STEP = 0.01  # s: the longest substep while a constraint acts, or shapes are near enough to touch
 MAX_TURN = 0.25  # rad per substep: a spin that needs substeps under the floor for this stops the run
@@ -45,6 +46,7 @@ class Integrator(Block):
     step_start: Floats  # the state before the step, to fall back to
     stages: Discrete[Stages]
     judge: Judge
+    modes: Discrete[ModeWatch]
     proximity: Discrete[Proximity]
     floor: float  # s
     explicit_proposal: Discrete[float] = math.inf  # s
@@ -143,6 +145,7 @@ def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
     if longest > CONSTRAINED_STEP:
         clear = 0.0 if it.stages.is_constrained else clear_time(it.proximity, scene.bodies)
         longest = min(longest, max(clear, CONSTRAINED_STEP))
+    follow_fastest_mode(scene, it.modes, 1)
     stable = scene.stable_substep
     is_implicit = min(it.implicit_proposal, longest) > IMPLICIT_COST * stable or stable < shortest
     wanted = min(longest, it.implicit_proposal if is_implicit else min(it.explicit_proposal, stable))

@@ -15,6 +15,7 @@ from onorbit.physics.integrator import Integrator, begin_step, end_step, fixed_s
 from onorbit.physics.proximity import clear_time, kept_clear
 from onorbit.physics.runge_kutta import has_sane_speeds, is_constrained, normalise
 from onorbit.physics.scene import HEALTHY, PLAN, SAMPLE, SUBSTEP, Scene, run_hooks
+from onorbit.physics.stiffness import CHECK_PERIOD, follow_fastest_mode
 
 STAGES, DENSE_STAGES, DENSE_TERMS = 12, 16, 7
 MIN_TICKS = 4  # fewer are no cheaper than fixed steps
@@ -132,6 +133,7 @@ def _room(scene: Scene, long: LongSteps) -> int:
         ticks = min(ticks, period - scene.tick % period)
     if ticks < MIN_TICKS:
         return ticks
+    follow_fastest_mode(scene, long.integrator.modes, CHECK_PERIOD)
     scene.next_event = scene.time + MAX_RATE / scene.fastest_rate
     run_hooks(scene, PLAN)
     seconds = scene.next_event - scene.time

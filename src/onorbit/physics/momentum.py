@@ -4,7 +4,6 @@ Those are integrated as states of their own, which nothing inside the model can 
 made to agree with them. The corrections are added up, since they measure the run's error.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -52,10 +51,10 @@ class Momentum(Component):
     """One row per tree that has a free root."""
 
     _saved_as = "momentum"
+    _is_judged = False
 
     kept: Continuous
     kept_derivative: Floats = NOTHING
-    kept_scale: Floats = NOTHING
     is_stale: Discrete[bool] = True  # the state has been set
     masses: Discrete[FloatRows]  # after the last two steps
     corrected: Discrete[Floats]  # the fields of `MomentumError`
@@ -152,9 +151,6 @@ def _take_loads(scene: Scene, momentum: Momentum) -> None:
             torque -= load(stored[body], 0)
         store(rates, at + ANGULAR, torque)
         store(rates, at + CENTER, load(momentum.kept, at + LINEAR) / momentum.subtree_masses[root])
-    if momentum.kept_scale[0] != math.inf:  # the bodies' own states are what is judged
-        for i in range(rates.size):
-            momentum.kept_scale[i] = math.inf
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 The explicit one is Kutta's fourth-order 3/8 rule. The other is Boscarino, Filbet and Russo's semi-implicit scheme with
 an L-stable, third-order tableau: the joints' dampers, springs and servos act at an implicit state, and all else at an
-explicit one. Both estimates use a fifth evaluation at the substep's end, and so see a jump anywhere within it.
+explicit one. Both estimates use the slopes at the substep's very ends, and so see a jump anywhere within it.
 """
 
 import math
@@ -13,7 +13,7 @@ from onorbit.base.block import Block, Discrete, FloatRows, Floats
 from onorbit.base.kernel import copy, inlined, routine
 from onorbit.base.vec import dot, load, store
 from onorbit.physics.derivative import NUDGE, derivative, locate, set_time
-from onorbit.physics.scene import HEALTHY, SUBSTEP, Scene, has_hooks, run_hooks
+from onorbit.physics.scene import HEALTHY, SUBSTEP, Scene, run_hooks
 
 MAX_SPEED = 1e6  # m/s or rad/s: no orbit or machine gets here, so the numbers have blown up
 
@@ -34,59 +34,66 @@ _TABLEAUS = np.array(
 )
 _LEADS = np.array([(0, 0, 0, 0), (0, (1 - _GAMMA) / 2, 0, 0), (*_WEIGHTS[:3], 0), _WEIGHTS]) - _TABLEAUS[1]
 _NODES = _TABLEAUS.sum(axis=2)
-_BY_ENDS = 0.2  # the weight of how far the change of slope between the ends is from that between stages 2 and 4
+END, START = 4, 5  # the rows of the slopes at a substep's two ends. The explicit method's first stage is its start
+_BY_ENDS = 0.2  # the weight of how far those two are from what the implicit stages would have them be
 
 
 class Stages(Block):
     start: Floats  # the state before the substep
     slopes: FloatRows
     error: Floats
+    reach: float = 0.0  # the scene's, in the stages
+    servo_damping: Floats  # the least that each dof had at any stage
     is_constrained: Discrete[bool] = False  # whether a contact, limit, loop or joint friction acted at any stage
 
     def fit(self, state_size: int) -> None:
         self.start, self.error = np.zeros((2, state_size))
-        self.slopes = np.zeros((5, state_size))
+        self.slopes = np.zeros((6, state_size))
 
 
 @routine
 def take_substep(scene: Scene, stages: Stages, begin: float, end: float, is_implicit: bool) -> bool:
     """Go between two fractions of the step, with the bodies located at both. Return False if the numbers blew up."""
-    state, start, slopes, length = scene.state, stages.start, stages.slopes, (end - begin) * scene.step
+    state, start, length = scene.state, stages.start, (end - begin) * scene.step
     method, reach = int(is_implicit), _GAMMA * length if is_implicit else 0.0
     copy(state, start)
-    stages.is_constrained = False
-    if is_implicit and has_hooks(scene, SUBSTEP):
-        scene.horizon = length
-        derivative(scene)
-        run_hooks(scene, SUBSTEP)
-    scene.horizon = reach if is_implicit else length
-    for stage in range(5):
+    scene.horizon = length
+    _evaluate(scene, stages, START if is_implicit else 0, True)
+    run_hooks(scene, SUBSTEP)
+    for stage in range(1 - method, 5):
         if stage:
             _combine(stages, _TABLEAUS[method, stage - 1], length, 1.0, state)
-            if not has_sane_speeds(scene):
+            if scene.failure != HEALTHY or not has_sane_speeds(scene):
                 return False
-            if stage == 4:
+            if stage == END:
                 normalise(scene)
             fraction = begin + _NODES[method, stage - 1] * (end - begin) if stage < 3 else end
             is_late = fraction > 1.0 - NUDGE  # what jumps at the tick belongs to the next step
-            set_time(scene, fraction, is_late and stage < 4)
+            set_time(scene, fraction, is_late and stage < END)
             locate(scene)  # the last serves the next substep too
-            if is_late and stage == 4:
+            if is_late and stage == END:
                 set_time(scene, fraction, True)
-        if is_implicit:  # the fifth evaluation is like the first
-            _combine(stages, _LEADS[stage - 1], length if stage % 4 else 0.0, 0.0, scene.lead)
-        scene.reach, scene.lead_time, scene.is_stepping = reach, 0.0 if stage % 4 else reach, True
-        derivative(scene)
-        scene.reach, scene.is_stepping = 0.0, False
-        if scene.failure != HEALTHY:
-            return False
-        copy(scene.rate, slopes[stage])
-        copy(scene.dofs.acceleration, scene.dofs.solver_guess)
-        stages.is_constrained |= is_constrained(scene)
-        if stage == 0 and not is_implicit:
-            run_hooks(scene, SUBSTEP)
+        if is_implicit and stage < END:
+            _combine(stages, _LEADS[stage - 1], length if stage else 0.0, 0.0, scene.lead)
+            scene.reach, scene.horizon, scene.lead_time = reach, reach, 0.0 if stage else reach
+        _evaluate(scene, stages, stage, False)
+        scene.reach, scene.horizon = 0.0, length
     _estimate_error(stages, length, is_implicit)
+    stages.reach = reach
     return True
+
+
+@routine
+def _evaluate(scene: Scene, stages: Stages, row: int, is_first: bool) -> None:
+    scene.is_stepping = True
+    derivative(scene)
+    scene.is_stepping = False
+    copy(scene.rate, stages.slopes[row])
+    copy(scene.dofs.acceleration, scene.dofs.solver_guess)
+    least, now = stages.servo_damping, scene.dofs.servo_damping
+    for dof in range(now.size):
+        least[dof] = now[dof] if is_first else min(least[dof], now[dof])
+    stages.is_constrained = is_constrained(scene) or (stages.is_constrained and not is_first)
 
 
 @inlined
@@ -109,7 +116,7 @@ def _estimate_error(stages: Stages, length: float, is_implicit: bool) -> None:
     k, error = stages.slopes, stages.error
     if is_implicit:
         for i in range(error.size):
-            ends = k[0, i] - k[4, i] + (k[3, i] - k[1, i]) / (1 - _GAMMA)
+            ends = k[START, i] - k[END, i] + (k[3, i] - k[1, i]) / (1 - _GAMMA)
             error[i] = length * (_GAMMA * (k[1, i] - 2.0 * k[2, i] + k[3, i]) + _BY_ENDS * ends)
     else:
         for i in range(error.size):

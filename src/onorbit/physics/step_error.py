@@ -7,14 +7,14 @@ amplitude, since errors that are small at each substep would add up to damping.
 
 import math
 
-from onorbit.base.block import Block, FloatRows
+from onorbit.base.block import Block, Floats
 from onorbit.base.kernel import inlined, routine
-from onorbit.physics.derivative import add_to_mass, divide_by_mass, restore_mass
+from onorbit.physics.derivative import add_to_mass, divide_by_mass, restore_mass, write_position_rates
 from onorbit.physics.mujoco_calls import mj_mulM
-from onorbit.physics.runge_kutta import Stages
+from onorbit.physics.runge_kutta import START, Stages
 from onorbit.physics.scene import Scene
 
-MEMORY = 0.1  # s
+MEMORY = 1.0  # s
 RINGS_BELOW = 0.1  # damping ratio
 EASING = 1e4  # times the damping ratio: how much more than the tolerance a damped vibration is allowed
 NEGLIGIBLE = 0.1  # of the tolerance: not worth a solve to find that the error is smaller still
@@ -24,32 +24,42 @@ class Judge(Block):
     tolerance: float
     worst: int = 0  # the place in the flat state of the last error that was largest
     largest: float = 0.0
-    scratch: FloatRows  # two rows, per dof
+    scratch: Floats  # per position
 
 
 @routine
 def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge) -> float:
+    """What a damper takes away needs a solve to find, which is spared where the error is small even without that."""
     dofs, error, first = scene.dofs, stages.error, scene.dofs.position.size
-    velocity_error, judge.largest = error[first : first + dofs.velocity.size], 0.0
-    for i in range(first):
-        _note(judge, i, error[i])
+    position_error, velocity_error = error[:first], error[first : first + dofs.velocity.size]
+    judge.largest, is_damped, raw = 0.0, False, 0.0
     for i in range(first + velocity_error.size, error.size):
         _note(judge, i, error[i] / max(scene.scale[i], abs(scene.state[i])))
-    largest, is_damped = 0.0, False
     for dof in range(velocity_error.size):
-        largest = max(largest, abs(velocity_error[dof]))
-        is_damped |= dofs.joint_damping[dof] > 0 or dofs.servo_damping[dof] > 0
+        raw = max(raw, MEMORY * abs(velocity_error[dof]))
+        is_damped |= dofs.joint_damping[dof] > 0 or stages.servo_damping[dof] > 0
         if dofs.damping[dof] ** 2 * dofs.mobility[dof] < (2 * RINGS_BELOW) ** 2 * dofs.stiffness[dof]:
             _note(judge, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, judge.tolerance, dof))
-    if is_damped and MEMORY * largest > max(judge.largest, NEGLIGIBLE * judge.tolerance):
-        impulse, velocity_error = judge.scratch[0], judge.scratch[1]
-        mj_mulM(scene.model, scene.data, impulse.ctypes.data, error[first:].ctypes.data)
-        add_to_mass(scene, dofs.servo_damping, MEMORY, MEMORY, 0.0)
-        divide_by_mass(scene, impulse, velocity_error)
-        restore_mass(scene)
-    for dof in range(velocity_error.size):
-        _note(judge, first + dof, MEMORY * velocity_error[dof])
+    if is_damped and raw > NEGLIGIBLE * judge.tolerance:
+        if stages.reach:  # the slopes at the ends have all of a transient that is over long before the first stage
+            _damp(scene, stages, judge, velocity_error, stages.reach)
+            write_position_rates(scene, velocity_error, judge.scratch)
+            for i in range(first):
+                position_error[i] += stages.reach * judge.scratch[i]
+        _damp(scene, stages, judge, velocity_error, MEMORY)
+    for i in range(first + velocity_error.size):
+        _note(judge, i, error[i] * (1.0 if i < first else MEMORY))
     return judge.largest / judge.tolerance
+
+
+@routine
+def _damp(scene: Scene, stages: Stages, judge: Judge, velocity_error: Floats, seconds: float) -> None:
+    """Leave what the dampers would of it after so long, by implicit Euler."""
+    impulse = judge.scratch
+    mj_mulM(scene.model, scene.data, impulse.ctypes.data, velocity_error.ctypes.data)
+    add_to_mass(scene, stages.servo_damping, seconds, seconds, 0.0)
+    divide_by_mass(scene, impulse, velocity_error)
+    restore_mass(scene)
 
 
 @inlined
@@ -66,5 +76,5 @@ def _ringing_scale(scene: Scene, stages: Stages, tolerance: float, dof: int) -> 
         return math.inf
     frequency = math.sqrt(dofs.stiffness[dof] * dofs.mobility[dof])
     ratio = 0.5 * dofs.damping[dof] * dofs.mobility[dof] / frequency
-    amplitude = math.hypot(stages.start[at], stages.slopes[0, at] / frequency)
+    amplitude = math.hypot(stages.start[at], stages.slopes[START if stages.reach else 0, at] / frequency)
     return (1.0 + EASING * ratio) * max(amplitude, abs(scene.state[at]), frequency * max(tolerance, 1e-6))

@@ -5,24 +5,22 @@ max(λ(M⁻¹D), √λ(M⁻¹K)), where λ is the largest eigenvalue.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from onorbit.base.block import Discrete, FloatRows, Floats
-from onorbit.base.kernel import Callback, routine
+from onorbit.base.block import Block, Discrete, FloatRows, Floats
+from onorbit.base.kernel import routine
 from onorbit.physics.derivative import divide_by_mass
-from onorbit.physics.hooks import Component, Hook, expect_nothing
-from onorbit.physics.scene import PLAN, TICK, Scene
+from onorbit.physics.scene import Scene
 
 MAX_DECAY = 2.5  # rate × substep: Runge-Kutta is stable up to 2.78
 MAX_PHASE = 2.0  # rad of a vibration per substep: stable up to 2.8
 
-CHECK_PERIOD = 10  # ticks: the modes change as slowly as the pose
+CHECK_PERIOD = 10  # substeps: the modes change as slowly as the pose
 FRESH_ITERATIONS, TRACKING_ITERATIONS = 50, 4
 
 
-class ModeWatch(Component):
+class ModeWatch(Block):
     """The two fastest mode shapes are followed by power iteration as the pose changes."""
 
     damped_shape: Discrete[Floats]
@@ -30,10 +28,7 @@ class ModeWatch(Component):
     stir: Floats  # mixed into a shape, so that a mode that overtakes the fastest is found
     scratch: FloatRows
     is_stale: Discrete[bool] = True  # the gains have changed
-    checked_tick: Discrete[int] = 0
-
-    def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _find_fastest_mode), Hook(PLAN, expect_nothing)]
+    unchecked: Discrete[int] = 0  # substeps
 
 
 def watch_modes(dof_count: int) -> ModeWatch:
@@ -44,13 +39,15 @@ def watch_modes(dof_count: int) -> ModeWatch:
     )
 
 
-@Callback
-def _find_fastest_mode(scene: Scene, watch: ModeWatch) -> None:
-    if scene.tick // CHECK_PERIOD == watch.checked_tick // CHECK_PERIOD and not watch.is_stale:
+@routine
+def follow_fastest_mode(scene: Scene, watch: ModeWatch, substeps: int) -> None:
+    """`substeps` is how many the next step counts as."""
+    watch.unchecked += substeps
+    if watch.unchecked < CHECK_PERIOD and not watch.is_stale:
         return
     decay = _largest_eigenvalue(scene, watch, scene.dofs.damping, watch.damped_shape)
     frequency = math.sqrt(_largest_eigenvalue(scene, watch, scene.dofs.stiffness, watch.stiff_shape))
-    watch.is_stale, watch.checked_tick, scene.fastest_rate = False, scene.tick, max(decay, frequency)
+    watch.is_stale, watch.unchecked, scene.fastest_rate = False, 0, max(decay, frequency)
     scene.stable_substep = 1.0 / max(decay / MAX_DECAY, frequency / MAX_PHASE)
 
 

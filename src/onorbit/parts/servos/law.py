@@ -36,6 +36,8 @@ BLOCK_TRIES = 3  # of changing all regimes together that may fail to help, befor
 class ServoLaw(Component):
     """One row per joint coordinate."""
 
+    _is_judged = False
+
     mode: Discrete[Ints]
     position: Discrete[Floats]  # this and the next two are the command
     velocity: Discrete[Floats]
@@ -46,11 +48,9 @@ class ServoLaw(Component):
     integral_effort: Continuous
     integral_effort_derivative: Floats = NOTHING
     integral_effort_lead: Floats = NOTHING
-    integral_effort_scale: Floats = NOTHING
     filtered_error: Continuous
     filtered_error_derivative: Floats = NOTHING
     filtered_error_lead: Floats = NOTHING
-    filtered_error_scale: Floats = NOTHING
     dofs: Ints
     position_indices: Ints
     effort_limits: Floats
@@ -171,9 +171,6 @@ def _settle(scene: Scene, servos: ServoLaw) -> None:
             growth *= 0.0 if abs(integral) >= gains[I_CLAMP] and integral * growth >= 0 else _clip(share, 0.0, 1.0)
         servos.integral_effort_derivative[row] = growth
         servos.filtered_error_derivative[row] = terms[RATE] - terms[RATE_SLOPE] * acceleration if by_velocity else 0.0
-        # These scales make an error in either state count as the error in position that it leads to.
-        servos.integral_effort_scale[row] = max(gains[I_GAIN if by_velocity else P], gains[P], 1e-9)
-        servos.filtered_error_scale[row] = 1.0 / servos.filter_time
         damping = dofs.damping[dof] - dofs.joint_damping[dof]
         dofs.servo_damping[dof] = dofs.slope[dof] if regime else damping
         if scene.is_stepping:
