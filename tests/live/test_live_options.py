@@ -1,6 +1,7 @@
 """Options and settings that a live run refuses."""
 
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -27,6 +28,7 @@ from onorbit.live.transports.dds_settings import domain_id
         (["--ros2", "--lockstep=/thrusts"], "Did you mean '/thrust'?"),
     ],
 )
+@pytest.mark.skipif(not find_spec("cyclonedds"), reason="Cyclone DDS has no wheel for this Python")
 def test_bad_options_are_refused(peers, craft, tmp_path, monkeypatch, capsys, options, told):
     monkeypatch.setattr(sys, "argv", ["onorbit", "run", str(craft), f"--out={tmp_path / 'run'}", *options])
     with pytest.raises(SystemExit, match="2"):

@@ -74,7 +74,8 @@ class Runner:
         self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - _LOG_TAIL))
         log = self._log.read().decode(errors="replace")
         # In a dump of the threads, the main one comes last.
-        frames = re.findall(r'File "(.*)", line (\d+) in ', log.rpartition("(most recent call first)")[2])
+        stack = log.partition("C stack trace")[0].rpartition("(most recent call first)")[2]  # Python 3.14 adds C's
+        frames = re.findall(r'File "(.*)", line (\d+) in ', stack)
         ours = (os.path.dirname(onorbit.__file__), sys.prefix, sys.base_prefix, "<")
         place = next((f", at {file}:{line}" for file, line in frames if not file.startswith(ours)), "")
         if code == 1 and (waited := re.search(r"Timeout \((\d+):(\d+):([\d.]+)\)!", log)):
