@@ -222,3 +222,13 @@ def test_a_command_that_a_controller_overrides_is_a_warning():
     sim = with_parts(BALL, {"jet": {"type": Faulty}, "pilot": {"type": Drives}})
     with pytest.warns(onorbit.OnorbitWarning, match="no effect while 'craft::pilot' drives it"):
         sim.device("craft::jet").update(fault=1)
+
+
+class Yields(Faulty):
+    def evaluate(self, time):
+        yield
+
+
+def test_a_method_that_would_never_run_is_refused():
+    with pytest.raises(onorbit.InputError, match="`evaluate` of 'Yields' would never run"):
+        with_parts(BALL, {"jet": {"type": Yields}})

@@ -127,4 +127,8 @@ def _checked_class(found: Any, name: str, is_atmosphere: bool, where: Location) 
         raise InputError(f"'{name}' declares the key `{key}`, which every part has already", where, "Rename it.")
     if found.evaluate is Part.evaluate and found.update is Part.update and not is_atmosphere:
         raise InputError(f"'{name}' would do nothing", where, "Give it a method `evaluate(self, time)`.")
+    deferring = inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction
+    for method in ("evaluate", "update"):
+        if any(defers(getattr(found, method)) for defers in deferring):
+            raise InputError(f"`{method}` of '{name}' would never run", where, "Write it with no `yield` or `async`.")
     return found

@@ -35,7 +35,7 @@ class Panel:
         if source.cameras:
             self._parts.append(_CameraView(gui, source))
         tabs = gui.add_tab_group()
-        if facts.joints or (facts.thrusters and source.kind == "live"):
+        if facts.joints or source.setpoints:
             with tabs.add_tab("Drive" if source.kind == "live" else "Joints"):
                 self._parts.append(Sliders(gui, source))
         with tabs.add_tab("View"):
