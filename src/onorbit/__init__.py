@@ -12,7 +12,7 @@ from onorbit.base.notes import OnorbitWarning
 
 if TYPE_CHECKING:
     from onorbit.base.notes import Note
-    from onorbit.base.verdicts import PhaseSpan, Verdict
+    from onorbit.base.verdicts import MomentumError, PhaseSpan, Verdict
     from onorbit.campaign.rerun import rerun
     from onorbit.campaign.sweep import SweepResult, sweep
     from onorbit.control.mission.mission import Mission
@@ -55,7 +55,7 @@ __version__ = "0.2.0"
 
 _NAMES = {
     "base.notes": ["Note"],
-    "base.verdicts": ["PhaseSpan", "Verdict"],
+    "base.verdicts": ["MomentumError", "PhaseSpan", "Verdict"],
     "campaign.rerun": ["rerun"],
     "campaign.sweep": ["SweepResult", "sweep"],
     "control.mission.mission": ["Mission"],

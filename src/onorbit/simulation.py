@@ -19,6 +19,7 @@ from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
 from onorbit.base.stateful import Saved, Stateful, saved
 from onorbit.base.user_code import told
+from onorbit.base.verdicts import MomentumError
 from onorbit.control.mission.setup import set_up_mission
 from onorbit.control.python_controller import check_controller, load_controller, run_controller
 from onorbit.devices.link import Link
@@ -34,7 +35,6 @@ from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.parts.device import Device
 from onorbit.parts.servos.joint import Joint
 from onorbit.physics.clock import Timer
-from onorbit.physics.momentum import MomentumError
 from onorbit.physics.samples import SampleNames, Samples
 from onorbit.physics.tap import SceneTap, Tap
 from onorbit.scenario.assembly import assemble

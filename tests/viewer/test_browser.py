@@ -13,7 +13,7 @@ import time
 import numpy as np
 import pytest
 from PIL import Image
-from scenes import load_quietly, write_scenario
+from scenes import link, load_quietly, robot, write_scenario
 from viewer_scenes import SCRIPT, craft, red_height, replay_of, swinging
 
 import onorbit
@@ -179,3 +179,18 @@ def test_a_slider_drives_a_live_joint_and_the_run_outlives_its_tab(browser, tmp_
 
 def _recorded_until(run):
     return onorbit.read_recording(run)["/joint_states"].time[-1]
+
+
+def test_a_craft_with_no_joint_or_thruster_has_sliders_for_its_wheels(browser, tmp_path):
+    wheel = {"name": "yaw_wheel", "axis": [0, 0, 1], "inertia": 0.1, "max_torque": 1, "max_speed": 100}
+    path = write_scenario(tmp_path, {"xml": robot(link("hull")), "wheels": [wheel]})
+    command = [sys.executable, "-m", "onorbit", "run", path, "--view", "--paused", "--port=0"]
+    with subprocess.Popen([*command, "--out", tmp_path / "run"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            tab = Tab(browser, re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0])
+            tab.status("live · 0.00 s")
+            assert tab.page.get_by_text("yaw_wheel", exact=True).count() == 2  # its torque and its speed
+            tab.check_and_close()
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.communicate(timeout=PATIENCE)

@@ -24,3 +24,15 @@ class Verdict:
             return f"{self.name}: {self.demand}"
         seen = "missed" if self.value is None else f"worst {self.value:.4g}"
         return f"{self.name}: {self.demand}; {seen} at {self.time:.6g} s"
+
+
+@dataclass(frozen=True)
+class MomentumError:
+    """The sums of all that had to be corrected, over the run and its free models."""
+
+    linear: float  # N·s
+    angular: float  # N·m·s
+    center: float  # m, of the centre of mass
+
+    def __str__(self) -> str:
+        return f"{self.linear:.2g} N·s, {self.angular:.2g} N·m·s and {self.center:.2g} m of the centre of mass"

@@ -20,6 +20,8 @@ def summarize(result: "RunResult") -> None:
     speed = result.end_time / result.wall_time
     typer.secho(headline, fg=color, bold=True)
     typer.echo(f"  wall time  {result.wall_time:.2f} s, {speed:,.{0 if speed >= 10 else 2}f} × real time")
+    if result.momentum_error:
+        typer.echo(f"  momentum   corrected by {result.momentum_error}")
     for line in result.summary:
         typer.echo(f"  solver     {line}")
     for verdict in result.verdicts:

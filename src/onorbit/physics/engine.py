@@ -171,7 +171,7 @@ class Engine(Stateful):
     def attach(self, component: Component, before: Component | None = None, is_first: bool = False) -> None:
         """Within a phase, hooks run in the order of their components."""
         place = 0 if is_first else len(self._components) if before is None else self._components.index(before)
-        if not isinstance(component, Buffer):
+        if not component._only_observes:
             self.commanded()
         self._rebuild([*self._components[:place], component, *self._components[place:]])
 

@@ -39,6 +39,7 @@ class Component(Block):
     A field `<name>_lead` becomes a view of the scene's `lead`.
     """
 
+    _only_observes = False  # so attaching it need not cut a long step short
     _is_judged = True  # whether errors in those count against the tolerance. Some only echo the bodies' own
 
     def hooks(self) -> Sequence[Hook]:

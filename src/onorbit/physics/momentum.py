@@ -5,7 +5,6 @@ made to agree with them. The corrections are added up, since they measure the ru
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import mujoco
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from onorbit.base.block import Bytes, Continuous, Discrete, FloatRows, Floats, Int32s, IntRows, Ints
 from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, norm, store, times, transposed_times
+from onorbit.base.verdicts import MomentumError
 from onorbit.physics.contact_list import contact_list
 from onorbit.physics.derivative import derivative, locate
 from onorbit.physics.hooks import NOTHING, Component, Hook, expect_nothing
@@ -33,18 +33,6 @@ DEADBAND = 1e-10  # m, m/s or rad/s: a smaller correction waits, since each cost
 ROUNDING = 1e-13  # of a distance or a speed
 SLENDER = 1e-2  # of the inertia's trace: about an axis with less, a small error must not become a large spin
 _WELD = int(mujoco.mjtEq.mjEQ_WELD)
-
-
-@dataclass(frozen=True)
-class MomentumError:
-    """The sums of all that had to be corrected, over the run and its free models."""
-
-    linear: float  # N·s
-    angular: float  # N·m·s
-    center: float  # m, of the centre of mass
-
-    def __str__(self) -> str:
-        return f"{self.linear:.2g} N·s, {self.angular:.2g} N·m·s and {self.center:.2g} m of the centre of mass"
 
 
 class Momentum(Component):

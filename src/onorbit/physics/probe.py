@@ -17,6 +17,8 @@ NEVER = 2**62
 class Buffer(Component):
     """Holds `count` samples. Python empties it before it can overflow. Its hook may change nothing else."""
 
+    _only_observes = True
+
     period: int = 1
     count: int = 0
     last_tick: int = -1

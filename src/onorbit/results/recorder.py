@@ -1,6 +1,6 @@
 """Records a simulation's topics in an MCAP file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from io import FileIO
@@ -8,18 +8,30 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Self
 
+import numpy as np
 from mcap.records import Channel, Schema
 from pydantic import TypeAdapter
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, SimulationError
 from onorbit.parts.outputs import Output
 from onorbit.parts.topics import NUMBER, NUMBERS, Subscription, Topic
+from onorbit.physics.peaks import watch_peaks
 from onorbit.physics.tap import Tap
 from onorbit.results.channels import LoggedChannels, channel_metadata
 from onorbit.results.commands import COMMAND, command_batches
 from onorbit.results.mcap.framing import MESSAGE_HEAD, Messages, checksum
 from onorbit.results.mcap.writer import McapWriter
-from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, as_json
+from onorbit.results.run_info import (
+    FORMAT,
+    INFO_RECORD,
+    OUTCOME_RECORD,
+    PEAKS_RECORD,
+    Outcome,
+    RunInfo,
+    RunPeaks,
+    as_json,
+)
 from onorbit.results.topic_choice import Choice
 from onorbit.ros.messages import ros2_types
 from onorbit.ros.table import topic_table
@@ -90,6 +102,8 @@ class Recorder:
         ]
         keys = dict.fromkeys(stream.tap_key for stream in self._streams)
         self._taps: dict[Any, Tap[Any]] = {(source, rate): (source or sim).tap(rate) for source, rate in keys}
+        self._engine, self._peaks = sim._engine, watch_peaks(sim._engine)
+        self._engine.attach(self._peaks)
         self.bytes_per_second = sum(  # of simulated time, before compression
             (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.tap_key].rate
             for stream in self._streams
@@ -107,7 +121,8 @@ class Recorder:
             }
             for each in self._streams
         ]
-        return {"info": asdict(self.info), "streams": streams, "logged": self._logged.progress()}
+        peaks = [values.copy() for values in self._peaks.arrays]
+        return {"info": asdict(self.info), "streams": streams, "logged": self._logged.progress(), "peaks": peaks}
 
     @classmethod
     def resumed(cls, sim: Simulation, progress: Mapping[str, Any]) -> Self:
@@ -123,6 +138,8 @@ class Recorder:
             stream._earlier = each["earlier"] and SimpleNamespace(**each["earlier"])
         recorder._logged = LoggedChannels(sim._parts, ros2_types(), {}, ())
         recorder._logged.resume(progress["logged"])
+        for values, earlier in zip(recorder._peaks.arrays, progress.get("peaks", ()), strict=False):
+            values[...] = earlier
         return recorder
 
     def add_command(self, topic: str, time: float, cdr: bytes) -> None:
@@ -151,6 +168,8 @@ class Recorder:
                 self.flush()
 
     def finish(self, outcome: Outcome) -> None:
+        with suppress(OSError):
+            self.writer.add_metadata(PEAKS_RECORD, {"peaks": as_json(self._named_peaks())})
         # Room was kept for this. Where the file system takes it back, the file stays readable without its index.
         with suppress(OSError):
             self.writer.add_metadata(OUTCOME_RECORD, {"outcome": as_json(outcome)}, reserve=False)
@@ -160,6 +179,21 @@ class Recorder:
     def _detach(self, sample_now: bool) -> None:
         for tap in (*self._taps.values(), self._logged.tap):
             tap.close(sample_now)
+        self._engine.detach(self._peaks)
+
+    def _named_peaks(self) -> RunPeaks:
+        mechanism, peaks = self._engine.mechanism, self._peaks
+        bodies = [link.body for link in mechanism.links.values()]
+
+        def named(names: Iterable[str], rows: Array) -> dict[str, Any]:
+            return {name: tuple(row) for name, row in zip(names, rows.tolist(), strict=False) if any(row)}
+
+        wrenches = zip(self.info.wrench_sources, np.sqrt(peaks.squared_wrenches[:, bodies]), strict=True)
+        return RunPeaks(
+            joints=named((each.name for each in mechanism.coordinates), peaks.joints),
+            wrenches={source: named(mechanism.links, rows) for source, rows in wrenches},
+            contacts=named(mechanism.links, peaks.contacts[:, :3]),
+        )
 
     def _about(self, stream: _Stream) -> dict[str, str]:
         topic = stream.topic

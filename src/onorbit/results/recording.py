@@ -17,7 +17,16 @@ from onorbit.results.mcap.framing import Messages, checksum, gathered
 from onorbit.results.mcap.reader import McapReader
 from onorbit.results.pictures import CLOUD, IMAGE
 from onorbit.results.run_folder import find_recording
-from onorbit.results.run_info import FORMAT, INFO_RECORD, OUTCOME_RECORD, Outcome, RunInfo, from_json
+from onorbit.results.run_info import (
+    FORMAT,
+    INFO_RECORD,
+    OUTCOME_RECORD,
+    PEAKS_RECORD,
+    Outcome,
+    RunInfo,
+    RunPeaks,
+    from_json,
+)
 from onorbit.results.topic_data import RecordedTopic, TopicData, joined
 from onorbit.ros.layout import Layout
 from onorbit.ros.messages import types_from_definitions
@@ -136,6 +145,13 @@ class Recording:
         except (KeyError, ValueError):
             warnings.warn(f"{self.path}: the record of how the run ended is damaged", OnorbitWarning, stacklevel=4)
             return None
+
+    def _peaks(self) -> RunPeaks:
+        """A run that was killed, or is of version 0.1, has none. Its samples then have to do."""
+        try:
+            return from_json(RunPeaks, self._reader.metadata[PEAKS_RECORD]["peaks"])
+        except (KeyError, ValueError):
+            return RunPeaks(joints={}, wrenches={}, contacts={})
 
     def _check_format(self, version: int) -> None:
         if version > FORMAT:

@@ -7,11 +7,11 @@ from typing import Literal, TypeVar
 from pydantic import TypeAdapter
 
 from onorbit.base.notes import NoteKind
-from onorbit.base.verdicts import PhaseSpan, Verdict
+from onorbit.base.verdicts import MomentumError, PhaseSpan, Verdict
 
 # Raised when a change would make an earlier onorbit misread a recording. A new field needs only a default.
 FORMAT = 1
-INFO_RECORD, OUTCOME_RECORD = "onorbit", "onorbit.outcome"
+INFO_RECORD, PEAKS_RECORD, OUTCOME_RECORD = "onorbit", "onorbit.peaks", "onorbit.outcome"
 MAX_REASON_LENGTH = 2000  # characters; the outcome must fit in the room that is kept for it on a full disk
 
 Status = Literal["completed", "stopped", "interrupted", "failed"]
@@ -61,12 +61,22 @@ class Outcome:
     verdicts: tuple[Verdict, ...] = ()
     passed: bool = True
     unfinished_phase: str | None = None  # the first whose `until` had yet to be met
+    momentum_error: MomentumError | None = None  # a recording of version 0.1 has none
 
 
-Record = TypeVar("Record", RunInfo, Outcome)
+@dataclass(frozen=True, kw_only=True)
+class RunPeaks:
+    """Of every substep, and written before the outcome. What was zero throughout is left out."""
+
+    joints: dict[str, tuple[float | None, float | None, float, float]]  # lowest, highest, speed and effort
+    wrenches: dict[str, dict[str, tuple[float, float]]]  # by source and link: force and torque
+    contacts: dict[str, tuple[float, float, float]]  # by link: force, its time, and the impulse
 
 
-def as_json(record: RunInfo | Outcome) -> str:
+Record = TypeVar("Record", RunInfo, RunPeaks, Outcome)
+
+
+def as_json(record: RunInfo | RunPeaks | Outcome) -> str:
     """A number that is not finite becomes null. A path's bytes that are not UTF-8 become question marks."""
     plain = json.loads(json.dumps(asdict(record)), parse_constant=lambda _: None)
     return json.dumps(plain, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from onorbit.base.verdicts import Verdict
+from onorbit.base.verdicts import MomentumError, Verdict
 from onorbit.results.run_folder import RECORDING
 from onorbit.results.run_info import Status
 from onorbit.results.verification import Verification
@@ -23,6 +23,7 @@ class RunResult:
     passed: bool  # whether no requirement or phase has failed
     summary: tuple[str, ...]  # how the loop had to step
     unfinished_phase: str | None = None  # the first whose `until` had yet to be met
+    momentum_error: MomentumError | None = None
     report: Path | None = None
     signal: int | None = None  # the one that interrupted it
     verification: Verification | None = None  # if that was asked for, and the run came to its end

@@ -54,6 +54,7 @@ def record_on(sim: Simulation, recorder: Recorder, drive: Drive, earlier_wall_ti
         passed=outcome.passed,
         unfinished_phase=outcome.unfinished_phase,
         summary=outcome.summary,
+        momentum_error=outcome.momentum_error,
     )
 
 
@@ -127,6 +128,7 @@ def _record(sim: Simulation, recorder: Recorder, drive: Drive, started: float) -
             verdicts=sim.mission.verdicts,
             passed=sim.mission.passed,
             unfinished_phase=sim.mission.unfinished_phase,
+            momentum_error=sim.momentum_error,
         )
         recorder.finish(outcome)
     return outcome

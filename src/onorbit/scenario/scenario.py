@@ -103,8 +103,10 @@ class Scenario:
     def resolved(self) -> dict[str, Any]:
         """Return plain data, with defaults filled in, that gives the same run from any folder."""
         step_key = "fixed_step" if self.keys.step == "auto" else "step"
+        tolerance = tolerance_in_force(self.keys)
+        is_usual = step_key == "step" and tolerance == SUBSTEP_TOLERANCE  # and would be too loose for `step: auto`
         filled = self.keys.model_copy(
-            update={step_key: self.step, "tolerance": tolerance_in_force(self.keys), "orbit": self.orbit.resolved}
+            update={step_key: self.step, "tolerance": None if is_usual else tolerance, "orbit": self.orbit.resolved}
         )
         data = filled.model_dump(mode="json", exclude_none=True, fallback=repr)
         for at, entry in own_entries(self.keys):

@@ -1,9 +1,9 @@
-"""The report's sections on disturbances and the orbit."""
+"""The report's sections on contacts, disturbances and the orbit."""
 
 from collections.abc import Iterator
 
 from onorbit.model.description import SCOPE
-from onorbit.results.report.markup import Cell, Table
+from onorbit.results.report.markup import Cell, Table, table_html
 from onorbit.results.report.sections import Chart, Section, colored, curve_of, peak_of, short_labels
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run_info import RunInfo
@@ -25,9 +25,17 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
         yield Section("Orbit", "At LVLH's origin. Altitude is above the WGS-84 ellipsoid.", charts, needs="/Orbit*")
 
 
+def contacts_html(tracks: Tracks) -> str:
+    labels = short_labels(tracks.peaks.contacts)
+    rows: list[list[Cell]] = [[labels[link], *numbers] for link, numbers in tracks.peaks.contacts.items()]
+    caption = "The sizes of the contact forces on each link, summed. A peak follows from the contact's time constant."
+    table = Table("Peaks and impulses", ("Link", "Peak force (N)", "At (s)", "Impulse (N·s)"), rows)
+    return f"<p>{caption}</p>{table_html(table)}"
+
+
 def _disturbances(info: RunInfo, tracks: Tracks) -> Section:
     labels = short_labels(dict.fromkeys(link for source in info.wrench_sources for link in tracks[source]))
-    mass, charts = sum(model.mass for model in info.models), []
+    mass, charts, peaks = sum(model.mass for model in info.models), [], []
     for source in (source for source in info.wrench_sources if tracks[source]):
         links, name = tracks[source], source if SCOPE in source else source.replace("_", " ").capitalize()
         largest_force = max(peak_of(points[:, 0, 1]) for points in links.values())
@@ -35,7 +43,9 @@ def _disturbances(info: RunInfo, tracks: Tracks) -> Section:
         for index, (part, unit) in enumerate((("force", "N"), ("torque", "N·m"))):
             curves = tuple(curve_of(labels[link], points[:, index]) for link, points in links.items())
             charts.append(Chart(f"{name} {part}", unit, curves, least, is_magnitude=True))
-    peaks = [{curve.label: chart.denoised(curve.peak) for curve in chart.curves} for chart in charts]
+            finest = (tracks.peaks.wrenches.get(source, {}).get(link, (0.0, 0.0))[index] for link in links)
+            both = zip(curves, finest, strict=True)
+            peaks.append({curve.label: charts[-1].denoised(max(curve.peak, peak)) for curve, peak in both})
     rows: list[list[Cell]] = [[label, *(column.get(label, "") for column in peaks)] for label in labels.values()]
     table = Table("Peaks", ["Link", *(chart.quantity for chart in charts)], rows)
     caption = "The size of the force on each link, and of the torque about its centre of mass."

@@ -53,7 +53,10 @@ def _ranges(info: RunInfo, tracks: Tracks) -> Table:
     for column, (name, label) in enumerate(short_labels(tracks.joints).items()):
         position, velocity, effort = (tracks[f"joint_{field}"][""][:, column, 1] for field in _FIELDS)
         units = f"{info.joint_units[name]}, {EFFORT_UNITS[info.joint_units[name]]}"
-        rows.append([label, units, position.min(), position.max(), position[-1], peak_of(velocity), peak_of(effort)])
+        *extremes, speed, load = tracks.peaks.joints.get(name, (None, None, 0.0, 0.0))
+        reached = np.append(position, [each for each in extremes if each is not None])
+        peaks = max(peak_of(velocity), speed), max(peak_of(effort), load)
+        rows.append([label, units, reached.min(), reached.max(), position[-1], *peaks])
     return Table(
         "Ranges and peaks", ("Joint", "Units", "Lowest", "Highest", "Final", "Peak speed", "Peak effort"), rows
     )

@@ -15,7 +15,7 @@ from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.actuators import actuator_sections
 from onorbit.results.report.comparison import comparison_sections
 from onorbit.results.report.control import control_sections
-from onorbit.results.report.environment import environment_sections
+from onorbit.results.report.environment import contacts_html, environment_sections
 from onorbit.results.report.joints import joint_sections
 from onorbit.results.report.markup import (
     Badge,
@@ -61,6 +61,7 @@ def _page(recording: Recording, tracks: Tracks) -> str:
     sections = {"Verification": verification_html(verification)} if verification else {}
     sections |= {"Cameras and lidars": pictures_html(shown)} if (shown := strips(recording)) else {}
     sections |= {section.title: section_html(section, time) for section in _sections(recording, tracks)}
+    sections |= {"Contacts": contacts_html(tracks)} if tracks.peaks.contacts else {}
     sections["Set-up"] = _setup_html(recording)
 
     status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)
@@ -124,6 +125,8 @@ def _notes_html(recording: Recording) -> str:
     outcome = recording.outcome
     later = (*outcome.notes, *(("solver", line) for line in outcome.summary)) if outcome else ()
     notes = sorted((*recording.info.notes, *later), key=lambda note: note[0] not in ("repaired", "warning"))
+    if outcome and outcome.momentum_error:
+        notes.append(("solver", f"Momentum had to be corrected by {outcome.momentum_error}."))
     if damage := recording._damage():
         notes.insert(0, ("warning", f"Reading the recording {damage}. The plots join up across what is missing."))
     if not notes:

@@ -25,6 +25,7 @@ class Tracks:
     def __init__(self, recording: Recording, span: tuple[float, float] | None = None) -> None:
         self.end_time = recording.info.start_time
         self.joints: tuple[str, ...] = ()
+        self.peaks = recording._peaks()
         self._first_poses: dict[str, Array] = {}
         self._thinned: dict[str, dict[str, Thinned]] = defaultdict(lambda: defaultdict(Thinned))
         quantities = MOTION if span else (*MOTION, *_OTHERS, *recording.info.wrench_sources)
