@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 import onorbit
+from onorbit.parts.outputs import stacked
 from tests.scenes import LOW_ORBIT, MEAN_MOTION, joint, link, robot, simulate
 from validation.case import Case
 
@@ -27,6 +28,15 @@ def readings(sim: onorbit.Simulation, name: str, seconds: float, rate: float | N
     return tap.drain()
 
 
+def instants(sim: onorbit.Simulation, seconds: float, rate: float) -> Any:
+    """An IMU's taps have means, so this reads it instead."""
+    samples = [sim.device("craft_imu_sensor").read()]
+    for _ in range(round(seconds * rate)):
+        sim.advance(1 / rate)
+        samples.append(sim.device("craft_imu_sensor").read())
+    return stacked(samples)
+
+
 def _worst(difference: Any) -> float:
     return float(np.abs(difference).max())
 
@@ -36,14 +46,14 @@ def imu_in_free_fall() -> Iterator[Case]:
     sensors = {"imu": {"type": "imu", "position": [0.3, -0.2, 0.1]}}
     craft = {"xml": body, "position": [900, -4000, 300], "angular_velocity": [0.3, -0.2, 0.4], "sensors": sensors}
     sim = simulate(craft, orbit=LOW_ORBIT | {"eccentricity": 0.02}, environment=NO_DRAG | {"gravity": "j2"})
-    error = _worst(readings(sim, "imu", 30, 10).linear_acceleration)
+    error = _worst(instants(sim, 30, 10).linear_acceleration)
     yield Case("IMU at the centre of mass of a tumbling body, 4 km out", "Free fall reads zero", error, 1e-13, "m/s²")
 
 
 def imu_in_the_tide() -> Iterator[Case]:
     place = np.array([2.0, 5.0, -3.0])
     craft = {"xml": robot(link("base")), "root": "lvlh", "sensors": {"imu": {"type": "imu", "position": place}}}
-    found = readings(simulate(craft, orbit=LOW_ORBIT, environment=NO_DRAG, step=0.5), "imu", 600, 0.1)
+    found = instants(simulate(craft, orbit=LOW_ORBIT, environment=NO_DRAG, step=0.5), 600, 0.1)
     expected = MEAN_MOTION**2 * place * (-3, 0, 1)
     error = _worst(found.linear_acceleration - expected) / _worst(expected)
     yield Case("IMU held 6 m from lvlh's origin", "Hill's equations, which are linearised", error, 1e-5, "relative")
@@ -54,11 +64,27 @@ def imu_on_a_tumbling_body() -> Iterator[Case]:
     mounting = Rotation.from_rotvec([0.4, 1.0, -0.7])
     sensors = {"imu": {"type": "imu", "position": arm, "orientation": mounting.as_quat()}}
     craft = {"xml": robot(link("base", 50, moments)), "angular_velocity": [0.3, -0.6, 0.4], "sensors": sensors}
-    found = readings(simulate(craft), "imu", 20, 10)
+    found = instants(simulate(craft), 20, 10)
     spin = mounting.apply(found.angular_velocity)
     expected = np.cross(-np.cross(spin, moments * spin) / moments, arm) + np.cross(spin, np.cross(spin, arm))
     error = _worst(mounting.apply(found.linear_acceleration) - expected)
     yield Case("IMU 1 m from the centre of a tumbling body", "Euler's equations", error, 1e-13, "m/s²")
+
+
+def imu_means() -> Iterator[Case]:
+    """A symmetric top's spin turns about its axis at a steady rate, so its mean over a period is known."""
+    sensors = {"imu": {"type": "imu", "position": [0, 0, 1]}}
+    craft = {"xml": robot(link("base", 50, (4, 4, 6))), "angular_velocity": [0.5, 0, 2], "sensors": sensors}
+    found = readings(simulate(craft), "imu", 20, 2)
+    turned = np.diff(np.column_stack([0.5 * np.sin(found.time), -0.5 * np.cos(found.time), 2 * found.time]), axis=0)
+    gained = np.column_stack([3 * turned[:, :2], np.full(40, -0.25 * 0.5)])
+    yield Case("Δθ of a 2 Hz IMU on a coning top", "Closed form", _worst(found.delta_angle[1:] - turned), 1e-4, "rad")
+    yield Case("Δv of that IMU", "Closed form", _worst(found.delta_velocity[1:] - gained), 1e-4, "m/s")
+    rocket = {"name": "jet", "direction": [1, 0, 0], "max_thrust": 22, "pwm_frequency": 10}
+    sim = simulate({"xml": robot(link("base", 1000)), "thrusters": [rocket], "sensors": sensors})
+    sim.device("craft::thrusters").set([0.13])
+    error = abs(readings(sim, "imu", 20, 10).delta_velocity[:, 0].sum() / (0.13 * 22 * 20 / 1000) - 1)
+    yield Case("Δv of an IMU that is sampled at the rate of the PWM", "Impulse over mass", error, 1e-9, "relative")
 
 
 def gps_in_orbit() -> Iterator[Case]:
@@ -142,6 +168,7 @@ CHECKS = (
     imu_in_free_fall,
     imu_in_the_tide,
     imu_on_a_tumbling_body,
+    imu_means,
     gps_in_orbit,
     gps_over_a_fixed_place,
     load_in_a_spinning_boom,

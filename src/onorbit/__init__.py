@@ -112,6 +112,7 @@ __all__ = [
     "Mission",
     "Model",
     "Momentum",
+    "MomentumError",
     "MotionSample",
     "Note",
     "OnorbitError",

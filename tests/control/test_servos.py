@@ -79,12 +79,10 @@ def test_a_feather_light_finger_is_treated_implicitly_and_keeps_momentum():
     xml = robot(link("palm"), finger, joint("j", "palm", "finger", xyz=(0.1, 0, 0), inner='<dynamics damping="2"/>'))
     sim = simulate({"xml": xml, "servos": {"j": {"p": 4, "target": 1}}})
     samples = history(sim, 2)
-    np.testing.assert_allclose(samples.joint_positions[:, 0], 1 - np.exp(-4 / 2 * samples.time), atol=0.02)
+    np.testing.assert_allclose(samples.joint_positions[:, 0], 1 - np.exp(-4 / 2 * samples.time), atol=1e-5)
     fingers_momentum = 1e-3 * 0.01 * np.abs(samples.joint_velocities).max()
-    assert np.abs(samples.momentum).max() < 0.01 * fingers_momentum
-    assert sim.summary_lines() == [
-        "Too stiff to substep, and so treated implicitly, with a lag of about 0.01 s: joint 'craft::j'."
-    ]
+    assert np.abs(samples.momentum).max() < 1e-4 * fingers_momentum
+    assert sim._engine.integrator.most_substeps < 20  # an explicit method would need 70,000
 
 
 def test_commands_switch_modes_and_are_checked():

@@ -139,9 +139,8 @@ def test_a_held_base_has_no_coordinates(root):
         held.momentum_matrix()
 
 
-def test_the_inertia_added_for_a_stiff_servo_is_left_out():
+def test_a_stiff_servo_adds_no_inertia():
     stiff = simulate(servicer(servos={"j6": {"p": 1e7, "d": 1e5}}))
-    assert "implicit" in " ".join(stiff.summary_lines())
     close(stiff.model("craft").dynamics.mass_matrix(), simulate(servicer()).model("craft").dynamics.mass_matrix())
 
 

@@ -114,7 +114,7 @@ def test_a_chain_of_spheres_moves_as_a_heavier_one_does_in_vacuum():
         kinds = ("ball", "revolute", "prismatic")
         joints = [sdf_joint(f"j{n}", f"l{n}", f"l{n + 1}", kind, (-0.5, 0, 0.1)) for n, kind in enumerate(kinds)]
         start = FLAILING | {"joint_velocities": {"j0": [1, -0.5, 0.3], "j1": 1, "j2": 0.1}}
-        sim = simulate({"xml": sdf_model(*links, *joints), **start}, **keys)
+        sim = simulate({"xml": sdf_model(*links, *joints), **start}, tolerance=1e-12, **keys)
         sim.advance(3)
         return sim
 
@@ -193,7 +193,7 @@ def test_a_hair_sinks_at_its_terminal_speed_with_the_default_step():
     sim.advance(2)
     speed = np.sqrt(2 * (density - WATER) * side * G / WATER)
     assert hair.state("world").velocity == pytest.approx([0, 0, -speed], abs=1e-3 * speed)
-    assert any("implicitly" in line and "craft::body" in line for line in sim.summary_lines())
+    assert not any("delayed" in line for line in sim.summary_lines())
 
 
 def test_a_light_flap_on_a_fast_body_settles_where_a_short_step_puts_it():

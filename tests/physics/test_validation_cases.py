@@ -19,14 +19,11 @@ def onorbitros(shared):
     return Manoeuvre(package / "urdf/ets_vii_gazebo_wgg.xacro", str(package / "config/effort_controllers.yaml"))
 
 
-def test_onorbitros_manoeuvre_keeps_momentum_and_converges(onorbitros):
+def test_onorbitros_manoeuvre_keeps_momentum_at_every_step(onorbitros):
     linear = [onorbitros.momentum_error("linear", step) for step in (0.01, 0.005, 0.0025)]
     quintic = [onorbitros.momentum_error("quintic", step) for step in (0.01, 0.005)]
     print(linear, quintic)
-    assert linear[0] < 1e-5
-    assert quintic[0] < 1e-8
-    assert linear[0] > 4 * linear[1] > 16 * linear[2]
-    assert quintic[0] > quintic[1]
+    assert max(linear + quintic) < 1e-8
 
 
 def test_onorbitros_manoeuvre_turns_the_base_as_pinocchio_does(onorbitros):

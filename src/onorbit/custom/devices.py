@@ -24,12 +24,14 @@ from onorbit.parts.sensors.noise import NoiseStream
 from onorbit.parts.topics import NUMBER, NUMBERS, SIGNAL, WRENCH, Fields, RosNames, Subscription, Topic, signal_fields
 from onorbit.parts.wiring import Wiring
 from onorbit.physics.samples import Samples
+from onorbit.physics.tap import Tap
 
 
 class OwnPart(Device):
     """Its sample has a field for each state, command and output."""
 
-    _saved = saved(law="_law", noise_salt="_stream._salt")
+    _saved = saved(law="_law", noise_salt="_stream._salt", taps="_taps")
+    _taps: list[Tap[Any]]  # of its readings that are means
 
     def __init__(
         self, name: str, declared: Declarations, law: OwnLaw, rate: float | None, context: DeviceContext

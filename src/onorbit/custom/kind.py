@@ -30,6 +30,7 @@ from onorbit.parts.outputs import Output
 from onorbit.parts.wiring import wirings
 from onorbit.physics.clock import Timer
 from onorbit.physics.hooks import Failure
+from onorbit.physics.tap import Tap
 
 
 def _start(context: DeviceContext) -> None:
@@ -57,9 +58,12 @@ def _build(at: KeyPath, entry: OwnPartKeys, context: DeviceContext) -> None:
     rate = entry.update_rate or part.update_rate
     law = _law(name, part, declared, _period(rate, name, at, context), context)
     _connect(name, part, declared, law, part.compiled if entry.compiled is None else entry.compiled, context)
+    taps: list[Tap[Any] | None] = []
     for signal, output, field in declared.readings:
         period = context.clock.period(output.rate) if output.rate else law.period
-        context.clock.add_timer(Timer(partial(_take_reading, signal, output, field, law, context), 0, period))
+        taps.append(output.tap(1 / (period * context.step)) if output._averages else None)
+        take = partial(_take_reading, signal, output, taps[-1], field, law, context)
+        context.clock.add_timer(Timer(take, 0, period))
     if isinstance(part, Controller):
         after = list(_drive(declared))
     for component in (*before, law, *after)[:: -1 if isinstance(part, Controller | Atmosphere) else 1]:
@@ -70,7 +74,7 @@ def _build(at: KeyPath, entry: OwnPartKeys, context: DeviceContext) -> None:
         device = OwnController(name, declared, law, after, context)
     else:
         device = OwnPart(name, declared, law, rate if isinstance(part, Sensor) else None, context)
-    device._checksums = dict(_checksums(part))
+    device._checksums, device._taps = dict(_checksums(part)), [tap for tap in taps if tap]
     context.add(device, context.where(*at))
     if isinstance(device, OwnController) and entry.active is not False:
         device._refuse_rivals()
@@ -228,8 +232,12 @@ def _drive(declared: Declarations) -> Iterable[Any]:
         yield wiring
 
 
-def _take_reading(signal: Handle, output: Output[Any], field: str, law: OwnLaw, context: DeviceContext) -> None:
-    law.discrete[np.isin(law.discrete_places, signal._places("value"))] = np.ravel(getattr(output.read(), field))
+def _take_reading(
+    signal: Handle, output: Output[Any], tap: Tap[Any] | None, field: str, law: OwnLaw, context: DeviceContext
+) -> None:
+    means = getattr(tap.drain(), field) if tap and context.clock.tick else ()
+    value = means[-1] if len(means) else getattr(output.read(), field)
+    law.discrete[np.isin(law.discrete_places, signal._places("value"))] = np.ravel(value)
     context.engine.commanded()
 
 

@@ -21,6 +21,7 @@ Sample = TypeVar("Sample")
 class Output(Generic[Sample]):
     _units: Mapping[str, str] = MappingProxyType({})  # by field, where it declares them
     _labels: Sequence[str] | None = None  # of the entries of its vectors
+    _averages = False  # whether a tap has the means over its period, where `read` has an instant
 
     def __init__(self, clock: Clock, rate: float | None) -> None:
         self._clock, self._rate = clock, rate

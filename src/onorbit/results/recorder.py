@@ -117,6 +117,7 @@ class Recorder:
                 "topic": (each.topic.name, each.topic.type),
                 "rate": each.rate,
                 "last_tick": self._taps[each.tap_key]._progress[1],
+                "held": self._taps[each.tap_key]._progress[2],  # no samples, but perhaps a part of the next
                 "earlier": each._earlier and vars(each._earlier),
             }
             for each in self._streams
@@ -134,7 +135,7 @@ class Recorder:
         recorder._listen(sim, {each["channel"]: (topics[each["topic"]], each["rate"]) for each in streams}, info)
         for stream, each in zip(recorder._streams, streams, strict=True):
             (tap := recorder._taps[stream.tap_key]).drain()
-            tap._progress = True, each["last_tick"], tap._progress[2]
+            tap._progress = True, each["last_tick"], each.get("held", tap._progress[2])
             stream._earlier = each["earlier"] and SimpleNamespace(**each["earlier"])
         recorder._logged = LoggedChannels(sim._parts, ros2_types(), {}, ())
         recorder._logged.resume(progress["logged"])

@@ -53,7 +53,7 @@ def test_fast_nutation_is_substepped():
     samples = history(sim, 0.1)
     assert samples.links[:, 0, 10] == pytest.approx(0.1 * np.cos(500 * samples.time), abs=1e-3)
     [line] = sim.summary_lines()
-    assert "500 /s at link 'craft::base'" in line
+    assert "substeps, for link 'craft::base'" in line
 
 
 def test_a_wheel_on_a_test_stand_spins_up_alone():

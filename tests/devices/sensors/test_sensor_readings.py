@@ -47,7 +47,8 @@ def test_reading_and_tapping_change_nothing_and_a_read_equals_its_sample():
         polled.advance(0.01 if tick else 0)
         for name, batch in batches.items():
             for field, value in dataclasses.asdict(read(polled, name)).items():
-                np.testing.assert_array_equal(value, getattr(batch, field)[tick], f"{name}.{field}")
+                if name != "imu" or field == "orientation":  # the rest of a tapped IMU's are means
+                    np.testing.assert_array_equal(value, getattr(batch, field)[tick], f"{name}.{field}")
     for sim in (tapped, polled):
         assert (sim.link("craft::arm").state("world").velocity == bare.link("craft::arm").state("world").velocity).all()
     assert all(len(tap.drain().time) == 0 for tap in taps.values())

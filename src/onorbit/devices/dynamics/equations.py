@@ -1,7 +1,7 @@
 """M·u̇ + c = τ for a located robot, and what is left of it once a free base is eliminated.
 
 u is the base's velocity in world axes, its angular velocity in its own axes, and then the chosen joints' rates.
-M is built from the links' inertias, so it has none of the armature that keeps stiff joints stable.
+M is built from the links' inertias, so it has none of the armature that brakes add.
 """
 
 from onorbit.base.block import Block, FloatRows, Floats, Int32s, Ints

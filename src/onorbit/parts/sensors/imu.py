@@ -69,6 +69,8 @@ class ImuSample:
 class _ImuOutput(LoopOutput[ImuSample]):
     """A tap has the means over its period. A reading by itself has no period, and so is of that instant."""
 
+    _averages = True
+
     def __init__(
         self, spec: SensorSpec[ImuKeys], context: DeviceContext, channel: int, convert: Callable[..., ImuSample]
     ) -> None:
