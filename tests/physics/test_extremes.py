@@ -77,13 +77,10 @@ def test_a_run_stops_when_a_model_falls_to_the_ground(step):
     assert sim.time == landed
 
 
-def test_a_spin_is_followed_at_any_step_or_else_is_not_called_a_divergence():
+def test_a_spin_is_followed_at_any_step():
     sim = simulate({"xml": ball(1), "angular_velocity": [0, 0, 7]}, step=10)
     sim.advance(10)
     assert sim.state["craft.orientation"] == pytest.approx([0, 0, np.sin(35), np.cos(35)], abs=1e-4)
-    sim = simulate({"xml": ball(1), "angular_velocity": [0, 0, 9000]}, step=10)
-    with pytest.raises(onorbit.SimulationError, match=r"spins at 9e\+03 rad/s.*`step` under 0\.025 s"):
-        sim.advance(10)
 
 
 def test_a_ground_plane_warns_only_in_orbit():

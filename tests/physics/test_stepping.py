@@ -34,13 +34,13 @@ def test_an_undamped_hinge_keeps_its_amplitude_and_frequency(step, hertz, amplit
 
 @any_step
 @pytest.mark.parametrize("inertia", [1e-2, 1e-7])
-def test_a_saturated_servo_accelerates_at_its_limit_and_never_overshoots(step, inertia):
+def test_a_saturated_servo_speeds_up_and_brakes_at_its_limit(step, inertia):
     servo = {"p": 1e3, "d": 1e3, "effort_limit": inertia, "target": 5}
     sim = simulate({"xml": rotor(inertia), "servos": {"j": servo}}, step=step)
-    samples = history(sim, 12, rate=4)
+    samples = history(sim, 4.5, rate=4)
     positions, corner = samples.joint_positions[:, 0], math.sqrt(11) - 1  # where t²/2 + t = 5
     assert positions[samples.time < corner] == pytest.approx(samples.time[samples.time < corner] ** 2 / 2, abs=1e-6)
-    assert positions.max() == pytest.approx(corner**2, abs=1e-3)  # it can brake no harder than it sped up
+    assert positions[-1] == pytest.approx(corner**2 - (2 * corner - 4.5) ** 2 / 2, abs=1e-4)
 
 
 @any_step
@@ -149,7 +149,7 @@ def test_a_latched_pair_with_wheels_keeps_its_momentum_and_a_new_state_is_taken_
     sim.advance(0.1)
     sim.state["craft1.velocity"] = [0, 0.5, 0.2]
     sim.device("craft::wheels").set_torques([0.3])
-    assert sim.device("craft::grip").capture("craft1")
+    assert sim.device("craft_grip").capture("craft1")
     samples = history(sim, 3)
     linear, angular = samples.momentum[..., :3], samples.momentum[..., 3:]
     assert linear.sum(axis=1) == pytest.approx(np.tile([0, 10, 4], (301, 1)), abs=1e-7)

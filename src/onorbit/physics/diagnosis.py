@@ -7,14 +7,13 @@ import mujoco
 import numpy as np
 
 from onorbit.base.notes import Notes
-from onorbit.physics.integrator import MAX_TURN, Integrator
+from onorbit.physics.integrator import Integrator
 from onorbit.physics.long_steps import LongSteps
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import DIVERGED, Scene
 
 NOTABLE_OVERLAP = 1e-3  # m
 MAX_OVERLAPS_NAMED = 5
-PLAUSIBLE_SPIN = 10_000.0  # rad/s: a fast rotor
 
 
 @runtime_checkable
@@ -57,16 +56,10 @@ def explain(mechanism: Mechanism, scene: Scene, integrator: Integrator, engine_m
     dof = integrator.runaway
     speed = abs(integrator.step_start[scene.dofs.position.size + dof])
     unit = "rad/s" if scene.dofs.is_angular[dof] else "m/s"
-    if unit == "rad/s" and MAX_TURN / integrator.floor < speed < PLAUSIBLE_SPIN:
-        return (
-            f"The run stopped {when}: {mechanism.describe_dof(dof)} spins at {speed:.3g} rad/s, which steps of "
-            f"{scene.step:g} s cannot follow. Take a `step` under {900 * MAX_TURN / speed:.2g} s or, if "
-            "it should not spin so fast, lower the gains that drive it."
-        )
     return (
         f"The run diverged {when}: {mechanism.describe_dof(dof)} ran away from {speed:.3g} {unit}. "
         "If a servo or controller drives it, lower the gains, raise the controller's rate or set an effort limit. "
-        f"Otherwise check the masses and inertias there, or take a `step` shorter than {scene.step:g} s."
+        "Otherwise check the masses and inertias there."
     )
 
 
@@ -92,6 +85,6 @@ def describe_misses(mechanism: Mechanism, integrator: Integrator) -> list[str]:
         texts.append(
             f"from {times[dof]:.6g} s on, {subject} could not always be followed to the tolerance, even in substeps of "
             f"{integrator.floor:.2g} s. Look there for a very stiff spring, a link with next to no mass or a force "
-            "that switches without end. A shorter `step` allows shorter substeps"
+            "that switches without end. A `step` under 0.01 s allows shorter substeps"
         )
     return texts

@@ -19,7 +19,7 @@ from onorbit.physics.brakes import rigid_groups, stopped
 from onorbit.physics.guard import Guard
 from onorbit.physics.hooks import Component, Load, install
 from onorbit.physics.initial_state import set_initial_state
-from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, RESUME, START, Integrator, floor_of, work
+from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, RESUME, START, make_integrator, work
 from onorbit.physics.joint_inertia import JointInertia
 from onorbit.physics.landfall import watch_landfall
 from onorbit.physics.limit_ratchet import ratchet_limits
@@ -28,11 +28,7 @@ from onorbit.physics.lvlh_hold import hold_on_lvlh
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.momentum import keep_momentum
 from onorbit.physics.probe import Buffer
-from onorbit.physics.proximity import watch_proximity
-from onorbit.physics.runge_kutta import Stages
 from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY
-from onorbit.physics.step_error import Judge
-from onorbit.physics.stiffness import watch_modes
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.physics.views import scene_of
 
@@ -86,17 +82,7 @@ class Engine(Stateful):
         self.data = mujoco.MjData(model)
         set_initial_state(mechanism, self.data, notes)
         self.scene = scene_of(model, self.data, timetable.table, step)
-        self.integrator = Integrator(
-            step_start=np.zeros(0),
-            stages=Stages(
-                start=np.zeros(0), slopes=np.zeros((0, 0)), error=np.zeros(0), servo_damping=np.zeros(model.nv)
-            ),
-            judge=Judge(tolerance=tolerances.substep, scratch=np.zeros(model.nq)),
-            proximity=watch_proximity(model, self.data, rigid_groups(model, self.scene.dofs.is_braked)),
-            modes=watch_modes(model.nv),
-            floor=floor_of(step, tolerances.substep),
-            missed_dofs=np.full(model.nv + 1, np.nan),
-        )
+        self.integrator = make_integrator(model, self.data, step, tolerances.substep)
         self._told_misses = 0
         self._reference_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None

@@ -6,10 +6,15 @@ however it is split or recorded.
 
 import math
 
+import mujoco
+import numpy as np
+
 from onorbit.base.block import Block, Discrete, Floats
 from onorbit.base.kernel import Callback, copy, inlined, routine
+from onorbit.physics.brakes import rigid_groups
+from onorbit.physics.contact_list import contact_list
 from onorbit.physics.derivative import derivative, locate, locate_as_placed, set_time
-from onorbit.physics.proximity import Proximity, clear_time, kept_clear
+from onorbit.physics.proximity import Proximity, clear_time, kept_clear, watch_proximity
 from onorbit.physics.runge_kutta import Stages, take_substep
 from onorbit.physics.scene import (
     AFTER_STEP,
@@ -23,7 +28,7 @@ from onorbit.physics.scene import (
     run_hooks,
 )
 from onorbit.physics.step_error import Judge, share_of_tolerance
-from onorbit.physics.stiffness import ModeWatch, follow_fastest_mode
+from onorbit.physics.stiffness import ModeWatch, follow_fastest_mode, watch_modes
 
 CONSTRAINED_STEP = 0.01  # s: the longest substep while a constraint acts, or shapes are near enough to touch
 MAX_TURN = 0.25  # rad per substep: a spin that needs substeps under the floor for this stops the run
@@ -66,8 +71,16 @@ class Integrator(Block):
     runaway: Discrete[int] = -1  # the dof that diverged
 
 
-def floor_of(step: float, tolerance: float) -> float:
-    return float(min(1e-3 * step, 1e-4) * min(1.0, 1e6 * tolerance) ** 0.25)
+def make_integrator(model: mujoco.MjModel, data: mujoco.MjData, step: float, tolerance: float) -> Integrator:
+    return Integrator(
+        step_start=np.zeros(0),
+        stages=Stages(servo_damping=np.zeros(model.nv), always_held=np.zeros(model.nv, np.int64)),
+        judge=Judge(tolerance=tolerance, contact_count=contact_list(data).count, scratch=np.zeros(model.nq)),
+        modes=watch_modes(model.nv),
+        proximity=watch_proximity(model, data, rigid_groups(model, np.zeros(model.nv, np.int64))),
+        floor=min(1e-3 * step, 1e-5) * min(1.0, 1e6 * tolerance) ** 0.25,
+        missed_dofs=np.full(model.nv + 1, np.nan),
+    )
 
 
 @Callback

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from onorbit.base.block import Block, Discrete, FloatRows, Floats
+from onorbit.base.block import Block, Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import copy, inlined, routine
 from onorbit.base.vec import dot, load, store
 from onorbit.physics.derivative import NUDGE, derivative, locate, set_time
@@ -39,11 +39,12 @@ _BY_ENDS = 0.2  # the weight of how far those two are from what the implicit sta
 
 
 class Stages(Block):
-    start: Floats  # the state before the substep
-    slopes: FloatRows
-    error: Floats
+    start: Floats = np.empty(0)  # the state before the substep
+    slopes: FloatRows = np.empty((0, 0))
+    error: Floats = np.empty(0)
     reach: float = 0.0  # the scene's, in the stages
     servo_damping: Floats  # the least that each dof had at any stage
+    always_held: Ints  # whether a constraint pushed on each dof at every stage
     is_constrained: Discrete[bool] = False  # whether a contact, limit, loop or joint friction acted at any stage
 
     def fit(self, state_size: int) -> None:
@@ -93,6 +94,7 @@ def _evaluate(scene: Scene, stages: Stages, row: int, is_first: bool) -> None:
     least, now = stages.servo_damping, scene.dofs.servo_damping
     for dof in range(now.size):
         least[dof] = now[dof] if is_first else min(least[dof], now[dof])
+        stages.always_held[dof] = scene.dofs.constraint_force[dof] != 0.0 and (is_first or stages.always_held[dof] != 0)
     stages.is_constrained = is_constrained(scene) or (stages.is_constrained and not is_first)
 
 

@@ -7,7 +7,7 @@ amplitude, since errors that are small at each substep would add up to damping.
 
 import math
 
-from onorbit.base.block import Block, Floats
+from onorbit.base.block import Block, Floats, Int32s
 from onorbit.base.kernel import inlined, routine
 from onorbit.physics.derivative import add_to_mass, divide_by_mass, restore_mass, write_position_rates
 from onorbit.physics.mujoco_calls import mj_mulM
@@ -15,6 +15,7 @@ from onorbit.physics.runge_kutta import START, Stages
 from onorbit.physics.scene import Scene
 
 MEMORY = 1.0  # s
+CONTACT_MEMORY = 0.02  # s: a lasting contact takes an error away in its time constant, and its points flicker
 RINGS_BELOW = 0.1  # damping ratio
 EASING = 1e4  # times the damping ratio: how much more than the tolerance a damped vibration is allowed
 NEGLIGIBLE = 0.1  # of the tolerance: not worth a solve to find that the error is smaller still
@@ -24,6 +25,7 @@ class Judge(Block):
     tolerance: float
     worst: int = 0  # the place in the flat state of the last error that was largest
     largest: float = 0.0
+    contact_count: Int32s
     scratch: Floats  # per position
 
 
@@ -47,8 +49,11 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge) -> float:
             for i in range(first):
                 position_error[i] += stages.reach * judge.scratch[i]
         _damp(scene, stages, judge, velocity_error, MEMORY)
-    for i in range(first + velocity_error.size):
-        _note(judge, i, error[i] * (1.0 if i < first else MEMORY))
+    for i in range(first):
+        _note(judge, i, position_error[i])
+    for dof in range(velocity_error.size):
+        is_pressed = stages.always_held[dof] and judge.contact_count[0]
+        _note(judge, first + dof, velocity_error[dof] * (CONTACT_MEMORY if is_pressed else MEMORY))
     return judge.largest / judge.tolerance
 
 
