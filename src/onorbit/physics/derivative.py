@@ -4,11 +4,16 @@ from onorbit.base.block import Floats
 from onorbit.base.kernel import clear, copy, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, quaternion_product, store
 from onorbit.physics.mujoco_calls import (
+    mj_collision,
     mj_factorM,
     mj_fwdAcceleration,
     mj_fwdConstraint,
+    mj_fwdKinematics,
     mj_fwdPosition,
     mj_fwdVelocity,
+    mj_island,
+    mj_makeConstraint,
+    mj_makeM,
     mj_solveM,
 )
 from onorbit.physics.scene import LOCATED, PLACE, SETTLED, SOLVED, STAGE, Scene, run_hooks
@@ -38,7 +43,14 @@ def locate_as_placed(scene: Scene) -> None:
     position, velocity = scene.dofs.position, scene.dofs.velocity
     copy(scene.state[: position.size], position)
     copy(scene.state[position.size : position.size + velocity.size], velocity)
-    mj_fwdPosition(scene.model, scene.data)
+    if scene.reach:  # all of `mj_fwdPosition` but for factoring M, which is most of a long chain's cost
+        mj_fwdKinematics(scene.model, scene.data)
+        mj_makeM(scene.model, scene.data)
+        mj_collision(scene.model, scene.data)
+        mj_makeConstraint(scene.model, scene.data)
+        mj_island(scene.model, scene.data)
+    else:
+        mj_fwdPosition(scene.model, scene.data)
     mj_fwdVelocity(scene.model, scene.data)
     run_hooks(scene, LOCATED)
 

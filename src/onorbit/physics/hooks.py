@@ -25,6 +25,7 @@ class Hook:
     phase: int
     function: Callback
     period: int = 1  # in ticks; only for TICK, AFTER_STEP and SAMPLE
+    is_early: bool = False  # it runs before the others of its phase
 
 
 class Failure(NamedTuple):
@@ -96,7 +97,10 @@ def install(scene: Scene, components: Sequence[Component]) -> None:
             wrenches[:] = load.wrenches
         load.wrenches = wrenches
 
-    hooks = sorted(((hook, owner) for owner in components for hook in owner.hooks()), key=lambda row: row[0].phase)
+    hooks = sorted(
+        ((hook, owner) for owner in components for hook in owner.hooks()),
+        key=lambda row: (row[0].phase, not row[0].is_early),
+    )
     rows = [(hook.function.address, owner.address, hook.period) for hook, owner in hooks]
     scene.hooks = np.array(rows, np.int64).reshape(-1, 3)
     scene.phase_starts = np.searchsorted([hook.phase for hook, _ in hooks], np.arange(PHASE_COUNT + 1))

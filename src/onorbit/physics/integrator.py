@@ -15,7 +15,7 @@ from onorbit.physics.brakes import rigid_groups
 from onorbit.physics.contact_list import contact_list
 from onorbit.physics.derivative import derivative, locate, locate_as_placed, set_time
 from onorbit.physics.proximity import Proximity, clear_time, kept_clear, watch_proximity
-from onorbit.physics.runge_kutta import Stages, take_substep
+from onorbit.physics.runge_kutta import Stages, estimate_error, estimate_roughly, take_substep
 from onorbit.physics.scene import (
     AFTER_STEP,
     DIVERGED,
@@ -27,7 +27,7 @@ from onorbit.physics.scene import (
     any_hook_due,
     run_hooks,
 )
-from onorbit.physics.step_error import Judge, share_of_tolerance
+from onorbit.physics.step_error import NEGLIGIBLE, Judge, share_of_tolerance
 from onorbit.physics.stiffness import ModeWatch, follow_fastest_mode, watch_modes
 
 CONSTRAINED_STEP = 0.01  # s: the longest substep while a constraint acts, or shapes are near enough to touch
@@ -140,7 +140,7 @@ def fixed_step(scene: Scene, integrator: Integrator, end: float) -> None:
 
 @routine
 def end_step(scene: Scene, tick: int) -> None:
-    """The bodies have been located and evaluated there."""
+    """The bodies have been located there."""
     scene.last_step = (tick - scene.last_step_tick) * scene.step
     scene.tick, scene.last_step_tick, scene.fraction = tick, tick, 0.0
     set_time(scene, 0.0, False)
@@ -167,9 +167,15 @@ def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
     length, is_forced = (stop - it.done) * scene.step, wanted <= shortest
 
     is_finite = take_substep(scene, it.stages, it.done, stop, is_implicit)
+    error = math.inf
+    if is_finite and not is_implicit:
+        estimate_roughly(it.stages, length)
+        error = share_of_tolerance(scene, it.stages, it.judge, True)
+    if is_finite and error > NEGLIGIBLE:
+        estimate_error(scene, it.stages, stop, length)
+        error = share_of_tolerance(scene, it.stages, it.judge, False)
     if scene.failure != HEALTHY:
         return
-    error = share_of_tolerance(scene, it.stages, it.judge) if is_finite else math.inf
     if length > 1.000001 * CONSTRAINED_STEP and (it.stages.is_constrained or not kept_clear(it.proximity)):
         error = max(error, 16.0)  # which about halves it
     _propose(it, length, error, is_implicit)

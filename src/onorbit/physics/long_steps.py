@@ -200,7 +200,6 @@ def _play(scene: Scene, long: LongSteps) -> None:
         scene.tick = tick
         set_time(scene, 0.0, False)
         locate(scene)
-        derivative(scene)
         end_step(scene, tick)
         return
     if not long.has_dense:

@@ -16,6 +16,11 @@ _ADDRESS = types.int64
 _STAGE = types.void(_ADDRESS, _ADDRESS)
 
 mj_fwdPosition = types.ExternalFunction("mj_fwdPosition", _STAGE)
+mj_fwdKinematics = types.ExternalFunction("mj_fwdKinematics", _STAGE)
+mj_makeM = types.ExternalFunction("mj_makeM", _STAGE)
+mj_collision = types.ExternalFunction("mj_collision", _STAGE)
+mj_makeConstraint = types.ExternalFunction("mj_makeConstraint", _STAGE)
+mj_island = types.ExternalFunction("mj_island", _STAGE)
 mj_fwdVelocity = types.ExternalFunction("mj_fwdVelocity", _STAGE)
 mj_fwdAcceleration = types.ExternalFunction("mj_fwdAcceleration", _STAGE)
 mj_fwdConstraint = types.ExternalFunction("mj_fwdConstraint", _STAGE)

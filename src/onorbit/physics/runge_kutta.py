@@ -61,27 +61,55 @@ def take_substep(scene: Scene, stages: Stages, begin: float, end: float, is_impl
     scene.horizon = length
     _evaluate(scene, stages, START if is_implicit else 0, True)
     run_hooks(scene, SUBSTEP)
-    for stage in range(1 - method, 5):
+    stages.reach = reach
+    for stage in range(1 - method, END + 1):
+        scene.reach = reach if stage < END else 0.0
         if stage:
             _combine(stages, _TABLEAUS[method, stage - 1], length, 1.0, state)
             if scene.failure != HEALTHY or not has_sane_speeds(scene):
+                scene.reach = 0.0
                 return False
             if stage == END:
                 normalise(scene)
             fraction = begin + _NODES[method, stage - 1] * (end - begin) if stage < 3 else end
-            is_late = fraction > 1.0 - NUDGE  # what jumps at the tick belongs to the next step
-            set_time(scene, fraction, is_late and stage < END)
+            set_time(scene, fraction, _is_late(fraction) and stage < END)
             locate(scene)  # the last serves the next substep too
-            if is_late and stage == END:
-                set_time(scene, fraction, True)
-        if is_implicit and stage < END:
-            _combine(stages, _LEADS[stage - 1], length if stage else 0.0, 0.0, scene.lead)
-            scene.reach, scene.horizon, scene.lead_time = reach, reach, 0.0 if stage else reach
-        _evaluate(scene, stages, stage, False)
-        scene.reach, scene.horizon = 0.0, length
-    _estimate_error(stages, length, is_implicit)
-    stages.reach = reach
+        if stage < END:
+            if is_implicit:
+                _combine(stages, _LEADS[stage - 1], length if stage else 0.0, 0.0, scene.lead)
+                scene.horizon, scene.lead_time = reach, 0.0 if stage else reach
+            _evaluate(scene, stages, stage, False)
+    scene.horizon = length
     return True
+
+
+@inlined
+def estimate_roughly(stages: Stages, length: float) -> None:
+    """For the explicit method: an estimate of one order less still, which needs no further evaluation."""
+    k, error = stages.slopes, stages.error
+    for i in range(error.size):
+        error[i] = length / 24 * (k[0, i] - k[3, i] + 3.0 * (k[2, i] - k[1, i]))
+
+
+@routine
+def estimate_error(scene: Scene, stages: Stages, end: float, length: float) -> None:
+    """It is the difference from a method of one order less."""
+    set_time(scene, end, _is_late(end))
+    _evaluate(scene, stages, END, False)
+    k, error = stages.slopes, stages.error
+    if stages.reach:
+        for i in range(error.size):
+            ends = k[START, i] - k[END, i] + (k[3, i] - k[1, i]) / (1 - _GAMMA)
+            error[i] = length * (_GAMMA * (k[1, i] - 2.0 * k[2, i] + k[3, i]) + _BY_ENDS * ends)
+    else:
+        for i in range(error.size):
+            error[i] = length / 24 * (k[0, i] - k[END, i] + 3.0 * (k[2, i] - k[1, i] + k[3, i] - k[END, i]))
+
+
+@inlined
+def _is_late(fraction: float) -> bool:
+    """What jumps at the tick belongs to the next step."""
+    return fraction > 1.0 - NUDGE
 
 
 @routine
@@ -110,19 +138,6 @@ def _combine(stages: Stages, shares: Floats, length: float, of_start: float, res
                 result[i] += weight * slopes[earlier, i]
     for i in range(result.size):
         result[i] += of_start * start[i]
-
-
-@inlined
-def _estimate_error(stages: Stages, length: float, is_implicit: bool) -> None:
-    """It is the difference from a method of one order less."""
-    k, error = stages.slopes, stages.error
-    if is_implicit:
-        for i in range(error.size):
-            ends = k[START, i] - k[END, i] + (k[3, i] - k[1, i]) / (1 - _GAMMA)
-            error[i] = length * (_GAMMA * (k[1, i] - 2.0 * k[2, i] + k[3, i]) + _BY_ENDS * ends)
-    else:
-        for i in range(error.size):
-            error[i] = length / 24 * (k[0, i] - k[4, i] + 3.0 * (k[2, i] - k[1, i] + k[3, i] - k[4, i]))
 
 
 @inlined

@@ -38,7 +38,7 @@ class Bodies(Block):
     principal_axes: FloatRows
     subtree_center: FloatRows
     twist: FloatRows  # angular, then linear velocity at the root's subtree centre
-    stored_momentum: FloatRows  # angular, of the wheels that spin inside it: written by a STAGE hook
+    stored_momentum: FloatRows  # angular, of the wheels that spin inside it: written at each stage and step
     stored_torque: FloatRows  # what those wheels exert on it, likewise
     load: FloatRows  # scratch: force, then torque about the root's subtree centre
 

@@ -30,8 +30,8 @@ class Judge(Block):
 
 
 @routine
-def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge) -> float:
-    """What a damper takes away needs a solve to find, which is spared where the error is small even without that."""
+def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: bool) -> float:
+    """What a damper takes away needs a solve to find, which is spared where the error is small or only rough."""
     dofs, error, first = scene.dofs, stages.error, scene.dofs.position.size
     position_error, velocity_error = error[:first], error[first : first + dofs.velocity.size]
     judge.largest, is_damped, raw = 0.0, False, 0.0
@@ -42,7 +42,7 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge) -> float:
         is_damped |= dofs.joint_damping[dof] > 0 or stages.servo_damping[dof] > 0
         if dofs.damping[dof] ** 2 * dofs.mobility[dof] < (2 * RINGS_BELOW) ** 2 * dofs.stiffness[dof]:
             _note(judge, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, judge.tolerance, dof))
-    if is_damped and raw > NEGLIGIBLE * judge.tolerance:
+    if is_damped and not is_rough and raw > NEGLIGIBLE * judge.tolerance:
         if stages.reach:  # the slopes at the ends have all of a transient that is over long before the first stage
             _damp(scene, stages, judge, velocity_error, stages.reach)
             write_position_rates(scene, velocity_error, judge.scratch)

@@ -20,7 +20,7 @@ from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import NOTHING, Hook, Load
 from onorbit.physics.integrator import MAX_TURN
 from onorbit.physics.long_steps import MAX_RATE
-from onorbit.physics.scene import PLAN, STAGE, TICK, Bodies, Scene, angular_velocity, expect_event
+from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, TICK, Bodies, Scene, angular_velocity, expect_event
 
 BY_TORQUE, BY_SPEED = 0, 1
 
@@ -45,7 +45,8 @@ class WheelLaw(Load):
     gains: Floats  # the torque that changes a wheel's speed by 1 rad/s in one step, and never by more
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _choose_torques), Hook(STAGE, _react), Hook(PLAN, _expect_limits)]
+        storing = Hook(AFTER_STEP, _react, is_early=True)  # for the check of the whole momentum
+        return [Hook(TICK, _choose_torques), Hook(STAGE, _react), storing, Hook(PLAN, _expect_limits)]
 
 
 def make_wheels(wheels: Sequence[Mounted[Wheel]], engine: Engine) -> WheelLaw:

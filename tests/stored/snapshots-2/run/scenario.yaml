@@ -1,7 +1,6 @@
 format: 1
 duration: 600.0
 step: 0.001
-tolerance: 1e-10
 seed: 0
 orbit:
   type: fixed
