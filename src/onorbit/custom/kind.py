@@ -235,7 +235,7 @@ def _drive(declared: Declarations) -> Iterable[Any]:
 def _take_reading(
     signal: Handle, output: Output[Any], tap: Tap[Any] | None, field: str, law: OwnLaw, context: DeviceContext
 ) -> None:
-    means = getattr(tap.drain(), field) if tap and context.clock.tick else ()
+    means: Any = getattr(tap.drain(), field) if tap and context.clock.tick else ()
     value = means[-1] if len(means) else getattr(output.read(), field)
     law.discrete[np.isin(law.discrete_places, signal._places("value"))] = np.ravel(value)
     context.engine.commanded()
