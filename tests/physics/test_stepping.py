@@ -5,8 +5,9 @@ import math
 import numpy as np
 import pytest
 from own_parts import BALL as FREE_BALL
-from own_parts import with_parts
+from own_parts import Spring, with_parts
 from scenes import four_bar, history, joint, limit, link, notes_text, robot, rotor, simulate, write_scenario
+from scipy.integrate import solve_ivp
 
 import onorbit
 from onorbit import extend
@@ -183,3 +184,70 @@ def test_a_part_reads_an_imus_means_and_no_pulse_is_lost_or_invented(step):
     sim.state["craft.velocity"] = [7, 7, 7]  # which nothing aboard feels
     sim.advance(1.7)
     assert sim.state["craft::nav.speed"] == pytest.approx([0.25 * 2, 0, 0], abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("mode", ["position", "velocity"])
+def test_a_saturating_pid_agrees_with_scipy_at_any_step(seed, mode):
+    rng = np.random.default_rng(seed)
+    p, i, d, most = (
+        np.array([50, 200, 5, 2] if mode == "position" else [5, 80, 0, 0.5]) * rng.uniform(0.7, 1.3, 4) ** seed
+    )
+
+    def rate(_time, state):
+        position, speed, integral = state
+        error = 1 - (position if mode == "position" else speed)
+        effort = np.clip(asked := p * error + integral - d * speed, -most, most)
+        return speed, effort / 0.5, i * error - np.clip((asked - effort) / 1e-3, *sorted([0, i * error]))
+
+    expected = solve_ivp(rate, (0, 1.5), [0, 0, 0], "LSODA", rtol=1e-10, atol=1e-10, max_step=1e-3).y[0, -1]
+    servo = {"mode": mode, "p": p, "i": i, "d": d, "effort_limit": most, "target": 1}
+    for step in (0.1, 0.01, 0.001):
+        sim = simulate({"xml": rotor(), "servos": {"j": servo}}, step=step)
+        sim.advance(1.5)
+        assert sim.joint("craft::j").position == pytest.approx(expected, abs=5e-5)
+
+
+def test_a_small_vibration_on_a_users_spring_is_not_damped():
+    spring = {"type": Spring, "stiffness": 2 * (math.tau * 10) ** 2, "compiled": True}
+    sim = with_parts(FREE_BALL, {"spring": spring}, {"position": [1e-5, 0, 0]})
+    sim.advance(60)
+    assert sim.state["craft.position"][0] == pytest.approx(1e-5, rel=0.01)
+
+
+def test_a_hinge_that_another_mimics_loses_no_more_of_a_small_vibration_than_of_a_large():
+    follower = link("other", 0.5, [0.5] * 3) + joint("k", "world", "other", inner='<mimic joint="j"/>')
+    shares = []
+    for amplitude in (1e-1, 1e-5):
+        model = sprung(10, amplitude)
+        sim = simulate(model | {"xml": model["xml"].replace("<gazebo", follower + "<gazebo")})
+        shares.append(np.abs(history(sim, 30).joint_positions[-200:]).max() / amplitude)
+    assert shares[1] == pytest.approx(shares[0], rel=1e-3)
+    assert shares[1] > 0.97
+
+
+@any_step
+def test_the_peak_speed_of_a_stiff_joint_is_seen(step):
+    slow = {"name": "slow", "measure": "velocity", "of": "craft::j", "below": 0.095}
+    sim = simulate(
+        {"xml": rotor(1e-6), "servos": {"j": {"p": 10, "d": 1, "target": 0.01}}}, step=step, requirements=[slow]
+    )
+    sim.advance(1)
+    assert sim.mission.verdicts[0].value == pytest.approx(10 * 0.01 / 1, rel=0.01)
+
+
+@pytest.mark.parametrize(("miss", "warnings"), [(0, 1), (30, 0)])
+def test_a_bound_that_may_have_been_passed_between_long_steps_is_a_warning(miss, warnings):
+    apart = {"name": "apart", "measure": "distance", "of": "craft", "above": 3}
+    sim = simulate({"xml": BOX, "position": [-44.5, miss, 0], "velocity": [1, 0, 0]}, step=10, requirements=[apart])
+    sim.advance(100)
+    assert sim.mission.verdicts[0].status == "passed"
+    assert notes_text(sim).count("may have been broken between two steps, just after 40 s") == warnings
+
+
+def test_a_slow_imu_counts_whole_turns_in_long_steps():
+    model = {"xml": FREE_BALL, "angular_velocity": [0, 0, 6], "sensors": {"imu": {"type": "imu", "rate": 0.1}}}
+    sim = simulate(model, step="auto", tolerance=1e-4)
+    tap = sim.device("craft_imu_sensor").outputs["imu"].tap()
+    sim.advance(30)
+    assert tap.drain().delta_angle[1:, 2] == pytest.approx([60] * 3, rel=1e-3)

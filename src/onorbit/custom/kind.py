@@ -25,6 +25,7 @@ from onorbit.custom.keys import ATMOSPHERE, ModelPartKeys, OwnPartKeys, own_entr
 from onorbit.custom.law import OwnLaw, follow_frame
 from onorbit.custom.setup import Declarations, Setup, UnknownName
 from onorbit.model.description import SCOPE
+from onorbit.parts.frames.point_motion import dofs_of
 from onorbit.parts.kind import DeviceContext, Kind
 from onorbit.parts.outputs import Output
 from onorbit.parts.wiring import wirings
@@ -133,7 +134,7 @@ def _period(rate: float | None, name: str, at: KeyPath, context: DeviceContext) 
 
 
 def _law(name: str, part: Part, declared: Declarations, period: int, context: DeviceContext) -> OwnLaw:
-    numbers, coordinates = declared.table.numbers, context.mechanism.coordinates
+    numbers, coordinates, model = declared.table.numbers, context.mechanism.coordinates, context.mechanism.model
     numbers[PERIOD] = period * context.step
 
     def places(handles: Iterable[Handle], field: str = "value") -> NDArray[np.int64]:
@@ -154,6 +155,11 @@ def _law(name: str, part: Part, declared: Declarations, period: int, context: De
     pushed = [
         (at.point.body, frame._start) for frame, at in declared.frames if "force" in frame._slots and at.link >= 0
     ]
+    if not isinstance(part, Sensor | Controller):
+        carried = [
+            dof for frame, at in declared.frames if "force" in frame._slots for dof in dofs_of(model, at.point.body)
+        ]
+        context.engine.scene.dofs.may_ring[[*carried, *(coordinates[row].dof for _, row in declared.joints)]] = 1
     law = OwnLaw(
         state=numbers[places(named("state"))],
         discrete=numbers[discrete],

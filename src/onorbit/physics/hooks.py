@@ -37,7 +37,7 @@ class Failure(NamedTuple):
 class Component(Block):
     """Give its `Continuous` fields their first values. Once installed, they are views of the scene's flat state.
 
-    A field `<name>_lead` becomes a view of the scene's `lead`.
+    Fields `<name>_lead` and `<name>_scale` become views of the scene's `lead` and `scale`.
     """
 
     _only_observes = False  # so attaching it need not cut a long step short
@@ -86,8 +86,9 @@ def install(scene: Scene, components: Sequence[Component]) -> None:
         setattr(owner, name, scene.state[own])
         setattr(owner, f"{name}_derivative", scene.rate[own])
         scene.scale[own] = 1.0 if owner._is_judged else np.inf
-        if f"{name}_lead" in owner._fields:
-            setattr(owner, f"{name}_lead", scene.lead[own])
+        for field, whole in ((f"{name}_lead", scene.lead), (f"{name}_scale", scene.scale)):
+            if field in owner._fields:
+                setattr(owner, field, whole[own])
 
     loads = [component for component in components if isinstance(component, Load)]
     loads.sort(key=lambda load: load.source is None)

@@ -34,6 +34,7 @@ CONSTRAINED_STEP = 0.01  # s: the longest substep while a constraint acts, or sh
 MAX_TURN = 0.25  # rad per substep: a spin that needs substeps under the floor for this stops the run
 IMPLICIT_COST = 3.0  # in explicit substeps, with its lower order counted in
 SAFETY, MAX_GROWTH, MAX_SHRINK = 0.9, 5.0, 0.1
+HALVING_ERROR = 2.0**4
 RETRY_GROWTH = 1.1  # of the implicit method's proposal at each explicit substep, so that few tries of it are wasted
 
 # Substeps below the floor are for impacts and corners, and are paid for from a reserve that fills at the floor's rate.
@@ -177,7 +178,7 @@ def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
     if scene.failure != HEALTHY:
         return
     if length > 1.000001 * CONSTRAINED_STEP and (it.stages.is_constrained or not kept_clear(it.proximity)):
-        error = max(error, 16.0)  # which about halves it
+        error = max(error, HALVING_ERROR)
     _propose(it, length, error, is_implicit)
     it.spent += 1.0
     it.was_refused = error > 1.0 and not is_forced

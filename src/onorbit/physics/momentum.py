@@ -207,7 +207,9 @@ def _correct(scene: Scene, momentum: Momentum) -> None:
         ):
             accumulate(momentum.waiting, 0, error)
             continue
-        accumulate(momentum.corrected, 0, error)
+        applied = norm(_times_inertia(momentum.inertias[root], spin))
+        accumulate(momentum.corrected, 0, Vec(error.x, applied, error.z))
+        momentum.waiting[1] += max(error.y - applied, 0.0)
         velocity = state[scene.dofs.position.size + dof :]
         accumulate(velocity, 0, linear / mass + cross(spin, load(bodies.position[root], 0) - center))
         accumulate(velocity, 3, transposed_times(bodies.rotation[root], spin))
@@ -221,14 +223,19 @@ def _correct(scene: Scene, momentum: Momentum) -> None:
 def _spin_for(inertia: Floats, angular: Vec) -> Vec:
     """Solve (I² + ε²) ω = I L, by Cramer's rule."""
     per_trace = 1.0 / (inertia[0] + inertia[1] + inertia[2])
-    x = per_trace * Vec(inertia[0], inertia[3], inertia[4])
-    y = per_trace * Vec(inertia[3], inertia[1], inertia[5])
-    z = per_trace * Vec(inertia[4], inertia[5], inertia[2])
+    x, y = _times_inertia(inertia, Vec(per_trace, 0, 0)), _times_inertia(inertia, Vec(0, per_trace, 0))
+    z = _times_inertia(inertia, Vec(0, 0, per_trace))
     a = _mixed(x, y, z, x) + Vec(SLENDER**2, 0, 0)
     b = _mixed(x, y, z, y) + Vec(0, SLENDER**2, 0)
     c = _mixed(x, y, z, z) + Vec(0, 0, SLENDER**2)
     right = _mixed(x, y, z, per_trace * angular)
     return _mixed(cross(b, c), cross(c, a), cross(a, b), right) / dot(a, cross(b, c))
+
+
+@inlined
+def _times_inertia(inertia: Floats, spin: Vec) -> Vec:
+    xx, yy, zz, xy, xz, yz = inertia[:6]
+    return _mixed(Vec(xx, xy, xz), Vec(xy, yy, yz), Vec(xz, yz, zz), spin)
 
 
 @inlined

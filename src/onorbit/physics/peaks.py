@@ -20,7 +20,10 @@ FORCE, TIME, IMPULSE, _LAST_FORCE, _NEW_FORCE = range(5)  # of a link's contacts
 
 
 class Peaks(Component):
-    """It is no part of the simulation's state: its holder keeps `arrays`."""
+    """It is no part of the simulation's state: its holder keeps `arrays`.
+
+    It sees the start of each substep and long step, so the recorded samples must be looked at as well.
+    """
 
     _only_observes = True
 

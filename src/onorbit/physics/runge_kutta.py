@@ -45,7 +45,7 @@ class Stages(Block):
     reach: float = 0.0  # the scene's, in the stages
     servo_damping: Floats  # the least that each dof had at any stage
     always_held: Ints  # whether a constraint pushed on each dof at every stage
-    is_constrained: Discrete[bool] = False  # whether a contact, limit, loop or joint friction acted at any stage
+    is_constrained: Discrete[bool] = False  # whether a constraint or a servo's limit acted at any stage
 
     def fit(self, state_size: int) -> None:
         self.start, self.error = np.zeros((2, state_size))
@@ -142,7 +142,7 @@ def _combine(stages: Stages, shares: Floats, length: float, of_start: float, res
 
 @inlined
 def is_constrained(scene: Scene) -> bool:
-    dofs, acts = scene.dofs, False
+    dofs, acts = scene.dofs, scene.is_at_limit
     for dof in range(dofs.velocity.size):
         acts |= dofs.constraint_force[dof] != 0.0 and not dofs.is_braked[dof]
     return acts

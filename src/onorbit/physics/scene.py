@@ -49,6 +49,7 @@ class Dofs(Block):
     body: Int32s
     is_angular: Ints
     position_index: Ints  # or −1 for a part of a ball
+    may_ring: Ints  # whether a force of unknown stiffness acts on it
     is_braked: Discrete[Ints]
     motion: FloatRows  # the twist of a unit velocity
     position: Floats  # MuJoCo's qpos, longer by one for each quaternion
@@ -96,6 +97,7 @@ class Scene(Block):
     reach: float = 0.0  # s. It is zero in any other evaluation, and `lead` then means nothing
     lead_time: float = 0.0
     has_slopes: bool = False  # whether any of `dofs.slope` is not zero
+    is_at_limit: bool = False  # a servo is, and may leave it for a moment that no error estimate would show
     is_stepping: bool = False  # the evaluation is a stage, and so may leave a guess for the next
     is_moved: bool = False  # the AFTER_STEP hooks are run for a state that was set, and not reached
     is_full: bool = False  # a buffer must be emptied before the next substep

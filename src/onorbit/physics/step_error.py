@@ -12,12 +12,14 @@ from onorbit.base.kernel import inlined, routine
 from onorbit.physics.derivative import add_to_mass, divide_by_mass, restore_mass, write_position_rates
 from onorbit.physics.mujoco_calls import mj_mulM
 from onorbit.physics.runge_kutta import START, Stages
-from onorbit.physics.scene import Scene
+from onorbit.physics.scene import Dofs, Scene
 
 MEMORY = 1.0  # s
 CONTACT_MEMORY = 0.02  # s: a lasting contact takes an error away in its time constant, and its points flicker
 RINGS_BELOW = 0.1  # damping ratio
 EASING = 1e4  # times the damping ratio: how much more than the tolerance a damped vibration is allowed
+UNKNOWN_FREQUENCY, UNKNOWN_EASING = 100.0, 10.0  # rad/s, and times the tolerance: for a user's force
+PEAK_SHARE = 0.1  # keeps the substep over a stiff transient short enough that the speed's peak is seen
 NEGLIGIBLE = 0.1  # of the tolerance: not worth a solve to find that the error is smaller still
 
 
@@ -40,7 +42,7 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: boo
     for dof in range(velocity_error.size):
         raw = max(raw, MEMORY * abs(velocity_error[dof]))
         is_damped |= dofs.joint_damping[dof] > 0 or stages.servo_damping[dof] > 0
-        if dofs.damping[dof] ** 2 * dofs.mobility[dof] < (2 * RINGS_BELOW) ** 2 * dofs.stiffness[dof]:
+        if _may_ring(dofs, dof) and not _is_pressed(stages, judge, dof):
             _note(judge, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, judge.tolerance, dof))
     if is_damped and not is_rough and raw > NEGLIGIBLE * judge.tolerance:
         if stages.reach:  # the slopes at the ends have all of a transient that is over long before the first stage
@@ -48,12 +50,13 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: boo
             write_position_rates(scene, velocity_error, judge.scratch)
             for i in range(first):
                 position_error[i] += stages.reach * judge.scratch[i]
+            for dof in range(velocity_error.size):
+                _note(judge, first + dof, PEAK_SHARE * stages.reach * velocity_error[dof])
         _damp(scene, stages, judge, velocity_error, MEMORY)
     for i in range(first):
         _note(judge, i, position_error[i])
     for dof in range(velocity_error.size):
-        is_pressed = stages.always_held[dof] and judge.contact_count[0]
-        _note(judge, first + dof, velocity_error[dof] * (CONTACT_MEMORY if is_pressed else MEMORY))
+        _note(judge, first + dof, velocity_error[dof] * (CONTACT_MEMORY if _is_pressed(stages, judge, dof) else MEMORY))
     return judge.largest / judge.tolerance
 
 
@@ -74,12 +77,26 @@ def _note(judge: Judge, place: int, error: float) -> None:
 
 
 @inlined
+def _is_pressed(stages: Stages, judge: Judge, dof: int) -> bool:
+    return stages.always_held[dof] != 0 and judge.contact_count[0] > 0
+
+
+@inlined
+def _may_ring(dofs: Dofs, dof: int) -> bool:
+    if dofs.stiffness[dof]:
+        return dofs.damping[dof] ** 2 * dofs.mobility[dof] < (2 * RINGS_BELOW) ** 2 * dofs.stiffness[dof]
+    return dofs.may_ring[dof] != 0 and dofs.damping[dof] == 0
+
+
+@inlined
 def _ringing_scale(scene: Scene, stages: Stages, tolerance: float, dof: int) -> float:
     """The amplitude of its speed. One that is smaller than the tolerance in position need not be followed."""
     dofs, at = scene.dofs, scene.dofs.position.size + dof
-    if dofs.constraint_force[dof] or not dofs.mobility[dof]:
-        return math.inf
-    frequency = math.sqrt(dofs.stiffness[dof] * dofs.mobility[dof])
-    ratio = 0.5 * dofs.damping[dof] * dofs.mobility[dof] / frequency
-    amplitude = math.hypot(stages.start[at], stages.slopes[START if stages.reach else 0, at] / frequency)
-    return (1.0 + EASING * ratio) * max(amplitude, abs(scene.state[at]), frequency * max(tolerance, 1e-6))
+    frequency, easing = math.sqrt(dofs.stiffness[dof] * dofs.mobility[dof]), UNKNOWN_EASING
+    if frequency:
+        easing = 1.0 + EASING * 0.5 * dofs.damping[dof] * dofs.mobility[dof] / frequency
+    else:
+        frequency = UNKNOWN_FREQUENCY
+    acceleration = max(abs(stages.slopes[START if stages.reach else 0, at]), abs(dofs.acceleration[dof]))
+    speed = max(abs(stages.start[at]), abs(scene.state[at]), frequency * max(tolerance, 1e-6))
+    return easing * math.hypot(speed, acceleration / frequency)

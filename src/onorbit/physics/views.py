@@ -40,6 +40,7 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         body=model.dof_bodyid,
         is_angular=is_angular,
         position_index=position_index,
+        may_ring=np.zeros(model.nv, np.int64),
         is_braked=np.zeros(model.nv, np.int64),
         motion=data.cdof,
         position=data.qpos,

@@ -554,7 +554,12 @@ def _mission(old: Any) -> State:
     mission, timers = old.mission, old._clock._timers
     switch = timers.index(mission._switch) if mission._switch in timers else None
     requirements = [
-        State(applies=one._applies, worst=one._worst, tap=one._tap and State(progress=_progress(one._tap)))
+        State(
+            applies=one._applies,
+            warnings=State(given=set()),
+            worst=one._worst,
+            tap=one._tap and State(progress=_progress(one._tap)),
+        )
         for one in mission._requirements
     ]
     return _state(

@@ -6,21 +6,27 @@ from typing import Any
 
 import numpy as np
 
+from onorbit.base.arrays import Array
+from onorbit.base.notes import Notes
 from onorbit.base.stateful import Saved, Stateful, saved
 from onorbit.base.verdicts import Verdict
 from onorbit.control.mission.measure import Condition
+from onorbit.parts.commands import Cautions
+from onorbit.physics.integrator import CONSTRAINED_STEP
 from onorbit.physics.tap import Tap
 
 Moment = tuple[float, float, float]  # margin, value, time
 
 
 class Requirement(Stateful):
-    _saved = saved(applies="_applies", worst="_worst_so_far", tap="_tap")
+    _saved = saved(applies="_applies", worst="_worst_so_far", tap="_tap", warnings="_cautions")
 
-    def __init__(self, name: str, condition: Condition, phases: Collection[str], only_at_end: bool) -> None:
+    def __init__(
+        self, name: str, condition: Condition, phases: Collection[str], only_at_end: bool, notes: Notes
+    ) -> None:
         """With no `phases` it holds throughout. `only_at_end` judges the last moment of each phase, or of the run."""
         self._name, self._condition, self._phases, self._only_at_end = name, condition, phases, only_at_end
-        self._applies = False
+        self._applies, self._cautions = False, Cautions(f"the requirement '{name}'", notes)
         self._tap: Tap[Any] | None = None
         self._worst: Moment | None = None
 
@@ -43,6 +49,8 @@ class Requirement(Stateful):
             margins = self._condition.margin(values)
             index = np.argmin(margins)
             self._worst = self._worse((float(margins[index]), float(values[index]), float(batch.time[index])))
+            if self._worst[0] >= 0 and (time := _dip_between(batch.time, margins)) is not None:
+                self._cautions.warn(f"it may have been broken between two steps, just after {time:g} s. Shorten `step`")
 
     def verdict(self) -> Verdict:
         self.gather()
@@ -79,3 +87,15 @@ class Requirement(Stateful):
         sample = self._condition.measure.output.read()
         value = self._condition.measure.value(sample)
         return float(self._condition.margin(value)), float(value), float(sample.time)
+
+
+def _dip_between(times: Array, margins: Array) -> float | None:
+    """Smooth motion needs few substeps. Return the first time after which the slopes to both sides meet below zero."""
+    times, first = np.unique(times, return_index=True)
+    margins, gaps = margins[first], np.diff(times)
+    with np.errstate(invalid="ignore"):
+        slopes = np.diff(margins) / gaps
+        steepest = np.maximum(-slopes[:-2], slopes[2:])
+        dips = (slopes[:-2] < 0) & (slopes[2:] > 0) & (margins[1:-2] + margins[2:-1] < steepest * gaps[1:-1])
+    found = times[1:-2][dips & (gaps[1:-1] > 1.5 * CONSTRAINED_STEP)]
+    return float(found[0]) if found.size else None

@@ -26,7 +26,9 @@ def set_up_mission(context: DeviceContext, duration: float | None) -> Mission:
         on_timeout = None if keys.on_timeout is None else names.index(keys.on_timeout)
         phases.append(Phase(keys.name, actions, until, keys.settle, keys.duration, keys.timeout, on_timeout))
     requirements = [
-        Requirement(keys.name, conditions.read(keys, ("requirements", index)), keys.during, keys.when == "end")
+        Requirement(
+            keys.name, conditions.read(keys, ("requirements", index)), keys.during, keys.when == "end", context.notes
+        )
         for index, keys in enumerate(context.keys.requirements)
     ]
     return Mission(context.clock, phases, requirements, duration)

@@ -1,5 +1,6 @@
 """The pose, velocity and acceleration in world of a frame on a body, worked out inside the step loop."""
 
+import mujoco
 import numpy as np
 
 from onorbit.base.block import Block, FloatRows, Floats, Ints
@@ -22,15 +23,20 @@ class Point(Block):
     motion: Floats  # scratch, in world
 
 
+def dofs_of(model: mujoco.MjModel, body: int) -> list[int]:
+    """Return all that move the body."""
+    dofs: list[int] = []
+    while body > 0:
+        dofs += range(model.body_dofadr[body], model.body_dofadr[body] + model.body_dofnum[body])
+        body = model.body_parentid[body]
+    return dofs
+
+
 def point_on(engine: Engine, body: int, pose: Pose) -> Point:
-    model, carrier, dofs = engine.mechanism.model, body, list[int]()
-    while carrier > 0:
-        dofs += range(model.body_dofadr[carrier], model.body_dofadr[carrier] + model.body_dofnum[carrier])
-        carrier = model.body_parentid[carrier]
     return Point(
         body=body,
         pose=np.array([*pose.position, *pose.orientation]),
-        dofs=np.array(dofs, np.int64),
+        dofs=np.array(dofs_of(engine.mechanism.model, body), np.int64),
         motion_rates=engine.data.cdof_dot,
         motion=np.zeros(WIDTH),
     )

@@ -23,6 +23,7 @@ from onorbit.parts.sensors.increments import (
     FIRST_ORIGIN,
     FIRST_PLACE,
     GAIN,
+    LONGEST_PIECE,
     SPAN,
     TURN,
     IncrementProbe,
@@ -88,7 +89,7 @@ class _ImuOutput(LoopOutput[ImuSample]):
             sensor=self._point(),
             channel=self._channel,
             carried=nothing_carried(),
-            has_long_steps=bool(self._clock.engine.long_steps),
+            longest_piece=self._clock.period(1 / LONGEST_PIECE) if self._clock.engine.long_steps else 0,
         )
         return IncrementTap(self._clock, rate, probe, self._convert)
 

@@ -28,7 +28,7 @@ SPAN, TURN, GAIN, AXES, FIRST_PLACE, FIRST_ORIGIN, SUM_SIZE = 0, 1, 4, 7, 16, 19
 # After the sums so far, `carried` has these of the last piece's end.
 _TIME, _ATTITUDE, _VELOCITY, _CHANNEL, _CARRIED_SIZE = SUM_SIZE, SUM_SIZE + 1, SUM_SIZE + 5, SUM_SIZE + 8, SUM_SIZE + 11
 
-PIECES = 16  # in a period, at least, where automatic steps are longer
+LONGEST_PIECE = 0.05  # s
 
 
 class IncrementProbe(OwnMotionProbe):
@@ -36,7 +36,7 @@ class IncrementProbe(OwnMotionProbe):
 
     sums: FloatRows = np.empty((0, 0))
     carried: Floats
-    has_long_steps: bool
+    longest_piece: int  # ticks, where automatic steps may be longer. Otherwise 0
 
     @property
     def measure(self) -> Callback:
@@ -55,7 +55,7 @@ class IncrementProbe(OwnMotionProbe):
 
     def hooks(self) -> Sequence[Hook]:
         adding = [Hook(SUBSTEP, _add_piece), Hook(AFTER_STEP, _add_piece), Hook(PLAN, expect_nothing)]
-        within = [Hook(SAMPLE, _add_piece, max(1, self.period // PIECES))] * self.has_long_steps
+        within = [Hook(SAMPLE, _add_piece, self.longest_piece)] * (self.longest_piece > 0)
         return [*adding, *within, *super().hooks()]
 
 

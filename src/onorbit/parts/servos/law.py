@@ -36,7 +36,7 @@ BLOCK_TRIES = 3  # of changing all regimes together that may fail to help, befor
 class ServoLaw(Component):
     """One row per joint coordinate."""
 
-    _is_judged = False
+    _is_judged = False  # but for the integral, whose scale is written at each stage
 
     mode: Discrete[Ints]
     position: Discrete[Floats]  # this and the next two are the command
@@ -48,6 +48,7 @@ class ServoLaw(Component):
     integral_effort: Continuous
     integral_effort_derivative: Floats = NOTHING
     integral_effort_lead: Floats = NOTHING
+    integral_effort_scale: Floats = NOTHING
     filtered_error: Continuous
     filtered_error_derivative: Floats = NOTHING
     filtered_error_lead: Floats = NOTHING
@@ -71,7 +72,7 @@ def _clip(value: float, low: float, high: float) -> float:
 @Callback
 def _drive(scene: Scene, servos: ServoLaw) -> None:
     dofs, reach = scene.dofs, scene.reach
-    scene.has_slopes = False
+    scene.has_slopes = scene.is_at_limit = False
     for row in range(servos.dofs.size):
         mode, dof, gains, terms = servos.mode[row], servos.dofs[row], servos.gains[row], servos.terms[row]
         position, speed = dofs.position[servos.position_indices[row]], dofs.velocity[dof]
@@ -170,6 +171,10 @@ def _settle(scene: Scene, servos: ServoLaw) -> None:
             share = 1.0 - unused / (growth * (UNWINDING_TIME + scene.reach))
             growth *= 0.0 if abs(integral) >= gains[I_CLAMP] and integral * growth >= 0 else _clip(share, 0.0, 1.0)
         servos.integral_effort_derivative[row] = growth
+        # Its error counts as the position's that it leads to. A free velocity servo's is that position already.
+        stiffness = gains[P] if not by_velocity else gains[I_GAIN] if regime or not growth else math.inf
+        servos.integral_effort_scale[row] = stiffness if stiffness else 1.0
+        scene.is_at_limit |= regime != FREE and servos.mode[row] != EFFORT
         servos.filtered_error_derivative[row] = terms[RATE] - terms[RATE_SLOPE] * acceleration if by_velocity else 0.0
         damping = dofs.damping[dof] - dofs.joint_damping[dof]
         dofs.servo_damping[dof] = dofs.slope[dof] if regime else damping
