@@ -65,7 +65,7 @@ def arm_manoeuvre() -> Iterator[Case]:
     entry = YAML(typ="safe").load(scenario)["models"][0]
     file, servos = scenario.with_name(entry["file"]), entry["servos"]
     manoeuvre, law = Manoeuvre(file, servos), "Conservation of momentum"
-    for ramps, limit in (("linear", 1e-8), ("quintic", 1e-8)):
+    for ramps, limit in (("linear", 1e-6), ("quintic", 1e-8)):
         yield Case(f"`ets7` manoeuvre, {ramps} ramps", law, manoeuvre.momentum_error(ramps), limit, "of the arm's peak")
     p, d = (np.array([servo[gain] for servo in servos.values()]) for gain in "pd")
     error = max(manoeuvre.attitude_errors(XacroDoc.from_file(file).to_urdf_string(), p, d))

@@ -1,6 +1,5 @@
 """Puts a scenario's parts together and advances time."""
 
-import copy
 import math
 import warnings
 import weakref
@@ -13,7 +12,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from onorbit.base.cycles import break_cycles
-from onorbit.base.errors import NOWHERE, InputError, Location, SimulationError
+from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.base.keys import Keys
 from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
@@ -163,13 +162,7 @@ class Simulation(Stateful):
 
     def advance(self, seconds: float) -> None:
         """Go on, unless `stop_reason` comes first. A fixed step stops at the nearest, and carries the remainder."""
-        try:
-            self._clock.advance(seconds)
-        except SimulationError as problem:
-            if problem is self._engine.failure:  # which is kept, and whose traceback would keep `self` alive
-                self._engine.failure = copy.copy(problem)
-                self._engine.failure.__cause__ = problem.__cause__
-            raise
+        self._clock.advance(seconds)
 
     def attach_controller(self, controller: Callable[["Simulation"], object], rate: float) -> None:
         """Call `controller(sim)` before the next step, and then `rate` times a second. Its commands hold meanwhile."""

@@ -190,7 +190,10 @@ def test_a_controller_holds_a_sensor_s_samples_and_drives_wheels_however_the_run
     sim.advance(2)
     for _ in range(50):
         history(read_often, 0.04)
-    assert sim.state["craft.angular_velocity"][2] == pytest.approx(0.9**20)  # each sample takes a tenth away
+    before = now = 1.0
+    for _ in range(20):  # each sample takes away a tenth of the mean over the period before it
+        before, now = now, now - 0.1 * (before + now) / 2
+    assert sim.state["craft.angular_velocity"][2] == pytest.approx(now)
     assert np.array_equal(np.hstack(list(sim.state.values())), np.hstack(list(read_often.state.values())))
 
 

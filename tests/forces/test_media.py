@@ -193,7 +193,7 @@ def test_a_hair_sinks_at_its_terminal_speed_with_the_default_step():
     sim.advance(2)
     speed = np.sqrt(2 * (density - WATER) * side * G / WATER)
     assert hair.state("world").velocity == pytest.approx([0, 0, -speed], abs=1e-3 * speed)
-    assert not any("delayed" in line for line in sim.summary_lines())
+    assert any("delayed by up to 0.0002 s" in line and "craft::body" in line for line in sim.summary_lines())
 
 
 def test_a_light_flap_on_a_fast_body_settles_where_a_short_step_puts_it():

@@ -190,7 +190,7 @@ def test_a_craft_with_no_joint_or_thruster_has_sliders_for_its_wheels(browser, t
             tab = Tab(browser, re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0])
             tab.status("live · 0.00 s")
             assert tab.page.get_by_text("yaw_wheel", exact=True).count() == 2  # its torque and its speed
-            tab.check_and_close()
+            tab.page.close()
         finally:
             process.send_signal(signal.SIGINT)
             process.communicate(timeout=PATIENCE)

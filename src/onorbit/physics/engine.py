@@ -206,7 +206,7 @@ class Engine(Stateful):
         Automatic steps go on for a `fraction` of the next tick, and plan for nothing to change before tick `horizon`.
         """
         if self.failure:
-            raise self.failure
+            raise _anew(self.failure)
         if self.scene.tick == self._window_stop:
             self._fit_window()
             self._do(RELOCATE)
@@ -235,7 +235,7 @@ class Engine(Stateful):
         scene.reach, scene.is_stepping = 0.0, False  # MuJoCo's error may have left a stage half done
         self.revision += 1
         self._guard.run(work, scene, self.integrator)
-        return self.failure
+        return _anew(self.failure)
 
     def sample_now(self, buffer: Buffer) -> None:
         if self._observed_revision != self.revision:
@@ -300,7 +300,8 @@ class Engine(Stateful):
             except KeyboardInterrupt:
                 if not self.integrator.is_paused:
                     raise
-                self.is_interrupted, self.integrator.stop_tick = True, self.scene.tick + 1  # once the step is whole
+                self.is_interrupted = True  # and is raised once the step is whole
+                self.integrator.stop_tick = min(self.integrator.stop_tick, self.scene.tick + 1)
 
     def _warn_of_misses(self) -> None:
         if (count := self.integrator.miss_count) > self._told_misses:
@@ -313,13 +314,18 @@ class Engine(Stateful):
         scene = self.scene
         self.integrator.job = job
         self.revision += job != OBSERVE
-        is_automatic = job == ADVANCE and self.long_steps
-        if not (
-            self._run(advance_automatically, self.long_steps) if is_automatic else self._run(work, self.integrator)
-        ):
+        long = self.long_steps if job == ADVANCE else None
+        if not self._run(advance_automatically if long else work, long or self.integrator):
             scene.failure = ENGINE_TROUBLE
         if scene.failure != HEALTHY:
             raise self.fail(self._guard.message)
         if self.is_interrupted:
             self.is_interrupted = False
             raise KeyboardInterrupt
+
+
+def _anew(failure: SimulationError) -> SimulationError:
+    """The one that is kept is never raised, since its traceback would keep the simulation alive."""
+    fresh = SimulationError(str(failure))
+    fresh.__cause__ = failure.__cause__
+    return fresh
