@@ -65,7 +65,7 @@ def take_substep(scene: Scene, stages: Stages, begin: float, end: float, is_impl
     for stage in range(1 - method, END + 1):
         scene.reach = reach if stage < END else 0.0
         if stage:
-            _combine(stages, _TABLEAUS[method, stage - 1], length, 1.0, state)
+            _combine(stages, _TABLEAUS[method, stage - 1], stage, length, 1.0, state)
             if scene.failure != HEALTHY or not has_sane_speeds(scene):
                 scene.reach = 0.0
                 return False
@@ -76,7 +76,7 @@ def take_substep(scene: Scene, stages: Stages, begin: float, end: float, is_impl
             locate(scene)  # the last serves the next substep too
         if stage < END:
             if is_implicit:
-                _combine(stages, _LEADS[stage - 1], length if stage else 0.0, 0.0, scene.lead)
+                _combine(stages, _LEADS[stage - 1], stage, length, 0.0, scene.lead)
                 scene.horizon, scene.lead_time = reach, 0.0 if stage else reach
             _evaluate(scene, stages, stage, False)
     scene.horizon = length
@@ -127,17 +127,14 @@ def _evaluate(scene: Scene, stages: Stages, row: int, is_first: bool) -> None:
 
 
 @inlined
-def _combine(stages: Stages, shares: Floats, length: float, of_start: float, result: Floats) -> None:
-    start, slopes = stages.start, stages.slopes
+def _combine(stages: Stages, shares: Floats, count: int, length: float, of_start: float, result: Floats) -> None:
+    """Only the first `count` slopes are this substep's, and the others may be anything."""
+    start, k = stages.start, stages.slopes
+    a, b, c, d = length * shares[0], length * shares[1], length * shares[2], length * shares[3]
     for i in range(result.size):
-        result[i] = 0.0
-    for earlier in range(4):
-        weight = length * shares[earlier]
-        if weight:
-            for i in range(result.size):
-                result[i] += weight * slopes[earlier, i]
-    for i in range(result.size):
-        result[i] += of_start * start[i]
+        early = (a * k[0, i] if count > 0 else 0.0) + (b * k[1, i] if count > 1 else 0.0)
+        late = (c * k[2, i] if count > 2 else 0.0) + (d * k[3, i] if count > 3 else 0.0)
+        result[i] = of_start * start[i] + (early + late)
 
 
 @inlined
