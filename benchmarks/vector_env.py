@@ -33,8 +33,9 @@ def least_times(jobs: Mapping[str, Job]) -> dict[str, np.ndarray]:
     return best
 
 
-def compare(threads: int) -> bool:
-    envs = gymnasium.make_vec("onorbit/Reach-v0", ENVIRONMENTS, threads=threads, succeeded=None)
+def compare(threads: int, tolerance: float = 1e-6) -> bool:
+    overrides = {"tolerance": tolerance}
+    envs = gymnasium.make_vec("onorbit/Reach-v0", ENVIRONMENTS, threads=threads, succeeded=None, overrides=overrides)
     envs.reset(seed=0)
     sim = envs.sims[0]
     count, steps = (round(sim._scenario.duration * rate) for rate in (envs.task.rate, 1 / sim.step))
@@ -60,10 +61,12 @@ def compare(threads: int) -> bool:
     for kind, ours, theirs in zip(
         ("CPU", "wall"), *np.array([*times.values()]) / ENVIRONMENTS / steps * 1e6, strict=True
     ):
-        detail = f"{ours:.1f} µs against {theirs:.1f} µs for each step of physics"
+        detail = f"{ours:.1f} µs against {theirs:.1f} µs for each step of physics, at a tolerance of {tolerance:g}"
         passed &= verdict(f"environment / rollout, threads: {threads}, {kind} time", ours / theirs, 1.5, detail)
     return passed
 
 
 if __name__ == "__main__":
-    sys.exit(not all([compare(threads) for threads in sorted({1, min(4, os.cpu_count() or 1)})]))  # noqa: C419
+    passes = [compare(threads) for threads in sorted({1, min(4, os.cpu_count() or 1)})]
+    compare(1, 1e-3)  # for comparison: it is the default that has the target
+    sys.exit(not all(passes))
