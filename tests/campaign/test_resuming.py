@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import psutil
 import pyarrow.parquet
@@ -66,3 +67,14 @@ def test_a_damaged_entry_is_run_again_and_a_damaged_manifest_is_refused(first, t
     write(folder / "sweep.json", (folder / "sweep.json").read_text().replace('"within": 0.2', '"within": 0.3'))
     with pytest.raises(InputError, match=r"sweep\.json: is damaged"):
         onorbit.sweep(folder)
+
+
+def test_a_sweep_of_an_earlier_release_opens_and_its_new_runs_are_marked(first, tmp_path):
+    folder = shutil.copytree(first.folder, tmp_path / "copy", symlinks=True)
+    begun = manifest.read_manifest(folder)
+    manifest.write_manifest(folder, replace(begun, versions=begun.versions | {"onorbit": "0.1.0", "numpy": "2.0"}))
+    assert results_of(onorbit.sweep(folder).table) == results_of(first.table)
+    with pytest.warns(onorbit.OnorbitWarning, match=r"began with onorbit 0\.1\.0"):
+        grown = onorbit.sweep(folder, runs=begun.definition["runs"] + 1, workers=1)
+    marked = ["began with" in (text or "") for text in grown.table["warnings"].to_pylist()]
+    assert sum(marked) == grown.runs - first.runs > 0

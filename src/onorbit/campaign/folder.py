@@ -8,6 +8,7 @@ from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
 from onorbit.campaign.bundle import Contents, unpack
+from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.journal import JOURNAL, Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from onorbit.results.run_folder import DEFAULT_PARENT, REPORT, new_folder
@@ -58,7 +59,8 @@ def _resume(folder: Path, asked: Manifest) -> Manifest:
     if difference := asked.difference_from(earlier):
         mend = f"{_ELSEWHERE} To finish the earlier sweep as it was, give this folder in place of the file."
         raise InputError(f"holds a different sweep: {difference}", Location(folder), mend)
-    if change := earlier.version_change():
+    # A sweep outlives the release that began it, and a later release brings its own versions of the other packages.
+    if (change := earlier.version_change()) and earlier.versions["onorbit"] == installed_versions()["onorbit"]:
         mend = f"Install those versions. Or start afresh: {_ELSEWHERE.lower()}"
         raise InputError(f"holds runs that were made with {change}", Location(folder), mend)
     limits = {key: asked.definition.get(key) for key in ("runs", "timeout")}

@@ -3,6 +3,7 @@
 import importlib.util
 import math
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.extras import how_to_install
+from onorbit.base.notes import OnorbitWarning
 from onorbit.base.replacing import replacing
 from onorbit.campaign.bundle import Contents, read_unpacked
 from onorbit.campaign.definition import adjusted, checked_keys, definition_in, origins_of, plan_of, read_definition
@@ -79,13 +81,19 @@ def sweep(
                 from onorbit.campaign.running.cluster import connected, finished_runs
                 from onorbit.campaign.running.worker import SweepPlugin
 
-                plugin = SweepPlugin(manifest.bundle, read_unpacked(manifest.bundle, folder / FILES), manifest.versions)
+                if mixed := manifest.version_change():
+                    mixed = f"the sweep began with {mixed}, so its earlier and later runs may differ for that reason"
+                    warnings.warn(mixed, OnorbitWarning, stacklevel=2)
+                contents = read_unpacked(manifest.bundle, folder / FILES)
+                plugin = SweepPlugin(manifest.bundle, contents, installed_versions())
                 show(total - len(left), total)
                 with (
                     connected(scheduler, workers, len(left), dashboard, tell) as client,
                     closing(finished_runs(client, f"onorbit-{manifest.token}", plugin, left, plan.job, tell)) as found,
                 ):
                     for done, (run, row) in enumerate(found, total - len(left) + 1):
+                        if mixed:
+                            row["warnings"] = f"{row.get('warnings') or ''}\n{mixed}".lstrip()
                         journal.add(run, row)
                         show(done, total)
         except BaseException:
