@@ -20,6 +20,12 @@ def floating_model(urdf: str) -> pinocchio.Model:
     return model
 
 
+def configuration_rate(q: Array, v: Array) -> Array:
+    """Of a floating model, whose base's velocity is in the base's own axes."""
+    turn = np.append(q[6] * v[3:6] + np.cross(q[3:6], v[3:6]), -q[3:6] @ v[3:6]) / 2
+    return np.concatenate([pinocchio.Quaternion(q[3:7]) * v[:3], turn, v[6:]])
+
+
 def fly(
     model: pinocchio.Model, position: Array, velocity: Array, times: Sequence[float], efforts: Efforts
 ) -> dict[float, Array]:
@@ -30,10 +36,7 @@ def fly(
         q, v = state[: model.nq].copy(), state[model.nq :]
         q[3:7] /= np.linalg.norm(q[3:7])
         force = np.concatenate([np.zeros(6), efforts(time, inside, q[7:], v[6:])])
-        turn = np.append(q[6] * v[3:6] + np.cross(q[3:6], v[3:6]), -q[3:6] @ v[3:6]) / 2
-        return np.concatenate(
-            [pinocchio.Quaternion(q[3:7]) * v[:3], turn, v[6:], pinocchio.aba(model, data, q, v, force)]
-        )
+        return np.append(configuration_rate(q, v), pinocchio.aba(model, data, q, v, force))
 
     state, found = np.concatenate([position, velocity]), {}
     for start, stop in pairwise(times):

@@ -209,7 +209,7 @@ class Simulation(Stateful):
         return self._engine.momentum.error
 
     def summary_lines(self) -> list[str]:
-        """Say where the loop has had to substep, or to treat a joint implicitly, and what was never logged."""
+        """Say how the loop has stepped, and what was never logged."""
         return self._engine.summary_lines() + self._parts.log.summary_lines()
 
     def _save(self, snapshot: Snapshot, path: Path) -> None:

@@ -7,13 +7,13 @@ from scenes import angle_between, joint, limit, link, numbers, robot, simulate
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
-from validation.pinocchio_reference import floating_model
+from validation.pinocchio_reference import configuration_rate, floating_model
 
-SECONDS, COMMANDS = 2, 2  # a new step command each second
+COMMANDS = 2  # a new step command each second
 
 
 def random_craft(rng, is_chain):
-    """Masses span four decades. Return the URDF, and the inertia that each joint moves at the least."""
+    """Masses span four decades. Return the URDF."""
     parts, count = [], 6 if is_chain else rng.integers(3, 7)
     for index in range(count):
         mass = 10 ** rng.uniform(0, 1.5) if is_chain and index else 10 ** rng.uniform(-1.5 if index else 1, 2.5)
@@ -52,8 +52,7 @@ class Reference:
             jacobian, bias = self._loop(q, v)
             response = np.linalg.solve(pinocchio.crba(model, data, q), jacobian.T)
             acceleration -= response @ np.linalg.solve(jacobian @ response, jacobian @ acceleration + bias)
-        turn = np.append(q[6] * v[3:6] + np.cross(q[3:6], v[3:6]), -q[3:6] @ v[3:6]) / 2
-        return np.concatenate([pinocchio.Quaternion(q[3:7]) * v[:3], turn, v[6:], acceleration])
+        return np.append(configuration_rate(q, v), acceleration)
 
     def _loop(self, q, v):
         """Seen from the base, so with that at rest at the origin."""

@@ -22,6 +22,13 @@ def as_unit_quaternion(values: ArrayLike) -> Quaternion:
     return x / length, y / length, z / length, w / length
 
 
+def angle_between(one: ArrayLike, other: ArrayLike) -> NDArray[np.float64]:
+    """Between unit quaternions, or rows of them. Their chord keeps small angles exact."""
+    chords = np.linalg.norm(np.subtract(one, other), axis=-1), np.linalg.norm(np.add(one, other), axis=-1)
+    angles: NDArray[np.float64] = 4 * np.arcsin(np.minimum(*chords) / 2)
+    return angles
+
+
 @dataclass(frozen=True)
 class Pose:
     """Where a frame is in its parent. Poses chain as `a_from_c = a_from_b @ b_from_c`."""

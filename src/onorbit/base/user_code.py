@@ -3,11 +3,12 @@
 import importlib
 import importlib.machinery
 import importlib.util
+import inspect
 import sys
 import threading
 import traceback
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +20,11 @@ _PACKAGE_FOLDER = str(Path(__file__).parents[1])
 _IMPORTING = threading.RLock()  # sys.path is shared by every simulation
 # By module: the folder that it was found in, its file and its content.
 _neighbours: dict[str, tuple[Path, Path, bytes]] = {}
+_DEFERRING: dict[str, Callable[[object], bool]] = {
+    "a generator function": inspect.isgeneratorfunction,
+    "an async function": inspect.iscoroutinefunction,
+    "an async generator function": inspect.isasyncgenfunction,
+}
 
 
 def import_source(source: Path | str, where: Location) -> ModuleType:
@@ -36,6 +42,11 @@ def member_of(module: ModuleType, source: Path | str, name: str, where: Location
         known = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
         raise InputError(f"{source} has no function or class '{name}'", where, list_choices(name, known))
     return found
+
+
+def deferring_kind(*functions: object) -> str | None:
+    """Say what one of them is, if calling it would run none of its code."""
+    return next((kind for kind, is_one in _DEFERRING.items() if any(map(is_one, functions))), None)
 
 
 def told(problem: BaseException) -> str:
@@ -60,6 +71,9 @@ def place_in_user_code(problem: BaseException) -> str:
 @contextmanager
 def importing_from(folders: Sequence[Path]) -> Iterator[None]:
     """Let users' code import the modules in these folders, as they now stand."""
+    if not folders:  # so that threads need not wait for each other
+        yield
+        return
     with _IMPORTING:
         for folder in folders:
             _forget_stale_neighbours(folder)

@@ -8,14 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location, SimulationError
-from onorbit.base.user_code import import_source, member_of, place_in_user_code, told
+from onorbit.base.user_code import deferring_kind, import_source, member_of, place_in_user_code, told
 
-# Calling one of these runs none of its code.
-_DEFERRED: dict[str, Callable[[object], bool]] = {
-    "a generator function": inspect.isgeneratorfunction,
-    "an async function": inspect.iscoroutinefunction,
-    "an async generator function": inspect.isasyncgenfunction,
-}
 _PLAIN_MEND = (
     "Write a plain function or class with no `yield` or `async`, which is called at its rate. "
     "For a sequence of steps, use `phases`."
@@ -77,9 +71,8 @@ def check_controller(controller: object, where: Location) -> None:
     name = getattr(controller, "__name__", type(controller).__name__)
     if inspect.isclass(controller) and any("__call__" in vars(base) for base in controller.__mro__):
         raise InputError(f"'{name}' is a class, and would only be made anew each time", where, f"Give {name}(...).")
-    for kind, is_one in _DEFERRED.items():
-        if is_one(controller) or is_one(type(controller).__call__):
-            raise InputError(f"'{name}' is {kind}, so calling it would run none of its code", where, _PLAIN_MEND)
+    if kind := deferring_kind(controller, type(controller).__call__):
+        raise InputError(f"'{name}' is {kind}, so calling it would run none of its code", where, _PLAIN_MEND)
 
 
 def _code_never_run(returned: object) -> Any:

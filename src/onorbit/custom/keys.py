@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloa
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.keys import KeyPath, Keys, as_named_mapping
-from onorbit.base.user_code import import_source, member_of, told
+from onorbit.base.user_code import deferring_kind, import_source, member_of, told
 from onorbit.custom.bases import Atmosphere, Controller, Force, Part, Sensor
 from onorbit.documents.document import Document
 from onorbit.documents.paths import resolve_path
@@ -127,8 +127,7 @@ def _checked_class(found: Any, name: str, is_atmosphere: bool, where: Location) 
         raise InputError(f"'{name}' declares the key `{key}`, which every part has already", where, "Rename it.")
     if found.evaluate is Part.evaluate and found.update is Part.update and not is_atmosphere:
         raise InputError(f"'{name}' would do nothing", where, "Give it a method `evaluate(self, time)`.")
-    deferring = inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction
     for method in ("evaluate", "update"):
-        if any(defers(getattr(found, method)) for defers in deferring):
+        if deferring_kind(getattr(found, method)):
             raise InputError(f"`{method}` of '{name}' would never run", where, "Write it with no `yield` or `async`.")
     return found

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.base.block import FloatRows, Floats, Ints
+from onorbit.base.block import FloatRows, Floats
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, load, norm, quaternion_product, store
 from onorbit.model.description import Animation
@@ -25,7 +25,6 @@ class Playback(Component):
     body: int
     position_index: int
     dof: int
-    diagonal: Ints  # of its six dofs in the mass matrix
     repeats: bool
     returns: bool
     times: Floats
@@ -58,7 +57,6 @@ def playbacks(context: DeviceContext) -> Iterator[Playback]:
             body=model.jnt_bodyid[joint],
             position_index=model.jnt_qposadr[joint],
             dof=dof,
-            diagonal=context.engine.scene.dofs.diagonal[dof : dof + 6],
             repeats=animation.playback != "onetime",
             returns=animation.playback == "boomerang",
             times=np.array(animation.times),
@@ -114,8 +112,8 @@ def _follow(scene: Scene, playback: Playback) -> None:
 
 @Callback
 def _make_heavy(scene: Scene, playback: Playback) -> None:
-    for entry in playback.diagonal:
-        scene.dofs.inertia[entry] += INERTIA
+    for dof in range(playback.dof, playback.dof + 6):
+        scene.dofs.inertia[scene.dofs.diagonal[dof]] += INERTIA
     mj_factorM(scene.model, scene.data)
 
 

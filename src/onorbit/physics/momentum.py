@@ -155,12 +155,17 @@ def _write_wrench(scene: Scene, momentum: Momentum, tree: int, forces: Floats, a
 @routine
 def _balance_welds(scene: Scene, momentum: Momentum) -> None:
     """A soft weld pulls at two points that are slightly apart, which would turn the whole group that it joins."""
-    groups, rates, centers, is_welded = momentum.groups, momentum.kept_derivative, scene.bodies.subtree_center, False
+    is_welded = False
     for weld in momentum.welds:
         if momentum.is_active[weld]:
-            if not is_welded:
-                for tree in range(groups.size):
-                    groups[tree], is_welded = tree, True
+            is_welded = True
+    if not is_welded:
+        return
+    groups, rates, centers = momentum.groups, momentum.kept_derivative, scene.bodies.subtree_center
+    for tree in range(groups.size):
+        groups[tree] = tree
+    for weld in momentum.welds:
+        if momentum.is_active[weld]:
             one, other = (
                 momentum.body_trees[momentum.first_bodies[weld]],
                 momentum.body_trees[momentum.second_bodies[weld]],
@@ -170,10 +175,10 @@ def _balance_welds(scene: Scene, momentum: Momentum) -> None:
                 one, other = other, one
             for tree in range(groups.size):
                 groups[tree] = one if groups[tree] == other else groups[tree]
-    for tree in range(groups.size if is_welded else 0):
+    for tree in range(groups.size):
         if groups[tree] == tree:
             store(rates, SIZE * tree + ANGULAR, Vec(0, 0, 0))
-    for tree in range(groups.size if is_welded else 0):
+    for tree in range(groups.size):
         heaviest = groups[tree]
         if heaviest >= 0 and heaviest != tree:
             arm = load(centers[momentum.trees[tree, 0]], 0) - load(centers[momentum.trees[heaviest, 0]], 0)

@@ -126,11 +126,6 @@ def run_hooks(scene: Scene, phase: int) -> None:
 
 
 @inlined
-def has_hooks(scene: Scene, phase: int) -> bool:
-    return scene.phase_starts[phase] < scene.phase_starts[phase + 1]
-
-
-@inlined
 def any_hook_due(scene: Scene, phase: int) -> bool:
     due = False
     for row in range(scene.phase_starts[phase], scene.phase_starts[phase + 1]):

@@ -8,6 +8,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
+from onorbit.base.pose import angle_between
 from onorbit.base.verdicts import Verdict
 from onorbit.results.run_result import RunResult
 from onorbit.results.verification import Verification
@@ -95,7 +96,7 @@ def _value_moved(one: Verdict, other: Verdict) -> float | None:
 def _state_moved(name: str, one: list[float], other: list[float], sim: Simulation) -> float:
     owner, _, field = name.rpartition(".")
     if field == "orientation" and owner in sim.models:
-        return 4 * math.asin(min(math.dist(one, other), math.dist(one, [-part for part in other])) / 2)
+        return float(angle_between(one, other))
     return math.dist(one, other)
 
 

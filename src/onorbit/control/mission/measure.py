@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from onorbit.base.pose import Quaternion, Vector
+from onorbit.base.pose import Quaternion, Vector, angle_between
 from onorbit.devices.profiles.frame_devices import MotionSample
 from onorbit.parts.outputs import Output
 
@@ -57,11 +57,7 @@ def only_entry(field: str) -> Callable[[Any], Any]:
 
 
 def angle_from(orientation: Quaternion) -> Callable[[MotionSample], Any]:
-    def value(sample: MotionSample) -> Any:
-        chords = (np.linalg.norm(sample.orientation - sign * np.array(orientation), axis=-1) for sign in (1, -1))
-        return 4 * np.arcsin(np.minimum(*chords) / 2)
-
-    return value
+    return lambda sample: angle_between(sample.orientation, orientation)
 
 
 def clearance(radii: Vector, corridor_axis: Vector | None, half_angle: float) -> Callable[[MotionSample], Any]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.base.pose import angle_between
 from onorbit.results.recording import Recording
 from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, ranges_table, short_labels
 from onorbit.results.report.thinning import Thinned
@@ -104,11 +105,8 @@ class _Readings:
                 yield _Plotted("Contact: is touching"), piece["data"]
 
     def _turn(self, piece: TopicData) -> Array:
-        """It is NaN while the tracker is blind. The chord between two quaternions keeps small angles exact."""
+        """It is NaN while the tracker is blind."""
         attitudes = piece["quaternion"]
         if len(known := attitudes[np.isfinite(attitudes[:, 0])]):
             self._first_attitudes.setdefault(piece.topic.name, known[0])
-        first = self._first_attitudes.get(piece.topic.name, np.nan)
-        chords = np.minimum(np.linalg.norm(attitudes - first, axis=1), np.linalg.norm(attitudes + first, axis=1))
-        turns: Array = 4 * np.arcsin(chords / 2)
-        return turns
+        return angle_between(attitudes, self._first_attitudes.get(piece.topic.name, np.nan))
