@@ -37,6 +37,18 @@ class Visual:
 
 
 @dataclass(frozen=True)
+class Surface:
+    """A contact material. It has a stiffness or a modulus, and at most one of restitution and damping."""
+
+    stiffness: float | None = None  # N/mⁿ
+    exponent: float = 1.0
+    modulus: float | None = None  # E / (1 − ν²) in Pa, for Hertz's law
+    radius: float | None = None  # of curvature, likewise. None is the shape's own
+    restitution: float | None = None
+    damping: float | None = None  # N·s/m
+
+
+@dataclass(frozen=True)
 class Collision:
     """A shape for contact. A mesh touches by its convex hull, or by `pieces` where it has been decomposed."""
 
@@ -45,6 +57,9 @@ class Collision:
     friction: float = 1.0  # Coulomb coefficient; a contact uses the smaller of its two, as Gazebo does
     name: str = ""
     pieces: tuple[NDArray[np.float64], ...] = ()  # the (n, 3) vertices of each convex piece
+    surface: Surface | None = None  # only a scenario gives one
+    # What its file says of `stiffness`, `damping` and `restitution`, under those tags. It is unchecked, and often junk.
+    stated: tuple["Settings", ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,8 +52,9 @@ def build_mechanism(
     _close_loops(tree, bodies, joints)
     joints.add_mimics()
     spares = [joints.weld(bodies.made[0][1], spec.worldbody, IDENTITY.position, False) for _ in range(spare_welds)]
+    shapes = ContactBuilder(spec, graph, tree, bodies.of)
     if contacts:
-        ContactBuilder(spec, graph, tree, bodies.of).add(placements)
+        shapes.add(placements)
     for_contacts = min(ARENA_BYTES, LEAST_ARENA_BYTES + ARENA_BYTES_PER_PAIR * len(spec.geoms) ** 2 // 2)
     spec.memory = for_contacts + ARENA_BYTES_PER_LINK * len(graph.links)
 
@@ -79,6 +80,7 @@ def build_mechanism(
         body_links,
         carriers,
         [weld.id for weld in spares],
+        [collision for _, collision in sorted(shapes.made, key=lambda made: made[0].id)],
     )
 
 

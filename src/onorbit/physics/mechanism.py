@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.pose import Pose, Vector
-from onorbit.model.description import Axis, Link
+from onorbit.model.description import Axis, Collision, Link
 from onorbit.physics.placement import Placement
 
 
@@ -53,6 +53,12 @@ class Mechanism:
     body_links: NDArray[np.int64]  # each body's index in `links`, or −1. A link that closes a loop has two bodies
     carrier_joints: Sequence[int]  # the MuJoCo ball joints that lvlh turns
     spare_welds: Sequence[int]  # idle equalities, for latches: none can be added to a running model
+    collisions: Sequence[Collision]  # by geom: what each is a piece of
+
+    @property
+    def has_material(self) -> NDArray[np.int64]:
+        """By geom. A contact's force is physical if either of its two has one."""
+        return np.array([collision.surface is not None for collision in self.collisions], np.int64)
 
     def leader_of(self, row: int) -> tuple[int, float, float]:
         """Return the coordinate that this one mimics in the end, or itself, with the multiplier and the offset."""

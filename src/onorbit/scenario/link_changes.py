@@ -1,5 +1,6 @@
 """Gives a model's links the masses and inertias of its entry's `links`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -16,10 +17,6 @@ from onorbit.scenario.keys.link import LinkKeys
 def with_link_changes(craft: Craft, notes: Notes) -> Model:
     """Return the craft's model with other inertials."""
     model, changes = craft.placement.description, craft.keys.links
-    known = [link.name for link in model.links]
-
-    def unknown(name: str) -> InputError:
-        return InputError(f"the model has no link '{name}'", craft.where("links", name), list_choices(name, known))
 
     def changed(link: Link, pattern: str | None) -> Link:
         is_passed_over = link.inertial.mass == 0 and pattern not in (link.name, craft.placement.scoped(link.name))
@@ -27,8 +24,18 @@ def with_link_changes(craft: Craft, notes: Notes) -> Model:
             return link
         return replace(link, inertial=_changed(link, changes[pattern], craft.where("links", pattern), notes))
 
-    patterns = patterns_by_name(changes, known, unknown, craft.name)
+    patterns = link_patterns(craft, (name for name, keys in changes.items() if keys.gives_inertial))
     return replace(model, links=tuple(changed(link, patterns.get(link.name)) for link in model.links))
+
+
+def link_patterns(craft: Craft, patterns: Iterable[str]) -> dict[str, str]:
+    """Return which of these entries of `links` holds for each link that has one."""
+    known = [link.name for link in craft.placement.description.links]
+
+    def unknown(name: str) -> InputError:
+        return InputError(f"the model has no link '{name}'", craft.where("links", name), list_choices(name, known))
+
+    return patterns_by_name(patterns, known, unknown, craft.name)
 
 
 def _changed(link: Link, keys: LinkKeys, where: Location, notes: Notes) -> Inertial:

@@ -17,6 +17,7 @@ from onorbit.physics.placement import JointValues, Placement, Root
 from onorbit.scenario.keys.model import ModelKeys, RandomSpinKeys
 from onorbit.scenario.kinds import KINDS
 from onorbit.scenario.link_changes import with_link_changes
+from onorbit.scenario.materials import with_materials
 from onorbit.scenario.scenario import Scenario
 
 UNIT_TOLERANCE = 2e-3  # a quaternion typed with three digits is this near to length 1
@@ -88,6 +89,7 @@ def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, note
             model = kind.describe(model, craft, notes)
     if scenario.keys.environment.contacts:
         model = _with_convex_pieces(model, craft, scenario, notes)
+    model = with_materials(model, craft, notes)
     root: Root | None = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
     frame = keys.frame or ("world" if keys.mount or (keys.file is None and not model.marks_lvlh) else "lvlh")
     pose = _pose(keys, model, craft.where("orientation"), notes)

@@ -12,7 +12,7 @@ from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.geometry import read_shapes
 from onorbit.model.sdf.materials import read_material
 from onorbit.model.sdf.reading import Reading
-from onorbit.model.sdf.surfaces import makes_contact, surface_friction
+from onorbit.model.sdf.surfaces import makes_contact, stated_material, surface_friction
 from onorbit.model.shapes import Shape
 
 WATER_DENSITY = 1000.0  # kg/m³, the default for automatic inertia
@@ -29,7 +29,13 @@ def read_link(entity: Entity, name: str, pose: Pose, graph: FrameGraph, reading:
         reading.remark("ignored", "<gravity> is off in a link, but orbital gravity acts on all", element.where)
     solids = _placed_shapes(entity, "collision", graph, reading)
     collisions = tuple(
-        Collision(shape, at, surface_friction(collision, 1.0, reading), collision.attributes.get("name", ""))
+        Collision(
+            shape,
+            at,
+            surface_friction(collision, 1.0, reading),
+            collision.attributes.get("name", ""),
+            stated=stated_material(collision),
+        )
         for collision, shape, at in solids
         if makes_contact(collision, reading)
     )

@@ -1,4 +1,4 @@
-"""<surface>: a collision's friction, and whether it makes contact at all."""
+"""<surface>: a collision's friction, what it says of its material, and whether it makes contact at all."""
 
 from onorbit.base.errors import InputError
 from onorbit.model.description import Settings
@@ -8,6 +8,20 @@ from onorbit.model.sdf.reading import Reading
 NEVER_SLIPS = 100.0  # stands for the negative coefficient that means infinite friction in Gazebo Classic
 
 _ALL_BITS = 0xFFFF
+_MATERIAL_PATHS = (  # a later one holds over an earlier
+    ("stiffness", "surface/contact/bullet/kp"),
+    ("damping", "surface/contact/bullet/kd"),
+    ("stiffness", "surface/contact/ode/kp"),
+    ("damping", "surface/contact/ode/kd"),
+    ("restitution", "surface/bounce/restitution_coefficient"),
+    ("stiffness", "kp"),  # these two are a <gazebo> block's
+    ("damping", "kd"),
+)
+
+
+def stated_material(element: Settings) -> tuple[Settings, ...]:
+    found = ((quantity, xml.find(element, path)) for quantity, path in _MATERIAL_PATHS)
+    return tuple(Settings(quantity, one.text, where=one.where) for quantity, one in found if one and one.text)
 
 
 def surface_friction(collision: Settings, default: float, reading: Reading) -> float:

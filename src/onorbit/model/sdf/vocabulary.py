@@ -28,12 +28,14 @@ _CHILDREN = {
     "inertia": "ixx ixy ixz iyy iyz izz",
     "collision": "pose geometry surface density max_contacts | laser_retro auto_inertia_params frame",
     "surface": "friction contact bounce | soft_contact",
-    "bounce": "threshold | restitution_coefficient",
+    "bounce": "threshold restitution_coefficient",
     "surface/friction": "ode bullet | torsional",
     "friction/ode": "mu mu2 | fdir1 slip1 slip2",
     "friction/bullet": "friction friction2 | fdir1 rolling_friction",
-    "surface/contact": "collide_without_contact collide_without_contact_bitmask collide_bitmask"
-    " | category_bitmask ode bullet poissons_ratio elastic_modulus",
+    "surface/contact": "collide_without_contact collide_without_contact_bitmask collide_bitmask ode bullet"
+    " | category_bitmask poissons_ratio elastic_modulus",
+    "contact/ode": "kp kd | soft_cfm soft_erp max_vel min_depth",
+    "contact/bullet": "kp kd | soft_cfm soft_erp split_impulse split_impulse_penetration_threshold",
     "visual": "pose geometry material transparency plugin cast_shadows meta visibility_flags | laser_retro frame",
     "material": "ambient diffuse script pbr specular emissive lighting shader shininess render_order double_sided",
     "geometry": "box sphere cylinder capsule ellipsoid cone plane mesh polyline empty heightmap image",
@@ -60,7 +62,7 @@ _CHILDREN = {
     "gazebo/visual": "material transparency plugin cast_shadows meta visibility_flags | pose geometry laser_retro",
     "reference/gazebo": "sensor plugin collision visual material mu1 mu2 selfCollide self_collide gravity"
     " turnGravityOff springStiffness springReference provideFeedback preserveFixedJoint disableFixedJointLumping"
-    " implicitSpringDamper cfmDamping maxContacts canonicalBody must_be_base_link | kp kd fdir1 maxVel minDepth"
+    " implicitSpringDamper cfmDamping maxContacts canonicalBody must_be_base_link kp kd | fdir1 maxVel minDepth"
     " dampingFactor laserRetro stopCfm stopErp fudgeFactor kinematic velocity_decay static physics enable_wind"
     " light battery projector particle_emitter",
 }
@@ -87,8 +89,7 @@ _REPEATABLE = frozenset(
 )
 # These change the motion in Gazebo, so leaving them out deserves a warning.
 _CONSEQUENTIAL = frozenset(
-    {"kinematic", "velocity_decay", "fluid_added_mass", "restitution_coefficient", "gripper", "actor", "model_state"}
-    | {"dampingFactor"}
+    {"kinematic", "velocity_decay", "fluid_added_mass", "gripper", "actor", "model_state", "dampingFactor"}
 )
 
 

@@ -1,7 +1,7 @@
 """What a body that is not a compound looks like, and what it touches with."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +57,7 @@ def read_geometry(body: Node, kind: str, link_from_body: Pose, library: Library)
         if mesh := library.files.mesh(visual.child("mesh"), is_needed=False):
             seen, seen_pose = mesh, visual_pose
     visuals = (Visual(seen, seen_pose, look, name),) if seen else ()
-    collisions = (Collision(shape, pose, library.materials.friction(body), name, pieces),) if shape else ()
+    collisions = (replace(library.materials.collision(body, shape, pose), pieces=pieces),) if shape else ()
     return Geometry(shape, pose, max(thickness, 0.0), visuals, collisions)
 
 

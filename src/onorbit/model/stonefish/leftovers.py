@@ -17,8 +17,6 @@ _NOT_MODELLED = {
     "light": "lights",
     "comm": "acoustic and optical links",
     "cable": "cables",
-    "contact": "soft contact",
-    "restitution": "restitution",
     "magnetic": "magnetic materials",
     "dynamic": "a lower friction while sliding",
     "range": "a sensor's saturation",

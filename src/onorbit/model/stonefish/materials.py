@@ -1,11 +1,13 @@
-"""<materials>, which give density and friction, and <looks>, which give colour."""
+"""<materials>, which give density, friction and restitution, and <looks>, which give colour."""
 
 import colorsys
 from pathlib import Path
 
 from onorbit.base.errors import InputError, list_choices
-from onorbit.model.description import Material
+from onorbit.base.pose import Pose
+from onorbit.model.description import Collision, Material, Settings
 from onorbit.model.resources import MissingResource
+from onorbit.model.shapes import Shape
 from onorbit.model.stonefish.data_files import DataFiles
 from onorbit.model.stonefish.node import Node
 
@@ -18,11 +20,13 @@ class Materials:
     def __init__(self, scenario: Node, files: DataFiles) -> None:
         self._densities: dict[str, float] = {}
         self._frictions: dict[str, float] = {}
+        self._restitutions: dict[str, tuple[Settings, ...]] = {}
         self._looks: dict[str, Material] = {}
         for group in scenario.all("materials"):
             for material in group.all("material"):
                 density = material.size("density") if material.number("density") else 0.0
                 self._densities.setdefault(material.text("name"), density)
+                self._restitutions.setdefault(material.text("name"), _stated(material, "restitution"))
             for pair in group.child("friction_table").all("friction"):
                 self._read_friction(pair)
         for group in scenario.all("looks"):
@@ -46,8 +50,10 @@ class Materials:
         body.notes.add("repaired", f"material '{name}' is not defined, so {stand_in}", material.where)
         return density
 
-    def friction(self, body: Node) -> float:
-        return self._frictions.get(body.child("material").text("name", ""), DEFAULT_FRICTION)
+    def collision(self, body: Node, shape: Shape, pose: Pose) -> Collision:
+        name = body.child("material").text("name", "")
+        stated = self._restitutions.get(name, ()) + _stated(body.child("contact"), "stiffness", "damping")
+        return Collision(shape, pose, self._frictions.get(name, DEFAULT_FRICTION), body.text("name", ""), stated=stated)
 
     def look(self, body: Node) -> Material | None:
         """As in Stonefish, a look that is not defined is the plain one."""
@@ -58,6 +64,10 @@ class Materials:
         coefficient = max(pair.number("static"), 0.0)
         for name in (pair.text("material1"), pair.text("material2")):
             self._frictions[name] = max(coefficient, self._frictions.get(name, 0.0))
+
+
+def _stated(node: Node, *attributes: str) -> tuple[Settings, ...]:
+    return tuple(Settings(name, node.text(name, ""), where=node.where) for name in attributes if node.has(name))
 
 
 def _color(look: Node) -> tuple[float, float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose
-from onorbit.model.description import Animation, Collision, Inertial, Link, Model, Visual
+from onorbit.model.description import Animation, Inertial, Link, Model, Visual
 from onorbit.model.shapes import Plane, Shape
 from onorbit.model.stonefish import built_shapes
 from onorbit.model.stonefish.bodies import physics_mode, read_body
@@ -29,7 +29,7 @@ def read_static(body: Node, library: Library) -> Model:
     else:
         shape, pose = (Plane(PLANE_SIZE), _FACING_UP) if kind == "plane" else (_terrain(body, library), IDENTITY)
         visuals = (Visual(shape, pose, library.materials.look(body), body.name),)
-        collisions = (Collision(shape, pose, library.materials.friction(body), body.name),)
+        collisions = (library.materials.collision(body, shape, pose),)
     if kind in ("model", "terrain") and not body.child("physical").child("mesh").flag("convex", False):
         collisions = tuple(with_true_surface(collision, body) for collision in collisions)
     link = Link(body.name, visuals=visuals, collisions=collisions, where=body.where, wetted=())

@@ -12,7 +12,7 @@ from onorbit.model.sdf.includes import Includes
 from onorbit.model.sdf.materials import read_material
 from onorbit.model.sdf.reader import read_lone_model
 from onorbit.model.sdf.reading import Reading
-from onorbit.model.sdf.surfaces import friction_of, makes_contact, surface_friction
+from onorbit.model.sdf.surfaces import friction_of, makes_contact, stated_material, surface_friction
 from onorbit.model.sdf.vocabulary import remark_on_unread
 from onorbit.model.xml.tree import Element
 
@@ -80,6 +80,8 @@ def _edited_link(link: Link, block: Settings, reading: Reading) -> Link:
     collisions = tuple(
         replace(one, friction=friction_of(block, "mu1", "mu2", one.friction, reading)) for one in collisions
     )
+    if stated := [one for edit in (*xml.find_all(block, "collision"), block) for one in stated_material(edit)]:
+        collisions = tuple(replace(one, stated=(*one.stated, *stated)) for one in collisions)
     for edit in (block, *xml.find_all(block, "visual")):
         visuals = tuple(replace(one, material=read_material(edit, reading, one.material)) for one in visuals)
     if xml.flag(block, "turnGravityOff") or not xml.flag(block, "gravity", default=True):

@@ -29,6 +29,7 @@ class ContactBuilder:
         self._spec, self._graph, self._bodies = spec, graph, bodies
         self._grounds = _grounds(graph, tree)
         self._meshes: dict[int, str] = {}
+        self.made: list[tuple[Any, Collision]] = []  # each geom, with what it is a piece of
 
     def add(self, placements: Sequence[Placement]) -> None:
         """Add shapes only where something could touch them, so that a lone model pays nothing for contact."""
@@ -48,7 +49,7 @@ class ContactBuilder:
             mask, body = masks[owners[name]], self._bodies[name]
             for collision in link.collisions:
                 for shape_keys in self._shapes(collision, self._grounds.get(name, name) is None):
-                    body.add_geom(
+                    geom = body.add_geom(
                         **(pose_keys(collision.pose) | shape_keys),
                         contype=mask,
                         conaffinity=_EVERY_BIT if link.self_collide else _EVERY_BIT ^ mask,
@@ -58,6 +59,7 @@ class ContactBuilder:
                         solref=SWITCHING_RESPONSE,
                         solimp=CONTACT_IMPEDANCE,
                     )
+                    self.made.append((geom, collision))
         for first, second in sorted({*self._jointed_pairs(solid), *self._immovable_pairs(solid)}):
             if owners[first] != owners[second] or solid[first].self_collide or solid[second].self_collide:
                 self._spec.add_exclude(bodyname1=self._bodies[first].name, bodyname2=self._bodies[second].name)

@@ -1,4 +1,4 @@
-"""The key `links` of a model's entry, which changes masses and inertias without touching the model's file."""
+"""The key `links` of a model's entry, which changes masses, inertias and materials in place of the file's."""
 
 from typing import Annotated, Self
 
@@ -8,6 +8,49 @@ from onorbit.base.keys import KeyProblem, Keys, for_each_axis
 
 _Positive = Annotated[float, Field(gt=0, le=1e15)]
 _Number = Annotated[float, Field(ge=-1e15, le=1e15)]
+
+
+_SURFACE_KEYS = {"contact", "collisions"}
+
+
+class MaterialKeys(Keys):
+    stiffness: _Positive | None = None
+    """k in F = k·δⁿ, in N/mⁿ."""
+    exponent: Annotated[float, Field(ge=1, le=3)] | None = None
+    """n in F = k·δⁿ. By default 1."""
+    youngs_modulus: _Positive | None = None
+    """In Pa, for Hertz's law in place of `stiffness`."""
+    poisson_ratio: Annotated[float, Field(gt=-1, le=0.5)] | None = None
+    """For Hertz's law. By default 0.3."""
+    radius: Annotated[float, Field(ge=1e-6, le=1e6)] | None = None
+    """Of the surface's curvature, in m, for Hertz's law. By default a sphere's or capsule's own. Others are flat."""
+    restitution: Annotated[float, Field(ge=0, le=1)] | None = None
+    """The share of its speed with which a head-on impact rebounds. 0.5 if neither surface gives it or `damping`."""
+    damping: Annotated[float, Field(ge=0, le=1e15)] | None = None
+    """A linear damper in place of `restitution`, in N·s/m."""
+    friction: Annotated[float, Field(ge=0, le=100)] | None = None
+    """Coulomb's coefficient. By default the file's, or 1."""
+    from_file: bool = False
+    """Take what these keys leave out from the model's file: SDF's kp, kd and restitution, or Stonefish's."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = {key for key, value in self if value is not None}
+        for key, other in (("youngs_modulus", "stiffness"), ("exponent", "youngs_modulus"), ("damping", "restitution")):
+            if {key, other} <= given:
+                raise KeyProblem(f"cannot go with `{other}`", "Keep one of the two.", [key])
+        for key in given & {"poisson_ratio", "radius"}:
+            if self.youngs_modulus is None:
+                raise KeyProblem("belongs to Hertz's law", "Add `youngs_modulus`, or remove it.", [key])
+        is_elastic = self.stiffness or self.youngs_modulus or self.from_file
+        if not is_elastic and given != {"friction", "from_file"}:
+            raise KeyProblem("is missing", "Give `stiffness` or `youngs_modulus`, or `friction` alone.", ["stiffness"])
+        return self
+
+
+class CollisionKeys(Keys):
+    contact: MaterialKeys
+    """Its material, in place of the link's."""
 
 
 class LinkKeys(Keys):
@@ -21,6 +64,18 @@ class LinkKeys(Keys):
     """ixx, iyy, izz and optionally ixy, ixz, iyz, in kg·m² about the centre of mass and in the link's axes."""
     inertia_scale: Annotated[tuple[_Positive, _Positive, _Positive], BeforeValidator(for_each_axis)] = (1.0, 1.0, 1.0)
     """A factor on the inertia alone: one number, or one for each axis's moment."""
+    contact: MaterialKeys | None = None
+    """The material of all its collision shapes."""
+    collisions: dict[str, CollisionKeys] = Field(default_factory=dict)
+    """Materials of single collision shapes, by name or glob, or by number from 0."""
+
+    @property
+    def gives_material(self) -> bool:
+        return bool(self.contact or self.collisions)
+
+    @property
+    def gives_inertial(self) -> bool:
+        return not self.gives_material or bool(self.model_fields_set - _SURFACE_KEYS)
 
     @model_validator(mode="after")
     def _check_inertia(self) -> Self:

@@ -49,7 +49,7 @@ class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.key
     joint_velocities: dict[str, Coordinates] = Field(default_factory=dict)
     """At the start, by joint or glob, in rad/s or m/s. A joint with several coordinates takes a list."""
     links: dict[str, LinkKeys] = Field(default_factory=dict)
-    """Masses and inertias in place of the file's, by link or glob."""
+    """Masses, inertias and contact materials in place of the file's, by link or glob."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
