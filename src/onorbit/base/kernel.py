@@ -40,6 +40,11 @@ def inlined(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
+def slicing(function: Function) -> Function:
+    """A `routine` that returns a view of an array, which Numba allows only where it is merged before being typed."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
 class Callback:
     """A cached C function with no result, for `call`. Its arguments are annotated as blocks or as int."""
 

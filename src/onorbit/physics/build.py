@@ -29,6 +29,8 @@ LEAST_ARENA_BYTES = 32 * 2**20  # glibc may put less on its heap, which then fra
 ARENA_BYTES_PER_PAIR = 2**17  # of shapes, as if all touched at once
 ARENA_BYTES_PER_LINK = 2**18
 
+DEPTH_TOLERANCE, DEPTH_ITERATIONS = 1e-10, 100  # m: a hard material gives way by micrometres
+
 MAX_CHAIN = 1020  # links in a row: MuJoCo nests bodies 1023 deep, and a loop's cut adds one
 
 
@@ -55,6 +57,8 @@ def build_mechanism(
     shapes = ContactBuilder(spec, graph, tree, bodies.of)
     if contacts:
         shapes.add(placements)
+    if any(collision.surface for _, collision in shapes.made):
+        spec.option.ccd_tolerance, spec.option.ccd_iterations = DEPTH_TOLERANCE, DEPTH_ITERATIONS
     for_contacts = min(ARENA_BYTES, LEAST_ARENA_BYTES + ARENA_BYTES_PER_PAIR * len(spec.geoms) ** 2 // 2)
     spec.memory = for_contacts + ARENA_BYTES_PER_LINK * len(graph.links)
 

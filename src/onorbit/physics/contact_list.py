@@ -29,7 +29,11 @@ class ContactList(Block):
     position_at: int  # in a row of `numbers`
     frame_at: int  # the normal, from the first shape to the second, and then two tangents
     distance_at: int
+    friction_at: int
+    cone_at: int  # the friction coefficient as the solver's softnesses scale it
+    spare_at: int  # five numbers that MuJoCo has done with once the constraints are made
     shapes_at: int  # in a record's `words`
+    row_at: int
 
 
 def contact_list(data: mujoco.MjData) -> ContactList:
@@ -37,24 +41,30 @@ def contact_list(data: mujoco.MjData) -> ContactList:
     count = data.ncon
     try:
         data.ncon = _MARK
-        head = _memory(data._address, (data.energy.ctypes.data - data._address) // 4, ctypes.c_int32)
+        head = memory_at(data._address, (data.energy.ctypes.data - data._address) // 4)
         [count_at] = np.flatnonzero(head == _MARK)
         data.ncon = 2
         contacts = data.contact
-        fields = [contacts.pos, contacts.frame, contacts.dist, contacts.geom]
+        fields = [contacts.pos, contacts.frame, contacts.dist, contacts.friction, contacts.mu, contacts.solimp]
+        fields += [contacts.geom, contacts.efc_address]
     finally:
         data.ncon = count
     start, width = min(field.ctypes.data for field in fields), fields[0].strides[0] // 8
-    position_at, frame_at, distance_at, shapes_at = (field.ctypes.data - start for field in fields)
-    numbers = _memory(start, (data.narena // (8 * width) - 1) * width, ctypes.c_double)
+    places = [(field.ctypes.data - start) // field.itemsize for field in fields]
+    position_at, frame_at, distance_at, friction_at, cone_at, spare_at, shapes_at, row_at = places
+    numbers = memory_at(start, (data.narena // (8 * width) - 1) * width, ctypes.c_double)
     return ContactList(
         count=head[count_at : count_at + 1],
         numbers=numbers.reshape(-1, width),
         words=numbers.view(np.int32),
-        position_at=position_at // 8,
-        frame_at=frame_at // 8,
-        distance_at=distance_at // 8,
-        shapes_at=shapes_at // 4,
+        position_at=position_at,
+        frame_at=frame_at,
+        distance_at=distance_at,
+        friction_at=friction_at,
+        cone_at=cone_at,
+        spare_at=spare_at,
+        shapes_at=shapes_at,
+        row_at=row_at,
     )
 
 
@@ -65,5 +75,11 @@ def touching_shapes(contacts: ContactList, index: int) -> tuple[int, int]:
     return contacts.words[at], contacts.words[at + 1]
 
 
-def _memory(address: int, length: int, kind: Any) -> NDArray[Any]:
+@inlined
+def normal_row(contacts: ContactList, index: int) -> int:
+    """Return a contact's first row in the solver, or −1. With friction, the two tangents follow it."""
+    return contacts.words[2 * index * contacts.numbers.shape[1] + contacts.row_at]
+
+
+def memory_at(address: int, length: int, kind: Any = ctypes.c_int32) -> NDArray[Any]:
     return np.frombuffer((kind * length).from_address(address), kind)

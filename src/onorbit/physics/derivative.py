@@ -16,10 +16,11 @@ from onorbit.physics.mujoco_calls import (
     mj_makeM,
     mj_solveM,
 )
-from onorbit.physics.scene import LOCATED, PLACE, SETTLED, SOLVED, STAGE, Scene, run_hooks
+from onorbit.physics.scene import CONSTRAINED, LOCATED, PLACE, SETTLED, SOLVED, STAGE, Scene, run_hooks
 from onorbit.physics.timetable import seek
 
 NUDGE = 1e-6  # of a step: far above the rounding of a time, far below anything physical
+MAX_SOLVER_RUNS = 16
 
 
 @inlined
@@ -97,7 +98,12 @@ def solve(scene: Scene) -> None:
     if is_implicit:
         add_to_mass(scene, scene.dofs.slope, 1.0, scene.reach, scene.reach**2)
     mj_fwdAcceleration(scene.model, scene.data)
-    mj_fwdConstraint(scene.model, scene.data)
+    for run in range(MAX_SOLVER_RUNS):
+        mj_fwdConstraint(scene.model, scene.data)
+        scene.solver_runs, scene.is_unsettled = run + 1, False
+        run_hooks(scene, CONSTRAINED)
+        if not scene.is_unsettled:
+            break
     if is_implicit:
         restore_mass(scene)
 

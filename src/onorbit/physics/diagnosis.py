@@ -29,8 +29,8 @@ def note_overlaps(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -> No
             depths.setdefault((first, second), -distance)
     for (first, second), depth in depths.items():
         text = (
-            f"'{first}' and '{second}' overlap by {depth:.3g} m at the start and will be pushed apart. "
-            "Move one, or set `environment.contacts: false`"
+            f"'{first}' and '{second}' overlap by {depth:.3g} m at the start. They are not pushed apart, but can go "
+            "no deeper. Move one, or set `environment.contacts: false`"
         )
         notes.add("warning", text)
 

@@ -16,6 +16,8 @@ from onorbit.base.stateful import Stateful, saved
 from onorbit.orbit.reference import OrbitEnd
 from onorbit.physics import diagnosis
 from onorbit.physics.brakes import rigid_groups, stopped
+from onorbit.physics.contact.law import make_contact_law
+from onorbit.physics.firmness import make_firmness
 from onorbit.physics.guard import Guard
 from onorbit.physics.hooks import Component, Load, install
 from onorbit.physics.initial_state import set_initial_state
@@ -82,7 +84,7 @@ class Engine(Stateful):
         self.data = mujoco.MjData(model)
         set_initial_state(mechanism, self.data, notes)
         self.scene = scene_of(model, self.data, timetable.table, step)
-        self.integrator = make_integrator(model, self.data, step, tolerances.substep)
+        self.integrator = make_integrator(mechanism, self.data, step, tolerances.substep)
         self._told_misses = 0
         self._reference_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
@@ -99,6 +101,11 @@ class Engine(Stateful):
         self.momentum = keep_momentum(model, self.data)
         if len(self.momentum.trees):
             self._components.append(self.momentum)
+        self._contacts = make_contact_law(mechanism, self.data) if model.ngeom else None
+        if self._contacts:
+            self._components.append(self._contacts)
+        if mechanism.spare_welds or model.dof_frictionloss.any():
+            self._components.append(make_firmness(mechanism, self.data))
         if mechanism.carrier_joints:
             self._components.append(hold_on_lvlh(mechanism))
         if ratchet := ratchet_limits(mechanism, self.data.qpos):
@@ -304,11 +311,15 @@ class Engine(Stateful):
                 self.integrator.stop_tick = min(self.integrator.stop_tick, self.scene.tick + 1)
 
     def _warn_of_misses(self) -> None:
+        texts: list[str] = []
         if (count := self.integrator.miss_count) > self._told_misses:
-            for text in diagnosis.describe_misses(self.mechanism, self.integrator)[self._told_misses : MAX_MISSES_TOLD]:
-                self._notes.add("warning", text)
-                warnings.warn(text, OnorbitWarning, stacklevel=2)
+            texts += diagnosis.describe_misses(self.mechanism, self.integrator)[self._told_misses : MAX_MISSES_TOLD]
             self._told_misses = count
+        if (contacts := self._contacts) and contacts.touches.doubt_count > contacts.told_doubts:
+            texts += contacts.new_doubts(self.mechanism)
+        for text in texts:
+            self._notes.add("warning", text)
+            warnings.warn(text, OnorbitWarning, stacklevel=2)
 
     def _do(self, job: int) -> None:
         scene = self.scene

@@ -12,12 +12,13 @@ import numpy as np
 from onorbit.base.block import Block, Discrete, Floats
 from onorbit.base.kernel import Callback, copy, inlined, routine
 from onorbit.physics.brakes import rigid_groups
-from onorbit.physics.contact_list import contact_list
 from onorbit.physics.derivative import derivative, locate, locate_as_placed, set_time
-from onorbit.physics.proximity import Proximity, clear_time, kept_clear, watch_proximity
+from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.proximity import Proximity, clear_time, kept_clear, no_tunnelling, watch_proximity
 from onorbit.physics.runge_kutta import Stages, estimate_error, estimate_roughly, take_substep
 from onorbit.physics.scene import (
     AFTER_STEP,
+    AFTER_SUBSTEP,
     DIVERGED,
     ENGINE_TROUBLE,
     HEALTHY,
@@ -72,13 +73,14 @@ class Integrator(Block):
     runaway: Discrete[int] = -1  # the dof that diverged
 
 
-def make_integrator(model: mujoco.MjModel, data: mujoco.MjData, step: float, tolerance: float) -> Integrator:
+def make_integrator(mechanism: Mechanism, data: mujoco.MjData, step: float, tolerance: float) -> Integrator:
+    model = mechanism.model
     return Integrator(
         step_start=np.zeros(0),
         stages=Stages(servo_damping=np.zeros(model.nv), always_held=np.zeros(model.nv, np.int64)),
-        judge=Judge(tolerance=tolerance, contact_count=contact_list(data).count, scratch=np.zeros(model.nq)),
+        judge=Judge(tolerance=tolerance, scratch=np.zeros(model.nq)),
         modes=watch_modes(model.nv),
-        proximity=watch_proximity(model, data, rigid_groups(model, np.zeros(model.nv, np.int64))),
+        proximity=watch_proximity(mechanism, data, rigid_groups(model, np.zeros(model.nv, np.int64))),
         floor=min(1e-3 * step, 1e-5) * min(1.0, 1e6 * tolerance) ** 0.25,
         missed_dofs=np.full(model.nv + 1, np.nan),
     )
@@ -106,7 +108,7 @@ def work(scene: Scene, integrator: Integrator) -> None:
         if integrator.job == START:
             scene.is_moved = True
             run_hooks(scene, AFTER_STEP)
-            scene.is_moved = False
+            _end_substep(scene)
 
 
 @inlined
@@ -155,10 +157,12 @@ def end_step(scene: Scene, tick: int) -> None:
 def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
     left = (end - it.done) * scene.step
     shortest = it.floor if it.spent > RESERVE + scene.step / it.floor else TINIEST * it.floor
-    longest = min(left, scene.longest_substep)
+    longest = min(left, scene.longest_substep, scene.next_substep)
     if longest > CONSTRAINED_STEP:
         clear = 0.0 if it.stages.is_constrained else clear_time(it.proximity, scene.bodies)
         longest = min(longest, max(clear, CONSTRAINED_STEP))
+    if it.proximity.body.size:
+        longest = no_tunnelling(scene, it.proximity, longest)
     follow_fastest_mode(scene, it.modes, 1)
     stable = scene.stable_substep
     is_implicit = min(it.implicit_proposal, longest) > IMPLICIT_COST * stable or stable < shortest
@@ -190,6 +194,18 @@ def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
     it.done, it.substeps, scene.horizon = stop, it.substeps + 1, max(length, it.floor)
     if error > NOTABLE_MISS:
         _note_miss(scene, it, error)
+    if scene.failure == HEALTHY:
+        _end_substep(scene)
+
+
+@inlined
+def _end_substep(scene: Scene) -> None:
+    """A hook that lets shapes touch again sets `is_moved`, and then all must see that."""
+    was_moved, scene.next_substep = scene.is_moved, math.inf
+    run_hooks(scene, AFTER_SUBSTEP)
+    if scene.is_moved and not was_moved:
+        run_hooks(scene, AFTER_SUBSTEP)
+    scene.is_moved = False
 
 
 @inlined

@@ -29,3 +29,11 @@ mj_factorM = types.ExternalFunction("mj_factorM", _STAGE)
 mj_solveM = types.ExternalFunction("mj_solveM", types.void(_ADDRESS, _ADDRESS, types.uintp, types.uintp, types.intc))
 # (model, data, y, x): y = M x
 mj_mulM = types.ExternalFunction("mj_mulM", types.void(_ADDRESS, _ADDRESS, types.uintp, types.uintp))
+# (model, data, y, x): y = J x, and y = Jᵀ x, with the Jacobian of the solver's rows
+_PRODUCT = types.void(_ADDRESS, _ADDRESS, types.uintp, types.uintp)
+mj_mulJacVec = types.ExternalFunction("mj_mulJacVec", _PRODUCT)
+mj_mulJacTVec = types.ExternalFunction("mj_mulJacTVec", _PRODUCT)
+# (model, data, geom, geom, the most that matters, 0)
+mj_geomDistance = types.ExternalFunction(
+    "mj_geomDistance", types.float64(_ADDRESS, _ADDRESS, types.intc, types.intc, types.float64, types.uintp)
+)

@@ -1,4 +1,4 @@
-"""How long nothing can touch, judged by the shapes' bounding spheres."""
+"""How long nothing can touch, and how long a substep may be for no shape to pass through another unseen."""
 
 import math
 
@@ -8,9 +8,12 @@ import numpy as np
 from onorbit.base.block import Block, Discrete, FloatRows, Floats, Int32s, Ints
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, dot, load, norm, store
-from onorbit.physics.scene import Bodies, point_velocity
+from onorbit.physics.mechanism import Mechanism
+from onorbit.physics.mujoco_calls import mj_geomDistance
+from onorbit.physics.scene import Bodies, Scene, angular_velocity, point_velocity
 
 PLANNED_SHARE, ALLOWED_SHARE = 0.5, 0.8  # of a gap: what a step is sized to close at most, and what it may
+UNSEEN_DEPTH = 1e-3  # m: the furthest that one substep may go into a material
 
 
 class Proximity(Block):
@@ -19,6 +22,10 @@ class Proximity(Block):
     body: Int32s
     kind: Int32s
     affinity: Int32s
+    first_of_body: Int32s  # per body: its first shape
+    depths: Floats  # its share of how far one substep may go into it
+    has_material: Ints
+    least_depth: float
     radius: Floats  # 0 for a plane
     center: FloatRows
     axes: FloatRows
@@ -27,11 +34,22 @@ class Proximity(Block):
     velocity: FloatRows  # scratch
 
 
-def watch_proximity(model: mujoco.MjModel, data: mujoco.MjData, rigid_groups: Ints) -> Proximity:
+def safe_depths(model: mujoco.MjModel) -> Floats:
+    """Two shapes may overlap by the sum of theirs. At twice that, the shortest way out is on the far side."""
+    return 0.5 * model.geom_aabb[:, 3:].min(axis=1)
+
+
+def watch_proximity(mechanism: Mechanism, data: mujoco.MjData, rigid_groups: Ints) -> Proximity:
+    model = mechanism.model
+    depths, has_material = safe_depths(model), mechanism.has_material
     return Proximity(
         body=model.geom_bodyid,
         kind=model.geom_contype,
         affinity=model.geom_conaffinity,
+        first_of_body=model.body_geomadr,
+        depths=depths,
+        has_material=has_material,
+        least_depth=min(2 * depths.min(initial=math.inf), UNSEEN_DEPTH if has_material.any() else math.inf),
         radius=model.geom_rbound,
         center=data.geom_xpos,
         axes=data.geom_xmat,
@@ -51,7 +69,10 @@ def clear_time(near: Proximity, bodies: Bodies) -> float:
     for a in range(near.body.size):
         for b in range(a):
             if _may_touch(near, a, b):
-                gap, speed = _first_gap(near, a, b), norm(load(near.velocity[a], 0) - load(near.velocity[b], 0))
+                gap, speed = (
+                    _gap(near, near.first_center, a, b),
+                    norm(load(near.velocity[a], 0) - load(near.velocity[b], 0)),
+                )
                 seconds = min(seconds, PLANNED_SHARE * gap / speed) if gap > 0 else 0.0
     return seconds
 
@@ -64,9 +85,45 @@ def kept_clear(near: Proximity) -> bool:
         for b in range(a):
             if _may_touch(near, a, b):
                 closing = norm(moved - load(near.center[b], 0) + load(near.first_center[b], 0))
-                if closing > ALLOWED_SHARE * _first_gap(near, a, b):
+                if closing > ALLOWED_SHARE * _gap(near, near.first_center, a, b):
                     return False
     return True
+
+
+@routine
+def no_tunnelling(scene: Scene, near: Proximity, seconds: float) -> float:
+    """Shorten a substep until the present speeds take no shape far into another."""
+    bodies, fastest = scene.bodies, 0.0
+    drift = point_velocity(bodies, near.body[0], load(near.center[0], 0))
+    for shape in range(near.body.size):
+        body = near.body[shape]
+        speed = norm(point_velocity(bodies, body, load(near.center[shape], 0)) - drift)
+        fastest = max(fastest, speed + norm(angular_velocity(bodies, body)) * near.radius[shape])
+    if 2.0 * fastest * seconds < near.least_depth:
+        return seconds
+    for a in range(near.body.size):
+        b = near.first_of_body[near.body[a]] - 1
+        while b >= 0:
+            if not _may_touch(near, a, b):
+                b = near.first_of_body[near.body[b]]
+            elif _gap(near, near.center, a, b) < 2.0 * fastest * seconds:
+                seconds = _time_to_sink(scene, near, a, b, seconds)
+            b -= 1
+    return seconds
+
+
+@inlined
+def _time_to_sink(scene: Scene, near: Proximity, a: int, b: int, most: float) -> float:
+    small = a if near.radius[b] == 0 or 0 < near.radius[a] < near.radius[b] else b
+    bodies, one, other, center = scene.bodies, near.body[a], near.body[b], load(near.center[small], 0)
+    speed = norm(point_velocity(bodies, one, center) - point_velocity(bodies, other, center))
+    speed += norm(angular_velocity(bodies, one) - angular_velocity(bodies, other)) * near.radius[small]
+    depth = near.depths[a] + near.depths[b]
+    if near.has_material[a] or near.has_material[b]:
+        depth = min(depth, UNSEEN_DEPTH)
+    if speed * most <= depth:
+        return most
+    return min(most, (max(mj_geomDistance(scene.model, scene.data, a, b, speed * most, 0), 0.0) + depth) / speed)
 
 
 @inlined
@@ -76,9 +133,9 @@ def _may_touch(near: Proximity, a: int, b: int) -> bool:
 
 
 @inlined
-def _first_gap(near: Proximity, a: int, b: int) -> float:
+def _gap(near: Proximity, centers: FloatRows, a: int, b: int) -> float:
     if near.radius[a] > 0 and near.radius[b] > 0:
-        return norm(load(near.first_center[a], 0) - load(near.first_center[b], 0)) - near.radius[a] - near.radius[b]
+        return norm(load(centers[a], 0) - load(centers[b], 0)) - near.radius[a] - near.radius[b]
     plane, shape = (b, a) if near.radius[a] > 0 else (a, b)
     normal = Vec(near.axes[plane, 2], near.axes[plane, 5], near.axes[plane, 8])
-    return dot(normal, load(near.first_center[shape], 0) - load(near.first_center[plane], 0)) - near.radius[shape]
+    return dot(normal, load(centers[shape], 0) - load(centers[plane], 0)) - near.radius[shape]

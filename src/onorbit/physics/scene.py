@@ -18,7 +18,9 @@ LOCATED = 6  # each time the bodies have been located, before STAGE: add to the 
 PLAN = 7  # before a step of many ticks: bring `next_event` forward to when this component next needs a tick
 SETTLED = 8  # at every stage, once no force will be corrected any more: write rates
 SUBSTEP = 9  # as SAMPLE, at the start of each substep and so after the step's commands. It may be run twice for one
-PHASE_COUNT = 10
+CONSTRAINED = 10  # each time the solver has run: rewrite its rows, and set `is_unsettled` to have it run again
+AFTER_SUBSTEP = 11  # at the start and after each substep, with the bodies located: events that cannot wait for a tick
+PHASE_COUNT = 12
 
 # Why a run stopped.
 HEALTHY, DIVERGED, ENGINE_TROUBLE, PART_FAILED = range(4)
@@ -58,6 +60,7 @@ class Dofs(Block):
     force: Floats  # all that hooks apply
     effort: Floats  # the servos' share of `force`
     constraint_force: Floats
+    jolt: Discrete[Floats]  # the accelerations that loads are read with, for a brake that has stopped a joint at once
     solver_guess: Discrete[Floats]
     inertia: Floats  # MuJoCo's sparse mass matrix M
     diagonal: Ints  # where each one's own entry is in that
@@ -98,8 +101,11 @@ class Scene(Block):
     lead_time: float = 0.0
     has_slopes: bool = False  # whether any of `dofs.slope` is not zero
     is_at_limit: bool = False  # a servo is, and may leave it for a moment that no error estimate would show
+    is_softly_pressed: bool = False  # shapes touch at this stage, and none of them has a material
+    is_unsettled: bool = False
+    solver_runs: int = 0  # so far in this solve
     is_stepping: bool = False  # the evaluation is a stage, and so may leave a guess for the next
-    is_moved: bool = False  # the AFTER_STEP hooks are run for a state that was set, and not reached
+    is_moved: bool = False  # hooks are run for a state that was set, or for shapes that have just become solid
     is_full: bool = False  # a buffer must be emptied before the next substep
 
     step: float
@@ -113,6 +119,8 @@ class Scene(Block):
     horizon: Discrete[float]  # s within which a limit on a rate is to be met: the substep, or the reach
     stable_substep: Discrete[float] = math.inf  # s: the longest at which the explicit method is stable
     longest_substep: Discrete[float] = math.inf  # s: a TICK hook may shorten it for that step
+    next_substep: Discrete[float] = math.inf  # s: an AFTER_SUBSTEP hook may shorten it
+    jolt_end: Discrete[float] = -1.0  # s
     fastest_rate: Discrete[float] = 0.0  # 1/s
     failure: int = HEALTHY
 

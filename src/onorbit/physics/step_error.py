@@ -7,7 +7,7 @@ amplitude, since errors that are small at each substep would add up to damping.
 
 import math
 
-from onorbit.base.block import Block, Floats, Int32s
+from onorbit.base.block import Block, Floats
 from onorbit.base.kernel import inlined, routine
 from onorbit.physics.derivative import add_to_mass, divide_by_mass, restore_mass, write_position_rates
 from onorbit.physics.mujoco_calls import mj_mulM
@@ -15,7 +15,7 @@ from onorbit.physics.runge_kutta import START, Stages
 from onorbit.physics.scene import Dofs, Scene
 
 MEMORY = 1.0  # s
-CONTACT_MEMORY = 0.02  # s: a lasting contact takes an error away in its time constant, and its points flicker
+CONTACT_MEMORY = 0.02  # s: a lasting soft contact takes an error away in its time constant, and its points flicker
 RINGS_BELOW = 0.1  # damping ratio
 EASING = 1e4  # times the damping ratio: how much more than the tolerance a damped vibration is allowed
 UNKNOWN_FREQUENCY, UNKNOWN_EASING = 100.0, 10.0  # rad/s, and times the tolerance: for a user's force
@@ -27,7 +27,6 @@ class Judge(Block):
     tolerance: float
     worst: int = 0  # the place in the flat state of the last error that was largest
     largest: float = 0.0
-    contact_count: Int32s
     scratch: Floats  # per position
 
 
@@ -42,7 +41,7 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: boo
     for dof in range(velocity_error.size):
         raw = max(raw, MEMORY * abs(velocity_error[dof]))
         is_damped |= dofs.joint_damping[dof] > 0 or stages.servo_damping[dof] > 0
-        if _may_ring(dofs, dof) and not _is_pressed(stages, judge, dof):
+        if _may_ring(dofs, dof) and not _is_pressed(scene, stages, dof):
             _note(judge, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, judge.tolerance, dof))
     if is_damped and not is_rough and raw > NEGLIGIBLE * judge.tolerance:
         if stages.reach:  # the slopes at the ends have all of a transient that is over long before the first stage
@@ -56,7 +55,7 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: boo
     for i in range(first):
         _note(judge, i, position_error[i])
     for dof in range(velocity_error.size):
-        _note(judge, first + dof, velocity_error[dof] * (CONTACT_MEMORY if _is_pressed(stages, judge, dof) else MEMORY))
+        _note(judge, first + dof, velocity_error[dof] * (CONTACT_MEMORY if _is_pressed(scene, stages, dof) else MEMORY))
     return judge.largest / judge.tolerance
 
 
@@ -77,8 +76,8 @@ def _note(judge: Judge, place: int, error: float) -> None:
 
 
 @inlined
-def _is_pressed(stages: Stages, judge: Judge, dof: int) -> bool:
-    return stages.always_held[dof] != 0 and judge.contact_count[0] > 0
+def _is_pressed(scene: Scene, stages: Stages, dof: int) -> bool:
+    return stages.always_held[dof] != 0 and scene.is_softly_pressed
 
 
 @inlined

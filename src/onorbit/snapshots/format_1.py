@@ -19,12 +19,14 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from onorbit.base.block import discrete_state
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.user_code import importing_from
 from onorbit.documents.document import Document
 from onorbit.parts.names import flat_name
 from onorbit.physics.brakes import BRAKE_INERTIA, rigid_groups
+from onorbit.physics.contact.touches import no_touches
 from onorbit.physics.momentum import SIZE as MOMENTUM_SIZE
 from onorbit.scenario.scenario import Scenario, scenario_of
 from onorbit.snapshots import code, put_back
@@ -459,6 +461,7 @@ def _engine(old: Any) -> State:
     model, scene, long, inertia = engine.mechanism.model, engine.scene, engine.long_steps, engine.joint_inertia
     (damped, stiff), (body, time) = engine.modes["held"].reshape(2, -1), engine._landfall["held"].tolist()
     dofs = _state(**_arrays(scene["dofs"], "is_braked damping stiffness"), solver_guess=engine.data.warm_start)
+    dofs["jolt"] = np.zeros(model.nv)
     trees = int((model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).sum())
     if long:
         order = list(range(model.nq + model.nv))
@@ -481,6 +484,7 @@ def _engine(old: Any) -> State:
         miss_count=0,
     )
     limits = {"horizon": _step(old), "stable_substep": math.inf, "longest_substep": math.inf}
+    limits |= {"next_substep": math.inf, "jolt_end": -1.0}
     momentum = {"kept": np.zeros(MOMENTUM_SIZE * trees), "masses": np.zeros((trees, 2)), "is_stale": True}
     arrays = {name: getattr(model, name) for name in _MODEL_ARRAYS.split()}
     arrays["dof_armature"] = inertia._own + BRAKE_INERTIA * dofs["is_braked"]  # stiff joints had more
@@ -509,6 +513,8 @@ def _parts(old: Any) -> Iterator[tuple[str, State]]:
     if joints.follower._component:
         tracks = _arrays(joints.follower._component, "tracks starts coefficients")
     yield "joint controllers", State(follower=State(trajectories=_state(**tracks)))
+    if (model := old._engine.mechanism.model).ngeom:
+        yield "contacts", State(touches=_state(**discrete_state(no_touches(model.ngeom, model.nv))), told_doubts=0)
     for one in old._engine._components:
         held = one["held"]
         if _is_own(one) and (held.size or one["state"].size):
