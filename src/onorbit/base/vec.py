@@ -149,3 +149,16 @@ def turn(imaginary: Vec, real: float, a: Vec) -> Vec:
 @inlined
 def quaternion_product(a: Vec, a_real: float, b: Vec, b_real: float) -> tuple[Vec, float]:
     return a_real * b + b_real * a + cross(a, b), a_real * b_real - dot(a, b)
+
+
+@inlined
+def rotation_vector(imaginary: Vec, real: float) -> Vec:
+    """Of a unit quaternion, the shorter way round."""
+    size = norm(imaginary)
+    return math.copysign(2.0 * math.atan2(size, abs(real)) / size if size else 0.0, real) * imaginary
+
+
+@inlined
+def quaternion_of(rotation: Vec) -> tuple[Vec, float]:
+    angle = norm(rotation)
+    return (math.sin(angle / 2) / angle if angle else 0.5) * rotation, math.cos(angle / 2)

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from onorbit.base.block import Block, Bytes, Int32s, Ints
+from onorbit.base.block import Block, Int32s, Ints
 from onorbit.base.kernel import routine
 from onorbit.physics.engine import Engine
 
 
 class Latches(Block):
-    rows: Ints  # among MuJoCo's equalities, of which the next three are views
+    rows: Ints  # among MuJoCo's equalities, of which the next two are views
     first_body: Int32s
-    second_body: Int32s
-    is_closed: Bytes
+    second_body: Int32s  # 0 while it is open
     rigid_groups: Int32s  # by body
 
 
@@ -21,7 +20,6 @@ def latches_of(engine: Engine) -> Latches:
         rows=np.array(engine.mechanism.spare_welds, np.int64),
         first_body=model.eq_obj1id,
         second_body=model.eq_obj2id,
-        is_closed=engine.data.eq_active.view(np.uint8),
         rigid_groups=model.body_weldid,
     )
 
@@ -35,6 +33,6 @@ def are_latched(latches: Latches, body: int, other: int) -> bool:
         joins = (first == groups[body] and second == groups[other]) or (
             first == groups[other] and second == groups[body]
         )
-        if joins and latches.is_closed[row]:
+        if joins and latches.second_body[row]:
             return True
     return False

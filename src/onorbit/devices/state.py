@@ -148,7 +148,7 @@ class StateByName(Mapping[str, Any]):
         for row, value in zip(joint.coordinates, values, strict=True):
             coordinate = engine.mechanism.coordinates[row]
             lower, upper = coordinate.axis.lower, coordinate.axis.upper
-            if is_in_loop(engine.mechanism.model, coordinate.dof, engine.data.eq_active):
+            if is_in_loop(engine.mechanism.model, coordinate.dof, engine.ties):
                 mend = "Release the latch first, or give the scenario `joint_positions`, which closes a loop again."
                 raise InputError(f"joint '{joint.name}' is in a closed loop, or carries a closed latch", mend=mend)
             if field == "position" and not lower - MAX_MISFIT <= value <= upper + MAX_MISFIT:

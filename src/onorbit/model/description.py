@@ -108,6 +108,21 @@ class Mimic:
 
 
 @dataclass(frozen=True)
+class Drive:
+    """A motor, a gearbox and a brake. All but the gear ratio is at the output."""
+
+    gear_ratio: float = 1.0
+    inertia: float = 0.0  # the motor's, times the ratio squared
+    stiffness: float | None = None  # None is rigid
+    damping: float = 0.0
+    backlash: float = 0.0
+    efficiency: float = 1.0
+    friction: float = 0.0
+    viscous_friction: float = 0.0
+    brake_torque: float = math.inf
+
+
+@dataclass(frozen=True)
 class Axis:
     """One degree of freedom, in rad and N·m, or in m and N."""
 
@@ -122,6 +137,7 @@ class Axis:
     rest_position: float = 0.0  # of the spring
     initial_position: float = 0.0
     mimic: Mimic | None = None
+    drive: Drive | None = None
 
 
 JointKind = Literal["fixed", "revolute", "prismatic", "screw", "universal", "planar", "ball", "floating"]

@@ -1,6 +1,7 @@
 """Every built-in kind of part. A new one is a folder and a line here."""
 
 from onorbit.parts.actuator_group import ACTUATOR_TOPICS
+from onorbit.parts.drives.drives import DRIVES
 from onorbit.parts.grippers.gripper import GRIPPERS
 from onorbit.parts.sensors.setup import SENSORS
 from onorbit.parts.servos.setup import SERVOS
@@ -9,4 +10,4 @@ from onorbit.parts.thrusters.setup import THRUSTERS
 from onorbit.parts.wheels.wheels import WHEELS
 
 # In order: a later kind may use the devices of an earlier one, and its hooks run later.
-PARTS = (SERVOS, TANKS, THRUSTERS, WHEELS, ACTUATOR_TOPICS, SENSORS, GRIPPERS)
+PARTS = (SERVOS, DRIVES, TANKS, THRUSTERS, WHEELS, ACTUATOR_TOPICS, SENSORS, GRIPPERS)

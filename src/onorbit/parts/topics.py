@@ -14,7 +14,7 @@ Fields = Mapping[str, ArrayLike]
 BOOL, NUMBER, NUMBERS = (f"std_msgs/msg/{name}" for name in ("Bool", "Float64", "Float64MultiArray"))
 JOINT_STATE, WRENCH = "sensor_msgs/msg/JointState", "geometry_msgs/msg/WrenchStamped"
 STATUS_QUANTITY = "control_status"  # of a topic whose subjects name the fields of a controller's status
-SIGNAL, LOGGED = "signal", "logged"  # the quantities of plain numbers, which the report plots as they are
+SIGNAL, DRIVE_SIGNAL, LOGGED = "signal", "drive", "logged"  # of plain numbers, which the report plots as they are
 _JOINT_FIELDS = ("position", "velocity", "effort")
 
 

@@ -53,6 +53,7 @@ def build_mechanism(
     carrier_joints = _add_trees(graph, tree, bodies, joints)
     _close_loops(tree, bodies, joints)
     joints.add_mimics()
+    joints.add_motors()
     spares = [joints.weld(bodies.made[0][1], spec.worldbody, IDENTITY.position, False) for _ in range(spare_welds)]
     shapes = ContactBuilder(spec, graph, tree, bodies.of)
     if contacts:

@@ -6,13 +6,16 @@ from typing import Protocol, runtime_checkable
 import mujoco
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.base.notes import Notes
+from onorbit.physics.brakes import JOLT_TIME
 from onorbit.physics.integrator import Integrator
 from onorbit.physics.long_steps import LongSteps
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import DIVERGED, Scene
 
 NOTABLE_OVERLAP = 1e-3  # m
+NOTABLE_SPEED = 1e-3  # rad/s or m/s
 MAX_OVERLAPS_NAMED = 5
 
 
@@ -33,6 +36,16 @@ def note_overlaps(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -> No
             "no deeper. Move one, or set `environment.contacts: false`"
         )
         notes.add("warning", text)
+
+
+def note_sudden_stops(mechanism: Mechanism, velocity: Array, impulses: Array, notes: Notes) -> None:
+    for dof in np.flatnonzero((impulses != 0) & (abs(velocity) > NOTABLE_SPEED)):
+        text = (
+            f"a brake stopped {mechanism.describe_dof(dof)} at once. Its impulse is read as a load that lasts "
+            f"{JOLT_TIME:g} s, which is not physical. Give the joint's drive a `brake_torque`"
+        )
+        if all(note.text != text for note in notes):
+            notes.add("warning", text)
 
 
 def note_endless_planes(mechanism: Mechanism, notes: Notes) -> None:

@@ -15,7 +15,7 @@ from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.base.stateful import Stateful, saved
 from onorbit.orbit.reference import OrbitEnd
 from onorbit.physics import diagnosis
-from onorbit.physics.brakes import rigid_groups, stopped
+from onorbit.physics.brakes import JOLT_TIME, rigid_groups, stopped
 from onorbit.physics.contact.law import make_contact_law
 from onorbit.physics.firmness import make_firmness
 from onorbit.physics.guard import Guard
@@ -45,7 +45,7 @@ _CHANGING = (
     *("eq_obj1id", "eq_obj2id", "eq_data", "geom_contype", "geom_conaffinity"),  # latches
     *("body_mass", "body_subtreemass", "body_inertia", "body_ipos", "body_iquat"),  # tanks
     *("body_sameframe", "geom_sameframe"),
-    *("dof_armature", "dof_M0", "dof_invweight0", "body_invweight0"),  # brakes and firmed joints
+    *("dof_armature", "dof_M0", "dof_invweight0", "body_invweight0", "dof_frictionloss"),  # brakes and firmed joints
     *("stat.meaninertia", "opt.tolerance"),
 )
 
@@ -86,6 +86,7 @@ class Engine(Stateful):
         self.scene = scene_of(model, self.data, timetable.table, step)
         self.integrator = make_integrator(mechanism, self.data, step, tolerances.substep)
         self._told_misses = 0
+        self._flexible_joints = [coordinate for coordinate in mechanism.coordinates if coordinate.motor]
         self._reference_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
         self.is_interrupted = False  # by a Ctrl-C that a hook has met, and that could not be raised there
@@ -104,7 +105,7 @@ class Engine(Stateful):
         self._contacts = make_contact_law(mechanism, self.data) if model.ngeom else None
         if self._contacts:
             self._components.append(self._contacts)
-        if mechanism.spare_welds or model.dof_frictionloss.any():
+        if mechanism.spare_welds or model.dof_frictionloss.any() or any(c.axis.drive for c in mechanism.coordinates):
             self._components.append(make_firmness(mechanism, self.data))
         if mechanism.carrier_joints:
             self._components.append(hold_on_lvlh(mechanism))
@@ -119,6 +120,13 @@ class Engine(Stateful):
     def orbit_end(self) -> OrbitEnd | None:
         """When a model came down, or when the reference will end, as far as is known yet."""
         return self._landfall.end(self.mechanism) or self._reference_end
+
+    @property
+    def ties(self) -> NDArray[np.bool_]:
+        """Which equalities hold now. A compliant latch's is not active, but has a second body while it is closed."""
+        ties, latches = self.data.eq_active.copy(), list(self.mechanism.spare_welds)
+        ties[latches] = self.mechanism.model.eq_obj2id[latches] > 0
+        return ties
 
     @property
     def wrench_sources(self) -> tuple[str, ...]:
@@ -179,6 +187,11 @@ class Engine(Stateful):
 
     def moved(self) -> None:
         """Call this after writing positions or velocities into `scene.state`."""
+        state, first = self.scene.state, self.mechanism.model.nq
+        for joint in self._flexible_joints:  # a motor goes where its link is put
+            dof, at = joint.driven
+            state[at] += state[joint.position_index] - self.data.qpos[joint.position_index]
+            state[first + dof] += state[first + joint.dof] - self.data.qvel[joint.dof]
         self.commanded()
         self._do(START)
 
@@ -191,10 +204,17 @@ class Engine(Stateful):
         self.integrator.modes.is_stale = True
         velocity = self.scene.state[model.nq : model.nq + model.nv]
         if (moving := np.flatnonzero(is_braked & (dofs.is_braked == 0))).size and velocity[moving].any():
-            velocity[:] = stopped(model, self.data, velocity, moving)
+            self._stop_at_once(velocity, moving)
         dofs.is_braked[:] = is_braked
         if self.joint_inertia.update(dofs):
             self.integrator.proximity.rigid_groups = rigid_groups(model, dofs.is_braked)
+            if self._window_stop:
+                self._do(RELOCATE)
+
+    def set_friction(self, friction: NDArray[np.float64]) -> None:
+        """Per dof, as brakes that can slip change it."""
+        if not np.array_equal(friction, self.mechanism.model.dof_frictionloss):
+            self.mechanism.model.dof_frictionloss[:] = friction
             if self._window_stop:
                 self._do(RELOCATE)
 
@@ -261,6 +281,15 @@ class Engine(Stateful):
     @property
     def _window_ticks(self) -> int:
         return math.ceil(WINDOW_SECONDS / self.scene.step)
+
+    def _stop_at_once(self, velocity: NDArray[np.float64], dofs: NDArray[np.int64]) -> None:
+        scene, (after, impulses) = self.scene, stopped(self.mechanism.model, self.data, velocity, dofs)
+        if scene.time + JOLT_TIME > scene.jolt_end:  # brakes that are set together add up
+            scene.dofs.jolt[:] = 0.0
+        scene.dofs.jolt += np.array([after - velocity, impulses]) / JOLT_TIME
+        scene.jolt_end = scene.time + JOLT_TIME * (1 + ON_TICK)
+        diagnosis.note_sudden_stops(self.mechanism, velocity, impulses, self._notes)
+        velocity[:] = after
 
     def _is_between_steps(self) -> bool:
         scene, located = self.scene, np.concatenate([self.data.qpos, self.data.qvel])

@@ -40,13 +40,16 @@ def make_firmness(mechanism: Mechanism, data: mujoco.MjData) -> Firmness:
     np.add.at(trees, model.body_rootid, np.column_stack([model.body_mass, data.cinert[:, :3].sum(axis=1)]))
     trees = trees[model.body_rootid]
     is_free = np.isin(model.body_rootid, model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE])
+    rubbing = trees[model.dof_bodyid]
+    for coordinate in mechanism.coordinates:
+        rubbing[coordinate.driven[0]] = rubbing[coordinate.dof]
     return Firmness(
         rows=constraint_rows(data),
         latch_welds=np.array(mechanism.spare_welds, np.int64),
         first_bodies=model.eq_obj1id,
         second_bodies=model.eq_obj2id,
         latched=np.where(is_free[:, None], trees, math.inf),
-        rubbing=trees[model.dof_bodyid],
+        rubbing=rubbing,
     )
 
 

@@ -38,6 +38,9 @@ def set_initial_state(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -
     else:
         mujoco.mj_integratePos(mechanism.model, data.qpos, displacement, 1.0)
     for coordinate in mechanism.coordinates:
+        if coordinate.motor:
+            dof, at = coordinate.motor
+            data.qpos[at], data.qvel[dof] = data.qpos[coordinate.position_index], data.qvel[coordinate.dof]
         axis, start = coordinate.axis, data.qpos[coordinate.position_index]
         if axis.mimic is None and not axis.lower - MAX_MISFIT <= start <= axis.upper + MAX_MISFIT:
             text = (

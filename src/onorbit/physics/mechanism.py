@@ -24,6 +24,12 @@ class Coordinate:
     mujoco_joint: int
     ball_part: int = -1  # 0 to 2 in a ball
     sign: int = 1  # −1 in a ball that MuJoCo holds from child to parent
+    motor: tuple[int, int] | None = None  # the dof and the place in qpos of a motor that a gearbox lets turn apart
+
+    @property
+    def driven(self) -> tuple[int, int]:
+        """The dof and the place in qpos on which its servo and its brake act."""
+        return self.motor or (self.dof, self.position_index)
 
 
 @dataclass(frozen=True)
@@ -86,5 +92,7 @@ class Mechanism:
         return list(self.links)[self.body_links[body]] if self.body_links[body] >= 0 else "lvlh"
 
     def describe_dof(self, dof: int) -> str:
-        name = next((coordinate.name for coordinate in self.coordinates if coordinate.dof == dof), None)
+        name = next(
+            (coordinate.name for coordinate in self.coordinates if dof in (coordinate.dof, coordinate.driven[0])), None
+        )
         return f"joint '{name}'" if name else f"link '{self.link_name(self.model.dof_bodyid[dof])}'"

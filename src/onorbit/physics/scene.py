@@ -60,7 +60,7 @@ class Dofs(Block):
     force: Floats  # all that hooks apply
     effort: Floats  # the servos' share of `force`
     constraint_force: Floats
-    jolt: Discrete[Floats]  # the accelerations that loads are read with, for a brake that has stopped a joint at once
+    jolt: Discrete[FloatRows]  # the accelerations and efforts that stand for a brake's impulse, until `jolt_end`
     solver_guess: Discrete[Floats]
     inertia: Floats  # MuJoCo's sparse mass matrix M
     diagonal: Ints  # where each one's own entry is in that

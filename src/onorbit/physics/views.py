@@ -49,7 +49,7 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         force=data.qfrc_applied,
         effort=np.zeros(model.nv),
         constraint_force=data.qfrc_constraint,
-        jolt=np.zeros(model.nv),
+        jolt=np.zeros((2, model.nv)),
         inertia=data.M,
         solver_guess=data.qacc_warmstart,
         diagonal=(model.M_rowadr + model.M_rownnz - 1).astype(np.int64),

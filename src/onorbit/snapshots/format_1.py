@@ -24,6 +24,7 @@ from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.user_code import importing_from
 from onorbit.documents.document import Document
+from onorbit.parts.grippers.latch import HOLDING, IDLE, LATCHED
 from onorbit.parts.names import flat_name
 from onorbit.physics.brakes import BRAKE_INERTIA, rigid_groups
 from onorbit.physics.contact.touches import no_touches
@@ -59,7 +60,7 @@ _NUMBERS: dict[str, dict[str, tuple[int, type]]] = {
 _MODEL_ARRAYS = (
     "body_pos body_quat jnt_range eq_obj1id eq_obj2id eq_data geom_contype geom_conaffinity body_mass body_subtreemass"
     " body_inertia body_ipos body_iquat body_sameframe geom_sameframe dof_armature dof_M0"
-    " dof_invweight0 body_invweight0"
+    " dof_invweight0 body_invweight0 dof_frictionloss"
 )
 # For each component with continuous state: its name in format 2, and the quantities that it kept row by row.
 _CONTINUOUS = {
@@ -461,7 +462,7 @@ def _engine(old: Any) -> State:
     model, scene, long, inertia = engine.mechanism.model, engine.scene, engine.long_steps, engine.joint_inertia
     (damped, stiff), (body, time) = engine.modes["held"].reshape(2, -1), engine._landfall["held"].tolist()
     dofs = _state(**_arrays(scene["dofs"], "is_braked damping stiffness"), solver_guess=engine.data.warm_start)
-    dofs["jolt"] = np.zeros(model.nv)
+    dofs["jolt"] = np.zeros((2, model.nv))
     trees = int((model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).sum())
     if long:
         order = list(range(model.nq + model.nv))
@@ -488,6 +489,7 @@ def _engine(old: Any) -> State:
     momentum = {"kept": np.zeros(MOMENTUM_SIZE * trees), "masses": np.zeros((trees, 2)), "is_stale": True}
     arrays = {name: getattr(model, name) for name in _MODEL_ARRAYS.split()}
     arrays["dof_armature"] = inertia._own + BRAKE_INERTIA * dofs["is_braked"]  # stiff joints had more
+    arrays["eq_obj2id"] = np.where(engine.data.eq_active, model.eq_obj2id, 0)  # an open latch kept its last target
     return _state(
         **arrays,
         meaninertia=model.stat.meaninertia,
@@ -615,7 +617,10 @@ def _device(old: Any, device: Any) -> State:
         return _state(warnings=warnings, watched_counts=device._watched_counts, watchdogs=watchdogs)
     if kind == "Gripper":
         latch = _cut(device._latch["held"], status=int, target_body=int, target_pose=7, target_bits=int)
-        return State(target=device._target, latch=_state(**latch))
+        springs = HOLDING if latch["status"] == LATCHED else IDLE
+        latch |= {"springs": springs, "held_body": max(latch["target_body"], 0), "is_broken": False}
+        del latch["target_bits"]
+        return State(target=device._target, latch=_state(**latch, wants_retraction=False), springs=None)
     if kind == "JointsDevice":
         own = {"error": device._error, "is_invalid": device._is_invalid, "driven": device._driven}
         return _state(timeout=has.get("timeout", 1.0), lapse=_timer(old, device._lapse), **own)

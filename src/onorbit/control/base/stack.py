@@ -89,7 +89,7 @@ def _find_ties(bodies: Bodies, stack: Stack) -> None:
     for _ in range(latches.rows.size):  # one latch may lead to another
         for latch in latches.rows:
             first, second = roots[latches.first_body[latch]], roots[latches.second_body[latch]]
-            if latches.is_closed[latch] and ties[first] != ties[second]:
+            if latches.second_body[latch] and ties[first] != ties[second]:
                 if stack.floats[first] and stack.floats[second]:
                     ties[first] = ties[second] = CARRIED
                 else:

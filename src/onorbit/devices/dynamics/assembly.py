@@ -52,7 +52,11 @@ class Assembly:
             leader, ratio = self._follow(dof)
             columns[dof], sign = places.get(leader, (-1, 0))
             ratios[dof] = sign * ratio
+        motor_inertias = np.zeros(model.nv)
+        for coordinate in self._engine.mechanism.coordinates:
+            motor_inertias[coordinate.dof] = coordinate.axis.drive.inertia if coordinate.axis.drive else 0.0
         return Equations(
+            motor_inertias=motor_inertias,
             base_size=base,
             dofs=self.dofs,
             columns=columns,

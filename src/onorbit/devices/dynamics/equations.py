@@ -1,7 +1,7 @@
 """M·u̇ + c = τ for a located robot, and what is left of it once a free base is eliminated.
 
 u is the base's velocity in world axes, its angular velocity in its own axes, and then the chosen joints' rates.
-M is built from the links' inertias, so it has none of the armature that brakes add.
+M is built from the links' and the motors' inertias, so it has none of the armature that brakes add.
 """
 
 from onorbit.base.block import Block, FloatRows, Floats, Int32s, Ints
@@ -22,6 +22,7 @@ class Equations(Block):
     composite_inertias: FloatRows  # MuJoCo's, of each subtree: xx, yy, zz, xy, xz, yz, mass × centre, mass
     motion_rates: FloatRows
     dof_bias: Floats
+    motor_inertias: Floats  # per dof, as if every gearbox were rigid
 
     mass: FloatRows
     bias: Floats
@@ -42,6 +43,7 @@ def fill_equations(scene: Scene, equations: Equations) -> None:
         if row < 0:
             continue
         equations.bias[row] += ratios[dof] * equations.dof_bias[dof]
+        mass[row, row] += equations.motor_inertias[dof]
         angular, linear = _momentum(equations.composite_inertias[scene.dofs.body[dof]], motion[dof])
         other = dof
         while other >= 0:

@@ -38,7 +38,7 @@ class RigidGroup:
             if not is_ground[parent]:
                 base_of[body] = base_of[parent]
         bases = {base_of[link.body] for link in mechanism.links.values() if link.model == model_index}
-        welds = np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_WELD) & engine.data.eq_active)
+        welds = np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_WELD) & engine.ties)
         ends = {weld: (model.eq_obj1id[weld], model.eq_obj2id[weld]) for weld in welds}
         ties = [{base_of[body] for body in pair if not is_ground[body]} for pair in ends.values()]
         while reached := [tie for tie in ties if tie & bases and tie - bases]:

@@ -1,6 +1,6 @@
 """The device through which a latch is armed, released and read."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,32 +9,43 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
+from onorbit.base.kernel import Callback
 from onorbit.base.keys import KeyProblem
+from onorbit.base.pose import Pose
 from onorbit.base.stateful import saved
+from onorbit.base.vec import store, turn
 from onorbit.parts.arguments import refuse_unknown_commands
 from onorbit.parts.device import Device, Switch
 from onorbit.parts.frames.anchors import Anchor, scene_frames
 from onorbit.parts.grippers import latch as law
 from onorbit.parts.grippers.keys import GripperKeys, ModelGripperKeys
+from onorbit.parts.grippers.setup import gripper_pose, make_latch, make_springs, share_welds
 from onorbit.parts.kind import DeviceContext, Kind
 from onorbit.parts.names import flat_name
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.topics import (
     BOOL,
     NUMBERS,
+    WRENCH,
     Fields,
     RosNames,
     Subscription,
     Topic,
+    signal_fields,
+    wrench_fields,
 )
 from onorbit.physics.clock import Clock
+from onorbit.physics.probe import Probe, next_row
+from onorbit.physics.scene import Scene
 
 _GAPS = ("distance", "angle", "speed", "angular_speed")
+_UNITS = dict(zip((*_GAPS, "force", "torque"), ("m", "rad", "m/s", "rad/s", "N", "N·m"), strict=True))
+_STATUS, _GAP, _FORCE, _TORQUE, _PHYSICAL, _MATED, _BROKEN, _WIDTH = 0, 1, 5, 8, 11, 12, 13, 14
 
 
 @dataclass(frozen=True)
 class GripperSample:
-    """The last four are against the last target, and NaN before there has been one."""
+    """The four gaps are against the last target, and NaN before there has been one."""
 
     time: Any
     armed: Any
@@ -43,52 +54,30 @@ class GripperSample:
     angle: Any
     speed: Any
     angular_speed: Any
+    force: Any = None  # on the gripper, in its frame
+    torque: Any = None  # about its origin
+    physical: Any = True  # not while a rigid latch takes up a difference in speed
+    mated: Any = False
+    broken: Any = False  # since it was last armed
 
 
 class Gripper(Device):
     _switches = ("capture",)
-    _saved = saved(target="_target", latch="_latch")
+    _loads = ("force", "torque")
+    _saved = saved(target="_target", latch="_latch", springs="_springs")
 
     def __init__(
-        self,
-        scoped_name: str,
-        clock: Clock,
-        at: Anchor,
-        keys: GripperKeys,
-        weld: int,
-        frames: Mapping[str, Anchor],
-        latches: list[law.Latch],
+        self, scoped_name: str, clock: Clock, keys: GripperKeys, latch: law.Latch, frames: Mapping[str, Anchor]
     ) -> None:
-        """`latches` is shared by all grippers of the scene, and each adds its own."""
-        super().__init__(flat_name(scoped_name), {"state": LoopOutput(clock, None, self._make_probe, _as_samples)})
+        state = LoopOutput(clock, None, self._make_probe, _as_samples)
+        state._units = _UNITS
+        super().__init__(flat_name(scoped_name), {"state": state})
         self._scoped_name, self._ros_name = scoped_name, ("", self.name)
-        self._engine, self._frames, self._latches = clock.engine, frames, latches
+        self._engine, self._frames, self._keys, self._latch = clock.engine, frames, keys, latch
         self._target: str | None = None
-        model, data = clock.engine.mechanism.model, clock.engine.data
-        welds = law.Welds(
-            first_body=model.eq_obj1id,
-            second_body=model.eq_obj2id,
-            geometry=model.eq_data,
-            is_active=data.eq_active.view(np.uint8),
-            shape_body=model.geom_bodyid,
-            shape_type=model.geom_contype,
-            shape_affinity=model.geom_conaffinity,
-            rigid_group=model.body_weldid,
-        )
-        self._latch = law.Latch(
-            target_pose=np.zeros(7),
-            welds=welds,
-            weld=weld,
-            body=at.body,
-            pose=np.array([*at.pose.position, *at.pose.orientation]),
-            tolerances=np.array([getattr(keys, gap) for gap in _GAPS]),
-            ignores_roll=keys.ignore_roll,
-            own_type=model.geom_contype.copy(),
-            own_affinity=model.geom_conaffinity.copy(),
-            gap=np.zeros(law.GAP_SIZE),
-        )
-        self._engine.attach(self._latch)
-        latches.append(self._latch)
+        self._springs = make_springs(keys, latch)
+        for component in filter(None, (latch, self._springs)):
+            self._engine.attach(component)
 
     @property
     def target(self) -> str | None:
@@ -110,32 +99,36 @@ class Gripper(Device):
 
     def release(self) -> None:
         """Let go, or stop waiting for the target."""
-        latch, welds = self._latch, self._latch.welds
-        own = welds.rigid_group[welds.shape_body] == welds.rigid_group[latch.body]
-        welds.shape_type[own], welds.shape_affinity[own] = latch.own_type[own], latch.own_affinity[own]
-        latch.status, welds.is_active[latch.weld] = law.OPEN, False
-        for other in self._latches:  # one on the same links may still hold
-            is_beside = welds.rigid_group[other.body] == welds.rigid_group[latch.body]
-            if is_beside and other.status == law.LATCHED and (bits := other.target_bits):
-                welds.shape_type[own] &= bits
-                welds.shape_affinity[own] &= ~bits
+        law.open_latch(self._engine.scene.bodies, self._latch)
+        self._engine.moved()
+
+    def retract(self) -> None:
+        """Draw the target in to a hard mate, now or as soon as it has latched."""
+        if self._keys.retraction is None:
+            raise InputError(f"'{self.name}' cannot retract", mend="Give it a `retraction`.")
+        self._latch.wants_retraction = True
         self._engine.moved()
 
     def _prepare(self, keys: Mapping[str, Any]) -> Callable[[], None]:
         """Check a mission phase's command, and return what gives it."""
-        refuse_unknown_commands(keys, ("capture", "release"))
-        if not isinstance(keys.get("release", True), bool):
-            raise KeyProblem("expected true or false", "Write `release: true`, or remove it.", ["release"])
+        refuse_unknown_commands(keys, ("capture", "release", "retract"))
+        for key in ("release", "retract"):
+            if not isinstance(keys.get(key, True), bool):
+                raise KeyProblem("expected true or false", f"Write `{key}: true`, or remove it.", [key])
+        if keys.get("retract") and self._keys.retraction is None:
+            raise KeyProblem("needs a `retraction`", "Give the gripper one.", ["retract"])
         if (target := keys.get("capture")) is not None:
             self._find_target(str(target))
-        elif not keys.get("release"):
+        elif not (keys.get("release") or keys.get("retract")):
             raise KeyProblem("gives no command", "Write `capture: TARGET` or `release: true`.")
 
         def give() -> None:
-            if target != self.target or keys.get("release"):
+            if target not in (None, self.target) or keys.get("release"):
                 self.release()
             if target is not None:
                 self.capture(str(target))
+            if keys.get("retract"):
+                self.retract()
 
         return give
 
@@ -158,9 +151,18 @@ class Gripper(Device):
         topic = partial(Topic, subjects=(self.name,), source=self.outputs["state"])
         yield topic(f"{ros.prefix}/latched", BOOL, "latched", lambda state: {"data": state.latched})
         yield topic(f"{ros.prefix}/gap", NUMBERS, "gripper_gap", _gap_fields, {"data": [0.0] * len(_GAPS)})
+        frame = {"header.frame_id": self.name}
+        yield topic(f"{ros.prefix}/wrench", WRENCH, "latch_wrench", wrench_fields, frame)
+        for field in ["mated"] * bool(self._keys.retraction) + ["broken"] * any(self._keys.breaking_load):
+            yield topic(f"{ros.prefix}/{field}", BOOL, field, partial(signal_fields, field))
+
+    def _fixed_frames(self) -> Sequence[tuple[str, str, Pose]]:
+        return [(self._engine.mechanism.link_name(self._latch.body), self.name, gripper_pose(self._latch))]
 
     def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
         yield Subscription(f"{ros.prefix}/capture", "std_msgs/msg/String", self._take_message)
+        if self._keys.retraction:
+            yield Subscription(f"{ros.prefix}/retract", "std_msgs/msg/Empty", lambda _: self.retract())
 
     def _take_message(self, message: Any) -> None:
         if target := message.data.strip():
@@ -170,32 +172,47 @@ class Gripper(Device):
 
     def _arm(self, target: str, where: Location = NOWHERE) -> None:
         anchor, latch = self._find_target(target, where), self._latch
-        of_its_model = self._owners(self._latch.welds.shape_body) == self._owners(anchor.body)
-        latch.status, latch.target_body = law.ARMED, anchor.body
+        latch.status, latch.target_body, latch.is_broken = law.ARMED, anchor.body, False
         latch.target_pose[:] = *anchor.pose.position, *anchor.pose.orientation
-        latch.target_bits = latch.own_type[of_its_model].max(initial=0)
         self._target = target
 
     def _find_target(self, target: str, where: Location = NOWHERE) -> Anchor:
         if not isinstance(target, str) or (anchor := self._frames.get(target)) is None:
             raise InputError(f"there is no link or frame '{target}'", where, list_choices(str(target), self._frames))
-        if self._owners(anchor.body) == self._owners(self._latch.body):
+        if self._latch.welds.model[anchor.body] == self._latch.welds.model[self._latch.body]:
             raise InputError(f"'{target}' is on the model of '{self.name}' itself", where, "Name another model's.")
         return anchor
 
-    def _owners(self, bodies: Any) -> Any:
-        mechanism = self._engine.mechanism
-        return np.array([*(link.model for link in mechanism.links.values()), -1])[mechanism.body_links[bodies]]
+    def _make_probe(self) -> "LatchProbe":
+        return LatchProbe(width=_WIDTH, latch=self._latch)
 
-    def _make_probe(self) -> law.LatchProbe:
-        return law.LatchProbe(width=1 + law.GAP_SIZE, latch=self._latch)
+
+class LatchProbe(Probe):
+    latch: law.Latch
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+@Callback
+def _measure(scene: Scene, probe: LatchProbe) -> None:
+    row, latch = probe.rows[next_row(scene, probe)], probe.latch
+    law.find_gap(scene.bodies, latch, row[_GAP:])
+    (force, torque, _), (frame, real) = (
+        law.latch_wrench(scene, latch),
+        law.attitude(scene.bodies, latch.body, latch.pose),
+    )
+    store(row, _FORCE, turn(-frame, real, force))
+    store(row, _TORQUE, turn(-frame, real, torque))
+    row[_STATUS], row[_PHYSICAL] = latch.status, law.is_physical(latch)
+    row[_MATED], row[_BROKEN] = latch.springs == law.MATED, latch.is_broken
 
 
 def _as_samples(time: Array, rows: Array) -> GripperSample:
-    distance, angle, speed, angular_speed = rows[:, 1:].T
-    return GripperSample(
-        time, rows[:, 0] == law.ARMED, rows[:, 0] == law.LATCHED, distance, angle, speed, angular_speed
-    )
+    armed, latched = (rows[:, _STATUS] == status for status in (law.ARMED, law.LATCHED))
+    wrench, flags = (rows[:, _FORCE:_TORQUE], rows[:, _TORQUE:_PHYSICAL]), rows[:, _PHYSICAL:].T > 0
+    return GripperSample(time, armed, latched, *rows[:, _GAP:_FORCE].T, *wrench, *flags)
 
 
 def _gap_fields(state: GripperSample) -> Fields:
@@ -205,8 +222,8 @@ def _gap_fields(state: GripperSample) -> Fields:
 def _build(context: DeviceContext) -> None:
     if not context.mechanism.spare_welds:
         return
-    latches: list[law.Latch] = []
-    frames, welds = scene_frames(context.mechanism), iter(context.mechanism.spare_welds)
+    frames, welds = scene_frames(context.mechanism), share_welds(context.engine)
+    spares = iter(context.mechanism.spare_welds)
     for craft in context.entries:
         prefix = craft.placement.scoped("")
         for name, keys in craft.keys.grippers.items():
@@ -218,10 +235,14 @@ def _build(context: DeviceContext) -> None:
                 cause = f"'{craft.name}' has no link or frame '{keys.frame}'"
                 raise InputError(cause, at("frame"), list_choices(keys.frame, own))
             anchor = replace(anchor, pose=anchor.pose @ keys.offset)
-            gripper = Gripper(prefix + name, context.clock, anchor, keys, next(welds), frames, latches)
+            if keys.needs_contact and welds.rigid_group[anchor.body] not in welds.rigid_group[welds.shape_body]:
+                mend = "Give its link a <collision>, and leave `environment.contacts` on."
+                raise InputError(f"'{keys.frame}' has no shape that could touch", at("needs_contact"), mend)
+            latch = make_latch(keys, anchor, welds, [next(spares) for _ in range(keys.weld_count)])
+            gripper = Gripper(prefix + name, context.clock, keys, latch, frames)
             if keys.target is not None:
                 gripper._arm(keys.target, at("target"))
             context.add(gripper, at())
 
 
-GRIPPERS = Kind(_build, ModelGripperKeys, welds=lambda keys: len(keys.grippers))
+GRIPPERS = Kind(_build, ModelGripperKeys, welds=lambda keys: sum(one.weld_count for one in keys.grippers.values()))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from onorbit.parts.topics import (
 
 
 class EncoderKeys(Keys):
+    side: Literal["link", "motor"] = "link"
+    """Which side of the joint's drive it is on. On the motor's it reads that shaft, which turns the faster."""
     resolution: Step = 0.0
     """One count, in rad or m. 0 is exact."""
     position_noise: NoiseKeys = NoiseKeys()
@@ -51,6 +53,12 @@ class Encoder(SensorDevice):
             raise InputError(cause, spec.where, "Put the encoder on a revolute or prismatic joint.")
         coordinates = [context.mechanism.coordinates[row] for row in joint.coordinates]
         self._coordinates = tuple(coordinate.name for coordinate in coordinates)
+        self._gear_ratio = 1.0
+        if settings.side == "motor":
+            if not (drive := coordinates[0].axis.drive):
+                raise InputError(f"joint '{spec.joint}' has no motor's side", spec.where, "Give it one of `drives`.")
+            self._gear_ratio, (dof, at) = drive.gear_ratio, coordinates[0].driven
+            coordinates = [replace(coordinates[0], dof=dof, position_index=at)]
         counted = settings.position_noise
         if settings.resolution:
             counted = counted.model_copy(update={"precision": settings.resolution})
@@ -60,7 +68,7 @@ class Encoder(SensorDevice):
 
     def _convert(self, time: Any, rows: Array) -> EncoderSample:
         count = len(self._coordinates)
-        read = self._noisy(time, rows[:, : 2 * count])
+        read = self._noisy(time, self._gear_ratio * rows[:, : 2 * count])
         return EncoderSample(time, *(read.T if count == 1 else np.hsplit(read, 2)))
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:

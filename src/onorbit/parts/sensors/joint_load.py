@@ -8,9 +8,10 @@ import numpy as np
 from numba import types
 
 from onorbit.base.block import FloatRows, Floats, Ints
-from onorbit.base.kernel import Callback
+from onorbit.base.kernel import Callback, copy
 from onorbit.base.vec import cross, load, store, times, transposed_times, turn
 from onorbit.physics import mujoco_calls  # noqa: F401  (loads MuJoCo's symbols)
+from onorbit.physics.brakes import is_jolted
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 
@@ -42,7 +43,12 @@ def subtree(parents: np.ndarray, top: int) -> Ints:
 @Callback
 def _measure(scene: Scene, probe: JointLoadProbe) -> None:
     row, bodies, top = probe.rows[next_row(scene, probe)], scene.bodies, probe.beyond[0]
+    acceleration, spare = scene.dofs.acceleration, scene.dofs.spare
+    copy(acceleration, spare)
+    for dof in range(acceleration.size * is_jolted(scene)):
+        acceleration[dof] += scene.dofs.jolt[0, dof]
     _inverse_dynamics(scene.model, scene.data)
+    copy(spare[: acceleration.size], acceleration)
     point = load(bodies.position[probe.point_body], 0) + times(bodies.rotation[probe.point_body], load(probe.point, 0))
     force = load(probe.interactions[top], 3)
     torque = load(probe.interactions[top], 0) + cross(load(bodies.subtree_center[bodies.root[top]], 0) - point, force)

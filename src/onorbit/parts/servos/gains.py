@@ -44,7 +44,7 @@ def default_velocity_gains(coordinate: Coordinate, inertia: float) -> Gains:
 
 def driven_loads(mechanism: Mechanism, data: mujoco.MjData) -> list[tuple[Coordinate, float]]:
     """Return each coordinate and its inertia, or the geared load of a joint that mimics it where that needs more."""
-    loads = [(each, locked_inertia(mechanism.model, data, each.dof)) for each in mechanism.coordinates]
+    loads = [_with_drive(each, locked_inertia(mechanism.model, data, each.dof)) for each in mechanism.coordinates]
     for row, (follower, follower_inertia) in enumerate(loads):
         if follower.axis.mimic:
             leader_row, gain, _ = mechanism.leader_of(row)
@@ -60,6 +60,13 @@ def driven_loads(mechanism: Mechanism, data: mujoco.MjData) -> list[tuple[Coordi
             suffices = _can_move(default_position_gains(leader, inertia), geared)
             loads[leader_row] = leader, inertia if suffices else max(inertia, geared)
     return loads
+
+
+def _with_drive(coordinate: Coordinate, inertia: float) -> tuple[Coordinate, float]:
+    if not (drive := (axis := coordinate.axis).drive):
+        return coordinate, inertia
+    axis = replace(axis, friction=axis.friction + drive.friction, damping=axis.damping + drive.viscous_friction)
+    return replace(coordinate, axis=axis), inertia + (drive.inertia if coordinate.motor else 0.0)
 
 
 def _can_move(gains: Gains, inertia: float) -> bool:

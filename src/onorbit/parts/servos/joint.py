@@ -44,7 +44,7 @@ class Joint:
 
     @property
     def effort(self) -> Any:
-        """What the servo applies, after its limits."""
+        """What the servo applies after its limits, or what the brake does."""
         return self._read(_EFFORT)
 
     @property
@@ -64,7 +64,7 @@ class Joint:
         self._command("effort", 0.0, 0.0, effort)
 
     def brake(self) -> None:
-        """Stop the joint at once and lock it, until the next command."""
+        """Hold the joint until the next command. With no `brake_torque` to slip at, it stops at once."""
         if cause := self._servos.why_not_brakable(self._joint.coordinates):
             raise InputError(cause)
         with self._servos.commanding():

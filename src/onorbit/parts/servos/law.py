@@ -13,6 +13,7 @@ from collections.abc import Sequence
 
 from onorbit.base.block import Continuous, Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined, routine
+from onorbit.physics.brakes import BRAKE_INERTIA, is_jolted
 from onorbit.physics.derivative import solve
 from onorbit.physics.hooks import NOTHING, Component, Hook
 from onorbit.physics.scene import SOLVED, STAGE, Scene
@@ -52,8 +53,10 @@ class ServoLaw(Component):
     filtered_error: Continuous
     filtered_error_derivative: Floats = NOTHING
     filtered_error_lead: Floats = NOTHING
-    dofs: Ints
+    dofs: Ints  # this and the next are the motor's, where a gearbox lets that turn apart
     position_indices: Ints
+    leaders: Ints  # the row that each mimics in the end, or itself
+    gears: Floats
     effort_limits: Floats
     speed_limits: Floats
     filter_time: float
@@ -180,6 +183,11 @@ def _settle(scene: Scene, servos: ServoLaw) -> None:
         dofs.servo_damping[dof] = dofs.slope[dof] if regime else damping
         if scene.is_stepping:
             servos.last_regimes[row] = regime
+    for row in range(servos.dofs.size):
+        dof = servos.dofs[row]
+        if dofs.is_braked[dof]:
+            holding = (dofs.jolt[1, dof] if is_jolted(scene) else 0.0) - BRAKE_INERTIA * dofs.acceleration[dof]
+            dofs.effort[servos.dofs[servos.leaders[row]]] += servos.gears[row] * holding
 
 
 @inlined

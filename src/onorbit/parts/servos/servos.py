@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
 from onorbit.base.stateful import Stateful, saved
+from onorbit.model.description import Drive
 from onorbit.parts.servos import law
 from onorbit.parts.servos.gains import Gains, default_position_gains, default_velocity_gains, driven_loads
 from onorbit.physics.engine import Engine
@@ -33,6 +35,12 @@ class Servos(Stateful):
         self._chosen_gains: dict[tuple[int, Mode], Gains] = {}
         self._leaders = np.array([engine.mechanism.leader_of(row)[0] for row in range(count)], int)
         self._braked = np.zeros(count, bool)
+        self._brake_torques = np.array([(one.axis.drive or Drive()).brake_torque for one in coordinates])
+        # A follower is locked with its leader only if that cannot move at all.
+        self._is_locked_along = np.array(
+            [not coordinates[leader].motor or leader == row for row, leader in enumerate(self._leaders)], bool
+        )
+        self._friction = engine.mechanism.model.dof_frictionloss.copy()
         self._retuned = True
         self.command_counts = [0] * count  # so that a giver can tell whether its command still stands
         self.law = law.ServoLaw(
@@ -43,8 +51,10 @@ class Servos(Stateful):
             on_trajectory=np.zeros(count, np.int64),
             integral_effort=np.zeros(count),
             filtered_error=np.zeros(count),
-            dofs=np.array([coordinate.dof for coordinate in coordinates], np.int64),
-            position_indices=np.array([coordinate.position_index for coordinate in coordinates], np.int64),
+            dofs=np.array([coordinate.driven[0] for coordinate in coordinates], np.int64),
+            position_indices=np.array([coordinate.driven[1] for coordinate in coordinates], np.int64),
+            leaders=self._leaders,
+            gears=np.array([engine.mechanism.leader_of(row)[1] for row in range(count)]),
             gains=np.zeros((count, 4)),
             effort_limits=np.array([coordinate.axis.effort_limit for coordinate in coordinates], float),
             speed_limits=np.array([coordinate.axis.speed_limit for coordinate in coordinates], float),
@@ -67,6 +77,11 @@ class Servos(Stateful):
     def why_not_brakable(self, rows: Sequence[int]) -> str | None:
         """A ball has a brake, though it has no servo."""
         return self.why_not_drivable(rows[0]) if self._coordinates[rows[0]].axis.mimic else None
+
+    @property
+    def braked(self) -> NDArray[np.bool_]:
+        """By row. It is a view."""
+        return self._braked
 
     def is_passive(self, row: int) -> bool:
         return bool(self.law.mode[row] == law.PASSIVE)
@@ -142,5 +157,8 @@ class Servos(Stateful):
         damping[self.law.dofs] = np.where(by_velocity, p + FILTER_MARGIN * d / self.law.filter_time, d)
         stiffness[self.law.dofs] = np.where(by_velocity, i, p)
         is_braked = np.zeros(damping.size, bool)
-        is_braked[self.law.dofs] = self._braked[self._leaders]
+        is_ideal, friction = np.isinf(self._brake_torques), self._friction.copy()
+        is_braked[self.law.dofs] = (self._braked & is_ideal)[self._leaders] & self._is_locked_along
+        friction[self.law.dofs] += np.where(self._braked & ~is_ideal, self._brake_torques, 0.0)
+        self._engine.set_friction(friction)
         self._engine.set_servo_gains(damping, stiffness, is_braked)

@@ -10,13 +10,14 @@ import numpy as np
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose, Vector
-from onorbit.model.description import Axis, Joint
+from onorbit.model.description import Axis, Drive, Joint
 from onorbit.physics.building.mujoco_terms import IMPEDANCE, LASTING_RESPONSE, SWITCHING_RESPONSE
 from onorbit.physics.building.tree import Branch
 from onorbit.physics.mechanism import Coordinate, MovingJoint
 
 SLIDE, HINGE, BALL = mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_BALL
 _UNBOUNDED = 1e30  # MuJoCo has no one-sided range
+_SPECK = 1e-14  # kg, kg·m² or N·m: next to nothing, where MuJoCo needs something
 _UNIT_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 # Each kind's motions from parent to child, with the suffixes of their coordinates. A screw's slide has none.
@@ -42,6 +43,12 @@ def _axes(joint: Joint) -> Sequence[Axis]:
     return [Axis(direction, damping=given.damping, friction=given.friction) for direction in directions]
 
 
+def _add_drive(part: Any, drive: Drive) -> None:
+    part.armature = drive.inertia
+    part.damping[0] += drive.viscous_friction
+    part.frictionloss += drive.friction + _SPECK * (drive.efficiency < 1)  # so that its losses have a row in the solver
+
+
 @dataclass(frozen=True)
 class _Built:
     joint: Joint
@@ -55,6 +62,7 @@ class JointBuilder:
     def __init__(self, spec: Any) -> None:
         self._spec = spec
         self._built: dict[str, _Built] = {}
+        self._motors: dict[str, Any] = {}  # by the name of the part that each drives
 
     def add(self, branch: Branch, near_body: Any, far_body: Any, near_pose: Pose, far_pose: Pose) -> None:
         """Add the branch's joint to its far body. Seen from the child, the same motions run backwards."""
@@ -80,12 +88,24 @@ class JointBuilder:
         part.damping[0], part.stiffness[0], part.springref = axis.damping, axis.stiffness, axis.rest_position
         part.solref_limit = part.solref_friction = SWITCHING_RESPONSE
         part.solimp_limit = part.solimp_friction = IMPEDANCE
+        if axis.drive and axis.drive.stiffness is None:
+            _add_drive(part, axis.drive)
         if axis.lower == axis.upper:
             self._couple(part, None, 0.0, axis.lower)
         # A mimic joint goes where its leader sends it: limits of its own would only fight the coupling.
         elif axis.mimic is None and (math.isfinite(axis.lower) or math.isfinite(axis.upper)):
             part.limited, part.range = True, (max(axis.lower, -_UNBOUNDED), min(axis.upper, _UNBOUNDED))
         return part
+
+    def add_motors(self) -> None:
+        """In Spong's model a motor has no inertia but its own about its axis, so each is a body apart."""
+        for built in self._built.values():
+            for part, axis in zip(built.parts, _axes(built.joint), strict=True):
+                if axis.drive and axis.drive.stiffness:
+                    body = self._spec.worldbody.add_body(mass=_SPECK, inertia=[_SPECK] * 3, explicitinertial=True)
+                    motor = self._motors[part.name] = body.add_joint(type=part.type)
+                    motor.solref_friction, motor.solimp_friction = SWITCHING_RESPONSE, IMPEDANCE
+                    _add_drive(motor, axis.drive)
 
     def add_mimics(self) -> None:
         for built in self._built.values():
@@ -123,11 +143,13 @@ class JointBuilder:
             joint, first = built.joint, len(coordinates)
             for part, (kind, suffixes), axis in zip(built.parts, _MOTIONS[joint.kind], _axes(joint), strict=True):
                 dof, at = int(model.jnt_dofadr[part.id]), int(model.jnt_qposadr[part.id])
+                made = self._motors.get(part.name)
+                motor = made and (int(model.jnt_dofadr[made.id]), int(model.jnt_qposadr[made.id]))
                 for offset, suffix in enumerate(suffixes):
                     ball_part, sign = (offset, built.sign) if kind == BALL else (-1, 1)
                     unit = "m" if kind == SLIDE else "rad"
                     name = joint.name + suffix
-                    coordinates.append(Coordinate(name, unit, axis, dof + offset, at, part.id, ball_part, sign))
+                    coordinates.append(Coordinate(name, unit, axis, dof + offset, at, part.id, ball_part, sign, motor))
             own = range(first, len(coordinates))
             joints[joint.name] = MovingJoint(joint.name, joint.kind, own, built.parent_body.id, built.axis_in_parent)
         return joints, coordinates

@@ -1,11 +1,11 @@
-"""The report's sections on users' own parts and logged signals. It knows of each only its name and unit."""
+"""The report's sections on drives, users' own parts and logged signals. It knows of each only its name and unit."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from onorbit.parts.topics import LOGGED, SIGNAL
+from onorbit.parts.topics import DRIVE_SIGNAL, LOGGED, SIGNAL
 from onorbit.results.recording import Recording
 from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, ranges_table, short_labels
 from onorbit.results.report.thinning import Thinned
@@ -14,6 +14,7 @@ from onorbit.results.topic_data import RecordedTopic
 
 MAX_CHARTS, MAX_CURVES = 24, 12  # in a section, and of one signal
 _SECTIONS = {
+    DRIVE_SIGNAL: ("Drives", "Joint", "The motor's position and velocity are its shaft's. All else is at the output."),
     SIGNAL: ("Own parts", "Part", "Each state, command and output that the parts declare."),
     LOGGED: ("Logged signals", "Signal", "As the controllers logged them."),
 }
@@ -43,7 +44,7 @@ def _curves(recording: Recording, quantity: str) -> dict[tuple[str, str], list[C
     curves = defaultdict(list)
     for topic in (topic for topic in thinned if topic in are_long):
         owner, _, name = topic.subjects[0].rpartition(".")
-        label, name = (owners[owner], name) if quantity == SIGNAL else (topic.subjects[0],) * 2
+        label, name = (owners[owner], name) if quantity != LOGGED else (topic.subjects[0],) * 2
         columns = thinned[topic].points.swapaxes(0, 1)
         for index, points in enumerate(columns):
             if np.isfinite(points[:, 1]).any():
