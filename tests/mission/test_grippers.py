@@ -90,7 +90,10 @@ def test_shapes_that_overlap_do_not_fight_the_latch_and_touch_again_after_it():
     assert sim.device("craft_hand").read().distance == pytest.approx(0.995, abs=1e-9)
     sim.device("craft_hand").release()
     sim.advance(1)
-    assert sim.device("craft_hand").read().distance > 1
+    assert sim.device("craft_hand").read().distance == pytest.approx(0.995, abs=1e-9)
+    sim.state["craft1.velocity"] = [-0.1, 0, 0]
+    sim.advance(1)
+    assert sim.device("craft_hand").read().distance > 0.995
 
 
 @pytest.mark.parametrize(
@@ -141,6 +144,8 @@ def test_a_link_does_not_touch_its_target_until_its_last_gripper_lets_go():
     for name, touches in (("craft_left", False), ("craft_right", True)):
         sim.advance(0.1)
         sim.device(name).release()
+        sim.state["craft1.velocity"] = [-0.1, 0, 0]
+        sim.advance(0.01)
         assert sim.device("craft1_skin_sensor").read().touching == touches
 
 

@@ -5,7 +5,18 @@ from typing import NamedTuple
 
 from onorbit.base.block import Floats
 from onorbit.base.kernel import inlined, routine
-from onorbit.base.vec import Vec, cross, dot, load, norm, quaternion_product, store, turn
+from onorbit.base.vec import (
+    Vec,
+    cross,
+    dot,
+    load,
+    norm,
+    quaternion_of,
+    quaternion_product,
+    rotation_vector,
+    store,
+    turn,
+)
 
 # Where each part starts in a stored motion. A pose is the first seven numbers.
 POSITION, ORIENTATION, REAL_PART, VELOCITY, SPIN = 0, 3, 6, 7, 10
@@ -86,9 +97,8 @@ def seen_from(observer: Motion, motion: Motion) -> Motion:
 @routine
 def turned(motion: Motion, rotation: Vec) -> tuple[Vec, float]:
     """Return the quaternion after a further rotation vector, given in the parent's axes."""
-    angle = norm(rotation)
-    scale = math.sin(angle / 2) / angle if angle > 0.0 else 0.5
-    return quaternion_product(scale * rotation, math.cos(angle / 2), motion.imaginary, motion.real)
+    imaginary, real = quaternion_of(rotation)
+    return quaternion_product(imaginary, real, motion.imaginary, motion.real)
 
 
 @routine
@@ -113,8 +123,7 @@ def turn_onto(pointing: Vec, aim: Vec) -> Vec:
 def turn_between(start: Motion, end: Motion) -> Vec:
     """Return the shortest rotation vector that turns `start` into `end`, in the parent's axes."""
     imaginary, real = quaternion_product(end.imaginary, end.real, -start.imaginary, start.real)
-    sine = norm(imaginary)
-    return math.copysign(2 * math.atan2(sine, abs(real)) / sine if sine > 0.0 else 2.0, real) * imaginary
+    return rotation_vector(imaginary, real)
 
 
 @routine

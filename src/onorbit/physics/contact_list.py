@@ -34,6 +34,7 @@ class ContactList(Block):
     spare_at: int  # five numbers that MuJoCo has done with once the constraints are made
     shapes_at: int  # in a record's `words`
     row_at: int
+    excluded_at: int
 
 
 def contact_list(data: mujoco.MjData) -> ContactList:
@@ -46,12 +47,12 @@ def contact_list(data: mujoco.MjData) -> ContactList:
         data.ncon = 2
         contacts = data.contact
         fields = [contacts.pos, contacts.frame, contacts.dist, contacts.friction, contacts.mu, contacts.solimp]
-        fields += [contacts.geom, contacts.efc_address]
+        fields += [contacts.geom, contacts.efc_address, contacts.exclude]
     finally:
         data.ncon = count
     start, width = min(field.ctypes.data for field in fields), fields[0].strides[0] // 8
     places = [(field.ctypes.data - start) // field.itemsize for field in fields]
-    position_at, frame_at, distance_at, friction_at, cone_at, spare_at, shapes_at, row_at = places
+    position_at, frame_at, distance_at, friction_at, cone_at, spare_at, shapes_at, row_at, excluded_at = places
     numbers = memory_at(start, (data.narena // (8 * width) - 1) * width, ctypes.c_double)
     return ContactList(
         count=head[count_at : count_at + 1],
@@ -65,6 +66,7 @@ def contact_list(data: mujoco.MjData) -> ContactList:
         spare_at=spare_at,
         shapes_at=shapes_at,
         row_at=row_at,
+        excluded_at=excluded_at,
     )
 
 
@@ -79,6 +81,11 @@ def touching_shapes(contacts: ContactList, index: int) -> tuple[int, int]:
 def normal_row(contacts: ContactList, index: int) -> int:
     """Return a contact's first row in the solver, or −1. With friction, the two tangents follow it."""
     return contacts.words[2 * index * contacts.numbers.shape[1] + contacts.row_at]
+
+
+@inlined
+def exclude(contacts: ContactList, index: int) -> None:
+    contacts.words[2 * index * contacts.numbers.shape[1] + contacts.excluded_at] = 1
 
 
 def memory_at(address: int, length: int, kind: Any = ctypes.c_int32) -> NDArray[Any]:

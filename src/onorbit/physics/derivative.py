@@ -16,7 +16,7 @@ from onorbit.physics.mujoco_calls import (
     mj_makeM,
     mj_solveM,
 )
-from onorbit.physics.scene import CONSTRAINED, LOCATED, PLACE, SETTLED, SOLVED, STAGE, Scene, run_hooks
+from onorbit.physics.scene import COLLIDED, CONSTRAINED, LOCATED, PLACE, SETTLED, SOLVED, STAGE, Scene, run_hooks
 from onorbit.physics.timetable import seek
 
 NUDGE = 1e-6  # of a step: far above the rounding of a time, far below anything physical
@@ -44,10 +44,13 @@ def locate_as_placed(scene: Scene) -> None:
     position, velocity = scene.dofs.position, scene.dofs.velocity
     copy(scene.state[: position.size], position)
     copy(scene.state[position.size : position.size + velocity.size], velocity)
-    if scene.reach:  # all of `mj_fwdPosition` but for factoring M, which is most of a long chain's cost
+    if scene.reach or scene.phase_starts[COLLIDED] < scene.phase_starts[COLLIDED + 1]:  # `mj_fwdPosition` in parts
         mj_fwdKinematics(scene.model, scene.data)
         mj_makeM(scene.model, scene.data)
+        if not scene.reach:  # an implicit stage factors another matrix, and this is most of a long chain's cost
+            mj_factorM(scene.model, scene.data)
         mj_collision(scene.model, scene.data)
+        run_hooks(scene, COLLIDED)
         mj_makeConstraint(scene.model, scene.data)
         mj_island(scene.model, scene.data)
     else:

@@ -33,7 +33,8 @@ mj_mulM = types.ExternalFunction("mj_mulM", types.void(_ADDRESS, _ADDRESS, types
 _PRODUCT = types.void(_ADDRESS, _ADDRESS, types.uintp, types.uintp)
 mj_mulJacVec = types.ExternalFunction("mj_mulJacVec", _PRODUCT)
 mj_mulJacTVec = types.ExternalFunction("mj_mulJacTVec", _PRODUCT)
-# (model, data, geom, geom, the most that matters, 0)
+# (model, data, geom, geom, the most that matters, 0 or room for the nearest point of each)
 mj_geomDistance = types.ExternalFunction(
     "mj_geomDistance", types.float64(_ADDRESS, _ADDRESS, types.intc, types.intc, types.float64, types.uintp)
 )
+mj_addContact = types.ExternalFunction("mj_addContact", types.intc(_ADDRESS, _ADDRESS, types.uintp))

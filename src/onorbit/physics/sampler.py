@@ -1,6 +1,5 @@
 """Copies the simulation's present state into arrays, from inside the loop."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.block import Block, FloatRows, Floats, FloatTables, IntRows, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import Vec, accumulate, cross, load, norm, store
+from onorbit.base.vec import Vec, accumulate, cross, load, rotation_vector, store
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.probe import Buffer, next_row
 from onorbit.physics.samples import MOTION_SIZE
@@ -151,6 +150,5 @@ def _write_joints(scene: Scene, index: SampleIndex, joints: FloatRows) -> None:
 
 @inlined
 def _rotation_vector_part(positions: Floats, at: int, part: int) -> float:
-    sine, cosine = norm(load(positions, at + 1)), positions[at]
-    angle = math.copysign(2.0 * math.atan2(sine, abs(cosine)), cosine)
-    return angle * positions[at + 1 + part] / sine if sine > 0 else 0.0
+    turn = rotation_vector(load(positions, at + 1), positions[at])
+    return (turn.x, turn.y, turn.z)[part]

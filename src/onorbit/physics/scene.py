@@ -20,7 +20,8 @@ SETTLED = 8  # at every stage, once no force will be corrected any more: write r
 SUBSTEP = 9  # as SAMPLE, at the start of each substep and so after the step's commands. It may be run twice for one
 CONSTRAINED = 10  # each time the solver has run: rewrite its rows, and set `is_unsettled` to have it run again
 AFTER_SUBSTEP = 11  # at the start and after each substep, with the bodies located: events that cannot wait for a tick
-PHASE_COUNT = 12
+COLLIDED = 12  # each time contacts have been found, before they become rows of the solver: change their list
+PHASE_COUNT = 13
 
 # Why a run stopped.
 HEALTHY, DIVERGED, ENGINE_TROUBLE, PART_FAILED = range(4)

@@ -26,7 +26,7 @@ def test_a_links_surface_and_colour(sdf, friction):
     assert (tip.collisions[0].friction, tip.visuals[0].material) == (0.2, Material((1, 0, 0, 1)))
     assert (base.self_collide, tip.self_collide) == (False, True)
     assert not sdf.noted("warning")
-    assert "<kp>" in sdf.noted("ignored")
+    assert [(one.tag, one.text) for one in tip.collisions[0].stated] == [("stiffness", "1e6")]
 
 
 def test_sensors_on_links_and_joints(sdf):

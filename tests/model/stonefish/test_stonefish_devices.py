@@ -103,7 +103,7 @@ def test_sensors_become_sdf_ones():
         ("force_torque", "j", "l"),
     ]
     assert [note.text for note in sim.notes if note.kind == "ignored" and "gravity" not in note.text] == [
-        "not modelled: restitution"
+        "the contact restitution in the file counts only for `links` with `contact: {from_file: true}`"
     ]
 
 

@@ -88,7 +88,7 @@ class GripperKeys(FrameOffsetKeys):
             raise KeyProblem("means nothing to a rigid latch", mend, ["retraction" if self.retraction else "damping"])
         if self.freedom == "none" and self.free_damping:
             raise KeyProblem("needs a `freedom`", "Add `freedom: ball` or `freedom: hinge`.", ["free_damping"])
-        if self.freedom != "hinge" and "axis" in self.model_fields_set:
+        if self.freedom != "hinge" and self.axis != (0.0, 0.0, 1.0):
             raise KeyProblem("belongs to `freedom: hinge`", "Add that, or remove it.", ["axis"])
         return self
 

@@ -17,7 +17,22 @@ from onorbit.base.block import Discrete
 from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.physics import constraint_rows as solver
 from onorbit.physics.constraint_rows import ConstraintRows, column, constraint_rows, set_softness
-from onorbit.physics.contact.materials import Materials, elastic_law, hysteresis_of, is_physical, materials_of
+from onorbit.physics.contact.materials import (
+    Materials,
+    elastic_law,
+    hysteresis_of,
+    is_physical,
+    materials_of,
+    sharpness_of,
+)
+from onorbit.physics.contact.patches import (
+    FADING,
+    Patches,
+    keep_corners,
+    make_patches,
+    may_need_patches,
+    replace_points,
+)
 from onorbit.physics.contact.touches import (
     FORGIVEN,
     IMPACT_SPEED,
@@ -32,11 +47,10 @@ from onorbit.physics.contact_list import ContactList, contact_list, normal_row, 
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.mujoco_calls import mj_mulJacVec
-from onorbit.physics.scene import AFTER_SUBSTEP, CONSTRAINED, STAGE, Scene
+from onorbit.physics.scene import AFTER_SUBSTEP, COLLIDED, CONSTRAINED, STAGE, Scene
 
 CONTRAST = 1e6  # by which a material's normal row is softer, and its tangents are firmer, than the bodies are mobile
 APART = -1e20  # m/s²: a row that wants this has no force
-SHARPNESS = 32  # a point's share of its pair's force goes as this power of its depth
 LEAST_SHARE = 1e-7
 LEAST_SPEED = 1e-9  # m/s
 LIFT_TOLERANCE, LIFT_SHARE = 1e-4, 1e-6  # m/s², and of the lift
@@ -54,11 +68,13 @@ class ContactLaw(Component):
     found: ContactList
     rows: ConstraintRows
     materials: Materials
+    patches: Patches
     has_lift: bool = False
 
     def hooks(self) -> Sequence[Hook]:
         remembering = Hook(AFTER_SUBSTEP, _remember, is_early=True)
-        return [Hook(STAGE, _write_rows), Hook(CONSTRAINED, _correct_lift), remembering]
+        patching = [Hook(COLLIDED, _patch)] if may_need_patches(self.patches, self.materials) else []
+        return [*patching, Hook(STAGE, _write_rows), Hook(CONSTRAINED, _correct_lift), remembering]
 
     def new_doubts(self, mechanism: Mechanism) -> Iterator[str]:
         doubts = self.touches.doubts
@@ -79,6 +95,7 @@ def make_contact_law(mechanism: Mechanism, data: mujoco.MjData) -> ContactLaw:
         found=contact_list(data),
         rows=constraint_rows(data),
         materials=materials_of(mechanism, data),
+        patches=make_patches(mechanism.model, data),
     )
 
 
@@ -86,6 +103,12 @@ def make_contact_law(mechanism: Mechanism, data: mujoco.MjData) -> ContactLaw:
 def _remember(scene: Scene, law: ContactLaw) -> None:
     if law.found.count[0] or law.touches.count:
         remember(scene, law.touches, law.found, law.rows, law.materials)
+        keep_corners(law.patches, law.found, law.touches, law.materials)
+
+
+@Callback
+def _patch(scene: Scene, law: ContactLaw) -> None:
+    replace_points(scene, law.patches, law.found, law.touches, law.materials)
 
 
 @Callback
@@ -136,6 +159,7 @@ def _write_pair(scene: Scene, law: ContactLaw, first: int) -> None:
     """The deepest point gives the force of a pair of shapes, and the points that are nearly as deep share it."""
     found, (a, b) = law.found, touching_shapes(law.found, first)
     depth, speed, total, deepest = 0.0, 0.0, 0.0, first
+    sharpness = sharpness_of(law.materials, a, b)
     for stage in range(3):
         if stage == 2:
             a, b = touching_shapes(found, deepest)
@@ -149,11 +173,17 @@ def _write_pair(scene: Scene, law: ContactLaw, first: int) -> None:
                 deepest = contact if spare[_DEPTH] > depth else deepest
                 depth, speed = max(depth, spare[_DEPTH]), max(speed, spare[_SPEED])
             elif stage == 1:
-                total += (spare[_DEPTH] / depth) ** SHARPNESS
+                total += _weight(found, contact, depth, sharpness)
             else:
-                share, spare[_SPEED] = (spare[_DEPTH] / depth) ** SHARPNESS / total, _DONE
+                share, spare[_SPEED] = _weight(found, contact, depth, sharpness) / total, _DONE
                 pushing = force - damping * column(law.rows, solver.VELOCITY)[normal_row(found, contact)]
                 _prescribe(scene, law, contact, share * pushing if share > LEAST_SHARE else 0.0)
+
+
+@inlined
+def _weight(found: ContactList, contact: int, deepest: float, sharpness: float) -> float:
+    record = found.numbers[contact]
+    return (record[found.spare_at + _DEPTH] / deepest) ** sharpness * (1.0 - record[found.friction_at + FADING])
 
 
 @inlined

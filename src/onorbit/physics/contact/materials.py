@@ -13,6 +13,7 @@ from onorbit.physics.proximity import safe_depths
 
 DEFAULT_RESTITUTION, LEAST_RESTITUTION = 0.5, 0.01  # no finite damping gives 0
 SEAM = 1e-3  # m: pieces that are no further apart make one shape
+LEAST_SHARPNESS, MOST_SHARPNESS = 32.0, 2048.0
 UNSTATED = -1.0
 _ROUND = (mujoco.mjtGeom.mjGEOM_SPHERE, mujoco.mjtGeom.mjGEOM_CAPSULE)
 
@@ -97,6 +98,20 @@ def hysteresis_of(materials: Materials, a: int, b: int) -> float:
     stated = max(materials.hysteresis[a], materials.hysteresis[b])
     is_damped = max(materials.damping[a], materials.damping[b]) != UNSTATED
     return stated if stated != UNSTATED else 0.0 if is_damped else materials.default_hysteresis
+
+
+@inlined
+def sharpness_of(materials: Materials, a: int, b: int) -> float:
+    """A point's share of its pair's force goes as this power of its depth.
+
+    Sharing errs by up to 3 / sharpness of the stored energy as faces rock, which must stay below what damping takes.
+    """
+    is_damped = max(materials.damping[a], materials.damping[b]) > 0
+    return (
+        LEAST_SHARPNESS
+        if is_damped
+        else min(max(6.0 / hysteresis_of(materials, a, b), LEAST_SHARPNESS), MOST_SHARPNESS)
+    )
 
 
 @routine

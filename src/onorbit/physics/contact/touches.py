@@ -13,9 +13,11 @@ from onorbit.physics.derivative import divide_by_mass
 from onorbit.physics.mujoco_calls import mj_mulJacTVec
 from onorbit.physics.scene import ENGINE_TROUBLE, Scene
 
-FORGIVEN, IMPACT_SPEED, _OVERLAP, _CLOSING, _WIDTH = range(5)  # the columns of `memories`
+FORGIVEN, IMPACT_SPEED, _OVERLAP, _CLOSING, CORNER_COUNT, CORNERS = range(6)  # the columns of `memories`
+MAX_CORNERS = 4  # of a patch, each a point of both geoms
+_WIDTH = CORNERS + 6 * MAX_CORNERS
 NO_CURVATURE, TOO_DEEP = range(2)  # the rows of `doubts`
-PAIRS_PER_GEOM = 16
+PAIRS_PER_GEOM = 8
 
 # A contact that is pressed and not struck is damped as if it had been struck at this share of the speed that would
 # have taken it so deep. Its own low speed would make the damping boundless.

@@ -10,9 +10,6 @@ _Positive = Annotated[float, Field(gt=0, le=1e15)]
 _Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 
 
-_SURFACE_KEYS = {"contact", "collisions"}
-
-
 class MaterialKeys(Keys):
     stiffness: _Positive | None = None
     """k in F = k·δⁿ, in N/mⁿ."""
@@ -75,7 +72,9 @@ class LinkKeys(Keys):
 
     @property
     def gives_inertial(self) -> bool:
-        return not self.gives_material or bool(self.model_fields_set - _SURFACE_KEYS)
+        return not self.gives_material or bool(
+            self.model_dump(exclude={"contact", "collisions"}, exclude_defaults=True)
+        )
 
     @model_validator(mode="after")
     def _check_inertia(self) -> Self:

@@ -41,6 +41,7 @@ models:
   servos: {}
   brakes: []
   trajectories: []
+  drives: {}
   tanks: []
   thrusters: []
   faults: []
