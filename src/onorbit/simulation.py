@@ -131,6 +131,7 @@ class Simulation(Stateful):
     @property
     def notes(self) -> tuple[Note, ...]:
         """All that was repaired, ignored or warned of."""
+        self.mission._update_notes()
         return tuple(self._notes)
 
     @property

@@ -71,6 +71,37 @@ def test_choices_keep_their_weights_and_integers_their_ends():
     assert set(draws("x", 100, type="integer", low=-1, high=2)) == {-1, 0, 1, 2}
 
 
+def test_a_disc_is_filled_evenly_and_its_axis_has_a_range_of_its_own():
+    axis = np.array([2, -1, 2]) / 3
+    offsets = draws("v", 600, type="disc", radius=0.1, axis=[2, -1, 2]) - NOMINAL["v"]
+    assert offsets @ axis == pytest.approx(0, abs=1e-14)
+    assert_follows(np.sum(offsets**2, axis=1), stats.uniform(0, 0.1**2).cdf)
+    assert_follows(offsets @ [0.5**0.5, 0, -(0.5**0.5)], stats.semicircular(0, 0.1).cdf)
+    velocities = draws("v", 600, type="disc", radius=0.04, axis=[0, 0, -5], along=[0.05, 0.1])
+    assert_follows(-velocities[:, 2], stats.uniform(0.05, 0.05).cdf)
+    assert_follows(velocities[:, 1], stats.semicircular(3, 0.04).cdf)
+
+
+def test_an_orientation_can_be_bounded_about_each_of_its_own_axes():
+    drawn = draws("q", 600, type="orientation", about_each_axis=[0.07, 0.02, 0])
+    turns = (TURNED.inv() * Rotation.from_quat(drawn)).as_rotvec()
+    assert_follows((turns[:, :2] / [0.07, 0.02]).ravel(), stats.uniform(-1, 2).cdf)
+    assert turns[:, 2] == pytest.approx(0, abs=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("dispersion", "cause"),
+    [
+        ({"type": "disc", "radius": 1, "axis": [0, 0, 0]}, "axis: has no direction"),
+        ({"type": "disc", "radius": 1, "axis": [0, 0, 1], "along": [2, 1]}, "along: is out of order"),
+        ({"type": "orientation", "within": 1, "about_each_axis": 1}, "about_each_axis: cannot go with `within`"),
+    ],
+)
+def test_a_spatial_dispersion_that_means_nothing_is_refused(dispersion, cause):
+    with pytest.raises(InputError, match=cause):
+        plan(vary={"v": dispersion})
+
+
 def test_directions_and_balls_are_filled_evenly():
     sphere = draws("v", 600, type="direction")
     assert np.linalg.norm(sphere, axis=1) == pytest.approx(5)

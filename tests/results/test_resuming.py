@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 import pytest
+from load_scenes import BOOM, contact_time, hitting
 from mcap.reader import make_reader
 from scenes import load_quietly, rotor, simulate, write_scenario
 from typer.testing import CliRunner
@@ -88,9 +89,23 @@ def test_a_run_that_is_interrupted_twice_ends_as_a_whole_one_does(tmp_path, step
     result = resume(moved, report=False, progress=lambda *times: told.append(times))
     assert (result.status, result.folder, result.message_count) == ("completed", moved, whole.message_count)
     assert content(moved) == content(whole.folder)
+    loads, expected = (onorbit.read_recording(folder)._peaks().loads for folder in (moved, whole.folder))
+    assert loads == expected
+    assert loads.joints
     assert sorted(os.listdir(moved)) == sorted(os.listdir(whole.folder))
     assert told[0][0] >= 5.5
     assert told[-1] == pytest.approx((8.03, 8.03))
+
+
+def test_an_impact_that_is_interrupted_keeps_its_curve(tmp_path):
+    cell = {"xml": BOOM, "sensors": {"cell": {"type": "force_torque", "joint": "root"}}}
+    scenario = write_scenario(tmp_path, cell, hitting(2), duration=4, seed=0, controllers=[with_saboteur(tmp_path)])
+    whole = onorbit.run(scenario, tmp_path / "whole", report=False)
+    assert interrupted(scenario, tmp_path / "cut").end_time < 0.123 + contact_time(2)
+    [under_way] = onorbit.read_recording(tmp_path / "cut")._peaks().loads.impacts
+    assert under_way.forces[-1] > 0
+    resume(tmp_path / "cut", report=False)
+    assert onorbit.read_recording(tmp_path / "cut")._peaks() == onorbit.read_recording(whole.folder)._peaks()
 
 
 @pytest.mark.parametrize("is_recovered", [False, True])

@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+NOT_PHYSICAL = "not physical"
+WHY_NOT_PHYSICAL = (
+    "the solver sets the size of a contact with no material, and of a rigid latch's load. Give the links a `contact`"
+    " material, or the latch a `stiffness`"
+)
+
 
 @dataclass(frozen=True)
 class PhaseSpan:
@@ -18,12 +24,13 @@ class Verdict:
     demand: str
     value: float | None = None  # the worst that was seen
     time: float | None = None  # s, when it was seen
+    physical: bool = True  # False if that value is a load whose size the solver chose
 
     def __str__(self) -> str:
         if self.time is None:
             return f"{self.name}: {self.demand}"
         seen = "missed" if self.value is None else f"worst {self.value:.4g}"
-        return f"{self.name}: {self.demand}; {seen} at {self.time:.6g} s"
+        return f"{self.name}: {self.demand}; {seen} at {self.time:.6g} s" + f" ({NOT_PHYSICAL})" * (not self.physical)
 
 
 @dataclass(frozen=True)

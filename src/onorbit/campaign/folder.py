@@ -63,5 +63,5 @@ def _resume(folder: Path, asked: Manifest) -> Manifest:
     if (change := earlier.version_change()) and earlier.versions["onorbit"] == installed_versions()["onorbit"]:
         mend = f"Install those versions. Or start afresh: {_ELSEWHERE.lower()}"
         raise InputError(f"holds runs that were made with {change}", Location(folder), mend)
-    limits = {key: asked.definition.get(key) for key in ("runs", "timeout")}
-    return replace(earlier, definition=earlier.definition | limits)
+    free = {key: asked.definition.get(key) for key in ("runs", "timeout", "envelopes")}
+    return replace(earlier, definition=earlier.definition | free)

@@ -17,7 +17,8 @@ from onorbit.campaign.sealed import seal, unseal
 FORMAT = 1
 MANIFEST = "sweep.json"
 
-_MAY_CHANGE = ("format", "scenario", "runs", "timeout", "files")  # the scenario and the files count by their content
+# The scenario and the files count by their content.
+_MAY_CHANGE = ("format", "scenario", "runs", "timeout", "envelopes", "files")
 
 
 @dataclass(frozen=True)

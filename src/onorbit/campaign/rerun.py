@@ -51,5 +51,6 @@ def rerun(folder: str | os.PathLike[str], run: int, out: str | os.PathLike[str] 
 
 def _first_difference(first: Row, second: Row) -> str | None:
     """A recording may add warnings of its own. As JSON, floats compare by their bits and NaN equals itself."""
-    names = (name for name in (*first, *second) if name not in ("run", "wall_time", "warnings"))
+    added = (name for name in second if not name.startswith("physical."))  # an older row lacks those
+    names = (name for name in (*first, *added) if name not in ("run", "wall_time", "warnings"))
     return next((name for name in names if json.dumps(first.get(name)) != json.dumps(second.get(name))), None)

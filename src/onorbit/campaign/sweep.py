@@ -135,6 +135,10 @@ def _prepare(
     name = next(filter(None, (_own_name(document.path), _own_name(scenario), scenario.parent.name)), "sweep")
     keys, origins = document.data, origins_of(document)
     manifest = Manifest(name, str(document.path), keys, origins, nominal, bundle, installed_versions())
+    if document.get(["envelopes"]):
+        from onorbit.campaign.reporting.maps import check_axes
+
+        check_axes(SweepPlan(document, checked_keys(document), nominal), nominal)
     return folder, manifest, contents
 
 

@@ -60,6 +60,9 @@ class Device(Stateful):
     _ros_name: tuple[str, str] | None = None  # a namespace and a name, from which `RosNames.prefix` is made
     _pictures: tuple[str, ...] = ()  # the outputs whose samples have `pixels` and an `encoding`
     _switches: tuple[str, ...] = ()  # what `_as_switch` offers
+    # The fields of its first output's sample that are loads. That output has their `_units`, and a field `physical`
+    # may say when they are not. A recording has their peaks.
+    _loads: tuple[str, ...] = ()
 
     def __init__(self, name: str, outputs: Mapping[str, Output[Any]]) -> None:
         self.name, self.outputs = name, outputs

@@ -18,6 +18,7 @@ from onorbit.documents.document import Document
 from onorbit.documents.inputs import Inputs
 from onorbit.documents.validation import blaming
 from onorbit.environment.surroundings import Environment
+from onorbit.model.description import Joint as JointDescription
 from onorbit.model.description import Model
 from onorbit.parts.device import Device
 from onorbit.parts.log import Log
@@ -74,6 +75,7 @@ class DeviceContext:
     servos: Servos
     joints: Mapping[str, Joint]
     log: Log
+    world_joints: Sequence[JointDescription] = ()  # those that belong to no model
     devices: dict[str, Device] = field(default_factory=dict)
     kept: dict[type, Any] = field(default_factory=dict)  # by its type, what a kind leaves for later ones
 

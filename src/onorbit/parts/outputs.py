@@ -41,8 +41,11 @@ class Output(Generic[Sample]):
         tap._output, tap._labels = self, self._labels
         return tap
 
-    def _finest_tap(self) -> Tap[Sample]:
-        """For peaks. Its samples may be unevenly spaced, and some may share a time."""
+    def _finest_tap(self, rate: float | None = None) -> Tap[Sample]:
+        """For peaks. Its samples may be unevenly spaced, and some may share a time.
+
+        Beside each substep it samples every tick, even of a long step, unless it is given a lower `rate`.
+        """
         return self.tap()
 
     def _tap(self, rate: float) -> Tap[Sample]:
@@ -70,8 +73,8 @@ class LoopOutput(Output[Sample]):
     def _tap(self, rate: float) -> Tap[Sample]:
         return LoopTap(self._clock, rate, self._make_buffer(), self._convert)
 
-    def _finest_tap(self) -> Tap[Sample]:
-        return LoopTap(self._clock, 1 / self._clock.step, self._make_buffer(), self._convert, by_substep=True)
+    def _finest_tap(self, rate: float | None = None) -> Tap[Sample]:
+        return LoopTap(self._clock, rate or 1 / self._clock.step, self._make_buffer(), self._convert, by_substep=True)
 
 
 class PythonOutput(Output[Sample]):

@@ -41,6 +41,10 @@ class Buffer(Component):
         """Return the arrays that have a row for each sample, with the times first."""
         raise NotImplementedError
 
+    def upgraded(self, columns: Sequence[NDArray[np.float64]]) -> Sequence[NDArray[np.float64]]:
+        """Return a snapshot's columns in today's shapes."""
+        return columns
+
     def hooks(self) -> Sequence[Hook]:
         return [Hook(SAMPLE, self.measure, self.period), *[Hook(SUBSTEP, self.measure)] * (self.fills_at != NEVER)]
 
@@ -60,6 +64,8 @@ class Buffer(Component):
 class Probe(Buffer):
     """A buffer whose sample is one row of `width` numbers. A subclass adds its parameters and `measure`."""
 
+    _added_columns = 0  # how many at the end of a row an older snapshot lacks
+
     width: int
     rows: FloatRows = np.empty((0, 0))
 
@@ -72,6 +78,12 @@ class Probe(Buffer):
 
     def columns(self) -> Sequence[NDArray[np.float64]]:
         return self.time, self.rows
+
+    def upgraded(self, columns: Sequence[NDArray[np.float64]]) -> Sequence[NDArray[np.float64]]:
+        """What was not measured then is zero."""
+        if len(columns) == 2 and columns[1].shape[1:] == (self.width - self._added_columns,):
+            return columns[0], np.pad(columns[1], ((0, 0), (0, self._added_columns)))
+        return columns
 
 
 @inlined

@@ -97,7 +97,7 @@ class LoopTap(Tap[Batch]):
     def _catch_up(self) -> int:
         if self._buffer.count > self._capacity // 2:
             self._buffer.set_aside()
-        return (self._capacity - self._buffer.count) * self._period
+        return (self._capacity - self._buffer.count) * (self._period if self._buffer.fills_at == NEVER else 1)
 
     def _batch(self, keep: bool) -> Batch:
         self._buffer.set_aside()
@@ -122,7 +122,8 @@ class LoopTap(Tap[Batch]):
         self._resume(progress)
 
     def _resume(self, progress: Progress) -> None:
-        is_open, self._buffer.last_tick, columns = progress
+        is_open, self._buffer.last_tick, stored = progress
+        columns = self._buffer.upgraded(stored)
         if [column.shape[1:] for column in columns] != [column.shape[1:] for column in self._buffer.columns()]:
             raise InputError("a tap's samples have other columns now")
         self._buffer.pieces, self._buffer.count = [[column.copy() for column in columns]], 0

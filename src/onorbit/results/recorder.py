@@ -20,6 +20,7 @@ from onorbit.physics.peaks import watch_peaks
 from onorbit.physics.tap import Tap
 from onorbit.results.channels import LoggedChannels, channel_metadata
 from onorbit.results.commands import COMMAND, command_batches
+from onorbit.results.load_watch import LoadWatch
 from onorbit.results.mcap.framing import MESSAGE_HEAD, Messages, checksum
 from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.run_info import (
@@ -104,6 +105,7 @@ class Recorder:
         self._taps: dict[Any, Tap[Any]] = {(source, rate): (source or sim).tap(rate) for source, rate in keys}
         self._engine, self._peaks = sim._engine, watch_peaks(sim._engine)
         self._engine.attach(self._peaks)
+        self._loads = LoadWatch(sim._parts, sim._scenario.recording.rate) if LoadWatch.is_needed(sim._parts) else None
         self.bytes_per_second = sum(  # of simulated time, before compression
             (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.tap_key].rate
             for stream in self._streams
@@ -123,7 +125,8 @@ class Recorder:
             for each in self._streams
         ]
         peaks = [values.copy() for values in self._peaks.arrays]
-        return {"info": asdict(self.info), "streams": streams, "logged": self._logged.progress(), "peaks": peaks}
+        extremes = {"peaks": peaks, "loads": self._loads and self._loads.progress()}
+        return {"info": asdict(self.info), "streams": streams, "logged": self._logged.progress(), **extremes}
 
     @classmethod
     def resumed(cls, sim: Simulation, progress: Mapping[str, Any]) -> Self:
@@ -141,6 +144,11 @@ class Recorder:
         recorder._logged.resume(progress["logged"])
         for values, earlier in zip(recorder._peaks.arrays, progress.get("peaks", ()), strict=False):
             values[...] = earlier
+        if recorder._loads and progress.get("loads"):
+            recorder._loads.resume(progress["loads"])
+        elif recorder._loads:  # an older checkpoint has none, and the peaks of half a run would mislead
+            recorder._loads.close(sample_now=False)
+            recorder._loads = None
         return recorder
 
     def add_command(self, topic: str, time: float, cdr: bytes) -> None:
@@ -152,6 +160,8 @@ class Recorder:
         self._streams = [stream for stream in self._streams if not stream.topic.latched]
         batches += command_batches(self._commands)
         self._commands.clear()
+        if self._loads:
+            self._loads.gather()
         try:
             self.writer.add_chunk([*batches, *self._logged.messages(self.writer)])
         except OSError as problem:
@@ -181,6 +191,8 @@ class Recorder:
         for tap in (*self._taps.values(), self._logged.tap):
             tap.close(sample_now)
         self._engine.detach(self._peaks)
+        if self._loads:
+            self._loads.close(sample_now)
 
     def _named_peaks(self) -> RunPeaks:
         mechanism, peaks = self._engine.mechanism, self._peaks
@@ -194,6 +206,7 @@ class Recorder:
             joints=named((each.name for each in mechanism.coordinates), peaks.joints),
             wrenches={source: named(mechanism.links, rows) for source, rows in wrenches},
             contacts=named(mechanism.links, peaks.contacts[:, :3]),
+            loads=self._loads.result() if self._loads else None,
         )
 
     def _about(self, stream: _Stream) -> dict[str, str]:

@@ -64,6 +64,42 @@ class Outcome:
     momentum_error: MomentumError | None = None  # a recording of version 0.1 has none
 
 
+@dataclass(frozen=True)
+class LoadPeak:
+    subject: str  # a joint or a device
+    field: str
+    unit: str
+    peak: float  # of its size
+    time: float  # s
+    physical: bool
+
+
+@dataclass(frozen=True)
+class PairLoad:
+    links: tuple[str, str]
+    peak: float  # N
+    time: float  # s
+    impulse: float  # N·s
+    physical: bool  # throughout
+
+
+@dataclass(frozen=True)
+class Impact:
+    load: PairLoad
+    times: list[float]
+    forces: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunLoads:
+    pairs: tuple[PairLoad, ...] = ()
+    has_more_pairs: bool = False  # than could be followed
+    impacts: tuple[Impact, ...] = ()  # the hardest, in order of time
+    impact_count: int = 0
+    joints: tuple[LoadPeak, ...] = ()  # each one's force, and then its torque
+    devices: tuple[LoadPeak, ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunPeaks:
     """Of every substep, and written before the outcome. What was zero throughout is left out."""
@@ -71,6 +107,7 @@ class RunPeaks:
     joints: dict[str, tuple[float | None, float | None, float, float]]  # lowest, highest, speed and effort
     wrenches: dict[str, dict[str, tuple[float, float]]]  # by source and link: force and torque
     contacts: dict[str, tuple[float, float, float]]  # by link: force, its time, and the impulse
+    loads: RunLoads | None = None  # only where something can touch, or a device declares loads
 
 
 Record = TypeVar("Record", RunInfo, RunPeaks, Outcome)

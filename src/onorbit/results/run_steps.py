@@ -117,6 +117,7 @@ def _record(sim: Simulation, recorder: Recorder, drive: Drive, started: float) -
         recorder.close(sample_now=status != "failed")
         if recorder.failure:
             status, reason = "failed", recorder.failure
+        verdicts = sim.mission.verdicts  # which may add notes
         outcome = Outcome(
             status=status,
             reason=reason[:MAX_REASON_LENGTH],
@@ -125,7 +126,7 @@ def _record(sim: Simulation, recorder: Recorder, drive: Drive, started: float) -
             summary=tuple(sim.summary_lines()),
             notes=tuple((note.kind, str(note)) for note in sim.notes)[len(recorder.info.notes) :],
             phases=sim.mission.history,
-            verdicts=sim.mission.verdicts,
+            verdicts=verdicts,
             passed=sim.mission.passed,
             unfinished_phase=sim.mission.unfinished_phase,
             momentum_error=sim.momentum_error,

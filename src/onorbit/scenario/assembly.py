@@ -45,6 +45,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         servos=servos,
         joints={name: Joint(joint, present, servos) for name, joint in mechanism.joints.items()},
         log=Log(clock),
+        world_joints=world_joints(scenario.world),
     )
     for kind in KINDS:
         if kind.build:

@@ -75,7 +75,7 @@ class _Componentwise(DispersionKeys):
         return given if given is not None else needed(nominal, instead) if self.mode == "absolute" else 0.0
 
 
-def _check_order(low: Any, high: Any, key: str) -> None:
+def check_order(low: Any, high: Any, key: str) -> None:
     if np.any(_each(lambda first, second: first > second, low, high)):
         raise KeyProblem("is out of order", "Put the values from lowest to highest.", [key])
 
@@ -106,7 +106,7 @@ class Uniform(_Componentwise):
         if not (self.low is None) == (self.high is None) == (self.within is not None):
             raise KeyProblem("has no clear range", "Give `low` and `high`, or else `within`.")
         if self.within is None:
-            _check_order(self.low, self.high, "high")
+            check_order(self.low, self.high, "high")
         return self
 
     def draw(self, uniform: Uniforms, nominal: Any) -> Any:
@@ -124,8 +124,8 @@ class Triangular(_Componentwise):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _check_order(self.low, self.peak, "peak")
-        _check_order(self.peak, self.high, "high")
+        check_order(self.low, self.peak, "peak")
+        check_order(self.peak, self.high, "high")
         return self
 
     def draw(self, uniform: Uniforms, nominal: Any) -> Any:
@@ -145,7 +145,7 @@ class LogUniform(DispersionKeys):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _check_order(self.low, self.high, "high")
+        check_order(self.low, self.high, "high")
         return self
 
     def draw(self, uniform: Uniforms, nominal: Any) -> Any:
@@ -170,7 +170,7 @@ class Integer(DispersionKeys):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _check_order(self.low, self.high, "high")
+        check_order(self.low, self.high, "high")
         return self
 
     def draw(self, uniform: Uniforms, nominal: Any) -> Any:

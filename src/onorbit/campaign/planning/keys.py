@@ -17,14 +17,14 @@ from onorbit.campaign.planning.dispersions import (
     Triangular,
     Uniform,
 )
-from onorbit.campaign.planning.spatial_dispersions import Ball, Direction, Orientation
+from onorbit.campaign.planning.spatial_dispersions import Ball, Direction, Disc, Orientation
 from onorbit.control.mission.keys import ConditionKeys
 
 FORMAT = 1
 MAX_RUNS = 100_000
 
 AnyDispersion = Annotated[
-    Normal | Uniform | Triangular | LogUniform | LogNormal | Integer | Choice | Direction | Ball | Orientation,
+    Normal | Uniform | Triangular | LogUniform | LogNormal | Integer | Choice | Direction | Ball | Disc | Orientation,
     Field(discriminator="type"),
 ]
 
@@ -48,7 +48,7 @@ class RangeKeys(Keys):
 
 class MetricKeys(ConditionKeys):
     name: str
-    take: Literal["end", "max", "min", "mean", "rms"] = "end"
+    take: Literal["start", "end", "max", "min", "mean", "rms"] = "end"
 
     @model_validator(mode="after")
     def _refuse_bounds(self) -> Self:
@@ -67,6 +67,7 @@ class SweepKeys(Keys):
     grid: dict[str, Annotated[list[Any], Field(min_length=1)] | RangeKeys] = Field(default_factory=dict)
     vary: dict[str, AnyDispersion] = Field(default_factory=dict)
     metrics: tuple[MetricKeys, ...] = ()
+    envelopes: tuple[tuple[str, str], ...] = ()  # the axes of each chart of successes and failures
     files: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     timeout: Annotated[float, Field(ge=0.01, le=1e7)] | None = None  # s of wall time for each run
 

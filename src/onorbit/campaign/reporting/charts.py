@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from onorbit.base.arrays import Array
@@ -13,6 +16,7 @@ from onorbit.results.report.sections import COLORS, NAVY
 
 MEDIAN, MOST, ALL, BAD = NAVY, "#9dbbe6", "#dde7f6", COLORS[0]
 ENVELOPE_COLORS = {"all runs": ALL, "5th to 95th percentile": MOST, "median": MEDIAN, "a requirement's bound": BAD}
+SHADES = LinearSegmentedColormap.from_list("loads", ["#9dbbe6", "#2f6fc4", "#e69f00", "#b3202f"])
 MAX_POINTS = 1000  # of each colour in a scatter plot
 
 
@@ -39,6 +43,33 @@ def draw_scatter(cause: Cause, effect: Effect, success: NDArray[np.bool_]) -> by
     if effect.is_yes_or_no:
         axes.set_yticks([0, 1], ["no", "yes"])
         axes.set_ylim(-0.4, 1.4)
+    return svg_of(axes)
+
+
+def draw_map(across: Cause, up: Cause, success: NDArray[np.bool_], shades: Effect | None = None) -> bytes:
+    """Each run at its two values. With `shades`, its colour is that output's value."""
+    axes, known = new_axes(), (np.abs(across.values) < LARGEST) & (np.abs(up.values) < LARGEST)
+    known &= np.abs(shades.values) < LARGEST if shades else True
+    scale = ScalarMappable(Normalize(), SHADES)
+    if shades:
+        scale.set_array(shades.values[known])
+        scale.autoscale()
+    for chosen, color, marker, size in ((success & known, MEDIAN, "o", 12), (~success & known, BAD, "x", 22)):
+        runs = np.flatnonzero(chosen)
+        runs = runs[np.argsort(shades.values[runs])][-MAX_POINTS:] if shades else runs[:MAX_POINTS]
+        colors = scale.to_rgba(shades.values[runs]) if shades and runs.size else color
+        axes.scatter(across.values[runs], up.values[runs], size, colors, marker=marker, alpha=1.0 if shades else 0.7)
+    style_axes(axes, "", "")
+    for cause, axis in ((across, axes.xaxis), (up, axes.yaxis)):
+        if cause.levels:
+            axis.set_major_locator(MaxNLocator(integer=True))
+    if shades:
+        left, bottom, width, height = axes.get_position().bounds
+        axes.set_position((left, bottom, width - 0.13, height))
+        bar = axes.figure.colorbar(scale, axes.figure.add_axes((left + width - 0.11, bottom, 0.02, height)))
+        bar.ax.tick_params(length=0, labelsize=8)
+        bar.ax.set_title(shades.unit, fontsize=8, pad=3)
+        bar.ax.spines[:].set_visible(False)
     return svg_of(axes)
 
 

@@ -36,6 +36,12 @@ def unit_and_bounds(table: pa.Table, curve: str) -> tuple[str, tuple[float, ...]
     return metadata[b"unit"].decode(), tuple(json.loads(metadata[b"bounds"]))
 
 
+def not_physical(table: pa.Table, output: str) -> Array:
+    """Return 1 for each run in which this `metric.NAME` or `requirement.NAME` is a load that is not physical."""
+    name = f"physical.{output}"
+    return 1.0 * (numbers(table, name) == 0) if name in table.column_names else np.zeros(len(table))
+
+
 def demand_of(table: pa.Table, requirement: str) -> str:
     name = f"history.requirement.{requirement}"
     return table.schema.field(name).metadata[b"demand"].decode() if name in table.column_names else ""

@@ -9,23 +9,24 @@ import pyarrow as pa
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import list_names
+from onorbit.base.verdicts import NOT_PHYSICAL
 from onorbit.campaign.planning.plan import SweepPlan
-from onorbit.campaign.reporting.columns import demand_of, judged_runs, names_in, numbers, unit_and_bounds
+from onorbit.campaign.reporting.columns import demand_of, judged_runs, names_in, not_physical, numbers, unit_and_bounds
 from onorbit.campaign.reporting.statistics import interval_text, percent, success_interval
 from onorbit.campaign.reporting.table import as_text
-from onorbit.results.report.markup import Table
+from onorbit.results.report.markup import Badge, Cell, Table
 
 MAX_ROWS, MAX_RUNS_NAMED = 50, 12
 
-Cells = tuple[str | float, ...]
+Cells = tuple[Cell, ...]
 
 
 def outcome_tables(plan: SweepPlan, table: pa.Table) -> Iterator[Table]:
     judged, spread = judged_runs(table), ("Least", "Median", "Greatest")
-    header: tuple[str, ...] = ("Name", "Demand", "Passed", "Failed", "Untested", *spread)
+    header: tuple[str, ...] = ("Name", "Demand", "Passed", "Failed", "Untested", *spread, "")
     yield Table("Requirements and their worst values", header, list(_requirements(judged)))
     yield Table("Phases and their lengths in seconds", ("Name", "Reached", "Timed out", *spread), list(_phases(judged)))
-    yield Table("Metrics", ("Name", "Unit", *spread), list(_metrics(judged)))
+    yield Table("Metrics", ("Name", "Unit", *spread, ""), list(_metrics(judged)))
     header = ("Reason", "Which", "Runs")
     rows = table.select(["run", "status", "reason"]).to_pylist()
     errors = [(row["run"], row["reason"]) for row in rows if row["status"] == "failed"]
@@ -40,8 +41,8 @@ def _requirements(table: pa.Table) -> Iterator[Cells]:
     for name in names_in(table, "requirement.", ".status"):
         statuses = table[f"requirement.{name}.status"].to_pylist()
         passed, failed = statuses.count("passed"), statuses.count("failed")
-        worst = _spread(numbers(table, f"requirement.{name}.worst"))
-        yield name, demand_of(table, name), passed, failed, len(table) - passed - failed, *worst
+        worst, mark = _spread(numbers(table, f"requirement.{name}.worst")), mark_of(table, f"requirement.{name}")
+        yield name, demand_of(table, name), passed, failed, len(table) - passed - failed, *worst, mark
 
 
 def _phases(table: pa.Table) -> Iterator[Cells]:
@@ -52,7 +53,13 @@ def _phases(table: pa.Table) -> Iterator[Cells]:
 
 def _metrics(table: pa.Table) -> Iterator[Cells]:
     for name in names_in(table, "metric."):
-        yield name, unit_and_bounds(table, f"metric.{name}")[0], *_spread(numbers(table, f"metric.{name}"))
+        column = f"metric.{name}"
+        yield name, unit_and_bounds(table, column)[0], *_spread(numbers(table, column)), mark_of(table, column)
+
+
+def mark_of(table: pa.Table, output: str) -> Cell:
+    count = int(not_physical(table, output).sum())
+    return Badge(f"{NOT_PHYSICAL} in {count:,} of {len(table):,}", "warning") if count else ""
 
 
 def _spread(values: Array) -> Cells:

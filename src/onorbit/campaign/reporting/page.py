@@ -10,11 +10,13 @@ from html import escape
 import numpy as np
 import pyarrow as pa
 
+from onorbit.base.verdicts import NOT_PHYSICAL
 from onorbit.campaign.folder import TABLE
 from onorbit.campaign.manifest import Manifest
 from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.reporting import charts
-from onorbit.campaign.reporting.columns import history, judged_runs, names_in, numbers, unit_and_bounds
+from onorbit.campaign.reporting.columns import history, judged_runs, names_in, not_physical, numbers, unit_and_bounds
+from onorbit.campaign.reporting.maps import peak_loads_html, success_maps_html
 from onorbit.campaign.reporting.outcomes import MAX_ROWS, outcome_tables
 from onorbit.campaign.reporting.sensitivities import Cause, causes, effects, ranked
 from onorbit.campaign.reporting.statistics import (
@@ -38,6 +40,8 @@ _STYLE = """
 figure > .legend { margin-top: -22px; } .charts + .charts { margin-top: 12px; }
 section > .legend { justify-content: start; margin-bottom: 10px; }
 section > .legend span:nth-child(-n+2) i { height: 10px; }  /* the two bands */
+.axes { display: grid; grid-template-columns: auto 1fr; gap: 0 10px; margin-top: -18px; }
+.axes { color: var(--soft); font-size: 12.5px; }
 """
 
 
@@ -52,6 +56,11 @@ def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
             "rates, tables and sensitivities. If they are the hard cases, those figures are too good.</p>"
         )
     outcomes = "".join(map(table_html, outcome_tables(plan, table)))
+    inputs = [cause for cause in causes(plan, judged) if cause.varies]
+    maps = {
+        _success_title(manifest): success_maps_html(plan, judged, inputs),
+        "Peak loads": peak_loads_html(judged, inputs),
+    }
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     return page_html(
         kind="sweep",
@@ -60,8 +69,9 @@ def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
         badges=badges,
         summary_html=notices + _cards(plan, len(table), judged) + outcomes,
         sections_html={
+            **{title: content for title, content in maps.items() if content},
             "Envelopes": _envelopes(table),
-            "Sensitivities": _sensitivities(plan, judged),
+            "Sensitivities": _sensitivities(plan, judged, inputs),
             "Set-up": _setup(manifest, plan, table),
         },
         footer=f"{versions} · seed {plan.keys.seed} · every run is a row of {TABLE}",
@@ -100,7 +110,8 @@ def _envelope_figures(table: pa.Table, curves: list[str]) -> Iterator[str]:
     for name in curves:
         grid, bands = envelope(*history(table, name))
         if np.nan_to_num(bands).any():
-            yield figure_html(_curve_title(name), charts.draw_envelope(grid, bands, *unit_and_bounds(table, name)))
+            title = _curve_title(name) + f" ({NOT_PHYSICAL})" * bool(not_physical(table, name).any())
+            yield figure_html(title, charts.draw_envelope(grid, bands, *unit_and_bounds(table, name)))
 
 
 def _curve_title(name: str) -> str:
@@ -112,15 +123,15 @@ def _curve_title(name: str) -> str:
     return ": position ".join(name.rsplit(".position.", 1))
 
 
-def _sensitivities(plan: SweepPlan, table: pa.Table) -> str:
+def _sensitivities(plan: SweepPlan, table: pa.Table, candidates: list[Cause]) -> str:
     if len(table) < MIN_RUNS:
         return f"<p>These need at least {MIN_RUNS} runs.</p>"
-    candidates, success = list(causes(plan, table)), numbers(table, "success").astype(bool)
+    success = numbers(table, "success").astype(bool)
     figures, unexplained = [], []
     for effect in itertools.islice(effects(table), MAX_CHARTS):
         if found := ranked(effect, candidates, plan.is_drawn):
             strongest = found[0][0]
-            below = _axis_label(strongest) + _bars(found[:MAX_CAUSES])
+            below = f'<div class="legend">{escape(strongest.label)}</div>' + _bars(found[:MAX_CAUSES])
             figures.append(figure_html(effect.title, charts.draw_scatter(strongest, effect, success), below))
         else:
             unexplained.append(effect.title)
@@ -133,9 +144,9 @@ def _sensitivities(plan: SweepPlan, table: pa.Table) -> str:
     return f'<p>{caption}</p>{rest}<div class="charts">{"".join(figures)}</div>'
 
 
-def _axis_label(cause: Cause) -> str:
-    levels = "".join(f", {index} is {text}" for index, text in enumerate((cause.levels or [])[:MAX_ROWS]))
-    return f'<div class="legend">{escape(cause.name + levels)}</div>'
+def _success_title(manifest: Manifest) -> str:
+    has_grippers = any(model.get("grippers") for model in manifest.nominal.get("models", ()))
+    return "Capture envelope" if has_grippers else "Envelope of success"
 
 
 def _bars(found: list[tuple[Cause, Sensitivity]]) -> str:

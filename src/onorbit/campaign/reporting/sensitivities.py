@@ -8,9 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from onorbit.base.arrays import Array
+from onorbit.base.verdicts import NOT_PHYSICAL
 from onorbit.campaign.planning.dispersions import is_vector
 from onorbit.campaign.planning.plan import SweepPlan
-from onorbit.campaign.reporting.columns import names_in, numbers, unit_and_bounds
+from onorbit.campaign.planning.spatial_dispersions import Disc
+from onorbit.campaign.reporting.columns import names_in, not_physical, numbers, unit_and_bounds
+from onorbit.campaign.reporting.outcomes import MAX_ROWS
 from onorbit.campaign.reporting.statistics import Sensitivity, sensitivity
 from onorbit.campaign.reporting.table import as_text
 
@@ -23,6 +26,16 @@ class Cause:
     values: Array
     levels: list[str] | None = None  # what 0, 1, ... stand for, where the input is not a number
 
+    @property
+    def label(self) -> str:
+        return self.name + "".join(f", {index} is {text}" for index, text in enumerate((self.levels or [])[:MAX_ROWS]))
+
+    @property
+    def varies(self) -> bool:
+        """By more than rounding."""
+        known = self.values[np.isfinite(self.values)]
+        return bool(known.size and np.ptp(known) > 1e-12 * np.abs(known).max())
+
 
 @dataclass(frozen=True, eq=False)
 class Effect:
@@ -31,6 +44,7 @@ class Effect:
     unit: str = ""
     bounds: tuple[float, ...] = ()
     is_yes_or_no: bool = False
+    output: str = ""  # as `metric.NAME` or `requirement.NAME`, if it is one
 
 
 def causes(plan: SweepPlan, table: pa.Table) -> Iterator[Cause]:
@@ -40,6 +54,10 @@ def causes(plan: SweepPlan, table: pa.Table) -> Iterator[Cause]:
             parts = [numbers(table, f"{name}.{at}") for at in names_in(table, f"{name}.") if at.isdecimal()]
             yield from (Cause(f"{key}.{index}", values) for index, values in enumerate(parts))
             yield from _sizes(key, parts, nominal)
+            if isinstance(disc := plan.dispersions.get(key), Disc) and parts:
+                axis = np.divide(disc.axis, np.linalg.norm(disc.axis))
+                yield Cause(f"{key}, across", np.linalg.norm(np.cross(np.transpose(parts) - nominal, axis), axis=1))
+                yield from [Cause(f"{key}, along", axis @ parts)] if disc.along else []
         elif pa.types.is_string(table[name].type) or pa.types.is_boolean(table[name].type):
             levels, codes = np.unique(list(map(as_text, table[name].to_pylist())), return_inverse=True)
             yield Cause(key, codes.astype(float), levels.tolist())
@@ -52,9 +70,7 @@ def _sizes(key: str, parts: list[Array], nominal: Any) -> Iterator[Cause]:
         cosine = np.abs(np.dot(nominal, parts)) / np.linalg.norm(parts, axis=0) / np.linalg.norm(nominal)
         yield Cause(f"{key}, angle from nominal", 2 * np.arccos(np.minimum(cosine, 1)))
     elif len(parts) > 1:
-        length = np.linalg.norm(parts, axis=0)
-        if np.ptp(length) > 1e-9 * length.max():
-            yield Cause(f"{key}, length", length)
+        yield Cause(f"{key}, length", np.linalg.norm(parts, axis=0))
         if is_vector(nominal) and len(nominal) == len(parts) and any(nominal) and not key.endswith("velocity"):
             yield Cause(f"{key}, distance from nominal", np.linalg.norm(np.transpose(parts) - nominal, axis=1))
 
@@ -62,10 +78,9 @@ def _sizes(key: str, parts: list[Array], nominal: Any) -> Iterator[Cause]:
 def effects(table: pa.Table) -> Iterator[Effect]:
     yield Effect("Success", numbers(table, "success"), is_yes_or_no=True)
     for name in names_in(table, "requirement.", ".worst"):
-        values = numbers(table, f"requirement.{name}.worst")
-        yield Effect(f"Requirement: {name}, worst value", values, *unit_and_bounds(table, f"requirement.{name}"))
+        yield _effect(table, f"Requirement: {name}, worst value", f"requirement.{name}", ".worst")
     for name in names_in(table, "metric."):
-        yield Effect(f"Metric: {name}", numbers(table, f"metric.{name}"), *unit_and_bounds(table, f"metric.{name}"))
+        yield _effect(table, f"Metric: {name}", f"metric.{name}")
     if phases := names_in(table, "phase.", ".duration"):
         yield Effect("Length of the run", numbers(table, "end_time"), "s")
     if not (phases or names_in(table, "requirement.") or names_in(table, "metric.")):
@@ -73,6 +88,11 @@ def effects(table: pa.Table) -> Iterator[Effect]:
             for field, unit in (("position", "m"), ("angular_velocity", "rad/s")):
                 length = np.linalg.norm([numbers(table, f"final.{model}.{field}.{axis}") for axis in "xyz"], axis=0)
                 yield Effect(f"{model}: size of the final {field.replace('_', ' ')}", length, unit)
+
+
+def _effect(table: pa.Table, title: str, output: str, suffix: str = "") -> Effect:
+    title += f" ({NOT_PHYSICAL})" * bool(not_physical(table, output).any())
+    return Effect(title, numbers(table, output + suffix), *unit_and_bounds(table, output), output=output)
 
 
 def ranked(effect: Effect, candidates: list[Cause], is_drawn: bool) -> list[tuple[Cause, Sensitivity]]:

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy import spatial, stats
 
 from onorbit.base.arrays import Array
 
 CONFIDENCE = 0.95
 MIN_RUNS = 8  # below which no sensitivity is worked out
 MAX_GROUPS = 10
+MAX_COMPARED = 1000  # runs, in judging a pair of inputs
 
 
 def percent(share: float) -> str:
@@ -63,6 +64,22 @@ def sensitivity(cause: Array, effect: Array, is_ordered: bool = True) -> Sensiti
     trend = stats.spearmanr(cause, effect)
     steady = 1 - (1 - trend.statistic**2) * (count - 1) / (count - 2)
     return Sensitivity(max(unbiased, steady, 0.0), float(trend.statistic), min(1.0, 2 * chance, 2 * trend.pvalue))
+
+
+def predictability(causes: list[Array], effect: Array) -> float:
+    """Return the share of the variance of the output's ranks that each run's nearest neighbours foretell.
+
+    Unlike `sensitivity`, it finds inputs that matter only together.
+    """
+    known = np.flatnonzero(np.isfinite([*causes, effect]).all(axis=0))
+    known = np.random.default_rng(0).permutation(known)[:MAX_COMPARED]  # a grid's first runs would be a corner of it
+    if len(known) < MIN_RUNS or np.ptp(effect[known]) == 0:
+        return 0.0
+    places, ranks = stats.rankdata(np.transpose(causes)[known], axis=0), stats.rankdata(effect[known])
+    nearest = spatial.KDTree(places).query(places, 1 + round(math.sqrt(len(known)) / 2 + 1))[1]
+    are_others = nearest != np.arange(len(known))[:, None]
+    foretold = np.sum(ranks[nearest] * are_others, axis=1) / are_others.sum(axis=1)
+    return float(1 - np.mean((foretold - ranks) ** 2) / ranks.var())
 
 
 def envelope(times: list[Array], curves: list[Array], points: int = 400) -> tuple[Array, Array]:

@@ -22,7 +22,7 @@ _FIRST = {
     "wall_time": pa.float64(),
     "warnings": pa.string(),
 }
-_GROUPS = ("requirement", "phase", "metric", "final")
+_GROUPS = ("requirement", "phase", "metric", "physical", "final")
 
 
 def build_table(plan: SweepPlan, finished: Mapping[int, Row]) -> pa.Table:

@@ -92,11 +92,11 @@ class Trial:
             reasons = dict.fromkeys(filter(None, (reason, *_shortfalls(sim))))
             row = {"status": status, "success": sim.mission.passed, "reason": "\n".join(reasons)}
         row |= {"seed": self._scenario.seed, "end_time": sim.time, "wall_time": wall_time}
-        row["warnings"] = "\n".join(str(note) for note in sim.notes if note.is_warning)
         with suppress(SimulationError):  # a failed run may have no state left to read
             row |= _mission_cells(sim, self._scenario.keys.phases, has_failed)
         if not has_failed:
             row |= self._watch.metrics() | _final_cells(sim)
+        row["warnings"] = "\n".join(str(note) for note in sim.notes if note.is_warning)
         return row | self._watch.curves(row)
 
 
@@ -113,10 +113,12 @@ def _shortfalls(sim: Simulation) -> list[str]:
 
 def _mission_cells(sim: Simulation, phases: Sequence[PhaseKeys], is_cut_short: bool) -> Row:
     cells: Row = {}
-    for verdict in sim.mission._requirement_verdicts:
+    for requirement in sim.mission._requirements:
+        verdict = requirement.verdict()
         status = "untested" if is_cut_short and verdict.status == "passed" else verdict.status
         found = {"status": status, "worst": verdict.value, "time": verdict.time}
         cells |= {f"requirement.{verdict.name}.{part}": value for part, value in found.items()}
+        cells |= {f"physical.requirement.{verdict.name}": verdict.physical} if requirement.is_of_load else {}
     for phase in phases:
         spans = [span for span in sim.mission.history if span.name == phase.name]
         lengths = [(sim.time if span.end is None else span.end) - span.start for span in spans]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.base.notes import Notes
 from onorbit.campaign.jobs import CURVES, Row
 from onorbit.campaign.planning.keys import MetricKeys
 from onorbit.control.mission.conditions import ConditionReader
@@ -19,20 +20,27 @@ MAX_MODELS_FOLLOWED = 4
 
 
 class _Metric:
-    def __init__(self, keys: MetricKeys, measure: Measure) -> None:
+    def __init__(self, keys: MetricKeys, measure: Measure, notes: Notes) -> None:
         self.name, self.measure, self._take = keys.name, measure, keys.take
-        self._tap = None if keys.take == "end" else measure.output._finest_tap()
+        self._tap = None if keys.take in ("start", "end") else measure.output._finest_tap()
         self._parts: list[float] = []  # of each stretch between looks: its extreme, or its weighted sum
         self._weight = 0.0
         self._last: tuple[Array, Array] = np.empty(0), np.empty(0)  # the time and value of the last sample
+        self._notes = notes
+        self._are_physical: list[bool] = []  # of each part
+        self._start = self._read() if keys.take == "start" else None
 
     def look(self) -> float:
         """Return the present value, or for `max` and `min` the extreme since the last look."""
         if self._tap is not None and len((batch := self._tap.drain()).time):
             values = np.broadcast_to(self.measure.value(batch), batch.time.shape)
+            is_physical = self._check_physical(batch)
             if self._take in ("max", "min"):
-                self._parts.append(float(getattr(np, self._take)(values)))
+                at = getattr(np, f"arg{self._take}")(values)
+                self._parts.append(float(values[at]))
+                self._are_physical.append(bool(is_physical[at]))
                 return self._parts[-1]
+            self._are_physical.append(bool(is_physical.all()))
             self._add(batch.time, values**2 if self._take == "rms" else values)
         return _now(self.measure)
 
@@ -45,13 +53,22 @@ class _Metric:
         self._parts.append(math.fsum(weights * values))
         self._weight += math.fsum(weights)
 
-    def result(self) -> float:
+    def result(self) -> tuple[float, bool]:
+        """Return it, and whether it is physical."""
         if self._parts and self._take in ("max", "min"):
-            return float(getattr(np, self._take)(self._parts))
+            at = getattr(np, f"arg{self._take}")(self._parts)
+            return self._parts[at], self._are_physical[at]
         if not self._weight:
-            return _now(self.measure)
+            return self._start or self._read()
         mean = math.fsum(self._parts) / self._weight
-        return math.sqrt(mean) if self._take == "rms" else mean
+        return math.sqrt(mean) if self._take == "rms" else mean, all(self._are_physical)
+
+    def _read(self) -> tuple[float, bool]:
+        sample = self.measure.output.read()
+        return float(self.measure.value(sample)), bool(self._check_physical(sample))
+
+    def _check_physical(self, sample: Any) -> Any:
+        return self.measure.check_physical(sample, f"the metric '{self.name}'", self._notes)
 
 
 def _now(measure: Measure) -> float:
@@ -65,7 +82,7 @@ class Watch:
             (keys, reader.read(keys, ("requirements", index))) for index, keys in enumerate(context.keys.requirements)
         ]
         self._metrics = [
-            _Metric(keys, reader.read(keys.model_copy(update={"below": 0}), ("metrics", index)).measure)
+            _Metric(keys, reader.read(keys.model_copy(update={"below": 0}), ("metrics", index)).measure, context.notes)
             for index, keys in enumerate(map(MetricKeys.model_validate, metrics))
         ]
         self._models = list(sim.models.values())[:MAX_MODELS_FOLLOWED]
@@ -94,7 +111,11 @@ class Watch:
         self._points.append(point)
 
     def metrics(self) -> Row:
-        return {f"metric.{metric.name}": metric.result() for metric in self._metrics}
+        cells: Row = {}
+        for metric in self._metrics:
+            cells[f"metric.{metric.name}"], is_physical = metric.result()
+            cells |= {f"physical.metric.{metric.name}": is_physical} if metric.measure.is_load else {}
+        return cells
 
     def curves(self, judged: Row) -> Row:
         """Each requirement's curve is made to pass through its worst value, which may lie between two looks."""

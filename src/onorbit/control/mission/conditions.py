@@ -2,26 +2,37 @@
 
 import dataclasses
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from onorbit.base.errors import list_choices
+from onorbit.base.errors import InputError, list_choices
 from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.base.pose import as_unit_quaternion, as_vector
-from onorbit.control.mission.keys import FRAME_MEASURES, JOINT_MEASURES, LINK_MEASURES, ConditionKeys
+from onorbit.control.mission.interface import interface_wrench
+from onorbit.control.mission.keys import (
+    FRAME_MEASURES,
+    INTERFACE_MEASURES,
+    JOINT_MEASURES,
+    LINK_MEASURES,
+    ConditionKeys,
+)
+from onorbit.control.mission.link_measures import link_measure
 from onorbit.control.mission.measure import Condition, Measure, angle_from, clearance, only_entry, size_of
-from onorbit.control.mission.probes import contact_force_on, mass_lost_by
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
-from onorbit.model.description import SCOPE
 from onorbit.parts import log
 from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.sensors.joint_cuts import WRENCH_UNITS, JointCuts, WrenchSample, as_wrenches, cut_probe
 
 _LENGTH_OF = {"distance": "position", "speed": "velocity", "angular_speed": "angular_velocity"}
-_LINK_OUTPUTS = {"contact_force": contact_force_on, "propellant_used": mass_lost_by}
 _TRUE_FROM = 0.5
+
+
+def _load(label: str, output: LoopOutput[WrenchSample], part: str) -> Measure:
+    return Measure(label, WRENCH_UNITS[part], output, size_of(part), is_load=True, vector=part)
 
 
 class ConditionReader:
@@ -31,10 +42,15 @@ class ConditionReader:
     def read(self, keys: ConditionKeys, at: KeyPath) -> Condition:
         with self._context.blaming(*at):
             measure = self._measure(keys)
+            if direction := keys.along or keys.across:
+                if measure.vector is None:
+                    cause = f"needs a vector of three numbers, and the {measure.label} is not one"
+                    raise KeyProblem(cause, "Remove it.", ["along" if keys.along else "across"])
+                measure = measure.resolved(direction, is_along=bool(keys.along))
             if keys.above is not None or keys.below is not None:
                 above = -math.inf if keys.above is None else keys.above
                 return Condition(measure, above, math.inf if keys.below is None else keys.below)
-            if keys.measure == "keep_out":
+            if keys.measure == "keep_out" or (keys.measure == "clearance" and keys.to):
                 return Condition(measure, above=0.0)
             if isinstance(getattr(measure.output.read(), keys.measure, None), bool):
                 return Condition(measure, above=_TRUE_FROM)
@@ -43,28 +59,56 @@ class ConditionReader:
     def _measure(self, keys: ConditionKeys) -> Measure:
         """A name may be both a device's and a frame's, and a joint is also a frame: the measure tells which."""
         devices, is_joint = self._context.devices, keys.of in self._context.joints
-        is_built_in = keys.measure in FRAME_MEASURES or keys.measure in LINK_MEASURES
+        is_built_in = keys.measure in (*FRAME_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES)
         if keys.of == log.NAME and keys.of not in self._frames and keys.of not in devices:
             make = self._of_log
-        elif keys.of in devices and not (is_built_in and keys.of in self._frames):
+        elif keys.of in devices and not self._is_shadowed(keys, is_built_in):
             make = self._of_device
         elif is_joint and keys.measure in JOINT_MEASURES:
             make = self._of_joint
+        elif keys.measure in WRENCH_UNITS and keys.of in self._cuts.names:
+            make = self._of_joint_load
+        elif keys.measure == "propellant_used":
+            make = partial(link_measure, self._context)
+        elif keys.measure in ("clearance", *INTERFACE_MEASURES) and keys.to is None:
+            raise KeyProblem("is missing", f"Name the other model, from which `{keys.measure}` is taken.", ["to"])
         elif keys.measure in LINK_MEASURES:
-            make = self._of_links
+            return link_measure(self._context, keys)
+        elif keys.measure in INTERFACE_MEASURES:
+            return self._of_interface(keys)
         elif is_built_in:
             return self._between_frames(keys)
-        elif keys.of in self._frames:
-            mend = list_choices(keys.measure, [*FRAME_MEASURES, *LINK_MEASURES, *(JOINT_MEASURES if is_joint else ())])
-            raise KeyProblem(f"'{keys.measure}' is not a measure of a frame", mend, ["measure"])
-        elif keys.measure in JOINT_MEASURES:
-            mend = list_choices(keys.of, [*self._context.joints, *devices])
-            raise KeyProblem(f"there is no moving joint or device '{keys.of}'", mend, ["of"])
         else:
-            raise KeyProblem(f"there is no device '{keys.of}'", list_choices(keys.of, devices), ["of"])
+            raise self._unknown(keys)
         if keys.to is not None:
             raise KeyProblem(f"means nothing to `{keys.measure}` of '{keys.of}'", "Remove it.", ["to"])
         return make(keys)
+
+    def _is_shadowed(self, keys: ConditionKeys, is_built_in: bool) -> bool:
+        """Whether a frame or a joint that has a device's name is meant."""
+        is_of_joint = keys.measure in WRENCH_UNITS and keys.of in self._cuts.names
+        if is_of_joint or (keys.measure == "clearance" and keys.of in self._frames):  # a device may have such a field
+            return not any(hasattr(one.read(), keys.measure) for one in self._context.devices[keys.of].outputs.values())
+        return is_built_in and keys.of in self._frames
+
+    def _unknown(self, keys: ConditionKeys) -> KeyProblem:
+        devices, moving = self._context.devices, self._context.joints
+        if keys.of in self._frames:
+            known = [*FRAME_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES]
+            known += [*JOINT_MEASURES] * (keys.of in moving) + [*WRENCH_UNITS] * (keys.of in self._cuts.names)
+            cause = f"'{keys.measure}' is not a measure of a frame"
+            return KeyProblem(cause, list_choices(keys.measure, known), ["measure"])
+        if keys.measure in JOINT_MEASURES:
+            what, known = "moving joint or device", [*moving, *devices]
+        elif keys.measure in WRENCH_UNITS:
+            what, known = "joint or device", [*self._cuts.names, *devices]
+        else:
+            what, known = "device", [*devices]
+        return KeyProblem(f"there is no {what} '{keys.of}'", list_choices(keys.of, known), ["of"])
+
+    @cached_property
+    def _cuts(self) -> JointCuts:
+        return JointCuts(self._context)
 
     @cached_property
     def _frames(self) -> dict[str, Anchor]:
@@ -88,17 +132,20 @@ class ConditionReader:
             label = f"clearance of {keys.of} from the zone around {to}"
         else:
             value = size_of(_LENGTH_OF[keys.measure])
-        return Measure(label, FRAME_MEASURES[keys.measure], output, value)
+        return Measure(label, FRAME_MEASURES[keys.measure], output, value, vector=_LENGTH_OF.get(keys.measure))
 
-    def _of_links(self, keys: ConditionKeys) -> Measure:
-        mechanism = self._context.mechanism
-        is_inside = [f"{name}{SCOPE}".startswith(f"{keys.of}{SCOPE}") for name in mechanism.links]
-        if not (links := np.flatnonzero(is_inside)).size:
-            known = [*(placement.name for placement in mechanism.placements), *mechanism.links]
-            raise KeyProblem(f"there is no model or link '{keys.of}'", list_choices(keys.of, known), ["of"])
-        output = _LINK_OUTPUTS[keys.measure](self._context.clock, links)
-        label = f"{keys.measure.replace('_', ' ')} of {keys.of}"
-        return Measure(label, LINK_MEASURES[keys.measure], output, size_of("value"))
+    def _of_interface(self, keys: ConditionKeys) -> Measure:
+        output = interface_wrench(self._context, self._frame(keys.of, "of"), str(keys.to))
+        label = f"{keys.measure.replace('_', ' ')} of {keys.of} to {keys.to}"
+        return _load(label, output, INTERFACE_MEASURES[keys.measure])
+
+    def _of_joint_load(self, keys: ConditionKeys) -> Measure:
+        try:
+            make_probe = partial(cut_probe, self._context.engine, self._cuts.find(keys.of))
+        except InputError as problem:
+            raise KeyProblem(problem.cause, problem.mend, ["of"]) from None
+        output = LoopOutput(self._context.clock, None, make_probe, as_wrenches)
+        return _load(f"{keys.measure} of {keys.of}", output, keys.measure)
 
     def _of_joint(self, keys: ConditionKeys) -> Measure:
         joint = self._context.mechanism.joints[keys.of]
@@ -114,7 +161,8 @@ class ConditionReader:
 
     def _of_device(self, keys: ConditionKeys) -> Measure:
         known: list[str] = []
-        for output in self._context.devices[keys.of].outputs.values():
+        device = self._context.devices[keys.of]
+        for index, output in enumerate(device.outputs.values()):
             sample = output.read()
             fields = [one.name for one in dataclasses.fields(sample)]
             known += [name for name in fields if np.asarray(getattr(sample, name)).dtype.kind in "biuf"]
@@ -122,7 +170,8 @@ class ConditionReader:
                 if np.ndim(getattr(sample, keys.measure)) > 1:
                     cause = f"the {keys.measure} of '{keys.of}' are a table, and not a number or a vector"
                     raise KeyProblem(cause, "For clearance, measure `distance` or `keep_out`.", ["measure"])
-                return Measure(
-                    f"{keys.measure} of {keys.of}", output._units.get(keys.measure, ""), output, size_of(keys.measure)
-                )
+                label, unit = f"{keys.measure} of {keys.of}", output._units.get(keys.measure, "")
+                is_load = index == 0 and keys.measure in device._loads
+                vector = keys.measure if np.shape(getattr(sample, keys.measure)) == (3,) else None
+                return Measure(label, unit, output, size_of(keys.measure), is_load, vector)
         raise KeyProblem(f"'{keys.of}' measures no '{keys.measure}'", list_choices(keys.measure, known), ["measure"])

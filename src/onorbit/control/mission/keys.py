@@ -10,12 +10,14 @@ from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys, as_list, as_named_list, for_each_axis
 from onorbit.base.pose import Vector
 from onorbit.parts.grippers.keys import Rotation
+from onorbit.parts.sensors.joint_cuts import WRENCH_UNITS
 
 # Each with its unit: for a joint, that of turning and that of sliding.
 FRAME_MEASURES = {"distance": "m", "speed": "m/s", "angular_speed": "rad/s", "angle": "rad", "keep_out": "m"}
-LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg"}
+LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg", "clearance": "m"}
+INTERFACE_MEASURES = {"interface_force": "force", "interface_torque": "torque"}  # each with its part of the wrench
 JOINT_MEASURES = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "effort": ("N·m", "N")}
-MEASURES = (*FRAME_MEASURES, *LINK_MEASURES, *JOINT_MEASURES)
+MEASURES = (*FRAME_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES, *JOINT_MEASURES, *WRENCH_UNITS)
 
 Seconds = Annotated[float, Field(ge=0, le=1e12)]
 Radii = Annotated[tuple[PositiveFloat, PositiveFloat, PositiveFloat], BeforeValidator(for_each_axis)]
@@ -40,7 +42,11 @@ class ConditionKeys(Keys):
     of: str
     """The model, link, frame, joint or device that is measured, or `log` for a logged signal."""
     to: str | None = None
-    """The frame from which it is seen. By default lvlh."""
+    """The frame from which it is seen, by default lvlh. For a clearance or a load, the other model or link."""
+    along: Vector | None = None
+    """Of a vector: take its component along this direction, with its sign."""
+    across: Vector | None = None
+    """Of a vector: take the size of its part at right angles to this direction."""
     above: float | None = None
     """The least value that will do, in the measure's SI unit."""
     below: float | None = None
@@ -59,6 +65,11 @@ class ConditionKeys(Keys):
                 raise KeyProblem(f"belongs to `measure: {measure}`", "Remove it.", [key])
         if self.measure == "keep_out" and self.radii is None:
             raise KeyProblem("is missing", "Give the zone's radius, or its three radii.", ["radii"])
+        for key in ("along", "across"):
+            if (direction := getattr(self, key)) is not None and not any(direction):
+                raise KeyProblem("has no direction", "Give a vector that is not zero.", [key])
+        if self.along and self.across:
+            raise KeyProblem("cannot go with `along`", "Write a condition for each.", ["across"])
         if self.above is not None and self.below is not None and self.above > self.below:
             raise KeyProblem("is greater than `below`, so nothing can meet both", "Swap them.", ["above"])
         return self

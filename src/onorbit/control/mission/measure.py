@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from onorbit.base.notes import Notes
 from onorbit.base.pose import Quaternion, Vector, angle_between
+from onorbit.base.verdicts import NOT_PHYSICAL, WHY_NOT_PHYSICAL
 from onorbit.devices.profiles.frame_devices import MotionSample
 from onorbit.parts.outputs import Output
 
@@ -18,6 +20,26 @@ class Measure:
     unit: str
     output: Output[Any]
     value: Callable[[Any], Any]  # of a sample, or of a batch
+    is_load: bool = False  # so a sample's field `physical`, if it has one, speaks of it
+    vector: str | None = None  # the field whose length it is, if that has three components
+
+    def check_physical(self, sample: Any, reader: str, notes: Notes) -> Any:
+        """Tell whether each sample is physical. Any that is not earns a note, as its true load may be the worst."""
+        found = np.broadcast_to(getattr(sample, "physical", True) if self.is_load else True, np.shape(sample.time))
+        if not found.all():
+            notes.add("warning", f"{reader} has read a load that is {NOT_PHYSICAL}: {WHY_NOT_PHYSICAL}.")
+        return found
+
+    def resolved(self, direction: Vector, is_along: bool) -> "Measure":
+        """Return the measure of its vector's component along a direction, or of the size of the rest."""
+        axis, field = np.divide(direction, math.hypot(*direction)), str(self.vector)
+
+        def value(sample: Any) -> Any:
+            vector = getattr(sample, field)
+            return np.sum(vector * axis, axis=-1) if is_along else np.linalg.norm(np.cross(vector, axis), axis=-1)
+
+        label = f"{self.label} {'along' if is_along else 'across'} [{', '.join(f'{part:g}' for part in direction)}]"
+        return replace(self, label=label, value=value, vector=None)
 
 
 @dataclass(frozen=True)

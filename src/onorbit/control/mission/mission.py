@@ -165,6 +165,11 @@ class Mission(Stateful):
     def _ticks(self, seconds: float) -> int:
         return round(seconds / self._clock.step)
 
+    def _update_notes(self) -> None:
+        for requirement in self._requirements:
+            if requirement.is_of_load:  # it may have read one that is not physical
+                requirement.gather()
+
     def _gather(self) -> None:
         for requirement in self._requirements:
             requirement.gather()

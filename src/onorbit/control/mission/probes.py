@@ -13,18 +13,24 @@ from onorbit.physics.clock import Clock
 from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
+from onorbit.physics.solver_loads import is_physical
 
 
 @dataclass(frozen=True)
 class Measured:
     time: Any
     value: Any
+    physical: Any = True
 
 
 class ContactForceProbe(Probe):
     """The sum of the contact forces' sizes, so that the two sides of a squeeze do not cancel."""
 
-    is_sensed: Ints  # by geom
+    _added_columns = 1  # whether it is physical
+
+    is_own: Ints  # by geom, as are the next two
+    is_other: Ints
+    has_material: Ints
     contacts: ContactList
     wrench: Floats  # scratch
 
@@ -45,13 +51,15 @@ class MassLostProbe(Probe):
 
 @Callback
 def _sum_contacts(scene: Scene, probe: ContactForceProbe) -> None:
-    contacts, total = probe.contacts, 0.0
+    row, contacts = probe.rows[next_row(scene, probe)], probe.contacts
+    row[0], row[1] = 0.0, 1.0
     for index in range(contacts.count[0]):
         first, second = touching_shapes(contacts, index)
-        if probe.is_sensed[first] or probe.is_sensed[second]:
+        if (probe.is_own[first] and probe.is_other[second]) or (probe.is_own[second] and probe.is_other[first]):
             contact_force(scene.model, scene.data, index, probe.wrench.ctypes.data)
-            total += norm(load(probe.wrench, 0))
-    probe.rows[next_row(scene, probe), 0] = total
+            size = norm(load(probe.wrench, 0))
+            row[0] += size
+            row[1] *= size == 0 or is_physical(probe.has_material, first, second)
 
 
 @Callback
@@ -62,23 +70,31 @@ def _sum_mass_lost(scene: Scene, probe: MassLostProbe) -> None:
     probe.rows[next_row(scene, probe), 0] = probe.first_mass - total
 
 
-def contact_force_on(clock: Clock, links: Ints) -> LoopOutput[Measured]:
+def contact_force_on(clock: Clock, own: Ints, others: Ints) -> LoopOutput[Measured]:
+    """Both are geoms. Only contacts between one of each count."""
     engine = clock.engine
-    is_sensed = np.isin(engine.mechanism.body_links[engine.mechanism.model.geom_bodyid], links).astype(np.int64)
+    is_own, is_other = (np.isin(range(engine.mechanism.model.ngeom), each).astype(np.int64) for each in (own, others))
 
     def make_probe() -> Probe:
-        return ContactForceProbe(width=1, is_sensed=is_sensed, contacts=contact_list(engine.data), wrench=np.zeros(6))
+        return ContactForceProbe(
+            width=2,
+            is_own=is_own,
+            is_other=is_other,
+            has_material=engine.mechanism.has_material,
+            contacts=contact_list(engine.data),
+            wrench=np.zeros(6),
+        )
 
-    return LoopOutput(clock, None, make_probe, _as_numbers)
+    return LoopOutput(clock, None, make_probe, lambda time, rows: Measured(time, rows[:, 0], rows[:, 1] > 0))
 
 
 def mass_lost_by(clock: Clock, links: Ints) -> LoopOutput[Measured]:
     masses = clock.engine.link_masses
     first = sum(masses[links].tolist())
     return LoopOutput(
-        clock, None, lambda: MassLostProbe(width=1, masses=masses, links=links, first_mass=first), _as_numbers
+        clock, None, lambda: MassLostProbe(width=1, masses=masses, links=links, first_mass=first), as_numbers
     )
 
 
-def _as_numbers(time: Any, rows: Any) -> Measured:
+def as_numbers(time: Any, rows: Any) -> Measured:
     return Measured(time, rows[:, 0])

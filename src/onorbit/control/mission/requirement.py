@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,7 +19,7 @@ Moment = tuple[float, float, float]  # margin, value, time
 
 
 class Requirement(Stateful):
-    _saved = saved(applies="_applies", worst="_worst_so_far", tap="_tap", warnings="_cautions")
+    _saved = saved(applies="_applies", worst="_worst_so_far", physical="_is_physical", tap="_tap", warnings="_cautions")
 
     def __init__(
         self, name: str, condition: Condition, phases: Collection[str], only_at_end: bool, notes: Notes
@@ -29,12 +29,13 @@ class Requirement(Stateful):
         self._applies, self._cautions = False, Cautions(f"the requirement '{name}'", notes)
         self._tap: Tap[Any] | None = None
         self._worst: Moment | None = None
+        self._is_physical, self._notes = True, notes  # the first speaks of the worst
 
     def enter(self, phase: str | None) -> None:
         """Start or stop watching, as the mission goes into a phase."""
         applies = not self._phases or phase in self._phases
         if self._only_at_end and self._applies and self._phases:
-            self._worst = self._worse(self._now())
+            self._worst, self._is_physical = self._worse(*self._now())
         elif not self._only_at_end and applies and self._tap is None:
             self._open_tap()
         elif not applies and self._tap is not None:
@@ -48,21 +49,26 @@ class Requirement(Stateful):
             values = np.broadcast_to(self._condition.measure.value(batch), batch.time.shape)  # it may be a constant
             margins = self._condition.margin(values)
             index = np.argmin(margins)
-            self._worst = self._worse((float(margins[index]), float(values[index]), float(batch.time[index])))
+            moment = float(margins[index]), float(values[index]), float(batch.time[index])
+            self._worst, self._is_physical = self._worse(moment, bool(self._check_physical(batch)[index]))
             if self._worst[0] >= 0 and (time := _dip_between(batch.time, margins)) is not None:
                 self._cautions.warn(f"it may have been broken between two steps, just after {time:g} s. Shorten `step`")
 
     def verdict(self) -> Verdict:
         self.gather()
-        worst = self._worse(self._now()) if self._only_at_end and self._applies else self._worst
+        is_judged_now = self._only_at_end and self._applies
+        worst, is_physical = self._worse(*self._now()) if is_judged_now else (self._worst, self._is_physical)
         demand = f"{self._condition}{' at the end' * self._only_at_end}"
         demand += f" {'of' if self._only_at_end else 'during'} {', '.join(self._phases)}" if self._phases else ""
         if worst is None:
             return Verdict(self._name, "untested", demand)
         margin, value, time = worst
-        return Verdict(
-            self._name, "passed" if margin >= 0 else "failed", demand, None if math.isnan(value) else value, time
-        )
+        status: Literal["passed", "failed"] = "passed" if margin >= 0 else "failed"
+        return Verdict(self._name, status, demand, None if math.isnan(value) else value, time, is_physical)
+
+    @property
+    def is_of_load(self) -> bool:
+        return self._condition.measure.is_load
 
     @property
     def _worst_so_far(self) -> Moment | None:
@@ -74,19 +80,27 @@ class Requirement(Stateful):
         self._worst = worst
 
     def _make_room(self, state: Saved) -> None:
+        assert isinstance(state, dict)
+        state.setdefault("physical", True)  # an older snapshot lacks it
         if state["tap"] is not None:
             self._open_tap()
 
     def _open_tap(self) -> None:
         self._tap = self._condition.measure.output._finest_tap()
 
-    def _worse(self, moment: Moment) -> Moment:
-        return moment if self._worst is None or moment[0] < self._worst[0] else self._worst
+    def _worse(self, moment: Moment, is_physical: bool) -> tuple[Moment, bool]:
+        if self._worst is None or moment[0] < self._worst[0]:
+            return moment, is_physical
+        return self._worst, self._is_physical
 
-    def _now(self) -> Moment:
+    def _now(self) -> tuple[Moment, bool]:
         sample = self._condition.measure.output.read()
         value = self._condition.measure.value(sample)
-        return float(self._condition.margin(value)), float(value), float(sample.time)
+        moment = float(self._condition.margin(value)), float(value), float(sample.time)
+        return moment, bool(self._check_physical(sample))
+
+    def _check_physical(self, sample: Any) -> Any:
+        return self._condition.measure.check_physical(sample, self._cautions.device, self._notes)
 
 
 def _dip_between(times: Array, margins: Array) -> float | None:

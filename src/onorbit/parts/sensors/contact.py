@@ -18,6 +18,7 @@ from onorbit.model.description import Link
 from onorbit.model.shapes import Mesh
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.sensors.joint_cuts import WRENCH_UNITS
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise
@@ -31,8 +32,9 @@ from onorbit.parts.topics import (
 from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
+from onorbit.physics.solver_loads import is_physical
 
-_FORCE, _TORQUE, _POSITION, _DEPTH, _OTHER, _WIDTH = 0, 3, 6, 9, 10, 11
+_FORCE, _TORQUE, _POSITION, _DEPTH, _OTHER, _PHYSICAL, _WIDTH = 0, 3, 6, 9, 10, 11, 12
 _FROM_URDF = re.compile(r"(?:.*_fixed_joint_lump__)?(.*)_collision(?:_\d+)?")  # how Gazebo renames a URDF's shapes
 
 
@@ -56,12 +58,16 @@ class ContactSample:
     position: Array  # the centre of pressure; NaN if nothing touches
     depth: float  # the deepest overlap
     other_link: str  # the one that presses hardest, or ""
+    physical: bool = True  # False while a contact with no material presses
 
 
 class ContactProbe(Probe):
+    _added_columns = 1
+
     body: int
     pose: Floats  # of the sensor in the body: position, then orientation
     sensed: Ints  # by geom, 1 or 0
+    has_material: Ints
     geom_bodies: Int32s
     contacts: ContactList
     wrench: Floats  # scratch
@@ -72,6 +78,8 @@ class ContactProbe(Probe):
 
 
 class Contact(SensorDevice):
+    _loads = tuple(WRENCH_UNITS)
+
     def __init__(self, spec: SensorSpec[ContactKeys], context: DeviceContext) -> None:
         mechanism, model = context.mechanism, context.mechanism.model
         link = mechanism.links[spec.link].link
@@ -92,19 +100,23 @@ class Contact(SensorDevice):
                 body=spec.body,
                 pose=np.array([*spec.pose.position, *spec.pose.orientation]),
                 sensed=sensed,
+                has_material=mechanism.has_material,
                 geom_bodies=model.geom_bodyid,
                 contacts=contact_list(context.engine.data),
                 wrench=np.zeros(6),
             )
 
-        super().__init__(spec, {"contact": LoopOutput(context.clock, spec.rate, make_probe, self._convert)})
+        output = LoopOutput(context.clock, spec.rate, make_probe, self._convert)
+        output._units = WRENCH_UNITS
+        super().__init__(spec, {"contact": output})
 
     def _convert(self, time: Any, rows: Any) -> ContactSample:
         read = self._noisy(time, rows[:, :_POSITION])
         others, places = np.unique(rows[:, _OTHER].astype(int), return_inverse=True)
         names: Any = np.array([self._mechanism.link_name(body) if body else "" for body in others], str)[places]
         wrench = read[:, :_TORQUE], read[:, _TORQUE:]
-        return ContactSample(time, rows[:, _OTHER] > 0, *wrench, rows[:, _POSITION:_DEPTH], rows[:, _DEPTH], names)
+        place = rows[:, _POSITION:_DEPTH], rows[:, _DEPTH]
+        return ContactSample(time, rows[:, _OTHER] > 0, *wrench, *place, names, rows[:, _PHYSICAL] > 0)
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         yield self._topic("", WRENCH, "contact", wrench_fields)
@@ -132,7 +144,7 @@ def _measure(scene: Scene, probe: ContactProbe) -> None:
     row, contacts, wrench = probe.rows[next_row(scene, probe)], probe.contacts, probe.wrench
     clear(row)
     origin, axes = load(scene.bodies.position[probe.body], 0), scene.bodies.rotation[probe.body]
-    pressure, hardest = 0.0, 0.0
+    pressure, hardest, row[_PHYSICAL] = 0.0, 0.0, 1.0
     for index in range(contacts.count[0]):
         record = contacts.numbers[index]
         first, second = touching_shapes(contacts, index)
@@ -148,6 +160,7 @@ def _measure(scene: Scene, probe: ContactProbe) -> None:
         accumulate(row, _TORQUE, cross(arm, force))
         accumulate(row, _POSITION, wrench[0] * arm)
         pressure += wrench[0]
+        row[_PHYSICAL] *= is_physical(probe.has_material, first, second)
         row[_DEPTH] = max(row[_DEPTH], -record[contacts.distance_at])
         if wrench[0] > hardest:
             hardest, row[_OTHER] = wrench[0], probe.geom_bodies[other]

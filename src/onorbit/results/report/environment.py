@@ -1,9 +1,9 @@
-"""The report's sections on contacts, disturbances and the orbit."""
+"""The report's sections on disturbances and the orbit."""
 
 from collections.abc import Iterator
 
 from onorbit.model.description import SCOPE
-from onorbit.results.report.markup import Cell, Table, table_html
+from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.sections import Chart, Section, colored, curve_of, peak_of, short_labels
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.run_info import RunInfo
@@ -23,14 +23,6 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
             if points[..., 1].any()
         ]
         yield Section("Orbit", "At LVLH's origin. Altitude is above the WGS-84 ellipsoid.", charts, needs="/Orbit*")
-
-
-def contacts_html(tracks: Tracks) -> str:
-    labels = short_labels(tracks.peaks.contacts)
-    rows: list[list[Cell]] = [[labels[link], *numbers] for link, numbers in tracks.peaks.contacts.items()]
-    caption = "The sizes of the contact forces on each link, summed. A peak follows from the contact's time constant."
-    table = Table("Peaks and impulses", ("Link", "Peak force (N)", "At (s)", "Impulse (N·s)"), rows)
-    return f"<p>{caption}</p>{table_html(table)}"
 
 
 def _disturbances(info: RunInfo, tracks: Tracks) -> Section:

@@ -1,5 +1,6 @@
 """The report's verdict on the mission, and its tables of requirements and phases."""
 
+from onorbit.results.report.loads import physical_mark
 from onorbit.results.report.markup import Badge, Cell, Table
 from onorbit.results.run_info import Outcome
 
@@ -14,14 +15,16 @@ def status_badges(outcome: Outcome) -> list[Badge]:
 
 
 def requirements_table(outcome: Outcome) -> Table:
+    has_marks = not all(one.physical for one in outcome.verdicts)
     rows: list[list[Cell]] = [
         [Badge(one.status, one.status), one.name, one.demand, *("" if n is None else n for n in (one.value, one.time))]
+        + [physical_mark(one.physical)] * has_marks
         for one in sorted(outcome.verdicts, key=lambda verdict: verdict.status == "passed")
     ]
     if outcome.unfinished_phase and outcome.passed:
         demand = "its `until`, which the run was cut too short to meet"
-        rows.insert(0, [Badge("incomplete", "unfinished"), outcome.unfinished_phase, demand, "", ""])
-    return Table("Requirements", ("Result", "Name", "Demand", "Worst", "At (s)"), rows)
+        rows.insert(0, [Badge("incomplete", "unfinished"), outcome.unfinished_phase, demand, *[""] * (2 + has_marks)])
+    return Table("Requirements", ("Result", "Name", "Demand", "Worst", "At (s)", *[""] * has_marks), rows)
 
 
 def phases_table(outcome: Outcome) -> Table:

@@ -15,8 +15,9 @@ from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.actuators import actuator_sections
 from onorbit.results.report.comparison import comparison_sections
 from onorbit.results.report.control import control_sections
-from onorbit.results.report.environment import contacts_html, environment_sections
+from onorbit.results.report.environment import environment_sections
 from onorbit.results.report.joints import joint_sections
+from onorbit.results.report.loads import loads_html
 from onorbit.results.report.markup import (
     Badge,
     Table,
@@ -60,8 +61,8 @@ def _page(recording: Recording, tracks: Tracks) -> str:
     verification = read_verification(recording.path.parent)
     sections = {"Verification": verification_html(verification)} if verification else {}
     sections |= {"Cameras and lidars": pictures_html(shown)} if (shown := strips(recording)) else {}
+    sections |= {"Loads": loads} if (loads := loads_html(tracks.peaks)) else {}
     sections |= {section.title: section_html(section, time) for section in _sections(recording, tracks)}
-    sections |= {"Contacts": contacts_html(tracks)} if tracks.peaks.contacts else {}
     sections["Set-up"] = _setup_html(recording)
 
     status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)

@@ -14,11 +14,12 @@ from matplotlib.ticker import FuncFormatter, ScalarFormatter
 
 from onorbit.base.arrays import Array
 from onorbit.base.notation import power_of_ten
-from onorbit.results.report.sections import GREY, Chart, Curve
+from onorbit.results.report.sections import GREY, NAVY, Chart, Curve
 
 LARGEST = 1e100  # Matplotlib overflows on much more
 MAX_GREY = 24  # curves drawn behind the coloured ones
 _TIME_UNITS = (("days", 86400.0, 5), ("h", 3600.0, 5), ("min", 60.0, 60), ("s", 1.0, 0))  # name, size, from how many
+_SHORT_UNITS = (("µs", 1e-6), ("ms", 1e-3))
 _INK, _GRID, _PHASE = "#4b5563", "#e8ebef", "#98a2b0"
 _LOG_FROM, _LOG_SPAN = 100.0, 1e6  # ratios: of peaks that call for a logarithmic axis, and of that axis at most
 _LEAST_SPAN = 2e-4  # of an axis, as a share of its values, so that ticks have few digits
@@ -50,6 +51,17 @@ def draw(chart: Chart, time: TimeAxis, is_wide: bool = False) -> bytes:
     if chart.is_magnitude:
         _scale_magnitudes(axes, [*in_color, *grey[:1]], chart.resolution)
     style_axes(axes, f"time ({unit})", chart.unit if axes.get_yscale() == "log" else _scale_linear(axes, chart))
+    return svg_of(axes)
+
+
+def draw_close_up(times: Array, values: Array, span: tuple[float, float], unit: str) -> bytes:
+    """Times count from the peak. Each point is marked, so that one sees how finely the curve is known."""
+    axes, length = new_axes(), span[1] - span[0]
+    name, size = next((each for each in _SHORT_UNITS if length < 2000 * each[1]), time_unit(length))
+    axes.plot(times / size, _drawable(values), color=NAVY, linewidth=1.3, marker="o", markersize=1.8)
+    if length > 0:
+        axes.set_xlim((span[0] - 0.03 * length) / size, (span[1] + 0.03 * length) / size)
+    style_axes(axes, f"time from the peak ({name})", unit)
     return svg_of(axes)
 
 

@@ -1,0 +1,145 @@
+"""Where a joint cuts MuJoCo's tree in two, and the probe of the wrench that passes through there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from onorbit.base.arrays import Array
+from onorbit.base.errors import NOWHERE, InputError, Location
+from onorbit.base.kernel import Callback, call
+from onorbit.base.notes import Notes
+from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
+from onorbit.model.description import Joint
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.sensors.joint_load import JointLoadProbe, subtree
+from onorbit.physics.building.graph import join_models
+from onorbit.physics.engine import Engine
+from onorbit.physics.scene import Scene
+from onorbit.physics.solver_loads import SolverLoads, bears_solver_load, mark_loaded_models, solver_loads
+
+WRENCH_UNITS = {"force": "N", "torque": "N·m"}
+
+
+@dataclass(frozen=True)
+class WrenchSample:
+    time: float
+    force: Array
+    torque: Array
+    physical: bool = True  # False while the solver, and no stiffness, sets the size of a load that has a part in it
+
+
+def as_wrenches(time: Any, rows: Any) -> WrenchSample:
+    """A row is the force, the torque, and 1 if they are physical."""
+    return WrenchSample(time, rows[:, :3], rows[:, 3:6], rows[:, 6] > 0)
+
+
+@dataclass(frozen=True)
+class JointCut:
+    hanging: int  # the body that hangs from the joint in MuJoCo's tree, which may be either of the next two
+    parent_body: int
+    child_body: int
+    in_world: Pose  # of the joint, with all joints at zero
+    point: Vector  # its origin, in the child
+
+
+class JointCuts:
+    """Of all the joints of a scene, fixed or moving, by their scoped names."""
+
+    def __init__(self, context: DeviceContext) -> None:
+        self._mechanism = mechanism = context.mechanism
+        self._acting = join_models(mechanism.placements, context.world_joints, IDENTITY, Notes()).joints
+        self._joints = {joint.name: joint for joint in self._acting if joint.name}
+        self._placements = {
+            each.scoped(one.name): each for each in mechanism.placements for one in each.description.joints
+        }
+        self._has_loops = np.sum(mechanism.model.eq_type == mujoco.mjtEq.mjEQ_WELD) > len(mechanism.spare_welds)
+        self.names = tuple({**self._placements, **self._joints})
+
+    def find(self, name: str, where: Location = NOWHERE, mend: str = "Choose another joint.") -> JointCut:
+        """Refuse one whose load is not determined. `mend` is for a joint that carries nothing."""
+        if (joint := self._joints.get(name)) is None:
+            state = "static" if self._placements[name].description.static else "free"
+            raise InputError(f"joint '{name}' carries nothing, as the model is {state}", where, mend)
+        mechanism, model = self._mechanism, self._mechanism.model
+        if (hanging := self._hanging_body(joint)) is None:
+            cause = f"joint '{name}' is in a loop of fixed joints, so its load is not determined"
+            raise InputError(cause, where, "Remove one joint of the loop.")
+        near, is_child = int(model.body_parentid[hanging]), mechanism.link_name(hanging) == joint.child
+        parent_body, child_body = (near, hanging) if is_child else (hanging, near)
+        if child := mechanism.links.get(joint.child or ""):
+            pose = child.link.pose
+        else:  # the world, or the carrier that stands in for it
+            pose = Pose(as_vector(model.body_pos[near]), as_unit_quaternion(np.roll(model.body_quat[near], -1)))
+        return JointCut(hanging, parent_body, child_body, joint.pose, (pose.inverse() @ joint.pose).position)
+
+    def _hanging_body(self, joint: Joint) -> int | None:
+        mechanism, model = self._mechanism, self._mechanism.model
+        if moving := mechanism.joints.get(joint.name):
+            return int(model.dof_bodyid[mechanism.coordinates[moving.coordinates[0]].dof])
+        if self._has_loops and _is_bridged(joint, self._acting):
+            return None
+        links = (mechanism.links.get(name or "") for name in (joint.parent, joint.child))
+        ends = [link.body if link else None for link in links]
+        for near, far in (ends, ends[::-1]):
+            if far is not None and not model.body_jntnum[far]:
+                above = model.body_parentid[far]
+                if above == near or (near is None and mechanism.body_links[above] < 0):
+                    return far
+        return None
+
+
+def _is_bridged(joint: Joint, joints: Sequence[Joint]) -> bool:
+    """Whether other fixed joints also hold its two links together."""
+    others = [{other.parent, other.child} for other in joints if other.kind == "fixed" and other is not joint]
+    reached = {joint.parent}
+    while further := [ends for ends in others if len(ends & reached) == 1]:
+        reached = reached.union(*further)
+    return joint.child in reached
+
+
+class CutProbe(JointLoadProbe):
+    """Its rows are those of `as_wrenches`."""
+
+    _added_columns = 1
+
+    measure_wrench: int  # the address of its base's hook
+    loads: SolverLoads
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+def cut_probe(
+    engine: Engine,
+    cut: JointCut,
+    on_child: bool = False,
+    in_parent: bool = False,
+    orientation: Quaternion = IDENTITY.orientation,
+) -> CutProbe:
+    """By default it gives what the child applies to the parent, in the child's axes."""
+    probe = CutProbe(
+        width=7,
+        beyond=subtree(engine.mechanism.model.body_parentid, cut.hanging),
+        sign=1 if (cut.hanging == cut.child_body) == on_child else -1,
+        point_body=cut.child_body,
+        point=np.array(cut.point),
+        axes_body=cut.parent_body if in_parent else cut.child_body,
+        orientation=np.array(orientation),
+        interactions=engine.data.cfrc_int,
+        measure_wrench=0,
+        loads=solver_loads(engine),
+    )
+    probe.measure_wrench = super(CutProbe, probe).measure.address
+    return probe
+
+
+@Callback
+def _measure(scene: Scene, probe: CutProbe) -> None:
+    call(probe.measure_wrench, scene, probe.address)
+    mark_loaded_models(scene, probe.loads)
+    top = probe.beyond[0]
+    probe.rows[probe.count - 1, 6] = not bears_solver_load(probe.loads, top, scene.bodies.parent[top])
