@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pytest
 from load_scenes import BALL, BOOM, SPHERE, hitting, peak_force
-from scenes import joint, link, robot, sdf_joint, sdf_link, sdf_model, simulate
+from scenes import joint, link, robot, rotor, sdf_joint, sdf_link, sdf_model, simulate
 from sensor_scenes import PUSH, pushed
 
 import onorbit
@@ -123,10 +123,42 @@ def test_a_soft_contact_elsewhere_leaves_a_joint_s_load_physical():
     assert not marks(sim)
 
 
-def test_a_rigid_latch_makes_a_joint_s_load_not_physical():
+def test_a_rigid_latch_s_catch_is_not_physical():
     gripper = {"hand": {"frame": "boom", "position": [3, 1.2, 0], "target": "craft1", "speed": 1}}
-    asked = requirements({"measure": "force", "of": "craft::root"})
+    asked = requirements(
+        {"measure": "force", "of": "craft::root"},
+        {"measure": "force", "of": "craft_hand"},
+        {"measure": "interface_force", "of": "craft", "to": "craft1"},
+        {"measure": "distance", "of": "craft_hand"},
+        {"measure": "force", "of": "craft::root", "when": "end"},
+    )
     sim = simulate({"xml": BOOM, "grippers": gripper}, hitting(gap=0.25), requirements=asked)
+    at_joint, *others = values(sim, 1)[:3]
+    assert at_joint > 1
+    assert others == pytest.approx([at_joint] * 2)
+    assert [verdict.physical for verdict in sim.mission.verdicts] == [False, False, False, True, True]
+
+
+def test_an_interface_has_a_sprung_latch_s_load_from_either_side():
+    hand = {"frame": "boom", "position": [3, 1.2, 0], "target": "craft1", "speed": 1, "stiffness": [800, 50]}
+    asked = requirements(
+        {"measure": "interface_force", "of": "craft::boom", "to": "craft1", "along": [0, -1, 0]},
+        {"measure": "interface_torque", "of": "craft::bus", "to": "craft1", "along": [0, 0, -1]},
+        {"measure": "interface_force", "of": "craft1", "to": "craft", "along": [0, 1, 0]},
+        {"measure": "force", "of": "craft_hand", "along": [0, -1, 0]},
+        {"measure": "torque", "of": "craft::root", "along": [0, 0, -1]},
+    )
+    sim = simulate(
+        {"xml": BOOM, "grippers": {"hand": hand | {"damping": [0, 0]}}}, hitting(gap=0.2), requirements=asked
+    )
+    assert values(sim, 0.15) == pytest.approx(peak_force(800) * np.array([1, 4, 1, 1, 3]), rel=0.01)
+    assert not marks(sim)
+
+
+def test_an_ideal_brake_s_stop_is_not_physical():
+    phases = [{"name": "spin", "duration": 0.1}, {"name": "stop", "set": {"craft::j": {"brake": True}}}]
+    asked = requirements({"measure": "torque", "of": "craft::j"})
+    sim = simulate({"xml": rotor(), "joint_velocities": {"j": 1}}, phases=phases, requirements=asked)
     assert values(sim, 1)[0] > 1
     assert not sim.mission.verdicts[0].physical
 

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import onorbit
 from onorbit.cli.main import app
-from onorbit.physics import impacts
+from onorbit.parts.loads import impacts
 from onorbit.results.report.loads import _span_of_peak
 
 CELL = {"xml": BOOM, "sensors": {"cell": {"type": "force_torque", "joint": "root"}}}

@@ -5,8 +5,8 @@ from typing import Literal
 
 NOT_PHYSICAL = "not physical"
 WHY_NOT_PHYSICAL = (
-    "the solver sets the size of a contact with no material, and of a rigid latch's load. Give the links a `contact`"
-    " material, or the latch a `stiffness`"
+    "the solver sets the size of a contact with no material, of a rigid latch's catch and of an ideal brake's stop."
+    " Give the links a `contact` material, the latch a `stiffness` or the brake a `brake_torque`"
 )
 
 

@@ -8,11 +8,11 @@ from onorbit.base.arrays import Array
 from onorbit.control.mission.measure import size_of
 from onorbit.parts.device import Device
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.sensors.joint_cuts import WRENCH_UNITS
-from onorbit.parts.sensors.joint_peaks import watch_joint_peaks
-from onorbit.physics import impacts as columns
+from onorbit.parts.loads import impacts as columns
+from onorbit.parts.loads.impacts import watch_impacts
+from onorbit.parts.loads.joint_cuts import WRENCH_UNITS
+from onorbit.parts.loads.joint_peaks import watch_joint_peaks
 from onorbit.physics.hooks import Component
-from onorbit.physics.impacts import watch_impacts
 from onorbit.results.run_info import Impact, LoadPeak, PairLoad, RunLoads
 
 

@@ -24,8 +24,8 @@ from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.parts import log
 from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.loads.joint_cuts import WRENCH_UNITS, JointCuts, WrenchSample, as_wrenches, cut_probe
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.sensors.joint_cuts import WRENCH_UNITS, JointCuts, WrenchSample, as_wrenches, cut_probe
 
 _LENGTH_OF = {"distance": "position", "speed": "velocity", "angular_speed": "angular_velocity"}
 _TRUE_FROM = 0.5

@@ -9,12 +9,13 @@ from onorbit.base.vec import Vec, cross, load, store, times, transposed_times, t
 from onorbit.control.mission.link_measures import links_named
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.loads.joint_cuts import WrenchSample, as_wrenches
+from onorbit.parts.loads.latch_loads import BODY, FORCE, HELD_BODY, PHYSICAL, POINT, TORQUE, read_latches
+from onorbit.parts.loads.solver_loads import SolverLoads, is_physical, solver_loads
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.sensors.joint_cuts import WrenchSample, as_wrenches
 from onorbit.physics.contact_list import contact_force, touching_shapes
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-from onorbit.physics.solver_loads import SolverLoads, is_physical, solver_loads
 
 
 class InterfaceProbe(Probe):
@@ -63,6 +64,14 @@ def _measure(scene: Scene, probe: InterfaceProbe) -> None:
             force += push
             torque += cross(load(record, contacts.position_at) - origin, push)
             row[6] *= loads.wrench[0] <= 0 or is_physical(loads.has_material, first, second)
+    read_latches(scene, loads.latches)
+    for latch in loads.latches.rows:
+        side = sides[int(latch[BODY])]
+        if side * sides[int(latch[HELD_BODY])] < 0:
+            push = side * load(latch, FORCE)
+            force += push
+            torque += side * load(latch, TORQUE) + cross(load(latch, POINT) - origin, push)
+            row[6] *= latch[PHYSICAL]
     back, real = -load(probe.pose, 3), probe.pose[6]
     store(row, 0, turn(back, real, transposed_times(axes, force)))
     store(row, 3, turn(back, real, transposed_times(axes, torque)))

@@ -10,7 +10,7 @@ from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys, as_list, as_named_list, for_each_axis
 from onorbit.base.pose import Vector
 from onorbit.parts.grippers.keys import Rotation
-from onorbit.parts.sensors.joint_cuts import WRENCH_UNITS
+from onorbit.parts.loads.joint_cuts import WRENCH_UNITS
 
 # Each with its unit: for a joint, that of turning and that of sliding.
 FRAME_MEASURES = {"distance": "m", "speed": "m/s", "angular_speed": "rad/s", "angle": "rad", "keep_out": "m"}

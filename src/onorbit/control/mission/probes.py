@@ -8,12 +8,12 @@ import numpy as np
 from onorbit.base.block import Floats, Ints
 from onorbit.base.kernel import Callback
 from onorbit.base.vec import load, norm
+from onorbit.parts.loads.solver_loads import is_physical
 from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.clock import Clock
 from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-from onorbit.physics.solver_loads import is_physical
 
 
 @dataclass(frozen=True)

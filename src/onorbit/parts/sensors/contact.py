@@ -17,8 +17,9 @@ from onorbit.base.vec import Vec, accumulate, cross, load, store, transposed_tim
 from onorbit.model.description import Link
 from onorbit.model.shapes import Mesh
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.loads.joint_cuts import WRENCH_UNITS
+from onorbit.parts.loads.solver_loads import is_physical
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.sensors.joint_cuts import WRENCH_UNITS
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise
@@ -32,7 +33,6 @@ from onorbit.parts.topics import (
 from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-from onorbit.physics.solver_loads import is_physical
 
 _FORCE, _TORQUE, _POSITION, _DEPTH, _OTHER, _PHYSICAL, _WIDTH = 0, 3, 6, 9, 10, 11, 12
 _FROM_URDF = re.compile(r"(?:.*_fixed_joint_lump__)?(.*)_collision(?:_\d+)?")  # how Gazebo renames a URDF's shapes

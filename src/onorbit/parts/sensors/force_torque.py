@@ -9,8 +9,8 @@ from onorbit.base.arrays import Array
 from onorbit.base.keys import Keys
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.loads.joint_cuts import WRENCH_UNITS, JointCuts, WrenchSample, as_wrenches, cut_probe
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.sensors.joint_cuts import WRENCH_UNITS, JointCuts, WrenchSample, as_wrenches, cut_probe
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise
@@ -40,8 +40,10 @@ class ForceTorque(SensorDevice):
         mechanism, settings = context.mechanism, spec.settings
         cut = JointCuts(context).find(str(spec.joint), spec.where, "Put the sensor in another joint.")
         orientation = spec.pose.orientation if settings.frame == "sensor" else IDENTITY.orientation
-        on_child = settings.measure_direction == "parent_to_child"
-        make_probe = partial(cut_probe, context.engine, cut, on_child, settings.frame == "parent", orientation)
+        on_child, in_parent = settings.measure_direction == "parent_to_child", settings.frame == "parent"
+        make_probe = partial(
+            cut_probe, context.engine, cut, on_child=on_child, in_parent=in_parent, orientation=orientation
+        )
         self._noisy = spec.stream.channels([*settings.force_noise, *settings.torque_noise])
 
         # The sensor's frame is the one that its readings are in.

@@ -9,16 +9,17 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location
-from onorbit.base.kernel import Callback, call
+from onorbit.base.kernel import Callback, call, copy
 from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
 from onorbit.model.description import Joint
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_models, solver_loads
 from onorbit.parts.sensors.joint_load import JointLoadProbe, subtree
 from onorbit.physics.building.graph import join_models
 from onorbit.physics.engine import Engine
+from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-from onorbit.physics.solver_loads import SolverLoads, bears_solver_load, mark_loaded_models, solver_loads
 
 WRENCH_UNITS = {"force": "N", "torque": "N·m"}
 
@@ -100,29 +101,16 @@ def _is_bridged(joint: Joint, joints: Sequence[Joint]) -> bool:
     return joint.child in reached
 
 
-class CutProbe(JointLoadProbe):
-    """Its rows are those of `as_wrenches`."""
-
-    _added_columns = 1
-
-    measure_wrench: int  # the address of its base's hook
-    loads: SolverLoads
-
-    @property
-    def measure(self) -> Callback:
-        return _measure
-
-
-def cut_probe(
+def wrench_probe(
     engine: Engine,
     cut: JointCut,
     on_child: bool = False,
     in_parent: bool = False,
     orientation: Quaternion = IDENTITY.orientation,
-) -> CutProbe:
+) -> JointLoadProbe:
     """By default it gives what the child applies to the parent, in the child's axes."""
-    probe = CutProbe(
-        width=7,
+    probe = JointLoadProbe(
+        width=6,
         beyond=subtree(engine.mechanism.model.body_parentid, cut.hanging),
         sign=1 if (cut.hanging == cut.child_body) == on_child else -1,
         point_body=cut.child_body,
@@ -130,16 +118,36 @@ def cut_probe(
         axes_body=cut.parent_body if in_parent else cut.child_body,
         orientation=np.array(orientation),
         interactions=engine.data.cfrc_int,
-        measure_wrench=0,
-        loads=solver_loads(engine),
     )
-    probe.measure_wrench = super(CutProbe, probe).measure.address
+    probe.allocate(1)
     return probe
+
+
+class CutProbe(Probe):
+    """It adds whether the wrench is physical, so its rows are those of `as_wrenches`."""
+
+    _added_columns = 1
+
+    wrench: JointLoadProbe
+    measure_wrench: int  # the address of its hook
+    loads: SolverLoads
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+def cut_probe(engine: Engine, cut: JointCut, **view: Any) -> CutProbe:
+    """`view` has the options of `wrench_probe`."""
+    wrench = wrench_probe(engine, cut, **view)
+    return CutProbe(width=7, wrench=wrench, measure_wrench=wrench.measure.address, loads=solver_loads(engine))
 
 
 @Callback
 def _measure(scene: Scene, probe: CutProbe) -> None:
-    call(probe.measure_wrench, scene, probe.address)
+    row, top = probe.rows[next_row(scene, probe)], probe.wrench.beyond[0]
+    probe.wrench.count = 0
+    call(probe.measure_wrench, scene, probe.wrench)
+    copy(probe.wrench.rows[0], row)
     mark_loaded_models(scene, probe.loads)
-    top = probe.beyond[0]
-    probe.rows[probe.count - 1, 6] = not bears_solver_load(probe.loads, top, scene.bodies.parent[top])
+    row[6] = not bears_solver_load(probe.loads, top, scene.bodies.parent[top])

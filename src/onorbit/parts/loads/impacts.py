@@ -12,11 +12,11 @@ from onorbit.base.arrays import Array
 from onorbit.base.block import FloatRows, Floats, FloatTables, Ints
 from onorbit.base.kernel import Callback, copy, inlined, routine
 from onorbit.base.vec import load, norm
+from onorbit.parts.loads.solver_loads import SolverLoads, is_physical, solver_loads
 from onorbit.physics.contact_list import contact_force, touching_shapes
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import SUBSTEP, Scene
-from onorbit.physics.solver_loads import SolverLoads, is_physical, solver_loads
 
 MAX_PAIRS, MAX_IMPACTS, MAX_POINTS = 256, 8, 200
 

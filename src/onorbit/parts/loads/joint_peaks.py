@@ -1,6 +1,6 @@
 """The peak force and torque of every joint, at every substep.
 
-It finds what joint_load.py does, but for all joints from one pass up the tree, which costs about as much as one.
+One joint's probe runs the inverse dynamics, and a single pass up the tree then serves all the others.
 """
 
 from collections.abc import Sequence
@@ -10,14 +10,15 @@ import numpy as np
 
 from onorbit.base.block import FloatRows, FloatTables, IntRows
 from onorbit.base.errors import InputError
-from onorbit.base.kernel import Callback, clear
+from onorbit.base.kernel import Callback, call, clear
+from onorbit.base.pose import IDENTITY
 from onorbit.base.vec import accumulate, cross, load, norm, times
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.sensors.joint_cuts import JointCuts
+from onorbit.parts.loads.joint_cuts import JointCut, JointCuts, wrench_probe
+from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_models, solver_loads
+from onorbit.parts.sensors.joint_load import JointLoadProbe
 from onorbit.physics.hooks import Component, Hook
-from onorbit.physics.mujoco_calls import mj_rnePostConstraint
 from onorbit.physics.scene import SAMPLE, SUBSTEP, Scene
-from onorbit.physics.solver_loads import SolverLoads, bears_solver_load, mark_loaded_models, solver_loads
 
 
 class JointPeaks(Component):
@@ -29,8 +30,9 @@ class JointPeaks(Component):
     period: int  # ticks between looks inside a long step
     bodies: IntRows  # by joint: the body that hangs from it, and its child
     points: FloatRows  # its origin, in its child
-    interactions: FloatRows  # MuJoCo's: torque about the root's subtree centre, then force
-    applied: FloatRows  # scratch, likewise: our hooks' loads on each body and on all that it carries
+    probe: JointLoadProbe  # of any joint, for the sake of its `interactions`
+    run_probe: int  # the address of its hook
+    applied: FloatRows  # scratch, laid out as those: our hooks' loads on each body and on all that it carries
     loads: SolverLoads
 
     def hooks(self) -> Sequence[Hook]:
@@ -43,12 +45,15 @@ def watch_joint_peaks(context: DeviceContext, rate: float) -> tuple[list[str], J
     for name in cuts.names:
         with suppress(InputError):
             found[name] = cuts.find(name)
+    last = context.mechanism.model.nbody - 1  # which carries no other
+    probe = wrench_probe(engine, JointCut(last, 0, last, IDENTITY, IDENTITY.position))
     return list(found), JointPeaks(
         peaks=np.zeros((len(found), 2, 3)),
         period=context.clock.period(rate),
         bodies=np.array([(cut.hanging, cut.child_body) for cut in found.values()], np.int64).reshape(-1, 2),
         points=np.array([cut.point for cut in found.values()], float).reshape(-1, 3),
-        interactions=engine.data.cfrc_int,
+        probe=probe,
+        run_probe=probe.measure.address,
         applied=np.zeros_like(engine.data.cfrc_int),
         loads=solver_loads(engine),
     )
@@ -57,7 +62,8 @@ def watch_joint_peaks(context: DeviceContext, rate: float) -> tuple[list[str], J
 @Callback
 def _note_peaks(scene: Scene, watch: JointPeaks) -> None:
     bodies, applied, wrenches = scene.bodies, watch.applied, scene.wrenches
-    mj_rnePostConstraint(scene.model, scene.data)
+    watch.probe.count = 0
+    call(watch.run_probe, scene, watch.probe)
     clear(applied)
     for body in range(len(applied) - 1, 0, -1):
         arm = load(bodies.center[body], 0) - load(bodies.subtree_center[bodies.root[body]], 0)
@@ -71,8 +77,8 @@ def _note_peaks(scene: Scene, watch: JointPeaks) -> None:
     for joint in range(len(watch.bodies)):
         top, child = watch.bodies[joint, 0], watch.bodies[joint, 1]
         point = load(bodies.position[child], 0) + times(bodies.rotation[child], load(watch.points[joint], 0))
-        force = load(watch.interactions[top], 3) - load(applied[top], 3)
-        torque = load(watch.interactions[top], 0) - load(applied[top], 0)
+        force = load(watch.probe.interactions[top], 3) - load(applied[top], 3)
+        torque = load(watch.probe.interactions[top], 0) - load(applied[top], 0)
         torque += cross(load(bodies.subtree_center[bodies.root[top]], 0) - point, force)
         for part, size in enumerate((norm(force), norm(torque))):
             peak = watch.peaks[joint, part]

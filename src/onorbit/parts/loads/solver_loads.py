@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from onorbit.base.block import Block, Bytes, Floats, Int32s, Ints
+from onorbit.base.block import Block, Floats, Int32s, Ints
 from onorbit.base.kernel import clear, inlined, routine
+from onorbit.parts.loads.latch_loads import BODY, HELD_BODY, PHYSICAL, LatchLoads, latch_loads, read_latches
+from onorbit.physics.brakes import is_jolted
 from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.physics.engine import Engine
 from onorbit.physics.sampler import sample_index
@@ -15,10 +17,7 @@ class SolverLoads(Block):
     has_material: Ints  # by geom
     shape_bodies: Int32s
     body_models: Ints  # or −1
-    latch_welds: Ints
-    weld_is_active: Bytes
-    weld_first_body: Int32s
-    weld_second_body: Int32s
+    latches: LatchLoads
     wrench: Floats  # scratch
     is_loaded: Ints  # scratch: by model, and last for the world
 
@@ -30,10 +29,7 @@ def solver_loads(engine: Engine) -> SolverLoads:
         has_material=mechanism.has_material,
         shape_bodies=model.geom_bodyid,
         body_models=sample_index(mechanism).body_models,
-        latch_welds=np.array(mechanism.spare_welds, np.int64),
-        weld_is_active=engine.data.eq_active.view(np.uint8),
-        weld_first_body=model.eq_obj1id,
-        weld_second_body=model.eq_obj2id,
+        latches=latch_loads(engine),
         wrench=np.zeros(6),
         is_loaded=np.zeros(len(mechanism.placements) + 1, np.int64),
     )
@@ -47,7 +43,7 @@ def is_physical(has_material: Ints, first_shape: int, second_shape: int) -> bool
 
 @routine
 def mark_loaded_models(scene: Scene, loads: SolverLoads) -> None:
-    """Set `is_loaded` for each model that a contact with no material pushes on, or that a rigid latch holds."""
+    """Set `is_loaded` for each model that a soft contact, a rigid latch's catch or an ideal brake's stop loads."""
     clear(loads.is_loaded)
     for index in range(loads.contacts.count[0]):
         first, second = touching_shapes(loads.contacts, index)
@@ -55,9 +51,13 @@ def mark_loaded_models(scene: Scene, loads: SolverLoads) -> None:
             contact_force(scene.model, scene.data, index, loads.wrench.ctypes.data)
             if loads.wrench[0] > 0:
                 _mark(loads, loads.shape_bodies[first], loads.shape_bodies[second])
-    for weld in loads.latch_welds:
-        if loads.weld_is_active[weld]:
-            _mark(loads, loads.weld_first_body[weld], loads.weld_second_body[weld])
+    read_latches(scene, loads.latches)
+    for latch in loads.latches.rows:
+        if not latch[PHYSICAL]:
+            _mark(loads, int(latch[BODY]), int(latch[HELD_BODY]))
+    for dof in range(scene.dofs.body.size * is_jolted(scene)):
+        if scene.dofs.jolt[0, dof]:
+            _mark(loads, scene.dofs.body[dof], 0)
 
 
 @inlined

@@ -1,0 +1,1 @@
+"""What joints, contacts and latches carry, for sensors, requirements and the recorder alike."""
