@@ -21,6 +21,7 @@ from onorbit.results.report.markup import Cell, Table, figure_html, table_html
 
 MAX_MAPS, MAX_LOAD_MAPS = 4, 12
 MAX_PAIRED = 16  # inputs, of which every pair is tried
+SAME_FROM = 0.9  # the correlation at which two inputs would only draw a line
 MAX_USES = 2  # of one input, in the maps that are not chosen by the sweep
 
 
@@ -64,6 +65,7 @@ def peak_loads_html(table: pa.Table, inputs: Sequence[Cause]) -> str:
     success = numbers(table, "success").astype(bool)
     figures = "".join(_load_figure(load, inputs, success) for load in loads[:MAX_LOAD_MAPS])
     caption = "Each load over the two inputs that best predict it. A cross is a run that did not succeed."
+    caption += " A requirement has the value that came nearest to a bound, or went furthest beyond one."
     caption += f" Only the first {MAX_LOAD_MAPS} are drawn." * (len(loads) > MAX_LOAD_MAPS)
     header = ("Load", "Unit", "Median", "95th percentile", "Largest", "In run", "")
     rows = [_load_row(load, table) for load in loads]
@@ -102,12 +104,14 @@ def _best_pairs(inputs: Sequence[Cause], effect: Effect) -> Iterator[tuple[Cause
 
     def share(cause: Cause) -> float:
         found = sensitivity(cause.values, effect.values, cause.levels is None)
-        return found.share if found else 0.0
+        return round(found.share, 2) if found else 0.0  # so that of two equals the earlier is taken
 
     pairs = itertools.combinations(_distinct(sorted(inputs, key=share, reverse=True)), 2)
+    scores = {pair: predictability([one.values for one in pair], effect.values) for pair in pairs}
     uses: Counter[Cause] = Counter()
-    for pair in sorted(pairs, key=lambda pair: -predictability([one.values for one in pair], effect.values)):
-        if all(uses[one] < MAX_USES for one in pair):
+    for pair in sorted(scores, key=lambda pair: -scores[pair]):
+        is_worth_it = not uses or scores[pair] > max(scores.values()) / 2
+        if is_worth_it and all(uses[one] < MAX_USES for one in pair):
             uses.update(pair)
             yield pair
 
@@ -116,7 +120,9 @@ def _distinct(inputs: Sequence[Cause]) -> list[Cause]:
     """Leave out any that only repeats an earlier one, as a vector's length may its one large component."""
     kept: list[Cause] = []
     for cause in inputs:
-        if len(kept) < MAX_PAIRED and not any(abs(np.corrcoef(cause.values, one.values)[0, 1]) > 0.98 for one in kept):
+        if len(kept) < MAX_PAIRED and not any(
+            abs(np.corrcoef(cause.values, one.values)[0, 1]) > SAME_FROM for one in kept
+        ):
             kept.append(cause)
     return kept
 

@@ -52,17 +52,22 @@ def causes(plan: SweepPlan, table: pa.Table) -> Iterator[Cause]:
     for key, nominal in plan.nominals.items():
         if (name := f"input.{key}") not in table.column_names:
             parts = [numbers(table, f"{name}.{at}") for at in names_in(table, f"{name}.") if at.isdecimal()]
+            if isinstance(disc := plan.dispersions.get(key), Disc):
+                yield from _of_disc(key, parts, nominal, disc)
             yield from (Cause(f"{key}.{index}", values) for index, values in enumerate(parts))
-            yield from _sizes(key, parts, nominal)
-            if isinstance(disc := plan.dispersions.get(key), Disc) and parts:
-                axis = np.divide(disc.axis, np.linalg.norm(disc.axis))
-                yield Cause(f"{key}, across", np.linalg.norm(np.cross(np.transpose(parts) - nominal, axis), axis=1))
-                yield from [Cause(f"{key}, along", axis @ parts)] if disc.along else []
+            yield from () if isinstance(disc, Disc) else _sizes(key, parts, nominal)
         elif pa.types.is_string(table[name].type) or pa.types.is_boolean(table[name].type):
             levels, codes = np.unique(list(map(as_text, table[name].to_pylist())), return_inverse=True)
             yield Cause(key, codes.astype(float), levels.tolist())
         else:
             yield Cause(key, numbers(table, name))
+
+
+def _of_disc(key: str, parts: list[Array], center: Any, disc: Disc) -> Iterator[Cause]:
+    axis, points = np.divide(disc.axis, np.linalg.norm(disc.axis)), np.reshape(np.transpose(parts), (-1, 3))
+    yield Cause(f"{key}, across", np.linalg.norm(np.cross(points - center, axis), axis=1))
+    if disc.along:
+        yield Cause(f"{key}, along", points @ axis)
 
 
 def _sizes(key: str, parts: list[Array], nominal: Any) -> Iterator[Cause]:
