@@ -83,10 +83,9 @@ class Impedance(TaskSpace):
         with below("sensor"):
             sensor = find_sensor(parts, ForceTorque, "force-torque sensor", keys.sensor, self._model)
             output: Any = sensor.outputs["wrench"]
-            probe, spec = output._make_buffer(), sensor._spec
+            probe, spec = output._make_buffer().wrench, sensor._spec
             if guidance.own.body not in probe.beyond:
                 raise KeyProblem(f"'{keys.hand}' does not hang from this sensor's joint", "Name one in the wrist.")
-        probe.allocate(1)
         noises = [*spec.settings.force_noise, *spec.settings.torque_noise]
         self._noisy = spec.stream.channels([noise.model_copy(update={"precision": 0.0}) for noise in noises])
         period = parts.clock.period(spec.rate) if spec.rate and spec.rate < self.rate else self._period
