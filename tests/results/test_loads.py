@@ -84,7 +84,7 @@ def test_every_joint_s_peak_is_what_a_requirement_on_it_finds(tmp_path):
     asked = [{"name": a + b, "of": a, "measure": b, "below": 1e9} for a in names for b in ("force", "torque")]
     thruster = {"name": "jet", "link": "coupler", "direction": [0, 0.6, 0.8], "max_thrust": 9}
     craft = {"xml": four_bar(), "thrusters": [thruster], "angular_velocity": [0.3, 0, 1]}
-    phases = [{"name": "coast", "duration": 0.5}, {"name": "fire", "set": {"craft::thrusters": {"setpoints": [9]}}}]
+    phases = [{"name": "coast", "duration": 0.5}, {"name": "fire", "set": {"craft::thrusters": {"setpoints": [1]}}}]
     keys = {"duration": 2, "requirements": asked, "phases": phases, "recording": {"rate": 100}, "step": 0.01}
     loads, _ = run(tmp_path, craft, {"xml": BALL, "position": [9, 0, 0]}, {"xml": BALL, "position": [-9, 0, 0]}, **keys)
     verdicts = onorbit.read_recording(tmp_path / "out").outcome.verdicts
