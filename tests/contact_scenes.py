@@ -37,7 +37,7 @@ def wall(material=None, shapes=None):
 def watched(*models, **keys):
     """A simulation that notes the peak contact force on its first model."""
     return simulate(
-        *models, requirements=[{"name": "peak", "measure": "contact_force", "of": "craft", "below": 1e15}], **keys
+        *models, requirements=[{"name": "peak", "measure": "contact_force", "of": "craft", "below": 1e9}], **keys
     )
 
 

@@ -144,7 +144,7 @@ def test_a_link_does_not_touch_its_target_until_its_last_gripper_lets_go():
     for name, touches in (("craft_left", False), ("craft_right", True)):
         sim.advance(0.1)
         sim.device(name).release()
-        sim.state["craft1.velocity"] = [-0.1, 0, 0]
+        sim.state["craft1.velocity"] = sim.state["craft.velocity"] - [0.1, 0, 0]
         sim.advance(0.01)
         assert sim.device("craft1_skin_sensor").read().touching == touches
 

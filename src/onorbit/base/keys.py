@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ModelWrapValidatorHandler, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, model_validator
 
 from onorbit.base.errors import list_choices
 
 KeyPath = tuple[str | int, ...]
+
+# Bounded, so that their products stay finite.
+Positive = Annotated[float, Field(gt=0, le=1e15)]
+NonNegative = Annotated[float, Field(ge=0, le=1e15)]
 
 _PAIRS = (("link", "frame"), ("effort_limit", "max_torque"), ("speed_limit", "max_speed"))
 SYNONYMS = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}

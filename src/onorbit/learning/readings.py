@@ -37,7 +37,7 @@ class Reading:
         self.samples: list[Any] = [output.read()] * count  # of those that are read one by one
         sample = self._convert(self._time[:1], self._rows[:1]) if self._convert else self.samples[0]
         numeric = [name for name, value in vars(sample).items() if np.asarray(value).dtype.kind in "biuf"]
-        measured = [name for name in numeric if name not in ("time", "physical")]
+        measured = [name for name in numeric if name not in ("time", *output._only_by_name)]
         default = _JOINT_FIELDS if keys.joints else _FRAME_FIELDS if keys.frame else measured
         self._fields = keys.fields or default
         for name in self._fields:

@@ -21,6 +21,7 @@ Sample = TypeVar("Sample")
 class Output(Generic[Sample]):
     _units: Mapping[str, str] = MappingProxyType({})  # by field, where it declares them
     _labels: Sequence[str] | None = None  # of the entries of its vectors
+    _only_by_name: Sequence[str] = ("physical",)  # fields that would change the input of a policy trained without them
     _averages = False  # whether a tap has the means over its period, where `read` has an instant
 
     def __init__(self, clock: Clock, rate: float | None) -> None:

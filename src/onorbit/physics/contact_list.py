@@ -88,5 +88,10 @@ def exclude(contacts: ContactList, index: int) -> None:
     contacts.words[2 * index * contacts.numbers.shape[1] + contacts.excluded_at] = 1
 
 
+@inlined
+def is_excluded(contacts: ContactList, index: int) -> bool:
+    return contacts.words[2 * index * contacts.numbers.shape[1] + contacts.excluded_at] != 0
+
+
 def memory_at(address: int, length: int, kind: Any = ctypes.c_int32) -> NDArray[Any]:
     return np.frombuffer((kind * length).from_address(address), kind)

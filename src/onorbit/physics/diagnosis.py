@@ -39,7 +39,7 @@ def note_overlaps(mechanism: Mechanism, data: mujoco.MjData, notes: Notes) -> No
 
 
 def note_sudden_stops(mechanism: Mechanism, velocity: Array, impulses: Array, notes: Notes) -> None:
-    for dof in np.flatnonzero((impulses != 0) & (abs(velocity) > NOTABLE_SPEED)):
+    for dof in np.flatnonzero((impulses != 0) & (abs(velocity) > NOTABLE_SPEED)).tolist():
         text = (
             f"a brake stopped {mechanism.describe_dof(dof)} at once. Its impulse is read as a load that lasts "
             f"{JOLT_TIME:g} s, which is not physical. Give the joint's drive a `brake_torque`"

@@ -171,6 +171,7 @@ def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
     stop = it.done + (end - it.done) / pieces if pieces > 1 else end
     length, is_forced = (stop - it.done) * scene.step, wanted <= shortest
 
+    scene.needed_substep = math.inf
     is_finite = take_substep(scene, it.stages, it.done, stop, is_implicit)
     error = math.inf
     if is_finite and not is_implicit:
@@ -183,6 +184,8 @@ def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
         return
     if length > 1.000001 * CONSTRAINED_STEP and (it.stages.is_constrained or not kept_clear(it.proximity)):
         error = max(error, HALVING_ERROR)
+    if length > scene.needed_substep:
+        error = max(error, min(length / scene.needed_substep, NOTABLE_MISS))
     _propose(it, length, error, is_implicit)
     it.spent += 1.0
     it.was_refused = error > 1.0 and not is_forced

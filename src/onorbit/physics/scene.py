@@ -103,6 +103,7 @@ class Scene(Block):
     has_slopes: bool = False  # whether any of `dofs.slope` is not zero
     is_at_limit: bool = False  # a servo is, and may leave it for a moment that no error estimate would show
     is_softly_pressed: bool = False  # shapes touch at this stage, and none of them has a material
+    needed_substep: float = math.inf  # s: a stage that meets something fast may refuse a longer substep
     is_unsettled: bool = False
     solver_runs: int = 0  # so far in this solve
     is_stepping: bool = False  # the evaluation is a stage, and so may leave a guess for the next

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.kernel import Callback, copy
-from onorbit.base.keys import KeyProblem, Keys, as_named_mapping
+from onorbit.base.keys import KeyProblem, Keys, NonNegative, Positive, as_named_mapping
 from onorbit.base.names import names_matching, patterns_by_name
 from onorbit.base.notes import Notes
 from onorbit.model import description
@@ -27,28 +27,27 @@ from onorbit.physics.constraint_rows import constraint_rows
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 
-_Positive, _NonNegative = Annotated[float, Field(gt=0, le=1e15)], Annotated[float, Field(ge=0, le=1e15)]
 _RESULTS = 4  # those of the law that a sample has
 
 
 class DriveKeys(Keys):
     gear_ratio: Annotated[float, Field(ge=1e-6, le=1e9)] = 1.0
     """The motor's turn for a unit of the joint's, in rad/rad or rad/m."""
-    motor_inertia: _NonNegative = 0.0
+    motor_inertia: NonNegative = 0.0
     """At the motor's shaft, in kg·m². All other values are at the output."""
-    stiffness: _Positive | None = None
+    stiffness: Positive | None = None
     """Of the gearbox, in N·m/rad or N/m. By default it is rigid."""
-    damping: _NonNegative = 0.0
+    damping: NonNegative = 0.0
     """Of the gearbox's twist, in N·m·s/rad or N·s/m."""
-    backlash: _NonNegative = 0.0
+    backlash: NonNegative = 0.0
     """The whole play, in rad or m. It starts centred."""
     efficiency: Annotated[float, Field(ge=0.05, le=1)] = 1.0
     """The share of the driving side's torque that reaches the other."""
-    friction: _NonNegative = 0.0
+    friction: NonNegative = 0.0
     """Coulomb friction on the motor's side, in N·m or N."""
-    viscous_friction: _NonNegative = 0.0
+    viscous_friction: NonNegative = 0.0
     """On the motor's side, in N·m·s/rad or N·s/m."""
-    brake_torque: _Positive | None = None
+    brake_torque: Positive | None = None
     """At which its brake slips, in N·m or N. By default it never does."""
 
     @model_validator(mode="after")
@@ -119,7 +118,7 @@ def _measure(scene: Scene, probe: _DriveProbe) -> None:
 
 
 def _as_sample(gear_ratio: float, time: Array, rows: Array) -> DriveSample:
-    return DriveSample(time, *rows[:, :_RESULTS].T, *gear_ratio * rows[:, _RESULTS:-1].T, rows[:, -1] == 0)
+    return DriveSample(*(time, *rows[:, :_RESULTS].T, *gear_ratio * rows[:, _RESULTS:-1].T, rows[:, -1] == 0))
 
 
 def _describe(model: Model, craft: Craft, _notes: Notes) -> Model:
@@ -156,6 +155,7 @@ def _build(context: DeviceContext) -> None:
         return np.array([getattr(drive, field) or 0.0 for _, _, drive in driven])
 
     drives = law.DriveLaw(
+        ringing=np.zeros(len(driven)),
         places=np.array([(row, one.dof, one.position_index, *one.driven) for row, one, _ in driven], np.int64),
         **{name: each(name) for name in ("inertia", "stiffness", "damping", "efficiency", "viscous_friction")},
         half_backlash=each("backlash") / 2,
@@ -169,7 +169,6 @@ def _build(context: DeviceContext) -> None:
     )
     context.engine.attach(drives)
     for row, (_, coordinate, _) in enumerate(driven):
-        context.engine.scene.dofs.may_ring[coordinate.dof] |= bool(coordinate.motor)
         context.add(Drive(coordinate.name, row, drives, context))
 
 

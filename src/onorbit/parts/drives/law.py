@@ -7,22 +7,30 @@ model. Friction, the losses and a brake that can slip share the motor's one row 
 import math
 from collections.abc import Sequence
 
-from onorbit.base.block import Bytes, FloatRows, Floats, IntRows
+from onorbit.base.block import Bytes, Continuous, FloatRows, Floats, IntRows
 from onorbit.base.kernel import Callback, inlined
 from onorbit.parts.servos.law import FORCE, ServoLaw
 from onorbit.physics import constraint_rows as solver
 from onorbit.physics.constraint_rows import ConstraintRows
-from onorbit.physics.hooks import Component, Hook
+from onorbit.physics.hooks import NOTHING, Component, Hook
 from onorbit.physics.scene import CONSTRAINED, SETTLED, STAGE, Scene
+from onorbit.physics.step_error import EASING
 
 SERVO, LINK, LINK_AT, MOTOR, MOTOR_AT = range(5)  # the columns of `places`
 TORQUE, TWIST, BRAKING, LOSS, _LAST_BOUND, _LAST_MISS, RESULT_COUNT = range(7)  # those of `results`
+LEAST_TWIST = 1e-6  # rad or m: a smaller vibration need not be followed
 LOSS_TOLERANCE = 1e-8  # of the friction
 
 
 class DriveLaw(Component):
     """One row per drive."""
 
+    _saved_as = "drives"
+
+    # An echo of the twist's rate, so that its error is judged against its own amplitude and not the joint's speed.
+    ringing: Continuous
+    ringing_derivative: Floats = NOTHING
+    ringing_scale: Floats = NOTHING
     places: IntRows
     inertia: Floats
     stiffness: Floats  # 0 if it is rigid
@@ -118,5 +126,15 @@ def _report(scene: Scene, drives: DriveLaw) -> None:
         rubbing = share * (bound - brake - drives.joint_friction[row])
         results[BRAKING] = dofs.effort[link] if drives.is_braked[servo] else 0.0
         results[LOSS] = rubbing - drives.viscous_friction[row] * dofs.velocity[motor]
-        if not drives.stiffness[row]:
+        if drives.stiffness[row]:
+            mobility = dofs.mobility[link] + dofs.mobility[motor]
+            frequency, change = (
+                math.sqrt(drives.stiffness[row] * mobility),
+                dofs.acceleration[motor] - dofs.acceleration[link],
+            )
+            speed = max(abs(dofs.velocity[motor] - dofs.velocity[link]), LEAST_TWIST * frequency)
+            easing = 1.0 + EASING * 0.5 * drives.damping[row] * mobility / frequency
+            drives.ringing_derivative[row] = change
+            drives.ringing_scale[row] = easing * math.hypot(speed, change / frequency)
+        else:
             results[TORQUE] = _rigid_torque(scene, drives, row, dofs.effort[link], rubbing)

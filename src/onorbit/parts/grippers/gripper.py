@@ -70,7 +70,7 @@ class Gripper(Device):
         self, scoped_name: str, clock: Clock, keys: GripperKeys, latch: law.Latch, frames: Mapping[str, Anchor]
     ) -> None:
         state = LoopOutput(clock, None, self._make_probe, _as_samples)
-        state._units = _UNITS
+        state._units, state._only_by_name = _UNITS, ("force", "torque", "physical", "mated", "broken")
         super().__init__(flat_name(scoped_name), {"state": state})
         self._scoped_name, self._ros_name = scoped_name, ("", self.name)
         self._engine, self._frames, self._keys, self._latch = clock.engine, frames, keys, latch
@@ -188,6 +188,8 @@ class Gripper(Device):
 
 
 class LatchProbe(Probe):
+    _added_columns = _WIDTH - _FORCE
+
     latch: law.Latch
 
     @property
@@ -212,7 +214,7 @@ def _measure(scene: Scene, probe: LatchProbe) -> None:
 def _as_samples(time: Array, rows: Array) -> GripperSample:
     armed, latched = (rows[:, _STATUS] == status for status in (law.ARMED, law.LATCHED))
     wrench, flags = (rows[:, _FORCE:_TORQUE], rows[:, _TORQUE:_PHYSICAL]), rows[:, _PHYSICAL:].T > 0
-    return GripperSample(time, armed, latched, *rows[:, _GAP:_FORCE].T, *wrench, *flags)
+    return GripperSample(*(time, armed, latched, *rows[:, _GAP:_FORCE].T, *wrench, *flags))
 
 
 def _gap_fields(state: GripperSample) -> Fields:

@@ -4,13 +4,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
-from onorbit.base.keys import KeyProblem, Keys, as_named_mapping, near_unit_length
+from onorbit.base.keys import KeyProblem, Keys, NonNegative, Positive, as_named_mapping, near_unit_length
 from onorbit.base.pose import Pose, Quaternion, as_unit_quaternion
 from onorbit.parts.actuator_group import Direction
 from onorbit.parts.sensors.keys import Metres
 
 Rotation = Annotated[Quaternion, near_unit_length(1.05)]
-Positive, NonNegative = Annotated[float, Field(gt=0, le=1e15)], Annotated[float, Field(ge=0, le=1e15)]
 Speed = Annotated[float, Field(ge=1e-9, le=1e3)]
 
 

@@ -102,7 +102,9 @@ class JointBuilder:
         for built in self._built.values():
             for part, axis in zip(built.parts, _axes(built.joint), strict=True):
                 if axis.drive and axis.drive.stiffness:
-                    body = self._spec.worldbody.add_body(mass=_SPECK, inertia=[_SPECK] * 3, explicitinertial=True)
+                    body = self._spec.worldbody.add_body(
+                        mass=_SPECK, inertia=[_SPECK] * 3, explicitinertial=True, simple=False
+                    )
                     motor = self._motors[part.name] = body.add_joint(type=part.type)
                     motor.solref_friction, motor.solimp_friction = SWITCHING_RESPONSE, IMPEDANCE
                     _add_drive(motor, axis.drive)

@@ -26,17 +26,18 @@ from onorbit.physics.contact.materials import (
     sharpness_of,
 )
 from onorbit.physics.contact.patches import (
-    FADING,
     Patches,
+    depth_of,
+    flatten_faces,
     keep_corners,
     make_patches,
-    may_need_patches,
     replace_points,
+    weight_of,
 )
 from onorbit.physics.contact.touches import (
-    FORGIVEN,
     IMPACT_SPEED,
     NO_CURVATURE,
+    PHASE,
     Touches,
     are_one_pair,
     find_pair,
@@ -73,7 +74,7 @@ class ContactLaw(Component):
 
     def hooks(self) -> Sequence[Hook]:
         remembering = Hook(AFTER_SUBSTEP, _remember, is_early=True)
-        patching = [Hook(COLLIDED, _patch)] if may_need_patches(self.patches, self.materials) else []
+        patching = [Hook(COLLIDED, _patch)] if self.materials.is_given.any() else []
         return [*patching, Hook(STAGE, _write_rows), Hook(CONSTRAINED, _correct_lift), remembering]
 
     def new_doubts(self, mechanism: Mechanism) -> Iterator[str]:
@@ -103,12 +104,15 @@ def make_contact_law(mechanism: Mechanism, data: mujoco.MjData) -> ContactLaw:
 def _remember(scene: Scene, law: ContactLaw) -> None:
     if law.found.count[0] or law.touches.count:
         remember(scene, law.touches, law.found, law.rows, law.materials)
-        keep_corners(law.patches, law.found, law.touches, law.materials)
+        if law.found.count[0]:
+            keep_corners(law.patches, law.found, law.touches, law.materials)
 
 
 @Callback
 def _patch(scene: Scene, law: ContactLaw) -> None:
-    replace_points(scene, law.patches, law.found, law.touches, law.materials)
+    if law.found.count[0]:
+        replace_points(scene, law.patches, law.found, law.touches, law.materials)
+        flatten_faces(law.found, law.touches, law.materials)
 
 
 @Callback
@@ -118,7 +122,7 @@ def _write_rows(scene: Scene, law: ContactLaw) -> None:
     for contact in range(found.count[0]):
         (a, b), row, record = touching_shapes(found, contact), normal_row(found, contact), found.numbers[contact]
         pair, spare = find_pair(touches, a, b), record[found.spare_at :]
-        spare[_DEPTH] = -record[found.distance_at] - (touches.memories[pair, FORGIVEN] if pair >= 0 else 0.0)
+        spare[_DEPTH] = depth_of(found, touches, contact)
         spare[_SPEED], spare[_LIFT] = _DONE, math.nan
         if row < 0:
             continue
@@ -163,7 +167,11 @@ def _write_pair(scene: Scene, law: ContactLaw, first: int) -> None:
     for stage in range(3):
         if stage == 2:
             a, b = touching_shapes(found, deepest)
-            force, _, damping = elastic_law(law.materials, a, b, depth)
+            force, slope, damping = elastic_law(law.materials, a, b, depth)
+            pair = find_pair(law.touches, a, b)
+            if pair < 0 or not law.touches.memories[pair, IMPACT_SPEED]:  # a gentle impact shows in no error estimate
+                frequency = math.sqrt(slope * column(law.rows, solver.MOBILITY)[normal_row(found, deepest)])
+                scene.needed_substep = min(scene.needed_substep, 0.5 * PHASE / frequency)
             damping += force * hysteresis_of(law.materials, a, b) / speed
         for contact in range(first, found.count[0]):
             (c, d), spare = touching_shapes(found, contact), found.numbers[contact, found.spare_at :]
@@ -173,17 +181,11 @@ def _write_pair(scene: Scene, law: ContactLaw, first: int) -> None:
                 deepest = contact if spare[_DEPTH] > depth else deepest
                 depth, speed = max(depth, spare[_DEPTH]), max(speed, spare[_SPEED])
             elif stage == 1:
-                total += _weight(found, contact, depth, sharpness)
+                total += weight_of(found, contact, spare[_DEPTH] / depth, sharpness)
             else:
-                share, spare[_SPEED] = _weight(found, contact, depth, sharpness) / total, _DONE
+                share, spare[_SPEED] = weight_of(found, contact, spare[_DEPTH] / depth, sharpness) / total, _DONE
                 pushing = force - damping * column(law.rows, solver.VELOCITY)[normal_row(found, contact)]
                 _prescribe(scene, law, contact, share * pushing if share > LEAST_SHARE else 0.0)
-
-
-@inlined
-def _weight(found: ContactList, contact: int, deepest: float, sharpness: float) -> float:
-    record = found.numbers[contact]
-    return (record[found.spare_at + _DEPTH] / deepest) ** sharpness * (1.0 - record[found.friction_at + FADING])
 
 
 @inlined

@@ -4,18 +4,17 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from onorbit.base.keys import KeyProblem, Keys, for_each_axis
+from onorbit.base.keys import KeyProblem, Keys, NonNegative, Positive, for_each_axis
 
-_Positive = Annotated[float, Field(gt=0, le=1e15)]
 _Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 
 
 class MaterialKeys(Keys):
-    stiffness: _Positive | None = None
+    stiffness: Positive | None = None
     """k in F = k·δⁿ, in N/mⁿ."""
     exponent: Annotated[float, Field(ge=1, le=3)] | None = None
     """n in F = k·δⁿ. By default 1."""
-    youngs_modulus: _Positive | None = None
+    youngs_modulus: Positive | None = None
     """In Pa, for Hertz's law in place of `stiffness`."""
     poisson_ratio: Annotated[float, Field(gt=-1, le=0.5)] | None = None
     """For Hertz's law. By default 0.3."""
@@ -23,7 +22,7 @@ class MaterialKeys(Keys):
     """Of the surface's curvature, in m, for Hertz's law. By default a sphere's or capsule's own. Others are flat."""
     restitution: Annotated[float, Field(ge=0, le=1)] | None = None
     """The share of its speed with which a head-on impact rebounds. 0.5 if neither surface gives it or `damping`."""
-    damping: Annotated[float, Field(ge=0, le=1e15)] | None = None
+    damping: NonNegative | None = None
     """A linear damper in place of `restitution`, in N·s/m."""
     friction: Annotated[float, Field(ge=0, le=100)] | None = None
     """Coulomb's coefficient. By default the file's, or 1."""
@@ -51,15 +50,15 @@ class CollisionKeys(Keys):
 
 
 class LinkKeys(Keys):
-    mass: _Positive | None = None
+    mass: Positive | None = None
     """In kg. The inertia follows in proportion, unless it is given."""
-    mass_scale: _Positive = 1.0
+    mass_scale: Positive = 1.0
     """A factor on both the mass and the inertia."""
     center: tuple[_Number, _Number, _Number] | None = None
     """The centre of mass, in m in the link's frame."""
     inertia: tuple[_Number, ...] | None = None
     """ixx, iyy, izz and optionally ixy, ixz, iyz, in kg·m² about the centre of mass and in the link's axes."""
-    inertia_scale: Annotated[tuple[_Positive, _Positive, _Positive], BeforeValidator(for_each_axis)] = (1.0, 1.0, 1.0)
+    inertia_scale: Annotated[tuple[Positive, Positive, Positive], BeforeValidator(for_each_axis)] = (1.0, 1.0, 1.0)
     """A factor on the inertia alone: one number, or one for each axis's moment."""
     contact: MaterialKeys | None = None
     """The material of all its collision shapes."""
