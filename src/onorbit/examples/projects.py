@@ -21,9 +21,10 @@ def summary_of(name: str) -> str:
 def copy_example(name: str, folder: Path, schema: str) -> Path:
     """Write the example, with all that it uses, into a new or empty folder. Return its scenario file."""
     scenario = example_path(name)
-    text = scenario.read_text(encoding="utf-8")
-    own = (file for file in scenario.parent.iterdir() if file.is_file() and file != scenario)
-    borrowed = (scenario.parents[1] / other / file for other, file in _BORROWED.findall(text))
+    own = [file for file in scenario.parent.iterdir() if file.is_file()]
+    texts = {file: file.read_text(encoding="utf-8") for file in own if file == scenario or file.suffix == ".xacro"}
+    borrowed = (scenario.parents[1] / other / file for other, file in _BORROWED.findall("\n".join(texts.values())))
+    texts[scenario] = f"# yaml-language-server: $schema={SCHEMA_FILE}\n{texts[scenario]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
@@ -31,8 +32,8 @@ def copy_example(name: str, folder: Path, schema: str) -> Path:
         for file in {*own, *borrowed}:
             shutil.copyfile(file, folder / file.name)  # not its mode: the installed one may be read-only
         (folder / SCHEMA_FILE).write_text(schema, encoding="utf-8")
-        heading = f"# yaml-language-server: $schema={SCHEMA_FILE}\n"
-        (folder / scenario.name).write_text(heading + _BORROWED.sub(r"\2", text), encoding="utf-8")
+        for file, text in texts.items():
+            (folder / file.name).write_text(_BORROWED.sub(r"\2", text), encoding="utf-8")
     except OSError as problem:
         raise InputError(f"cannot be written: {problem.strerror}", Location(folder), "Name another folder.") from None
     return folder / scenario.name

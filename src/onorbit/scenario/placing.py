@@ -114,7 +114,10 @@ def _with_convex_pieces(model: Model, craft: Craft, scenario: Scenario, notes: N
     """They count as an input, since another machine might split a mesh otherwise."""
 
     def split() -> dict[str, tuple[Collision, ...]]:
-        links = zip(model.links, prepare_collisions(model, craft.keys.decompose, notes).links, strict=True)
+        has_materials = any(link.gives_material for entry in scenario.keys.models for link in entry.links.values())
+        links = zip(
+            model.links, prepare_collisions(model, craft.keys.decompose, notes, has_materials).links, strict=True
+        )
         return {new.name: new.collisions for old, new in links if new is not old}
 
     changed = scenario.inputs.get(("pieces", craft.name), split)

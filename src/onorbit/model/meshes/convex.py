@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from onorbit.base.errors import InputError, list_choices, list_names
 from onorbit.base.notes import Notes
 from onorbit.model.description import SCOPE, Link, Model
-from onorbit.model.meshes.decomposition import convex_pieces
+from onorbit.model.meshes.decomposition import Pieces, convex_pieces
+from onorbit.model.meshes.partition import MAX_FACES, exact_pieces
 from onorbit.model.shapes import Mesh
 from onorbit.model.triangles import area_vectors
 
@@ -20,11 +21,11 @@ _MESH_SAMPLES = 4000
 _HULL_SAMPLES = 500
 
 
-def prepare_collisions(model: Model, decompose: bool | Collection[str], notes: Notes) -> Model:
+def prepare_collisions(model: Model, decompose: bool | Collection[str], notes: Notes, exactly: bool = False) -> Model:
     """Split the collision meshes of the chosen links into convex pieces, and warn of others that need it."""
     chosen = _chosen_links(model, decompose, notes)
     users = {mesh: link for link in model.links if link.name in chosen for mesh in _meshes(link)}
-    pieces = {mesh: convex_pieces(mesh, link.where) for mesh, link in users.items()}
+    pieces = {mesh: _pieces(mesh, link, exactly, notes) for mesh, link in users.items()}
     _warn_of_hulls(model, [link for link in model.links if link.name not in chosen], notes)
 
     def split(link: Link) -> Link:
@@ -35,6 +36,18 @@ def prepare_collisions(model: Model, decompose: bool | Collection[str], notes: N
         return replace(link, collisions=tuple(collisions))
 
     return replace(model, links=tuple(split(link) if link.name in chosen else link for link in model.links))
+
+
+def _pieces(mesh: Mesh, link: Link, exactly: bool, notes: Notes) -> Pieces:
+    if exactly:
+        if pieces := exact_pieces(mesh):
+            return pieces
+        text = (
+            f"the mesh of '{link.name}' cannot be cut exactly, so its pieces may stand off its surface by 2 % of its "
+            f"size. For true contact loads, give a closed mesh of at most {MAX_FACES:,} triangles, with few hollows"
+        )
+        notes.add("warning", text, link.where)
+    return convex_pieces(mesh, link.where)
 
 
 def _meshes(link: Link) -> list[Mesh]:
