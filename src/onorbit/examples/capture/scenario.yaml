@@ -33,8 +33,11 @@ models:
     servos:                                   # stiff and damped enough to carry the target, too
       "*": {mode: velocity, p: 400, i: 1500}
       wrist_*: {mode: velocity, p: 60, i: 250}
-    grippers:
-      gripper: {frame: hand, distance: 0.01, angle: 0.03, speed: 0.02, angular_speed: 0.03}
+    links:
+      end_effector: {contact: {stiffness: 2.0e4, restitution: 0.3, friction: 0.5}}
+    grippers:                                 # it closes once it touches the pin, and gives a little
+      gripper: {frame: hand, distance: 0.01, angle: 0.03, speed: 0.02, angular_speed: 0.03, needs_contact: true,
+                stiffness: [2.0e4, 1000], damping: [200, 4]}
     tanks:
       - {name: hydrazine, propellant: 60, position: [-0.3, 0, 0], radius: 0.25}
     thrusters:                                # four pods of four, each named for the way that it pushes
@@ -112,7 +115,7 @@ phases:                       # each ends once `until` has held for `settle` s, 
   - name: latch
     set:
       chaser_gripper: {capture: "target::fixture"}
-      arm: {target: {frame: "target::fixture", speed: 0.03, acceleration: 0.01}}
+      arm: {target: {frame: "target::fixture", position: [0.005, 0, 0], speed: 0.03, acceleration: 0.01}}
     until: {of: chaser_gripper, measure: latched}
     timeout: 40
   - name: detumble
@@ -126,6 +129,7 @@ requirements:                 # the run exits with 1 if one fails
   - {name: approach corridor, measure: keep_out, of: chaser, to: target, radii: 7,
      corridor: {axis: [-1, 0, 0], half_angle: 0.1}}
   - {name: soft contact, measure: contact_force, of: chaser, below: 50}
+  - {name: latch load, measure: force, of: chaser_gripper, below: 100}
   - {name: base attitude, measure: angle, of: chaser, to: target, below: 0.02, during: [close, track, latch]}
   - {name: propellant, measure: propellant_used, of: chaser, below: 8}
   - {name: at rest, measure: angular_speed, of: target, to: world, below: 0.0005, when: end}
