@@ -50,7 +50,7 @@ def exact_pieces(mesh: Mesh) -> Pieces | None:
 
 def _solids(whole: Any, faces: list[_Face], flat: float) -> list[Any]:
     """A cell with no face left inside it is solid if it lies behind the last cut."""
-    solids, cells = [], [(whole, faces)]
+    solids, cells = list[Any](), [(whole, faces)]
     while cells and len(solids) <= MAX_PIECES:
         cell, faces = cells.pop()
         plane = _best_cut(faces, flat)
