@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from onorbit.base.arrays import Array
+from onorbit.devices.natural_modes import NaturalMode, natural_modes
 from onorbit.model import description
 from onorbit.physics.frames import FrameName, State, state_in_frame
 from onorbit.physics.present import Present
@@ -35,6 +36,10 @@ class Model:
     def _description(self) -> description.Model:
         """What was read from the model's file."""
         return self._placement.description
+
+    def natural_modes(self) -> list[NaturalMode]:
+        """Return those of the assembled craft about its present pose, the lowest first."""
+        return natural_modes(self._present.engine, self._index)
 
     @property
     def mass(self) -> float:

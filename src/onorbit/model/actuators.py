@@ -151,6 +151,29 @@ class Rocket:
 
 
 @dataclass(frozen=True)
+class SpringSlosh:
+    mass_fraction: float
+    frequency: float  # rad/s
+    damping_ratio: float
+
+
+@dataclass(frozen=True)
+class PendulumSlosh:
+    """The liquid lies at the bottom of a sphere or an upright cylinder."""
+
+    radius: float
+    height: float | None  # None for a sphere
+    axis: Vector  # unit, from the bottom to the top
+    density: float
+    viscosity: float  # kinematic
+    damping_ratio: float | None  # None: that of a bare wall
+
+    @property
+    def capacity(self) -> float:
+        return self.density * math.pi * self.radius**2 * (self.height or 4 / 3 * self.radius)
+
+
+@dataclass(frozen=True)
 class Tank:
     """A uniform ball of propellant, whose mass comes on top of its link's."""
 
@@ -160,6 +183,12 @@ class Tank:
     position: Vector | None = None  # in the link's frame; None is its centre of mass
     radius: float = 0.0
     where: Location = NOWHERE
+    slosh: SpringSlosh | PendulumSlosh | None = None
+    blow_down: tuple[float, float] = (1.0, 1.0)  # the first pressure over the last, and the polytropic exponent
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.position or (0.0, 0.0, 0.0))
 
 
 @dataclass(frozen=True)

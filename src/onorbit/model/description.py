@@ -5,6 +5,7 @@ Poses hold with every joint at zero. Joints form any graph: loops are allowed, a
 """
 
 import math
+from bisect import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -85,6 +86,32 @@ class WettedPart:
     viscous_drag: Vector = (0.0, 0.0, 0.0)  # m/s: the shear stress is density × this × the sliding speed
 
 
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """A link's cantilever modes, mass-normalised. Each six are translations and then rotations, in the link's axes."""
+
+    frequencies: NDArray[np.float64]  # rad/s
+    damping_ratios: NDArray[np.float64]
+    participation: NDArray[np.float64]  # (modes, 6), about the link's origin
+    tip_shapes: NDArray[np.float64]  # (modes, 6): of the point whose deflection is reported
+    joints: tuple[str, ...]  # the `riding` one of each named point
+    shapes: NDArray[np.float64]  # (modes, 6 × points)
+
+
+@dataclass(frozen=True)
+class Beam:
+    """Its link is the section at the root. The others are links that have the same frame while it is straight."""
+
+    length: float
+    hinges: tuple[float, ...]  # along x
+    damping_ratio: float
+    top_frequency: float  # rad/s, up to which it is right
+
+    def section_names(self, link: str) -> list[str]:
+        """Each but the first hangs from a `bending` joint of its own name."""
+        return [link, *(f"{link}{SCOPE}{number + 1}" for number in range(len(self.hinges)))]
+
+
 @dataclass(frozen=True)
 class Link:
     name: str
@@ -95,6 +122,12 @@ class Link:
     self_collide: bool = False
     where: Location = NOWHERE
     wetted: tuple[WettedPart, ...] | None = None  # None: its collision shapes, or failing those its visual ones
+    modes: Modes | None = None
+    beam: Beam | None = None
+
+    def section_at(self, position: Vector) -> str:
+        """Return the name of the link that carries what sits at a place in this one's frame."""
+        return self.beam.section_names(self.name)[bisect(self.beam.hinges, position[0])] if self.beam else self.name
 
 
 @dataclass(frozen=True)
@@ -140,7 +173,10 @@ class Axis:
     drive: Drive | None = None
 
 
-JointKind = Literal["fixed", "revolute", "prismatic", "screw", "universal", "planar", "ball", "floating"]
+JointKind = Literal[
+    "fixed", "revolute", "prismatic", "screw", "universal", "planar", "ball", "floating", "bending", "riding"
+]
+FLEXURES = ("bending", "riding")  # they stand for a link's own flexure, and are no joints to users
 
 
 @dataclass(frozen=True)
@@ -154,6 +190,8 @@ class Joint:
     | universal | two turns: the first fixed in the parent, the second in the child |
     | planar | two slides in the plane, then the turn about its normal |
     | ball, floating | none, or one that gives only damping and friction |
+    | bending | three turns, between two sections of a beam |
+    | riding | three slides and three turns, by which a point follows its link's modes |
     """
 
     name: str

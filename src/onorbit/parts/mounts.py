@@ -20,6 +20,8 @@ class OnLink(Protocol):
     @property
     def link(self) -> str: ...
     @property
+    def pose(self) -> Pose: ...
+    @property
     def where(self) -> Location: ...
 
 
@@ -65,7 +67,7 @@ def mount(
             if link is None:
                 mend = list_choices(part.link, (each.name for each in craft.placement.description.links))
                 raise InputError(f"'{part.name}' is on '{part.link}', which is no link of its model", part.where, mend)
-            mounted.append(Mounted(part, link.body))
+            mounted.append(Mounted(part, context.mechanism.section_at(link.link.name, part.pose.position).body))
     return mounted, spans
 
 

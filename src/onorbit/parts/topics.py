@@ -1,7 +1,8 @@
 """How a device declares its ROS topics. Recordings and live transports both work from these rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -14,7 +15,8 @@ Fields = Mapping[str, ArrayLike]
 BOOL, NUMBER, NUMBERS = (f"std_msgs/msg/{name}" for name in ("Bool", "Float64", "Float64MultiArray"))
 JOINT_STATE, WRENCH = "sensor_msgs/msg/JointState", "geometry_msgs/msg/WrenchStamped"
 STATUS_QUANTITY = "control_status"  # of a topic whose subjects name the fields of a controller's status
-SIGNAL, DRIVE_SIGNAL, LOGGED = "signal", "drive", "logged"  # of plain numbers, which the report plots as they are
+# The quantities of plain numbers, which the report plots as they are.
+SIGNAL, DRIVE_SIGNAL, FLEXURE_SIGNAL, TANK_SIGNAL, LOGGED = "signal", "drive", "flexure", "tank", "logged"
 _JOINT_FIELDS = ("position", "velocity", "effort")
 
 
@@ -77,3 +79,15 @@ def wrench_fields(batch: Any) -> Fields:
 def signal_fields(field: str, batch: Any) -> Fields:
     values = getattr(batch, field)
     return {"data": values.reshape(len(values), -1) if values.ndim > 1 else values}
+
+
+def signal_topics(
+    output: Output[Any], sizes: Mapping[str, int], quantity: str, subject: str, ros: RosNames
+) -> Iterator[Topic]:
+    """One for each of these fields, with the length of its vector or 0 for a number."""
+    for name, size in sizes.items():
+        kind, zeros = (NUMBERS, {"data": [0.0] * size}) if size else (NUMBER, {})
+        values, subjects = partial(signal_fields, name), (f"{subject}.{name}",)
+        yield Topic(
+            f"{ros.prefix}/{name}", kind, quantity, values, zeros, subjects, source=output, unit=output._units[name]
+        )

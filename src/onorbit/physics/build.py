@@ -86,6 +86,7 @@ def build_mechanism(
         carriers,
         [weld.id for weld in spares],
         [collision for _, collision in sorted(shapes.made, key=lambda made: made[0].id)],
+        joints.flexures(model),
     )
 
 

@@ -17,11 +17,11 @@ from onorbit.physics.contact_list import contact_list, memory_at
 
 _COLUMNS = (
     "efc_pos efc_vel efc_aref efc_force efc_frictionloss efc_diagA efc_KBIP efc_b efc_R efc_D"
-    " iefc_R iefc_D iefc_frictionloss efc_id map_efc2iefc"
+    " iefc_R iefc_D iefc_frictionloss efc_J efc_id map_efc2iefc"
 )
 POSITION, VELOCITY, WANTED, FORCE, FRICTION, MOBILITY, GAINS, SCRATCH, SOFTNESS, _FIRMNESS = range(10)
-_ISLAND_SOFTNESS, _ISLAND_FIRMNESS, _ISLAND_FRICTION = range(10, 13)
-SUBJECT, _ISLAND_ROW = 13, 14  # these two are whole numbers
+_ISLAND_SOFTNESS, _ISLAND_FIRMNESS, _ISLAND_FRICTION, JACOBIAN = range(10, 14)
+SUBJECT, _ISLAND_ROW = 14, 15  # these two are whole numbers
 _COUNTS = ("ne", "nf", "nefc", "nisland")
 EQUALITIES, FRICTIONS, ALL, _ISLANDS = range(4)  # the rows come in the order of the first two
 

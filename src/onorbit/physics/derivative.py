@@ -16,7 +16,18 @@ from onorbit.physics.mujoco_calls import (
     mj_makeM,
     mj_solveM,
 )
-from onorbit.physics.scene import COLLIDED, CONSTRAINED, LOCATED, PLACE, SETTLED, SOLVED, STAGE, Scene, run_hooks
+from onorbit.physics.scene import (
+    COLLIDED,
+    CONSTRAINED,
+    LOCATED,
+    PLACE,
+    SETTLED,
+    SOLVED,
+    STAGE,
+    WEIGHED,
+    Scene,
+    run_hooks,
+)
 from onorbit.physics.timetable import seek
 
 NUDGE = 1e-6  # of a step: far above the rounding of a time, far below anything physical
@@ -44,9 +55,10 @@ def locate_as_placed(scene: Scene) -> None:
     position, velocity = scene.dofs.position, scene.dofs.velocity
     copy(scene.state[: position.size], position)
     copy(scene.state[position.size : position.size + velocity.size], velocity)
-    if scene.reach or scene.phase_starts[COLLIDED] < scene.phase_starts[COLLIDED + 1]:  # `mj_fwdPosition` in parts
+    if scene.reach or scene.phase_starts[COLLIDED] < scene.phase_starts[WEIGHED + 1]:  # `mj_fwdPosition` in parts
         mj_fwdKinematics(scene.model, scene.data)
         mj_makeM(scene.model, scene.data)
+        run_hooks(scene, WEIGHED)
         if not scene.reach:  # an implicit stage factors another matrix, and this is most of a long chain's cost
             mj_factorM(scene.model, scene.data)
         mj_collision(scene.model, scene.data)

@@ -21,6 +21,7 @@ from onorbit.physics.firmness import make_firmness
 from onorbit.physics.guard import Guard
 from onorbit.physics.hooks import Component, Load, install
 from onorbit.physics.initial_state import set_initial_state
+from onorbit.physics.inner_motion import InnerMotion, Vibration
 from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, RESUME, START, make_integrator, work
 from onorbit.physics.joint_inertia import JointInertia
 from onorbit.physics.landfall import watch_landfall
@@ -152,6 +153,10 @@ class Engine(Stateful):
     @_failure_text.setter
     def _failure_text(self, text: str | None) -> None:
         self.failure = None if text is None else SimulationError(text)
+
+    def vibrations(self) -> list[Vibration]:
+        movers = (component for component in self._components if isinstance(component, InnerMotion))
+        return [each for mover in movers for each in mover.vibrations(self.mechanism.model, self.data)]
 
     def resume(self) -> None:
         """Call this once the declared state has been put back. It works out all that follows from that."""
@@ -289,6 +294,8 @@ class Engine(Stateful):
         scene.dofs.jolt += np.array([after - velocity, impulses]) / JOLT_TIME
         scene.jolt_end = scene.time + JOLT_TIME * (1 + ON_TICK)
         diagnosis.note_sudden_stops(self.mechanism, velocity, impulses, self._notes)
+        for vibration in self.vibrations():
+            vibration.rates[:] -= vibration.per_rate * vibration.coupling @ (after - velocity)
         velocity[:] = after
 
     def _is_between_steps(self) -> bool:

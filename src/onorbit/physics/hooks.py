@@ -15,7 +15,7 @@ import numpy as np
 
 from onorbit.base.block import Block, FloatRows, continuous_state
 from onorbit.base.kernel import Callback
-from onorbit.physics.scene import AFTER_STEP, PHASE_COUNT, PLAN, TICK, Scene
+from onorbit.physics.scene import AFTER_STEP, INNER_SIZE, PHASE_COUNT, PLAN, TICK, Scene
 
 NOTHING = np.empty(0)  # the default of a `<name>_derivative` field, until `install` lays it out
 
@@ -48,6 +48,10 @@ class Component(Block):
 
     def steered_bodies(self) -> Sequence[int]:
         """Return those whose momentum it changes by other means than a force."""
+        return ()
+
+    def inner_bodies(self) -> Sequence[int]:
+        """Return the links inside which it moves mass. Its field `inner` then becomes their rows of the scene's."""
         return ()
 
     def explain_failure(self) -> Failure | None:
@@ -97,6 +101,14 @@ def install(scene: Scene, components: Sequence[Component]) -> None:
         if load.wrenches.base is earlier:  # those of one that a restore had removed are of another future
             wrenches[:] = load.wrenches
         load.wrenches = wrenches
+
+    if hosts := [(owner, bodies) for owner in components if (bodies := owner.inner_bodies())]:
+        scene.inner_bodies = np.concatenate([bodies for _, bodies in hosts])
+        earlier, scene.inner, own = scene.inner, np.zeros((scene.inner_bodies.size, INNER_SIZE)), slice(0)
+        scene.inner[: len(earlier), : earlier.shape[1]] = earlier
+        for owner, bodies in hosts:
+            own = slice(own.stop, own.stop + len(bodies))
+            setattr(owner, "inner", scene.inner[own])  # noqa: B010
 
     hooks = sorted(
         ((hook, owner) for owner in components for hook in owner.hooks()),

@@ -60,6 +60,7 @@ class Mechanism:
     carrier_joints: Sequence[int]  # the MuJoCo ball joints that lvlh turns
     spare_welds: Sequence[int]  # idle equalities, for latches: none can be added to a running model
     collisions: Sequence[Collision]  # by geom: what each is a piece of
+    flexures: Mapping[str, Sequence[int]]  # the dofs of each joint that stands for a link's flexure
 
     @property
     def has_material(self) -> NDArray[np.int64]:
@@ -87,6 +88,10 @@ class Mechanism:
             owner = links[self.body_links[child or joint.parent_body]].model  # body 0 is the world
             found[self.placements[owner].name][name] = joint
         return found
+
+    def section_at(self, link: str, position: Vector) -> LinkBody:
+        """Return the link, or the section of its beam that carries what sits at this place in its frame."""
+        return self.links[self.links[link].link.section_at(position)]
 
     def link_name(self, body: int) -> str:
         return list(self.links)[self.body_links[body]] if self.body_links[body] >= 0 else "lvlh"

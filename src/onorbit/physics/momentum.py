@@ -13,6 +13,7 @@ from onorbit.base.block import Bytes, Continuous, Discrete, FloatRows, Floats, I
 from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, norm, store, times, transposed_times
 from onorbit.base.verdicts import MomentumError
+from onorbit.physics import inner_motion as inner
 from onorbit.physics.contact_list import contact_list
 from onorbit.physics.derivative import derivative, locate
 from onorbit.physics.hooks import NOTHING, Component, Hook, expect_nothing
@@ -118,6 +119,13 @@ def _find(scene: Scene, momentum: Momentum, tree: int, found: Floats) -> None:
         linear += own
         angular += cross(place - center, own) + inertia_times(bodies, body, angular_velocity(bodies, body))
         angular += load(bodies.stored_momentum[body], 0)
+    shift = Vec(0, 0, 0)
+    for host in range(scene.inner_bodies.size):
+        if momentum.body_trees[scene.inner_bodies[host]] == tree:
+            shift += load(scene.inner[host], inner.MOMENT) / momentum.subtree_masses[root]
+            linear += load(scene.inner[host], inner.LINEAR)
+            angular += inner.angular_about(scene, host, center, drift)
+    angular, center = angular - cross(shift, linear), center + shift
     store(found, LINEAR, linear + momentum.subtree_masses[root] * drift)
     store(found, ANGULAR, angular)
     store(found, CENTER, center)
@@ -129,6 +137,7 @@ def _take_loads(scene: Scene, momentum: Momentum) -> None:
     rates, dofs, stored = momentum.kept_derivative, scene.dofs, scene.bodies.stored_torque
     for tree in range(len(momentum.trees)):
         _write_wrench(scene, momentum, tree, dofs.constraint_force, False)
+    _take_off_inner(scene, momentum, inner.CONSTRAINED)
     if momentum.welds.size and not momentum.contact_count[0]:
         _balance_welds(scene, momentum)
     for tree in range(len(momentum.trees)):
@@ -139,6 +148,24 @@ def _take_loads(scene: Scene, momentum: Momentum) -> None:
             torque -= load(stored[body], 0)
         store(rates, at + ANGULAR, torque)
         store(rates, at + CENTER, load(momentum.kept, at + LINEAR) / momentum.subtree_masses[root])
+    _take_off_inner(scene, momentum, inner.APPLIED)
+    for host in range(scene.inner_bodies.size):  # the true centre of mass is off the rigid one
+        tree = momentum.body_trees[scene.inner_bodies[host]]
+        if tree >= 0:
+            shift = load(scene.inner[host], inner.MOMENT) / momentum.subtree_masses[momentum.trees[tree, 0]]
+            accumulate(rates, SIZE * tree + ANGULAR, cross(load(rates, SIZE * tree + LINEAR), shift))
+
+
+@inlined
+def _take_off_inner(scene: Scene, momentum: Momentum, column: int) -> None:
+    bodies, rates = scene.bodies, momentum.kept_derivative
+    for host in range(scene.inner_bodies.size):
+        body, force = scene.inner_bodies[host], load(scene.inner[host], column)
+        tree = momentum.body_trees[body]
+        if tree >= 0:
+            arm = load(bodies.center[body], 0) - load(bodies.subtree_center[bodies.root[body]], 0)
+            accumulate(rates, SIZE * tree + LINEAR, -force)
+            accumulate(rates, SIZE * tree + ANGULAR, -load(scene.inner[host], column + 3) - cross(arm, force))
 
 
 @inlined

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from onorbit.base.block import Block, FloatRows, Floats, FloatTables, IntRows, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, load, rotation_vector, store
+from onorbit.physics import inner_motion as inner
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.probe import Buffer, next_row
 from onorbit.physics.samples import MOTION_SIZE
@@ -83,8 +84,8 @@ def _take_sample(scene: Scene, sampler: Sampler) -> None:
     sampler.air[row] = scene.air_densities[0] if scene.air_densities.size else 0.0
     for link in range(index.link_bodies.size):
         write_motion(scene.bodies, index.link_bodies[link], sampler.links[row, link])
-    _write_centers(scene.bodies, index, sampler.models[row], sampler.momentum[row])
-    _add_angular_momenta(scene.bodies, index, sampler.models[row], sampler.momentum[row])
+    _write_centers(scene, index, sampler.models[row], sampler.momentum[row])
+    _add_angular_momenta(scene, index, sampler.models[row], sampler.momentum[row])
     _write_joints(scene, index, sampler.joints[row])
     wrenches = sampler.wrenches[row]
     clear(wrenches)
@@ -107,9 +108,9 @@ def write_motion(bodies: Bodies, body: int, motion: Floats) -> None:
 
 
 @routine
-def _write_centers(bodies: Bodies, index: SampleIndex, motions: FloatRows, momenta: FloatRows) -> None:
+def _write_centers(scene: Scene, index: SampleIndex, motions: FloatRows, momenta: FloatRows) -> None:
     """Write each model's motion and linear momentum. Sums are about its root link, so no digits are lost far out."""
-    masses = index.model_masses
+    bodies, masses = scene.bodies, index.model_masses
     clear(masses)
     clear(momenta)
     for model in range(masses.size):
@@ -120,6 +121,10 @@ def _write_centers(bodies: Bodies, index: SampleIndex, motions: FloatRows, momen
             masses[owner] += mass
             accumulate(momenta[owner], 0, mass * point_velocity(bodies, body, center))
             accumulate(momenta[owner], 3, mass * (center - load(motions[owner], 0)))
+    for host in range(scene.inner_bodies.size):
+        owner = index.body_models[scene.inner_bodies[host]]
+        accumulate(momenta[owner], 0, load(scene.inner[host], inner.LINEAR))
+        accumulate(momenta[owner], 3, load(scene.inner[host], inner.MOMENT))
     for model in range(masses.size):
         if masses[model] > 0:
             accumulate(motions[model], 0, load(momenta[model], 3) / masses[model])
@@ -128,7 +133,13 @@ def _write_centers(bodies: Bodies, index: SampleIndex, motions: FloatRows, momen
 
 
 @routine
-def _add_angular_momenta(bodies: Bodies, index: SampleIndex, motions: FloatRows, momenta: FloatRows) -> None:
+def _add_angular_momenta(scene: Scene, index: SampleIndex, motions: FloatRows, momenta: FloatRows) -> None:
+    bodies = scene.bodies
+    for host in range(scene.inner_bodies.size):
+        owner = index.body_models[scene.inner_bodies[host]]
+        accumulate(
+            momenta[owner], 3, inner.angular_about(scene, host, load(motions[owner], 0), load(motions[owner], 7))
+        )
     for body in range(index.body_models.size):
         owner, center = index.body_models[body], load(bodies.center[body], 0)
         if owner >= 0:

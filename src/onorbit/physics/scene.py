@@ -21,7 +21,10 @@ SUBSTEP = 9  # as SAMPLE, at the start of each substep and so after the step's c
 CONSTRAINED = 10  # each time the solver has run: rewrite its rows, and set `is_unsettled` to have it run again
 AFTER_SUBSTEP = 11  # at the start and after each substep, with the bodies located: events that cannot wait for a tick
 COLLIDED = 12  # each time contacts have been found, before they become rows of the solver: change their list
-PHASE_COUNT = 13
+WEIGHED = 13  # each time the mass matrix has been made, before it is factored: add to it. No velocity is known yet
+PHASE_COUNT = 14
+
+INNER_SIZE = 21  # of a row of `inner`
 
 # Why a run stopped.
 HEALTHY, DIVERGED, ENGINE_TROUBLE, PART_FAILED = range(4)
@@ -32,6 +35,7 @@ class Bodies(Block):
 
     parent: Int32s
     root: Int32s
+    last_dof: Ints  # the nearest that moves it, or −1
     mass: Floats
     principal_inertia: FloatRows
     position: FloatRows  # of the link's frame
@@ -50,11 +54,13 @@ class Dofs(Block):
     """One row per degree of freedom."""
 
     body: Int32s
+    parent: Int32s  # or −1
     is_angular: Ints
     position_index: Ints  # or −1 for a part of a ball
     may_ring: Ints  # whether a force of unknown stiffness acts on it
     is_braked: Discrete[Ints]
     motion: FloatRows  # the twist of a unit velocity
+    motion_rate: FloatRows
     position: Floats  # MuJoCo's qpos, longer by one for each quaternion
     velocity: Floats
     acceleration: Floats
@@ -73,6 +79,7 @@ class Dofs(Block):
     stiffness: Discrete[Floats]
     joint_damping: Floats  # the joints' share, which MuJoCo applies
     joint_stiffness: Floats
+    is_watched: Ints  # a component judges its vibration, and lets what is too fast to matter be damped
     servo_damping: Floats  # what servos have at this stage: none while saturated, and any amount at a speed limit
     slope: Floats  # by how much a servo's force falls for each unit of acceleration, in this stage's solve
 
@@ -87,6 +94,8 @@ class Scene(Block):
     quaternions: IntRows  # (position index, first dof) of each ball and free rotation
     timetable: Timetable
     wrenches: FloatTables  # (source, body, 6): force, then torque about the centre of mass
+    inner: FloatRows  # of mass that moves inside a link: see inner_motion.py
+    inner_bodies: Ints
     air_densities: Floats  # empty, unless an early STAGE hook gives them for each body. Row 0 is at the origin
 
     hooks: IntRows  # (function address, component address, period in ticks), sorted by phase

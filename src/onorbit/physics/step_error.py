@@ -19,6 +19,7 @@ CONTACT_MEMORY = 0.02  # s: a lasting soft contact takes an error away in its ti
 RINGS_BELOW = 0.1  # damping ratio
 EASING = 1e4  # times the damping ratio: how much more than the tolerance a damped vibration is allowed
 UNKNOWN_FREQUENCY, UNKNOWN_EASING = 100.0, 10.0  # rad/s, and times the tolerance: for a user's force
+WATCHED_TIME = 0.01  # s: a watched spring counts as a damper of so much of its stiffness, which hides its fastest modes
 PEAK_SHARE = 0.1  # keeps the substep over a stiff transient short enough that the speed's peak is seen
 NEGLIGIBLE = 0.1  # of the tolerance: not worth a solve to find that the error is smaller still
 
@@ -40,6 +41,8 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: boo
         _note(judge, i, error[i] / max(scene.scale[i], abs(scene.state[i])))
     for dof in range(velocity_error.size):
         raw = max(raw, MEMORY * abs(velocity_error[dof]))
+        if dofs.is_watched[dof] and not is_rough:
+            stages.servo_damping[dof] = WATCHED_TIME * dofs.stiffness[dof]
         is_damped |= dofs.joint_damping[dof] > 0 or stages.servo_damping[dof] > 0
         if _may_ring(dofs, dof) and not _is_pressed(scene, stages, dof):
             _note(judge, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, judge.tolerance, dof))
@@ -83,7 +86,10 @@ def _is_pressed(scene: Scene, stages: Stages, dof: int) -> bool:
 @inlined
 def _may_ring(dofs: Dofs, dof: int) -> bool:
     if dofs.stiffness[dof]:
-        return dofs.damping[dof] ** 2 * dofs.mobility[dof] < (2 * RINGS_BELOW) ** 2 * dofs.stiffness[dof]
+        return (
+            not dofs.is_watched[dof]
+            and dofs.damping[dof] ** 2 * dofs.mobility[dof] < (2 * RINGS_BELOW) ** 2 * dofs.stiffness[dof]
+        )
     return dofs.may_ring[dof] != 0 and dofs.damping[dof] == 0
 
 
@@ -93,9 +99,20 @@ def _ringing_scale(scene: Scene, stages: Stages, tolerance: float, dof: int) -> 
     dofs, at = scene.dofs, scene.dofs.position.size + dof
     frequency, easing = math.sqrt(dofs.stiffness[dof] * dofs.mobility[dof]), UNKNOWN_EASING
     if frequency:
-        easing = 1.0 + EASING * 0.5 * dofs.damping[dof] * dofs.mobility[dof] / frequency
+        easing = easing_for(0.5 * dofs.damping[dof] * dofs.mobility[dof] / frequency)
     else:
         frequency = UNKNOWN_FREQUENCY
     acceleration = max(abs(stages.slopes[START if stages.reach else 0, at]), abs(dofs.acceleration[dof]))
     speed = max(abs(stages.start[at]), abs(scene.state[at]), frequency * max(tolerance, 1e-6))
     return easing * math.hypot(speed, acceleration / frequency)
+
+
+@inlined
+def amplitude_of(speed: float, acceleration: float, frequency: float, least: float) -> float:
+    """Of a vibration's speed, for a component that judges its own. `least` is the smallest swing that matters."""
+    return math.sqrt(speed**2 + (acceleration / frequency) ** 2 + (least * frequency) ** 2)
+
+
+@inlined
+def easing_for(damping_ratio: float) -> float:
+    return 1.0 + EASING * damping_ratio

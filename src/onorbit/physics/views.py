@@ -20,7 +20,12 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
     position_index = np.full(model.nv, -1)
     position_index[[dof for _, dof in scalars]] = [at for at, _ in scalars]
     joint_stiffness = model.jnt_stiffness[model.dof_jntid]
+    last_dofs = np.full(model.nbody, -1, np.int64)
+    for body in range(1, model.nbody):
+        first, count = model.body_dofadr[body], model.body_dofnum[body]
+        last_dofs[body] = first + count - 1 if count else last_dofs[model.body_parentid[body]]
     bodies = Bodies(
+        last_dof=last_dofs,
         parent=model.body_parentid,
         root=model.body_rootid,
         mass=model.body_mass,
@@ -38,6 +43,9 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
     )
     dofs = Dofs(
         body=model.dof_bodyid,
+        parent=model.dof_parentid,
+        motion_rate=data.cdof_dot,
+        is_watched=np.zeros(model.nv, np.int64),
         is_angular=is_angular,
         position_index=position_index,
         may_ring=np.zeros(model.nv, np.int64),
@@ -74,6 +82,8 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         quaternions=np.array(quaternions, np.int64).reshape(-1, 2),
         timetable=timetable,
         wrenches=np.zeros((0, model.nbody, 6)),
+        inner=np.zeros((0, 0)),
+        inner_bodies=np.zeros(0, np.int64),
         air_densities=np.zeros(0),
         hooks=np.zeros((0, 3), np.int64),
         phase_starts=np.zeros(0, np.int64),

@@ -11,6 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
+from onorbit.model.description import FLEXURES
 from onorbit.results.run_info import ModelInfo, RunInfo
 from onorbit.simulation import Simulation
 
@@ -54,7 +55,7 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
                 name=name,
                 mass=model.mass,
                 links=len(model._description.links),
-                joints=sum(joint.kind != "fixed" for joint in model._description.joints),
+                joints=sum(joint.kind not in ("fixed", *FLEXURES) for joint in model._description.joints),
                 is_held=name in held,
             )
             for name, model in sim.models.items()

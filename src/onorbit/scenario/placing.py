@@ -14,6 +14,7 @@ from onorbit.model.description import Collision, Joint, Model, World
 from onorbit.model.meshes.convex import prepare_collisions
 from onorbit.parts.kind import Craft
 from onorbit.physics.placement import JointValues, Placement, Root
+from onorbit.scenario.flexure import with_flexure
 from onorbit.scenario.keys.model import ModelKeys, RandomSpinKeys
 from onorbit.scenario.kinds import KINDS
 from onorbit.scenario.link_changes import with_link_changes
@@ -89,7 +90,7 @@ def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, note
             model = kind.describe(model, craft, notes)
     if scenario.keys.environment.contacts:
         model = _with_convex_pieces(model, craft, scenario, notes)
-    model = with_materials(model, craft, notes)
+    model = with_flexure(with_materials(model, craft, notes), craft, scenario, notes)
     root: Root | None = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
     frame = keys.frame or ("world" if keys.mount or (keys.file is None and not model.marks_lvlh) else "lvlh")
     pose = _pose(keys, model, craft.where("orientation"), notes)

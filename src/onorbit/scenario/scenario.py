@@ -119,6 +119,9 @@ class Scenario:
             for key in ("file", "servos"):
                 if isinstance(model.get(key), str):
                     model[key] = str(self.file_at("models", index, key))
+            for name, link in model["links"].items():
+                if isinstance(link.get("modes"), str):
+                    link["modes"] = str(self.file_at("models", index, "links", name, "modes"))
         for index, controller in enumerate(data["controllers"]):
             controller["python"] = ":".join(map(str, self.controller_source(index)))
         for name, profile in data["profiles"].items():

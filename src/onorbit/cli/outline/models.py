@@ -9,7 +9,7 @@ from rich.text import Text
 
 from onorbit.cli.outline.layout import columns, figure, figures, section, shortest_name
 from onorbit.cli.outline.tree import joint_details, tree_rows
-from onorbit.model.description import SCOPE, Joint, Model, Plugin, World
+from onorbit.model.description import FLEXURES, SCOPE, Joint, Model, Plugin, World
 
 _PLUGIN_ROLES = {
     "orbit": "recognised: onorbit applies the orbital forces",
@@ -39,7 +39,7 @@ def _world(world: World) -> Iterator[Text]:
 
 def _model(model: Model) -> Iterator[Text]:
     masses = [link.inertial.mass for link in model.links]
-    movable = sum(joint.kind != "fixed" for joint in model.joints)
+    movable = sum(joint.kind not in ("fixed", *FLEXURES) for joint in model.joints)
     facts = [_count(len(model.links), "link"), _count(movable, "movable joint"), f"{figure(sum(masses))} kg"]
     yield Text.assemble((f"Model {model.name}", "bold"), f": {', '.join(facts)}, {_attachment(model)}")
     if any(model.pose.position):

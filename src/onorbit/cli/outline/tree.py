@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from onorbit.cli.outline.layout import Row, figure, figures
-from onorbit.model.description import Axis, Joint, Model
+from onorbit.model.description import FLEXURES, Axis, Joint, Model
 
 # Past this depth, rows are numbered instead of indented, so that a long chain stays readable.
 MAX_INDENT = 16
@@ -62,7 +62,7 @@ def _spanning_forest(
 
 
 def joint_details(joint: Joint) -> str:
-    if joint.kind in ("fixed", "ball", "floating"):
+    if joint.kind in ("fixed", "ball", "floating", *FLEXURES):
         return ", ".join([joint.kind, *(fact for axis in joint.axes for fact in _passive_facts(axis))])
     if joint.kind == "planar":
         return ", ".join([f"planar, normal {_direction(joint.axes[-1])}", *_passive_facts(joint.axes[-1])])

@@ -24,10 +24,7 @@ class Assembly:
         self._leaders = _leaders(model)
         own = set(self.dofs.tolist()) - self._leaders.keys()
         self.rows = [row for row, coordinate in enumerate(mechanism.coordinates) if coordinate.dof in own]
-        self._last_dofs = np.full(model.nbody, -1, np.int64)
-        for body in range(1, model.nbody):
-            first, count = model.body_dofadr[body], model.body_dofnum[body]
-            self._last_dofs[body] = first + count - 1 if count else self._last_dofs[model.body_parentid[body]]
+        self._last_dofs = engine.scene.bodies.last_dof
 
     def carries(self, body: int) -> bool:
         return body > 0 and self._model.body_rootid[body] in self.roots

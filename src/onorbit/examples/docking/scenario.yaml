@@ -24,6 +24,7 @@ models:
     grippers:
       latch:
         frame: probe
+        position: [0.85, 0, 0]                # its head
         target: client::socket
         distance: 0.015
         angle: 0.3

@@ -25,6 +25,7 @@
   <joint name="stroke" type="prismatic">
     <parent link="bus"/>
     <child link="probe"/>
+    <origin xyz="-0.85 0 0"/>
     <axis xyz="-1 0 0"/>
     <limit lower="-0.1" upper="0.3" effort="1000" velocity="1"/>
     <dynamics damping="2000"/>
@@ -32,11 +33,11 @@
   <gazebo reference="stroke"><springStiffness>4000</springStiffness></gazebo>
   <link name="probe">
     <inertial>
-      <origin xyz="-0.5 0 0"/>
+      <origin xyz="0.35 0 0"/>
       <mass value="15"/>
       <inertia ixx="0.01" iyy="1.3" izz="1.3" ixy="0" ixz="0" iyz="0"/>
     </inertial>
-    <xacro:solid material="black" xyz="0 0 0"><sphere radius="0.04"/></xacro:solid>
-    <xacro:solid material="white" xyz="-0.52 0 0" rpy="${along_x}"><cylinder radius="0.02" length="1"/></xacro:solid>
+    <xacro:solid material="black" xyz="0.85 0 0"><sphere radius="0.04"/></xacro:solid>
+    <xacro:solid material="white" xyz="0.33 0 0" rpy="${along_x}"><cylinder radius="0.02" length="1"/></xacro:solid>
   </link>
 </robot>

@@ -39,7 +39,7 @@ def exact_pieces(mesh: Mesh) -> Pieces | None:
         if size > flat * np.ptp(corners, axis=0).max()
     ]
     try:
-        whole = _hull(triangles.reshape(-1, 3))
+        whole = convex_hull(triangles.reshape(-1, 3))
         solids = [whole] if whole.volume < (1 + FLAT) * volume else _solids(whole, faces, flat)
     except QhullError:
         return None
@@ -55,8 +55,8 @@ def _solids(whole: Any, faces: list[_Face], flat: float) -> list[Any]:
         cell, faces = cells.pop()
         plane = _best_cut(faces, flat)
         for side in (plane, -plane):
-            inside = [part for face in faces if (part := _behind(face, side, flat))]
-            if (inside or side is plane) and (half := _clipped(cell, side, flat)):
+            inside = [_Face(part, own) for corners, own in faces if len(part := part_behind(corners, side, flat))]
+            if (inside or side is plane) and (half := clipped(cell, side, flat)):
                 if inside:
                     cells.append((half, inside))
                 else:
@@ -73,23 +73,24 @@ def _best_cut(faces: list[_Face], flat: float) -> Array:
     return planes[np.argmin((above & below).sum(axis=0) + len(faces) * above.any(axis=0))]
 
 
-def _behind(face: _Face, plane: Array, flat: float) -> _Face | None:
-    heights = face.corners @ plane[:3] - plane[3]
-    if heights.min() >= -flat:
-        return None
+def part_behind(corners: Array, plane: Array, flat: float) -> Array:
+    """Of a convex polygon. Any columns after the third are interpolated too."""
+    heights = corners[:, :3] @ plane[:3] - plane[3]
+    if heights.min(initial=0.0) >= -flat:
+        return corners[:0]
     if heights.max() <= flat:
-        return face
-    corners = []
+        return corners
+    kept = []
     for here, there in enumerate(np.roll(np.arange(len(heights)), -1)):
         if heights[here] <= flat:
-            corners.append(face.corners[here])
+            kept.append(corners[here])
         if heights[here] * heights[there] < 0 and min(abs(heights[[here, there]])) > flat:
             share = heights[here] / (heights[here] - heights[there])
-            corners.append(face.corners[here] + share * (face.corners[there] - face.corners[here]))
-    return _Face(np.array(corners), face.plane)
+            kept.append(corners[here] + share * (corners[there] - corners[here]))
+    return np.array(kept)
 
 
-def _clipped(cell: Any, plane: Array, flat: float) -> Any:
+def clipped(cell: Any, plane: Array, flat: float) -> Any:
     """Return the part of a convex hull that is behind a plane, or None."""
     points, heights = cell.points, cell.points @ plane[:3] - plane[3]
     if heights[cell.vertices].min() >= -flat:
@@ -100,10 +101,10 @@ def _clipped(cell: Any, plane: Array, flat: float) -> Any:
     near, far = ends[:, (heights[ends].min(axis=0) < -flat) & (heights[ends].max(axis=0) > flat)]
     shares = heights[near] / (heights[near] - heights[far])
     kept = cell.vertices[heights[cell.vertices] <= flat]
-    return _hull(np.vstack([points[kept], points[near] + shares[:, None] * (points[far] - points[near])]))
+    return convex_hull(np.vstack([points[kept], points[near] + shares[:, None] * (points[far] - points[near])]))
 
 
-def _hull(points: Array) -> Any:
+def convex_hull(points: Array) -> Any:
     from scipy.spatial import ConvexHull
 
     return ConvexHull(points, qhull_options="Q12")

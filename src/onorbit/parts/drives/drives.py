@@ -21,7 +21,7 @@ from onorbit.parts.drives import law
 from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.names import flat_name
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.topics import DRIVE_SIGNAL, NUMBER, RosNames, Topic, signal_fields
+from onorbit.parts.topics import DRIVE_SIGNAL, RosNames, Topic, signal_topics
 from onorbit.physics.brakes import is_jolted
 from onorbit.physics.constraint_rows import constraint_rows
 from onorbit.physics.probe import Probe, next_row
@@ -95,9 +95,7 @@ class Drive(Device):
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         output = self.outputs["state"]
-        for field, unit in output._units.items():
-            values, subjects = partial(signal_fields, field), (f"{self._joint}.{field}",)
-            yield Topic(f"{ros.prefix}/{field}", NUMBER, DRIVE_SIGNAL, values, {}, subjects, source=output, unit=unit)
+        return signal_topics(output, dict.fromkeys(output._units, 0), DRIVE_SIGNAL, self._joint, ros)
 
 
 class _DriveProbe(Probe):

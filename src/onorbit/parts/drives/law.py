@@ -14,7 +14,7 @@ from onorbit.physics import constraint_rows as solver
 from onorbit.physics.constraint_rows import ConstraintRows
 from onorbit.physics.hooks import NOTHING, Component, Hook
 from onorbit.physics.scene import CONSTRAINED, SETTLED, STAGE, Scene
-from onorbit.physics.step_error import EASING
+from onorbit.physics.step_error import amplitude_of, easing_for
 
 SERVO, LINK, LINK_AT, MOTOR, MOTOR_AT = range(5)  # the columns of `places`
 TORQUE, TWIST, BRAKING, LOSS, _LAST_BOUND, _LAST_MISS, RESULT_COUNT = range(7)  # those of `results`
@@ -132,9 +132,8 @@ def _report(scene: Scene, drives: DriveLaw) -> None:
                 math.sqrt(drives.stiffness[row] * mobility),
                 dofs.acceleration[motor] - dofs.acceleration[link],
             )
-            speed = max(abs(dofs.velocity[motor] - dofs.velocity[link]), LEAST_TWIST * frequency)
-            easing = 1.0 + EASING * 0.5 * drives.damping[row] * mobility / frequency
+            amplitude = amplitude_of(dofs.velocity[motor] - dofs.velocity[link], change, frequency, LEAST_TWIST)
             drives.ringing_derivative[row] = change
-            drives.ringing_scale[row] = easing * math.hypot(speed, change / frequency)
+            drives.ringing_scale[row] = easing_for(0.5 * drives.damping[row] * mobility / frequency) * amplitude
         else:
             results[TORQUE] = _rigid_torque(scene, drives, row, dofs.effort[link], rubbing)

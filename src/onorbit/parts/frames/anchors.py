@@ -1,6 +1,6 @@
 """The frames that a device can measure from or against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.parts.frames.relative_motion import ECI, LVLH
@@ -20,6 +20,14 @@ class Anchor:
 
 WORLD = Anchor("world", WORLD_BODY)
 REFERENCE_FRAMES = {"world": WORLD, "lvlh": Anchor("lvlh", LVLH), "eci": Anchor("eci", ECI)}
+
+
+def moved_by(anchor: Anchor, offset: Pose, mechanism: Mechanism) -> Anchor:
+    """On a beam, the frame then rides on the section where it sits."""
+    anchor = replace(anchor, pose=anchor.pose @ offset)
+    if anchor.body <= WORLD_BODY:
+        return anchor
+    return replace(anchor, body=mechanism.section_at(mechanism.link_name(anchor.body), anchor.pose.position).body)
 
 
 def scene_frames(mechanism: Mechanism) -> dict[str, Anchor]:
@@ -43,6 +51,6 @@ def scene_frames(mechanism: Mechanism) -> dict[str, Anchor]:
                 found[placement.scoped(frame.name)] = Anchor(placement.scoped(frame.name), WORLD_BODY, frame.pose)
         for name, link, pose in in_model:
             if link:
-                body = mechanism.links[placement.scoped(link)].body
-                found[name] = Anchor(name, body, links[link].pose.inverse() @ pose)
+                own = links[link].pose.inverse() @ pose
+                found[name] = Anchor(name, mechanism.section_at(placement.scoped(link), own.position).body, own)
     return found | {name: Anchor(name, link.body) for name, link in mechanism.links.items()}

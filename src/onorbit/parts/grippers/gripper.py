@@ -1,7 +1,7 @@
 """The device through which a latch is armed, released and read."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from onorbit.base.stateful import saved
 from onorbit.base.vec import store, turn
 from onorbit.parts.arguments import refuse_unknown_commands
 from onorbit.parts.device import Device, Switch
-from onorbit.parts.frames.anchors import Anchor, scene_frames
+from onorbit.parts.frames.anchors import Anchor, moved_by, scene_frames
 from onorbit.parts.grippers import latch as law
 from onorbit.parts.grippers.keys import GripperKeys, ModelGripperKeys
 from onorbit.parts.grippers.setup import gripper_pose, make_latch, make_springs, share_welds
@@ -236,7 +236,7 @@ def _build(context: DeviceContext) -> None:
                 own = [known.removeprefix(prefix) for known in frames if known.startswith(prefix)]
                 cause = f"'{craft.name}' has no link or frame '{keys.frame}'"
                 raise InputError(cause, at("frame"), list_choices(keys.frame, own))
-            anchor = replace(anchor, pose=anchor.pose @ keys.offset)
+            anchor = moved_by(anchor, keys.offset, context.mechanism)
             if keys.needs_contact and welds.rigid_group[anchor.body] not in welds.rigid_group[welds.shape_body]:
                 mend = "Give its link a <collision>, and leave `environment.contacts` on."
                 raise InputError(f"'{keys.frame}' has no shape that could touch", at("needs_contact"), mend)

@@ -12,7 +12,7 @@ from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.base.kernel import Callback, call, copy
 from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
-from onorbit.model.description import Joint
+from onorbit.model.description import FLEXURES, Joint
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_models, solver_loads
 from onorbit.parts.sensors.joint_load import JointLoadProbe, subtree
@@ -52,9 +52,12 @@ class JointCuts:
     def __init__(self, context: DeviceContext) -> None:
         self._mechanism = mechanism = context.mechanism
         self._acting = join_models(mechanism.placements, context.world_joints, IDENTITY, Notes()).joints
-        self._joints = {joint.name: joint for joint in self._acting if joint.name}
+        self._joints = {joint.name: joint for joint in self._acting if joint.name and joint.kind not in FLEXURES}
         self._placements = {
-            each.scoped(one.name): each for each in mechanism.placements for one in each.description.joints
+            each.scoped(one.name): each
+            for each in mechanism.placements
+            for one in each.description.joints
+            if one.kind not in FLEXURES
         }
         self._has_loops = np.sum(mechanism.model.eq_type == mujoco.mjtEq.mjEQ_WELD) > len(mechanism.spare_welds)
         self.names = tuple({**self._placements, **self._joints})

@@ -76,6 +76,8 @@ def _set_up(request: SensorRequest, context: DeviceContext) -> None:
     common = _validated(SensorKeys, shared, request)
     mount = find_mount(request, kind.on_joint)
     link = placement.scoped(mount.link)
+    if mount.joint is None:
+        link = context.mechanism.links[link].link.section_at(mount.pose.position)
     spec = SensorSpec(
         name=device_name(request, placement.scoped(mount.joint or mount.link), context),
         scoped_name=request.scoped_name,

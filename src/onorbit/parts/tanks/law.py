@@ -11,6 +11,7 @@ from onorbit.base.block import Bytes, Continuous, Discrete, FloatRows, Floats, I
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, accumulate, dot, load, quaternion_product, store, times, turn
 from onorbit.parts.mounts import Carriers
+from onorbit.parts.tanks.liquid import AXIS, RADIUS, pendulum_of
 from onorbit.physics.hooks import NOTHING, Component, Hook, expect_nothing
 from onorbit.physics.scene import AFTER_STEP, PLACE, PLAN, TICK, Scene
 
@@ -33,6 +34,10 @@ class Propellant(Component):
     first_loads: Floats
     offsets: FloatRows  # of each tank from its link's dry centre of mass
     gyrations: Floats  # m²: its own inertia per kg
+    liquids: FloatRows
+    blow_downs: FloatRows  # by how much its gas has swollen once it is empty, and the polytropic exponent
+    bodies: Ints
+    positions: FloatRows  # of its centre, in its link's frame
     links: Ints  # the rest of this group are per carrier
     dry_masses: Floats
     dry_link_masses: Floats
@@ -65,7 +70,11 @@ def _weigh(scene: Scene, tanks: Propellant) -> None:
         carried, moment = 0.0, Vec(0, 0, 0)
         for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
             tank = carriers.members[member]
-            offset = load(tanks.offsets[tank], 0)
+            offset, liquid = load(tanks.offsets[tank], 0), tanks.liquids[tank]
+            if liquid[RADIUS]:  # two masses on its axis
+                share, _, bob, rest, _ = pendulum_of(liquid, kilograms[tank])
+                offset += (rest + share * (bob - rest)) * load(liquid, AXIS)
+                _add_ball(inertia, kilograms[tank] * share * (1 - share), (bob - rest) * load(liquid, AXIS), 0.0)
             carried, moment = carried + kilograms[tank], moment + kilograms[tank] * offset
             _add_ball(inertia, kilograms[tank], offset, tanks.gyrations[tank])
         mass = tanks.dry_masses[carrier] + carried
@@ -86,6 +95,24 @@ def _weigh(scene: Scene, tanks: Propellant) -> None:
         tanks.subtree_masses[upstream[row, 0]] = tanks.dry_subtree_masses[upstream[row, 0]]
     for row in range(len(upstream)):
         tanks.subtree_masses[upstream[row, 0]] += kilograms[upstream[row, 1]]
+
+
+@inlined
+def propellant_center(tanks: Propellant, tank: int) -> Vec:
+    """In its link's frame."""
+    if not tanks.liquids[tank, RADIUS]:
+        return load(tanks.positions[tank], 0)
+    share, _, bob, rest, _ = pendulum_of(tanks.liquids[tank], tanks.kilograms[tank])
+    return load(tanks.positions[tank], 0) + (rest + share * (bob - rest)) * load(tanks.liquids[tank], AXIS)
+
+
+@inlined
+def pressure_of(tanks: Propellant, tank: int, kilograms: float) -> float:
+    """As a share of the first. The gas follows p·Vⁿ = constant."""
+    swelling, exponent = tanks.blow_downs[tank]
+    if swelling == 1.0 or not tanks.first_loads[tank]:
+        return 1.0
+    return (1.0 + (swelling - 1.0) * max(1.0 - kilograms / tanks.first_loads[tank], 0.0)) ** -exponent
 
 
 @inlined

@@ -1,27 +1,28 @@
-"""A model's tanks: their keys, and the one device that they make."""
+"""A model's tanks: how they are filled, and the one device that they make."""
 
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
 
 import mujoco
 import numpy as np
-from pydantic import NonNegativeFloat
 
 from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback, copy
-from onorbit.base.keys import Keys
 from onorbit.base.notes import Notes
 from onorbit.model.actuators import Tank
 from onorbit.model.description import Model
-from onorbit.parts.actuator_group import ACTUATOR_LIST, ActuatorGroup, Name, Triple
+from onorbit.parts.actuator_group import ActuatorGroup
 from onorbit.parts.device import StateView
 from onorbit.parts.kind import Craft, DeviceContext, Kind
-from onorbit.parts.mounts import Mounted, carriers_of, mount, table
+from onorbit.parts.mounts import Mounted, bodies_of, carriers_of, mount, table
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.ranges import check_ranges
+from onorbit.parts.tanks.contents import Contents
+from onorbit.parts.tanks.keys import ModelTankKeys
 from onorbit.parts.tanks.law import FRAME_SIZE, Propellant
+from onorbit.parts.tanks.liquid import LIQUID_SIZE, liquid_row
+from onorbit.parts.tanks.slosh import make_slosh
 from onorbit.parts.topics import (
     NUMBERS,
     Fields,
@@ -32,26 +33,6 @@ from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
-
-
-class TankKeys(Keys):
-    _with_synonyms = ("link",)
-
-    name: Name
-    """What rockets and samples call it."""
-    link: str | None = None
-    """The link that carries it. By default it is the root link."""
-    propellant: NonNegativeFloat
-    """At time 0, in kg. It comes on top of the link's mass."""
-    position: Triple | None = None
-    """Of its centre, in m, in the link's frame. By default it is the link's centre of mass."""
-    radius: NonNegativeFloat = 0.0
-    """Of the uniform ball that the propellant is taken to be, in m."""
-
-
-class ModelTankKeys(Keys):
-    tanks: Annotated[tuple[TankKeys, ...], *ACTUATOR_LIST] = ()
-    """The propellant that rockets draw on."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +66,13 @@ def _describe(model: Model, craft: Craft, _notes: Notes) -> Model:
     """No file declares tanks. They go in the description, where a fluid's trim finds their mass."""
     root = model.canonical_link
     tanks = tuple(
-        Tank(tank.name, tank.link or root, tank.propellant, tank.position, tank.radius, craft.where("tanks", index))
+        Tank(
+            **tank.model_dump(include={"name", "propellant", "position", "radius"}),
+            link=tank.link or root,
+            where=craft.where("tanks", index),
+            slosh=tank.slosh and tank.slosh.described,
+            blow_down=(tank.blow_down.ratio, tank.blow_down.exponent) if tank.blow_down else (1.0, 1.0),
+        )
         for index, tank in enumerate(craft.keys.tanks)
     )
     check_ranges(tanks)
@@ -97,8 +84,13 @@ def _build(context: DeviceContext) -> None:
     if tanks:
         context.kept[Propellant] = law = fill_tanks(tanks, context.engine)
         context.engine.attach(law)
+        if slosh := make_slosh(tanks, law, context.engine):
+            context.engine.attach(slosh)
         for craft, rows in spans:
             context.add(Tanks(craft, rows, law, context.clock))
+            for row, tank in ((row, tanks[row].part) for row in rows):
+                if tank.slosh or tank.blow_down[0] > 1:
+                    context.add(Contents(craft.placement.scoped(tank.name), row, law, slosh, context.clock), tank.where)
 
 
 def fill_tanks(tanks: Sequence[Mounted[Tank]], engine: Engine) -> Propellant:
@@ -124,6 +116,10 @@ def fill_tanks(tanks: Sequence[Mounted[Tank]], engine: Engine) -> Propellant:
         first_loads=loads,
         offsets=offsets,
         gyrations=np.array([0.4 * tank.part.radius**2 for tank in tanks], float),
+        liquids=table([liquid_row(tank.part.slosh) for tank in tanks], LIQUID_SIZE),
+        blow_downs=table([(ratio ** (1 / n), n) for ratio, n in (tank.part.blow_down for tank in tanks)], 2),
+        bodies=bodies_of(tanks),
+        positions=model.body_ipos[bodies_of(tanks)] + offsets,
         links=links,
         dry_masses=model.body_mass[bodies],
         dry_link_masses=engine.link_masses[links],

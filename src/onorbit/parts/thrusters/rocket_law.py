@@ -11,10 +11,10 @@ import numpy as np
 
 from onorbit.base.block import Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined
-from onorbit.base.vec import Vec, cross, load, store, times
+from onorbit.base.vec import Vec, accumulate, cross, load, store, times
 from onorbit.model.actuators import Rocket
-from onorbit.parts.mounts import Carriers, Mounted, axis_of, carriers_of, table
-from onorbit.parts.tanks.law import Propellant
+from onorbit.parts.mounts import Carriers, Mounted, axis_of, bodies_of, carriers_of, table
+from onorbit.parts.tanks.law import Propellant, pressure_of, propellant_center
 from onorbit.parts.thrusters.setpoints import ThrusterCommands, acting_setpoint
 from onorbit.parts.thrusters.valve import (
     EDGE_TOLERANCE,
@@ -28,7 +28,7 @@ from onorbit.parts.thrusters.valve import (
     seconds_of_full_thrust,
 )
 from onorbit.physics.hooks import Hook, Load
-from onorbit.physics.scene import PLAN, STAGE, TICK, Scene, expect_event
+from onorbit.physics.scene import PLAN, STAGE, TICK, Scene, angular_velocity, expect_event, point_velocity
 
 
 class Rockets(Load):
@@ -46,6 +46,9 @@ class Rockets(Load):
     carriers: Carriers
     ratings: FloatRows
     unit_wrenches: FloatRows  # of one newton, in the link's frame
+    nozzles: FloatRows  # likewise
+    nozzle_bodies: Ints
+    pressures: Floats  # scratch, by tank
     next_tick: Discrete[int] = 0  # up to which the valves have been taken
 
     def hooks(self) -> Sequence[Hook]:
@@ -76,6 +79,9 @@ def make_rockets(
         carriers=carriers,
         ratings=table([rating_of(part, step) for part in parts], RATING_SIZE),
         unit_wrenches=table(wrenches, 6),
+        nozzles=table([part.pose.position for part in parts], 3),
+        nozzle_bodies=bodies_of(rockets),
+        pressures=np.zeros(propellant.kilograms.size),
     )
 
 
@@ -83,6 +89,9 @@ def make_rockets(
 def _plan_step(scene: Scene, rockets: Rockets) -> None:
     thrusts, ratings, tanks, carriers = rockets.thrust, rockets.ratings, rockets.tanks, rockets.carriers
     step, per_step, left, flows = scene.step, 1.0 / scene.step, rockets.propellant.kilograms, rockets.flows
+    pressures = rockets.pressures
+    for tank in range(left.size):  # in the middle of the step, if it flows as in the last
+        pressures[tank] = pressure_of(rockets.propellant, tank, left[tank] - 0.5 * step * flows[tank])
     clear(flows)
     if scene.tick > rockets.next_tick:
         _skip_idle_cycles(scene, rockets)
@@ -93,6 +102,7 @@ def _plan_step(scene: Scene, rockets: Rockets) -> None:
         seconds = seconds_of_full_thrust(rockets.valves, row, ratings[row], setpoint, faulty, scene.tick * step, step)
         thrusts[row] = ratings[row, MAX_THRUST] * (seconds * per_step)
         if tanks[row] >= 0:
+            thrusts[row] *= pressures[tanks[row]]
             flows[tanks[row]] += thrusts[row] * ratings[row, FLOW_PER_NEWTON]
     for tank in range(left.size):
         if flows[tank] * step > left[tank]:  # its rockets share what is left
@@ -136,6 +146,8 @@ def _expect_firing(scene: Scene, rockets: Rockets) -> None:
 @Callback
 def _push(scene: Scene, rockets: Rockets) -> None:
     bodies, rates = scene.bodies, rockets.propellant.kilograms_derivative
+    for body in rockets.propellant.bodies:
+        clear(rockets.wrenches[body])
     for carrier in range(rockets.carriers.bodies.size):
         body, wrench = rockets.carriers.bodies[carrier], rockets.link_wrenches[carrier]
         force = times(bodies.rotation[body], load(wrench, 0))
@@ -144,3 +156,27 @@ def _push(scene: Scene, rockets: Rockets) -> None:
         store(rockets.wrenches[body], 3, times(bodies.rotation[body], load(wrench, 3)) + cross(arm, force))
     for tank in range(rates.size):
         rates[tank] = -rockets.flows[tank]
+    for row in range(rockets.tanks.size):
+        if rockets.thrust[row] and rockets.tanks[row] >= 0:
+            _damp_by_jet(scene, rockets, row)
+
+
+@inlined
+def _damp_by_jet(scene: Scene, rockets: Rockets, row: int) -> None:
+    """Propellant leaves with the nozzle's velocity and no spin, where a tank that only lost mass would give it its own.
+
+    The Coriolis force of that flow is 2 ṁ times the difference in velocity, of which each end takes half.
+    """
+    bodies, tanks, tank = scene.bodies, rockets.propellant, rockets.tanks[row]
+    flow, source, outlet = (
+        rockets.thrust[row] * rockets.ratings[row, FLOW_PER_NEWTON],
+        tanks.bodies[tank],
+        rockets.nozzle_bodies[row],
+    )
+    start = load(bodies.position[source], 0) + times(bodies.rotation[source], propellant_center(tanks, tank))
+    end = load(bodies.position[outlet], 0) + times(bodies.rotation[outlet], load(rockets.nozzles[row], 0))
+    force = flow * (point_velocity(bodies, source, start) - point_velocity(bodies, outlet, end))
+    for body, point in ((source, start), (outlet, end)):
+        accumulate(rockets.wrenches[body], 0, force)
+        accumulate(rockets.wrenches[body], 3, cross(point - load(bodies.center[body], 0), force))
+    accumulate(rockets.wrenches[source], 3, flow * tanks.gyrations[tank] * angular_velocity(bodies, source))

@@ -35,7 +35,7 @@ def join_models(placements: Sequence[Placement], world_joints: Sequence[Joint], 
         if placement.root == "free":
             joints = _freed(joints, notes)
         elif placement.root or placement.mount:
-            anchor = placement.mount
+            anchor = placement.mount and graph.links[placement.mount].section_at(placement.pose.position)
             if placement.root == "lvlh":
                 anchor = f"lvlh {index}"  # no link has this name, as it has no scope
                 graph.carriers[anchor] = lvlh

@@ -10,7 +10,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose, Vector
-from onorbit.model.description import Axis, Drive, Joint
+from onorbit.model.description import FLEXURES, Axis, Drive, Joint
 from onorbit.physics.building.mujoco_terms import IMPEDANCE, LASTING_RESPONSE, SWITCHING_RESPONSE
 from onorbit.physics.building.tree import Branch
 from onorbit.physics.mechanism import Coordinate, MovingJoint
@@ -29,6 +29,8 @@ _MOTIONS: dict[str, tuple[tuple[Any, tuple[str, ...]], ...]] = {
     "planar": ((SLIDE, ("/x",)), (SLIDE, ("/y",)), (HINGE, ("/yaw",))),
     "ball": ((BALL, ("/rx", "/ry", "/rz")),),
     "floating": ((SLIDE, ("/x",)), (SLIDE, ("/y",)), (SLIDE, ("/z",)), (BALL, ("/rx", "/ry", "/rz"))),
+    "bending": ((HINGE, ()),) * 3,
+    "riding": ((SLIDE, ()),) * 3 + ((HINGE, ()),) * 3,
 }
 
 
@@ -78,6 +80,10 @@ class JointBuilder:
         ][::sign]
         if joint.kind == "screw":
             self._couple(parts[1], parts[0], joint.pitch, 0.0)
+        if joint.kind == "riding":  # its modes rewrite these rows whole
+            self._spec.option.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
+            for part in parts:
+                self._couple(part, None, 0.0, 0.0)
         parent_body, parent_pose = (far_body, far_pose) if branch.is_reversed else (near_body, near_pose)
         first_axis = (parent_pose.inverse() @ joint.pose).rotate(axes[0].direction)
         self._built[joint.name] = _Built(joint, parts, sign, parent_body, first_axis)
@@ -137,12 +143,19 @@ class JointBuilder:
         equality.data[:] = 0
         return equality
 
+    def flexures(self, model: mujoco.MjModel) -> dict[str, list[int]]:
+        """Return the dofs of each, in the order of its axes."""
+        built = (each for each in self._built.values() if each.joint.kind in FLEXURES)
+        return {each.joint.name: [int(model.jnt_dofadr[part.id]) for part in each.parts] for each in built}
+
     def listing(self, model: mujoco.MjModel, order: Sequence[str]) -> tuple[dict[str, MovingJoint], list[Coordinate]]:
         """Name the compiled model's coordinates, in the order in which the files give the joints."""
         joints: dict[str, MovingJoint] = {}
         coordinates: list[Coordinate] = []
         for built in (self._built[name] for name in order if name in self._built):
             joint, first = built.joint, len(coordinates)
+            if joint.kind in FLEXURES:
+                continue
             for part, (kind, suffixes), axis in zip(built.parts, _MOTIONS[joint.kind], _axes(joint), strict=True):
                 dof, at = int(model.jnt_dofadr[part.id]), int(model.jnt_qposadr[part.id])
                 made = self._motors.get(part.name)

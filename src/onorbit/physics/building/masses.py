@@ -24,7 +24,7 @@ def check_masses(graph: Graph, tree: Tree, notes: Notes) -> None:
             if branch.joint is None:
                 mend = "Give it or a link on it an <inertial>, or fix the model with `root: fixed`."
                 raise InputError(f"link '{link.name}' flies free but has no mass", link.where, mend)
-            if branch.joint.kind != "fixed":
+            if branch.joint.kind not in ("fixed", "riding"):
                 text = f"joint '{branch.joint.name}' moves no mass, so it was given a negligible one"
                 notes.add("repaired", text, branch.joint.where)
 

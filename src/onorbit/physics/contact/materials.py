@@ -8,6 +8,7 @@ import numpy as np
 from onorbit.base.block import Block, Floats, Ints
 from onorbit.base.kernel import inlined, routine
 from onorbit.model.description import Surface
+from onorbit.physics.brakes import rigid_groups
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.proximity import safe_depths
 
@@ -72,7 +73,11 @@ def _shapes(mechanism: Mechanism, data: mujoco.MjData) -> Ints:
     if not mechanism.has_material.any():
         return shapes
     mujoco.mj_kinematics(model, data)
-    groups, reach = model.body_weldid[model.geom_bodyid], np.where(model.geom_rbound > 0, model.geom_rbound, np.nan)
+    is_flexure = np.isin(np.arange(model.nv), [dof for dofs in mechanism.flexures.values() for dof in dofs])
+    groups, reach = (
+        rigid_groups(model, is_flexure.astype(np.int64))[model.geom_bodyid],
+        np.where(model.geom_rbound > 0, model.geom_rbound, np.nan),
+    )
     for a in range(model.ngeom):
         gaps = np.linalg.norm(data.geom_xpos[:a] - data.geom_xpos[a], axis=1) - reach[:a] - reach[a]
         for b in np.flatnonzero((gaps < SEAM) & (groups[:a] == groups[a]) & (shapes[:a] != shapes[a])).tolist():

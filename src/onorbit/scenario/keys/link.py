@@ -1,10 +1,11 @@
-"""The key `links` of a model's entry, which changes masses, inertias and materials in place of the file's."""
+"""The key `links` of a model's entry, which changes masses, inertias, materials and flexure in place of the file's."""
 
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys, NonNegative, Positive, for_each_axis
+from onorbit.parts.flexure.keys import FlexureKeys
 
 _Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 
@@ -49,7 +50,7 @@ class CollisionKeys(Keys):
     """Its material, in place of the link's."""
 
 
-class LinkKeys(Keys):
+class LinkKeys(FlexureKeys):
     mass: Positive | None = None
     """In kg. The inertia follows in proportion, unless it is given."""
     mass_scale: Positive = 1.0
@@ -71,9 +72,8 @@ class LinkKeys(Keys):
 
     @property
     def gives_inertial(self) -> bool:
-        return not self.gives_material or bool(
-            self.model_dump(exclude={"contact", "collisions"}, exclude_defaults=True)
-        )
+        changes = self.model_dump(exclude={"contact", "collisions", *FlexureKeys.model_fields}, exclude_defaults=True)
+        return bool(changes) or not (self.gives_material or self.gives_flexure)
 
     @model_validator(mode="after")
     def _check_inertia(self) -> Self:

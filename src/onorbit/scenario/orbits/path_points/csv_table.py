@@ -1,6 +1,5 @@
 """Reads a path from a table with a header, as spreadsheets and scripts write it."""
 
-import csv
 import math
 import re
 from dataclasses import dataclass
@@ -10,10 +9,9 @@ import numpy as np
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
+from onorbit.documents.csv_rows import read_rows
 from onorbit.orbit.constants import DAY, KILOMETRE
 from onorbit.scenario.orbits.path_points.points import Points, Stamp, parse_number, parse_stamp
-
-MAX_TITLE_LINES = 50
 
 _LENGTHS = {"": KILOMETRE, "km": KILOMETRE, "m": 1.0}
 # The columns that come together, and the factor to SI of each unit that their header may name.
@@ -41,14 +39,11 @@ class _Column:
 
 
 def read_csv(text: str, path: Path, notes: Notes) -> list[Points]:
-    lines = text.rstrip("\x1a").split("\n")
-    header_line, delimiter, titles = _find_header(lines, path)
+    if (table := read_rows(text, _is_header)) is None:
+        mend = "Begin a table with the header time,x,y,z, or a CCSDS OEM with CCSDS_OEM_VERS."
+        raise InputError("has no header that names the columns time, x, y and z", Location(path, 1), mend)
+    header_line, titles, rows = table.header_line, table.titles, table.cells
     columns = _columns(titles, Location(path, header_line), notes)
-    rows = {
-        number: cells
-        for number, line in enumerate(lines[header_line:], header_line + 1)
-        if not line.lstrip().startswith("#") and any(cells := _cells(line, delimiter)) and cells != titles
-    }
     numeric = [cells[column.index] for cells in rows.values() for column in columns.values() if cells[column.index :]]
     # With no point anywhere, a comma inside a cell can only be the decimal mark.
     decimal_comma = not any("." in cell and not _DATE.match(cell) for cell in numeric)
@@ -76,33 +71,12 @@ def read_csv(text: str, path: Path, notes: Notes) -> list[Points]:
     return [Points(stamps, values, lambda index: Location(path, numbers[index]))]
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.split()
-    # A cell longer than the csv module's limit is no number either way.
-    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
-
-
 def _name_and_unit(title: str) -> tuple[str, str]:
     """Split titles such as "vx_km_s", "VX (km/s)" and "velocity.x [m/s]"."""
     words = re.findall(r"[a-z0-9]+", title.lower().replace("²", "2").replace("^", "")) or [""]
     if words[0] in _PREFIXES and words[1:2] in (["x"], ["y"], ["z"], ["w"]):
         words[:2] = [_PREFIXES[words[0]] + words[1]]
     return _SYNONYMS.get(words[0], words[0]), "/".join(words[1:]).replace("/sec", "/s")
-
-
-def _find_header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    """Return the header's line number, the delimiter and the titles."""
-    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        for delimiter in ",;\t| ":
-            titles = _cells(line.removeprefix("#"), delimiter)
-            # A comment that lists the columns may stand above the true header.
-            below = lines[number:MAX_TITLE_LINES] if line.startswith("#") else []
-            if _is_header(titles) and not any(_is_header(_cells(other, delimiter)) for other in below):
-                return number, delimiter, titles
-    mend = "Begin a table with the header time,x,y,z, or a CCSDS OEM with CCSDS_OEM_VERS."
-    raise InputError("has no header that names the columns time, x, y and z", Location(path, 1), mend)
 
 
 def _is_header(titles: list[str]) -> bool:

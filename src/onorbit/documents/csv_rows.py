@@ -1,0 +1,40 @@
+"""Finds the header and the rows of a table, as spreadsheets and scripts write it."""
+
+import csv
+from collections.abc import Callable
+from dataclasses import dataclass
+
+MAX_TITLE_LINES = 50
+
+
+@dataclass(frozen=True)
+class Rows:
+    header_line: int
+    titles: list[str]
+    cells: dict[int, list[str]]  # by line
+
+
+def read_rows(text: str, is_header: Callable[[list[str]], bool]) -> Rows | None:
+    """Return None if no line near the top is the header."""
+    lines = text.rstrip("\x1a").split("\n")
+    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
+        for delimiter in ",;\t| ":
+            titles = _cells(line.removeprefix("#"), delimiter)
+            # A comment that lists the columns may stand above the true header.
+            below = lines[number:MAX_TITLE_LINES] if line.startswith("#") else []
+            if is_header(titles) and not any(is_header(_cells(other, delimiter)) for other in below):
+                rows = {
+                    at: cells
+                    for at, row in enumerate(lines[number:], number + 1)
+                    if not row.lstrip().startswith("#") and any(cells := _cells(row, delimiter)) and cells != titles
+                }
+                return Rows(number, titles, rows)
+    return None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return line.split()
+    # A cell longer than the csv module's limit is no number either way.
+    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]

@@ -1,0 +1,1 @@
+"""Links that bend: by their modes, or as beams."""

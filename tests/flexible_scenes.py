@@ -1,0 +1,68 @@
+"""Craft that bend and slosh, and their whole energy."""
+
+import mujoco
+import numpy as np
+from scenes import joint, link, robot
+
+from onorbit.parts.flexure.beam_law import mass_matrix
+
+BUS = link("bus", 900, [500, 700, 820])
+
+
+def rod(name, mass, length, polar=0.01, **keys):
+    across = mass * length**2 / 12 + polar / 2
+    return link(name, mass, [polar, across, across], (length / 2, 0, 0), **keys)
+
+
+def plate(name, mass=60, length=6, width=2, gap=0.5, **keys):
+    """It lies along x, and z is its normal."""
+    moments = mass / 12 * np.array([width**2, length**2, width**2 + length**2])
+    return link(name, mass, moments, (gap + length / 2, 0, 0), **keys)
+
+
+def on_bus(*parts, root="part", xyz=(1, 0.2, -0.1), rpy=(0, 0, 0)):
+    return robot(BUS, joint("root", "bus", root, "fixed", xyz, rpy), *parts)
+
+
+def spectrum_peak(times, values, low, high):
+    """The frequency in Hz, between these two, at which a signal is strongest."""
+    frequencies, window = np.linspace(low, high, 2001), np.hanning(len(times))
+    strengths = np.abs(np.exp(-2j * np.pi * np.outer(frequencies, times)) @ (window * (values - values.mean())))
+    return frequencies[strengths.argmax()]
+
+
+def whole_energy(sim):
+    """The rigid links' by MuJoCo on a copy, the springs', and the inner motions' from their own definitions."""
+    engine = sim._engine
+    model, data = engine.mechanism.model, mujoco.MjData(engine.mechanism.model)
+    data.qpos[:], data.qvel[:] = engine.data.qpos, engine.data.qvel
+    mujoco.mj_forward(model, data)
+    scalar = engine.scene.dofs.position_index >= 0
+    total = 0.5 * data.qvel @ mass_matrix(model, data) @ data.qvel
+    total += 0.5 * engine.scene.dofs.joint_stiffness[scalar] @ data.qpos[engine.scene.dofs.position_index[scalar]] ** 2
+
+    def twist(name):
+        state = sim.link(name).state("world")
+        axes = data.xmat[engine.mechanism.links[name].body].reshape(3, 3)
+        return axes.T @ state.velocity, axes.T @ state.angular_velocity
+
+    for name, body in engine.mechanism.links.items():
+        if modes := body.link.modes:
+            device, (velocity, spin) = name.replace("::", "_") + "_flexure", twist(name)
+            moment = sim.state[f"{device}.coordinates"] @ modes.participation[:, :3]
+            momenta = sim.state[f"{device}.rates"] @ modes.participation
+            total += (
+                sim.device(device).read().energy
+                + velocity @ (momenta[:3] + np.cross(spin, moment))
+                + spin @ momenta[3:]
+            )
+    for tank in engine.mechanism.placements[0].description.actuators.tanks:
+        read, (velocity, spin) = sim.device(f"craft_{tank.name}_tank").read(), twist(f"craft::{tank.link}")
+        rest = np.array(tank.position) + (
+            0 if not read.length else -read.length * np.array(tank.slosh.axis)
+        )  # a sphere's
+        at_rest = velocity + np.cross(spin, rest)
+        moving = at_rest + np.cross(spin, read.displacement) + read.velocity
+        stored = 0 if read.length else tank.slosh.frequency**2 * read.displacement @ read.displacement
+        total += 0.5 * read.slosh_mass * (moving @ moving - at_rest @ at_rest + stored)
+    return total
