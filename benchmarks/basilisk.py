@@ -20,7 +20,6 @@ import json
 import subprocess
 import sys
 import time
-import venv
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +27,13 @@ import numpy as np
 import pinocchio
 import xacrodoc
 from helpers import orbiting_reference
+from helpers.peers import python_with
 from timing import load, verdict
 
 import onorbit
 
 REQUIREMENT = "bsk==2.12.1"
 HERE = Path(__file__).parent
-ENVIRONMENT = HERE.parent / ".venv-basilisk"
 
 BASE, JOINTS = "base_link", [f"joint{number}" for number in range(1, 7)]
 P, D = np.array([2000, 3000, 2000, 1000, 500, 50]), np.array([200, 500, 250, 80, 50, 4])
@@ -43,18 +42,6 @@ POSES = np.outer([0, 0, 1, 1, 0, 0], [0, 0.2638, -0.3207, 0.0568, 0, 0])
 SPEEDS = np.diff(POSES, axis=0) / np.diff(KNOTS)[:, None]
 JUMP = 1e-6  # s in which Basilisk's command jumps, since its interpolator has no steps
 TURN = 2  # s of flight that each side takes in turn
-
-
-def basilisk_python() -> Path:
-    python, stamp = ENVIRONMENT / "bin" / "python", ENVIRONMENT / REQUIREMENT
-    if not stamp.exists():
-        venv.create(ENVIRONMENT, with_pip=True, clear=True, symlinks=True)
-        (ENVIRONMENT / ".gitignore").write_text("*\n")
-        subprocess.run(
-            [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", REQUIREMENT], check=True
-        )
-        stamp.touch()
-    return python
 
 
 def as_mjcf(urdf: str) -> str:
@@ -125,7 +112,7 @@ def main() -> bool:
 
     attitudes: dict[str, dict[float, Any]] = {"onorbit": {}, "Basilisk": {}}
     seconds: dict[str, list[float]] = {"onorbit": [], "Basilisk": []}
-    command = [basilisk_python(), HERE / "helpers" / "basilisk_flight.py"]
+    command = [python_with("basilisk", REQUIREMENT), HERE / "helpers" / "basilisk_flight.py"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as basilisk:
         print(json.dumps(case), file=basilisk.stdin, flush=True)
         for stop in range(TURN, int(KNOTS[-1]) + 1, TURN):

@@ -8,8 +8,26 @@ from validation.case import Case
 
 FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs" / "validation.md"
-ORDER = ("dynamics", "orbit", "drag", "sensor", "optical", "actuator", "media", "control", "base_control", "capture")
-HEADINGS = {"orbit": "Orbits", "sensor": "Sensors", "optical": "Cameras and lidars", "actuator": "Actuators"}
+ORDER = (
+    "dynamics",
+    "orbit",
+    "drag",
+    "sensor",
+    "optical",
+    "actuator",
+    "media",
+    "control",
+    "base_control",
+    "capture",
+    "contact",
+)
+HEADINGS = {
+    "orbit": "Orbits",
+    "sensor": "Sensors",
+    "optical": "Cameras and lidars",
+    "actuator": "Actuators",
+    "contact": "Contact, latches and drives",
+}
 
 INTRODUCTION = """\
 # Validation

@@ -2,25 +2,13 @@
 
 import numpy as np
 import pytest
-from contact_scenes import body, energy, sphere
+from contact_scenes import BODIES, REDUCED, SPRUNG, body, docked, energy, sphere
 from scenes import joint, link, robot, simulate
 from scipy.spatial.transform import Rotation
 
 import onorbit
 
-BODIES = (30.0, (4, 5, 6)), (60.0, (9, 7, 8))
-REDUCED = 20.0  # kg
-SPRUNG = {"stiffness": [2000, 300]}
 TURNED = Rotation.from_rotvec([0.4, -0.9, 0.3])
-
-
-def docked(gripper, other=None, **keys):
-    hand = {"frame": "base", "position": [1, 0, 0], "target": "craft1::base", "speed": 9, "angular_speed": 9, **gripper}
-    own, target = ({"xml": robot(link("base", *each))} for each in BODIES)
-    peaks = [{"name": name, "measure": name, "of": "craft_hand", "below": 1e9} for name in ("force", "torque")]
-    target |= {"position": [1, 0, 0], **(other or {})}
-    sim = simulate(own | {"grippers": {"hand": hand}}, target, requirements=peaks, **keys)
-    return sim, sim.device("craft_hand")
 
 
 def seen(sim):
@@ -28,15 +16,6 @@ def seen(sim):
     own, other = (sim.model(name).state("world") for name in ("craft", "craft1"))
     back = Rotation.from_quat(own.orientation).inv()
     return back.apply(other.position - own.position), back * Rotation.from_quat(other.orientation)
-
-
-@pytest.mark.parametrize("step", [0.5, 0.001, "auto"])
-def test_it_closes_at_the_same_moment_and_has_the_same_peak_at_any_step(step):
-    sim, hand = docked(SPRUNG, {"position": [1.333, 0, 0], "velocity": [-0.1, 0, 0]}, step=step)
-    sim.advance(4)
-    assert sim.mission.verdicts[0].value == pytest.approx(0.1 * np.sqrt(2000 * REDUCED), rel=2e-3)
-    assert hand.read().force == pytest.approx([-20 * np.sin(10 * (4 - 3.13)), 0, 0], abs=0.03)
-    assert hand.read().physical
 
 
 @pytest.mark.parametrize("freedom", ["none", "hinge", "ball"])

@@ -3,7 +3,20 @@
 import numpy as np
 import pytest
 import trimesh
-from contact_scenes import body, box, collision, cylinder, energy, peak, sphere, wall, watched
+from contact_scenes import (
+    ELASTIC,
+    body,
+    box,
+    collision,
+    cylinder,
+    dropped,
+    energy,
+    peak,
+    rebound,
+    sphere,
+    wall,
+    watched,
+)
 from scenes import joint, limit, link, notes_text, robot, simulate
 from scipy.integrate import quad
 from scipy.optimize import brentq
@@ -11,20 +24,7 @@ from scipy.spatial.transform import Rotation
 
 import onorbit
 
-ELASTIC = {"stiffness": 1e6, "restitution": 1}
 ON_EARTH = {"uniform_gravity": [0, 0, -9.81]}
-
-
-def dropped(shapes=None, material=ELASTIC, floor=None, mass=10.0, speed=0.1, height=0.2, **keys):
-    """Strike a wall head on."""
-    falling = body(shapes or sphere(height), mass, None, material, position=[0, 0, height + 0.137 * speed])
-    sim = watched(falling | {"velocity": [0, 0, -speed]}, floor or wall(), **keys)
-    sim.advance(2)
-    return sim
-
-
-def rebound(sim):
-    return sim.model("craft").state().velocity[2]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -40,34 +40,12 @@ def test_an_elastic_peak_is_the_closed_form_at_any_step_mass_and_speed(seed):
     assert rebound(sim) == pytest.approx(speed, rel=2e-3)
 
 
-@pytest.mark.parametrize("restitution", [0, 0.05, 0.3, 0.6, 0.95, None])
-@pytest.mark.parametrize(("exponent", "mass", "speed"), [(1, 2, 0.5), (1.5, 3000, 0.02)])
-def test_an_impact_rebounds_with_its_restitution(restitution, exponent, mass, speed):
-    material = {"stiffness": 1e8, "exponent": exponent, "restitution": restitution}
-    wanted = 0.5 if restitution is None else max(restitution, 0.01)
-    assert rebound(dropped(None, material, None, mass, speed)) / speed == pytest.approx(wanted, abs=1e-3)
-
-
-def test_a_linear_damper_lets_go_when_it_would_pull():
-    zeta = 2000 / (2 * np.sqrt(1e6 * 10))
-    wanted = np.exp(-zeta / np.sqrt(1 - zeta**2) * 2 * np.arccos(zeta))
-    assert rebound(dropped(None, {"stiffness": 1e6, "damping": 2000})) == pytest.approx(0.1 * wanted, rel=1e-3)
-
-
 def test_surfaces_of_different_exponents_act_in_series():
     def depth(force):
         return force / 1e6 + (force / 1e8) ** (2 / 3)
 
     wanted = brentq(lambda force: force * depth(force) - quad(depth, 0, force)[0] - 0.05, 1, 1e4)
     assert peak(dropped(floor=wall({"stiffness": 1e8, "exponent": 1.5}))) == pytest.approx(wanted, rel=3e-3)
-
-
-@pytest.mark.parametrize(("floor", "radius"), [(None, 0.2), (collision(sphere(0.3), (0, 0, -0.3)), 0.12)])
-def test_hertz_takes_the_modulus_and_the_radius_of_the_pair(floor, radius):
-    steel, aluminium = {"youngs_modulus": 2e11, "restitution": 1}, {"youngs_modulus": 7e10, "poisson_ratio": 0.33}
-    stiffness = 4 / 3 * radius**0.5 / (0.91 / 2e11 + (1 - 0.33**2) / 7e10)
-    wanted = stiffness * (1.25 * 10 * 0.1**2 / stiffness) ** 0.6
-    assert peak(dropped(None, steel, wall(aluminium, floor))) == pytest.approx(wanted, rel=3e-3)
 
 
 def test_a_law_that_cannot_hold_is_a_warning():

@@ -2,18 +2,10 @@
 
 import numpy as np
 import pytest
+from contact_scenes import FLEXIBLE, MOTOR, STIFF, driven
 from scenes import four_bar, joint, limit, link, notes_text, robot, rotor, simulate
 
 import onorbit
-
-MOTOR = {"gear_ratio": 100, "motor_inertia": 2e-4}  # 2 kg·m² at the output
-FLEXIBLE = MOTOR | {"stiffness": 3000}
-STIFF = MOTOR | {"stiffness": 1e5, "damping": 500}
-
-
-def driven(drive, xml=None, step=0.01, environment=None, **keys):
-    sim = simulate({"xml": xml or rotor(6), "drives": {"j": drive}, **keys}, step=step, environment=environment or {})
-    return sim, sim.joint("craft::j"), sim.device("craft_j_drive")
 
 
 @pytest.mark.parametrize("kind", ["continuous", "prismatic"])
@@ -53,24 +45,6 @@ def test_the_link_waits_until_the_motor_has_crossed_half_the_backlash():
     assert axis.position > 1e-6
 
 
-@pytest.mark.parametrize("gearbox", [MOTOR, STIFF], ids=["rigid", "flexible"])
-@pytest.mark.parametrize(
-    ("effort", "acceleration"),
-    [(100, (0.8 * 100 - 60) / (6 + 0.8 * 2)), (74, 0), (49, 0), (20, (20 - 0.8 * 60) / (2 + 0.8 * 6))],
-)
-def test_efficiency_costs_the_side_that_drives(gearbox, effort, acceleration):
-    """A winch under a weight of 60 N lifts it, holds it or is driven back."""
-    xml, gravity = rotor(6, limit(), "prismatic"), {"uniform_gravity": [0, 0, -10]}
-    sim, axis, drive = driven(gearbox | {"efficiency": 0.8}, xml, environment=gravity)
-    axis.set_effort(effort)
-    sim.advance(1)
-    before = axis.velocity
-    sim.advance(1)
-    assert axis.velocity - before == pytest.approx(acceleration, abs=1e-5)
-    assert drive.read().torque == pytest.approx(60 + 6 * acceleration, rel=1e-4)
-    assert acceleration or abs(axis.velocity) < 1e-5
-
-
 @pytest.mark.parametrize("gearbox", [{}, MOTOR, STIFF], ids=["bare", "rigid", "flexible"])
 @pytest.mark.parametrize("step", [0.1, 0.001, "auto"])
 def test_a_brake_slips_at_its_torque_which_sensors_feel(gearbox, step):
@@ -101,13 +75,6 @@ def test_an_ideal_brake_shows_its_impulse_and_says_that_the_load_is_not_physical
     sim.advance(0.1)
     assert tap.drain().torque[:, 2].sum() * 0.01 == pytest.approx(12)
     assert "not physical" in notes_text(sim)
-
-
-def test_an_ideal_brake_on_the_motor_leaves_the_gearbox_to_ring():
-    sim, axis, _ = driven(FLEXIBLE, joint_velocities={"j": 0.1}, brakes="j")
-    sim.advance(1)
-    assert axis.velocity == pytest.approx(0.1 * np.cos(np.sqrt(500)), abs=1e-4)
-    assert axis.effort == pytest.approx(-3000 * axis.position)
 
 
 @pytest.mark.parametrize(
