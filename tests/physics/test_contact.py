@@ -164,6 +164,15 @@ def test_a_small_fast_ball_does_not_pass_through_a_thin_panel(material, speed, s
     assert 0 <= rebound(dropped(None, material, panel, 0.1, speed, 0.005, step=step)) <= 0.51 * speed
 
 
+def test_skimming_a_material_takes_no_substeps_and_still_meets_a_low_bump():
+    floor = collision(box(20, 20, 1), (0, 0, -0.5)) + collision(sphere(0.0055), (1.013, 0, 0))
+    sim = watched(body(sphere(0.01), material=ELASTIC, position=[-2, 0, 0.015], velocity=[3, 0, 0]), wall(None, floor))
+    sim.advance(0.9)
+    assert (sim._engine.integrator.most_substeps, peak(sim)) == (1, 0)
+    sim.advance(0.2)
+    assert rebound(sim) > 0
+
+
 def test_a_spinning_blade_does_not_pass_through_a_wire():
     blade = body(box(4, 0.005, 0.1), 10, [1, 13, 13], angular_velocity=[0, 0, 5])
     sim = watched(blade, body(cylinder(0.002, 1), position=[0, 1.9, 0], root="fixed"))

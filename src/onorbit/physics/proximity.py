@@ -7,13 +7,14 @@ import numpy as np
 
 from onorbit.base.block import Block, Discrete, FloatRows, Floats, Int32s, Ints
 from onorbit.base.kernel import inlined, routine
-from onorbit.base.vec import Vec, dot, load, norm, store
+from onorbit.base.vec import Vec, cross, dot, load, norm, store
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.mujoco_calls import mj_geomDistance
 from onorbit.physics.scene import Bodies, Scene, angular_velocity, point_velocity
 
 PLANNED_SHARE, ALLOWED_SHARE = 0.5, 0.8  # of a gap: what a step is sized to close at most, and what it may
 UNSEEN_DEPTH = 1e-3  # m: the furthest that one substep may go into a material
+LEAST_GAP = 1e-4  # m: the direction across a narrower one is not trusted
 
 
 class Proximity(Block):
@@ -32,6 +33,7 @@ class Proximity(Block):
     rigid_groups: Discrete[Ints]  # per body: those of one group cannot move against each other
     first_center: FloatRows  # at the start of the step
     velocity: FloatRows  # scratch
+    ends: Floats  # scratch: the nearest point of each of two shapes
 
 
 def safe_depths(model: mujoco.MjModel) -> Floats:
@@ -56,6 +58,7 @@ def watch_proximity(mechanism: Mechanism, data: mujoco.MjData, rigid_groups: Int
         rigid_groups=rigid_groups,
         first_center=np.zeros((model.ngeom, 3)),
         velocity=np.zeros((model.ngeom, 3)),
+        ends=np.zeros(6),
     )
 
 
@@ -116,14 +119,24 @@ def no_tunnelling(scene: Scene, near: Proximity, seconds: float) -> float:
 def _time_to_sink(scene: Scene, near: Proximity, a: int, b: int, most: float) -> float:
     small = a if near.radius[b] == 0 or 0 < near.radius[a] < near.radius[b] else b
     bodies, one, other, center = scene.bodies, near.body[a], near.body[b], load(near.center[small], 0)
-    speed = norm(point_velocity(bodies, one, center) - point_velocity(bodies, other, center))
-    speed += norm(angular_velocity(bodies, one) - angular_velocity(bodies, other)) * near.radius[small]
-    depth = near.depths[a] + near.depths[b]
-    if near.has_material[a] or near.has_material[b]:
+    velocity = point_velocity(bodies, one, center) - point_velocity(bodies, other, center)
+    own_spin, other_spin = angular_velocity(bodies, one), angular_velocity(bodies, other)
+    speed = norm(velocity) + norm(own_spin - other_spin) * near.radius[small]
+    depth, has_material = near.depths[a] + near.depths[b], near.has_material[a] != 0 or near.has_material[b] != 0
+    if has_material:
         depth = min(depth, UNSEEN_DEPTH)
     if speed * most <= depth:
         return most
-    return min(most, (max(mj_geomDistance(scene.model, scene.data, a, b, speed * most, 0), 0.0) + depth) / speed)
+    gap = max(mj_geomDistance(scene.model, scene.data, a, b, speed * most, near.ends.ctypes.data), 0.0)
+    seconds = (gap + depth) / speed
+    if has_material and gap > LEAST_GAP and seconds < most:
+        # A plane parts two convex shapes, and only motion across it can make them touch. The last term allows for
+        # the turning of that plane and of the velocities.
+        normal = (load(near.ends, 3) - load(near.ends, 0)) / gap
+        closing = abs(dot(velocity, normal)) + norm(cross(own_spin - other_spin, normal)) * near.radius[small]
+        closing += speed * (norm(own_spin) + norm(other_spin)) * most
+        seconds = most if closing * most <= PLANNED_SHARE * gap else max(seconds, PLANNED_SHARE * gap / closing)
+    return min(most, seconds)
 
 
 @inlined
