@@ -59,11 +59,11 @@ def natural_modes(engine: Engine, model_index: int) -> list[NaturalMode]:
     recoil = np.linalg.solve(rigid, shared)
     compliances, shapes = eigh(basis.T @ mass @ basis - shared.T @ recoil, np.diag(stiffness))
     modes = []
-    for compliance, shape in zip(compliances[::-1], shapes.T[::-1], strict=True):
+    for compliance, shape in zip(compliances[::-1].tolist(), shapes.T[::-1], strict=True):
         energies: Counter[tuple[str, str]] = Counter()
         for part, energy in zip(parts, stiffness * shape**2, strict=True):
             energies[part] += energy
-        moved = shape @ shared.T @ recoil @ shape
+        moved = float(shape @ shared.T @ recoil @ shape)
         if compliance > 1e-14 * compliances[-1]:
             modes.append(
                 NaturalMode(

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from onorbit.base.block import Floats
-from onorbit.base.kernel import routine
+from onorbit.base.kernel import kernel
 from onorbit.model.actuators import PendulumSlosh
 
 AXIS, RADIUS, HEIGHT, DENSITY, VISCOSITY, DAMPING_RATIO, LIQUID_SIZE = 0, 3, 4, 5, 6, 7, 8  # a sphere has no height
@@ -30,7 +30,7 @@ def liquid_row(slosh: object) -> list[float]:
     return [*slosh.axis, slosh.radius, slosh.height or 0.0, slosh.density, slosh.viscosity, ratio]
 
 
-@routine
+@kernel
 def pendulum_of(liquid: Floats, kilograms: float) -> tuple[float, float, float, float, float]:
     """Return the share that sloshes, the length, the heights of the bob and of the rest, and the wall's damping.
 

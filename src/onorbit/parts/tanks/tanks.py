@@ -21,7 +21,7 @@ from onorbit.parts.ranges import check_ranges
 from onorbit.parts.tanks.contents import Contents
 from onorbit.parts.tanks.keys import ModelTankKeys
 from onorbit.parts.tanks.law import FRAME_SIZE, Propellant
-from onorbit.parts.tanks.liquid import LIQUID_SIZE, liquid_row
+from onorbit.parts.tanks.liquid import AXIS, LIQUID_SIZE, RADIUS, liquid_row, pendulum_of
 from onorbit.parts.tanks.slosh import make_slosh
 from onorbit.parts.topics import (
     NUMBERS,
@@ -98,9 +98,14 @@ def fill_tanks(tanks: Sequence[Mounted[Tank]], engine: Engine) -> Propellant:
     bodies, links = carriers.bodies, engine.mechanism.body_links[carriers.bodies]
     loads = np.array([tank.part.propellant for tank in tanks], float)
     offsets = table([(t.part.position or model.body_ipos[t.body]) - model.body_ipos[t.body] for t in tanks], 3)
+    liquids = table([liquid_row(tank.part.slosh) for tank in tanks], LIQUID_SIZE)
     inertias = [_dry_inertia(model, body) for body in bodies]
     frames = [
-        _principal_frame(inertia, model.body_mass[body], loads[own], offsets[own])
+        _principal_frame(
+            inertia,
+            model.body_mass[body],
+            [mass for row in own for mass in _masses(liquids[row], loads[row], offsets[row])],
+        )
         for body, inertia, own in zip(bodies, inertias, np.split(carriers.members, carriers.starts[1:-1]), strict=False)
     ]
     upstream = []
@@ -116,7 +121,7 @@ def fill_tanks(tanks: Sequence[Mounted[Tank]], engine: Engine) -> Propellant:
         first_loads=loads,
         offsets=offsets,
         gyrations=np.array([0.4 * tank.part.radius**2 for tank in tanks], float),
-        liquids=table([liquid_row(tank.part.slosh) for tank in tanks], LIQUID_SIZE),
+        liquids=liquids,
         blow_downs=table([(ratio ** (1 / n), n) for ratio, n in (tank.part.blow_down for tank in tanks)], 2),
         bodies=bodies_of(tanks),
         positions=model.body_ipos[bodies_of(tanks)] + offsets,
@@ -144,8 +149,17 @@ def _dry_inertia(model: mujoco.MjModel, body: int) -> Array:
     return axes @ np.diag(model.body_inertia[body]) @ axes.T
 
 
-def _principal_frame(dry_inertia: Array, dry_mass: float, loads: Array, offsets: Array) -> list[float]:
+def _masses(liquid: Array, load: float, offset: Array) -> list[tuple[float, Array]]:
+    """Return the point masses that a tank's propellant is, each with its offset."""
+    if not liquid[RADIUS]:
+        return [(load, offset)]
+    (share, _, bob, rest, _), axis = pendulum_of(liquid, load), liquid[AXIS:][:3]
+    return [(share * load, offset + bob * axis), ((1 - share) * load, offset + rest * axis)]
+
+
+def _principal_frame(dry_inertia: Array, dry_mass: float, masses: Sequence[tuple[float, Array]]) -> list[float]:
     """Of a link with full tanks. Terms that are the same about every axis turn none, and are left out."""
+    loads, offsets = map(np.array, zip(*masses, strict=True))
     moment = loads @ offsets
     products = (loads * offsets.T) @ offsets - np.outer(moment, moment) / (dry_mass + loads.sum() or 1.0)
     axes, quaternion = np.linalg.eigh(dry_inertia - products)[1], np.empty(4)
