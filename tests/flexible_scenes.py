@@ -2,9 +2,9 @@
 
 import mujoco
 import numpy as np
-from scenes import joint, link, robot
 
 from onorbit.parts.flexure.beam_law import mass_matrix
+from tests.scenes import joint, link, robot
 
 BUS = link("bus", 900, [500, 700, 820])
 

@@ -179,3 +179,40 @@ def test_an_impossible_latch_is_refused(keys, message):
 def test_only_a_latch_with_a_retraction_retracts():
     with pytest.raises(onorbit.InputError, match="cannot retract"):
         docked({})[1].retract()
+
+
+@pytest.mark.parametrize("step", [0.1, 0.001])
+def test_the_load_that_breaks_a_rigid_latch_is_seen(step):
+    hand = {"frame": "base", "target": "craft1::base", "breaking_load": [300, None]}
+    craft, held = (
+        {"xml": robot(link("base", 1000)), "grippers": {"hand": hand}},
+        body(sphere(0.2), material={"stiffness": 1e8}),
+    )
+    demand = {"name": "load", "measure": "force", "of": "craft_hand", "below": 250}
+    sim = simulate(
+        craft,
+        held,
+        body(sphere(0.2), 200, position=[0.4234, 0, 0], velocity=[-0.1, 0, 0]),
+        step=step,
+        requirements=[demand],
+    )
+    sim.advance(1)
+    assert sim.mission.verdicts[0].value == pytest.approx(300, rel=0.01)
+
+
+def test_a_stiff_damper_on_a_light_wrist_is_followed():
+    """The wrist is on a damper, in series with the latch's: the load slows as if by one of 50 N·m·s/rad."""
+    arm = robot(
+        '<link name="world"/>',
+        link("base", 0.01, [1e-5] * 3),
+        joint("j", "world", "base", inner='<dynamics damping="75"/>'),
+    )
+    hand = {"frame": "base", "target": "craft1::base", "stiffness": [1e3, 1e-6], "damping": [100, 150]}
+    load = {"xml": robot(link("base", 200, [100] * 3)), "angular_velocity": [0, 0, 0.05]}
+    sim = simulate({"xml": arm, "grippers": {"hand": hand}}, load)
+    sim.advance(2)
+    assert sim.model("craft1").state().angular_velocity[2] == pytest.approx(
+        0.05 * np.exp(-1), abs=200 * 1e-6
+    )  # a step each
+    assert sim.joint("craft::j").velocity == pytest.approx(0.05 * np.exp(-1) * 2 / 3, rel=1e-3)
+    assert not sim.notes

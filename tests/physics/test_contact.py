@@ -205,3 +205,54 @@ def test_an_impact_goes_on_with_the_same_bits_from_a_copy(meshes):
     twin = sim.copy()
     sim.advance(0.3), twin.advance(0.1), twin.advance(0.2)
     assert (sim.model("craft").state().velocity == twin.model("craft").state().velocity).all()
+
+
+@pytest.mark.parametrize("restitution", [0.5, 1])
+def test_a_load_on_the_floor_does_not_change_an_impact_on_its_wall(restitution):
+    material = {"stiffness": 1e5, "restitution": restitution, "friction": 0}
+    corner = collision(box(4, 4, 1), (0, 0, -0.5)) + collision(box(1, 4, 2), (1, 0, 1))
+    ball = body(sphere(0.1), material=material, position=[0.35, 0, 0.1], velocity=[0.1, 0, 0])
+    sim = simulate(ball, wall(None, corner), environment=ON_EARTH)
+    sim.advance(1)
+    assert sim.model("craft").state().velocity[0] == pytest.approx(-0.1 * restitution, rel=2e-3)
+
+
+@pytest.mark.parametrize("slope", [0.03, 0.3, 0.7])
+def test_a_groove_has_the_stiffness_of_one_pair_along_the_way_out(slope):
+    normal = np.array([np.sin(slope), 0, np.cos(slope)])
+    sides = [collision(box(2, 2, 0.2), -0.1 * normal * [side, 1, 1], (0, side * slope, 0)) for side in (1, -1)]
+    ball = body(sphere(0.2), material=ELASTIC | {"friction": 0}, position=[0, 0, 0.31], velocity=[0, 0, -0.1])
+    sim = watched(ball, wall(None, "".join(sides)))
+    sim.advance(2)
+    assert (peak(sim) * np.cos(slope), rebound(sim)) == pytest.approx((0.1 * np.sqrt(1e7), 0.1), rel=3e-3)
+
+
+def test_a_block_slides_over_seams_and_separate_models_are_separate_shapes():
+    block = body(box(0.1, 0.1, 0.1), material={"stiffness": 1e5, "friction": 0}, position=[-0.08, 0.3, 0.05])
+    sim = simulate(block | {"velocity": [0.02, 0, 0]}, wall(None, tiles(2, -0.2, 2)), environment=ON_EARTH)
+    sim.advance(8)
+    assert sim.model("craft").state().velocity[0] == pytest.approx(0.02, rel=1e-2)
+    halves = [wall(None, collision(box(1, 1, 1), (x, 0, -0.5))) for x in (-0.5, 0.5)]
+    sim = watched(body(box(0.4, 0.4, 0.2), material=ELASTIC, position=[0, 0, 0.11], velocity=[0, 0, -0.1]), *halves)
+    sim.advance(0.5)
+    assert peak(sim) == pytest.approx(0.1 * np.sqrt(2e7), rel=3e-3)
+
+
+def test_a_cylinder_that_is_pushed_off_rolls_at_two_thirds_of_its_speed():
+    lying = {"position": [0, 0, 0.1], "orientation": [0.5**0.5, 0, 0, 0.5**0.5], "velocity": [0.3, 0, 0]}
+    roller = body(cylinder(0.1, 0.4), 10, [0.1, 0.1, 0.05], {"stiffness": 1e5, "friction": 0.3}, **lying)
+    sim = simulate(roller, wall(), environment={"uniform_gravity": [0, 0, -1]})
+    sim.advance(3)
+    assert sim.model("craft").state().velocity[0] == pytest.approx(0.2, rel=1e-3)
+    assert not sim.notes
+
+
+def test_a_load_that_a_joints_limit_decides_is_marked():
+    slide = joint("j", "world", "base", "prismatic", inner=limit(0, 1))
+    pad = robot('<link name="world"/>', link("base", 0.1, shape=sphere(0.1)), slide)
+    hammer = body(sphere(0.1), 500, None, {"stiffness": 1e7}, position=[0, 0, 0.21], velocity=[0, 0, -0.1])
+    measures = {"contact_force": "craft", "force": "craft::j"}
+    demands = [{"name": name, "measure": name, "of": of, "below": 1e9} for name, of in measures.items()]
+    sim = simulate(pad, hammer, requirements=demands)
+    sim.advance(0.5)
+    assert [verdict.physical for verdict in sim.mission.verdicts] == [False, False]

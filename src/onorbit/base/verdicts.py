@@ -5,8 +5,9 @@ from typing import Literal
 
 NOT_PHYSICAL = "not physical"
 WHY_NOT_PHYSICAL = (
-    "the solver sets the size of a contact with no material, of a rigid latch's catch and of an ideal brake's stop."
-    " Give the links a `contact` material, the latch a `stiffness` or the brake a `brake_torque`"
+    "the solver sets the size of a contact with no material, of a rigid latch's catch, of an ideal brake's stop and of"
+    " a blow on a joint's limit, a mimic joint or a loop. Give the links a `contact` material, the latch a `stiffness`"
+    " or the brake a `brake_torque`"
 )
 
 

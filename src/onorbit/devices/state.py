@@ -154,7 +154,7 @@ class StateByName(Mapping[str, Any]):
             if field == "position" and not lower - MAX_MISFIT <= value <= upper + MAX_MISFIT:
                 mend = f"Give a position from {lower:g} to {upper:g} {coordinate.unit}."
                 raise InputError(f"{value:g} is outside the limits of joint '{joint.name}'", mend=mend)
-            if field == "velocity" and value and engine.scene.dofs.is_braked[coordinate.dof]:
+            if field == "velocity" and value and engine.scene.dofs.is_braked[coordinate.driven[0]]:
                 raise InputError(
                     f"joint '{joint.name}' is braked, so it cannot be set moving", mend="Release it first."
                 )

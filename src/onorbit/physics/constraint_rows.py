@@ -22,8 +22,10 @@ _COLUMNS = (
 POSITION, VELOCITY, WANTED, FORCE, FRICTION, MOBILITY, GAINS, SCRATCH, SOFTNESS, _FIRMNESS = range(10)
 _ISLAND_SOFTNESS, _ISLAND_FIRMNESS, _ISLAND_FRICTION, JACOBIAN = range(10, 14)
 SUBJECT, _ISLAND_ROW = 14, 15  # these two are whole numbers
-_COUNTS = ("ne", "nf", "nefc", "nisland")
-EQUALITIES, FRICTIONS, ALL, _ISLANDS = range(4)  # the rows come in the order of the first two
+_COUNTS = ("ne", "nf", "nl", "nefc", "nisland")
+EQUALITIES, FRICTIONS, LIMITS, ALL, _ISLANDS = range(5)  # the rows come in the order of the first three
+
+CREEP = 1e-7  # rad/s² or m/s²: by which friction misses the acceleration that it wants, just before it slips
 
 _EXAMPLE = """<mujoco><worldbody><body><joint frictionloss="1"/><geom size="1"/></body></worldbody></mujoco>"""
 _MARK = 0x5EA1_C0DE
@@ -94,6 +96,7 @@ def set_softness(rows: ConstraintRows, row: int, softness: float) -> None:
 @inlined
 def set_friction(rows: ConstraintRows, row: int, most: float) -> None:
     column(rows, FRICTION)[row] = most
+    set_softness(rows, row, CREEP / most)
     if row_count(rows, _ISLANDS):
         column(rows, _ISLAND_FRICTION)[whole_column(rows, _ISLAND_ROW)[row]] = most
 

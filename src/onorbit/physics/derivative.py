@@ -68,6 +68,9 @@ def locate_as_placed(scene: Scene) -> None:
     else:
         mj_fwdPosition(scene.model, scene.data)
     mj_fwdVelocity(scene.model, scene.data)
+    if scene.has_couplings:
+        clear(scene.dofs.coupled_damping)
+        clear(scene.dofs.coupled_stiffness)
     run_hooks(scene, LOCATED)
 
 
@@ -111,7 +114,7 @@ def solve(scene: Scene) -> None:
     """Find the accelerations that `dofs.force`, its slopes and the constraints give."""
     is_implicit = scene.reach > 0 or scene.has_slopes
     if is_implicit:
-        add_to_mass(scene, scene.dofs.slope, 1.0, scene.reach, scene.reach**2)
+        add_to_mass(scene, scene.dofs.slope, 1.0, scene.reach, scene.reach**2, scene.reach)
     mj_fwdAcceleration(scene.model, scene.data)
     for run in range(MAX_SOLVER_RUNS):
         mj_fwdConstraint(scene.model, scene.data)
@@ -124,12 +127,15 @@ def solve(scene: Scene) -> None:
 
 
 @routine
-def add_to_mass(scene: Scene, extra: Floats, by_extra: float, by_damping: float, by_stiffness: float) -> None:
+def add_to_mass(
+    scene: Scene, extra: Floats, by_extra: float, by_damping: float, by_stiffness: float, reach: float
+) -> None:
     """Make M the matrix of an implicit solve, until `restore_mass`."""
     dofs, count = scene.dofs, extra.size
     for dof in range(count):
         dofs.spare[dof] = dofs.inertia[dofs.diagonal[dof]]
         passive = by_damping * dofs.joint_damping[dof] + by_stiffness * dofs.joint_stiffness[dof]
+        passive += reach * (dofs.coupled_damping[dof] + reach * dofs.coupled_stiffness[dof])
         dofs.inertia[dofs.diagonal[dof]] += by_extra * extra[dof] + passive
     copy(dofs.inverse_pivots, dofs.spare[count:])
     copy(dofs.factors, dofs.spare[2 * count :])
@@ -152,7 +158,8 @@ def _lead_joint_forces(scene: Scene) -> None:
     for dof in range(dofs.velocity.size):
         faster, at = lead[dofs.position.size + dof], dofs.position_index[dof]
         further = lead[at] + scene.reach * (dofs.velocity[dof] + faster) if at >= 0 else 0.0
-        dofs.force[dof] -= dofs.joint_damping[dof] * faster + dofs.joint_stiffness[dof] * further
+        dofs.force[dof] -= (dofs.joint_damping[dof] + dofs.coupled_damping[dof]) * faster
+        dofs.force[dof] -= (dofs.joint_stiffness[dof] + dofs.coupled_stiffness[dof]) * further
 
 
 @inlined

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.pose import Pose, Vector
-from onorbit.model.description import Axis, Collision, Link
+from onorbit.model.description import SCOPE, Axis, Collision, Link
 from onorbit.physics.placement import Placement
 
 
@@ -92,6 +92,13 @@ class Mechanism:
     def section_at(self, link: str, position: Vector) -> LinkBody:
         """Return the link, or the section of its beam that carries what sits at this place in its frame."""
         return self.links[self.links[link].link.section_at(position)]
+
+    def sections_with(self, link: str) -> list[LinkBody]:
+        """Return the link alone, or all the sections of the beam that it is one of."""
+        for name in (link, link.rpartition(SCOPE)[0]):
+            if name in self.links and (beam := self.links[name].link.beam) and link in beam.section_names(name):
+                return [self.links[section] for section in beam.section_names(name)]
+        return [self.links[link]]
 
     def link_name(self, body: int) -> str:
         return list(self.links)[self.body_links[body]] if self.body_links[body] >= 0 else "lvlh"

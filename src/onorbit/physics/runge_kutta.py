@@ -163,3 +163,9 @@ def normalise(scene: Scene) -> None:
         length = math.sqrt(state[at] * state[at] + dot(imaginary, imaginary))
         state[at] /= length
         store(state, at + 1, imaginary / length)
+
+
+@inlined
+def substep_length(scene: Scene) -> float:
+    """At a stage of either method."""
+    return scene.horizon / _GAMMA if scene.reach else scene.horizon

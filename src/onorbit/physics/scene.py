@@ -24,6 +24,7 @@ COLLIDED = 12  # each time contacts have been found, before they become rows of 
 WEIGHED = 13  # each time the mass matrix has been made, before it is factored: add to it. No velocity is known yet
 PHASE_COUNT = 14
 
+STIFF_RATE = 300.0  # 1/s
 INNER_SIZE = 21  # of a row of `inner`
 
 # Why a run stopped.
@@ -79,6 +80,9 @@ class Dofs(Block):
     stiffness: Discrete[Floats]
     joint_damping: Floats  # the joints' share, which MuJoCo applies
     joint_stiffness: Floats
+    # What a hook's dampers and springs between this dof and others are worth to it, for the implicit method.
+    coupled_damping: Floats
+    coupled_stiffness: Floats
     is_watched: Ints  # a component judges its vibration, and lets what is too fast to matter be damped
     servo_damping: Floats  # what servos have at this stage: none while saturated, and any amount at a speed limit
     slope: Floats  # by how much a servo's force falls for each unit of acceleration, in this stage's solve
@@ -110,6 +114,7 @@ class Scene(Block):
     reach: float = 0.0  # s. It is zero in any other evaluation, and `lead` then means nothing
     lead_time: float = 0.0
     has_slopes: bool = False  # whether any of `dofs.slope` is not zero
+    has_couplings: bool = False  # whether any hook ever calls `couple`
     is_at_limit: bool = False  # a servo is, and may leave it for a moment that no error estimate would show
     is_softly_pressed: bool = False  # shapes touch at this stage, and none of them has a material
     needed_substep: float = math.inf  # s: a stage that meets something fast may refuse a longer substep
@@ -156,6 +161,15 @@ def any_hook_due(scene: Scene, phase: int) -> bool:
 def expect_event(scene: Scene, time: float) -> None:
     """In a PLAN hook: end the step no later than this. The present time asks for a step of one tick."""
     scene.next_event = min(scene.next_event, time)
+
+
+@inlined
+def couple(dofs: Dofs, dof: int, damping: float, stiffness: float) -> None:
+    """In a LOCATED hook. A coupling that is not stiff for the dof is left out, as it would only add error."""
+    mobility = dofs.mobility[dof]
+    if damping * mobility > STIFF_RATE or stiffness * mobility > STIFF_RATE**2:
+        dofs.coupled_damping[dof] += damping
+        dofs.coupled_stiffness[dof] += stiffness if dofs.position_index[dof] >= 0 else 0.0
 
 
 @inlined

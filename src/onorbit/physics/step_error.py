@@ -43,18 +43,21 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: boo
         raw = max(raw, MEMORY * abs(velocity_error[dof]))
         if dofs.is_watched[dof] and not is_rough:
             stages.servo_damping[dof] = WATCHED_TIME * dofs.stiffness[dof]
-        is_damped |= dofs.joint_damping[dof] > 0 or stages.servo_damping[dof] > 0
+        is_damped |= (
+            dofs.joint_damping[dof] + dofs.coupled_damping[dof] + dofs.coupled_stiffness[dof] > 0
+            or stages.servo_damping[dof] > 0
+        )
         if _may_ring(dofs, dof) and not _is_pressed(scene, stages, dof):
             _note(judge, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, judge.tolerance, dof))
     if is_damped and not is_rough and raw > NEGLIGIBLE * judge.tolerance:
         if stages.reach:  # the slopes at the ends have all of a transient that is over long before the first stage
-            _damp(scene, stages, judge, velocity_error, stages.reach)
+            _damp(scene, stages, judge, velocity_error, stages.reach, stages.reach)
             write_position_rates(scene, velocity_error, judge.scratch)
             for i in range(first):
                 position_error[i] += stages.reach * judge.scratch[i]
             for dof in range(velocity_error.size):
                 _note(judge, first + dof, PEAK_SHARE * stages.reach * velocity_error[dof])
-        _damp(scene, stages, judge, velocity_error, MEMORY)
+        _damp(scene, stages, judge, velocity_error, MEMORY, 0.0)
     for i in range(first):
         _note(judge, i, position_error[i])
     for dof in range(velocity_error.size):
@@ -63,11 +66,11 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: boo
 
 
 @routine
-def _damp(scene: Scene, stages: Stages, judge: Judge, velocity_error: Floats, seconds: float) -> None:
+def _damp(scene: Scene, stages: Stages, judge: Judge, velocity_error: Floats, seconds: float, reach: float) -> None:
     """Leave what the dampers would of it after so long, by implicit Euler."""
     impulse = judge.scratch
     mj_mulM(scene.model, scene.data, impulse.ctypes.data, velocity_error.ctypes.data)
-    add_to_mass(scene, stages.servo_damping, seconds, seconds, 0.0)
+    add_to_mass(scene, stages.servo_damping, seconds, seconds, 0.0, reach)
     divide_by_mass(scene, impulse, velocity_error)
     restore_mass(scene)
 

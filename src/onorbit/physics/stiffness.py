@@ -35,7 +35,7 @@ def watch_modes(dof_count: int) -> ModeWatch:
     stir = np.random.default_rng(0).normal(size=dof_count)
     stir /= np.linalg.norm(stir)
     return ModeWatch(
-        damped_shape=stir.copy(), stiff_shape=stir.copy(), stir=0.01 * stir, scratch=np.zeros((2, dof_count))
+        damped_shape=stir.copy(), stiff_shape=stir.copy(), stir=0.01 * stir, scratch=np.zeros((3, dof_count))
     )
 
 
@@ -45,18 +45,20 @@ def follow_fastest_mode(scene: Scene, watch: ModeWatch, substeps: int) -> None:
     watch.unchecked += substeps
     if watch.unchecked < CHECK_PERIOD and not watch.is_stale:
         return
-    decay = _largest_eigenvalue(scene, watch, scene.dofs.damping, watch.damped_shape)
-    frequency = math.sqrt(_largest_eigenvalue(scene, watch, scene.dofs.stiffness, watch.stiff_shape))
+    dofs = scene.dofs
+    decay = _largest_eigenvalue(scene, watch, dofs.damping, dofs.coupled_damping, watch.damped_shape)
+    frequency = math.sqrt(_largest_eigenvalue(scene, watch, dofs.stiffness, dofs.coupled_stiffness, watch.stiff_shape))
     watch.is_stale, watch.unchecked, scene.fastest_rate = False, 0, max(decay, frequency)
     scene.stable_substep = 1.0 / max(decay / MAX_DECAY, frequency / MAX_PHASE)
 
 
 @routine
-def _largest_eigenvalue(scene: Scene, watch: ModeWatch, diagonal: Floats, shape: Floats) -> float:
+def _largest_eigenvalue(scene: Scene, watch: ModeWatch, own: Floats, coupled: Floats, shape: Floats) -> float:
     """Of S·M⁻¹·S with S = √diagonal, which is symmetric and has the eigenvalues of M⁻¹·diagonal."""
-    force, response, largest = watch.scratch[0], watch.scratch[1], 0.0
+    force, response, diagonal, largest = watch.scratch[0], watch.scratch[1], watch.scratch[2], 0.0
     for dof in range(shape.size):
         shape[dof] += watch.stir[dof]
+        diagonal[dof] = own[dof] + coupled[dof]
         largest = max(largest, diagonal[dof])
     if largest == 0.0:
         return 0.0

@@ -45,6 +45,8 @@ def scene_of(model: mujoco.MjModel, data: mujoco.MjData, timetable: Timetable, s
         body=model.dof_bodyid,
         parent=model.dof_parentid,
         motion_rate=data.cdof_dot,
+        coupled_damping=np.zeros(model.nv),
+        coupled_stiffness=np.zeros(model.nv),
         is_watched=np.zeros(model.nv, np.int64),
         is_angular=is_angular,
         position_index=position_index,

@@ -123,3 +123,30 @@ def test_an_impossible_drive_is_refused(drives, message):
 def test_an_encoder_on_a_motor_needs_a_drive():
     with pytest.raises(onorbit.InputError, match="no motor's side"):
         simulate({"xml": rotor(), "sensors": {"e": {"type": "encoder", "joint": "j", "side": "motor"}}})
+
+
+def test_a_brake_slips_at_its_whole_torque_from_a_slow_turn_and_does_not_creep_under_a_latched_load():
+    demand = {"name": "load", "measure": "torque", "of": "craft_j_drive", "below": 1e9}
+    keys = {"drives": {"j": {"brake_torque": 100}}, "brakes": "j"}
+    sim = simulate({"xml": rotor(50), "joint_velocities": {"j": 0.01}, **keys}, requirements=[demand])
+    sim.advance(0.1)
+    assert sim.mission.verdicts[0].value == pytest.approx(100)
+    assert sim.joint("craft::j").position == pytest.approx(50 * 0.01**2 / 200, rel=0.05)
+    hand = {"frame": "wheel", "position": [1, 0, 0], "target": "craft1::base"}
+    load, gravity = (
+        {"xml": robot(link("base", 5000, [3000] * 3)), "position": [1, 0, 0]},
+        {"uniform_gravity": [0, 0.01, 0]},
+    )
+    sim = simulate({"xml": rotor(0.01), "grippers": {"hand": hand}, **keys}, load, environment=gravity)
+    sim.advance(20)
+    assert abs(sim.joint("craft::j").position) < 1e-7
+
+
+def test_a_light_link_on_a_damped_gearbox_follows_its_motor_and_a_braked_one_cannot_be_set_moving():
+    sim, axis, drive = driven(MOTOR | {"stiffness": 2e4, "damping": 20}, rotor(1e-4))
+    axis.set_effort(2)
+    sim.advance(1)
+    assert (axis.position, drive.read().torque) == pytest.approx((1 / 2.0001, 2e-4 / 2.0001), rel=1e-3)
+    axis.brake()
+    with pytest.raises(onorbit.InputError, match="is braked"):
+        sim.state["craft::j.velocity"] = 0.5

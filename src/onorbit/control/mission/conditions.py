@@ -173,5 +173,5 @@ class ConditionReader:
                 label, unit = f"{keys.measure} of {keys.of}", output._units.get(keys.measure, "")
                 is_load = index == 0 and keys.measure in device._loads
                 vector = keys.measure if np.shape(getattr(sample, keys.measure)) == (3,) else None
-                return Measure(label, unit, output, size_of(keys.measure), is_load, vector)
+                return Measure(label, unit, output, size_of(keys.measure, keeps_sign=not is_load), is_load, vector)
         raise KeyProblem(f"'{keys.of}' measures no '{keys.measure}'", list_choices(keys.measure, known), ["measure"])

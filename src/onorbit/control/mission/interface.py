@@ -10,8 +10,14 @@ from onorbit.control.mission.link_measures import links_named
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.loads.joint_cuts import WrenchSample, as_wrenches
-from onorbit.parts.loads.latch_loads import BODY, FORCE, HELD_BODY, PHYSICAL, POINT, TORQUE, read_latches
-from onorbit.parts.loads.solver_loads import SolverLoads, is_physical, solver_loads
+from onorbit.parts.loads.latch_loads import BODY, FORCE, HELD_BODY, POINT, TORQUE, read_latches
+from onorbit.parts.loads.solver_loads import (
+    SolverLoads,
+    bears_solver_load,
+    is_physical,
+    mark_loaded_trees,
+    solver_loads,
+)
 from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.contact_list import contact_force, touching_shapes
 from onorbit.physics.probe import Probe, next_row
@@ -63,7 +69,7 @@ def _measure(scene: Scene, probe: InterfaceProbe) -> None:
             push = side * transposed_times(record[contacts.frame_at :], load(loads.wrench, 0))
             force += push
             torque += cross(load(record, contacts.position_at) - origin, push)
-            row[6] *= loads.wrench[0] <= 0 or is_physical(loads.has_material, first, second)
+            row[6] *= loads.wrench[0] <= 0 or is_physical(scene, loads, first, second)
     read_latches(scene, loads.latches)
     for latch in loads.latches.rows:
         side = sides[int(latch[BODY])]
@@ -71,7 +77,8 @@ def _measure(scene: Scene, probe: InterfaceProbe) -> None:
             push = side * load(latch, FORCE)
             force += push
             torque += side * load(latch, TORQUE) + cross(load(latch, POINT) - origin, push)
-            row[6] *= latch[PHYSICAL]
+            mark_loaded_trees(scene, loads)
+            row[6] *= not bears_solver_load(scene, loads, int(latch[BODY]), 0)
     back, real = -load(probe.pose, 3), probe.pose[6]
     store(row, 0, turn(back, real, transposed_times(axes, force)))
     store(row, 3, turn(back, real, transposed_times(axes, torque)))

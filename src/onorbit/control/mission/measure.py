@@ -62,13 +62,13 @@ class Condition:
         return f"{self.measure.label} {' and '.join(bounds)} {self.measure.unit}".rstrip()
 
 
-def size_of(field: str) -> Callable[[Any], Any]:
+def size_of(field: str, keeps_sign: bool = True) -> Callable[[Any], Any]:
     """A number or truth value as it is, and a vector by its length."""
 
     def value(sample: Any) -> Any:
         values = np.asarray(getattr(sample, field), float)
         own_axes = tuple(range(np.ndim(sample.time), values.ndim))
-        return np.sqrt(np.sum(values**2, axis=own_axes)) if own_axes else values
+        return np.sqrt(np.sum(values**2, axis=own_axes)) if own_axes or not keeps_sign else values
 
     return value
 

@@ -8,7 +8,7 @@ import numpy as np
 from onorbit.base.block import Floats, Ints
 from onorbit.base.kernel import Callback
 from onorbit.base.vec import load, norm
-from onorbit.parts.loads.solver_loads import is_physical
+from onorbit.parts.loads.solver_loads import SolverLoads, is_physical, solver_loads
 from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.clock import Clock
 from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
@@ -30,7 +30,7 @@ class ContactForceProbe(Probe):
 
     is_own: Ints  # by geom, as are the next two
     is_other: Ints
-    has_material: Ints
+    loads: SolverLoads
     contacts: ContactList
     wrench: Floats  # scratch
 
@@ -59,7 +59,7 @@ def _sum_contacts(scene: Scene, probe: ContactForceProbe) -> None:
             contact_force(scene.model, scene.data, index, probe.wrench.ctypes.data)
             size = norm(load(probe.wrench, 0))
             row[0] += size
-            row[1] *= size == 0 or is_physical(probe.has_material, first, second)
+            row[1] *= size == 0 or is_physical(scene, probe.loads, first, second)
 
 
 @Callback
@@ -80,7 +80,7 @@ def contact_force_on(clock: Clock, own: Ints, others: Ints) -> LoopOutput[Measur
             width=2,
             is_own=is_own,
             is_other=is_other,
-            has_material=engine.mechanism.has_material,
+            loads=solver_loads(engine),
             contacts=contact_list(engine.data),
             wrench=np.zeros(6),
         )

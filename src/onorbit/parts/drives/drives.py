@@ -165,6 +165,7 @@ def _build(context: DeviceContext) -> None:
         rows=constraint_rows(context.engine.data),
         results=np.zeros((len(driven), law.RESULT_COUNT)),
     )
+    context.engine.scene.has_couplings = True
     context.engine.attach(drives)
     for row, (_, coordinate, _) in enumerate(driven):
         context.add(Drive(coordinate.name, row, drives, context))

@@ -13,7 +13,7 @@ from onorbit.parts.servos.law import FORCE, ServoLaw
 from onorbit.physics import constraint_rows as solver
 from onorbit.physics.constraint_rows import ConstraintRows
 from onorbit.physics.hooks import NOTHING, Component, Hook
-from onorbit.physics.scene import CONSTRAINED, SETTLED, STAGE, Scene
+from onorbit.physics.scene import CONSTRAINED, LOCATED, SETTLED, STAGE, Scene, couple
 from onorbit.physics.step_error import amplitude_of, easing_for
 
 SERVO, LINK, LINK_AT, MOTOR, MOTOR_AT = range(5)  # the columns of `places`
@@ -48,7 +48,14 @@ class DriveLaw(Component):
 
     def hooks(self) -> Sequence[Hook]:
         losses = [Hook(CONSTRAINED, _settle_losses)] if (self.efficiency < 1).any() else []
-        return [Hook(STAGE, _transmit), *losses, Hook(SETTLED, _report)]
+        return [Hook(LOCATED, _declare_gearboxes), Hook(STAGE, _transmit), *losses, Hook(SETTLED, _report)]
+
+
+@Callback
+def _declare_gearboxes(scene: Scene, drives: DriveLaw) -> None:
+    for row in range(len(drives.places)):
+        for side in (LINK, MOTOR):
+            couple(scene.dofs, drives.places[row, side], drives.damping[row], drives.stiffness[row])
 
 
 @Callback

@@ -13,7 +13,7 @@ from onorbit.base.block import Continuous, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import NOTHING, Component, Hook
-from onorbit.physics.scene import SETTLED, STAGE, Scene
+from onorbit.physics.scene import LOCATED, SETTLED, STAGE, Scene, couple
 from onorbit.physics.step_error import amplitude_of, easing_for
 
 LEAST_SWING = 1e-7  # m: a smaller vibration need not be followed
@@ -36,7 +36,10 @@ class BeamLaw(Component):
     least_swing: float
 
     def hooks(self) -> Sequence[Hook]:
-        return [*[Hook(STAGE, _damp)] * bool(self.damping_ratio), Hook(SETTLED, _watch)]
+        return [
+            *[Hook(LOCATED, _declare_damping), Hook(STAGE, _damp)] * bool(self.damping_ratio),
+            Hook(SETTLED, _watch),
+        ]
 
 
 def make_beam_law(dofs: Sequence[int], damping_ratio: float, top_frequency: float, engine: Engine) -> BeamLaw:
@@ -47,7 +50,7 @@ def make_beam_law(dofs: Sequence[int], damping_ratio: float, top_frequency: floa
     compliances, shapes = eigh(mass, np.diag(stiffness))  # this way round, the lowest modes keep their digits
     count = max(1, int(np.sum(compliances * (MARGIN * top_frequency) ** 2 > 1)))
     frequencies = compliances[::-1][:count] ** -0.5
-    engine.scene.dofs.is_watched[own] = True
+    engine.scene.dofs.is_watched[own] = engine.scene.has_couplings = True
     return BeamLaw(
         rates=np.zeros(count),
         dofs=own,
@@ -72,6 +75,14 @@ def _projected(beam: BeamLaw, mode: int, values: Floats) -> float:
     for place in range(beam.dofs.size):
         total += beam.projections[mode, place] * values[beam.dofs[place]]
     return total
+
+
+@Callback
+def _declare_damping(scene: Scene, beam: BeamLaw) -> None:
+    """Once the beam has bent far or shed its load, what is added may be stiff. It is never more than this."""
+    per_stiffness = max(beam.damping[0], 0.0) / beam.frequencies[0] ** 2
+    for dof in beam.dofs:
+        couple(scene.dofs, dof, per_stiffness * scene.dofs.joint_stiffness[dof], 0.0)
 
 
 @Callback

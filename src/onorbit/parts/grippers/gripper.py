@@ -21,6 +21,7 @@ from onorbit.parts.grippers import latch as law
 from onorbit.parts.grippers.keys import GripperKeys, ModelGripperKeys
 from onorbit.parts.grippers.setup import gripper_pose, make_latch, make_springs, share_welds
 from onorbit.parts.kind import DeviceContext, Kind
+from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_trees, solver_loads
 from onorbit.parts.names import flat_name
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.topics import (
@@ -56,7 +57,7 @@ class GripperSample:
     angular_speed: Any
     force: Any = None  # on the gripper, in its frame
     torque: Any = None  # about its origin
-    physical: Any = True  # not while a rigid latch takes up a difference in speed
+    physical: Any = True  # not while the solver decides the load of a rigid latch
     mated: Any = False
     broken: Any = False  # since it was last armed
 
@@ -76,6 +77,7 @@ class Gripper(Device):
         self._engine, self._frames, self._keys, self._latch = clock.engine, frames, keys, latch
         self._target: str | None = None
         self._springs = make_springs(keys, latch)
+        self._engine.scene.has_couplings |= self._springs is not None
         for component in filter(None, (latch, self._springs)):
             self._engine.attach(component)
 
@@ -184,13 +186,14 @@ class Gripper(Device):
         return anchor
 
     def _make_probe(self) -> "LatchProbe":
-        return LatchProbe(width=_WIDTH, latch=self._latch)
+        return LatchProbe(width=_WIDTH, latch=self._latch, loads=solver_loads(self._engine))
 
 
 class LatchProbe(Probe):
     _added_columns = _WIDTH - _FORCE
 
     latch: law.Latch
+    loads: SolverLoads
 
     @property
     def measure(self) -> Callback:
@@ -207,7 +210,10 @@ def _measure(scene: Scene, probe: LatchProbe) -> None:
     )
     store(row, _FORCE, turn(-frame, real, force))
     store(row, _TORQUE, turn(-frame, real, torque))
-    row[_STATUS], row[_PHYSICAL] = latch.status, law.is_physical(latch)
+    row[_STATUS], row[_PHYSICAL] = latch.status, True
+    if latch.welds.is_active[latch.own_welds[0]]:
+        mark_loaded_trees(scene, probe.loads)
+        row[_PHYSICAL] = not bears_solver_load(scene, probe.loads, latch.body, 0)
     row[_MATED], row[_BROKEN] = latch.springs == law.MATED, latch.is_broken
 
 

@@ -28,7 +28,7 @@ THEIR_POINT, OWN_POINT, TURN, TORQUE_SCALE = 0, 3, 6, 10
 GAP_SIZE = 4  # how far the target is from the gripper, in the order of the tolerances
 SPARE_SPEED = 0.5  # m/s that the target might gain during one long step
 HINGE_LENGTH = 1.0  # m between the two points of a rigid hinge
-SETTLED_SPEED, RECOVERY_RATE = 1e-5, 100.0  # m/s or rad/s, and 1/s: a weld that gives way more is in a transient
+SETTLED_SPEED, RECOVERY_RATE = 1e-5, 10.0  # m/s or rad/s, and 1/s: a weld that gives way more is in a transient
 
 
 class Welds(Block):

@@ -27,13 +27,18 @@ from onorbit.physics.derivative import derivative, locate
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.scene import (
     AFTER_SUBSTEP,
+    LOCATED,
     PLAN,
+    SETTLED,
     STAGE,
+    SUBSTEP,
     Bodies,
     Scene,
     angular_velocity,
+    couple,
     expect_event,
     point_velocity,
+    run_hooks,
 )
 
 STEEPEST = 1.875  # the greatest slope of the quintic from 0 to 1
@@ -62,7 +67,9 @@ class Springs(Load):
     strain: Floats  # scratch: the shift, the turn and then their rates
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(STAGE, _pull), Hook(AFTER_SUBSTEP, _watch), Hook(PLAN, _expect_events)]
+        breaking = [Hook(SETTLED, _refuse_overload)] if self.breaking_load.min() < math.inf else []
+        coupling = [Hook(LOCATED, _declare_springs)] if self.stiffness.any() or self.free_damping else []
+        return [*coupling, Hook(STAGE, _pull), *breaking, Hook(AFTER_SUBSTEP, _watch), Hook(PLAN, _expect_events)]
 
 
 @Callback
@@ -164,6 +171,7 @@ def _watch(scene: Scene, springs: Springs) -> None:
             _follow_strain(scene, springs, was != law.LATCHED or scene.is_moved)
         margin = _margin_to_breaking(scene, springs)
         if margin < 0:
+            run_hooks(scene, SUBSTEP)  # so that the load that broke it is seen
             law.open_latch(scene.bodies, latch)
             latch.is_broken = scene.is_moved = True
             locate(scene)
@@ -180,8 +188,39 @@ def _margin_to_breaking(scene: Scene, springs: Springs) -> float:
     if min(springs.breaking_load[0], springs.breaking_load[1]) == math.inf:
         return math.inf
     derivative(scene)
+    return 1.0 - _share_of_breaking(scene, springs)
+
+
+@inlined
+def _share_of_breaking(scene: Scene, springs: Springs) -> float:
     force, torque, _ = law.latch_wrench(scene, springs.latch)
-    return 1.0 - max(norm(force) / springs.breaking_load[0], norm(torque) / springs.breaking_load[1])
+    return max(norm(force) / springs.breaking_load[0], norm(torque) / springs.breaking_load[1])
+
+
+@Callback
+def _refuse_overload(scene: Scene, springs: Springs) -> None:
+    """A load may rise faster than the last substep foretold."""
+    is_held = springs.latch.status == law.LATCHED and scene.horizon > 0.1 * LEAST_SUBSTEP
+    if is_held and _share_of_breaking(scene, springs) > 1.0 + 10.0 * OVERSHOOT:
+        scene.needed_substep = min(scene.needed_substep, 0.3 * scene.horizon)
+
+
+@Callback
+def _declare_springs(scene: Scene, springs: Springs) -> None:
+    """On a light wrist they are stiff, so each joint that they load is told twice what it would feel alone."""
+    latch, bodies, dofs = springs.latch, scene.bodies, scene.dofs
+    if latch.springs != law.HOLDING and latch.springs != law.RETRACTING:
+        return
+    point = in_world(bodies, latch.body, load(latch.pose, 0))
+    for body in (latch.body, latch.held_body):
+        dof, arm = bodies.last_dof[body], point - load(bodies.subtree_center[bodies.root[body]], 0)
+        while dof >= 0 and dofs.mobility[dof]:  # a free root has none
+            turning = load(dofs.motion[dof], 0)
+            moving = load(dofs.motion[dof], 3) + cross(turning, arm)
+            linear, angular = 2.0 * dot(moving, moving), 2.0 * dot(turning, turning)
+            damping = linear * springs.damping[0] + angular * max(springs.damping[1], springs.free_damping)
+            couple(dofs, dof, damping, linear * springs.stiffness[0] + angular * springs.stiffness[1])
+            dof = dofs.parent[dof]
 
 
 @inlined

@@ -86,7 +86,7 @@ def _follow(scene: Scene, impacts: Impacts) -> None:
             pair = _pair_of(impacts, min(one, other), max(one, other))
             if pair >= 0:
                 now[pair, 0] += size
-                now[pair, 1] = max(now[pair, 1], 1.0 - is_physical(loads.has_material, first, second))
+                now[pair, 1] = max(now[pair, 1], 1.0 - is_physical(scene, loads, first, second))
     for pair in range(int(impacts.totals[PAIR_COUNT])):
         if now[pair, 0] > 0 or impacts.present[pair, COUNT]:
             _extend(impacts, pair, scene.time, now[pair, 0], now[pair, 1])

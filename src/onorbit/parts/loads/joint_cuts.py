@@ -14,7 +14,7 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
 from onorbit.model.description import FLEXURES, Joint
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_models, solver_loads
+from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_trees, solver_loads
 from onorbit.parts.sensors.joint_load import JointLoadProbe, subtree
 from onorbit.physics.building.graph import join_models
 from onorbit.physics.engine import Engine
@@ -152,5 +152,5 @@ def _measure(scene: Scene, probe: CutProbe) -> None:
     probe.wrench.count = 0
     call(probe.measure_wrench, scene, probe.wrench)
     copy(probe.wrench.rows[0], row)
-    mark_loaded_models(scene, probe.loads)
-    row[6] = not bears_solver_load(probe.loads, top, scene.bodies.parent[top])
+    mark_loaded_trees(scene, probe.loads)
+    row[6] = not bears_solver_load(scene, probe.loads, top, scene.bodies.parent[top])

@@ -15,7 +15,7 @@ from onorbit.base.pose import IDENTITY
 from onorbit.base.vec import accumulate, cross, load, norm, times
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.loads.joint_cuts import JointCut, JointCuts, wrench_probe
-from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_models, solver_loads
+from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_trees, solver_loads
 from onorbit.parts.sensors.joint_load import JointLoadProbe
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import SAMPLE, SUBSTEP, Scene
@@ -84,10 +84,10 @@ def _note_peaks(scene: Scene, watch: JointPeaks) -> None:
             peak = watch.peaks[joint, part]
             if size > peak[0]:
                 if not is_marked:
-                    mark_loaded_models(scene, watch.loads)
+                    mark_loaded_trees(scene, watch.loads)
                     is_marked = True
                 peak[0], peak[1], peak[2] = (
                     size,
                     scene.time,
-                    not bears_solver_load(watch.loads, top, bodies.parent[top]),
+                    not bears_solver_load(scene, watch.loads, top, bodies.parent[top]),
                 )

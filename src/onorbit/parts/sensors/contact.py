@@ -1,7 +1,7 @@
 """A contact sensor: what touches a link's collision shapes, and how hard."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -14,11 +14,9 @@ from onorbit.base.errors import InputError, list_choices
 from onorbit.base.kernel import Callback, clear
 from onorbit.base.keys import Keys, as_list
 from onorbit.base.vec import Vec, accumulate, cross, load, store, transposed_times, turn
-from onorbit.model.description import Link
-from onorbit.model.shapes import Mesh
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.loads.joint_cuts import WRENCH_UNITS
-from onorbit.parts.loads.solver_loads import is_physical
+from onorbit.parts.loads.solver_loads import SolverLoads, is_physical, solver_loads
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
@@ -31,6 +29,7 @@ from onorbit.parts.topics import (
     wrench_fields,
 )
 from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
+from onorbit.physics.mechanism import LinkBody
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 
@@ -67,7 +66,7 @@ class ContactProbe(Probe):
     body: int
     pose: Floats  # of the sensor in the body: position, then orientation
     sensed: Ints  # by geom, 1 or 0
-    has_material: Ints
+    loads: SolverLoads
     geom_bodies: Int32s
     contacts: ContactList
     wrench: Floats  # scratch
@@ -82,13 +81,11 @@ class Contact(SensorDevice):
 
     def __init__(self, spec: SensorSpec[ContactKeys], context: DeviceContext) -> None:
         mechanism, model = context.mechanism, context.mechanism.model
-        link = mechanism.links[spec.link].link
-        chosen = _chosen_collisions(link, spec)
-        sensed = np.zeros(model.ngeom, np.int64)
-        if model.body_geomnum[spec.body]:
-            pieces = [(len(one.pieces) or 1) if isinstance(one.shape, Mesh) else 1 for one in link.collisions]
-            sensed[model.geom_bodyid == spec.body] = np.repeat(chosen, pieces)
-        else:
+        sections = mechanism.sections_with(spec.link)
+        chosen = _chosen_collisions(sections, spec)
+        is_own = np.isin(model.geom_bodyid, [section.body for section in sections])
+        sensed = (is_own & np.isin([one.name for one in mechanism.collisions], list(chosen))).astype(np.int64)
+        if not is_own.any():
             text = f"the sensor '{spec.scoped_name}' feels nothing: contacts are off, or nothing else is solid"
             context.notes.add("info", text, spec.where)
         self._mechanism = mechanism
@@ -100,7 +97,7 @@ class Contact(SensorDevice):
                 body=spec.body,
                 pose=np.array([*spec.pose.position, *spec.pose.orientation]),
                 sensed=sensed,
-                has_material=mechanism.has_material,
+                loads=solver_loads(context.engine),
                 geom_bodies=model.geom_bodyid,
                 contacts=contact_list(context.engine.data),
                 wrench=np.zeros(6),
@@ -123,8 +120,8 @@ class Contact(SensorDevice):
         yield self._topic("/touching", BOOL, "touching", lambda batch: {"data": batch.touching})
 
 
-def _chosen_collisions(link: Link, spec: SensorSpec[ContactKeys]) -> list[bool]:
-    names = [collision.name for collision in link.collisions]
+def _chosen_collisions(sections: Sequence[LinkBody], spec: SensorSpec[ContactKeys]) -> set[str]:
+    link, names = sections[0].link, [collision.name for section in sections for collision in section.link.collisions]
     if not names:
         raise InputError(f"link '{link.name}' has no <collision> to be touched", spec.where, "Give it one.")
     chosen: set[str] = set()
@@ -136,7 +133,7 @@ def _chosen_collisions(link: Link, spec: SensorSpec[ContactKeys]) -> list[bool]:
         else:
             mend = list_choices(name, filter(None, names))
             raise InputError(f"link '{link.name}' has no collision '{name}'", spec.where, mend)
-    return [name in chosen or not chosen for name in names]
+    return chosen or set(names)
 
 
 @Callback
@@ -160,7 +157,7 @@ def _measure(scene: Scene, probe: ContactProbe) -> None:
         accumulate(row, _TORQUE, cross(arm, force))
         accumulate(row, _POSITION, wrench[0] * arm)
         pressure += wrench[0]
-        row[_PHYSICAL] *= is_physical(probe.has_material, first, second)
+        row[_PHYSICAL] *= is_physical(scene, probe.loads, first, second)
         row[_DEPTH] = max(row[_DEPTH], -record[contacts.distance_at])
         if wrench[0] > hardest:
             hardest, row[_OTHER] = wrench[0], probe.geom_bodies[other]

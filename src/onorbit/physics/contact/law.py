@@ -14,40 +14,33 @@ import mujoco
 import numpy as np
 
 from onorbit.base.block import Discrete
-from onorbit.base.kernel import Callback, inlined, routine
+from onorbit.base.kernel import Callback, inlined
 from onorbit.physics import constraint_rows as solver
 from onorbit.physics.constraint_rows import ConstraintRows, column, constraint_rows, set_softness
+from onorbit.physics.contact.faces import DEPTH, SHARE, Faces, depth_of, make_faces, share_forces
 from onorbit.physics.contact.materials import (
     Materials,
     elastic_law,
     hysteresis_of,
     is_physical,
     materials_of,
-    sharpness_of,
 )
-from onorbit.physics.contact.patches import (
-    Patches,
-    depth_of,
-    flatten_faces,
-    keep_corners,
-    make_patches,
-    replace_points,
-    weight_of,
-)
+from onorbit.physics.contact.patches import Patches, keep_corners, make_patches, replace_points
 from onorbit.physics.contact.touches import (
     IMPACT_SPEED,
     NO_CURVATURE,
     PHASE,
     Touches,
-    are_one_pair,
     find_pair,
     no_touches,
     remember,
 )
 from onorbit.physics.contact_list import ContactList, contact_list, normal_row, touching_shapes
+from onorbit.physics.derivative import locate
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.mujoco_calls import mj_mulJacVec
+from onorbit.physics.runge_kutta import substep_length
 from onorbit.physics.scene import AFTER_SUBSTEP, COLLIDED, CONSTRAINED, STAGE, Scene
 
 CONTRAST = 1e6  # by which a material's normal row is softer, and its tangents are firmer, than the bodies are mobile
@@ -56,9 +49,7 @@ LEAST_SHARE = 1e-7
 LEAST_SPEED = 1e-9  # m/s
 LIFT_TOLERANCE, LIFT_SHARE = 1e-4, 1e-6  # m/s², and of the lift
 
-# A contact's spare numbers. The last three are those of a soft one's lift, and of its last try.
-_DEPTH, _SPEED, _LIFT, _LAST_LIFT, _LAST_MISS = range(5)
-_DONE = -1.0  # in place of a speed
+_LIFT, _LAST_LIFT, _LAST_MISS = range(3)  # among a contact's spare numbers: a soft one's lift, and its last try
 
 
 class ContactLaw(Component):
@@ -70,6 +61,7 @@ class ContactLaw(Component):
     rows: ConstraintRows
     materials: Materials
     patches: Patches
+    faces: Faces
     has_lift: bool = False
 
     def hooks(self) -> Sequence[Hook]:
@@ -97,46 +89,40 @@ def make_contact_law(mechanism: Mechanism, data: mujoco.MjData) -> ContactLaw:
         rows=constraint_rows(data),
         materials=materials_of(mechanism, data),
         patches=make_patches(mechanism.model, data),
+        faces=make_faces(mechanism.model, data, bool(mechanism.has_material.any())),
     )
 
 
 @Callback
 def _remember(scene: Scene, law: ContactLaw) -> None:
     if law.found.count[0] or law.touches.count:
-        remember(scene, law.touches, law.found, law.rows, law.materials)
-        if law.found.count[0]:
-            keep_corners(law.patches, law.found, law.touches, law.materials)
+        has_changed = remember(scene, law.touches, law.found, law.rows, law.materials)
+        if law.found.count[0] and (keep_corners(law.patches, law.found, law.touches, law.materials) or has_changed):
+            locate(scene)  # as a restore would
 
 
 @Callback
 def _patch(scene: Scene, law: ContactLaw) -> None:
     if law.found.count[0]:
         replace_points(scene, law.patches, law.found, law.touches, law.materials)
-        flatten_faces(law.found, law.touches, law.materials)
+        share_forces(law.faces, law.found, law.touches, law.materials)
 
 
 @Callback
 def _write_rows(scene: Scene, law: ContactLaw) -> None:
-    found, touches, has_material = law.found, law.touches, False
-    law.has_lift = False
+    found, law.has_lift, scene.is_softly_pressed = law.found, False, law.found.count[0] > 0
     for contact in range(found.count[0]):
-        (a, b), row, record = touching_shapes(found, contact), normal_row(found, contact), found.numbers[contact]
-        pair, spare = find_pair(touches, a, b), record[found.spare_at :]
-        spare[_DEPTH] = depth_of(found, touches, contact)
-        spare[_SPEED], spare[_LIFT] = _DONE, math.nan
+        (a, b), row = touching_shapes(found, contact), normal_row(found, contact)
+        found.numbers[contact, found.spare_at + _LIFT], depth = math.nan, depth_of(found, law.touches, contact)
         if row < 0:
             continue
-        if spare[_DEPTH] <= 0:
+        if depth <= 0:
             column(law.rows, solver.WANTED)[row] = APART
         elif is_physical(law.materials, a, b):
-            struck, has_material = touches.memories[pair, IMPACT_SPEED] if pair >= 0 else 0.0, True
-            spare[_SPEED] = max(struck, -column(law.rows, solver.VELOCITY)[row], LEAST_SPEED)
+            scene.is_softly_pressed = False
+            _prescribe(scene, law, contact, _normal_force(scene, law, contact))
         else:
-            _write_soft(law, contact, law.materials.safe_depth[a] + law.materials.safe_depth[b])
-    scene.is_softly_pressed = found.count[0] > 0 and not has_material
-    for contact in range(found.count[0] * has_material):
-        if found.numbers[contact, found.spare_at + _SPEED] != _DONE:
-            _write_pair(scene, law, contact)
+            _write_soft(law, contact, depth, law.materials.safe_depth[a] + law.materials.safe_depth[b])
 
 
 @inlined
@@ -146,10 +132,10 @@ def _has_friction(law: ContactLaw, contact: int) -> bool:
 
 
 @inlined
-def _write_soft(law: ContactLaw, contact: int, safe_depth: float) -> None:
+def _write_soft(law: ContactLaw, contact: int, depth: float, safe_depth: float) -> None:
     row, record, wanted = normal_row(law.found, contact), law.found.numbers[contact], column(law.rows, solver.WANTED)
     spare, gains = record[law.found.spare_at :], column(law.rows, solver.GAINS)[4 * row :]
-    depth, closing = spare[_DEPTH], -column(law.rows, solver.VELOCITY)[row]
+    closing = -column(law.rows, solver.VELOCITY)[row]
     wanted[row] = gains[1] * closing + gains[0] * gains[2] * depth
     if closing > 0:  # enough to stop short of where thin shapes would pass through each other
         wanted[row] = max(wanted[row], closing**2 / max(safe_depth - depth, 0.1 * safe_depth))
@@ -158,34 +144,19 @@ def _write_soft(law: ContactLaw, contact: int, safe_depth: float) -> None:
         wanted[row] -= spare[_LIFT]
 
 
-@routine
-def _write_pair(scene: Scene, law: ContactLaw, first: int) -> None:
-    """The deepest point gives the force of a pair of shapes, and the points that are nearly as deep share it."""
-    found, (a, b) = law.found, touching_shapes(law.found, first)
-    depth, speed, total, deepest = 0.0, 0.0, 0.0, first
-    sharpness = sharpness_of(law.materials, a, b)
-    for stage in range(3):
-        if stage == 2:
-            a, b = touching_shapes(found, deepest)
-            force, slope, damping = elastic_law(law.materials, a, b, depth)
-            pair = find_pair(law.touches, a, b)
-            if pair < 0 or not law.touches.memories[pair, IMPACT_SPEED]:  # a gentle impact shows in no error estimate
-                frequency = math.sqrt(slope * column(law.rows, solver.MOBILITY)[normal_row(found, deepest)])
-                scene.needed_substep = min(scene.needed_substep, 0.5 * PHASE / frequency)
-            damping += force * hysteresis_of(law.materials, a, b) / speed
-        for contact in range(first, found.count[0]):
-            (c, d), spare = touching_shapes(found, contact), found.numbers[contact, found.spare_at :]
-            if spare[_SPEED] == _DONE or not are_one_pair(law.materials, a, b, c, d):
-                continue
-            if stage == 0:
-                deepest = contact if spare[_DEPTH] > depth else deepest
-                depth, speed = max(depth, spare[_DEPTH]), max(speed, spare[_SPEED])
-            elif stage == 1:
-                total += weight_of(found, contact, spare[_DEPTH] / depth, sharpness)
-            else:
-                share, spare[_SPEED] = weight_of(found, contact, spare[_DEPTH] / depth, sharpness) / total, _DONE
-                pushing = force - damping * column(law.rows, solver.VELOCITY)[normal_row(found, contact)]
-                _prescribe(scene, law, contact, share * pushing if share > LEAST_SHARE else 0.0)
+@inlined
+def _normal_force(scene: Scene, law: ContactLaw, contact: int) -> float:
+    (a, b), row = touching_shapes(law.found, contact), normal_row(law.found, contact)
+    marks, closing = law.found.numbers[contact, law.found.friction_at :], -column(law.rows, solver.VELOCITY)[row]
+    if marks[SHARE] < LEAST_SHARE:
+        return 0.0
+    pair, (force, slope, damping) = find_pair(law.touches, a, b), elastic_law(law.materials, a, b, marks[DEPTH])
+    struck = law.touches.memories[pair, IMPACT_SPEED] if pair >= 0 else 0.0
+    if not struck:  # a gentle impact shows in no error estimate
+        frequency = math.sqrt(slope * column(law.rows, solver.MOBILITY)[row])
+        scene.needed_substep = min(scene.needed_substep, 0.5 * PHASE / frequency)
+    damping += force * hysteresis_of(law.materials, a, b) / max(struck, closing, LEAST_SPEED)
+    return marks[SHARE] * (force + damping * closing)
 
 
 @inlined
@@ -199,7 +170,7 @@ def _prescribe(scene: Scene, law: ContactLaw, contact: int, force: float) -> Non
         record[law.found.cone_at] = friction / CONTRAST
         for tangent in range(row + 1, row + 3):  # a slip ends within the substep, if friction can end it
             set_softness(rows, tangent, mobility / CONTRAST)
-            wanted[tangent] = -column(rows, solver.VELOCITY)[tangent] / scene.horizon
+            wanted[tangent] = -column(rows, solver.VELOCITY)[tangent] / substep_length(scene)
         wanted[row] -= friction * math.hypot(wanted[row + 1], wanted[row + 2])
 
 

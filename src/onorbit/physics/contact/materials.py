@@ -73,6 +73,7 @@ def _shapes(mechanism: Mechanism, data: mujoco.MjData) -> Ints:
     if not mechanism.has_material.any():
         return shapes
     mujoco.mj_kinematics(model, data)
+    models = np.array([link.model for link in mechanism.links.values()])[mechanism.body_links[model.geom_bodyid]]
     is_flexure = np.isin(np.arange(model.nv), [dof for dofs in mechanism.flexures.values() for dof in dofs])
     groups, reach = (
         rigid_groups(model, is_flexure.astype(np.int64))[model.geom_bodyid],
@@ -82,6 +83,7 @@ def _shapes(mechanism: Mechanism, data: mujoco.MjData) -> Ints:
         gaps = np.linalg.norm(data.geom_xpos[:a] - data.geom_xpos[a], axis=1) - reach[:a] - reach[a]
         for b in np.flatnonzero((gaps < SEAM) & (groups[:a] == groups[a]) & (shapes[:a] != shapes[a])).tolist():
             is_alike = shapes[a] != shapes[b] and collisions[a].surface == collisions[b].surface
+            is_alike &= models[a] == models[b]
             if is_alike and mujoco.mj_geomDistance(model, data, a, b, 2 * SEAM, None) <= SEAM:
                 shapes[shapes == shapes[a]] = shapes[b]
     return shapes

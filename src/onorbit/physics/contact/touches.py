@@ -6,6 +6,7 @@ import numpy as np
 
 from onorbit.base.block import Block, Discrete, FloatRows, Floats, IntRows, Ints
 from onorbit.base.kernel import clear, inlined, routine
+from onorbit.base.vec import dot, load
 from onorbit.physics.constraint_rows import ALL, SCRATCH, VELOCITY, ConstraintRows, column, row_count
 from onorbit.physics.contact.materials import Materials, elastic_law, is_physical, lacks_curvature
 from onorbit.physics.contact_list import ContactList, normal_row, touching_shapes
@@ -17,12 +18,13 @@ FORGIVEN, IMPACT_SPEED, _OVERLAP, _CLOSING, CORNER_COUNT, CORNERS = range(6)  # 
 MAX_CORNERS = 4  # of a patch, each a point of both geoms
 _WIDTH = CORNERS + 6 * MAX_CORNERS
 NO_CURVATURE, TOO_DEEP = range(2)  # the rows of `doubts`
+ALIKE = 0.5  # the least cosine between the normals of one impact
 PAIRS_PER_GEOM = 8
 
 # A contact that is pressed and not struck is damped as if it had been struck at this share of the speed that would
 # have taken it so deep. Its own low speed would make the damping boundless.
 PRESSED_SHARE = 0.25
-PHASE = 0.12  # rad of an impact's vibration per substep, so that samples come within 0.2 % of its peak
+PHASE = 0.12  # rad of an impact's vibration per substep, so that samples come within 0.2 % of a smooth peak
 
 
 class Touches(Block):
@@ -64,22 +66,28 @@ def are_one_pair(materials: Materials, a: int, b: int, c: int, d: int) -> bool:
 
 
 @routine
-def remember(scene: Scene, touches: Touches, found: ContactList, rows: ConstraintRows, materials: Materials) -> None:
+def remember(scene: Scene, touches: Touches, found: ContactList, rows: ConstraintRows, materials: Materials) -> bool:
+    """Return whether what is forgiven has changed."""
     _list_pairs(scene, touches, found)
+    has_changed = False
     for pair in range(touches.count):
         (a, b), memory, contact = touches.geoms[pair], touches.memories[pair], touches.deepest[pair]
-        overlap = -found.numbers[contact, found.distance_at]
+        before, overlap = memory[FORGIVEN], -found.numbers[contact, found.distance_at]
         if scene.is_moved:  # no motion has led to this overlap, so it holds no energy
             memory[FORGIVEN] += max(overlap - memory[_OVERLAP], 0.0)
         memory[FORGIVEN], memory[_OVERLAP] = min(memory[FORGIVEN], overlap), overlap
+        has_changed |= memory[FORGIVEN] != before
         if is_physical(materials, a, b):
             _follow_impact(scene, touches, rows, materials, pair, normal_row(found, contact))
     for pair in range(touches.count):
         if touches.memories[pair, IMPACT_SPEED]:  # it outlasts a slide from one piece to the next
             for other in range(touches.count):
                 (a, b), (c, d), memory = touches.geoms[pair], touches.geoms[other], touches.memories[other]
-                if are_one_pair(materials, a, b, c, d):
+                one, another = found.numbers[touches.deepest[pair]], found.numbers[touches.deepest[other]]
+                is_alike = abs(dot(load(one, found.frame_at), load(another, found.frame_at))) > ALIKE
+                if is_alike and are_one_pair(materials, a, b, c, d):
                     memory[IMPACT_SPEED] = max(memory[IMPACT_SPEED], touches.memories[pair, IMPACT_SPEED])
+    return has_changed
 
 
 @inlined
