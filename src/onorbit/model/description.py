@@ -298,6 +298,11 @@ class Model:
     where: Location = NOWHERE
     animation: Animation | None = None
 
+    @property
+    def names(self) -> set[str]:
+        """Of its links and its joints."""
+        return {link.name for link in self.links} | {joint.name for joint in self.joints}
+
 
 @dataclass(frozen=True)
 class World:

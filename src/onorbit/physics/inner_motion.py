@@ -6,6 +6,7 @@ acceleration. Its slope goes into the mass matrix, and the rest is applied as a 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -52,7 +53,7 @@ class InnerMotion(Load):
         raise NotImplementedError
 
 
-def host_fields(bodies: Sequence[int], sources: Sequence[str], dof_count: int) -> dict[str, Array | Ints]:
+def host_fields(bodies: Sequence[int], sources: Sequence[str], dof_count: int) -> dict[str, Any]:
     return {
         "bodies": np.array(bodies, np.int64),
         "gravity_rows": np.flatnonzero(np.isin(sources, GRAVITY_SOURCES)),

@@ -23,7 +23,8 @@ def sliced(shapes: Sequence[Placed], cuts: Sequence[float]) -> list[tuple[Placed
     """Return what lies before, between and beyond the cuts. A shape shorter than their mean gap stays whole."""
     slices: list[list[Placed]] = [[] for _ in range(len(cuts) + 1)]
     for placed in shapes:
-        direction, start = placed.pose.rotation[0], placed.pose.position[0]
+        direction: Array = placed.pose.rotation[0]
+        start: float = placed.pose.position[0]
         along = np.zeros(1) if isinstance(placed.shape, Plane) else triangulate(placed.shape).vertices @ direction
         low, high = along.min(), along.max()
         if high - low < cuts[-1] / len(cuts):
@@ -50,10 +51,11 @@ def _slice(placed: Placed, direction: Array, first: float, last: float, flat: fl
     else:
         planes = np.append(direction, last), -np.append(direction, first)
         if len((mesh := _mesh_between(triangulate(shape), planes, flat)).faces):
+            changes: dict[str, Any] = {"shape": mesh}
             if isinstance(placed, Collision):
                 pieces = [_piece_between(each, planes, flat) for each in placed.pieces]
-                placed = replace(placed, pieces=tuple(each.points[each.vertices] for each in pieces if each))
-            yield replace(placed, shape=mesh)
+                changes["pieces"] = tuple(each.points[each.vertices] for each in pieces if each)
+            yield replace(placed, **changes)
 
 
 def _piece_between(vertices: Array, planes: Sequence[Array], flat: float) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
-from onorbit.base.pose import Pose
+from onorbit.base.pose import Pose, as_vector
 from onorbit.model.description import Axis, Beam, Inertial, Joint, Link, Model
 from onorbit.model.meshes.slicing import sliced
 from onorbit.parts.flexure.keys import BeamKeys
@@ -46,7 +46,7 @@ def with_beam(model: Model, link: Link, keys: BeamKeys, where: Location, notes: 
     places, weights = (length * values for values in _gauss(count))
     beam = Beam(length, tuple(places.tolist()), keys.damping_ratio, top)
     names = beam.section_names(link.name)
-    for name in set(names[1:]) & {each.name for each in (*model.links, *model.joints)}:
+    for name in set(names[1:]) & model.names:
         raise InputError(f"needs the name '{name}' for a section", where, "Rename what has it.")
     visuals, collisions = sliced(link.visuals, beam.hinges), sliced(link.collisions, beam.hinges)
     sections = [
@@ -56,7 +56,8 @@ def with_beam(model: Model, link: Link, keys: BeamKeys, where: Location, notes: 
     sections = [replace(sections[0], beam=beam), *(replace(each, wetted=link.wetted and ()) for each in sections[1:])]
     rigidities = zip(np.eye(3).tolist(), (keys.torsional_stiffness, *keys.bending_stiffness), strict=True)
     axes = [
-        Axis(tuple(axis), stiffness=value, damping=2 * keys.damping_ratio / top * value) for axis, value in rigidities
+        Axis(as_vector(axis), stiffness=value, damping=2 * keys.damping_ratio / top * value)
+        for axis, value in rigidities
     ]
     hinges = [
         Joint(child, "bending", parent, child, link.pose @ Pose((place, 0, 0)), _over(axes, weight), where=where)
@@ -65,8 +66,8 @@ def with_beam(model: Model, link: Link, keys: BeamKeys, where: Location, notes: 
 
     def rehung(joint: Joint) -> Joint:
         section = sections[0].section_at((link.pose.inverse() @ joint.pose).position)
-        ends = {end: section for end in ("parent", "child") if getattr(joint, end) == link.name}
-        return joint if joint is holder else replace(joint, **ends)
+        parent, child = (section if end == link.name else end for end in (joint.parent, joint.child))
+        return joint if joint is holder else replace(joint, parent=parent, child=child)
 
     holder = next((joint for joint in model.joints if joint.child == link.name), None)
     links = [each for old in model.links for each in (sections if old.name == link.name else [old])]

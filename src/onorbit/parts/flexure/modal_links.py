@@ -28,7 +28,7 @@ def with_modes(
 ) -> Model:
     """On a wing every child rides. Otherwise those do whose shapes are given."""
     children = {joint.child: joint for joint in model.joints if joint.parent == link.name and joint.child}
-    for name in points.keys() & {each.name for each in (*model.links, *model.joints)}:
+    for name in points.keys() & model.names:
         mend = "Choose another name. A child link needs no entry here: its point is its joint's origin."
         raise InputError(f"the model has a '{name}' already", where("points", name), mend)
     places = {**points, **{name: (link.pose.inverse() @ joint.pose).position for name, joint in children.items()}}
