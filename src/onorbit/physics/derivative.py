@@ -117,7 +117,8 @@ def solve(scene: Scene) -> None:
         add_to_mass(scene, scene.dofs.slope, 1.0, scene.reach, scene.reach**2, scene.reach)
     mj_fwdAcceleration(scene.model, scene.data)
     for run in range(MAX_SOLVER_RUNS):
-        mj_fwdConstraint(scene.model, scene.data)
+        if not scene.is_lone_contact:
+            mj_fwdConstraint(scene.model, scene.data)
         scene.solver_runs, scene.is_unsettled = run + 1, False
         run_hooks(scene, CONSTRAINED)
         if not scene.is_unsettled:

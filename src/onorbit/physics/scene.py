@@ -118,6 +118,7 @@ class Scene(Block):
     is_at_limit: bool = False  # a servo is, and may leave it for a moment that no error estimate would show
     is_softly_pressed: bool = False  # shapes touch at this stage, and none of them has a material
     needed_substep: float = math.inf  # s: a stage that meets something fast may refuse a longer substep
+    is_lone_contact: bool = False  # the only constraint at this stage, which a CONSTRAINED hook solves for itself
     is_unsettled: bool = False
     solver_runs: int = 0  # so far in this solve
     is_stepping: bool = False  # the evaluation is a stage, and so may leave a guess for the next

@@ -14,10 +14,11 @@ import mujoco
 import numpy as np
 
 from onorbit.base.block import Discrete
-from onorbit.base.kernel import Callback, inlined
+from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.physics import constraint_rows as solver
 from onorbit.physics.constraint_rows import ConstraintRows, column, constraint_rows, set_softness
 from onorbit.physics.contact.faces import DEPTH, SHARE, Faces, depth_of, make_faces, share_forces
+from onorbit.physics.contact.lone import LoneContact, make_lone_contact, solve_alone
 from onorbit.physics.contact.materials import (
     Materials,
     elastic_law,
@@ -62,12 +63,13 @@ class ContactLaw(Component):
     materials: Materials
     patches: Patches
     faces: Faces
+    lone: LoneContact
     has_lift: bool = False
 
     def hooks(self) -> Sequence[Hook]:
         remembering = Hook(AFTER_SUBSTEP, _remember, is_early=True)
         patching = [Hook(COLLIDED, _patch)] if self.materials.is_given.any() else []
-        return [*patching, Hook(STAGE, _write_rows), Hook(CONSTRAINED, _correct_lift), remembering]
+        return [*patching, Hook(STAGE, _write_rows), Hook(CONSTRAINED, _finish_solve), remembering]
 
     def new_doubts(self, mechanism: Mechanism) -> Iterator[str]:
         doubts = self.touches.doubts
@@ -89,6 +91,7 @@ def make_contact_law(mechanism: Mechanism, data: mujoco.MjData) -> ContactLaw:
         rows=constraint_rows(data),
         materials=materials_of(mechanism, data),
         patches=make_patches(mechanism.model, data),
+        lone=make_lone_contact(data),
         faces=make_faces(mechanism.model, data, bool(mechanism.has_material.any())),
     )
 
@@ -111,6 +114,7 @@ def _patch(scene: Scene, law: ContactLaw) -> None:
 @Callback
 def _write_rows(scene: Scene, law: ContactLaw) -> None:
     found, law.has_lift, scene.is_softly_pressed = law.found, False, law.found.count[0] > 0
+    scene.is_lone_contact = False
     for contact in range(found.count[0]):
         (a, b), row = touching_shapes(found, contact), normal_row(found, contact)
         found.numbers[contact, found.spare_at + _LIFT], depth = math.nan, depth_of(found, law.touches, contact)
@@ -163,6 +167,8 @@ def _normal_force(scene: Scene, law: ContactLaw, contact: int) -> float:
 def _prescribe(scene: Scene, law: ContactLaw, contact: int, force: float) -> None:
     rows, row, record = law.rows, normal_row(law.found, contact), law.found.numbers[contact]
     wanted, mobility = column(rows, solver.WANTED), column(rows, solver.MOBILITY)[row]
+    scene.is_lone_contact = row == 0 and solver.row_count(rows, solver.ALL) == (3 if _has_friction(law, contact) else 1)
+    law.lone.force, law.lone.friction = max(force, 0.0), record[law.found.friction_at]
     set_softness(rows, row, CONTRAST * mobility)
     wanted[row] = force * CONTRAST * mobility if force > 0 else APART
     if _has_friction(law, contact):
@@ -175,10 +181,16 @@ def _prescribe(scene: Scene, law: ContactLaw, contact: int, force: float) -> Non
 
 
 @Callback
+def _finish_solve(scene: Scene, law: ContactLaw) -> None:
+    if scene.is_lone_contact:
+        solve_alone(scene, law.lone, law.rows)
+    elif law.has_lift:
+        _correct_lift(scene, law)
+
+
+@routine
 def _correct_lift(scene: Scene, law: ContactLaw) -> None:
     """Bring each lift to μ times the slip that the solver has left, by Anderson's iteration."""
-    if not law.has_lift:
-        return
     found, wanted, reached = law.found, column(law.rows, solver.WANTED), column(law.rows, solver.SCRATCH)
     mj_mulJacVec(scene.model, scene.data, reached.ctypes.data, scene.dofs.acceleration.ctypes.data)
     along, square, is_off = 0.0, 0.0, False
