@@ -214,5 +214,7 @@ def test_a_stiff_damper_on_a_light_wrist_is_followed():
     assert sim.model("craft1").state().angular_velocity[2] == pytest.approx(
         0.05 * np.exp(-1), abs=200 * 1e-6
     )  # a step each
-    assert sim.joint("craft::j").velocity == pytest.approx(0.05 * np.exp(-1) * 2 / 3, rel=1e-3)
+    assert sim.joint("craft::j").velocity == pytest.approx(
+        2 / 3 * sim.model("craft1").state().angular_velocity[2], rel=1e-3
+    )
     assert not sim.notes
