@@ -7,6 +7,7 @@ import numpy as np
 from onorbit.forces.drag import make_drag
 from onorbit.forces.gravity import make_gravity
 from onorbit.forces.solar_pressure import make_solar_pressure
+from onorbit.model.actuators import Rocket
 from onorbit.parts.kind import DeviceContext, Kind
 from onorbit.physics.hooks import Component, Load
 
@@ -41,4 +42,13 @@ def _forces(context: DeviceContext) -> Iterator[Component]:
         yield from playbacks(context)
 
 
+def _build_plumes(context: DeviceContext) -> None:
+    thrusters = (each for craft in context.crafts for each in craft.placement.description.actuators.thrusters)
+    if any(isinstance(each, Rocket) and each.plume for each in thrusters):
+        from onorbit.forces.plume.setup import build_plumes
+
+        build_plumes(context)
+
+
 SURROUNDINGS = Kind(_build)
+PLUMES = Kind(_build_plumes)  # it follows the thrusters

@@ -18,8 +18,8 @@ from onorbit.rays.staleness import GROUP_SIZE, Groups
 from onorbit.rays.surface import morton_codes, surface_of
 
 
-def stream_fields(context: DeviceContext) -> dict[str, Any] | None:
-    """Return the fields of a `Stream`, or None if nothing can be struck."""
+def struck_parts(context: DeviceContext) -> dict[int, list[Instance]]:
+    """Return the shapes of each model that has any."""
     mechanism, environment = context.mechanism, context.environment
     surface = functools.cache(surface_of)
     models: dict[int, list[Instance]] = {}
@@ -28,7 +28,13 @@ def stream_fields(context: DeviceContext) -> dict[str, Any] | None:
             for item in _struck(link.link, environment.ray_geometry):
                 if found := surface(item.shape):
                     models.setdefault(link.model, []).append(Instance(found, link.body, item.pose))
-    if not models:
+    return models
+
+
+def stream_fields(context: DeviceContext) -> dict[str, Any] | None:
+    """Return the fields of a `Stream`, or None if nothing can be struck."""
+    mechanism, environment = context.mechanism, context.environment
+    if not (models := struck_parts(context)):
         return None
 
     codes = morton_codes(np.array([mechanism.model_poses[model].position for model in models]))

@@ -134,6 +134,16 @@ class Propeller:
 
 
 @dataclass(frozen=True)
+class Plume:
+    """A rocket's exhaust, as a point source. The gas that is not reflected sticks."""
+
+    gamma: float
+    limit_angle: float  # rad
+    specular: float = 0.0
+    diffuse: float = 0.0
+
+
+@dataclass(frozen=True)
 class Rocket:
     """Pushes its link along +x. Its setpoint, from 0 to 1, is its throttle, or its duty if it has a `pwm_frequency`."""
 
@@ -148,6 +158,7 @@ class Rocket:
     tank: str | None = None  # with none it never runs dry, and no mass changes
     watchdog: float | None = None
     where: Location = NOWHERE
+    plume: Plume | None = None  # with none its exhaust strikes nothing
 
 
 @dataclass(frozen=True)

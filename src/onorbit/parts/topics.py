@@ -17,6 +17,7 @@ JOINT_STATE, WRENCH = "sensor_msgs/msg/JointState", "geometry_msgs/msg/WrenchSta
 STATUS_QUANTITY = "control_status"  # of a topic whose subjects name the fields of a controller's status
 # The quantities of plain numbers, which the report plots as they are.
 SIGNAL, DRIVE_SIGNAL, FLEXURE_SIGNAL, TANK_SIGNAL, LOGGED = "signal", "drive", "flexure", "tank", "logged"
+PLUME_SIGNAL = "impingement"  # `plume` is the wrench's
 _JOINT_FIELDS = ("position", "velocity", "effort")
 
 

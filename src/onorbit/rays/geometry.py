@@ -71,10 +71,15 @@ def _pose_row(part: Instance) -> Floats:
 def place(geometry: Geometry, positions: FloatRows, rotations: FloatRows) -> None:
     """Move the parts to their bodies' frames. Rotations are 3 × 3, row by row."""
     for part in range(geometry.body.size):
-        body, in_body, pose = geometry.body[part], geometry.pose_in_body[part], geometry.pose[part]
-        for at in range(0, POSE_SIZE, 3):
-            store(pose, at, times(rotations[body], load(in_body, at)))
-        store(pose, ORIGIN, load(pose, ORIGIN) + load(positions[body], 0))
+        body = geometry.body[part]
+        place_part(geometry.pose_in_body[part], positions[body], rotations[body], geometry.pose[part])
+
+
+@inlined
+def place_part(in_body: Floats, position: Floats, rotation: Floats, pose: Floats) -> None:
+    for at in range(0, POSE_SIZE, 3):
+        store(pose, at, times(rotation, load(in_body, at)))
+    store(pose, ORIGIN, load(pose, ORIGIN) + load(position, 0))
 
 
 @routine

@@ -73,7 +73,7 @@ def find_screens(shadows: Shadows, patch: Floats, source: Vec) -> None:
         relative = shadows.neighbour_pose[other]
         height = dot(load(relative, ORIGIN) - middle, normal) + box_reach(half_size, normal)
         height += box_reach(load(geometry.half_size[other], 0), times(relative, normal))
-        is_behind = patch[SPREAD] < FLAT and height < _clearance(geometry, shadows.part, other)
+        is_behind = patch[SPREAD] < FLAT and height < shading_gap(geometry, shadows.part, other)
         if not is_behind and _may_shade(shadows, other, middle, half_size, source):
             shadows.screens[kept] = other
             kept += 1
@@ -94,7 +94,7 @@ def _may_shade(shadows: Shadows, other: int, middle: Vec, half_size: Vec, source
 
 
 @inlined
-def _clearance(geometry: Geometry, part: int, other: int) -> float:
+def shading_gap(geometry: Geometry, part: int, other: int) -> float:
     """How far upstream of a point of `part` the surface of `other` must be to shade it."""
     gap = TOUCHING * max(geometry.radius[part], geometry.radius[other])
     return -gap if other < part else gap
@@ -111,7 +111,7 @@ def shade(shadows: Shadows, count: int, source: Vec, is_convex: bool) -> None:
         other = shadows.screens[index]
         relative, half_size = shadows.neighbour_pose[other], load(geometry.half_size[other], 0)
         middle, across, up, along = load(relative, ORIGIN), load(relative, 0), load(relative, 3), load(relative, 6)
-        direction, clearance, scene = times(relative, source), _clearance(geometry, part, other), geometry.scene[other]
+        direction, clearance, scene = times(relative, source), shading_gap(geometry, part, other), geometry.scene[other]
         # The points lie on facets. A true round shape is taken around them if it wins ties, and within them if not.
         curvature = load(geometry.curvature[other], 0) / (1.0 + TOUCHING if other < part else INNER_RADIUS)
         half_size += (scene != 0) * abs(clearance) * Vec(1, 1, 1)

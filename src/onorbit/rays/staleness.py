@@ -43,15 +43,19 @@ def track(groups: Groups, last_poses: Floats) -> None:
     """Find how the placed parts have moved from `last_poses`, and bring those up to date."""
     geometry = groups.exposure.geometry
     for part in range(geometry.body.size):
-        pose, last, movement = geometry.pose[part], last_poses[part * POSE_SIZE :], groups.movement[part]
-        turn, trace = Vec(0, 0, 0), 0.0
-        for at in range(0, ORIGIN, 3):
-            turn, trace = turn + cross(load(last, at), load(pose, at)), trace + dot(load(last, at), load(pose, at))
-        store(movement, SHIFT, load(pose, ORIGIN) - load(last, ORIGIN))
-        # That sum is twice the sine of the turn, which past a right angle would shrink again.
-        store(movement, TURN, 0.5 * turn if trace > 1.0 else Vec(1, 1, 1))
-        for at in range(0, POSE_SIZE, 3):
-            store(last, at, load(pose, at))
+        track_part(geometry.pose[part], last_poses[part * POSE_SIZE :], groups.movement[part])
+
+
+@inlined
+def track_part(pose: Floats, last: Floats, movement: Floats) -> None:
+    turn, trace = Vec(0, 0, 0), 0.0
+    for at in range(0, ORIGIN, 3):
+        turn, trace = turn + cross(load(last, at), load(pose, at)), trace + dot(load(last, at), load(pose, at))
+    store(movement, SHIFT, load(pose, ORIGIN) - load(last, ORIGIN))
+    # That sum is twice the sine of the turn, which past a right angle would shrink again.
+    store(movement, TURN, 0.5 * turn if trace > 1.0 else Vec(1, 1, 1))
+    for at in range(0, POSE_SIZE, 3):
+        store(last, at, load(pose, at))
 
 
 @routine

@@ -50,6 +50,13 @@ class MetricKeys(ConditionKeys):
     name: str
     take: Literal["start", "end", "max", "min", "mean", "rms"] = "end"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _take_the_peak_pressure(cls, given: Any) -> Any:
+        """At the end no rocket need be firing, and the zero would pass for the peak."""
+        is_pressure = isinstance(given, dict) and given.get("measure") == "plume_pressure"
+        return {"take": "max", **given} if is_pressure else given
+
     @model_validator(mode="after")
     def _refuse_bounds(self) -> Self:
         for key in ("above", "below"):

@@ -15,6 +15,7 @@ from onorbit.control.mission.keys import (
     INTERFACE_MEASURES,
     JOINT_MEASURES,
     LINK_MEASURES,
+    PLUME_MEASURES,
     ConditionKeys,
 )
 from onorbit.control.mission.link_measures import link_measure
@@ -68,7 +69,7 @@ class ConditionReader:
             make = self._of_joint
         elif keys.measure in WRENCH_UNITS and keys.of in self._cuts.names:
             make = self._of_joint_load
-        elif keys.measure == "propellant_used":
+        elif keys.measure in ("propellant_used", *PLUME_MEASURES):
             make = partial(link_measure, self._context)
         elif keys.measure in ("clearance", *INTERFACE_MEASURES) and keys.to is None:
             raise KeyProblem("is missing", f"Name the other model, from which `{keys.measure}` is taken.", ["to"])

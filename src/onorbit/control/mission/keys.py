@@ -14,7 +14,8 @@ from onorbit.parts.loads.joint_cuts import WRENCH_UNITS
 
 # Each with its unit: for a joint, that of turning and that of sliding.
 FRAME_MEASURES = {"distance": "m", "speed": "m/s", "angular_speed": "rad/s", "angle": "rad", "keep_out": "m"}
-LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg", "clearance": "m"}
+PLUME_MEASURES = {"plume_pressure": "Pa", "plume_impulse": "N·s"}
+LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg", "clearance": "m", **PLUME_MEASURES}
 INTERFACE_MEASURES = {"interface_force": "force", "interface_torque": "torque"}  # each with its part of the wrench
 JOINT_MEASURES = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "effort": ("N·m", "N")}
 MEASURES = (*FRAME_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES, *JOINT_MEASURES, *WRENCH_UNITS)

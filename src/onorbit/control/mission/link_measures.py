@@ -1,6 +1,7 @@
-"""The measures of a model, submodel or link as a whole: its contacts, its clearance and its propellant."""
+"""The measures of a model, submodel or link as a whole: its contacts, its clearance, its propellant and plumes."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -8,11 +9,12 @@ from onorbit.base.block import Ints
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem
 from onorbit.control.mission.clearance import clearance_between
-from onorbit.control.mission.keys import LINK_MEASURES, ConditionKeys
+from onorbit.control.mission.keys import LINK_MEASURES, PLUME_MEASURES, ConditionKeys
 from onorbit.control.mission.measure import Measure, size_of
 from onorbit.control.mission.probes import contact_force_on, mass_lost_by
 from onorbit.model.description import SCOPE
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import Output
 from onorbit.physics.mechanism import Mechanism
 
 
@@ -22,6 +24,8 @@ def link_measure(context: DeviceContext, keys: ConditionKeys) -> Measure:
     if keys.measure == "propellant_used":
         return Measure(label, unit, mass_lost_by(clock, links_named(mechanism, keys.of, "of")), size_of("value"))
     own = links_named(mechanism, keys.of, "of")
+    if keys.measure in PLUME_MEASURES:
+        return Measure(label, unit, _plumes_on(context, own, keys.of), size_of(keys.measure.removeprefix("plume_")))
     if keys.to is None:
         others = np.arange(len(mechanism.links))
     else:
@@ -34,6 +38,18 @@ def link_measure(context: DeviceContext, keys: ConditionKeys) -> Measure:
     if not any(mechanism.model.geom_rbound[each].any() for each in shapes):
         raise KeyProblem(f"'{keys.of}' and '{keys.to}' are both endless planes", "Name something else.", ["to"])
     return Measure(label, unit, clearance_between(clock, *shapes), size_of("value"))
+
+
+def _plumes_on(context: DeviceContext, links: Ints, name: str) -> Output[Any]:
+    from onorbit.forces.plume.impingement import impingement_on
+    from onorbit.forces.plume.load import Plumes
+
+    if (plumes := context.kept.get(Plumes)) is None:
+        raise KeyProblem("no plume can strike anything", "Give a rocket a `plume`, and a model a shape.", ["measure"])
+    bodies = np.flatnonzero(np.isin(context.mechanism.body_links, links))
+    if not np.isin(bodies, plumes.bodies).any():
+        raise KeyProblem(f"'{name}' has no shapes for a plume to strike", "Give it a <visual> or <collision>.", ["of"])
+    return impingement_on(context.clock, plumes, bodies)
 
 
 def links_named(mechanism: Mechanism, name: str, key: str) -> Ints:

@@ -79,6 +79,8 @@ def _fields(entry: RocketKeys | PropellerKeys, pose: Pose) -> dict[str, Any]:
     fields["pose"] = pointing(position, entry.direction) if entry.direction else replace(pose, position=position)
     if rotor := fields.get("rotor"):
         fields["rotor"] = _ROTORS[rotor.pop("type")](**rotor)
+    if plume := fields.get("plume"):
+        fields["plume"] = parts.Plume(**plume)
     if isinstance(entry, PropellerKeys) and entry.thrust:
         fields["thrust"] = _thrust_model(entry.thrust)
     return fields

@@ -1,10 +1,11 @@
 """The keys of a model's `thrusters` and `faults`."""
 
-from typing import Annotated, Any, Literal
+import math
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from onorbit.base.keys import Keys
+from onorbit.base.keys import KeyProblem, Keys
 from onorbit.parts.actuator_group import ACTUATOR_LIST, MAX_PARTS, Direction, Name, Triple
 from onorbit.parts.thrusters.propeller_keys import RotorKeys, ThrustKeys
 
@@ -30,6 +31,25 @@ class ThrusterKeys(Keys):
     """The time with no command, in s, after which the setpoint is 0. By default a command holds."""
 
 
+class PlumeKeys(Keys):
+    gamma: Annotated[float, Field(ge=1.001, le=2)]
+    """The exhaust's ratio of specific heats. The nearer it is to 1, the narrower the plume."""
+    limit_angle: Annotated[float, Field(ge=0.001)]
+    """The angle from the plume's axis beyond which there is no gas, in rad, up to π."""
+    specular: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The share of the gas that a surface reflects as a mirror would."""
+    diffuse: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The share that a surface scatters by the cosine law, at the speed with which it came."""
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if self.limit_angle > round(math.pi, 3):  # π may be written short
+            raise KeyProblem("is more than π", "Give it in radians, or as `!degrees 70`.", ["limit_angle"])
+        if self.specular + self.diffuse > 1 + 1e-12:
+            raise KeyProblem("reflects more gas than arrives", "Keep `specular` and `diffuse` to a sum of 1 or less.")
+        return self
+
+
 class RocketKeys(ThrusterKeys):
     type: Literal["rocket"] = "rocket"
     """A jet whose setpoint, from 0 to 1, is its throttle or duty."""
@@ -45,6 +65,8 @@ class RocketKeys(ThrusterKeys):
     """In s. It is needed with a tank."""
     tank: str | None = None
     """The name of the tank that it draws on. By default it is the model's only one, if there is one."""
+    plume: PlumeKeys | None = None
+    """How its exhaust spreads, so that it pushes on what it strikes. By default it strikes nothing."""
 
 
 class PropellerKeys(ThrusterKeys):

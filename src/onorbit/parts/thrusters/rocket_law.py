@@ -65,9 +65,9 @@ def make_rockets(
 ) -> Rockets:
     carriers, parts = carriers_of(rockets), [rocket.part for rocket in rockets]
     wrenches = [(*axis_of(part.pose), *np.cross(part.pose.position, axis_of(part.pose))) for part in parts]
-    open_for, level, next_cycle, burnt, thrust, impulse = np.zeros((6, len(parts)))
+    open_for, level, next_cycle, burnt, highest, thrust, impulse = np.zeros((7, len(parts)))
     return Rockets(
-        valves=Valves(open_for=open_for, level=level, next_cycle=next_cycle, burnt=burnt),
+        valves=Valves(open_for=open_for, level=level, next_cycle=next_cycle, burnt=burnt, highest=highest),
         thrust=thrust,
         impulse=impulse,
         link_wrenches=np.zeros((carriers.bodies.size, 6)),

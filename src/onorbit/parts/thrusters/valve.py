@@ -24,6 +24,7 @@ class Valves(Block):
     level: Discrete[Floats]  # of full thrust, after the lag
     next_cycle: Discrete[Floats]  # of PWM, counted from time 0
     burnt: Discrete[Floats]  # s of full thrust since a throttled rocket lit
+    highest: Floats  # scratch: the greatest share of full thrust within the step, which its mean may hide
 
 
 def shortest_pulse(rocket: Rocket) -> float:
@@ -62,8 +63,10 @@ def seconds_of_full_thrust(
         not period or valves.next_cycle[row] * period - now >= step - margin
     ):  # no edge
         before, valves.level[row] = valves.level[row], _approach(valves.level[row], throttle, step, rating, step)
+        valves.highest[row] = max(before, valves.level[row]) if rating[LAG] else throttle
         return max(throttle * step - rating[LAG] * (valves.level[row] - before), 0.0)
     level, open_for, done, opened = valves.level[row], valves.open_for[row], 0.0, 0.0
+    highest = level if rating[LAG] else throttle
     while done < step:
         until = valves.next_cycle[row] * period - now if period else step
         if until <= done + margin:
@@ -76,9 +79,13 @@ def seconds_of_full_thrust(
         rest = max(until - done - full, 0.0)
         open_for, opened, done = open_for - full, opened + full + throttle * rest, until
         if rating[LAG]:
-            level = _approach(_approach(level, 1.0, full, rating, step), throttle, rest, rating, step)
+            crest = _approach(level, 1.0, full, rating, step)
+            level = _approach(crest, throttle, rest, rating, step)
+            highest = max(highest, crest, level)
+        elif full > 0.0:
+            highest = 1.0
     seconds = opened - rating[LAG] * (level - valves.level[row])
-    valves.level[row], valves.open_for[row] = level, open_for
+    valves.level[row], valves.open_for[row], valves.highest[row] = level, open_for, highest
     return max(seconds, 0.0)
 
 

@@ -1,11 +1,11 @@
-"""The report's sections on drives, users' own parts and logged signals. It knows of each only its name and unit."""
+"""The report's sections on plumes, drives, users' parts and logged signals. It knows only their names and units."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from onorbit.parts.topics import DRIVE_SIGNAL, LOGGED, SIGNAL, TANK_SIGNAL
+from onorbit.parts.topics import DRIVE_SIGNAL, LOGGED, PLUME_SIGNAL, SIGNAL, TANK_SIGNAL
 from onorbit.results.recording import Recording
 from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, ranges_table, short_labels
 from onorbit.results.report.thinning import Thinned
@@ -14,6 +14,7 @@ from onorbit.results.topic_data import RecordedTopic
 
 MAX_CHARTS, MAX_CURVES = 24, 12  # in a section, and of one signal
 _SECTIONS = {
+    PLUME_SIGNAL: ("Plumes", "Model", "Since time 0. These count every pulse, which the sampled wrenches may miss."),
     DRIVE_SIGNAL: ("Drives", "Joint", "The motor's position and velocity are its shaft's. All else is at the output."),
     TANK_SIGNAL: ("Tanks", "Tank", "Pressure is a share of the first. Slosh is from its rest, in the link's axes."),
     SIGNAL: ("Own parts", "Part", "Each state, command and output that the parts declare."),

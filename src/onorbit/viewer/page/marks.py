@@ -15,7 +15,7 @@ from onorbit.viewer.timeline import Timeline, rotated
 from onorbit.viewer.trails import Trails
 
 TRAILS, CONTACT_FORCES, HITS = "Trails", "Contact forces", "Drag rays' hits"
-_LOAD_COLORS = {"gravity_gradient": "#c58bff", "drag": "#35e0ff", "solar_pressure": "#ffe24a"}
+_LOAD_COLORS = {"gravity_gradient": "#c58bff", "drag": "#35e0ff", "solar_pressure": "#ffe24a", "plume": "#ff801f"}
 _CONTACT_COLOR = "#ff4040"
 
 

@@ -1,0 +1,1 @@
+"""The push of rockets' exhaust on whatever it strikes."""
