@@ -9,7 +9,7 @@ import numpy as np
 
 from onorbit.base.block import Block, FloatRows, Floats, FloatTables, Ints
 from onorbit.base.kernel import inlined, routine
-from onorbit.base.vec import Vec, cross, dot, each_times, load, norm, store, times
+from onorbit.base.vec import Vec, cross, dot, each_times, load, norm, store, times, transposed_times
 from onorbit.rays.embree import first_hit, is_blocked
 from onorbit.rays.geometry import ORIGIN, POSE_SIZE, Geometry, box_reach
 from onorbit.rays.shadows import TOUCHING, shading_gap
@@ -134,8 +134,7 @@ def screens_of_triangle(view: Viewpoint, part: int, a: Vec, b: Vec, c: Vec, amon
             away
         ):
             continue
-        # The shadow of a convex solid is convex, if the source is outside it.
-        is_solid = is_within and not view.geometry.scene[other] and view.plane_count[other] > 0
+        is_solid = is_within and _is_solid(view, other)
         if is_solid and _hides(view, other, part, a) and _hides(view, other, part, b) and _hides(view, other, part, c):
             return HIDDEN
         if (
@@ -146,6 +145,45 @@ def screens_of_triangle(view: Viewpoint, part: int, a: Vec, b: Vec, c: Vec, amon
             found[count] = other
             count += 1
     return count
+
+
+@routine
+def is_hidden(view: Viewpoint, part: int, screens: Ints) -> bool:
+    """Whether one solid hides all of a part's bounding box."""
+    pose, half = view.pose[part], view.geometry.half_size[part]
+    for other in screens:
+        is_covered = _is_solid(view, other)
+        for corner in range(8):
+            if is_covered:
+                own = Vec(half[0] * (corner & 1), half[1] * (corner >> 1 & 1), half[2] * (corner >> 2))
+                point = load(pose, ORIGIN) + transposed_times(pose, 2.0 * own - load(half, 0))
+                is_covered = _hides(view, other, part, point)
+        if is_covered:
+            return True
+    return False
+
+
+@inlined
+def _is_solid(view: Viewpoint, part: int) -> bool:
+    """Whether it is convex and has the source outside it, so that its shadow is convex too."""
+    return bool(not view.geometry.scene[part] and view.plane_count[part] > 0)
+
+
+@routine
+def is_in_the_open(view: Viewpoint, part: int, point: Vec, normal: Vec, screens: Ints) -> bool:
+    """Whether rays reach all round a point on a part. A buried face is seen along its rim, where surfaces coincide."""
+    radius = view.geometry.radius[part]
+    for other in screens:
+        radius = max(radius, view.geometry.radius[other])
+    across = cross(normal, Vec(1, 0, 0) if abs(normal.x) < 0.5 else Vec(0, 1, 0))
+    across = 10.0 * TOUCHING * radius / norm(across) * across
+    for around in (across, cross(normal, across) - 0.5 * across, cross(across, normal) - 0.5 * across):
+        for other in screens:
+            if _hides(view, other, part, point + around):
+                return False
+        if view.geometry.scene[part] and _hides(view, part, part, point + around):
+            return False
+    return True
 
 
 @routine

@@ -16,9 +16,10 @@ from onorbit.forces.plume.law import DIFFUSE, REACH, WIDTH, absorbed, flux, off_
 from onorbit.rays.exposure import GOLDEN, Exposure
 from onorbit.rays.geometry import box_reach
 from onorbit.rays.surface import APEX, AREA, HALF_SIZE, LEFT, MIDDLE, NORMAL, RIGHT, SPREAD
-from onorbit.rays.viewpoint import EYE, GAP, HIDDEN, Viewpoint, is_seen, screens_of_triangle
+from onorbit.rays.viewpoint import EYE, GAP, HIDDEN, Viewpoint, is_hidden, is_in_the_open, is_seen, screens_of_triangle
 
-# A response's row: the force, its torque about the source, the peak pressure, and the least distance that gas flew.
+# A response's row: the force, its torque about the source, the peak pressure, and about the least distance that
+# gas flew, which is 0 if none arrived.
 FORCE, TORQUE, PRESSURE, NEAREST, RESPONSE_SIZE = 0, 3, 6, 7, 8
 
 RAYS = 2048  # over all the momentum that a part catches, were all of it in doubt
@@ -31,6 +32,7 @@ MAX_DEPTH = 80
 EDGE_ON = 1e-12  # a cosine that is only rounding
 INSET = 1e-3  # of the way from a corner to its cell's middle, where a ray is surely on the cell's own triangle
 
+Cell = tuple[Vec, Vec, Vec]  # unit vectors
 _FLUX, _DEPTH, _CELL_SIZE = 9, 12, 13  # a cell's row: three unit vectors, the flux along each, and its depth
 
 
@@ -49,10 +51,10 @@ class Caster(Block):
     inward: Floats  # the triangle's unit normal that points away from the source
     height: float = 0.0  # of the source over the triangle's plane
     scale: float = 0.0  # the momentum against which errors are judged. Zero asks only for a rough sum, with no rays
-    lit: float = 0.0  # the momentum that was found to arrive
+    lit: float = 0.0  # the momentum that was found to arrive, or in a rough sum that may
     doubtful: float = 0.0  # that of the cells which needed rays
-    owed: float = 0.0  # the fraction of a ray that is carried from cell to cell
     turns: float = 0.0  # of the lattice
+    landed: FloatRows  # the directions of those of a cell's rays that arrive
 
     def __init__(self, exposure: Exposure, refinement: float) -> None:
         super().__init__(
@@ -63,24 +65,32 @@ class Caster(Block):
             screens=np.zeros((MAX_DEPTH + 2, exposure.geometry.body.size), np.int64),
             screen_counts=np.zeros(MAX_DEPTH + 2, np.int64),
             inward=np.zeros(3),
+            landed=np.zeros((RAYS_PER_CELL + 1, 3)),
         )
 
 
 @routine
-def cast(caster: Caster, law: Floats, part: int, response: Floats) -> None:
-    """Fill `response`. The part's screens must be in row 0 of `caster.screens`."""
+def cast(caster: Caster, law: Floats, part: int, response: Floats, least_scale: float) -> None:
+    """Fill `response`. The part's screens must be in row 0 of `caster.screens`.
+
+    Errors are judged against the momentum that it catches, or against `least_scale` if that is more.
+    """
+    clear(response)
+    if is_hidden(caster.viewpoint, part, caster.screens[0, : caster.screen_counts[0]]):
+        return
     caster.part, caster.scale = part, 0.0
     caster.is_hollow = not caster.exposure.is_convex[part] or _is_inside(caster, part)
-    clear(response)
     _sweep(caster, law, response)
-    scale = caster.lit + caster.doubtful
+    scale = caster.lit
     for _ in range(4 if scale > 0.0 else 0):
-        caster.scale = scale
+        caster.scale = max(scale, least_scale)
         _sweep(caster, law, response)
         # Where most is shaded, few rays fell on what counts: cast once more, closer.
-        scale = max(caster.lit, DEEP_SHADE * caster.doubtful)
+        scale = max(caster.lit, DEEP_SHADE * caster.doubtful, least_scale)
         if caster.lit == 0.0 or scale > caster.scale / 4:
             break
+    if caster.lit == 0.0:
+        response[NEAREST] = 0.0
 
 
 @routine
@@ -100,7 +110,7 @@ def _sweep(caster: Caster, law: Floats, response: Floats) -> None:
     """The peak pressure of an earlier sweep stays, to guide this one."""
     exposure, part = caster.exposure, caster.part
     pose, eye, first = caster.viewpoint.pose[part], load(caster.viewpoint.sight[part], EYE), exposure.first_patch[part]
-    caster.lit, caster.doubtful, caster.owed, caster.turns = 0.0, 0.0, 0.5, 0.3
+    caster.lit, caster.doubtful, caster.turns = 0.0, 0.0, 0.3
     clear(response[:PRESSURE])
     response[NEAREST] = math.inf
     for patch in range(first, first + exposure.patch_count[part]):
@@ -147,64 +157,33 @@ def beyond_reach(law: Floats, heading: Vec, sine: float) -> float:
 
 @routine
 def _integrate(caster: Caster, law: Floats, response: Floats) -> None:
-    """Add the cell at the bottom of the stack."""
-    cells, inward, height, waiting = caster.cells, load(caster.inward, 0), caster.height, 1
-    size = law[WIDTH] / caster.refinement
-    coarsest, finest = (COARSEST * size * (1.0 if caster.scale else 2.0)) ** 2, (FINEST * size) ** 2
-    per_momentum = RAYS * caster.refinement**2 / caster.scale
+    """Add the cell at the bottom of the stack, by halves where need be."""
+    cells, waiting = caster.cells, 1
+    coarsest = (COARSEST * law[WIDTH] / caster.refinement * (1.0 if caster.scale else 2.0)) ** 2
     while waiting:
         waiting -= 1
-        cell = cells[waiting]
-        a, b, c, fluxes, depth = load(cell, 0), load(cell, 3), load(cell, 6), load(cell, _FLUX), int(cell[_DEPTH])
+        row = cells[waiting]
+        a, b, c, fluxes, depth = load(row, 0), load(row, 3), load(row, 6), load(row, _FLUX), int(row[_DEPTH])
         # Turn the corners so that the longest side is from b to c.
         longest, second, third = dot(b - c, b - c), dot(c - a, c - a), dot(a - b, a - b)
         if second > longest and second >= third:
             a, b, c, fluxes, longest = b, c, a, Vec(fluxes.y, fluxes.z, fluxes.x), second
         elif third > longest:
             a, b, c, fluxes, longest = c, a, b, Vec(fluxes.z, fluxes.x, fluxes.y), third
-        per_length = 1.0 / norm(a + b + c)
-        middle, at_corners = per_length * (a + b + c), fluxes.x + fluxes.y + fluxes.z
-        if at_corners == 0.0 and longest < 1.0 and off_axis(middle) - math.sqrt(longest) * 0.7 > law[REACH]:
+        is_dry = fluxes.x + fluxes.y + fluxes.z == 0.0 and longest < 1.0
+        if is_dry and off_axis(_unit(a + b + c)) - 0.7 * math.sqrt(longest) > law[REACH]:
             continue
-        cosines, count = Vec(dot(a, inward), dot(b, inward), dot(c, inward)), caster.screen_counts[depth]
+        count = caster.screen_counts[depth]
         if count:
-            count = screens_of_triangle(
-                caster.viewpoint,
-                caster.part,
-                height / cosines.x * a,
-                height / cosines.y * b,
-                height / cosines.z * c,
-                caster.screens[depth, :count],
-                caster.screens[depth + 1],
-            )
+            among, found = caster.screens[depth, :count], caster.screens[depth + 1]
+            on_a, on_b, on_c = _point(caster, a), _point(caster, b), _point(caster, c)
+            count = screens_of_triangle(caster.viewpoint, caster.part, on_a, on_b, on_c, among, found)
             if count == HIDDEN:
                 continue
         caster.screen_counts[depth + 1] = count
-        if longest <= coarsest or depth == MAX_DEPTH:
-            # On the flat triangle between unit vectors, dΩ is its volume's share over the cube of the distance.
-            volume, at_middle = abs(dot(a, cross(b - a, c - a))) / 2.0, flux(law, middle)
-            weight = at_middle * (3.0 * per_length) ** 3
-            momentum, is_doubtful = volume * (0.75 * weight + at_corners / 12.0), count > 0 or caster.triangle >= 0
-            screens, steepest = caster.screens[depth + 1, :count], max(cosines.x, cosines.y, cosines.z)
-            response[NEAREST] = min(response[NEAREST], height / steepest if momentum else math.inf)
-            is_rough = _note_pressure(caster, law, response, a, b, c, middle, fluxes, at_middle, screens)
-            is_rough |= volume * abs(weight - at_corners / 3.0) / 4.0 > CURVED * caster.scale / caster.refinement**2
-            # Scattered gas pushes as hard at a grazing angle, where its lever grows without bound.
-            is_rough |= law[DIFFUSE] > 0.0 and steepest > 1.3 * min(cosines.x, cosines.y, cosines.z)
-            is_rough = (is_rough and longest > finest) or (count > 0 and momentum * per_momentum > RAYS_PER_CELL)
-            if not (is_rough and caster.scale and depth < MAX_DEPTH):
-                if is_doubtful:
-                    caster.doubtful += momentum
-                    if caster.scale and momentum:
-                        _sample(caster, law, response, a, b, c, volume, momentum * per_momentum, screens)
-                elif caster.scale:
-                    _land(caster, law, response, middle, 0.75 * volume * weight)
-                    _land(caster, law, response, a, volume * fluxes.x / 12.0)
-                    _land(caster, law, response, b, volume * fluxes.y / 12.0)
-                    _land(caster, law, response, c, volume * fluxes.z / 12.0)
-                else:
-                    caster.lit += momentum
-                continue
+        screens, is_last = caster.screens[depth + 1, :count], depth == MAX_DEPTH
+        if (longest <= coarsest or is_last) and _add_cell(caster, law, response, (a, b, c), fluxes, screens, is_last):
+            continue
         half = _unit(b + c)
         at_half = flux(law, half)
         _put(cells[waiting], a, b, half, Vec(fluxes.x, fluxes.y, at_half), depth + 1)
@@ -213,57 +192,93 @@ def _integrate(caster: Caster, law: Floats, response: Floats) -> None:
 
 
 @inlined
-def _note_pressure(
+def _add_cell(
+    caster: Caster, law: Floats, response: Floats, cell: Cell, fluxes: Vec, screens: Ints, is_last: bool
+) -> bool:
+    """Its longest side is opposite its first corner. Return False, with no load added, if it must be halved."""
+    (a, b, c), inward, refinement = cell, load(caster.inward, 0), caster.refinement
+    per_length = 1.0 / norm(a + b + c)
+    middle, at_corners = per_length * (a + b + c), (fluxes.x + fluxes.y + fluxes.z) / 3.0
+    # On the flat triangle between unit vectors, dΩ is a share of this volume over the cube of the distance.
+    volume, at_middle = abs(dot(a, cross(b - a, c - a))) / 2.0, flux(law, middle)
+    weight = at_middle * (3.0 * per_length) ** 3
+    momentum, is_doubtful = volume * (0.75 * weight + 0.25 * at_corners), screens.size > 0 or caster.triangle >= 0
+    if not momentum:
+        return True
+    cosines = dot(a, inward), dot(b, inward), dot(c, inward)
+    response[NEAREST] = min(response[NEAREST], caster.height / max(cosines))
+    is_rough = _seek_peak(caster, law, response, (middle, a, b, c), (at_middle, fluxes.x, fluxes.y, fluxes.z), screens)
+    if not caster.scale:
+        caster.lit += momentum
+        return True
+    is_rough |= volume * abs(weight - at_corners) / 4.0 > CURVED * caster.scale / refinement**2
+    # Scattered gas pushes as hard at a grazing angle, where its lever grows without bound.
+    is_rough |= law[DIFFUSE] > 0.0 and max(cosines) > 1.3 * min(cosines)
+    rays = is_doubtful * momentum / caster.scale * RAYS * refinement**2
+    if not is_last and (rays > RAYS_PER_CELL or (is_rough and norm(b - c) > FINEST * law[WIDTH] / refinement)):
+        return False
+    caster.doubtful += is_doubtful * momentum
+    if not is_doubtful or _sample(caster, law, response, cell, volume, int(min(rays, RAYS_PER_CELL)) + 1, screens):
+        _land(caster, law, response, middle, 0.75 * volume * weight)
+        _land(caster, law, response, a, volume * fluxes.x / 12.0)
+        _land(caster, law, response, b, volume * fluxes.y / 12.0)
+        _land(caster, law, response, c, volume * fluxes.z / 12.0)
+    return True
+
+
+@inlined
+def _seek_peak(
     caster: Caster,
     law: Floats,
     response: Floats,
-    a: Vec,
-    b: Vec,
-    c: Vec,
-    middle: Vec,
-    fluxes: Vec,
-    at_middle: float,
+    directions: tuple[Vec, Vec, Vec, Vec],
+    fluxes: tuple[float, float, float, float],
     screens: Ints,
 ) -> bool:
-    """Raise the peak to that of a cell's corners and middle. Return whether a higher one may lie between them."""
-    directions = (middle, a, b, c)
-    pressures = (
-        _pressure(caster, law, middle, at_middle),
-        _pressure(caster, law, a, fluxes.x),
-        _pressure(caster, law, b, fluxes.y),
-        _pressure(caster, law, c, fluxes.z),
-    )
-    highest = max(pressures)
-    if highest <= NEAR_PEAK * response[PRESSURE]:
-        return False
-    is_near, is_clear = False, screens.size == 0 and caster.triangle < 0
+    """Raise the peak pressure to that of a cell's middle and corners. Return whether a higher may lie between them."""
+    highest, lowest, is_near = 0.0, math.inf, False
     for index in range(4):
-        if pressures[index] > (1.0 if is_near else NEAR_PEAK) * response[PRESSURE]:
-            direction = directions[index] + INSET * (middle - directions[index])
-            if is_clear or is_seen(caster.viewpoint, caster.part, caster.triangle, _point(caster, direction), screens):
-                is_near, response[PRESSURE] = True, max(response[PRESSURE], pressures[index])
-    return is_near and highest - min(pressures) > PEAK_STEP / caster.refinement * highest
+        pressure = _pressure(caster, law, directions[index], fluxes[index])
+        highest, lowest = max(highest, pressure), min(lowest, pressure)
+        if pressure > (1.0 if is_near else NEAR_PEAK) * response[PRESSURE]:
+            point = _point(caster, directions[index] + INSET * (directions[0] - directions[index]))
+            if is_seen(caster.viewpoint, caster.part, caster.triangle, point, screens):
+                is_near |= _note_pressure(caster, response, point, pressure, screens)
+    return is_near and highest - lowest > PEAK_STEP / caster.refinement * highest
+
+
+@inlined
+def _note_pressure(caster: Caster, response: Floats, point: Vec, pressure: float, screens: Ints) -> bool:
+    """Return False if the point would set a peak, but is only on the rim of something buried."""
+    if pressure <= response[PRESSURE]:
+        return True
+    is_open = is_in_the_open(caster.viewpoint, caster.part, point, load(caster.inward, 0), screens)
+    if is_open:
+        response[PRESSURE] = pressure
+    return is_open
 
 
 @routine
-def _sample(
-    caster: Caster, law: Floats, response: Floats, a: Vec, b: Vec, c: Vec, volume: float, rays: float, screens: Ints
-) -> None:
-    """Add a cell by a lattice of rays. One that is worth less than a ray gets one now and then, in full."""
-    count = int(caster.owed + rays)
-    caster.owed += rays - count
-    for ray in range(count):
-        caster.turns += GOLDEN
-        caster.turns -= np.floor(caster.turns)
+def _sample(caster: Caster, law: Floats, response: Floats, cell: Cell, volume: float, rays: int, screens: Ints) -> bool:
+    """Add a cell by a lattice of rays. If all arrive, add nothing and return True: the rule is then the better."""
+    (a, b, c), landed, count = cell, caster.landed, 0
+    for ray in range(rays):
+        caster.turns = (caster.turns + GOLDEN) - np.floor(caster.turns + GOLDEN)
         # Each ray has a strip of the cell. Its place across that changes too, or a lone one would always be central.
-        across = (ray + (0.5 if count > 2 else (caster.turns * 34.0) % 1.0)) / count
+        across = (ray + 34.0 * caster.turns - np.floor(34.0 * caster.turns)) / rays
         flat = a + math.sqrt(caster.turns) * (b - a + across * (c - b))
-        per_length = 1.0 / norm(flat)
-        direction = per_length * flat
-        if is_seen(caster.viewpoint, caster.part, caster.triangle, _point(caster, direction), screens):
-            arriving = flux(law, direction)
-            _land(caster, law, response, direction, arriving * per_length**3 * volume / (count if rays > 1.0 else rays))
-            response[PRESSURE] = max(response[PRESSURE], _pressure(caster, law, direction, arriving))
+        if is_seen(caster.viewpoint, caster.part, caster.triangle, _point(caster, flat), screens):
+            store(landed[count], 0, flat)
+            count += 1
+    for ray in range(count if count < rays else 0):
+        per_length = 1.0 / norm(load(landed[ray], 0))
+        direction = per_length * load(landed[ray], 0)
+        arriving = flux(law, direction)
+        _land(caster, law, response, direction, arriving * per_length**3 * volume / rays)
+        _note_pressure(
+            caster, response, _point(caster, direction), _pressure(caster, law, direction, arriving), screens
+        )
+    return count == rays
 
 
 @inlined

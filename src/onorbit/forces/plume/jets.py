@@ -11,7 +11,7 @@ import numpy as np
 from onorbit.base.block import Block, Discrete, FloatRows, Floats, FloatTables, Ints
 from onorbit.base.kernel import clear, inlined, routine
 from onorbit.base.vec import Vec, cross, load, norm, times
-from onorbit.forces.plume.cast import NEAREST, RESPONSE_SIZE, Caster, beyond_reach, cast
+from onorbit.forces.plume.cast import FORCE, NEAREST, RESPONSE_SIZE, Caster, beyond_reach, cast
 from onorbit.forces.plume.law import REACH, WIDTH
 from onorbit.physics.scene import Bodies, angular_velocity, point_velocity
 from onorbit.rays.geometry import ORIGIN, POSE_SIZE, place_part
@@ -80,15 +80,19 @@ def follow(jets: Jets, bodies: Bodies, jet: int) -> float:
             jets.in_reach[count] = part
             count += 1
         seconds = min(seconds, (2.0 * TOLERANCE + outside / (2.0 * law[WIDTH])) / _pace(jets, bodies, jet, part))
+    body, caught = -1, 0.0  # by its parts so far, so that the trim on a link is not cast as finely as its bulk
     for part in jets.in_reach[:count]:
+        if view.geometry.body[part] != body:
+            body, caught = view.geometry.body[part], 0.0
         caster.screen_counts[0] = screens_of_part(view, part, jets.in_reach[:count], caster.screens[0])
         checksum, swept, movement = 1.0, 0.0, jets.movement[part]
         for other in caster.screens[0, : caster.screen_counts[0]]:
             checksum, swept = checksum + math.sqrt(other + 2.0), max(swept, _swept(jets, jet, part, other))
         memory[part, CHANGE] += max(swept, _change(jets, jet, part, load(movement, SHIFT), load(movement, TURN)))
         if checksum != memory[part, SCREENS] or not memory[part, CHANGE] < jets.tolerance:
-            cast(caster, law, part, responses[part])
+            cast(caster, law, part, responses[part], caught / 2.0)
             memory[part, CHANGE], memory[part, SCREENS] = 0.0, checksum
+        caught += norm(load(responses[part], FORCE))
     return seconds
 
 
@@ -138,5 +142,5 @@ def _swept(jets: Jets, jet: int, part: int, other: int) -> float:
 def _gap(jets: Jets, jet: int, part: int) -> float:
     """From the source to a part. Where its bounding box holds the source, the last cast knows better."""
     view, nearest = jets.caster.viewpoint, jets.responses[jet, part, NEAREST]
-    known = nearest if 0.0 < nearest < math.inf else 0.02 * view.geometry.radius[part]
+    known = nearest or 0.02 * view.geometry.radius[part]
     return float(max(view.sight[part, GAP], known / 2.0, CLOSEST))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from onorbit.base.block import Continuous, Discrete, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import accumulate, cross, load, norm, transposed_times
-from onorbit.forces.plume.cast import FORCE, PRESSURE, TORQUE
+from onorbit.forces.plume.cast import FORCE, NEAREST, PRESSURE, TORQUE
 from onorbit.forces.plume.jets import Jets, follow, place_source
 from onorbit.parts.thrusters.rocket_law import Rockets
 from onorbit.parts.thrusters.valve import MAX_THRUST
@@ -101,7 +101,7 @@ def _push(scene: Scene, plumes: Plumes) -> None:
         place_source(jets, scene.bodies, jet)
         for part in range(plumes.owners.size):
             response, body = jets.responses[jet, part], plumes.bodies[plumes.owners[part]]
-            if response[PRESSURE]:
+            if response[NEAREST]:
                 force = thrust * transposed_times(frame, load(response, FORCE))
                 torque = thrust * transposed_times(frame, load(response, TORQUE))
                 accumulate(wrenches[body], 0, force)

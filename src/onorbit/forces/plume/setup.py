@@ -7,7 +7,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.kernel import kernel
-from onorbit.forces.plume.cast import FORCE, NEAREST, PRESSURE, Caster
+from onorbit.forces.plume.cast import FORCE, NEAREST, Caster
 from onorbit.forces.plume.impingement import Impingement, impingement_on
 from onorbit.forces.plume.jets import Jets, follow
 from onorbit.forces.plume.law import law_row
@@ -94,7 +94,7 @@ def _source_pose(
 
 
 def _warn_of_own_craft(context: DeviceContext, rocket: RocketThruster, responses: Array) -> None:
-    part, struck = rocket.part, responses[responses[:, PRESSURE] > 0]
+    part, struck = rocket.part, responses[responses[:, NEAREST] > 0]
     if (lost := struck[:, FORCE].sum()) > MOST:
         text = f"the plume of '{part.name}' strikes its own model, which takes away {100 * lost:.0f} % of its thrust"
         context.notes.add("warning", f"{text}. Check its `position` and `direction`", part.where)
