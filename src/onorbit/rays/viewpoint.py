@@ -88,7 +88,9 @@ def least_along(view: Viewpoint, part: int, direction: Vec) -> float:
     """The least of p · direction over a part."""
     pose, half, curvature = view.pose[part], load(view.geometry.half_size[part], 0), view.geometry.curvature[part]
     own = times(pose, direction)
-    rounded = Vec(own.x * (curvature[0] > 0.0), own.y * (curvature[1] > 0.0), own.z * (curvature[2] > 0.0))
+    if curvature[0] == 0.0:  # every round shape is round in x
+        return dot(load(pose, ORIGIN), direction) - box_reach(half, own)
+    rounded = Vec(own.x, own.y, own.z * (curvature[2] > 0.0))
     return dot(load(pose, ORIGIN), direction) - box_reach(half, own - rounded) - norm(each_times(half, rounded))
 
 
@@ -118,9 +120,12 @@ def screens_of_part(view: Viewpoint, part: int, among: Ints, found: Ints) -> int
 
 
 @routine
-def screens_of_triangle(view: Viewpoint, part: int, a: Vec, b: Vec, c: Vec, among: Ints, found: Ints) -> int:
-    """Likewise for a triangle on a part, which runs anticlockwise about its rays. Return HIDDEN if one hides it all."""
-    count, away = 0, cross(b - a, c - a)
+def screens_of_triangle(view: Viewpoint, part: int, a: Vec, b: Vec, c: Vec, away: Vec, among: Ints, found: Ints) -> int:
+    """Likewise for a triangle on a part, but return HIDDEN if one hides it all.
+
+    It runs anticlockwise about its unit normal `away`, which points away from the source.
+    """
+    count = 0
     for other in among:
         is_apart, is_within = False, True
         for plane in view.planes[other, : view.plane_count[other]]:
@@ -130,9 +135,7 @@ def screens_of_triangle(view: Viewpoint, part: int, a: Vec, b: Vec, c: Vec, amon
             if beyond == 3:
                 is_apart = True
                 break
-        if is_apart or least_along(view, other, away) > dot(away, a) - shading_gap(view.geometry, part, other) * norm(
-            away
-        ):
+        if is_apart or least_along(view, other, away) > dot(away, a) - shading_gap(view.geometry, part, other):
             continue
         is_solid = is_within and _is_solid(view, other)
         if is_solid and _hides(view, other, part, a) and _hides(view, other, part, b) and _hides(view, other, part, c):

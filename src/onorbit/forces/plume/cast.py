@@ -19,10 +19,10 @@ from onorbit.rays.surface import APEX, AREA, HALF_SIZE, LEFT, MIDDLE, NORMAL, RI
 from onorbit.rays.viewpoint import EYE, GAP, HIDDEN, Viewpoint, is_hidden, is_in_the_open, is_seen, screens_of_triangle
 
 # A response's row: the force, its torque about the source, the peak pressure, and about the least distance that
-# gas flew, which is 0 if none arrived.
-FORCE, TORQUE, PRESSURE, NEAREST, RESPONSE_SIZE = 0, 3, 6, 7, 8
+# gas flew, which is 0 if none arrived. Last is the solid angle that an even flux would need for the same load.
+FORCE, TORQUE, PRESSURE, NEAREST, SOLID_ANGLE, RESPONSE_SIZE = 0, 3, 6, 7, 8, 9
 
-RAYS = 2048  # over all the momentum that a part catches, were all of it in doubt
+RAYS = 1024  # over all the momentum that a part catches, were all of it in doubt
 RAYS_PER_CELL = 12  # with more it is halved, since a half may be wholly lit or hidden
 DEEP_SHADE = 1 / 16  # a part that catches less of what is in doubt is treated as if it caught this much
 COARSEST, FINEST = 0.7, 0.01  # a cell's longest side, in widths of the plume
@@ -52,6 +52,7 @@ class Caster(Block):
     height: float = 0.0  # of the source over the triangle's plane
     scale: float = 0.0  # the momentum against which errors are judged. Zero asks only for a rough sum, with no rays
     lit: float = 0.0  # the momentum that was found to arrive, or in a rough sum that may
+    squares: float = 0.0  # the integral of the flux's square over that
     doubtful: float = 0.0  # that of the cells which needed rays
     turns: float = 0.0  # of the lattice
     landed: FloatRows  # the directions of those of a cell's rays that arrive
@@ -91,6 +92,8 @@ def cast(caster: Caster, law: Floats, part: int, response: Floats, least_scale: 
             break
     if caster.lit == 0.0:
         response[NEAREST] = 0.0
+    else:
+        response[SOLID_ANGLE] = caster.lit**2 / caster.squares
 
 
 @routine
@@ -110,7 +113,7 @@ def _sweep(caster: Caster, law: Floats, response: Floats) -> None:
     """The peak pressure of an earlier sweep stays, to guide this one."""
     exposure, part = caster.exposure, caster.part
     pose, eye, first = caster.viewpoint.pose[part], load(caster.viewpoint.sight[part], EYE), exposure.first_patch[part]
-    caster.lit, caster.doubtful, caster.turns = 0.0, 0.0, 0.3
+    caster.lit, caster.squares, caster.doubtful, caster.turns = 0.0, 0.0, 0.0, 0.3
     clear(response[:PRESSURE])
     response[NEAREST] = math.inf
     for patch in range(first, first + exposure.patch_count[part]):
@@ -158,7 +161,7 @@ def beyond_reach(law: Floats, heading: Vec, sine: float) -> float:
 @routine
 def _integrate(caster: Caster, law: Floats, response: Floats) -> None:
     """Add the cell at the bottom of the stack, by halves where need be."""
-    cells, waiting = caster.cells, 1
+    cells, inward, waiting = caster.cells, load(caster.inward, 0), 1
     coarsest = (COARSEST * law[WIDTH] / caster.refinement * (1.0 if caster.scale else 2.0)) ** 2
     while waiting:
         waiting -= 1
@@ -177,7 +180,7 @@ def _integrate(caster: Caster, law: Floats, response: Floats) -> None:
         if count:
             among, found = caster.screens[depth, :count], caster.screens[depth + 1]
             on_a, on_b, on_c = _point(caster, a), _point(caster, b), _point(caster, c)
-            count = screens_of_triangle(caster.viewpoint, caster.part, on_a, on_b, on_c, among, found)
+            count = screens_of_triangle(caster.viewpoint, caster.part, on_a, on_b, on_c, inward, among, found)
             if count == HIDDEN:
                 continue
         caster.screen_counts[depth + 1] = count
@@ -219,10 +222,10 @@ def _add_cell(
         return False
     caster.doubtful += is_doubtful * momentum
     if not is_doubtful or _sample(caster, law, response, cell, volume, int(min(rays, RAYS_PER_CELL)) + 1, screens):
-        _land(caster, law, response, middle, 0.75 * volume * weight)
-        _land(caster, law, response, a, volume * fluxes.x / 12.0)
-        _land(caster, law, response, b, volume * fluxes.y / 12.0)
-        _land(caster, law, response, c, volume * fluxes.z / 12.0)
+        _land(caster, law, response, middle, at_middle, 0.75 * volume * (3.0 * per_length) ** 3)
+        _land(caster, law, response, a, fluxes.x, volume / 12.0)
+        _land(caster, law, response, b, fluxes.y, volume / 12.0)
+        _land(caster, law, response, c, fluxes.z, volume / 12.0)
     return True
 
 
@@ -236,21 +239,25 @@ def _seek_peak(
     screens: Ints,
 ) -> bool:
     """Raise the peak pressure to that of a cell's middle and corners. Return whether a higher may lie between them."""
-    highest, lowest, is_near = 0.0, math.inf, False
+    pressures = (
+        _pressure(caster, law, directions[0], fluxes[0]),
+        _pressure(caster, law, directions[1], fluxes[1]),
+        _pressure(caster, law, directions[2], fluxes[2]),
+        _pressure(caster, law, directions[3], fluxes[3]),
+    )
+    is_steep, is_near = min(pressures) < (1.0 - PEAK_STEP / caster.refinement) * max(pressures), False
     for index in range(4):
-        pressure = _pressure(caster, law, directions[index], fluxes[index])
-        highest, lowest = max(highest, pressure), min(lowest, pressure)
-        if pressure > (1.0 if is_near else NEAR_PEAK) * response[PRESSURE]:
+        if pressures[index] > (NEAR_PEAK if is_steep and not is_near else 1.0) * response[PRESSURE]:
             point = _point(caster, directions[index] + INSET * (directions[0] - directions[index]))
             if is_seen(caster.viewpoint, caster.part, caster.triangle, point, screens):
-                is_near |= _note_pressure(caster, response, point, pressure, screens)
-    return is_near and highest - lowest > PEAK_STEP / caster.refinement * highest
+                is_near |= _note_pressure(caster, response, point, pressures[index], screens)
+    return is_near and is_steep
 
 
 @inlined
 def _note_pressure(caster: Caster, response: Floats, point: Vec, pressure: float, screens: Ints) -> bool:
     """Return False if the point would set a peak, but is only on the rim of something buried."""
-    if pressure <= response[PRESSURE]:
+    if pressure <= (1.0 + 1e-4) * response[PRESSURE]:  # a smaller rise is not worth the rays
         return True
     is_open = is_in_the_open(caster.viewpoint, caster.part, point, load(caster.inward, 0), screens)
     if is_open:
@@ -274,7 +281,7 @@ def _sample(caster: Caster, law: Floats, response: Floats, cell: Cell, volume: f
         per_length = 1.0 / norm(load(landed[ray], 0))
         direction = per_length * load(landed[ray], 0)
         arriving = flux(law, direction)
-        _land(caster, law, response, direction, arriving * per_length**3 * volume / rays)
+        _land(caster, law, response, direction, arriving, per_length**3 * volume / rays)
         _note_pressure(
             caster, response, _point(caster, direction), _pressure(caster, law, direction, arriving), screens
         )
@@ -282,8 +289,9 @@ def _sample(caster: Caster, law: Floats, response: Floats, cell: Cell, volume: f
 
 
 @inlined
-def _land(caster: Caster, law: Floats, response: Floats, direction: Vec, momentum: float) -> None:
-    caster.lit += momentum
+def _land(caster: Caster, law: Floats, response: Floats, direction: Vec, arriving: float, solid_angle: float) -> None:
+    momentum = arriving * solid_angle
+    caster.lit, caster.squares = caster.lit + momentum, caster.squares + momentum * arriving
     accumulate(response, FORCE, momentum * absorbed(law) * direction)
     if recoil(law, 1.0):  # what flies straight from the source has no torque about it
         inward = load(caster.inward, 0)

@@ -11,7 +11,7 @@ import numpy as np
 from onorbit.base.block import Block, Discrete, FloatRows, Floats, FloatTables, Ints
 from onorbit.base.kernel import clear, inlined, routine
 from onorbit.base.vec import Vec, cross, load, norm, times
-from onorbit.forces.plume.cast import FORCE, NEAREST, RESPONSE_SIZE, Caster, beyond_reach, cast
+from onorbit.forces.plume.cast import DEEP_SHADE, FORCE, NEAREST, RESPONSE_SIZE, SOLID_ANGLE, Caster, beyond_reach, cast
 from onorbit.forces.plume.law import REACH, WIDTH
 from onorbit.physics.scene import Bodies, angular_velocity, point_velocity
 from onorbit.rays.geometry import ORIGIN, POSE_SIZE, place_part
@@ -43,6 +43,7 @@ class Jets(Block):
     tolerance: float  # of the change that calls for a cast
     frame: Floats  # scratch, as are the rest: one source's pose in world
     movement: FloatRows  # per part
+    slides: Floats
     in_reach: Ints
 
     def __init__(self, caster: Caster, body: Ints, poses: FloatRows, laws: FloatRows, every_step: bool) -> None:
@@ -57,6 +58,7 @@ class Jets(Block):
             tolerance=0.0 if every_step else TOLERANCE,
             frame=np.zeros(POSE_SIZE),
             movement=np.zeros((parts, MOVEMENT_SIZE)),
+            slides=np.zeros(parts),
             in_reach=np.zeros(parts, np.int64),
         )
 
@@ -69,7 +71,8 @@ def follow(jets: Jets, bodies: Bodies, jet: int) -> float:
     place_source(jets, bodies, jet)
     look_from(view, jets.frame)
     for part in range(len(memory)):
-        track_part(view.pose[part], memory[part], jets.movement[part])
+        movement = jets.movement[part]
+        track_part(view.pose[part], memory[part], movement)
         outside = beyond_reach(law, load(view.sight[part], HEADING), view.sight[part, SINE])
         is_behind = law[REACH] < math.sqrt(2.0) and least_along(view, part, Vec(-1, 0, 0)) > 0.0
         if outside or is_behind:
@@ -77,22 +80,27 @@ def follow(jets: Jets, bodies: Bodies, jet: int) -> float:
             memory[part, SCREENS] = 0.0
         else:
             outline(view, part)
+            jets.slides[part] = _slide(jets, jet, part, load(movement, SHIFT), load(movement, TURN))
             jets.in_reach[count] = part
             count += 1
         seconds = min(seconds, (2.0 * TOLERANCE + outside / (2.0 * law[WIDTH])) / _pace(jets, bodies, jet, part))
-    body, caught = -1, 0.0  # by its parts so far, so that the trim on a link is not cast as finely as its bulk
+    # What a body's earlier parts catch and fill, so that its trim is not cast as finely or as often as its bulk.
+    body, caught, filled = -1, 0.0, 0.0
     for part in jets.in_reach[:count]:
         if view.geometry.body[part] != body:
-            body, caught = view.geometry.body[part], 0.0
+            body, caught, filled = view.geometry.body[part], 0.0, 0.0
         caster.screen_counts[0] = screens_of_part(view, part, jets.in_reach[:count], caster.screens[0])
         checksum, swept, movement = 1.0, 0.0, jets.movement[part]
         for other in caster.screens[0, : caster.screen_counts[0]]:
-            checksum, swept = checksum + math.sqrt(other + 2.0), max(swept, _swept(jets, jet, part, other))
+            checksum, swept = (
+                checksum + math.sqrt(other + 2.0),
+                max(swept, _swept(jets, jet, part, other, filled / 2.0)),
+            )
         memory[part, CHANGE] += max(swept, _change(jets, jet, part, load(movement, SHIFT), load(movement, TURN)))
         if checksum != memory[part, SCREENS] or not memory[part, CHANGE] < jets.tolerance:
             cast(caster, law, part, responses[part], caught / 2.0)
             memory[part, CHANGE], memory[part, SCREENS] = 0.0, checksum
-        caught += norm(load(responses[part], FORCE))
+        caught, filled = caught + norm(load(responses[part], FORCE)), filled + responses[part, SOLID_ANGLE]
     return seconds
 
 
@@ -116,26 +124,31 @@ def _pace(jets: Jets, bodies: Bodies, jet: int, part: int) -> float:
 @inlined
 def _change(jets: Jets, jet: int, part: int, shift: Vec, turn: Vec) -> float:
     """About the share by which a small movement can change the load on a part that nothing shades."""
-    view, turned, gap = jets.caster.viewpoint, norm(turn), _gap(jets, jet, part)
-    # Two bounds on the angle through which any point has moved. The second is the closer for a large part nearby.
-    about_middle = (norm(shift) + view.geometry.radius[part] * turned) / gap
-    about_source = norm(shift - cross(turn, load(view.pose[part], ORIGIN))) / gap + turned
-    return max(min(about_middle, about_source) / float(jets.laws[jet, WIDTH]), turned)
+    return max(_slide(jets, jet, part, shift, turn) / float(jets.laws[jet, WIDTH]), norm(turn))
 
 
 @inlined
-def _swept(jets: Jets, jet: int, part: int, other: int) -> float:
-    """About the share of a part that the shadow of another has crossed since the last look."""
-    view, movement = jets.caster.viewpoint, jets.movement
-    own, sight, turn = view.sight[part], view.sight[other], load(movement[part], TURN)
-    # In the part's frame, the source and the screen both move. Each slides the shadow.
-    middle, others = load(view.pose[part], ORIGIN), load(view.pose[other], ORIGIN)
-    of_source = cross(turn, middle) - load(movement[part], SHIFT)
-    of_screen = load(movement[other], SHIFT) + of_source - cross(turn, others)
-    turned, radius, gap = norm(load(movement[other], TURN) - turn), view.geometry.radius[other], _gap(jets, jet, other)
-    far = own[DISTANCE] + view.geometry.radius[part]
-    slid = (norm(of_screen) + radius * turned + norm(of_source) * max(1.0 - gap / far, 0.0)) / gap
-    return float(slid / (2.0 * min(own[SINE], jets.laws[jet, WIDTH])) * min(sight[SINE] / own[SINE], 1.0))
+def _slide(jets: Jets, jet: int, part: int, shift: Vec, turn: Vec) -> float:
+    """The most that a part's points move, over their distance. The second bound is for a large part nearby."""
+    view, turned, gap = jets.caster.viewpoint, norm(turn), _gap(jets, jet, part)
+    about_middle = (norm(shift) + float(view.geometry.radius[part]) * turned) / gap
+    return min(about_middle, norm(shift - cross(turn, load(view.pose[part], ORIGIN))) / gap + turned)
+
+
+@inlined
+def _swept(jets: Jets, jet: int, part: int, other: int, least_solid_angle: float) -> float:
+    """About the share of what is lit of a part that the shadow of another has crossed since the last look."""
+    view, slides, own, others = jets.caster.viewpoint, jets.slides, jets.movement[part], jets.movement[other]
+    # Where the two move together, only their turn as the source sees it slides the shadow.
+    turn, middle = load(own, TURN), load(view.pose[part], ORIGIN)
+    apart, of_source = load(view.pose[other], ORIGIN) - middle, cross(turn, middle) - load(own, SHIFT)
+    of_screen = norm(load(others, SHIFT) - load(own, SHIFT) - cross(turn, apart))
+    of_screen += view.geometry.radius[other] * norm(load(others, TURN) - turn)
+    gap, far = _gap(jets, jet, other), view.sight[part, DISTANCE] + view.geometry.radius[part]
+    slid = min((of_screen + norm(of_source) * max(1.0 - gap / far, 0.0)) / gap, slides[part] + slides[other])
+    size = min(view.sight[part, SINE], jets.laws[jet, WIDTH])
+    lit = max(jets.responses[jet, part, SOLID_ANGLE], size**2 * DEEP_SHADE, least_solid_angle)
+    return float(slid * min(view.sight[other, SINE], size) / lit)
 
 
 @inlined
