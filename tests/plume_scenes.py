@@ -49,10 +49,10 @@ class Solid:
     turn: tuple = (0, 0, 0)  # a rotation vector
     is_ball: bool = False
 
-    def model(self, **keys):
+    def model(self, mass=HEAVY, **keys):
         shape = f'<sphere radius="{self.size[0] / 2}"/>' if self.is_ball else f'<box size="{numbers(self.size)}"/>'
         placing = {"position": self.position, "orientation": Rotation.from_rotvec(self.turn).as_quat()}
-        return {"xml": robot(link("base", HEAVY, [HEAVY] * 3, shape=shape)), "frame": "world"} | placing | keys
+        return {"xml": robot(link("base", mass, [mass] * 3, shape=shape)), "frame": "world"} | placing | keys
 
     def distance(self, directions):
         """Along rays from the origin, or infinity."""

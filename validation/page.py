@@ -15,6 +15,7 @@ ORDER = (
     "sensor",
     "optical",
     "actuator",
+    "plume",
     "media",
     "control",
     "base_control",
@@ -27,6 +28,7 @@ HEADINGS = {
     "optical": "Cameras and lidars",
     "actuator": "Actuators",
     "contact": "Contact, latches and drives",
+    "plume": "Plumes",
 }
 
 INTRODUCTION = """\

@@ -223,7 +223,7 @@ def _hides(view: Viewpoint, other: int, part: int, point: Vec) -> bool:
     # The point lies on a facet. A true round shape is taken around the facets if it wins ties, and within them if
     # not, or if the source may lie between the two.
     curvature = load(geometry.curvature[other], 0)
-    is_around = other < part and norm(each_times(curvature, eye)) > 1.0 + TOUCHING
+    is_around = other < part and (view.sight[other, GAP] > 0.0 or norm(each_times(curvature, eye)) > 1.0 + TOUCHING)
     near, far = solid_span(
         half_size, (1.0 / (1.0 + TOUCHING) if is_around else 1.0 / INNER_RADIUS) * curvature, eye, direction
     )

@@ -64,7 +64,7 @@ class Impingement(Device):
 
     def __init__(self, model: str, output: LoopOutput[PlumeSample]) -> None:
         super().__init__(f"{model}{SCOPE}plume", {"state": output})
-        self._model, self._ros_name = model, ("", self.name)
+        self._model, self._ros_name = model, ("", f"{model}/plume")
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         for field in ("peak_pressure", "impulse"):

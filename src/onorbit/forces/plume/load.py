@@ -8,13 +8,13 @@ from onorbit.base.vec import accumulate, cross, load, norm, transposed_times
 from onorbit.forces.plume.cast import FORCE, NEAREST, PRESSURE, TORQUE
 from onorbit.forces.plume.jets import Jets, follow, place_source
 from onorbit.parts.thrusters.rocket_law import Rockets
-from onorbit.parts.thrusters.valve import MAX_THRUST
+from onorbit.parts.thrusters.valve import LAG, MAX_THRUST
 from onorbit.physics.hooks import NOTHING, Hook, Load, expect_nothing
 from onorbit.physics.scene import AFTER_SUBSTEP, PLAN, STAGE, TICK, Scene
 from onorbit.rays.geometry import ORIGIN, place
 
 SHORTEST_SUBSTEP = 1e-3  # s: so that a rotor in a plume cannot stall the run
-FADED = 1e-3  # of full thrust: the last of a tail-off keeps the responses that it has
+FADED = 2e-3  # s of full thrust: a tail-off that has less to give keeps the responses that it has
 
 
 class Plumes(Load):
@@ -51,7 +51,9 @@ def _ignite(scene: Scene, plumes: Plumes) -> None:
         row = plumes.rocket_rows[jet]
         thrust, full, was_followed = rockets.thrust[row], rockets.ratings[row, MAX_THRUST], plumes.is_followed[jet]
         top = full * rockets.valves.highest[row] if thrust else 0.0
-        plumes.is_followed[jet] = top > FADED * full or (top > 0.0 and top >= plumes.top_thrust[jet])
+        tail = top * rockets.ratings[row, LAG]  # the impulse that is left if the valve is shut
+        has_faded = top < plumes.top_thrust[jet] and thrust * scene.step <= tail < FADED * full
+        plumes.is_followed[jet] = top > 0.0 and not has_faded
         plumes.thrust[jet], plumes.top_thrust[jet] = thrust, top
         if plumes.is_followed[jet] and not was_followed:
             _follow(scene, plumes, jet, is_placed)
