@@ -234,7 +234,7 @@ def test_split_restored_copied_and_saved_runs_give_the_same_bits(step, tmp_path)
         sim.advance(0.09)
         plume_on(sim, "craft1::base")
         sim.snapshot().save(tmp_path / f"{index}.snapshot")
-        sim = onorbit.load(tmp_path / f"{index}.snapshot")
+        sim = onorbit.load_snapshot(tmp_path / f"{index}.snapshot")
     snapshot, twin = sim.snapshot(), sim.copy()
     assert expected[-1] > 1
     assert outcome(sim) == outcome(twin) == expected

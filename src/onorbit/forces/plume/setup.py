@@ -85,7 +85,7 @@ def _source_pose(
     axes = part.pose.rotation.T * np.array([[-1.0], [-1.0], [1.0]])  # the gas leaves against the thrust
     rotation = bodies.rotation[rocket.body].reshape(3, 3)
     nozzle = bodies.position[rocket.body] + rotation @ part.pose.position
-    shapes = [(parts[index].surface, geometry.pose[index]) for index in np.flatnonzero(is_own)]
+    shapes = [(parts[index].surface, geometry.pose[index]) for index in np.flatnonzero(is_own).tolist()]
     shift = (clear_source(nozzle, rotation @ axes[0], shapes) - nozzle) @ rotation
     if (depth := np.linalg.norm(shift)) > SKIN:
         text = f"'{part.name}' is inside its own model, so its plume starts where its axis comes out, {depth:.3g} m on"

@@ -7,6 +7,7 @@ solids, which keeps it on the line of the thrust. A mesh has no inside, and only
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onorbit.base.arrays import Array
 from onorbit.rays.geometry import ORIGIN
@@ -65,7 +66,7 @@ def _through_skin(surface: Surface, point: Array, axis: Array) -> Array:
     return np.asarray(distances[is_ahead].min() * axis) if is_ahead.any() else np.zeros(3)
 
 
-def _covers(surface: Surface, normals: Array, points: Array) -> Array:
+def _covers(surface: Surface, normals: Array, points: Array) -> NDArray[np.bool_]:
     """Whether each triangle has the point, or its own point, straight above or below it."""
     sides = np.roll(surface.corners, -1, axis=1) - surface.corners
     inside = np.sum(np.cross(sides, points - surface.corners) * normals[:, None], axis=2)
