@@ -98,7 +98,9 @@ def test_shapes_that_coincide_count_once(shape):
 def test_the_buried_faces_between_panels_set_no_peak():
     panels = [Solid((2, 2, 0.02), (x, 0, -0.3)) for x in (4, 2, 0)]
     sim = after_a_step(*panels)
-    assert exposure(sim, "craft2").pressure == pytest.approx(quadrature(Solid((2, 2, 0), (2, 0, -0.29)))[2], rel=0.02)
+    line = np.linspace((1, 0, -0.29), (3, 0, -0.29), 500)
+    peak = -PLAIN.traction(line, np.array([0, 0, -1]))[:, 2].min()
+    assert exposure(sim, "craft2").pressure == pytest.approx(peak, rel=0.02)
 
 
 def test_more_rays_come_closer():
@@ -195,6 +197,37 @@ def test_an_arm_that_swings_through_its_own_plume(step):
         return np.linalg.norm(quadrature(solid, count=40)[0])
 
     assert exposure(sim, "craft").impulse == pytest.approx(quad(size, -1.5, 1.5, epsrel=1e-4)[0], rel=0.005)
+
+
+def test_a_gentle_burn_that_blows_down_is_followed():
+    blow_down = {"ratio": 4}
+    tank = {"tanks": [{"name": "fuel", "propellant": 1e-3, "blow_down": blow_down}]}
+    target, thrusters = PLATE.model(velocity=(1, 0, 0)), [jet(specific_impulse=200, rise_time=0.05)]
+    sim = firing(target, thrusters=thrusters, craft=tank)
+    sim.device("craft::thrusters").set([0.05])
+    sim.advance(1)
+    share = sim.device("craft::thrusters").read().thrust[0] / THRUST
+    force, _, peak = quadrature(Solid(PLATE.size, (4, 0.5, 0.2)))
+    assert share < 0.03
+    assert plume_on(sim, "craft1::base").force[0] == pytest.approx(share * force[0], rel=0.01)
+    assert exposure(sim).pressure == pytest.approx(share * peak, rel=0.01)
+
+
+def test_a_beam_is_struck_and_measured_as_its_whole_link():
+    boom, size = {"beam": {"length": 4, "bending_stiffness": 1e6, "torsional_stiffness": 1e6}}, (4, 0.3, 0.3)
+    part = link("part", 400, (6, 536, 536), (2, 0, 0), '<box size="4 0.3 0.3"/>', (2, 0, 0))
+    xml = robot(
+        link("base", HEAVY, [HEAVY] * 3), part, joint("root", "base", "part", "fixed", (3, -2, 0), (0, 0, math.pi / 2))
+    )
+    requirements = [
+        {"name": measure, "measure": measure, "of": "craft::part", "below": 1e3}
+        for measure in ("plume_impulse", "plume_pressure")
+    ]
+    sim = after_a_step(xml=xml, craft={"links": {"part": boom}}, requirements=requirements)
+    force, _, peak = quadrature(Solid(size, (3, 0, 0), (0, 0, math.pi / 2)))
+    assert sum(plume_on(sim, name).force for name in sim.names.links) == pytest.approx(force, abs=0.01)
+    impulse, pressure = (each.value for each in sim.mission.verdicts)
+    assert (impulse, pressure) == pytest.approx((0.01 * force[0], peak), rel=0.005)
 
 
 def test_a_shadow_that_moves_over_a_still_target():

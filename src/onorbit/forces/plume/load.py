@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from onorbit.base.block import Continuous, Discrete, Floats, Ints
+from onorbit.base.block import Continuous, Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import accumulate, cross, load, norm, transposed_times
+from onorbit.base.vec import accumulate, cross, dot, load, norm, transposed_times
 from onorbit.forces.plume.cast import FORCE, NEAREST, PRESSURE, TORQUE
 from onorbit.forces.plume.jets import Jets, follow, place_source
 from onorbit.parts.thrusters.rocket_law import Rockets
-from onorbit.parts.thrusters.valve import LAG, MAX_THRUST
+from onorbit.parts.thrusters.valve import LAG, MAX_THRUST, STEP_DECAY
 from onorbit.physics.hooks import NOTHING, Hook, Load, expect_nothing
 from onorbit.physics.scene import AFTER_SUBSTEP, PLAN, STAGE, TICK, Scene
 from onorbit.rays.geometry import ORIGIN, place
@@ -21,18 +21,20 @@ class Plumes(Load):
     _saved_as = "plumes"
     _is_judged = False
 
-    impulse: Continuous  # by entry of `bodies`, as are the next three: the integral of the force's size
+    impulse: Continuous  # by entry of `bodies`, as are the next two: the integral of the force's size
     impulse_derivative: Floats = NOTHING
     pressure: Discrete[Floats]  # the highest on it, with each jet at its greatest thrust in the step
     peak_pressure: Discrete[Floats]  # since time 0
     thrust: Discrete[Floats]  # by jet, as are the next two: the mean over the step
-    top_thrust: Discrete[Floats]
+    top_thrust: Discrete[Floats]  # the greatest within it
     is_followed: Discrete[Ints]
     jets: Discrete[Jets]
     rockets: Rockets
     rocket_rows: Ints  # by jet
     bodies: Ints  # those that have parts
     owners: Ints  # by part: its entry of `bodies`
+    links: Ints  # by entry: a number that the sections of one beam share
+    resultants: FloatRows  # scratch, by that number
 
     @property
     def source(self) -> str:
@@ -50,9 +52,11 @@ def _ignite(scene: Scene, plumes: Plumes) -> None:
     for jet in range(plumes.thrust.size):
         row = plumes.rocket_rows[jet]
         thrust, full, was_followed = rockets.thrust[row], rockets.ratings[row, MAX_THRUST], plumes.is_followed[jet]
-        top = full * rockets.valves.highest[row] if thrust else 0.0
+        tank, highest = rockets.tanks[row], rockets.valves.highest[row]
+        top = full * highest * (rockets.pressures[tank] if tank >= 0 else 1.0) if thrust else 0.0
         tail = top * rockets.ratings[row, LAG]  # the impulse that is left if the valve is shut
-        has_faded = top < plumes.top_thrust[jet] and thrust * scene.step <= tail < FADED * full
+        is_shut = rockets.valves.level[row] <= (1.0 + 1e-9) * highest * rockets.ratings[row, STEP_DECAY]
+        has_faded = is_shut and thrust * scene.step <= tail < FADED * full
         plumes.is_followed[jet] = top > 0.0 and not has_faded
         plumes.thrust[jet], plumes.top_thrust[jet] = thrust, top
         if plumes.is_followed[jet] and not was_followed:
@@ -108,5 +112,16 @@ def _push(scene: Scene, plumes: Plumes) -> None:
                 torque = thrust * transposed_times(frame, load(response, TORQUE))
                 accumulate(wrenches[body], 0, force)
                 accumulate(wrenches[body], 3, torque + cross(load(frame, ORIGIN) - load(centers[body], 0), force))
-    for index in range(plumes.bodies.size):
-        plumes.impulse_derivative[index] = norm(load(wrenches[plumes.bodies[index]], 0))
+    _write_impulse_rates(plumes)
+
+
+@inlined
+def _write_impulse_rates(plumes: Plumes) -> None:
+    """Each section of a beam counts along the whole link's force, so that their number does not matter."""
+    resultants, bodies = plumes.resultants, plumes.bodies
+    clear(resultants)
+    for entry in range(bodies.size):
+        accumulate(resultants[plumes.links[entry]], 0, load(plumes.wrenches[bodies[entry]], 0))
+    for entry in range(bodies.size):
+        whole, own = load(resultants[plumes.links[entry]], 0), load(plumes.wrenches[bodies[entry]], 0)
+        plumes.impulse_derivative[entry] = dot(own, whole) / norm(whole) if dot(whole, whole) else 0.0

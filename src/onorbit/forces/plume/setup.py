@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.base.block import Ints
 from onorbit.base.kernel import kernel
 from onorbit.forces.plume.cast import FORCE, NEAREST, Caster
 from onorbit.forces.plume.impingement import Impingement, impingement_on
@@ -17,6 +18,7 @@ from onorbit.forces.stream_setup import struck_parts
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.thrusters.rig import RocketThruster
 from onorbit.parts.thrusters.thrusters import Thrusters
+from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import Bodies
 from onorbit.rays.exposure import Exposure
 from onorbit.rays.geometry import Geometry, Instance, place
@@ -70,11 +72,22 @@ def build_plumes(context: DeviceContext) -> None:
         rocket_rows=np.array([rocket.law_row for rocket in rockets], np.int64),
         bodies=bodies,
         owners=owners,
+        links=np.unique(_first_sections(context.mechanism)[bodies], return_inverse=True)[1],
+        resultants=np.zeros((bodies.size, 3)),
     )
     context.engine.attach(plumes)
     for model, own in by_model.items():
         output = impingement_on(context.clock, plumes, np.array([part.body for part in own]))
         context.add(Impingement(context.mechanism.placements[model].name, output))
+
+
+def _first_sections(mechanism: Mechanism) -> Ints:
+    """By body: that of its beam's root, or else itself."""
+    firsts = np.arange(mechanism.model.nbody)
+    for name, link in mechanism.links.items():
+        if beam := link.link.beam:
+            firsts[[mechanism.links[section].body for section in beam.section_names(name)]] = link.body
+    return firsts
 
 
 def _source_pose(
