@@ -41,4 +41,6 @@ def _disturbances(info: RunInfo, tracks: Tracks) -> Section:
     rows: list[list[Cell]] = [[label, *(column.get(label, "") for column in peaks)] for label in labels.values()]
     table = Table("Peaks", ["Link", *(chart.quantity for chart in charts)], rows)
     caption = "The size of the force on each link, and of the torque about its centre of mass."
+    if "plume" in info.wrench_sources:
+        caption += " A plume's pulses can fall between the samples of its curves, but the table has their peaks."
     return Section("Disturbances", caption, colored(charts), table, needs="each link's wrench topics")
