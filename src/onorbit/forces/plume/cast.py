@@ -22,7 +22,7 @@ from onorbit.rays.viewpoint import EYE, GAP, HIDDEN, Viewpoint, is_hidden, is_in
 # gas flew, which is 0 if none arrived. Last is the solid angle that an even flux would need for the same load.
 FORCE, TORQUE, PRESSURE, NEAREST, SOLID_ANGLE, RESPONSE_SIZE = 0, 3, 6, 7, 8, 9
 
-RAYS = 1024  # over all the momentum that a part catches, were all of it in doubt
+RAYS = 2048  # over all the momentum that a part catches, were all of it in doubt
 RAYS_PER_CELL = 12  # with more it is halved, since a half may be wholly lit or hidden
 DEEP_SHADE = 1 / 16  # a part that catches less of what is in doubt is treated as if it caught this much
 COARSEST, FINEST = 0.7, 0.01  # a cell's longest side, in widths of the plume
