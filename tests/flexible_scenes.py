@@ -51,11 +51,9 @@ def whole_energy(sim):
             device, (velocity, spin) = name.replace("::", "_") + "_flexure", twist(name)
             moment = sim.state[f"{device}.coordinates"] @ modes.participation[:, :3]
             momenta = sim.state[f"{device}.rates"] @ modes.participation
-            total += (
-                sim.device(device).read().energy
-                + velocity @ (momenta[:3] + np.cross(spin, moment))
-                + spin @ momenta[3:]
-            )
+            strains, rates = modes.frequencies * sim.state[f"{device}.coordinates"], sim.state[f"{device}.rates"]
+            total += (strains @ strains + rates @ rates) / 2
+            total += velocity @ (momenta[:3] + np.cross(spin, moment)) + spin @ momenta[3:]
     for tank in engine.mechanism.placements[0].description.actuators.tanks:
         read, (velocity, spin) = sim.device(f"craft_{tank.name}_tank").read(), twist(f"craft::{tank.link}")
         rest = np.array(tank.position) + (

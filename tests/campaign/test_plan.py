@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flexible_scenes import on_bus, rod
 from scenes import joint, link, load_quietly, robot, write_scenario
 from scipy import stats
 from scipy.spatial.transform import Rotation
@@ -156,6 +157,14 @@ def test_a_pattern_passes_over_joints_that_mimic_and_links_with_no_mass(tmp_path
     nominal = nominal_values(load_quietly(write_scenario(tmp_path, craft)))
     assert [found.key for found in look_up(nominal, "models.*.joint_positions.*")] == ["models.craft.joint_positions.j"]
     assert [found.place[3] for found in look_up(nominal, "models.craft.links.*.mass")] == ["a", "b", "c"]
+
+
+def test_a_flexible_link_is_varied_about_its_whole_mass_and_its_own_keys(tmp_path):
+    beam = {"length": 5, "bending_stiffness": 2e4, "torsional_stiffness": 1e4}
+    craft = {"xml": on_bus(rod("part", 20, 5)), "links": {"part": {"beam": beam}}}
+    nominal = nominal_values(load_quietly(write_scenario(tmp_path, craft)))
+    assert [found.value for found in look_up(nominal, "models.craft.links.*.mass")] == [900, 20]
+    assert look_up(nominal, "models.craft.links.part.beam.torsional_stiffness")[0].value == 1e4
 
 
 @pytest.mark.parametrize(

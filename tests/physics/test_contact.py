@@ -17,7 +17,7 @@ from contact_scenes import (
     wall,
     watched,
 )
-from scenes import joint, limit, link, notes_text, robot, simulate
+from scenes import joint, limit, link, notes_text, robot, rotor, simulate
 from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
@@ -256,3 +256,23 @@ def test_a_load_that_a_joints_limit_decides_is_marked():
     sim = simulate(pad, hammer, requirements=demands)
     sim.advance(0.5)
     assert [verdict.physical for verdict in sim.mission.verdicts] == [False, False]
+
+
+def test_blocks_that_touch_apart_from_each_other_each_follow_their_own_law():
+    """Each is an island of the solver, which has copies of the rows. A joint's friction puts them out of order."""
+    masses, frictions, down = (10.0, 200.0, 3.0), (0.1, 0.6, 0.2), np.array([3.0, 0, -10])
+    blocks = [
+        body(box(1, 1, 0.2), mass, None, {"stiffness": 1e5, "restitution": 0.1, "friction": friction})
+        | {"position": [0, 3 * place, 0.1 - 10 * mass / 1e5]}
+        for place, (mass, friction) in enumerate(zip(masses, frictions, strict=True))
+    ]
+    wheel = rotor(0.5, '<dynamics friction="2"/>')
+    sim = simulate(
+        *blocks, {"xml": wheel, "joint_velocities": {"j": 10}}, wall(), environment={"uniform_gravity": down}
+    )
+    sim.advance(1)
+    before = [sim.models[name].state().velocity[0] for name in ("craft", "craft1", "craft2")]
+    sim.advance(1)
+    after = [sim.models[name].state().velocity[0] for name in ("craft", "craft1", "craft2")]
+    assert np.subtract(after, before) == pytest.approx([2, 0, 1], abs=1e-3)
+    assert sim.joint("craft3::j").velocity == pytest.approx(2, rel=1e-4)

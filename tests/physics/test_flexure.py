@@ -289,3 +289,80 @@ def test_a_link_that_is_no_uniform_beam_is_a_warning_and_a_wing_needs_a_root():
     )
     with pytest.raises(onorbit.InputError, match="which edge is the root"):
         simulate({"xml": on_bus(plate("part", gap=-3)), "links": {"part": {"wing": WING}}})
+
+
+def test_every_point_of_a_fixed_wing_sags_with_its_plate():
+    places = {"near": [2.0, 0, 0], "middle": [3.5, 0.5, 0], "far": [6.5, -1, 0]}
+    keys = {"wing": {"out_of_plane": 1, "damping_ratio": 0.7, "count": 3}, "points": places}
+    sim, _ = clamped(plate("part"), keys, environment={"uniform_gravity": [0, 0, -1]})
+    sim.advance(6)
+    out = (np.array([place[0] for place in places.values()]) - 0.5) / 6
+    wanted = -(ROOTS[0] ** 4) / (2 * np.pi) ** 2 * out**2 * (6 - 4 * out + out**2) / 24
+    root = sim.link("craft::part").state().position
+    assert [(sim.link(f"craft::{name}").state().position - root)[2] for name in places] == pytest.approx(wanted, 0.01)
+
+
+@pytest.mark.parametrize(("width", "product"), [(2, 1e-6), (2, -1e-3), (1.99, 0.01), (0, 1e-7)])
+def test_rounding_in_a_wings_inertia_does_not_turn_its_span_or_its_normal(width, product):
+    xml = plate("part", 40, 2, width or 0.01, 0).replace('ixy="0.0"', f'ixy="{product * bool(width)}"')
+    xml = xml if width else link("part", 40, [1e-3, 40 / 3, 40 / 3], (1, 0, 0)).replace('iyz="0.0"', f'iyz="{product}"')
+    assert f'"{product}"' in xml
+    keys = {"wing": {"out_of_plane": 1, "damping_ratio": 0.7}, "points": {"left": [2, 1, 0], "right": [2, -1, 0]}}
+    sim, _ = clamped(xml, keys, environment={"uniform_gravity": [0, 0, -1]})
+    sim.advance(6)
+    root = sim.link("craft::part").state().position
+    sags = [(sim.link(f"craft::{name}").state().position - root)[2] for name in ("left", "right")]
+    assert sags == pytest.approx([-(ROOTS[0] ** 4) / (2 * np.pi) ** 2 / 8] * 2, rel=0.01)
+
+
+def test_a_wheel_on_a_named_point_takes_its_torque():
+    wheel = {"name": "wheel", "link": "end", "axis": [0, 0, 1], "inertia": 0.01, "max_torque": 1, "max_speed": 600}
+    links = {"part": {"wing": WING, "points": {"end": [6.5, 0, 0]}}}
+    sim = simulate({"xml": on_bus(plate("part")), "links": links, "wheels": [wheel], "angular_velocity": [0.1, 0, 0]})
+    sim.device("craft::wheels").set_torques([0.1])
+    sim.advance(0.5)
+    assert sim.device("craft::wheels").read().speed == pytest.approx([5], rel=0.01)
+
+
+def test_a_tank_on_a_beam_is_at_its_middle_by_default():
+    craft = {"xml": on_bus(rod("part", 20, 5), xyz=(0, 0, 0)), "links": {"part": {"beam": BEAM}}}
+    sim = simulate(craft | {"tanks": [{"name": "fuel", "link": "part", "propellant": 80}]})
+    offset = sim.model("craft").state().position - sim.link("craft::bus").state().position
+    assert offset == pytest.approx([100 * 2.5 / 1000, 0, 0], abs=1e-9)
+
+
+def test_the_energy_of_an_undamped_wing_with_a_load_is_constant():
+    sim, wing = clamped(plate("part"), {"wing": WING}, *tip(6.5, 100, inertia=[5, 5, 5]))
+    sim.state["craft_part_flexure.coordinates"] = [0.05, 0, 0, 0, 0, 0]
+    tap = wing.outputs["state"].tap()
+    sim.advance(5)
+    assert tap.drain().energy == pytest.approx(0.5 * (2 * np.pi * 0.3 * 0.05) ** 2, rel=2e-3)
+
+
+def test_a_beams_energy_follows_the_pose_of_what_it_carries():
+    forearm = rod("forearm", 30, 4), joint("elbow", "part", "forearm", "continuous", (5, 0, 0), axis=(0, 0, 1))
+    keys = {"joint_positions": {"elbow": 3}, "environment": {"uniform_gravity": [0, 0, -0.01]}}
+    sim, beam = clamped(rod("part", 20, 5), {"beam": BEAM | {"max_frequency": 3}}, *forearm, **keys)
+    sim.state["craft::elbow.position"] = 0.0
+    names, tap = [name for name in sim.links if "bus" not in name], beam.outputs["state"].tap()
+
+    def potential():
+        return sum(0.01 * sim.link(name).mass * center_height(sim, name) for name in names)
+
+    first = potential()
+    for _ in range(10):
+        sim.advance(0.2)
+        assert tap.drain().energy[-1] == pytest.approx(first - potential(), rel=1e-3, abs=1e-6)
+
+
+def center_height(sim, name):
+    return sim._engine.data.xipos[sim._engine.mechanism.links[name].body, 2]
+
+
+def test_a_beam_that_is_sunk_into_its_host_does_not_strike_it():
+    host = {"name": "host", "xml": robot(link("bus", 500, shape=box(1, 1, 1))), "root": "fixed"}
+    boom = {"xml": robot(rod("part", 20, 5, shape=box(5, 0.1, 0.1), shape_at=(2.5, 0, 0))), "mount": "host::bus"}
+    boom["links"] = {"part": {"beam": BEAM | {"damping_ratio": 0.7, "max_frequency": 3}}}
+    sim = simulate(host, boom, environment={"uniform_gravity": [0, 0, -1]})
+    sim.advance(3)
+    assert sim.device("craft1_part_flexure").read().force == pytest.approx([0, 0, -20], abs=0.01)

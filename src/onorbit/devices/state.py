@@ -183,6 +183,8 @@ class StateByName(Mapping[str, Any]):
                 if (values := changed.get(f"{name}.{field}")) is not None:
                     if (values < view.lowest).any():
                         raise InputError(f"'{name}.{field}' cannot be below {view.lowest:g}", mend="Give more.")
+                    if (values > view.highest).any():
+                        raise InputError(f"'{name}.{field}' cannot be above {view.highest}", mend="Give less.")
                     yield partial(np.copyto, view.values, values)
 
 

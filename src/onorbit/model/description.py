@@ -106,6 +106,7 @@ class Beam:
     hinges: tuple[float, ...]  # along x
     damping_ratio: float
     top_frequency: float  # rad/s, up to which it is right
+    whole: Inertial  # its link's, as it was given
 
     def section_names(self, link: str) -> list[str]:
         """Each but the first hangs from a `bending` joint of its own name."""

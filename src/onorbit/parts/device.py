@@ -42,6 +42,7 @@ class StateView:
 
     values: Array  # with no axis, for one number
     lowest: float = -float("inf")
+    highest: float | Array = float("inf")
 
 
 class Device(Stateful):

@@ -62,8 +62,16 @@ def _places() -> tuple[list[int], list[int]]:
     mujoco.mj_forward(model, data := mujoco.MjData(model))
     start = (data.energy.ctypes.data - data._address) // 8  # the addresses come after it, and the counts before
     words, head = ctypes.cast(data._address, ctypes.POINTER(ctypes.c_int64)), memory_at(data._address, 2 * start)
-    addresses = [getattr(data, name).ctypes.data for name in _COLUMNS.split()]
-    address_places = [next(at for at in itertools.count(start) if words[at] == address) for address in addresses]
+
+    def holds(at: int, name: str) -> bool:
+        """Two columns may share an address, so see whether this one follows the word."""
+        if words[at] != (address := getattr(data, name).ctypes.data):
+            return False
+        words[at] += 8
+        is_followed, words[at] = getattr(data, name).ctypes.data != address, address
+        return bool(is_followed)
+
+    address_places = [next(at for at in itertools.count(start) if holds(at, name)) for name in _COLUMNS.split()]
     for number, name in enumerate(_COUNTS):
         setattr(data, name, _MARK + number)
     return address_places, [int(np.flatnonzero(head == _MARK + number)[0]) for number in range(len(_COUNTS))]

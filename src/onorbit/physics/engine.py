@@ -87,11 +87,12 @@ class Engine(Stateful):
         self.scene = scene_of(model, self.data, timetable.table, step)
         self.integrator = make_integrator(mechanism, self.data, step, tolerances.substep)
         self._told_misses = 0
+        self._doubting: list[Component] = []
         self._flexible_joints = [coordinate for coordinate in mechanism.coordinates if coordinate.motor]
         self._reference_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
         self.is_interrupted = False  # by a Ctrl-C that a hook has met, and that could not be raised there
-        self.joint_inertia = JointInertia(model, self.data)
+        self.joint_inertia = JointInertia(mechanism, self.data)
         self.scene.dofs.mobility = self.joint_inertia.mobility
         self.long_steps = make_long_steps(self.integrator, tolerances.long_step) if tolerances.long_step else None
         self.link_masses = np.array([body.link.inertial.mass for body in mechanism.links.values()])  # as they are now
@@ -322,6 +323,7 @@ class Engine(Stateful):
             return
         self.revision += 1
         install(self.scene, components)
+        self._doubting = [each for each in components if type(each).new_doubts is not Component.new_doubts]
         self.integrator.step_start = self.scene.state.copy()
         self.integrator.stages.fit(self.scene.state.size)
         steered = self.momentum.body_trees[[body for each in components for body in each.steered_bodies()]]
@@ -353,6 +355,8 @@ class Engine(Stateful):
             self._told_misses = count
         if (contacts := self._contacts) and contacts.touches.doubt_count > contacts.told_doubts:
             texts += contacts.new_doubts(self.mechanism)
+        for component in self._doubting:
+            texts += component.new_doubts(self.mechanism)
         for text in texts:
             self._notes.add("warning", text)
             warnings.warn(text, OnorbitWarning, stacklevel=2)

@@ -15,6 +15,7 @@ import numpy as np
 
 from onorbit.base.block import Block, FloatRows, continuous_state
 from onorbit.base.kernel import Callback
+from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import AFTER_STEP, INNER_SIZE, PHASE_COUNT, PLAN, TICK, Scene
 
 NOTHING = np.empty(0)  # the default of a `<name>_derivative` field, until `install` lays it out
@@ -52,6 +53,10 @@ class Component(Block):
 
     def inner_bodies(self) -> Sequence[int]:
         """Return the links inside which it moves mass. Its field `inner` then becomes their rows of the scene's."""
+        return ()
+
+    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+        """Return the warnings that it has come to since it was last asked."""
         return ()
 
     def explain_failure(self) -> Failure | None:

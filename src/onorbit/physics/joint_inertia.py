@@ -1,16 +1,21 @@
 """The inertia that brakes and massless leaders add inside joints, and the firmness of constraints that follows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.stateful import Stateful, saved
 from onorbit.physics.brakes import BRAKE_INERTIA
+from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import Dofs
 
 SOLVER_TOLERANCE = 1e-12
 LIGHTEST_DOF_TOLERANCE = 1e-9  # the same, measured against the lightest dof's inertia
 
+HELD_INERTIA = 1e9
 LEADER_SHARE = 1e-4  # of the inertia that is geared to it: the least that a mimic joint's leader may have
 
 # A constraint is as soft as what it meets is light, so a strong servo would drive a light finger into what it grips.
@@ -22,16 +27,16 @@ FIRMED_ABOVE = 10.0  # times its own inertia
 class JointInertia(Stateful):
     _saved = saved(firming="_firming")
 
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+    def __init__(self, mechanism: Mechanism, data: mujoco.MjData) -> None:
         """`data` is at the first pose, by which joints are judged light or not."""
-        self._model = model
+        self._model = model = mechanism.model
         self._firming = np.zeros(model.nv)
-        self.mobility = _joint_mobilities(model, data)
+        self.mobility = _joint_mobilities(mechanism, data)
         ballast, self._gearing = _leader_ballast(model, self.mobility)
         if ballast.any():
             model.dof_armature[:] += ballast
             self._weigh_constraints()
-            self.mobility = _joint_mobilities(model, data)
+            self.mobility = _joint_mobilities(mechanism, data)
         self._own = model.dof_armature.copy()
         self._scale_solver_tolerance(0)
 
@@ -64,16 +69,29 @@ class JointInertia(Stateful):
         self._model.opt.tolerance = min(SOLVER_TOLERANCE, LIGHTEST_DOF_TOLERANCE * lightest * inertias.size / trace)
 
 
-def _joint_mobilities(model: mujoco.MjModel, data: mujoco.MjData) -> NDArray[np.float64]:
-    """Return the acceleration of each joint's dof under a unit force of its own, with all others free."""
-    mujoco.mj_fwdKinematics(model, data)
+@contextmanager
+def riders_held(mechanism: Mechanism, data: mujoco.MjData) -> Iterator[None]:
+    """Factor the mass matrix with named points held to their links, as otherwise only solver rows hold them."""
+    model, riding = mechanism.model, mechanism.riding_dofs
+    model.dof_armature[riding] = HELD_INERTIA
     mujoco.mj_makeM(model, data)
     mujoco.mj_factorM(model, data)
+    yield
+    model.dof_armature[riding] = 0.0
+    mujoco.mj_makeM(model, data)
+    mujoco.mj_factorM(model, data)
+
+
+def _joint_mobilities(mechanism: Mechanism, data: mujoco.MjData) -> NDArray[np.float64]:
+    """Return the acceleration of each joint's dof under a unit force of its own, with all others free."""
+    model = mechanism.model
+    mujoco.mj_fwdKinematics(model, data)
     mobility, force, response = np.zeros(model.nv), np.zeros((1, model.nv)), np.empty((1, model.nv))
-    for dof in np.flatnonzero(model.jnt_type[model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE):
-        force[0, dof] = 1.0
-        mujoco.mj_solveM(model, data, response, force)
-        mobility[dof], force[0, dof] = response[0, dof], 0.0
+    with riders_held(mechanism, data):
+        for dof in np.flatnonzero(model.jnt_type[model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE):
+            force[0, dof] = 1.0
+            mujoco.mj_solveM(model, data, response, force)
+            mobility[dof], force[0, dof] = response[0, dof], 0.0
     return mobility
 
 

@@ -67,6 +67,11 @@ class Mechanism:
         """By geom. A contact's force is physical if either of its two has one."""
         return np.array([collision.surface is not None for collision in self.collisions], np.int64)
 
+    @property
+    def riding_dofs(self) -> list[int]:
+        """Those of the points that follow a link's modes."""
+        return [dof for dofs in self.flexures.values() if len(dofs) == 6 for dof in dofs]
+
     def leader_of(self, row: int) -> tuple[int, float, float]:
         """Return the coordinate that this one mimics in the end, or itself, with the multiplier and the offset."""
         gain, offset = 1.0, 0.0

@@ -164,3 +164,18 @@ def test_propellant_takes_the_momentum_of_its_nozzle_from_a_spinning_craft(ball,
 def test_an_impossible_tank_is_refused(tank, message):
     with pytest.raises(onorbit.InputError, match=message):
         tanked({"propellant": 10} | tank)
+
+
+def test_a_shallow_liquid_that_swings_past_the_wall_is_a_warning_once():
+    sideways = [{**engine(2e6)[0], "direction": [1, 0, 0]}]
+    sim = tanked({"propellant": 20, "slosh": CYLINDER}, thrusters=sideways)
+    sim.device("craft::thrusters").set([1])
+    with pytest.warns(onorbit.OnorbitWarning, match="past the tank's wall"):
+        sim.advance(10)
+    sim.advance(10)
+    assert sum("past the tank's wall" in note.text for note in sim.notes) == 1
+
+
+def test_a_tank_cannot_be_set_to_more_than_it_holds():
+    with pytest.raises(onorbit.InputError, match="cannot be above"):
+        tanked({"propellant": 20, "slosh": CYLINDER}).state["craft::tanks.propellant"] = [5000]

@@ -46,10 +46,13 @@ def nominal_values(sim: "Simulation") -> dict[str, Any]:
         joints = {key.removeprefix(prefix): sim.joints[key] for key in settable if key.startswith(prefix)}
         entry["joint_positions"] = {key: np.asarray(joint.position).tolist() for key, joint in joints.items()}
         entry["joint_velocities"] = {key: np.asarray(joint.velocity).tolist() for key, joint in joints.items()}
+        links, given = sim.models[name]._description.links, entry.get("links") or {}
+        sections = {section for link in links if link.beam for section in link.beam.section_names(link.name)[1:]}
         entry["links"] = {
-            link.name: _link_values(link.inertial, keys.links.get(link.name, LinkKeys()))
-            for link in sim.models[name]._description.links
-            if link.inertial.mass > 0
+            link.name: given.get(link.name, {})
+            | _link_values(link.beam.whole if link.beam else link.inertial, keys.links.get(link.name, LinkKeys()))
+            for link in links
+            if link.inertial.mass > 0 and link.name not in sections
         }
     return tree
 

@@ -28,7 +28,6 @@ class BeamLaw(Component):
     rates_derivative: Floats = NOTHING
     rates_scale: Floats = NOTHING
     dofs: Ints
-    mass: FloatRows  # of those
     projections: FloatRows  # (mode, dof): φᵀM
     frequencies: Floats
     damping: Floats  # what each mode lacks, per unit of modal mass
@@ -54,7 +53,6 @@ def make_beam_law(dofs: Sequence[int], damping_ratio: float, top_frequency: floa
     return BeamLaw(
         rates=np.zeros(count),
         dofs=own,
-        mass=mass,
         projections=np.ascontiguousarray((mass @ shapes[:, ::-1][:, :count] * frequencies).T),
         frequencies=frequencies,
         damping=2 * damping_ratio * frequencies * (1 - frequencies / top_frequency),

@@ -42,9 +42,9 @@ def with_beam(model: Model, link: Link, keys: BeamKeys, where: Location, notes: 
     count = _hinge_count(top / by_bending, top / math.sqrt(keys.torsional_stiffness / (polar * length)))
     if count is None:
         cause = f"would need more than {MOST_HINGES} sections to be right up to {top / math.tau:.3g} Hz"
-        raise InputError(cause, where, "Give a lower `max_frequency`.")
+        raise InputError(cause, where, "Give a lower `max_frequency`, or check `torsional_stiffness` and its `ixx`.")
     places, weights = (length * values for values in _gauss(count))
-    beam = Beam(length, tuple(places.tolist()), keys.damping_ratio, top)
+    beam = Beam(length, tuple(places.tolist()), keys.damping_ratio, top, link.inertial)
     names = beam.section_names(link.name)
     for name in set(names[1:]) & model.names:
         raise InputError(f"needs the name '{name}' for a section", where, "Rename what has it.")
@@ -70,8 +70,16 @@ def with_beam(model: Model, link: Link, keys: BeamKeys, where: Location, notes: 
         return joint if joint is holder else replace(joint, parent=parent, child=child)
 
     holder = next((joint for joint in model.joints if joint.child == link.name), None)
+    if holder and (along := (link.pose.inverse() @ holder.pose).position[0]) > NOTABLE_MISFIT * length:
+        text = f"'{link.name}' is clamped at its origin, though joint '{holder.name}' is {along:.3g} m along the beam"
+        notes.add("warning", f"{text}. To hold it there, make each side a link and a beam of its own", where)
     links = [each for old in model.links for each in (sections if old.name == link.name else [old])]
-    return replace(model, links=tuple(links), joints=(*map(rehung, model.joints), *hinges))
+    tanks = tuple(
+        replace(tank, position=tank.position or (length / 2, 0.0, 0.0)) if tank.link == link.name else tank
+        for tank in model.actuators.tanks
+    )
+    joints = (*map(rehung, model.joints), *hinges)
+    return replace(model, links=tuple(links), joints=joints, actuators=replace(model.actuators, tanks=tanks))
 
 
 def _over(axes: list[Axis], weight: float) -> tuple[Axis, ...]:

@@ -8,12 +8,12 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.block import FloatRows, Floats, Ints
-from onorbit.base.kernel import Callback, call, clear, copy
+from onorbit.base.kernel import Callback, call, clear, copy, inlined
 from onorbit.base.pose import IDENTITY
 from onorbit.base.vec import accumulate, load, quaternion_product, rotation_vector, store, times, transposed_times
 from onorbit.parts.device import Device, StateView
 from onorbit.parts.flexure.beam_law import BeamLaw, make_beam_law
-from onorbit.parts.flexure.modes import ModeLaw, make_mode_law
+from onorbit.parts.flexure.modes import TIED_DOF, ModeLaw, make_mode_law
 from onorbit.parts.kind import DeviceContext, Kind
 from onorbit.parts.loads.joint_cuts import CutProbe, JointCut, cut_probe
 from onorbit.parts.names import flat_name
@@ -103,6 +103,16 @@ def _as_sample(time: Array, rows: Array) -> FlexureSample:
     return FlexureSample(time, deflection, rotation, energy[:, 0], force, torque, physical[:, 0] > 0, coordinates)
 
 
+@inlined
+def _kinetic_share(scene: Scene, dof: int, body: int) -> float:
+    """Return a dof's row of ½ vᵀ M v, for the motion of all that hangs from a body against that body."""
+    dofs, other, at, total = scene.dofs, dof, scene.dofs.diagonal[dof], 0.0
+    while other != scene.bodies.last_dof[body]:
+        total += (0.5 if other == dof else 1.0) * dofs.inertia[at] * dofs.velocity[other]
+        other, at = dofs.parent[other], at - 1
+    return total * dofs.velocity[dof]
+
+
 @Callback
 def _measure_modes(scene: Scene, probe: _ModesProbe) -> None:
     row, law, first = probe.rows[next_row(scene, probe)], probe.law, probe.law.starts[probe.host]
@@ -113,6 +123,8 @@ def _measure_modes(scene: Scene, probe: _ModesProbe) -> None:
         accumulate(row, _ROTATION, position * load(probe.tip_shapes[number], 3))
         row[_ENERGY] += 0.5 * (rate**2 + (law.frequencies[first + number] * position) ** 2)
         row[_COORDINATES + number] = position
+    for tie in range(law.tie_starts[probe.host], law.tie_starts[probe.host + 1]):
+        row[_ENERGY] += _kinetic_share(scene, law.ties[tie, TIED_DOF], law.bodies[probe.host])
     probe.root.count = 0
     call(probe.measure_root, scene, probe.root)
     copy(probe.root.rows[0], row[_ROOT:])
@@ -130,9 +142,7 @@ def _measure_beam(scene: Scene, probe: _BeamProbe) -> None:
     store(row, _ROTATION, rotation_vector(imaginary, real))
     for place in range(law.dofs.size):
         dof, angle = law.dofs[place], dofs.position[probe.position_indices[place]]
-        row[_ENERGY] += 0.5 * dofs.joint_stiffness[dof] * angle**2
-        for other in range(law.dofs.size):
-            row[_ENERGY] += 0.5 * dofs.velocity[dof] * law.mass[place, other] * dofs.velocity[law.dofs[other]]
+        row[_ENERGY] += 0.5 * dofs.joint_stiffness[dof] * angle**2 + _kinetic_share(scene, dof, probe.body)
         for mode in range(law.frequencies.size):
             row[_COORDINATES + mode] += law.projections[mode, place] * angle
     probe.root.count = 0

@@ -15,6 +15,8 @@ from onorbit.parts.flexure.keys import ModeKeys, WingKeys
 
 ROUNDING = 1e-3  # by which the modes may exceed the link, as a table with few digits makes them
 MOST_SHARE = 1 - 1e-6  # of the link's mass or inertia that is left to them then
+ALIKE = 0.05  # the share by which two moments of inertia may differ
+NEARLY_ALONG = math.cos(math.radians(15))
 _PARTS = [f"{quantity} {axis}" for quantity in ("mass along", "inertia about") for axis in "xyz"]
 _RIDING_AXES = tuple(Axis(axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1)) * 2)
 
@@ -106,9 +108,27 @@ def _listed_modes(
     )
 
 
+def _plate_axes(inertial: Inertial) -> Array:
+    """Return the principal axes, the normal last. Where two moments are alike, rounding must not choose them."""
+    moments, axes = np.linalg.eigh(inertial.inertia)
+
+    def turn(pair: list[int], towards: Array) -> None:
+        if (size := np.linalg.norm(parts := towards @ axes[:, pair])) > 1e-6:
+            axes[:, pair] = axes[:, pair] @ np.array([parts, [-parts[1], parts[0]]]).T / size
+
+    if moments[1] - moments[0] < ALIKE * moments[1]:  # a square: it points to its centre, along a link's axis if nearly
+        center = np.array(inertial.center)
+        nearest = np.eye(3)[np.abs(center).argmax()]
+        turn([0, 1], nearest if abs(nearest @ center) > NEARLY_ALONG * np.linalg.norm(center) else center)
+    elif moments[2] - moments[1] < ALIKE * moments[0] + 1e-6 * moments[2]:  # a bar: z is its normal, or else y
+        turn([2, 1], np.eye(3)[2 if abs(axes[2, 0]) < 0.7 else 1])
+    return axes
+
+
 def _wing_modes(inertial: Inertial, keys: WingKeys, places: Sequence[Vector], where: Location) -> Modes:
     """Those of the uniform plate that has the link's mass and inertia, clamped at the edge nearest to its origin."""
-    (moments, axes), center, mass = np.linalg.eigh(inertial.inertia), np.array(inertial.center), inertial.mass
+    axes, center, mass = _plate_axes(inertial), np.array(inertial.center), inertial.mass
+    moments = (axes.T @ inertial.inertia @ axes).diagonal()
     outward = int(np.abs(center @ axes).argmax())
     span, normal = axes[:, outward] * np.sign(center @ axes[:, outward]), axes[:, 1 if outward == 2 else 2]
     normal = normal * np.sign(normal[np.abs(normal).argmax()])

@@ -32,7 +32,7 @@ LEAST_SWING = 1e-7  # m: a smaller vibration need not be followed
 TIE_RATE = 10.0  # 1/s at which a point comes back from any drift
 LEAST_SOFTNESS = 1e-9  # of a tie, times its link's mass
 
-_EQUALITY, _DOF, _AT = range(3)  # the columns of `ties`
+_EQUALITY, TIED_DOF, _AT = range(3)  # the columns of `ties`
 
 
 class ModeLaw(InnerMotion):
@@ -68,7 +68,7 @@ class ModeLaw(InnerMotion):
         for host, body in enumerate(self.bodies.tolist()):
             own, ties = slice(*self.starts[host : host + 2]), range(*self.tie_starts[host : host + 2])
             coupling = self.participation[own] @ inner.link_jacobian(model, data, body)
-            tied = {self.ties[tie, _DOF]: self.shapes[tie, : len(coupling)] for tie in ties}
+            tied = {self.ties[tie, TIED_DOF]: self.shapes[tie, : len(coupling)] for tie in ties}
             found.append(Vibration("modes", body, coupling, self.frequencies[own], self.rates[own], ties=tied))
         return found
 
@@ -205,8 +205,8 @@ def _write_ties(scene: Scene, law: ModeLaw, host: int) -> None:
             turning += share * load(law.participation[mode], 3)
         for number in range(law.tie_starts[host + 1] - law.tie_starts[host]):
             other, share = law.ties[law.tie_starts[host] + number], law.axes[tie, number]
-            jacobian[other[_DOF]] = share
-            wanted -= share * _recovery(dofs.position[other[_AT]], dofs.velocity[other[_DOF]])
+            jacobian[other[TIED_DOF]] = share
+            wanted -= share * _recovery(dofs.position[other[_AT]], dofs.velocity[other[TIED_DOF]])
         dof = scene.bodies.last_dof[body]
         while dof >= 0:
             jacobian[dof], dof = along(law.twists[dof], moving, turning), dofs.parent[dof]
@@ -246,5 +246,5 @@ def _place_points(scene: Scene, law: ModeLaw) -> None:
                 share = law.shapes[tie, mode - law.starts[host]]
                 position, rate = position + share * law.coordinates[mode], rate + share * law.rates[mode]
             scene.state[law.ties[tie, _AT]] = position
-            scene.state[scene.dofs.position.size + law.ties[tie, _DOF]] = rate
+            scene.state[scene.dofs.position.size + law.ties[tie, TIED_DOF]] = rate
     locate(scene)

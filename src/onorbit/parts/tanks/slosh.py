@@ -16,11 +16,12 @@ from onorbit.base.vec import Vec, cross, dot, load, norm, store, transposed_time
 from onorbit.model.actuators import SpringSlosh, Tank
 from onorbit.parts.mounts import Mounted, table
 from onorbit.parts.tanks.law import Propellant
-from onorbit.parts.tanks.liquid import AXIS, DAMPING_RATIO, RADIUS, VISCOSITY, pendulum_of
+from onorbit.parts.tanks.liquid import AXIS, DAMPING_RATIO, HEIGHT, RADIUS, VISCOSITY, pendulum_of
 from onorbit.physics import inner_motion as inner
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import NOTHING, Hook
 from onorbit.physics.inner_motion import InnerMotion, Vibration
+from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import LOCATED, SOLVED, STAGE, SUBSTEP, WEIGHED, Scene, angular_velocity
 from onorbit.physics.step_error import amplitude_of, easing_for
 
@@ -43,6 +44,7 @@ class Slosh(InnerMotion):
     rates_derivative: Floats = NOTHING
     rates_scale: Floats = NOTHING
     gravities: Discrete[Floats]  # what each hinge felt as the substep began, which only its damping follows
+    strays: Discrete[Floats]  # when each bob first left its tank: 0 until then, and −1 once that has been told
     propellant: Propellant
     tanks: Ints
     springs: FloatRows  # zeros for a pendulum
@@ -51,6 +53,16 @@ class Slosh(InnerMotion):
     def hooks(self) -> Sequence[Hook]:
         hooks = [Hook(WEIGHED, _weigh), Hook(LOCATED, _carry), Hook(STAGE, _push), Hook(SOLVED, _follow)]
         return [*hooks, Hook(SUBSTEP, _feel)]
+
+    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+        texts = []
+        for row in (row for row, time in enumerate(self.strays.tolist()) if time > 0):
+            texts.append(
+                f"at {self.strays[row]:.4g} s the slosh in a tank of '{mechanism.link_name(self.bodies[row])}' swung "
+                "past the tank's wall. So shallow a liquid is a long pendulum, which holds only for small swings"
+            )
+            self.strays[row] = -1.0
+        return texts
 
     def vibrations(self, model: mujoco.MjModel, data: mujoco.MjData) -> Sequence[Vibration]:
         found = []
@@ -76,6 +88,7 @@ def make_slosh(tanks: Sequence[Mounted[Tank]], propellant: Propellant, engine: E
         offsets=np.zeros(3 * len(rows)),
         rates=np.zeros(3 * len(rows)),
         gravities=np.full(len(rows), LEAST_GRAVITY),
+        strays=np.zeros(len(rows)),
         propellant=propellant,
         tanks=np.array(rows, np.int64),
         springs=table(springs, 3),
@@ -106,7 +119,7 @@ def _place(slosh: Slosh, row: int) -> None:
     share, shift, speed = slosh.springs[row, _FRACTION], load(slosh.offsets, 3 * row), load(slosh.rates, 3 * row)
     if liquid[RADIUS]:
         (share, length, bob, _, point[_WALL]), up = pendulum_of(liquid, kilograms), load(liquid, AXIS)
-        rod = (shift - up) / norm(shift - up)
+        rod = (shift - up) / norm(shift - up) if norm(shift - up) else -up
         rest, shift, speed = rest + bob * up, length * (rod + up), length * (speed - dot(speed, rod) * rod)
         point[LENGTH] = length
         store(point, _ROD, rod)
@@ -190,3 +203,8 @@ def _react(scene: Scene, slosh: Slosh, is_solved: bool) -> None:
 def _feel(scene: Scene, slosh: Slosh) -> None:
     for row in range(slosh.tanks.size):
         slosh.gravities[row] = max(slosh.points[row, _FELT], LEAST_GRAVITY)
+        point, liquid = slosh.points[row], slosh.propellant.liquids[slosh.tanks[row]]
+        if liquid[HEIGHT] and point[MASS] > 0 and not slosh.strays[row]:
+            shift, up = load(point, SHIFT), load(liquid, AXIS)
+            if norm(cross(shift, up)) > liquid[RADIUS] or dot(shift, up) > liquid[HEIGHT]:
+                slosh.strays[row] = scene.time

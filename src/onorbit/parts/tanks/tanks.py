@@ -10,7 +10,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback, copy
 from onorbit.base.notes import Notes
-from onorbit.model.actuators import Tank
+from onorbit.model.actuators import PendulumSlosh, Tank
 from onorbit.model.description import Model
 from onorbit.parts.actuator_group import ActuatorGroup
 from onorbit.parts.device import StateView
@@ -45,13 +45,15 @@ class Tanks(ActuatorGroup):
     def __init__(self, craft: Craft, rows: range, law: Propellant, clock: Clock) -> None:
         self._law, self._rows = law, slice(rows.start, rows.stop)
         make_probe = functools.partial(_TankProbe, width=len(rows), propellant=law, first=rows.start)
-        names = [tank.name for tank in craft.placement.description.actuators.tanks]
+        tanks = craft.placement.description.actuators.tanks
+        names = [tank.name for tank in tanks]
+        self._capacities = np.array([t.slosh.capacity if isinstance(t.slosh, PendulumSlosh) else np.inf for t in tanks])
         super().__init__(
             craft, "tanks", names, LoopOutput(clock, None, make_probe, TankSample), {"state": "propellant"}
         )
 
     def _state(self) -> dict[str, StateView]:
-        return {"propellant": StateView(self._law.kilograms[self._rows], lowest=0.0)}
+        return {"propellant": StateView(self._law.kilograms[self._rows], lowest=0.0, highest=self._capacities)}
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         name, zeros, source = self._topic_names["state"], {"data": [0.0] * len(self.names)}, self.outputs["state"]

@@ -19,6 +19,7 @@ from onorbit.parts.mounts import Carriers, Mounted, axis_of, bodies_of, carriers
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import NOTHING, Hook, Load
 from onorbit.physics.integrator import MAX_TURN
+from onorbit.physics.joint_inertia import riders_held
 from onorbit.physics.long_steps import MAX_RATE
 from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, TICK, Bodies, Scene, angular_velocity, expect_event
 
@@ -56,8 +57,9 @@ def make_wheels(wheels: Sequence[Mounted[Wheel]], engine: Engine) -> WheelLaw:
     world_axes = np.einsum("wij,wj->wi", data.xmat[bodies].reshape(-1, 3, 3), axes)
     turning = {body: _turning_jacobian(model, data, body) for body in carriers.bodies}
     along = np.array([axis @ turning[body] for axis, body in zip(world_axes, bodies, strict=True)])
-    coupling = np.abs(_mobility(model, data, along)).sum(axis=1)
-    nutations = [math.sqrt(abs(np.linalg.eigvalsh(_mobility(model, data, j))[1:].prod())) for j in turning.values()]
+    with riders_held(engine.mechanism, data):
+        coupling = np.abs(_mobility(model, data, along)).sum(axis=1)
+        nutations = [math.sqrt(abs(np.linalg.eigvalsh(_mobility(model, data, j))[1:].prod())) for j in turning.values()]
     return WheelLaw(
         momentum=inertias * ([part.speed for part in parts] + along @ data.qvel),
         mode=np.zeros(len(parts)),

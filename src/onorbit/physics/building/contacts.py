@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.model.description import Collision
+from onorbit.model.description import FLEXURES, Collision
 from onorbit.model.meshes.flat_hulls import thickened
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Sphere
 from onorbit.physics.building.graph import Graph
@@ -60,7 +60,9 @@ class ContactBuilder:
                         solimp=CONTACT_IMPEDANCE,
                     )
                     self.made.append((geom, collision))
-        for first, second in sorted({*self._jointed_pairs(solid), *self._immovable_pairs(solid)}):
+        for first, second in sorted(
+            {*self._jointed_pairs(solid), *self._bent_pairs(solid), *self._immovable_pairs(solid)}
+        ):
             if owners[first] != owners[second] or solid[first].self_collide or solid[second].self_collide:
                 self._spec.add_exclude(bodyname1=self._bodies[first].name, bodyname2=self._bodies[second].name)
 
@@ -69,6 +71,23 @@ class ContactBuilder:
         for joint in self._graph.joints:
             if joint.parent and joint.child and joint.parent in solid and joint.child in solid:
                 yield tuple(sorted((joint.parent, joint.child)))
+
+    def _bent_pairs(self, solid: Collection[str]) -> Iterator[tuple[str, ...]]:
+        """A link that bends is spared what it would be if it were rigid: all that is fixed or jointed to it."""
+        joints = [
+            (joint.kind, joint.parent, joint.child) for joint in self._graph.joints if joint.parent and joint.child
+        ]
+        if not any(kind in FLEXURES for kind, _, _ in joints):
+            return
+        wholes = {name: frozenset([name]) for name in self._graph.links}
+        for kind, parent, child in joints:
+            if kind == "fixed" or kind in FLEXURES:
+                wholes.update(dict.fromkeys(whole := wholes[parent] | wholes[child], whole))
+        bent = {wholes[child] for kind, _, child in joints if kind in FLEXURES}
+        for ends in {(wholes[parent], wholes[child]) for _, parent, child in joints}:
+            if bent.intersection(ends):
+                pairs = product(*(end.intersection(solid) for end in ends))
+                yield from (tuple(sorted(pair)) for pair in pairs if pair[0] != pair[1])
 
     def _immovable_pairs(self, solid: Collection[str]) -> Iterator[tuple[str, ...]]:
         """Links on the world or on carriers cannot give way to each other: a contact would only shake their arms."""

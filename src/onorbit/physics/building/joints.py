@@ -82,6 +82,7 @@ class JointBuilder:
             self._couple(parts[1], parts[0], joint.pitch, 0.0)
         if joint.kind == "riding":  # its modes rewrite these rows whole
             self._spec.option.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
+            self._spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND  # they join trees that seem apart
             for part in parts:
                 self._couple(part, None, 0.0, 0.0)
         parent_body, parent_pose = (far_body, far_pose) if branch.is_reversed else (near_body, near_pose)
