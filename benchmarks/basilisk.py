@@ -27,12 +27,11 @@ import numpy as np
 import pinocchio
 import xacrodoc
 from helpers import orbiting_reference
-from helpers.peers import python_with
+from helpers.peers import BASILISK, python_with
 from timing import load, verdict
 
 import onorbit
 
-REQUIREMENT = "bsk==2.12.1"
 HERE = Path(__file__).parent
 
 BASE, JOINTS = "base_link", [f"joint{number}" for number in range(1, 7)]
@@ -112,7 +111,7 @@ def main() -> bool:
 
     attitudes: dict[str, dict[float, Any]] = {"onorbit": {}, "Basilisk": {}}
     seconds: dict[str, list[float]] = {"onorbit": [], "Basilisk": []}
-    command = [python_with("basilisk", REQUIREMENT), HERE / "helpers" / "basilisk_flight.py"]
+    command = [python_with(*BASILISK), HERE / "helpers" / "basilisk_flight.py"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as basilisk:
         print(json.dumps(case), file=basilisk.stdin, flush=True)
         for stop in range(TURN, int(KNOTS[-1]) + 1, TURN):

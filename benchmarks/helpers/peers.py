@@ -4,6 +4,8 @@ import subprocess
 import venv
 from pathlib import Path
 
+BASILISK = "basilisk", "bsk==2.12.1"
+
 
 def python_with(name: str, requirement: str) -> Path:
     """Return the interpreter of `.venv-NAME`. The first call installs the requirement there from PyPI."""
