@@ -1,8 +1,8 @@
 """One craft with hinged panels, slosh and wheels, in onorbit and in Basilisk's native effectors, taking turns.
 
 A hub carries two panels on sprung and damped hinges, a half-full spherical tank and four wheels. It starts with a slow
-tumble in free space, under a steady thrust that uses next to no propellant, and its wheels have steady torques. So the panels
-ring, the liquid swings and the hub turns far. Both step by fourth-order Runge-Kutta at 10 ms, and record nothing.
+tumble in free space, under a steady force in its own axes, and its wheels have steady torques. So the panels ring, the
+liquid swings and the hub turns far. Both step by fourth-order Runge-Kutta at 10 ms, and record nothing.
 
 - onorbit has URDF hinges with springs, `slosh: {shape: sphere}` and `wheels`, with its default error control.
 - Basilisk has `HingedRigidBodyStateEffector`, `SphericalPendulum` and balanced wheels. Its pendulum is given the mass
@@ -61,19 +61,18 @@ def urdf() -> str:
 
 def our_craft() -> onorbit.Simulation:
     slosh, limits = {"shape": "sphere", "radius": 0.5, "damping_ratio": 0}, {"max_torque": 1, "max_speed": 1000}
-    engine = {"name": "engine", "direction": FORCE, "max_thrust": float(np.linalg.norm(FORCE))}
     model = {
         "name": "craft",
         "angular_velocity": SPIN,
         "tanks": [{"name": "fuel", "propellant": PROPELLANT, "position": TANK, "slosh": slosh}],
         "wheels": [{"name": f"wheel{number}", **each, **limits} for number, each in enumerate(WHEELS)],
-        "thrusters": [engine | {"specific_impulse": 1e12}],
     }
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "craft.urdf")).write_text(urdf())
         sim = onorbit.load({"step": STEP, "models": [model | {"file": str(path)}]})
     sim.device("craft::wheels").set_torques(TORQUES)
-    sim.device("craft::thrusters").set([1.0])
+    sim.device("craft_hub_link").timeout = 2 * DURATION
+    sim.device("craft_hub_link").set_wrench(FORCE)
     return sim
 
 

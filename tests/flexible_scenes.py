@@ -4,7 +4,8 @@ import mujoco
 import numpy as np
 
 from onorbit.parts.flexure.beam_law import mass_matrix
-from tests.scenes import joint, link, robot
+from tests.scenes import joint, link, robot, write_scenario
+from tests.viewer_scenes import visual
 
 BUS = link("bus", 900, [500, 700, 820])
 
@@ -22,6 +23,40 @@ def plate(name, mass=60, length=6, width=2, gap=0.5, **keys):
 
 def on_bus(*parts, root="part", xyz=(1, 0.2, -0.1), rpy=(0, 0, 0)):
     return robot(BUS, joint("root", "bus", root, "fixed", xyz, rpy), *parts)
+
+
+def bending_craft():
+    """A `wing` with a camera and a point, a `fin` with one listed mode, and a `boom` with a red load."""
+    panel = visual('<box size="6 2 0.04"/>', "0.1 0.2 0.7", "3.5 0 0")
+    xml = robot(
+        link("bus", 900, [500, 700, 820], inner=visual('<box size="2 2 2"/>', "0.6 0.6 0.6")),
+        plate("wing", inner=panel),
+        plate("fin", inner=panel),
+        rod("boom", 20, 5, inner=visual('<box size="5 0.15 0.15"/>', "0.9 0.9 0.9", "2.5 0 0")),
+        link("load", 30, [2, 3, 4], inner=visual('<box size="1 1 1"/>', "1 0 0")),
+        link("camera", inner=visual('<sphere radius="0.15"/>', "0 1 0")),
+        joint("north", "bus", "wing", "fixed", (0, 1, 0), (0, 0, np.pi / 2)),
+        joint("south", "bus", "fin", "fixed", (0, -1, 0), (0, 0, -np.pi / 2)),
+        joint("shoulder", "bus", "boom", "fixed", (1, 0, 0.3)),
+        joint("wrist", "boom", "load", "fixed", (5, 0, 0)),
+        joint("bracket", "wing", "camera", "fixed", (6, 0.8, 0)),
+    )
+    beam = {"length": 5, "bending_stiffness": [2e4, 3e4], "torsional_stiffness": 1e4, "max_frequency": 3}
+    wing = {"out_of_plane": 0.3, "in_plane": 0.7, "torsion": 1.1, "damping_ratio": 0.005}
+    links = {
+        "wing": {"wing": wing, "points": {"mast": [4, 0, 0]}},
+        "fin": {"modes": [{"frequency": 0.25, "damping_ratio": 0.005, "participation": [0, 0, 6.06, 0, -29.4, 0]}]},
+        "boom": {"beam": beam | {"damping_ratio": 0.01}},
+    }
+    return {"xml": xml, "links": links}
+
+
+def kicked(folder, **keys):
+    """That craft's scenario, with a push along z for its first second."""
+    (folder / "kick.py").write_text("def kick(sim):\n    sim.device('craft::thrusters').set([float(sim.time < 1)])\n")
+    thruster = {"name": "jet", "direction": [0, 0, 1], "position": [0.2, 0, -1], "max_thrust": 20}
+    controller = {"python": "kick.py:kick", "rate": 10}
+    return write_scenario(folder, bending_craft() | {"thrusters": [thruster]}, controllers=[controller], **keys)
 
 
 def spectrum_peak(times, values, low, high):

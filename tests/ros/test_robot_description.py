@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from flexible_scenes import bending_craft
 from lxml import etree
 from ros_arm import ARM, newest
 from scenes import four_bar, link, load_quietly, simulate, write_scenario
@@ -40,3 +41,21 @@ def test_a_mesh_is_named_where_it_was_found(tmp_path, written):
     write(tmp_path / "r.xacro", f'<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{include}</robot>')
     text = newest(load_quietly(write_scenario(tmp_path, {"file": "r.xacro"})), "/robot_description").data
     assert etree.fromstring(text).xpath("//mesh/@filename") == [found.as_uri()]
+
+
+def test_a_flexible_model_is_one_tf_tree_and_reads_back_as_the_rigid_one():
+    sim = simulate(bending_craft() | {"angular_velocity": [0.1, 0.2, 0.3]})
+    transforms = [*newest(sim, "/tf").transforms, *newest(sim, "/tf_static").transforms]
+    parents = {each.child_frame_id: each.header.frame_id for each in transforms}
+    assert len(parents) == len(transforms) == 2 + len(sim.links)
+    assert [parents[each] for each in ("load", "boom/1", "mast", "camera")] == ["boom/7", "boom", "wing", "wing/camera"]
+    assert sim.names.joints == ()
+
+    text = newest(sim, "/robot_description").data
+    assert set(etree.fromstring(text).xpath("link/@name")) == parents.keys() - {"world", "lvlh", "wing/camera"}
+    read, rigid = simulate(text), simulate(bending_craft()["xml"])
+    assert read.model("craft").mass == rigid.model("craft").mass
+    links = {each.name: each for each in read.model("craft")._description.links}
+    lengths = [box.shape.size[0] for name, each in links.items() if "boom" in name for box in each.visuals]
+    assert (len(lengths), sum(lengths)) == (8, pytest.approx(5))
+    assert links["mast"].pose.position == pytest.approx((0, 5, 0))

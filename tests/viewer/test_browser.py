@@ -12,6 +12,7 @@ import time
 
 import numpy as np
 import pytest
+from flexible_scenes import kicked
 from PIL import Image
 from scenes import link, load_quietly, robot, write_scenario
 from viewer_scenes import SCRIPT, craft, red_height, replay_of, swinging
@@ -100,6 +101,22 @@ def test_scrubbing_a_replay_moves_the_joint(browser, tmp_path):
         tab.slide_to_end(0)
         tab.status("replay · 2.00 s")
         tab.arm_height(lambda height: height < raised - 0.25)
+        tab.check_and_close()
+        viewer.raise_if_failed()
+
+
+def test_magnifying_bends_the_boom(browser, tmp_path):
+    replay = replay_of(kicked(tmp_path), tmp_path, 1)
+    replay.name = SCRIPT
+    replay.seek(0.5)
+    with Viewer(port=0) as viewer:
+        viewer.show(replay)
+        tab = Tab(browser, viewer.url)
+        straight = tab.arm_height(lambda height: height > 0)
+        tab.offers("Magnify bending", "1000 ×")
+        tab.page.get_by_role("option", name="1000 ×", exact=True).dispatch_event("click")
+        tab.status("Bending is magnified 1000 times")
+        tab.arm_height(lambda height: height < straight - 0.05)
         tab.check_and_close()
         viewer.raise_if_failed()
 

@@ -28,7 +28,7 @@ def inspect_model(
         bool, typer.Option("--all", help="List every topic, also those that each link has.")
     ] = False,
 ) -> None:
-    """Show links, joints, sensors, plugins, devices and topics, and all that was repaired or ignored."""
+    """Show links, joints, frequencies, sensors, plugins, devices and topics, and all that was repaired or ignored."""
     # Imported here, so that every other command starts without them.
     from onorbit.cli.outline.inspection import show_description, show_scenario
     from onorbit.model.resources import Resources

@@ -37,6 +37,7 @@ def view(
     follow: Annotated[str | None, typer.Option(metavar="NAME", help="The model or link to stay with.")] = None,
     frame: Annotated[str, typer.Option(metavar="lvlh|inertial|body", help="The axes to watch from.")] = "lvlh",
     speed: Annotated[float | None, typer.Option(metavar="X", help="Simulated seconds per second of replay.")] = None,
+    magnify: Annotated[float | None, typer.Option(metavar="X", help="Show bending so many times larger.")] = None,
     save: Annotated[Path | None, _film("Write an .mp4, .gif, .png or .jpg, and open no page.", "FILE")] = None,
     size: Annotated[str | None, _film("In pixels, as in 1280x720.", "WxH")] = None,
     start: Annotated[float | None, _film("The first simulated time, or that of a picture.", "S")] = None,
@@ -59,7 +60,11 @@ def view(
     else:
         _refuse({"port": port}, "is for the browser", "Leave out --save or --port.")
     if not is_run:
-        _refuse({"save": save, "speed": speed}, "is for a run", "Give a folder that `onorbit run` wrote.")
+        _refuse(
+            {"save": save, "speed": speed, "magnify": magnify},
+            "is for a run",
+            "Give a folder that `onorbit run` wrote.",
+        )
     if not is_model:
         _refuse({"arg": arg, "package": package, "search-path": search_path}, "is for a model", "Leave it out.")
 
@@ -76,10 +81,12 @@ def view(
             azimuth=None if azimuth is None else math.radians(azimuth),
             elevation=None if elevation is None else math.radians(elevation),
             zoom=1.0 if zoom is None else zoom,
+            magnification=1.0 if magnify is None else magnify,
         )
         _save(path, save.expanduser(), shot)
         return
 
+    from onorbit.viewer.bending import checked_magnification
     from onorbit.viewer.sources.posing import pose_scenario
     from onorbit.viewer.sources.replay import Replay
     from onorbit.viewer.viewpoint import chosen_viewpoint
@@ -89,6 +96,8 @@ def view(
             source = _pose_model(path, arg or [], package or [], search_path or [])
         else:
             source = Replay(path, speed) if is_run else pose_scenario(path)
+        if magnify is not None:
+            source.timeline.magnification = checked_magnification(magnify, source.timeline.scene)
         viewer.show(source, chosen_viewpoint(source.timeline.scene.facts, frame, follow))
         page.announce(viewer)
         page.serve_until_interrupted(viewer)

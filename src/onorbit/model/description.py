@@ -303,6 +303,14 @@ class Model:
         """Of its links and its joints."""
         return {link.name for link in self.links} | {joint.name for joint in self.joints}
 
+    def pieces(self) -> dict[str, str]:
+        """Return the links that are only pieces of a flexible link, each with that link. A named point is none."""
+        found: dict[str, str] = {}
+        for link in self.links:
+            made = link.beam.section_names(link.name) if link.beam else link.modes.joints if link.modes else ()
+            found |= {name: link.name for name in made if name.startswith(link.name + SCOPE)}
+        return found
+
 
 @dataclass(frozen=True)
 class World:

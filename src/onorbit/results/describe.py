@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from onorbit.model.description import FLEXURES
+from onorbit.results.flexible_craft import flexible_craft, has_flexure, scoped_pieces
 from onorbit.results.run_info import ModelInfo, RunInfo
 from onorbit.simulation import Simulation
 
@@ -54,7 +55,7 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
             ModelInfo(
                 name=name,
                 mass=model.mass,
-                links=len(model._description.links),
+                links=len(model._description.links) - len(model._description.pieces()),
                 joints=sum(joint.kind not in ("fixed", *FLEXURES) for joint in model._description.joints),
                 is_held=name in held,
             )
@@ -63,6 +64,8 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
         joint_units=dict(zip(sim.names.joints, sim.names.joint_units, strict=True)),
         wrench_sources=sim.names.wrench_sources,
         notes=tuple((note.kind, str(note)) for note in sim.notes),
+        crafts=tuple(flexible_craft(sim)) if has_flexure(sim) else (),
+        pieces=scoped_pieces(sim),
     )
 
 

@@ -1,7 +1,7 @@
 """What a recording says about its run, so that the one file is enough for a report."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Literal, TypeVar
 
 from pydantic import TypeAdapter
@@ -26,6 +26,31 @@ class ModelInfo:
     is_held: bool  # on lvlh or the world
 
 
+@dataclass(frozen=True)
+class ModeInfo:
+    frequency: float  # Hz
+    part: str
+    kind: str
+    base_share: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class CraftInfo:
+    """Models that are mounted on one another, and can vibrate."""
+
+    name: str
+    floats: bool
+    links: tuple[str, ...]  # those that are flexible
+    points: tuple[str, ...]  # in words, what each one's deflection is of
+    beams: tuple[str, ...]  # among those
+    modes: tuple[ModeInfo, ...]  # the lowest first
+    left_out: int  # modes of beams, above the frequency up to which those are right
+
+    @property
+    def support(self) -> str:
+        return "free-free" if self.floats else "with its base held"
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunInfo:
     """Written before the first message."""
@@ -45,6 +70,8 @@ class RunInfo:
     joint_units: dict[str, str]
     wrench_sources: tuple[str, ...]
     notes: tuple[tuple[NoteKind, str], ...]
+    crafts: tuple[CraftInfo, ...] = ()  # at the start, if any link is flexible
+    pieces: dict[str, str] = field(default_factory=dict)  # as `Model.pieces` gives them, by scoped name
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """All of a simulation that a picture of it needs and that does not change with time."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self
@@ -10,9 +10,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
 
 from onorbit.base.pose import Pose, Vector
-from onorbit.model.description import Collision, Link, Visual
+from onorbit.model.description import FLEXURES, Collision, Link, Visual
 from onorbit.model.shapes import Mesh, Plane
 from onorbit.parts.kind import DeviceContext
+from onorbit.physics.mechanism import Mechanism
+from onorbit.results.flexible_craft import reported_point, scoped_pieces
 from onorbit.simulation import Simulation
 
 
@@ -26,6 +28,7 @@ class LinkFacts(_Facts):
     mass: float
     center: Vector
     inertia: tuple[Vector, Vector, Vector]  # about `center`, in the link's axes
+    is_piece: bool = False  # of a flexible link
 
 
 class ModelFacts(_Facts):
@@ -51,6 +54,21 @@ class ThrusterFacts(_Facts):
     setpoints: tuple[float, float]
 
 
+class FlexureFacts(_Facts):
+    """A joint between a beam's sections, or under what rides on modes. `near` is the link nearer to the root."""
+
+    near: NonNegativeInt
+    far: NonNegativeInt
+    in_near: Pose  # the joint's frame
+    in_far: Pose
+    carried: tuple[NonNegativeInt, ...]  # the far link, and all beyond it
+
+
+class ModalFacts(_Facts):
+    link: NonNegativeInt
+    point: Vector | None  # whose deflection is reported, in the link's frame. None is a wing's tip
+
+
 class SceneFacts(_Facts):
     epoch: datetime
     is_free_space: bool
@@ -61,13 +79,21 @@ class SceneFacts(_Facts):
     links: tuple[LinkFacts, ...]
     joints: tuple[JointFacts, ...]
     thrusters: tuple[ThrusterFacts, ...]
+    flexures: tuple[FlexureFacts, ...] = ()
+    modal_links: tuple[ModalFacts, ...] = ()
 
     @model_validator(mode="after")
     def _check_indices(self) -> Self:
         links = [*(model.root for model in self.models), *(thruster.link for thruster in self.thrusters)]
+        links += [link for each in self.flexures for link in (each.near, each.far, *each.carried)]
+        links += [each.link for each in self.modal_links]
         if any(link >= len(self.links) for link in links) or any(k.model >= len(self.models) for k in self.links):
             raise ValueError("an index is out of range")
         return self
+
+    @property
+    def bends(self) -> bool:
+        return bool(self.flexures or self.modal_links)
 
     @property
     def has_earth(self) -> bool:
@@ -99,6 +125,7 @@ def scene_of(sim: Simulation) -> RunScene:
         ModelFacts(name=each.name, root=rows[each.root_link], marks_lvlh=each.description.marks_lvlh)
         for each in mechanism.placements
     ]
+    pieces = scoped_pieces(sim)
     facts = SceneFacts(
         epoch=orbit.epoch,
         is_free_space=orbit.is_free_space,
@@ -106,12 +133,14 @@ def scene_of(sim: Simulation) -> RunScene:
         up=environment.medium.up,
         air_spin=environment.atmosphere_angular_velocity if "drag" in sim.names.wrench_sources else None,
         models=tuple(models),
-        links=tuple(_link_facts(body.link, body.model) for body in bodies),
+        links=tuple(_link_facts(body.link, body.model, body.link.name in pieces) for body in bodies),
         joints=tuple(
             JointFacts(name=each.name, unit=each.unit, lower=_finite(each.axis.lower), upper=_finite(each.axis.upper))
             for each in mechanism.coordinates
         ),
         thrusters=tuple(_thrusters(context)),
+        flexures=tuple(_flexures(mechanism, rows)),
+        modal_links=tuple(_modal_links(mechanism, rows)),
     )
     with_visuals = {body.model for body in bodies if body.link.visuals}
 
@@ -130,9 +159,39 @@ def scene_of(sim: Simulation) -> RunScene:
     )
 
 
-def _link_facts(link: Link, model: int) -> LinkFacts:
+def _link_facts(link: Link, model: int, is_piece: bool) -> LinkFacts:
     mass, center, inertia = link.inertial.mass, link.inertial.center, link.inertial.inertia
-    return LinkFacts(name=link.name, model=model, mass=mass, center=center, inertia=inertia.tolist())
+    return LinkFacts(name=link.name, model=model, mass=mass, center=center, inertia=inertia.tolist(), is_piece=is_piece)
+
+
+def _flexures(mechanism: Mechanism, rows: Mapping[str, int]) -> Iterator[FlexureFacts]:
+    """They go by MuJoCo's tree, which has mounted models in it. One that closes a loop is left as it is."""
+    parents = mechanism.model.body_parentid
+    for placement in mechanism.placements:
+        for joint in (joint for joint in placement.description.joints if joint.kind in FLEXURES):
+            poses = {link.name: link.pose for link in placement.description.links}
+            ends = {mechanism.links[placement.scoped(end)].body: end for end in (joint.parent, joint.child) if end}
+            if parents[outer := max(ends)] != min(ends):
+                continue
+            beyond = {outer}
+            for body in range(outer + 1, len(parents)):
+                if parents[body] in beyond:
+                    beyond.add(body)
+            near, far = ends[min(ends)], ends[outer]
+            yield FlexureFacts(
+                near=rows[placement.scoped(near)],
+                far=rows[placement.scoped(far)],
+                in_near=poses[near].inverse() @ joint.pose,
+                in_far=poses[far].inverse() @ joint.pose,
+                carried=tuple(rows[name] for name, each in mechanism.links.items() if each.body in beyond),
+            )
+
+
+def _modal_links(mechanism: Mechanism, rows: Mapping[str, int]) -> Iterator[ModalFacts]:
+    for placement in mechanism.placements:
+        for link in (link for link in placement.description.links if link.modes):
+            _, point = reported_point(placement.description, link)
+            yield ModalFacts(link=rows[placement.scoped(link.name)], point=point)
 
 
 def _thrusters(context: DeviceContext) -> Iterator[ThrusterFacts]:

@@ -7,13 +7,15 @@ from functools import partial
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.parts.log import LOG_PREFIX
-from onorbit.parts.topics import Topic
+from onorbit.parts.topics import FLEXURE_SIGNAL, Topic
+from onorbit.results.flexible_craft import flexible_craft
 from onorbit.results.mcap.framing import MAX_CHANNELS
 from onorbit.ros.selection import match_topics
 from onorbit.ros.table import topic_table
 from onorbit.simulation import Simulation
 
 Choice = Sequence[tuple[Topic, float]]  # topics, each with its rate in Hz
+SAMPLES_PER_CYCLE, FLEXURE_MULTIPLES = 4, (1, 2, 5, 10)
 
 
 def choose_topics(sim: Simulation) -> Choice:
@@ -51,4 +53,20 @@ def choose_topics(sim: Simulation) -> Choice:
     if len(topics) > MAX_CHANNELS:
         cause = f"{len(topics)} topics are more than the {MAX_CHANNELS} that MCAP allows"
         raise InputError(cause, where(), "Leave some out with recording.exclude.")
-    return [(topic, rates.get(topic.name) or topic.rate or section.rate) for topic in topics]
+    faster = _flexure_rates(sim, section.rate) if any(topic.quantity == FLEXURE_SIGNAL for topic in topics) else {}
+
+    def usual_rate(topic: Topic) -> float:
+        link = topic.subjects[0].rpartition(".")[0] if topic.quantity == FLEXURE_SIGNAL else ""
+        return topic.rate or faster.get(link, section.rate)
+
+    return [(topic, rates.get(topic.name) or usual_rate(topic)) for topic in topics]
+
+
+def _flexure_rates(sim: Simulation, rate: float) -> dict[str, float]:
+    """By link. It is a multiple of the recording's rate, so that a long run that records little stays small."""
+    rates: dict[str, float] = {}
+    for craft in flexible_craft(sim):
+        wanted = SAMPLES_PER_CYCLE * max((mode.frequency for mode in craft.modes), default=0.0)
+        multiple = next((each for each in FLEXURE_MULTIPLES if each * rate >= wanted), FLEXURE_MULTIPLES[-1])
+        rates |= dict.fromkeys(craft.links, min(multiple * rate, 1 / sim.step))
+    return rates

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.tables import Columns, Tabular
-from onorbit.parts.topics import LOGGED, SIGNAL
+from onorbit.parts.topics import FLEXURE_SIGNAL, LOGGED, SIGNAL, TANK_SIGNAL
 from onorbit.results.commands import COMMAND, command_columns
 from onorbit.results.pictures import CLOUD, IMAGE, pixels_of, records_of
 from onorbit.ros.layout import fields_below
@@ -58,7 +58,8 @@ class TopicData(Tabular):
         if self.topic.type in (IMAGE, CLOUD):
             raise InputError(f"{self.topic.name} does not fit a table", mend='Use its "pixels" or "points".')
         fields = {path: values for path, values in self.fields.items() if "header.stamp." not in path}
-        fields = {"data": fields["data"]} if fields and self.topic.quantity in (LOGGED, SIGNAL) else fields
+        if fields and self.topic.quantity in (LOGGED, SIGNAL, FLEXURE_SIGNAL, TANK_SIGNAL):
+            fields = {"data": fields["data"]}
         columns = {"time": self.time, **{path: values for path, values in fields.items() if values.ndim == 1}}
         lists = {path: values.reshape(len(values), -1).T.copy() for path, values in fields.items() if values.ndim > 1}
         by_subject = {path: values for path, values in lists.items() if len(values) == len(self.topic.subjects)}

@@ -14,13 +14,13 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
 from onorbit.base.user_cache import cache_folder
 from onorbit.model.context import ReadContext
-from onorbit.model.description import SCOPE, Model, Visual
+from onorbit.model.description import FLEXURES, SCOPE, Model, Visual
 from onorbit.model.meshes.moved import locate_mesh
 from onorbit.model.resources import Resources
 from onorbit.model.shapes import Box, Capsule, Cylinder, Mesh, Sphere
 from onorbit.model.xml.tree import Element, location_of
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.ros_names import frame_names, topic_parts
+from onorbit.parts.ros_names import frame_names, topic_parts, unique
 from onorbit.parts.topics import Topic
 
 
@@ -76,8 +76,32 @@ def _as_read(model: Model, frames: Mapping[str, str], resources: Resources) -> E
         folders = [Path(place.file or "").parent for place in (model.where, where)]
         with suppress(InputError):
             element.set("filename", _uri(locate_mesh(name, folders, where, context)))
+    _add_flexure(robot, model, frames)
     etree.cleanup_namespaces(robot)  # they said where each element was written
     return robot
+
+
+def _add_flexure(robot: Element, model: Model, frames: Mapping[str, str]) -> None:
+    """Sections and points are fixed links here, so a planner sees the rigid robot and RViz bends it by tf."""
+    links, pieces = {link.name: link for link in model.links}, model.pieces()
+    elements = {element.get("name"): element for element in robot.iterfind("link")}
+    taken = {element.get("name") for element in robot.iterfind("joint")}
+    for joint in model.joints:
+        if joint.kind == "riding" and joint.child in pieces:
+            continue  # it carries a child link, which is there already
+        if joint.kind in FLEXURES and joint.parent and joint.child:
+            name, pose = frames[joint.child], links[joint.parent].pose.inverse() @ links[joint.child].pose
+            elements[name] = etree.SubElement(robot, "link", name=name)
+            [joint_name] = unique([f"{name}_flexure"], [""], taken)
+            element = etree.SubElement(robot, "joint", name=joint_name, type="fixed")
+            _add_origin(element, pose)
+            etree.SubElement(element, "parent", link=frames[joint.parent])
+            etree.SubElement(element, "child", link=name)
+    for index, link in enumerate(model.links):
+        if links[pieces.get(link.name, link.name)].beam:
+            etree.strip_elements(element := elements[frames[link.name]], "visual")
+            for number, visual in enumerate(link.visuals):
+                _add_visual(element, visual, f"color_{index}_{number}")
 
 
 def _drawn(model: Model, frames: Mapping[str, str]) -> Element:
@@ -107,12 +131,16 @@ def _add_visual(link: Element, visual: Visual, material_name: str) -> None:
         case _:
             return
     element = etree.SubElement(link, "visual")
-    etree.SubElement(element, "origin", xyz=_words(visual.pose.position), rpy=_words(_rpy(visual.pose)))
+    _add_origin(element, visual.pose)
     etree.SubElement(etree.SubElement(element, "geometry"), tag, attributes)
     if visual.material:
         etree.SubElement(
             etree.SubElement(element, "material", name=material_name), "color", rgba=_words(visual.material.color)
         )
+
+
+def _add_origin(element: Element, pose: Pose) -> None:
+    etree.SubElement(element, "origin", xyz=_words(pose.position), rpy=_words(_rpy(pose)))
 
 
 def _cached_stl(mesh: Mesh) -> Path | None:

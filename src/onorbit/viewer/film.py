@@ -19,6 +19,7 @@ from onorbit.model.description import Material, Visual
 from onorbit.rays.stage import Actor
 from onorbit.viewer import plumes
 from onorbit.viewer.aim import Aim
+from onorbit.viewer.bending import checked_magnification, magnification_text
 from onorbit.viewer.encoders import encoder_for
 from onorbit.viewer.overlays import draw_caption, draw_lines
 from onorbit.viewer.painter import Painter, pinhole_rays
@@ -46,6 +47,7 @@ class Shot:
     azimuth: float | None = None  # None finds a side with a clear view
     elevation: float | None = None
     zoom: float = 1.0
+    magnification: float = 1.0  # of bending
 
     def __post_init__(self) -> None:
         if self.size and not all(16 <= side <= MAX_SIDE for side in self.size):
@@ -62,6 +64,8 @@ def film(
 ) -> int:
     """Write the kind of file that the suffix names, and return how many frames it has."""
     encoder, (timeline, _) = encoder_for(path), read_run(run)
+    timeline.magnification = checked_magnification(shot.magnification, timeline.scene)
+    warning = magnification_text(shot.magnification)
     viewpoint = chosen_viewpoint(timeline.scene.facts, shot.axes, shot.follow)
     times, size = _times(timeline, shot, encoder.is_still), shot.size or encoder.usual_size
     if len(times) * size[0] * size[1] > encoder.max_pixels:
@@ -70,10 +74,11 @@ def film(
 
     def frames() -> Iterator[Image.Image]:
         for moment, frame in _frames(timeline, viewpoint, times, shot, size):
-            if not encoder.is_still:
-                draw_caption(frame, f"{moment.time:,.1f} s  {moment.phase or ''}")
-                if progress:
-                    progress(moment.time - times[0], times[-1] - times[0])
+            lines = [] if encoder.is_still else [f"{moment.time:,.1f} s  {moment.phase or ''}"]
+            if caption := "\n".join(filter(None, [*lines, warning])):
+                draw_caption(frame, caption)
+            if progress and not encoder.is_still:
+                progress(moment.time - times[0], times[-1] - times[0])
             yield frame
 
     with replacing(path) as temporary:
@@ -113,11 +118,11 @@ def _frames(
 
 
 def _actors(timeline: Timeline) -> list[Actor]:
-    """The links, and then each thruster's plume at each level."""
+    """The links, the slices of those that have modes, and then each thruster's plume at each level."""
     scene, glow = timeline.scene, Material((*plumes.COLOR, 0.7))
     lengths = [abs(level) * full for full in plumes.full_lengths(scene) for level in _PLUME_LEVELS]
     shapes = {length: (Visual(plumes.plume_mesh(length), material=glow),) for length in set(lengths)}
-    visuals = [*(link.seen for link in scene.shapes), *(shapes[length] for length in lengths)]
+    visuals = [*timeline.bending.whole, *timeline.bending.slices, *(shapes[length] for length in lengths)]
     return [Actor(row, 0, seen) for row, seen in enumerate(visuals) if seen]
 
 
@@ -130,4 +135,4 @@ def _poses(timeline: Timeline, moment: Moment, out_of_sight: Pose) -> Array:
             pose = pose_of(moment.links[thruster.link]) @ thruster.pose @ (_REVERSED if strength < 0 else Pose())
             misses = np.where(np.sign(_PLUME_LEVELS) == np.sign(strength), np.abs(strength - _PLUME_LEVELS), np.inf)
             levels[misses.argmin()] = *pose.position, *pose.orientation
-    return np.vstack([moment.links, rows.reshape(-1, 7)])
+    return np.vstack([moment.links, moment.slices, rows.reshape(-1, 7)])

@@ -10,15 +10,18 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.orbit.constants import KILOMETRE
+from onorbit.parts.topics import FLEXURE_SIGNAL
 from onorbit.results.recording import Recording, read_recording
 from onorbit.results.scene_file import read_scene
 from onorbit.results.topic_data import RecordedTopic, TopicData
 from onorbit.viewer.timeline import (
     CONTACTS,
+    DEFLECTIONS,
     JOINTS,
     LINKS,
     MAX_VALUES,
     ORBIT,
+    ROTATIONS,
     THRUST,
     VELOCITY,
     Gatherer,
@@ -50,6 +53,10 @@ def read_run(run: str | os.PathLike[str]) -> tuple[Timeline, Recording]:
         mend = "Keep the files of each run in a folder of their own."
         raise InputError("and the scene beside it are of different runs", Location(recording.path), mend)
     series[THRUST] = _joined(parts.get(THRUST, []), [each.name for each in scene.facts.thrusters], ())
+    for key in (DEFLECTIONS, ROTATIONS):
+        series[key] = _joined(
+            parts.get(key, []), [f"{links[each.link]}.{key}" for each in scene.facts.modal_links], (3,)
+        )
     for source in recording.info.wrench_sources:
         series[source] = _joined(parts.get(source, []), links, (6,))
     if series.get(ORBIT) is None:
@@ -78,6 +85,11 @@ def _read_parts(recording: Recording, link_count: int) -> dict[str, Parts]:
             want(topic, topic.quantity, itemgetter("wrench"), 1 / link_count)
         elif topic.quantity == "thruster_state":
             want(topic, THRUST, itemgetter("thrust"))
+        elif topic.quantity == FLEXURE_SIGNAL and (key := topic.subjects[0].rpartition(".")[2]) in (
+            DEFLECTIONS,
+            ROTATIONS,
+        ):
+            want(topic, key, itemgetter("data"), 1 / 8)
     for piece in recording.pieces(uses):
         for gatherer, values in uses[piece.topic.name]:
             gatherer.add(piece.time, values(piece))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.base.verdicts import PhaseSpan
 from onorbit.physics.samples import ORIENTATION, POSITION
 from onorbit.results.scene import RunScene
+from onorbit.viewer.bending import Bending
 
 MAX_VALUES = 8_000_000  # in one series; past that, samples are left out
 # A series is known by one of these, or by the name of a disturbance.
 LINKS, ORBIT, VELOCITY, JOINTS, THRUST, CONTACTS = "links", "orbit", "velocity", "joints", "thrust", "contacts"
+DEFLECTIONS, ROTATIONS = "deflection", "rotation"  # of the links with modes, named as the fields of their devices
 
 
 class Series:
@@ -85,6 +88,7 @@ class Moment:
     time: float
     phase: str | None  # of the mission
     links: Array  # (links, 7): position and orientation in world
+    slices: Array  # likewise, of `Bending.slices`
     orbit: Pose  # lvlh in eci
     velocity: Array  # of the orbit, in eci
     joints: Array
@@ -101,6 +105,20 @@ class Timeline:
     series: dict[str, Series] = field(default_factory=dict)
     sources: tuple[str, ...] = ()  # the disturbances among them
     phases: tuple[PhaseSpan, ...] = ()
+    magnification: float = 1.0  # of the bending in poses. The series stay true
+
+    @cached_property
+    def bending(self) -> Bending:
+        return Bending(self.scene)
+
+    def poses(self, times: ArrayLike, links: list[int] | None = None) -> Array:
+        """Samples are magnified before they are blended, or the error of blending would be magnified too."""
+        if (factor := self.magnification) == 1:
+            return self.series[LINKS].blended(times, links)
+        known, values = self.series[LINKS].rows
+        after = np.searchsorted(known, np.ravel(times), "right")
+        needed = np.unique(np.clip([after - 1, after], 0, len(known) - 1))
+        return Series(known[needed], self.bending.magnified(values[needed], factor)).blended(times, links)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -119,10 +137,13 @@ class Timeline:
         def held(key: str, *shape: int) -> Array:
             return series[key].held(time) if key in series else np.zeros(shape)
 
+        links, still = self.poses(time), np.zeros((len(facts.modal_links), 3))
+        bends = np.hstack([series[key].blended(time) if key in series else still for key in (DEFLECTIONS, ROTATIONS)])
         return Moment(
             time=time,
             phase=next((each.name for each in reversed(self.phases) if each.start <= time), None),
-            links=series[LINKS].blended(time),
+            links=links,
+            slices=self.bending.slice_poses(links, self.magnification * bends),
             orbit=pose_of(series[ORBIT].blended(time)) if ORBIT in series else Pose(),
             velocity=held(VELOCITY, 3),
             joints=held(JOINTS, len(facts.joints)),

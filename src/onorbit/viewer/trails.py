@@ -6,7 +6,7 @@ from onorbit.base.arrays import Array
 from onorbit.physics.samples import ORIENTATION, POSITION
 from onorbit.viewer.aim import outlines
 from onorbit.viewer.colors import PALETTE, rgb
-from onorbit.viewer.timeline import LINKS, ORBIT, Timeline, rotated, unrotated
+from onorbit.viewer.timeline import ORBIT, Timeline, rotated, unrotated
 
 POINTS, MAX_TRAILS = 400, 32
 
@@ -15,7 +15,8 @@ class Trails:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline, facts, corners = timeline, timeline.scene.facts, outlines(timeline.scene)
         points = {model.root: np.zeros(3) for model in facts.models if not model.marks_lvlh}  # in each link's frame
-        last_links = {link.model: row for row, link in enumerate(facts.links)}
+        riders = {each.far for each in facts.flexures if not facts.links[each.far].mass}  # they come last
+        last_links = {link.model: row for row, link in enumerate(facts.links) if row not in riders}
         for model, row in last_links.items():
             if not facts.models[model].marks_lvlh:
                 points.setdefault(row, _far_end(corners[row]))
@@ -28,7 +29,7 @@ class Trails:
         series, times = self._timeline.series, np.linspace(self._timeline.span[0], time, POINTS)
         if not self._links:
             return np.empty((POINTS, 0, 3))
-        poses = series[LINKS].blended(times, self._links)
+        poses = self._timeline.poses(times, self._links)
         points = poses[..., POSITION] + rotated(poses[..., ORIENTATION], self._points)
         if not in_lvlh or ORBIT not in series:
             return points

@@ -1,14 +1,17 @@
-"""A simulation's devices, profiles and topics as lines for a terminal."""
+"""A simulation's flexure, devices, profiles and topics as lines for a terminal."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.text import Text
 
+from onorbit.cli.outline.flexure import describe_flexure
 from onorbit.cli.outline.layout import Row, columns, section
 from onorbit.devices.profiles.frame_devices import LinkDevice
 from onorbit.parts.device import Device
+from onorbit.parts.names import flat_name
 from onorbit.parts.topics import Topic
+from onorbit.results.flexible_craft import scoped_pieces
 from onorbit.ros.table import subscription_table, topic_table
 from onorbit.simulation import Simulation
 
@@ -16,8 +19,11 @@ MAX_ALIKE = 4  # of a topic that every link has; beyond this, only the first is 
 
 
 def describe_interface(sim: Simulation, every_topic: bool) -> Iterator[Text]:
-    devices = [(name, _kind(device), device._about()) for name, device in sim.devices.items()]
-    yield from section("Devices", columns(devices))
+    yield from describe_flexure(sim)
+    of_pieces = set() if every_topic else {flat_name(piece, "link") for piece in scoped_pieces(sim)}
+    devices = [(name, _kind(device), device._about()) for name, device in sim.devices.items() if name not in of_pieces]
+    folded = [Text(f"and {len(of_pieces)} for the pieces of flexible links, which --all lists")] * bool(of_pieces)
+    yield from section("Devices", [*columns(devices), *folded])
     for name, profile in sim.profiles.items():
         rows = [(own, "" if own == device.name else f"is {device.name}") for own, device in profile.devices.items()]
         yield from section(f"Profile {name}, of {profile.instance}", columns(rows))

@@ -14,6 +14,10 @@ def figure(value: float) -> str:
     return f"{value + 0.0:.6g}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def figures(values: Iterable[float]) -> str:
     return f"({', '.join(f'{round(value, 6) + 0.0:.4g}' for value in values)})"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from rich.text import Text
 
-from onorbit.cli.outline.layout import columns, figure, figures, section, shortest_name
+from onorbit.cli.outline.layout import columns, counted, figure, figures, section, shortest_name
 from onorbit.cli.outline.tree import joint_details, tree_rows
 from onorbit.model.description import FLEXURES, SCOPE, Joint, Model, Plugin, World
 
@@ -23,13 +23,9 @@ def describe(description: Model | World) -> Iterator[Text]:
     return _world(description) if isinstance(description, World) else _model(description)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _world(world: World) -> Iterator[Text]:
     step = f", step {figure(world.step)} s" if world.step else ""
-    yield Text.assemble((f"World {world.name}", "bold"), f": {_count(len(world.models), 'model')}{step}")
+    yield Text.assemble((f"World {world.name}", "bold"), f": {counted(len(world.models), 'model')}{step}")
     yield from section("Joints between models", _joint_rows(world.joints))
     yield from _plugins(world.plugins)
     for model in world.models:
@@ -40,7 +36,7 @@ def _world(world: World) -> Iterator[Text]:
 def _model(model: Model) -> Iterator[Text]:
     masses = [link.inertial.mass for link in model.links]
     movable = sum(joint.kind not in ("fixed", *FLEXURES) for joint in model.joints)
-    facts = [_count(len(model.links), "link"), _count(movable, "movable joint"), f"{figure(sum(masses))} kg"]
+    facts = [counted(len(model.links), "link"), counted(movable, "movable joint"), f"{figure(sum(masses))} kg"]
     yield Text.assemble((f"Model {model.name}", "bold"), f": {', '.join(facts)}, {_attachment(model)}")
     if any(model.pose.position):
         yield Text(f"  placed at {figures(model.pose.position)} m")
@@ -86,5 +82,5 @@ def _joint_rows(joints: Iterable[Joint]) -> Iterator[Text]:
 
 def _plugins(plugins: Iterable[Plugin]) -> Iterator[Text]:
     rows = [(SCOPE.join(filter(None, (one.scope, one.name))), one.filename, _PLUGIN_ROLES[one.role]) for one in plugins]
-    counted = [(*row, f"({count} times)" * (count > 1)) for row, count in Counter(rows).items()]
-    return section("Plugins", columns(counted))
+    repeated = [(*row, f"({count} times)" * (count > 1)) for row, count in Counter(rows).items()]
+    return section("Plugins", columns(repeated))

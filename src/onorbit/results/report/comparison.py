@@ -9,6 +9,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.results.recording import Recording, read_recording
+from onorbit.results.report.flexure import COMPARISON_CAPTION, Vibrations, compared_charts
 from onorbit.results.report.joints import EFFORT_UNITS
 from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.motion import EULER_ANGLES, euler_angles_suit
@@ -22,24 +23,33 @@ NOTABLE = 0.01  # of the largest value of its kind: a smaller difference gets no
 _CAPTION = "What differs most when a few keys are changed. Each variant's own report is in the folder of its name."
 
 
-def comparison_sections(recording: Recording, tracks: Tracks) -> Iterator[Section]:
+def comparison_sections(recording: Recording, tracks: Tracks, vibrations: Vibrations) -> Iterator[Section]:
     variants = dict(_variants(recording))
     if not variants:
         return
     own_name = "as written" if recording.info.name in variants else recording.info.name
-    runs = {own_name: tracks, **variants}
-    charts = colored([*_model_charts(runs), *_joint_charts(runs, recording.info.joint_units)], list(runs))
+    runs = {own_name: tracks} | {name: Tracks(each) for name, each in variants.items()}
+    bending = {own_name: vibrations} | {name: Vibrations(each) for name, each in variants.items()}
+    flexure = list(compared_charts(bending, {name: (recording.info.start_time, runs[name].end_time) for name in runs}))
+    charts = colored([*_model_charts(runs), *_joint_charts(runs, recording.info.joint_units), *flexure], list(runs))
     header = ["Quantity", *(f"{which}, {name}" for which in ("Peak", "Final") for name in runs)]
-    table = Table("Peaks and final values", header, [_row(chart, runs) for chart in charts])
+    table = Table(
+        "Peaks and final values", header, [_row(chart, runs) for chart in charts if chart.frequencies is None]
+    )
     span = recording.info.start_time, max(each.end_time for each in runs.values())
-    yield Section("Comparison", _CAPTION, charts, table, "/centerOfMass/* or /joint_states, which must differ,", span)
+    caption, needs = (
+        _CAPTION + COMPARISON_CAPTION * bool(flexure),
+        "/centerOfMass/* or /joint_states, which must differ,",
+    )
+    warnings = [f"{name}: {text}" for name in variants for text in bending[name].warnings()]
+    yield Section("Comparison", caption, charts, table, needs, span, warnings=warnings)
 
 
-def _variants(recording: Recording) -> Iterator[tuple[str, Tracks]]:
+def _variants(recording: Recording) -> Iterator[tuple[str, Recording]]:
     """One that was not run, or has been moved away, is passed over."""
     for name in filter(VARIANT_NAME.fullmatch, recording.info.variants):
         with suppress(InputError):
-            yield name, Tracks(read_recording(recording.path.parent / name))
+            yield name, read_recording(recording.path.parent / name)
 
 
 def _model_charts(runs: Mapping[str, Tracks]) -> Iterator[Chart]:

@@ -1,5 +1,6 @@
 """The report's sections on disturbances and the orbit."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from onorbit.model.description import SCOPE
@@ -26,21 +27,31 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
 
 
 def _disturbances(info: RunInfo, tracks: Tracks) -> Section:
-    labels = short_labels(dict.fromkeys(link for source in info.wrench_sources for link in tracks[source]))
+    groups: dict[str, list[str]] = defaultdict(list)  # a link, with its pieces
+    for link in dict.fromkeys(link for source in info.wrench_sources for link in tracks[source]):
+        groups[info.pieces.get(link, link)].append(link)
+    beams = {link for craft in info.crafts for link in craft.beams}
+    labels = {link: label + ", one section" * (link in beams) for link, label in short_labels(groups).items()}
     mass, charts, peaks = sum(model.mass for model in info.models), [], []
     for source in (source for source in info.wrench_sources if tracks[source]):
         links, name = tracks[source], source if SCOPE in source else source.replace("_", " ").capitalize()
         largest_force = max(peak_of(points[:, 0, 1]) for points in links.values())
         least = max(_LEAST_PER_KILOGRAM * mass, _LEAST_SHARE * largest_force)
         for index, (part, unit) in enumerate((("force", "N"), ("torque", "N·m"))):
-            curves = tuple(curve_of(labels[link], points[:, index]) for link, points in links.items())
+            finest = {link: both[index] for link, both in tracks.peaks.wrenches.get(source, {}).items()}
+            tops = {link: max(peak_of(each[:, index, 1]), finest.get(link, 0.0)) for link, each in links.items()}
+            most_loaded = {
+                labels[link]: max(recorded, key=tops.__getitem__)
+                for link, group in groups.items()
+                if (recorded := [each for each in group if each in links])
+            }
+            curves = tuple(curve_of(label, links[link][:, index]) for label, link in most_loaded.items())
             charts.append(Chart(f"{name} {part}", unit, curves, least, is_magnitude=True))
-            finest = (tracks.peaks.wrenches.get(source, {}).get(link, (0.0, 0.0))[index] for link in links)
-            both = zip(curves, finest, strict=True)
-            peaks.append({curve.label: charts[-1].denoised(max(curve.peak, peak)) for curve, peak in both})
+            peaks.append({label: charts[-1].denoised(tops[link]) for label, link in most_loaded.items()})
     rows: list[list[Cell]] = [[label, *(column.get(label, "") for column in peaks)] for label in labels.values()]
     table = Table("Peaks", ["Link", *(chart.quantity for chart in charts)], rows)
     caption = "The size of the force on each link, and of the torque about its centre of mass."
     if "plume" in info.wrench_sources:
         caption += " A plume's pulses can fall between the samples of its curves, but the table has their peaks."
+    caption += " A beam has those of its most loaded section, and not their sum." * bool(beams)
     return Section("Disturbances", caption, colored(charts), table, needs="each link's wrench topics")

@@ -16,6 +16,7 @@ from onorbit.results.report.actuators import actuator_sections
 from onorbit.results.report.comparison import comparison_sections
 from onorbit.results.report.control import control_sections
 from onorbit.results.report.environment import environment_sections
+from onorbit.results.report.flexure import Vibrations, flexure_sections
 from onorbit.results.report.joints import joint_sections
 from onorbit.results.report.loads import loads_html
 from onorbit.results.report.markup import (
@@ -87,10 +88,12 @@ def _page(recording: Recording, tracks: Tracks) -> str:
 
 def _sections(recording: Recording, tracks: Tracks) -> Iterator[Section]:
     """What the craft did comes first, then how it was driven and what it sensed, and then what acted on it."""
-    yield from comparison_sections(recording, tracks)
+    vibrations = Vibrations(recording)
+    yield from comparison_sections(recording, tracks, vibrations)
     yield path_section(recording.info, tracks)
     yield attitude_section(recording.info, tracks)
     yield from joint_sections(recording, tracks)
+    yield from flexure_sections(vibrations)
     yield from control_sections(recording)
     yield from actuator_sections(recording)
     yield from sensor_sections(recording)
@@ -138,6 +141,8 @@ def _notes_html(recording: Recording) -> str:
 
 def _setup_html(recording: Recording) -> str:
     models = [(model.name, model.mass, model.links, model.joints) for model in recording.info.models]
+    pieces = recording.info.pieces
+    of_pieces = {name for name, topic in recording.topics.items() if topic.subjects and {*topic.subjects} <= {*pieces}}
     topics = [
         (
             topic.name,
@@ -145,7 +150,10 @@ def _setup_html(recording: Recording) -> str:
             topic.rate or {COMMAND: "as received", LOGGED: "as logged"}.get(topic.quantity, "once"),
         )
         for topic in recording.topics.values()
+        if topic.name not in of_pieces
     ]
+    if of_pieces:
+        topics.append((f"and {len(of_pieces)} for the pieces of flexible links", "", ""))
     return (
         table_html(Table("Models", ("Model", "Mass (kg)", "Links", "Moving joints"), models))
         + table_html(Table("Recorded topics", ("Topic", "Type", "Rate (Hz)"), topics))

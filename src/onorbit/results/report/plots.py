@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, ScalarFormatter
 
 from onorbit.base.arrays import Array
 from onorbit.base.notation import power_of_ten
-from onorbit.results.report.sections import GREY, NAVY, Chart, Curve
+from onorbit.results.report.sections import GREY, NAVY, Chart, Curve, peak_of
 
 LARGEST = 1e100  # Matplotlib overflows on much more
 MAX_GREY = 24  # curves drawn behind the coloured ones
@@ -24,6 +24,7 @@ _INK, _GRID, _PHASE = "#4b5563", "#e8ebef", "#98a2b0"
 _LOG_FROM, _LOG_SPAN = 100.0, 1e6  # ratios: of peaks that call for a logarithmic axis, and of that axis at most
 _LEAST_SPAN = 2e-4  # of an axis, as a share of its values, so that ticks have few digits
 _MAX_PHASES = 40  # that are marked
+_BELOW_MARKS = 10.0  # a spectrum begins at most so many times below its first mark
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class TimeAxis:
 
 def draw(chart: Chart, time: TimeAxis, is_wide: bool = False) -> bytes:
     axes = new_axes(is_wide)
-    unit, size = ("m", 1.0) if chart.plane else time_unit(time.span[1] - time.span[0])
+    unit, size = ("", 1.0) if chart.plane or chart.frequencies is not None else time_unit(time.span[1] - time.span[0])
     grey = sorted((curve for curve in chart.curves if curve.color == GREY), key=lambda curve: -curve.peak)
     in_color = [curve for curve in chart.curves if curve.color != GREY]
     for curve in (*grey[:MAX_GREY], *in_color):
@@ -46,6 +47,10 @@ def draw(chart: Chart, time: TimeAxis, is_wide: bool = False) -> bytes:
     if chart.plane:
         axes.set_aspect("equal", adjustable="datalim")
         style_axes(axes, *(f"{name} (m)" for name in chart.plane))
+        return svg_of(axes)
+    if chart.frequencies is not None:
+        _scale_spectrum(axes, chart, chart.frequencies)
+        style_axes(axes, "frequency (Hz)", chart.unit)
         return svg_of(axes)
     _mark_time(axes, time, size)
     if chart.is_magnitude:
@@ -86,7 +91,8 @@ def style_axes(axes: Axes, x_label: str, y_label: str) -> None:
     axes.set_axisbelow(True)
     axes.tick_params(length=0, pad=4, labelsize=8, labelcolor=_INK)
     axes.spines[:].set_visible(False)
-    axes.locator_params(axis="x", nbins=7)
+    if axes.get_xscale() == "linear":
+        axes.locator_params(axis="x", nbins=7)
     if axes.get_yscale() == "linear":
         axes.locator_params(axis="y", nbins=6)
     if isinstance(axes.yaxis.get_major_formatter(), ScalarFormatter):
@@ -126,15 +132,39 @@ def _scale_magnitudes(axes: Axes, curves: Sequence[Curve], resolution: float) ->
     peaks = [curve.peak for curve in curves if resolution < curve.peak < LARGEST]
     peaks = [peak for peak in peaks if peak * _LOG_SPAN > max(peaks)]
     if peaks and max(peaks) > _LOG_FROM * min(peaks):
-        low, high = math.floor(math.log10(min(peaks) / 10)), math.ceil(math.log10(max(peaks) * 1.2))
-        axes.set_yscale("log")
-        # Plain labels: typesetting powers of ten would take longer than the rest of the report.
-        powers = range(high, low - 1, -1 - (high - low) // 7)
-        axes.set_yticks([10.0**power for power in powers], [power_of_ten(power) for power in powers])
-        axes.minorticks_off()
-        axes.set_ylim(10.0**low, 10.0**high)
+        _scale_logarithmic(axes, min(peaks) / 10, max(peaks))
     elif peaks:
         axes.set_ylim(-0.02 * max(peaks), 1.08 * max(peaks))
+
+
+def _scale_logarithmic(axes: Axes, least: float, most: float) -> None:
+    low, high = math.floor(math.log10(least)), math.ceil(math.log10(most * 1.2))
+    axes.set_yscale("log")
+    # Plain labels: typesetting powers of ten would take longer than the rest of the report.
+    powers = range(high, low - 1, -1 - (high - low) // 7)
+    axes.set_yticks([10.0**power for power in powers], [power_of_ten(power) for power in powers])
+    axes.minorticks_off()
+    axes.set_ylim(10.0**low, 10.0**high)
+
+
+def _scale_spectrum(axes: Axes, chart: Chart, marks: Sequence[float]) -> None:
+    """Marks are numbered as in their table. One that is too near the last number has only its line."""
+    high = max(curve.x[-1] for curve in chart.curves)
+    low = max(min(curve.x[0] for curve in chart.curves), min([*marks, high]) / _BELOW_MARKS)
+    axes.set_xscale("log")
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    ticks = [digit * 10.0**power for power in powers for digit in ((1, 2, 5) if high < 1e3 * low else (1,))]
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set_xlim(low, high)
+    top = max(peak_of(_drawable(curve.y[curve.x >= low])) for curve in chart.curves) or 1.0
+    _scale_logarithmic(axes, top / _LOG_SPAN, top)
+    numbered = 0.0
+    for number, mark in enumerate(marks, 1):
+        if low <= mark <= high:
+            axes.axvline(mark, color=_PHASE, linewidth=0.7, linestyle=(0, (3, 3)), zorder=1)
+            if mark > numbered * (high / low) ** 0.03:
+                numbered, above = mark, axes.get_xaxis_transform()
+                axes.text(mark, 1.015, str(number), transform=above, color=_INK, fontsize=7, ha="center")
 
 
 def _scale_linear(axes: Axes, chart: Chart) -> str:

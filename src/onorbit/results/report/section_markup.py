@@ -39,8 +39,10 @@ def section_html(section: Section, time: TimeAxis) -> str:
     # Charts go two to a row, and the first of an odd number has a row to itself.
     figures = (_chart_html(chart, time, index == 0 and len(drawn) % 2 == 1) for index, chart in enumerate(drawn))
     tables = [_steady_table(chart for chart in section.charts if chart.is_steady), *filter(None, [section.table])]
+    tables += section.more_tables
+    warnings = "".join(f'<p class="reason unfinished">{escape(text)}</p>' for text in section.warnings)
     charts = f'<div class="charts">{"".join(figures)}</div>'
-    return f"<p>{escape(section.caption)}</p>{charts}{''.join(map(table_html, tables))}"
+    return f"<p>{escape(section.caption)}</p>{warnings}{charts}{''.join(map(table_html, tables))}"
 
 
 def _chart_html(chart: Chart, time: TimeAxis, is_wide: bool) -> str:
@@ -53,7 +55,7 @@ def _chart_html(chart: Chart, time: TimeAxis, is_wide: bool) -> str:
 
 def _steady_table(charts: Iterable[Chart]) -> Table:
     rows: list[list[Cell]] = []
-    for chart in (chart for chart in charts if not chart.plane):
+    for chart in (chart for chart in charts if not chart.plane and chart.frequencies is None):
         values = {curve.label: chart.denoised(curve.y[0]) for curve in chart.curves if curve.color != GREY}
         listed = ", ".join(f"{label} = {number_text(value)}" for label, value in values.items())
         is_zero = not any(chart.denoised(curve.y[0]) for curve in chart.curves)

@@ -39,6 +39,7 @@ class Chart:
     resolution: float = 0.0  # smaller changes are rounding or the integrator's error
     is_magnitude: bool = False  # never negative, so it may be drawn on a logarithmic axis
     plane: tuple[str, str] | None = None  # of a path: what runs across and up. Otherwise x is time
+    frequencies: tuple[float, ...] | None = None  # of a spectrum: those to mark, in Hz
 
     @property
     def quantity(self) -> str:
@@ -66,6 +67,8 @@ class Section:
     table: Table | None = None
     needs: str = ""  # the topics without which it has no charts
     span: tuple[float, float] | None = None  # of time, if it is not the whole run's
+    more_tables: Sequence[Table] = ()
+    warnings: Sequence[str] = ()
 
 
 def peak_of(values: Array) -> float:

@@ -11,10 +11,11 @@ from onorbit.base.notes import Notes, OnorbitWarning
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.model.description import SCOPE, Material, Visual
 from onorbit.model.shapes import Box, Mesh
-from onorbit.results.scene import LinkFacts, RunScene
+from onorbit.results.scene import LinkFacts
 from onorbit.viewer import plumes
 from onorbit.viewer.gltf import glb_of
 from onorbit.viewer.page.sight import Sight, link_node, place, placed
+from onorbit.viewer.timeline import Timeline
 
 VISUALS, SOLIDS, INERTIAS, PLUMES = "Visual shapes", "Collision shapes", "Inertias", "Plumes"
 LINK_NAMES, LINK_AXES, LVLH_AXES, WORLD_AXES = "Link names", "Link frames", "LVLH frame", "World frame"
@@ -27,18 +28,21 @@ _CLEARANCE = 1.01  # of a collision shape, which would flicker on a visual one o
 class Bodies:
     """What a tick box shows is made when it is first ticked. `reach` is the length of the longest axes."""
 
-    def __init__(self, canvas: Any, scene: RunScene, reach: float) -> None:
+    def __init__(self, canvas: Any, timeline: Timeline, reach: float) -> None:
+        scene, bending = timeline.scene, timeline.bending
         self._canvas, self._scene, self._reach = canvas, scene, reach
         self._world = canvas.add_frame("/world", show_axes=False)
         self._lvlh = canvas.add_frame("/world/lvlh", show_axes=False)
-        self._links = [canvas.add_frame(link_node(row), show_axes=False) for row in range(len(scene.shapes))]
+        count = len(scene.shapes) + len(bending.slices)  # the slices are numbered on from the links
+        self._links = [canvas.add_frame(link_node(row), show_axes=False) for row in range(count)]
+        self._own = [row for row, link in enumerate(scene.facts.links) if not link.is_piece]
         self._glbs: dict[tuple[Visual, ...], bytes] = {}
         self._made: dict[str, list[Any]] = {}
         self._makers: dict[str, Callable[[], Iterator[Any]]] = {
-            VISUALS: lambda: self._shapes("seen", [link.seen for link in scene.shapes]),
+            VISUALS: lambda: self._shapes("seen", [*bending.whole, *bending.slices]),
             SOLIDS: lambda: self._shapes("solid", [tuple(_solids(link.solid)) for link in scene.shapes]),
             INERTIAS: lambda: self._shapes("inertia", [*map(inertia_box, scene.facts.links)]),
-            LINK_AXES: lambda: (self._axes(link_node(row), 0.25) for row in range(len(self._links))),
+            LINK_AXES: lambda: (self._axes(link_node(row), 0.25) for row in self._own),
             LINK_NAMES: self._names,
             LVLH_AXES: lambda: self._named_axes("/world/lvlh", 1.0, _LVLH_LABELS[scene.facts.has_earth]),
             WORLD_AXES: lambda: self._named_axes("/world", 0.8, ("world x", "world y", "world z")),
@@ -48,7 +52,7 @@ class Bodies:
     def draw(self, sight: Sight) -> None:
         place(self._world, sight.view.inverse())
         place(self._lvlh, Pose(orientation=sight.moment.orbit.orientation))
-        for node, pose in zip(self._links, sight.moment.links, strict=True):
+        for node, pose in zip(self._links, (*sight.moment.links, *sight.moment.slices), strict=True):
             place(node, pose)
         for label, make in self._makers.items():
             if sight.shown[label] and label not in self._made:
@@ -82,7 +86,8 @@ class Bodies:
             yield self._canvas.add_label(f"{parent}/label{number}", label, position=end, **_LABEL)
 
     def _names(self) -> Iterator[Any]:
-        for row, link in enumerate(self._scene.facts.links):
+        for row in self._own:
+            link = self._scene.facts.links[row]
             name = link.name.partition(SCOPE)[2]
             yield self._canvas.add_label(f"{link_node(row)}/name", name, position=link.center, **_LABEL)
 

@@ -42,7 +42,7 @@ class Display:
         with self._viser.atomic():
             canvas.reset()
             reach = _REACH * self._point(self._viser.initial_camera, aim, _USUAL_ASPECT)
-            self._bodies, self._marks = Bodies(canvas, timeline.scene, reach), Marks(canvas, timeline, size, reach)
+            self._bodies, self._marks = Bodies(canvas, timeline, reach), Marks(canvas, timeline, size, reach)
             self._backdrop = Backdrop(canvas, timeline.scene.facts, size, has_sky)
             self._grid = Grid(canvas, aim.floor, size)
             self.panel = Panel(self._viser.gui, source, viewpoint, ticked, self._reframe)
@@ -79,7 +79,8 @@ class Display:
             if with_details := began >= details_due:
                 details_due = began + _DETAIL_SECONDS
             # A posed model changes while its time stands still.
-            state = (sight.moment.time, sight.viewpoint, sight.shown, sight.moment.links.tobytes())
+            poses = sight.moment.links.tobytes(), sight.moment.slices.tobytes()
+            state = (sight.moment.time, sight.viewpoint, sight.shown, poses)
             if state != drawn:
                 self._draw(sight, with_details)
                 drawn = state if with_details else None

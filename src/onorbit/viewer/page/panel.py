@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from onorbit.viewer.bending import MAGNIFICATIONS
 from onorbit.viewer.page import backdrop, bodies, grid, marks
 from onorbit.viewer.page.inputs import Dial, on_input
 from onorbit.viewer.page.plots import Plot
 from onorbit.viewer.page.sliders import Sliders
 from onorbit.viewer.page.status import status_html
 from onorbit.viewer.sources.source import SPEEDS, Source
-from onorbit.viewer.timeline import CONTACTS, Moment
+from onorbit.viewer.timeline import CONTACTS, Moment, Timeline
 from onorbit.viewer.viewpoint import Axes, Viewpoint
 
 _AXES: dict[str, Axes] = {"LVLH": "lvlh", "Inertial": "inertial", "Followed body": "body"}
@@ -40,6 +41,8 @@ class Panel:
                 self._parts.append(Sliders(gui, source))
         with tabs.add_tab("View"):
             self._add_viewpoint(gui, viewpoint, reframe)
+            if facts.bends and source.kind != "model":
+                _add_magnification(gui, source.timeline)
             boxes = _tick_boxes(source).items()
             self._boxes = {label: gui.add_checkbox(label, ticked.get(label, is_on)) for label, is_on in boxes}
         if source.kind != "model":
@@ -63,7 +66,9 @@ class Panel:
         links, has_time = self._source.timeline.scene.facts.links, self._source.kind != "model"
         axes = next(label for label, axes in _AXES.items() if axes == viewpoint.axes)
         self._axes = gui.add_dropdown("Watch from", list(_AXES), initial_value=axes, visible=has_time)
-        self._link_rows = {link.name: row for row, link in enumerate(links)}
+        self._link_rows = {
+            link.name: row for row, link in enumerate(links) if not link.is_piece or row == viewpoint.followed
+        }
         followed = _ORIGIN if viewpoint.followed is None else links[viewpoint.followed].name
         self._follow = gui.add_dropdown("Follow", [_ORIGIN, *self._link_rows], initial_value=followed)
         on_input(self._follow, lambda _: reframe())
@@ -115,6 +120,15 @@ class _CameraView:
 
     def _choose(self, name: str) -> None:
         self._source.camera = name if name in self._source.cameras else None
+
+
+def _add_magnification(gui: Any, timeline: Timeline) -> None:
+    factors = {f"{factor:g} ×": factor for factor in sorted({*MAGNIFICATIONS, timeline.magnification})}
+
+    def choose(label: str) -> None:
+        timeline.magnification = factors.get(label, timeline.magnification)
+
+    on_input(gui.add_dropdown("Magnify bending", list(factors), initial_value=f"{timeline.magnification:g} ×"), choose)
 
 
 def _start_afresh(gui: Any) -> None:

@@ -7,17 +7,20 @@ import numpy as np
 
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.geodetic import altitude
+from onorbit.viewer.bending import magnification_text
 from onorbit.viewer.sources.source import Source
 from onorbit.viewer.timeline import Moment
 
 _STYLE = "padding:0 .75em .6em;font-size:.85em;overflow-wrap:anywhere"
-_TROUBLE_COLOR = "#ff8787"
+_TROUBLE_COLOR, _MAGNIFIED_COLOR = "#ff8787", "#ffd43b"
 
 
 def status_html(source: Source, moment: Moment, sunlit: float, legend: Sequence[tuple[str, str]]) -> str:
     phase = f" · {escape(moment.phase)}" if moment.phase else ""
     lines = [f"<b>{escape(source.name)}</b>{phase}", " · ".join(_facts(source, moment, sunlit))]
     lines += [_colored(color, text) for color, text in legend]
+    if magnified := magnification_text(source.timeline.magnification):
+        lines.append(_colored(_MAGNIFIED_COLOR, magnified))
     if source.trouble:
         lines.append(_colored(_TROUBLE_COLOR, source.trouble))
     return f'<div id="status" style="{_STYLE}">{"<br>".join(lines)}</div>'
@@ -26,8 +29,9 @@ def status_html(source: Source, moment: Moment, sunlit: float, legend: Sequence[
 def _facts(source: Source, moment: Moment, sunlit: float) -> list[str]:
     facts = source.timeline.scene.facts
     if source.kind == "model":
-        masses = [link.mass for link in facts.links if not facts.models[link.model].marks_lvlh]
-        parts = [f"{len(masses)} link{'s' * (len(masses) != 1)}", f"{sum(masses):,.6g} kg"]
+        links = [link for link in facts.links if not facts.models[link.model].marks_lvlh]
+        count = sum(not link.is_piece for link in links)
+        parts = [f"{count} link{'s' * (count != 1)}", f"{sum(link.mass for link in links):,.6g} kg"]
     else:
         is_past = source.kind == "live" and moment.time < source.timeline.span[1] and not source.is_playing
         parts = ["looking back" if is_past else source.kind, f"{moment.time:,.2f} s"]

@@ -31,12 +31,13 @@ class Viewer:
         self._server.close()
 
     def show(self, source: Source, viewpoint: Viewpoint | None = None) -> None:
-        """If it has the links of the source before, the user's viewpoint and tick boxes stay as they are."""
+        """If it has the links of the source before, the user's viewpoint, tick boxes and magnification stay."""
         facts, ticked = source.timeline.scene.facts, {}
         if earlier := self._display:
             earlier.close()
             if earlier.source.timeline.scene.facts.links == facts.links:
                 viewpoint, ticked = viewpoint or earlier.panel.viewpoint, earlier.panel.shown
+                source.timeline.magnification = earlier.source.timeline.magnification
         self._display = Display(self._server, source, viewpoint or chosen_viewpoint(facts), ticked)
 
     def watch(self, sim: Simulation, playback: Playback) -> Watcher:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.parts.flexure.flexure import Flexure
 from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, hardest_contacts
 from onorbit.physics.samples import ORIENTATION, VELOCITY
 from onorbit.results.scene import scene_of
@@ -19,8 +20,12 @@ class Sampling:
         self._contacts, self._present_sample = hardest_contacts(sim._parts), sim._parts.present.sample
         self._sources = sim.names.wrench_sources
         self._impulses: tuple[float, Array] | None = None  # at the last sample, with its time
+        scene = scene_of(sim)
+        modal = (scene.facts.links[each.link].name for each in scene.facts.modal_links)
+        flexures = {device._link: device for device in sim.devices.values() if isinstance(device, Flexure)}
+        self._flexures = [flexures[link] for link in modal]
         series = {key: Series(np.array([sim.time]), np.array([value])) for key, value in self._present()}
-        self.timeline = Timeline(scene_of(sim), series, sim.names.wrench_sources, sim.mission.history)
+        self.timeline = Timeline(scene, series, sim.names.wrench_sources, sim.mission.history)
 
     def add_present(self) -> None:
         if self._sim.time > self.timeline.span[1]:
@@ -43,6 +48,9 @@ class Sampling:
             yield keys.CONTACTS, self._contacts.read().rows.reshape(-1, CONTACT_SIZE)
         if self._thrusters:
             yield keys.THRUST, self._mean_thrust()
+        if bends := [device.read() for device in self._flexures]:
+            for key in (keys.DEFLECTIONS, keys.ROTATIONS):
+                yield key, np.array([getattr(each, key) for each in bends])
         yield from zip(sources, sample.wrenches[0].reshape(len(sources), sample.links.shape[1], 6), strict=True)
         yield keys.JOINTS, sample.joints[0, 0]
         yield keys.VELOCITY, sample.orbit[0, VELOCITY]
