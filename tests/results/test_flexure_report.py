@@ -100,7 +100,7 @@ def test_names_stay_text(tmp_path):
 
 def test_a_description_from_before_flexure_opens(folder):
     stored = json.loads(as_json(onorbit.read_recording(folder).info))
-    assert stored.pop("crafts") and stored.pop("pieces")
+    del stored["crafts"], stored["pieces"]
     assert from_json(RunInfo, json.dumps(stored)).crafts == ()
 
 

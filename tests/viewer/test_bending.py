@@ -68,7 +68,7 @@ def test_a_live_run_bends_as_its_replay_does(folder, tmp_path):
 
 
 def test_a_mounted_model_goes_along(tmp_path):
-    rider = {"xml": bending_craft()["xml"], "mount": {"link": "craft::load"}}
+    rider = {"xml": bending_craft()["xml"], "mount": "craft::load"}
     facts = Watched(simulate(bending_craft(), rider)).timeline.scene.facts
     hinge = next(each for each in facts.flexures if facts.links[each.near].name == "craft::boom")
     assert {"craft::load", "craft1::bus", "craft1::camera"} <= {facts.links[row].name for row in hinge.carried}
@@ -96,3 +96,11 @@ def test_a_senseless_magnification_is_refused(folder, tmp_path):
     rigid = onorbit.run(swinging(tmp_path), tmp_path / "run", 0.1, report=False).folder
     with pytest.raises(InputError, match="nothing in this run bends"):
         film(rigid, tmp_path / "a.png", Shot(magnification=10))
+
+
+def test_a_link_that_stands_out_to_both_sides_is_drawn_whole():
+    modes = [{"frequency": 1, "participation": [0, 0, 5, 0, 0, 0]}]
+    timeline = Watched(simulate(bending_craft() | {"links": {"bus": {"modes": modes}}})).timeline
+    timeline.magnification = 10
+    assert timeline.bending.whole == [each.seen for each in timeline.scene.shapes]
+    assert timeline.at(0).slices.shape == (0, 7)

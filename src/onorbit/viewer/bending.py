@@ -58,14 +58,17 @@ class _Cantilever:
         tilts /= np.linalg.norm(tilts, axis=1, keepdims=True)
         twists = np.outer(np.sin(np.minimum(middles / reach, 1) * np.pi / 2), turn * (1, 0, 0))
         placed = np.hstack([(line[1:] + line[:-1]) / 2, tilts])
-        return composed(_row(self.frame), composed(placed, _pose_rows(np.outer(-middles, (1, 0, 0)), twists)))
+        return _composed(_row(self.frame), _composed(placed, _pose_rows(np.outer(-middles, (1, 0, 0)), twists)))
 
 
 class Bending:
     """What is seen is in `whole`, by link, or else in `slices`."""
 
     def __init__(self, scene: RunScene) -> None:
-        self._facts = facts = scene.facts
+        facts = scene.facts
+        self._flexures = sorted(facts.flexures, key=lambda each: len(each.carried))  # the outermost first
+        self._in_near = np.reshape([_row(each.in_near) for each in self._flexures], (-1, 7))
+        self._in_far = np.reshape([_row(each.in_far) for each in self._flexures], (-1, 7))
         self._cantilevers = [
             each for column, modal in enumerate(facts.modal_links) for each in _cantilever(scene, modal, column)
         ]
@@ -75,22 +78,21 @@ class Bending:
 
     def magnified(self, links: Array, factor: float) -> Array:
         """Return (..., links, 7) with each flexure's motion multiplied. All that hangs beyond it goes along."""
-        links = links.copy()
-        for each in self._facts.flexures if factor != 1 else ():
-            near = composed(links[..., each.near, :], _row(each.in_near))
-            far = composed(links[..., each.far, :], _row(each.in_far))
-            moved = relative_poses(far, near)
-            axis = moved[..., 3:6] * np.copysign(1, moved[..., 6:])
-            turn = 2 * axis / np.sinc(np.arctan2(np.linalg.norm(axis, axis=-1), abs(moved[..., 6])) / np.pi)[..., None]
-            wanted, carried = composed(near, _pose_rows(factor * moved[..., :3], factor * turn)), list(each.carried)
-            links[..., carried, :] = composed(
-                wanted[..., None, :], relative_poses(links[..., carried, :], far[..., None, :])
-            )
+        links, flexures = links.copy(), self._flexures
+        near = _composed(links[..., [each.near for each in flexures], :], self._in_near)
+        far = _composed(links[..., [each.far for each in flexures], :], self._in_far)
+        moved = relative_poses(far, near)
+        axis, real = moved[..., 3:6] * np.copysign(1, moved[..., 6:]), np.abs(moved[..., 6:])
+        turn = 2 * axis / np.sinc(np.arctan2(np.linalg.norm(axis, axis=-1, keepdims=True), real) / np.pi)
+        wanted = _composed(near, _pose_rows(factor * moved[..., :3], factor * turn))
+        undoing = _composed(far, _inverse(wanted))  # each one's change of pose in world, inverted
+        for number, each in enumerate(flexures):
+            links[..., each.carried, :] = relative_poses(links[..., each.carried, :], undoing[..., [number], :])
         return links
 
     def slice_poses(self, links: Array, bends: Array) -> Array:
         """Return (slices, 7) in world. `bends` has a row for each link with modes."""
-        rows = (composed(links[each.link], each.poses(bends[each.column])) for each in self._cantilevers)
+        rows = (_composed(links[each.link], each.poses(bends[each.column])) for each in self._cantilevers)
         return np.vstack([np.empty((0, 7)), *rows])
 
 
@@ -118,9 +120,13 @@ def _cantilever(scene: RunScene, modal: ModalFacts, column: int) -> Iterator[_Ca
     yield _Cantilever(modal.link, column, frame, (point - frame.position) @ frame.rotation, ends, slices)
 
 
-def composed(outer: Array, inner: Array) -> Array:
+def _composed(outer: Array, inner: Array) -> Array:
     """Of poses (..., 7), as `Pose`'s `@` is."""
-    return relative_poses(inner, relative_poses(_row(Pose()), outer))
+    return relative_poses(inner, _inverse(outer))
+
+
+def _inverse(poses: Array) -> Array:
+    return relative_poses(_row(Pose()), poses)
 
 
 def _pose_rows(positions: Array, turns: Array) -> Array:
