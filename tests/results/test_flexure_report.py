@@ -100,8 +100,8 @@ def test_names_stay_text(tmp_path):
 
 def test_a_description_from_before_flexure_opens(folder):
     stored = json.loads(as_json(onorbit.read_recording(folder).info))
-    del stored["crafts"], stored["pieces"]
-    assert from_json(RunInfo, json.dumps(stored)).crafts == ()
+    del stored["_crafts"], stored["_pieces"]
+    assert from_json(RunInfo, json.dumps(stored))._crafts == ()
 
 
 def test_a_table_has_only_the_values(folder):

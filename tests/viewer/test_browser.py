@@ -114,7 +114,7 @@ def test_magnifying_bends_the_boom(browser, tmp_path):
         tab = Tab(browser, viewer.url)
         straight = tab.arm_height(lambda height: height > 0)
         tab.offers("Magnify bending", "1000 ×")
-        tab.page.get_by_role("option", name="1000 ×", exact=True).dispatch_event("click")
+        tab.page.locator("[role=option]", has_text="1000 ×").last.dispatch_event("click")  # the first is a speed
         tab.status("Bending is magnified 1000 times")
         tab.arm_height(lambda height: height < straight - 0.05)
         tab.check_and_close()

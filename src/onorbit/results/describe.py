@@ -64,8 +64,8 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
         joint_units=dict(zip(sim.names.joints, sim.names.joint_units, strict=True)),
         wrench_sources=sim.names.wrench_sources,
         notes=tuple((note.kind, str(note)) for note in sim.notes),
-        crafts=tuple(flexible_craft(sim)) if has_flexure(sim) else (),
-        pieces=scoped_pieces(sim),
+        _crafts=tuple(flexible_craft(sim)) if has_flexure(sim) else (),
+        _pieces=scoped_pieces(sim),
     )
 
 

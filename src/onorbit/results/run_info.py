@@ -70,8 +70,8 @@ class RunInfo:
     joint_units: dict[str, str]
     wrench_sources: tuple[str, ...]
     notes: tuple[tuple[NoteKind, str], ...]
-    crafts: tuple[CraftInfo, ...] = ()  # at the start, if any link is flexible
-    pieces: dict[str, str] = field(default_factory=dict)  # as `Model.pieces` gives them, by scoped name
+    _crafts: tuple[CraftInfo, ...] = ()  # at the start, if any link is flexible
+    _pieces: dict[str, str] = field(default_factory=dict)  # as `Model.pieces` gives them, by scoped name
 
 
 @dataclass(frozen=True, kw_only=True)

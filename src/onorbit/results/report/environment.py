@@ -29,8 +29,8 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
 def _disturbances(info: RunInfo, tracks: Tracks) -> Section:
     groups: dict[str, list[str]] = defaultdict(list)  # a link, with its pieces
     for link in dict.fromkeys(link for source in info.wrench_sources for link in tracks[source]):
-        groups[info.pieces.get(link, link)].append(link)
-    beams = {link for craft in info.crafts for link in craft.beams}
+        groups[info._pieces.get(link, link)].append(link)
+    beams = {link for craft in info._crafts for link in craft.beams}
     labels = {link: label + ", one section" * (link in beams) for link, label in short_labels(groups).items()}
     mass, charts, peaks = sum(model.mass for model in info.models), [], []
     for source in (source for source in info.wrench_sources if tracks[source]):

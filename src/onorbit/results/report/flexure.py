@@ -39,9 +39,9 @@ class Vibrations:
     """What a recording has of each flexible link, by field and link."""
 
     def __init__(self, recording: Recording) -> None:
-        self.crafts = {link: craft for craft in recording.info.crafts for link in craft.links}
+        self.crafts = {link: craft for craft in recording.info._crafts for link in craft.links}
         self.points = {
-            k: at for craft in recording.info.crafts for k, at in zip(craft.links, craft.points, strict=True)
+            k: at for craft in recording.info._crafts for k, at in zip(craft.links, craft.points, strict=True)
         }
         self.rates: dict[str, float] = {}  # by link, the lowest of those that give its spectra
         thinned: dict[tuple[str, str], Thinned] = defaultdict(Thinned)

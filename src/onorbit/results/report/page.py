@@ -141,7 +141,7 @@ def _notes_html(recording: Recording) -> str:
 
 def _setup_html(recording: Recording) -> str:
     models = [(model.name, model.mass, model.links, model.joints) for model in recording.info.models]
-    pieces = recording.info.pieces
+    pieces = recording.info._pieces
     of_pieces = {name for name, topic in recording.topics.items() if topic.subjects and {*topic.subjects} <= {*pieces}}
     topics = [
         (
