@@ -26,8 +26,9 @@ _FIELDS = {
 _WITH_SPECTRA = ("deflection", "torque")  # a twist shows only in the latter
 _CAPTION = (
     "Deflections are in each link's own axes, and rotations and root loads are sizes. In a spectrum, a steady "
-    "vibration peaks at its amplitude. Dashed lines mark the natural frequencies at the start, numbered as in their "
-    "table. They are with servoed joints locked, so a soft servo or another pose moves the peaks."
+    "vibration peaks at its amplitude, and a brief one far lower. Dashed lines mark the natural frequencies at the "
+    "start, numbered as in their table. They are with servoed joints locked, so a soft servo or another pose moves "
+    "the peaks."
 )
 COMPARISON_CAPTION = (
     " A deflection is along the link's axis on which it is largest, and is zero where the link is rigid. A spectrum "
