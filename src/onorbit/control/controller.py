@@ -87,6 +87,9 @@ class Controller(Commander):
             self._refuse_rivals()
         change()
 
+    def _engine_started(self) -> None:
+        """Finish whatever needs the parts' hooks to have run."""
+
     def _prepare(self, keys: Mapping[str, Any]) -> Change:
         """Check keys now, raising KeyProblem, and return what applies them."""
         for key in keys:

@@ -1,6 +1,7 @@
 """Sets up the scenario's standard controllers."""
 
 from functools import partial
+from typing import Any
 
 from onorbit.control.registry import controller_section, load_controller_type
 from onorbit.documents.validation import checked_keys
@@ -24,4 +25,10 @@ def _build(context: DeviceContext) -> None:
             controller._start(keys)
 
 
-CONTROL = Kind(_build)
+def _start(context: DeviceContext) -> None:
+    for name in context.keys.control:
+        controller: Any = context.devices[name]
+        controller._engine_started()
+
+
+CONTROL = Kind(_build, start=_start)

@@ -27,6 +27,12 @@ def _of_unit_length(vector: Vector) -> Vector:
     return vector[0] / length, vector[1] / length, vector[2] / length
 
 
+def as_switched(given: Any) -> Any:
+    """For a section that may be left out: true gives its defaults, and false leaves it out."""
+    return {} if given is True else None if given is False else given
+
+
+Hertz = Annotated[float, Field(ge=1e-4, le=1e4)]
 Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 Amount = Annotated[float, Field(ge=0, le=LARGEST)]
 Positive = Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)]

@@ -3,6 +3,7 @@
 import math
 
 from onorbit.base.block import Discrete, FloatRows, Floats, FloatTables, IntRows, Ints
+from onorbit.control.arm.bending import Bending
 from onorbit.control.arm.least_squares import Problem
 from onorbit.control.latches import Latches
 from onorbit.devices.dynamics.equations import Equations
@@ -54,6 +55,7 @@ class Arm(Component):
     still_axes: Ints  # the base's axes about which the arm may not turn it
     latches: Latches
     equations: Equations
+    bending: Bending
     problem: Problem
     # Scratch, from here on.
     positions: Floats

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys
 from onorbit.control.controller import ControllerKeys
-from onorbit.control.guidance.keys import TargetKeys
+from onorbit.control.guidance.keys import Shaping, TargetKeys
 from onorbit.control.values import AXES, Amount, Axes, Positive
 
 Level = Literal["velocity", "acceleration", "force"]
@@ -66,6 +66,8 @@ class TaskSpaceKeys(ControllerKeys):
     """True, or the base's axes about which the arm may not turn it."""
     gains: GainKeys | None = None
     """One that is left out keeps its value."""
+    shaping: Shaping = None
+    """Input shaping of the hands' references, for the `frequency` at which the arm rings."""
     target: TargetKeys | None = None
     """Where `hand` should be. By default it holds its pose in lvlh."""
     targets: dict[str, TargetKeys] | None = None
@@ -83,6 +85,9 @@ class TaskSpaceKeys(ControllerKeys):
             raise KeyProblem("cannot go with `hands`", "Give each hand's under `targets`.", ["target"])
         if self.targets and not self.hands:
             raise KeyProblem("goes only with `hands`", "Write `target`.", ["targets"])
+        if self.shaping and not self.shaping.frequency:
+            mend = "Write it like {frequency: 0.4}. An arm's changes with its pose and its servos."
+            raise KeyProblem("needs a `frequency`", mend, ["shaping"])
         if self.reactionless and self.jacobian == "fixed_base":
             raise KeyProblem("cannot go with `jacobian: fixed_base`", "Remove one of them.", ["reactionless"])
         return self

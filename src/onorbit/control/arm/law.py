@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from onorbit.base.kernel import Callback, routine
 from onorbit.control.arm import arm as a
 from onorbit.control.arm.arm import Arm
+from onorbit.control.arm.bending import measure_bending
 from onorbit.control.arm.least_squares import inner, minimise_in_metric, solve
 from onorbit.control.arm.limits import keep_efforts, keep_speeds, state_joints, steady_effort
 from onorbit.control.arm.tasks import MAX_ERROR, state_base, state_hand
@@ -42,6 +43,8 @@ def _control(scene: Scene, arm: ArmLaw) -> None:
         return
     fill_equations(scene, arm.equations)
     eliminate_base(arm.equations, arm.counts_base)
+    if arm.bending.is_used:
+        measure_bending(scene, arm.bending, arm.equations, arm.counts_base)
     if arm.equations.base_size:
         state_base(arm, span)
     square = 0.0

@@ -7,6 +7,7 @@ import numpy as np
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem
 from onorbit.control.arm import arm as a
+from onorbit.control.arm.bending import flexure_dofs, watch_bending
 from onorbit.control.arm.keys import TaskSpaceKeys
 from onorbit.control.arm.law import ArmLaw
 from onorbit.control.arm.least_squares import empty_problem
@@ -50,6 +51,18 @@ def _why_not(parts: DeviceContext, row: int) -> str | None:
     return parts.servos.why_not_drivable(row)
 
 
+def refuse_efforts_into_flexure(parts: DeviceContext, rows: Sequence[int]) -> None:
+    """At first a joint moves only the root of what bends, so efforts that suit the whole link would shake it."""
+    mechanism = parts.mechanism
+    model, driven = mechanism.model, {mechanism.coordinates[row].dof: mechanism.coordinates[row].name for row in rows}
+    for dof in flexure_dofs(mechanism):
+        while dof >= 0 and dof not in driven:
+            dof = int(model.dof_parentid[dof])
+        if dof >= 0:
+            cause = f"`force` needs rigid links, but joint '{driven[dof]}' moves one that bends"
+            raise KeyProblem(cause, "Use `velocity` or `acceleration`.", ["level"])
+
+
 def lay_out(
     parts: DeviceContext,
     assembly: Assembly,
@@ -90,6 +103,7 @@ def lay_out(
         still_axes=np.array(still_axes, np.int64),
         latches=latches_of(parts.engine),
         equations=equations,
+        bending=watch_bending(parts.engine, assembly, period, is_wanted=keys.level != "force"),
         problem=empty_problem(len(still_axes), len(still_axes) + len(task_axes), count),
         positions=np.zeros(count),
         rates=np.zeros(count),

@@ -10,11 +10,12 @@ from onorbit.base.keys import KeyProblem
 from onorbit.base.stateful import saved
 from onorbit.control.arm import arm as a
 from onorbit.control.arm.keys import TaskSpaceKeys
-from onorbit.control.arm.layout import choose_joints, lay_out
+from onorbit.control.arm.layout import choose_joints, lay_out, refuse_efforts_into_flexure
 from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
 from onorbit.control.controller import Controller
 from onorbit.control.frame import TrackedFrame
+from onorbit.control.guidance.shaper import shaper_of
 from onorbit.control.guidance.target import Target
 from onorbit.control.status import Status, status_output
 from onorbit.control.values import AXES, Axis
@@ -50,6 +51,8 @@ class TaskSpace(Controller):
             if not set(rows) & set(assembly.rows_that_move(frame.body)):
                 mend = "Name a link at the end of an arm, and any `joints` among those that lead to it."
                 raise KeyProblem("none of the joints moves it", mend, ["hands", hand] if hand else ["hand"])
+        if keys.level == "force":
+            refuse_efforts_into_flexure(parts, rows)
         self.joints = tuple(parts.mechanism.coordinates[row].name for row in rows)
         self._claims = frozenset(f"joint '{joint}'" for joint in self.joints)
         self._law = law = lay_out(parts, assembly, keys, rows, list(hands.values()), self._period)
@@ -57,7 +60,14 @@ class TaskSpace(Controller):
         for (hand, (frame, axes)), guide in zip(hands.items(), law.guides, strict=True):
             controlled = np.isin(AXES, axes).astype(float)
             self._targets[hand] = target = Target(
-                context, f"{name}\n{hand}", frame, self._period, model=self._model, controlled=controlled, rows=guide
+                context,
+                f"{name}\n{hand}",
+                frame,
+                self._period,
+                model=self._model,
+                controlled=controlled,
+                shaper=shaper_of(keys.shaping),
+                rows=guide,
             )
             parts.engine.attach(target.guidance)
         parts.engine.attach(law)

@@ -10,6 +10,7 @@ from onorbit.base.kernel import clear, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, store
 from onorbit.control.arm import arm as a
 from onorbit.control.arm.arm import Arm
+from onorbit.control.arm.bending import RATE, SHIFT, bend_at
 from onorbit.control.arm.least_squares import inner
 from onorbit.control.guidance import guidance as g
 from onorbit.control.latches import are_latched
@@ -44,8 +45,12 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
         if not arm.limited:
             total = load(integrals, half) + (gains[a.INTEGRAL] * arm.period * scene.step) * error
             store(integrals, half, shortened(total, MAX_INTEGRAL * size))
+        if arm.bending.is_used:  # only the integral sees the bend, so that it takes out a sag
+            error = shortened(_unbent(scene, arm, hand, SHIFT, half, load(guide[g.ERROR], half)), MAX_ERROR * size)
         error += load(integrals, half)
         slip = load(guide[g.REFERENCE], VELOCITY + half) - load(guide[g.ACTUAL], VELOCITY + half)
+        if arm.bending.is_used:
+            slip = _unbent(scene, arm, hand, RATE, half, slip)
         ahead = load(guide[g.ACCELERATION], half)
         if arm.level != a.BY_VELOCITY:
             store(demand, half, ahead + (2 * gains[a.DAMPING_RATIO] * k) * slip + (k * k) * error)
@@ -67,6 +72,14 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
         elif arm.counts_base:
             demand[part] += inner(own[part], arm.rates)
     return _select_axes(arm, hand)
+
+
+@routine
+def _unbent(scene: Scene, arm: Arm, hand: int, row: int, half: int, error: Vec) -> Vec:
+    """Return the hand's error, or its rate, as it would be with every link straight."""
+    point, carrier = load(arm.guides[hand, g.ACTUAL], POSITION), int(arm.guides[hand, g.ERROR, g.CARRIER])
+    error += bend_at(scene, arm.bending, row, half, arm.hand_bodies[hand], point)
+    return error - bend_at(scene, arm.bending, row, half, carrier, point)
 
 
 @routine

@@ -1,6 +1,9 @@
 """What all base control laws share: they look at the stack and its actuators, and then ask for a wrench."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from onorbit.base.block import Block, Discrete, Floats
 from onorbit.base.kernel import call, inlined, kernel, routine
@@ -14,8 +17,10 @@ from onorbit.control.base.allocators.allocator import (
     reachable,
     share_in_reach,
 )
+from onorbit.control.base.notch import Notches, no_notches
 from onorbit.control.base.stack import Stack, base_spin
-from onorbit.physics.hooks import Component
+from onorbit.control.guidance.shaper import Shaper
+from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import Scene
 
 # The places in `Actuation.gains`. The first three are pairs: for the force, then the torque. NaN leaves one to the law.
@@ -23,6 +28,26 @@ BANDWIDTH, CAP, DEADBAND, DAMPING_RATIO, INTEGRAL = 0, 2, 4, 6, 7
 
 DEFAULT_PHASE = 0.25  # the most of a default bandwidth × the delay × the looseness
 SPARE_SHARE = 0.5  # of the wheels' reach, for torques from thrusters: with the rest they hold the attitude
+
+
+class ModeAvoidance(Component):
+    """It has no hooks. It is attached, and so is part of a snapshot, only where there is something to avoid."""
+
+    _saved_as = "mode_avoidance"
+
+    ceilings: Discrete[Floats]  # of the default bandwidths: for the force, then the torque, as is the next
+    least_smoothing: Discrete[Floats]  # s, of the joints' reaction
+    notches: Discrete[Notches]
+    shaper: Discrete[Shaper]
+
+    def hooks(self) -> Sequence[Hook]:
+        return []
+
+
+def make_avoidance(shaper: Shaper) -> ModeAvoidance:
+    return ModeAvoidance(
+        ceilings=np.full(2, math.inf), least_smoothing=np.zeros(2), notches=no_notches(), shaper=shaper
+    )
 
 
 class Actuation(Block):
@@ -33,6 +58,8 @@ class Actuation(Block):
     by_wheels: bool  # where its torque comes from
     leans_on_wheels: bool  # they take up the torque of a push, under its own control or another's
     unloading: float  # 1/s
+    avoidance: ModeAvoidance
+    period: float  # s between commands
     delay: float  # s from a measurement to the full effect of its command
     gains: Discrete[Floats]
     stored: Floats  # scratch: the wheels' momentum
@@ -51,6 +78,7 @@ class BaseLaw(Component):
     def switch(self, on: bool) -> None:
         """Forget all that went before."""
         self.active, self.force, self.torque, self.saturated = on, 0.0, 0.0, 0.0
+        self.actuation.avoidance.notches.memory[:] = 0.0
 
 
 @kernel

@@ -14,12 +14,14 @@ from onorbit.control.base.allocators import choice
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE, Allocator, no_allocator
 from onorbit.control.base.allocators.layout import lay_out_thrusters, lay_out_wheels
 from onorbit.control.base.craft import ControlledCraft
-from onorbit.control.base.keys import BaseKeys
+from onorbit.control.base.keys import BaseKeys, PilotKeys
+from onorbit.control.base.mode_tuning import ModeTuning
 from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
 from onorbit.control.controller import MAX_PHASE, Controller
+from onorbit.control.guidance.shaper import shaper_of
 from onorbit.control.values import AXES, Axis
-from onorbit.parts.commands import Change
+from onorbit.parts.commands import Change, in_turn
 from onorbit.physics.hooks import Component
 
 # In the order of `Actuation.gains`.
@@ -76,11 +78,18 @@ class BaseController(Controller):
             by_wheels=by_wheels,
             leans_on_wheels=by_wheels or not turn_count,
             unloading=min(keys.unloading, MAX_PHASE / delay),
+            avoidance=a.make_avoidance(shaper_of(keys.shaping if isinstance(keys, PilotKeys) else None)),
+            period=self._period * context.parts.engine.scene.step,
             delay=delay,
             gains=np.array(list(GAINS.values())),
             stored=np.zeros(3),
         )
         a.look(context.parts.engine.scene, self._actuation)
+        halves = [half for half in (FORCE, TORQUE) if self._controlled[half : half + 3].any()]
+        self._tuning = ModeTuning(keys, context, self._model, self._actuation, halves)
+        self._tunes = False  # modes can be found only once the engine has started
+        if self._tuning.is_needed:
+            context.parts.engine.attach(self._actuation.avoidance)
         self._warn_if_weak(thrusters, FORCE, "thrusters cannot push it, without turning it, along")
         if by_wheels:
             self._warn_if_weak(self._actuation.wheels, TORQUE, "wheels cannot turn it about")
@@ -127,17 +136,35 @@ class BaseController(Controller):
         for component in components:
             self._craft.attach_before_actuators(component)
 
+    def _engine_started(self) -> None:
+        self._tunes = self._tuning.is_needed
+        self._tune()
+        self._warn_of_gains()
+        for key in self._tuning.idle_keys():
+            text = f"it finds no mode that the base of '{self._model}' feels, so it does nothing for now"
+            self._context.parts.notes.add("info", text, self._context.where(self.name, key))
+
+    def _tune(self) -> None:
+        if self._tunes:
+            self._tuning.tune()
+
+    def _warn_of_gains(self) -> None:
+        for text, key in self._tuning.doubts() if self._tunes else ():
+            self._warn(text, "gains", key)
+
     def _prepare_key(self, key: str, value: Any) -> Change:
         if key != "gains":
             return super()._prepare_key(key, value)
         given = dict(value)
         for name in ("bandwidth", "position_bandwidth"):
             self._check_bandwidth(name, given.get(name))
-        return overwriting(self._actuation.gains, [given.get(name) for name in GAINS])
+        return in_turn(overwriting(self._actuation.gains, [given.get(name) for name in GAINS]), self._warn_of_gains)
 
     def _switch(self, on: bool) -> None:
         """Switched off, it closes the valves and lets the wheels coast."""
         self._law.switch(on)
+        if on:
+            self._tune()
         self._actuation.thrusters.let_go()
         if self._actuation.by_wheels:
             self._actuation.wheels.let_go()

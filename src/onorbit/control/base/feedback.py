@@ -3,7 +3,7 @@
 import math
 
 from onorbit.base.block import Floats
-from onorbit.base.kernel import routine
+from onorbit.base.kernel import kernel, routine
 from onorbit.base.vec import Vec, load, norm, store
 from onorbit.control.base import actuation as a
 from onorbit.control.base.actuation import Actuation, allocator_for, gain, strength
@@ -50,4 +50,17 @@ def _bandwidth(actuation: Actuation, half: int, most: float) -> float:
     if not math.isnan(given):
         return given
     full = FULL_DISTANCE if half == FORCE else FULL_WHEEL_ANGLE if actuation.by_wheels else FULL_ANGLE
-    return min(math.sqrt(most / full), a.DEFAULT_PHASE / (actuation.delay * actuation.stack.looseness))
+    by_delay = a.DEFAULT_PHASE / (actuation.delay * actuation.stack.looseness)
+    return min(math.sqrt(most / full), by_delay, actuation.avoidance.ceilings[half // 3])
+
+
+@kernel
+def bandwidth_of(actuation: Actuation, half: int) -> float:
+    return _bandwidth(actuation, half, strength(actuation, half))
+
+
+@kernel
+def smoothing_time(actuation: Actuation, half: int) -> float:
+    """Joints give way to the base's own motion, so their reaction is partly feedback. This keeps its gain under ½."""
+    by_looseness = 2 * actuation.delay * (actuation.stack.looseness - 1)
+    return max(actuation.period, by_looseness, actuation.avoidance.least_smoothing[half // 3])

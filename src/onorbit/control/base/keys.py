@@ -6,8 +6,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys, as_list
 from onorbit.control.controller import ControllerKeys
-from onorbit.control.guidance.keys import TargetKeys
-from onorbit.control.values import AXES, Amount, Axes, Direction, Positive, Triple
+from onorbit.control.guidance.keys import Shaping, TargetKeys
+from onorbit.control.values import AXES, Amount, Axes, Direction, Hertz, Positive, Triple, as_switched
+
+MAX_NOTCHES = 4
 
 
 class DampingGainKeys(Keys):
@@ -53,6 +55,20 @@ Facing = Annotated[
 ]
 
 
+class NotchKeys(Keys):
+    frequency: (
+        Annotated[tuple[Hertz, ...], BeforeValidator(as_list), Field(min_length=1, max_length=MAX_NOTCHES)] | None
+    ) = None
+    """One or several that feedback should not answer, in Hz. By default those of the craft's strongest modes."""
+    width: Annotated[float, Field(ge=0.01, le=2)] = 0.5
+    """Of the band in which a deep notch passes less than half the power, as a share of its frequency."""
+    depth: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    """The gain that is left at its frequency."""
+
+
+Notch = Annotated[NotchKeys | None, BeforeValidator(as_switched, json_schema_input_type=NotchKeys | bool | None)]
+
+
 class BaseKeys(ControllerKeys):
     torque_from: Literal["wheels", "thrusters"] | None = None
     """By default wheels if they can turn every controlled axis, but thrusters for `rate_damping`."""
@@ -62,6 +78,8 @@ class BaseKeys(ControllerKeys):
     """The part of the wheels' momentum that thrusters take out each second, in 1/s."""
     detect_faults: bool = True
     """Whether it knows at once of a thruster that is dead or stuck."""
+    notch: Notch = None
+    """Filters on the feedback. True puts them on the craft's strongest modes."""
 
 
 class RateDampingKeys(BaseKeys):
@@ -76,6 +94,8 @@ class PilotKeys(BaseKeys):
     """The controlled frame: a link or frame that is fixed to the base. By default the root link."""
     feed_forward: bool = True
     """Whether it makes up for the reaction of the joints' motion."""
+    shaping: Shaping = None
+    """Input shaping of the reference, so that a move leaves no vibration. `zv` or `zvd` finds its own frequencies."""
     target: TargetKeys | None = None
     """Where the controlled frame should be. By default it holds its pose in lvlh."""
     facing: Facing | None = None

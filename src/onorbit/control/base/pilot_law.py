@@ -16,7 +16,8 @@ from onorbit.control import motion as m
 from onorbit.control.base import actuation as a
 from onorbit.control.base.actuation import act, look
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
-from onorbit.control.base.feedback import feedback
+from onorbit.control.base.feedback import feedback, smoothing_time
+from onorbit.control.base.notch import notched
 from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
 from onorbit.control.base.weight import Weight, weight_of
 from onorbit.control.frame import TrackedFrame, is_known, locate_frame
@@ -100,20 +101,18 @@ def _feedback(scene: Scene, pilot: Pilot, half: int, error_world: Vec, slip_worl
     slip = _controlled(scene, pilot, half, in_base(scene, stack, slip_world))
     speed = limits[SPEED if half == FORCE else ANGULAR_SPEED]
     seconds = 0.0 if pilot.saturated else pilot.period * scene.step  # or the integral would wind up
-    return feedback(pilot.actuation, half, error, slip, speed, pilot.integrals, seconds)
+    wanted = feedback(pilot.actuation, half, error, slip, speed, pilot.integrals, seconds)
+    return notched(pilot.actuation.avoidance.notches, half, wanted)
 
 
 @routine
 def _joint_reaction(scene: Scene, pilot: Pilot, half: int) -> Vec:
-    """Return the rate of the joints' momentum.
-
-    Joints also give way to the base's own motion, so this is partly feedback. It is smoothed to keep that gain under ½.
-    """
+    """Return the rate of the joints' momentum, smoothed."""
     if not pilot.feeds_joints:
         return Vec(0, 0, 0)
     stack, span = pilot.actuation.stack, pilot.period * scene.step
     momentum, fed = load(stack.joint_momentum, half), load(pilot.fed_momentum, half)
-    rate = (momentum - fed) / max(span, 2 * pilot.actuation.delay * (stack.looseness - 1))
+    rate = (momentum - fed) / smoothing_time(pilot.actuation, half)
     store(pilot.fed_momentum, half, fed + span * rate)
     return rate + 2.0 * cross(base_spin(scene, stack), momentum) if half == FORCE else rate
 

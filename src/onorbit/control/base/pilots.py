@@ -16,9 +16,10 @@ from onorbit.control.base.pace import Pace, choose_limits
 from onorbit.control.base.weight import make_weight
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import room_for_frame
+from onorbit.control.guidance.course import is_streamed
 from onorbit.control.guidance.target import Target
 from onorbit.control.status import Status, status_output
-from onorbit.parts.commands import Change
+from onorbit.parts.commands import Change, in_turn
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,13 @@ class _Pilot(BaseController):
         point = Pose(keys.point) if isinstance(keys, FlightKeys) else IDENTITY
         super().__init__(name, keys, context, controlled=keys.controlled, link=keys.link, point=point)
         self._targets[""] = target = Target(
-            context, name, self._own, self._period, model=self._model, controlled=self._controlled
+            context,
+            name,
+            self._own,
+            self._period,
+            model=self._model,
+            controlled=self._controlled,
+            shaper=self._actuation.avoidance.shaper,
         )
         self._law = pilot_law.Pilot(
             integrals=np.zeros(6),
@@ -69,7 +76,15 @@ class _Pilot(BaseController):
         self._law.faced = room_for_frame(state["faced"], self._context.estimates)
 
     def _prepare_key(self, key: str, value: Any) -> Change:
-        return self._prepare_facing(value) if key == "facing" else super()._prepare_key(key, value)
+        if key == "facing":
+            return self._prepare_facing(value)
+        change = super()._prepare_key(key, value)
+        return in_turn(change, self._tune_for_target) if key == "target" else change
+
+    def _tune_for_target(self) -> None:
+        """The shaper may change only where a new approach begins. A stream is not worth the time."""
+        if self._tunes and not is_streamed(self._law.guidance.progress, self._context.parts.engine.scene.time):
+            self._tune()
 
     def _prepare_facing(self, keys: FacingKeys | Literal[False]) -> Change:
         law, target, frame = self._law, self._targets[""], self._own

@@ -18,6 +18,7 @@ from onorbit.control.base.actuation import act, gain, look
 from onorbit.control.base.allocators.allocator import TORQUE
 from onorbit.control.base.base_controller import BaseController
 from onorbit.control.base.keys import RateDampingKeys
+from onorbit.control.base.notch import notched
 from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import TrackedFrame, locate_frame
@@ -87,14 +88,14 @@ def _excess(scene: Scene, law: Damper) -> tuple[Vec, Vec]:
 @Callback
 def _damp(scene: Scene, law: Damper) -> None:
     actuation, stack, k = law.actuation, law.actuation.stack, gain(law.actuation, a.BANDWIDTH, TORQUE)
-    k = min(BANDWIDTH, a.DEFAULT_PHASE / actuation.delay) if math.isnan(k) else k
+    k = min(BANDWIDTH, a.DEFAULT_PHASE / actuation.delay, actuation.avoidance.ceilings[1]) if math.isnan(k) else k
     if not law.active:
         return
     look(scene, actuation)
     spin, momentum = _excess(scene, law)
     weight = min(a.DEFAULT_PHASE / (k * actuation.delay * stack.looseness), 1.0)
     torque = (-k * weight) * times(stack.inertia, spin) - (k * (1.0 - weight)) * momentum
-    act(scene, law, Vec(0, 0, 0), torque, True)
+    act(scene, law, Vec(0, 0, 0), notched(actuation.avoidance.notches, TORQUE, torque), True)
 
 
 @Callback

@@ -2,14 +2,43 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from onorbit.base.keys import KeyProblem, Keys
-from onorbit.control.values import LARGEST, Amount, Direction, Orientation, Positive, Triple
+from onorbit.base.keys import KeyProblem, Keys, as_list
+from onorbit.control.values import LARGEST, Amount, Direction, Hertz, Orientation, Positive, Triple, as_switched
 
 MAX_WAYPOINTS = 100_000
+MAX_SHAPED = 4  # frequencies
+
+ShaperType = Literal["zv", "zvd"]
+
+
+class ShapingKeys(Keys):
+    type: ShaperType = "zvd"
+    """ZV adds half a period of each frequency to a move. ZVD adds a whole one, and forgives a wrong frequency."""
+    frequency: (
+        Annotated[tuple[Hertz, ...], BeforeValidator(as_list), Field(min_length=1, max_length=MAX_SHAPED)] | None
+    ) = None
+    """One or several that a move should not excite, in Hz. By default those of the craft's strongest modes."""
+    damping_ratio: Annotated[float, Field(ge=0, le=0.9)] | None = None
+    """Of the modes at `frequency`. By default 0."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.damping_ratio is not None and not self.frequency:
+            raise KeyProblem("goes only with `frequency`", "Remove it: the modes have their own.", ["damping_ratio"])
+        return self
+
+
+def _as_shaping(given: Any) -> Any:
+    return {"type": given} if isinstance(given, str) else as_switched(given)
+
+
+Shaping = Annotated[
+    ShapingKeys | None, BeforeValidator(_as_shaping, json_schema_input_type=ShapingKeys | ShaperType | bool | None)
+]
 
 
 class OffsetKeys(Keys):

@@ -11,6 +11,7 @@ from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.keys import TargetKeys
 from onorbit.control.guidance.noise import noise_key
 from onorbit.control.guidance.path_table import make_path
+from onorbit.control.guidance.shaper import Shaper
 from onorbit.control.motion import MOTION_SIZE
 from onorbit.parts.commands import Change
 
@@ -36,6 +37,7 @@ class Target(Stateful):
         *,
         model: str,
         controlled: Floats,
+        shaper: Shaper,
         rows: FloatRows | None = None,
     ) -> None:
         self._context, self._model = context, model
@@ -48,7 +50,12 @@ class Target(Stateful):
             own=own,
             frame=frame,
             axes=frame,
-            course=c.Course(path=path, limits=np.array(c.USUAL_LIMITS), is_given=np.zeros(len(LIMITS), np.int64)),
+            course=c.Course(
+                path=path,
+                limits=np.array(c.USUAL_LIMITS),
+                is_given=np.zeros(len(LIMITS), np.int64),
+                shaper=shaper,
+            ),
             controlled=controlled.copy(),
             noise=np.zeros(4),
             noise_key=noise_key(context.parts.seed, name),

@@ -44,7 +44,7 @@ def fill_equations(scene: Scene, equations: Equations) -> None:
             continue
         equations.bias[row] += ratios[dof] * equations.dof_bias[dof]
         mass[row, row] += equations.motor_inertias[dof]
-        angular, linear = _momentum(equations.composite_inertias[scene.dofs.body[dof]], motion[dof])
+        angular, linear = subtree_momentum(equations.composite_inertias[scene.dofs.body[dof]], motion[dof])
         other = dof
         while other >= 0:
             column = columns[other]
@@ -57,7 +57,7 @@ def fill_equations(scene: Scene, equations: Equations) -> None:
 
 
 @inlined
-def _momentum(inertia: Floats, twist: Floats) -> tuple[Vec, Vec]:
+def subtree_momentum(inertia: Floats, twist: Floats) -> tuple[Vec, Vec]:
     spin, velocity, moment = load(twist, 0), load(twist, 3), load(inertia, 6)
     turning = Vec(
         inertia[0] * spin.x + inertia[3] * spin.y + inertia[4] * spin.z,
