@@ -58,27 +58,28 @@ def coupled_modes(engine: Engine, model_index: int) -> list[CoupledMode]:
     )
     mass[:, :nv] = mass[:, :nv] @ following
     mass[:nv] = following.T @ mass[:nv]
-    motions, stiffness, ratios, parts, first = [], [], [], [], nv
+    motions, stiffness, losses, parts, first = [], [], [], [], nv
 
-    def add(motion: dict[int, float], spring: float, damping_ratio: float, part: str, kind: str) -> None:
+    def add(motion: dict[int, float], spring: float, loss: tuple[float, float], part: str, kind: str) -> None:
+        """The damping ratio that it has at a frequency ω is loss[0] + loss[1]·ω."""
         motions.append(np.bincount(list(motion), list(motion.values()), len(mass)))
         stiffness.append(spring)
-        ratios.append(damping_ratio)
+        losses.append(loss)
         parts.append((part, kind))
 
     for name, link in mechanism.links.items():
         if (beam := link.link.beam) and is_carried[link.body]:
             for dof in (dof for section in beam.section_names(name)[1:] for dof in mechanism.flexures[section]):
-                add({dof: 1.0}, dofs.joint_stiffness[dof], beam.damping_ratio, name, "beam")
+                add({dof: 1.0}, dofs.joint_stiffness[dof], (beam.damping_ratio, 0.0), name, "beam")
     for one in (mechanism.coordinates[row] for row in assembly.rows):
         is_free = not dofs.is_braked[one.dof] and dofs.stiffness[one.dof] == one.axis.stiffness
         if (gearbox := one.axis.drive and one.axis.drive.stiffness) or (one.axis.stiffness and is_free):
-            add({one.dof: 1.0}, (gearbox or 0.0) + one.axis.stiffness, 0.0, one.name, "spring")
+            add({one.dof: 1.0}, (gearbox or 0.0) + one.axis.stiffness, (0.0, 0.0), one.name, "spring")
     for mover in movers:
         for number, frequency in enumerate(mover.frequencies):
             riding = {dof: shares[number] for dof, shares in mover.ties.items()}
-            ratio = _damping_ratio(engine, mover, number)
-            add({first + number: 1.0} | riding, frequency**2, ratio, mechanism.link_name(mover.body), mover.name)
+            loss = 0.0, _damping_ratio(engine, mover, number) / frequency
+            add({first + number: 1.0} | riding, frequency**2, loss, mechanism.link_name(mover.body), mover.name)
         first += len(mover.coupling)
     if not motions:
         return []
@@ -99,7 +100,7 @@ def coupled_modes(engine: Engine, model_index: int) -> list[CoupledMode]:
                     compliance**-0.5 / (2 * np.pi),
                     *max(energies, key=energies.__getitem__),
                     moved / (moved + compliance),
-                    float(shares @ ratios),
+                    float(shares @ losses @ (1.0, compliance**-0.5)),
                     recoil @ shape / compliance**0.5,
                     bool(shares @ basis[:nv].any(axis=0) > 1e-6),
                 )

@@ -139,7 +139,7 @@ class BaseController(Controller):
     def _engine_started(self) -> None:
         self._tunes = self._tuning.is_needed
         self._tune()
-        self._warn_of_gains()
+        self._remark_on_gains()
         for key in self._tuning.idle_keys():
             text = f"it finds no mode that the base of '{self._model}' feels, so it does nothing for now"
             self._context.parts.notes.add("info", text, self._context.where(self.name, key))
@@ -148,9 +148,9 @@ class BaseController(Controller):
         if self._tunes:
             self._tuning.tune()
 
-    def _warn_of_gains(self) -> None:
-        for text, key in self._tuning.doubts() if self._tunes else ():
-            self._warn(text, "gains", key)
+    def _remark_on_gains(self) -> None:
+        for kind, text, key in self._tuning.remarks() if self._tunes else ():
+            self._context.parts.notes.add(kind, text, self._context.where(self.name, "gains", key))
 
     def _prepare_key(self, key: str, value: Any) -> Change:
         if key != "gains":
@@ -158,7 +158,7 @@ class BaseController(Controller):
         given = dict(value)
         for name in ("bandwidth", "position_bandwidth"):
             self._check_bandwidth(name, given.get(name))
-        return in_turn(overwriting(self._actuation.gains, [given.get(name) for name in GAINS]), self._warn_of_gains)
+        return in_turn(overwriting(self._actuation.gains, [given.get(name) for name in GAINS]), self._remark_on_gains)
 
     def _switch(self, on: bool) -> None:
         """Switched off, it closes the valves and lets the wheels coast."""

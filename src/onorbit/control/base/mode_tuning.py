@@ -4,11 +4,14 @@ import cmath
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from onorbit.base.keys import KeyProblem
+from onorbit.base.notes import NoteKind
 from onorbit.control.base import actuation as a
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
 from onorbit.control.base.feedback import INTEGRAL_SHARE, bandwidth_of, smoothing_time
-from onorbit.control.base.keys import BaseKeys, PilotKeys
+from onorbit.control.base.keys import BaseKeys, NotchKeys, PilotKeys
 from onorbit.control.base.mode_margins import CLEARANCE, FAINT, coupling, least_smoothing, margins
 from onorbit.control.base.notch import HIGHEST_NOTCH, notch_response, tune_notches
 from onorbit.control.context import ControlContext
@@ -49,33 +52,33 @@ class ModeTuning:
     def tune(self) -> None:
         """For the craft as it is now."""
         modes, actuation = self._modes(), self._actuation
-        avoidance, by_notches = actuation.avoidance, self._tune_notches(modes)
+        avoidance = actuation.avoidance
+        if self._notch:
+            self._tune_notches(modes, self._notch)
         for half in self._halves:
             bounds = (margin.bandwidth for margin in margins(modes, actuation, half))
-            avoidance.ceilings[half // 3] = self._scale * min([by_notches, *bounds])
+            avoidance.ceilings[half // 3] = min(self._scale * min(bounds, default=math.inf), self._by_notches())
             avoidance.least_smoothing[half // 3] = least_smoothing(modes, actuation, half)
         if self._shaping and not self._shaping.frequency:
             self._tune_shaper(modes, self._shaping.type)
 
-    def doubts(self) -> Iterator[tuple[str, str]]:
-        """Yield a warning for each bandwidth that was given and is too high for a mode, with its key."""
+    def remarks(self) -> Iterator[tuple[NoteKind, str, str]]:
+        """Yield a note for each bandwidth that a mode holds down, or that was given too high, with its key."""
+        actuation, modes = self._actuation, self._modes()
         for half in self._halves:
-            given = self._actuation.gains[a.BANDWIDTH + half // 3]
-            if math.isnan(given):
-                continue
-            found = margins(self._modes(), self._actuation, half)
-            worst = min(found, key=lambda margin: margin.bandwidth, default=None)
-            ceiling = self._actuation.avoidance.ceilings[half // 3]
-            if worst and given > TOLERATED * self._scale * worst.bandwidth:
-                mode = f"the mode of '{worst.mode.part}' at {worst.mode.frequency:.3g} Hz"
-                cause = (
-                    f"may make {mode} grow, as the loop answers late" if worst.is_late else f"is not clear of {mode}"
-                )
-            elif given > TOLERATED * ceiling:
-                cause = "is not clear of the notch, whose lag may make the loop ring"
+            given, ceiling = actuation.gains[a.BANDWIDTH + half // 3], self._by_notches()
+            worst = min(margins(modes, actuation, half), key=lambda margin: margin.bandwidth, default=None)
+            if worst and self._scale * worst.bandwidth < ceiling:
+                ceiling, mode = self._scale * worst.bandwidth, worst.mode
+                risk = "the loop answers too late for" if worst.is_late else "the loop comes near"
+                risk += f" the mode of '{mode.part}' at {mode.frequency:.3g} Hz"
             else:
-                continue
-            yield f"{given:g} rad/s {cause}. The default would be at most {ceiling:.2g} rad/s", GAIN_NAMES[half]
+                risk = "the notch's lag makes the loop ring"
+            if given > TOLERATED * ceiling:
+                text = f"at {given:g} rad/s, {risk}. The default would be at most {ceiling:.2g} rad/s"
+                yield "warning", text, GAIN_NAMES[half]
+            elif math.isnan(given) and ceiling * actuation.delay < a.DEFAULT_PHASE:
+                yield "info", f"its default is at most {ceiling:.2g} rad/s, beyond which {risk}", GAIN_NAMES[half]
 
     def idle_keys(self) -> Iterator[str]:
         """Name those that were left to find their own frequencies, and found none."""
@@ -92,22 +95,25 @@ class ModeTuning:
     def _felt(self, mode: CoupledMode) -> float:
         return sum(coupling(mode, half) for half in self._halves)
 
-    def _tune_notches(self, modes: Sequence[CoupledMode]) -> float:
-        """Return the bandwidth that they leave room for."""
-        if not (keys := self._notch):
-            return math.inf
+    def _tune_notches(self, modes: Sequence[CoupledMode], keys: NotchKeys) -> None:
         notches, period = self._actuation.avoidance.notches, self._actuation.period
         phases = [math.tau * frequency * period for frequency in keys.frequency or ()]
+        tune_notches(notches, phases, keys.width, keys.depth)
         for mode in () if phases else sorted(modes, key=self._felt, reverse=True):
-            phase, notches.count = math.tau * mode.frequency * period, len(phases)
+            phase = math.tau * mode.frequency * period
             is_fit = self._felt(mode) >= FAINT and mode.frequency * period <= HIGHEST_NOTCH
             if is_fit and len(phases) < MOST_CHOSEN and abs(notch_response(notches, phase)) > NOTCHED:
                 phases.append(phase)
                 tune_notches(notches, phases, keys.width, keys.depth)
-        tune_notches(notches, phases, keys.width, keys.depth)
-        if not phases:
+        notches.memory[notches.count :] = 0.0
+
+    def _by_notches(self) -> float:
+        """Return the bandwidth that they leave room for."""
+        notches = self._actuation.avoidance.notches
+        if not (self._notch and notches.count):
             return math.inf
-        return min(min(phases) / CLEARANCE, NOTCH_PHASE / sum(keys.width / phase for phase in phases)) / period
+        omegas = notches.phases[: notches.count] / self._actuation.period
+        return self._scale * float(min(omegas.min() / CLEARANCE, NOTCH_PHASE / np.sum(self._notch.width / omegas)))
 
     def _tune_shaper(self, modes: Sequence[CoupledMode], kind: ShaperType) -> None:
         shaper, poles = self._actuation.avoidance.shaper, list[complex]()

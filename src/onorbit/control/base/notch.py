@@ -19,18 +19,17 @@ HIGHEST_NOTCH = 0.45  # of the controller's rate
 
 class Notches(Block):
     count: Discrete[int] = 0
+    phases: Discrete[Floats]  # their frequencies, in rad for each of the controller's ticks
     terms: Discrete[FloatRows]  # b₀, b₁, b₂, a₂, and a₁ equals b₁
     memory: Discrete[FloatTables]  # (notch, 2, linear and then angular)
 
 
 def no_notches() -> Notches:
-    return Notches(terms=np.zeros((MAX_NOTCHES, 4)), memory=np.zeros((MAX_NOTCHES, 2, 6)))
+    return Notches(phases=np.zeros(MAX_NOTCHES), terms=np.zeros((MAX_NOTCHES, 4)), memory=np.zeros((MAX_NOTCHES, 2, 6)))
 
 
 def tune_notches(notches: Notches, phases: Sequence[float], width: float, depth: float) -> None:
-    """`phases` are their frequencies, in rad for each of the controller's ticks."""
-    notches.count = len(phases)
-    notches.memory[len(phases) :] = 0.0
+    notches.count, notches.phases[: len(phases)] = len(phases), phases
     for terms, phase in zip(notches.terms, phases, strict=False):
         spread = width * math.sin(phase) / 2
         terms[:] = np.array([1 + depth * spread, -2 * math.cos(phase), 1 - depth * spread, 1 - spread]) / (1 + spread)
