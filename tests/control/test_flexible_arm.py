@@ -35,9 +35,9 @@ def craft(links, load=40, **keys):
     return {"xml": xml, "joint_positions": {"pitch": -0.7, "elbow": 1.4}, "links": links, "sensors": sensors, **keys}
 
 
-def steered(model, environment=None, **keys):
+def steered(model, **keys):
     arm = {"type": "task_space", "hand": "pad", "controlled": "position", "target": STEP_ASIDE, **keys}
-    return simulate(model, step=0.02, control={"arm": arm}, **({"environment": environment} if environment else {}))
+    return simulate(model, step=0.02, tolerance=1e-4, control={"arm": arm})
 
 
 def energies(sim, flexible, seconds):
@@ -110,3 +110,14 @@ def test_an_arm_s_reference_is_shaped_as_two_delayed_halves():
     assert math.dist(shaped, (path(3) + path(2)) / 2) < 1e-4 < 0.01 < math.dist(shaped, path(3))
     with pytest.raises(InputError, match="needs a `frequency`"):
         path(0, shaping="zvd")
+
+
+def test_a_latched_load_comes_to_rest_on_a_beam():
+    grippers = {"grip": {"frame": "pad", "distance": 10, "angle": 3}}
+    model = craft({"upper": {"beam": BEAM | {"bending_stiffness": 1e5}}}, grippers=grippers)
+    load = {"name": "load", "xml": robot(link("body", 200, [20] * 3)), "position": [5.6, 0, 0]}
+    arm = {"type": "task_space", "model": "craft", "hand": "pad", "controlled": "position", "target": STEP_ASIDE}
+    sim = simulate(model, load, step=0.02, tolerance=1e-4, control={"arm": arm})
+    assert sim.device("craft_grip").capture("load::body")
+    _, second, _, last = energies(sim, "upper", 20)
+    assert last < 0.1 * second

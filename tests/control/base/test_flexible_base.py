@@ -149,7 +149,9 @@ def test_a_shaped_slew_leaves_the_closed_form_s_share_of_that(shaper, order, rat
 
 def test_a_shaper_allows_for_damping():
     def left(shaping):
-        return ringing_after_slew(flexible(mode(0.3, 0.4, 0.1), gains=OPEN_LOOP, target=SLEW, shaping=shaping), 0.3, 0.4)
+        return ringing_after_slew(
+            flexible(mode(0.3, 0.4, 0.1), gains=OPEN_LOOP, target=SLEW, shaping=shaping), 0.3, 0.4
+        )
 
     given = {"type": "zv", "frequency": 0.3}
     assert max(left(given | {"damping_ratio": 0.1}), left("zv")) < 0.01 * left(given)

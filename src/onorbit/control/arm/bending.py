@@ -9,11 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onorbit.base.block import Block, FloatRows, Ints
-from onorbit.base.kernel import Callback, clear, routine
-from onorbit.base.vec import Vec, accumulate, cross, dot, load, times
+from onorbit.base.block import Block, FloatRows, Floats, Ints
+from onorbit.base.kernel import Callback, clear, inlined, routine
+from onorbit.base.vec import Vec, accumulate, cross, dot, load, store, times
+from onorbit.control.latches import Latches, latches_of
 from onorbit.devices.dynamics.assembly import Assembly
-from onorbit.devices.dynamics.cholesky import back_substitute
+from onorbit.devices.dynamics.cholesky import back_substitute, factor
 from onorbit.devices.dynamics.equations import Equations, subtree_momentum
 from onorbit.parts.flexure.modes import ModeLaw
 from onorbit.physics.engine import Engine
@@ -27,8 +28,15 @@ SHIFT, RATE = range(2)  # the rows of `Bending.amounts` and `.momenta`
 class Bending(Block):
     is_used: bool
     dofs: Ints  # that stand for flexure
-    momenta: FloatRows  # scratch: the modes' momentum and its integral. Angular first, about the centre of mass
-    amounts: FloatRows  # scratch, per dof of the scene: what bending adds to it. Zero but for those and the base's
+    root: int
+    latches: Latches
+    # Scratch, from here on.
+    mass: FloatRows  # of the base, with all that it carries or has latched
+    mass_factor: FloatRows
+    unit: Floats  # per dof
+    twist: Floats
+    momenta: FloatRows  # the modes' momentum and its integral. Angular first, about the centre of mass
+    amounts: FloatRows  # per dof of the scene: what bending adds to it. Zero but for those and the base's
 
 
 class ModeMomenta(Component):
@@ -54,8 +62,18 @@ def watch_bending(engine: Engine, assembly: Assembly, period: int, is_wanted: bo
     hosts = np.flatnonzero([assembly.carries(body) for body in modes.bodies] if modes else [])
     if modes and hosts.size and is_wanted:
         engine.attach(ModeMomenta(modes=modes, hosts=hosts, momenta=momenta, period=period))
-    amounts = np.zeros((2, engine.mechanism.model.nv))
-    return Bending(is_used=is_wanted and bool(own.size or hosts.size), dofs=own, momenta=momenta, amounts=amounts)
+    return Bending(
+        is_used=is_wanted and bool(own.size or hosts.size),
+        dofs=own,
+        root=assembly.root,
+        latches=latches_of(engine),
+        mass=np.zeros((6, 6)),
+        mass_factor=np.zeros((6, 6)),
+        unit=np.zeros(engine.mechanism.model.nv),
+        twist=np.zeros(6),
+        momenta=momenta,
+        amounts=np.zeros((2, engine.mechanism.model.nv)),
+    )
 
 
 @Callback
@@ -75,7 +93,7 @@ def _sum_modes(scene: Scene, summed: ModeMomenta) -> None:
 
 @routine
 def measure_bending(scene: Scene, bending: Bending, equations: Equations, floats: bool) -> None:
-    """Call it after `eliminate_base`."""
+    """Call it after `fill_equations`."""
     dofs, first, free = scene.dofs, equations.dofs[0], equations.base_size if floats else 0
     clear(bending.amounts)
     for row in range(2):
@@ -84,17 +102,49 @@ def measure_bending(scene: Scene, bending: Bending, equations: Equations, floats
             amounts[dof] = dofs.position[dofs.position_index[dof]] if row == SHIFT else dofs.velocity[dof]
             turning, moving = subtree_momentum(equations.composite_inertias[dofs.body[dof]], dofs.motion[dof])
             angular, linear = angular + amounts[dof] * turning, linear + amounts[dof] * moving
+        turning, moving = _latched_momentum(scene, bending, equations, amounts)
         for dof in range(first, first + free):
-            amounts[dof] = -dot(load(dofs.motion[dof], 0), angular) - dot(load(dofs.motion[dof], 3), linear)
-        back_substitute(equations.base_factor, free, amounts[first:])
+            amounts[dof] = -_along(dofs.motion[dof], angular + turning, linear + moving)
+    if not free:
+        return
+    for column in range(free):
+        clear(bending.unit)
+        bending.unit[first + column] = 1.0
+        turning, moving = _latched_momentum(scene, bending, equations, bending.unit)
+        for row in range(free):
+            bending.mass[row, column] = equations.mass[row, column] + _along(dofs.motion[first + row], turning, moving)
+    factor(bending.mass, free, bending.mass_factor)
+    for row in range(2):
+        back_substitute(bending.mass_factor, free, bending.amounts[row, first:])
+
+
+@inlined
+def _along(motion: Floats, angular: Vec, linear: Vec) -> float:
+    return dot(load(motion, 0), angular) + dot(load(motion, 3), linear)
 
 
 @routine
-def bend_at(scene: Scene, bending: Bending, row: int, half: int, body: int, point: Vec) -> Vec:
-    """Return the linear or angular part of the shift or the rate that it gives a body's point, in world."""
+def _latched_momentum(scene: Scene, bending: Bending, equations: Equations, rates: Floats) -> tuple[Vec, Vec]:
+    """Of the craft that the robot's latches hold, as these rates of its dofs carry them along."""
+    bodies, latches, angular, linear = scene.bodies, bending.latches, Vec(0, 0, 0), Vec(0, 0, 0)
+    for latch in latches.rows:
+        holder, held = latches.first_body[latch], bodies.root[latches.second_body[latch]]
+        if held and held != bending.root and bodies.root[holder] == bending.root:
+            center = load(bodies.subtree_center[held], 0)
+            store(bending.twist, 0, motion_at(scene, rates, 3, holder, center))
+            store(bending.twist, 3, motion_at(scene, rates, 0, holder, center))
+            turning, moving = subtree_momentum(equations.composite_inertias[held], bending.twist)
+            angular += turning + cross(center - load(bodies.subtree_center[bending.root], 0), moving)
+            linear += moving
+    return angular, linear
+
+
+@routine
+def motion_at(scene: Scene, amounts: Floats, half: int, body: int, point: Vec) -> Vec:
+    """Return the linear or angular motion that these amounts of the dofs give a body's point, in world."""
     dofs, dof, turn, slide = scene.dofs, scene.bodies.last_dof[body], Vec(0, 0, 0), Vec(0, 0, 0)
     while dof >= 0:
-        turn += bending.amounts[row, dof] * load(dofs.motion[dof], 0)
-        slide += bending.amounts[row, dof] * load(dofs.motion[dof], 3)
+        turn += amounts[dof] * load(dofs.motion[dof], 0)
+        slide += amounts[dof] * load(dofs.motion[dof], 3)
         dof = dofs.parent[dof]
     return turn if half else slide + cross(turn, point - load(scene.bodies.subtree_center[scene.bodies.root[body]], 0))

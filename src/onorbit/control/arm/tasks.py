@@ -10,7 +10,7 @@ from onorbit.base.kernel import clear, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, store
 from onorbit.control.arm import arm as a
 from onorbit.control.arm.arm import Arm
-from onorbit.control.arm.bending import RATE, SHIFT, bend_at
+from onorbit.control.arm.bending import RATE, SHIFT, motion_at
 from onorbit.control.arm.least_squares import inner
 from onorbit.control.guidance import guidance as g
 from onorbit.control.latches import are_latched
@@ -78,8 +78,8 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
 def _unbent(scene: Scene, arm: Arm, hand: int, row: int, half: int, error: Vec) -> Vec:
     """Return the hand's error, or its rate, as it would be with every link straight."""
     point, carrier = load(arm.guides[hand, g.ACTUAL], POSITION), int(arm.guides[hand, g.ERROR, g.CARRIER])
-    error += bend_at(scene, arm.bending, row, half, arm.hand_bodies[hand], point)
-    return error - bend_at(scene, arm.bending, row, half, carrier, point)
+    error += motion_at(scene, arm.bending.amounts[row], half, arm.hand_bodies[hand], point)
+    return error - motion_at(scene, arm.bending.amounts[row], half, carrier, point)
 
 
 @routine

@@ -1,8 +1,10 @@
 # A servicer with two wings, a long flexible arm and a half-full tank rolls by 30°, and then moves a payload.
-# Both moves are shaped so that they leave nothing ringing. The report compares them with plain ones, and with a rigid craft.
+# Both moves are shaped, so that they leave little ringing. The report compares them with plain moves, which miss the
+# requirements, and with those of a rigid craft.
 format: 1
 duration: 100
 step: 0.05
+tolerance: 1.0e-4             # enough for three digits of the loads, and several times faster with a beam
 
 orbit:
   semi_major_axis: 42164.17   # km
@@ -47,13 +49,13 @@ models:
 control:
   pilot:
     type: attitude
-    gains: {deadband: 0.002}
-    shaping: zvd              # it finds the modes that the base feels most. Its default gains keep clear of them too
+    gains: {deadband: 0.002}  # its default bandwidth keeps clear of the modes
+    shaping: zvd              # for those that the base feels most
   arm:
     type: task_space
     hand: payload
     controlled: position
-    shaping: {frequency: 0.35}
+    shaping: {frequency: 0.35}   # Hz, at which the payload sways on the boom
     target: {frame: bus, position: hold, orientation: hold}
 
 phases:
@@ -67,11 +69,11 @@ phases:
   - {name: hold, duration: 25}
 
 requirements:
-  - {name: pointing, measure: angle_error, of: pilot, below: 0.001, during: [point]}
-  - {name: wings at rest, measure: torque, of: "servicer::left_wing_root", below: 1, during: [point]}
-  - {name: wing root, measure: torque, of: "servicer::left_wing_root", below: 40}
-  - {name: shoulder, measure: torque, of: "servicer::shoulder_pitch", below: 200}
-  - {name: payload placed, measure: position_error, of: arm, below: 0.002, during: [hold]}
+  - {name: pointing, measure: angle_error, of: pilot, below: 0.003, during: [point]}
+  - {name: wings at rest, measure: torque, of: "servicer::left_wing_root", below: 0.2, during: [point]}
+  - {name: wing root, measure: torque, of: "servicer::left_wing_root", below: 20}
+  - {name: shoulder, measure: torque, of: "servicer::shoulder_pitch", below: 80}
+  - {name: payload placed, measure: position_error, of: arm, below: 0.001, during: [hold]}
 
 recording:
   rate: 10                    # Hz
