@@ -112,12 +112,20 @@ def test_an_arm_s_reference_is_shaped_as_two_delayed_halves():
         path(0, shaping="zvd")
 
 
-def test_a_latched_load_comes_to_rest_on_a_beam():
-    grippers = {"grip": {"frame": "pad", "distance": 10, "angle": 3}}
-    model = craft({"upper": {"beam": BEAM | {"bending_stiffness": 1e5}}}, grippers=grippers)
-    load = {"name": "load", "xml": robot(link("body", 200, [20] * 3)), "position": [5.6, 0, 0]}
-    arm = {"type": "task_space", "model": "craft", "hand": "pad", "controlled": "position", "target": STEP_ASIDE}
-    sim = simulate(model, load, step=0.02, tolerance=1e-4, control={"arm": arm})
-    assert sim.device("craft_grip").capture("load::body")
-    _, second, _, last = energies(sim, "upper", 20)
-    assert last < 0.1 * second
+def test_stiff_joints_move_a_latched_load_as_they_would_on_a_rigid_arm():
+    def joint_paths(links):
+        grippers = {"grip": {"frame": "pad", "distance": 10, "angle": 3}}
+        model = craft(links, grippers=grippers, servos={"*": {"mode": "velocity", "p": 1e6, "i": 5e6}})
+        load = {"name": "load", "xml": robot(link("body", 200, [20] * 3)), "position": [5.6, 0, 0]}
+        arm = {"type": "task_space", "model": "craft", "hand": "pad", "controlled": "position", "target": STEP_ASIDE}
+        sim = simulate(model, load, step=0.02, tolerance=1e-4, control={"arm": arm})
+        assert sim.device("craft_grip").capture("load::body")
+        rows = []
+        for _ in range(40):
+            sim.advance(0.2)
+            rows.append([sim.joint(f"craft::{name}").position for name in ("yaw", "pitch", "elbow")])
+        return np.array(rows), sim.device("arm").read().position_error
+
+    (bent, sway), (straight, _) = joint_paths({"upper": {"beam": BEAM | {"bending_stiffness": 1e5}}}), joint_paths({})
+    print(np.abs(bent - straight).max(), sway)
+    assert np.abs(bent - straight).max() < 1e-4

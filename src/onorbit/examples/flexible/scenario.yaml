@@ -4,7 +4,7 @@
 format: 1
 duration: 100
 step: 0.05
-tolerance: 1.0e-4             # enough for three digits of the loads, and several times faster with a beam
+tolerance: 1.0e-4             # the loads are within 1 %, and a beam runs several times faster
 
 orbit:
   semi_major_axis: 42164.17   # km
@@ -55,7 +55,7 @@ control:
     type: task_space
     hand: payload
     controlled: position
-    shaping: {frequency: 0.35}   # Hz, at which the payload sways on the boom
+    shaping: {frequency: 0.35}   # Hz: below the boom's lowest mode, since the servos give too
     target: {frame: bus, position: hold, orientation: hold}
 
 phases:
