@@ -115,7 +115,8 @@ def test_a_bandwidth_that_is_given_is_kept_with_a_warning():
     assert not sim.notes
     sim.device("c").update(gains={"bandwidth": 1})
     [note] = sim.notes
-    assert note.is_warning and "comes near the mode of 'craft::base' at 0.2 Hz" in note.text
+    assert note.is_warning
+    assert "comes near the mode of 'craft::base' at 0.2 Hz" in note.text
 
 
 def test_the_modes_are_found_anew_with_what_has_been_latched():
@@ -181,7 +182,8 @@ def test_a_shaped_move_is_followed_from_a_moving_start_and_arrives(target):
     shaping = {"frequency": [0.2, 0.5], "damping_ratio": 0.05}
     sim = fly({"type": "flight", "shaping": shaping, "target": HOLD | target}, moving)
     status = statuses(sim, sim.device("c").read().time_left + 0.1)
-    assert status.tracking_error.max() < 1e-4 and status.tracking_angle_error.max() < 1e-4
+    assert status.tracking_error.max() < 1e-4
+    assert status.tracking_angle_error.max() < 1e-4
     np.testing.assert_allclose(base(sim, "world").position, [1, 0.5, 0], atol=1e-4)
     np.testing.assert_allclose(base(sim, "world").orientation, SLEW["orientation"], atol=1e-4)
 
@@ -227,7 +229,8 @@ def test_a_notch_calms_a_mode_that_the_loop_would_feed(notch):
         fly({"type": "attitude", "rate": 5, "gains": {"bandwidth": 0.3}, **keys}, craft, step=0.02)
         for keys in ({}, {"notch": notch})
     )
-    assert rung(plain, 60) > 2 and rung(notched, 60) < 1
+    assert rung(plain, 60) > 2
+    assert rung(notched, 60) < 1
 
 
 @pytest.mark.parametrize("actuators", ["wheels", "slow wheels", "pulsed"])
