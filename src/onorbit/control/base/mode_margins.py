@@ -19,7 +19,7 @@ from onorbit.devices.natural_modes import CoupledMode
 FAINT = 0.05  # the g below which a mode is too weak to keep clear of, shape or notch
 CLEARANCE = 4.0  # the loop crosses over at 2k, which this puts an octave below the mode
 LEAST_DAMPING_RATIO = 0.001  # that any structure is taken to have
-FED_SHARE = 0.3  # of a mode's decay, that feedback may take away. What is fed forward may take as much again
+FED_SHARE = 0.25  # of a mode's decay, for feedback and again for what is fed forward. The loop's own peak adds to it
 LAG_MARGIN = 1.25  # on the loop's delay
 MISTUNING = np.linspace(0.95, 1.05, 11)  # the frequencies that a mode may have in the loop, over its own
 

@@ -1,6 +1,6 @@
 # A servicer with two wings, a long flexible arm and a half-full tank rolls by 30°, and then moves a payload.
 # Both moves are shaped, so that they leave little ringing. The report compares them with plain moves, which miss the
-# requirements, and with those of a rigid craft.
+# requirements on loads, and with those of a rigid craft.
 format: 1
 duration: 100
 step: 0.05
@@ -24,7 +24,8 @@ models:
     joint_positions: {shoulder_pitch: -0.6, elbow: 1.7}
     links:                    # frequencies in Hz, with the root clamped
       "*_wing": {wing: {out_of_plane: 0.2, in_plane: 0.6, torsion: 1.1, damping_ratio: 0.005, count: 1}}
-      boom: {beam: {length: 4.5, bending_stiffness: 3.0e4, torsional_stiffness: 2.4e4, damping_ratio: 0.01, max_frequency: 2}}
+      boom: {beam: {length: 4.5, bending_stiffness: [3.0e4, 3.0e4], torsional_stiffness: 2.4e4,
+                    damping_ratio: 0.01, max_frequency: 2}}
     tanks:                    # half of the 600 kg that it holds
       - {name: fuel, propellant: 300, position: [-0.5, 0, 0], radius: 0.5,
          slosh: {mass_fraction: 0.6, frequency: 0.1, damping_ratio: 0.02}}
