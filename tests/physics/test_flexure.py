@@ -366,3 +366,23 @@ def test_a_beam_that_is_sunk_into_its_host_does_not_strike_it():
     sim = simulate(host, boom, environment={"uniform_gravity": [0, 0, -1]})
     sim.advance(3)
     assert sim.device("craft1_part_flexure").read().force == pytest.approx([0, 0, -20], abs=0.01)
+
+
+@pytest.mark.parametrize(("kind", "root"), [("fixed", 22.3733), ("ball", 15.4182)])
+def test_a_beam_that_is_held_at_both_ends_lists_that_frequency(kind, root):
+    inertia = "<inertia><ixx>0.01</ixx><iyy>41.672</iyy><izz>41.672</izz></inertia>"
+    xml = f"""<sdf version="1.9"><model name="craft"><link name="bus"/>
+        <link name="part"><inertial><pose>2.5 0 0 0 0 0</pose><mass>20</mass>{inertia}</inertial></link>
+        <joint name="near" type="fixed"><parent>bus</parent><child>part</child></joint>
+        <joint name="far" type="{kind}"><pose>5 0 0 0 0 0</pose><parent>bus</parent><child>part</child></joint>
+        </model></sdf>"""
+    sim = simulate({"xml": xml, "root": "fixed", "links": {"part": {"beam": BEAM}}})
+    assert frequencies(sim)[0] == pytest.approx(root * np.sqrt(2e4 / 4 / 5**4) / (2 * np.pi), rel=5e-3)
+
+
+def test_a_mimic_joint_adds_its_inertia_to_a_flexible_drive():
+    wheels = (link(name, 1, [2, 2, 2]) for name in "ab")
+    joints = joint("j", "bus", "a"), joint("k", "bus", "b", inner='<mimic joint="j" multiplier="2"/>')
+    drive = {"gear_ratio": 100, "motor_inertia": 1e-4, "stiffness": 300}
+    sim = simulate({"xml": robot(BUS, *wheels, *joints), "root": "fixed", "drives": {"j": drive}})
+    assert frequencies(sim) == pytest.approx([np.sqrt(300 / (2 + 4 * 2)) / (2 * np.pi)], rel=1e-6)

@@ -13,6 +13,8 @@ from onorbit.parts.flexure.beam_law import mass_matrix
 from onorbit.physics.engine import Engine
 from onorbit.physics.inner_motion import InnerMotion, Vibration
 
+SHIFT = 1e-6  # (rad/s)²
+
 
 @dataclass(frozen=True)
 class NaturalMode:
@@ -42,9 +44,9 @@ def natural_modes(engine: Engine, model_index: int) -> list[NaturalMode]:
 def coupled_modes(engine: Engine, model_index: int) -> list[CoupledMode]:
     """The base is free, if it floats. A joint is locked, unless it has a flexible drive, or a spring and no servo.
 
-    A free craft that it has latched goes along, as if the latch were rigid.
+    A free craft that it has latched goes along, as if the latch were rigid. Closed loops and mimic joints hold.
     """
-    from scipy.linalg import eigh
+    from scipy.linalg import eigh, null_space
 
     mechanism, dofs, assembly = engine.mechanism, engine.scene.dofs, Assembly(engine, model_index)
     model, nv = mechanism.model, mechanism.model.nv
@@ -83,11 +85,22 @@ def coupled_modes(engine: Engine, model_index: int) -> list[CoupledMode]:
         first += len(mover.coupling)
     if not motions:
         return []
+    ties, loose = _closures(engine, is_carried)
+    for dof in sorted(loose - set(np.flatnonzero(np.any(motions, axis=0)).tolist())):
+        add({dof: 1.0}, dofs.joint_stiffness[dof], (0.0, 0.0), mechanism.link_name(model.dof_bodyid[dof]), "spring")
     basis, base = np.array(motions).T, assembly.dofs[: 6 * assembly.floats]
     rigid, shared = mass[np.ix_(base, base)], mass[base] @ basis
     # With translation first, the Cholesky factor parts the centre of mass's motion from the turn about it.
     recoil = np.linalg.solve(np.linalg.cholesky(rigid), shared)
-    compliances, shapes = eigh(basis.T @ mass @ basis - recoil.T @ recoil, np.diag(stiffness))
+    free, springs = basis.T @ mass @ basis - recoil.T @ recoil, np.diag(stiffness)
+    if len(ties):  # the shift gives a linkage's free motions a stiffness
+        if not (allowed := null_space(ties @ basis[:nv], 1e-9)).size:
+            return []
+        shifted, shapes = eigh(allowed.T @ free @ allowed, allowed.T @ (springs + SHIFT * free) @ allowed)
+        shifted, shapes = shifted[is_sprung := shifted * SHIFT < 0.5], allowed @ shapes[:, is_sprung]
+        compliances = shifted / (1 - SHIFT * shifted)
+    else:
+        compliances, shapes = eigh(free, springs)
     modes = []
     for compliance, shape in zip(compliances[::-1].tolist(), shapes.T[::-1], strict=True):
         energies: Counter[tuple[str, str]] = Counter()
@@ -106,6 +119,25 @@ def coupled_modes(engine: Engine, model_index: int) -> list[CoupledMode]:
                 )
             )
     return modes
+
+
+def _closures(engine: Engine, is_carried: Array) -> tuple[Array, set[int]]:
+    """Return the rows that loops and mimic joints hold at zero, and the dofs in them that nothing else holds."""
+    model, data, dofs = engine.mechanism.model, engine.data, engine.scene.dofs
+    rows, loose = [np.zeros((0, model.nv))], set[int]()
+    for row in sorted(set(range(model.neq)) - set(engine.mechanism.spare_welds)):
+        ends = model.eq_obj1id[row], model.eq_obj2id[row]
+        if model.eq_type[row] == mujoco.mjtEq.mjEQ_WELD and is_carried[[*ends]].any():
+            jacobians = np.zeros((2, 2, 3, model.nv))
+            for jacobian, body in zip(jacobians, ends, strict=True):
+                mujoco.mj_jac(model, data, jacobian[0], jacobian[1], data.xpos[ends[1]], body)
+            rows.append((jacobians[0] - jacobians[1]).reshape(6, -1))
+            is_free = (dofs.stiffness == dofs.joint_stiffness) & (dofs.is_braked == 0)
+            loose.update(np.flatnonzero(rows[-1].any(axis=0) & is_free).tolist())
+        elif model.eq_type[row] == mujoco.mjtEq.mjEQ_JOINT and ends[1] >= 0 and is_carried[model.jnt_bodyid[ends[0]]]:
+            rows.append(np.bincount(model.jnt_dofadr[[*ends]], (1.0, -model.eq_data[row, 1]), model.nv)[None])
+            loose.add(int(model.jnt_dofadr[ends[0]]))
+    return np.vstack(rows), loose - set(engine.mechanism.riding_dofs)
 
 
 def _with_latched(engine: Engine, assembly: Assembly) -> tuple[list[int], Array]:

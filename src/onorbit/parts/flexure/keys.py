@@ -12,6 +12,7 @@ Frequency = Annotated[float, Field(ge=1e-6, le=1e4)]
 DampingRatio = Annotated[float, Field(ge=0, le=1)]
 Number = Annotated[float, Field(ge=-1e9, le=1e9)]
 Six = tuple[Number, Number, Number, Number, Number, Number]
+_OneOrTwo = Positive | tuple[Positive, Positive]
 
 
 class ModeKeys(Keys):
@@ -45,7 +46,9 @@ def _for_both(given: Any) -> Any:
 class BeamKeys(Keys):
     length: Annotated[float, Field(ge=1e-3, le=1e5)]
     """Along the link's x axis, from its origin, in m."""
-    bending_stiffness: Annotated[tuple[Positive, Positive], BeforeValidator(_for_both)]
+    bending_stiffness: Annotated[
+        tuple[Positive, Positive], BeforeValidator(_for_both, json_schema_input_type=_OneOrTwo)
+    ]
     """EI about y and then about z, or one for both, in N·m²."""
     torsional_stiffness: Positive
     """GJ, in N·m²."""
