@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from onorbit.base.arrays import Array
 from onorbit.devices.dynamics.assembly import Assembly
@@ -121,7 +122,7 @@ def coupled_modes(engine: Engine, model_index: int) -> list[CoupledMode]:
     return modes
 
 
-def _closures(engine: Engine, is_carried: Array) -> tuple[Array, set[int]]:
+def _closures(engine: Engine, is_carried: NDArray[np.bool_]) -> tuple[Array, set[int]]:
     """Return the rows that loops and mimic joints hold at zero, and the dofs in them that nothing else holds."""
     model, data, dofs = engine.mechanism.model, engine.data, engine.scene.dofs
     rows, loose = [np.zeros((0, model.nv))], set[int]()

@@ -353,8 +353,6 @@ class Engine(Stateful):
         if (count := self.integrator.miss_count) > self._told_misses:
             texts += diagnosis.describe_misses(self.mechanism, self.integrator)[self._told_misses : MAX_MISSES_TOLD]
             self._told_misses = count
-        if (contacts := self._contacts) and contacts.touches.doubt_count > contacts.told_doubts:
-            texts += contacts.new_doubts(self.mechanism)
         for component in self._doubting:
             texts += component.new_doubts(self.mechanism)
         for text in texts:

@@ -7,7 +7,7 @@ Automatic steps land on every tick at which a TICK or AFTER_STEP hook is due, un
 Then they may pass over any ticks before the event that it expects, so those hooks must cope with steps of any length.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -55,7 +55,7 @@ class Component(Block):
         """Return the links inside which it moves mass. Its field `inner` then becomes their rows of the scene's."""
         return ()
 
-    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+    def new_doubts(self, mechanism: Mechanism) -> Iterable[str]:
         """Return the warnings that it has come to since it was last asked."""
         return ()
 

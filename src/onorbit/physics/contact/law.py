@@ -72,6 +72,8 @@ class ContactLaw(Component):
         return [*patching, Hook(STAGE, _write_rows), Hook(CONSTRAINED, _finish_solve), remembering]
 
     def new_doubts(self, mechanism: Mechanism) -> Iterator[str]:
+        if self.touches.doubt_count <= self.told_doubts:
+            return
         doubts = self.touches.doubts
         for which in np.argsort(doubts[:, 0], kind="stable")[self.told_doubts : self.touches.doubt_count]:
             time, *geoms = doubts[which]
