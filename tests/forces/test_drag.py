@@ -54,11 +54,25 @@ def test_the_orbits_coefficient_and_still_air_are_honoured():
     assert relative_error(drag(simulation).force, (0, -expected, 0)) < 1e-4
 
 
+@pytest.mark.parametrize("default", [0, 2.2])
+def test_each_model_has_its_own_coefficient_in_a_constant_atmosphere(default):
+    orbit = {"semi_major_axis": 9000, "drag_coefficient": default, "atmosphere_angular_velocity": 0}
+    own = {30: {"drag_coefficient": 3.5}, -20: {}, 10: {"drag_coefficient": 0}, -40: {"drag_coefficient": 1}}
+    models = [craft(PLATE, position=(0, 0, z)) | keys for z, keys in own.items()]
+    simulation = load(models, orbit=orbit, atmosphere={"type": "constant", "density": 1.4e-12})
+    simulation.advance(0.05)
+    assert simulation.orbit.air_density == 1.4e-12
+    per_coefficient = 0.5 * 1.4e-12 * 4 * 3.986004418e14 / 9e6
+    found = [np.linalg.norm(drag(simulation, f"m{index}::base").force) / per_coefficient for index in range(4)]
+    assert found == pytest.approx([3.5, default, 0, 1], rel=1e-6)
+
+
 @pytest.mark.parametrize(
     "keys",
     [
         {"drag": False},
         {"altitude": 1001},
+        {"atmosphere": {"type": "constant", "density": 0}},
         {"orbit": {"type": "fixed"}},
         {"orbit": {"type": "fixed", "pos_x": 6600}},
     ],

@@ -24,6 +24,14 @@ def test_reflectivity_scales_it_and_free_space_has_no_eclipse():
     assert np.linalg.norm(light(simulation).force) == pytest.approx(FULL * 2 / 1.3, rel=0.003)
 
 
+def test_each_model_has_its_own_reflectivity():
+    own = {30: {"reflectivity_coefficient": 1.9}, -20: {}, 10: {"reflectivity_coefficient": 0}}
+    models = [craft(BALL, position=(x, 0, 0)) | keys for x, keys in own.items()]
+    simulation = load(models, orbit={"type": "fixed"}, solar_pressure=True)
+    found = [np.linalg.norm(light(simulation, f"m{index}::base").force) * 1.3 / FULL for index in range(3)]
+    assert found == pytest.approx([1.9, 1.3, 0], rel=0.003)
+
+
 def test_it_fades_through_the_penumbra_and_returns():
     simulation, shares = load([craft(BALL)], 800, step=1, solar_pressure=True, drag=False), []
     for _ in range(2000):

@@ -23,6 +23,18 @@ class DensityModel(ABC):
         """Return kg/m³ (n,) at positions (n, 3) in metres, `times` (n,) seconds after the UTC `epoch`."""
 
 
+@dataclass(frozen=True)
+class ConstantDensity(DensityModel):
+    """The same density at every place and time."""
+
+    value: float  # kg/m³
+
+    def density(
+        self, position_eci: NDArray[np.float64], epoch: datetime, times: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        return np.full(len(times), self.value)
+
+
 class Ussa76(DensityModel):
     """The U.S. Standard Atmosphere 1976: a function of altitude alone up to 1000 km, and zero above."""
 

@@ -6,7 +6,7 @@ from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, load, norm, store
 from onorbit.forces.air_column import AirColumn, altitude, density
 from onorbit.forces.stream import Stream, expect_recast, load_body, recast, withhold
-from onorbit.forces.stream_setup import stream_fields
+from onorbit.forces.stream_setup import coefficients, stream_fields
 from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, Bodies, Scene, angular_velocity, point_velocity
@@ -18,7 +18,7 @@ class Drag(Stream):
 
     air: AirColumn
     air_spin: float  # rad/s about eci's z
-    coefficient: float  # ½ C_D
+    factor: float  # on ρ C_D A v²
 
     @property
     def source(self) -> str:
@@ -35,13 +35,14 @@ class Drag(Stream):
 
 def make_drag(context: DeviceContext) -> Drag | None:
     environment, orbit = context.environment, context.timetable.orbit
-    coefficient = environment.dynamic_pressure_factor * environment.drag_coefficient
-    if not environment.drag or not coefficient or orbit.is_free_space or orbit.is_frozen:
+    coefficient = coefficients(context, "drag_coefficient", environment.drag_coefficient)
+    if not environment.drag or not any(coefficient.values()) or orbit.is_free_space or orbit.is_frozen:
         return None
-    if (fields := stream_fields(context)) is None:
+    if (fields := stream_fields(context, coefficient)) is None:
         return None
     air = AirColumn(environment.atmosphere, context.timetable)
-    return Drag(air=air, air_spin=environment.atmosphere_angular_velocity, coefficient=coefficient, **fields)
+    spin, factor = environment.atmosphere_angular_velocity, environment.dynamic_pressure_factor
+    return Drag(air=air, air_spin=spin, factor=factor, **fields)
 
 
 @Callback
@@ -63,7 +64,8 @@ def _drag(scene: Scene, drag: Drag) -> None:
     for model in range(drag.anchor_body.size):
         anchor, given = drag.anchor_body[model], scene.air_densities
         height = altitude(position + load(bodies.center[anchor], 0))
-        k = drag.coefficient * (given[anchor] if given.size else density(drag.air, table, height, reference_height))
+        air = given[anchor] if given.size else density(drag.air, table, height, reference_height)
+        k = drag.factor * drag.coefficient[model] * air
         if k == 0.0:
             withhold(drag, model)
             continue

@@ -7,7 +7,7 @@ from onorbit.base.kernel import Callback, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store
 from onorbit.environment.sun import ASTRONOMICAL_UNIT, SPEED_OF_LIGHT, SUN_RADIUS, sun_position
 from onorbit.forces.stream import Stream, expect_recast, load_body, recast, withhold
-from onorbit.forces.stream_setup import stream_fields
+from onorbit.forces.stream_setup import coefficients, stream_fields
 from onorbit.orbit.constants import EARTH_RADIUS
 from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Hook
@@ -22,7 +22,6 @@ class SolarPressure(Stream):
 
     sun_channel: int
     has_earth: bool
-    pressure: float  # P C_R at 1 au
 
     @property
     def source(self) -> str:
@@ -39,12 +38,12 @@ class SolarPressure(Stream):
 
 def make_solar_pressure(context: DeviceContext) -> SolarPressure | None:
     environment, orbit = context.environment, context.timetable.orbit
-    if not environment.solar_pressure or (fields := stream_fields(context)) is None:
+    coefficient = coefficients(context, "reflectivity_coefficient", environment.reflectivity_coefficient)
+    if not environment.solar_pressure or (fields := stream_fields(context, coefficient)) is None:
         return None
     return SolarPressure(
         sun_channel=context.timetable.add(3, lambda times, _states: sun_position(orbit.epoch, times)),
         has_earth=not orbit.is_free_space,
-        pressure=environment.reflectivity_coefficient * SOLAR_IRRADIANCE / SPEED_OF_LIGHT,
         **fields,
     )
 
@@ -69,13 +68,13 @@ def _press(scene: Scene, light: SolarPressure) -> None:
 
 @routine
 def _sunlight(scene: Scene, light: SolarPressure, model: int) -> tuple[Vec, float]:
-    """The unit vector from a model to the Sun, and the pressure there."""
+    """The unit vector from a model to the Sun, and P C_R there."""
     position = vector(scene.timetable, ORBIT_POSITION) + load(scene.bodies.center[light.anchor_body[model]], 0)
     to_sun = vector(scene.timetable, light.sun_channel) - position
     distance = norm(to_sun)
     direction, nearness = to_sun / distance, ASTRONOMICAL_UNIT / distance
     in_view = _share_in_view(position, direction, SUN_RADIUS / distance) if light.has_earth else 1.0
-    return direction, light.pressure * nearness * nearness * in_view
+    return direction, light.coefficient[model] * SOLAR_IRRADIANCE / SPEED_OF_LIGHT * nearness * nearness * in_view
 
 
 @routine

@@ -31,6 +31,7 @@ class Stream(Load):
     first_body: Ints  # of each model in `body`, and one past the last
     body: Ints  # those that have parts
     anchor_body: Ints  # of each model: where its stream is measured
+    coefficient: Floats  # of each model: C_D or C_R
     ray_area: Floats  # of each model, or 0 to fit it
     refinement: float  # a factor on the number of rays
     recast_every_step: bool

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,12 @@ def struck_parts(context: DeviceContext) -> dict[int, list[Instance]]:
     return models
 
 
-def stream_fields(context: DeviceContext) -> dict[str, Any] | None:
+def coefficients(context: DeviceContext, key: str, default: float) -> dict[int, float]:
+    """Return each model's own value of a key, or else the default."""
+    return {craft.index: default if (own := getattr(craft.keys, key)) is None else own for craft in context.crafts}
+
+
+def stream_fields(context: DeviceContext, coefficient: Mapping[int, float]) -> dict[str, Any] | None:
     """Return the fields of a `Stream`, or None if nothing can be struck."""
     mechanism, environment = context.mechanism, context.environment
     if not (models := struck_parts(context)):
@@ -48,6 +53,7 @@ def stream_fields(context: DeviceContext) -> dict[str, Any] | None:
         "first_body": first_body,
         "body": np.array(list(itertools.chain(*bodies)), np.int64),
         "anchor_body": groups.exposure.geometry.body[groups.anchor],
+        "coefficient": np.array([coefficient[model] for model in order], float),
         "ray_area": np.array([_ray_area(mechanism.placements[model], context) for model in order]),
         "refinement": environment.ray_density**2,
         "recast_every_step": environment.recast_every_step,

@@ -7,11 +7,11 @@ from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector, as_vector
 from onorbit.documents.document import Document
-from onorbit.environment.atmosphere import Nrlmsis, Ussa76
+from onorbit.environment.atmosphere import ConstantDensity, DensityModel, Nrlmsis, Ussa76
 from onorbit.environment.medium import DENSITIES, Medium
 from onorbit.environment.surroundings import Environment, Fluid
 from onorbit.model.description import World
-from onorbit.scenario.keys.environment import EnvironmentKeys, FluidKeys, NrlmsisKeys
+from onorbit.scenario.keys.environment import ConstantDensityKeys, EnvironmentKeys, FluidKeys, NrlmsisKeys
 from onorbit.scenario.orbits.reader import OrbitSetup
 
 _STATE_OF_FLUID = {"density", "surface", "current"}
@@ -23,14 +23,14 @@ def read_environment(
     keys: EnvironmentKeys, orbit: OrbitSetup, world: World | None, document: Document, notes: Notes
 ) -> Environment:
     medium = _read_medium(keys, not orbit.orbit.is_free_space, world, document, notes)
-    is_outside, air, fluid = medium.name == "vacuum", keys.atmosphere, keys.fluid
+    is_outside, fluid = medium.name == "vacuum", keys.fluid
     return Environment(
         gravity=keys.gravity,
         relative_motion=keys.relative_motion,
         gravity_gradient=keys.gravity_gradient,
         drag=keys.drag and is_outside,
         solar_pressure=keys.solar_pressure and is_outside,
-        atmosphere=Nrlmsis(air.f107, air.f107a, air.ap) if isinstance(air, NrlmsisKeys) else Ussa76(),
+        atmosphere=_read_atmosphere(keys),
         drag_coefficient=orbit.drag_coefficient,
         atmosphere_angular_velocity=orbit.atmosphere_angular_velocity,
         dynamic_pressure_factor=keys.dynamic_pressure_factor,
@@ -44,6 +44,15 @@ def read_environment(
         ),
         animations=keys.animations,
     )
+
+
+def _read_atmosphere(keys: EnvironmentKeys) -> DensityModel:
+    match keys.atmosphere:
+        case ConstantDensityKeys(density=density):
+            return ConstantDensity(density)
+        case NrlmsisKeys(f107=f107, f107a=f107a, ap=ap):
+            return Nrlmsis(f107, f107a, ap)
+    return Ussa76()
 
 
 def _read_medium(

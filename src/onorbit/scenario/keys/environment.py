@@ -14,6 +14,13 @@ Component = Annotated[float, Field(ge=-1e6, le=1e6)]
 Coefficient = Annotated[float, Field(ge=0, le=100)]
 
 
+class ConstantDensityKeys(Keys):
+    type: Literal["constant"]
+    """The same density at every place and time."""
+    density: Annotated[float, Field(ge=0, le=2)]
+    """In kg/m³."""
+
+
 class NrlmsisKeys(Keys):
     type: Literal["nrlmsis"]
     """NRLMSIS 2.1, with steady indices."""
@@ -29,8 +36,9 @@ def _by_type(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
     """Only a `type` that is not built in may have keys of its own."""
     if not isinstance(given, dict):
         return handler(given)
-    is_own = "type" in given and str(given["type"]).lower() not in ("nrlmsis", "ussa76")
-    return (OwnPartKeys if is_own else NrlmsisKeys).model_validate(given)
+    built_in: dict[str, type[Keys]] = {"constant": ConstantDensityKeys, "nrlmsis": NrlmsisKeys, "ussa76": NrlmsisKeys}
+    name = str(given.get("type", "constant" if "density" in given else "nrlmsis"))
+    return built_in.get(name.lower(), OwnPartKeys).model_validate(given)
 
 
 class RaysKeys(Keys):
@@ -72,8 +80,10 @@ class EnvironmentKeys(HeadingKeys):
     """Let the collision shapes of different models touch."""
     animations: bool = False
     """Play the paths of a Stonefish file's animated bodies."""
-    atmosphere: Annotated[Literal["ussa76"] | NrlmsisKeys | OwnPartKeys, WrapValidator(_by_type)] = "ussa76"
-    """The model of the air's density: the U.S. Standard Atmosphere 1976, NRLMSIS with its indices, or your own."""
+    atmosphere: Annotated[
+        Literal["ussa76"] | ConstantDensityKeys | NrlmsisKeys | OwnPartKeys, WrapValidator(_by_type)
+    ] = "ussa76"
+    """The model of the air's density: the U.S. Standard Atmosphere 1976, a constant, NRLMSIS, or your own."""
     dynamic_pressure_factor: PositiveFloat = 0.5
     """The factor on ρ C_D A v² in drag. OnOrbitROS's manual prints 0.25."""
     reflectivity_coefficient: Annotated[float, Field(ge=0, le=2)] = 1.3
@@ -89,8 +99,11 @@ class EnvironmentKeys(HeadingKeys):
 
     @model_validator(mode="before")
     @classmethod
-    def _explain_nrlmsis(cls, given: Any) -> Any:
+    def _explain_atmosphere(cls, given: Any) -> Any:
         if isinstance(given, dict) and given.get("atmosphere") == "nrlmsis":
             mend = "Write {type: nrlmsis, f107: 150, f107a: 150, ap: 4}."
             raise KeyProblem("NRLMSIS needs its solar indices", mend, ["atmosphere"])
+        if isinstance(given, dict) and given.get("atmosphere") == "constant":
+            mend = "Write {type: constant, density: 1.4e-12}."
+            raise KeyProblem("a constant atmosphere needs its density", mend, ["atmosphere"])
         return given

@@ -48,6 +48,10 @@ class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.key
     """At the start, by joint or glob, in rad or m. A joint with several coordinates takes a list."""
     joint_velocities: dict[str, Coordinates] = Field(default_factory=dict)
     """At the start, by joint or glob, in rad/s or m/s. A joint with several coordinates takes a list."""
+    drag_coefficient: Annotated[float, Field(ge=0, le=100)] | None = None
+    """Its C_D in the Earth's atmosphere. By default the orbit's."""
+    reflectivity_coefficient: Annotated[float, Field(ge=0, le=2)] | None = None
+    """Its C_R for solar pressure. By default the environment's."""
     links: dict[str, LinkKeys] = Field(default_factory=dict)
     """Masses, inertias and contact materials in place of the file's, by link or glob."""
 

@@ -46,7 +46,7 @@ class OrbitKeys(Keys):
     publish_orbit_parameters: bool = False
     """Add the seven topics of the orbital elements."""
     drag_coefficient: float = Field(2.2, ge=0)
-    """C_D of every model in the Earth's atmosphere."""
+    """C_D in the Earth's atmosphere, of every model that has none of its own."""
     atmosphere_angular_velocity: float = EARTH_ROTATION_RATE
     """In rad/s about eci's z: a number, or [0, 0, rate]."""
 
