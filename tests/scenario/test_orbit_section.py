@@ -160,7 +160,7 @@ def test_resolved_keys_give_the_same_bits(read, keys):
         ({"pos_x": 400}, "pos_x: .*inside the Earth"),
         ({"orientation_w": 0}, "orientation_w: .*length"),
         ({"lines": VANGUARD[:1]}, "lines: is not one"),
-        ({"lines": VANGUARD * 2}, "lines: is not one"),
+        ({"lines": [*VANGUARD, VANGUARD[1]]}, "lines: is not one"),
         ({"lines": [VANGUARD[0], VANGUARD[1][:56]]}, "line 2 is cut short"),
         ({"lines": [VANGUARD[0], VANGUARD[1].replace("00005", "00006")]}, "line 1 is for satellite"),
         ({"lines": [VANGUARD[0], VANGUARD[1].replace("1859667", "9859667")]}, "decayed"),
@@ -238,7 +238,7 @@ def test_a_users_own_source(read):
 
 def test_a_fault_in_an_element_set_names_its_file(read, tmp_path):
     (tmp_path / "cut.tle").write_text(f"{VANGUARD[0]}\n{VANGUARD[1][:56]}")
-    with pytest.raises(InputError, match=r"cut.tle: .*line 2 is cut short"):
+    with pytest.raises(InputError, match=r"cut.tle:1: line 2 is cut short"):
         read("cut.tle")
 
 

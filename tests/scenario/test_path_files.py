@@ -9,6 +9,14 @@ from onorbit.cli.lone_orbit import read_orbit_alone
 from validation.orbit_cases import LOW, VANGUARD, farthest, orbit_of
 
 TABLE = "time,x,y,z,vx,vy,vz\n0,7000.5,0,0,0,7.5,0\n60,6985.5,450,0,-0.5,7.25,0\n120,6940.5,898,0,,,\n"
+STK_REPORT = """Satellite-Tug:  ICRF Position & Velocity
+
+       Time (UTCG)        x (km)    y (km)    z (km)    vx (km/sec)    vy (km/sec)    vz (km/sec)
+-----------------------   ------    ------    ------    -----------    -----------    -----------
+1 Feb 2024 00:00:00.000   7000.5       0.0       0.0            0.0           7.50            0.0
+1 Feb 2024 00:01:00.000   6985.5     450.0       0.0           -0.5           7.25            0.0
+1 Feb 2024 00:02:00.000   6940.5     898.0       0.0
+"""
 EXACT, START = orbit_of(LOW), datetime(2024, 2, 1, tzinfo=UTC)
 TIMES = np.linspace(0, 1200, 97)
 
@@ -55,6 +63,9 @@ def miss(orbit):
         "My path\n\n# time,x,y,z\n" + TABLE.replace("\n", ",\n\n").replace(",", " , "),
         "# " + TABLE.replace(",,,", ",nan,nan,nan"),
         TABLE.replace("time,x,y,z,vx", '"Time (s)",X [km],pos_y,position.z,vx_km_s'),
+        TABLE.replace("time,x,y,z,vx,vy,vz", "EPOCH,X,Y,Z,X_DOT,Y_DOT [km/s],zdot"),
+        TABLE.replace("time,x,y,z,vx", '"Time (EpSec)","x (km)","y (km)","z (km)","vx (km/sec)"'),
+        STK_REPORT,
         "t_min,vx_m_s,vy_m_s,vz_m_s,x_m,y,z\n0,0,7500,0,7000500,0,0\n1,-500,7250,0,6985500,450,0\n2,,,,6940500,898,0",
         TABLE.replace("\n0,", "\n31 Dec 2016 23:59:00.000,")
         .replace("\n60,", "\n2016-12-31T23:59:60Z,")
@@ -100,6 +111,24 @@ def test_time_systems(read, system, ahead):
 def test_segments_that_overlap_meet_or_leave_a_step(read, notes, second_start):
     assert miss(read(oem(segment(0, 600), segment(second_start, 1200)))) < 1e-3
     assert not any(note.is_warning for note in notes)
+
+
+def test_ccsds_titles_of_the_acceleration(read):
+    titles = "EPOCH,X,Y,Z,X_DDOT [km/s**2],Y_DDOT,Z_DDOT (m/sec^2)\n"
+    orbit = read(titles + "0,7000,0,0,-0.008,0.001,2\n60,6985,450,0,,,", "p.csv")
+    assert orbit.motion(np.zeros(1))[2][0] == pytest.approx([-8, 1, 2])
+
+
+def test_a_report_in_another_frame_warns(read, notes):
+    read(STK_REPORT.replace("ICRF", "TEMEOfDate"), "p.txt")
+    assert any("names the frame TEMEOfDate" in note.text and note.is_warning for note in notes)
+
+
+def test_one_object_of_several(read):
+    text = oem(segment(0, 600, ahead=9), segment(0, 1200, OBJECT_ID="1998-067-A", OBJECT_NAME="ISS"))
+    assert all(miss(read(text, satellite=name)) < 1e-3 for name in ("iss", "1998-067A"))
+    with pytest.raises(InputError, match="satellite: picks from an OEM"):
+        read(TABLE, "p.csv", satellite="ISS")
 
 
 def test_usable_span_and_chosen_start(read):
@@ -155,7 +184,7 @@ def test_xml_form(read):
         (oem(segment(0, 60, CENTER_NAME="MARS")), ":5: CENTER_NAME: 'MARS' is not supported"),
         (oem(segment(0, 60, REF_FRAME="RTN")), "REF_FRAME: 'RTN'"),
         (oem(segment(0, 60, "MET")), "TIME_SYSTEM: 'MET'"),
-        (oem(segment(0, 60), segment(60, 120, OBJECT_ID="B")), "second object"),
+        (oem(segment(0, 60), segment(60, 120, OBJECT_ID="B")), "holds 2 satellites. Set `satellite`"),
         (oem(segment(0, 60), segment(600, 660)), "540 s are missing"),
         (oem(segment(600, 660), segment(0, 60)), "does not follow"),
         (oem(segment(0, 60))[:-50], ":11: has . fields"),

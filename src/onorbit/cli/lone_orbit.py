@@ -14,7 +14,7 @@ from onorbit.documents.validation import validate
 from onorbit.environment.gravity import GravityModel
 from onorbit.importers.scenario_files import read_scenario
 from onorbit.orbit.reference import ReferenceOrbit
-from onorbit.scenario.orbits.files import DATA_SUFFIXES
+from onorbit.scenario.orbits.files import is_data_file
 from onorbit.scenario.orbits.reader import read_orbit
 from onorbit.scenario.scenario import is_launch_file, refuse_other_files
 
@@ -40,7 +40,7 @@ def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> 
     if is_launch_file(path):
         launched = read_scenario(path, _in_full(overrides, "args", "packages", "search_paths"), notes)
         return launched.orbit.orbit, launched.keys.duration
-    document = None if path.suffix.lower() in DATA_SUFFIXES else read_document(path, notes)
+    document = None if is_data_file(path) else read_document(path, notes)
     if document is None or not _SCENARIO_KEYS & set(document.data):
         document = Document(path, {"orbit": path.name})
     elif document.get(["orbit"]) is None and not overrides:

@@ -1,10 +1,15 @@
 """Finds the header and the rows of a table, as spreadsheets and scripts write it."""
 
 import csv
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 MAX_TITLE_LINES = 50
+
+# Where spaces separate the cells, a date keeps its time of day and a title its unit.
+_WORD = re.compile(r"(?:\d\d? [A-Za-z]{3} \d{4}|\d{4}[-/]\d\d[-/]\d\d) \d\d:\S+|\S+(?: [(\[]\S+[)\]](?!\S))?")
+_SKIPPED = re.compile(r"\s*(#|---[-\s]*$)")  # a comment, or a rule under the header
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ def read_rows(text: str, is_header: Callable[[list[str]], bool]) -> Rows | None:
                 rows = {
                     at: cells
                     for at, row in enumerate(lines[number:], number + 1)
-                    if not row.lstrip().startswith("#") and any(cells := _cells(row, delimiter)) and cells != titles
+                    if not _SKIPPED.match(row) and any(cells := _cells(row, delimiter)) and cells != titles
                 }
                 return Rows(number, titles, rows)
     return None
@@ -34,7 +39,7 @@ def read_rows(text: str, is_header: Callable[[list[str]], bool]) -> Rows | None:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
-        return line.split()
+        return _WORD.findall(line)
     # A cell longer than the csv module's limit is no number either way.
     cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]

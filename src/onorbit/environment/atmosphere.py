@@ -7,9 +7,11 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.environment.space_weather import INTERVAL, SpaceWeather
 from onorbit.environment.ussa76 import density_profile
 from onorbit.orbit import geodetic
 from onorbit.orbit.constants import KILOMETRE
+from onorbit.orbit.reference import OrbitEnd
 from onorbit.orbit.time_scales import as_utc
 
 
@@ -21,6 +23,14 @@ class DensityModel(ABC):
         self, position_eci: NDArray[np.float64], epoch: datetime, times: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         """Return kg/m³ (n,) at positions (n, 3) in metres, `times` (n,) seconds after the UTC `epoch`."""
+
+    def jumps(self, epoch: datetime) -> NDArray[np.float64]:
+        """Return the rising times at which the density jumps."""
+        return np.empty(0)
+
+    def end(self, epoch: datetime) -> OrbitEnd | None:
+        """Return the time after which the density is not known."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -61,13 +71,14 @@ class Ussa76(DensityModel):
         return np.where(altitude <= self.TOP + 1e-3, np.exp(logarithm), 0.0)
 
 
-@dataclass(frozen=True)
-class Nrlmsis(DensityModel):
-    """NRLMSIS 2.1 with steady indices: the daily and 81-day mean F10.7 (solar flux units) and the daily Ap."""
+class _Nrlmsis(DensityModel):
+    """NRLMSIS 2.1."""
 
-    f107: float
-    f107a: float
-    ap: float
+    uses_ap_history = False  # True: its storm-time mode, and not the daily Ap alone
+
+    @abstractmethod
+    def indices(self, dates: NDArray[np.datetime64]) -> NDArray[np.float64]:
+        """Return rows (n, 9) like those of `SpaceWeather`."""
 
     def density(
         self, position_eci: NDArray[np.float64], epoch: datetime, times: NDArray[np.float64]
@@ -83,15 +94,49 @@ class Nrlmsis(DensityModel):
         start = as_utc(epoch).replace(microsecond=0)
         seconds = np.floor(times + epoch.microsecond * 1e-6)
         earth_fixed = rotated(eci_from_earth_fixed(start, seconds).mT, position_eci)
+        dates = np.datetime64(start.replace(tzinfo=None), "s") + seconds.astype("timedelta64[s]")
+        indices = self.indices(dates)
         output = pymsis.calculate(
-            np.datetime64(start.replace(tzinfo=None), "s") + seconds.astype("timedelta64[s]"),
+            dates,
             np.degrees(np.arctan2(earth_fixed[:, 1], earth_fixed[:, 0])),
             np.degrees(geodetic.latitude(earth_fixed)),
             np.maximum(geodetic.altitude(position_eci), 0.0) / KILOMETRE,
             # With all three indices given, pymsis downloads nothing.
-            f107s=np.full(count, self.f107),
-            f107as=np.full(count, self.f107a),
-            aps=np.full((count, 7), self.ap),
+            f107s=indices[:, 0],
+            f107as=indices[:, 1],
+            aps=indices[:, 2:],
             version=2.1,
+            geomagnetic_activity=-1 if self.uses_ap_history else 1,
         )
         return output.reshape(count, -1)[:, pymsis.Variable.MASS_DENSITY].astype(float)
+
+
+@dataclass(frozen=True)
+class Nrlmsis(_Nrlmsis):
+    """With steady indices: the daily and 81-day mean F10.7 (solar flux units) and the daily Ap."""
+
+    f107: float
+    f107a: float
+    ap: float
+
+    def indices(self, dates: NDArray[np.datetime64]) -> NDArray[np.float64]:
+        return np.tile([self.f107, self.f107a, *[self.ap] * 7], (len(dates), 1))
+
+
+@dataclass(frozen=True)
+class DatedNrlmsis(_Nrlmsis):
+    """With the indices of each date."""
+
+    weather: SpaceWeather
+    uses_ap_history: bool = True
+
+    def indices(self, dates: NDArray[np.datetime64]) -> NDArray[np.float64]:
+        return self.weather.at(dates)
+
+    def jumps(self, epoch: datetime) -> NDArray[np.float64]:
+        dates = self.weather.start + INTERVAL * np.arange(1, len(self.weather.indices) + 1)
+        return (dates - np.datetime64(as_utc(epoch).replace(tzinfo=None))) / np.timedelta64(1, "s")
+
+    def end(self, epoch: datetime) -> OrbitEnd:
+        reason = f"the space-weather file's indices ended, on {self.weather.stop.item():%Y-%m-%d at %H:%M}"
+        return OrbitEnd(float(self.jumps(epoch)[-1]), reason)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
@@ -12,6 +13,7 @@ MAX_LENGTH = 1000
 _DECIMAL = r"\d{1,3}\.\d+"
 _POWER = r"[-+]?\d{5,6}[-+ ]\d{1,2}"  # 10830-2 is 0.10830e-2
 _LINE_START = re.compile(r"(?<!\S)([12]) (?=[A-Z]?\d{1,5}(?: ?[A-Z] | \d{1,3}\.)|[A-Z]?\d{5} \d{5})")
+_IDENTITY = re.compile(r"(?<!\S)1 (?P<number>[A-Z]?\d{1,5})(?: ?[A-Z] | (?=\d{5}))(?P<designator>\d{5}[A-Z]+)?")
 _FIRST = re.compile(
     rf"1 (?P<number>[A-Z]?\d{{1,5}}) ?[A-Z]? (?:\S.{{0,9}}? )??(?P<year>\d\d) ?(?P<day>{_DECIMAL}) "
     rf"[-+]?\d?\.\d+ {_POWER} (?P<drag>{_POWER})(?: (?P<theory>\d)(?= ))?(?: \d+){{0,2}}"
@@ -38,6 +40,30 @@ class ElementSet:
     argument_of_perigee: float
     mean_anomaly: float
     mean_motion: float
+
+
+class ListedSet(NamedTuple):
+    """One element set of a list, not yet checked."""
+
+    text: str
+    line: int
+    name: str
+    number: str
+    designator: str
+
+
+def split_tles(text: str) -> list[ListedSet]:
+    """Cut a list of element sets apart. Text that holds no more than one stays whole, however it is folded."""
+    lines = [" ".join(line.split()) for line in text.split("\n")]
+    starts = [(index, found) for index, line in enumerate(lines) if line and (found := _IDENTITY.search(line))]
+    sets = []
+    for index, found in starts:
+        before = next(filter(None, [lines[index][: found.start()], *lines[max(index - 2, 0) : index][::-1]]), "")
+        name = "" if _LINE_START.match(before) else before.removeprefix("0 ").strip()
+        own = [name, lines[index][found.start() :], *[line for line in lines[index + 1 : index + 3] if line][:1]]
+        whole = text if len(starts) == 1 else "\n".join(own)
+        sets.append(ListedSet(whole.strip(), index + 1, name, found["number"], found["designator"] or ""))
+    return sets or [ListedSet(text.strip(), 1, "", "", "")]
 
 
 def parse_tle(text: str, where: Location, notes: Notes) -> ElementSet:

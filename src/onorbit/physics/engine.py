@@ -309,7 +309,7 @@ class Engine(Stateful):
         step, first = self.scene.step, self._window_stop
         self._window_stop = self._fitted_stop = first + self._window_ticks
         start, stop = first * step, self._window_stop * step
-        self._reference_end = end = self._timetable.orbit.end(start, stop)
+        self._reference_end = end = self._timetable.end(start, stop)
         if end:
             stop = min(stop, end.time)
         if stop > start:

@@ -6,12 +6,12 @@ So an orbit source or an atmosphere is plain Python, and costs the loop the same
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from onorbit.base.block import Block, Floats, FloatTables
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec
-from onorbit.orbit.reference import OrbitStates, ReferenceOrbit
+from onorbit.orbit.reference import OrbitEnd, OrbitStates, ReferenceOrbit
 from onorbit.physics.samples import MOTION_SIZE
 
 # The first channels are lvlh's motion in eci, laid out as a motion row.
@@ -70,10 +70,10 @@ def vector(table: Timetable, channel: int) -> Vec:
 
 
 class TimetableWriter:
-    """Fits a stretch of time into `table`."""
+    """Fits a stretch of time into `table`. Channels other than the orbit's may jump at `jumps`, and stop at `end`."""
 
-    def __init__(self, orbit: ReferenceOrbit) -> None:
-        self.orbit = orbit
+    def __init__(self, orbit: ReferenceOrbit, jumps: ArrayLike = (), end: OrbitEnd | None = None) -> None:
+        self.orbit, self._jumps, self._end = orbit, np.asarray(jumps, float), end
         self.table = Timetable(edges=np.array([0.0, 1.0]), coefficients=np.zeros((1, MOTION_SIZE, TERMS)))
         self._functions: list[Channels] = []
         self._channel_count = MOTION_SIZE
@@ -84,9 +84,16 @@ class TimetableWriter:
         self._channel_count += width
         return self._channel_count - width
 
+    def end(self, start: float, stop: float) -> OrbitEnd | None:
+        """Return when the orbit or another channel ends, if that is by `stop`."""
+        if self._end and self._end.time <= stop:
+            return self.orbit.end(start, max(start, self._end.time)) or self._end
+        return self.orbit.end(start, stop)
+
     def fit(self, start: float, stop: float) -> None:
         grid = np.linspace(start, stop, int(np.ceil((stop - start) / PIECE_SECONDS)) + 1)
         edges = np.union1d(grid, self.orbit.breakpoints(start, stop))
+        edges = np.union1d(edges, self._jumps[(start < self._jumps) & (self._jumps < stop)])
         coefficients = self._fit_pieces(edges)
         for _ in range(MAX_HALVINGS):
             rough = np.abs(coefficients[:, ORBIT_ORIENTATION:ORBIT_VELOCITY, -1]).max(axis=1) > ATTITUDE_TOLERANCE

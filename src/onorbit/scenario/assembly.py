@@ -26,7 +26,9 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
     placements, contacts = [craft.placement for craft in crafts], scenario.keys.environment.contacts
     welds = sum(kind.welds(craft.keys) for kind in KINDS if kind.welds for craft in crafts)
     mechanism = build_mechanism(placements, world_joints(scenario.world), lvlh, contacts, welds, notes)
-    timetable = TimetableWriter(orbit)
+    timetable = TimetableWriter(
+        orbit, environment.atmosphere.jumps(orbit.epoch), environment.atmosphere.end(orbit.epoch)
+    )
     engine = Engine(mechanism, timetable, scenario.step, scenario.tolerances, notes)
     present, servos, clock = Present(engine, orbit, environment.atmosphere), Servos(engine), Clock(engine)
     context = DeviceContext(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.engine import Tolerances
+from onorbit.scenario.keys.environment import NrlmsisKeys
 from onorbit.scenario.keys.recording import RecordingKeys
 from onorbit.scenario.keys.top_level import (
     DEFAULT_STEP,
@@ -29,7 +31,7 @@ from onorbit.scenario.keys.top_level import (
     tolerance_in_force,
 )
 from onorbit.scenario.orbits.reader import OrbitSetup, read_orbit
-from onorbit.scenario.surroundings import read_environment
+from onorbit.scenario.surroundings import WEATHER_FILE, read_atmosphere, read_environment
 
 LAUNCH_DURATION = 60.0  # s: a launch file gives none
 _MODEL_SUFFIXES = (".urdf", ".xacro", ".sdf", ".world", ".scn")
@@ -113,6 +115,8 @@ class Scenario:
             Document(self.path, data).get(at[:-1])[at[-1]] = resolved_entry(self.classes[at], entry, at, self.document)
         data["packages"] = {name: str(folder) for name, folder in self.resources.packages.items()}
         data["search_paths"] = [str(folder) for folder in self.resources.search_paths]
+        if isinstance(air := self.keys.environment.atmosphere, NrlmsisKeys) and air.file is not None:
+            data["environment"]["atmosphere"]["file"] = str(self.file_at(*WEATHER_FILE))
         if self.world:
             data["world"]["file"] = str(self.file_at(*_world_key(self.document)))
         for index, model in enumerate(data["models"]):
@@ -170,7 +174,9 @@ def scenario_of(
         if not isinstance(read, World):
             raise InputError("holds a model, not a world", document.where(["world", "file"]), "List it under `models`.")
         world = read
-    environment = read_environment(keys.environment, orbit, world, document, notes)
+    locate = partial(_locate, document, resources, inputs)
+    air = read_atmosphere(keys.environment, orbit.orbit, keys.duration or 0.0, locate, document, inputs, notes)
+    environment = read_environment(keys.environment, orbit, air, world, document, notes)
     classes = load_classes(keys, document) if classes is None else classes
     return Scenario(document, keys, orbit, resources, world, environment, inputs, classes)
 

@@ -1,18 +1,26 @@
 """Works out what surrounds the models, from the scenario's `environment`, its orbit and its world."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from onorbit.base.errors import InputError
+from onorbit.base.keys import KeyPath
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector, as_vector
 from onorbit.documents.document import Document
-from onorbit.environment.atmosphere import ConstantDensity, DensityModel, Nrlmsis, Ussa76
+from onorbit.documents.inputs import Inputs
+from onorbit.environment.atmosphere import ConstantDensity, DatedNrlmsis, DensityModel, Nrlmsis, Ussa76
 from onorbit.environment.medium import DENSITIES, Medium
 from onorbit.environment.surroundings import Environment, Fluid
 from onorbit.model.description import World
+from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.keys.environment import ConstantDensityKeys, EnvironmentKeys, FluidKeys, NrlmsisKeys
 from onorbit.scenario.orbits.reader import OrbitSetup
+from onorbit.scenario.space_weather import read_space_weather
+
+WEATHER_FILE = ("environment", "atmosphere", "file")
 
 _STATE_OF_FLUID = {"density", "surface", "current"}
 _NO_GRAVITY = (0.0, 0.0, 0.0)
@@ -20,7 +28,12 @@ _INTO_FREE_SPACE = "Set `orbit: {type: fixed}`, which is free space"
 
 
 def read_environment(
-    keys: EnvironmentKeys, orbit: OrbitSetup, world: World | None, document: Document, notes: Notes
+    keys: EnvironmentKeys,
+    orbit: OrbitSetup,
+    atmosphere: DensityModel,
+    world: World | None,
+    document: Document,
+    notes: Notes,
 ) -> Environment:
     medium = _read_medium(keys, not orbit.orbit.is_free_space, world, document, notes)
     is_outside, fluid = medium.name == "vacuum", keys.fluid
@@ -30,7 +43,7 @@ def read_environment(
         gravity_gradient=keys.gravity_gradient,
         drag=keys.drag and is_outside,
         solar_pressure=keys.solar_pressure and is_outside,
-        atmosphere=_read_atmosphere(keys),
+        atmosphere=atmosphere,
         drag_coefficient=orbit.drag_coefficient,
         atmosphere_angular_velocity=orbit.atmosphere_angular_velocity,
         dynamic_pressure_factor=keys.dynamic_pressure_factor,
@@ -46,12 +59,25 @@ def read_environment(
     )
 
 
-def _read_atmosphere(keys: EnvironmentKeys) -> DensityModel:
+def read_atmosphere(
+    keys: EnvironmentKeys,
+    orbit: ReferenceOrbit,
+    duration: float,
+    locate: Callable[[KeyPath], Path],
+    document: Document,
+    inputs: Inputs,
+    notes: Notes,
+) -> DensityModel:
     match keys.atmosphere:
         case ConstantDensityKeys(density=density):
             return ConstantDensity(density)
-        case NrlmsisKeys(f107=f107, f107a=f107a, ap=ap):
+        case NrlmsisKeys(f107=float(f107), f107a=float(f107a), ap=float(ap)):
             return Nrlmsis(f107, f107a, ap)
+        case NrlmsisKeys() as air:
+            path, where = locate(WEATHER_FILE), document.where(WEATHER_FILE)
+            if not orbit.is_free_space:  # which has no air, and so needs no dates
+                weather = read_space_weather(path, orbit.epoch, duration, air.ap, where, inputs, notes)
+                return DatedNrlmsis(weather, uses_ap_history=air.ap_history is not False)
     return Ussa76()
 
 

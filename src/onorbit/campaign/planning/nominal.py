@@ -29,7 +29,7 @@ class Found:
 
 
 def nominal_values(sim: "Simulation") -> dict[str, Any]:
-    """Return the resolved scenario, with the states and inertials that it leaves to defaults and to model files."""
+    """Return the resolved scenario, with the values that it leaves to defaults and to model files."""
     scenario = sim._scenario
     tree = scenario.resolved()
     in_world = {model.name for model in scenario.world.models} if scenario.world else set()
@@ -42,6 +42,8 @@ def nominal_values(sim: "Simulation") -> dict[str, Any]:
             entry.setdefault("orientation", [0.0, 0.0, 0.0, 1.0])
         for key in ("velocity", "angular_velocity"):
             entry.setdefault(key, [0.0] * 3)
+        for key in ("drag_coefficient", "reflectivity_coefficient"):
+            entry.setdefault(key, getattr(scenario.environment, key))
         prefix = name + SCOPE
         joints = {key.removeprefix(prefix): sim.joints[key] for key in settable if key.startswith(prefix)}
         entry["joint_positions"] = {key: np.asarray(joint.position).tolist() for key, joint in joints.items()}

@@ -20,7 +20,7 @@ from onorbit.campaign.jobs import Change
 from onorbit.documents.document import INCLUDE, Document, read_document
 from onorbit.documents.paths import resolve_path
 from onorbit.model.resources import BUILT_IN_PACKAGES, MissingResource, Resources
-from onorbit.scenario.orbits.files import DATA_SUFFIXES
+from onorbit.scenario.orbits.files import is_data_file
 from onorbit.scenario.scenario import scenario_of
 from onorbit.simulation import Simulation
 
@@ -106,7 +106,7 @@ class Mirror:
         if not isinstance(own.get(INCLUDE), str) or "file" in own:
             return document
         path = resolve_path(own[INCLUDE], document.where(["orbit", INCLUDE]), document)
-        if path.suffix.lower() in DATA_SUFFIXES or not os.path.isfile(path):
+        if is_data_file(path) or not os.path.isfile(path):
             return document
         table = self.local(str(read_document(path, notes).get(["file"])).strip())
         return replace(document, data=document.data | {"orbit": own | {"file": str(table)}}) if table else document

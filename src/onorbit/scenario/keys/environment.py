@@ -1,6 +1,6 @@
 """The keys of a scenario's `environment`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
@@ -23,13 +23,28 @@ class ConstantDensityKeys(Keys):
 
 class NrlmsisKeys(Keys):
     type: Literal["nrlmsis"]
-    """NRLMSIS 2.1, with steady indices."""
-    f107: Annotated[float, Field(ge=50, le=500)]
+    """NRLMSIS 2.1, with steady indices or those of a file."""
+    f107: Annotated[float, Field(ge=50, le=500)] | None = None
     """The daily F10.7, in solar flux units."""
-    f107a: Annotated[float, Field(ge=50, le=500)]
+    f107a: Annotated[float, Field(ge=50, le=500)] | None = None
     """The 81-day mean of F10.7, in solar flux units."""
-    ap: Annotated[float, Field(ge=0, le=400)]
-    """The daily geomagnetic index Ap."""
+    ap: Annotated[float, Field(ge=0, le=400)] | None = None
+    """The daily geomagnetic index Ap. With `file`, it is only for the monthly predictions, which have none."""
+    file: str | None = None
+    """A CelesTrak space-weather file, such as SW-All.csv or SW-All.txt, which gives the indices of each date."""
+    ap_history: bool | None = None
+    """With `file`: follow the last 57 hours of the three-hourly ap, as by default, or else the daily Ap alone."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key in ("f107", "f107a", "ap"):
+            if self.file is None and getattr(self, key) is None:
+                raise KeyProblem("is missing", "Give f107, f107a and ap, or a space-weather `file`.", [key])
+            if self.file is not None and key != "ap" and getattr(self, key) is not None:
+                raise KeyProblem("cannot go with `file`", "Keep one of the two.", [key])
+        if self.file is None and self.ap_history is not None:
+            raise KeyProblem("needs a space-weather `file`", "Add one, or remove this.", ["ap_history"])
+        return self
 
 
 def _by_type(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
@@ -101,7 +116,7 @@ class EnvironmentKeys(HeadingKeys):
     @classmethod
     def _explain_atmosphere(cls, given: Any) -> Any:
         if isinstance(given, dict) and given.get("atmosphere") == "nrlmsis":
-            mend = "Write {type: nrlmsis, f107: 150, f107a: 150, ap: 4}."
+            mend = "Write {type: nrlmsis, f107: 150, f107a: 150, ap: 4}, or {type: nrlmsis, file: SW-All.csv}."
             raise KeyProblem("NRLMSIS needs its solar indices", mend, ["atmosphere"])
         if isinstance(given, dict) and given.get("atmosphere") == "constant":
             mend = "Write {type: constant, density: 1.4e-12}."

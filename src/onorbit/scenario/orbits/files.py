@@ -4,24 +4,62 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_text
 from onorbit.documents.document import INCLUDE, read_document
 from onorbit.documents.paths import resolve_path
-from onorbit.orbit import tle_text
+from onorbit.scenario.orbits.omm import is_omm
 from onorbit.scenario.orbits.path_points.points import MAX_FILE_BYTES
 from onorbit.scenario.orbits.types.keys import OrbitContext
 
-DATA_SUFFIXES = (".csv", ".tsv", ".oem", ".xml", ".tle", ".txt")  # files that are an orbit by themselves, with no keys
 ONORBITROS_SPELLINGS = {"semi_major_axix": "semi_major_axis", "rate_argument_Of_perigee": "rate_argument_of_perigee"}
+SNIFFED_LENGTH = 10_000  # characters, within which a file shows its format
 
+_TLE_SUFFIXES = (".tle", ".2le", ".3le")
+_DATA_SUFFIXES = (".csv", ".tsv", ".oem", ".omm", ".kvn", ".xml", ".txt", *_TLE_SUFFIXES)
 _TLE_START = re.compile(r"^ *1 +\w?\d+[UCS] ", re.MULTILINE)
+_JSON_OMM = re.compile(r'\s*(\[|\{[^{]*"MEAN_MOTION")', re.IGNORECASE)  # keys are a mapping, with any OMM below it
+
+
+def is_data_file(path: Path) -> bool:
+    """Tell a file that is an orbit by itself from one that holds keys."""
+    if path.suffix.lower() == ".json":
+        return bool(_JSON_OMM.match(_head(path)))
+    return path.suffix.lower() in _DATA_SUFFIXES
+
+
+def text_of(path: Path, context: OrbitContext) -> str:
+    if not os.path.isfile(path):
+        raise context.error("file", f"there is no file {path}", "Give the path of an ephemeris or of element sets.")
+    return read_text(path, MAX_FILE_BYTES, context.notes)
 
 
 def gather_keys(context: OrbitContext) -> OrbitContext:
-    """Return a context whose value is one mapping: an included file's keys, under those written beside its name."""
+    """Return a context whose value is one mapping, with the `type` that the content of its `file` implies."""
+    context = _merged(context)
+    keys = context.document.get(context.at)
+    if keys.get("type") is None and isinstance(keys.get("file"), str) and _holds_element_sets(Path(keys["file"])):
+        return with_keys(context, keys | {"type": "tle"})
+    return context
+
+
+def _holds_element_sets(path: Path) -> bool:
+    if path.suffix.lower() in (".omm", ".json", *_TLE_SUFFIXES):
+        return True
+    head = _head(path)
+    return "CCSDS_OEM_VERS" not in head and (is_omm(head) or bool(_TLE_START.search(head)))
+
+
+def _head(path: Path) -> str:
+    return read_text(path, MAX_FILE_BYTES, Notes())[:SNIFFED_LENGTH] if os.path.isfile(path) else ""
+
+
+def _merged(context: OrbitContext) -> OrbitContext:
+    """Put an included file's keys under those written beside its name."""
     given = context.document.get(context.at)
     if isinstance(given, str):
         given = {INCLUDE: given}
@@ -36,13 +74,8 @@ def gather_keys(context: OrbitContext) -> OrbitContext:
     path = resolve_path(name, context.where(INCLUDE), context.document)
     if not os.path.exists(path):
         raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
-    if path.suffix.lower() in DATA_SUFFIXES:
-        text = read_text(path, MAX_FILE_BYTES, context.notes)
-        if path.suffix.lower() != ".tle" and not _TLE_START.search(text[: tle_text.MAX_LENGTH]):
-            return with_keys(context, {"file": str(path)} | own)
-        origins = {(*context.at, "lines"): Location(path), **context.document.origins}  # so that a fault names the file
-        context = replace(context, document=replace(context.document, origins=origins))
-        return with_keys(context, {"lines": [text]} | own)
+    if is_data_file(path):
+        return with_keys(context, own if "lines" in own else {"file": str(path)} | own)
     included = replace(context, document=read_document(path, context.notes), at=())
     if INCLUDE in included.document.data:
         raise included.error(INCLUDE, "an included orbit file cannot include another", "Include that file directly.")

@@ -61,6 +61,7 @@ def read_orbit(
         name = _type_name(context)
         keys = _validated(load_orbit_type(name), given | {"type": name}, context)
         orbit = keys.build(context)
+        keys = keys.as_built(orbit, context)
     else:
         shared = {key: value for key, value in given.items() if key in OrbitKeys.model_fields}
         keys, orbit = _validated(OrbitKeys, shared | {"type": _CUSTOM}, context), _checked(custom)

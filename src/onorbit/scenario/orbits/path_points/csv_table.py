@@ -24,10 +24,12 @@ _GROUPS: dict[tuple[str, ...], dict[str, float]] = {
 _VALUES = [name for group in _GROUPS for name in group]
 _UNITS = {name: units for group, units in _GROUPS.items() for name in group}
 _UNITS["time"] = {"": 1.0, "s": 1.0, "sec": 1.0, "seconds": 1.0, "min": 60.0, "h": 3600.0, "d": DAY, "utc": 1.0}
+_UNITS["time"] |= {"epsec": 1.0, "epmin": 60.0, "ephr": 3600.0, "epday": DAY, "utcg": 1.0, "iso/ymd": 1.0}  # STK's
 _SYNONYMS = {"t": "time", "epoch": "time", "date": "time", "utc": "time"}
 _PREFIXES = {"pos": "", "position": "", "vel": "v", "velocity": "v", "v": "v", "acc": "a", "acceleration": "a"}
 _PREFIXES |= {"a": "a", "orientation": "q", "q": "q"}
 _NOT_GIVEN = ("", "nan", "na", "n/a", "#n/a", "null", "none")
+_OTHER_FRAME = re.compile(r"\b(Fixed|ECE?F|ITRF\d*|TEME\w*|TOD|MOD|(True|Mean)Of\w+|B1950)\b")  # as STK titles a report
 _DATE = re.compile(r"\d{4}-\d|.*[:/]")
 
 
@@ -40,9 +42,12 @@ class _Column:
 
 def read_csv(text: str, path: Path, notes: Notes) -> list[Points]:
     if (table := read_rows(text, _is_header)) is None:
-        mend = "Begin a table with the header time,x,y,z, or a CCSDS OEM with CCSDS_OEM_VERS."
+        mend = "Begin a table with the header time,x,y,z, or give a CCSDS OEM, an OMM or a TLE."
         raise InputError("has no header that names the columns time, x, y and z", Location(path, 1), mend)
     header_line, titles, rows = table.header_line, table.titles, table.cells
+    for line, heading in enumerate(text.split("\n", header_line)[: header_line - 1], 1):
+        if frame := _OTHER_FRAME.search(heading):
+            notes.add("warning", f"names the frame {frame[0]}, but a table is read as eci", Location(path, line))
     columns = _columns(titles, Location(path, header_line), notes)
     numeric = [cells[column.index] for cells in rows.values() for column in columns.values() if cells[column.index :]]
     # With no point anywhere, a comma inside a cell can only be the decimal mark.
@@ -72,8 +77,10 @@ def read_csv(text: str, path: Path, notes: Notes) -> list[Points]:
 
 
 def _name_and_unit(title: str) -> tuple[str, str]:
-    """Split titles such as "vx_km_s", "VX (km/s)" and "velocity.x [m/s]"."""
-    words = re.findall(r"[a-z0-9]+", title.lower().replace("²", "2").replace("^", "")) or [""]
+    """Split titles such as "vx_km_s", "VX (km/s)", "X_DDOT [km/s**2]" and "velocity.x [m/s]"."""
+    title = re.sub(r"\^|\*\*", "", title.lower().replace("²", "2"))
+    title = re.sub(r"^([xyz])[ _]?(d?)dot(?![a-z])", lambda found: ("a" if found[2] else "v") + found[1], title)
+    words = re.findall(r"[a-z0-9]+", title) or [""]
     if words[0] in _PREFIXES and words[1:2] in (["x"], ["y"], ["z"], ["w"]):
         words[:2] = [_PREFIXES[words[0]] + words[1]]
     return _SYNONYMS.get(words[0], words[0]), "/".join(words[1:]).replace("/sec", "/s")

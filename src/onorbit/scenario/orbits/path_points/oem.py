@@ -13,7 +13,9 @@ from onorbit.base.notes import Notes
 from onorbit.orbit import frames
 from onorbit.orbit.constants import DAY, KILOMETRE
 from onorbit.orbit.time_scales import J2000, J2000_JULIAN_DATE, TT_MINUS_TAI, utc_from_tai
+from onorbit.scenario.orbits.ccsds_xml import name_of, parse_xml
 from onorbit.scenario.orbits.path_points.points import Points, Stamp, parse_number, parse_stamp
+from onorbit.scenario.orbits.satellites import Satellite, pick
 
 _FRAMES = {
     "GCRF": None,
@@ -35,6 +37,13 @@ class _Segment:
     start: Location
     metadata: dict[str, tuple[str, Location]] = field(default_factory=dict)
     rows: list[tuple[list[str], Location]] = field(default_factory=list)
+
+    @property
+    def satellite(self) -> Satellite:
+        name, designator = (
+            self.metadata[key][0] if key in self.metadata else "" for key in ("OBJECT_NAME", "OBJECT_ID")
+        )
+        return Satellite(name, "", designator)
 
     def choice(self, key: str, known: tuple[str, ...]) -> str:
         if key not in self.metadata:
@@ -58,14 +67,13 @@ class _Segment:
         return self.stamp(*self.metadata[key], system) if key in self.metadata else None
 
 
-def read_oem(text: str, path: Path, notes: Notes) -> list[Points]:
+def read_oem(text: str, path: Path, satellite: str | None, named_at: Location, notes: Notes) -> list[Points]:
     lines = _xml_as_keywords(text, path) if text.lstrip().startswith("<") else enumerate(text.split("\n"), 1)
     segments = _segments(lines, path)
-    objects = [segment.metadata["OBJECT_ID"] for segment in segments if "OBJECT_ID" in segment.metadata]
-    for name, where in objects:
-        if name.upper() != objects[0][0].upper():
-            raise InputError(f"'{name}' is a second object", where, "Give a file with one object.")
-    return [_points(segment, notes) for segment in segments]
+    objects = [segment.satellite for segment in segments]
+    if satellite is None and len({each.identity for each in objects if each.designator}) <= 1:
+        return [_points(segment, notes) for segment in segments]  # writers may name each segment after its phase
+    return [_points(segments[place], notes) for place in pick(objects, satellite, path.name, named_at)]
 
 
 def _segments(lines: Iterator[tuple[int, str]], path: Path) -> list[_Segment]:
@@ -130,17 +138,10 @@ def _points(segment: _Segment, notes: Notes) -> Points:
 
 def _xml_as_keywords(text: str, path: Path) -> Iterator[tuple[int, str]]:
     """Yield the lines that the keyword form would hold, each with its line number in the XML."""
-    from lxml import etree
-
-    parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True)
-    try:
-        root = etree.fromstring(text.lstrip().encode(), parser)
-    except etree.XMLSyntaxError as problem:
-        raise InputError(f"is not valid XML: {problem.msg}", Location(path, problem.lineno)) from None
-    for element in root.iter("{*}metadata", "{*}stateVector"):
-        children = {etree.QName(child).localname: child for child in element.iterchildren("*")}
+    for element in parse_xml(text, path).iter("{*}metadata", "{*}stateVector"):
+        children = {name_of(child): child for child in element.iterchildren("*")}
         texts = {name: (child.text or "").strip() for name, child in children.items()}
-        if etree.QName(element).localname == "metadata":
+        if name_of(element) == "metadata":
             yield element.sourceline, "META_START"
             yield from ((child.sourceline, f"{name} = {texts[name]}") for name, child in children.items())
             continue

@@ -1,7 +1,7 @@
 """The keys that every orbit type takes, and what a type is given to build its orbit."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -65,6 +65,10 @@ class OrbitKeys(Keys):
 
     def build(self, context: OrbitContext) -> ReferenceOrbit:
         raise NotImplementedError
+
+    def as_built(self, orbit: ReferenceOrbit, context: OrbitContext) -> Self:
+        """Return the keys that a run's copy of its scenario keeps: these, with what `build` chose."""
+        return self
 
 
 class DatedKeys(OrbitKeys):

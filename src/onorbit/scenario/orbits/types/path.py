@@ -1,27 +1,31 @@
 """`type: path`: OnOrbitROS's Custom Path, from YAML, CSV or a CCSDS OEM."""
 
 import math
-import os
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.keys import Keys
+from onorbit.base.notes import Notes
 from onorbit.base.pose import Quaternion, Vector
-from onorbit.base.text_files import read_text
-from onorbit.environment.gravity import acceleration
 from onorbit.orbit.constants import KILOMETRE
 from onorbit.orbit.path import Leg, PathOrbit
+from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.orbit.time_scales import J2000, seconds_between
+from onorbit.scenario.orbits.files import SNIFFED_LENGTH, text_of
+from onorbit.scenario.orbits.path_points.ballistics import Arcs, compare_with_free_fall, note_contradicting_velocities
 from onorbit.scenario.orbits.path_points.csv_table import read_csv
 from onorbit.scenario.orbits.path_points.legs import TIME_RESOLUTION, attitudes_of, checked_spline, join
-from onorbit.scenario.orbits.path_points.points import MAX_FILE_BYTES, MAX_MAGNITUDE, Points, Stamp, check_line_count
+from onorbit.scenario.orbits.path_points.points import MAX_MAGNITUDE, Points, Stamp, check_line_count
 from onorbit.scenario.orbits.types.keys import DatedKeys, OrbitContext
 from onorbit.scenario.orbits.types.values import Date, parse_date
+
+BRIEF_BURNS = 0.01  # of an ephemeris's time. A station's fortnight often holds a reboost
+SPARSE_ARC = 1.0  # rad between the points of an orbit
 
 
 def _allow_date(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
@@ -59,8 +63,10 @@ class PathKeys(DatedKeys):
     """Timed positions, which splines join."""
     file: str | None = None
     """A CSV or CCSDS OEM file that holds the points."""
-    free_fall: bool = False
-    """Take the path as that of a coasting satellite, and not as driven by thrust."""
+    satellite: str | None = None
+    """Which object of an OEM that holds several: its OBJECT_NAME or OBJECT_ID."""
+    free_fall: bool | None = None
+    """Take the path as that of a coasting satellite, and not as driven by thrust. By default, a ballistic OEM is."""
 
     def build(self, context: OrbitContext) -> PathOrbit:
         segments = self._segments(context)
@@ -71,22 +77,56 @@ class PathKeys(DatedKeys):
             start = max(times[0], points.usable[0].since(epoch)) if points.usable[0] else times[0]
             stop = min(times[-1], points.usable[1].since(epoch)) if points.usable[1] else times[-1]
             join(legs, Leg(float(start), float(stop), checked_spline(points, times)), points.where(0), context.notes)
+            note_contradicting_velocities(points, times, context.notes)
         if legs[0].start > TIME_RESOLUTION or legs[-1].stop <= 0:
             cause = f"is outside the path, which runs from {legs[0].start:.10g} s to {legs[-1].stop:.10g} s after it"
             raise context.error("time_start", cause, "Remove it to start at the first point.")
         # Only an OEM has several segments, and it has no attitudes.
         attitudes = attitudes_of(segments[0], segments[0].times_since(epoch) - shift)
         try:
-            orbit = PathOrbit(legs, attitudes, epoch, powered=not self.free_fall)
+            orbit = PathOrbit(legs, attitudes, epoch, powered=True)
         except ValueError:
             mend = "Give them closer together."
             raise InputError("the orientations cannot be joined", context.where(), mend) from None
-        self._note_if_coasting(orbit, context)
+        orbit.powered = not self._coasts(legs, context)
         return orbit
 
+    def as_built(self, orbit: ReferenceOrbit, context: OrbitContext) -> Self:
+        return self.model_copy(update={"free_fall": not orbit.powered})
+
+    def _coasts(self, legs: list[Leg], context: OrbitContext) -> bool:
+        arcs = compare_with_free_fall(legs)
+        if self.file and not arcs.looks_ballistic and compare_with_free_fall(legs, is_earth_fixed=True).looks_ballistic:
+            text = "the points look like an orbit in Earth-fixed axes, but are read as inertial"
+            context.notes.add("warning", f"{text}. Give them in eci, or in an OEM as ITRF", Location(Path(self.file)))
+        if arcs.looks_ballistic and arcs.angle.max() > SPARSE_ARC:
+            text = f"its points are up to {arcs.angle.max() / math.tau:.2g} orbits apart, so it strays between them"
+            context.notes.add("warning", f"{text}. Give at least 20 for each orbit", context.where())
+        if self.free_fall is not None:
+            return self.free_fall
+        return _coasts_by_default(arcs, _is_oem(self._text(context)), context.where("free_fall"), context.notes)
+
+    def _text(self, context: OrbitContext) -> str:
+        if self.file is None:
+            return ""
+        path = Path(self.file)
+        return context.inputs.get(("text", path), lambda: text_of(path, context))
+
+    def _read_file(self, path: Path, context: OrbitContext) -> list[Points]:
+        check_line_count(text := self._text(context), Location(path))
+        if not _is_oem(text):
+            return read_csv(text, path, context.notes)
+        from onorbit.scenario.orbits.path_points.oem import read_oem
+
+        return read_oem(text, path, self.satellite, context.where("satellite"), context.notes)
+
     def _segments(self, context: OrbitContext) -> list[Points]:
+        if self.satellite is not None and not _is_oem(self._text(context)):
+            raise context.error(
+                "satellite", "picks from an OEM or from element sets, and this is neither", "Remove it."
+            )
         if self.file is not None and self.points is None:
-            segments = _read_file(Path(self.file), context)
+            segments = self._read_file(Path(self.file), context)
         elif self.points is not None and self.file is None:
             values = np.array([point.row() for point in self.points])
             stamps = [point.stamp() for point in self.points]
@@ -118,28 +158,28 @@ class PathKeys(DatedKeys):
         rough = date + timedelta(seconds=seconds)  # a second late if a leap second lies between
         return self.time_start or rough + timedelta(seconds=seconds - seconds_between(date, rough)), 0.0
 
-    def _note_if_coasting(self, orbit: PathOrbit, context: OrbitContext) -> None:
-        if "free_fall" in self.model_fields_set:
-            return
-        position, _, own = orbit.motion(np.linspace(0.0, orbit.stop, 100))
-        gravity = acceleration(position, j2=context.gravity == "j2")
-        miss = np.linalg.norm(own - gravity, axis=1)
-        if 1e-6 < miss.max() < 0.01 * np.linalg.norm(gravity, axis=1).min():
-            text = f"the path is powered, so free models feel up to {miss.max():.2g} m/s²; if it coasts, set this true"
-            context.notes.add("info", text, context.where("free_fall"))
+
+def _is_oem(text: str) -> bool:
+    return "CCSDS_OEM_VERS" in text[:SNIFFED_LENGTH]
 
 
-def _text_of(path: Path, context: OrbitContext) -> str:
-    if not os.path.isfile(path):
-        raise context.error("file", f"there is no file {path}", "Give the path of a CSV or OEM file.")
-    return read_text(path, MAX_FILE_BYTES, context.notes)
-
-
-def _read_file(path: Path, context: OrbitContext) -> list[Points]:
-    text = context.inputs.get(("text", path), lambda: _text_of(path, context))
-    check_line_count(text, Location(path))
-    if "CCSDS_OEM_VERS" not in text[:10_000]:
-        return read_csv(text, path, context.notes)
-    from onorbit.scenario.orbits.path_points.oem import read_oem
-
-    return read_oem(text, path, context.notes)
+def _coasts_by_default(arcs: Arcs, is_oem: bool, where: Location, notes: Notes) -> bool:
+    """Only an OEM does, if it is ballistic but for brief burns. Tell of whatever may not be meant."""
+    burns = arcs.is_powered
+    thrust = ""
+    if burns.any():
+        thrust = f"{arcs.miss[burns].sum():.3g} m/s, first after {arcs.start[burns][0]:.0f} s"
+    if is_oem and arcs.share(burns) <= BRIEF_BURNS:
+        if thrust:
+            text = f"the ephemeris is taken as coasting, so its burns ({thrust}) take every model with them"
+            notes.add(
+                "warning", f"{text}. Set free_fall to true to accept that, or to false to drive the origin", where
+            )
+        else:
+            notes.add("info", "the ephemeris is ballistic, so it is taken as coasting", where)
+        return True
+    if arcs.looks_ballistic or arcs.share(burns) < 0.5:
+        text = "the path looks ballistic" + (f" (it departs from that by {thrust})" if thrust else "")
+        text += ", but is taken as powered: free models drift off wherever the scenario's gravity differs from its own"
+        notes.add("warning", f"{text}. Set free_fall to true if it coasts, or to false", where)
+    return False

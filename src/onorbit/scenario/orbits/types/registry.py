@@ -16,7 +16,7 @@ ORBIT_TYPES: dict[str, str] = {
 # The type that a key implies where `type` is absent.
 TYPE_OF_KEY = {
     **dict.fromkeys(("position", "velocity"), "numerical"),
-    "lines": "tle",
+    **dict.fromkeys(("lines", "omm"), "tle"),
     **dict.fromkeys(("points", "file"), "path"),
     **{f"pos_{axis}": "fixed" for axis in "xyz"},
     **{f"orientation_{axis}": "fixed" for axis in "xyzw"},
