@@ -137,7 +137,11 @@ def test_json_may_still_hold_keys(read):
 
 
 def test_space_tracks_text_values_and_its_tle_lines(read):
-    fields = {key: str(value) for key, value in TUG.items()} | {"DECAY_DATE": None, "TLE_LINE1": VANGUARD[0]}
+    fields = {key: str(value) for key, value in TUG.items()} | {
+        "EPHEMERIS_TYPE": 0.0,
+        "DECAY_DATE": None,
+        "TLE_LINE1": VANGUARD[0],
+    }
     assert miss(read("a.json", json.dumps([fields], indent=1)), TUG) < 1e-3
 
 

@@ -39,7 +39,7 @@ def read_rows(text: str, is_header: Callable[[list[str]], bool]) -> Rows | None:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
-        return _WORD.findall(line)
+        return _WORD.findall(line.replace("\u00a0", " "))
     # A cell longer than the csv module's limit is no number either way.
     cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]

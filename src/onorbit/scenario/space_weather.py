@@ -79,7 +79,7 @@ def read_space_weather(
     for day in _first_of(days, (days[:, _KIND] == _INTERPOLATED) & is_lagged):
         notes.add("info", f"the F10.7 of {day} is interpolated, not observed", where)
     for day in _first_of(days, is_predicted):
-        text = f"from {day} on, the indices are predicted, not observed"
+        text = f"from {max(day, epoch.date())} on, the indices are predicted, not observed"
         notes.add("warning" if (is_predicted & is_used).any() else "info", text, where)
     return weather
 

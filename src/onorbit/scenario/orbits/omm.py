@@ -54,6 +54,8 @@ def satellite_of(message: Message) -> Satellite:
 
 def used_fields(fields: Mapping[str, object]) -> Message:
     texts = {key.upper(): str(value).strip() for key, value in fields.items() if value is not None}
+    for key in texts.keys() & {"EPHEMERIS_TYPE", "NORAD_CAT_ID"}:
+        texts[key] = re.sub(r"[.,]0+$", "", texts[key])  # a data frame may have made it a float
     return {key: text for key, text in texts.items() if text and key in _USED}
 
 

@@ -121,10 +121,6 @@ class PathKeys(DatedKeys):
         return read_oem(text, path, self.satellite, context.where("satellite"), context.notes)
 
     def _segments(self, context: OrbitContext) -> list[Points]:
-        if self.satellite is not None and not _is_oem(self._text(context)):
-            raise context.error(
-                "satellite", "picks from an OEM or from element sets, and this is neither", "Remove it."
-            )
         if self.file is not None and self.points is None:
             segments = self._read_file(Path(self.file), context)
         elif self.points is not None and self.file is None:
@@ -133,6 +129,10 @@ class PathKeys(DatedKeys):
             segments = [Points(stamps, values, lambda index: context.where("points", index))]
         else:
             raise context.error("points", "a path takes either points or file", "Give one of them.")
+        if self.satellite is not None and not _is_oem(self._text(context)):
+            raise context.error(
+                "satellite", "picks from an OEM or from element sets, and this is neither", "Remove it."
+            )
         for points in segments:
             if len(points.stamps) < 2:
                 raise InputError("a path needs at least two points", points.where(0), "Add more.")
