@@ -1,6 +1,7 @@
 """Reads just the orbit from a scenario or an orbit file, with no models."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.keys import Keys
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document, read_document
+from onorbit.documents.inputs import Inputs
+from onorbit.documents.paths import resolve_path
 from onorbit.documents.validation import validate
-from onorbit.environment.gravity import GravityModel
 from onorbit.importers.scenario_files import read_scenario
 from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.scenario.gravity import GRAVITY_AT, GravityChoice, read_gravity
 from onorbit.scenario.orbits.files import is_data_file
 from onorbit.scenario.orbits.reader import read_orbit
 from onorbit.scenario.scenario import is_launch_file, refuse_other_files
@@ -23,7 +26,7 @@ _SCENARIO_KEYS = {"orbit", "format", "models", "world", "environment", "duration
 
 class _Environment(Keys):
     model_config = ConfigDict(extra="ignore")
-    gravity: GravityModel = "point_mass"
+    gravity: GravityChoice = "point_mass"
 
 
 class _Scenario(Keys):
@@ -47,12 +50,14 @@ def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> 
         raise InputError("has no orbit", Location(path), "Add the key orbit: a scenario without it is in free space.")
     document = document.with_overrides(_in_full(overrides))
     scenario = validate(_Scenario, document)
-    gravity = (scenario.environment or _Environment()).gravity
+    keys, at = (scenario.environment or _Environment()).gravity, (*GRAVITY_AT, "file")
+    field_file = partial(resolve_path, getattr(keys, "file", ""), document.where(at), document)
+    gravity = read_gravity(keys, field_file, document, Inputs(), notes)
     return read_orbit(document, ["orbit"], gravity, notes).orbit, scenario.duration
 
 
 def _in_full(overrides: Mapping[str, Any], *other_headings: str) -> dict[str, Any]:
     def is_in_full(key: str) -> bool:
-        return key in ("duration", "environment.gravity") or key.split(".")[0] in ("orbit", *other_headings)
+        return key.startswith("environment.gravity") or key.split(".")[0] in ("duration", "orbit", *other_headings)
 
     return {key if is_in_full(key) else f"orbit.{key}": value for key, value in overrides.items()}

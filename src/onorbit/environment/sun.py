@@ -1,5 +1,7 @@
-"""Where the Sun is, and how much of it the Earth hides."""
+"""Where the Sun and the Moon are, and how much of the Sun the Earth hides."""
 
+import functools
+from collections.abc import Callable
 from datetime import datetime
 
 import numpy as np
@@ -18,18 +20,47 @@ def sun_position(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.floa
 
     ERFA's series is slow, so it is evaluated once a day and joined by cubics, which adds under 100 m.
     """
-    import erfa
-
     # Seen from the Earth, the Sun is where it was when its light left.
     days = tt_days(epoch, np.asarray(times, dtype=float)) - ASTRONOMICAL_UNIT / SPEED_OF_LIGHT / DAY
-    whole = np.floor(days)
+    return -ASTRONOMICAL_UNIT * _joined(_earth_about_sun, days, 1.0)
+
+
+def true_sun_position(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """From where it pulls."""
+    return sun_position(epoch, times + ASTRONOMICAL_UNIT / SPEED_OF_LIGHT)
+
+
+def moon_position(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """By Meeus's series, which is good to about 10 km."""
+    return ASTRONOMICAL_UNIT * _joined(_moon_about_earth, tt_days(epoch, times), 0.125)
+
+
+@functools.lru_cache(64)
+def _earth_about_sun(day: float) -> NDArray[np.float64]:
+    import erfa
+
+    return np.array(erfa.ufunc.epv00(J2000_JULIAN_DATE, day)[0].item())
+
+
+@functools.lru_cache(64)
+def _moon_about_earth(day: float) -> NDArray[np.float64]:
+    import erfa
+
+    return np.array(erfa.moon98(J2000_JULIAN_DATE, day).item())
+
+
+def _joined(
+    state_on: Callable[[float], NDArray[np.float64]], days: NDArray[np.float64], spacing: float
+) -> NDArray[np.float64]:
+    """Return positions on the cubics through a series's positions and velocities, at nodes so many days apart."""
+    whole = np.floor(days / spacing)
     nodes, index = np.unique(np.concatenate([whole, whole + 1]), return_inverse=True)
-    before, after = np.split(erfa.ufunc.epv00(J2000_JULIAN_DATE, nodes)[0][index], 2)
-    past = (days - whole)[:, None]
+    states = np.array([state_on(spacing * node) for node in nodes.tolist()]).reshape(-1, 2, 3)
+    before, after = np.split(states[index], 2)
+    past = (days / spacing - whole)[:, None]
     left = 1 - past
-    earth = left**2 * ((1 + 2 * past) * before["p"] + past * before["v"])
-    earth += past**2 * ((1 + 2 * left) * after["p"] - left * after["v"])
-    return -ASTRONOMICAL_UNIT * earth
+    place = left**2 * ((1 + 2 * past) * before[:, 0] + spacing * past * before[:, 1])
+    return place + past**2 * ((1 + 2 * left) * after[:, 0] - spacing * left * after[:, 1])
 
 
 def sunlit_fraction(position: NDArray[np.float64], sun_position: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from onorbit.base.errors import Location
 from onorbit.environment.atmosphere import DensityModel
+from onorbit.environment.gravity import GravityField
 from onorbit.environment.medium import Medium
 
 Trim = Literal["none", "model", "links"]
@@ -23,7 +24,7 @@ class Fluid:
 
 @dataclass(frozen=True)
 class Environment:
-    gravity: Literal["point_mass", "j2", "none"]
+    gravity: GravityField
     relative_motion: bool
     gravity_gradient: bool
     drag: bool

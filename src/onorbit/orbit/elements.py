@@ -28,14 +28,14 @@ class Elements:
     period: NDArray[np.float64]
 
 
-def elements_from_state(position: NDArray[np.float64], velocity: NDArray[np.float64]) -> Elements:
+def elements_from_state(position: NDArray[np.float64], velocity: NDArray[np.float64], mu: float = MU) -> Elements:
     """Return the elements of positions and velocities (n, 3) in eci."""
     momentum = np.cross(position, velocity)
     with np.errstate(divide="ignore", invalid="ignore"):
         normal, radial = _unit(momentum), _unit(position)
-        to_perigee = np.cross(velocity, momentum) / MU - radial
+        to_perigee = np.cross(velocity, momentum) / mu - radial
         eccentricity = np.linalg.norm(to_perigee, axis=-1)
-        axis = 1 / (2 / np.linalg.norm(position, axis=-1) - np.vecdot(velocity, velocity) / MU)
+        axis = 1 / (2 / np.linalg.norm(position, axis=-1) - np.vecdot(velocity, velocity) / mu)
         tilt = np.hypot(normal[..., 0], normal[..., 1])
         node = np.where((tilt > _NEGLIGIBLE)[..., None], _unit(np.cross([0, 0, 1.0], normal)), [1.0, 0, 0])
         perigee = np.where((eccentricity > _NEGLIGIBLE)[..., None], _unit(to_perigee), node)
@@ -46,7 +46,7 @@ def elements_from_state(position: NDArray[np.float64], velocity: NDArray[np.floa
             _wrapped(np.arctan2(node[..., 1], node[..., 0])),
             _angle_about(normal, node, perigee),
             _angle_about(normal, perigee, radial),
-            2 * np.pi * np.sqrt(axis**3 / MU),
+            2 * np.pi * np.sqrt(axis**3 / mu),
         )
     is_orbit = np.any(momentum != 0, axis=-1)
     return Elements(*(np.where(is_orbit & np.isfinite(value), value, 0.0) for value in values))

@@ -10,6 +10,7 @@ import erfa
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.orbit.earth_orientation import earth_orientation
 from onorbit.orbit.reference import Motion
 from onorbit.orbit.time_scales import J2000_JULIAN_DATE, tt_days, ut_days
 
@@ -37,8 +38,14 @@ def eci_from_teme(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.flo
 
 
 def eci_from_earth_fixed(epoch: datetime, times: NDArray[np.float64]) -> NDArray[np.float64]:
-    """ITRF without polar motion or UT1 − UTC, which need measured data. That turns it by up to 14 arcseconds."""
-    return erfa.c2t00b(J2000_JULIAN_DATE, tt_days(epoch, times), J2000_JULIAN_DATE, ut_days(epoch, times), 0.0, 0.0).mT
+    """ITRF, with measured polar motion and UT1. The slow celestial pole is found once an hour."""
+    days, (ut1, x, y) = tt_days(epoch, times), earth_orientation(epoch, times)
+    hours = np.floor(24 * days)
+    nodes, index = np.unique(np.append(hours, hours + 1), return_inverse=True)
+    before, after = np.split(np.array(erfa.xys00b(J2000_JULIAN_DATE, nodes / 24))[:, index], 2, axis=1)
+    celestial = erfa.c2ixys(*(before + (24 * days - hours) * (after - before)))
+    polar = erfa.pom00(x, y, erfa.sp00(J2000_JULIAN_DATE, days))
+    return erfa.c2tcio(celestial, erfa.era00(J2000_JULIAN_DATE, ut1), polar).mT
 
 
 def rotated(rotation: NDArray[np.float64], vector: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -27,9 +27,10 @@ class KeplerOrbit(ReferenceOrbit):
     node_rate: float = 0.0
     perigee_rate: float = 0.0
     epoch: datetime = J2000
+    mu: float = MU
 
     def motion(self, times: NDArray[np.float64]) -> Motion:
-        axis, e, rate = self.semi_major_axis, self.eccentricity, mean_motion(self.semi_major_axis)
+        axis, e, rate = self.semi_major_axis, self.eccentricity, mean_motion(self.semi_major_axis, self.mu)
         anomaly = eccentric_anomaly(self.mean_anomaly + rate * times, e)[:, None]
         to_perigee, ahead, normal = self._axes(times)
         versine, minor_axis = 2 * np.sin(anomaly / 2) ** 2, axis * math.sqrt((1 - e) * (1 + e))
@@ -40,7 +41,7 @@ class KeplerOrbit(ReferenceOrbit):
         spin = self.node_rate * _POLE + self.perigee_rate * normal
         spin_rate = self.node_rate * self.perigee_rate * np.cross(_POLE, normal)
         carried = np.cross(spin, position)
-        acceleration = -MU * position / radius**3 + np.cross(spin, 2 * velocity + carried)
+        acceleration = -self.mu * position / radius**3 + np.cross(spin, 2 * velocity + carried)
         return position, velocity + carried, acceleration + np.cross(spin_rate, position)
 
     def _axes(self, times: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
@@ -53,8 +54,8 @@ class KeplerOrbit(ReferenceOrbit):
         return to_perigee, np.cross(normal, to_perigee), normal
 
 
-def mean_motion(semi_major_axis: float) -> float:
-    return math.sqrt(MU / semi_major_axis**3)
+def mean_motion(semi_major_axis: float, mu: float = MU) -> float:
+    return math.sqrt(mu / semi_major_axis**3)
 
 
 def j2_rates(semi_major_axis: float, eccentricity: float, inclination: float) -> tuple[float, float]:

@@ -1,28 +1,53 @@
-"""An orbit integrated from a state vector."""
+"""An orbit integrated from a state vector, by Picard's iteration on Chebyshev polynomials.
 
+The times of a piece's nodes are known beforehand, so the field is asked for all of them at once.
+"""
+
+import math
 from collections import OrderedDict
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.polynomial import chebyshev
+from numpy.typing import ArrayLike
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import SimulationError
 from onorbit.orbit.descent import impact
 from onorbit.orbit.reference import Motion, OrbitEnd, ReferenceOrbit
 from onorbit.orbit.time_scales import J2000
 
-Field = Callable[[NDArray[np.float64]], NDArray[np.float64]]  # acceleration at positions (..., 3)
+Pull = Callable[[Array], Array]  # the accelerations at one position for each of some times
+Field = Callable[[datetime, Array], Pull]
 
 _LEG = 3600.0  # s
 _LEGS_KEPT = 8
 _LEGS_PER_CHECKPOINT = 24
-_RELATIVE_TOLERANCE = 1e-13
-_ABSOLUTE_TOLERANCE = np.repeat([1e-7, 1e-10], 3)  # m and m/s
+_NODE_COUNT = 40
+_ARC = 0.7  # rad of a circular orbit: the longest piece
+_SHORTEST = 1e-3  # s
+_MAX_PASSES = 20
+_SETTLED = 1e-14  # of the distance: the last pass's change. The next would be a hundredth of it
+_SMOOTH = 1e-10  # of the acceleration: its last terms, which move the position by far less than rounding does
+
+_NODES = -np.cos(np.pi * (np.arange(_NODE_COUNT) + 0.5) / _NODE_COUNT)
+_FIT = np.linalg.inv(chebyshev.chebvander(_NODES, _NODE_COUNT - 1))
+# From the accelerations at the nodes to the series of their second, first and zeroth integrals.
+_SERIES = np.array([np.pad(chebyshev.chebint(_FIT, k, lbnd=-1), ((0, 2 - k), (0, 0))) for k in (2, 1, 0)])
+_FALL = chebyshev.chebvander(_NODES, _NODE_COUNT + 1) @ _SERIES[0]
+
+
+@dataclass(frozen=True)
+class _Leg:
+    edges: Array  # from its start
+    series: Array  # (term, piece, 9): of the position, the velocity and the acceleration
+    last: Array  # the position and velocity at its end
 
 
 class NumericalOrbit(ReferenceOrbit):
-    """Falls through `field` from a position and velocity at time 0, by SciPy's DOP853.
+    """Falls through `field` from a position and velocity at time 0.
 
     It is integrated in legs of an hour, each from the end of the last, so no answer depends on earlier questions.
     Only the latest legs are kept, and one state a day from which the others can be made again.
@@ -31,43 +56,71 @@ class NumericalOrbit(ReferenceOrbit):
     def __init__(self, position: ArrayLike, velocity: ArrayLike, field: Field, epoch: datetime = J2000) -> None:
         self.epoch, self._field = epoch, field
         self._checkpoints = {0: np.concatenate([position, velocity], dtype=float)}
-        self._legs: OrderedDict[int, tuple[Field, NDArray[np.float64]]] = OrderedDict()  # interpolant and last state
+        self._legs: OrderedDict[int, _Leg] = OrderedDict()
 
-    def motion(self, times: NDArray[np.float64]) -> Motion:
+    def motion(self, times: Array) -> Motion:
         if np.any(times < -1.0):
             raise SimulationError("a numerical orbit is not defined before time 0")
-        legs = np.maximum(times // _LEG, 0).astype(int)
-        states = np.empty((len(times), 6))
-        for leg in np.unique(legs).tolist():
-            states[legs == leg] = self._interpolant(leg)(times[legs == leg] - leg * _LEG).T
-        return states[:, :3], states[:, 3:], self._field(states[:, :3])
+        numbers, rows = np.maximum(times // _LEG, 0).astype(int), np.empty((len(times), 9))
+        for number in np.unique(numbers).tolist():
+            leg, own = self._leg(number), times[numbers == number] - number * _LEG
+            piece = np.searchsorted(leg.edges[1:-1], own, side="right")
+            along = 2 * (own - leg.edges[piece]) / np.diff(leg.edges)[piece] - 1
+            later = last = np.zeros(9)
+            for terms in leg.series[:0:-1]:  # Clenshaw's sum
+                later, last = last, terms.take(piece, 0) + 2 * along[:, None] * last - later
+            rows[numbers == number] = leg.series[0, piece] + (along[:, None] * last - later)
+        return rows[:, :3], rows[:, 3:6], rows[:, 6:]
 
     def end(self, start: float, stop: float) -> OrbitEnd | None:
         return impact(self, start, stop)
 
-    def _interpolant(self, wanted: int) -> Field:
+    def _leg(self, wanted: int) -> _Leg:
         if wanted not in self._legs:
-            starts = self._checkpoints | {leg + 1: state for leg, (_, state) in self._legs.items()}
-            first = max(leg for leg in starts if leg <= wanted)
+            starts = self._checkpoints | {number + 1: leg.last for number, leg in self._legs.items()}
+            first = max(number for number in starts if number <= wanted)
             state = starts[first]
-            for leg in range(first, wanted + 1):
-                if leg % _LEGS_PER_CHECKPOINT == 0:
-                    self._checkpoints[leg] = state
-                self._legs[leg] = self._integrate(state)
-                state = self._legs[leg][1]
+            for number in range(first, wanted + 1):
+                if number % _LEGS_PER_CHECKPOINT == 0:
+                    self._checkpoints[number] = state
+                self._legs[number] = self._integrate(number * _LEG, state)
+                state = self._legs[number].last
                 if len(self._legs) > _LEGS_KEPT:
                     self._legs.popitem(last=False)
         self._legs.move_to_end(wanted)
-        return self._legs[wanted][0]
+        return self._legs[wanted]
 
-    def _integrate(self, state: NDArray[np.float64]) -> tuple[Field, NDArray[np.float64]]:
-        from scipy.integrate import solve_ivp
+    def _integrate(self, start: float, state: Array) -> _Leg:
+        edges, pieces, share = [0.0], [], 1.0
+        [pull] = self._field(self.epoch, np.array([start]))(state[None, :3])
+        while (left := _LEG - edges[-1]) > 0:
+            rate = math.sqrt(np.linalg.norm(pull) / np.linalg.norm(state[:3]))
+            length = left / max(math.ceil(left * max(rate / _ARC, 1 / _LEG) / share), 1)
+            if (found := self._piece(start + edges[-1], length, state, pull)) is None:
+                if length < _SHORTEST:
+                    raise SimulationError(f"the orbit cannot be integrated past {start + edges[-1]:.6g} s")
+                share *= 0.6
+                continue
+            pieces.append(found)
+            edges.append(_LEG if length == left else edges[-1] + length)
+            (state, pull), share = np.split(found[::-1].sum(axis=0), [6]), min(1.05 * share, 1.0)
+        return _Leg(np.array(edges), np.stack(pieces, axis=1), state)
 
-        def rate(time: float, state: NDArray[np.float64]) -> NDArray[np.float64]:
-            return np.concatenate([state[3:], self._field(state[:3])])
-
-        tolerances = {"rtol": _RELATIVE_TOLERANCE, "atol": _ABSOLUTE_TOLERANCE}
-        result = solve_ivp(rate, (0.0, _LEG), state, "DOP853", dense_output=True, first_step=30.0, **tolerances)
-        if not result.success:
-            raise SimulationError(f"the orbit cannot be integrated: {result.message}")
-        return result.sol, result.y[:, -1].copy()
+    def _piece(self, start: float, length: float, state: Array, first_pull: Array) -> Array | None:
+        """Return its series, unless it is too long for them."""
+        half, lapses = length / 2, length / 2 * (_NODES + 1)
+        pull_at, straight = self._field(self.epoch, start + lapses), state[:3] + np.outer(lapses, state[3:])
+        fall, size = np.outer(lapses**2 / 2, first_pull), np.linalg.norm(state[:3])
+        for _ in range(_MAX_PASSES):
+            pulls = pull_at(straight + fall)
+            earlier, fall = fall, half**2 * (_FALL @ pulls)
+            if np.abs(fall - earlier).max() <= _SETTLED * size:
+                break
+        else:
+            return None
+        position, velocity, acceleration = _SERIES @ pulls * np.array([half**2, half, 1.0])[:, None, None]
+        if np.abs(acceleration[-5:]).max() > _SMOOTH * np.abs(pulls).max():
+            return None
+        position[:2] += state[:3] + half * state[3:], half * state[3:]
+        velocity[0] += state[3:]
+        return np.hstack([position, velocity, acceleration])

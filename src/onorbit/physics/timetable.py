@@ -76,13 +76,16 @@ class TimetableWriter:
         self.orbit, self._jumps, self._end = orbit, np.asarray(jumps, float), end
         self.table = Timetable(edges=np.array([0.0, 1.0]), coefficients=np.zeros((1, MOTION_SIZE, TERMS)))
         self._functions: list[Channels] = []
+        self._firsts: dict[str | Channels, int] = {}
         self._channel_count = MOTION_SIZE
 
-    def add(self, width: int, function: Channels) -> int:
+    def add(self, width: int, function: Channels, shared_as: str | None = None) -> int:
         """Add `function(times, orbit states) -> (n, width)`, which must be smooth. Return its first channel."""
-        self._functions.append(function)
-        self._channel_count += width
-        return self._channel_count - width
+        if (key := shared_as or function) not in self._firsts:
+            self._functions.append(function)
+            self._firsts[key] = self._channel_count
+            self._channel_count += width
+        return self._firsts[key]
 
     def end(self, start: float, stop: float) -> OrbitEnd | None:
         """Return when the orbit or another channel ends, if that is by `stop`."""

@@ -19,9 +19,11 @@ from onorbit.environment.surroundings import Environment
 from onorbit.model.description import Model, World
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
+from onorbit.orbit.earth_orientation import note_if_unmeasured
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.engine import Tolerances
 from onorbit.scenario.keys.environment import NrlmsisKeys
+from onorbit.scenario.gravity import GRAVITY_AT, read_gravity
 from onorbit.scenario.keys.recording import RecordingKeys
 from onorbit.scenario.keys.top_level import (
     DEFAULT_STEP,
@@ -119,6 +121,8 @@ class Scenario:
             data["environment"]["atmosphere"]["file"] = str(self.file_at(*WEATHER_FILE))
         if self.world:
             data["world"]["file"] = str(self.file_at(*_world_key(self.document)))
+        if getattr(self.keys.environment.gravity, "file", None):
+            data["environment"]["gravity"]["file"] = str(self.file_at(*GRAVITY_AT, "file"))
         for index, model in enumerate(data["models"]):
             for key in ("file", "servos"):
                 if isinstance(model.get(key), str):
@@ -166,7 +170,13 @@ def scenario_of(
         [folder(path, "search_paths", index) for index, path in enumerate(keys.search_paths)],
         keys.allow_missing_meshes,
     )
-    orbit = read_orbit(document, ["orbit"], keys.environment.gravity, notes, custom_orbit, inputs)
+    locate = partial(_locate, document, resources, inputs)
+    gravity = read_gravity(keys.environment.gravity, partial(locate, (*GRAVITY_AT, "file")), document, inputs, notes)
+    orbit = read_orbit(document, ["orbit"], gravity, notes, custom_orbit, inputs)
+    if gravity.has_true_pole and orbit.orbit.is_free_space:
+        notes.add("warning", "has no effect in free space. Give an `orbit`", document.where(GRAVITY_AT))
+    elif gravity.has_true_pole:
+        note_if_unmeasured(orbit.orbit.epoch, keys.duration or 0.0, notes, document.where(GRAVITY_AT))
     world = None
     if keys.world:
         file = _locate(document, resources, inputs, _world_key(document))
@@ -174,9 +184,8 @@ def scenario_of(
         if not isinstance(read, World):
             raise InputError("holds a model, not a world", document.where(["world", "file"]), "List it under `models`.")
         world = read
-    locate = partial(_locate, document, resources, inputs)
     air = read_atmosphere(keys.environment, orbit.orbit, keys.duration or 0.0, locate, document, inputs, notes)
-    environment = read_environment(keys.environment, orbit, air, world, document, notes)
+    environment = read_environment(keys.environment, gravity, orbit, air, world, document, notes)
     classes = load_classes(keys, document) if classes is None else classes
     return Scenario(document, keys, orbit, resources, world, environment, inputs, classes)
 

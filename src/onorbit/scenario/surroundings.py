@@ -12,6 +12,7 @@ from onorbit.base.pose import Vector, as_vector
 from onorbit.documents.document import Document
 from onorbit.documents.inputs import Inputs
 from onorbit.environment.atmosphere import ConstantDensity, DatedNrlmsis, DensityModel, Nrlmsis, Ussa76
+from onorbit.environment.gravity import GravityField
 from onorbit.environment.medium import DENSITIES, Medium
 from onorbit.environment.surroundings import Environment, Fluid
 from onorbit.model.description import World
@@ -29,6 +30,7 @@ _INTO_FREE_SPACE = "Set `orbit: {type: fixed}`, which is free space"
 
 def read_environment(
     keys: EnvironmentKeys,
+    gravity: GravityField,
     orbit: OrbitSetup,
     atmosphere: DensityModel,
     world: World | None,
@@ -38,7 +40,7 @@ def read_environment(
     medium = _read_medium(keys, not orbit.orbit.is_free_space, world, document, notes)
     is_outside, fluid = medium.name == "vacuum", keys.fluid
     return Environment(
-        gravity=keys.gravity,
+        gravity=gravity,
         relative_motion=keys.relative_motion,
         gravity_gradient=keys.gravity_gradient,
         drag=keys.drag and is_outside,

@@ -13,7 +13,6 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.keys import Keys
-from onorbit.environment import gravity
 from onorbit.parts.frames.point_motion import point_on
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput
@@ -101,9 +100,9 @@ class Imu(SensorDevice):
         self._period = context.clock.period(spec.rate) * context.step if spec.rate else context.step
         # Whatever switches the pull on the links off switches it off for the proof mass too.
         is_pulled = environment.relative_motion and not orbit.is_free_space
-        self._has_field, channel = is_pulled and environment.gravity != "none", -1
+        self._has_field, self._epoch, channel = is_pulled and environment.gravity.mu > 0, orbit.epoch, -1
         if is_pulled and orbit.powered:
-            channel = context.timetable.add(3, lambda _times, at: at.acceleration - self._field(at.position))
+            channel = context.timetable.add(3, lambda times, at: at.acceleration - self._field(times)(at.position))
         noises = (*settings.angular_velocity_noise, *settings.linear_acceleration_noise, *settings.orientation_noise)
         self._noisy = spec.stream.channels(noises)
         super().__init__(spec, {"imu": _ImuOutput(spec, context, channel, self._convert)})
@@ -112,13 +111,13 @@ class Imu(SensorDevice):
         motions, true, spans = Motions(time, rows), np.zeros((len(time), 9)), np.full((len(time), 1), self._period)
         attitude, falling = (
             motions.own[:, ORIENTATION],
-            self._free_fall(motions.own[:, POSITION], motions.orbit[:, POSITION]),
+            self._free_fall(time, motions.own[:, POSITION], motions.orbit[:, POSITION]),
         )
         true[:, :3] = in_own_axes(attitude, motions.own[:, ANGULAR_VELOCITY])
         true[:, 3:6] = in_own_axes(attitude, motions.acceleration + motions.channel - falling)
         if sums is not None:
             spans, axes = sums[:, SPAN, None], sums[:, AXES:FIRST_PLACE].reshape(-1, 3, 3)
-            falling += self._free_fall(sums[:, FIRST_PLACE:FIRST_ORIGIN], sums[:, FIRST_ORIGIN:])
+            falling += self._free_fall(time - spans[:, 0], sums[:, FIRST_PLACE:FIRST_ORIGIN], sums[:, FIRST_ORIGIN:])
             gained = sums[:, GAIN:AXES] - (axes * falling[:, :, None]).sum(axis=1) / 2
             np.divide(np.hstack([sums[:, TURN:GAIN], gained]), spans, out=true[:, :6], where=spans > 0)
         read = self._noisy(time, true)
@@ -127,12 +126,13 @@ class Imu(SensorDevice):
         orientation = np.full_like(attitude, np.nan) if self._frame == "none" else with_errors(attitude, read[:, 6:])
         return ImuSample(time, orientation, read[:, :3], read[:, 3:6], spans * read[:, :3], spans * read[:, 3:6])
 
-    def _free_fall(self, place: Array, origin: Array) -> Array:
+    def _free_fall(self, time: Array, place: Array, origin: Array) -> Array:
         """The acceleration of a free particle there, against an origin that falls too."""
-        return self._environment.medium.gravity + (self._field(origin + place) - self._field(origin))
+        pull = self._field(time)
+        return self._environment.medium.gravity + (pull(origin + place) - pull(origin))
 
-    def _field(self, position: Array) -> Array:
-        return gravity.acceleration(position, self._environment.gravity == "j2") if self._has_field else 0 * position
+    def _field(self, time: Array) -> Callable[[Array], Array]:
+        return self._environment.gravity.at(self._epoch, time).acceleration if self._has_field else np.zeros_like
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         keys, has_orientation = self._spec.settings, self._frame != "none"

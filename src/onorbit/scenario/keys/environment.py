@@ -6,8 +6,8 @@ from pydantic import Field, PositiveFloat, ValidatorFunctionWrapHandler, WrapVal
 
 from onorbit.base.keys import KeyProblem, Keys
 from onorbit.custom.keys import OwnPartKeys
-from onorbit.environment.gravity import GravityModel
 from onorbit.environment.surroundings import Trim
+from onorbit.scenario.gravity import GravityChoice
 from onorbit.scenario.keys.headings import HeadingKeys
 
 Component = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -81,8 +81,8 @@ class FluidKeys(Keys):
 
 
 class EnvironmentKeys(HeadingKeys):
-    gravity: GravityModel = "point_mass"
-    """The Earth's field: a point mass, with its oblateness (j2), or none."""
+    gravity: GravityChoice = "point_mass"
+    """The Earth's field: a point mass, with its oblateness (j2), none, or spherical harmonics with the Sun and Moon."""
     relative_motion: bool = True
     """Apply the force that makes each link follow its own orbit."""
     gravity_gradient: bool = True

@@ -14,7 +14,7 @@ from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
 from onorbit.documents.inputs import Inputs
 from onorbit.documents.validation import validate
-from onorbit.environment.gravity import GravityModel
+from onorbit.environment.gravity import GravityField
 from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE, KILOMETRE
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
@@ -44,7 +44,7 @@ class OrbitSetup:
 def read_orbit(
     document: Document,
     at: Sequence[str | int],
-    gravity: GravityModel,
+    gravity: GravityField,
     notes: Notes,
     custom: ReferenceOrbit | None = None,
     inputs: Inputs | None = None,

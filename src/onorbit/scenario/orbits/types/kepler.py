@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 
-from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE
+from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE, MU
 from onorbit.orbit.kepler import KeplerOrbit, j2_rates, mean_motion
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.orbit.time_scales import J2000, seconds_between
@@ -48,7 +48,13 @@ class KeplerKeys(DatedKeys):
 
     def build(self, context: OrbitContext) -> ReferenceOrbit:
         orbit = self._ellipse(context)
-        if context.gravity == "j2" and self._lacks_precession():
+        if context.gravity.has_fine_terms:
+            text = (
+                "a kepler orbit does not fall through environment.gravity, so the models stay on it and feel only "
+                "that field's gradient. Set `type: numerical` to fall through it"
+            )
+            context.notes.add("warning", text, context.where())
+        elif context.gravity.j2 and self._lacks_precession():
             text = (
                 "this kepler orbit does not precess, though environment.gravity is j2, so the models stay on it and "
                 "feel only J2's gradient. Set `type: numerical` to fall through that field, or set "
@@ -66,7 +72,8 @@ class KeplerKeys(DatedKeys):
         axis = self._checked_axis(context)
         if not 0 <= self.inclination <= 180 + 1e-9:
             raise context.error("inclination", f"{self.inclination:g}° is out of range", "Give 0 to 180 degrees.")
-        rate, inclination = mean_motion(axis), math.radians(self.inclination)
+        mu = context.gravity.mu or MU
+        rate, inclination = mean_motion(axis, mu), math.radians(self.inclination)
         if self.angular_velocity is not None and not math.isclose(self.angular_velocity, rate, rel_tol=1e-3):
             text = f"{self.angular_velocity:.6g} rad/s contradicts semi_major_axis, whose {rate:.6g} rad/s is used"
             context.notes.add("warning", text, context.where("angular_velocity"))
@@ -85,6 +92,7 @@ class KeplerKeys(DatedKeys):
             node_rate=node_rate,
             perigee_rate=perigee_rate,
             epoch=epoch,
+            mu=mu,
         )
 
     def _checked_axis(self, context: OrbitContext) -> float:

@@ -11,7 +11,7 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import Vector
 from onorbit.documents.document import Document
 from onorbit.documents.inputs import Inputs
-from onorbit.environment.gravity import GravityModel
+from onorbit.environment.gravity import GravityField
 from onorbit.orbit.constants import EARTH_ROTATION_RATE
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.orbits.types.values import Date
@@ -25,7 +25,7 @@ class OrbitContext:
 
     document: Document
     at: KeyPath
-    gravity: GravityModel
+    gravity: GravityField
     notes: Notes
     inputs: Inputs
 

@@ -1,16 +1,15 @@
 """`type: numerical`: osculating elements or a state vector, integrated in the scenario's gravity."""
 
 import math
-from functools import partial
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.pose import Vector
-from onorbit.environment.gravity import acceleration
 from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE, MU
 from onorbit.orbit.elements import elements_from_state
-from onorbit.orbit.numerical import Field, NumericalOrbit
+from onorbit.orbit.numerical import NumericalOrbit, Pull
 from onorbit.orbit.time_scales import J2000
 from onorbit.scenario.orbits.types.kepler import KeplerKeys
 from onorbit.scenario.orbits.types.keys import DatedKeys, OrbitContext
@@ -28,12 +27,15 @@ class NumericalKeys(KeplerKeys):
 
     def build(self, context: OrbitContext) -> NumericalOrbit:
         for key in _RATES:
-            if getattr(self, key) and not (getattr(self, key) == context.gravity == "j2"):
-                text = "is not used: a numerical orbit precesses only by environment.gravity: j2"
+            if getattr(self, key) and not (getattr(self, key) == "j2" and context.gravity.j2):
+                text = "is not used: a numerical orbit precesses only by environment.gravity, such as j2"
                 context.notes.add("warning", text, context.where(key))
-        field: Field = partial(acceleration, j2=context.gravity == "j2")
-        if context.gravity == "none":
-            field = np.zeros_like
+        gravity = context.gravity
+
+        def field(epoch: datetime, times: NDArray[np.float64]) -> Pull:
+            return gravity.at(epoch, times).acceleration
+
+        if not gravity.mu:
             text = "with environment.gravity: none, a numerical orbit is a straight line"
             context.notes.add("warning", text, context.where("type"))
         if self.position is None and self.velocity is None:
@@ -49,12 +51,13 @@ class NumericalKeys(KeplerKeys):
         for key in _ELEMENTS:
             if getattr(self, key):
                 raise context.error(key, "is given beside a state vector", "Give elements, or position and velocity.")
-        speed, escape_speed = math.hypot(*self.velocity), math.sqrt(2 * MU / KILOMETRE**3 / math.hypot(*self.position))
+        mu = context.gravity.mu or MU
+        speed, escape_speed = math.hypot(*self.velocity), math.sqrt(2 * mu / KILOMETRE**3 / math.hypot(*self.position))
         if speed >= escape_speed:
             cause = f"{speed:.6g} km/s gives an eccentricity of 1 or more"
             raise context.error("velocity", cause, f"Give km/s, not m/s, and less than {escape_speed:.4g}.")
         position, velocity = KILOMETRE * np.array([self.position, self.velocity])
-        elements = elements_from_state(position, velocity)
+        elements = elements_from_state(position, velocity, mu)
         if (perigee := elements.semi_major_axis * (1 - elements.eccentricity)) < EARTH_RADIUS:
             cause = f"puts the perigee {(EARTH_RADIUS - perigee) / KILOMETRE:.1f} km inside the Earth"
             raise context.error("velocity", cause, "Give km/s in eci, not relative to the turning Earth.")
