@@ -122,8 +122,10 @@ def shifting_propellant() -> Iterator[Case]:
         left = loaded - flow * time
         apart = dry * left / (dry + left) * (tank @ tank * np.eye(3) - np.outer(tank, tank))
         inertia = moments + 0.4 * left * radius**2 * np.eye(3) + apart
-        torque = thrust * np.cross(nozzle - left / (dry + left) * tank, axis)
-        return np.linalg.solve(inertia, torque - np.cross(spin, inertia @ spin))
+        shrinking = flow * (0.4 * radius**2 * np.eye(3) + apart * dry / (left * (dry + left)))  # −dI/dt
+        arm = nozzle - left / (dry + left) * tank
+        torque = np.cross(arm, thrust * axis - flow * np.cross(spin, arm))  # the gas takes its nozzle's velocity along
+        return np.linalg.solve(inertia, torque + shrinking @ spin - np.cross(spin, inertia @ spin))
 
     expected = solve_ivp(spin_rate, (0, seconds), np.zeros(3), "DOP853", rtol=1e-12, atol=1e-14).y[:, -1]
     state = sim.link("craft::base").state("world")

@@ -13,7 +13,7 @@ from scipy.integrate import solve_ivp
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
 from onorbit.environment.atmosphere import Ussa76
-from onorbit.environment.gravity import GravityModel
+from onorbit.environment.gravity import NAMED_FIELDS
 from onorbit.environment.sun import sun_position, sunlit_fraction
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.elements import elements_from_state
@@ -37,8 +37,8 @@ LOW = {"semi_major_axis": 6928.137, "eccentricity": 0.01, "inclination": 51.6, "
 MOLNIYA = {"semi_major_axis": 26600, "eccentricity": 0.72, "inclination": 63.4, "argument_of_perigee_ini": 270}
 
 
-def orbit_of(keys: dict[str, Any], gravity: GravityModel = "point_mass") -> ReferenceOrbit:
-    return read_orbit(Document(Path("orbit.yaml"), keys), (), gravity, Notes()).orbit
+def orbit_of(keys: dict[str, Any], gravity: str = "point_mass") -> ReferenceOrbit:
+    return read_orbit(Document(Path("orbit.yaml"), keys), (), NAMED_FIELDS[gravity], Notes()).orbit
 
 
 def farthest(got: ArrayLike, wanted: ArrayLike) -> float:

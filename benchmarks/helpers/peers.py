@@ -4,6 +4,7 @@ import subprocess
 import venv
 from pathlib import Path
 
+BRAHE = "brahe", "brahe==1.8.0"
 BASILISK = "basilisk", "bsk==2.12.1"
 
 

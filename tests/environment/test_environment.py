@@ -6,7 +6,7 @@ import pymsis
 import pytest
 
 from onorbit.environment.atmosphere import Nrlmsis, Ussa76
-from onorbit.environment.gravity import acceleration
+from onorbit.environment.gravity import NAMED_FIELDS
 from onorbit.environment.sun import ASTRONOMICAL_UNIT, SUN_RADIUS, sun_position, sunlit_fraction
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.time_scales import J2000
@@ -20,7 +20,7 @@ def test_gravity_is_the_gradient_of_the_potential():
 
     position = np.random.default_rng(0).uniform(4e6, 8e6, (20, 3))
     gradient = (potential(position[:, None] + 50 * np.eye(3)) - potential(position[:, None] - 50 * np.eye(3))) / 100
-    np.testing.assert_allclose(acceleration(position, j2=True), gradient, atol=1e-8)
+    np.testing.assert_allclose(NAMED_FIELDS["j2"].at(J2000, np.zeros(20)).acceleration(position), gradient, atol=1e-8)
 
 
 def test_ussa76_meets_its_table_over_the_equator():

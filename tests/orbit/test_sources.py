@@ -13,6 +13,7 @@ from onorbit.orbit.elements import elements_from_state
 from onorbit.orbit.frames import eci_from_teme, rotated
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.kepler import KeplerOrbit, eccentric_anomaly
+from onorbit.environment.gravity import NAMED_FIELDS
 from onorbit.orbit.numerical import NumericalOrbit
 from onorbit.orbit.spline import QuinticSpline
 from onorbit.orbit.time_scales import seconds_between
@@ -88,14 +89,14 @@ def test_keplers_equation_is_solved_to_full_precision(eccentricity):
 
 
 def test_numerical_keeps_few_legs_and_can_go_back():
-    orbit = NumericalOrbit([7e6, 0, 0], [0, 1, 0], np.zeros_like)
+    orbit = NumericalOrbit([7e6, 0, 0], [0, 1, 0], NAMED_FIELDS["none"].at)
     for hour in (*range(0, 300, 7), 30, 2):
         assert orbit.states(np.array([3600.0 * hour + 5])).position[0, 1] == pytest.approx(3600 * hour + 5)
         assert len(orbit._legs) <= 8
 
 
 def test_numerical_ends_on_the_ground():
-    orbit = NumericalOrbit([EARTH_RADIUS + 1000, 0, 0], [-10, 1e-3, 0], np.zeros_like)
+    orbit = NumericalOrbit([EARTH_RADIUS + 1000, 0, 0], [-10, 1e-3, 0], NAMED_FIELDS["none"].at)
     assert orbit.end(0, 119) is None
     assert orbit.end(119, 500).time == pytest.approx(120, abs=1e-5)
 

@@ -30,7 +30,7 @@ def read(tmp_path, notes):
     def read(orbit, overrides=(), custom=None, gravity="j2"):
         (tmp_path / "s.yaml").write_text(json.dumps({"orbit": orbit}, indent=1))
         document = read_document(tmp_path / "s.yaml", notes).with_overrides(dict(overrides))
-        return read_orbit(document, ["orbit"], gravity, notes, custom)
+        return read_orbit(document, ["orbit"], NAMED_FIELDS[gravity], notes, custom)
 
     return read
 

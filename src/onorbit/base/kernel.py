@@ -35,6 +35,11 @@ def routine(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
+def fused(function: Function) -> Function:
+    """A `routine` that may multiply and add in one rounding, for long sums whose last bit does not matter."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"contract"}, **_OPTIONS)(function)
+
+
 def inlined(function: Function) -> Function:
     """A `routine` so small that it is always merged into its callers."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function)

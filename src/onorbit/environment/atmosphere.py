@@ -18,6 +18,8 @@ from onorbit.orbit.time_scales import as_utc
 class DensityModel(ABC):
     """A model of density. Below the ellipsoid, each gives its density at the surface."""
 
+    is_costly = False  # so that it is better interpolated along the orbit
+
     @abstractmethod
     def density(
         self, position_eci: NDArray[np.float64], epoch: datetime, times: NDArray[np.float64]
@@ -74,6 +76,7 @@ class Ussa76(DensityModel):
 class _Nrlmsis(DensityModel):
     """NRLMSIS 2.1."""
 
+    is_costly = True
     uses_ap_history = False  # True: its storm-time mode, and not the daily Ap alone
 
     @abstractmethod

@@ -65,6 +65,11 @@ class FieldAtTimes:
     third_places: list[Array]
 
     def acceleration(self, position: Array) -> Array:
+        main = self.main_terms(position)
+        return main + self.fine_terms(position) if self.field.has_fine_terms else main
+
+    def main_terms(self, position: Array) -> Array:
+        """The central term and J2."""
         field, squared = self.field, (position * position).sum(axis=-1, keepdims=True)
         total = position * (-field.mu / (squared * np.sqrt(squared)))
         if field.j2:
@@ -72,10 +77,9 @@ class FieldAtTimes:
             height = (position * pole).sum(axis=-1, keepdims=True)
             scale = -1.5 * field.j2 * field.mu * field.radius**2 / squared**2.5
             total += scale * ((1 - 5 * height**2 / squared) * position + 2 * height * pole)
-        return total + self.fine_terms(position) if field.has_fine_terms else total
+        return total
 
     def fine_terms(self, position: Array) -> Array:
-        """All but the central term and J2."""
         total = np.zeros_like(position)
         if self.field.harmonics is not None:
             total += rotated(self.axes, self.field.harmonics.accelerations(rotated(self.axes.mT, position)))

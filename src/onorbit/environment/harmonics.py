@@ -6,7 +6,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.block import Block, FloatRows
-from onorbit.base.kernel import kernel, routine
+from onorbit.base.kernel import fused, kernel
 from onorbit.base.vec import Vec, dot, load, store
 
 DEEPEST = 1.02  # the radius over the distance, beyond which the series would diverge inside the Earth
@@ -17,7 +17,7 @@ class Harmonics(Block):
     radius: float
     degree: int
     order: int
-    terms: FloatRows  # by order and then by degree: two factors of the recursion, C and S, and those of the slope
+    terms: FloatRows  # by order and then by degree: two factors of the recursion, and C and S for three sums
 
     def __init__(self, mu: float, radius: float, coefficients: Array) -> None:
         """`coefficients` are the fully normalised C and S, as (degree + 1, order + 1, 2)."""
@@ -30,7 +30,9 @@ class Harmonics(Block):
             second = np.sqrt((2 * n + 1) * (n + m - 1) * (n - m - 1) / ((2 * n - 3) * (n + m) * (n - m)))
         # The slope of one order's function is the next order's, times this.
         slope = np.sqrt((n - m + 1) * (n + m) / (1 + (m == 1)))[:, None] * padded[n, m - 1]
-        terms = np.column_stack([first, np.where(n > m + 1, second, 0.0), padded[n, m], slope])
+        # A row has the factors that lead to the next, which at an order's end is the next order's first.
+        leading = np.roll(np.column_stack([first, np.where(n > m + 1, second, 0.0)]), -1, axis=0)
+        terms = np.column_stack([leading, padded[n, m], (n + 1)[:, None] * padded[n, m], slope])
         super().__init__(mu=mu, radius=radius, degree=degree, order=order, terms=np.ascontiguousarray(terms))
 
     def accelerations(self, positions: Array) -> Array:
@@ -40,25 +42,24 @@ class Harmonics(Block):
         return found
 
 
-@routine
+@fused
 def harmonic_pull(field: Harmonics, position: Vec) -> Vec:
     squared = dot(position, position)
     up, terms = position / math.sqrt(squared), field.terms
     ratio = min(field.radius / math.sqrt(squared), DEEPEST)
-    once, twice, sectoral, row = up.z * ratio, ratio * ratio, 1.0 / ratio, 0
+    once, twice, sectoral, row = up.z * ratio, ratio * ratio, 1.0, 0
     real, imaginary, last_real, last_imaginary = 1.0, 0.0, 0.0, 0.0  # (x + iy)ᵐ of `up`, and the power before
     total, outward = Vec(0, 0, 0), 0.0
     for m in range(min(field.order + 1, field.degree) + 1):
-        sectoral *= ratio * terms[row, 0]
-        value, earlier, weight = sectoral, 0.0, m + 1.0
+        value, earlier = sectoral, 0.0
         c = s = radial_c = radial_s = slope_c = slope_s = 0.0
         for at in range(np.uint64(row), np.uint64(row + field.degree + 1 - m)):
-            if at > row:
-                value, earlier = terms[at, 0] * once * value - terms[at, 1] * twice * earlier, value
-            by_c, by_s = value * terms[at, 2], value * terms[at, 3]
-            c, s, radial_c, radial_s = c + by_c, s + by_s, radial_c + weight * by_c, radial_s + weight * by_s
-            slope_c, slope_s, weight = slope_c + value * terms[at, 4], slope_s + value * terms[at, 5], weight + 1.0
+            c, s = c + value * terms[at, 2], s + value * terms[at, 3]
+            radial_c, radial_s = radial_c + value * terms[at, 4], radial_s + value * terms[at, 5]
+            slope_c, slope_s = slope_c + value * terms[at, 6], slope_s + value * terms[at, 7]
+            value, earlier = terms[at, 0] * once * value - terms[at, 1] * twice * earlier, value
         row += field.degree + 1 - m
+        sectoral *= ratio * terms[row - 1, 0]
         total += Vec(
             m * (c * last_real + s * last_imaginary),
             m * (s * last_real - c * last_imaginary),

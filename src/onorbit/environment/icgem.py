@@ -124,5 +124,5 @@ def _check_whole(found: Array, end: Location, notes: Notes) -> None:
         raise InputError(f"ends with no row of degree {len(found) - 1}", end, f"It may be cut short. {_AGAIN}")
     if missing.any():
         n, m = np.argwhere(missing)[0]
-        text = f"may be cut short: {missing.sum()} rows are missing and count as zeros, the first of degree {n} and order {m}"
+        text = f"may be cut short: {missing.sum()} missing rows count as zeros, the first of degree {n} and order {m}"
         notes.add("warning", text, end)

@@ -15,12 +15,13 @@ from onorbit.base.vec import Vec, dot
 from onorbit.environment.atmosphere import DensityModel
 from onorbit.orbit import geodetic
 from onorbit.orbit.constants import EARTH_FLATTENING, EARTH_RADIUS, KILOMETRE
-from onorbit.orbit.reference import OrbitStates
-from onorbit.physics.timetable import Timetable, TimetableWriter, value
+from onorbit.physics.sparse_channels import sparsely
+from onorbit.physics.timetable import Channels, Timetable, TimetableWriter, value
 
 SPACING = 250.0  # m
 HEIGHTS = np.arange(0.0, 2000 * KILOMETRE, SPACING)  # above these, the profile stays level
 RUNGS = (-150e3, -60e3, -20e3, 0.0, 20e3, 60e3, 150e3)  # m above the reference
+_ERROR = 1e-4  # of the density: what interpolating a costly atmosphere in time may add
 _MIDDLE_RUNG = len(RUNGS) // 2
 
 
@@ -37,16 +38,19 @@ class AirColumn(Block):
         heights = HEIGHTS[has_air] if has_air.any() else HEIGHTS
         log_profile = np.interp(HEIGHTS, heights, np.log(profile[has_air]) if has_air.any() else HEIGHTS * 0)
 
-        def corrections(times: NDArray[np.float64], states: OrbitStates) -> NDArray[np.float64]:
-            up = states.position / np.linalg.norm(states.position, axis=1, keepdims=True)
-            points = (states.position[:, None] + up[:, None] * np.array(RUNGS)[:, None]).reshape(-1, 3)
+        def corrections(times: NDArray[np.float64], positions: NDArray[np.float64]) -> NDArray[np.float64]:
+            up = positions / np.linalg.norm(positions, axis=1, keepdims=True)
+            points = (positions[:, None] + up[:, None] * np.array(RUNGS)[:, None]).reshape(-1, 3)
             density = atmosphere.density(points, epoch, np.repeat(times, len(RUNGS)))
             expected = np.exp(np.interp(geodetic.altitude(points), HEIGHTS, log_profile))
             return np.log(np.where(density > 0, density / expected, 1.0)).reshape(-1, len(RUNGS))
 
+        channels: Channels = lambda times, states: corrections(times, states.position)  # noqa: E731
+        if atmosphere.is_costly:
+            channels = sparsely(corrections, timetable.orbit, 1024.0, _ERROR)
         # The metre is for `altitude`'s error and for rounding.
         top = math.inf if has_air[-1] else heights[-1] + 1.0 if has_air.any() else -math.inf
-        super().__init__(log_profile=log_profile, top=top, first_channel=timetable.add(len(RUNGS), corrections))
+        super().__init__(log_profile=log_profile, top=top, first_channel=timetable.add(len(RUNGS), channels))
 
 
 @inlined

@@ -19,9 +19,11 @@ from onorbit.orbit.reference import OrbitStates
 from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Hook, Load
 from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event, inertia_times
+from onorbit.physics.sparse_channels import sparsely
 from onorbit.physics.timetable import ORBIT_POSITION, Timetable, TimetableWriter, value, vector
 
 NEAR = 1000.0  # m: up to here, the fine terms' gradient at the reference gives them to about 1e-10 m/s²
+_ERROR = 1e-10  # m/s²: of their interpolation in time
 _NUDGE = 1.0  # m
 
 # The field's channels: the Earth's axes, the fine terms and their gradient at the reference, and the third bodies.
@@ -72,14 +74,16 @@ def make_gravity(context: DeviceContext) -> Gravity | None:
 
 
 def _add_channels(field: GravityField, timetable: TimetableWriter) -> int:
-    def channels(times: Array, states: OrbitStates) -> Array:
+    def channels(times: Array, positions: Array) -> Array:
         now = field.at(timetable.orbit.epoch, times)
-        fine = now.fine_terms(states.position)
+        fine = now.fine_terms(positions)
         # The gradient is symmetric and has no trace, so five of its entries give the rest.
-        by_x, by_y = ((now.fine_terms(states.position + _NUDGE * axis) - fine) / _NUDGE for axis in np.eye(3)[:2])
+        by_x, by_y = ((now.fine_terms(positions + _NUDGE * axis) - fine) / _NUDGE for axis in np.eye(3)[:2])
         return np.hstack([now.axes[:, :, 2], now.axes[:, :, 0], fine, by_x, by_y[:, 1:], *now.third_places])
 
-    return timetable.add(_PLACES + 3 * len(field.third_bodies), channels, shared_as="gravity")
+    tolerances = np.full(_PLACES + 3 * len(field.third_bodies), np.inf)
+    tolerances[_FINE:_FINE_X], tolerances[_FINE_X:_PLACES] = _ERROR, _ERROR / NEAR
+    return timetable.add(len(tolerances), sparsely(channels, timetable.orbit, 256.0, tolerances), shared_as="gravity")
 
 
 @Callback

@@ -34,7 +34,7 @@ def _table() -> NDArray[np.float64]:
 
 
 def earth_orientation(epoch: datetime, times: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
-    """Return the days of UT1 since noon on 2000-01-01, and the pole's x and y. After the table, its last values hold."""
+    """Return the days of UT1 since noon on 2000-01-01, and the pole's x and y. Past the table, its last row holds."""
     days, (known, *columns) = ut_days(epoch, times), _table()
     if ut_days(epoch, np.zeros(1))[0] < known[0]:
         return days, np.zeros_like(days), np.zeros_like(days)

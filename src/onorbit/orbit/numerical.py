@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Protocol
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -19,7 +20,14 @@ from onorbit.orbit.descent import impact
 from onorbit.orbit.reference import Motion, OrbitEnd, ReferenceOrbit
 from onorbit.orbit.time_scales import J2000
 
-Pull = Callable[[Array], Array]  # the accelerations at one position for each of some times
+
+class Pull(Protocol):
+    """The accelerations at one position for each of some times, in a large part and a costly one."""
+
+    def main_terms(self, position: Array) -> Array: ...
+    def fine_terms(self, position: Array) -> Array: ...
+
+
 Field = Callable[[datetime, Array], Pull]
 
 _LEG = 3600.0  # s
@@ -28,8 +36,9 @@ _LEGS_PER_CHECKPOINT = 24
 _NODE_COUNT = 40
 _ARC = 0.7  # rad of a circular orbit: the longest piece
 _SHORTEST = 1e-3  # s
-_MAX_PASSES = 20
+_MAX_PASSES = 25
 _SETTLED = 1e-14  # of the distance: the last pass's change. The next would be a hundredth of it
+_FINE_SETTLED = 1e-10  # of the distance: how far from where they were found the fine terms still hold
 _SMOOTH = 1e-10  # of the acceleration: its last terms, which move the position by far less than rounding does
 
 _NODES = -np.cos(np.pi * (np.arange(_NODE_COUNT) + 0.5) / _NODE_COUNT)
@@ -92,7 +101,7 @@ class NumericalOrbit(ReferenceOrbit):
 
     def _integrate(self, start: float, state: Array) -> _Leg:
         edges, pieces, share = [0.0], [], 1.0
-        [pull] = self._field(self.epoch, np.array([start]))(state[None, :3])
+        [pull] = self._field(self.epoch, np.array([start])).main_terms(state[None, :3])
         while (left := _LEG - edges[-1]) > 0:
             rate = math.sqrt(np.linalg.norm(pull) / np.linalg.norm(state[:3]))
             length = left / max(math.ceil(left * max(rate / _ARC, 1 / _LEG) / share), 1)
@@ -109,12 +118,16 @@ class NumericalOrbit(ReferenceOrbit):
     def _piece(self, start: float, length: float, state: Array, first_pull: Array) -> Array | None:
         """Return its series, unless it is too long for them."""
         half, lapses = length / 2, length / 2 * (_NODES + 1)
-        pull_at, straight = self._field(self.epoch, start + lapses), state[:3] + np.outer(lapses, state[3:])
+        field, straight = self._field(self.epoch, start + lapses), state[:3] + np.outer(lapses, state[3:])
         fall, size = np.outer(lapses**2 / 2, first_pull), np.linalg.norm(state[:3])
+        fine, fine_fall, change = np.zeros_like(fall), np.full_like(fall, np.inf), math.inf
         for _ in range(_MAX_PASSES):
-            pulls = pull_at(straight + fall)
+            drift = np.abs(fall - fine_fall).max() / size
+            if drift > _FINE_SETTLED and change < min(1e-3 * drift, 1e-5):  # once the main terms have nearly settled
+                fine, fine_fall, drift = field.fine_terms(straight + fall), fall, 0.0
+            pulls = field.main_terms(straight + fall) + fine
             earlier, fall = fall, half**2 * (_FALL @ pulls)
-            if np.abs(fall - earlier).max() <= _SETTLED * size:
+            if (change := np.abs(fall - earlier).max() / size) <= _SETTLED and drift <= _FINE_SETTLED:
                 break
         else:
             return None

@@ -53,6 +53,10 @@ class ReferenceOrbit:
         position, velocity, acceleration = (np.asarray(part, dtype=float) for part in self.motion(times))
         return OrbitStates(position, velocity, acceleration, *lvlh_motion(position, velocity, velocity, acceleration))
 
+    def _positions(self, times: NDArray[np.float64]) -> NDArray[np.float64]:
+        is_plain = type(self).states is ReferenceOrbit.states
+        return np.asarray(self.motion(times)[0], float) if is_plain else self.states(times).position
+
     def breakpoints(self, start: float, stop: float) -> NDArray[np.float64]:
         """Return the times between `start` and `stop` at which the trajectory is not smooth."""
         return np.empty(0)

@@ -1,7 +1,6 @@
 """`type: numerical`: osculating elements or a state vector, integrated in the scenario's gravity."""
 
 import math
-from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from onorbit.base.pose import Vector
 from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE, MU
 from onorbit.orbit.elements import elements_from_state
-from onorbit.orbit.numerical import NumericalOrbit, Pull
+from onorbit.orbit.numerical import NumericalOrbit
 from onorbit.orbit.time_scales import J2000
 from onorbit.scenario.orbits.types.kepler import KeplerKeys
 from onorbit.scenario.orbits.types.keys import DatedKeys, OrbitContext
@@ -30,11 +29,7 @@ class NumericalKeys(KeplerKeys):
             if getattr(self, key) and not (getattr(self, key) == "j2" and context.gravity.j2):
                 text = "is not used: a numerical orbit precesses only by environment.gravity, such as j2"
                 context.notes.add("warning", text, context.where(key))
-        gravity = context.gravity
-
-        def field(epoch: datetime, times: NDArray[np.float64]) -> Pull:
-            return gravity.at(epoch, times).acceleration
-
+        gravity, field = context.gravity, context.gravity.at
         if not gravity.mu:
             text = "with environment.gravity: none, a numerical orbit is a straight line"
             context.notes.add("warning", text, context.where("type"))
