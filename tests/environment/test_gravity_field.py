@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 import onorbit
 from onorbit.base.errors import NOWHERE
 from onorbit.base.notes import Notes
-from onorbit.cli.app import app
+from onorbit.cli.main import app
 from onorbit.environment.gravity import GravityField
 from onorbit.environment.icgem import EGM2008, read_icgem
 from onorbit.orbit.constants import EARTH_RADIUS, MU
@@ -50,7 +50,7 @@ def test_the_pull_is_the_gradient_of_the_series_even_over_the_poles(degree, orde
     def potential(own):
         radius, longitude = np.linalg.norm(own, axis=-1), np.arctan2(own[..., 1], own[..., 0])
         total = 0.0
-        for n, m in zip(*np.nonzero(given[..., 0]), strict=True):
+        for n, m in np.argwhere(given[..., 0]).tolist():
             norm = (-1) ** m * math.sqrt((1 + (m > 0)) * (2 * n + 1) * math.factorial(n - m) / math.factorial(n + m))
             wave = given[n, m, 0] * np.cos(m * longitude) + given[n, m, 1] * np.sin(m * longitude)
             total += bool(n) * (EARTH_RADIUS / radius) ** n * norm * lpmv(m, n, own[..., 2] / radius) * wave
@@ -65,7 +65,12 @@ def test_the_pull_is_the_gradient_of_the_series_even_over_the_poles(degree, orde
 @pytest.mark.parametrize(
     ("epoch", "in_itrf", "acceleration"),
     [  # from brahe 1.8, two hours on. The first spans a leap second
-        ORACLE
+        (
+            datetime(2016, 12, 31, 23, tzinfo=UTC),
+            [-4432848.381, -2299912.6, 4506690.278],
+            [-5.228593426989, 3.921328293365, -5.899205129424],
+        ),
+        (EPOCH, [1124243.514, -4864378.452, 4508203.5], [-5.228444165584, 3.921347389583, -5.899189300984]),
     ],
 )
 def test_the_earths_orientation_and_egm2008_agree_with_brahe(epoch, in_itrf, acceleration):
@@ -103,10 +108,14 @@ def test_craft_near_and_far_each_fall_through_the_whole_field(step):
 
 def test_an_eccentric_orbit_is_integrated_through_its_perigee():
     molniya = {"type": "numerical", "semi_major_axis": 26600, "eccentricity": 0.75, "inclination": 63}
-    sim = flying(robot(link("base")), orbit=molniya | {"mean_anomaly_ini": -20, "time_start": EPOCH.isoformat()}, step=5)
+    sim = flying(
+        robot(link("base")), orbit=molniya | {"mean_anomaly_ini": -20, "time_start": EPOCH.isoformat()}, step=5
+    )
     field, start = egm2008(70, ("sun", "moon")), np.append(sim.orbit.position, sim.orbit.velocity)
     sim.advance(4000)
-    wanted = solve_ivp(lambda t, y: [*y[3:], *pull(field, t, y[:3])], (0, 4000), start, "DOP853", rtol=1e-13, max_step=40)
+    wanted = solve_ivp(
+        lambda t, y: [*y[3:], *pull(field, t, y[:3])], (0, 4000), start, "DOP853", rtol=1e-13, max_step=40
+    )
     assert sim.orbit.position == pytest.approx(wanted.y[:3, -1], abs=1e-3)
 
 
@@ -124,10 +133,33 @@ def test_a_links_torque_is_that_on_its_points(offset, share):
 
 @pytest.mark.parametrize("distance", [500, 2e5])
 def test_an_accelerometer_that_falls_far_from_the_reference_reads_nothing(distance):
-    craft = {"xml": robot(link("base")), "position": [0, distance, 0], "sensors": [{"name": "imu", "type": "imu"}]}
+    craft = {"xml": robot(link("base")), "position": [0, distance, 0], "sensors": {"imu": {"type": "imu"}}}
     sim = flying(craft)
     sim.advance(1)
-    assert sim.device("craft::imu").read().linear_acceleration == pytest.approx([0, 0, 0], abs=1e-9)
+    assert sim.device("craft_imu_sensor").read().linear_acceleration == pytest.approx([0, 0, 0], abs=1e-9)
+
+
+def test_altitude_and_the_air_follow_the_true_pole():
+    ball = robot(link("base", shape='<sphere radius="1"/>'))
+    sim = simulate(ball, orbit=LOW, environment={"gravity": {"degree": 0}})
+    axes = eci_from_earth_fixed(EPOCH, np.zeros(1))[0]
+    height = erfa.gc2gd(erfa.WGS84, START[:3] @ axes)[2]
+    assert sim.orbit.altitude == pytest.approx(height, abs=1e-3)
+    assert abs(simulate(ball, orbit=LOW).orbit.altitude - height) > 10
+    wind = START[3:] - np.cross(7.292115e-5 * axes[:, 2], START[:3])
+    drag = sim.link("craft::base").wrenches()["drag"].force
+    assert drag / np.linalg.norm(drag) == pytest.approx(-wind / np.linalg.norm(wind), abs=1e-6)
+
+
+def test_nrlmsis_is_interpolated_to_its_own_values_through_a_low_perigee():
+    air = {"type": "nrlmsis", "f107": 150, "f107a": 150, "ap": 4}
+    orbit = {"semi_major_axis": 24400, "eccentricity": 0.73, "inclination": 28, "mean_anomaly_ini": -3}
+    craft = {"xml": robot(link("base", 1e9, shape='<box size="1 1 1"/>')), "frame": "world"}
+    sim = simulate(craft, orbit=orbit | {"atmosphere_angular_velocity": 0}, environment={"atmosphere": air}, step=1)
+    for _ in range(12):
+        sim.advance(50)
+        wanted = 1.1 * sim.orbit.air_density * np.abs(sim.orbit.velocity).sum() * sim.orbit.velocity
+        assert -sim.link("craft::base").wrenches()["drag"].force == pytest.approx(wanted, rel=5e-4, abs=0)
 
 
 def test_mu_sets_the_period_of_a_kepler_orbit():
@@ -138,7 +170,8 @@ def test_mu_sets_the_period_of_a_kepler_orbit():
 
 def test_an_orbit_that_cannot_follow_the_field_and_a_date_past_the_data_are_told():
     sim = flying(robot(link("base")), orbit={"semi_major_axis": 7000, "time_start": "2150-01-01"})
-    assert "Set `type: numerical`" in notes_text(sim) and "orientation is known from 1973" in notes_text(sim)
+    assert "Set `type: numerical`" in notes_text(sim)
+    assert "orientation is known from 1973" in notes_text(sim)
     assert "orientation is known" not in notes_text(flying(robot(link("base"))))
 
 
@@ -147,7 +180,9 @@ def with_file(folder, text, **keys):
     return write_scenario(folder, robot(link("base")), orbit=LOW, environment={"gravity": {"file": "own.gfc", **keys}})
 
 
-UNNORMALISED = f"gfc 2 2 {2.4e-6 * (5 / 12) ** 0.5} {-1.4e-6 * (5 / 12) ** 0.5}\ngfc 2 1 0 0\ngfc 2 0 {-4.8417e-4 * 5**0.5} 0"
+UNNORMALISED = (
+    f"gfc 2 2 {2.4e-6 * (5 / 12) ** 0.5} {-1.4e-6 * (5 / 12) ** 0.5}\ngfc 2 1 0 0\ngfc 2 0 {-4.8417e-4 * 5**0.5} 0"
+)
 
 
 @pytest.mark.parametrize("text", [HEAD + ROWS, "norm unnormalized\n" + HEAD + UNNORMALISED])
@@ -164,7 +199,7 @@ def test_a_snapshot_needs_no_field_file_and_the_orbit_command_reads_one(tmp_path
     path = with_file(tmp_path, HEAD + ROWS)
     sim = load_quietly(path)
     sim.advance(5)
-    sim.save(tmp_path / "kept.snapshot")
+    sim.snapshot().save(tmp_path / "kept.snapshot")
     rows = CliRunner().invoke(app, ["orbit", str(path), "--duration", "10", "--no-plot"]).stdout.splitlines()
     (tmp_path / "own.gfc").unlink()
     again = onorbit.load_snapshot(tmp_path / "kept.snapshot")

@@ -8,12 +8,12 @@ from scipy.spatial.transform import Rotation
 from sgp4.api import Satrec
 
 from onorbit.base.errors import SimulationError
+from onorbit.environment.gravity import NAMED_FIELDS
 from onorbit.orbit.constants import EARTH_FLATTENING, EARTH_RADIUS, MU
 from onorbit.orbit.elements import elements_from_state
 from onorbit.orbit.frames import eci_from_teme, rotated
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.kepler import KeplerOrbit, eccentric_anomaly
-from onorbit.environment.gravity import NAMED_FIELDS
 from onorbit.orbit.numerical import NumericalOrbit
 from onorbit.orbit.spline import QuinticSpline
 from onorbit.orbit.time_scales import seconds_between

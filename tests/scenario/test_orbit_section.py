@@ -9,6 +9,7 @@ from scenes import LOW_ORBIT, link, robot, simulate
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.documents.document import read_document
+from onorbit.environment.gravity import NAMED_FIELDS
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.orbit.time_scales import J2000
 from onorbit.scenario.orbits.reader import read_orbit

@@ -159,9 +159,8 @@ def test_frames(read, frame, position, velocity):
     text = f"META_START\nCENTER_NAME = EARTH\nREF_FRAME = {frame}\nTIME_SYSTEM = UTC\nMETA_STOP\n"
     text += f"2004-04-06T07:51:28.386009 {position} {velocity}\n2004-04-06T07:51:29.386009 {later} {velocity}"
     states = read(oem(text)).states(np.zeros(1))
-    limit = 300 if frame.startswith("ITRF") else 1  # UT1 was 0.44 s behind UTC, which is 260 m here
-    assert farthest(states.position, [5102508.958, 6123011.401, 6378136.928]) < limit
-    assert farthest(states.velocity, [-4743.22016, 790.53650, 5533.75528]) < limit / 1000
+    assert farthest(states.position, [5102508.958, 6123011.401, 6378136.928]) < 1
+    assert farthest(states.velocity, [-4743.22016, 790.53650, 5533.75528]) < 1e-3
 
 
 def test_text_files_are_told_by_their_content(read):

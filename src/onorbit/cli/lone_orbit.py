@@ -14,6 +14,7 @@ from onorbit.documents.document import Document, read_document
 from onorbit.documents.inputs import Inputs
 from onorbit.documents.paths import resolve_path
 from onorbit.documents.validation import validate
+from onorbit.environment.gravity import GravityField
 from onorbit.importers.scenario_files import read_scenario
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.gravity import GRAVITY_AT, GravityChoice, read_gravity
@@ -37,12 +38,14 @@ class _Scenario(Keys):
     environment: _Environment | None = None
 
 
-def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> tuple[ReferenceOrbit, float | None]:
-    """Return the orbit, and the scenario's duration if it has one. An override's key may leave out `orbit.`."""
+def read_orbit_alone(
+    path: Path, overrides: Mapping[str, Any], notes: Notes
+) -> tuple[ReferenceOrbit, float | None, GravityField]:
+    """Return the orbit, any duration, and the field. An override's key may leave out `orbit.`."""
     refuse_other_files(path)
     if is_launch_file(path):
         launched = read_scenario(path, _in_full(overrides, "args", "packages", "search_paths"), notes)
-        return launched.orbit.orbit, launched.keys.duration
+        return launched.orbit.orbit, launched.keys.duration, launched.environment.gravity
     document = None if is_data_file(path) else read_document(path, notes)
     if document is None or not _SCENARIO_KEYS & set(document.data):
         document = Document(path, {"orbit": path.name})
@@ -53,7 +56,7 @@ def read_orbit_alone(path: Path, overrides: Mapping[str, Any], notes: Notes) -> 
     keys, at = (scenario.environment or _Environment()).gravity, (*GRAVITY_AT, "file")
     field_file = partial(resolve_path, getattr(keys, "file", ""), document.where(at), document)
     gravity = read_gravity(keys, field_file, document, Inputs(), notes)
-    return read_orbit(document, ["orbit"], gravity, notes).orbit, scenario.duration
+    return read_orbit(document, ["orbit"], gravity, notes).orbit, scenario.duration, gravity
 
 
 def _in_full(overrides: Mapping[str, Any], *other_headings: str) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def show_orbit(
     from onorbit.orbit.ephemeris import sample_times, write_csv, write_plot
 
     file, notes = scenario_path(given), Notes()
-    orbit, scenario_duration = read_orbit_alone(file, dict(map(parse_override, overrides or ())), notes)
+    orbit, scenario_duration, field = read_orbit_alone(file, dict(map(parse_override, overrides or ())), notes)
     for note in notes:
         typer.echo(f"{'warning' if note.is_warning else 'note'}: {note}", err=True)
     if duration is None:
@@ -68,11 +68,11 @@ def show_orbit(
         target = plot.expanduser() if plot else _default_plot(Path(given).stem or file.stem, overwrite)
         if target.suffix.lower() != ".png":
             raise InputError("the plot is a PNG", Location(target), "End its name with .png.")
-        write_plot(orbit, duration, Path(given).name or file.name, picture := io.BytesIO())
+        write_plot(orbit, field.altitude, duration, Path(given).name or file.name, picture := io.BytesIO())
         write_new_file(target, picture.getvalue(), overwrite, "--plot")
         typer.echo(f"plot: {target}", err=True)
     typer.echo(f"time 0: {orbit.epoch.isoformat()}", err=True)
-    write_csv(orbit, sample_times(duration, step), sys.stdout)
+    write_csv(orbit, field.altitude, sample_times(duration, step), sys.stdout)
 
 
 def _natural_duration(orbit: "ReferenceOrbit") -> float:

@@ -12,7 +12,7 @@ from onorbit.base.vec import load, store
 from onorbit.custom.bases import Part
 from onorbit.custom.handles import EVALUATE, Handle, Slot
 from onorbit.custom.setup import Setup
-from onorbit.forces.air_column import altitude
+from onorbit.forces.air_column import altitude, pole_channel, pole_now
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.wiring import Wire, wirings
 from onorbit.physics.hooks import Component, Hook, expect_nothing
@@ -24,6 +24,7 @@ class AirPoints(Component):
     bodies: Ints
     positions: FloatRows
     altitudes: Floats
+    pole_channel: int
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(STAGE, _locate), Hook(PLAN, expect_nothing)]
@@ -34,7 +35,7 @@ def _locate(scene: Scene, points: AirPoints) -> None:
     for row in range(points.bodies.size):
         position = vector(scene.timetable, ORBIT_POSITION) + load(scene.bodies.center[points.bodies[row]], 0)
         store(points.positions[row], 0, position)
-        points.altitudes[row] = altitude(position)
+        points.altitudes[row] = altitude(position, pole_now(scene.timetable, points.pole_channel))
 
 
 def declare_air(part: Part, setup: Setup, context: DeviceContext) -> tuple[list[Any], list[Any]]:
@@ -53,5 +54,8 @@ def declare_air(part: Part, setup: Setup, context: DeviceContext) -> tuple[list[
     scene.air_densities = np.zeros(mechanism.model.nbody)
     points = np.array([*(link.model + 1 for link in mechanism.links.values()), 0])[mechanism.body_links]
     wires = [Wire(scene.air_densities, body, air._places("density")[at], scale=1.0) for body, at in enumerate(points)]
-    located = AirPoints(bodies=bodies, positions=air._views["position"][0], altitudes=air._views["altitude"][0])
+    pole = pole_channel(context.environment, context.timetable)
+    located = AirPoints(
+        bodies=bodies, positions=air._views["position"][0], altitudes=air._views["altitude"][0], pole_channel=pole
+    )
     return [located], wirings(wires, air._table.numbers)

@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from onorbit.base.arrays import Array
 from onorbit.environment.space_weather import INTERVAL, SpaceWeather
 from onorbit.environment.ussa76 import density_profile
 from onorbit.orbit import geodetic
@@ -21,10 +22,11 @@ class DensityModel(ABC):
     is_costly = False  # so that it is better interpolated along the orbit
 
     @abstractmethod
-    def density(
-        self, position_eci: NDArray[np.float64], epoch: datetime, times: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
-        """Return kg/m³ (n,) at positions (n, 3) in metres, `times` (n,) seconds after the UTC `epoch`."""
+    def density(self, position_eci: Array, epoch: datetime, times: Array, altitude: Array | None = None) -> Array:
+        """Return kg/m³ (n,) at positions (n, 3) in metres, `times` (n,) seconds after the UTC `epoch`.
+
+        By default their `altitude` is found with the Earth's axis along eci's z.
+        """
 
     def jumps(self, epoch: datetime) -> NDArray[np.float64]:
         """Return the rising times at which the density jumps."""
@@ -41,9 +43,7 @@ class ConstantDensity(DensityModel):
 
     value: float  # kg/m³
 
-    def density(
-        self, position_eci: NDArray[np.float64], epoch: datetime, times: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
+    def density(self, position_eci: Array, epoch: datetime, times: Array, altitude: Array | None = None) -> Array:
         return np.full(len(times), self.value)
 
 
@@ -57,10 +57,8 @@ class Ussa76(DensityModel):
         heights = np.arange(-1, self.TOP / self._SPACING + 3) * self._SPACING
         self._log_density = np.log(density_profile(heights / KILOMETRE))
 
-    def density(
-        self, position_eci: NDArray[np.float64], epoch: datetime, times: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
-        return self.density_at(geodetic.altitude(position_eci))
+    def density(self, position_eci: Array, epoch: datetime, times: Array, altitude: Array | None = None) -> Array:
+        return self.density_at(geodetic.altitude(position_eci) if altitude is None else altitude)
 
     def density_at(self, altitude: ArrayLike) -> NDArray[np.float64]:
         """Return kg/m³ at altitudes in metres. A cubic B-spline of the logarithm keeps two derivatives continuous."""
@@ -83,9 +81,7 @@ class _Nrlmsis(DensityModel):
     def indices(self, dates: NDArray[np.datetime64]) -> NDArray[np.float64]:
         """Return rows (n, 9) like those of `SpaceWeather`."""
 
-    def density(
-        self, position_eci: NDArray[np.float64], epoch: datetime, times: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
+    def density(self, position_eci: Array, epoch: datetime, times: Array, altitude: Array | None = None) -> Array:
         import pymsis
 
         from onorbit.orbit.frames import eci_from_earth_fixed, rotated
@@ -103,7 +99,7 @@ class _Nrlmsis(DensityModel):
             dates,
             np.degrees(np.arctan2(earth_fixed[:, 1], earth_fixed[:, 0])),
             np.degrees(geodetic.latitude(earth_fixed)),
-            np.maximum(geodetic.altitude(position_eci), 0.0) / KILOMETRE,
+            np.maximum(geodetic.altitude(position_eci) if altitude is None else altitude, 0.0) / KILOMETRE,
             # With all three indices given, pymsis downloads nothing.
             f107s=indices[:, 0],
             f107as=indices[:, 1],

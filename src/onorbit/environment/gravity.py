@@ -10,6 +10,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.environment.sun import moon_position, true_sun_position
+from onorbit.orbit import geodetic
 from onorbit.orbit.constants import EARTH_RADIUS, J2, MU
 from onorbit.orbit.frames import eci_from_earth_fixed, rotated
 
@@ -44,6 +45,11 @@ class GravityField:
         is_turned = self.has_true_pole and (self.j2 or self.harmonics is not None)
         axes = eci_from_earth_fixed(epoch, times) if is_turned else np.broadcast_to(np.eye(3), (len(times), 3, 3))
         return FieldAtTimes(self, axes, [THIRD_BODIES[name][1](epoch, times) for name in self.third_bodies])
+
+    def altitude(self, position: Array, epoch: datetime, times: Array) -> Array:
+        """Above the ellipsoid, whose axis is this field's."""
+        own = rotated(eci_from_earth_fixed(epoch, times).mT, position) if self.has_true_pole else position
+        return geodetic.altitude(own)
 
     @classmethod
     def from_coefficients(cls, mu: float, radius: float, given: Array, bodies: tuple[ThirdBody, ...]) -> "GravityField":

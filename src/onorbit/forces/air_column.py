@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from onorbit.base.block import Block, Floats
 from onorbit.base.kernel import inlined
 from onorbit.base.vec import Vec, dot
-from onorbit.environment.atmosphere import DensityModel
-from onorbit.orbit import geodetic
+from onorbit.environment.surroundings import Environment
 from onorbit.orbit.constants import EARTH_FLATTENING, EARTH_RADIUS, KILOMETRE
+from onorbit.orbit.frames import eci_from_earth_fixed
 from onorbit.physics.sparse_channels import sparsely
-from onorbit.physics.timetable import Channels, Timetable, TimetableWriter, value
+from onorbit.physics.timetable import Channels, Timetable, TimetableWriter, value, vector
 
 SPACING = 250.0  # m
 HEIGHTS = np.arange(0.0, 2000 * KILOMETRE, SPACING)  # above these, the profile stays level
@@ -30,8 +30,8 @@ class AirColumn(Block):
     top: float  # m: there is no air above it
     first_channel: int  # of the logarithms of the corrections at `RUNGS`
 
-    def __init__(self, atmosphere: DensityModel, timetable: TimetableWriter) -> None:
-        epoch = timetable.orbit.epoch
+    def __init__(self, environment: Environment, timetable: TimetableWriter) -> None:
+        atmosphere, epoch = environment.atmosphere, timetable.orbit.epoch
         over_the_equator = (EARTH_RADIUS + HEIGHTS[:, None]) * np.array([1.0, 0.0, 0.0])
         profile = atmosphere.density(over_the_equator, epoch, np.zeros_like(HEIGHTS))
         has_air = profile > 0
@@ -41,8 +41,10 @@ class AirColumn(Block):
         def corrections(times: NDArray[np.float64], positions: NDArray[np.float64]) -> NDArray[np.float64]:
             up = positions / np.linalg.norm(positions, axis=1, keepdims=True)
             points = (positions[:, None] + up[:, None] * np.array(RUNGS)[:, None]).reshape(-1, 3)
-            density = atmosphere.density(points, epoch, np.repeat(times, len(RUNGS)))
-            expected = np.exp(np.interp(geodetic.altitude(points), HEIGHTS, log_profile))
+            moments = np.repeat(times, len(RUNGS))
+            altitudes = environment.gravity.altitude(points, epoch, moments)
+            density = atmosphere.density(points, epoch, moments, altitudes)
+            expected = np.exp(np.interp(altitudes, HEIGHTS, log_profile))
             return np.log(np.where(density > 0, density / expected, 1.0)).reshape(-1, len(RUNGS))
 
         channels: Channels = lambda times, states: corrections(times, states.position)  # noqa: E731
@@ -53,11 +55,25 @@ class AirColumn(Block):
         super().__init__(log_profile=log_profile, top=top, first_channel=timetable.add(len(RUNGS), channels))
 
 
+def pole_channel(environment: Environment, timetable: TimetableWriter) -> int:
+    """Return the channel of the Earth's axis, or −1 where that is eci's z."""
+    if not environment.gravity.has_true_pole:
+        return -1
+    orbit = timetable.orbit
+    axis = sparsely(lambda times, _: eci_from_earth_fixed(orbit.epoch, times)[:, :, 2], orbit, 1024.0, np.inf)
+    return timetable.add(3, axis, shared_as="pole")
+
+
 @inlined
-def altitude(position_eci: Vec) -> float:
+def pole_now(table: Timetable, channel: int) -> Vec:
+    return vector(table, channel) if channel >= 0 else Vec(0, 0, 1)
+
+
+@inlined
+def altitude(position_eci: Vec, pole: Vec) -> float:
     """The height above the ellipsoid, by a series in its flattening f that is good to half a metre."""
     squared, f = dot(position_eci, position_eci), EARTH_FLATTENING
-    radius, sine_squared = math.sqrt(squared), position_eci.z * position_eci.z / squared
+    radius, sine_squared = math.sqrt(squared), dot(position_eci, pole) ** 2 / squared
     second_order = f * (2.0 * EARTH_RADIUS / radius - 0.5) * (1.0 - sine_squared)
     return radius - EARTH_RADIUS + EARTH_RADIUS * f * sine_squared * (1.0 + second_order)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, load, norm, store
-from onorbit.forces.air_column import AirColumn, altitude, density
+from onorbit.forces.air_column import AirColumn, altitude, density, pole_channel, pole_now
 from onorbit.forces.stream import Stream, expect_recast, load_body, recast, withhold
 from onorbit.forces.stream_setup import coefficients, stream_fields
 from onorbit.parts.kind import DeviceContext
@@ -17,7 +17,8 @@ class Drag(Stream):
     _saved_as = "drag"
 
     air: AirColumn
-    air_spin: float  # rad/s about eci's z
+    air_spin: float  # rad/s about the Earth's axis
+    pole_channel: int
     factor: float  # on ρ C_D A v²
 
     @property
@@ -40,7 +41,8 @@ def make_drag(context: DeviceContext) -> Drag | None:
         return None
     if (fields := stream_fields(context, coefficient)) is None:
         return None
-    air = AirColumn(environment.atmosphere, context.timetable)
+    air = AirColumn(environment, context.timetable)
+    fields["pole_channel"] = pole_channel(environment, context.timetable)
     spin, factor = environment.atmosphere_angular_velocity, environment.dynamic_pressure_factor
     return Drag(air=air, air_spin=spin, factor=factor, **fields)
 
@@ -48,10 +50,11 @@ def make_drag(context: DeviceContext) -> Drag | None:
 @Callback
 def _face_the_wind(scene: Scene, drag: Drag) -> None:
     position, velocity = vector(scene.timetable, ORBIT_POSITION), vector(scene.timetable, ORBIT_VELOCITY)
+    pole = pole_now(scene.timetable, drag.pole_channel)
     for model in range(drag.anchor_body.size):
         body = drag.anchor_body[model]
-        through_air = _through_air(drag, scene.bodies, body, position, velocity)
-        speed, height = norm(through_air), altitude(position + load(scene.bodies.center[body], 0))
+        through_air = _through_air(drag.air_spin * pole, scene.bodies, body, position, velocity)
+        speed, height = norm(through_air), altitude(position + load(scene.bodies.center[body], 0), pole)
         has_air = height <= drag.air.top or scene.air_densities.size > 0
         store(drag.source_direction[model], 0, (1.0 / speed if speed and has_air else 0.0) * through_air)
 
@@ -60,10 +63,11 @@ def _face_the_wind(scene: Scene, drag: Drag) -> None:
 def _drag(scene: Scene, drag: Drag) -> None:
     bodies, table = scene.bodies, scene.timetable
     position, velocity = vector(table, ORBIT_POSITION), vector(table, ORBIT_VELOCITY)
-    reference_height = altitude(position)
+    pole = pole_now(table, drag.pole_channel)
+    reference_height, air_spin = altitude(position, pole), drag.air_spin * pole
     for model in range(drag.anchor_body.size):
         anchor, given = drag.anchor_body[model], scene.air_densities
-        height = altitude(position + load(bodies.center[anchor], 0))
+        height = altitude(position + load(bodies.center[anchor], 0), pole)
         air = given[anchor] if given.size else density(drag.air, table, height, reference_height)
         k = drag.factor * drag.coefficient[model] * air
         if k == 0.0:
@@ -71,13 +75,13 @@ def _drag(scene: Scene, drag: Drag) -> None:
             continue
         for index in range(drag.first_body[model], drag.first_body[model + 1]):
             body = drag.body[index]
-            through_air = _through_air(drag, bodies, body, position, velocity)
-            spin = angular_velocity(bodies, body) - Vec(0, 0, drag.air_spin)
+            through_air = _through_air(air_spin, bodies, body, position, velocity)
+            spin = angular_velocity(bodies, body) - air_spin
             load_body(drag, bodies, index, k, through_air, spin)
 
 
 @inlined
-def _through_air(drag: Drag, bodies: Bodies, body: int, origin_eci: Vec, origin_velocity: Vec) -> Vec:
+def _through_air(air_spin: Vec, bodies: Bodies, body: int, origin_eci: Vec, origin_velocity: Vec) -> Vec:
     """The velocity of a body's centre of mass."""
     center = load(bodies.center[body], 0)
-    return origin_velocity + point_velocity(bodies, body, center) - cross(Vec(0, 0, drag.air_spin), origin_eci + center)
+    return origin_velocity + point_velocity(bodies, body, center) - cross(air_spin, origin_eci + center)

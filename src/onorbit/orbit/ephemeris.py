@@ -1,6 +1,8 @@
 """An orbit as a table that a `path` orbit reads back, and as a picture."""
 
 import math
+from collections.abc import Callable
+from datetime import datetime
 from typing import IO
 
 import numpy as np
@@ -16,6 +18,8 @@ HEADER = "time_s,x_km,y_km,z_km,vx_km_s,vy_km_s,vz_km_s,qx,qy,qz,qw,altitude_km"
 _ROWS_AT_ONCE = 10_000
 _PLOTTED_POINTS = 20_000
 
+Altitude = Callable[[NDArray[np.float64], datetime, NDArray[np.float64]], NDArray[np.float64]]
+
 
 def sample_times(duration: float, step: float) -> NDArray[np.float64]:
     """Return the multiples of `step` before `duration`, and `duration` itself."""
@@ -23,18 +27,18 @@ def sample_times(duration: float, step: float) -> NDArray[np.float64]:
     return np.append(np.arange(count) * step, duration)
 
 
-def write_csv(orbit: ReferenceOrbit, times: NDArray[np.float64], output: IO[str]) -> None:
+def write_csv(orbit: ReferenceOrbit, altitude_of: Altitude, times: NDArray[np.float64], output: IO[str]) -> None:
     """Write the state in eci and lvlh's orientation. Free space has no altitude."""
     output.write(HEADER + "\n")
     for start in range(0, len(times), _ROWS_AT_ONCE):
         states = orbit.states(batch := times[start : start + _ROWS_AT_ONCE])
-        altitude = geodetic.altitude(states.position) * (math.nan if orbit.is_free_space else 1.0)
+        altitude = altitude_of(states.position, orbit.epoch, batch) * (math.nan if orbit.is_free_space else 1.0)
         motion = np.hstack([states.position, states.velocity]) / KILOMETRE
         rows = np.column_stack([batch, motion, states.orientation, altitude / KILOMETRE])
         np.savetxt(output, rows + 0.0, fmt="%.15g", delimiter=",")  # adding zero turns −0 into 0
 
 
-def write_plot(orbit: ReferenceOrbit, duration: float, title: str, output: IO[bytes]) -> None:
+def write_plot(orbit: ReferenceOrbit, altitude_of: Altitude, duration: float, title: str, output: IO[bytes]) -> None:
     """Draw the position, the altitude and the ground track as a PNG."""
     from matplotlib.figure import Figure
 
@@ -52,7 +56,9 @@ def write_plot(orbit: ReferenceOrbit, duration: float, title: str, output: IO[by
     axes["track"].set(xlabel="longitude (°)", xlim=(-180, 180), xticks=range(-180, 181, 60))
     axes["track"].set(ylabel="latitude (°)", ylim=(-90, 90), yticks=range(-90, 91, 30))
     if not orbit.is_free_space:
-        axes["altitude"].plot(times / seconds, np.round(geodetic.altitude(position), 3) / KILOMETRE, color="C4")
+        axes["altitude"].plot(
+            times / seconds, np.round(altitude_of(position, orbit.epoch, times), 3) / KILOMETRE, color="C4"
+        )
         earth_fixed = rotated(eci_from_earth_fixed(orbit.epoch, times).mT, position)
         track = np.degrees([np.arctan2(earth_fixed[:, 1], earth_fixed[:, 0]), geodetic.latitude(earth_fixed)])
         wraps = np.flatnonzero(np.abs(np.diff(track[0])) > 180) + 1

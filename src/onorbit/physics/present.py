@@ -5,8 +5,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.environment.atmosphere import DensityModel
-from onorbit.orbit.geodetic import altitude
+from onorbit.environment.surroundings import Environment
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.engine import Engine
 from onorbit.physics.sampler import Sampler, sample_index
@@ -14,8 +13,8 @@ from onorbit.physics.samples import POSITION, SampleNames, Samples
 
 
 class Present:
-    def __init__(self, engine: Engine, orbit: ReferenceOrbit, atmosphere: DensityModel) -> None:
-        self.engine, self._orbit, self._atmosphere = engine, orbit, atmosphere
+    def __init__(self, engine: Engine, orbit: ReferenceOrbit, environment: Environment) -> None:
+        self.engine, self._orbit, self.environment = engine, orbit, environment
         self._index = sample_index(engine.mechanism)
         self._revision = -1
 
@@ -69,9 +68,10 @@ class Present:
         """Return the altitudes and the air's densities. `sampled` is a sampler's `air`."""
         if self._orbit.is_free_space or not times.size:
             return np.full_like(times, np.inf), np.zeros_like(times)
+        altitudes = self.environment.gravity.altitude(positions_eci, self._orbit.epoch, times)
         if self.engine.scene.air_densities.size:
-            return altitude(positions_eci), sampled
-        return altitude(positions_eci), self._atmosphere.density(positions_eci, self._orbit.epoch, times)
+            return altitudes, sampled
+        return altitudes, self.environment.atmosphere.density(positions_eci, self._orbit.epoch, times, altitudes)
 
     @cached_property
     def _single(self) -> Sampler:

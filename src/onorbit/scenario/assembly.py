@@ -30,7 +30,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         orbit, environment.atmosphere.jumps(orbit.epoch), environment.atmosphere.end(orbit.epoch)
     )
     engine = Engine(mechanism, timetable, scenario.step, scenario.tolerances, notes)
-    present, servos, clock = Present(engine, orbit, environment.atmosphere), Servos(engine), Clock(engine)
+    present, servos, clock = Present(engine, orbit, environment), Servos(engine), Clock(engine)
     context = DeviceContext(
         document=scenario.document,
         keys=scenario.keys,

@@ -22,8 +22,8 @@ from onorbit.model.resources import Resources
 from onorbit.orbit.earth_orientation import note_if_unmeasured
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.engine import Tolerances
-from onorbit.scenario.keys.environment import NrlmsisKeys
 from onorbit.scenario.gravity import GRAVITY_AT, read_gravity
+from onorbit.scenario.keys.environment import NrlmsisKeys
 from onorbit.scenario.keys.recording import RecordingKeys
 from onorbit.scenario.keys.top_level import (
     DEFAULT_STEP,

@@ -121,7 +121,7 @@ def test_a_gripper_may_list_its_mimic_joint_and_joints_that_are_absent(main):
 
 
 def test_the_orbit_command_takes_args_and_bare_orbit_keys(main):
-    orbit, duration = read_orbit_alone(main, {"args.x": 2, "eccentricity": 0.01, "duration": 9}, Notes())
+    orbit, duration, _ = read_orbit_alone(main, {"args.x": 2, "eccentricity": 0.01, "duration": 9}, Notes())
     assert (orbit.semi_major_axis, orbit.eccentricity, duration) == (7e6, 0.01, 9)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.keys import Keys
 from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE
+from onorbit.orbit.earth_orientation import note_if_unmeasured
 from onorbit.orbit.frames import eci_from_earth_fixed, rotated
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.sensors.own_motion import Motions, motion_output
@@ -73,6 +74,8 @@ class Gps(SensorDevice):
         elif self._orbit.is_free_space:
             text = f"the receiver '{spec.scoped_name}' has no fix, as free space has no Earth. Give an `orbit`."
             context.notes.add("warning", text, spec.where)
+        else:
+            note_if_unmeasured(self._orbit.epoch, 0.0, context.notes, spec.where)
         places = spec.settings.position_noises
         # It is the fix that is rounded, and not its error. A horizontal step is an arc of the equator.
         self._steps = [noise.precision / metres for noise, metres in zip(places, _METRES, strict=True)]

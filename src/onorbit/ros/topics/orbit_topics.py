@@ -40,7 +40,7 @@ def orbit_topics(setup: OrbitSetup) -> Iterator[Topic]:
     yield topic("/OrbitDragCoeffient", _NUMBER, "drag_coefficient", lambda _: coefficient)
     if setup.publish_orbit_parameters:
         for name, (element, unit) in _ELEMENTS.items():
-            yield topic(name, _NUMBER, element, partial(_element, element, unit))
+            yield topic(name, _NUMBER, element, partial(_element, element, unit, setup.mu))
 
 
 def _pose(samples: Samples) -> Mapping[str, ArrayLike]:
@@ -51,6 +51,6 @@ def _velocity(samples: Samples) -> Mapping[str, ArrayLike]:
     return dict(zip("xyz", np.transpose(samples.orbit[:, VELOCITY] / KILOMETRE), strict=True))
 
 
-def _element(element: str, unit: float, samples: Samples) -> Mapping[str, ArrayLike]:
-    elements = elements_from_state(samples.orbit[:, POSITION], samples.orbit[:, VELOCITY])
+def _element(element: str, unit: float, mu: float, samples: Samples) -> Mapping[str, ArrayLike]:
+    elements = elements_from_state(samples.orbit[:, POSITION], samples.orbit[:, VELOCITY], mu)
     return {"data": getattr(elements, element) / unit}

@@ -15,7 +15,7 @@ from onorbit.documents.document import Document
 from onorbit.documents.inputs import Inputs
 from onorbit.documents.validation import validate
 from onorbit.environment.gravity import GravityField
-from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE, KILOMETRE
+from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE, KILOMETRE, MU
 from onorbit.orbit.geodetic import altitude
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.orbits.files import gather_keys, with_keys
@@ -35,6 +35,7 @@ class OrbitSetup:
     drag_coefficient: float
     atmosphere_angular_velocity: float  # rad/s about eci's z
     resolved: dict[str, Any]
+    mu: float  # of its elements
 
     @property
     def is_custom(self) -> bool:
@@ -78,6 +79,7 @@ def read_orbit(
         drag_coefficient=keys.drag_coefficient,
         atmosphere_angular_velocity=keys.atmosphere_angular_velocity,
         resolved=resolved,
+        mu=gravity.mu or MU,
     )
 
 

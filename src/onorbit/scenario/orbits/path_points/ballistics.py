@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.notes import Notes
-from onorbit.environment.gravity import acceleration
+from onorbit.environment.gravity import NAMED_FIELDS
 from onorbit.orbit.constants import EARTH_RADIUS, EARTH_ROTATION_RATE, MU
 from onorbit.orbit.path import Leg
+from onorbit.orbit.time_scales import J2000
 from onorbit.scenario.orbits.path_points.points import POSITION, VELOCITY, Points
 
 ARC = 0.13  # rad of a circular orbit: two minutes in low orbit. Over shorter arcs, rounding would look like thrust
@@ -119,7 +120,13 @@ def _fallen_velocity(
 
 
 def _gravity(position: NDArray[np.float64], j2: bool) -> NDArray[np.float64]:
-    return acceleration(position, j2=j2)
+    rows = position.reshape(-1, 3)
+    return (
+        NAMED_FIELDS["j2" if j2 else "point_mass"]
+        .at(J2000, np.zeros(len(rows)))
+        .main_terms(rows)
+        .reshape(position.shape)
+    )
 
 
 def _length(vectors: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.orbit import frames
 from onorbit.orbit.constants import DAY, KILOMETRE
+from onorbit.orbit.earth_orientation import note_if_unmeasured
 from onorbit.orbit.time_scales import J2000, J2000_JULIAN_DATE, TT_MINUS_TAI, utc_from_tai
 from onorbit.scenario.orbits.ccsds_xml import name_of, parse_xml
 from onorbit.scenario.orbits.path_points.points import Points, Stamp, parse_number, parse_stamp
@@ -110,9 +111,6 @@ def _points(segment: _Segment, notes: Notes) -> Points:
     frame, system = segment.choice("REF_FRAME", tuple(_FRAMES)), segment.choice("TIME_SYSTEM", _TIME_SYSTEMS)
     if system == "UT1":
         notes.add("warning", "UT1 is read as UTC, which is up to 0.9 s off", segment.metadata["TIME_SYSTEM"][1])
-    if frame == "ITRF":
-        text = "without measured Earth orientation, this is turned into eci to about 500 m in low orbit"
-        notes.add("warning", text, segment.metadata["REF_FRAME"][1])
     if not segment.rows:
         raise InputError("this segment has no states", segment.start, "Give at least two, or remove it.")
     stamps = [segment.stamp(words[0], where, system) for words, where in segment.rows]
@@ -126,6 +124,8 @@ def _points(segment: _Segment, notes: Notes) -> Points:
     if eci_from_frame := _FRAMES[frame]:
         epoch = stamps[0].date or J2000
         times = np.array([stamp.since(epoch) for stamp in stamps])
+        if frame == "ITRF":
+            note_if_unmeasured(epoch, float(times.max()), notes, segment.metadata["REF_FRAME"][1])
         motion = values[:, 0:3], values[:, 3:6], values[:, 6:9]
         if frame != "ITRF" and (frozen_at := segment.bound("REF_FRAME_EPOCH", system)):
             rotation = eci_from_frame(epoch, np.array([frozen_at.since(epoch)]))
