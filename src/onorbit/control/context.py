@@ -11,7 +11,8 @@ from onorbit.base.pose import IDENTITY, Pose
 from onorbit.control.frame import ESTIMATED, ON_LVLH, Estimate, TrackedFrame, frame_at
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.model.description import SCOPE
-from onorbit.parts.frames.anchors import WORLD, Anchor, scene_frames
+from onorbit.parts.frames.anchors import WORLD, Anchor, own_frame, scene_frames
+from onorbit.parts.frames.own_frames import OWN_FRAMES
 from onorbit.parts.kind import DeviceContext
 
 
@@ -43,9 +44,12 @@ class ControlContext:
             raise KeyProblem(f"several models have a frame '{name}'", f"Write one of {', '.join(matches)}.")
         if not matches and name == "eci":
             raise KeyProblem("a controller cannot aim at eci", "Write `world`, which has eci's axes.")
-        if not matches:
-            raise KeyProblem(f"there is no frame '{name}'", list_choices(name, [*self.anchors, *self.estimates]))
-        return self.anchors[matches[0]]
+        if matches:
+            return self.anchors[matches[0]]
+        if own := own_frame(name.replace("/", SCOPE), self.parts.engine, self.anchors.get(model or "", WORLD).body):
+            return own
+        choices = list_choices(name, [*self.anchors, *OWN_FRAMES, *self.estimates])
+        raise KeyProblem(f"there is no frame '{name}'", choices)
 
     def frame(self, name: str, model: str | None = None, offset: Pose = IDENTITY) -> TrackedFrame:
         if name in self.estimates:

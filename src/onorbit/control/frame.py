@@ -1,4 +1,4 @@
-"""A frame that the step loop can locate: on a body, lvlh, or where an estimator believes something to be."""
+"""A frame that the step loop can locate: on a body, lvlh, sun or nadir, or where an estimator believes something is."""
 
 import math
 from collections.abc import Mapping
@@ -11,6 +11,8 @@ from onorbit.base.pose import IDENTITY, Pose
 from onorbit.base.stateful import Saved, saved
 from onorbit.base.vec import Vec, load
 from onorbit.control.motion import MOTION_SIZE, REAL_PART, Motion, compose, predicted, read_motion, read_pose
+from onorbit.parts.frames.own_frames import is_own_frame, locate_own_frame, make_ready
+from onorbit.physics.engine import Engine
 from onorbit.physics.scene import Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_ANGULAR_VELOCITY, ORBIT_ORIENTATION, value, vector
 
@@ -44,7 +46,8 @@ def frame_at(body: int, pose: Pose, estimator: str = "", estimate: Estimate | No
     return frame
 
 
-def room_for_frame(state: Saved, estimates: Mapping[str, Estimate]) -> TrackedFrame:
+def room_for_frame(state: Saved, estimates: Mapping[str, Estimate], engine: Engine) -> TrackedFrame:
+    make_ready(state["body"], engine)
     name = state["estimator"]
     return frame_at(0, IDENTITY, name, estimates[name] if name else None)
 
@@ -65,6 +68,9 @@ def locate_frame(scene: Scene, frame: TrackedFrame) -> Motion:
     elif body == ESTIMATED:
         age = scene.time - frame.estimate.time if is_known(frame) else 0.0
         carrier = predicted(read_motion(frame.estimate.motion), zero, zero, age)
+    elif is_own_frame(body):
+        origin, imaginary, real, velocity, spin = locate_own_frame(scene, body)
+        carrier = Motion(origin, imaginary, real, velocity, spin)
     else:
         bodies = scene.bodies
         origin, quaternion = load(bodies.position[body], 0), bodies.quaternion[body]

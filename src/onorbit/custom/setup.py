@@ -34,7 +34,7 @@ from onorbit.parts.arguments import names_of, rotation, vector_of
 from onorbit.parts.commands import Command
 from onorbit.parts.device import Device
 from onorbit.parts.frames import point_motion as motion
-from onorbit.parts.frames.anchors import REFERENCE_FRAMES, WORLD_BODY, scene_frames
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, WORLD_BODY, own_frame, scene_frames
 from onorbit.parts.kind import Craft, DeviceContext
 from onorbit.parts.outputs import Output
 from onorbit.parts.sensors.settings import NoiseKeys
@@ -117,13 +117,18 @@ class Setup:
         position: ArrayLike | Literal["center"] = (0, 0, 0),
         orientation: ArrayLike = (0, 0, 0, 1),
     ) -> FrameHandle:
-        """Follow a frame that is offset from a link or SDF frame, by default the root link, or from world, lvlh or eci.
+        """Follow a frame that is offset from a link or SDF frame, by default the root link, or from a named frame.
 
-        The position "center" is the link's centre of mass.
+        Those are world, lvlh, eci, sun and nadir. The position "center" is the link's centre of mass.
         """
         engine, mechanism = self._context.engine, self._context.mechanism
         name = name or (self._craft.placement.root_link if self._craft else "world")
-        anchor = self._find(name, scene_frames(mechanism) | REFERENCE_FRAMES, "link or frame")
+        frames = scene_frames(mechanism) | REFERENCE_FRAMES
+        own_name = self._craft.placement.scoped(str(name)) if self._craft else name
+        if own_name not in frames and name not in frames:
+            owner = frames[self._craft.placement.root_link].body if self._craft else WORLD_BODY
+            frames |= {name: own} if (own := own_frame(str(name), engine, owner)) else {}
+        anchor = self._find(name, frames, "link or frame")
         is_at_center, is_on_link = isinstance(position, str) and position == "center", anchor.body > WORLD_BODY
         shift = (0.0, 0.0, 0.0) if is_at_center else vector_of(3, position, "a frame's position")
         offset = Pose(shift, rotation(orientation, "a frame's orientation"))

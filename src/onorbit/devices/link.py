@@ -6,7 +6,9 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.forces.registry import FORCES
-from onorbit.physics.frames import FrameName, State, state_in_frame
+from onorbit.parts.frames.anchors import own_frame
+from onorbit.parts.frames.own_frames import own_frame_motion
+from onorbit.physics.frames import FrameName, State, state_from, state_in_frame
 from onorbit.physics.present import Present
 
 
@@ -16,6 +18,21 @@ class Wrench:
 
     force: Array
     torque: Array
+
+
+def own_frame_now(present: Present, frame: str, link: str) -> Array | None:
+    """Return the motion row in world of a craft's own frame, by default this link's, or None for any other frame."""
+    engine = present.engine
+    if frame in ("lvlh", "world") or not (anchor := own_frame(str(frame), engine, engine.mechanism.links[link].body)):
+        return None
+    return own_frame_motion(anchor.body, engine)
+
+
+def state_now(present: Present, motion_world: Array, frame: FrameName, link: str) -> State:
+    """Return a motion row of this link or its model, as seen from a frame."""
+    if (observer := own_frame_now(present, frame, link)) is None:
+        return state_in_frame(motion_world, present.sample().orbit[0], frame)
+    return state_from(observer, motion_world)
 
 
 class Link:
@@ -35,8 +52,7 @@ class Link:
 
     def state(self, frame: FrameName = "lvlh") -> State:
         """Return the motion of the link's frame, as seen from `frame` and in its axes."""
-        sample = self._present.sample()
-        return state_in_frame(sample.links[0, self._index], sample.orbit[0], frame)
+        return state_now(self._present, self._present.sample().links[0, self._index], frame, self._name)
 
     def wrenches(self) -> dict[str, Wrench]:
         """Return each load by its source. A disturbance that is switched off is zero."""

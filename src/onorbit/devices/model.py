@@ -4,9 +4,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from onorbit.base.arrays import Array
+from onorbit.devices.link import state_now
 from onorbit.devices.natural_modes import NaturalMode, natural_modes
 from onorbit.model import description
-from onorbit.physics.frames import FrameName, State, state_in_frame
+from onorbit.physics.frames import FrameName, State
 from onorbit.physics.present import Present
 
 if TYPE_CHECKING:
@@ -60,5 +61,5 @@ class Model:
 
     def state(self, frame: FrameName = "lvlh") -> State:
         """Return the motion of the centre of mass, with the root link's attitude and angular velocity."""
-        sample = self._present.sample()
-        return state_in_frame(sample.models[0, self._index], sample.orbit[0], frame)
+        motion = self._present.sample().models[0, self._index]
+        return state_now(self._present, motion, frame, self._placement.root_link)

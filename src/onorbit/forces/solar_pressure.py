@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from onorbit.base.kernel import Callback, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store
-from onorbit.environment.sun import ASTRONOMICAL_UNIT, SPEED_OF_LIGHT, SUN_RADIUS, sun_position
+from onorbit.environment.sun import ASTRONOMICAL_UNIT, SPEED_OF_LIGHT, SUN_RADIUS
 from onorbit.forces.stream import Stream, expect_recast, load_body, recast, withhold
 from onorbit.forces.stream_setup import stream_fields
 from onorbit.orbit.constants import EARTH_RADIUS
@@ -42,7 +42,7 @@ def make_solar_pressure(context: DeviceContext) -> SolarPressure | None:
     if not environment.solar_pressure or (fields := stream_fields(context)) is None:
         return None
     return SolarPressure(
-        sun_channel=context.timetable.add(3, lambda times, _states: sun_position(orbit.epoch, times)),
+        sun_channel=context.timetable.follow_sun(),
         has_earth=not orbit.is_free_space,
         pressure=environment.reflectivity_coefficient * SOLAR_IRRADIANCE / SPEED_OF_LIGHT,
         **fields,

@@ -12,7 +12,7 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.names import look_up
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.learning.keys import ReadingKeys, matching
-from onorbit.parts.frames.anchors import REFERENCE_FRAMES, scene_frames
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, find_frame, scene_frames
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput, Output
 from onorbit.parts.servos.joint_probe import joint_probe
@@ -50,7 +50,10 @@ class Reading:
             return _joints_output(keys.joints, context, self._where)
         if keys.frame:
             frames = scene_frames(context.mechanism) | REFERENCE_FRAMES
-            source, target = (look_up(name, frames, "frame", self._where) for name in (keys.frame, keys.to))
+            source, target = (
+                find_frame(name, other, frames, context.engine) or look_up(name, frames, "frame", self._where)
+                for name, other in ((keys.frame, keys.to), (keys.to, keys.frame))
+            )
             return FrameDevice(keys.frame, context.clock, Sight(source, target, is_relative=True)).outputs["motion"]
         outputs = look_up(str(keys.device), context.devices, "device", self._where).outputs
         return look_up(keys.output or next(iter(outputs), ""), outputs, "output", self._where)

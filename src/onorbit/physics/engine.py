@@ -79,7 +79,7 @@ class Engine(Stateful):
         self, mechanism: Mechanism, timetable: TimetableWriter, step: float, tolerances: Tolerances, notes: Notes
     ) -> None:
         """With automatic steps, `step` is the shortest."""
-        self.mechanism, self._timetable, self._notes = mechanism, timetable, notes
+        self.mechanism, self.timetable, self._notes = mechanism, timetable, notes
         model = mechanism.model
         model.opt.timestep = step
         self.data = mujoco.MjData(model)
@@ -309,11 +309,11 @@ class Engine(Stateful):
         step, first = self.scene.step, self._window_stop
         self._window_stop = self._fitted_stop = first + self._window_ticks
         start, stop = first * step, self._window_stop * step
-        self._reference_end = end = self._timetable.orbit.end(start, stop)
+        self._reference_end = end = self.timetable.orbit.end(start, stop)
         if end:
             stop = min(stop, end.time)
         if stop > start:
-            self._timetable.fit(start, stop)
+            self.timetable.fit(start, stop)
         elif end and first == 0:
             raise InputError(f"the orbit ends before the run begins: {end.reason}")
 

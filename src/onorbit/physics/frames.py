@@ -1,4 +1,4 @@
-"""Motion as seen from the three frames."""
+"""Motion as seen from the named frames."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -12,7 +12,7 @@ from onorbit.base.kernel import kernel
 from onorbit.base.vec import cross, load, quaternion_product, store, turn
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
 
-FrameName = Literal["world", "lvlh", "eci"]
+FrameName = Literal["world", "lvlh", "eci", "sun", "nadir"]  # the last two are a craft's own, which `state_from` serves
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,18 @@ class State:
 
 
 def state_in_frame(motion_world: NDArray[np.float64], orbit: NDArray[np.float64], frame: FrameName) -> State:
-    motion = motion_in_frame(motion_world[None, None], orbit[None], frame)[0, 0]
+    return _as_state(motion_in_frame(motion_world[None, None], orbit[None], frame)[0, 0])
+
+
+def state_from(observer_world: NDArray[np.float64], motion_world: NDArray[np.float64]) -> State:
+    """Return one motion row as seen from another."""
+    motion = motion_world.copy()
+    motion[POSITION] -= observer_world[POSITION]
+    motion[VELOCITY] -= observer_world[VELOCITY]
+    return state_in_frame(motion, observer_world, "lvlh")  # which takes only the attitude and the spin
+
+
+def _as_state(motion: NDArray[np.float64]) -> State:
     return State(motion[POSITION], motion[ORIENTATION], motion[VELOCITY], motion[ANGULAR_VELOCITY])
 
 

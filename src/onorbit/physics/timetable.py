@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from onorbit.base.block import Block, Floats, FloatTables
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec
+from onorbit.environment.sun import sun_position
 from onorbit.orbit.reference import OrbitStates, ReferenceOrbit
 from onorbit.physics.samples import MOTION_SIZE
 
@@ -33,6 +34,7 @@ class Timetable(Block):
     coefficients: FloatTables  # (piece, channel, power), in a variable that spans −1 to 1 over the piece
     piece: int = 0
     variable: float = 0.0
+    sun_channel: int = -1  # of the Sun's position in eci, once something follows it
 
 
 @routine
@@ -69,6 +71,11 @@ def vector(table: Timetable, channel: int) -> Vec:
     return Vec(value(table, channel), value(table, channel + 1), value(table, channel + 2))
 
 
+@inlined
+def slopes(table: Timetable, channel: int) -> Vec:
+    return Vec(slope(table, channel), slope(table, channel + 1), slope(table, channel + 2))
+
+
 class TimetableWriter:
     """Fits a stretch of time into `table`."""
 
@@ -77,12 +84,22 @@ class TimetableWriter:
         self.table = Timetable(edges=np.array([0.0, 1.0]), coefficients=np.zeros((1, MOTION_SIZE, TERMS)))
         self._functions: list[Channels] = []
         self._channel_count = MOTION_SIZE
+        self._is_fitted = False
 
     def add(self, width: int, function: Channels) -> int:
         """Add `function(times, orbit states) -> (n, width)`, which must be smooth. Return its first channel."""
         self._functions.append(function)
         self._channel_count += width
+        if self._is_fitted:
+            self.table.coefficients = self._fit_pieces(self.table.edges)
         return self._channel_count - width
+
+    def follow_sun(self) -> int:
+        """Return the channel of the Sun's position, which is added when it is first asked for."""
+        if self.table.sun_channel < 0:
+            epoch = self.orbit.epoch
+            self.table.sun_channel = self.add(3, lambda times, _states: sun_position(epoch, times))
+        return self.table.sun_channel
 
     def fit(self, start: float, stop: float) -> None:
         grid = np.linspace(start, stop, int(np.ceil((stop - start) / PIECE_SECONDS)) + 1)
@@ -95,6 +112,7 @@ class TimetableWriter:
             edges = np.union1d(edges, (edges[:-1] + edges[1:])[rough] / 2)
             coefficients = self._fit_pieces(edges)
         self.table.edges, self.table.coefficients, self.table.piece = edges, coefficients, 0
+        self._is_fitted = True
 
     def _fit_pieces(self, edges: NDArray[np.float64]) -> NDArray[np.float64]:
         times = (edges[:-1, None] + np.diff(edges)[:, None] * (_NODES + 1) / 2).ravel()

@@ -12,6 +12,7 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
 from onorbit.model.description import Collision, Joint, Model, World
 from onorbit.model.meshes.convex import prepare_collisions
+from onorbit.parts.frames.own_frames import check_own_frame, own_axes_at_start
 from onorbit.parts.kind import Craft
 from onorbit.physics.placement import JointValues, Placement, Root
 from onorbit.scenario.flexure import with_flexure
@@ -98,10 +99,15 @@ def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, note
     if (any(velocity) or any(spin)) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
         where = craft.where("velocity" if any(velocity) else "angular_velocity")
         raise InputError(f"'{name}' does not fly free, so it cannot be set moving", where, "Set `root: free`.")
-    if frame == "lvlh":
-        pose = lvlh @ pose
-        velocity = as_vector(np.cross(lvlh_spin, pose.position) + lvlh.rotate(velocity))
-        spin = as_vector(np.add(lvlh_spin, lvlh.rotate(spin)))
+    if frame != "world":
+        position = (lvlh @ pose).position
+        velocity = as_vector(np.cross(lvlh_spin, position) + lvlh.rotate(velocity))
+        axes, turning = lvlh, lvlh_spin
+        if frame != "lvlh":
+            check_own_frame(frame, scenario.orbit.orbit, craft.where("frame"))
+            axes, turning = own_axes_at_start(frame, scenario.orbit.orbit, position, velocity)
+        pose = Pose(position, (axes @ pose).orientation)
+        spin = as_vector(np.add(turning, axes.rotate(spin)))
 
     def located(key: str, values: Mapping[str, tuple[float, ...]]) -> JointValues:
         return {joint: (numbers, craft.where(key, joint)) for joint, numbers in values.items()}

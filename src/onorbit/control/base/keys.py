@@ -39,7 +39,7 @@ class FlightGainKeys(AttitudeGainKeys):
 
 class FacingKeys(Keys):
     frame: str
-    """The frame at whose origin it points."""
+    """The frame at whose origin it points. With sun or nadir, it points at the Sun or the Earth's centre."""
     axis: Direction = (1.0, 0.0, 0.0)
     """What it points, in the controlled frame."""
 

@@ -23,6 +23,7 @@ from onorbit.control.base.weight import Weight, weight_of
 from onorbit.control.frame import TrackedFrame, is_known, locate_frame
 from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.course import ANGULAR_SPEED, SPEED
+from onorbit.parts.frames.own_frames import is_own_frame, origin_body, pointing_axis
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import TICK, Scene
 
@@ -76,7 +77,7 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
     torque += _controlled(scene, pilot, TORQUE, _joint_reaction(scene, pilot, TORQUE) - gradient)
 
     force = zero
-    if not holds(stack, pilot.guidance.frame.body):
+    if not holds(stack, origin_body(pilot.guidance.frame.body)):
         arm = in_base(scene, stack, load(stack.center, 0) - actual.position)
         push = in_base(scene, stack, load(rows[g.ACCELERATION], FORCE)) + cross(twirl, arm)
         push += cross(spin, cross(spin, arm))
@@ -121,6 +122,9 @@ def _joint_reaction(scene: Scene, pilot: Pilot, half: int) -> Vec:
 def _face(scene: Scene, pilot: Pilot, own: m.Motion) -> tuple[Vec, Vec]:
     """Return the turn that brings the axis onto the line of sight, and that line's angular velocity, in world."""
     faced, axis = locate_frame(scene, pilot.faced), m.rotate(own, load(pilot.facing_axis, 0))
+    if is_own_frame(pilot.faced.body):  # it is the Sun or the Earth that is faced, and not the frame's origin
+        line = m.rotate(faced, pointing_axis(pilot.faced.body))
+        return m.turn_onto(axis, line), faced.spin - dot(faced.spin, line) * line
     sight = faced.position - own.position
     if not is_known(pilot.faced) or norm(sight) == 0.0 or holds(pilot.actuation.stack, pilot.faced.body):
         return Vec(0, 0, 0), Vec(0, 0, 0)

@@ -73,7 +73,7 @@ class _Pilot(BaseController):
         self.outputs = {"status": status_output(context.parts.clock, self._law, [target], PilotStatus)}
 
     def _make_room(self, state: Saved) -> None:
-        self._law.faced = room_for_frame(state["faced"], self._context.estimates)
+        self._law.faced = room_for_frame(state["faced"], self._context.estimates, self._context.parts.engine)
 
     def _prepare_key(self, key: str, value: Any) -> Change:
         if key == "facing":

@@ -93,7 +93,7 @@ class TargetKeys(Keys):
     """The limits and `noise` keep their values from one target to the next."""
 
     frame: str | None = None
-    """What the target is given in: lvlh (the default), world, a model, link or frame, or a marker tracker's name."""
+    """What the target is given in: lvlh (the default), world, sun, nadir, a model, link, frame or marker tracker."""
     axes: str | None = None
     """A frame whose axes replace those of `frame`."""
     position: Triple | Literal["hold"] | None = None

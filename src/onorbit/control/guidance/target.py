@@ -65,7 +65,7 @@ class Target(Stateful):
     def _make_room(self, state: Saved) -> None:
         guidance, given = self.guidance, state["guidance"]
         guidance.frame, guidance.axes = (
-            room_for_frame(given[key], self._context.estimates) for key in ("frame", "axes")
+            room_for_frame(given[key], self._context.estimates, self._context.parts.engine) for key in ("frame", "axes")
         )
         guidance.course.path = make_path(TargetKeys(), holds_by_default=True)
         take_arrays(guidance.course.path, given["course"]["path"])

@@ -9,6 +9,7 @@ import numpy as np
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.base.pose import as_unit_quaternion, as_vector
+from onorbit.control.context import below
 from onorbit.control.mission.interface import interface_wrench
 from onorbit.control.mission.keys import (
     FRAME_MEASURES,
@@ -19,11 +20,20 @@ from onorbit.control.mission.keys import (
     ConditionKeys,
 )
 from onorbit.control.mission.link_measures import link_measure
-from onorbit.control.mission.measure import Condition, Measure, angle_from, clearance, only_entry, size_of
+from onorbit.control.mission.measure import (
+    Condition,
+    Measure,
+    angle_from,
+    clearance,
+    only_entry,
+    pointing_error,
+    size_of,
+)
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.parts import log
-from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, find_frame, scene_frames
+from onorbit.parts.frames.own_frames import OWN_FRAMES
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.loads.joint_cuts import WRENCH_UNITS, JointCuts, WrenchSample, as_wrenches, cut_probe
 from onorbit.parts.outputs import LoopOutput
@@ -73,6 +83,8 @@ class ConditionReader:
             make = partial(link_measure, self._context)
         elif keys.measure in ("clearance", *INTERFACE_MEASURES) and keys.to is None:
             raise KeyProblem("is missing", f"Name the other model, from which `{keys.measure}` is taken.", ["to"])
+        elif keys.measure == "pointing_error" and keys.to is None:
+            raise KeyProblem("is missing", "Name what it should point at: sun, nadir or any frame.", ["to"])
         elif keys.measure in LINK_MEASURES:
             return link_measure(self._context, keys)
         elif keys.measure in INTERFACE_MEASURES:
@@ -115,18 +127,22 @@ class ConditionReader:
     def _frames(self) -> dict[str, Anchor]:
         return scene_frames(self._context.mechanism) | REFERENCE_FRAMES
 
-    def _frame(self, name: str, key: str) -> Anchor:
-        if name not in self._frames:
-            raise KeyProblem(f"there is no frame '{name}'", list_choices(name, self._frames), [key])
-        return self._frames[name]
+    def _frame(self, name: str, key: str, other: str = "") -> Anchor:
+        with below(key):
+            if found := find_frame(name, other, self._frames, self._context.engine):
+                return found
+            raise KeyProblem(f"there is no frame '{name}'", list_choices(name, [*self._frames, *OWN_FRAMES]))
 
     def _between_frames(self, keys: ConditionKeys) -> Measure:
         to = keys.to or "lvlh"
-        sight = Sight(self._frame(keys.of, "of"), self._frame(to, "to"), is_relative=True)
+        sight = Sight(self._frame(keys.of, "of", to), self._frame(to, "to", keys.of), is_relative=True)
         output = FrameDevice(keys.of, self._context.clock, sight).outputs["motion"]
         label = f"{keys.measure.replace('_', ' ')} of {keys.of} to {to}"
         if keys.measure == "angle":
             value = angle_from(as_unit_quaternion(keys.orientation or (0, 0, 0, 1)))
+        elif keys.measure == "pointing_error":
+            aim = None if to in self._frames else OWN_FRAMES[to.rpartition("::")[2]]
+            value = pointing_error(keys.axis or (1, 0, 0), aim)
         elif keys.radii:
             axis = as_vector(np.divide(keys.corridor.axis, math.hypot(*keys.corridor.axis))) if keys.corridor else None
             value = clearance(keys.radii, axis, keys.corridor.half_angle if keys.corridor else 0.0)

@@ -13,7 +13,14 @@ from onorbit.parts.grippers.keys import Rotation
 from onorbit.parts.loads.joint_cuts import WRENCH_UNITS
 
 # Each with its unit: for a joint, that of turning and that of sliding.
-FRAME_MEASURES = {"distance": "m", "speed": "m/s", "angular_speed": "rad/s", "angle": "rad", "keep_out": "m"}
+FRAME_MEASURES = {
+    "distance": "m",
+    "speed": "m/s",
+    "angular_speed": "rad/s",
+    "angle": "rad",
+    "pointing_error": "rad",
+    "keep_out": "m",
+}
 PLUME_MEASURES = {"plume_pressure": "Pa", "plume_impulse": "N·s"}
 LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg", "clearance": "m", **PLUME_MEASURES}
 INTERFACE_MEASURES = {"interface_force": "force", "interface_torque": "torque"}  # each with its part of the wrench
@@ -54,6 +61,8 @@ class ConditionKeys(Keys):
     """The greatest value that will do, in the measure's SI unit."""
     orientation: Rotation | None = None
     """What `angle` is measured from, as x, y, z, w in the frame `to`. By default that frame's own."""
+    axis: Vector | None = None
+    """Of `pointing_error`: what should point at `to`, in the frame `of`. By default x."""
     radii: Radii | None = None
     """Of `keep_out`: the zone's radius, or its three along the axes of `to`, in m."""
     corridor: CorridorKeys | None = None
@@ -61,12 +70,13 @@ class ConditionKeys(Keys):
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
-        for key, measure in (("orientation", "angle"), ("radii", "keep_out"), ("corridor", "keep_out")):
+        owners = {"orientation": "angle", "axis": "pointing_error", "radii": "keep_out", "corridor": "keep_out"}
+        for key, measure in owners.items():
             if getattr(self, key) is not None and self.measure != measure:
                 raise KeyProblem(f"belongs to `measure: {measure}`", "Remove it.", [key])
         if self.measure == "keep_out" and self.radii is None:
             raise KeyProblem("is missing", "Give the zone's radius, or its three radii.", ["radii"])
-        for key in ("along", "across"):
+        for key in ("along", "across", "axis"):
             if (direction := getattr(self, key)) is not None and not any(direction):
                 raise KeyProblem("has no direction", "Give a vector that is not zero.", [key])
         if self.along and self.across:

@@ -82,6 +82,18 @@ def angle_from(orientation: Quaternion) -> Callable[[MotionSample], Any]:
     return lambda sample: angle_between(sample.orientation, orientation)
 
 
+def pointing_error(axis: Vector, aim: Vector | None) -> Callable[[MotionSample], Any]:
+    """The angle from one of the frame's own axes to a direction in the other frame, or else to that one's origin."""
+
+    def value(sample: MotionSample) -> Any:
+        imaginary, real = sample.orientation[..., :3], sample.orientation[..., 3:]
+        twice = 2 * np.cross(imaginary, axis)
+        pointing, line = axis + real * twice + np.cross(imaginary, twice), -sample.position if aim is None else aim
+        return np.arctan2(np.linalg.norm(np.cross(pointing, line), axis=-1), np.sum(pointing * line, axis=-1))
+
+    return value
+
+
 def clearance(radii: Vector, corridor_axis: Vector | None, half_angle: float) -> Callable[[MotionSample], Any]:
     """The way out of a keep-out ellipsoid along its radius, or sideways into its corridor: negative inside the zone."""
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
+from onorbit.devices.link import own_frame_now, state_now
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight, xyz
 from onorbit.devices.profiles.relocation import RigidGroup, Twist
 from onorbit.parts.arguments import rotation, vector_of
@@ -18,7 +19,7 @@ from onorbit.parts.topics import (
     RosNames,
     Subscription,
 )
-from onorbit.physics.frames import FrameName, state_in_frame
+from onorbit.physics.frames import FrameName
 from onorbit.physics.runge_kutta import MAX_SPEED
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
 
@@ -47,15 +48,16 @@ class RootModelDevice(ModelDevice):
         if engine.failure:
             raise engine.failure
         motion, orbit = sample.links[0, engine.mechanism.body_links[self._link.body]].copy(), sample.orbit[0].copy()
-        seen = state_in_frame(motion, orbit, frame)
+        present, link = self._context.present, self._sight.source.name
+        seen, own = state_now(present, motion, frame, link), own_frame_now(present, frame, link)
         wanted = Pose(
             self._given(position, seen.position, "position"),
             rotation(seen.orientation if orientation is None else orientation, f"the orientation of '{self.name}'"),
         )
-        axes, carrying = _frame_in_world(frame, orbit)
+        axes, carrying = _frame_in_world(frame, orbit) if own is None else _pose_and_twist(own)
         placed = axes @ wanted
-        shift = placed @ Pose(as_vector(motion[POSITION]), as_unit_quaternion(motion[ORIENTATION])).inverse()
-        before, point = Twist(motion[POSITION], motion[VELOCITY], motion[ANGULAR_VELOCITY]), np.array(placed.position)
+        pose, before = _pose_and_twist(motion)
+        shift, point = placed @ pose.inverse(), np.array(placed.position)
         group = RigidGroup(engine, self._link.model)
         if group.flies_free:
             linear = axes.rotate(self._given(velocity, seen.velocity, "velocity"))
@@ -80,6 +82,11 @@ class RootModelDevice(ModelDevice):
             self.set_pose(xyz(message.pose.position), (*xyz(turn), turn.w), frame=cast(FrameName, frame))
 
         yield Subscription(f"{ros.prefix}/set_pose", "geometry_msgs/msg/PoseStamped", place)
+
+
+def _pose_and_twist(motion: Array) -> tuple[Pose, Twist]:
+    pose = Pose(as_vector(motion[POSITION]), as_unit_quaternion(motion[ORIENTATION]))
+    return pose, Twist(motion[POSITION], motion[VELOCITY], motion[ANGULAR_VELOCITY])
 
 
 def _frame_in_world(frame: FrameName, orbit: Array) -> tuple[Pose, Twist]:

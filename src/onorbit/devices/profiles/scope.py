@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.devices.profiles.catalogue import Catalogue, Instance
 from onorbit.model.description import SCOPE
-from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, own_frame
+from onorbit.parts.frames.own_frames import OWN_FRAMES
 
 _MODEL_FRAME = "__model__"
 
@@ -24,7 +25,9 @@ class ProfileScope:
         wanted = name.removesuffix(SCOPE + _MODEL_FRAME)
         if scoped := self._scoped(wanted, frames):
             return frames[scoped]
-        mend = self._choices(wanted, [*reversed(frames), *REFERENCE_FRAMES])
+        if own := own_frame(name, self._catalogue.context.engine, frames[self.instance].body):
+            return own
+        mend = self._choices(wanted, [*reversed(frames), *REFERENCE_FRAMES, *OWN_FRAMES])
         raise InputError(f"'{self.instance}' has no link or frame '{name}'", Location(key=key), mend)
 
     def joint_rows(self, joint_names: Iterable[str]) -> dict[int, str]:

@@ -1,7 +1,8 @@
 """Measures the pose, velocity and acceleration of one frame against another, inside the step loop."""
 
-from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import Vec, cross, load, quaternion_product, store, turn
+from onorbit.base.kernel import Callback, clear, routine
+from onorbit.base.vec import cross, load, quaternion_product, store, turn
+from onorbit.parts.frames.own_frames import is_own_frame, own_frame_accelerations, write_own_frame
 from onorbit.parts.frames.point_motion import (
     ACCELERATION,
     ORIENTATION,
@@ -20,8 +21,7 @@ from onorbit.physics.timetable import (
     ORBIT_ORIENTATION,
     ORBIT_POSITION,
     ORBIT_VELOCITY,
-    Timetable,
-    slope,
+    slopes,
     value,
     vector,
 )
@@ -71,16 +71,16 @@ def follow_end(scene: Scene, end: Point) -> None:
         store(motion, ORIENTATION, vector(table, ORBIT_ORIENTATION))
         motion[REAL_PART] = value(table, ORBIT_ORIENTATION + 3)
         store(motion, SPIN, vector(table, ORBIT_ANGULAR_VELOCITY))
-        store(motion, SPIN_RATE, _slopes(table, ORBIT_ANGULAR_VELOCITY))
+        store(motion, SPIN_RATE, slopes(table, ORBIT_ANGULAR_VELOCITY))
     elif end.body == ECI:
         motion[REAL_PART] = 1.0
         store(motion, POSITION, -vector(table, ORBIT_POSITION))
         store(motion, VELOCITY, -vector(table, ORBIT_VELOCITY))
-        store(motion, ACCELERATION, -_slopes(table, ORBIT_VELOCITY))
+        store(motion, ACCELERATION, -slopes(table, ORBIT_VELOCITY))
+    elif is_own_frame(end.body):
+        write_own_frame(scene, end.body, motion)
+        acceleration, spin_rate = own_frame_accelerations(scene, end.body, motion)
+        store(motion, ACCELERATION, acceleration)
+        store(motion, SPIN_RATE, spin_rate)
     else:
         follow(scene, end)
-
-
-@inlined
-def _slopes(table: Timetable, channel: int) -> Vec:
-    return Vec(slope(table, channel), slope(table, channel + 1), slope(table, channel + 2))

@@ -38,6 +38,7 @@ _ANGLES = (
 _PLOTTED = (
     *_POSITIONS,
     *_ANGLES,
+    _Plotted("facing_error", "Angle from what it faces", "deg", _DEGREES),
     _Plotted("spin_error", "Spin still to be damped", "deg/s", _DEGREES, beside="momentum"),
     _Plotted("force", "Force that the actuators give", "N", beside="saturated"),
     _Plotted("torque", "Torque that the actuators give", "N·m", beside="saturated"),

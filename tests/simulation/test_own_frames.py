@@ -1,0 +1,166 @@
+"""The frames `sun` and `nadir`, against ERFA, their definitions and the derivatives of their own poses."""
+
+import erfa
+import numpy as np
+import pytest
+from scenes import angle_between, joint, link, robot, simulate
+from scipy.spatial.transform import Rotation
+
+import onorbit
+
+ORBIT = {"semi_major_axis": 7400, "eccentricity": 0.05, "inclination": 63, "mean_anomaly_ini": 40}
+ORBIT |= {"time_start": "2026-07-04T06:00:00"}
+BUS = robot(link("bus", 10, (0.2, 0.3, 0.4), center=(0.1, -0.2, 0.05)))
+JOINTED = robot(
+    link("bus", 10, (0.2, 0.3, 0.4)),
+    link("boom", 4, center=(0.5, 0, 0)),
+    joint("hinge", "bus", "boom", xyz=(0.4, 0.1, 0)),
+)
+WHEELS = [
+    {"name": name, "axis": axis, "inertia": 1e-3, "max_torque": 0.02, "max_speed": 600}
+    for name, axis in zip("xyz", np.eye(3), strict=True)
+]
+FAR = {"position": [3e4, 4e5, -2e5], "velocity": [5, -20, 30]}
+
+
+def flying(*models, **keys):
+    return simulate(*models, **{"orbit": ORBIT, "environment": {"drag": False}} | keys)
+
+
+def sun_in_eci(seconds):
+    """The Earth's place less its motion in the light's time, which is the annual aberration."""
+    earth = erfa.epv00(*erfa.taitt(*erfa.utctai(*erfa.dtf2d("UTC", 2026, 7, 4, 6, 0, 0.0))))[0]
+    return -(earth["p"] + earth["v"] * (seconds - 499.0) / 86400) * erfa.DAU
+
+
+def unit(vector):
+    return vector / np.linalg.norm(vector)
+
+
+def axes_in_eci(thing, frame):
+    seen, true = thing.state(frame).orientation, thing.state("eci").orientation
+    return (Rotation.from_quat(true) * Rotation.from_quat(seen).inv()).as_matrix().T
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_axes_are_those_of_the_crafts_own_place(seed):
+    random = np.random.default_rng(seed)
+    orbit = ORBIT | {key: random.uniform(0, 180) for key in ("inclination", "right_ascension_ini", "mean_anomaly_ini")}
+    sim = flying(BUS, {"xml": JOINTED, "angular_velocity": random.normal(size=3) / 5} | FAR, orbit=orbit, step=0.05)
+    sim.advance(20)
+    craft = sim.model("craft1")
+    state = craft.state("eci")
+    _, y, z = axes_in_eci(craft, "nadir")
+    assert z == pytest.approx(-unit(state.position), abs=1e-12)
+    assert y == pytest.approx(-unit(np.cross(state.position, state.velocity)), abs=1e-12)
+    x, y, _ = axes_in_eci(craft, "sun")
+    assert x == pytest.approx(unit(sun_in_eci(20) - state.position), abs=1e-7)
+    assert y @ erfa.ecm06(2451545.0, 0)[2] == pytest.approx(0, abs=3e-7)
+    assert np.linalg.norm(craft.state("sun").position) < 1e-9
+    assert axes_in_eci(sim.link("craft1::boom"), "nadir") == pytest.approx(axes_in_eci(craft, "nadir"), abs=1e-12)
+    apart = np.linalg.norm(state.position - sim.model("craft").state("eci").position)
+    assert np.linalg.norm(sim.model("craft").state("craft1::nadir").position) == pytest.approx(apart)
+
+
+@pytest.mark.parametrize("frame", ["sun", "nadir"])
+def test_rates_are_the_derivatives_of_poses(frame):
+    craft = {"xml": JOINTED, "angular_velocity": [0.02, -0.03, 0.05], "joint_velocities": {"hinge": 0.1}} | FAR
+    sim = flying(craft, step=0.001)
+    device = sim.add_profile("p", "craft").export_link(
+        "boom", from_frame="boom", to_frame=frame, relative_velocity=True
+    )
+    tap = device.outputs["motion"].tap(100)
+    sim.advance(0.02)
+    seen = tap.drain()
+    turn = Rotation.from_quat(seen.orientation[2]) * Rotation.from_quat(seen.orientation[0]).inv()
+    assert seen.angular_velocity[1] == pytest.approx(turn.as_rotvec() / 0.02, abs=1e-7)
+    for value, rate in (
+        ("position", "velocity"),
+        ("velocity", "acceleration"),
+        ("angular_velocity", "angular_acceleration"),
+    ):
+        values = getattr(seen, value)
+        assert getattr(seen, rate)[1] == pytest.approx((values[2] - values[0]) / 0.02, abs=2e-7)
+    assert sim.link("craft::boom").state(frame).velocity == pytest.approx(seen.velocity[2], abs=1e-12)
+
+
+def test_nadir_rolls_with_the_orbits_plane():
+    orbit = ORBIT | {"type": "numerical"}
+    sim = flying({"xml": robot(link("bus")), "frame": "nadir"}, orbit=orbit, environment={"gravity": "j2"})
+    assert np.linalg.norm(sim.model("craft").state("lvlh").angular_velocity) < 1e-11
+    assert abs(sim.model("craft").state("world").angular_velocity @ unit(sim.orbit.position)) > 1e-7
+
+
+@pytest.mark.parametrize("frame", ["sun", "nadir"])
+def test_a_model_starts_and_is_placed_in_them(frame):
+    turn, spin = [0.5, -0.5, 0.5, 0.5], [0.01, 0.02, -0.03]
+    sim = flying({"xml": robot(link("bus")), "frame": frame, "orientation": turn, "angular_velocity": spin} | FAR)
+    craft = sim.model("craft")
+    assert angle_between(craft.state(frame).orientation, turn) < 1e-9
+    assert craft.state(frame).angular_velocity == pytest.approx(spin, abs=1e-11)
+    sim.device("craft").set_pose(orientation=[0, 0, 0, 1], angular_velocity=[0, 0, 0], frame=frame)
+    assert angle_between(craft.state(frame).orientation, [0, 0, 0, 1]) < 1e-9
+    assert craft.state("lvlh").position == pytest.approx(FAR["position"])
+
+
+@pytest.mark.parametrize("frame", ["sun", "nadir"])
+@pytest.mark.parametrize("key", ["target", "facing"])
+def test_attitude_points_a_far_craft(frame, key):
+    axis = [0, 1, 0] if key == "facing" else [1, 0, 0] if frame == "sun" else [0, 0, 1]
+    aim = {"frame": frame} | ({"axis": axis} if key == "facing" else {})
+    pointed = {"name": "pointed", "measure": "pointing_error", "of": "craft1", "to": frame, "axis": axis}
+    sim = flying(
+        BUS,
+        {"xml": BUS, "wheels": WHEELS} | FAR,
+        step=0.05,
+        control={"point": {"type": "attitude", "model": "craft1", key: aim}},
+        phases=[
+            {"name": "slew", "until": {k: v for k, v in pointed.items() if k != "name"} | {"below": 1e-5}, "settle": 5}
+        ],
+    )
+    sim.advance(300)
+    assert 20 < sim.time < 300
+    state = sim.model("craft1").state("eci")
+    line = sun_in_eci(sim.time) - state.position if frame == "sun" else -state.position
+    assert Rotation.from_quat(state.orientation).apply(axis) == pytest.approx(unit(line), abs=1.1e-5)
+
+
+def test_a_sun_target_that_comes_late_changes_nothing_before_and_is_in_copies():
+    sims = [
+        flying({"xml": BUS, "wheels": WHEELS}, step=0.05, control={"point": {"type": "attitude"}}) for _ in range(2)
+    ]
+    sims[0].model("craft").state("sun")
+    for sim in sims:
+        sim.advance(40)
+        sim.device("point").update(facing={"frame": "sun"})
+        sim.advance(3)
+    sims.append(sims[1].copy())
+    for sim in sims:
+        sim.advance(10)
+    ends = [sim.model("craft").state("world").orientation.tolist() for sim in sims]
+    assert ends[0] == ends[1] == ends[2]
+
+
+def test_pointing_error_to_a_model_is_to_its_origin():
+    aimed = {"name": "aimed", "measure": "pointing_error", "of": "craft", "to": "craft1", "axis": [0, 2, 0], "below": 1}
+    sim = flying(BUS, {"xml": BUS, "position": [30, 40, 0]}, requirements=[aimed])
+    sim.advance(0.001)
+    assert sim.mission.verdicts[0].value == pytest.approx(np.arctan2(3, 4), abs=1e-6)
+
+
+def test_a_link_named_sun_keeps_its_name():
+    gears = robot(link("bus"), link("sun"), joint("gear", "bus", "sun", xyz=(3, 0, 0)))
+    sim = flying({"xml": gears}, requirements=[{"name": "r", "measure": "distance", "of": "craft::sun", "below": 9}])
+    sim.advance(0.001)
+    assert sim.mission.verdicts[0].value == pytest.approx(3)
+
+
+def test_faults_are_named():
+    with pytest.raises(onorbit.InputError, match=r"control.point.facing.frame: there is no frame 'nadir' without an"):
+        simulate({"xml": BUS, "wheels": WHEELS}, control={"point": {"type": "attitude", "facing": {"frame": "nadir"}}})
+    with pytest.raises(onorbit.InputError, match=r"frame: there is no frame 'nadir' without an orbit"):
+        simulate({"xml": BUS, "frame": "nadir"})
+    with pytest.raises(onorbit.InputError, match=r"of: each model has a frame 'sun' of its own.*'craft::sun'"):
+        flying(BUS, BUS, requirements=[{"name": "r", "measure": "angle", "of": "sun", "below": 1}])
+    with pytest.raises(onorbit.InputError, match="Did you mean 'nadir'"):
+        flying(BUS).model("craft").state("nadr")
