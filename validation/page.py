@@ -15,6 +15,7 @@ ORDER = (
     "sensor",
     "optical",
     "actuator",
+    "magnetic",
     "plume",
     "media",
     "control",
@@ -28,6 +29,7 @@ HEADINGS = {
     "optical": "Cameras and lidars",
     "actuator": "Actuators",
     "contact": "Contact, latches and drives",
+    "magnetic": "Magnetism and eclipses",
     "plume": "Plumes",
 }
 

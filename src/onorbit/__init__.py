@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from onorbit.parts.commands import Command
     from onorbit.parts.device import Device
     from onorbit.parts.grippers.gripper import Gripper
+    from onorbit.parts.magnetorquers.magnetorquers import Magnetorquers
     from onorbit.parts.outputs import Output
     from onorbit.parts.sensors.optical.camera import Camera
     from onorbit.parts.sensors.optical.lidar import Lidar
@@ -74,6 +75,7 @@ _NAMES = {
     "parts.commands": ["Command"],
     "parts.device": ["Device"],
     "parts.grippers.gripper": ["Gripper"],
+    "parts.magnetorquers.magnetorquers": ["Magnetorquers"],
     "parts.outputs": ["Output"],
     "parts.sensors.optical.camera": ["Camera"],
     "parts.sensors.optical.lidar": ["Lidar"],
@@ -109,6 +111,7 @@ __all__ = [
     "Lidar",
     "Link",
     "LinkDevice",
+    "Magnetorquers",
     "Mission",
     "Model",
     "Momentum",

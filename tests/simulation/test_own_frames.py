@@ -144,14 +144,14 @@ def test_a_sun_target_that_comes_late_changes_nothing_before_and_is_in_copies():
 def test_pointing_error_to_a_model_is_to_its_origin():
     aimed = {"name": "aimed", "measure": "pointing_error", "of": "craft", "to": "craft1", "axis": [0, 2, 0], "below": 1}
     sim = flying(BUS, {"xml": BUS, "position": [30, 40, 0]}, requirements=[aimed])
-    sim.advance(0.001)
+    sim.advance(sim.step)
     assert sim.mission.verdicts[0].value == pytest.approx(np.arctan2(3, 4), abs=1e-6)
 
 
 def test_a_link_named_sun_keeps_its_name():
     gears = robot(link("bus"), link("sun"), joint("gear", "bus", "sun", xyz=(3, 0, 0)))
     sim = flying({"xml": gears}, requirements=[{"name": "r", "measure": "distance", "of": "craft::sun", "below": 9}])
-    sim.advance(0.001)
+    sim.advance(sim.step)
     assert sim.mission.verdicts[0].value == pytest.approx(3)
 
 

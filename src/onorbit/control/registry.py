@@ -14,6 +14,7 @@ CONTROLLERS: dict[str, str] = {
     "attitude": "base.pilots:Attitude",
     "flight": "base.pilots:Flight",
     "rate_damping": "base.rate_damping:RateDamping",
+    "b_dot": "base.b_dot:BDot",
 }
 
 

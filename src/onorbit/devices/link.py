@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.devices.place import Place
 from onorbit.forces.registry import FORCES
 from onorbit.parts.frames.anchors import own_frame
 from onorbit.parts.frames.own_frames import own_frame_motion
@@ -35,7 +36,7 @@ def state_now(present: Present, motion_world: Array, frame: FrameName, link: str
     return state_from(observer, motion_world)
 
 
-class Link:
+class Link(Place):
     def __init__(self, name: str, index: int, present: Present) -> None:
         self._name, self._index, self._present = name, index, present
 
@@ -53,6 +54,9 @@ class Link:
     def state(self, frame: FrameName = "lvlh") -> State:
         """Return the motion of the link's frame, as seen from `frame` and in its axes."""
         return state_now(self._present, self._present.sample().links[0, self._index], frame, self._name)
+
+    def _position_in_world(self) -> Array:
+        return self.state("world").position
 
     def wrenches(self) -> dict[str, Wrench]:
         """Return each load by its source. A disturbance that is switched off is zero."""

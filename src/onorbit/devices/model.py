@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from onorbit.base.arrays import Array
 from onorbit.devices.link import state_now
 from onorbit.devices.natural_modes import NaturalMode, natural_modes
+from onorbit.devices.place import Place
 from onorbit.model import description
 from onorbit.physics.frames import FrameName, State
 from onorbit.physics.present import Present
@@ -21,7 +22,7 @@ class Momentum(NamedTuple):
     angular: Array
 
 
-class Model:
+class Model(Place):
     def __init__(self, index: int, present: Present) -> None:
         self._index, self._present = index, present
         self._placement = present.engine.mechanism.placements[index]
@@ -37,6 +38,9 @@ class Model:
     def _description(self) -> description.Model:
         """What was read from the model's file."""
         return self._placement.description
+
+    def _position_in_world(self) -> Array:
+        return self.state("world").position
 
     def natural_modes(self) -> list[NaturalMode]:
         """Return those of the assembled craft about its present pose, the lowest first."""

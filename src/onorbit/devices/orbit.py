@@ -3,11 +3,12 @@
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.devices.place import Place
 from onorbit.physics.present import Present
 from onorbit.physics.samples import ORIENTATION, POSITION, VELOCITY
 
 
-class Orbit:
+class Orbit(Place):
     """The origin of the world and lvlh frames now, in eci and SI units."""
 
     def __init__(self, present: Present) -> None:

@@ -4,6 +4,7 @@ from onorbit.parts.actuator_group import ACTUATOR_TOPICS
 from onorbit.parts.drives.drives import DRIVES
 from onorbit.parts.flexure.flexure import FLEXURE
 from onorbit.parts.grippers.gripper import GRIPPERS
+from onorbit.parts.magnetorquers.magnetorquers import MAGNETORQUERS
 from onorbit.parts.sensors.setup import SENSORS
 from onorbit.parts.servos.setup import SERVOS
 from onorbit.parts.tanks.tanks import TANKS
@@ -11,4 +12,4 @@ from onorbit.parts.thrusters.setup import THRUSTERS
 from onorbit.parts.wheels.wheels import WHEELS
 
 # In order: a later kind may use the devices of an earlier one, and its hooks run later.
-PARTS = (SERVOS, DRIVES, FLEXURE, TANKS, THRUSTERS, WHEELS, ACTUATOR_TOPICS, SENSORS, GRIPPERS)
+PARTS = (SERVOS, DRIVES, FLEXURE, TANKS, THRUSTERS, WHEELS, MAGNETORQUERS, ACTUATOR_TOPICS, SENSORS, GRIPPERS)

@@ -46,12 +46,12 @@ class Ranger(Block):
         """Return the distances, and the cosines of incidence. They are infinity and zero where nothing is hit."""
         self.distances, self.cosines = (np.empty(self.rays.shape[:2], np.float32) for _ in range(2))
         count = len(self.packets)
-        run_shares(lambda share: _measure_rows(self, self.packets[share], share, count), range(count))
+        run_shares(lambda share: measure_rows(self, self.packets[share], share, count), range(count))
         return self.distances, self.cosines
 
 
 @kernel
-def _measure_rows(ranger: Ranger, packet: Packet, share: int, shares: int) -> None:
+def measure_rows(ranger: Ranger, packet: Packet, share: int, shares: int) -> None:
     rays, distances, cosines, words = ranger.rays, ranger.distances, ranger.cosines, packet.words
     rows, columns = distances.shape
     for top in range(TILE_HEIGHT * share, rows, TILE_HEIGHT * shares):

@@ -14,6 +14,7 @@ from onorbit.parts.topics import RosNames, Subscription, Topic
 from onorbit.ros.topics import contact_topics, controller_topics
 from onorbit.ros.topics.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
 from onorbit.ros.topics.orbit_topics import orbit_topics
+from onorbit.ros.topics.place_topics import place_topics
 from onorbit.ros.topics.transform_topics import transform_topics
 from onorbit.simulation import Simulation
 
@@ -32,6 +33,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
             *gazebo_topics(names),
             *orbit_topics(scenario.orbit),
             *model_topics(names),
+            *place_topics(names, context.timetable.orbit, scenario.duration or 0.0),
             *wrench_topics(names),
             *controller_topics.topics(context, scenario),
             *(topic for device, ros in _named_devices(context) for topic in device._topics(ros)),

@@ -50,7 +50,7 @@ def test_sdf_gives_a_receiver_a_star_tracker_and_an_encoder():
 @pytest.mark.parametrize(
     ("model", "kind", "text"),
     [
-        (two_links(sensor("s", "magnetometer")), "ignored", "type 'magnetometer' are not modelled"),
+        (two_links(sensor("s", "air_pressure")), "ignored", "type 'air_pressure' are not modelled"),
         (two_links(sensor("s", "force_torque")), "warning", "goes on a joint. Declare it inside a <joint>"),
         (two_links(sensor("s", "contact")), "warning", "has no <collision>"),
         (two_links(sensor("s", "imu", "<update_rate>fast</update_rate>")), "warning", "update_rate"),

@@ -15,6 +15,7 @@ from onorbit.control.base.allocators.allocator import FORCE, TORQUE, Allocator, 
 from onorbit.control.base.allocators.layout import lay_out_thrusters, lay_out_wheels
 from onorbit.control.base.craft import ControlledCraft
 from onorbit.control.base.keys import BaseKeys, PilotKeys
+from onorbit.control.base.magnetic import Unloader, unloading_coils
 from onorbit.control.base.mode_tuning import ModeTuning
 from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
@@ -64,7 +65,9 @@ class BaseController(Controller):
         self._claims = frozenset(f"the {axis} axis of '{self._model}'" for axis in controlled)
         if by_wheels:
             self._claims |= {f"the wheels of '{self._model}'"}
-        if pushes or keys.unloading or not by_wheels:
+        self._coils, claims = unloading_coils(context, self._model, keys)
+        self._claims, self._unloading = self._claims | claims, min(keys.unloading, MAX_PHASE * self.rate)
+        if pushes or (keys.unloading and not self._coils) or not by_wheels:
             thrusters, delay = self._take_thrusters(keys, by_wheels)
         elif keys.thrusters:
             raise KeyProblem("this controller fires no thrusters", "Add `torque_from: thrusters`.", ["thrusters"])
@@ -77,7 +80,7 @@ class BaseController(Controller):
             wheels=lay_out_wheels(craft.wheels, craft.stack) if craft.wheels else no_allocator(craft.stack),
             by_wheels=by_wheels,
             leans_on_wheels=by_wheels or not turn_count,
-            unloading=min(keys.unloading, MAX_PHASE / delay),
+            unloading=0.0 if self._coils else min(keys.unloading, MAX_PHASE / delay),
             avoidance=a.make_avoidance(shaper_of(keys.shaping if isinstance(keys, PilotKeys) else None)),
             period=self._period * context.parts.engine.scene.step,
             delay=delay,
@@ -135,6 +138,8 @@ class BaseController(Controller):
     def _attach(self, *components: Component) -> None:
         for component in components:
             self._craft.attach_before_actuators(component)
+        if self._coils:
+            self._craft.attach_before_actuators(Unloader(law=self._law, coils=self._coils, gain=self._unloading))
 
     def _engine_started(self) -> None:
         self._tunes = self._tuning.is_needed
@@ -166,5 +171,7 @@ class BaseController(Controller):
         if on:
             self._tune()
         self._actuation.thrusters.let_go()
+        if self._coils:
+            self._coils.let_go()
         if self._actuation.by_wheels:
             self._actuation.wheels.let_go()

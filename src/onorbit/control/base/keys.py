@@ -75,9 +75,11 @@ class BaseKeys(ControllerKeys):
     thrusters: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(min_length=1)] | None = None
     """The names or globs of those that it fires. By default all but a main engine."""
     unloading: Amount = 0.0
-    """The part of the wheels' momentum that thrusters take out each second, in 1/s."""
+    """The part of the wheels' momentum that is taken out each second, in 1/s."""
+    unloading_from: Literal["magnetorquers", "thrusters"] | None = None
+    """By default magnetorquers, if the model has any."""
     detect_faults: bool = True
-    """Whether it knows at once of a thruster that is dead or stuck."""
+    """Whether it knows at once of a thruster or magnetorquer that is dead or stuck."""
     notch: Notch = None
     """Filters on the feedback. True puts them on the craft's strongest modes."""
 

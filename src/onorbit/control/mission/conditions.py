@@ -16,6 +16,7 @@ from onorbit.control.mission.keys import (
     INTERFACE_MEASURES,
     JOINT_MEASURES,
     LINK_MEASURES,
+    PLACE_MEASURES,
     PLUME_MEASURES,
     ConditionKeys,
 )
@@ -29,6 +30,7 @@ from onorbit.control.mission.measure import (
     pointing_error,
     size_of,
 )
+from onorbit.control.mission.probes import surroundings_of
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.parts import log
@@ -70,7 +72,7 @@ class ConditionReader:
     def _measure(self, keys: ConditionKeys) -> Measure:
         """A name may be both a device's and a frame's, and a joint is also a frame: the measure tells which."""
         devices, is_joint = self._context.devices, keys.of in self._context.joints
-        is_built_in = keys.measure in (*FRAME_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES)
+        is_built_in = keys.measure in (*FRAME_MEASURES, *PLACE_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES)
         if keys.of == log.NAME and keys.of not in self._frames and keys.of not in devices:
             make = self._of_log
         elif keys.of in devices and not self._is_shadowed(keys, is_built_in):
@@ -79,6 +81,8 @@ class ConditionReader:
             make = self._of_joint
         elif keys.measure in WRENCH_UNITS and keys.of in self._cuts.names:
             make = self._of_joint_load
+        elif keys.measure in PLACE_MEASURES:
+            make = self._of_place
         elif keys.measure in ("propellant_used", *PLUME_MEASURES):
             make = partial(link_measure, self._context)
         elif keys.measure in ("clearance", *INTERFACE_MEASURES) and keys.to is None:
@@ -107,7 +111,7 @@ class ConditionReader:
     def _unknown(self, keys: ConditionKeys) -> KeyProblem:
         devices, moving = self._context.devices, self._context.joints
         if keys.of in self._frames:
-            known = [*FRAME_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES]
+            known = [*FRAME_MEASURES, *PLACE_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES]
             known += [*JOINT_MEASURES] * (keys.of in moving) + [*WRENCH_UNITS] * (keys.of in self._cuts.names)
             cause = f"'{keys.measure}' is not a measure of a frame"
             return KeyProblem(cause, list_choices(keys.measure, known), ["measure"])
@@ -150,6 +154,13 @@ class ConditionReader:
         else:
             value = size_of(_LENGTH_OF[keys.measure])
         return Measure(label, FRAME_MEASURES[keys.measure], output, value, vector=_LENGTH_OF.get(keys.measure))
+
+    def _of_place(self, keys: ConditionKeys) -> Measure:
+        output = surroundings_of(self._context, self._frame(keys.of, "of"), keys.measure)
+        label, vector = f"{keys.measure.replace('_', ' ')} at {keys.of}", keys.measure == "magnetic_field"
+        return Measure(
+            label, PLACE_MEASURES[keys.measure], output, size_of("value"), vector="value" if vector else None
+        )
 
     def _of_interface(self, keys: ConditionKeys) -> Measure:
         output = interface_wrench(self._context, self._frame(keys.of, "of"), str(keys.to))

@@ -1,4 +1,4 @@
-"""What requirements measure that no device does: the contact force on a set of links, and the mass they have lost."""
+"""What requirements measure that no device does: links' contact force and lost mass, and a frame's surroundings."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +8,14 @@ import numpy as np
 from onorbit.base.block import Floats, Ints
 from onorbit.base.kernel import Callback
 from onorbit.base.vec import load, norm
+from onorbit.environment import local
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor
+from onorbit.parts.frames.point_motion import ORIENTATION, VELOCITY, WIDTH, point_on
+from onorbit.parts.frames.relative_motion import RelativeMotionProbe
+from onorbit.parts.kind import DeviceContext
 from onorbit.parts.loads.solver_loads import SolverLoads, is_physical, solver_loads
 from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.sensors.attitudes import in_own_axes
 from onorbit.physics.clock import Clock
 from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
 from onorbit.physics.probe import Probe, next_row
@@ -94,6 +100,25 @@ def mass_lost_by(clock: Clock, links: Ints) -> LoopOutput[Measured]:
     return LoopOutput(
         clock, None, lambda: MassLostProbe(width=1, masses=masses, links=links, first_mass=first), as_numbers
     )
+
+
+def surroundings_of(context: DeviceContext, frame: Anchor, measure: str) -> LoopOutput[Measured]:
+    """The magnetic field in the frame's own axes, or the eclipse fraction, at its origin."""
+    orbit, ends = context.timetable.orbit, (frame, REFERENCE_FRAMES["eci"])
+
+    def make_probe() -> Probe:
+        source, target = (point_on(context.engine, end.body, end.pose) for end in ends)
+        return RelativeMotionProbe(width=WIDTH, source=source, target=target, is_relative=False)
+
+    def convert(time: Any, rows: Any) -> Measured:
+        position, orientation = rows[:, :ORIENTATION], rows[:, ORIENTATION:VELOCITY]
+        if measure == "eclipse_fraction":
+            return Measured(time, local.eclipse_fraction(orbit, time, position))
+        return Measured(time, in_own_axes(orientation, local.magnetic_field(orbit, time, position)))
+
+    if measure == "magnetic_field":  # so that a date outside IGRF is refused before the run
+        local.magnetic_field(orbit, np.array([0.0, context.keys.duration or 0.0]), np.ones((2, 3)))
+    return LoopOutput(context.clock, None, make_probe, convert)
 
 
 def as_numbers(time: Any, rows: Any) -> Measured:

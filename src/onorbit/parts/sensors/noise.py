@@ -7,13 +7,14 @@ read draws no numbers.
 import hashlib
 import math
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
+from numba import types
 from numpy.typing import ArrayLike, NDArray
 
 from onorbit.base.arrays import Array
-from onorbit.base.block import FloatRows, Floats
+from onorbit.base.block import Block, FloatRows, Floats
 from onorbit.base.kernel import kernel
 from onorbit.parts.sensors.random_access import drift, normal
 from onorbit.parts.sensors.settings import NoiseKeys
@@ -38,7 +39,11 @@ class NoiseStream:
 
     def channels(self, noises: Sequence[NoiseKeys]) -> "NoisyChannels":
         """Return what adds each noise to one column of a batch."""
-        return NoisyChannels(noises, self._keys(len(noises)), self._salt, self._step)
+        settings, keys = np.array([[value for _, value in noise] for noise in noises], float), self._keys(len(noises))
+        settings = settings.reshape(len(noises), len(NoiseKeys.model_fields))
+        return NoisyChannels(
+            settings=settings, keys=keys, salt=self._salt, step=self._step, is_silent=not settings.any()
+        )
 
     def generator(self, time: float) -> np.random.Generator:
         """Return the generator that belongs to a tick, for drawing many numbers at once."""
@@ -63,29 +68,28 @@ class NoiseStream:
         return np.frombuffer(digest, "<u8").reshape(count, 3).astype(np.uint64)
 
 
-class NoisyChannels:
-    def __init__(
-        self, noises: Sequence[NoiseKeys], keys: NDArray[np.uint64], salt: NDArray[np.uint64], step: float
-    ) -> None:
-        self._keys, self._salt, self._step = keys, salt, step
-        self._settings = np.array([[value for _, value in noise] for noise in noises])
-        self._is_silent = not self._settings.any()
+class NoisyChannels(Block):
+    settings: FloatRows  # a row is the fields of `NoiseKeys`, in their order
+    keys: Annotated[NDArray[np.uint64], types.uint64[:, ::1]]
+    salt: Annotated[NDArray[np.uint64], types.uint64[::1]]
+    step: float
+    is_silent: bool
 
     def __call__(self, time: ArrayLike, values: Array) -> Array:
         """Return (n, channels) readings of true values, at n times."""
-        if self._is_silent:
+        if self.is_silent:
             return values
         readings = np.array(values, order="C")
-        _add_noise(self._settings, self._keys ^ self._salt, self._step, np.array(time, float), readings)
+        add_noise(self, np.array(time, float), readings)
         return readings
 
 
 @kernel
-def _add_noise(settings: FloatRows, keys: NDArray[np.uint64], step: float, times: Floats, readings: FloatRows) -> None:
-    """A row of `settings` is the fields of `NoiseKeys`, in their order."""
+def add_noise(noise: NoisyChannels, times: Floats, readings: FloatRows) -> None:
+    settings, keys, salt, step = noise.settings, noise.keys, noise.salt[0], noise.step
     for column in range(len(settings)):
         mean, stddev, bias_mean, bias_stddev, wander, settling, precision = settings[column]
-        white_key, bias_key, drift_key = keys[column]
+        white_key, bias_key, drift_key = keys[column, 0] ^ salt, keys[column, 1] ^ salt, keys[column, 2] ^ salt
         bias = mean + math.copysign(1.0, normal(bias_key, 1)) * (bias_mean + bias_stddev * normal(bias_key, 0))
         for row in range(times.size):
             tick, reading = round(times[row] / step), readings[row, column] + bias

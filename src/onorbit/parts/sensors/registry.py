@@ -9,6 +9,8 @@ SENSOR_TYPES: dict[str, str] = {
     "imu": "imu:IMU",
     **dict.fromkeys(("gps", "navsat"), "gps:GPS"),
     "star_tracker": "star_tracker:STAR_TRACKER",
+    "sun_sensor": "sun_sensor:SUN_SENSOR",
+    "magnetometer": "magnetometer:MAGNETOMETER",
     "force_torque": "force_torque:FORCE_TORQUE",
     "contact": "contact:CONTACT",
     "encoder": "encoder:ENCODER",

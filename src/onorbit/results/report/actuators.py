@@ -17,6 +17,7 @@ _SUM, _IMPULSE, _THRUST, _SETPOINT, _SPEED = "Summed thrust", "Impulse", "Thrust
 # By a topic's quantity: the title, unit and field of each chart. The charts of a topic share their colours.
 _CHARTS = {
     "thruster_state": ((_THRUST, "N", "thrust"), (_SETPOINT, "", "setpoint"), (_SPEED, "rpm", "rpm")),
+    "magnetorquer_states": (("Dipole", "A·m²", "data"),),
     "propellant": (("Propellant", "kg", "data"),),
     "wheel_states": (("Wheel speed", "rad/s", "velocity"), ("Wheel torque", "N·m", "effort")),
 }

@@ -24,6 +24,12 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
             if points[..., 1].any()
         ]
         yield Section("Orbit", "At LVLH's origin. Altitude is above the WGS-84 ellipsoid.", charts, needs="/Orbit*")
+    places = (("eclipse_fraction", "Share of the Sun that the Earth hides", ""), ("magnetic_field", "Field", "µT"))
+    if charts := colored(
+        Chart(title, unit, tuple(curve_of(model, points[:, 0]) for model, points in tracks[kind].items()))
+        for kind, title, unit in places
+    ):
+        yield Section("Eclipse and magnetic field", "At each model's centre of mass. The field is IGRF-14.", charts)
 
 
 def _disturbances(info: RunInfo, tracks: Tracks) -> Section:

@@ -17,6 +17,7 @@ from onorbit.results.topic_data import RecordedTopic, TopicData
 # In the order of their charts.
 _QUANTITIES = (
     *("imu", "gps_fix", "gps_velocity", "star_attitude", "star_valid"),
+    *("sun_vector", "sun_illumination", "magnetometer"),
     *("encoder", "force_torque", "contact", "touching"),
 )
 _RESOLUTION = 1e-9  # in each chart's unit
@@ -97,6 +98,12 @@ class _Readings:
                 yield _Plotted("Star tracker: turn since its first reading", "deg"), np.degrees(self._turn(piece))
             case "star_valid":
                 yield _Plotted("Star tracker: is tracking"), piece["data"]
+            case "sun_vector":
+                yield _Plotted("Sun sensor: angle off its axis", "deg"), np.degrees(np.arccos(piece["vector"][:, 0]))
+            case "sun_illumination":
+                yield _Plotted("Sun sensor: illumination"), piece["data"]
+            case "magnetometer":
+                yield _Plotted("Magnetometer", "µT", _XYZ), 1e6 * piece["magnetic_field"]
             case "force_torque" | "contact" as quantity:
                 sensor = "Contact" if quantity == "contact" else "Force-torque"
                 yield _Plotted(f"{sensor}: force", "N", _XYZ), piece["wrench.force"]

@@ -13,7 +13,7 @@ from onorbit.results.topic_data import TopicData
 from onorbit.ros.relative_poses import relative_poses
 
 MOTION = ("center_pose", "center_twist", "joint_states")
-_OTHERS = ("momentum", "altitude", "air_density")
+_OTHERS = ("momentum", "altitude", "air_density", "magnetic_field", "eclipse_fraction")
 
 
 class Tracks:
@@ -62,6 +62,8 @@ class Tracks:
         elif quantity == "joint_states":
             self.joints = piece.topic.subjects
             yield from ((f"joint_{field}", piece[field]) for field in ("position", "velocity", "effort"))
+        elif quantity == "magnetic_field":
+            yield quantity, 1e6 * np.linalg.norm(piece["magnetic_field"], axis=1, keepdims=True)
         elif quantity in _OTHERS:
             yield quantity, piece["data"][:, None]
         else:

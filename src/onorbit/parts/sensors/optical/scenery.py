@@ -69,9 +69,11 @@ class Scenery:
         links = self.context.present.sample().links[0]
         own = links[self._rows[spec.link]]
         pose = Pose(as_vector(own[POSITION]), as_unit_quaternion(own[ORIENTATION])) @ frame
-        craft = self._crafts[self.context.mechanism.links[spec.link].model]
-        look_from(stage, np.array([*pose.position, *pose.orientation]), craft, links)
+        look_from(stage, np.array([*pose.position, *pose.orientation]), self.craft_of(spec), links)
         return pose
+
+    def craft_of(self, spec: SensorSpec[Any]) -> int:
+        return self._crafts[self.context.mechanism.links[spec.link].model]
 
     @cached_property
     def _crafts(self) -> list[int]:

@@ -1,0 +1,1 @@
+"""Magnetorquers, and the dipole that a craft has anyway."""

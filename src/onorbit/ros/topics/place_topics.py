@@ -1,0 +1,35 @@
+"""The magnetic field and the Sun at each model's centre of mass."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from onorbit.base.arrays import Array
+from onorbit.environment import local
+from onorbit.environment.igrf import covers
+from onorbit.orbit.reference import ReferenceOrbit
+from onorbit.parts.ros_names import topic_parts
+from onorbit.parts.topics import NUMBER, Fields, Topic
+from onorbit.physics.samples import POSITION, SampleNames, Samples
+
+_IN_WORLD = {"header": {"frame_id": "world"}}
+# Each topic's prefix, message, field and constants, by its quantity.
+_TOPICS = {
+    local.magnetic_field: ("magneticField", "sensor_msgs/msg/MagneticField", "magnetic_field", _IN_WORLD),
+    local.sun_direction: ("sunDirection", "geometry_msgs/msg/Vector3Stamped", "vector", _IN_WORLD),
+    local.eclipse_fraction: ("eclipseFraction", NUMBER, "data", {}),
+}
+
+
+def place_topics(names: SampleNames, orbit: ReferenceOrbit, duration: float) -> Iterator[Topic]:
+    def values(quantity: Callable[..., Array], field: str, model: int, samples: Samples) -> Fields:
+        return {field: quantity(orbit, samples.time, samples.orbit[:, POSITION] + samples.models[:, model, POSITION])}
+
+    if orbit.is_free_space:
+        return
+    is_wanted = "magnetic" in names.wrench_sources
+    for quantity, (prefix, message, field, constants) in _TOPICS.items():
+        if quantity is local.magnetic_field and not covers(orbit.epoch, 0.0, duration):
+            continue
+        for index, (model, part) in enumerate(zip(names.models, topic_parts(names.models), strict=True)):
+            row = f"/{prefix}/{part}", message, quantity.__name__, partial(values, quantity, field, index), constants
+            yield Topic(*row, (model,), recorded_by_default=is_wanted)
