@@ -3,6 +3,7 @@
 import erfa
 import numpy as np
 import pytest
+from base_craft import fly
 from scenes import angle_between, joint, link, robot, simulate
 from scipy.spatial.transform import Rotation
 
@@ -164,3 +165,14 @@ def test_faults_are_named():
         flying(BUS, BUS, requirements=[{"name": "r", "measure": "angle", "of": "sun", "below": 1}])
     with pytest.raises(onorbit.InputError, match="Did you mean 'nadir'"):
         flying(BUS).model("craft").state("nadr")
+
+
+def test_flight_keeps_station_sunward_of_a_craft_and_coasts_in_its_own_frame():
+    sim = fly({"type": "flight", "target": {"frame": "craft1::sun", "position": [5, 0, 0]}}, others=[BUS], orbit=ORBIT)
+    sim.advance(200)
+    own, other = (sim.model(name).state("eci").position for name in ("craft", "craft1"))
+    assert own - other == pytest.approx(5 * unit(sun_in_eci(200) - other), abs=0.01)
+    sim.device("c").update(target={"frame": "nadir", "position": [5, 0, 0]})
+    sim.advance(120)
+    assert sim.device("c").read().force < 1e-3
+    assert angle_between(sim.model("craft").state("nadir").orientation, [0, 0, 0, 1]) < 1e-3

@@ -33,8 +33,11 @@ class Igrf(Block):
 
 @functools.lru_cache(maxsize=16)
 def igrf_from(epoch: datetime) -> Igrf:
-    times = [(datetime(year, 1, 1, tzinfo=UTC) - as_utc(epoch)).total_seconds() for year in YEARS]
-    return Igrf(times=np.array(times), coefficients=_coefficients())
+    return Igrf(times=np.array([_time_of(year, epoch) for year in YEARS]), coefficients=_coefficients())
+
+
+def _time_of(year: int, epoch: datetime) -> float:
+    return (datetime(year, 1, 1, tzinfo=UTC) - as_utc(epoch)).total_seconds()
 
 
 @functools.cache
@@ -49,8 +52,7 @@ def _coefficients() -> Array:
 
 
 def covers(epoch: datetime, first: float, last: float) -> bool:
-    times = igrf_from(epoch).times
-    return bool(times[0] <= first and last <= times[-1])
+    return _time_of(YEARS[0], epoch) <= first and last <= _time_of(YEARS[-1], epoch)
 
 
 def check_dates(epoch: datetime, first: float, last: float, where: Location = NOWHERE) -> None:

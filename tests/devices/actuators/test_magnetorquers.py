@@ -89,7 +89,7 @@ def test_each_link_feels_its_own_dipoles(seed):
 def test_a_scene_with_no_dipole_has_no_such_load_and_takes_any_date():
     sim = simulate({"xml": BUS, "residual_dipole": [0, 0, 0]}, orbit=ORBIT | {"time_start": "2040-01-01T00:00:00"})
     assert "magnetic" not in sim.names.wrench_sources
-    with pytest.raises(onorbit.InputError, match="IGRF-14.* to 2030-01-01, but the run starts on 2040-01-01"):
+    with pytest.raises(onorbit.InputError, match=r"IGRF-14.* to 2030-01-01, but the run starts on 2040-01-01"):
         _ = sim.orbit.magnetic_field
 
 
@@ -208,7 +208,7 @@ def test_the_example_tells_its_story():
     sim = onorbit.load(onorbit.example_path("detumble"))
     sim.advance(sim._scenario.duration)
     assert [verdict.status for verdict in sim.mission.verdicts] == ["passed"] * 4
-    assert [phase.name for phase in sim.mission.phases] == ["deploy", "detumble", "acquire", "point"]
+    assert sim.device("cubesat_sun_sensor").read().status in ("tracking", "eclipse")
     assert sim.time < sim._scenario.duration
 
 

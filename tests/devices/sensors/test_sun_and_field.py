@@ -90,5 +90,5 @@ def test_an_sdf_sun_sensors_noise_is_across_the_line():
 
 
 def test_a_field_of_view_in_degrees_is_refused():
-    with pytest.raises(onorbit.InputError, match="field_of_view: 120 is more than 2π. Give radians"):
+    with pytest.raises(onorbit.InputError, match=r"field_of_view: 120 is more than 2π. Give radians"):
         facing_sun(field_of_view=120)
