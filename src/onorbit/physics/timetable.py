@@ -92,6 +92,8 @@ class TimetableWriter:
         self._channel_count += width
         if self._is_fitted:
             self.table.coefficients = self._fit_pieces(self.table.edges)
+        else:  # a part may look while it is being set up
+            self.table.coefficients = np.zeros((1, self._channel_count, TERMS))
         return self._channel_count - width
 
     def follow_sun(self) -> int:

@@ -156,7 +156,9 @@ class ConditionReader:
         return Measure(label, FRAME_MEASURES[keys.measure], output, value, vector=_LENGTH_OF.get(keys.measure))
 
     def _of_place(self, keys: ConditionKeys) -> Measure:
-        output = surroundings_of(self._context, self._frame(keys.of, "of"), keys.measure)
+        frame = self._frame(keys.of, "of")
+        with below("measure"):
+            output = surroundings_of(self._context, frame, keys.measure)
         label, vector = f"{keys.measure.replace('_', ' ')} at {keys.of}", keys.measure == "magnetic_field"
         return Measure(
             label, PLACE_MEASURES[keys.measure], output, size_of("value"), vector="value" if vector else None
