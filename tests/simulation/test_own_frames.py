@@ -4,10 +4,12 @@ import erfa
 import numpy as np
 import pytest
 from base_craft import fly
+from own_parts import with_parts
 from scenes import angle_between, joint, link, robot, simulate
 from scipy.spatial.transform import Rotation
 
 import onorbit
+from onorbit import extend
 
 ORBIT = {"semi_major_axis": 7400, "eccentricity": 0.05, "inclination": 63, "mean_anomaly_ini": 40}
 ORBIT |= {"time_start": "2026-07-04T06:00:00"}
@@ -176,3 +178,19 @@ def test_flight_keeps_station_sunward_of_a_craft_and_coasts_in_its_own_frame():
     sim.advance(120)
     assert sim.device("c").read().force < 1e-3
     assert angle_between(sim.model("craft").state("nadir").orientation, [0, 0, 0, 1]) < 1e-3
+
+
+class SunSail(extend.Force):
+    """Pushes with 1 N away from the Sun."""
+
+    def __init__(self, keys, setup):
+        self.own, self.sun = setup.frame(position="center"), setup.frame("sun")
+
+    def evaluate(self, time):
+        self.own.force = -self.sun.rotation[:, 0]
+
+
+def test_a_users_part_follows_them():
+    sim = with_parts(BUS, {"sail": SunSail}, orbit=ORBIT)
+    [force] = [wrench.force for source, wrench in sim.link("craft::bus").wrenches().items() if "sail" in source]
+    assert force == pytest.approx(-unit(sun_in_eci(0) - sim.orbit.position), abs=1e-7)
