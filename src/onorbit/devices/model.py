@@ -4,9 +4,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from onorbit.base.arrays import Array
+from onorbit.devices.link import state_now
 from onorbit.devices.natural_modes import NaturalMode, natural_modes
+from onorbit.devices.place import Place
 from onorbit.model import description
-from onorbit.physics.frames import FrameName, State, state_in_frame
+from onorbit.physics.frames import FrameName, State
 from onorbit.physics.present import Present
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ class Momentum(NamedTuple):
     angular: Array
 
 
-class Model:
+class Model(Place):
     def __init__(self, index: int, present: Present) -> None:
         self._index, self._present = index, present
         self._placement = present.engine.mechanism.placements[index]
@@ -36,6 +38,9 @@ class Model:
     def _description(self) -> description.Model:
         """What was read from the model's file."""
         return self._placement.description
+
+    def _position_in_world(self) -> Array:
+        return self.state("world").position
 
     def natural_modes(self) -> list[NaturalMode]:
         """Return those of the assembled craft about its present pose, the lowest first."""
@@ -60,5 +65,5 @@ class Model:
 
     def state(self, frame: FrameName = "lvlh") -> State:
         """Return the motion of the centre of mass, with the root link's attitude and angular velocity."""
-        sample = self._present.sample()
-        return state_in_frame(sample.models[0, self._index], sample.orbit[0], frame)
+        motion = self._present.sample().models[0, self._index]
+        return state_now(self._present, motion, frame, self._placement.root_link)

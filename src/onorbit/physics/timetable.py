@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from onorbit.base.block import Block, Floats, FloatTables
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec
+from onorbit.environment.sun import sun_position
 from onorbit.orbit.reference import OrbitEnd, OrbitStates, ReferenceOrbit
 from onorbit.physics.samples import MOTION_SIZE
 
@@ -33,6 +34,7 @@ class Timetable(Block):
     coefficients: FloatTables  # (piece, channel, power), in a variable that spans −1 to 1 over the piece
     piece: int = 0
     variable: float = 0.0
+    sun_channel: int = -1  # of the Sun's position in eci, once something follows it
 
 
 @routine
@@ -69,6 +71,11 @@ def vector(table: Timetable, channel: int) -> Vec:
     return Vec(value(table, channel), value(table, channel + 1), value(table, channel + 2))
 
 
+@inlined
+def slopes(table: Timetable, channel: int) -> Vec:
+    return Vec(slope(table, channel), slope(table, channel + 1), slope(table, channel + 2))
+
+
 class TimetableWriter:
     """Fits a stretch of time into `table`. Channels other than the orbit's may jump at `jumps`, and stop at `end`."""
 
@@ -78,13 +85,19 @@ class TimetableWriter:
         self._functions: list[Channels] = []
         self._firsts: dict[str | Channels, int] = {}
         self._channel_count = MOTION_SIZE
+        self._is_fitted = False
 
     def add(self, width: int, function: Channels, shared_as: str | None = None) -> int:
         """Add `function(times, orbit states) -> (n, width)`, which must be smooth. Return its first channel."""
-        if (key := shared_as or function) not in self._firsts:
-            self._functions.append(function)
-            self._firsts[key] = self._channel_count
-            self._channel_count += width
+        if (key := shared_as or function) in self._firsts:
+            return self._firsts[key]
+        self._functions.append(function)
+        self._firsts[key] = self._channel_count
+        self._channel_count += width
+        if self._is_fitted:
+            self.table.coefficients = self._fit_pieces(self.table.edges)
+        else:  # a part may look while it is being set up
+            self.table.coefficients = np.zeros((1, self._channel_count, TERMS))
         return self._firsts[key]
 
     def end(self, start: float, stop: float) -> OrbitEnd | None:
@@ -92,6 +105,13 @@ class TimetableWriter:
         if self._end and self._end.time <= stop:
             return self.orbit.end(start, max(start, self._end.time)) or self._end
         return self.orbit.end(start, stop)
+
+    def follow_sun(self) -> int:
+        """Return the channel of the Sun's position, which is added when it is first asked for."""
+        if self.table.sun_channel < 0:
+            epoch = self.orbit.epoch
+            self.table.sun_channel = self.add(3, lambda times, _states: sun_position(epoch, times))
+        return self.table.sun_channel
 
     def fit(self, start: float, stop: float) -> None:
         grid = np.linspace(start, stop, int(np.ceil((stop - start) / PIECE_SECONDS)) + 1)
@@ -105,6 +125,7 @@ class TimetableWriter:
             edges = np.union1d(edges, (edges[:-1] + edges[1:])[rough] / 2)
             coefficients = self._fit_pieces(edges)
         self.table.edges, self.table.coefficients, self.table.piece = edges, coefficients, 0
+        self._is_fitted = True
 
     def _fit_pieces(self, edges: NDArray[np.float64]) -> NDArray[np.float64]:
         times = (edges[:-1, None] + np.diff(edges)[:, None] * (_NODES + 1) / 2).ravel()

@@ -9,21 +9,33 @@ import numpy as np
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.base.pose import as_unit_quaternion, as_vector
+from onorbit.control.context import below
 from onorbit.control.mission.interface import interface_wrench
 from onorbit.control.mission.keys import (
     FRAME_MEASURES,
     INTERFACE_MEASURES,
     JOINT_MEASURES,
     LINK_MEASURES,
+    PLACE_MEASURES,
     PLUME_MEASURES,
     ConditionKeys,
 )
 from onorbit.control.mission.link_measures import link_measure
-from onorbit.control.mission.measure import Condition, Measure, angle_from, clearance, only_entry, size_of
+from onorbit.control.mission.measure import (
+    Condition,
+    Measure,
+    angle_from,
+    clearance,
+    only_entry,
+    pointing_error,
+    size_of,
+)
+from onorbit.control.mission.probes import surroundings_of
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.parts import log
-from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, scene_frames
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor, find_frame, scene_frames
+from onorbit.parts.frames.own_frames import OWN_FRAMES
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.loads.joint_cuts import WRENCH_UNITS, JointCuts, WrenchSample, as_wrenches, cut_probe
 from onorbit.parts.outputs import LoopOutput
@@ -60,7 +72,7 @@ class ConditionReader:
     def _measure(self, keys: ConditionKeys) -> Measure:
         """A name may be both a device's and a frame's, and a joint is also a frame: the measure tells which."""
         devices, is_joint = self._context.devices, keys.of in self._context.joints
-        is_built_in = keys.measure in (*FRAME_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES)
+        is_built_in = keys.measure in (*FRAME_MEASURES, *PLACE_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES)
         if keys.of == log.NAME and keys.of not in self._frames and keys.of not in devices:
             make = self._of_log
         elif keys.of in devices and not self._is_shadowed(keys, is_built_in):
@@ -69,10 +81,14 @@ class ConditionReader:
             make = self._of_joint
         elif keys.measure in WRENCH_UNITS and keys.of in self._cuts.names:
             make = self._of_joint_load
+        elif keys.measure in PLACE_MEASURES:
+            make = self._of_place
         elif keys.measure in ("propellant_used", *PLUME_MEASURES):
             make = partial(link_measure, self._context)
         elif keys.measure in ("clearance", *INTERFACE_MEASURES) and keys.to is None:
             raise KeyProblem("is missing", f"Name the other model, from which `{keys.measure}` is taken.", ["to"])
+        elif keys.measure == "pointing_error" and keys.to is None:
+            raise KeyProblem("is missing", "Name what it should point at: sun, nadir or any frame.", ["to"])
         elif keys.measure in LINK_MEASURES:
             return link_measure(self._context, keys)
         elif keys.measure in INTERFACE_MEASURES:
@@ -95,7 +111,7 @@ class ConditionReader:
     def _unknown(self, keys: ConditionKeys) -> KeyProblem:
         devices, moving = self._context.devices, self._context.joints
         if keys.of in self._frames:
-            known = [*FRAME_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES]
+            known = [*FRAME_MEASURES, *PLACE_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES]
             known += [*JOINT_MEASURES] * (keys.of in moving) + [*WRENCH_UNITS] * (keys.of in self._cuts.names)
             cause = f"'{keys.measure}' is not a measure of a frame"
             return KeyProblem(cause, list_choices(keys.measure, known), ["measure"])
@@ -115,18 +131,22 @@ class ConditionReader:
     def _frames(self) -> dict[str, Anchor]:
         return scene_frames(self._context.mechanism) | REFERENCE_FRAMES
 
-    def _frame(self, name: str, key: str) -> Anchor:
-        if name not in self._frames:
-            raise KeyProblem(f"there is no frame '{name}'", list_choices(name, self._frames), [key])
-        return self._frames[name]
+    def _frame(self, name: str, key: str, other: str = "") -> Anchor:
+        with below(key):
+            if found := find_frame(name, other, self._frames, self._context.engine):
+                return found
+            raise KeyProblem(f"there is no frame '{name}'", list_choices(name, [*self._frames, *OWN_FRAMES]))
 
     def _between_frames(self, keys: ConditionKeys) -> Measure:
         to = keys.to or "lvlh"
-        sight = Sight(self._frame(keys.of, "of"), self._frame(to, "to"), is_relative=True)
+        sight = Sight(self._frame(keys.of, "of", to), self._frame(to, "to", keys.of), is_relative=True)
         output = FrameDevice(keys.of, self._context.clock, sight).outputs["motion"]
         label = f"{keys.measure.replace('_', ' ')} of {keys.of} to {to}"
         if keys.measure == "angle":
             value = angle_from(as_unit_quaternion(keys.orientation or (0, 0, 0, 1)))
+        elif keys.measure == "pointing_error":
+            aim = None if to in self._frames else OWN_FRAMES[to.rpartition("::")[2]]
+            value = pointing_error(keys.axis or (1, 0, 0), aim)
         elif keys.radii:
             axis = as_vector(np.divide(keys.corridor.axis, math.hypot(*keys.corridor.axis))) if keys.corridor else None
             value = clearance(keys.radii, axis, keys.corridor.half_angle if keys.corridor else 0.0)
@@ -134,6 +154,15 @@ class ConditionReader:
         else:
             value = size_of(_LENGTH_OF[keys.measure])
         return Measure(label, FRAME_MEASURES[keys.measure], output, value, vector=_LENGTH_OF.get(keys.measure))
+
+    def _of_place(self, keys: ConditionKeys) -> Measure:
+        frame = self._frame(keys.of, "of")
+        with below("measure"):
+            output = surroundings_of(self._context, frame, keys.measure)
+        label, vector = f"{keys.measure.replace('_', ' ')} at {keys.of}", keys.measure == "magnetic_field"
+        return Measure(
+            label, PLACE_MEASURES[keys.measure], output, size_of("value"), vector="value" if vector else None
+        )
 
     def _of_interface(self, keys: ConditionKeys) -> Measure:
         output = interface_wrench(self._context, self._frame(keys.of, "of"), str(keys.to))
