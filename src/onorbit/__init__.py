@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from onorbit.devices.state import StateByName
     from onorbit.examples import example_path
     from onorbit.live.run import run_live
+    from onorbit.orbit.elements import Elements
     from onorbit.orbit.reference import OrbitEnd, OrbitStates, ReferenceOrbit
     from onorbit.parts.commands import Command
     from onorbit.parts.device import Device
@@ -71,6 +72,7 @@ _NAMES = {
     "devices.state": ["StateByName"],
     "examples": ["example_path"],
     "live.run": ["run_live"],
+    "orbit.elements": ["Elements"],
     "orbit.reference": ["OrbitEnd", "OrbitStates", "ReferenceOrbit"],
     "parts.commands": ["Command"],
     "parts.device": ["Device"],
@@ -102,6 +104,7 @@ __all__ = [
     "Command",
     "Device",
     "Dynamics",
+    "Elements",
     "FrameDevice",
     "Gripper",
     "InputError",

@@ -194,3 +194,26 @@ def test_a_users_part_follows_them():
     sim = with_parts(BUS, {"sail": SunSail}, orbit=ORBIT)
     [force] = [wrench.force for source, wrench in sim.link("craft::bus").wrenches().items() if "sail" in source]
     assert force == pytest.approx(-unit(sun_in_eci(0) - sim.orbit.position), abs=1e-7)
+
+
+def test_a_craft_that_has_burnt_has_an_orbit_and_an_lvlh_of_its_own():
+    """After a kick backwards, it is at its perigee half a period later."""
+    radius, mu = 7.1e6, 3.986004418e14
+    speed = (mu / radius) ** 0.5 - 60
+    axis = 1 / (2 / radius - speed**2 / mu)
+    perigee, half = 2 * axis - radius, np.pi * (axis**3 / mu) ** 0.5
+    wanted = {"altitude": perigee - 6378137, "perigee_altitude": perigee - 6378137, "eccentricity": radius / axis - 1}
+    checks = [{"name": name, "measure": name, "of": "craft", "above": 0} for name in wanted]
+    craft = {"xml": robot(link("base", center=(0.5, 0, 0))), "velocity": [0, -60, 0], "position": [-0.5, 0, 0]}
+    sim = simulate(craft, orbit={"semi_major_axis": 7100}, step=half / 1000, requirements=checks)
+    sim.advance(half)
+    model = sim.model("craft")
+    assert [verdict.value for verdict in sim.mission.verdicts] == pytest.approx(list(wanted.values()), rel=1e-5)
+    assert (model.altitude, model.elements.period) == pytest.approx((wanted["altitude"], 2 * half), rel=1e-5)
+    assert (sim.orbit.altitude, model.elements.apogee_altitude) == pytest.approx([radius - 6378137] * 2, rel=1e-5)
+    seen = model.state("craft::lvlh")
+    assert seen.position == pytest.approx([0, 0, 0], abs=1e-6)
+    in_world = model.state("world")
+    own_axes = Rotation.from_quat(in_world.orientation) * Rotation.from_quat(seen.orientation).inv()
+    assert own_axes.as_matrix() == pytest.approx(np.diag([-1, -1, 1]), abs=1e-5)
+    assert in_world.angular_velocity[2] - seen.angular_velocity[2] == pytest.approx(speed * radius / perigee**2, 1e-5)

@@ -55,8 +55,8 @@ class Link(Place):
         """Return the motion of the link's frame, as seen from `frame` and in its axes."""
         return state_now(self._present, self._present.sample().links[0, self._index], frame, self._name)
 
-    def _position_in_world(self) -> Array:
-        return self.state("world").position
+    def _motion_in_world(self) -> Array:
+        return self._present.sample().links[0, self._index]
 
     def wrenches(self) -> dict[str, Wrench]:
         """Return each load by its source. A disturbance that is switched off is zero."""

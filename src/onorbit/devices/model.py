@@ -39,8 +39,8 @@ class Model(Place):
         """What was read from the model's file."""
         return self._placement.description
 
-    def _position_in_world(self) -> Array:
-        return self.state("world").position
+    def _motion_in_world(self) -> Array:
+        return self._present.sample().models[0, self._index]
 
     def natural_modes(self) -> list[NaturalMode]:
         """Return those of the assembled craft about its present pose, the lowest first."""

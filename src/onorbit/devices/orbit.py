@@ -29,14 +29,6 @@ class Orbit(Place):
         return orientation / np.linalg.norm(orientation)
 
     @property
-    def altitude(self) -> float:
-        """Above the WGS-84 ellipsoid. It is infinite in free space."""
-        return self._air()[0].item()
-
-    @property
     def air_density(self) -> float:
-        return self._air()[1].item()
-
-    def _air(self) -> tuple[Array, Array]:
         sample = self._present.sample()
-        return self._present.air(sample.time, self.position[None], sample.air)
+        return self._present.air(sample.time, self.position[None], sample.air)[1].item()

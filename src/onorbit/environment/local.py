@@ -1,10 +1,15 @@
-"""The magnetic field and the Sun as users read them: at positions (n, 3) in eci, and times (n,) of a run."""
+"""The altitude, the magnetic field and the Sun as users read them, at a run's times (n,) and positions (n, 3) in eci."""
 
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.environment.gravity import GravityField
 from onorbit.environment.sun import sun_position, sunlit_fraction
 from onorbit.orbit.reference import ReferenceOrbit
+
+
+def altitude(field: GravityField, orbit: ReferenceOrbit, times: Array, positions: Array) -> Array:
+    return np.full_like(times, np.inf) if orbit.is_free_space else field.altitude(positions, orbit.epoch, times)
 
 
 def magnetic_field(orbit: ReferenceOrbit, times: Array, positions: Array) -> Array:

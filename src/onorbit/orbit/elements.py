@@ -1,11 +1,12 @@
 """Osculating elements from a state vector."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.orbit.constants import MU
+from onorbit.orbit.constants import EARTH_RADIUS, MU
 
 # Below this, an eccentricity or the sine of an inclination is rounding, and its direction means nothing.
 _NEGLIGIBLE = 1e-11
@@ -13,19 +14,31 @@ _NEGLIGIBLE = 1e-11
 
 @dataclass(frozen=True)
 class Elements:
-    """Arrays (n,) in metres, seconds and radians, with angles in [0, 2π).
+    """Numbers, or arrays (n,), in metres, seconds and radians, with angles in [0, 2π).
 
     A circular orbit has its perigee at the node, and an equatorial one has its node on eci's x. An open orbit has a
     negative axis and period 0. A state with no angular momentum, such as a fixed point, has every element 0.
     """
 
-    semi_major_axis: NDArray[np.float64]
-    eccentricity: NDArray[np.float64]
-    inclination: NDArray[np.float64]
-    right_ascension: NDArray[np.float64]
-    argument_of_perigee: NDArray[np.float64]
-    true_anomaly: NDArray[np.float64]
-    period: NDArray[np.float64]
+    semi_major_axis: Any
+    eccentricity: Any
+    inclination: Any
+    right_ascension: Any
+    argument_of_perigee: Any
+    true_anomaly: Any
+    period: Any
+
+    @property
+    def perigee_altitude(self) -> Any:
+        """Above the equator's radius, as is the next."""
+        return self.semi_major_axis * (1 - self.eccentricity) - EARTH_RADIUS
+
+    @property
+    def apogee_altitude(self) -> Any:
+        """It is infinite on an open orbit."""
+        return np.where(self.eccentricity < 1, self.semi_major_axis * (1 + self.eccentricity) - EARTH_RADIUS, np.inf)[
+            ()
+        ]
 
 
 def elements_from_state(position: NDArray[np.float64], velocity: NDArray[np.float64], mu: float = MU) -> Elements:
@@ -49,7 +62,7 @@ def elements_from_state(position: NDArray[np.float64], velocity: NDArray[np.floa
             2 * np.pi * np.sqrt(axis**3 / mu),
         )
     is_orbit = np.any(momentum != 0, axis=-1)
-    return Elements(*(np.where(is_orbit & np.isfinite(value), value, 0.0) for value in values))
+    return Elements(*(np.where(is_orbit & np.isfinite(value), value, 0.0)[()] for value in values))
 
 
 def _unit(vector: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -33,7 +33,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
             *gazebo_topics(names),
             *orbit_topics(scenario.orbit),
             *model_topics(names),
-            *place_topics(names, context.timetable.orbit, scenario.duration or 0.0),
+            *place_topics(names, context, scenario.duration or 0.0),
             *wrench_topics(names),
             *controller_topics.topics(context, scenario),
             *(topic for device, ros in _named_devices(context) for topic in device._topics(ros)),

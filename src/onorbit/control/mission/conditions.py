@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from functools import cached_property, partial
+from operator import attrgetter
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from onorbit.control.mission.keys import (
     INTERFACE_MEASURES,
     JOINT_MEASURES,
     LINK_MEASURES,
+    ORBIT_MEASURES,
     PLACE_MEASURES,
     PLUME_MEASURES,
     ConditionKeys,
@@ -82,7 +84,7 @@ class ConditionReader:
         elif keys.measure in WRENCH_UNITS and keys.of in self._cuts.names:
             make = self._of_joint_load
         elif keys.measure in PLACE_MEASURES:
-            make = self._of_place
+            make = self._of_orbit if keys.measure in ORBIT_MEASURES else self._of_place
         elif keys.measure in ("propellant_used", *PLUME_MEASURES):
             make = partial(link_measure, self._context)
         elif keys.measure in ("clearance", *INTERFACE_MEASURES) and keys.to is None:
@@ -154,6 +156,15 @@ class ConditionReader:
         else:
             value = size_of(_LENGTH_OF[keys.measure])
         return Measure(label, FRAME_MEASURES[keys.measure], output, value, vector=_LENGTH_OF.get(keys.measure))
+
+    def _of_orbit(self, keys: ConditionKeys) -> Measure:
+        """A model's orbit is that of its centre of mass."""
+        if self._context.timetable.orbit.is_free_space or self._context.timetable.orbit.is_frozen:
+            raise KeyProblem("needs an orbit", "Give an `orbit` that is not `fixed`.", ["measure"])
+        is_model = any(placement.name == keys.of for placement in self._context.mechanism.placements)
+        output = surroundings_of(self._context, self._frame(keys.of + "::lvlh" * is_model, "of"), keys.measure)
+        label = f"{keys.measure.replace('_', ' ')} of {keys.of}"
+        return Measure(label, ORBIT_MEASURES[keys.measure], output, attrgetter("value"))
 
     def _of_place(self, keys: ConditionKeys) -> Measure:
         frame = self._frame(keys.of, "of")

@@ -25,7 +25,13 @@ PLUME_MEASURES = {"plume_pressure": "Pa", "plume_impulse": "N·s"}
 LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg", "clearance": "m", **PLUME_MEASURES}
 INTERFACE_MEASURES = {"interface_force": "force", "interface_torque": "torque"}  # each with its part of the wrench
 JOINT_MEASURES = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "effort": ("N·m", "N")}
-PLACE_MEASURES = {"magnetic_field": "T", "eclipse_fraction": ""}
+ORBIT_MEASURES = {
+    **dict.fromkeys(("altitude", "perigee_altitude", "apogee_altitude", "semi_major_axis"), "m"),
+    **dict.fromkeys(("inclination", "right_ascension", "argument_of_perigee", "true_anomaly"), "rad"),
+    "eccentricity": "",
+    "period": "s",
+}
+PLACE_MEASURES = {"magnetic_field": "T", "eclipse_fraction": "", **ORBIT_MEASURES}
 MEASURES = (*FRAME_MEASURES, *PLACE_MEASURES, *LINK_MEASURES, *INTERFACE_MEASURES, *JOINT_MEASURES, *WRENCH_UNITS)
 
 Seconds = Annotated[float, Field(ge=0, le=1e12)]

@@ -9,6 +9,8 @@ from onorbit.base.block import Floats, Ints
 from onorbit.base.kernel import Callback
 from onorbit.base.vec import load, norm
 from onorbit.environment import local
+from onorbit.orbit.constants import MU
+from onorbit.orbit.elements import elements_from_state
 from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor
 from onorbit.parts.frames.point_motion import ORIENTATION, VELOCITY, WIDTH, point_on
 from onorbit.parts.frames.relative_motion import RelativeMotionProbe
@@ -103,17 +105,23 @@ def mass_lost_by(clock: Clock, links: Ints) -> LoopOutput[Measured]:
 
 
 def surroundings_of(context: DeviceContext, frame: Anchor, measure: str) -> LoopOutput[Measured]:
-    """The magnetic field in the frame's own axes, or the eclipse fraction, at its origin."""
-    orbit, ends = context.timetable.orbit, (frame, REFERENCE_FRAMES["eci"])
+    """At the frame's origin: the magnetic field in its own axes, the eclipse fraction, or something of its orbit."""
+    orbit, field, ends = context.timetable.orbit, context.environment.gravity, (frame, REFERENCE_FRAMES["eci"])
 
     def make_probe() -> Probe:
         source, target = (point_on(context.engine, end.body, end.pose) for end in ends)
-        return RelativeMotionProbe(width=WIDTH, source=source, target=target, is_relative=False)
+        return RelativeMotionProbe(width=WIDTH, source=source, target=target, is_relative=True)
 
     def convert(time: Any, rows: Any) -> Measured:
         position, orientation = rows[:, :ORIENTATION], rows[:, ORIENTATION:VELOCITY]
         if measure == "eclipse_fraction":
             return Measured(time, local.eclipse_fraction(orbit, time, position))
+        if measure == "altitude":
+            return Measured(time, local.altitude(field, orbit, time, position))
+        if measure != "magnetic_field":
+            return Measured(
+                time, getattr(elements_from_state(position, rows[:, VELOCITY:][:, :3], field.mu or MU), measure)
+            )
         return Measured(time, in_own_axes(orientation, local.magnetic_field(orbit, time, position)))
 
     if measure == "magnetic_field":  # so that a date outside IGRF is refused before the run

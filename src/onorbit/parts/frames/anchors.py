@@ -28,13 +28,13 @@ REFERENCE_FRAMES = {"world": WORLD, "lvlh": Anchor("lvlh", LVLH), "eci": Anchor(
 
 
 def own_frame(name: str, engine: Engine, owner: int = WORLD_BODY) -> Anchor | None:
-    """Find `model::sun` or `model::nadir`. Without a model, it is that of the body `owner`, or else of the only one.
+    """Find a frame such as `model::sun`. Without a model, it is that of the body `owner`, or else of the only one.
 
     Look here last, so that a user's own frame of such a name keeps it.
     """
     mechanism, (model, _, kind) = engine.mechanism, name.rpartition(SCOPE)
     roots = {placement.name: mechanism.links[placement.root_link].body for placement in mechanism.placements}
-    if kind not in OWN_FRAMES or (model and model not in roots):
+    if kind not in OWN_FRAMES or name in REFERENCE_FRAMES or (model and model not in roots):
         return None
     if model or owner <= WORLD_BODY:
         if not model and len(roots) > 1:

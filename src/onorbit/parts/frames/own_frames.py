@@ -2,6 +2,7 @@
 
 `sun` has x towards the Sun, and z as near to the ecliptic's north pole as that leaves, so it never flips.
 `nadir` has z towards the Earth's centre, y against the normal of the craft's own orbit, and x forward.
+`lvlh` has x outward and z along that normal. It needs its model's name, as the bare one is the reference's.
 
 Wherever a frame is given by its body, a negative code stands for one of these. Snapshots keep those codes.
 """
@@ -23,8 +24,9 @@ from onorbit.physics.samples import ANGULAR_VELOCITY, MOTION_SIZE, ORIENTATION
 from onorbit.physics.scene import Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, slopes, vector
 
-OWN_FRAMES = {"sun": (1.0, 0.0, 0.0), "nadir": (0.0, 0.0, 1.0)}  # each with its axis towards the Sun or the Earth
-SUN, NADIR = range(2)
+# Each with its axis towards the Sun or the Earth.
+OWN_FRAMES = {"sun": (1.0, 0.0, 0.0), "nadir": (0.0, 0.0, 1.0), "lvlh": (-1.0, 0.0, 0.0)}
+SUN, NADIR, OWN_LVLH = range(3)
 FIRST_CODE, CODES_PER_BODY = -8, 8
 
 OBLIQUITY = math.radians(84381.406 / 3600)  # of the ecliptic at J2000, IAU 2006
@@ -43,8 +45,10 @@ def own_frame_code(kind: str, body: int, engine: Engine) -> int:
 
 
 def check_own_frame(kind: str, orbit: ReferenceOrbit, where: Location = NOWHERE) -> None:
-    if kind == "nadir" and (orbit.is_free_space or orbit.is_frozen):
-        raise InputError("there is no frame 'nadir' without an orbit", where, "Give an `orbit` that is not `fixed`.")
+    if kind != "sun" and (orbit.is_free_space or orbit.is_frozen):
+        raise InputError(
+            f"a craft has no frame '{kind}' without an orbit", where, "Give an `orbit` that is not `fixed`."
+        )
 
 
 def make_ready(code: int, engine: Engine) -> None:
@@ -90,7 +94,7 @@ def origin_body(code: int) -> int:
 @inlined
 def pointing_axis(code: int) -> Vec:
     """Towards the Sun or the Earth, in the frame's axes."""
-    return Vec(1, 0, 0) if kind_of(code) == SUN else Vec(0, 0, 1)
+    return Vec(1, 0, 0) if kind_of(code) == SUN else Vec(0, 0, 1) if kind_of(code) == NADIR else Vec(-1, 0, 0)
 
 
 @routine
@@ -108,7 +112,7 @@ def locate_own_frame(scene: Scene, code: int) -> tuple[Vec, Vec, float, Vec, Vec
     if kind_of(code) == SUN:
         imaginary, real, spin = _sun_axes(vector(table, table.sun_channel) - r, slopes(table, table.sun_channel) - v)
     else:
-        imaginary, real, spin = _nadir_axes(r, v, _across(slopes(table, ORBIT_VELOCITY), reference))
+        imaginary, real, spin = _orbital_axes(kind_of(code), r, v, _across(slopes(table, ORBIT_VELOCITY), reference))
     return position, imaginary, real, velocity, spin
 
 
@@ -127,7 +131,7 @@ def _write_axes_at(kind: int, vectors: Floats, motion: Floats) -> None:
     if kind == SUN:
         imaginary, real, spin = _sun_axes(load(vectors, 12) - r, load(vectors, 15) - v)
     else:
-        imaginary, real, spin = _nadir_axes(r, v, _across(load(vectors, 9), load(vectors, 6)))
+        imaginary, real, spin = _orbital_axes(kind, r, v, _across(load(vectors, 9), load(vectors, 6)))
     _write_axes(motion, imaginary, real, spin)
 
 
@@ -179,7 +183,7 @@ def _sun_axes(sight: Vec, sight_rate: Vec) -> tuple[Vec, float, Vec]:
 
 
 @routine
-def _nadir_axes(r: Vec, v: Vec, push: Vec) -> tuple[Vec, float, Vec]:
+def _orbital_axes(kind: int, r: Vec, v: Vec, push: Vec) -> tuple[Vec, float, Vec]:
     """`push` is the acceleration that turns the orbit's plane. The reference's stands in for the craft's own."""
     z, momentum = -r / norm(r), cross(r, v)
     spin = momentum / dot(r, r)
@@ -188,7 +192,8 @@ def _nadir_axes(r: Vec, v: Vec, push: Vec) -> tuple[Vec, float, Vec]:
     else:  # on a path that stands still or falls straight, any y will do
         momentum = cross(r, Vec(1, 0, 0) if abs(z.x) < 0.5 else Vec(0, 1, 0))
     y = -momentum / norm(momentum)
-    imaginary, real = _quaternion_of_axes(cross(y, z), y, z)
+    x, y, z = (cross(y, z), y, z) if kind == NADIR else (-z, cross(y, z), -y)
+    imaginary, real = _quaternion_of_axes(x, y, z)
     return imaginary, real, spin
 
 

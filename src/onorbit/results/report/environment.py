@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from onorbit.model.description import SCOPE
 from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.sections import Chart, Section, colored, curve_of, peak_of, short_labels
@@ -11,6 +13,7 @@ from onorbit.results.run_info import RunInfo
 
 # Less is rounding: in N and N·m for each kilogram of the scene, and as a share of the same source's largest force.
 _LEAST_PER_KILOGRAM, _LEAST_SHARE = 1e-19, 1e-12
+_STRAYED = 1.0  # km above or below the reference
 
 
 def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
@@ -23,7 +26,19 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
             for points in tracks[kind].values()
             if points[..., 1].any()
         ]
-        yield Section("Orbit", "At LVLH's origin. Altitude is above the WGS-84 ellipsoid.", charts, needs="/Orbit*")
+        own = {model: points[:, 0] * (1, 1e-3) for model, points in tracks["own_altitude"].items()}
+        if any(
+            np.abs(points[:, 1] - np.interp(points[:, 0], *reference[:, 0, :2].T)).max() > _STRAYED
+            for reference in tracks["altitude"].values()
+            for points in own.values()
+        ):
+            charts += colored([Chart("Altitude of each model", "km", tuple(map(curve_of, own, own.values())))])
+        yield Section(
+            "Orbit",
+            "At LVLH's origin, or where a chart says so at each model. Altitude is above the WGS-84 ellipsoid.",
+            charts,
+            needs="/Orbit*",
+        )
     places = (("eclipse_fraction", "Share of the Sun that the Earth hides", ""), ("magnetic_field", "Field", "µT"))
     if charts := colored(
         Chart(title, unit, tuple(curve_of(model, points[:, 0]) for model, points in tracks[kind].items()))

@@ -13,7 +13,7 @@ from onorbit.results.topic_data import TopicData
 from onorbit.ros.relative_poses import relative_poses
 
 MOTION = ("center_pose", "center_twist", "joint_states")
-_OTHERS = ("momentum", "altitude", "air_density", "magnetic_field", "eclipse_fraction")
+_OTHERS = ("momentum", "altitude", "own_altitude", "air_density", "magnetic_field", "eclipse_fraction")
 
 
 class Tracks:
