@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from onorbit.examples import example_path
     from onorbit.live.run import run_live
     from onorbit.orbit.reference import OrbitEnd, OrbitStates, ReferenceOrbit
+    from onorbit.parts.cmgs.cmgs import Cmgs
     from onorbit.parts.commands import Command
     from onorbit.parts.device import Device
     from onorbit.parts.grippers.gripper import Gripper
@@ -71,6 +72,7 @@ _NAMES = {
     "examples": ["example_path"],
     "live.run": ["run_live"],
     "orbit.reference": ["OrbitEnd", "OrbitStates", "ReferenceOrbit"],
+    "parts.cmgs.cmgs": ["Cmgs"],
     "parts.commands": ["Command"],
     "parts.device": ["Device"],
     "parts.grippers.gripper": ["Gripper"],
@@ -97,6 +99,7 @@ _NAMES = {
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = [
     "Camera",
+    "Cmgs",
     "Command",
     "Device",
     "Dynamics",

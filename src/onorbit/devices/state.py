@@ -182,7 +182,7 @@ class StateByName(Mapping[str, Any]):
             for field, view in device._state().items():
                 if (values := changed.get(f"{name}.{field}")) is not None:
                     if (values < view.lowest).any():
-                        raise InputError(f"'{name}.{field}' cannot be below {view.lowest:g}", mend="Give more.")
+                        raise InputError(f"'{name}.{field}' cannot be below {view.lowest}", mend="Give more.")
                     if (values > view.highest).any():
                         raise InputError(f"'{name}.{field}' cannot be above {view.highest}", mend="Give less.")
                     yield partial(np.copyto, view.values, values)

@@ -213,6 +213,13 @@ class Wheel:
     max_speed: float
     pose: Pose = IDENTITY
     speed: float = 0.0  # at time 0, against the link
+    friction: float = 0.0  # N·m, as is the next
+    static_friction: float = 0.0
+    stribeck_speed: float = 1.0
+    viscous_friction: float = 0.0
+    static_imbalance: float = 0.0  # kg·m
+    dynamic_imbalance: float = 0.0  # kg·m²
+    imbalance_phases: tuple[float, float] = (0.0, 0.0)
     where: Location = NOWHERE
 
 

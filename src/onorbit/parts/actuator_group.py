@@ -36,6 +36,8 @@ class SharedTopicsKeys(Keys):
     """The thrusters' topic. By default it is the file's, or else one below the model's name."""
     wheels: Name | None = None
     """The wheels' topic. By default it is below the model's name."""
+    cmgs: Name | None = None
+    """The CMGs' topic. By default it is below the model's name."""
 
     @model_validator(mode="before")
     @classmethod

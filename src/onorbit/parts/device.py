@@ -41,7 +41,7 @@ class StateView:
     """Numbers of the state that users may read and set. The view holds only until a component is attached."""
 
     values: Array  # with no axis, for one number
-    lowest: float = -float("inf")
+    lowest: float | Array = -float("inf")
     highest: float | Array = float("inf")
 
 

@@ -11,9 +11,9 @@ SMALLEST, LARGEST = 1e-12, 1e12
 MAX_PWM_FREQUENCY = 1e4  # Hz
 
 _POSITIVE = frozenset({"diameter", "max_input", "max_speed", "max_velocity", "specific_impulse"})
-_POSITIVE |= {"pwm_frequency", "watchdog", "inertia", "jmsp", "rm"}
+_POSITIVE |= {"pwm_frequency", "watchdog", "inertia", "jmsp", "rm", "stribeck_speed"}
 _SIGNED = frozenset({"speed", "initial_position", "lower", "upper", "thrust_slope", "torque_slope", "position"})
-_SIGNED |= {"forward", "reverse", "torque", "speeds", "thrusts", "orientation", "axis"}
+_SIGNED |= {"forward", "reverse", "torque", "speeds", "thrusts", "orientation", "axis", "imbalance_phases"}
 _UNLIMITED = frozenset({"max_speed", "max_torque", "max_velocity"})  # which may be infinite
 
 

@@ -1,6 +1,7 @@
 """Every built-in kind of part. A new one is a folder and a line here."""
 
 from onorbit.parts.actuator_group import ACTUATOR_TOPICS
+from onorbit.parts.cmgs.cmgs import CMGS
 from onorbit.parts.drives.drives import DRIVES
 from onorbit.parts.flexure.flexure import FLEXURE
 from onorbit.parts.grippers.gripper import GRIPPERS
@@ -11,4 +12,4 @@ from onorbit.parts.thrusters.setup import THRUSTERS
 from onorbit.parts.wheels.wheels import WHEELS
 
 # In order: a later kind may use the devices of an earlier one, and its hooks run later.
-PARTS = (SERVOS, DRIVES, FLEXURE, TANKS, THRUSTERS, WHEELS, ACTUATOR_TOPICS, SENSORS, GRIPPERS)
+PARTS = (SERVOS, DRIVES, FLEXURE, TANKS, THRUSTERS, WHEELS, CMGS, ACTUATOR_TOPICS, SENSORS, GRIPPERS)

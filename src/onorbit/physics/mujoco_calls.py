@@ -38,3 +38,5 @@ mj_geomDistance = types.ExternalFunction(
     "mj_geomDistance", types.float64(_ADDRESS, _ADDRESS, types.intc, types.intc, types.float64, types.uintp)
 )
 mj_addContact = types.ExternalFunction("mj_addContact", types.intc(_ADDRESS, _ADDRESS, types.uintp))
+# (values, vectors, quaternion, matrix): of a symmetric 3 × 3, with the greatest value first and the vectors in columns
+mju_eig3 = types.ExternalFunction("mju_eig3", types.intc(types.uintp, types.uintp, types.uintp, types.uintp))

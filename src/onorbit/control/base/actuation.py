@@ -54,7 +54,8 @@ class Actuation(Block):
     stack: Stack
     weigh: int  # the callback's address
     thrusters: Discrete[Allocator]  # none, unless it commands them
-    wheels: Discrete[Allocator]
+    wheels: Discrete[Allocator]  # or CMGs, which a law need not tell from wheels
+    idle_rotors: Allocator  # of a craft that has both, those that it leaves alone. They are only surveyed
     by_wheels: bool  # where its torque comes from
     leans_on_wheels: bool  # they take up the torque of a push, under its own control or another's
     unloading: float  # 1/s
@@ -90,6 +91,8 @@ def look(scene: Scene, actuation: Actuation) -> None:
         store(actuation.stored, 0, load(wheels.wrench, TORQUE))
         if actuation.leans_on_wheels:
             store(thrusters.slack, 0, SPARE_SHARE * load(wheels.reach_along, TORQUE))
+    if actuation.idle_rotors.survey:
+        call(actuation.idle_rotors.survey, scene, actuation.idle_rotors)
     if thrusters.survey:
         call(thrusters.survey, scene, thrusters)
 
@@ -126,7 +129,8 @@ def act(scene: Scene, law: BaseLaw, force: Vec, torque: Vec, turns: bool) -> Non
     actuation = law.actuation
     thrusters, wheels = actuation.thrusters, actuation.wheels
     if turns:
-        torque += cross(base_spin(scene, actuation.stack), load(actuation.stored, 0))
+        stored = load(actuation.stored, 0) + load(actuation.idle_rotors.wrench, TORQUE)
+        torque += cross(base_spin(scene, actuation.stack), stored)
     if actuation.stack.is_anchored:
         force, torque = Vec(0, 0, 0), Vec(0, 0, 0)
     force, lacks_force = _limited(actuation, FORCE, force)

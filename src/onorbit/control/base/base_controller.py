@@ -1,4 +1,4 @@
-"""The base of the controllers that command a model's thrusters and wheels."""
+"""The base of the controllers that command a model's thrusters, wheels and CMGs."""
 
 import math
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.base.stateful import saved
 from onorbit.control.base import actuation as a
-from onorbit.control.base.allocators import choice
+from onorbit.control.base.allocators import choice, cmgs
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE, Allocator, no_allocator
-from onorbit.control.base.allocators.layout import lay_out_thrusters, lay_out_wheels
+from onorbit.control.base.allocators.layout import lay_out_thrusters
 from onorbit.control.base.craft import ControlledCraft
 from onorbit.control.base.keys import BaseKeys, PilotKeys
 from onorbit.control.base.mode_tuning import ModeTuning
@@ -55,7 +55,7 @@ class BaseController(Controller):
         prefers_wheels: bool = True,
     ) -> None:
         super().__init__(name, keys, context)
-        self._craft = craft = ControlledCraft(context, self._model)
+        self._craft = craft = ControlledCraft(context, self._model, keys)
         with below("link"):
             self._own = craft.frame_on_base(link, point)
         self._controlled = np.isin(AXES, controlled).astype(float)
@@ -63,18 +63,24 @@ class BaseController(Controller):
         by_wheels = craft.turns_by_wheels(keys, turn_count, prefers_wheels)
         self._claims = frozenset(f"the {axis} axis of '{self._model}'" for axis in controlled)
         if by_wheels:
-            self._claims |= {f"the wheels of '{self._model}'"}
+            self._claims |= {f"the {craft.rotor_name} of '{self._model}'"}
         if pushes or keys.unloading or not by_wheels:
             thrusters, delay = self._take_thrusters(keys, by_wheels)
         elif keys.thrusters:
             raise KeyProblem("this controller fires no thrusters", "Add `torque_from: thrusters`.", ["thrusters"])
         else:
             thrusters, delay = no_allocator(craft.stack), 1 / self.rate
+        if craft.cmgs and craft.uses_cmgs and by_wheels:
+            delay = max(delay, cmgs.response_time(craft.cmgs, 1 / self.rate))
+        elif keys.steering:
+            raise KeyProblem("this controller steers no CMGs", "Remove it.", ["steering"])
+        rotors, idle_rotors = craft.lay_out_rotors(keys, 1 / self.rate)
         self._actuation = a.Actuation(
             stack=craft.stack,
             weigh=craft.weigh,
             thrusters=thrusters,
-            wheels=lay_out_wheels(craft.wheels, craft.stack) if craft.wheels else no_allocator(craft.stack),
+            wheels=rotors,
+            idle_rotors=idle_rotors,
             by_wheels=by_wheels,
             leans_on_wheels=by_wheels or not turn_count,
             unloading=min(keys.unloading, MAX_PHASE / delay),
@@ -92,7 +98,7 @@ class BaseController(Controller):
             context.parts.engine.attach(self._actuation.avoidance)
         self._warn_if_weak(thrusters, FORCE, "thrusters cannot push it, without turning it, along")
         if by_wheels:
-            self._warn_if_weak(self._actuation.wheels, TORQUE, "wheels cannot turn it about")
+            self._warn_if_weak(self._actuation.wheels, TORQUE, f"{craft.rotor_name} cannot turn it about")
         else:
             self._warn_if_weak(thrusters, TORQUE, "thrusters cannot turn it about")
 
@@ -161,7 +167,7 @@ class BaseController(Controller):
         return in_turn(overwriting(self._actuation.gains, [given.get(name) for name in GAINS]), self._remark_on_gains)
 
     def _switch(self, on: bool) -> None:
-        """Switched off, it closes the valves and lets the wheels coast."""
+        """Switched off, it closes the valves, lets the wheels coast and stops the gimbals."""
         self._law.switch(on)
         if on:
             self._tune()

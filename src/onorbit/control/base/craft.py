@@ -9,11 +9,15 @@ from scipy.spatial.transform import Rotation
 from onorbit.base.block import Floats
 from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import Pose
+from onorbit.control.base.allocators.allocator import Allocator, no_allocator
+from onorbit.control.base.allocators.cmgs import lay_out_cmgs, momentum_axes
+from onorbit.control.base.allocators.layout import lay_out_wheels
 from onorbit.control.base.keys import BaseKeys
 from onorbit.control.base.stack import make_stack, weigh
 from onorbit.control.context import ControlContext
 from onorbit.control.frame import TrackedFrame
 from onorbit.model.description import SCOPE
+from onorbit.parts.cmgs.cmgs import CmgRig
 from onorbit.parts.thrusters.rig import ThrusterRig
 from onorbit.parts.wheels.wheels import WheelRig
 from onorbit.physics.hooks import Component
@@ -22,7 +26,7 @@ ACROSS = 0.01  # the least part of a unit vector that counts as lying along anot
 
 
 class ControlledCraft:
-    def __init__(self, context: ControlContext, model: str) -> None:
+    def __init__(self, context: ControlContext, model: str, keys: BaseKeys) -> None:
         self._context, self._engine, self._model = context, context.parts.engine, model
         assembly = context.assembly(model)
         if not assembly.floats:
@@ -30,6 +34,9 @@ class ControlledCraft:
         self.stack, self.weigh = make_stack(self._engine, assembly.root), weigh.address
         self.thrusters: ThrusterRig | None = self._rig("thrusters")
         self.wheels: WheelRig | None = self._rig("wheels")
+        self.cmgs: CmgRig | None = self._rig("cmgs")
+        self.uses_cmgs = self.cmgs is not None and keys.torque_from != "wheels"
+        self.rotor_name = "CMGs" if self.uses_cmgs else "wheels"
 
     def frame_on_base(self, link: str | None, offset: Pose) -> TrackedFrame:
         name, groups = link or self._engine.mechanism.link_name(self.stack.base), self.stack.latches.rigid_groups
@@ -41,23 +48,32 @@ class ControlledCraft:
 
     def turns_by_wheels(self, keys: BaseKeys, turn_count: int, prefers_wheels: bool) -> bool:
         """Decide where the torque about this many controlled axes comes from."""
-        if not (self.wheels or self.thrusters or keys.torque_from):
-            raise KeyProblem(f"'{self._model}' has no wheels or thrusters", "Give them in the model's entry.")
+        if not (self.wheels or self.cmgs or self.thrusters or keys.torque_from):
+            raise KeyProblem(
+                f"'{self._model}' has no wheels or thrusters, and no CMGs", "Give them in the model's entry."
+            )
         if keys.torque_from == "wheels" and not self.wheels:
             raise KeyProblem(f"'{self._model}' has no wheels", "Give the model `wheels`.", ["torque_from"])
-        if not (turn_count and self.wheels) or keys.torque_from == "thrusters":
+        if keys.torque_from == "cmgs" and not self.cmgs:
+            raise KeyProblem(f"'{self._model}' has no CMGs", "Give the model `cmgs`.", ["torque_from"])
+        if not (turn_count and (self.wheels or self.cmgs)) or keys.torque_from == "thrusters":
             if keys.unloading:
                 raise KeyProblem("this controller turns no wheels", "Remove it.", ["unloading"])
             return False
         if keys.torque_from or not self.thrusters or keys.unloading:
             return True
-        return prefers_wheels and bool(np.linalg.matrix_rank(self._wheel_axes(), ACROSS) >= turn_count)
+        return prefers_wheels and bool(np.linalg.matrix_rank(self._rotor_axes()[0], ACROSS) >= turn_count)
 
     def wheel_capacity(self) -> float:
         """Return the momentum that the wheels can store about the weakest direction that they span, in N·m·s."""
-        assert self.wheels
-        axes, each = self._wheel_axes(), np.array([wheel.inertia * wheel.max_speed for wheel in self.wheels.parts])
+        axes, each = self._rotor_axes()
         return float(np.linalg.svd(each[:, None] * axes, compute_uv=False)[np.linalg.matrix_rank(axes, ACROSS) - 1])
+
+    def lay_out_rotors(self, keys: BaseKeys, period: float) -> tuple[Allocator, Allocator]:
+        """Return the wheels or CMGs that it may turn by, and then the others."""
+        wheels = lay_out_wheels(self.wheels, self.stack) if self.wheels else no_allocator(self.stack)
+        cmgs = lay_out_cmgs(self.cmgs, self.stack, keys, period) if self.cmgs else no_allocator(self.stack)
+        return (cmgs, wheels) if self.uses_cmgs else (wheels, cmgs)
 
     def axes_turned(self, own: TrackedFrame, controlled: Floats) -> NDArray[np.bool_]:
         """Tell which of the base's axes have a part in those axes of `own` that are controlled."""
@@ -66,7 +82,7 @@ class ControlledCraft:
 
     def attach_before_actuators(self, component: Component) -> None:
         """So that a command acts in the step in which it is given."""
-        wheels = self.wheels.law if self.wheels else None
+        wheels = self.wheels.law if self.wheels else self.cmgs.law if self.cmgs else None
         self._engine.attach(component, before=self.thrusters.commands if self.thrusters else wheels)
 
     def _rig(self, kind: str) -> Any:
@@ -75,7 +91,10 @@ class ControlledCraft:
     def _rotation(self, body: int) -> Floats:
         return np.asarray(self._engine.data.xmat[body].reshape(3, 3))
 
-    def _wheel_axes(self) -> Floats:
+    def _rotor_axes(self) -> tuple[Floats, Floats]:
+        """Return the directions in which momentum can be stored, in world, and how much in each."""
+        if self.cmgs and self.uses_cmgs:
+            return momentum_axes(self.cmgs, self._engine.data.xmat)
         assert self.wheels
-        law = self.wheels.law
-        return np.array([self._rotation(law.bodies[row]) @ law.axes[row] for row in self.wheels.rows])
+        law, each = self.wheels.law, np.array([wheel.inertia * wheel.max_speed for wheel in self.wheels.parts])
+        return np.array([self._rotation(law.bodies[row]) @ law.axes[row] for row in self.wheels.rows]), each

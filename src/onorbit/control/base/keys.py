@@ -69,15 +69,24 @@ class NotchKeys(Keys):
 Notch = Annotated[NotchKeys | None, BeforeValidator(as_switched, json_schema_input_type=NotchKeys | bool | None)]
 
 
+class SteeringKeys(Keys):
+    null_motion: Annotated[float, Field(ge=0, le=1)] = 0.2
+    """How fast gimbals turn away from singularities with no torque, as a share of their top rate. 0 is not at all."""
+    escape: bool = True
+    """Whether it turns a rotor across to leave a singularity, which disturbs the attitude for a moment."""
+
+
 class BaseKeys(ControllerKeys):
-    torque_from: Literal["wheels", "thrusters"] | None = None
-    """By default wheels if they can turn every controlled axis, but thrusters for `rate_damping`."""
+    torque_from: Literal["wheels", "cmgs", "thrusters"] | None = None
+    """By default CMGs or else wheels, if they can turn every controlled axis, but thrusters for `rate_damping`."""
+    steering: SteeringKeys | None = None
+    """How it keeps CMGs out of singularities."""
     thrusters: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(min_length=1)] | None = None
     """The names or globs of those that it fires. By default all but a main engine."""
     unloading: Amount = 0.0
-    """The part of the wheels' momentum that thrusters take out each second, in 1/s."""
+    """The part of the wheels' or CMGs' momentum that thrusters take out each second, in 1/s."""
     detect_faults: bool = True
-    """Whether it knows at once of a thruster that is dead or stuck."""
+    """Whether it knows at once of a thruster or CMG that has failed."""
     notch: Notch = None
     """Filters on the feedback. True puts them on the craft's strongest modes."""
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from onorbit.base.arrays import Array
 from onorbit.base.kernel import Callback
 from onorbit.base.keys import Keys
 from onorbit.base.notes import Notes
-from onorbit.base.pose import IDENTITY
 from onorbit.model.actuators import Wheel
 from onorbit.model.description import Model
-from onorbit.parts.actuator_group import ACTUATOR_LIST, ActuatorGroup, Direction, Name
+from onorbit.parts.actuator_group import ACTUATOR_LIST, ActuatorGroup, Direction, Name, Triple
 from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints
 from onorbit.parts.device import StateView
+from onorbit.parts.gyrostat import spin_in_link
 from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.mounts import mount, pointing
 from onorbit.parts.outputs import LoopOutput
@@ -31,9 +31,12 @@ from onorbit.parts.topics import (
     Topic,
     joint_constants,
 )
-from onorbit.parts.wheels.law import BY_SPEED, BY_TORQUE, WheelLaw, make_wheels, spin_in_link, wheel_speed
+from onorbit.parts.wheels.imbalance import Imbalance, make_imbalance, start_on_the_mean
+from onorbit.parts.wheels.law import BY_SPEED, BY_TORQUE, WheelLaw, make_wheels, wheel_speed
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
+
+MAX_TILT = 0.1  # rad, of a wheel's principal axis: the model of imbalance holds only while that is small
 
 
 class WheelKeys(Keys):
@@ -53,6 +56,22 @@ class WheelKeys(Keys):
     """Against its link, in rad/s."""
     speed: float = 0.0
     """At time 0, against its link, in rad/s."""
+    position: Triple = (0.0, 0.0, 0.0)
+    """Of its hub in the link's frame, in m. It matters only with a static imbalance, or on a beam."""
+    friction: NonNegativeFloat = 0.0
+    """Coulomb friction, in N·m."""
+    static_friction: NonNegativeFloat = 0.0
+    """The torque that breaks it away from rest, in N·m, if that is more than `friction`."""
+    stribeck_speed: PositiveFloat = 1.0
+    """At which 1/e of the static friction's excess is left, in rad/s."""
+    viscous_friction: NonNegativeFloat = 0.0
+    """In N·m·s/rad."""
+    static_imbalance: NonNegativeFloat = 0.0
+    """Its mass times the distance of that from its axis, in kg·m. A datasheet's 1 g·cm is 1e-5."""
+    dynamic_imbalance: NonNegativeFloat = 0.0
+    """Its product of inertia, in kg·m². A datasheet's 1 g·cm² is 1e-7."""
+    imbalance_phases: tuple[float, float] = (0.0, 0.0)
+    """The angles of the static and the dynamic imbalance about its axis at time 0, in rad."""
 
 
 class ModelWheelKeys(Keys):
@@ -66,7 +85,7 @@ class WheelSample:
 
     time: Array
     speed: Array  # rad/s, against its link
-    torque: Array  # N·m on the wheel through the last step, after its limits
+    torque: Array  # N·m of its motor through the last step, after its limits
     momentum: Array  # N·m·s, with what its link's own spin gives it
 
 
@@ -134,9 +153,9 @@ def _message_fields(batch: WheelSample) -> Fields:
 def _describe(model: Model, craft: Craft, _notes: Notes) -> Model:
     wheels = model.actuators.wheels + tuple(
         Wheel(
-            **wheel.model_dump(exclude={"link", "axis"}),
+            **wheel.model_dump(exclude={"link", "axis", "position"}),
             link=wheel.link or model.canonical_link,
-            pose=pointing(IDENTITY.position, wheel.axis),
+            pose=pointing(wheel.position, wheel.axis),
             where=craft.where("wheels", index),
         )
         for index, wheel in enumerate(craft.keys.wheels)
@@ -148,14 +167,29 @@ def _describe(model: Model, craft: Craft, _notes: Notes) -> Model:
 def _conflicts(wheel: Wheel) -> Iterator[tuple[str, str]]:
     if abs(wheel.speed) > wheel.max_speed:
         yield f"starts at {wheel.speed:g} rad/s, past its max_speed", f"Give up to {wheel.max_speed:g} rad/s."
+    if 0 < wheel.static_friction < wheel.friction:
+        yield "has less static friction than Coulomb friction", f"Give {wheel.friction:g} N·m or more, or leave it out."
+    if wheel.dynamic_imbalance > MAX_TILT * wheel.inertia:
+        yield (
+            f"has a dynamic imbalance of over {MAX_TILT:.0%} of its inertia",
+            "Give it in kg·m², where 1 g·cm² is 1e-7.",
+        )
 
 
 def _build(context: DeviceContext) -> None:
     wheels, spans = mount((craft.placement.description.actuators.wheels for craft in context.crafts), context)
     if wheels:
         context.engine.attach(law := make_wheels(wheels, context.engine))
+        if imbalance := make_imbalance(wheels, law):
+            context.engine.attach(imbalance)
         for craft, rows in spans:
             context.add(Wheels(craft, WheelRig(craft.placement.description.actuators.wheels, rows, law), context))
+
+
+def _start(context: DeviceContext) -> None:
+    for component in context.engine.components:
+        if isinstance(component, Imbalance):
+            start_on_the_mean(component, context.engine)
 
 
 class _WheelProbe(Probe):
@@ -180,4 +214,4 @@ def _measure(scene: Scene, probe: _WheelProbe) -> None:
         sample[count + index], sample[2 * count + index] = wheels.torque[row], wheels.momentum[row]
 
 
-WHEELS = Kind(_build, ModelWheelKeys, describe=_describe)
+WHEELS = Kind(_build, ModelWheelKeys, describe=_describe, start=_start)

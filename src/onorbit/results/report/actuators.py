@@ -1,4 +1,4 @@
-"""The report's section on thrusters, propellant and reaction wheels."""
+"""The report's section on thrusters, propellant, reaction wheels and CMGs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +19,13 @@ _CHARTS = {
     "thruster_state": ((_THRUST, "N", "thrust"), (_SETPOINT, "", "setpoint"), (_SPEED, "rpm", "rpm")),
     "propellant": (("Propellant", "kg", "data"),),
     "wheel_states": (("Wheel speed", "rad/s", "velocity"), ("Wheel torque", "N·m", "effort")),
+    "cmg_singularity": (("CMG singularity measure", "", "data"),),
+    "cmg_momentum": (("CMG momentum", "N·m·s", "data"),),
+    "cmg_states": (
+        ("Gimbal angle", "rad", "position"),
+        ("Gimbal rate", "rad/s", "velocity"),
+        ("Gimbal torque", "N·m", "effort"),
+    ),
 }
 _MAX_ROCKETS = 4  # in one chart of thrust: the pulses of more hide one another
 _RESOLUTION = 1e-12  # in each chart's unit
@@ -50,7 +57,7 @@ def _curves(recording: Recording) -> dict[str, list[Curve]]:
     for piece in pieces_of(recording, _CHARTS):
         subjects = piece.topic.subjects
         for title, _, field in _CHARTS[piece.topic.quantity]:
-            thinned[title, subjects].add(piece.time, piece[field])
+            thinned[title, subjects].add(piece.time, piece[field].reshape(len(piece.time), -1))
         if piece.topic.quantity == "thruster_state":
             model = subjects[0].partition(SCOPE)[0]
             thinned[_SUM, (model,)].add(piece.time, np.abs(piece["thrust"]).sum(axis=1, keepdims=True))

@@ -8,7 +8,8 @@ from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, times
 from onorbit.control.base.allocators.allocator import SHORT, TORQUE, Allocator
 from onorbit.control.base.stack import divide, in_base
 from onorbit.control.motion import unit
-from onorbit.parts.wheels.law import BY_TORQUE, WheelLaw, spin_in_link, wheel_speed
+from onorbit.parts.gyrostat import spin_in_link
+from onorbit.parts.wheels.law import BY_TORQUE, WheelLaw, wheel_speed
 from onorbit.physics.scene import Scene
 
 FULL = 0.999  # of a wheel's top speed
