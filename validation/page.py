@@ -15,6 +15,7 @@ ORDER = (
     "sensor",
     "optical",
     "actuator",
+    "rotor",
     "plume",
     "media",
     "control",
@@ -27,6 +28,7 @@ HEADINGS = {
     "sensor": "Sensors",
     "optical": "Cameras and lidars",
     "actuator": "Actuators",
+    "rotor": "CMGs, and friction and imbalance of wheels",
     "contact": "Contact, latches and drives",
     "plume": "Plumes",
 }

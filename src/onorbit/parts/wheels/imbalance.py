@@ -1,8 +1,8 @@
 """The jitter of unbalanced wheels, to first order in the imbalance.
 
 A wheel of inertial speed W hides the momentum Uₛ·W·a × r, where r turns with it and points at its heavy side, and the
-angular momentum U_d·W·r′ likewise. Its link feels the negative of their rates: Uₛ·W² and U_d·W² at a steady speed. Being
-rates, these shake a craft and never make it drift.
+angular momentum U_d·W·r′ likewise. Its link feels the negative of their rates: Uₛ·W² and U_d·W² at a steady speed.
+Being rates, these shake a craft and never make it drift.
 """
 
 import math

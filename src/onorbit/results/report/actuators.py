@@ -14,12 +14,17 @@ from onorbit.results.report.tracks import pieces_of
 from onorbit.results.topic_data import TopicData
 
 _SUM, _IMPULSE, _THRUST, _SETPOINT, _SPEED = "Summed thrust", "Impulse", "Thrust", "Setpoint", "Propeller speed"
+_SINGULARITY = "CMG singularity measure"
+_CMG_CAPTION = (
+    "Where the singularity measure is 0, the CMGs can give no torque about some axis. "
+    "Their momentum is in the root link's axes."
+)
 # By a topic's quantity: the title, unit and field of each chart. The charts of a topic share their colours.
 _CHARTS = {
     "thruster_state": ((_THRUST, "N", "thrust"), (_SETPOINT, "", "setpoint"), (_SPEED, "rpm", "rpm")),
     "propellant": (("Propellant", "kg", "data"),),
     "wheel_states": (("Wheel speed", "rad/s", "velocity"), ("Wheel torque", "N·m", "effort")),
-    "cmg_singularity": (("CMG singularity measure", "", "data"),),
+    "cmg_singularity": ((_SINGULARITY, "", "data"),),
     "cmg_momentum": (("CMG momentum", "N·m·s", "data"),),
     "cmg_states": (
         ("Gimbal angle", "rad", "position"),
@@ -46,8 +51,9 @@ def actuator_sections(recording: Recording) -> Iterator[Section]:
     if len(curves[_THRUST]) > _MAX_ROCKETS and not curves[_SPEED]:
         charts = [*colored([chart(_SUM, "N")]), *(each for each in charts if each.title not in (_THRUST, _SETPOINT))]
     caption = "A rocket's thrust is its mean since the sample before. Impulse adds up the size of the thrust."
+    captions = [caption] * bool(curves[_THRUST]) + [_CMG_CAPTION] * bool(curves[_SINGULARITY])
     if charts:
-        yield Section("Actuators", caption if curves[_THRUST] else "", charts, table)
+        yield Section("Actuators", " ".join(captions), charts, table)
 
 
 def _curves(recording: Recording) -> dict[str, list[Curve]]:

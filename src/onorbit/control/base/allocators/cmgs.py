@@ -3,7 +3,7 @@
 The columns of A are the rates of the cluster's momentum with each gimbal at its top rate. Along each singular direction
 of A the rates are the least-squares ones, and are damped only where that direction is too weak for what is asked of it.
 Null motion climbs the singularity measure with no torque. Neither gets past an elliptic singularity, at which a rotor
-points against the momentum that is wanted. So the escape turns that rotor across, while the others cancel what they can.
+points against the momentum that is wanted. So the escape turns that rotor across, and the others cancel what they can.
 """
 
 import math
@@ -228,14 +228,14 @@ def _direction(allocator: CmgAllocator, index: int) -> Vec:
 
 @inlined
 def _served(allocator: CmgAllocator, index: int, wanted: float) -> float:
-    """Return the share that a direction gives. The gimbals must not race, nor cross the singularity between commands."""
+    """Return the share that a direction gives. Gimbals must not race, nor cross the singularity between commands."""
     square = allocator.squares[index]
     return square / max(square, 2.0 * wanted * wanted, abs(wanted) * allocator.sweep)
 
 
 @routine
 def _invert(allocator: CmgAllocator, wanted: Vec) -> float:
-    """Fill the free levels, which all ease off together at a top rate. Return the least share that a direction gives."""
+    """Fill the free levels, which all ease off together at a top rate. Return the least share that is served."""
     weights, least, effort = Vec(0, 0, 0), 1.0, 1.0
     for index in range(3):
         along = dot(wanted, _direction(allocator, index))
