@@ -136,6 +136,21 @@ def test_any_cmgs_and_wheels_on_any_links_keep_the_momentum_with_no_help(seed):
     assert sim.momentum_error.angular < 1e-4
 
 
+@pytest.mark.parametrize("step", [0.05, "auto"])
+def test_a_light_craft_that_is_reopened_again_and_again_goes_on_alike(tmp_path, step):
+    cmgs = pyramid(momentum=2, gimbal_limits=[-1, 1])
+    cmgs[0] |= {"gimbal_inertia": 0.01, "fault": {"type": "dead", "time": 1}}
+    wheels = [wheel(speed=2, friction=0.01, static_imbalance=1e-4)]
+    whole, hopping = (craft(*cmgs, xml=robot(link("base")), wheels=wheels, step=step)[0] for _ in range(2))
+    for rates in np.random.default_rng(1).uniform(0, 0.5, (5, 4)):
+        for sim in (whole, hopping):
+            sim.device("craft::cmgs").set_rates(rates)
+            sim.advance(1)
+        hopping.snapshot().save(tmp_path / "file")
+        hopping = onorbit.load_snapshot(tmp_path / "file")
+    assert hopping._engine.scene.state.tobytes() == whole._engine.scene.state.tobytes()
+
+
 def test_a_run_with_cmgs_is_recorded_and_reported(tmp_path):
     phases = [{"name": "turn", "set": {"craft::cmgs": {"rates": {"c[02]": 0.1}}}}]
     path = write_scenario(tmp_path, {"xml": BUS, "cmgs": pyramid()}, duration=2, phases=phases)

@@ -112,7 +112,7 @@ def _choose_rates(scene: Scene, cmgs: CmgLaw) -> None:
         scene.longest_substep = min(scene.longest_substep, _longest_step(cmgs, row))
     for carrier in range(cmgs.nutations.size):
         # The tolerance alone would let a small nutation be damped.
-        scene.longest_substep = min(scene.longest_substep, MAX_TURN / _nutation(scene, cmgs, carrier))
+        scene.longest_substep = min(scene.longest_substep, MAX_TURN / _nutation(cmgs, carrier))
 
 
 @Callback
@@ -125,7 +125,7 @@ def _expect_changes(scene: Scene, cmgs: CmgLaw) -> None:
         if cmgs.demand[row] and not cmgs.time_constants[row]:
             expect_event(scene, scene.time + room(cmgs, row, cmgs.demand[row]) / abs(cmgs.demand[row]))
     for carrier in range(cmgs.nutations.size):
-        expect_event(scene, scene.time + MAX_RATE / _nutation(scene, cmgs, carrier))
+        expect_event(scene, scene.time + MAX_RATE / _nutation(cmgs, carrier))
 
 
 @inlined
@@ -133,9 +133,13 @@ def _longest_step(cmgs: CmgLaw, row: int) -> float:
     return LONGEST_LAGS * cmgs.time_constants[row] if cmgs.time_constants[row] else math.inf
 
 
-@inlined
-def _nutation(scene: Scene, cmgs: CmgLaw, carrier: int) -> float:
-    return norm(load(scene.bodies.stored_momentum[cmgs.carriers.bodies[carrier]], 0)) * cmgs.nutations[carrier]
+@routine
+def _nutation(cmgs: CmgLaw, carrier: int) -> float:
+    carriers, stored = cmgs.carriers, Vec(0, 0, 0)
+    for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
+        row = carriers.members[member]
+        stored += cmgs.rotor_momentum[row] * axes_of(cmgs, row)[1]
+    return norm(stored) * cmgs.nutations[carrier]
 
 
 @routine
