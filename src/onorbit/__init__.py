@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from onorbit.live.run import run_live
     from onorbit.orbit.elements import Elements
     from onorbit.orbit.reference import OrbitEnd, OrbitStates, ReferenceOrbit
+    from onorbit.parts.cmgs.cmgs import Cmgs
     from onorbit.parts.commands import Command
     from onorbit.parts.device import Device
     from onorbit.parts.grippers.gripper import Gripper
@@ -74,6 +75,7 @@ _NAMES = {
     "live.run": ["run_live"],
     "orbit.elements": ["Elements"],
     "orbit.reference": ["OrbitEnd", "OrbitStates", "ReferenceOrbit"],
+    "parts.cmgs.cmgs": ["Cmgs"],
     "parts.commands": ["Command"],
     "parts.device": ["Device"],
     "parts.grippers.gripper": ["Gripper"],
@@ -101,6 +103,7 @@ _NAMES = {
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = [
     "Camera",
+    "Cmgs",
     "Command",
     "Device",
     "Dynamics",

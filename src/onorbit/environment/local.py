@@ -1,4 +1,4 @@
-"""The altitude, the magnetic field and the Sun as users read them, at a run's times (n,) and positions (n, 3) in eci."""
+"""The altitude, the magnetic field and the Sun as users read them, at times (n,) and positions (n, 3) in eci."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The report's section on thrusters, propellant and reaction wheels."""
+"""The report's section on thrusters, propellant, reaction wheels and CMGs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,12 +14,24 @@ from onorbit.results.report.tracks import pieces_of
 from onorbit.results.topic_data import TopicData
 
 _SUM, _IMPULSE, _THRUST, _SETPOINT, _SPEED = "Summed thrust", "Impulse", "Thrust", "Setpoint", "Propeller speed"
+_SINGULARITY = "CMG singularity measure"
+_CMG_CAPTION = (
+    "Where the singularity measure is 0, the CMGs can give no torque about some axis. "
+    "Their momentum is in the root link's axes."
+)
 # By a topic's quantity: the title, unit and field of each chart. The charts of a topic share their colours.
 _CHARTS = {
     "thruster_state": ((_THRUST, "N", "thrust"), (_SETPOINT, "", "setpoint"), (_SPEED, "rpm", "rpm")),
     "magnetorquer_states": (("Dipole", "A·m²", "data"),),
     "propellant": (("Propellant", "kg", "data"),),
     "wheel_states": (("Wheel speed", "rad/s", "velocity"), ("Wheel torque", "N·m", "effort")),
+    "cmg_singularity": ((_SINGULARITY, "", "data"),),
+    "cmg_momentum": (("CMG momentum", "N·m·s", "data"),),
+    "cmg_states": (
+        ("Gimbal angle", "rad", "position"),
+        ("Gimbal rate", "rad/s", "velocity"),
+        ("Gimbal torque", "N·m", "effort"),
+    ),
 }
 _MAX_ROCKETS = 4  # in one chart of thrust: the pulses of more hide one another
 _RESOLUTION = 1e-12  # in each chart's unit
@@ -40,8 +52,9 @@ def actuator_sections(recording: Recording) -> Iterator[Section]:
     if len(curves[_THRUST]) > _MAX_ROCKETS and not curves[_SPEED]:
         charts = [*colored([chart(_SUM, "N")]), *(each for each in charts if each.title not in (_THRUST, _SETPOINT))]
     caption = "A rocket's thrust is its mean since the sample before. Impulse adds up the size of the thrust."
+    captions = [caption] * bool(curves[_THRUST]) + [_CMG_CAPTION] * bool(curves[_SINGULARITY])
     if charts:
-        yield Section("Actuators", caption if curves[_THRUST] else "", charts, table)
+        yield Section("Actuators", " ".join(captions), charts, table)
 
 
 def _curves(recording: Recording) -> dict[str, list[Curve]]:
@@ -51,7 +64,7 @@ def _curves(recording: Recording) -> dict[str, list[Curve]]:
     for piece in pieces_of(recording, _CHARTS):
         subjects = piece.topic.subjects
         for title, _, field in _CHARTS[piece.topic.quantity]:
-            thinned[title, subjects].add(piece.time, piece[field])
+            thinned[title, subjects].add(piece.time, piece[field].reshape(len(piece.time), -1))
         if piece.topic.quantity == "thruster_state":
             model = subjects[0].partition(SCOPE)[0]
             thinned[_SUM, (model,)].add(piece.time, np.abs(piece["thrust"]).sum(axis=1, keepdims=True))
