@@ -100,7 +100,9 @@ def wheel_on_a_joint() -> Iterator[Case]:
     for sim in (real, ours):
         sim.advance(20)
     error = angle_between(*(sim.link("craft::base").state("world").orientation for sim in (real, ours)))
-    yield Case("Attitude of a tumbling craft with a driven wheel", "the wheel on a MuJoCo hinge", error, 1e-8, "rad")
+    yield Case(
+        "Attitude of a tumbling craft with a driven wheel", "onorbit, with the wheel on a hinge", error, 1e-8, "rad"
+    )
 
 
 def shifting_propellant() -> Iterator[Case]:

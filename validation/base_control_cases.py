@@ -107,7 +107,7 @@ def peak_turn(feed_forward: bool) -> float:
 
 def arm_reaction() -> Iterator[Case]:
     ratio = peak_turn(True) / peak_turn(False)
-    yield Case("A base's turn under its arm, with feed-forward over without", "the same run", ratio, 0.02, "")
+    yield Case("A base's turn under its arm, with feed-forward over without", "onorbit, without it", ratio, 0.02, "")
 
 
 def detumbling() -> Iterator[Case]:

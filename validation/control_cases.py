@@ -47,7 +47,7 @@ def circles() -> Iterator[Case]:
         yield Case(f"{name}: position", "The circle's formula", distance, 1e-3, "m")
         yield Case(f"{name}: attitude", "Its attitude at the start", angle, 0.1, "deg")
         ratio = distance / fixed_distance
-        yield Case(f"{name}: error over that with a fixed-base Jacobian", "The same run, changed so", ratio, 0.5, "")
+        yield Case(f"{name}: error over that with a fixed-base Jacobian", "onorbit, changed so", ratio, 0.5, "")
 
 
 def reactionless() -> Iterator[Case]:
@@ -55,7 +55,7 @@ def reactionless() -> Iterator[Case]:
     samples = history(sim, 50, rate=10)
     plain, still = (motion_of(sim, samples, f"{name}::base_link") for name in ("plain", "reactionless"))
     first, second = (motion_of(sim, samples, f"{name}::link_6")[:, :3] for name in ("plain", "reactionless"))
-    gap, source = np.linalg.norm((first - first[0]) - (second - second[0]), axis=1).max(), "The plain motion"
+    gap, source = np.linalg.norm((first - first[0]) - (second - second[0]), axis=1).max(), "onorbit, in plain motion"
     ratio = turn_since_start(still) / turn_since_start(plain)
     yield Case("ETS-VII's turn in reactionless motion, over that in plain motion", source, ratio, 0.01, "")
     yield Case("The distance between their hands' paths, of 0.4 m", source, float(gap), 1e-3, "m")

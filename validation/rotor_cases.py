@@ -57,7 +57,7 @@ def free_gimbal() -> Iterator[Case]:
     for sim in (real, ours):
         sim.advance(10)
     error = angle_between(*(sim.link("craft::base").state("world").orientation for sim in (real, ours)))
-    source = "gimbal and rotor on MuJoCo hinges"
+    source = "onorbit, with gimbal and rotor on hinges"
     yield Case("Attitude of a tumbling craft whose gimbal swings freely", source, error, 1e-7, "rad")
     error = abs(ours.device("craft::cmgs").read().angle[0] - real.joint("craft::gimbal").position)
     yield Case("That gimbal's angle", source, error, 1e-7, "rad")
@@ -114,7 +114,9 @@ def unbalanced_wheel() -> Iterator[Case]:
     found, expected = np.subtract(*jitters)
     for name, part in (("Linear", slice(3)), ("Angular", slice(3, 6))):
         error = float(np.abs(found - expected)[:, part].max() / np.abs(expected[:, part]).max())
-        yield Case(f"{name} jitter as an unbalanced wheel spins up", "the wheel on a MuJoCo hinge", error, 2e-3, "")
+        yield Case(
+            f"{name} jitter as an unbalanced wheel spins up", "onorbit, with the wheel on a hinge", error, 2e-3, ""
+        )
 
 
 CHECKS = (turning_gimbals, free_gimbal, through_a_singularity, run_down, unbalanced_wheel)

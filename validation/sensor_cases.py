@@ -108,7 +108,7 @@ def gps_in_orbit() -> Iterator[Case]:
     expected = np.column_stack([np.vecdot(rate, axis) for axis in (east, np.cross(up, east), up)])
     yield Case(
         "GPS velocity over half an orbit",
-        "Differences of its fixes",
+        "onorbit, by differences of its fixes",
         _worst(fix.velocity[2:-2] - expected),
         1e-3,
         "m/s",
