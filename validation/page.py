@@ -40,10 +40,10 @@ HEADINGS = {
 INTRODUCTION = """\
 # Validation
 
-Each row compares onorbit with something independent of it: a flown orbit, a closed form, a conservation law, a published
-table or another library. Only those of the [last section](#onorbit-against-itself) do not. `make validation` runs the cases in
-`validation/` and writes this page, and the tests hold each case to its limit. An error with no unit is relative, or a ratio.
-There is flight data for orbits alone, and none for arms or contact.
+Each row compares onorbit with something independent of it: a flown orbit, a closed form, a conservation law, a
+published table or another library. Only those of the [last section](#onorbit-against-itself) do not. `make validation`
+runs the cases in `validation/` and writes this page, and the tests hold each case to its limit. An error with no unit
+is relative, or a ratio. There is flight data for orbits alone, and none for arms or contact.
 """
 PUBLISHED = "## Published cases and flight"
 NOT_INDEPENDENT = "These show that two ways agree, or what a feature gains, but not that either run is right.\n"

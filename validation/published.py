@@ -16,11 +16,11 @@ from validation.case import Case
 
 INTRODUCTION = """\
 NASA's are the orbital cases of *Check-Cases for Verification of 6-Degree-of-Freedom Flight Vehicle Simulations*
-(NASA/TM-2015-218675), each against one of its simulations, with that report's μ and field. GRACE-FO's precise orbits are by
-Papanikolaou (2023, doi:10.5278/8b4d5e8d-0010-4461-a58e-b5b39637bd51), GPS's by GFZ Potsdam, and Sentinel-1A's is a
-restituted orbit from Copernicus. Each flight starts from one measured state, with a round guess at the mass and area and
-nothing fitted. A row has the worst error of the times that are given. These data are not part of onorbit, so this section
-is rewritten only by `python -m validation.page FOLDER`.
+(NASA/TM-2015-218675), each against one of its simulations, with that report's μ and field. GRACE-FO's precise orbits
+are by Papanikolaou (2023, doi:10.5278/8b4d5e8d-0010-4461-a58e-b5b39637bd51), GPS's by GFZ Potsdam, and Sentinel-1A's
+is a restituted orbit from Copernicus. Each flight starts from one measured state, with a round guess at the mass and
+area and nothing fitted. A row has the worst error of the times that are given. These data are not part of onorbit, so
+this section is rewritten only by `python -m validation.page FOLDER`.
 """
 _FLIGHTS = {"gps": "GPS PRN 5", "gracefo": "GRACE-FO", "sentinel": "Sentinel-1A"}
 

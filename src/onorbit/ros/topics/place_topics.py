@@ -41,8 +41,8 @@ def place_topics(names: SampleNames, context: DeviceContext, duration: float) ->
         altitude = partial(values, partial(local.altitude, gravity), "data", index)
         can_burn = bool(context.mechanism.placements[index].description.actuators.thrusters)
         yield Topic(f"/altitude/{part}", NUMBER, "own_altitude", altitude, {}, (model,), recorded_by_default=can_burn)
-        row = f"/orbitElements/{part}", NUMBERS, "own_elements", partial(elements, index), {"data": [0.0] * 7}
-        yield Topic(*row, (model,), recorded_by_default=False)
+        listed = f"/orbitElements/{part}", NUMBERS, "own_elements", partial(elements, index), {"data": [0.0] * 7}
+        yield Topic(*listed, (model,), recorded_by_default=False)
     is_wanted = "magnetic" in names.wrench_sources
     for quantity, (prefix, message, field, constants) in _TOPICS.items():
         if quantity is local.magnetic_field and not covers(orbit.epoch, 0.0, duration):
