@@ -1,5 +1,5 @@
-# A cubesat leaves its deployer tumbling. It opens a solar panel, detumbles on magnetorquers, and then points the
-# panel at the Sun on its wheels, which the magnetorquers unload.
+# A tumbling cubesat opens a solar panel, detumbles on magnetorquers and points at the Sun.
+# Wheels do the pointing, and the magnetorquers unload them.
 format: 1
 duration: 9600                # s: the phases end it sooner
 step: 0.05
