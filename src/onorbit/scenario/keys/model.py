@@ -29,10 +29,7 @@ class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.key
     args: dict[str, Any] = Field(default_factory=dict)
     """The arguments of a xacro or Stonefish file."""
     frame: Literal["lvlh", "world", "sun", "nadir"] | None = None
-    """What its pose and velocities are relative to. By default lvlh, but world for a world's model.
-
-    With sun or nadir, only its attitude and spin are relative to that frame, and the rest to lvlh.
-    """
+    """Of its pose and velocities: by default lvlh, or world for a world's model. With sun or nadir, of its turns."""
     position: Triple | None = None
     """Of the model's frame, in m. By default the origin, or where the world has it."""
     orientation: tuple[float, float, float, float] | None = None
