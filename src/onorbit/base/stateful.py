@@ -9,13 +9,18 @@ The members of those are plain data or `Stateful`. A subclass adds to the names 
 """
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 Saved = Mapping[str, Any]  # by name, each value; that of a `Stateful` is a `Saved` again
 
 
 def saved(**attributes: str) -> Mapping[str, str]:
     return attributes
+
+
+def fill_absent(state: Saved, **values: Any) -> None:
+    """For `_make_room`: give what a part starts with to a snapshot from before there was such a part."""
+    cast(dict[str, Any], state).update({**values, **state})
 
 
 class Stateful:

@@ -11,6 +11,7 @@ SENSOR_TYPES: dict[str, str] = {
     "star_tracker": "star_tracker:STAR_TRACKER",
     "force_torque": "force_torque:FORCE_TORQUE",
     "contact": "contact:CONTACT",
+    "odometry": "odometry:ODOMETRY",
     "encoder": "encoder:ENCODER",
     **dict.fromkeys(("lidar", "ray", "gpu_lidar", "gpu_ray"), "optical.lidar:LIDAR"),
     **dict.fromkeys(("camera", "wideanglecamera", "wide_angle_camera"), "optical.camera:CAMERA"),

@@ -17,7 +17,7 @@ from onorbit.results.topic_data import RecordedTopic, TopicData
 # In the order of their charts.
 _QUANTITIES = (
     *("imu", "gps_fix", "gps_velocity", "star_attitude", "star_valid"),
-    *("encoder", "force_torque", "contact", "touching"),
+    *("encoder", "force_torque", "contact", "touching", "odometry"),
 )
 _RESOLUTION = 1e-9  # in each chart's unit
 _CAPTION = "As measured, with noise. Where several sensors are of one kind, each has one curve: its vector's size."
@@ -93,6 +93,9 @@ class _Readings:
                 yield _Plotted("GPS: altitude", "km"), piece["altitude"] / 1000
             case "gps_velocity":
                 yield _Plotted("GPS: velocity", "m/s", ("east", "north", "up")), piece["twist.twist.linear"]
+            case "odometry":
+                yield _Plotted("Odometry: position", "m", _XYZ), piece["pose.pose.position"]
+                yield _Plotted("Odometry: velocity", "m/s", _XYZ), piece["twist.twist.linear"]
             case "star_attitude":
                 yield _Plotted("Star tracker: turn since its first reading", "deg"), np.degrees(self._turn(piece))
             case "star_valid":

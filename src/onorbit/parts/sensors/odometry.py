@@ -1,0 +1,92 @@
+"""Odometry: the pose and velocity of the sensor's frame in world, with noise that does not add up."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from onorbit.base.arrays import Array
+from onorbit.base.keys import Keys
+from onorbit.base.stateful import Saved, fill_absent
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.sensors.attitudes import in_own_axes, with_errors
+from onorbit.parts.sensors.own_motion import Motions, motion_output
+from onorbit.parts.sensors.sdf_settings import SdfSensor
+from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
+from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, covariance
+from onorbit.parts.topics import Fields, RosNames, Topic
+from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
+
+_QUANTITIES = ("position", "orientation", "velocity", "angular_velocity")
+
+
+class OdometryKeys(Keys):
+    position_noise: AxisNoise = NO_AXIS_NOISE
+    """In m, for all three axes of world or for each."""
+    orientation_noise: AxisNoise = NO_AXIS_NOISE
+    """In rad about the sensor's own axes, for all three or for each."""
+    velocity_noise: AxisNoise = NO_AXIS_NOISE
+    """In m/s, for all three axes or for each."""
+    angular_velocity_noise: AxisNoise = NO_AXIS_NOISE
+    """In rad/s, for all three axes or for each."""
+    twist_axes: Literal["sensor", "world"] = "sensor"
+    """Whose axes the two velocities are in."""
+    world_frame_id: str = "world"
+    """What its messages call the world frame."""
+
+
+@dataclass(frozen=True)
+class OdometrySample:
+    time: float
+    position: Array
+    orientation: Array
+    velocity: Array
+    angular_velocity: Array
+
+
+class Odometry(SensorDevice):
+    def __init__(self, spec: SensorSpec[OdometryKeys], context: DeviceContext) -> None:
+        self._noises = [noise for name in _QUANTITIES for noise in getattr(spec.settings, f"{name}_noise")]
+        self._noisy = spec.stream.channels(self._noises)
+        super().__init__(spec, {"odometry": motion_output(spec, context, self._convert)})
+
+    def _convert(self, motions: Motions) -> OdometrySample:
+        own = motions.own
+        attitude, twist = own[:, ORIENTATION], [own[:, VELOCITY], own[:, ANGULAR_VELOCITY]]
+        if self._spec.settings.twist_axes == "sensor":
+            twist = [in_own_axes(attitude, part) for part in twist]
+        true = np.hstack([own[:, POSITION], np.zeros((len(own), 3)), *twist])
+        position, error, velocity, spin = np.hsplit(self._noisy(motions.time, true), 4)
+        return OdometrySample(motions.time, position, with_errors(attitude, error), velocity, spin)
+
+    def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        yield self._topic(
+            "",
+            "nav_msgs/msg/Odometry",
+            "odometry",
+            _message_fields,
+            header={"frame_id": self._spec.settings.world_frame_id},
+            child_frame_id=self._names.frame_id,
+            pose={"covariance": covariance(self._noises[:6])},
+            twist={"covariance": covariance(self._noises[6:])},
+        )
+
+    def _make_room(self, state: Saved) -> None:
+        fill_absent(state, noise_salt=np.zeros(1, np.uint64))  # version 0.1 left a file's odometry out
+
+
+def _message_fields(batch: OdometrySample) -> Fields:
+    return {
+        "pose.pose": np.hstack([batch.position, batch.orientation]),
+        "twist.twist": np.hstack([batch.velocity, batch.angular_velocity]),
+    }
+
+
+def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
+    """SDF has no such sensor, so these come from other readers."""
+    noises = {f"{name}_noise": sdf.axis_noise(f"odometry/{name}") for name in _QUANTITIES}
+    return noises | {key: sdf.text(f"odometry/{key}") for key in ("twist_axes", "world_frame_id")}
+
+
+ODOMETRY = SensorKind(OdometryKeys, _from_sdf, Odometry)
