@@ -19,12 +19,12 @@ def test_descriptions_name_their_links_as_tf_does():
 
 
 def test_a_drawn_model_reads_back_with_its_visuals_in_place(tmp_path, monkeypatch):
-    monkeypatch.setattr("onorbit.ros.robot_description.cache_folder", lambda _: tmp_path)
+    monkeypatch.setattr("onorbit.ros.urdf_writer.cache_folder", lambda _: tmp_path)
     (tmp_path / "part.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
     mesh = f"<mesh><uri>{tmp_path}/part.obj</uri><scale>2 2 2</scale></mesh>"
     visual = f'<visual name="v"><pose>1 2 3 0.3 -0.4 2</pose><geometry>{mesh}</geometry></visual>'
     sim = simulate(f'<sdf version="1.9"><model name="m"><link name="l">{visual}</link></model></sdf>')
-    text = newest(sim, "/robot_description").data.replace("<visual>", link("x")[15:-7] + "<visual>")
+    text = newest(sim, "/robot_description").data
     (drawn,) = simulate(text).model("craft")._description.links[0].visuals
     (own,) = sim.model("craft")._description.links[0].visuals
     np.testing.assert_allclose(drawn.pose.rotation, own.pose.rotation, atol=1e-8)

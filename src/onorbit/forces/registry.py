@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from onorbit.base.errors import list_names
 from onorbit.forces.drag import make_drag
 from onorbit.forces.gravity import make_gravity
 from onorbit.forces.solar_pressure import make_solar_pressure
@@ -31,6 +32,10 @@ def _forces(context: DeviceContext) -> Iterator[Component]:
     if any(medium.gravity):
         from onorbit.forces.weight import Weight
 
+        if links := [name for name, one in context.mechanism.links.items() if one.link.is_weightless]:
+            context.notes.add(
+                "warning", f"the weight of {list_names(links)} acts, though its file switches gravity off"
+            )
         yield Weight(gravity=np.array(medium.gravity))
     if medium.density:
         from onorbit.forces.fluid.loads import fluid_components

@@ -103,6 +103,15 @@ def _servo(document: Document, places: list[KeyPath], mode: ModeName, notes: Not
         notes.add("info", text, document.where(at))
     if unused := [key for key in given if key not in (*_GAIN_KEYS, "i_clamp_max")]:
         notes.add("ignored", ", ".join(unused), document.where(at))
+    clamp = gains.get("i_clamp")
+    acting = [key for key in unused if given[key] and key.startswith(("ff_velocity", "feedforward", "u_clamp"))]
+    if gains.get("i") and isinstance(clamp, int | float):
+        bounds = {"i_clamp_min": -abs(clamp), "i_clamp_max": abs(clamp)}
+        acting += [key for key, bound in bounds.items() if given.get(key, bound) != bound]
+    if acting:
+        notes.add(
+            "warning", f"the servo does not use {', '.join(acting)}, so its effort may differ", document.where(at)
+        )
     return _validated(ServoKeys, gains, document, at)
 
 

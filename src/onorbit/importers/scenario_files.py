@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,9 @@ def read_scenario(
         return scenario_of(document.with_overrides(overrides), notes, custom_orbit)
     refuse_other_files(path := Path(source))
     if is_launch_file(path):
-        from onorbit.importers.launch.translation import read_launch_document
+        from onorbit.importers.launch.parameter_server import parameter_values
+        from onorbit.importers.launch.translation import translate_launch
 
-        return scenario_of(read_launch_document(path, overrides, notes), notes, custom_orbit)
+        document, launch = translate_launch(path, overrides, notes)
+        return replace(scenario_of(document, notes, custom_orbit), ros_parameters=partial(parameter_values, launch))
     return scenario_of(read_document(path.absolute(), notes).with_overrides(overrides), notes, custom_orbit)

@@ -89,6 +89,10 @@ class _RosRun:
         """Record an episode from the start, and one more after each reset."""
         plan, store = self._plan(sim), ros2_types()
         with closing(connect(self._library, store, self._settings.network)) as transport:
+            if self._library == "rospy":
+                from onorbit.live.transports.rospy_parameters import set_parameters
+
+                set_parameters(sim)
             wire = RosWire(transport, store)
             _check_lockstep(plan, wire)
             with closing(Controls(wire, self._session.playback)) as controls:

@@ -128,7 +128,7 @@ class Propeller:
     inverted: bool = False
     normalized: bool = True  # if not, the setpoint is u itself, within ±max_input
     max_speed: float = math.inf  # of the rotor
-    fluid: Literal["air", "water"] | None = None  # what it was made for; None is the scenario's medium
+    fluid: Literal["air", "water", "any"] | None = None  # what it was made for; None is the scenario's medium
     watchdog: float | None = None  # s with no command, after which the setpoint is 0. Stonefish: <watchdog timeout> > 0
     where: Location = NOWHERE
 

@@ -125,6 +125,7 @@ class Link:
     wetted: tuple[WettedPart, ...] | None = None  # None: its collision shapes, or failing those its visual ones
     modes: Modes | None = None
     beam: Beam | None = None
+    is_weightless: bool = False  # its file switches gravity off
 
     def section_at(self, position: Vector) -> str:
         """Return the name of the link that carries what sits at a place in this one's frame."""
@@ -226,13 +227,18 @@ class Sensor:
     joint: str | None = None  # set for a sensor declared on a joint; `link` is then the joint's child
 
 
+PluginRole = Literal[
+    "orbit", "ros_control", "thruster", "propeller", "detachable_joint", "mimic", "force", "joint_states", "sensor"
+]
+
+
 @dataclass(frozen=True)
 class Plugin:
     name: str
     filename: str
     settings: Settings
     scope: str = ""  # the nested model that declares it; empty for the top level
-    role: Literal["orbit", "ros_control", "thruster"] | None = None  # what onorbit does in its place, if anything
+    role: PluginRole | None = None  # what onorbit does in its place, if anything
 
 
 @dataclass(frozen=True)
@@ -287,7 +293,7 @@ class Model:
     canonical_link: str = ""  # whose pose stands for the model's; the root link of a URDF
     pose: Pose = IDENTITY  # of the model's frame, in the world
     static: bool = False  # every link is fixed to the world and no joint moves
-    marks_lvlh: bool = False  # OnOrbitROS's `orbitReference`: held on lvlh, touching and shading nothing
+    marks_lvlh: bool = False  # a bare marker: held on lvlh, touching and shading nothing
     frames: tuple[Frame, ...] = ()
     submodels: tuple[Submodel, ...] = ()
     sensors: tuple[Sensor, ...] = ()
@@ -298,6 +304,7 @@ class Model:
     urdf: str = field(default="", repr=False, compare=False)  # the expanded text, if it was read from URDF
     where: Location = NOWHERE
     animation: Animation | None = None
+    rides_lvlh: bool = False  # OnOrbitROS's `orbitReference`, be it a marker or a station
 
     @property
     def names(self) -> set[str]:

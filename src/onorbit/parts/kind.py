@@ -114,5 +114,5 @@ class Kind:
     build: Callable[[DeviceContext], None] | None = None  # it may add timetable channels, but read nothing yet
     keys: type[Keys] | None = None  # those that it adds to an entry of `models`
     describe: Callable[[Model, Craft, Notes], Model] | None = None  # changes a model before MuJoCo compiles it
-    welds: Callable[[Any], int] | None = None  # how many an entry's keys need: none can be added to a compiled model
+    welds: Callable[[Craft], int] | None = None  # how many a craft needs: none can be added to a compiled model
     start: Callable[[DeviceContext], None] | None = None  # with the engine started, so that all can be read

@@ -36,6 +36,7 @@ class Topic:
     sensor_qos: bool = False  # live, only the newest messages matter
     as_recorded: Callable[[Any, Any], Any] | None = None  # given the batch before, or None, changes one for a recording
     unit: str = ""  # of a SIGNAL
+    aliases: tuple[str, ...] = ()  # further names, as a Gazebo plugin gives them. They are recorded only on request
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ Fields = Mapping[str, NDArray[Any]]
 
 def pixels_of(fields: Fields, encoding: str) -> NDArray[Any]:
     """Return (n, height, width), with a last axis of three for colour."""
-    data = fields["data"].view({"mono16": "<u2", "32FC1": "<f4"}.get(encoding, "u1"))
+    data = fields["data"].view({"mono16": "<u2", "16UC1": "<u2", "32FC1": "<f4"}.get(encoding, "u1"))
     pixels = data.reshape(len(data), fields["height"][0], fields["width"][0], -1)
     return pixels[..., 0] if pixels.shape[-1] == 1 else pixels
 

@@ -1,8 +1,6 @@
 """robot_description: each model as URDF, with its links named as their tf frames and its meshes by absolute path."""
 
-import hashlib
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,17 +9,15 @@ from lxml import etree
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
-from onorbit.base.pose import Pose
-from onorbit.base.user_cache import cache_folder
 from onorbit.model.context import ReadContext
-from onorbit.model.description import FLEXURES, SCOPE, Model, Visual
+from onorbit.model.description import FLEXURES, SCOPE, Model
 from onorbit.model.meshes.moved import locate_mesh
 from onorbit.model.resources import Resources
-from onorbit.model.shapes import Box, Capsule, Cylinder, Mesh, Sphere
 from onorbit.model.xml.tree import Element, location_of
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.ros_names import frame_names, topic_parts, unique
 from onorbit.parts.topics import Topic
+from onorbit.ros.urdf_writer import add_origin, add_visual, as_urdf
 
 
 def description_topics(context: DeviceContext, resources: Resources) -> Iterator[Topic]:
@@ -50,7 +46,7 @@ class _Text(Mapping[str, str]):
     @cached_property
     def _fields(self) -> dict[str, str]:
         model = self._model
-        robot = _as_read(model, self._frames, self._resources) if model.urdf else _drawn(model, self._frames)
+        robot = _as_read(model, self._frames, self._resources) if model.urdf else as_urdf(model, self._frames)
         etree.indent(robot)
         return {"data": etree.tostring(robot, encoding="unicode")}
 
@@ -71,11 +67,11 @@ def _as_read(model: Model, frames: Mapping[str, str], resources: Resources) -> E
             if (name := element.get(attribute, "").strip()) in frames:
                 element.set(attribute, frames[name])
     context = ReadContext(resources, Notes())  # what was moved or is missing has been reported already
-    for element in robot.iter("mesh", "texture"):
+    for element in robot.xpath("//mesh[@filename] | //texture[@filename]"):
         name, where = element.get("filename", ""), location_of(element)
         folders = [Path(place.file or "").parent for place in (model.where, where)]
         with suppress(InputError):
-            element.set("filename", _uri(locate_mesh(name, folders, where, context)))
+            element.set("filename", locate_mesh(name, folders, where, context).absolute().as_uri())
     _add_flexure(robot, model, frames)
     etree.cleanup_namespaces(robot)  # they said where each element was written
     return robot
@@ -89,87 +85,16 @@ def _add_flexure(robot: Element, model: Model, frames: Mapping[str, str]) -> Non
     for joint in model.joints:
         if joint.kind == "riding" and joint.child in pieces:
             continue  # it carries a child link, which is there already
-        if joint.kind in FLEXURES and joint.parent and joint.child:
+        if joint.kind in FLEXURES and joint.parent and joint.child and frames[joint.parent] in elements:
             name, pose = frames[joint.child], links[joint.parent].pose.inverse() @ links[joint.child].pose
             elements[name] = etree.SubElement(robot, "link", name=name)
             [joint_name] = unique([f"{name}_flexure"], [""], taken)
             element = etree.SubElement(robot, "joint", name=joint_name, type="fixed")
-            _add_origin(element, pose)
+            add_origin(element, pose)
             etree.SubElement(element, "parent", link=frames[joint.parent])
             etree.SubElement(element, "child", link=name)
     for index, link in enumerate(model.links):
-        if links[pieces.get(link.name, link.name)].beam:
+        if links[pieces.get(link.name, link.name)].beam and frames[link.name] in elements:
             etree.strip_elements(element := elements[frames[link.name]], "visual")
             for number, visual in enumerate(link.visuals):
-                _add_visual(element, visual, f"color_{index}_{number}")
-
-
-def _drawn(model: Model, frames: Mapping[str, str]) -> Element:
-    """For a model that came from another format. It is for display: each link floats, and tf says where it is."""
-    robot = etree.Element("robot", name=model.name)
-    for index, link in enumerate(model.links):
-        element = etree.SubElement(robot, "link", name=frames[link.name])
-        for number, visual in enumerate(link.visuals):
-            _add_visual(element, visual, f"color_{index}_{number}")
-        if index:
-            joint = etree.SubElement(robot, "joint", name=f"{frames[link.name]}_pose", type="floating")
-            etree.SubElement(joint, "parent", link=frames[model.links[0].name])
-            etree.SubElement(joint, "child", link=frames[link.name])
-    return robot
-
-
-def _add_visual(link: Element, visual: Visual, material_name: str) -> None:
-    match visual.shape:
-        case Box(size):
-            tag, attributes = "box", {"size": _words(size)}
-        case Sphere(radius):
-            tag, attributes = "sphere", {"radius": _words([radius])}
-        case Cylinder(radius, length) | Capsule(radius, length):
-            tag, attributes = "cylinder", {"radius": _words([radius]), "length": _words([length])}
-        case Mesh() as mesh if file := _cached_stl(mesh):
-            tag, attributes = "mesh", {"filename": _uri(file)}
-        case _:
-            return
-    element = etree.SubElement(link, "visual")
-    _add_origin(element, visual.pose)
-    etree.SubElement(etree.SubElement(element, "geometry"), tag, attributes)
-    if visual.material:
-        etree.SubElement(
-            etree.SubElement(element, "material", name=material_name), "color", rgba=_words(visual.material.color)
-        )
-
-
-def _add_origin(element: Element, pose: Pose) -> None:
-    etree.SubElement(element, "origin", xyz=_words(pose.position), rpy=_words(_rpy(pose)))
-
-
-def _cached_stl(mesh: Mesh) -> Path | None:
-    """The mesh's own file cannot stand for it, since its units, scale and choice of part are applied already."""
-    import trimesh
-
-    content = trimesh.exchange.stl.export_stl(trimesh.Trimesh(mesh.vertices, mesh.faces, process=False))
-    try:
-        file = cache_folder("meshes") / f"{hashlib.sha256(content).hexdigest()[:32]}.stl"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        if not file.exists() or file.stat().st_size != len(content):
-            file.write_bytes(content)
-    except OSError:
-        return None
-    return file
-
-
-def _rpy(pose: Pose) -> tuple[float, float, float]:
-    matrix = pose.rotation
-    level = math.hypot(matrix[0, 0], matrix[1, 0])
-    pitch = math.atan2(-matrix[2, 0], level)
-    if level < 1e-9:  # roll and yaw turn about one axis
-        return math.atan2(-matrix[1, 2], matrix[1, 1]), pitch, 0.0
-    return math.atan2(matrix[2, 1], matrix[2, 2]), pitch, math.atan2(matrix[1, 0], matrix[0, 0])
-
-
-def _uri(path: Path) -> str:
-    return path.absolute().as_uri()
-
-
-def _words(numbers: Iterable[float]) -> str:
-    return " ".join(f"{number:.9g}" for number in numbers)
+                add_visual(element, visual, f"color_{index}_{number}")

@@ -11,7 +11,7 @@ from onorbit.parts.device import Device
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.ros_names import frame_names, short_names, topic_parts, unique
 from onorbit.parts.topics import RosNames, Subscription, Topic
-from onorbit.ros.topics import contact_topics, controller_topics
+from onorbit.ros.topics import contact_topics, controller_topics, plugin_topics
 from onorbit.ros.topics.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
 from onorbit.ros.topics.orbit_topics import orbit_topics
 from onorbit.ros.topics.transform_topics import transform_topics
@@ -29,7 +29,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
         (
             *joint_topics(names),
             *transform_topics(names, descriptions, context.devices.values()),
-            *gazebo_topics(names),
+            *gazebo_topics(names, descriptions),
             *orbit_topics(scenario.orbit),
             *model_topics(names),
             *wrench_topics(names),
@@ -39,14 +39,20 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
     )
     # A user's own contact sensor may have taken the name.
     contacts = _by_name(context, contact_topics.topics(context))
-    return table | {name: row for name, row in contacts.items() if name not in table}
+    table |= {name: row for name, row in contacts.items() if name not in table}
+    aliases = [replace(row, name=alias) for row in table.values() for alias in row.aliases]
+    for row in (*aliases, *plugin_topics.topics(context)):
+        _offer(context, table, row)
+    return table
 
 
 def subscription_table(sim: Simulation) -> dict[str, Subscription]:
     """Return every input that the simulation takes, by name."""
     context = sim._parts
     of_devices = (row for device, ros in _named_devices(context) for row in device._subscriptions(ros))
-    return _by_name(context, (*controller_topics.subscriptions(context), *of_devices))
+    return _by_name(
+        context, (*controller_topics.subscriptions(context), *of_devices, *plugin_topics.subscriptions(context))
+    )
 
 
 def _named_devices(context: DeviceContext) -> Iterator[tuple[Device, RosNames]]:
@@ -64,6 +70,20 @@ def _named_devices(context: DeviceContext) -> Iterator[tuple[Device, RosNames]]:
     return ((device, RosNames(prefixes.get(device, ""), frames, joints)) for device in context.devices.values())
 
 
+def _offer(context: DeviceContext, table: dict[str, Topic], row: Topic) -> None:
+    """A plugin's name repeats what another topic holds, so it gives way to any other use of that name."""
+    name = context.keys.ros.remap.get(row.name, row.name)
+    holder = table.setdefault(name, replace(row, name=name, recorded_by_default=False))
+    if holder.type != row.type or not set(row.subjects) <= set(holder.subjects):
+        _warn(context, f"a plugin asks for the topic {name}, which is taken. Give it another in the model's file")
+
+
+def _warn(context: DeviceContext, text: str) -> None:
+    if all(note.text != text for note in context.notes):
+        context.notes.add("warning", text)
+        warnings.warn(text, OnorbitWarning, stacklevel=3)
+
+
 def _by_name(context: DeviceContext, rows: Iterable[Row]) -> dict[str, Row]:
     """A model's file may ask for a name that is taken, such as /joint_states, and must still run unchanged."""
     rows, remap, table = list(rows), context.keys.ros.remap, dict[str, Row]()
@@ -71,9 +91,7 @@ def _by_name(context: DeviceContext, rows: Iterable[Row]) -> dict[str, Row]:
     for given, name in zip(rows, unique(wanted, wanted), strict=True):
         if name != given.name and name not in remap:
             text = f"two things ask for the topic {given.name}, so the later has {name}. `ros.remap` can rename either"
-            if all(note.text != text for note in context.notes):
-                context.notes.add("warning", text)
-                warnings.warn(text, OnorbitWarning, stacklevel=2)
+            _warn(context, text)
         row = replace(given, name=remap.get(name, name))
         if table.setdefault(row.name, row) is not row:
             raise InputError(f"two things use the topic {row.name}", mend="Change `ros.remap`.")

@@ -24,7 +24,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
     lvlh = Pose(orientation=as_unit_quaternion(start.orientation[0]))
     crafts = place_models(scenario, lvlh, as_vector(start.angular_velocity[0]), notes)
     placements, contacts = [craft.placement for craft in crafts], scenario.keys.environment.contacts
-    welds = sum(kind.welds(craft.keys) for kind in KINDS if kind.welds for craft in crafts)
+    welds = sum(kind.welds(craft) for kind in KINDS if kind.welds for craft in crafts)
     mechanism = build_mechanism(placements, world_joints(scenario.world), lvlh, contacts, welds, notes)
     timetable = TimetableWriter(orbit)
     engine = Engine(mechanism, timetable, scenario.step, scenario.tolerances, notes)

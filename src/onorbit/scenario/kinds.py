@@ -3,8 +3,8 @@
 from onorbit.control.setup import CONTROL
 from onorbit.custom.kind import OWN_PARTS
 from onorbit.forces.registry import PLUMES, SURROUNDINGS
-from onorbit.importers.gazebo_thrusters import GAZEBO_THRUSTERS
+from onorbit.importers.gazebo.kind import GAZEBO_PLUGINS
 from onorbit.importers.ros_control import ROS_CONTROL
 from onorbit.parts.registry import PARTS
 
-KINDS = (SURROUNDINGS, GAZEBO_THRUSTERS, ROS_CONTROL, *PARTS, PLUMES, CONTROL, OWN_PARTS)
+KINDS = (SURROUNDINGS, GAZEBO_PLUGINS, ROS_CONTROL, *PARTS, PLUMES, CONTROL, OWN_PARTS)

@@ -91,8 +91,9 @@ def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, note
     if scenario.keys.environment.contacts:
         model = _with_convex_pieces(model, craft, scenario, notes)
     model = with_flexure(with_materials(model, craft, notes), craft, scenario, notes)
-    root: Root | None = keys.root or ("lvlh" if model.marks_lvlh and not keys.mount else None)
-    frame = keys.frame or ("world" if keys.mount or (keys.file is None and not model.marks_lvlh) else "lvlh")
+    rides = model.rides_lvlh or model.marks_lvlh
+    root: Root | None = keys.root or ("lvlh" if rides and not keys.mount else None)
+    frame = keys.frame or ("world" if keys.mount or (keys.file is None and not rides) else "lvlh")
     pose = _pose(keys, model, craft.where("orientation"), notes)
     velocity, spin = keys.velocity or _AT_REST, _spin(keys, name, scenario.seed)
     if (any(velocity) or any(spin)) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):

@@ -45,6 +45,7 @@ class Scenario:
     environment: Environment
     inputs: Inputs
     classes: Mapping[KeyPath, type[Part]]  # of users' own parts, by their place
+    ros_parameters: Callable[[Notes], Mapping[str, Any]] | None = None  # gives a launch file's, by name
 
     @property
     def path(self) -> Path:

@@ -13,6 +13,7 @@ from onorbit.parts.names import flat_name
 from onorbit.parts.topics import Topic
 from onorbit.results.flexible_craft import scoped_pieces
 from onorbit.ros.table import subscription_table, topic_table
+from onorbit.ros.topics.plugin_topics import ORBIT_PLUGIN_QUANTITY
 from onorbit.simulation import Simulation
 
 MAX_ALIKE = 4  # of a topic that every link has; beyond this, only the first is shown
@@ -28,7 +29,7 @@ def describe_interface(sim: Simulation, every_topic: bool) -> Iterator[Text]:
         rows = [(own, "" if own == device.name else f"is {device.name}") for own, device in profile.devices.items()]
         yield from section(f"Profile {name}, of {profile.instance}", columns(rows))
     links = {one.outputs["motion"] for one in sim.devices.values() if type(one) is LinkDevice and not one._is_exported}
-    table, sources = topic_table(sim), sim.names.wrench_sources
+    table, sources = topic_table(sim), (*sim.names.wrench_sources, ORBIT_PLUGIN_QUANTITY)
     per_link = {name for name, topic in table.items() if topic.source in links or topic.quantity in sources}
     folders = {name.rpartition("/")[0] for name in per_link}
     outputs, inputs = dict[str, list[Row]](), dict[str, list[Row]]()

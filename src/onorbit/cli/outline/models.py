@@ -15,6 +15,12 @@ _PLUGIN_ROLES = {
     "orbit": "recognised: onorbit applies the orbital forces",
     "ros_control": "recognised: onorbit's servos drive the joints",
     "thruster": "recognised: onorbit fires a rocket in its place",
+    "propeller": "recognised: onorbit drives a thruster in its place",
+    "detachable_joint": "recognised: onorbit closes a latch in its place",
+    "mimic": "recognised: onorbit couples the joints",
+    "force": "recognised: onorbit applies its wrench",
+    "joint_states": "recognised: onorbit publishes the joints",
+    "sensor": "recognised: onorbit publishes its readings",
     None: "not run",
 }
 
@@ -66,8 +72,8 @@ def _model(model: Model) -> Iterator[Text]:
 
 
 def _attachment(model: Model) -> str:
-    if model.marks_lvlh:
-        return "marks the LVLH frame"
+    if model.rides_lvlh:
+        return "marks the LVLH frame" if model.marks_lvlh else "held on the LVLH frame"
     if model.static:
         return "static"
     anchored = any(None in (joint.parent, joint.child) and joint.kind != "floating" for joint in model.joints)

@@ -11,6 +11,7 @@ from onorbit.documents.yaml_reader import parse_yaml
 from onorbit.importers.launch.parameters import Parameters, Source, key_path
 from onorbit.importers.launch.tag import Tag
 from onorbit.importers.launch.words import plain, resolve_name, typed
+from onorbit.model.xml.values import parse_number
 
 
 def read_param(tag: Tag, parameters: Parameters) -> None:
@@ -31,6 +32,8 @@ def param_value(tag: Tag) -> object:
         return _inline_yaml(text, tag.where).data
     if kind in ("bool", "boolean"):
         return tag.flag("value")
+    if kind == "double":
+        return parse_number(text, tag.where)
     return text if kind in ("str", "string") else typed(text)
 
 

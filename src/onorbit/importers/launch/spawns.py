@@ -35,9 +35,10 @@ class Spawn:
     name: str | None
     file: ModelFile
     where: Location
-    namespace: str = "/"  # of its plugins
+    namespace: str = "/"  # of its joint states and description
     pose: Pose = IDENTITY  # in world
     joint_positions: dict[str, float] = field(default_factory=dict)
+    robot_namespace: str = "/"  # as Gazebo resolves it, which is not below the spawner's own
 
     def write(self, draft: Draft) -> None:
         """Gazebo's world is ours, and a model is at rest in it."""
@@ -46,6 +47,8 @@ class Spawn:
         if self.file.args:
             draft.set((*at, "args"), self.file.args, self.file.where)
         placing = {"frame": "world", "position": list(self.pose.position), "orientation": list(self.pose.orientation)}
+        if self.robot_namespace != "/":
+            draft.set((*at, "robot_namespace"), self.robot_namespace, self.where)
         for key, value in (placing | {"joint_positions": self.joint_positions}).items():
             if value:
                 draft.set((*at, key), value, self.where)
@@ -76,7 +79,8 @@ def read_spawns(nodes: list[Node], launch: Launch, notes: Notes) -> Iterator[Spa
                 joints = _settable(joints, model, _at(node, "-J"), notes)
         poses[given["-model"]] = pose
         namespace = resolve_name(given.get("-robot_namespace", ""), node.namespace)
-        yield Spawn(given["-model"], file, node.where, namespace, pose, joints)
+        of_plugins = resolve_name(given.get("-robot_namespace", node.namespace), "/")
+        yield Spawn(given["-model"], file, node.where, namespace, pose, joints, of_plugins)
 
 
 def _spawned_file(node: Node, given: dict[str, str], launch: Launch) -> ModelFile:

@@ -17,6 +17,7 @@ from onorbit.importers.launch.draft import Draft
 from onorbit.importers.launch.model_files import described_file
 from onorbit.importers.launch.nodes import Node
 from onorbit.importers.launch.orbit import write_orbit
+from onorbit.importers.launch.parameters import key_path
 from onorbit.importers.launch.reader import Launch, read_launch
 from onorbit.importers.launch.recorded_topics import write_recorded_topics
 from onorbit.importers.launch.spawns import Spawn, read_spawns
@@ -42,12 +43,16 @@ _READ_FIRST = ("args", "packages", "search_paths")  # the overrides that decide 
 
 
 def read_launch_document(path: Path, overrides: Mapping[str, Any], notes: Notes) -> Document:
+    return translate_launch(path, overrides, notes)[0]
+
+
+def translate_launch(path: Path, overrides: Mapping[str, Any], notes: Notes) -> tuple[Document, Launch]:
     """`args.NAME` among the overrides is roslaunch's NAME:=VALUE."""
     path = Path(os.path.abspath(path))
     first = {key: value for key, value in overrides.items() if str(key).split(".")[0] in _READ_FIRST}
     args, workspace = _settings(Document(path, {}).with_overrides(first))
-    document = _translate(path, read_launch(path, args, workspace, notes), notes)
-    return document.with_overrides({key: value for key, value in overrides.items() if key not in first})
+    document = _translate(path, launch := read_launch(path, args, workspace, notes), notes)
+    return document.with_overrides({key: value for key, value in overrides.items() if key not in first}), launch
 
 
 def _settings(given: Document) -> tuple[dict[str, str], Workspace]:
@@ -75,6 +80,10 @@ def _translate(path: Path, launch: Launch, notes: Notes) -> Document:
     for spawn in spawns:
         spawn.write(draft)
     write_controllers(nodes["spawner"], spawns, world, launch, draft, notes)
+    for space in dict.fromkeys(node.namespace for node in nodes["spawner"]):
+        if launch.parameters.get(name := f"{space.rstrip('/')}/joint_limits"):
+            text = f"gazebo_ros_control would enforce {name}, but here only the model's own limits hold"
+            notes.add("warning", text, launch.parameters.document.where(key_path(name)))
     for node in (*nodes["simulator"], *nodes["orbit"]):
         for old, new in node.resolved_remaps.items():
             if old != new and is_ros_name(old):

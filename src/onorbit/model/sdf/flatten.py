@@ -13,10 +13,9 @@ from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.gearboxes import with_gearboxes
 from onorbit.model.sdf.joints import joined_links, joint_type, read_joint
 from onorbit.model.sdf.links import read_link
+from onorbit.model.sdf.orbit_reference import as_orbit_reference
 from onorbit.model.sdf.plugins import read_plugins
 from onorbit.model.sdf.reading import Reading
-
-LVLH_MARKER = "orbitReference"
 
 
 def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, list[Entity]]:
@@ -37,13 +36,13 @@ def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, lis
         top.local_name(canonical),
         graph.pose(top, graph.world),
         static=top.static,
-        marks_lvlh=top.name == LVLH_MARKER,
         frames=tuple(_frame(entity, top, graph) for entity in entities if entity.kind == "frame"),
         submodels=tuple(_submodel(scope, top, graph) for scope in nested if not scope.merged),
         sensors=tuple(sensor for entity in (*links, *own_joints) for sensor in _sensors(entity, top, graph, reading)),
         plugins=tuple(
             plugin for scope in (top, *nested) for plugin in read_plugins(scope.element, _path(scope, top), reading)
         ),
+        urdf=top.urdf.urdf if top.urdf else "",
         where=top.element.where,
     )
     reading.context.missing_meshes.report(top.name, reading.context.notes)
@@ -52,7 +51,8 @@ def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, lis
             model = _with_urdf_extras(model, scope.urdf, _path(scope, top), graph.pose(scope, top))
     if not top.static:
         model = _with_links_held(model, {top.local_name(link) for link in links if link.scope.static}, reading)
-    return _with_implied_submodels(model), [joint for joint, is_own in joints.items() if not is_own]
+    model = as_orbit_reference(_with_implied_submodels(model))
+    return model, [joint for joint, is_own in joints.items() if not is_own]
 
 
 def read_joints(entities: list[Entity], home: Scope, graph: FrameGraph, reading: Reading) -> list[Joint]:
@@ -87,7 +87,16 @@ def _sensors(owner: Entity, top: Scope, graph: FrameGraph, reading: Reading) -> 
         name = owner.scope.prefix.removeprefix(top.prefix) + xml.name_of(element)
         pose = graph.attachment_pose(element, owner, link)
         joint = top.local_name(owner) if owner.kind == "joint" else None
-        yield Sensor(name, element.attributes.get("type", ""), top.local_name(link), pose, element, joint)
+        sensor = Sensor(name, element.attributes.get("type", ""), top.local_name(link), pose, element, joint)
+        yield from _eyes(sensor) if sensor.kind == "multicamera" else [sensor]
+
+
+def _eyes(sensor: Sensor) -> Iterator[Sensor]:
+    for number, eye in enumerate(xml.find_all(sensor.settings, "camera")):
+        name = f"{sensor.name}_{eye.attributes.get('name') or number}"
+        own = replace(eye, children=tuple(child for child in eye.children if child.tag != "pose"))
+        settings = xml.overridden(sensor.settings, [own])
+        yield replace(sensor, name=name, kind="camera", pose=sensor.pose @ xml.read_pose(eye), settings=settings)
 
 
 def _with_urdf_extras(model: Model, urdf: Model, path: str, pose: Pose) -> Model:

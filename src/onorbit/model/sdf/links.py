@@ -25,7 +25,7 @@ def read_link(entity: Entity, name: str, pose: Pose, graph: FrameGraph, reading:
         self_collide = entity.from_urdf.self_collide or entity.scope.self_collide
         return replace(entity.from_urdf, name=name, pose=pose, self_collide=self_collide)
     element = entity.element
-    if not xml.flag(element, "gravity", default=True):
+    if is_weightless := not xml.flag(element, "gravity", default=True):
         reading.remark("ignored", "<gravity> is off in a link, but orbital gravity acts on all", element.where)
     solids = _placed_shapes(entity, "collision", graph, reading)
     collisions = tuple(
@@ -50,7 +50,7 @@ def read_link(entity: Entity, name: str, pose: Pose, graph: FrameGraph, reading:
         _remark_on_defaults(entity, reading)
         mass = _stated_inertial(inertial, graph.attachment_pose(inertial, entity, entity), name, reading)
     self_collide = xml.flag(element, "self_collide", entity.scope.self_collide)
-    return Link(name, pose, mass, visuals, collisions, self_collide, element.where)
+    return Link(name, pose, mass, visuals, collisions, self_collide, element.where, is_weightless=is_weightless)
 
 
 def _placed_shapes(link: Entity, tag: str, graph: FrameGraph, reading: Reading) -> list[Placed]:

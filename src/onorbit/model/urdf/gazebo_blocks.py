@@ -85,6 +85,7 @@ def _edited_link(link: Link, block: Settings, reading: Reading) -> Link:
     for edit in (block, *xml.find_all(block, "visual")):
         visuals = tuple(replace(one, material=read_material(edit, reading, one.material)) for one in visuals)
     if xml.flag(block, "turnGravityOff") or not xml.flag(block, "gravity", default=True):
+        link = replace(link, is_weightless=True)
         reading.remark("ignored", "gravity is off in a link, but orbital gravity acts on all", block.where)
     self_collide = xml.flag(block, "selfCollide", xml.flag(block, "self_collide", link.self_collide))
     return replace(link, collisions=collisions, visuals=visuals, self_collide=self_collide)

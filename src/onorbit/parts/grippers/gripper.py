@@ -20,7 +20,7 @@ from onorbit.parts.frames.anchors import Anchor, moved_by, scene_frames
 from onorbit.parts.grippers import latch as law
 from onorbit.parts.grippers.keys import GripperKeys, ModelGripperKeys
 from onorbit.parts.grippers.setup import gripper_pose, make_latch, make_springs, share_welds
-from onorbit.parts.kind import DeviceContext, Kind
+from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_trees, solver_loads
 from onorbit.parts.names import flat_name
 from onorbit.parts.outputs import LoopOutput
@@ -253,4 +253,8 @@ def _build(context: DeviceContext) -> None:
             context.add(gripper, at())
 
 
-GRIPPERS = Kind(_build, ModelGripperKeys, welds=lambda keys: sum(one.weld_count for one in keys.grippers.values()))
+def _weld_count(craft: Craft) -> int:
+    return sum(one.weld_count for one in craft.keys.grippers.values())
+
+
+GRIPPERS = Kind(_build, ModelGripperKeys, welds=_weld_count)

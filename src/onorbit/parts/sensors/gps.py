@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import erfa
@@ -124,6 +124,9 @@ class Gps(SensorDevice):
         twist = {"covariance": covariance([*self._spec.settings.velocity_noises, *[NoiseKeys()] * 3])}
         message = "geometry_msgs/msg/TwistWithCovarianceStamped"
         yield self._topic("/velocity", message, "gps_velocity", velocity, twist=twist)
+        for name in self._names.aliases.get(quantity := "gps_velocity_vector", ()):
+            topic = self._topic("", "geometry_msgs/msg/Vector3Stamped", quantity, lambda one: {"vector": one.velocity})
+            yield replace(topic, name=name, recorded_by_default=False)
 
 
 def _east_north_up(longitude: Array, latitude: Array) -> Array:

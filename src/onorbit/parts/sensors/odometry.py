@@ -8,13 +8,19 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.keys import Keys
+from onorbit.base.names import look_up
+from onorbit.base.pose import Pose
 from onorbit.base.stateful import Saved, fill_absent
+from onorbit.model.description import SCOPE
+from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor
+from onorbit.parts.frames.point_motion import WIDTH, point_on
+from onorbit.parts.frames.relative_motion import RelativeMotionProbe
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.attitudes import in_own_axes, with_errors
-from onorbit.parts.sensors.own_motion import Motions, motion_output
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, covariance
+from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, Offset, covariance
 from onorbit.parts.topics import Fields, RosNames, Topic
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
 
@@ -34,6 +40,12 @@ class OdometryKeys(Keys):
     """Whose axes the two velocities are in."""
     world_frame_id: str = "world"
     """What its messages call the world frame."""
+    reference: str | None = None
+    """A link of its model, or lvlh, to measure against in place of world."""
+    xyz_offset: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+    """Added to the position, in m and in the axes that it is measured in."""
+    rpy_offset: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+    """A further turn of the orientation, in rad about those axes."""
 
 
 @dataclass(frozen=True)
@@ -49,24 +61,34 @@ class Odometry(SensorDevice):
     def __init__(self, spec: SensorSpec[OdometryKeys], context: DeviceContext) -> None:
         self._noises = [noise for name in _QUANTITIES for noise in getattr(spec.settings, f"{name}_noise")]
         self._noisy = spec.stream.channels(self._noises)
-        super().__init__(spec, {"odometry": motion_output(spec, context, self._convert)})
+        self._reference = reference = _reference(spec, context)
 
-    def _convert(self, motions: Motions) -> OdometrySample:
-        own = motions.own
+        def make_probe() -> RelativeMotionProbe:
+            source, target = (point_on(context.engine, end.body, end.pose) for end in (spec, reference))
+            return RelativeMotionProbe(width=WIDTH, source=source, target=target, is_relative=True)
+
+        super().__init__(spec, {"odometry": LoopOutput(context.clock, spec.rate, make_probe, self._convert)})
+
+    def _convert(self, time: Any, own: Array) -> OdometrySample:
+        settings = self._spec.settings
         attitude, twist = own[:, ORIENTATION], [own[:, VELOCITY], own[:, ANGULAR_VELOCITY]]
-        if self._spec.settings.twist_axes == "sensor":
+        if settings.twist_axes == "sensor":
             twist = [in_own_axes(attitude, part) for part in twist]
-        true = np.hstack([own[:, POSITION], np.zeros((len(own), 3)), *twist])
-        position, error, velocity, spin = np.hsplit(self._noisy(motions.time, true), 4)
-        return OdometrySample(motions.time, position, with_errors(attitude, error), velocity, spin)
+        if any(settings.rpy_offset):
+            x, y, z, w = Pose.from_rpy((0, 0, 0), settings.rpy_offset).orientation
+            attitude = attitude @ np.array([[w, z, -y, -x], [-z, w, x, -y], [y, -x, w, -z], [x, y, z, w]])
+        true = np.hstack([own[:, POSITION] + settings.xyz_offset, np.zeros((len(own), 3)), *twist])
+        position, error, velocity, spin = np.hsplit(self._noisy(time, true), 4)
+        return OdometrySample(time, position, with_errors(attitude, error), velocity, spin)
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
+        name = self._reference.name
         yield self._topic(
             "",
             "nav_msgs/msg/Odometry",
             "odometry",
             _message_fields,
-            header={"frame_id": self._spec.settings.world_frame_id},
+            header={"frame_id": self._spec.settings.world_frame_id if name == "world" else ros.frames.get(name, name)},
             child_frame_id=self._names.frame_id,
             pose={"covariance": covariance(self._noises[:6])},
             twist={"covariance": covariance(self._noises[6:])},
@@ -74,6 +96,13 @@ class Odometry(SensorDevice):
 
     def _make_room(self, state: Saved) -> None:
         fill_absent(state, noise_salt=np.zeros(1, np.uint64))  # version 0.1 left a file's odometry out
+
+
+def _reference(spec: SensorSpec[OdometryKeys], context: DeviceContext) -> Anchor:
+    prefix, wanted = spec.model + SCOPE, spec.settings.reference or "world"
+    links = {name: link.body for name, link in context.mechanism.links.items() if name.startswith(prefix)}
+    frames = {name.removeprefix(prefix): Anchor(name, body) for name, body in links.items()} | REFERENCE_FRAMES
+    return look_up(wanted, frames, "link or frame", spec.where)
 
 
 def _message_fields(batch: OdometrySample) -> Fields:
@@ -86,7 +115,10 @@ def _message_fields(batch: OdometrySample) -> Fields:
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
     """SDF has no such sensor, so these come from other readers."""
     noises = {f"{name}_noise": sdf.axis_noise(f"odometry/{name}") for name in _QUANTITIES}
-    return noises | {key: sdf.text(f"odometry/{key}") for key in ("twist_axes", "world_frame_id")}
+    offsets = {key: sdf.numbers(3, f"odometry/{key}") for key in ("xyz_offset", "rpy_offset")}
+    return (
+        noises | offsets | {key: sdf.text(f"odometry/{key}") for key in ("twist_axes", "world_frame_id", "reference")}
+    )
 
 
 ODOMETRY = SensorKind(OdometryKeys, _from_sdf, Odometry)

@@ -1,11 +1,12 @@
 """What sensors' topics and frames are called in ROS."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from onorbit.base.pose import Pose
 from onorbit.model.description import SCOPE
+from onorbit.parts.gazebo_plugin import valid_topic
 from onorbit.parts.ros_names import FRAMES, frame_names, short_names, topic_parts, unique
 from onorbit.parts.sensors.sensor import SensorFrame, SensorNames, SensorSpec
 
@@ -18,7 +19,7 @@ def name_sensors(links: Sequence[str], sensors: Sequence[tuple[Spec, Sequence[Se
     taken = {*FRAMES, *link_frames.values()}
     defaults = short_names([spec.scoped_name for spec in specs], taken)
     named = []
-    for (spec, frames), topic, default in zip(sensors, _topics(specs), defaults, strict=True):
+    for (spec, frames), topic, aliases, default in zip(sensors, _topics(specs), _aliases(specs), defaults, strict=True):
         transforms: list[tuple[str, str, Pose]] = []
         link = link_frames[spec.link]
         wanted = [(spec.frame_id, default, spec.pose)]
@@ -34,7 +35,7 @@ def name_sensors(links: Sequence[str], sensors: Sequence[tuple[Spec, Sequence[Se
                 transforms.append((link, frame_id, pose))
             ids.append(frame_id)
         further = {one.suffix: frame_id for one, frame_id in zip(frames, ids[1:], strict=True)}
-        named.append(SensorNames(f"/{topic}", ids[0], further, tuple(transforms)))
+        named.append(SensorNames(f"/{topic}", ids[0], further, tuple(transforms), aliases))
     return named
 
 
@@ -47,6 +48,17 @@ def _topics(specs: Sequence[Spec]) -> list[str]:
         for spec, topic in zip(specs, asked, strict=True)
     ]
     return topic_parts([topic.replace(SCOPE, "/") for topic in wanted])
+
+
+def _aliases(specs: Sequence[Spec]) -> Iterator[dict[str, tuple[str, ...]]]:
+    """The plugins' names, by the same rule."""
+    owners = Counter(topic for topic, _ in {(topic, _owner(spec)) for spec in specs for _, topic in spec.plugin_topics})
+    for spec in specs:
+        aliases: dict[str, tuple[str, ...]] = {}
+        for key, topic in spec.plugin_topics:
+            name = topic if owners[topic] == 1 else valid_topic(_owner(spec).replace(SCOPE, "/") + topic)
+            aliases[key] = (*aliases.get(key, ()), name)
+        yield aliases
 
 
 def _owner(spec: Spec) -> str:

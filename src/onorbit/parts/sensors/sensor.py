@@ -39,6 +39,7 @@ class SensorSpec(Generic[KindSettings]):
     where: Location
     stream: NoiseStream
     settings: KindSettings
+    plugin_topics: Sequence[tuple[str, str]] = ()  # the names that gazebo_ros plugins give, each after its topic's key
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class SensorNames:
     frame_id: str
     frame_ids: Mapping[str, str]  # of the device's further `frames`, by suffix
     transforms: tuple[tuple[str, str, Pose], ...]  # the parent, name and pose of each frame that no link provides
+    aliases: Mapping[str, tuple[str, ...]]  # the plugins' names for its topics, by key
 
 
 class SensorDevice(Device):
@@ -83,7 +85,8 @@ class SensorDevice(Device):
             {"header": {"frame_id": self._names.frame_id}} | constants,
         )
         name, subjects = self._names.topic + below, (self._scoped_name,)
-        return Topic(name, message, quantity, values, constants, subjects, output.rate, source=output)
+        aliases = self._names.aliases.get(quantity, ())
+        return Topic(name, message, quantity, values, constants, subjects, output.rate, source=output, aliases=aliases)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from onorbit.base.keys import Keys, under_own_name
 from onorbit.documents.document import Document
 from onorbit.documents.validation import validate
 from onorbit.parts.kind import DeviceContext, Kind
+from onorbit.parts.sensors.gazebo_ros import apply_plugins
 from onorbit.parts.sensors.keys import ModelSensorKeys, SensorKeys
 from onorbit.parts.sensors.mounts import find_mount
 from onorbit.parts.sensors.noise import NoiseStream
@@ -66,9 +67,12 @@ def _set_up(request: SensorRequest, context: DeviceContext) -> None:
         raise InputError("unknown key", request.where(key), list_choices(key, known))
 
     keys: dict[str, Any] = {}
+    plugin_topics: list[tuple[str, str]] = []
     if declared:
         sdf = SdfSensor(declared.settings, context.notes)
         keys = without_absent(common_keys(sdf)) | without_absent(kind.from_sdf(sdf))
+        plugin_topics = apply_plugins(sdf, request.craft, keys)
+        keys = {key: value for key, value in keys.items() if key in known}  # the scenario may have given another type
         for path, element in sdf.unread():
             context.notes.add("ignored", f"<{path}> of the sensor '{request.name}'", element.where)
     keys = _overlaid(keys, given)
@@ -93,6 +97,7 @@ def _set_up(request: SensorRequest, context: DeviceContext) -> None:
         where=where,
         stream=NoiseStream(context.seed, request.scoped_name, context.step),
         settings=_validated(kind.settings, keys, request),
+        plugin_topics=() if "topic" in given else plugin_topics,
     )
     context.add(kind.make(spec, context), where)
     if common.rate:

@@ -101,7 +101,10 @@ def _blade(propeller: Propeller, medium: Medium, points: list[tuple[float, float
     if made_for == "air" and medium.name == "water":
         row[law.SIDE], density = -1, DENSITIES["air"]
     # Coefficients that have no density in them hold in the fluid that they were measured in.
-    scale = float(density > 0) if made_for == medium.name else density / DENSITIES[made_for]
+    if made_for == "any":  # Gazebo's, which pushes in vacuum too
+        scale = 1.0
+    else:
+        scale = float(density > 0) if made_for == medium.name else density / DENSITIES[made_for]
     if isinstance(model, FluidThrust):
         thrust_slope = -model.forward if model.thrust_slope is None else model.thrust_slope
         torque_slope = -model.torque if model.torque_slope is None else model.torque_slope

@@ -39,7 +39,8 @@ def _build(context: DeviceContext) -> None:
                 feeds.append(-1 if part.tank is None else tank_rows[craft.index, part.tank])
             else:
                 propellers[row] = Mounted(part, body)
-        if context.environment.medium.name == "vacuum" and any(row in propellers for row in rows):
+        needs_fluid = any(row in propellers and propellers[row].part.fluid != "any" for row in rows)
+        if context.environment.medium.name == "vacuum" and needs_fluid:
             text = f"the propellers of '{craft.name}' give no thrust in vacuum: set `environment.medium`"
             context.notes.add("warning", f"{text} to air or water", craft.placement.where)
     propeller_law = make_propellers(list(propellers.values()), list(propellers), commands, context)

@@ -1,16 +1,18 @@
 """The topics of joints, links and models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onorbit.model.description import SCOPE
+from onorbit.base.pose import IDENTITY
+from onorbit.model.description import SCOPE, Model
 from onorbit.parts.ros_names import frame_names, short_names, topic_parts
 from onorbit.parts.topics import JOINT_STATE, Topic, joint_constants, joint_fields
 from onorbit.physics.frames import motion_in_frame
 from onorbit.physics.samples import ORIENTATION, VELOCITY, SampleNames, Samples
+from onorbit.ros.relative_poses import poses_from
 
 POSE, TWIST = slice(0, ORIENTATION.stop), slice(VELOCITY.start, None)
 _IN_WORLD, _IN_LVLH = {"header": {"frame_id": "world"}}, {"header": {"frame_id": "lvlh"}}
@@ -22,11 +24,20 @@ def joint_topics(names: SampleNames) -> Iterator[Topic]:
         yield Topic("/joint_states", JOINT_STATE, "joint_states", values, constants, names.joints)
 
 
-def gazebo_topics(names: SampleNames) -> Iterator[Topic]:
-    """As in Gazebo, these are in world, and a model's state is that of its root link."""
+def gazebo_topics(names: SampleNames, descriptions: Mapping[str, Model]) -> Iterator[Topic]:
+    """As in Gazebo, these are in world, and a model has the pose of its own frame but the twist of its root link."""
+    in_root = {  # the model's frame, where that is not the link's
+        name: link.pose.inverse()
+        for name, model in descriptions.items()
+        for link in model.links
+        if link.name == model.canonical_link and link.pose != IDENTITY
+    }
 
-    def values(links: list[int], samples: Samples) -> Mapping[str, ArrayLike]:
+    def values(subjects: Sequence[str], links: list[int], samples: Samples) -> Mapping[str, ArrayLike]:
         motion = samples.links[:, links]
+        for index, name in enumerate(subjects):
+            if name in in_root:
+                motion[:, index, POSE] = poses_from(motion[:, index], in_root[name])
         return {"pose": motion[..., POSE], "twist": motion[..., TWIST]}
 
     index_of = {link: index for index, link in enumerate(names.links)}
@@ -36,7 +47,7 @@ def gazebo_topics(names: SampleNames) -> Iterator[Topic]:
             f"/gazebo/{quantity}",
             f"gazebo_msgs/msg/{kind}States",
             quantity,
-            partial(values, [index_of[link] for link in links]),
+            partial(values, subjects, [index_of[link] for link in links]),
             {"name": subjects, "pose": blanks, "twist": blanks},
             subjects,
         )

@@ -13,8 +13,9 @@ from onorbit.base.pose import Pose, as_vector
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import Output, PythonOutput
 from onorbit.parts.ros_names import topic_parts
+from onorbit.parts.sensors.gazebo_ros import CAMERA_TOPICS
 from onorbit.parts.sensors.optical.camera_sdf import camera_keys, depth_keys, rgbd_keys
-from onorbit.parts.sensors.optical.camera_settings import CameraKeys, LensKeys, RgbdKeys
+from onorbit.parts.sensors.optical.camera_settings import CameraKeys, DepthCameraKeys, LensKeys, RgbdKeys
 from onorbit.parts.sensors.optical.lens import CameraInfo, calibration, pixel_rays
 from onorbit.parts.sensors.optical.messages import DEPTH_POINT, blank, cloud_layout, data_field
 from onorbit.parts.sensors.optical.optical_sensor import OpticalSensor, points_along
@@ -33,13 +34,8 @@ if TYPE_CHECKING:
 
 OPTICAL = Pose(orientation=(-0.5, 0.5, -0.5, 0.5))  # ROS's optical frame in the sensor's
 DEPTH_ENCODING = "32FC1"
-_CAMERA_TOPICS = {
-    "image": "image_raw",
-    "camera_info": "camera_info",
-    "depth": "depth/image_raw",
-    "depth_camera_info": "depth/camera_info",
-    "points": "points",
-}
+_CAMERA_TOPICS = {key: name for key, (_, name) in CAMERA_TOPICS.items()}
+_COLOR_KEYS = ("image", "camera_info")
 
 
 @dataclass(frozen=True)
@@ -65,10 +61,13 @@ class Camera(OpticalSensor):
             outputs[name] = PythonOutput(context.clock, spec.rate, measure, replace(empty, time=no_times))
 
         size, info = (settings.height, settings.width), self._calibration
+        blank_image, self._is_for_color = Image(0, no_images(settings.format, *size), settings.format), color
         if color:
-            add("image", self._image, Image(0, no_images(settings.format, *size), settings.format))
+            add("image", self._image, blank_image)
         if depth:
             add("depth", self._depth, Image(0, np.empty((0, *size), np.float32), DEPTH_ENCODING))
+        if not color and settings.color:  # after the depth, which `read` gives
+            add("image", self._image, blank_image)
         no_infos = replace(info, matrix=np.empty((0, 3, 3)), distortion=np.empty((0, info.distortion.size)))
         self._pictures = tuple(outputs)
         add("camera_info", lambda: self.info, no_infos)
@@ -118,7 +117,7 @@ class Camera(OpticalSensor):
         origin = as_vector(self._scenery.context.present.sample().orbit[0, POSITION])
         illuminate(outlook.lighting, self._scenery.surroundings, time, origin, pose)
         levels = channels_of(self._renderer.render(), settings.format)
-        if settings.noise != NoiseKeys():
+        if self._is_for_color and settings.noise != NoiseKeys():
             levels = levels / np.float32(255)
             self._spec.stream.part("image").add_to_frame(settings.noise, time, levels)
             levels *= 255
@@ -129,6 +128,8 @@ class Camera(OpticalSensor):
         self._scenery.look(ranger.stage, self._spec, self._optical_pose)
         depths, _ = ranger.measure()
         self._disturb(depths, getattr(settings, "depth_noise", settings.noise), ranger.near, ranger.far)
+        if settings.min_depth or settings.max_depth:
+            depths[(depths <= settings.min_depth) | (depths >= (settings.max_depth or np.inf))] = np.inf
         return Image(self._clock.time, depths, DEPTH_ENCODING)
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
@@ -140,33 +141,53 @@ class Camera(OpticalSensor):
         below, base = _CAMERA_TOPICS | settings.topics, self._names.topic
         parent, _, last = base.rpartition("/")
         if parent and last in ("image", "image_raw"):  # the image's own topic was given, so the others go beside it
-            below["image" if "image" in self.outputs else "depth"], base = last, parent
-        if "image" not in self.outputs:  # so that the depth's topics may have these names
-            del below["image"], below["camera_info"]
+            below["image" if self._is_for_color else "depth"], base = last, parent
+        if not self._is_for_color:  # so that the depth's topics may have these names
+            below |= {key: settings.topics.get(key, f"color/{below.pop(key)}") for key in _COLOR_KEYS}
         below = dict(zip(below, topic_parts([name.strip("~/") for name in below.values()]), strict=True))
         size = {"height": info.height, "width": info.width}
 
         def topic(key: str, output: str, message_type: str, values: Any, constants: dict[str, Any]) -> Topic:
-            name, quantity = f"{base}/{below[key]}", key.removeprefix("depth_")
-            return self._optical_topic(
-                output, name, message_type, quantity, values, header | constants, key != "points"
+            name, quantity, aliases = (
+                f"{base}/{below[key]}",
+                key.removeprefix("depth_"),
+                self._names.aliases.get(key, ()),
             )
+            if aliases and key in _COLOR_KEYS and not self._is_for_color:  # these have no other name
+                name = aliases[0]
+            row = self._optical_topic(output, name, message_type, quantity, values, header | constants, key != "points")
+            return replace(row, aliases=aliases)
 
-        def pictures(output: str, info_key: str, encoding: str, pixel_size: int) -> Iterator[Topic]:
+        def pictures(output: str, info_key: str, encoding: str, pixel_size: int, coded: Any) -> Iterator[Topic]:
             step = info.width * pixel_size
             layout = size | {"encoding": encoding, "step": step, "data": blank(info.height * step)}
-            yield topic(output, output, "Image", lambda images: data_field(images.pixels), layout)
-            projection = np.column_stack((info.matrix, np.zeros(3)))
+            yield topic(output, output, "Image", lambda images: data_field(coded(images.pixels)), layout)
+            projection = np.column_stack((info.matrix, (0.0 - info.matrix[0, 0] * settings.baseline, 0.0, 0.0)))
             lens = {"d": info.distortion, "k": info.matrix.ravel(), "r": np.eye(3).ravel(), "p": projection.ravel()}
             lens_model = {"distortion_model": info.distortion_model}
             yield topic(info_key, "camera_info", "CameraInfo", lambda _: {}, size | lens | lens_model)
 
-        if "image" in self.outputs:
-            yield from pictures("image", "camera_info", settings.format, pixel_bytes(settings.format))
+        color = pictures("image", "camera_info", settings.format, pixel_bytes(settings.format), np.asarray)
+        rows = list(color) if self._is_for_color else []
         if "depth" in self.outputs:
-            yield from pictures("depth", "depth_camera_info", DEPTH_ENCODING, 4)
+            rows += pictures("depth", "depth_camera_info", *_DEPTH_MESSAGES[settings.depth_message])
             layout = cloud_layout(info.height, info.width, DEPTH_POINT)
-            yield topic("points", "depth", "PointCloud2", lambda depths: data_field(self.points(depths)), layout)
+            rows.append(topic("points", "depth", "PointCloud2", lambda depths: data_field(self.points(depths)), layout))
+        yield from rows
+        if "image" in self.outputs and not self._is_for_color:  # its file may give both CameraInfos one name
+            yield from (row for row in color if not any((row.name, row.type) == (one.name, one.type) for one in rows))
+
+
+def _as_millimetres(depths: NDArray[np.float32]) -> NDArray[np.uint16]:
+    return np.where(depths < 65.535, 1000 * depths, 0).astype("<u2")
+
+
+# By `depth_message`: the encoding, the bytes in a pixel, and what makes the pixels of depths.
+_DEPTH_MESSAGES: dict[str, tuple[str, int, Any]] = {
+    "infinity": (DEPTH_ENCODING, 4, np.asarray),
+    "nan": (DEPTH_ENCODING, 4, lambda depths: np.where(depths < np.inf, depths, np.float32(np.nan))),
+    "millimetres": ("16UC1", 2, _as_millimetres),
+}
 
 
 def _kind(settings: type[LensKeys], from_sdf: Any, *, color: bool, depth: bool) -> SensorKind:
@@ -174,5 +195,5 @@ def _kind(settings: type[LensKeys], from_sdf: Any, *, color: bool, depth: bool) 
 
 
 CAMERA = _kind(CameraKeys, camera_keys, color=True, depth=False)
-DEPTH_CAMERA = _kind(LensKeys, depth_keys, color=False, depth=True)
+DEPTH_CAMERA = _kind(DepthCameraKeys, depth_keys, color=False, depth=True)
 RGBD_CAMERA = _kind(RgbdKeys, rgbd_keys, color=True, depth=True)

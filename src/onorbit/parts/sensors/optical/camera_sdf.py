@@ -3,22 +3,15 @@
 from typing import Any
 
 from onorbit.model.sdf import elements as xml
+from onorbit.parts.sensors.gazebo_ros import CAMERA_TOPICS
 from onorbit.parts.sensors.optical.camera_settings import DistortionKeys, IntrinsicsKeys
 from onorbit.parts.sensors.optical.pixel_formats import encoding_of
 from onorbit.parts.sensors.sdf_settings import SdfSensor, plugin_namespace
 
-_PLUGIN_TOPICS = {
-    "image": "imageTopicName",
-    "camera_info": "cameraInfoTopicName",
-    "depth": "depthImageTopicName",
-    "depth_camera_info": "depthImageCameraInfoTopicName",
-    "points": "pointCloudTopicName",
-}
-
 
 def depth_keys(sdf: SdfSensor) -> dict[str, Any]:
-    sdf.accept("camera/image/format", "camera/image/anti_aliasing")
-    return _lens_keys(sdf) | {"clip": _depth_clip(sdf)}
+    sdf.accept("camera/image/anti_aliasing")
+    return _lens_keys(sdf) | {"clip": _depth_clip(sdf), "format": encoding_of(sdf.text("camera/image/format") or "")}
 
 
 def camera_keys(sdf: SdfSensor) -> dict[str, Any]:
@@ -66,12 +59,13 @@ def _lens_keys(sdf: SdfSensor) -> dict[str, Any]:
         "clip": _clip(sdf),
         "noise": sdf.noise("camera/noise"),
         "optical_frame_id": sdf.text("camera/optical_frame_id"),
-        "topics": {key: sdf.text(f"onorbit:topics/{key}") for key in _PLUGIN_TOPICS},  # from Stonefish's reader
+        "topics": {key: sdf.text(f"onorbit:topics/{key}") for key in CAMERA_TOPICS},  # from Stonefish's reader
     }
-    for plugin in xml.find_all(sdf.element, "plugin"):
+    for plugin in xml.find_all(sdf.element, "plugin"):  # the names that version 0.1 gave
         if name := xml.text(plugin, "cameraName") or xml.text(plugin, "camera_name"):
             below = {
-                key: xml.text(plugin, tag).removeprefix(f"/{name.strip('/')}/") for key, tag in _PLUGIN_TOPICS.items()
+                key: xml.text(plugin, tag).removeprefix(f"/{name.strip('/')}/")
+                for key, (tag, _) in CAMERA_TOPICS.items()
             }
             keys["topic"] = f"{plugin_namespace(plugin)}/{name.lstrip('/')}"
             keys["topics"] = {key: topic for key, topic in below.items() if topic}

@@ -66,7 +66,7 @@ class ClipKeys(Keys):
 
 
 class LensKeys(OpticalKeys):
-    """All that a depth camera has."""
+    """What every camera has."""
 
     width: Side = 640
     """In pixels."""
@@ -110,9 +110,25 @@ class CameraKeys(LensKeys):
     """A factor on all light."""
     ambient: Annotated[float, Field(ge=0, le=1e3)] | None = None
     """Light that reaches everywhere, in Suns. By default it suits the surroundings."""
+    baseline: Pixels = 0.0
+    """How far it is to the right of the first camera of its stereo pair, in m. Only CameraInfo's P holds it."""
 
 
-class RgbdKeys(CameraKeys):
+class DepthKeys(CameraKeys):
+    min_depth: Distance = 0.0
+    """In m. Whatever is nearer hides what is behind it, but gives no depth."""
+    max_depth: Distance | None = None
+    """In m. By default only the clip limits it."""
+    depth_message: Literal["infinity", "nan", "millimetres"] = "infinity"
+    """What a message has where there is no depth. With `millimetres` it is 16UC1, and has 0 there."""
+
+
+class DepthCameraKeys(DepthKeys):
+    color: bool = False
+    """Whether it also gives an image, which has no noise."""
+
+
+class RgbdKeys(DepthKeys):
     depth_clip: ClipKeys | None = None
     """How near and how far the depth is measured. By default it is `clip`."""
     depth_noise: NoiseKeys = NoiseKeys()

@@ -95,8 +95,14 @@ class LidarKeys(OpticalKeys):
     """Of each range, in m."""
     geometry: Shapes = "visual"
     """Which of the links' shapes it sees."""
-    message: Literal["scan", "points"] = "scan"
-    """Which of its two messages takes the name that `topic` gives."""
+    message: Literal["scan", "points", "point_cloud", "range"] = "scan"
+    """Which message takes the name that `topic` gives. A PointCloud or a Range is there only if it is chosen."""
+    radiation: Literal["ultrasound", "infrared"] = "infrared"
+    """What a Range message says of itself."""
+    field_of_view: Annotated[float, Field(ge=0, le=12.6)] | None = None
+    """Likewise, in rad. By default it is that of the wider fan."""
+    range_noise: NoiseKeys = NoiseKeys()
+    """Of a Range message, in m. It is added to the least of the beams' ranges."""
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
@@ -195,6 +201,31 @@ class Lidar(OpticalSensor):
         yield topic(
             "points", "PointCloud2", cloud, cloud_layout(len(elevations), len(azimuths), LIDAR_POINT), is_wanted
         )
+        if settings.message == "point_cloud":
+            count = len(elevations) * len(azimuths)
+            lists = {"points": [None] * count, "channels": [{"name": "intensity", "values": [0.0] * count}]}
+            yield topic("point_cloud", "PointCloud", self._point_list, lists, False)
+        if settings.message == "range":
+            widest = max(np.ptp(azimuths), np.ptp(elevations))
+            cone = {
+                "radiation_type": int(settings.radiation == "infrared"),
+                "field_of_view": widest if settings.field_of_view is None else settings.field_of_view,
+                "min_range": settings.range.min,
+                "max_range": settings.range.max,
+            }
+            yield topic("range", "Range", self._nearest, cone, True)
+
+    def _point_list(self, scans: Scan) -> dict[str, Any]:
+        rows = len(scans.ranges), self._beams.size // 3
+        points, intensities = self.points(scans).reshape(*rows, 3), scans.intensities.reshape(rows)
+        return {"points": points, "channels.values": intensities[:, None]}
+
+    def _nearest(self, scans: Scan) -> dict[str, Any]:
+        """A miss reads as the greatest range, as in gazebo_ros."""
+        noisy, reach = self._spec.stream.part("range").channels([self._settings.range_noise]), self._settings.range
+        return {
+            "range": noisy(scans.time, scans.ranges.min(axis=(1, 2)).astype(float)[:, None])[:, 0].clip(0, reach.max)
+        }
 
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
@@ -209,11 +240,6 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
         angles = {key: sdf.number(f"{block}/scan/{axis}/{key}") or 0.0 for key in ("min_angle", "max_angle")}
         return {"samples": int(count) or 1, **angles}
 
-    plugins = [(plugin.attributes.get("filename", ""), plugin) for plugin in xml.find_all(sdf.element, "plugin")]
-    gives_points = any(
-        "velodyne" in name or ("ray_sensor" in name and "LaserScan" not in xml.text(plugin, "output_type"))
-        for name, plugin in plugins
-    )
     return {
         "record": False,
         "horizontal": fan("horizontal", 640),
@@ -221,7 +247,6 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
         "range": {key: sdf.number(f"{block}/range/{key}") for key in LidarRangeKeys.model_fields},
         "noise": sdf.noise(f"{block}/noise"),
         "geometry": "visual" if sdf.element.attributes.get("type", "").startswith("gpu") else "collision",
-        "message": "points" if gives_points else "scan",
     }
 
 

@@ -1,7 +1,7 @@
-"""Reads Gazebo's SpacecraftThrusterModel plugins as rockets: on-off by PWM, along the z axis of their link."""
+"""Reads Gazebo's SpacecraftThrusterModel plugins as rockets: on-off by PWM, along z at their link's centre of mass."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from onorbit.base.errors import InputError, list_names
@@ -9,7 +9,6 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
 from onorbit.model.actuators import Rocket
 from onorbit.model.description import SCOPE, Model, Plugin, Settings
-from onorbit.parts.kind import Craft, Kind
 
 DEFAULT_FREQUENCY = 10.0  # Hz, as in Gazebo
 MAX_NUMBER = 999
@@ -20,15 +19,11 @@ _LINK, _NUMBER = ("linkName", "link_name"), ("actuatorNumber", "actuator_number"
 _THRUST, _FREQUENCY = ("maxThrust", "max_thrust"), ("dutyCycleFrequency", "duty_cycle_frequency")
 
 
-def _describe(model: Model, _craft: Craft, notes: Notes) -> Model:
-    thrusters = (*model.actuators.thrusters, *plugin_rockets(model.plugins, notes))
-    return replace(model, actuators=replace(model.actuators, thrusters=thrusters))
-
-
-def plugin_rockets(plugins: Iterable[Plugin], notes: Notes) -> list[Rocket]:
+def plugin_rockets(model: Model, notes: Notes) -> list[Rocket]:
     """Return each nested model's in turn. A rocket is named after its link, and stands at its actuator number."""
     scopes: dict[str, dict[int, Rocket]] = {}
-    for plugin in plugins:
+    centers = {link.name: link.inertial.center for link in model.links}
+    for plugin in model.plugins:
         if plugin.role != "thruster":
             continue
         numbered, number, where = scopes.setdefault(plugin.scope, {}), _number(plugin, _NUMBER), plugin.settings.where
@@ -39,7 +34,8 @@ def plugin_rockets(plugins: Iterable[Plugin], notes: Notes) -> list[Rocket]:
         link = _scoped(plugin.scope, _setting(plugin, _LINK).text.strip())
         name = f"{link}_{number:g}" if any(other.link == link for other in numbered.values()) else link
         thrust, frequency = _number(plugin, _THRUST), _number(plugin, _FREQUENCY, DEFAULT_FREQUENCY)
-        numbered[int(number)] = Rocket(name, link, _ALONG_Z, thrust, frequency, where=where)
+        pose = replace(_ALONG_Z, position=centers.get(link, _ALONG_Z.position))
+        numbered[int(number)] = Rocket(name, link, pose, thrust, frequency, where=where)
     return [rocket for scope, numbered in scopes.items() for rocket in _in_order(scope, numbered, notes)]
 
 
@@ -73,6 +69,3 @@ def _number(plugin: Plugin, tags: tuple[str, ...], default: float | None = None)
     except ValueError:
         cause = f"<{setting.tag}> is '{setting.text.strip()[:40]}'"
         raise InputError(cause, setting.where, "Give one number, with a decimal point.") from None
-
-
-GAZEBO_THRUSTERS = Kind(describe=_describe)

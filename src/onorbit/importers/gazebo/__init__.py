@@ -1,0 +1,1 @@
+"""The work of the plugins that Gazebo would load for a model."""
