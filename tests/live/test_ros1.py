@@ -4,11 +4,12 @@ import json
 
 import numpy as np
 import pytest
+from ruamel.yaml import YAML
 
 import onorbit
 from onorbit.results.exports.ros1_bag import export_bag
 from tests.live.craft import EFFORT, IMAGE
-from tests.scenes import angle_between, history, load_quietly
+from tests.scenes import angle_between, history, link, load_quietly, robot
 
 LAUNCH_FILE = "models/onorbitros/ets_vii/launch/effort_controllers_wgg.launch"
 # The published manoeuvre, less the 680 s in which nothing moves.
@@ -48,6 +49,18 @@ def test_a_node_flies_the_ets7_manoeuvre_and_the_base_reacts_as_in_the_built_in_
     assert turn > 1e-3
     for index in (640, 1000):
         assert angle_between(base[index], smooth[index]) < 0.01 * turn
+
+
+def test_a_launch_file_s_parameters_reach_the_server(lab, roscore):
+    (lab.folder / "r.urdf").write_text(robot(link("base")))
+    (lab.folder / "a.launch").write_text("""<launch><param name="robot_description" textfile="$(dirname)/r.urdf"/>
+    <node name="s" pkg="gazebo_ros" type="spawn_model" args="-urdf -param robot_description -model craft"/>
+    <rosparam ns="pilot">{gains: [1, 2.5], turn: deg(180), none: ~}</rosparam></launch>""")
+    lab.ros1_tool("rosparam", "set", "/pilot/earlier", "7").finish()
+    output = lab.simulator("rospy", lab.folder / "a.launch", "--duration=0.1").finish()
+    assert "the parameter /pilot/none is not set" in output
+    found = YAML(typ="safe").load(lab.ros1_tool("rosparam", "get", "/pilot").finish())
+    assert found == {"earlier": 7, "gains": [1, 2.5], "turn": np.pi}
 
 
 def test_an_operator_and_the_command_line_tools(lab, roscore, craft):

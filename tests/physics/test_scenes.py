@@ -167,7 +167,7 @@ def test_a_held_model_stops_what_strikes_it():
 
 
 WORLD = f"""<sdf version="1.9"><world name="w"><physics type="ode"><max_step_size>0.004</max_step_size></physics>
-<model name="orbitReference">{sdf_link("referenceSpaceCraft", inner=SOLID)}</model>
+<model name="orbitReference">{sdf_link("referenceSpaceCraft", inner=SOLID.replace("0.5", "0.001"))}</model>
 <model name="probe"><pose>0 0 3 0 0 0</pose>{sdf_link("body", inner=SOLID)}</model></world></sdf>"""
 
 

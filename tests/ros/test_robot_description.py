@@ -1,9 +1,22 @@
+import mujoco
 import numpy as np
 import pytest
 from flexible_scenes import bending_craft
 from lxml import etree
 from ros_arm import ARM, newest
-from scenes import four_bar, link, load_quietly, simulate, write_scenario
+from scenes import (
+    angle_between,
+    four_bar,
+    link,
+    load_quietly,
+    numbers,
+    sdf_joint,
+    sdf_link,
+    sdf_model,
+    simulate,
+    write_scenario,
+)
+from scipy.spatial.transform import Rotation
 from urdf_samples import write
 
 
@@ -59,3 +72,53 @@ def test_a_flexible_model_is_one_tf_tree_and_reads_back_as_the_rigid_one():
     lengths = [box.shape.size[0] for name, each in links.items() if "boom" in name for box in each.visuals]
     assert (len(lengths), sum(lengths)) == (8, pytest.approx(5))
     assert links["mast"].pose.position == pytest.approx((0, 5, 0))
+
+
+def test_a_urdf_with_gazebo_blocks_is_given_as_it_is():
+    text = newest(
+        simulate(ARM.replace("</robot>", "<gazebo><static>0</static></gazebo></robot>")), "/robot_description"
+    ).data
+    assert etree.fromstring(text).xpath("joint/@type | gazebo/static/text()") == ["revolute", "continuous", "0"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_sdf_tree_becomes_a_urdf_that_mujoco_poses_alike(seed):
+    random, parts, positions = np.random.default_rng(seed), [], {}
+
+    def pose():
+        return f"<pose>{numbers(random.uniform(-1, 1, 6))}</pose>"
+
+    for index in range(6):
+        parts.append(f'<link name="l{index}">{pose()}<inertial>{pose()}<mass>{index + 1}</mass></inertial></link>')
+    for index, kind in enumerate(random.permutation(["revolute", "continuous", "prismatic", "fixed", "universal"]), 1):
+        ends = "<parent>l{}</parent><child>l{}</child>".format(*random.permutation([index, random.integers(index)]))
+        limits = "<limit><lower>-2</lower><upper>2</upper></limit>" * (kind != "continuous")
+        axes = f"<axis><xyz>0 0.6 0.8</xyz>{limits}</axis><axis2><xyz>1 0 0</xyz></axis2>"
+        parts.append(f'<joint name="j{index}" type="{kind}">{ends}{pose() * (random.random() < 0.7)}{axes}</joint>')
+        if kind != "fixed":
+            positions[f"j{index}"] = random.uniform(-1, 1, 1 + (kind == "universal"))
+    sim = simulate({"xml": sdf_model(*parts), "joint_positions": positions})
+
+    options = '<mujoco><compiler fusestatic="false" boundmass="1e-9" boundinertia="1e-9"/></mujoco></robot>'
+    model = mujoco.MjModel.from_xml_string(newest(sim, "/robot_description").data.replace("</robot>", options))
+    data, states = mujoco.MjData(model), newest(sim, "/joint_states")
+    assert model.nq == len(states.name)
+    for name, position in zip(states.name, states.position, strict=True):
+        data.joint(name).qpos = position
+    mujoco.mj_forward(model, data)
+    root = sim.link(f"craft::{model.body(1).name}").state("world")
+    turn = Rotation.from_quat(root.orientation)
+    for index in range(6):
+        body, state = data.body(f"l{index}"), sim.link(f"craft::l{index}").state("world")
+        np.testing.assert_allclose(root.position + turn.apply(body.xpos), state.position, atol=1e-9)
+        attitude = turn * Rotation.from_quat(body.xquat, scalar_first=True)
+        assert angle_between(attitude.as_quat(), state.orientation) < 1e-9
+    center = root.position + turn.apply(data.subtree_com[1])
+    np.testing.assert_allclose(center, sim.model("craft").state("world").position, atol=1e-7)
+
+
+def test_a_loop_is_for_display_only():
+    links = [sdf_link(name, place) for name, place in (("a", (0, 0, 0)), ("b", (1, 0, 0)), ("c", (0, 1, 0)))]
+    joints = [sdf_joint(ends, *ends) for ends in ("ab", "bc", "ca")]
+    text = newest(simulate(sdf_model(*links, *joints)), "/robot_description").data
+    assert etree.fromstring(text).xpath("joint/@type") == ["floating"] * 2

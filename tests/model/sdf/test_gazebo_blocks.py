@@ -54,7 +54,7 @@ def test_plugins_and_static(sdf):
     model = robot(sdf, f"<gazebo><static>false</static>{plugins}</gazebo><gazebo><static>true</static></gazebo>")
     assert model.static
     assert [plugin.role for plugin in model.plugins] == ["ros_control", "orbit", None]
-    assert sdf.noted("ignored") == "the plugin 'libother.so' is not run"
+    assert sdf.noted("warning").startswith("the plugin 'libother.so' is not run, so whatever it would move")
 
 
 def test_mistakes_give_warnings(sdf):

@@ -31,7 +31,7 @@ def test_nesting_stays_known(sdf, part):
     assert model.links[0].pose.position == (1, 0, 0)
     assert [(one.name, one.link, one.pose.position) for one in model.sensors] == [("left::eye", "left::a", (0, 0, 2))]
     assert [(one.name, one.scope, one.role) for one in model.plugins] == [("p", "left", None)]
-    assert "'libp.so' is not run" in sdf.noted("ignored")
+    assert "'libp.so' is not run" in sdf.noted("warning")
 
 
 def test_flat_names_imply_nested_models(sdf):

@@ -88,6 +88,7 @@ class AppliedForce(FrameDevice):
                 table=getattr(self._push, key),
                 rows=range(3),
                 claims=[f"the {axis} {key} of '{name}'" for axis in "xyz"],
+                title=key,
             )
             for key, unit in (("force", "N"), ("torque", "N·m"))
         }

@@ -16,13 +16,16 @@ from onorbit.model.checks import check_model
 from onorbit.model.description import Mimic, Model
 from onorbit.parts.gazebo_plugin import ModelPluginKeys
 from onorbit.parts.kind import Craft, DeviceContext, Kind
+from onorbit.parts.names import unused_name
 
 
 def _describe(model: Model, craft: Craft, notes: Notes) -> Model:
     propellers = from_plugins("propeller", partial(plugin_propeller, notes), model, craft, notes)
     propellers = list({one.name: one for one in propellers}.values())
     thrusters = (*model.actuators.thrusters, *plugin_rockets(model, notes), *propellers)
-    sensors = (*model.sensors, *from_plugins("sensor", partial(plugin_sensor, model, notes), model, craft, notes))
+    sensors = model.sensors
+    for sensor in from_plugins("sensor", partial(plugin_sensor, model, notes), model, craft, notes):
+        sensors += (replace(sensor, name=unused_name(sensor.name, [one.name for one in sensors])),)
     model = replace(model, sensors=sensors, actuators=replace(model.actuators, thrusters=thrusters))
     from_plugins("joint_states", listed_joints, model, craft, notes)  # for its warnings
     from_plugins("ros_control", partial(warn_of_settings, model, notes), model, craft, notes)

@@ -11,13 +11,12 @@ _WORLD_NAMES = ("world", "map")
 
 
 def plugin_sensor(model: Model, notes: Notes, plugin: ModelPlugin) -> Sensor | None:
-    is_in_a_sensor = any(plugin.element in xml.find_all(sensor.settings, "plugin") for sensor in model.sensors)
+    if any(plugin.element in xml.find_all(sensor.settings, "plugin") for sensor in model.sensors):
+        return None  # it is read with its sensor
     if plugin.kind == "p3d":
         return _p3d(plugin, notes)
     if plugin.kind == "imu":
         return _imu(plugin, notes)
-    if is_in_a_sensor:
-        return None
     if plugin.kind == "ft_sensor":
         return _force_torque(plugin)
     raise InputError("it is in no <sensor>", plugin.where)
@@ -36,9 +35,8 @@ def _p3d(plugin: ModelPlugin, notes: Notes) -> Sensor:
     noises = (f"{part}/{axis}/noise/stddev" for part in ("velocity", "angular_velocity") for axis in "xyz")
     values = dict.fromkeys(noises, _noise(plugin)) | {"twist_axes": "world"}
     for part in ("xyz", "rpy"):
-        values[f"{part}_offset"] = " ".join(
-            map(repr, plugin.vector(f"{part}Offset", f"{part}_offset", f"{part}_offsets"))
-        )
+        offset = plugin.vector(f"{part}Offset", f"{part}_offset", f"{part}_offsets")
+        values[f"{part}_offset"] = " ".join(map(repr, offset))
     values |= {"world_frame_id": frame} if frame in _WORLD_NAMES else {"reference": plugin.link(frame).name}
     if frame not in _WORLD_NAMES:
         text = f"{topic} has the true motion against '{frame}'. gazebo_ros's differs once that link has turned"

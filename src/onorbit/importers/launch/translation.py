@@ -23,6 +23,7 @@ from onorbit.importers.launch.recorded_topics import write_recorded_topics
 from onorbit.importers.launch.spawns import Spawn, read_spawns
 from onorbit.importers.launch.workspace import Workspace
 from onorbit.importers.launch.world import holds_craft, write_world
+from onorbit.model.sdf.orbit_reference import NAME as REFERENCE
 from onorbit.model.xacro.arguments import Arguments
 from onorbit.parts.ros_names import is_ros_name
 from onorbit.scenario.keys.top_level import ScenarioKeys
@@ -52,6 +53,8 @@ def translate_launch(path: Path, overrides: Mapping[str, Any], notes: Notes) -> 
     first = {key: value for key, value in overrides.items() if str(key).split(".")[0] in _READ_FIRST}
     args, workspace = _settings(Document(path, {}).with_overrides(first))
     document = _translate(path, launch := read_launch(path, args, workspace, notes), notes)
+    if "world" in document.data and any(str(key).startswith(f"models.{REFERENCE}.") for key in overrides):
+        document.data.setdefault("models", []).append({"name": REFERENCE})  # a station's keys need an entry
     return document.with_overrides({key: value for key, value in overrides.items() if key not in first}), launch
 
 

@@ -38,7 +38,7 @@ def apply_plugins(sdf: SdfSensor, craft: Craft, keys: Given) -> list[tuple[str, 
             topics += read(plugin, sdf, keys).items()
             if unread := plugin.unread():
                 sdf.notes.add("ignored", f"{', '.join(unread)} of '{plugin.filename}'", plugin.where)
-        elif readers:
+        elif readers or plugin.kind in ("p3d", "imu"):
             sdf.notes.add("warning", f"'{plugin.filename}' does not suit this type of sensor", plugin.where)
     return topics
 
