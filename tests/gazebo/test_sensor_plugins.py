@@ -104,7 +104,7 @@ def test_a_remap_to_the_plugin_s_name_still_works_and_a_clash_warns():
         topic_table(simulate(model, ros={"remap": {"/tf": "/sat/imu"}}))
 
 
-@pytest.mark.parametrize(("given", "rate"), [({}, 1), ({"updateRateHZ": 30}, 25), ({"updateRateHZ": 0}, 100)])
+@pytest.mark.parametrize(("given", "rate"), [({}, 1), ({"updateRateHZ": 30}, 25), ({"updateRateHZ": -1}, 100)])
 def test_the_imu_plugin_passes_on_only_some_samples(given, rate):
     sim = simulate(sensing("imu", tags(update_rate=100) + plugin("imu_sensor", frameName="base", **given)))
     assert topic_table(sim)["/imu_data"].rate == rate
@@ -147,6 +147,13 @@ def test_range_and_point_cloud_messages():
     cloud = newest(simulate(sensing("ray", FAN + plugin("block_laser", topicName="b")), wall(2)), "/b")
     expected = [(2, 2 * math.tan(angle)) for angle in (-0.1, 0, 0.1)]
     np.testing.assert_allclose([(point.x, point.y) for point in cloud.points], expected, atol=1e-5)
+
+
+def test_each_of_a_sensor_s_plugins_has_its_type():
+    kinds = ("Range", "PointCloud", "LaserScan", "PointCloud2")
+    plugins = "".join(plugin("ray_sensor", name=kind, output_type=f"sensor_msgs/{kind}") for kind in kinds)
+    found = types(simulate(sensing("ray", FAN + tags(update_rate=-1) + plugins)))
+    assert tuple(found[f"/{kind}/out"] for kind in kinds) == kinds
 
 
 def test_a_multicamera_is_a_stereo_pair():

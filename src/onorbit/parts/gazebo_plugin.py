@@ -61,6 +61,10 @@ class GazeboPlugin:
     def size(self, default: float, *tags: str) -> float:
         return xml.size(self.element, self._first(tags), default)
 
+    def rate(self, default: float, *tags: str) -> float:
+        """In Hz. Zero is no limit, and so is less."""
+        return max(self.number(default, *tags), 0.0)
+
     def vector(self, *tags: str) -> Vector:
         return xml.vector(self.element, self._first(tags), (0.0, 0.0, 0.0))
 

@@ -80,6 +80,6 @@ def _sensor(
             groups.setdefault(first, {})[rest] = below[path]
         return Settings(tag, below.get("", ""), {}, tuple(map(element, groups, groups.values())), plugin.where)
 
-    rate = repr(plugin.size(0.0, "updateRate", "update_rate"))
+    rate = repr(plugin.rate(0.0, "updateRate", "update_rate"))
     settings = element("sensor", values | {"topic": topic, "frame_id": frame, "update_rate": rate})
     return Sensor(plugin.scoped(plugin.name or kind), kind, link, IDENTITY, settings, joint)

@@ -50,7 +50,7 @@ def _imu(plugin: GazeboPlugin, sdf: SdfSensor, keys: Given) -> Topics:
         sdf.notes.add("warning", text, plugin.where)
     if plugin.is_ros2:
         return {"imu": plugin.topic("~/out")}
-    _throttle(keys, plugin.size(1.0, "updateRateHZ"))
+    _throttle(keys, plugin.rate(1.0, "updateRateHZ"))
     if stddev := plugin.size(0.0, "gaussianNoise"):
         # It goes on each number of the quaternion too, and those are half the angles.
         for key, factor in (("angular_velocity_noise", 1), ("linear_acceleration_noise", 1), ("orientation_noise", 2)):
@@ -79,7 +79,7 @@ def _laser(plugin: GazeboPlugin, sdf: SdfSensor, keys: Given) -> Topics:
 
 
 def _block_laser(plugin: GazeboPlugin, sdf: SdfSensor, keys: Given) -> Topics:
-    _throttle(keys, plugin.size(0.0, "updateRate"))
+    _throttle(keys, plugin.rate(0.0, "updateRate"))
     keys |= {"message": "point_cloud", "noise": _noisier(keys.get("noise", {}), plugin.size(0.0, "gaussianNoise"))}
     return {"point_cloud": plugin.topic(plugin.text("topicName") or "/world")}
 
@@ -94,7 +94,7 @@ def _velodyne(plugin: GazeboPlugin, sdf: SdfSensor, keys: Given) -> Topics:
 
 
 def _range(plugin: GazeboPlugin, sdf: SdfSensor, keys: Given) -> Topics:
-    _throttle(keys, plugin.size(0.0, "updateRate"))
+    _throttle(keys, plugin.rate(0.0, "updateRate"))
     keys["radiation"] = "ultrasound" if plugin.text("radiation") in ("", "ultrasound") else "infrared"
     keys["field_of_view"], keys["range_noise"] = plugin.size(0.05, "fov"), plugin.size(0.0, "gaussianNoise")
     keys["message"] = "range"
@@ -110,7 +110,7 @@ def _ray_sensor(plugin: GazeboPlugin, sdf: SdfSensor, keys: Given) -> Topics:
 
 
 def _camera(plugin: GazeboPlugin, sdf: SdfSensor, keys: Given) -> Topics:
-    sensor_type, rate = sdf.element.attributes["type"], 0.0 if plugin.is_ros2 else plugin.size(0.0, "updateRate")
+    sensor_type, rate = sdf.element.attributes["type"], 0.0 if plugin.is_ros2 else plugin.rate(0.0, "updateRate")
     eye = xml.find_or_empty(sdf.element, "camera").attributes.get("name", "") if sensor_type == "multicamera" else ""
     has_depth = sensor_type.startswith("depth")
     if not has_depth or "rate" not in keys:  # a depth camera's plugin holds back only its CameraInfo

@@ -111,7 +111,7 @@ def common_keys(sdf: SdfSensor) -> dict[str, Any]:
         if "gazebo_ros" in plugin.attributes.get("filename", ""):
             topic = _plugin_topic(plugin) or topic
             frame_id = xml.text(plugin, "frame_name") or xml.text(plugin, "frameName") or frame_id
-    return {"rate": sdf.number("update_rate") or None, "topic": topic, "frame_id": frame_id}
+    return {"rate": max(sdf.number("update_rate") or 0, 0) or None, "topic": topic, "frame_id": frame_id}
 
 
 def _plugin_topic(plugin: Settings) -> str | None:

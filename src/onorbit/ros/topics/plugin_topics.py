@@ -72,7 +72,7 @@ def _joint_states(context: DeviceContext, craft: Craft, plugin: ModelPlugin) -> 
     if not rows:
         return None
     values, subjects = partial(joint_fields, list(rows.values())), tuple(scoped[name] for name in rows)
-    topic, rate = plugin.topic("joint_states"), plugin.size(100.0, "updateRate", "update_rate")
+    topic, rate = plugin.topic("joint_states"), plugin.rate(100.0, "updateRate", "update_rate")
     return Topic(
         topic, JOINT_STATE, "namespaced_joint_states", values, joint_constants(list(rows)), subjects, rate or None
     )

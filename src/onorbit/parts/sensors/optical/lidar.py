@@ -201,11 +201,11 @@ class Lidar(OpticalSensor):
         yield topic(
             "points", "PointCloud2", cloud, cloud_layout(len(elevations), len(azimuths), LIDAR_POINT), is_wanted
         )
-        if settings.message == "point_cloud":
+        if "point_cloud" in (chosen := (settings.message, *self._names.aliases)):
             count = len(elevations) * len(azimuths)
             lists = {"points": [None] * count, "channels": [{"name": "intensity", "values": [0.0] * count}]}
             yield topic("point_cloud", "PointCloud", self._point_list, lists, False)
-        if settings.message == "range":
+        if "range" in chosen:
             widest = max(np.ptp(azimuths), np.ptp(elevations))
             cone = {
                 "radiation_type": int(settings.radiation == "infrared"),
