@@ -165,6 +165,10 @@ def test_gravity_that_is_switched_off_warns_where_there_is_weight():
 
 def test_gains_that_would_change_the_effort_warn(tmp_path):
     gains = "{p: 9, i: 1, i_clamp_max: 2, i_clamp_min: -1, antiwindup: true}"
-    (tmp_path / "c.yaml").write_text(f"c: {{type: effort_controllers/JointPositionController, joint: j, pid: {gains}}}")
+    wheels = "d: {type: diff_drive_controller/DiffDriveController}"
+    (tmp_path / "c.yaml").write_text(
+        f"c: {{type: effort_controllers/JointPositionController, joint: j, pid: {gains}}}\n{wheels}"
+    )
     sim = simulate({"xml": robot(link("a"), link("b"), joint("j", "a", "b")), "servos": str(tmp_path / "c.yaml")})
     assert "does not use i_clamp_min, so" in warnings_of(sim)
+    assert "DiffDriveController is no joint servo" in warnings_of(sim)

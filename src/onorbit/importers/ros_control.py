@@ -58,7 +58,9 @@ def read_controller(document: Document, at: KeyPath, notes: Notes) -> Configured
     our_type = next((our_type for word, our_type in _TYPE_OF_WORD.items() if word in words), None)
     joints = given.get("joints") or given.get("joint")
     if our_type is None or not joints:
-        notes.add("ignored", f"{kind} is no joint servo", where)
+        notes.add(
+            "ignored" if re.search("State|Sensor|Broadcaster", kind) else "warning", f"{kind} is no joint servo", where
+        )
         return None
     if not _STANDARD_PACKAGE.fullmatch(kind.partition("/")[0]):
         notes.add("warning", f"{kind} is not run: a plain {our_type} controller takes its place", where)
