@@ -38,7 +38,7 @@ def link_with(inside):
         (TWO_LINKS + joint() + joint(name="k", parent="b", child="a"), "part of a loop"),
         (TWO_LINKS + joint(kind="revolut"), "Did you mean 'revolute'"),
         (TWO_LINKS + joint('<axis xyz="0 0 0"/>'), "axis of joint 'j' is zero"),
-        (TWO_LINKS + joint('<limit lower="1" upper="-1"/>'), "lower limit of 1"),
+        (TWO_LINKS + joint('<limit lower="1"/>'), "lower limit of 1"),
         (TWO_LINKS + joint('<dynamics damping="-1"/>'), "damping of -1"),
         (TWO_LINKS + joint('<mimic joint="k"/>'), "mimics 'k', which is no joint"),
         (TWO_LINKS + joint('<mimic joint="j"/>'), "cycle: j -> j"),

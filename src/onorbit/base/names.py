@@ -26,17 +26,22 @@ def names_matching(pattern: str, names: Collection[str], model: str | None = Non
     return [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
 
 
+def means_all(pattern: str, model: str | None = None) -> bool:
+    """All that there are may be none, whereas any other glob that fits nothing is likely a slip."""
+    return pattern in ("*", f"{model}::*")
+
+
 def patterns_by_name(
     patterns: Iterable[str], names: Collection[str], unknown: Callable[[str], InputError], model: str | None = None
 ) -> dict[str, str]:
     """Return the pattern that holds for each name that has one: the name itself, or else the last glob that fits."""
     by_glob, by_name = dict[str, str](), dict[str, str]()
     for pattern in patterns:
-        if not (matches := names_matching(pattern, names, model)):
+        if matches := names_matching(pattern, names, model):
+            is_name = pattern in (matches[0], f"{model}::{matches[0]}")
+            (by_name if is_name else by_glob).update(dict.fromkeys(matches, pattern))
+        elif not means_all(pattern, model):
             raise unknown(pattern)
-        (by_name if pattern in (matches[0], f"{model}::{matches[0]}") else by_glob).update(
-            dict.fromkeys(matches, pattern)
-        )
     return by_glob | by_name
 
 

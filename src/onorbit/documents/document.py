@@ -78,15 +78,15 @@ class Document:
         return tuple(keys)
 
 
-def read_document(path: Path | str, notes: Notes) -> Document:
-    """Read a YAML or JSON file that holds a mapping."""
+def read_document(path: Path | str, notes: Notes, *, for_rosparam: bool = False) -> Document:
+    """Read a YAML or JSON file that holds a mapping. One that was written for rosparam may repeat a key."""
     path = Path(path)
     text = read_text(path, MAX_BYTES, notes)
     if marker := _MERGE_MARKER.search(text):
         where = Location(path, text.count("\n", 0, marker.start()) + 1)
         raise InputError("holds an unresolved merge conflict", where, "Keep one side and delete the markers.")
     lines = [_with_plain_spaces(line) for line in text.rstrip("\x1a").split("\n")]
-    data, key_lines = parse_yaml("\n".join(lines), path)
+    data, key_lines = parse_yaml("\n".join(lines), path, notes if for_rosparam else None)
     if not isinstance(data, dict):
         cause = "is empty" if data is None else "does not hold keys and values"
         raise InputError(cause, Location(path, 1), "Write YAML, with one 'key: value' on each line.")

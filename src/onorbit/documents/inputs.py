@@ -27,5 +27,5 @@ class Inputs:
         value: Found = self.found[key]
         return value
 
-    def document(self, path: Path, notes: Notes) -> Document:
-        return self.get(("document", path), lambda: read_document(path, notes))
+    def document(self, path: Path, notes: Notes, *, for_rosparam: bool = False) -> Document:
+        return self.get(("document", path), lambda: read_document(path, notes, for_rosparam=for_rosparam))

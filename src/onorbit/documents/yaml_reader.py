@@ -12,6 +12,7 @@ from ruamel.yaml.reader import ReaderError
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.keys import KeyPath
+from onorbit.base.notes import Notes
 
 MAX_DEPTH = 50
 MAX_VALUES = 200_000  # with every alias written out
@@ -35,10 +36,13 @@ class _Node:
     depth: int = 0
 
 
-def parse_yaml(text: str, file: Path | str) -> tuple[Any, dict[KeyPath, int]]:
-    """Return the one document in `text`, and the line of each key path in it. Keys are always text."""
+def parse_yaml(text: str, file: Path | str, repeats: Notes | None = None) -> tuple[Any, dict[KeyPath, int]]:
+    """Return the one document in `text`, and the line of each key path in it. Keys are always text.
+
+    A repeated key is an error. Given `repeats`, it is a warning there and the last value holds, as for rosparam.
+    """
     try:
-        root = _Composer(YAML(typ="safe", pure=True).parse(text), file).document()
+        root = _Composer(YAML(typ="safe", pure=True).parse(text), file, repeats).document()
     except MarkedYAMLError as problem:
         raise _syntax_error(problem, text, file) from None
     except ReaderError as problem:
@@ -85,8 +89,8 @@ def _plain_scalar(text: str) -> Any:
 class _Composer:
     """Builds nodes from the parser's events, so that a limit stops the reading as soon as it is passed."""
 
-    def __init__(self, stream: Iterator[Any], file: Path | str) -> None:
-        self._stream, self._file = stream, file
+    def __init__(self, stream: Iterator[Any], file: Path | str, repeats: Notes | None) -> None:
+        self._stream, self._file, self._repeats = stream, file, repeats
         self._anchors: dict[str, _Node] = {}
 
     def document(self) -> _Node:
@@ -164,9 +168,12 @@ class _Composer:
                     if not isinstance(source.value, dict):
                         raise self._error("<< merges only mappings", event, "Give it the alias of a mapping.")
                     merged = source.value | merged
-            elif event.value in node.value:
-                first = node.value[event.value].line
-                raise self._error(f"the key '{event.value}' was already given on line {first}", event, "Keep one.")
             else:
+                if earlier := node.value.get(event.value):
+                    cause = f"the key '{event.value}' was already given on line {earlier.line}"
+                    problem = self._error(cause, event, "Keep one.")
+                    if self._repeats is None:
+                        raise problem
+                    self._repeats.add("warning", f"{cause}. The last value holds, as in rosparam", problem.where)
                 node.value[event.value] = _Node(child.value, event.start_mark.line + 1, child.size, child.depth)
         node.value = merged | node.value

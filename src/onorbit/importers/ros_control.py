@@ -40,7 +40,7 @@ def _build(context: DeviceContext) -> None:
 
 
 def read_ros_controllers(path: Path, notes: Notes, inputs: Inputs | None = None) -> list[ConfiguredController]:
-    document = (inputs or Inputs()).document(path, notes)
+    document = (inputs or Inputs()).document(path, notes, for_rosparam=True)
     found = [read_controller(document, at, notes) for at in _typed_keys(document.data, ())]
     if not any(found):
         mend = "Give each controller a `type`, such as effort_controllers/JointPositionController, and a `joint`."

@@ -243,6 +243,18 @@ class Servo:
 
 
 @dataclass(frozen=True)
+class JointMotor:
+    """MJCF: the actuators of a joint, as a servo with gains in its units. It starts with the command `target`."""
+
+    joint: str
+    mode: Literal["position", "velocity", "effort"]
+    target: float
+    p: float = 0.0
+    d: float = 0.0
+    where: Location = NOWHERE
+
+
+@dataclass(frozen=True)
 class ActuatorTopics:
     """Stonefish: the `servos` and `thrusters` attributes of a robot's one <ros_publisher> or <ros_subscriber>."""
 
@@ -261,3 +273,4 @@ class Actuators:
     servos: tuple[Servo, ...] = ()
     published: ActuatorTopics = ActuatorTopics()
     subscribed: ActuatorTopics = ActuatorTopics()
+    motors: tuple[JointMotor, ...] = ()

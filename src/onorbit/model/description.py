@@ -126,6 +126,7 @@ class Link:
     modes: Modes | None = None
     beam: Beam | None = None
     is_weightless: bool = False  # its file switches gravity off
+    is_pivot: bool = False  # it is no part, and stands only between two joints of one body
 
     def section_at(self, position: Vector) -> str:
         """Return the name of the link that carries what sits at a place in this one's frame."""
@@ -173,6 +174,7 @@ class Axis:
     initial_position: float = 0.0
     mimic: Mimic | None = None
     drive: Drive | None = None
+    armature: float = 0.0  # inertia that only this axis's own acceleration meets
 
 
 JointKind = Literal[
@@ -191,7 +193,7 @@ class Joint:
     | revolute, prismatic, screw | one; a screw's is its turn |
     | universal | two turns: the first fixed in the parent, the second in the child |
     | planar | two slides in the plane, then the turn about its normal |
-    | ball, floating | none, or one that gives only damping and friction |
+    | ball, floating | none, or one that gives only damping, friction and armature |
     | bending | three turns, between two sections of a beam |
     | riding | three slides and three turns, by which a point follows its link's modes |
     """
@@ -305,6 +307,8 @@ class Model:
     where: Location = NOWHERE
     animation: Animation | None = None
     rides_lvlh: bool = False  # OnOrbitROS's `orbitReference`, be it a marker or a station
+    exclusions: tuple[tuple[str, str], ...] = ()  # links that never touch. The second may be `model::link` of another
+    world: "World | None" = None  # what its file is as a world, if it can be either
 
     @property
     def names(self) -> set[str]:

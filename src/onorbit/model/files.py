@@ -19,11 +19,19 @@ from onorbit.model.urdf.reader import read_urdf
 from onorbit.model.xml.files import read_xml
 from onorbit.model.xml.tree import Element, location_of, written_name
 
+
+def _read_mjcf(root: Element, path: Path, context: ReadContext) -> Model:
+    from onorbit.model.mjcf.reader import read_mjcf  # the other formats are read without importing MuJoCo
+
+    return read_mjcf(root, path, context)
+
+
 # By the file's root element.
 READERS: dict[str, Callable[[Element, Path, ReadContext], Model | World]] = {
     "robot": read_urdf,
     "sdf": partial(read_sdf, read_urdf=read_urdf),
     "scenario": read_stonefish,
+    "mujoco": _read_mjcf,
 }
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.base.notes import Notes
+from onorbit.base.errors import InputError, Location, list_choices, list_names
+from onorbit.base.notes import NoteKind, Notes
 from onorbit.base.pose import IDENTITY, Pose, Quaternion, Vector, as_unit_quaternion, as_vector
 from onorbit.model.description import Collision, Joint, Model, World
 from onorbit.model.meshes.convex import prepare_collisions
@@ -37,7 +37,7 @@ def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
         elif keys.name in in_world:
             description = in_world[keys.name]
         else:
-            mend = "Name its URDF, xacro, SDF or Stonefish file."
+            mend = "Name its URDF, xacro, SDF, MJCF or Stonefish file."
             if in_world:
                 mend += f" Or adjust one of the world's models. {list_choices(str(keys.name), in_world)}"
             raise InputError("is missing", scenario.where("models", index, "file"), mend)
@@ -70,7 +70,16 @@ def world_joints(world: World | None) -> list[Joint]:
 def _read_model(scenario: Scenario, index: int, notes: Notes) -> Model:
     at = ("models", index, "file")
     found = scenario.description_at(at, scenario.keys.models[index].args, notes)
-    return _robot_of(found, scenario.where(*at), notes) if isinstance(found, World) else found
+    if isinstance(found, World):
+        return _robot_of(found, scenario.where(*at), notes)
+    if found.world:
+        own = found.names
+        if scenery := [link for model in found.world.models for link in model.links if link.name not in own]:
+            solid = [link for link in scenery if link.collisions]
+            text = f"what cannot move is left out: {list_names([link.name for link in scenery])}"
+            kind: NoteKind = "warning" if solid else "ignored"
+            notes.add(kind, f"{text}. Name the file as `world` to have it", (solid or scenery)[0].where)
+    return found
 
 
 def _robot_of(world: World, where: Location, notes: Notes) -> Model:

@@ -182,9 +182,9 @@ def scenario_of(
     if keys.world:
         file = _locate(document, resources, inputs, _world_key(document))
         read = _describe(file, keys.world.args, resources, inputs, notes)
-        if not isinstance(read, World):
+        world = read if isinstance(read, World) else read.world
+        if world is None:
             raise InputError("holds a model, not a world", document.where(["world", "file"]), "List it under `models`.")
-        world = read
     air = read_atmosphere(keys.environment, orbit.orbit, keys.duration or 0.0, locate, document, inputs, notes)
     environment = read_environment(keys.environment, gravity, orbit, air, world, document, notes)
     classes = load_classes(keys, document) if classes is None else classes

@@ -51,7 +51,8 @@ class Assembly:
             ratios[dof] = sign * ratio
         motor_inertias = np.zeros(model.nv)
         for coordinate in self._engine.mechanism.coordinates:
-            motor_inertias[coordinate.dof] = coordinate.axis.drive.inertia if coordinate.axis.drive else 0.0
+            axis = coordinate.axis
+            motor_inertias[coordinate.dof] = axis.armature + (axis.drive.inertia if axis.drive else 0.0)
         return Equations(
             motor_inertias=motor_inertias,
             base_size=base,

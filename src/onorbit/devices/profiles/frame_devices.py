@@ -1,15 +1,17 @@
 """Devices that report one frame's motion against another, and push on it if it is on a link."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from onorbit.base.arrays import Array
+from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.base.pose import as_vector
 from onorbit.base.stateful import saved
 from onorbit.devices.profiles.applied_wrenches import AppliedWrenches
 from onorbit.model.description import SCOPE
@@ -27,6 +29,9 @@ from onorbit.parts.topics import (
 )
 from onorbit.physics.clock import Clock
 
+Axes = Literal["to_frame", "rock"]
+WrenchPoint = Literal["origin", "center_of_mass"]
+
 _RATES = ("velocity", "angular_velocity", "acceleration", "angular_acceleration")
 # Each topic of a frame device: its message, that message's field, and the fields of a sample that fill it.
 _MOTION_TOPICS = {
@@ -38,7 +43,7 @@ _MOTION_TOPICS = {
 
 @dataclass(frozen=True)
 class MotionSample:
-    """The origin and attitude of `from_frame` in `to_frame`. Every vector is in `to_frame`'s axes."""
+    """The origin and attitude of `from_frame` in `to_frame`. Vectors are in `to_frame`'s axes by default."""
 
     time: Any
     position: Array
@@ -50,13 +55,20 @@ class MotionSample:
 
     def in_own_axes(self) -> Self:
         """Return the same pose, with the velocities and accelerations in `from_frame`'s axes."""
+        return self._turned(_RATES)
+
+    def in_rock_axes(self) -> Self:
+        """As `in_own_axes`, but the linear velocity stays in `to_frame`'s axes, as Rock reports it."""
+        return self._turned(_RATES[1:])
+
+    def _turned(self, names: Iterable[str]) -> Self:
         back, real = -self.orientation[..., :3], self.orientation[..., 3:]
 
         def turned(vector: Array) -> Any:
             twice = 2 * np.cross(back, vector)
             return vector + real * twice + np.cross(back, twice)
 
-        return dataclasses.replace(self, **{name: turned(getattr(self, name)) for name in _RATES})
+        return dataclasses.replace(self, **{name: turned(getattr(self, name)) for name in names})
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,7 @@ class Sight:
     target: Anchor = WORLD
     is_relative: bool = False
     rate: float | None = None
+    axes: Axes = "to_frame"
 
 
 class ProfileDevice(Device):
@@ -85,7 +98,8 @@ class ProfileDevice(Device):
 
 class FrameDevice(ProfileDevice):
     def __init__(self, name: str, clock: Clock, sight: Sight) -> None:
-        super().__init__(name, {"motion": LoopOutput(clock, sight.rate, self._make_probe, _as_samples)})
+        convert = _as_rock_samples if sight.axes == "rock" else _as_samples
+        super().__init__(name, {"motion": LoopOutput(clock, sight.rate, self._make_probe, convert)})
         self.from_frame, self.to_frame = sight.source.name, sight.target.name
         self._clock, self._sight = clock, sight
 
@@ -115,17 +129,28 @@ class LinkDevice(FrameDevice):
     _saved = saved(timeout="timeout")
     timeout = Timeout()
 
-    def __init__(self, name: str, clock: Clock, sight: Sight, wrenches: AppliedWrenches) -> None:
+    def __init__(
+        self, name: str, clock: Clock, sight: Sight, wrenches: AppliedWrenches, wrench_at: WrenchPoint = "origin"
+    ) -> None:
         super().__init__(name, clock, sight)
-        self._wrenches = wrenches
+        self._wrenches, self._wrench_at = wrenches, wrench_at
 
-    def set_wrench(self, force: ArrayLike = (0, 0, 0), torque: ArrayLike = (0, 0, 0)) -> None:
-        """Push at the origin of `from_frame` and in its axes, until the next command or for `timeout` seconds."""
-        source = self._sight.source
+    def set_wrench(
+        self, force: ArrayLike = (0, 0, 0), torque: ArrayLike = (0, 0, 0), *, at: WrenchPoint | None = None
+    ) -> None:
+        """Push in the axes of `from_frame`, until the next command or for `timeout` seconds.
+
+        The force acts `at` that frame's `origin`, or at the link's `center_of_mass` as in Rock. By default it is the
+        origin, or an export's `wrench_at`.
+        """
+        source, frame = self._sight.source, self._sight.source.pose
+        if one_of(WrenchPoint, at or self._wrench_at, "at") == "center_of_mass":
+            center = self._clock.engine.mechanism.model.body_ipos[source.body]
+            frame = dataclasses.replace(frame, position=as_vector(center))
         self._wrenches.apply(
             self.name,
             source.body,
-            source.pose,
+            frame,
             vector_of(3, force, f"the force on '{self.name}'"),
             vector_of(3, torque, f"the torque on '{self.name}'"),
             ticks_in(self.timeout, self._clock.step),
@@ -136,6 +161,13 @@ class LinkDevice(FrameDevice):
             self.set_wrench(xyz(message.force), xyz(message.torque))
 
         yield Subscription(f"{ros.prefix}/wrench", "geometry_msgs/msg/Wrench", push)
+
+
+def one_of(choices: Any, given: Any, argument: str) -> Any:
+    """`choices` is a `Literal`."""
+    if given not in get_args(choices):
+        raise InputError(f"cannot be {given!r}", Location(key=argument), list_choices(str(given), get_args(choices)))
+    return given
 
 
 def xyz(vector: Any) -> tuple[float, float, float]:
@@ -150,3 +182,7 @@ def _message_fields(field: str, parts: tuple[str, ...], samples: MotionSample) -
 def _as_samples(time: Array, rows: Array) -> MotionSample:
     rates = (rows[:, at : at + 3] for at in (VELOCITY, SPIN, ACCELERATION, SPIN_RATE))
     return MotionSample(time, rows[:, :ORIENTATION], rows[:, ORIENTATION:VELOCITY], *rates)
+
+
+def _as_rock_samples(time: Array, rows: Array) -> MotionSample:
+    return _as_samples(time, rows).in_rock_axes()

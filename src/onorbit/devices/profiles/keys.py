@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from onorbit.base.keys import KeyProblem, Keys
+from onorbit.devices.profiles.frame_devices import Axes, WrenchPoint
 from onorbit.parts.arguments import DEFAULT_TIMEOUT
 
 
@@ -40,6 +41,10 @@ class LinkExportKeys(ExportKeys):
     """The frame that it is measured against: world, lvlh, eci or one of a model."""
     relative_velocity: bool = False
     """Report the true rates of the relative pose. Otherwise `to_frame` counts as fixed."""
+    axes: Axes = "to_frame"
+    """Of the rates. With `rock`, all but the linear velocity are in the axes of `from_frame`."""
+    wrench_at: WrenchPoint = "origin"
+    """Where a force acts: at the origin of `from_frame`, or as in Rock at the link's centre of mass."""
 
 
 class JointExportKeys(ExportKeys):

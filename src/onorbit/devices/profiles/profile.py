@@ -10,7 +10,15 @@ from numpy.typing import ArrayLike
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.stateful import Stateful, saved
 from onorbit.devices.profiles.catalogue import Catalogue
-from onorbit.devices.profiles.frame_devices import FrameDevice, LinkDevice, ProfileDevice, Sight
+from onorbit.devices.profiles.frame_devices import (
+    Axes,
+    FrameDevice,
+    LinkDevice,
+    ProfileDevice,
+    Sight,
+    WrenchPoint,
+    one_of,
+)
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.devices.profiles.model_devices import ModelDevice
 from onorbit.devices.profiles.scope import ProfileScope
@@ -79,14 +87,18 @@ class Profile(Stateful):
         relative_velocity: bool = False,
         rate: float | None = None,
         timeout: float = DEFAULT_TIMEOUT,
+        axes: Axes = "to_frame",
+        wrench_at: WrenchPoint = "origin",
     ) -> Any:
         """Add and return a device for `from_frame` in `to_frame`, which counts as fixed without `relative_velocity`."""
         source, target = self._scope.frame(str(from_frame), "from_frame"), self._scope.frame(str(to_frame), "to_frame")
-        sight, clock = Sight(source, target, bool(relative_velocity), self._checked_rate(rate)), self._context.clock
+        sight = Sight(source, target, bool(relative_velocity), self._checked_rate(rate), one_of(Axes, axes, "axes"))
+        clock, wrench_at = self._context.clock, one_of(WrenchPoint, wrench_at, "wrench_at")
         call = {"from_frame": str(from_frame), "to_frame": str(to_frame), "relative_velocity": sight.is_relative}
+        call |= {"axes": axes, "wrench_at": wrench_at}
         if source.body <= WORLD_BODY:
             return self._export(name, FrameDevice(self._full_name(name), clock, sight), "export_link", call)
-        device = LinkDevice(self._full_name(name), clock, sight, self._catalogue.wrenches)
+        device = LinkDevice(self._full_name(name), clock, sight, self._catalogue.wrenches, wrench_at)
         device.timeout = timeout
         return self._export(name, device, "export_link", call)
 

@@ -68,7 +68,7 @@ def _started(node: Node, launch: Launch, notes: Notes) -> Iterator[tuple[str, st
     for word in names:
         listed = [word]
         if word.endswith((".yaml", ".yml")):  # the spawner loads it, and starts all that is in it
-            loaded = read_document(launch.workspace.locate(word, node.where), notes)
+            loaded = read_document(launch.workspace.locate(word, node.where), notes, for_rosparam=True)
             launch.parameters.load(namespace, loaded)
             listed = list(loaded.data)
         for name in (resolve_name(name, namespace) for name in listed if name.strip("/ ")):

@@ -49,9 +49,9 @@ def read_rosparam(tag: Tag, parameters: Parameters, notes: Notes) -> None:
             path = tag.scope.workspace.locate(file, tag.where)
             where, text = Location(path, 1), read_text(path, MAX_BYTES, notes)
         if file and not substitutes and not tag.text("param") and re.search(r"(?m)^\s*[^#\s]", text):
-            loaded = read_document(path, notes)
+            loaded = read_document(path, notes, for_rosparam=True)
         else:
-            loaded = _inline_yaml(plain(tag.scope.substitute(text, where)) if substitutes else text, where)
+            loaded = _inline_yaml(plain(tag.scope.substitute(text, where)) if substitutes else text, where, notes)
         if loaded.data is not None:
             parameters.load(name, loaded)
     except InputError as problem:  # It may be meant for a node that is not started.
@@ -59,7 +59,7 @@ def read_rosparam(tag: Tag, parameters: Parameters, notes: Notes) -> None:
         notes.add("warning", f"these parameters are left out: {problem.cause}. {problem.mend}", problem.where)
 
 
-def _inline_yaml(text: str, start: Location) -> Document:
+def _inline_yaml(text: str, start: Location, repeats: Notes | None = None) -> Document:
     file = Path(start.file or "")
-    data, lines = parse_yaml("\n" * ((start.line or 1) - 1) + text.replace("\t", "    "), file)
+    data, lines = parse_yaml("\n" * ((start.line or 1) - 1) + text.replace("\t", "    "), file, repeats)
     return Document(file, data, {keys: Location(file, line) for keys, line in lines.items()})

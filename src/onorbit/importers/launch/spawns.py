@@ -13,6 +13,7 @@ from onorbit.importers.launch.reader import Launch
 from onorbit.importers.launch.words import resolve_name, split_options
 from onorbit.model.description import Model
 from onorbit.model.files import read_description
+from onorbit.model.xml.angles import warn_if_degrees
 from onorbit.model.xml.values import parse_number
 
 _POSE = ("-x", "-y", "-z", "-R", "-P", "-Y")
@@ -65,6 +66,7 @@ def read_spawns(nodes: list[Node], launch: Launch, notes: Notes) -> Iterator[Spa
         if "-model" not in given:
             raise InputError("spawn_model names no model", node.where, "Add -model NAME to its args.")
         numbers = [parse_number(given.get(option, "0"), _at(node, option)) for option in _POSE]
+        warn_if_degrees(tuple(numbers[3:]), node.where, notes)
         if (reference := given.get("-reference_frame", "")) not in poses:
             cause = f"the reference frame '{reference}' is neither the world nor a model that is spawned earlier"
             raise InputError(cause, node.where, "Give the pose in the world.")

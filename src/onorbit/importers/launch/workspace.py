@@ -27,7 +27,8 @@ class Workspace:
                 sources = [folder for folder in own.parents if folder.name == "src"]
                 self.search_paths += dict.fromkeys([own.parent, *sources[:1]])
                 break
-        self.resources = Resources(self.packages, self.search_paths)
+        # Models are only looked into here. The scenario that comes of it decides whether a mesh may be missing.
+        self.resources = Resources(self.packages, self.search_paths, allow_missing_meshes=True)
 
     def find(self, package: str) -> str:
         """A package that is not there is left as it was written. That matters only if one of its files is needed."""

@@ -24,9 +24,13 @@ def with_gearboxes(
     geared: dict[str, Joint] = {}
     for entity in gearboxes:
         gearbox = read_joint(entity, home, graph, reading)
-        name = xml.required_text(entity.element, "gearbox_reference_body")
-        link = graph.link_of(graph.names.require(name, entity.scope, "the gearbox's reference body", gearbox.where))
-        reference = home.local_name(link) if link else None
+        if (name := xml.text(entity.element, "gearbox_reference_body")) not in ("", xml.UNSET):
+            link = graph.link_of(graph.names.require(name, entity.scope, "the gearbox's reference body", gearbox.where))
+            reference = home.local_name(link) if link else None
+        else:
+            reference = _common_carrier(hinges, gearbox)
+            problem = "a gearbox names no reference body, so that is taken to be what both its links are hinged on"
+            reading.remark("repaired", problem, gearbox.where)
         leader, leader_sign = _hinge(hinges, reference, gearbox.parent, gearbox, gearbox.axes[0])
         follower, follower_sign = _hinge(hinges, reference, gearbox.child, gearbox, gearbox.axes[1])
         if leader is None or follower is None or follower.axes[0].mimic or follower.name in geared:
@@ -37,6 +41,12 @@ def with_gearboxes(
         axis = replace(follower.axes[0], mimic=Mimic(leader.name, multiplier))
         geared[follower.name] = replace(follower, axes=(axis,))
     return [geared.get(joint.name, joint) for joint in joints]
+
+
+def _common_carrier(hinges: Hinges, gearbox: Joint) -> str | None:
+    """The world, where there is no other."""
+    carriers = (end for ends in hinges if gearbox.parent in ends for end in ends - {gearbox.parent})
+    return next((carrier for carrier in carriers if frozenset((carrier, gearbox.child)) in hinges), None)
 
 
 def _hinge(

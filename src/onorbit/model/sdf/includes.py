@@ -1,5 +1,6 @@
 """Puts in place of each <include> the model that it names, with its overrides applied."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -100,7 +101,7 @@ class Includes:
         source, key = xml.find_or_empty(include, "uri"), (uri, include.where.file)
         if key not in self._located:
             try:
-                path = self._reading.locate(source)
+                path = self._locate(source)
             except MissingResource:
                 if document := builtin_document(uri, source.where):
                     return self._only_model(document, None, include)
@@ -119,6 +120,15 @@ class Includes:
             else:
                 self._models[path] = self._only_model(xml.settings_of(root), path.resolve(), include)
         return self._models[path]
+
+    def _locate(self, uri: Settings) -> Path:
+        """For Gazebo a bare name is a model on its resource path, as if model:// stood before it."""
+        try:
+            return self._reading.locate(uri)
+        except MissingResource:
+            if not re.fullmatch(r"[\w-]+", uri.text):
+                raise
+        return self._reading.locate(replace(uri, text=f"model://{uri.text}"))
 
     def _only_model(self, document: Settings, source: Path | None, include: Settings) -> IncludedModel | None:
         version = checked_version(document, self._reading)

@@ -10,6 +10,7 @@ from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.model import limits
 from onorbit.model.stonefish.data_files import DataFiles
 from onorbit.model.stonefish.node import Node
+from onorbit.model.xml.angles import warn_of_degrees
 from onorbit.model.xml.tree import Element, location_of, parse_xml, written_name
 from onorbit.model.xml.values import argument_text
 
@@ -60,6 +61,7 @@ class _Expander:
             if included.tag != "scenario" and included.find("base_link") is None:  # early files held a bare robot
                 cause = f"the root of {path} is <{written_name(included.tag)}>"
                 raise InputError(cause, include.where, "Include a Stonefish file, whose root is <scenario>.")
+            warn_of_degrees(included, self._files.context.notes)
             passed = {arg.text("name"): arg.attributes.get("value", "") for arg in reversed(include.all("arg"))}
             yield from self.elements(included, {**args, **passed}, (*chain, path))
 

@@ -80,10 +80,12 @@ def _limited(axis: Axis, joint: Element, name: str, kind: str, notes: Notes) -> 
     where = location_of(limit)
     lower, upper = (number(limit, key, 0.0, allow_infinite=True) for key in ("lower", "upper"))
     effort, speed = (number(limit, key, math.inf, allow_infinite=True) for key in ("effort", "velocity"))
-    if lower == upper == effort == speed == 0:  # as CAD exporters write where no limit was entered
+    # CAD exporters write zeros where no limit was entered. Gazebo's users write them to lock a sensor's link on.
+    if lower == upper == effort == speed == 0 and (kind == "continuous" or not _is_left_to_gazebo(joint, name)):
         notes.add("repaired", f"joint '{name}' has only zeros in <limit>, so it has no range or other limit", where)
         return axis
-    if zeros := [key for key, value in (("effort", effort), ("velocity", speed)) if value == 0]:
+    zeros = [key for key, value in (("effort", effort), ("velocity", speed)) if value == 0]
+    if zeros and (lower != upper or kind == "continuous" or "lower" not in limit.attrib):
         notes.add("repaired", f"joint '{name}': a limit of 0 on {' and '.join(zeros)} is read as no limit", where)
     # Gazebo writes no limit as a negative one.
     axis = replace(axis, effort_limit=effort if effort > 0 else math.inf, speed_limit=speed if speed > 0 else math.inf)
@@ -95,13 +97,32 @@ def _limited(axis: Axis, joint: Element, name: str, kind: str, notes: Notes) -> 
     if not given:
         notes.add("repaired", f"{kind} joint '{name}' is given no range, so it moves without one", where)
         return axis
+    if lower > upper and len(given) == 2:  # as libsdformat does with a URDF
+        lower, upper = upper, lower
+        notes.add("repaired", f"joint '{name}' has its lower limit above its upper one, so they are swapped", where)
     if lower == upper:
         notes.add("warning", f"joint '{name}' is held at {lower:g}, since its lower and upper limits are equal", where)
     elif len(given) == 1:
         notes.add("warning", f"joint '{name}' gives only its {given[0]} limit, so the other is 0", where)
     elif kind == "revolute" and _look_like_degrees(lower, upper):
         notes.add("warning", f"joint '{name}' has limits of {lower:g} and {upper:g} rad. Are they degrees?", where)
+    if (safety := joint.find("safety_controller")) is not None:
+        soft_lower, soft_upper = (
+            number(safety, f"soft_{end}_limit", 0.0, allow_infinite=True) for end in ("lower", "upper")
+        )
+        if soft_lower < soft_upper and (soft_lower > lower or soft_upper < upper):
+            text = "the soft limits of <safety_controller> do not act: only <limit> bounds a joint"
+            notes.add("warning", f"joint '{name}': {text}", location_of(safety))
     return replace(axis, lower=lower, upper=upper)
+
+
+def _is_left_to_gazebo(joint: Element, name: str) -> bool:
+    """Whether the file was written for Gazebo, and nothing in it drives the joint."""
+    motors = "(../transmission | ../ros2_control)//joint[@name = $name]"
+    plugins = "../gazebo/plugin[not(contains(@filename, 'sensor') or contains(@filename, 'publisher'))]"
+    return bool(
+        joint.xpath(f"../gazebo and not({motors} | {plugins}//*[normalize-space() = $name] | mimic)", name=name)
+    )
 
 
 def _look_like_degrees(lower: float, upper: float) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from onorbit.base.errors import Location
 from onorbit.model.context import ReadContext
+from onorbit.model.xml.angles import warn_of_degrees
 from onorbit.model.xml.tree import Element, parse_xml
 
 
@@ -14,7 +15,8 @@ def read_xml(path: Path, context: ReadContext, args: Mapping[str, object] | None
     if uses_xacro:
         from onorbit.model.xacro.expansion import expand_xacro
 
-        return expand_xacro(root, path, context, args or {})
-    if args and root.tag != "scenario":  # Stonefish has arguments of its own
+        root = expand_xacro(root, path, context, args or {})
+    elif args and root.tag != "scenario":  # Stonefish has arguments of its own
         context.notes.add("warning", f"the file uses no xacro, so {', '.join(args)} had no effect", Location(path))
+    warn_of_degrees(root, context.notes)
     return root

@@ -134,7 +134,7 @@ class _Parser:
                 tag = written_name(last.tag)
                 cause, mend = f"<{tag}> from line {location_of(last).line} is still open", f"Close it with </{tag}>."
             elif not text.lstrip().startswith("<"):
-                cause, mend = "it does not begin with a tag", "Give a URDF, xacro, SDF or Stonefish file."
+                cause, mend = "it does not begin with a tag", "Give a URDF, xacro, SDF, MJCF or Stonefish file."
             raise InputError(f"malformed XML: {cause}", Location(self._path, problem.lineno), mend) from None
         assert self._last is not None
         return self._last

@@ -132,7 +132,9 @@ def _describe(model: Model, craft: Craft, _notes: Notes) -> Model:
         keys = given[pattern]
         values = keys.model_dump(exclude={"motor_inertia"}, exclude_none=True)
         drive = description.Drive(**values, inertia=keys.gear_ratio**2 * keys.motor_inertia)
-        joints[name] = replace(joints[name], axes=(replace(joints[name].axes[0], drive=drive),))
+        [axis] = joints[name].axes
+        axis = replace(axis, drive=drive, armature=0.0 if drive.inertia else axis.armature)  # both are the motor's
+        joints[name] = replace(joints[name], axes=(axis,))
     return replace(model, joints=tuple(joints.values())) if given else model
 
 

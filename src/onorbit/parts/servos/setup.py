@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from onorbit.base.errors import InputError, Location, list_choices
-from onorbit.base.names import names_matching
+from onorbit.base.names import means_all, names_matching
+from onorbit.model.actuators import JointMotor
 from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.ranges import check_ranges
 from onorbit.parts.servos.declared import servo_rows, tune
@@ -25,11 +26,15 @@ def _build(context: DeviceContext) -> None:
         check_ranges(craft.placement.description.actuators.servos)
         for row, servo in servo_rows(craft.placement, context).items():
             tune(row, servo, context)
+    motors = _tuned_motors(context)
     setup = _ServoSetup(context)
     with context.servos.commanding():
         for craft in context.entries:
             setup.apply(craft)
         setup.hold_controlled_joints()
+        for row, motor in motors.items():
+            if row not in setup.modes and (motor.mode != "effort" or motor.target):
+                context.servos.command(row, motor.mode, **{motor.mode: motor.target})
     controllers = JointControllers(context, tuple(setup.ros.controllers.values()), setup.modes)
     context.kept[JointControllers] = controllers
     if setup.paths:
@@ -42,11 +47,26 @@ def _build(context: DeviceContext) -> None:
         add_servo_group(craft, context)
 
 
+def _tuned_motors(context: DeviceContext) -> dict[int, JointMotor]:
+    """Return those of the models' files by servo row. Each sets the gains of its own mode."""
+    motors = {}
+    for craft in context.crafts:
+        for motor in craft.placement.description.actuators.motors:
+            if joint := context.mechanism.joints.get(craft.placement.scoped(motor.joint)):  # `root: free` may drop it
+                motors[row := joint.coordinates[0]] = motor
+                context.servos.choose_gains(row, motor.mode, Gains(p=motor.p, d=motor.d))
+                placed = craft.placement.joint_positions
+                if motor.mode == "position" and any(names_matching(name, [motor.joint], craft.name) for name in placed):
+                    start = context.engine.data.qpos[context.mechanism.coordinates[row].position_index]
+                    motors[row] = replace(motor, target=float(start))  # the scenario's start wins over the file's
+    return motors
+
+
 def _set_brakes(craft: Craft, own: Mapping[str, MovingJoint], servos: Servos) -> None:
     """A glob passes over the joints that follow a trajectory, and naming one is an error."""
     for number, pattern in enumerate(craft.keys.brakes):
         where = craft.where("brakes", number)
-        if not (matches := names_matching(pattern, own, craft.name)):
+        if not (matches := names_matching(pattern, own, craft.name)) and not means_all(pattern, craft.name):
             raise InputError(f"'{craft.name}' has no moving joint '{pattern}'", where, list_choices(pattern, own))
         for name in matches:
             rows = own[name].coordinates
@@ -101,7 +121,8 @@ class _ServoSetup:
         for name, (keys, where) in sorted(named.items(), key=lambda entry: entry[0] in own):
             matches = [own[known] for known in names_matching(name, own) or names_matching(f"{name}/*", own)]
             drivable = [row for row in matches if not self._servos.why_not_drivable(row)]
-            for row in drivable if drivable and name not in own else [self._rows.drivable(model, name, where)]:
+            is_glob = name not in own and (drivable or means_all(name))
+            for row in drivable if is_glob else [self._rows.drivable(model, name, where)]:
                 earlier = chosen[row][0] if row in chosen else keys
                 chosen[row] = earlier.model_copy(update=keys.model_dump(exclude_none=True)), where
         return chosen

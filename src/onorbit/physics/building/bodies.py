@@ -44,7 +44,8 @@ class BodyBuilder:
         mass = share * inertial.mass
         moments, axes = np.linalg.eigh(share * inertial.inertia)
         if branch.joint is None or branch.joint.kind != "fixed":
-            mass, moments = max(mass, self._mass_floor), np.maximum(moments, GYRATION_FLOOR * self._mass_floor)
+            floor = MIN_MASS_FLOOR if link and link.is_pivot else self._mass_floor
+            mass, moments = max(mass, floor), np.maximum(moments, GYRATION_FLOOR * floor)
         moments = np.maximum(moments, 0.0)
         moments[2] = min(moments[2], moments[0] + moments[1])  # a flat plate, to the last bit
         principal = np.empty(4)

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from onorbit.model.description import FLEXURES, Collision
+from onorbit.model.description import FLEXURES, SCOPE, Collision
 from onorbit.model.meshes.flat_hulls import thickened
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Sphere
 from onorbit.physics.building.graph import Graph
@@ -60,9 +60,8 @@ class ContactBuilder:
                         solimp=CONTACT_IMPEDANCE,
                     )
                     self.made.append((geom, collision))
-        for first, second in sorted(
-            {*self._jointed_pairs(solid), *self._bent_pairs(solid), *self._immovable_pairs(solid)}
-        ):
+        spared = {*self._jointed_pairs(solid), *self._bent_pairs(solid), *self._immovable_pairs(solid)}
+        for first, second in sorted(spared.union(_excluded_pairs(placements, solid))):
             if owners[first] != owners[second] or solid[first].self_collide or solid[second].self_collide:
                 self._spec.add_exclude(bodyname1=self._bodies[first].name, bodyname2=self._bodies[second].name)
 
@@ -124,6 +123,19 @@ class ContactBuilder:
             name = self._meshes[id(vertices)] = str(len(self._meshes))
             self._spec.add_mesh(name=name, uservert=_hull_corners(vertices).ravel())
         return self._meshes[id(vertices)]
+
+
+def _excluded_pairs(placements: Sequence[Placement], solid: Collection[str]) -> Iterator[tuple[str, ...]]:
+    """Those that the models' files keep apart. The pieces of a flexible link go with it."""
+    pieces = defaultdict(list)
+    for placement in placements:
+        for piece, link in placement.description.pieces().items():
+            pieces[placement.scoped(link)].append(placement.scoped(piece))
+    for placement in placements:
+        for own, other in placement.description.exclusions:
+            ends = placement.scoped(own), other if SCOPE in other and other in solid else placement.scoped(other)
+            for pair in product(*([name for name in (end, *pieces[end]) if name in solid] for end in ends)):
+                yield tuple(sorted(pair))
 
 
 def _grounds(graph: Graph, tree: Tree) -> dict[str | None, str | None]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import mujoco
@@ -42,11 +42,12 @@ def _axes(joint: Joint) -> Sequence[Axis]:
         return joint.axes
     given = joint.axes[0] if joint.axes else Axis()
     directions = (*_UNIT_AXES, _UNIT_AXES[2]) if joint.kind == "floating" else (_UNIT_AXES[2],)
-    return [Axis(direction, damping=given.damping, friction=given.friction) for direction in directions]
+    shared = Axis(damping=given.damping, friction=given.friction, armature=given.armature)
+    return [replace(shared, direction=direction) for direction in directions]
 
 
 def _add_drive(part: Any, drive: Drive) -> None:
-    part.armature = drive.inertia
+    part.armature += drive.inertia
     part.damping[0] += drive.viscous_friction
     part.frictionloss += drive.friction + _SPECK * (drive.efficiency < 1)  # so that its losses have a row in the solver
 
@@ -90,7 +91,9 @@ class JointBuilder:
         self._built[joint.name] = _Built(joint, parts, sign, parent_body, first_axis)
 
     def _add_motion(self, body: Any, name: str, kind: Any, axis: Axis, frame: Pose, sign: int) -> Any:
-        part = body.add_joint(name=name, type=kind, pos=frame.position, frictionloss=axis.friction)
+        part = body.add_joint(
+            name=name, type=kind, pos=frame.position, frictionloss=axis.friction, armature=axis.armature
+        )
         part.axis = sign * np.array(frame.rotate(axis.direction))
         part.damping[0], part.stiffness[0], part.springref = axis.damping, axis.stiffness, axis.rest_position
         part.solref_limit = part.solref_friction = SWITCHING_RESPONSE

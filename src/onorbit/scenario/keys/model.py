@@ -25,7 +25,7 @@ class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.key
     name: str | None = None
     """Its links and joints are then name::link. By default, the name in its file."""
     file: str | None = None
-    """A URDF, xacro, SDF or Stonefish file. Without it, the entry adjusts the world's model of that name."""
+    """A URDF, xacro, SDF, MJCF or Stonefish file. Without it, the entry adjusts the world's model of that name."""
     args: dict[str, Any] = Field(default_factory=dict)
     """The arguments of a xacro or Stonefish file."""
     frame: Literal["lvlh", "world", "sun", "nadir"] | None = None
@@ -58,7 +58,7 @@ class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.key
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.file is None and self.name is None:
-            raise KeyProblem("is missing", "Name the model's URDF, xacro, SDF or Stonefish file.", ["file"])
+            raise KeyProblem("is missing", "Name the model's URDF, xacro, SDF, MJCF or Stonefish file.", ["file"])
         if self.name is not None and (not self.name.strip() or "::" in self.name):
             raise KeyProblem("is not a model's name", "Give a name that is not blank and has no '::'.", ["name"])
         for key in ("root", "frame", "velocity", "angular_velocity"):

@@ -76,7 +76,7 @@ def _merged(context: OrbitContext) -> OrbitContext:
         raise InputError(f"there is no file {path}", context.where(), "Give an orbit file's path, or the orbit's keys.")
     if is_data_file(path):
         return with_keys(context, own if "lines" in own else {"file": str(path)} | own)
-    included = replace(context, document=read_document(path, context.notes), at=())
+    included = replace(context, document=read_document(path, context.notes, for_rosparam=True), at=())
     if INCLUDE in included.document.data:
         raise included.error(INCLUDE, "an included orbit file cannot include another", "Include that file directly.")
     included = _respelt(with_keys(included, included.document.data))

@@ -1,0 +1,1 @@
+"""MJCF: MuJoCo compiles the file, and the result becomes a description."""
