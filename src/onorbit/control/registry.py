@@ -13,6 +13,7 @@ CONTROLLERS: dict[str, str] = {
     "marker_tracker": "navigation.marker_tracker:MarkerTracker",
     "attitude": "base.pilots:Attitude",
     "flight": "base.pilots:Flight",
+    "rendezvous": "rendezvous.rendezvous:Rendezvous",
     "rate_damping": "base.rate_damping:RateDamping",
     "b_dot": "base.b_dot:BDot",
 }

@@ -15,6 +15,7 @@ from onorbit.physics.present import Present
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.scenario.kinds import KINDS
 from onorbit.scenario.placing import place_models, world_joints
+from onorbit.scenario.relative_starts import center_starts
 from onorbit.scenario.scenario import Scenario
 
 
@@ -53,6 +54,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         if kind.build:
             kind.build(context)
     engine.start()
+    center_starts(crafts, scenario, engine)
     for kind in KINDS:
         if kind.start:
             kind.start(context)

@@ -20,6 +20,7 @@ from onorbit.scenario.keys.model import ModelKeys, RandomSpinKeys
 from onorbit.scenario.kinds import KINDS
 from onorbit.scenario.link_changes import with_link_changes
 from onorbit.scenario.materials import with_materials
+from onorbit.scenario.relative_starts import co_rotating, on_relative_orbit
 from onorbit.scenario.scenario import Scenario
 
 UNIT_TOLERANCE = 2e-3  # a quaternion typed with three digits is this near to length 1
@@ -53,7 +54,7 @@ def place_models(scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
     for name, (model, entry) in entries.items():
         keys = ModelKeys(name=name) if entry is None else scenario.keys.models[entry]
         craft = Craft(len(crafts), Placement(name, model), keys, entry, scenario.document)
-        crafts.append(replace(craft, placement=_place(craft, scenario, lvlh, lvlh_spin, notes)))
+        crafts.append(replace(craft, placement=_place(craft, crafts, scenario, lvlh, lvlh_spin, notes)))
     return crafts
 
 
@@ -92,7 +93,9 @@ def _robot_of(world: World, where: Location, notes: Notes) -> Model:
     return next(model for model in world.models if model.name == world.robot)
 
 
-def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes) -> Placement:
+def _place(
+    craft: Craft, earlier: list[Craft], scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
+) -> Placement:
     """`craft` has its model as it was read."""
     name, keys, model = craft.name, craft.keys, with_link_changes(craft, notes)
     for kind in KINDS:
@@ -106,12 +109,26 @@ def _place(craft: Craft, scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, note
     frame = keys.frame or ("world" if keys.mount or (keys.file is None and not rides) else "lvlh")
     pose = _pose(keys, model, craft.where("orientation"), notes)
     velocity, spin = keys.velocity or _AT_REST, _spin(keys, name, scenario.seed)
-    if (any(velocity) or any(spin)) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
-        where = craft.where("velocity" if any(velocity) else "angular_velocity")
+    moving = {
+        "velocity": any(velocity),
+        "angular_velocity": any(spin),
+        "start": keys.start,
+        "co_rotating_with": keys.co_rotating_with,
+    }
+    if any(moving.values()) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
+        where = craft.where(next(key for key, given in moving.items() if given))
         raise InputError(f"'{name}' does not fly free, so it cannot be set moving", where, "Set `root: free`.")
-    if frame != "world":
+    position = pose.position
+    if keys.start:
+        position, velocity = on_relative_orbit(craft, earlier, scenario)
+    elif frame != "world" and not keys.co_rotating_with:
         position = (lvlh @ pose).position
         velocity = as_vector(np.cross(lvlh_spin, position) + lvlh.rotate(velocity))
+    if keys.co_rotating_with:
+        pose, velocity, spin = co_rotating(craft, earlier, pose, velocity, spin)
+    elif frame == "world":
+        pose = Pose(position, pose.orientation)
+    else:
         axes, turning = lvlh, lvlh_spin
         if frame != "lvlh":
             check_own_frame(frame, scenario.orbit.orbit, craft.where("frame"))

@@ -39,6 +39,7 @@ class Pilot(a.BaseLaw):
     weight: Weight
     faced: TrackedFrame
     facing_axis: Discrete[Floats]  # in the controlled frame, or zero
+    added_wrench: Floats  # scratch: what a burn wants too
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _steer, self.period)]
@@ -83,7 +84,7 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
         push += cross(spin, cross(spin, arm))
         push += _feedback(scene, pilot, FORCE, load(rows[g.ERROR], FORCE), reference.velocity - actual.velocity)
         force = _controlled(scene, pilot, FORCE, stack.mass * push + _joint_reaction(scene, pilot, FORCE) - weight)
-    act(scene, pilot, force, torque, turns)
+    act(scene, pilot, force + load(pilot.added_wrench, FORCE), torque + load(pilot.added_wrench, TORQUE), turns)
 
 
 @routine

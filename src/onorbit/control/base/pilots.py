@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from onorbit.base.pose import IDENTITY, Pose
 from onorbit.base.stateful import Saved, saved
 from onorbit.control.base import pilot_law
 from onorbit.control.base.base_controller import BaseController
-from onorbit.control.base.keys import AttitudeKeys, FacingKeys, FlightKeys
+from onorbit.control.base.keys import AttitudeKeys, FacingKeys, FlightKeys, PilotKeys
 from onorbit.control.base.pace import Pace, choose_limits
 from onorbit.control.base.weight import make_weight
 from onorbit.control.context import ControlContext, below
@@ -19,6 +19,7 @@ from onorbit.control.frame import room_for_frame
 from onorbit.control.guidance.course import is_streamed
 from onorbit.control.guidance.target import Target
 from onorbit.control.status import Status, status_output
+from onorbit.control.values import Axis
 from onorbit.parts.commands import Change, in_turn
 
 
@@ -32,14 +33,15 @@ class PilotStatus(Status):
     facing_error: float  # rad
 
 
-class _Pilot(BaseController):
-    _changeable = ("active", "gains", "facing", "target")
+class PilotController(BaseController):
+    _changeable: ClassVar[tuple[str, ...]] = ("active", "gains", "facing", "target")
+    _status: ClassVar[type[PilotStatus]] = PilotStatus
     _saved = saved(faced="_law.faced")
     _law: pilot_law.Pilot
 
-    def __init__(self, name: str, keys: AttitudeKeys | FlightKeys, context: ControlContext) -> None:
+    def __init__(self, name: str, keys: PilotKeys, context: ControlContext) -> None:
         point = Pose(keys.point) if isinstance(keys, FlightKeys) else IDENTITY
-        super().__init__(name, keys, context, controlled=keys.controlled, link=keys.link, point=point)
+        super().__init__(name, keys, context, controlled=self._axes(keys), link=keys.link, point=point)
         self._targets[""] = target = Target(
             context,
             name,
@@ -49,7 +51,7 @@ class _Pilot(BaseController):
             controlled=self._controlled,
             shaper=self._actuation.avoidance.shaper,
         )
-        self._law = pilot_law.Pilot(
+        self._law = self._make_law(
             integrals=np.zeros(6),
             fed_momentum=np.zeros(6),
             period=self._period,
@@ -60,6 +62,7 @@ class _Pilot(BaseController):
             weight=make_weight(context.parts),
             faced=self._own,
             facing_axis=np.zeros(3),
+            added_wrench=np.zeros(6),
         )
         pace = Pace(
             actuation=self._actuation,
@@ -70,7 +73,14 @@ class _Pilot(BaseController):
         )
         choose_limits(context.parts.engine.scene, pace)  # so that the status can tell the time left from the start
         self._attach(pace, target.guidance, self._law)
-        self.outputs = {"status": status_output(context.parts.clock, self._law, [target], PilotStatus)}
+        self.outputs = {"status": status_output(context.parts.clock, self._law, [target], self._status)}
+
+    def _axes(self, keys: Any) -> tuple[Axis, ...]:
+        """Those along and about which it needs actuators."""
+        return tuple(keys.controlled)
+
+    def _make_law(self, **fields: Any) -> pilot_law.Pilot:
+        return pilot_law.Pilot(**fields)
 
     def _make_room(self, state: Saved) -> None:
         self._law.faced = room_for_frame(state["faced"], self._context.estimates, self._context.parts.engine)
@@ -111,9 +121,9 @@ class _Pilot(BaseController):
         self._law.facing_error = math.inf if self._law.facing_axis.any() else 0.0
 
 
-class Attitude(_Pilot):
+class Attitude(PilotController):
     _section = AttitudeKeys
 
 
-class Flight(_Pilot):
+class Flight(PilotController):
     _section = FlightKeys

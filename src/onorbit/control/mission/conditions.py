@@ -33,6 +33,9 @@ from onorbit.control.mission.measure import (
     size_of,
 )
 from onorbit.control.mission.probes import surroundings_of
+from onorbit.control.rendezvous.coast import field_of
+from onorbit.control.rendezvous.passive_safety import passive_safety
+from onorbit.control.rendezvous.state_keys import HORIZON
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight
 from onorbit.devices.profiles.joint_device import JointsDevice, JointSet
 from onorbit.parts import log
@@ -95,6 +98,8 @@ class ConditionReader:
             return link_measure(self._context, keys)
         elif keys.measure in INTERFACE_MEASURES:
             return self._of_interface(keys)
+        elif keys.measure == "passive_safety":
+            return self._of_coast(keys)
         elif is_built_in:
             return self._between_frames(keys)
         else:
@@ -157,12 +162,26 @@ class ConditionReader:
             value = size_of(_LENGTH_OF[keys.measure])
         return Measure(label, FRAME_MEASURES[keys.measure], output, value, vector=_LENGTH_OF.get(keys.measure))
 
+    def _of_coast(self, keys: ConditionKeys) -> Measure:
+        to = keys.to or "lvlh"
+        if to in ("eci", keys.of) or keys.of == "eci":
+            raise KeyProblem("needs two craft", "Name the craft in `of`, and its client in `to`.", ["measure"])
+        with below("measure"):
+            field = field_of(self._context)
+        ends = self._center(keys.of, "of"), self._center(to, "to")
+        output = passive_safety(self._context.clock, field, *ends, keys.horizon or HORIZON)
+        return Measure(f"passive safety of {keys.of} to {to}", "m", output, attrgetter("value"))
+
+    def _center(self, name: str, key: str) -> Anchor:
+        """Of mass, if it names a model."""
+        is_model = any(placement.name == name for placement in self._context.mechanism.placements)
+        return self._frame(name + "::lvlh" * is_model, key)
+
     def _of_orbit(self, keys: ConditionKeys) -> Measure:
         """A model's orbit is that of its centre of mass."""
         if self._context.timetable.orbit.is_free_space or self._context.timetable.orbit.is_frozen:
             raise KeyProblem("needs an orbit", "Give an `orbit` that is not `fixed`.", ["measure"])
-        is_model = any(placement.name == keys.of for placement in self._context.mechanism.placements)
-        output = surroundings_of(self._context, self._frame(keys.of + "::lvlh" * is_model, "of"), keys.measure)
+        output = surroundings_of(self._context, self._center(keys.of, "of"), keys.measure)
         label = f"{keys.measure.replace('_', ' ')} of {keys.of}"
         return Measure(label, ORBIT_MEASURES[keys.measure], output, attrgetter("value"))
 

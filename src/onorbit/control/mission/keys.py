@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys, as_list, as_named_list, for_each_axis
 from onorbit.base.pose import Vector
+from onorbit.control.rendezvous.state_keys import Orbits
 from onorbit.parts.grippers.keys import Rotation
 from onorbit.parts.loads.joint_cuts import WRENCH_UNITS
 
@@ -20,6 +21,7 @@ FRAME_MEASURES = {
     "angle": "rad",
     "pointing_error": "rad",
     "keep_out": "m",
+    "passive_safety": "m",
 }
 PLUME_MEASURES = {"plume_pressure": "Pa", "plume_impulse": "N·s"}
 LINK_MEASURES = {"contact_force": "N", "propellant_used": "kg", "clearance": "m", **PLUME_MEASURES}
@@ -74,11 +76,13 @@ class ConditionKeys(Keys):
     """Of `keep_out`: the zone's radius, or its three along the axes of `to`, in m."""
     corridor: CorridorKeys | None = None
     """Of `keep_out`: a cone that is left open."""
+    horizon: Orbits | None = None
+    """Of `passive_safety`: how many orbits ahead it looks. By default 2."""
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         owners = {"orientation": "angle", "axis": "pointing_error", "radii": "keep_out", "corridor": "keep_out"}
-        for key, measure in owners.items():
+        for key, measure in (*owners.items(), ("horizon", "passive_safety")):
             if getattr(self, key) is not None and self.measure != measure:
                 raise KeyProblem(f"belongs to `measure: {measure}`", "Remove it.", [key])
         if self.measure == "keep_out" and self.radii is None:

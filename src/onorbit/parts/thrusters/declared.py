@@ -19,6 +19,7 @@ from onorbit.parts.kind import Craft, Where
 from onorbit.parts.mounts import pointing
 from onorbit.parts.ranges import check_ranges
 from onorbit.parts.thrusters.keys import PropellerKeys, RocketKeys
+from onorbit.parts.thrusters.layouts import rockets_of
 from onorbit.parts.thrusters.propeller_keys import FluidDynamicsKeys, QuadraticKeys, ThrustKeys
 from onorbit.parts.thrusters.propeller_tables import top_speed
 from onorbit.parts.thrusters.valve import shortest_pulse
@@ -34,6 +35,8 @@ _ROTORS: dict[str, Callable[..., parts.Rotor]] = {
 
 def with_thrusters(model: Model, craft: Craft, notes: Notes) -> Model:
     thrusters = list(model.actuators.thrusters)
+    for rocket in rockets_of(craft.keys.thruster_layout) if craft.keys.thruster_layout else ():
+        thrusters.append(_new_thruster(rocket, model.canonical_link, [], lambda *_: craft.where("thruster_layout")))
     in_file = [thruster.name for thruster in thrusters]
     for index, entry in enumerate(craft.keys.thrusters):
         at, matches = (

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from onorbit.base.keys import KeyProblem, Keys
+from onorbit.base.keys import KeyProblem, Keys, Positive, for_each_axis
 from onorbit.parts.actuator_group import ACTUATOR_LIST, MAX_PARTS, Direction, Name, Triple
 from onorbit.parts.thrusters.propeller_keys import RotorKeys, ThrustKeys
 
@@ -50,11 +50,7 @@ class PlumeKeys(Keys):
         return self
 
 
-class RocketKeys(ThrusterKeys):
-    type: Literal["rocket"] = "rocket"
-    """A jet whose setpoint, from 0 to 1, is its throttle or duty."""
-    max_thrust: PositiveFloat | None = None
-    """In N. A new rocket needs it."""
+class JetKeys(Keys):
     pwm_frequency: PositiveFloat | None = None
     """In Hz. With it the rocket is on-off; by default it is throttled."""
     min_impulse: NonNegativeFloat | None = None
@@ -67,6 +63,26 @@ class RocketKeys(ThrusterKeys):
     """The name of the tank that it draws on. By default it is the model's only one, if there is one."""
     plume: PlumeKeys | None = None
     """How its exhaust spreads, so that it pushes on what it strikes. By default it strikes nothing."""
+
+
+class RocketKeys(JetKeys, ThrusterKeys):
+    type: Literal["rocket"] = "rocket"
+    """A jet whose setpoint, from 0 to 1, is its throttle or duty."""
+    max_thrust: PositiveFloat | None = None
+    """In N. A new rocket needs it."""
+
+
+class LayoutKeys(JetKeys):
+    type: Literal["corners", "quads", "pairs"]
+    """24 rockets at the corners of a box, 16 in four pods round its x axis, or 12 in a pair on each face."""
+    size: Annotated[tuple[Positive, Positive, Positive], BeforeValidator(for_each_axis)]
+    """The box's edge, or its three, in m."""
+    center: Triple = (0.0, 0.0, 0.0)
+    """Of the box, in m, in the link's frame."""
+    link: str | None = None
+    """The link that carries them. By default it is the root link."""
+    max_thrust: PositiveFloat
+    """Of each, in N."""
 
 
 class PropellerKeys(ThrusterKeys):
@@ -101,6 +117,8 @@ AnyThruster = Annotated[RocketKeys | PropellerKeys, Field(discriminator="type"),
 
 
 class ModelThrusterKeys(Keys):
+    thruster_layout: LayoutKeys | None = None
+    """Equal rockets that push and turn it every way. `thrusters` may change them, as it may those of a file."""
     thrusters: Annotated[tuple[AnyThruster, ...], *ACTUATOR_LIST] = ()
     """Rockets and propellers to add, or changes to those of the model's file."""
     faults: Annotated[tuple[FaultKeys, ...], Field(max_length=MAX_PARTS)] = ()

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys, as_list
+from onorbit.control.rendezvous.state_keys import StartKeys
 from onorbit.scenario.keys.headings import HeadingKeys
 from onorbit.scenario.keys.link import LinkKeys
 from onorbit.scenario.kinds import KINDS
@@ -38,6 +39,10 @@ class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.key
     """In m/s, in the axes of `frame`. By default it is at rest there."""
     angular_velocity: Triple | RandomSpinKeys | None = None
     """In rad/s, in the axes of `frame`. By default it turns with that frame."""
+    start: StartKeys | None = None
+    """A relative orbit on which its centre of mass starts, in place of `position` and `velocity`."""
+    co_rotating_with: str | None = None
+    """An earlier model in whose own frame its pose and velocities are given, so that at rest it turns with that."""
     root: Literal["free", "fixed", "lvlh"] | None = None
     """Whether it floats, is fixed to the world frame or is held on lvlh. By default, as in its file."""
     mount: str | None = None
@@ -61,8 +66,13 @@ class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.key
             raise KeyProblem("is missing", "Name the model's URDF, xacro, SDF, MJCF or Stonefish file.", ["file"])
         if self.name is not None and (not self.name.strip() or "::" in self.name):
             raise KeyProblem("is not a model's name", "Give a name that is not blank and has no '::'.", ["name"])
-        for key in ("root", "frame", "velocity", "angular_velocity"):
+        for key in ("root", "frame", "velocity", "angular_velocity", "start", "co_rotating_with"):
             if self.mount and getattr(self, key) is not None:
                 mend = "Remove it: a mounted model is posed in its host link's frame and moves with it."
                 raise KeyProblem("cannot go with `mount`", mend, [key])
+        rivals = {"start": ("position", "velocity", "co_rotating_with"), "co_rotating_with": ("frame",)}
+        for key, others in rivals.items():
+            for other in others:
+                if getattr(self, key) is not None and getattr(self, other) is not None:
+                    raise KeyProblem(f"cannot go with `{key}`", "Keep one of them.", [other])
         return self

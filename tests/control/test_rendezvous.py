@@ -1,0 +1,350 @@
+"""Relative starts, burns, transfers, aborts and passive safety, against closed forms and SciPy's propagation."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+from scipy.optimize import fsolve, minimize_scalar
+from scipy.spatial.transform import Rotation
+
+from onorbit import InputError
+from tests.base_craft import BUS, INERTIA, MASS, ON_OFF, TURNED, wheels
+from tests.scenes import link, notes_text, robot, simulate
+
+MU, RADIUS, J2 = 3.986004418e14, 6378137.0, 1.08262668e-3
+ROUND = {"semi_major_axis": 7143.0, "inclination": 98.4}
+OVAL = {"semi_major_axis": 10_000.0, "eccentricity": 0.3, "inclination": 40, "mean_anomaly_ini": 300}
+RATE = math.sqrt(MU / 7143e3**3)
+PERIOD = math.tau / RATE
+LAYOUT = {"type": "corners", "size": 1, "max_thrust": 5}
+ENGINE = {"name": "main", "position": [-0.5, 0.01, 0], "direction": [1, 0, 0], "max_thrust": 100}
+LOPSIDED = robot(link("base", MASS, INERTIA, center=(0.1, -0.05, 0.08)))
+
+
+def meet(craft=None, control=None, client=None, orbit=ROUND, others=None, **keys):
+    models = {"name": "client", "xml": LOPSIDED} | (client or {}), {"name": "chaser", "xml": BUS} | (craft or {})
+    if control is not None:
+        models[1].setdefault("thruster_layout", LAYOUT)
+        keys["control"] = {"c": {"type": "rendezvous", "model": "chaser", "client": "client"} | control} | (
+            others or {}
+        )
+    keys["environment"] = {"contacts": False} | keys.get("environment", {})
+    return simulate(*models, **{"orbit": orbit, "step": 0.25} | keys)
+
+
+def eci(sim, name):
+    """Of the centre of mass, from the link's own state."""
+    state, center = sim.link(f"{name}::base").state("eci"), sim.model(name).momentum("eci").center_of_mass
+    return np.append(center, state.velocity + np.cross(state.angular_velocity, center - state.position))
+
+
+def falling(state, seconds, j2=0.0):
+    def rates(_time, y):
+        r = np.linalg.norm(y[:3])
+        bulge = 1.5 * j2 * (RADIUS / r) ** 2 * (np.array([1, 1, 3]) - 5 * (y[2] / r) ** 2)
+        return np.append(y[3:], -MU * y[:3] / r**3 * (1 + bulge))
+
+    return solve_ivp(rates, (0, seconds), state, "DOP853", rtol=1e-13, atol=1e-9, dense_output=True).sol
+
+
+def seen(client, craft):
+    """The position and velocity in the client's lvlh."""
+    momentum = np.cross(client[:3], client[3:])
+    x, z = client[:3] / np.linalg.norm(client[:3]), momentum / np.linalg.norm(momentum)
+    axes, apart = np.array([x, np.cross(z, x), z]), craft - client
+    return axes @ apart[:3], axes @ (apart[3:] - np.cross(momentum / (client[:3] @ client[:3]), apart[:3]))
+
+
+def now(sim):
+    return seen(eci(sim, "client"), eci(sim, "chaser"))
+
+
+def ahead(sim, seconds, j2=0.0):
+    client, craft = (falling(eci(sim, name), seconds, j2) for name in ("client", "chaser"))
+    return np.array([seen(client(time), craft(time))[0] for time in np.linspace(0, seconds, 601)])
+
+
+def finish(sim, limit=10_000):
+    end = sim.time + limit
+    while sim.device("c").read().burns_left and sim.time < end:
+        sim.advance(10)
+    assert not sim.device("c").read().burns_left
+    return sim.device("c").read()
+
+
+def test_a_start_holds_between_centres_of_mass():
+    start = {"client": "client", "position": [3, -40, 5], "velocity": [0.01, 0.02, -0.03]}
+    client = {"position": [500, 9000, 0], "angular_velocity": [0.1, 0.2, 0]}
+    craft = {"xml": LOPSIDED, "start": start, "orientation": TURNED, "angular_velocity": [0, 0.3, 0.1]}
+    sim = meet(craft, client=client, orbit=OVAL)
+    np.testing.assert_allclose(now(sim), [start["position"], start["velocity"]], atol=1e-7)
+    sim.advance(5)
+    sim.reset()
+    np.testing.assert_allclose(now(sim)[0], start["position"], atol=1e-7)
+
+
+def test_a_curvilinear_start_stays_on_the_clients_circle():
+    path = ahead(meet({"start": {"position": [0, -8000, 0], "curvilinear": True}}, client={"xml": BUS}), PERIOD)
+    angle = 8000 / 7143e3
+    np.testing.assert_allclose(path, [[7143e3 * (math.cos(angle) - 1), -7143e3 * math.sin(angle), 0]] * 601, atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_relative_elements_are_the_differences_of_the_elements(seed):
+    a, longitude, *vectors = lengths = np.random.default_rng(seed).normal(size=6) * 500
+    given = {"semi_major_axis": a, "mean_longitude": longitude, "eccentricity": vectors[:2], "inclination": vectors[2:]}
+    orbit = OVAL | {"argument_of_perigee": 70, "right_ascension": 20}
+    sim = meet({"start": {"client": "client", "relative_elements": given}}, orbit=orbit)
+
+    def absolute(name):
+        own = sim.model(name).elements
+        e, perigee = own.eccentricity, own.argument_of_perigee
+        anomaly = 2 * math.atan(math.sqrt((1 - e) / (1 + e)) * math.tan(own.true_anomaly / 2))
+        node, latitude, tilt = own.right_ascension, perigee + anomaly - e * math.sin(anomaly), math.radians(40)
+        angles = [latitude + node * math.cos(tilt), e * math.cos(perigee), e * math.sin(perigee), own.inclination]
+        return np.array([own.semi_major_axis / 1e7, *angles, node * math.sin(tilt)])
+
+    np.testing.assert_allclose(1e7 * (absolute("chaser") - absolute("client")), lengths, atol=1e-3)
+
+
+@pytest.mark.parametrize("drift", [0, 30])
+def test_a_safety_ellipse_on_a_circular_orbit_is_that_of_clohessy_and_wiltshire(drift):
+    ellipse = {"radial": 50, "cross_track": 30, "center": -20, "phase": 1, "drift": drift}
+    path, turns = (
+        ahead(meet({"start": {"client": "client", "safety_ellipse": ellipse}}), PERIOD),
+        np.linspace(0, 1, 601),
+    )
+    cos, sin = np.cos(1 + math.tau * turns), np.sin(1 + math.tau * turns)
+    wanted = [50 * cos - drift / (3 * math.pi), -20 - 100 * sin + drift * turns, 30 * sin]
+    np.testing.assert_allclose(path.T, wanted, atol=0.01)
+
+
+def test_a_safety_ellipse_on_an_oval_orbit_closes_and_keeps_off_the_line_of_flight():
+    ellipse = {"radial": 50, "cross_track": 50, "center": 200, "phase": 2}
+    sim = meet({"start": {"client": "client", "safety_ellipse": ellipse}}, orbit=OVAL)
+    path = ahead(sim, sim.model("client").elements.period)
+    np.testing.assert_allclose(path[-1], path[0], atol=1e-3)
+    assert np.abs(path[:, 0]).max() == pytest.approx(50, abs=0.05)
+    assert np.hypot(path[:, 0], path[:, 2]).min() > 50 / 1.3 - 0.05
+
+
+def test_a_safety_ellipse_does_not_drift_with_j2():
+    start = {"client": "client", "safety_ellipse": {"radial": 50, "cross_track": 50, "center": -4000}}
+    orbit = ROUND | {"mean_anomaly_ini": 45}
+    path = ahead(meet({"start": start}, orbit=orbit, environment={"gravity": "j2"}), PERIOD, J2)
+    assert abs(path[-1, 1] - path[0, 1]) < 2  # equal osculating axes would give 90 m
+
+
+def test_a_co_rotating_start_is_at_rest_in_the_clients_frame():
+    client = {"start": {"position": [5, 6, 7]}, "orientation": TURNED, "angular_velocity": [0.03, -0.02, 0.04]}
+    sim = meet({"co_rotating_with": "client", "position": [-6, 1, 0]}, client=client)
+    host, own = (sim.link(f"{name}::base").state("world") for name in ("client", "chaser"))
+    arm = Rotation.from_quat(host.orientation).apply([-6, 1, 0])
+    np.testing.assert_allclose(own.position, host.position + arm, atol=1e-12)
+    np.testing.assert_allclose(own.velocity, host.velocity + np.cross(host.angular_velocity, arm), atol=1e-12)
+    np.testing.assert_allclose([*own.orientation, *own.angular_velocity], [*host.orientation, *host.angular_velocity])
+
+
+@pytest.mark.parametrize("engine", [False, True])
+def test_a_transfer_on_an_oval_orbit_lands_where_an_independent_propagation_says(engine):
+    goal, seconds = [20, -200, 30], 2400
+    craft = {"start": {"client": "client", "position": [100, -2000, -50]}, "thrusters": [ENGINE] * engine}
+    control = {"engine": ["main"] * engine, "transfer": {"position": goal, "time": seconds}}
+    sim = meet(craft, control, orbit=OVAL)
+    client, before = (falling(eci(sim, name), 3000) for name in ("client", "chaser"))
+    sim.advance(1)
+    first, last = sim.device("c")._times
+    assert last - first == pytest.approx(seconds)
+
+    def arrival(delta_v):
+        return seen(client(last), falling(before(first) + np.append([0, 0, 0], delta_v), seconds)(seconds))
+
+    delta_v = fsolve(lambda guess: arrival(guess)[0] - goal, [0.1, 0.1, 0.1], xtol=1e-7, epsfcn=1e-6)
+    sim.advance(1199)
+    halfway = falling(before(first) + np.append([0, 0, 0], delta_v), seconds)(1200 - first)
+    sim_halfway = eci(sim, "chaser")
+    sim.advance(1400)
+    status = finish(sim)
+    back = [falling(eci(sim, name), last - sim.time)(last - sim.time) for name in ("client", "chaser")]
+    print(
+        "MISS", np.linalg.norm(sim_halfway[:3] - halfway[:3]), seen(*back), status, first, delta_v, arrival(delta_v)[1]
+    )
+    assert np.linalg.norm(sim_halfway[:3] - halfway[:3]) < 0.5
+    assert np.linalg.norm(seen(*back)[0] - goal) < 1
+    assert np.linalg.norm(seen(*back)[1]) < 2e-3
+    assert status.delta_v == pytest.approx(np.linalg.norm(delta_v) + np.linalg.norm(arrival(delta_v)[1]), rel=0.005)
+    assert "warning" not in notes_text(sim)
+
+
+def test_phases_hop_by_half_an_orbit_and_then_enter_a_safety_ellipse():
+    done = {"of": "c", "measure": "burns_left", "below": 0}
+    ellipse = {"radial": 40, "cross_track": 30, "phase": math.pi / 2}
+    phases = [
+        {"name": "hop", "set": {"c": {"transfer": {"position": [0, -300, 0], "orbits": 0.5}}}, "until": done},
+        {"name": "enter", "set": {"c": {"transfer": {"safety_ellipse": ellipse, "time": 1500, "corrections": 1}}}},
+    ]
+    craft = {
+        "start": {"client": "client", "position": [0, -1300, 0]},
+        "thruster_layout": LAYOUT | {"type": "quads", "pwm_frequency": 2, "min_impulse": 0.005},
+    }
+    sim = meet(craft, {"facing": {"frame": "client"}}, phases=phases)
+    sim.advance(PERIOD / 2 - 50)
+    assert sim.device("c").read().delta_v == pytest.approx(1000 * RATE / 4, rel=0.005)
+    sim.advance(200)
+    assert sim.mission.phase == "enter"
+    print("SAFE", finish(sim))
+    assert finish(sim).passive_safety == pytest.approx(30, abs=0.5)
+    assert "warning" not in notes_text(sim)
+
+
+@pytest.mark.parametrize("valve", [{}, ON_OFF])
+def test_a_burn_turns_to_aim_the_engine_burns_what_tsiolkovsky_says_and_turns_back(valve):
+    rocket = {"specific_impulse": 300} | valve
+    craft = {
+        "position": [0, -500, 0],
+        "thrusters": [ENGINE | rocket],
+        "thruster_layout": LAYOUT | rocket | {"specific_impulse": 1e9},
+        "tanks": [{"name": "fuel", "propellant": 50}],
+    }
+    sim = meet(craft, {"engine": "main", "facing": {"frame": "client"}}, step=0.05)
+    delta_v, before = np.array([-3.0, 4.0, 0.0]), falling(eci(sim, "chaser"), 400)
+    sim.device("c").update(burn={"delta_v": delta_v, "frame": "world", "delay": 120})
+    sim.advance(240)
+    wanted = falling(before(120) + np.append([0, 0, 0], delta_v), 120)(120)
+    print("BURN", eci(sim, "chaser") - wanted, finish(sim))
+    np.testing.assert_allclose(eci(sim, "chaser")[3:], wanted[3:], atol=0.01)
+    np.testing.assert_allclose(eci(sim, "chaser")[:3], wanted[:3], atol=1.5)
+    assert sim.model("chaser").mass == pytest.approx(250 * math.exp(-5 / (300 * 9.80665)), abs=1e-3)
+    assert finish(sim).facing_error < 0.02
+
+
+def test_a_craft_with_only_wheels_and_an_engine_raises_its_orbit():
+    craft = {"thruster_layout": None, "thrusters": [ENGINE | {"position": [-0.5, 0, 0]}], "wheels": wheels()}
+    sim = meet(craft, {"engine": "main", "burn": [0, 2, 0], "rate": 20}, step=0.05)
+    finish(sim)
+    speed = 7143e3 * RATE + 2
+    assert sim.model("chaser").elements.semi_major_axis == pytest.approx(1 / (2 / 7143e3 - speed**2 / MU), abs=1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_passive_safety_is_the_closest_approach_of_the_coast(seed):
+    random = np.random.default_rng(seed)
+    start = {"client": "client", "position": (at := random.normal(size=3) * 200), "velocity": -at / 400}
+    demand = {
+        "name": "safe",
+        "measure": "passive_safety",
+        "of": "chaser",
+        "to": "client",
+        "above": 1,
+        "horizon": 1,
+        "when": "end",
+    }
+    sim = meet({"start": start}, {"horizon": 1}, orbit=OVAL, environment={"gravity": "j2"}, requirements=[demand])
+    sim.advance(0.25)
+    client, craft = (falling(eci(sim, name), 9900, J2) for name in ("client", "chaser"))
+
+    def distance(time):
+        return np.linalg.norm((craft(time) - client(time))[:3], axis=0)
+
+    nearest = np.argmin(distance(np.arange(9900.0)))
+    wanted = minimize_scalar(distance, bounds=(nearest - 1, nearest + 1)).fun
+    assert [sim.mission.verdicts[0].value, sim.device("c").read().passive_safety] == pytest.approx(
+        [wanted] * 2, abs=0.005
+    )
+
+
+@pytest.mark.parametrize(
+    ("place", "orbit"), [([0, -12, 0], ROUND), ([-12, 0, 0], OVAL), ([0, 0, 12], ROUND), ([5, 9, -6], OVAL)]
+)
+def test_an_abort_takes_over_from_an_approach_and_leaves_for_good(place, orbit):
+    pilot = {"type": "flight", "model": "chaser", "target": {"frame": "client", "axes": "lvlh", "speed": 0.1}}
+    sim = meet({"position": place}, {"active": False}, orbit=orbit, others={"pilot": pilot})
+    sim.advance(20)
+    sim.device("c").update(abort={"distance": 60})
+    assert not sim.device("pilot").active
+    status, period = finish(sim), sim.model("client").elements.period
+    distances = np.linalg.norm(ahead(sim, 6 * period), axis=1)
+    assert distances.min() > 9.5
+    assert distances[50:].min() > 59
+    assert status.delta_v < 0.3
+
+
+def test_it_flies_by_an_estimate_and_waits_for_one():
+    sim = meet({"position": [0, -100, 0]}, {"transfer": {"position": [0, -50, 0], "time": 200}}, client={"xml": BUS})
+    from onorbit.base.pose import IDENTITY
+    from onorbit.control.frame import ESTIMATED, frame_at, no_estimate
+
+    estimate = no_estimate()
+    sim.device("c")._law.client = frame_at(ESTIMATED, IDENTITY, "", estimate)
+    sim.advance(20)
+    assert not sim.device("chaser::thrusters").read().impulse.sum() > 0.1
+    estimate.motion[:3], estimate.time = (belief := np.array([0.0, 2.0, 3.0])), sim.time
+    finish(sim)
+    arm = sim.link("chaser::base").state("world").position - belief
+    np.testing.assert_allclose(Rotation.from_quat(sim.orbit.orientation).inv().apply(arm), [0, -50, 0], atol=0.3)
+
+
+def test_a_copy_in_the_middle_of_a_burn_goes_on_the_same():
+    control = {
+        "engine": "main",
+        "engine_threshold": 0.01,
+        "facing": {"frame": "client"},
+        "transfer": {"position": [0, -50, 0], "time": 200},
+    }
+    sim = meet({"position": [0, -150, 0], "thrusters": [ENGINE]}, control)
+    sim.advance(15)
+    twin = sim.copy()
+    assert finish(twin) == finish(sim)
+    np.testing.assert_array_equal(eci(twin, "chaser"), eci(sim, "chaser"))
+
+
+def test_what_cannot_be_flown_is_warned_of():
+    sim = meet({"position": [0, -100, 0]}, {"transfer": {"position": [0, -50, 20], "orbits": 0.5}})
+    sim.advance(1)
+    assert "will miss by 20" in notes_text(sim)
+    dead = {"thrusters": [ENGINE], "faults": [{"thruster": "main", "type": "dead"}]}
+    sim = meet(dead, {"engine": "main", "burn": [1, 0, 0]})
+    sim.advance(200)
+    assert "a burn is late, with 1 m/s still to give" in notes_text(sim)
+
+
+@pytest.mark.parametrize(("kind", "count", "force"), [("corners", 24, 20), ("quads", 16, 10), ("pairs", 12, 10)])
+def test_each_layout_flies_in_all_six_axes(kind, count, force):
+    target = {"position": [1, 2, -1], "orientation": TURNED}
+    craft = {"xml": BUS, "thruster_layout": LAYOUT | {"type": kind, "size": [1, 1.4, 0.8]}}
+    sim = simulate(craft, step=0.05, control={"c": {"type": "flight", "target": target}})
+    sim.advance(150)
+    assert max(sim.device("c").read().position_error, sim.device("c").read().angle_error) < 1e-4
+    assert not notes_text(sim)
+    sim = simulate(craft | {"thrusters": [{"name": "*_mz", "max_thrust": 10}]})
+    thrusters = sim.device("craft::thrusters")
+    assert len(thrusters.names) == count
+    thrusters.set_setpoints([float(name.endswith("_mz")) for name in thrusters.names])
+    sim.advance(1)
+    state = sim.link("craft::base").state("world")
+    np.testing.assert_allclose(
+        [*state.velocity, *state.angular_velocity], [0, 0, -2 * force / MASS, 0, 0, 0], atol=1e-12
+    )
+
+
+@pytest.mark.parametrize(
+    ("craft", "control", "orbit", "text"),
+    [
+        ({"start": {}}, None, ROUND, "start: names no place"),
+        ({"start": {"position": [1, 0, 0]}, "position": [0, 0, 0]}, None, ROUND, "cannot go with `start`"),
+        ({"start": {"position": [1, 0, 0], "client": "chaser"}}, None, ROUND, "no model 'chaser' comes before"),
+        ({"start": {"position": [1, 0, 0]}, "root": "fixed"}, None, ROUND, "does not fly free"),
+        ({"start": {"relative_elements": {"inclination": [0, 9]}}}, None, {"semi_major_axis": 7000}, "equatorial"),
+        ({"co_rotating_with": "clint"}, None, ROUND, "client"),
+        ({}, {"engine": "mian"}, ROUND, "there is no thruster 'mian'"),
+        ({}, {"client": "chaser"}, ROUND, "is the craft that it flies"),
+        ({}, {"transfer": {"position": [1, 0, 0]}}, ROUND, "needs one time of flight"),
+        ({}, {"target": {"position": [1, 0, 0]}}, ROUND, "gives only the attitude"),
+        ({}, {"burn": [1, 0, 0], "abort": True}, ROUND, "one manoeuvre at a time"),
+        ({}, {}, None, "fall freely round the Earth"),
+    ],
+)
+def test_mistakes_are_named(craft, control, orbit, text):
+    with pytest.raises(InputError, match=text):
+        meet(craft, control, orbit=orbit)
