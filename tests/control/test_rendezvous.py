@@ -19,7 +19,8 @@ RATE = math.sqrt(MU / 7143e3**3)
 PERIOD = math.tau / RATE
 LAYOUT = {"type": "corners", "size": 1, "max_thrust": 5}
 ENGINE = {"name": "main", "position": [-0.5, 0.01, 0], "direction": [1, 0, 0], "max_thrust": 100}
-LOPSIDED = robot(link("base", MASS, INERTIA, center=(0.1, -0.05, 0.08)))
+CENTER = (0.1, -0.05, 0.08)
+LOPSIDED = robot(link("base", MASS, INERTIA, center=CENTER))
 
 
 def meet(craft=None, control=None, client=None, orbit=ROUND, others=None, **keys):
@@ -33,10 +34,11 @@ def meet(craft=None, control=None, client=None, orbit=ROUND, others=None, **keys
     return simulate(*models, **{"orbit": orbit, "step": 0.25} | keys)
 
 
-def eci(sim, name):
+def eci(sim, name, is_lopsided=False):
     """Of the centre of mass, from the link's own state."""
-    state, center = sim.link(f"{name}::base").state("eci"), sim.model(name).momentum("eci").center_of_mass
-    return np.append(center, state.velocity + np.cross(state.angular_velocity, center - state.position))
+    state = sim.link(f"{name}::base").state("eci")
+    arm = Rotation.from_quat(state.orientation).apply(CENTER) * (is_lopsided or name == "client")
+    return np.append(state.position + arm, state.velocity + np.cross(state.angular_velocity, arm))
 
 
 def falling(state, seconds, j2=0.0):
@@ -57,7 +59,7 @@ def seen(client, craft):
 
 
 def now(sim):
-    return seen(eci(sim, "client"), eci(sim, "chaser"))
+    return seen(eci(sim, "client"), eci(sim, "chaser", is_lopsided=True))
 
 
 def ahead(sim, seconds, j2=0.0):
@@ -85,7 +87,8 @@ def test_a_start_holds_between_centres_of_mass():
 
 
 def test_a_curvilinear_start_stays_on_the_clients_circle():
-    path = ahead(meet({"start": {"position": [0, -8000, 0], "curvilinear": True}}, client={"xml": BUS}), PERIOD)
+    start = {"client": "client", "position": [0, -8000, 0], "curvilinear": True}
+    path = ahead(meet({"start": start}, client={"start": {"position": [0, 0, 0]}}), PERIOD)
     angle = 8000 / 7143e3
     np.testing.assert_allclose(path, [[7143e3 * (math.cos(angle) - 1), -7143e3 * math.sin(angle), 0]] * 601, atol=1e-3)
 
