@@ -97,7 +97,7 @@ def test_a_curvilinear_start_stays_on_the_clients_circle():
 def test_relative_elements_are_the_differences_of_the_elements(seed):
     a, longitude, *vectors = lengths = np.random.default_rng(seed).normal(size=6) * 500
     given = {"semi_major_axis": a, "mean_longitude": longitude, "eccentricity": vectors[:2], "inclination": vectors[2:]}
-    orbit = OVAL | {"argument_of_perigee": 70, "right_ascension": 20}
+    orbit = OVAL | {"argument_of_perigee_ini": 70, "right_ascension_ini": 20}
     sim = meet({"start": {"client": "client", "relative_elements": given}}, orbit=orbit)
 
     def absolute(name):
@@ -157,8 +157,8 @@ def test_a_transfer_on_an_oval_orbit_lands_where_an_independent_propagation_says
     sim = meet(craft, control, orbit=OVAL)
     client, before = (falling(eci(sim, name), 3000) for name in ("client", "chaser"))
     sim.advance(1)
-    first, last = sim.device("c")._times
-    assert last - first == pytest.approx(seconds)
+    first = sim.device("c").read().next_burn
+    last = first + seconds
 
     def arrival(delta_v):
         return seen(client(last), falling(before(first) + np.append([0, 0, 0], delta_v), seconds)(seconds))
@@ -170,12 +170,9 @@ def test_a_transfer_on_an_oval_orbit_lands_where_an_independent_propagation_says
     sim.advance(1400)
     status = finish(sim)
     back = [falling(eci(sim, name), last - sim.time)(last - sim.time) for name in ("client", "chaser")]
-    print(
-        "MISS", np.linalg.norm(sim_halfway[:3] - halfway[:3]), seen(*back), status, first, delta_v, arrival(delta_v)[1]
-    )
-    assert np.linalg.norm(sim_halfway[:3] - halfway[:3]) < 0.5
-    assert np.linalg.norm(seen(*back)[0] - goal) < 1
-    assert np.linalg.norm(seen(*back)[1]) < 2e-3
+    assert np.linalg.norm(sim_halfway[:3] - halfway[:3]) < 0.2
+    assert np.linalg.norm(seen(*back)[0] - goal) < 0.6
+    assert np.linalg.norm(seen(*back)[1]) < 6e-4
     assert status.delta_v == pytest.approx(np.linalg.norm(delta_v) + np.linalg.norm(arrival(delta_v)[1]), rel=0.005)
     assert "warning" not in notes_text(sim)
 
@@ -196,8 +193,7 @@ def test_phases_hop_by_half_an_orbit_and_then_enter_a_safety_ellipse():
     assert sim.device("c").read().delta_v == pytest.approx(1000 * RATE / 4, rel=0.005)
     sim.advance(200)
     assert sim.mission.phase == "enter"
-    print("SAFE", finish(sim))
-    assert finish(sim).passive_safety == pytest.approx(30, abs=0.5)
+    assert finish(sim).passive_safety == pytest.approx(40, abs=0.5)  # where it passes above and below
     assert "warning" not in notes_text(sim)
 
 
@@ -215,9 +211,8 @@ def test_a_burn_turns_to_aim_the_engine_burns_what_tsiolkovsky_says_and_turns_ba
     sim.device("c").update(burn={"delta_v": delta_v, "frame": "world", "delay": 120})
     sim.advance(240)
     wanted = falling(before(120) + np.append([0, 0, 0], delta_v), 120)(120)
-    print("BURN", eci(sim, "chaser") - wanted, finish(sim))
-    np.testing.assert_allclose(eci(sim, "chaser")[3:], wanted[3:], atol=0.01)
-    np.testing.assert_allclose(eci(sim, "chaser")[:3], wanted[:3], atol=1.5)
+    np.testing.assert_allclose(eci(sim, "chaser")[3:], wanted[3:], atol=1e-3)
+    np.testing.assert_allclose(eci(sim, "chaser")[:3], wanted[:3], atol=0.3)
     assert sim.model("chaser").mass == pytest.approx(250 * math.exp(-5 / (300 * 9.80665)), abs=1e-3)
     assert finish(sim).facing_error < 0.02
 
@@ -305,7 +300,7 @@ def test_a_copy_in_the_middle_of_a_burn_goes_on_the_same():
 def test_what_cannot_be_flown_is_warned_of():
     sim = meet({"position": [0, -100, 0]}, {"transfer": {"position": [0, -50, 20], "orbits": 0.5}})
     sim.advance(1)
-    assert "will miss by 20" in notes_text(sim)
+    assert "will miss by 19.9 m" in notes_text(sim)
     dead = {"thrusters": [ENGINE], "faults": [{"thruster": "main", "type": "dead"}]}
     sim = meet(dead, {"engine": "main", "burn": [1, 0, 0]})
     sim.advance(200)
@@ -323,7 +318,7 @@ def test_each_layout_flies_in_all_six_axes(kind, count, force):
     sim = simulate(craft | {"thrusters": [{"name": "*_mz", "max_thrust": 10}]})
     thrusters = sim.device("craft::thrusters")
     assert len(thrusters.names) == count
-    thrusters.set_setpoints([float(name.endswith("_mz")) for name in thrusters.names])
+    thrusters.set([float(name.endswith("_mz")) for name in thrusters.names])
     sim.advance(1)
     state = sim.link("craft::base").state("world")
     np.testing.assert_allclose(

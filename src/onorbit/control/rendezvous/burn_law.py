@@ -28,9 +28,10 @@ PUSH_SHARE = 0.7  # of the thrusters' force along their weakest axis: the rest h
 
 
 class Burner(Pilot):
-    """The first five are named as its status has them."""
+    """The first six are named as its status has them."""
 
     burns_left: Discrete[float] = 0.0
+    next_burn: Discrete[float] = math.inf
     delta_v: Discrete[float] = 0.0
     delta_v_left: Discrete[float] = 0.0
     client_distance: Discrete[float] = math.nan
@@ -41,7 +42,7 @@ class Burner(Pilot):
     aim: Discrete[Floats]  # of the engine
     counted: Discrete[Floats]  # the impulse of each of `rows`
     client: TrackedFrame
-    base_pose: Floats  # in the controlled frame
+    base_frame: TrackedFrame
     field: Field
     horizon: float  # orbits
     watch_period: int
@@ -54,9 +55,10 @@ class Burner(Pilot):
     least_impulses: Floats  # N·s, by stage, as is the next
     taper_times: Floats  # s: the thrust is what would give the rest in this time
     least_throttle: float
-    pair: Floats  # scratch, as are the next two
+    pair: Floats  # scratch, as are the next three
     engine_wrench: Floats  # at full thrust, in the base's axes and about the centre of mass
-    base: Floats  # its motion in world, as navigation has it
+    base: Floats  # its motion in world
+    own: Floats  # that of the controlled frame
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _burn, self.period), *super().hooks(), Hook(TICK, _watch, self.watch_period)]
@@ -64,11 +66,12 @@ class Burner(Pilot):
 
 @routine
 def _navigate(scene: Scene, law: Burner) -> bool:
-    """Fill `base`, `pair` and `engine_wrench`. Tell whether both craft's places are known."""
+    """Fill `base`, `own`, `pair` and `engine_wrench`. Tell whether both craft's places are known."""
     stack, bodies, table = law.actuation.stack, scene.bodies, scene.timetable
     call(law.actuation.weigh, scene, stack)
-    base = m.compose(locate_frame(scene, law.guidance.own), m.read_pose(law.base_pose, 0))
+    base = locate_frame(scene, law.base_frame)
     m.write_motion(law.base, base)
+    m.write_motion(law.own, locate_frame(scene, law.guidance.own))
     arm = m.rotate(base, in_base(scene, stack, load(stack.center, 0) - load(bodies.position[stack.base], 0)))
     velocity = base.velocity + cross(base.spin, arm) + m.rotate(base, load(stack.joint_momentum, 0)) / stack.mass
     client = locate_frame(scene, law.client)

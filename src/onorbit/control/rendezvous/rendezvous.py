@@ -4,6 +4,7 @@ Each burn is planned here as an impulse, just in time to turn for it. The step l
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from onorbit.base.arrays import Array
 from onorbit.base.keys import KeyProblem, Keys
-from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
+from onorbit.base.pose import IDENTITY, as_unit_quaternion
 from onorbit.base.stateful import saved
 from onorbit.control.base.allocators import choice
 from onorbit.control.base.allocators.allocator import TORQUE, Allocator
@@ -35,6 +36,7 @@ from onorbit.model.description import SCOPE
 from onorbit.orbit.relative import ClientOrbit
 from onorbit.parts.commands import Change, in_turn
 from onorbit.parts.thrusters.rig import Thruster
+from onorbit.parts.topics import RosNames, Subscription
 from onorbit.physics.clock import Timer
 
 MANOEUVRES: dict[str, type[Keys]] = {"burn": BurnKeys, "transfer": TransferKeys, "abort": AbortKeys}
@@ -49,6 +51,7 @@ MISS_SHARE, MISS_METRES = 0.001, 0.1  # a plan may miss by this share of the goa
 @dataclass(frozen=True)
 class RendezvousStatus(PilotStatus):
     burns_left: float  # of the manoeuvre, with the one under way
+    next_burn: float  # s: the time of its middle, once that is planned, or else infinite
     delta_v: float  # m/s, of all burns so far
     delta_v_left: float  # m/s, of the present or last burn
     client_distance: float  # m; this and the next are NaN while the client's place is unknown
@@ -73,6 +76,7 @@ class Rendezvous(PilotController):
     def __init__(self, name: str, keys: RendezvousKeys, context: ControlContext) -> None:
         self._keys, self._clock, self._field = keys, context.parts.clock, field_of(context.parts)
         self._pushers: list[Thruster] = []
+        self._push = 0.0  # m/s² without the engine, as last found
         super().__init__(name, keys, context)
         self._claims |= {f"the {axis} axis of '{self._model}'" for axis in AXES}
         self._claims |= {f"thruster '{one.part.name}' of '{self._model}'" for one in self._engines()}
@@ -120,7 +124,7 @@ class Rendezvous(PilotController):
             aim=np.zeros(3),
             counted=np.zeros(len(rockets)),
             client=self._own,
-            base_pose=self._base_pose(),
+            base_frame=self._craft.frame_on_base(None, IDENTITY),
             field=self._field,
             horizon=keys.horizon,
             watch_period=self._period * max(round(self.rate / LOOK_RATE), 1),
@@ -142,24 +146,8 @@ class Rendezvous(PilotController):
             pair=np.zeros(12),
             engine_wrench=np.zeros(6),
             base=np.zeros(MOTION_SIZE),
+            own=np.zeros(MOTION_SIZE),
         )
-
-    def _base_pose(self) -> Array:
-        """In the controlled frame."""
-        data, own = (
-            self._context.parts.engine.data,
-            self._context._anchor(self._keys.link or self._base_link, self._model),
-        )
-        link, base = (
-            Pose(as_vector(data.xpos[body]), as_unit_quaternion(np.roll(data.xquat[body], -1)))
-            for body in (own.body, self._craft.stack.base)
-        )
-        pose = (link @ own.pose).inverse() @ base
-        return np.array([*pose.position, *pose.orientation])
-
-    @property
-    def _base_link(self) -> str:
-        return self._context.parts.mechanism.link_name(self._craft.stack.base)
 
     def _start(self, keys: Any) -> None:
         name, context = self._keys.client, self._context
@@ -180,7 +168,7 @@ class Rendezvous(PilotController):
                 start = self._context.parts.timetable.orbit.states(np.full(1, self._clock.time))
                 value.state_about(planning.client_of(self._field, np.append(start.position, start.velocity)))
             return lambda: self._take_order(key, text)
-        if key == "target" and (value.position or value.circle or any(point.position for point in value.waypoints)):
+        if key == "target" and _gives_place(value):
             raise KeyProblem("gives only the attitude here", "Give the place in a `transfer`, or use `type: flight`.")
         change = super()._prepare_key(key, value)
         if key not in self._attitude:
@@ -198,6 +186,7 @@ class Rendezvous(PilotController):
     def _drop_order(self) -> None:
         self._end_burn()
         self._order, self._times, self._timer.tick, self._law.burns_left = ("", ""), [], math.inf, 0
+        self._law.next_burn = math.inf
 
     @property
     def _manoeuvre(self) -> Any:
@@ -209,6 +198,13 @@ class Rendezvous(PilotController):
             self._drop_order()
         elif self._law.burns_left:
             self._go_on_at(self._clock.time)
+
+    def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
+        yield from super()._subscriptions(ros)
+        yield Subscription(
+            f"{ros.prefix}/burn", "geometry_msgs/msg/Vector3", lambda by: self.update(burn=[by.x, by.y, by.z])
+        )
+        yield Subscription(f"{ros.prefix}/abort", "std_msgs/msg/Empty", lambda _: self.update(abort=True))
 
     def _go_on_at(self, time: float) -> None:
         """The clock may have passed the timer in this tick already, and then comes back to it in the next."""
@@ -234,9 +230,10 @@ class Rendezvous(PilotController):
             self._drop_order()
         elif is_known:
             self._plan(now)
-        elif self._times and now > self._times[0] and not math.isfinite(self._overdue):
+        elif (self._order[0] == "abort" or now > min(self._times, default=math.inf)) and self._overdue == math.inf:
             self._overdue = now
             self._warn(f"at {now:g} s a burn is due, but waits until navigation knows where both craft are")
+        law.next_burn = min(self._times, default=math.inf)
         self._context.parts.engine.commanded()
 
     def _plan(self, now: float) -> None:
@@ -247,7 +244,7 @@ class Rendezvous(PilotController):
         if self._times:
             time = max(self._times[0], now)
             delta_v, doubt = self._impulse(keys, time - now)
-            lead = self._turn_time(delta_v, math.pi) + self._burn_time(delta_v) / 2 + 2 / LOOK_RATE
+            lead = self._turn_time(delta_v, math.pi) + self._time_to_middle(delta_v) + 2 / LOOK_RATE
             if time - now > SPARE**2 * lead:
                 return self._go_on_at(max(time - SPARE * lead, now + self._clock.step))
             if self._law.burns_left > 1 and self._times[-1] - time < lead:  # too near the end to be of use
@@ -257,7 +254,7 @@ class Rendezvous(PilotController):
             time, delta_v, doubt = now, *self._impulse(keys, 0.0)
             # An abort on thrusters cannot wait, and what it gives early only helps.
             for _ in range(REPLANS if self._uses_engine(delta_v) or not isinstance(keys, AbortKeys) else 0):
-                time = now + self._turn_time(delta_v) + self._burn_time(delta_v) / 2
+                time = now + self._turn_time(delta_v) + self._time_to_middle(delta_v)
                 delta_v, doubt = self._impulse(keys, time - now)
             span = self._flight_time(keys) if isinstance(keys, TransferKeys) else 0.0
             self._times = np.linspace(time, time + span, int(self._law.burns_left)).tolist()
@@ -299,17 +296,20 @@ class Rendezvous(PilotController):
             acceleration = float(np.linalg.norm(self._law.engine_wrench[:3])) / self._actuation.stack.mass
         return float(np.linalg.norm(delta_v)) / acceleration if acceleration else 0.0
 
+    def _time_to_middle(self, delta_v: Array) -> float:
+        """From ignition to the centroid of the thrust, which is steady and then dies away exponentially."""
+        length, period = self._burn_time(delta_v), 1 / self.rate
+        taper = float(self._law.taper_times[BY_ENGINE if self._uses_engine(delta_v) else BY_THRUSTERS]) - period / 2
+        return (length / 2 + taper**2 / (2 * length) if length > taper else taper) + period / 2
+
     def _is_negligible(self, delta_v: Array) -> bool:
         least = self._law.least_impulses[BY_ENGINE] / self._actuation.stack.mass
         return bool(np.linalg.norm(delta_v) <= max(self._keys.tolerance, least))
 
     def _turn_onto(self, delta_v: Array) -> Rotation:
         """The shortest that aims the engine, in world."""
-        return Rotation.align_vectors(delta_v, self._base_attitude.apply(self._law.engine_wrench[:3]))[0]
-
-    @property
-    def _base_attitude(self) -> Rotation:
-        return Rotation.from_quat(self._law.base[ORIENTATION:VELOCITY])
+        thrust = Rotation.from_quat(self._law.base[ORIENTATION:VELOCITY]).apply(self._law.engine_wrench[:3])
+        return Rotation.align_vectors(delta_v, thrust)[0]
 
     def _turn_time(self, delta_v: Array, angle: float | None = None) -> float:
         if not self._uses_engine(delta_v) or self._is_negligible(delta_v):
@@ -324,7 +324,7 @@ class Rendezvous(PilotController):
         law, length, by_engine = self._law, self._burn_time(delta_v), self._uses_engine(delta_v)
         law.stage = BY_ENGINE if by_engine else BY_THRUSTERS
         law.to_gain[:], law.aim[:], law.counted[:] = delta_v, 0.0, law.rockets.impulse[law.rows]
-        law.delta_v_left, law.ignition = float(np.linalg.norm(delta_v)), time - length / 2
+        law.delta_v_left, law.ignition = float(np.linalg.norm(delta_v)), time - self._time_to_middle(delta_v)
         self._is_burning = True
         # It tapers off until the tolerance is met.
         taper = law.taper_times.sum() * math.log(2 + law.delta_v_left / law.tolerance)
@@ -333,7 +333,7 @@ class Rendezvous(PilotController):
             self._warn(f"at {self._clock.time:g} s a burn of {length:.3g} s begins {late:.3g} s late: allow more time")
         if by_engine and not self._is_negligible(delta_v):
             law.aim[:] = delta_v / law.delta_v_left
-            attitude = self._turn_onto(delta_v) * self._base_attitude * Rotation.from_quat(law.base_pose[3:]).inv()
+            attitude = self._turn_onto(delta_v) * Rotation.from_quat(law.own[ORIENTATION:VELOCITY])
             self._point(TargetKeys(frame="world", orientation=as_unit_quaternion(attitude.as_quat())), False)
             self._is_turned = True
 
@@ -350,6 +350,13 @@ class Rendezvous(PilotController):
     def _point(self, target: TargetKeys, facing: FacingKeys | bool) -> None:
         super()._prepare_key("facing", facing)()
         super()._prepare_key("target", target)()
+
+
+def _gives_place(keys: TargetKeys) -> bool:
+    """A position of zeros does not, since a ROS pose always has one."""
+    places = [keys.position, keys.offset.position, *(point.position for point in keys.waypoints)]
+    is_noisy = keys.noise is not None and bool(keys.noise.position or keys.noise.velocity)
+    return is_noisy or keys.circle is not None or any(isinstance(place, tuple) and any(place) for place in places)
 
 
 def _taper_time(rockets: list[Thruster], period: float) -> float:
