@@ -1,6 +1,6 @@
 """What the standard controllers of one simulation share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,11 +8,12 @@ from functools import cached_property
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import IDENTITY, Pose
-from onorbit.control.frame import ESTIMATED, ON_LVLH, Estimate, TrackedFrame, frame_at
+from onorbit.control.estimate import Estimate
+from onorbit.control.frame import ESTIMATED, ON_LVLH, TrackedFrame, frame_at
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.model.description import SCOPE
 from onorbit.parts.frames.anchors import WORLD, Anchor, own_frame, scene_frames
-from onorbit.parts.frames.own_frames import OWN_FRAMES
+from onorbit.parts.frames.own_frames import CODES_PER_BODY, FIRST_CODE, OWN_FRAMES
 from onorbit.parts.kind import DeviceContext
 
 
@@ -20,7 +21,10 @@ from onorbit.parts.kind import DeviceContext
 class ControlContext:
     parts: DeviceContext
     where: Callable[..., Location]  # of a controller's name, and keys below it
-    estimates: dict[str, Estimate] = field(default_factory=dict)  # frames that estimators offer, by name
+    estimates: MutableMapping[str, Estimate] = field(default_factory=dict)  # frames that estimators offer, by name
+    subjects: dict[str, list[tuple[Anchor, Estimate]]] = field(default_factory=dict)  # what each of those estimates
+    vital: set[str] = field(default_factory=set)  # the estimators by which a controller knows its own craft
+    believed: Mapping[int, str] = field(default_factory=dict)  # by root body, its key in `estimates`
 
     @property
     def model_names(self) -> list[str]:
@@ -48,14 +52,26 @@ class ControlContext:
             return self.anchors[matches[0]]
         if own := own_frame(name.replace("/", SCOPE), self.parts.engine, self.anchors.get(model or "", WORLD).body):
             return own
-        choices = list_choices(name, [*self.anchors, *OWN_FRAMES, *self.estimates])
+        choices = list_choices(name, [*self.anchors, *OWN_FRAMES, *self.subjects])
         raise KeyProblem(f"there is no frame '{name}'", choices)
 
     def frame(self, name: str, model: str | None = None, offset: Pose = IDENTITY) -> TrackedFrame:
-        if name in self.estimates:
+        if name in self.subjects:
             return frame_at(ESTIMATED, offset, name, self.estimates[name])
         anchor = self._anchor(name, model)
-        return frame_at(anchor.body, anchor.pose @ offset)
+        key = self.believed_as(anchor.body)
+        return frame_at(anchor.body, anchor.pose @ offset, key, self.estimates[key] if key else None)
+
+    def believed_as(self, body: int) -> str:
+        """Return the key of the estimate that places a body or a craft's own frame, if it is another craft's."""
+        body = (FIRST_CODE - body) // CODES_PER_BODY if body <= FIRST_CODE else max(body, 0)
+        return self.believed.get(int(self.parts.mechanism.model.body_rootid[body]), "")
+
+    def offer(self, name: str, estimate: Estimate, *subjects: tuple[Anchor, Estimate]) -> None:
+        """Make an estimate a frame, and let `estimates` name it for the models that carry its subjects."""
+        if name in self.anchors:
+            raise KeyProblem(f"there is a frame named '{name}' already", "Rename the estimator.")
+        self.estimates[name], self.subjects[name] = estimate, list(subjects)
 
 
 def _in_tf(scoped: str) -> tuple[str, str]:

@@ -13,13 +13,14 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys
 from onorbit.base.stateful import saved
 from onorbit.control.context import ControlContext, below
 from onorbit.control.guidance.target import Target
+from onorbit.control.navigation.belief_keys import AssumedKeys, Names
 from onorbit.documents.validation import checked_keys
 from onorbit.parts.commander import Commander
 from onorbit.parts.commands import Change, in_turn
@@ -45,18 +46,23 @@ class ControllerKeys(Keys):
     """How often it runs, in Hz, rounded to whole steps. By default 100 Hz, or that of its thrusters or camera."""
     active: bool = True
     """Whether it is switched on."""
+    estimates: dict[str, Names] = Field(default_factory=dict)
+    """By model, the estimators that it believes in place of the true state. A later one overrides an earlier one."""
+    assumed: dict[str, AssumedKeys] = Field(default_factory=dict)
+    """By model or link, the mass properties that it believes in place of the true ones."""
 
 
 class Controller(Commander):
     _section: ClassVar[type[ControllerKeys]] = ControllerKeys
     _changeable: ClassVar[tuple[str, ...]] = ("active",)
+    _takes_estimates: ClassVar[bool] = True  # not one that reads only sensors, which must feel the truth
     _saved = saved(targets="_targets")
 
     def __init__(self, name: str, keys: Any, context: ControlContext) -> None:
         super().__init__(name, {}, context.parts.devices)
         self._context, self._ros_name = context, ("/control", name)
         self._fixed_keys = keys.model_dump(exclude_unset=True, exclude=set(self._changeable))
-        self._model = _model_name(keys.model, context)
+        self._model = model_name(keys.model, context)
         with below("rate"):
             context.parts.clock.refuse_faster_than_steps(keys.rate or 0.0)
             self._period = context.parts.clock.period(keys.rate or DEFAULT_RATE)  # in ticks
@@ -68,6 +74,13 @@ class Controller(Commander):
     def rate(self) -> float:
         """In Hz."""
         return 1 / (self._period * self._context.parts.step)
+
+    @property
+    def reads_true(self) -> frozenset[str]:
+        """What it takes from the truth, as "position of MODEL", and likewise attitude, joints and mass."""
+        from onorbit.control.navigation.believed_engine import true_inputs
+
+        return true_inputs(self._context.parts.engine)
 
     def _aim(self, hand: str, message: Any) -> None:
         """Replace one of `_targets` by a PoseStamped. An orientation of all zeros keeps the present one."""
@@ -149,7 +162,7 @@ class Controller(Commander):
         self._context.parts.notes.add("warning", text, self._context.where(self.name, *key))
 
 
-def _model_name(given: str | None, context: ControlContext) -> str:
+def model_name(given: str | None, context: ControlContext) -> str:
     names = context.model_names
     if given is None and len(names) == 1:
         return names[0]

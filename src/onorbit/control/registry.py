@@ -11,6 +11,7 @@ CONTROLLERS: dict[str, str] = {
     "task_space": "arm.task_space:TaskSpace",
     "impedance": "arm.impedance:Impedance",
     "marker_tracker": "navigation.marker_tracker:MarkerTracker",
+    "estimate": "navigation.written_estimate:WrittenEstimate",
     "attitude": "base.pilots:Attitude",
     "flight": "base.pilots:Flight",
     "rate_damping": "base.rate_damping:RateDamping",

@@ -14,12 +14,21 @@ def _build(context: DeviceContext) -> None:
     from onorbit.control.context import ControlContext
 
     shared, made = ControlContext(context, partial(context.where, "control")), []
+    beliefs: dict[str, Any] = {}  # controllers that believe the same share one
     for name, entry in context.keys.control.items():
         with context.blaming("control", name):
             keys = checked_keys(controller_section(entry.type), entry.model_dump())
-            made.append((load_controller_type(entry.type)(name, keys, shared), keys))
+            kind = load_controller_type(entry.type)
+            if keys.estimates or keys.assumed:
+                from onorbit.control.navigation.believed_engine import make_believer
+
+                made.append((make_believer(kind, name, keys, shared, beliefs), keys))
+            else:
+                made.append((kind(name, keys, shared), keys))
         context.add(made[-1][0], context.where("control", name))
     # Only now, since a target may be the frame that a later controller estimates.
+    for belief in beliefs.values():
+        belief.bind()
     for controller, keys in made:
         with context.blaming("control", controller.name):
             controller._start(keys)

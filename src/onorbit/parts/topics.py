@@ -15,6 +15,7 @@ Fields = Mapping[str, ArrayLike]
 BOOL, NUMBER, NUMBERS = (f"std_msgs/msg/{name}" for name in ("Bool", "Float64", "Float64MultiArray"))
 JOINT_STATE, WRENCH = "sensor_msgs/msg/JointState", "geometry_msgs/msg/WrenchStamped"
 STATUS_QUANTITY = "control_status"  # of a topic whose subjects name the fields of a controller's status
+ERRORS_QUANTITY = "estimate_errors"  # its subjects name the errors, which are followed by their sigmas
 # The quantities of plain numbers, which the report plots as they are.
 SIGNAL, DRIVE_SIGNAL, FLEXURE_SIGNAL, TANK_SIGNAL, LOGGED = "signal", "drive", "flexure", "tank", "logged"
 PLUME_SIGNAL = "impingement"  # `plume` is the wrench's

@@ -103,6 +103,7 @@ class BDotProbe(Probe):
 
 class BDot(Controller):
     _section = BDotKeys
+    _takes_estimates = False
     _changeable = ("active", "gain")
     _saved = saved(law="_law")
 

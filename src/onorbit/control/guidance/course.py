@@ -61,11 +61,14 @@ def set_out(course: Course, progress: Progress, time: float, here: Motion, can_s
     m.write_motion(progress.start_pose, start_of(course.path, here) if can_see else here)
     goal, limits = _goal(course, progress, 0.0), course.limits
     shift, rotation = here.position - goal.position, m.turn_between(goal, here)
-    rate = m.rate_of(rotation, here.spin)
+    slip, rate = (
+        here.velocity - goal.velocity,
+        m.rate_of(rotation, here.spin - m.rotate(m.turned_by(rotation), goal.spin)),
+    )
     if is_smooth and course.shaper.count:  # the copies lag by this on average, so the plan begins that far ahead
         lead = course.shaper.mean_delay
-        shift, rotation = shift + lead * here.velocity, rotation + lead * rate
-    plan_approach(progress.slide, shift, here.velocity, limits[SPEED], limits[ACCELERATION], is_smooth)
+        shift, rotation = shift + lead * slip, rotation + lead * rate
+    plan_approach(progress.slide, shift, slip, limits[SPEED], limits[ACCELERATION], is_smooth)
     plan_approach(progress.turn, rotation, rate, limits[ANGULAR_SPEED], limits[ANGULAR_ACCELERATION], is_smooth)
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from onorbit.base.block import Discrete, FloatRows, Floats
 from onorbit.base.kernel import Callback, inlined, routine
-from onorbit.base.vec import Vec, load, norm, store
+from onorbit.base.vec import Vec, cross, load, norm, store
 from onorbit.control import motion as m
-from onorbit.control.frame import ESTIMATED, TrackedFrame, is_known, locate_frame
+from onorbit.control.estimate import locate_center
+from onorbit.control.frame import ESTIMATED, TrackedFrame, is_known, is_oriented, locate_frame
 from onorbit.control.guidance import course as c
 from onorbit.control.guidance.course import Course, reference_at
 from onorbit.control.guidance.noise import with_noise
@@ -54,9 +55,16 @@ def _guide(scene: Scene, guidance: Guidance) -> None:
     actual, frame = locate_frame(scene, guidance.own), locate_target_frame(scene, guidance)
     # The engine's accelerations depend on whether anything was sampled, so the frame's comes from its last twist.
     push, twirl = Vec(0, 0, 0), Vec(0, 0, 0)
-    if progress.stage == c.UNDER_WAY and guidance.frame.body != ESTIMATED:
+    if progress.stage == c.UNDER_WAY:
         last = m.read_motion(guidance.last_frame)
         push, twirl = (frame.velocity - last.velocity) / span, (frame.spin - last.spin) / span
+    # An estimate jumps at each fix, so its accelerations are those of a body that coasts.
+    if not guidance.frame.estimate.is_exact:
+        center = locate_center(scene, guidance.frame.estimate)
+        arm = frame.position - center.position
+        push = cross(load(guidance.frame.estimate.spin_rate, 0), arm) + cross(center.spin, cross(center.spin, arm))
+    if not guidance.axes.estimate.is_exact:
+        twirl = load(guidance.axes.estimate.spin_rate, 0) if guidance.axes.body >= ESTIMATED else Vec(0, 0, 0)
     if must_plan(guidance):
         begin(scene, guidance, progress, frame, actual)
     c.take_shorter_way(course, progress, scene.time)
@@ -93,7 +101,7 @@ def locate_target_frame(scene: Scene, guidance: Guidance) -> Motion:
 
 @inlined
 def _can_see(guidance: Guidance) -> bool:
-    return is_known(guidance.frame) and is_known(guidance.axes)
+    return is_known(guidance.frame) and is_oriented(guidance.axes)
 
 
 @inlined

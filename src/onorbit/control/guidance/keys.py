@@ -100,6 +100,10 @@ class TargetKeys(Keys):
     """In m, or `hold`. By default it holds in lvlh and world, and is the origin of any other frame."""
     orientation: Orientation | Literal["hold"] | None = None
     """As x, y, z, w, or `hold`. By default it holds in lvlh and world, and is that of any other frame."""
+    velocity: Triple | None = None
+    """At which the position moves on from when the target begins, in m/s in the target's frame."""
+    angular_velocity: Triple | None = None
+    """At which the orientation turns on, in rad/s in the target's frame."""
     waypoints: Annotated[tuple[WaypointKeys, ...], Field(max_length=MAX_WAYPOINTS)] = ()
     """Timed poses, joined by quintics."""
     circle: CircleKeys | None = None
@@ -122,6 +126,9 @@ class TargetKeys(Keys):
         for key in ("position", "circle"):
             if self.waypoints and getattr(self, key) is not None:
                 raise KeyProblem("cannot go with `waypoints`", "Remove one of them.", [key])
+        for key in ("velocity", "angular_velocity"):
+            if (self.waypoints or self.circle) and getattr(self, key) is not None:
+                raise KeyProblem("cannot go with `waypoints` or `circle`", "Remove it: they have their own.", [key])
         if self.circle and self.position is not None:
             raise KeyProblem("cannot go with `circle`", "Give the circle's `center`.", ["position"])
         if self.orientation is not None and any(point.orientation for point in self.waypoints):

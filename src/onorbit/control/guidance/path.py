@@ -5,9 +5,9 @@ import math
 from onorbit.base.block import Block, Discrete, FloatRows, Floats
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.quintic import upper_terms
-from onorbit.base.vec import Vec, dot, load, quaternion_product
+from onorbit.base.vec import Vec, dot, load, norm, quaternion_product
 from onorbit.control.guidance.approach import ramp_at
-from onorbit.control.motion import ORIENTATION, POSE_SIZE, Motion, compose, read_pose
+from onorbit.control.motion import ORIENTATION, POSE_SIZE, Motion, compose, read_pose, turned
 
 _upper_terms = inlined(upper_terms)
 
@@ -24,6 +24,7 @@ class Path(Block):
     spokes: Discrete[
         FloatRows
     ]  # of the circle: from its centre to its start, and to a quarter turn on. Zero for no circle
+    drift: Discrete[Floats]  # a velocity and an angular velocity
     circle_rate: Discrete[float]  # rad/s
     circle_ramp: Discrete[float]  # s
     circle_braking: Discrete[float]  # when its last ramp begins
@@ -55,6 +56,10 @@ def path_at(path: Path, start: Floats, time: float) -> Motion:
     position = load(row, 0) + (cosine - 1) * first + sine * second
     velocity = load(row, POSE_SIZE) + (path.circle_rate * (up - down)) * (cosine * second - sine * first)
     on_path = Motion(position, imaginary / length, real / length, velocity, (2 / square) * half_spin)
+    drift, spin = load(path.drift, 0), load(path.drift, 3)
+    if norm(drift) + norm(spin):
+        imaginary, real = turned(on_path, time * spin)
+        on_path = Motion(position + time * drift, imaginary, real, drift, spin)
     return compose(on_path, read_pose(path.offset, 0))
 
 

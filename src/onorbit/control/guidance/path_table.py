@@ -30,6 +30,7 @@ def make_path(keys: TargetKeys, holds_by_default: bool) -> Path:
         first_given=int(np.isnan(poses[:, -1]).sum()),
         offset=np.array([*keys.offset.position, *keys.offset.orientation]),
         spokes=spokes,
+        drift=np.array([*(keys.velocity or (0, 0, 0)), *(keys.angular_velocity or (0, 0, 0))], float),
         circle_rate=rate,
         circle_ramp=ramp,
         circle_braking=braking,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from onorbit.base.block import FloatRows, Floats, take_arrays
-from onorbit.base.stateful import Saved, Stateful, saved
+from onorbit.base.stateful import Saved, Stateful, fill_absent, saved
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import TrackedFrame, room_for_frame
 from onorbit.control.guidance import course as c
@@ -68,6 +68,7 @@ class Target(Stateful):
             room_for_frame(given[key], self._context.estimates, self._context.parts.engine) for key in ("frame", "axes")
         )
         guidance.course.path = make_path(TargetKeys(), holds_by_default=True)
+        fill_absent(given["course"]["path"], drift=np.zeros(6))
         take_arrays(guidance.course.path, given["course"]["path"])
 
     def switch(self, on: bool) -> None:

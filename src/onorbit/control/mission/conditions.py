@@ -57,6 +57,8 @@ class ConditionReader:
     def read(self, keys: ConditionKeys, at: KeyPath) -> Condition:
         with self._context.blaming(*at):
             measure = self._measure(keys)
+            if keys.believed_by is not None:
+                measure = self._as_believed(measure, keys)
             if direction := keys.along or keys.across:
                 if measure.vector is None:
                     cause = f"needs a vector of three numbers, and the {measure.label} is not one"
@@ -70,6 +72,19 @@ class ConditionReader:
             if isinstance(getattr(measure.output.read(), keys.measure, None), bool):
                 return Condition(measure, above=_TRUE_FROM)
             raise KeyProblem("has no bound", "Add `below` or `above`.")
+
+    def _as_believed(self, measure: Measure, keys: ConditionKeys) -> Measure:
+        from onorbit.control.navigation.believed_engine import believed_output
+
+        with below("believed_by"):
+            if keys.measure not in FRAME_MEASURES or keys.of not in self._frames:
+                raise KeyProblem("goes only with a frame's measure", f"Those are {', '.join(FRAME_MEASURES)}.")
+            to = keys.to or "lvlh"
+            ends = self._frame(keys.of, "of", to).body, self._frame(to, "to", keys.of).body
+            is_plain = keys.measure == "distance" and not (keys.along or keys.across)
+            axes = keys.measure in ("angle", "angular_speed", "pointing_error"), not is_plain
+            output = believed_output(self._context, str(keys.believed_by), measure.output, ends, axes)
+        return dataclasses.replace(measure, label=f"estimated {measure.label}", output=output)
 
     def _measure(self, keys: ConditionKeys) -> Measure:
         """A name may be both a device's and a frame's, and a joint is also a frame: the measure tells which."""

@@ -58,6 +58,8 @@ class ConditionKeys(Keys):
     """The model, link, frame, joint or device that is measured, or `log` for a logged signal."""
     to: str | None = None
     """The frame from which it is seen, by default lvlh. For a clearance or a load, the other model or link."""
+    believed_by: str | None = None
+    """A controller whose `estimates` are measured, in place of the truth. Only for one frame against another."""
     along: Vector | None = None
     """Of a vector: take its component along this direction, with its sign."""
     across: Vector | None = None

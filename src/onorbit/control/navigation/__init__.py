@@ -1,1 +1,1 @@
-"""Finds a pattern of coloured markers in a camera's images, so that controllers can aim at it."""
+"""Estimators and filters, and the believed scene in which controllers use them."""

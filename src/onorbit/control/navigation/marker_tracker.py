@@ -15,7 +15,7 @@ from onorbit.base.keys import KeyProblem
 from onorbit.base.stateful import saved
 from onorbit.control.context import ControlContext, below
 from onorbit.control.controller import Controller
-from onorbit.control.frame import no_estimate
+from onorbit.control.estimate import no_estimate
 from onorbit.control.navigation.blobs import find_blobs
 from onorbit.control.navigation.keys import TrackerKeys
 from onorbit.control.navigation.pattern import find_pattern
@@ -57,13 +57,12 @@ class MarkerTracker(Controller):
                 raise KeyProblem("gives no colour images", "Name a camera whose `format` is rgb8 or bgr8.")
         if keys.rate is None and camera._spec.rate:
             self._period = context.parts.clock.period(camera._spec.rate)
-        if name in context.anchors:
-            raise KeyProblem(f"there is a frame named '{name}' already", "Rename the tracker.")
         self._keys, self._clock = keys, context.parts.clock
         self._rays = pixel_rays(camera.info, camera._spec.settings.projection)
         self._points = np.array([marker.position for marker in keys.markers])
         self._colors = np.array([marker.color for marker in keys.markers])
-        self._estimate = context.estimates[name] = no_estimate()
+        self._estimate = no_estimate()
+        context.offer(name, self._estimate)
         self._fit_count, self._markers_seen, self._residual, self._distance = 0.0, 0.0, math.nan, math.nan
         self._timer = self._clock.add_timer(Timer(self._look, 0, self._period))
         self.outputs = {"status": PythonOutput(self._clock, self.rate, self._status, TrackerStatus(*np.empty((6, 0))))}
