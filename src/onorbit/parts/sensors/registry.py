@@ -14,6 +14,8 @@ SENSOR_TYPES: dict[str, str] = {
     "force_torque": "force_torque:FORCE_TORQUE",
     "contact": "contact:CONTACT",
     "odometry": "odometry:ODOMETRY",
+    "range_bearing": "range_bearing:RANGE_BEARING",
+    "relative_pose": "relative_pose:RELATIVE_POSE",
     "encoder": "encoder:ENCODER",
     **dict.fromkeys(("lidar", "ray", "gpu_lidar", "gpu_ray"), "optical.lidar:LIDAR"),
     **dict.fromkeys(("camera", "wideanglecamera", "wide_angle_camera"), "optical.camera:CAMERA"),

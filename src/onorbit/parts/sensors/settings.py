@@ -1,9 +1,10 @@
 """The parts of which a kind of sensor makes its settings."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys, for_each_axis
 
@@ -13,6 +14,15 @@ MIN_STEP = 1e-20  # a finer one would round nothing, and dividing by it could ov
 Offset = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE)]
 Size = Annotated[float, Field(ge=0, le=MAX_VALUE)]
 Step = Annotated[Size, AfterValidator(lambda step: step if step > MIN_STEP else 0.0)]  # to round to; 0 is none
+
+
+def _in_radians(angle: float) -> float:
+    if angle > round(math.tau, 2) + 0.005:  # 2π may be written short
+        raise KeyProblem(f"{angle:g} is more than 2π", f"Give radians: {angle:g}° is {math.radians(angle):.3g}.")
+    return angle
+
+
+ConeAngle = Annotated[PositiveFloat, AfterValidator(_in_radians)]  # from one side to the other
 
 
 class NoiseKeys(Keys):

@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import AfterValidator, PositiveFloat
 
 from onorbit.base.arrays import Array
-from onorbit.base.keys import KeyProblem, Keys
+from onorbit.base.keys import Keys
 from onorbit.environment.local import eclipse_fraction, sun_direction
 from onorbit.parts.frames.point_motion import point_on
 from onorbit.parts.kind import DeviceContext
@@ -19,7 +18,7 @@ from onorbit.parts.sensors.attitudes import in_own_axes, with_errors
 from onorbit.parts.sensors.own_motion import WIDTH, Motions, OwnMotionProbe
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.parts.sensors.settings import ConeAngle, NoiseKeys
 from onorbit.parts.topics import BOOL, NUMBER, RosNames, Topic
 from onorbit.physics.samples import ORIENTATION, POSITION
 
@@ -27,14 +26,8 @@ _STATUSES = np.array(["tracking", "shaded", "out_of_view", "eclipse"])
 MOST_HIDDEN = 0.5  # of the Sun's disc, at which it still tracks
 
 
-def _in_radians(angle: float) -> float:
-    if angle > round(math.tau, 2) + 0.005:  # 2π may be written short
-        raise KeyProblem(f"{angle:g} is more than 2π", f"Give radians: {angle:g}° is {math.radians(angle):.3g}.")
-    return angle
-
-
 class SunSensorKeys(Keys):
-    field_of_view: Annotated[PositiveFloat, AfterValidator(_in_radians)] = math.radians(120)
+    field_of_view: ConeAngle = math.radians(120)
     """The whole angle of the cone that it sees, about x, in rad."""
     noise: NoiseKeys = NoiseKeys()
     """In rad, about each axis across the line to the Sun."""

@@ -18,6 +18,7 @@ from onorbit.results.topic_data import RecordedTopic, TopicData
 _QUANTITIES = (
     *("imu", "gps_fix", "gps_velocity", "star_attitude", "star_valid"),
     *("sun_vector", "sun_illumination", "magnetometer"),
+    *("range_bearing", "target_pose", "target_valid"),
     *("encoder", "force_torque", "contact", "touching", "odometry"),
 )
 _RESOLUTION = 1e-9  # in each chart's unit
@@ -105,6 +106,16 @@ class _Readings:
                 yield _Plotted("Sun sensor: angle off its axis", "deg"), np.degrees(np.arccos(piece["vector"][:, 0]))
             case "sun_illumination":
                 yield _Plotted("Sun sensor: illumination"), piece["data"]
+            case "range_bearing":
+                yield _Plotted("Range and bearing: range", "m"), piece["vector"][:, 0]
+                yield _Plotted("Range and bearing: azimuth", "deg"), np.degrees(piece["vector"][:, 1])
+                yield _Plotted("Range and bearing: elevation", "deg"), np.degrees(piece["vector"][:, 2])
+            case "target_pose":
+                yield _Plotted("Relative pose: position", "m", _XYZ), piece["pose.pose.position"]
+                turn = angle_between(piece["pose.pose.orientation"], np.array([0.0, 0, 0, 1]))
+                yield _Plotted("Relative pose: angle", "deg"), np.degrees(turn)
+            case "target_valid":
+                yield _Plotted("Target: is in sight"), piece["data"]
             case "magnetometer":
                 yield _Plotted("Magnetometer", "µT", _XYZ), 1e6 * piece["magnetic_field"]
             case "force_torque" | "contact" as quantity:

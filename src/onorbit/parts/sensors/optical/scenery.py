@@ -22,7 +22,7 @@ Shapes = Literal["visual", "collision"]
 class Scenery:
     def __init__(self, context: DeviceContext) -> None:
         self.context = context
-        self._stages: dict[Shapes, Stage] = {}
+        self._stages: dict[tuple[Shapes, frozenset[str]], Stage] = {}
         self._rows = {name: row for row, name in enumerate(context.mechanism.links)}
 
     @classmethod
@@ -32,22 +32,24 @@ class Scenery:
         scenery: Scenery = context.kept[cls]
         return scenery
 
-    def stage(self, shapes: Shapes) -> "Stage":
+    def stage(self, shapes: Shapes, without: frozenset[str] = frozenset()) -> "Stage":
+        """`without` names links to leave out."""
         from onorbit.rays.stage import Actor, Stage
 
-        if shapes not in self._stages:
+        if (shapes, without) not in self._stages:
             mechanism = self.context.mechanism
             bodies = list(mechanism.links.values())
             with_shapes = {body.model for body in bodies if _shapes(body.link, shapes)}
             other: Shapes = "collision" if shapes == "visual" else "visual"
             actors = [
-                Actor(row, self._crafts[body.model], seen)
+                Actor(row, self.crafts[body.model], seen)
                 for row, body in enumerate(bodies)
                 if not mechanism.placements[body.model].description.marks_lvlh
+                and body.link.name not in without
                 and (seen := _shapes(body.link, shapes if body.model in with_shapes else other))
             ]
-            self._stages[shapes] = Stage(actors)
-        return self._stages[shapes]
+            self._stages[shapes, without] = Stage(actors)
+        return self._stages[shapes, without]
 
     @cached_property
     def paint(self) -> "Paint":
@@ -73,10 +75,10 @@ class Scenery:
         return pose
 
     def craft_of(self, spec: SensorSpec[Any]) -> int:
-        return self._crafts[self.context.mechanism.links[spec.link].model]
+        return self.crafts[self.context.mechanism.links[spec.link].model]
 
     @cached_property
-    def _crafts(self) -> list[int]:
+    def crafts(self) -> list[int]:
         """For each model, the one that carries it, through any number of mounts."""
         mechanism = self.context.mechanism
 
