@@ -268,19 +268,43 @@ def test_an_abort_takes_over_from_an_approach_and_leaves_for_good(place, orbit):
     assert status.delta_v < 0.3
 
 
-def test_it_flies_by_an_estimate_and_waits_for_one():
-    sim = meet({"position": [0, -100, 0]}, {"transfer": {"position": [0, -50, 0], "time": 200}}, client={"xml": BUS})
-    from onorbit.base.pose import IDENTITY
-    from onorbit.control.frame import ESTIMATED, frame_at, no_estimate
-
-    estimate = no_estimate()
-    sim.device("c")._law.client = frame_at(ESTIMATED, IDENTITY, "", estimate)
+def test_a_transfer_on_estimates_waits_for_them_and_lands_off_by_their_error():
+    transfer = {"position": [0, -50, 0], "time": 200}
+    control = {"engine": "main", "estimates": {"chaser": "own", "client": "other"}, "transfer": transfer}
+    control["assumed"] = {"client": {"mass": 999, "inertia": [9, 9, 9]}}
+    written = {"own": {"type": "estimate", "model": "chaser"}, "other": {"type": "estimate", "model": "client"}}
+    sim = meet({"position": [0, -100, 0], "thrusters": [ENGINE]}, control, others=written)
     sim.advance(20)
-    assert not sim.device("chaser::thrusters").read().impulse.sum() > 0.1
-    estimate.motion[:3], estimate.time = (belief := np.array([0.0, 2.0, 3.0])), sim.time
-    finish(sim)
+    assert not sim.device("chaser::thrusters").read().impulse.any()
+    assert sim.device("c").reads_true == {"joints of chaser", "mass of chaser"}
+    belief = np.array([0.0, 2.0, 3.0])
+    while sim.time < 400 and sim.device("c").read().burns_left != 0:
+        own = sim.link("chaser::base").state("world")
+        sim.device("own").write(
+            **{key: getattr(own, key) for key in ("position", "orientation", "velocity", "angular_velocity")}
+        )
+        sim.device("other").write(position=belief, orientation=[0, 0, 0, 1])
+        sim.advance(0.25)
     arm = sim.link("chaser::base").state("world").position - belief
-    np.testing.assert_allclose(Rotation.from_quat(sim.orbit.orientation).inv().apply(arm), [0, -50, 0], atol=0.3)
+    np.testing.assert_allclose(Rotation.from_quat(sim.orbit.orientation).inv().apply(arm), [0, -50, 0], atol=0.5)
+
+
+def test_automatic_steps_fly_the_same_transfer():
+    control = {"rate": 2, "transfer": {"position": [10, -50, 5], "time": 900, "corrections": 2}}
+    sim = meet({"position": [0, -300, 0]}, control, step="auto")
+    finish(sim)
+    np.testing.assert_allclose(seen(eci(sim, "client"), eci(sim, "chaser"))[0], [10, -50, 5], atol=0.1)
+
+
+def test_a_burn_with_a_latched_client_gives_the_stack_its_delta_v():
+    hand = {"hand": {"frame": "base", "position": [2, 0, 0], "target": "client::base"}}
+    craft = {"position": [-2, 0, 0], "grippers": hand, "thrusters": [ENGINE]}
+    sim = meet(craft, {"engine": "main", "burn": [0, -2, 0]}, client={"xml": BUS}, step=0.05)
+    finish(sim)
+    sim.advance(100)
+    energy = sum(-MU / 2 / sim.model(name).elements.semi_major_axis for name in ("client", "chaser")) / 2
+    radius = 7143e3 - 1
+    assert energy == pytest.approx((radius * RATE - 2) ** 2 / 2 - MU / radius, abs=0.002 * radius * RATE)
 
 
 def test_a_copy_in_the_middle_of_a_burn_goes_on_the_same():

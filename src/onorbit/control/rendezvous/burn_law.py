@@ -1,7 +1,7 @@
 """Gives a Δv while the pilot's law holds the attitude, and keeps watch on the coast that lies ahead.
 
-The Δv so far is counted as an ideal accelerometer would: each rocket's impulse over the mass. The craft's pose and the
-client's come only from tracked frames, which may be estimates.
+The Δv so far is counted as an ideal accelerometer would: each rocket's impulse over the mass. Both craft's states
+come only from tracked frames, in a scene that may be a believed one.
 """
 
 import math
@@ -66,7 +66,7 @@ class Burner(Pilot):
 
 @routine
 def _navigate(scene: Scene, law: Burner) -> bool:
-    """Fill `base`, `own`, `pair` and `engine_wrench`. Tell whether both craft's places are known."""
+    """Fill `base`, `own`, `pair` and `engine_wrench`. Tell whether the client's place is known."""
     stack, bodies, table = law.actuation.stack, scene.bodies, scene.timetable
     call(law.actuation.weigh, scene, stack)
     base = locate_frame(scene, law.base_frame)
@@ -86,7 +86,7 @@ def _navigate(scene: Scene, law: Burner) -> bool:
         force, torque = force + own, torque + cross(in_base(scene, stack, nozzle - load(stack.center, 0)), own)
     store(law.engine_wrench, FORCE, force)
     store(law.engine_wrench, TORQUE, torque)
-    return is_known(law.client) and is_known(law.guidance.own)
+    return is_known(law.client)
 
 
 @kernel
@@ -130,7 +130,7 @@ def _burn(scene: Scene, law: Burner) -> None:
     law.delta_v += norm(impulse) / mass
     close_enough = max(law.tolerance, law.least_impulses[law.stage] / mass)
     if law.stage == BY_ENGINE:
-        _fire_engine(law, base, dot(left, load(law.aim, 0)), close_enough)
+        _fire_engine(scene, law, base, dot(left, load(law.aim, 0)), close_enough)
     elif norm(left) <= close_enough:
         law.stage = COASTING
     else:
@@ -139,7 +139,7 @@ def _burn(scene: Scene, law: Burner) -> None:
 
 
 @routine
-def _fire_engine(law: Burner, base: m.Motion, left: float, close_enough: float) -> None:
+def _fire_engine(scene: Scene, law: Burner, base: m.Motion, left: float, close_enough: float) -> None:
     force, commands, throttle = load(law.engine_wrench, FORCE), law.rockets.commands, 0.0
     if left <= close_enough:
         law.stage = BY_THRUSTERS if law.can_push else COASTING
@@ -147,6 +147,6 @@ def _fire_engine(law: Burner, base: m.Motion, left: float, close_enough: float) 
         wanted = law.actuation.stack.mass * left / law.taper_times[BY_ENGINE]
         throttle = min(max(wanted / norm(force), law.least_throttle), 1.0)
     store(law.added_wrench, TORQUE, (-throttle) * load(law.engine_wrench, TORQUE))
-    for row in law.engines:
+    for row in law.engines:  # it must not go on firing if this law stops for want of navigation
         command = law.rockets.command_rows[row]
-        commands.setpoint[command], commands.expiry_tick[command] = throttle, math.inf
+        commands.setpoint[command], commands.expiry_tick[command] = throttle, scene.tick + 2.0 * law.period

@@ -154,7 +154,7 @@ class Rendezvous(PilotController):
         if name == self._model:
             raise KeyProblem("is the craft that it flies", "Name another model.", ["client"])
         with below("client"):  # it is a model's centre of mass that falls freely
-            is_model = name in context.model_names and name not in context.estimates
+            is_model = name in context.model_names
             self._law.client = context.frame(f"{name}{SCOPE}lvlh" if is_model else name, self._model)
         navigate(context.parts.engine.scene, self._law)
         if self._keys.engine and np.linalg.norm(self._law.engine_wrench[:3]) < 1e-6:
@@ -225,7 +225,9 @@ class Rendezvous(PilotController):
         if self._is_burning:
             self._end_burn()
             self._times, law.burns_left = self._times[1:], law.burns_left - 1
-        is_known, self._push = navigate(self._context.parts.engine.scene, law)
+        engine: Any = self._context.parts.engine
+        sees_client, self._push = navigate(engine.scene, law)
+        is_known = (sees_client or self._order[0] == "burn") and (not self._keys.estimates or engine.belief.is_ready)
         if not law.burns_left:
             self._drop_order()
         elif is_known:
@@ -234,7 +236,7 @@ class Rendezvous(PilotController):
             self._overdue = now
             self._warn(f"at {now:g} s a burn is due, but waits until navigation knows where both craft are")
         law.next_burn = min(self._times, default=math.inf)
-        self._context.parts.engine.commanded()
+        engine.commanded()
 
     def _plan(self, now: float) -> None:
         """Light the next burn, or wait until it is nearer."""
@@ -354,7 +356,7 @@ class Rendezvous(PilotController):
 
 def _gives_place(keys: TargetKeys) -> bool:
     """A position of zeros does not, since a ROS pose always has one."""
-    places = [keys.position, keys.offset.position, *(point.position for point in keys.waypoints)]
+    places = [keys.position, keys.velocity, keys.offset.position, *(point.position for point in keys.waypoints)]
     is_noisy = keys.noise is not None and bool(keys.noise.position or keys.noise.velocity)
     return is_noisy or keys.circle is not None or any(isinstance(place, tuple) and any(place) for place in places)
 
