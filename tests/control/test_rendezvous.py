@@ -8,8 +8,11 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import fsolve, minimize_scalar
 from scipy.spatial.transform import Rotation
 
-from onorbit import InputError
+from onorbit import InputError, load_snapshot
+from onorbit.ros.messages import build_message
+from onorbit.ros.table import subscription_table
 from tests.base_craft import BUS, INERTIA, MASS, ON_OFF, TURNED, wheels
+from tests.ros_arm import ROS2
 from tests.scenes import link, notes_text, robot, simulate
 
 MU, RADIUS, J2 = 3.986004418e14, 6378137.0, 1.08262668e-3
@@ -307,7 +310,7 @@ def test_a_burn_with_a_latched_client_gives_the_stack_its_delta_v():
     assert energy == pytest.approx((radius * RATE - 2) ** 2 / 2 - MU / radius, abs=0.002 * radius * RATE)
 
 
-def test_a_copy_in_the_middle_of_a_burn_goes_on_the_same():
+def test_a_snapshot_in_the_middle_of_a_burn_goes_on_the_same(tmp_path):
     control = {
         "engine": "main",
         "engine_threshold": 0.01,
@@ -316,9 +319,27 @@ def test_a_copy_in_the_middle_of_a_burn_goes_on_the_same():
     }
     sim = meet({"position": [0, -150, 0], "thrusters": [ENGINE]}, control)
     sim.advance(15)
-    twin = sim.copy()
+    sim.snapshot().save(tmp_path / "burn.snapshot")
+    twin = load_snapshot(tmp_path / "burn.snapshot")
     assert finish(twin) == finish(sim)
     np.testing.assert_array_equal(eci(twin, "chaser"), eci(sim, "chaser"))
+
+
+def test_ros_commands_a_burn_and_an_abort_which_cuts_the_engine_and_turns_it():
+    sim = meet({"position": [0, -100, 0], "thrusters": [ENGINE]}, {"engine": "main"})
+
+    def send(name, **content):
+        subscription = subscription_table(sim)[f"/control/c/{name}"]
+        subscription.apply(build_message(ROS2, subscription.type, content))
+
+    send("burn", x=0.0, y=2.0, z=0.0)
+    while sim.device("c").read().delta_v < 0.3:
+        sim.advance(0.25)
+    send("abort")
+    assert finish(sim).delta_v < 1.5
+    distances = np.linalg.norm(ahead(sim, 6 * PERIOD), axis=1)
+    assert distances.min() > 60
+    assert distances[50:].min() > 99
 
 
 def test_what_cannot_be_flown_is_warned_of():

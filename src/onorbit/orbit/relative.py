@@ -42,7 +42,7 @@ class ClientOrbit:
     def rectilinear(self, position: ArrayLike, velocity: ArrayLike) -> Array:
         """Both are as seen from its lvlh."""
         offset = np.asarray(position, float)
-        return self.state + np.append(self.axes @ offset, self.axes @ (velocity + np.cross(self._spin, offset)))
+        return self.state + np.append(self.axes @ offset, self.axes @ np.add(velocity, np.cross(self._spin, offset)))
 
     def curvilinear(self, position: ArrayLike, velocity: ArrayLike) -> Array:
         """x is the difference in radius. y and z are arcs at the client's radius, along its orbit and out of it."""

@@ -42,7 +42,7 @@ def center_starts(crafts: Sequence[Craft], scenario: Scenario, engine: Engine) -
     mechanism, model, shifts = engine.mechanism, engine.mechanism.model, {}
     links = list(mechanism.links.values())
     free: dict[str, list[int]] = {}
-    for joint in np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_FREE):
+    for joint in np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).tolist():
         free.setdefault(crafts[links[mechanism.body_links[model.jnt_bodyid[joint]]].model].name, []).append(joint)
 
     def center(name: str | None) -> Array:

@@ -65,7 +65,7 @@ def retreat(field: Field, pair: Array, distance: float) -> tuple[Array, bool]:
     """
     client, now = client_of(field, pair), float(np.linalg.norm(pair[6:9]))
     away = pair[6:9] / now if now else client.axes[:, 0]
-    braking = max(-pair[9:] @ away, 0.0) * away
+    braking = max(-float(pair[9:] @ away), 0.0) * away
     windows = ((0.0, 0.5, min(distance, KEPT_SHARE * now)), (0.5, 2.0, distance), (2.0, 3.0, now + distance))
     directions = _cone_about(away)
     for size in ABORT_SIZES * distance * math.tau / client.elements.period:
