@@ -292,6 +292,31 @@ def test_a_transfer_on_estimates_waits_for_them_and_lands_off_by_their_error():
     np.testing.assert_allclose(Rotation.from_quat(sim.orbit.orientation).inv().apply(arm), [0, -50, 0], atol=0.5)
 
 
+def test_a_burn_holds_while_the_craft_turns_fast():
+    turning = {"frame": "world", "orientation": TURNED}
+    sim = meet(
+        {"position": [0, -100, 0]},
+        {"target": turning, "burn": {"delta_v": [0.2, 0, 0.1], "frame": "world", "delay": 8}},
+    )
+    before = falling(eci(sim, "chaser"), 60)
+    sim.advance(60)
+    wanted = falling(before(8) + np.array([0, 0, 0, 0.2, 0, 0.1]), 52)(52)
+    np.testing.assert_allclose(eci(sim, "chaser")[3:], wanted[3:], atol=1e-4)
+
+
+def test_a_miss_of_a_safety_ellipse_does_not_become_a_drift():
+    transfer = {"safety_ellipse": {"radial": 60, "cross_track": 50}, "time": 600}
+    sim = meet(
+        {"position": [0, -300, 0]}, {"transfer": transfer}, client={"thrusters": [ENGINE | {"position": CENTER}]}
+    )
+    sim.advance(100)
+    sim.device("client::thrusters").pulse([0.02])
+    finish(sim)
+    path = ahead(sim, PERIOD)
+    assert abs(path[0, 0] - 60) > 3
+    np.testing.assert_allclose(path[-1], path[0], atol=1)
+
+
 def test_automatic_steps_fly_the_same_transfer():
     control = {"rate": 2, "transfer": {"position": [10, -50, 5], "time": 900, "corrections": 2}}
     sim = meet({"position": [0, -300, 0]}, control, step="auto")

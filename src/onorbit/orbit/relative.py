@@ -68,10 +68,7 @@ class ClientOrbit:
         slopes = np.array([-radial * sin, y_slope, (cross_track * cos - k_slope * z) / k])
         position, velocity = np.split(self.curvilinear([radial * cos, y, z], rate * slopes), 2)
         # The client's own energy leaves no drift, also of the second order or from J2.
-        squared = self.state[3:] @ self.state[3:] + 2 * (self._potential(self.state[:3]) - self._potential(position))
-        if squared <= 0:
-            raise InputError("the safety ellipse is too large for this orbit", mend="Give its sizes in m.")
-        velocity *= math.sqrt(squared / (velocity @ velocity))
+        velocity = self.with_energy_of(self.state, position, velocity)
         scale = 1 - drift / (3 * math.pi * self.elements.semi_major_axis)
         return np.append(scale * position, velocity / math.sqrt(scale))
 
@@ -93,6 +90,13 @@ class ClientOrbit:
         size, node = own.semi_major_axis * (1 + axis), own.right_ascension + node_shift
         orbit = KeplerOrbit(size, e, tilt + i_x, node, perigee, latitude - perigee, mu=self.mu)
         return np.append(*orbit.motion(np.zeros(1))[:2])
+
+    def with_energy_of(self, state: Array, position: Array, velocity: Array) -> Array:
+        """Return the velocity at the length that gives a craft at `position` the energy, and so the period, of `state`."""
+        squared = state[3:] @ state[3:] + 2 * (self._potential(state[:3]) - self._potential(position))
+        if squared <= 0:
+            raise InputError("the relative orbit is too large for the client's", mend="Give its sizes in m.")
+        return velocity * math.sqrt(squared / (velocity @ velocity))
 
     @property
     def _radius(self) -> float:

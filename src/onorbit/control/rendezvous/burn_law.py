@@ -122,7 +122,8 @@ def _burn(scene: Scene, law: Burner) -> None:
         row = law.rows[index]
         impulse += (law.rockets.impulse[row] - law.counted[index]) * _direction(scene, law, row)
         law.counted[index] = law.rockets.impulse[row]
-    left = load(law.to_gain, 0) - m.rotate(base, impulse) / mass
+    halfway = m.predicted(base, Vec(0, 0, 0), Vec(0, 0, 0), -law.actuation.period / 2)  # it may be turning
+    left = load(law.to_gain, 0) - m.rotate(halfway, impulse) / mass
     store(law.to_gain, 0, left)
     law.delta_v_left = norm(left)
     if scene.time < law.ignition:

@@ -279,11 +279,15 @@ class Rendezvous(PilotController):
             return delta_v, "" if is_safe else f"it finds no abort that stays beyond {keys.distance:g} m"
         seconds = max(self._times[-1] - self._clock.time - wait, 0.0) if self._times else self._flight_time(keys)
         end = planning.coasted(field, pair, seconds)
-        goal = keys.state_about(planning.client_of(field, end)) - end[:6]
+        client = planning.client_of(field, end)
+        state, craft = keys.state_about(client), end[:6] + end[6:]
         if self._law.burns_left == 1:
-            return goal[3:] - end[9:], ""
-        delta_v, miss = planning.departure(field, pair, seconds, goal[:3])
-        if self._law.burns_left > 2 or miss <= MISS_METRES + MISS_SHARE * np.linalg.norm(goal[:3]):
+            # On a relative orbit, each metre of radial miss would otherwise drift it by 38 m in each orbit.
+            velocity = state[3:] if keys.position else client.with_energy_of(state, craft[:3], state[3:])
+            return velocity - craft[3:], ""
+        goal = state[:3] - end[:3]
+        delta_v, miss = planning.departure(field, pair, seconds, goal)
+        if self._law.burns_left > 2 or miss <= MISS_METRES + MISS_SHARE * np.linalg.norm(goal):
             return delta_v, ""
         return delta_v, f"no burn reaches the goal in that time, so it will miss by {miss:.3g} m: change the time"
 
