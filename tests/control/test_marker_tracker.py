@@ -38,8 +38,8 @@ def test_look_alikes_and_hidden_markers_are_told_apart():
     points, directions, rotation, _ = seen(np.random.default_rng(1), 6)
     blobs, stray = [[Blob(direction, 10)] for direction in directions], Blob(np.array([0.28, 0, 0.96]), 99)
     blobs[0], blobs[1], blobs[2] = [stray, *blobs[0]], [stray], []
-    fit, count = find_pattern(points, blobs, 1e-4, None)
-    assert count == 4
+    fit, used = find_pattern(points, blobs, 1e-4, None)
+    assert used == [0, 3, 4, 5]
     np.testing.assert_allclose(fit.rotation, rotation, atol=1e-6)
     assert find_pattern(points, [[stray]] * 6, 1e-4, None) is None
 

@@ -18,6 +18,7 @@ class Estimate(Block):
     motion: Discrete[Floats]  # in world axes: the frame's attitude and spin, and the place and velocity of `center`
     time: Discrete[float] = math.nan  # that it belongs to, once there is one
     center: Discrete[Floats]  # the point that coasts, in the frame
+    acceleration: Discrete[Floats]
     spin_rate: Discrete[Floats]
     covariance: Discrete[FloatRows]  # of the frame's errors; NaN where it is not known
     has_position: bool = True
@@ -27,13 +28,14 @@ class Estimate(Block):
     is_exact: bool = False  # it stands beside a frame that is not estimated
 
     def _make_room(self, state: Saved) -> None:
-        fill_absent(state, center=self.center, spin_rate=self.spin_rate, covariance=self.covariance)
+        fill_absent(state, **{key: getattr(self, key) for key in ("center", "acceleration", "spin_rate", "covariance")})
 
 
 def no_estimate(has_position: bool = True, has_attitude: bool = True) -> Estimate:
     return Estimate(
         motion=np.eye(MOTION_SIZE)[REAL_PART].copy(),
         center=np.zeros(3),
+        acceleration=np.zeros(3),
         spin_rate=np.zeros(3),
         covariance=np.full((ERROR_SIZE, ERROR_SIZE), math.nan),
         has_position=has_position,
@@ -63,7 +65,7 @@ def observer_motion(scene: Scene, estimate: Estimate) -> tuple[Vec, Vec]:
 @routine
 def locate_center(scene: Scene, estimate: Estimate) -> Motion:
     age = scene.time - estimate.time if exists(estimate) else 0.0
-    own = predicted(read_motion(estimate.motion), Vec(0, 0, 0), load(estimate.spin_rate, 0), age)
+    own = predicted(read_motion(estimate.motion), load(estimate.acceleration, 0), load(estimate.spin_rate, 0), age)
     if estimate.observer == 0 or not exists(estimate):
         return own
     origin, velocity = observer_motion(scene, estimate)

@@ -112,6 +112,7 @@ class Estimator(Controller):
 
     _takes_estimates = False
     _status_type: ClassVar[type[EstimatorStatus]] = EstimatorStatus
+    _judged: Anchor | None = None  # what its errors are taken from, if that is not its subject
     _added_errors: ClassVar[tuple[str, ...]] = ()
     _saved = saved(estimate="_estimate", figures="_figures")
 
@@ -125,7 +126,8 @@ class Estimator(Controller):
         self._figures = figures = np.array([0.0, -math.inf, math.nan, 0.0, *[math.nan] * added_figures])
 
         def make_probe() -> EstimateProbe:
-            frame = frame_at(subject.body, subject.pose) if subject else context.frame("world")
+            judged = self._judged or subject
+            frame = frame_at(judged.body, judged.pose) if judged else context.frame("world")
             width = _FIGURES + figures.size
             return EstimateProbe(
                 width=width, estimate=estimate, subject=frame, is_judged=bool(subject), figures=figures

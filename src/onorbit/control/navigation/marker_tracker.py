@@ -5,6 +5,7 @@ reads only the image and its own camera's pose.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,9 @@ from onorbit.control.estimate import no_estimate
 from onorbit.control.navigation.blobs import find_blobs
 from onorbit.control.navigation.keys import TrackerKeys
 from onorbit.control.navigation.pattern import find_pattern
-from onorbit.control.navigation.pnp import Fit
+from onorbit.control.navigation.pnp import Fit, fit_covariance
 from onorbit.control.sensor_lookup import find_sensor
+from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.outputs import PythonOutput
 from onorbit.parts.sensors.optical.camera import OPTICAL, Camera
 from onorbit.parts.sensors.optical.lens import pixel_rays
@@ -61,6 +63,8 @@ class MarkerTracker(Controller):
         self._rays = pixel_rays(camera.info, camera._spec.settings.projection)
         self._points = np.array([marker.position for marker in keys.markers])
         self._colors = np.array([marker.color for marker in keys.markers])
+        self._optical_frame = Anchor(camera._scoped_name, camera._spec.body, camera._spec.pose @ OPTICAL)
+        self._listeners: list[Callable[[float, Array, Array, Array], None]] = []  # filters, which get each raw fit
         self._estimate = no_estimate()
         context.offer(name, self._estimate)
         self._fit_count, self._markers_seen, self._residual, self._distance = 0.0, 0.0, math.nan, math.nan
@@ -85,7 +89,7 @@ class MarkerTracker(Controller):
             return
         camera, engine = self._camera, self._context.parts.engine
         image, focal_length = camera.outputs["image"].read(), camera.info.matrix[0, 0]
-        optical, bodies = camera._spec.pose @ OPTICAL, engine.scene.bodies
+        optical, bodies = self._optical_frame.pose, engine.scene.bodies
         link_axes = bodies.rotation[camera._spec.body].reshape(3, 3)
         origin, axes = bodies.position[camera._spec.body] + link_axes @ optical.position, link_axes @ optical.rotation
         age, expected = self._clock.time - self._estimate.time, None
@@ -94,7 +98,10 @@ class MarkerTracker(Controller):
             expected = Fit(axes.T @ attitude.as_matrix(), (position - origin) @ axes, 0.0)
         blobs = find_blobs(image.pixels[..., :: 1 if image.encoding == "rgb8" else -1], self._rays, self._colors)
         if found := find_pattern(self._points, blobs, self._keys.tolerance / focal_length, expected):
-            fit, self._markers_seen = found[0], float(found[1])
+            fit, self._markers_seen = found[0], float(len(found[1]))
+            for listen in self._listeners:
+                spread = fit_covariance(self._points[found[1]], fit) / focal_length**2
+                listen(self._clock.time, fit.position, fit.rotation, spread)
             self._residual, self._distance = float(fit.residual * focal_length), float(np.linalg.norm(fit.position))
             self._blend(origin + axes @ fit.position, Rotation.from_matrix(axes @ fit.rotation), age)
         else:

@@ -23,8 +23,8 @@ def is_spread(points: Array) -> bool:
 
 def find_pattern(
     points: Array, blobs: Sequence[Sequence[Blob]], tolerance: float, expected: Fit | None
-) -> tuple[Fit, int] | None:
-    """Return the first pose that fits within `tolerance` (rad), and how many markers it rests on."""
+) -> tuple[Fit, list[int]] | None:
+    """Return the first pose that fits within `tolerance` (rad), and the markers that it rests on."""
     candidates = {}
     for index, found in enumerate(blobs):
         order = np.arange(len(found))
@@ -45,7 +45,7 @@ def find_pattern(
             directions = np.array([candidates[index][rank] for index, rank in zip(used, ranks, strict=True)])
             fit = fit_pose(points[used], directions, expected.rotation if expected else None)
             if fit and fit.residual <= tolerance and is_spread(points[used]):
-                return fit, count
+                return fit, used
     return None
 
 

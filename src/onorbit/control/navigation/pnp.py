@@ -46,6 +46,16 @@ def fit_pose(points: Array, directions: Array, expected: Array | None = None) ->
     return Fit(rotations[best], seen[best].mean(axis=0) - rotations[best] @ center, float(residuals[best]))
 
 
+def fit_covariance(points: Array, fit: Fit) -> Array:
+    """Of the position and then a small turn, in the camera's axes, if each direction has a variance of 1 rad²."""
+    arms = points @ fit.rotation.T
+    ranges = np.linalg.norm(arms + fit.position, axis=1)[:, None, None]
+    rays = (arms + fit.position)[:, :, None] / ranges
+    across = (np.eye(3) - rays * rays.mT) / ranges
+    slopes = np.concatenate([across, across @ np.einsum("kab,nb->nak", _GENERATORS, arms)], axis=2).reshape(-1, 6)
+    return np.linalg.pinv(slopes.T @ slopes, hermitian=True)
+
+
 def _descend(misses: Array, rotations: Array) -> Array:
     for _ in range(ITERATIONS):
         slopes = (_GENERATORS @ rotations[:, None]).reshape(-1, 3, 9) @ misses.T

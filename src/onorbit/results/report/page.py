@@ -16,6 +16,7 @@ from onorbit.results.report.actuators import actuator_sections
 from onorbit.results.report.comparison import comparison_sections
 from onorbit.results.report.control import control_sections
 from onorbit.results.report.environment import environment_sections
+from onorbit.results.report.estimates import estimate_sections
 from onorbit.results.report.flexure import Vibrations, flexure_sections
 from onorbit.results.report.joints import joint_sections
 from onorbit.results.report.loads import loads_html
@@ -95,6 +96,7 @@ def _sections(recording: Recording, tracks: Tracks) -> Iterator[Section]:
     yield from joint_sections(recording, tracks)
     yield from flexure_sections(vibrations)
     yield from control_sections(recording)
+    yield from estimate_sections(recording)
     yield from actuator_sections(recording)
     yield from sensor_sections(recording)
     yield from signal_sections(recording)

@@ -41,6 +41,9 @@ def draw(chart: Chart, time: TimeAxis, is_wide: bool = False) -> bytes:
     for curve in (*grey[:MAX_GREY], *in_color):
         x, y = _drawable(curve.x / size), _drawable(curve.y)
         axes.plot(x, y, color=curve.color, linewidth=0.7 if curve.color == GREY else 1.3, marker="o" * (len(x) == 1))
+        if curve.bound:
+            times, width = curve.bound[0] / size, _drawable(curve.bound[1])
+            axes.fill_between(times, -width, width, facecolor=(curve.color, 0.08), edgecolor=(curve.color, 0.7), lw=0.7)
         if chart.plane:
             axes.plot(x[0], y[0], "o", color=curve.color, markerfacecolor="white", markersize=5)
             axes.plot(x[-1], y[-1], "o", color=curve.color, markersize=4)
@@ -53,10 +56,24 @@ def draw(chart: Chart, time: TimeAxis, is_wide: bool = False) -> bytes:
         style_axes(axes, "frequency (Hz)", chart.unit)
         return svg_of(axes)
     _mark_time(axes, time, size)
+    if bounds := [curve.bound[1] for curve in chart.curves if curve.bound]:
+        _scale_errors(axes, np.concatenate(bounds), np.concatenate([curve.y for curve in chart.curves]))
+        style_axes(axes, f"time ({unit})", chart.unit)
+        return svg_of(axes)
     if chart.is_magnitude:
         _scale_magnitudes(axes, [*in_color, *grey[:1]], chart.resolution)
     style_axes(axes, f"time ({unit})", chart.unit if axes.get_yscale() == "log" else _scale_linear(axes, chart))
     return svg_of(axes)
+
+
+def _scale_errors(axes: Axes, bounds: Array, errors: Array) -> None:
+    """A filter starts far less sure than it ends, so beyond its usual bound the axis is logarithmic."""
+    known = bounds[np.isfinite(bounds) & (bounds > 0)]
+    top = min(max(peak_of(known), peak_of(errors)), LARGEST)
+    if known.size and top > 10 * (usual := float(np.median(known))):
+        axes.set_yscale("symlog", linthresh=10.0 ** math.ceil(math.log10(usual)), linscale=2)
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axes.set_ylim(-top, top)
 
 
 def draw_close_up(times: Array, values: Array, span: tuple[float, float], unit: str) -> bytes:

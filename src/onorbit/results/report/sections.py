@@ -20,6 +20,7 @@ class Curve:
     x: Array
     y: Array
     color: str = NAVY
+    bound: tuple[Array, Array] | None = None  # times, and the half-width of a band round zero that it should keep to
 
     @property
     def peak(self) -> float:
