@@ -1,4 +1,4 @@
-"""Sets up the scenario's standard controllers."""
+"""Sets up the scenario's standard controllers, and the servos' following of latched loads."""
 
 from functools import partial
 from typing import Any
@@ -9,8 +9,15 @@ from onorbit.parts.kind import DeviceContext, Kind
 
 
 def _build(context: DeviceContext) -> None:
-    if not context.keys.control:
-        return
+    if context.keys.control:
+        _make_controllers(context)
+    if context.mechanism.spare_welds and context.mechanism.coordinates:
+        from onorbit.control.servo_loads import attach_servo_loads
+
+        attach_servo_loads(context)
+
+
+def _make_controllers(context: DeviceContext) -> None:
     from onorbit.control.context import ControlContext
 
     shared, made = ControlContext(context, partial(context.where, "control")), []

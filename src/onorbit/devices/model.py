@@ -61,7 +61,7 @@ class Model(Place):
         """The mass matrix, Jacobians and the like, of this model with all that is joined to it."""
         from onorbit.devices.dynamics.free_floating import Dynamics
 
-        return Dynamics(self._present.engine, self._index)
+        return Dynamics(self._present, self._index)
 
     def state(self, frame: FrameName = "lvlh") -> State:
         """Return the motion of the centre of mass, with the root link's attitude and angular velocity."""

@@ -5,7 +5,6 @@ import math
 from onorbit.base.block import Discrete, FloatRows, Floats, FloatTables, IntRows, Ints
 from onorbit.control.arm.bending import Bending
 from onorbit.control.arm.least_squares import Problem
-from onorbit.control.latches import Latches
 from onorbit.devices.dynamics.equations import Equations
 from onorbit.parts.servos.law import ServoLaw
 from onorbit.physics.hooks import Component
@@ -45,7 +44,8 @@ class Arm(Component):
     level: int
     counts_base: bool  # if not, it believes that the base is fixed
     length: float
-    gains: Discrete[Floats]
+    gains: Discrete[Floats]  # a bandwidth of NaN is left to the law
+    usual_bandwidth: float
     servos: ServoLaw
     servo_rows: Ints
     joints: FloatRows
@@ -53,11 +53,12 @@ class Arm(Component):
     guides: FloatTables  # per hand, the rows of its guidance
     task_axes: IntRows  # (hand, axis) for each controlled axis
     still_axes: Ints  # the base's axes about which the arm may not turn it
-    latches: Latches
     equations: Equations
     bending: Bending
     problem: Problem
     # Scratch, from here on.
+    bandwidth: float = 0.0
+    strength: float = math.inf  # rad/s² or arm lengths/s² of its weakest joint, while it is laden
     positions: Floats
     rates: Floats
     jacobian: FloatRows

@@ -2,48 +2,49 @@
 
 An arm that chased its hand's vibration would feed it, since a beam's tip answers its root late. So the law steers the
 hand where it would be with every link straight, and the servos damp the rest. The base's recoil from beams and
-modes is taken out too, since servos that lag would feed a wing likewise. All this is of first order in the bend.
+modes is taken out too, since servos that lag would feed a wing likewise. While the robot is laden, the give of its
+gearboxes and latches counts as bending. All this is of first order in the bend.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from onorbit.base.block import Block, FloatRows, Floats, Ints
-from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import Vec, accumulate, cross, dot, load, store, times
-from onorbit.control.latches import Latches, latches_of
+from onorbit.base.block import Block, FloatRows, Floats, IntRows, Ints
+from onorbit.base.kernel import Callback, clear, copy, inlined, routine
+from onorbit.base.vec import Vec, accumulate, cross, dot, load, quaternion_product, times, transposed_times
 from onorbit.devices.dynamics.assembly import Assembly
-from onorbit.devices.dynamics.cholesky import back_substitute, factor
-from onorbit.devices.dynamics.equations import Equations, subtree_momentum
+from onorbit.devices.dynamics.cholesky import back_substitute
+from onorbit.devices.dynamics.equations import Equations, is_laden, subtree_momentum
+from onorbit.devices.dynamics.latches import FAR, NEAR, WELD, Ties, find_ties
 from onorbit.parts.flexure.modes import ModeLaw
+from onorbit.parts.grippers.latch import OWN_POINT, THEIR_POINT, TURN, in_world
 from onorbit.physics.engine import Engine
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.mechanism import Mechanism
-from onorbit.physics.scene import TICK, Scene
+from onorbit.physics.scene import TICK, Scene, angular_velocity, point_velocity
 
 SHIFT, RATE = range(2)  # the rows of `Bending.amounts` and `.momenta`
 
 
 class Bending(Block):
-    is_used: bool
-    dofs: Ints  # that stand for flexure
-    root: int
-    latches: Latches
+    is_wanted: bool
+    always: bool  # the robot bends by itself
+    dofs: Ints  # that stand for flexure, in any craft
+    gearboxes: IntRows  # the dof and the position's index of each flexible drive's link, then of its motor
     # Scratch, from here on.
-    mass: FloatRows  # of the base, with all that it carries or has latched
-    mass_factor: FloatRows
-    unit: Floats  # per dof
+    is_used: bool = False
     twist: Floats
-    momenta: FloatRows  # the modes' momentum and its integral. Angular first, about the centre of mass
-    amounts: FloatRows  # per dof of the scene: what bending adds to it. Zero but for those and the base's
+    momenta: FloatRows  # the modes' momentum and its integral. Angular first, about the robot's centre of mass
+    amounts: FloatRows  # per dof of the scene: what bending adds to it
 
 
 class ModeMomenta(Component):
     """Attach it before the law."""
 
     modes: ModeLaw
-    hosts: Ints  # those of its links that belong to the robot
+    ties: Ties
     momenta: FloatRows
     period: int
 
@@ -55,24 +56,23 @@ def flexure_dofs(mechanism: Mechanism) -> list[int]:
     return [dof for dofs in mechanism.flexures.values() for dof in dofs]
 
 
-def watch_bending(engine: Engine, assembly: Assembly, period: int, is_wanted: bool) -> Bending:
+def watch_bending(engine: Engine, assembly: Assembly, ties: Ties, period: int, is_wanted: bool) -> Bending:
     """Call it before the law is attached."""
-    own, momenta = np.intersect1d(assembly.dofs, flexure_dofs(engine.mechanism)).astype(np.int64), np.zeros((2, 6))
+    mechanism, momenta = engine.mechanism, np.zeros((2, 6))
+    dofs = np.array(sorted(flexure_dofs(mechanism)), np.int64)
     modes = next((each for each in engine.components if isinstance(each, ModeLaw)), None)
-    hosts = np.flatnonzero([assembly.carries(body) for body in modes.bodies] if modes else [])
-    if modes and hosts.size and is_wanted:
-        engine.attach(ModeMomenta(modes=modes, hosts=hosts, momenta=momenta, period=period))
+    has_modes = modes is not None and any(map(assembly.carries, modes.bodies))
+    if modes and is_wanted and (has_modes or mechanism.spare_welds):
+        engine.attach(ModeMomenta(modes=modes, ties=ties, momenta=momenta, period=period))
+    geared = (mechanism.coordinates[row] for row in assembly.rows if mechanism.coordinates[row].motor)
     return Bending(
-        is_used=is_wanted and bool(own.size or hosts.size),
-        dofs=own,
-        root=assembly.root,
-        latches=latches_of(engine),
-        mass=np.zeros((6, 6)),
-        mass_factor=np.zeros((6, 6)),
-        unit=np.zeros(engine.mechanism.model.nv),
+        is_wanted=is_wanted,
+        always=has_modes or bool(np.isin(dofs, assembly.dofs).any()),
+        dofs=dofs,
+        gearboxes=np.array([(one.dof, one.position_index, *one.driven) for one in geared], np.int64).reshape(-1, 4),
         twist=np.zeros(6),
         momenta=momenta,
-        amounts=np.zeros((2, engine.mechanism.model.nv)),
+        amounts=np.zeros((2, mechanism.model.nv)),
     )
 
 
@@ -80,9 +80,12 @@ def watch_bending(engine: Engine, assembly: Assembly, period: int, is_wanted: bo
 def _sum_modes(scene: Scene, summed: ModeMomenta) -> None:
     modes, bodies = summed.modes, scene.bodies
     clear(summed.momenta)
-    for host in summed.hosts:
+    find_ties(bodies, summed.ties)
+    for host in range(modes.bodies.size):
         body = modes.bodies[host]
-        arm = load(bodies.position[body], 0) - load(bodies.subtree_center[bodies.root[body]], 0)
+        if not summed.ties.is_carried[bodies.root[body]]:
+            continue
+        arm = load(bodies.position[body], 0) - load(bodies.subtree_center[summed.ties.own_roots[0]], 0)
         for mode in range(modes.starts[host], modes.starts[host + 1]):
             linear = times(bodies.rotation[body], load(modes.participation[mode], 0))
             angular = times(bodies.rotation[body], load(modes.participation[mode], 3)) + cross(arm, linear)
@@ -93,50 +96,71 @@ def _sum_modes(scene: Scene, summed: ModeMomenta) -> None:
 
 @routine
 def measure_bending(scene: Scene, bending: Bending, equations: Equations, floats: bool) -> None:
-    """Call it after `fill_equations`."""
-    dofs, first, free = scene.dofs, equations.dofs[0], equations.base_size if floats else 0
+    """Call it after `eliminate_base`."""
+    bending.is_used = bending.is_wanted and (bending.always or is_laden(equations))
+    if not bending.is_used:
+        return
+    dofs, ties = scene.dofs, equations.ties
     clear(bending.amounts)
     for row in range(2):
-        amounts, angular, linear = bending.amounts[row], load(bending.momenta[row], 0), load(bending.momenta[row], 3)
+        amounts = bending.amounts[row]
         for dof in bending.dofs:
-            amounts[dof] = dofs.position[dofs.position_index[dof]] if row == SHIFT else dofs.velocity[dof]
-            turning, moving = subtree_momentum(equations.composite_inertias[dofs.body[dof]], dofs.motion[dof])
-            angular, linear = angular + amounts[dof] * turning, linear + amounts[dof] * moving
-        turning, moving = _latched_momentum(scene, bending, equations, amounts)
-        for dof in range(first, first + free):
-            amounts[dof] = -_along(dofs.motion[dof], angular + turning, linear + moving)
-    if not free:
-        return
-    for column in range(free):
-        clear(bending.unit)
-        bending.unit[first + column] = 1.0
-        turning, moving = _latched_momentum(scene, bending, equations, bending.unit)
-        for row in range(free):
-            bending.mass[row, column] = equations.mass[row, column] + _along(dofs.motion[first + row], turning, moving)
-    factor(bending.mass, free, bending.mass_factor)
-    for row in range(2):
-        back_substitute(bending.mass_factor, free, bending.amounts[row, first:])
-
-
-@inlined
-def _along(motion: Floats, angular: Vec, linear: Vec) -> float:
-    return dot(load(motion, 0), angular) + dot(load(motion, 3), linear)
+            if ties.is_carried[scene.bodies.root[dofs.body[dof]]]:
+                amounts[dof] = dofs.position[dofs.position_index[dof]] if row == SHIFT else dofs.velocity[dof]
+        for gearbox in range(len(bending.gearboxes) if is_laden(equations) else 0):
+            link, link_at, motor, motor_at = bending.gearboxes[gearbox]
+            twist = dofs.position[link_at] - dofs.position[motor_at]
+            amounts[link] = twist if row == SHIFT else dofs.velocity[link] - dofs.velocity[motor]
+        _carry_payloads(scene, ties, row, amounts)
+        if floats and equations.base_size:
+            if ties.is_anchored:
+                _cross_latch(scene, ties, ties.count, row, amounts, ties.own_roots[0])
+            else:
+                _recoil(scene, equations, bending.momenta[row], amounts, bending.twist)
+            _carry_payloads(scene, ties, row, amounts)
 
 
 @routine
-def _latched_momentum(scene: Scene, bending: Bending, equations: Equations, rates: Floats) -> tuple[Vec, Vec]:
-    """Of the craft that the robot's latches hold, as these rates of its dofs carry them along."""
-    bodies, latches, angular, linear = scene.bodies, bending.latches, Vec(0, 0, 0), Vec(0, 0, 0)
-    for latch in latches.rows:
-        holder, held = latches.first_body[latch], bodies.root[latches.second_body[latch]]
-        if held and held != bending.root and bodies.root[holder] == bending.root:
-            center = load(bodies.subtree_center[held], 0)
-            store(bending.twist, 0, motion_at(scene, rates, 3, holder, center))
-            store(bending.twist, 3, motion_at(scene, rates, 0, holder, center))
-            turning, moving = subtree_momentum(equations.composite_inertias[held], bending.twist)
-            angular += turning + cross(center - load(bodies.subtree_center[bending.root], 0), moving)
-            linear += moving
-    return angular, linear
+def _recoil(scene: Scene, equations: Equations, of_modes: Floats, amounts: Floats, base: Floats) -> None:
+    """Give the base the motion that leaves the whole with no momentum."""
+    dofs, bodies, first = scene.dofs, scene.bodies, equations.dofs[0]
+    angular, linear = load(of_modes, 0), load(of_modes, 3)
+    center = load(bodies.subtree_center[equations.ties.own_roots[0]], 0)
+    for dof in range(amounts.size):
+        if amounts[dof]:
+            turning, moving = subtree_momentum(equations.composite_inertias[dofs.body[dof]], dofs.motion[dof])
+            turning += cross(load(bodies.subtree_center[bodies.root[dofs.body[dof]]], 0) - center, moving)
+            angular, linear = angular + amounts[dof] * turning, linear + amounts[dof] * moving
+    for part in range(6):
+        base[part] = -dot(load(dofs.motion[first + part], 0), angular) - dot(load(dofs.motion[first + part], 3), linear)
+    back_substitute(equations.base_factor, 6, base)
+    copy(base, amounts[first:])
+
+
+@inlined
+def _carry_payloads(scene: Scene, ties: Ties, row: int, amounts: Floats) -> None:
+    for tie in range(ties.count):
+        _cross_latch(scene, ties, tie, row, amounts, scene.bodies.root[ties.rows[tie, FAR]])
+
+
+@routine
+def _cross_latch(scene: Scene, ties: Ties, tie: int, row: int, amounts: Floats, root: int) -> None:
+    """Move a free root, on either side of a latch, so that the two sides differ by just the latch's own give."""
+    bodies, latches, weld = scene.bodies, ties.latches, ties.rows[tie, WELD]
+    first, second, origin = latches.first_body[weld], latches.second_body[weld], load(bodies.position[root], 0)
+    slide = point_velocity(bodies, second, origin) - point_velocity(bodies, first, origin)
+    turn = angular_velocity(bodies, second) - angular_velocity(bodies, first)
+    if row == SHIFT:
+        geometry, ours, theirs = latches.geometry[weld], bodies.quaternion[first], bodies.quaternion[second]
+        at_rest, real = quaternion_product(load(ours, 1), ours[0], load(geometry, TURN + 1), geometry[TURN])
+        turn, real = quaternion_product(load(theirs, 1), theirs[0], -at_rest, real)
+        turn, point = math.copysign(2.0, real) * turn, in_world(bodies, second, load(geometry, THEIR_POINT))
+        slide = point - in_world(bodies, first, load(geometry, OWN_POINT)) + cross(turn, origin - point)
+    slide += motion_at(scene, amounts, 0, first, origin) - motion_at(scene, amounts, 0, second, origin)
+    turn += motion_at(scene, amounts, 3, first, origin) - motion_at(scene, amounts, 3, second, origin)
+    sign = 1.0 if second == ties.rows[tie, FAR if tie < ties.count else NEAR] else -1.0
+    accumulate(amounts, bodies.last_dof[root] - 5, sign * slide)
+    accumulate(amounts, bodies.last_dof[root] - 2, sign * transposed_times(bodies.rotation[root], turn))
 
 
 @routine

@@ -17,7 +17,7 @@ class GainKeys(Keys):
     """One that is left out keeps its value. They are in the order of `Arm.gains`."""
 
     bandwidth: Positive | None = None
-    """How fast an error is taken out, in rad/s. At first 4, 6 or 10 by level, and at most a fifth of the rate."""
+    """How fast an error is taken out, in rad/s. At first 4, 6 or 10 by level, and less at a low rate or with a load."""
     damping_ratio: Positive | None = None
     """Of the acceleration and force levels. At first 1."""
     integral: Amount | None = None
@@ -53,7 +53,7 @@ class TaskSpaceKeys(ControllerKeys):
     level: Level = "velocity"
     """Whether it finds the joints' velocities, their accelerations or their efforts."""
     hand: str | None = None
-    """The link or frame to control."""
+    """The link or frame to control. It may be a payload's, or the base of an arm that holds on by its other end."""
     hands: dict[str, Hand] = Field(default_factory=dict)
     """Several links or frames to control, by name, in place of `hand`."""
     controlled: Axes = AXES

@@ -9,8 +9,8 @@ from onorbit.control.arm.arm import Arm
 from onorbit.control.arm.bending import measure_bending
 from onorbit.control.arm.least_squares import inner, minimise_in_metric, solve
 from onorbit.control.arm.limits import keep_efforts, keep_speeds, state_joints, steady_effort
+from onorbit.control.arm.load import weigh_arm
 from onorbit.control.arm.tasks import MAX_ERROR, state_base, state_hand
-from onorbit.devices.dynamics.equations import eliminate_base, fill_equations
 from onorbit.parts.servos import law as servo
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import TICK, Scene
@@ -41,10 +41,8 @@ def _control(scene: Scene, arm: ArmLaw) -> None:
     if arm.stage == a.STOPPING:
         _stop(arm, span)
         return
-    fill_equations(scene, arm.equations)
-    eliminate_base(arm.equations, arm.counts_base)
-    if arm.bending.is_used:
-        measure_bending(scene, arm.bending, arm.equations, arm.counts_base)
+    weigh_arm(scene, arm)
+    measure_bending(scene, arm.bending, arm.equations, arm.counts_base)
     if arm.equations.base_size:
         state_base(arm, span)
     square = 0.0
@@ -53,7 +51,7 @@ def _control(scene: Scene, arm: ArmLaw) -> None:
     response = 1 / span if arm.level == a.BY_VELOCITY else min(RATE_GAIN, 0.5 / span)
     error = min(math.sqrt(square), MAX_ERROR)
     # A straight arm cannot tell which way to bend, so one that misses its target leans towards its first posture.
-    retreat = RETREAT * arm.gains[a.BANDWIDTH] * error / MAX_ERROR
+    retreat = RETREAT * arm.bandwidth * error / MAX_ERROR
     state_joints(arm, response, arm.gains[a.POSTURE_GAIN] + retreat)
     # Damping that grows with the error keeps an arm that cannot reach its target from shaking (Sugihara, 2011).
     threshold = math.sqrt(arm.gains[a.SINGULAR_THRESHOLD] ** 2 + ERROR_DAMPING * error)

@@ -13,15 +13,32 @@ from onorbit.control.arm.law import ArmLaw
 from onorbit.control.arm.least_squares import empty_problem
 from onorbit.control.frame import TrackedFrame
 from onorbit.control.guidance import guidance
-from onorbit.control.latches import latches_of
 from onorbit.control.motion import MOTION_SIZE
 from onorbit.control.values import AXES, Axis
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.model.description import SCOPE
+from onorbit.parts.grippers.latch import Latch
 from onorbit.parts.kind import DeviceContext
 
 LEVELS = {"velocity": a.BY_VELOCITY, "acceleration": a.BY_ACCELERATION, "force": a.BY_FORCE}
+BANDWIDTHS = {"velocity": 4.0, "acceleration": 6.0, "force": 10.0}  # rad/s, where the rate allows
+DEFAULT_PHASE = 0.2  # the most of a default bandwidth × the period
 LEAST_LENGTH = 0.01  # m: an arm shorter than this has no length to speak of, and counts as 1 m
+
+
+def rows_for(parts: DeviceContext, assembly: Assembly, hand: TrackedFrame) -> list[int]:
+    """Return the coordinates that lead to a hand, or to the latches if it is a payload or the floating base."""
+    if assembly.carries(hand.body) and ((rows := assembly.rows_that_move(hand.body)) or not assembly.floats):
+        return rows
+    return rows_to_latches(parts, assembly)
+
+
+def rows_to_latches(parts: DeviceContext, assembly: Assembly) -> list[int]:
+    """Where only other craft have grippers, those may take hold of any link."""
+    grippers = [each.body for each in parts.engine.components if isinstance(each, Latch)]
+    if own := [body for body in grippers if assembly.carries(body)]:
+        return sorted({row for body in own for row in assembly.rows_that_move(body)})
+    return assembly.rows if grippers else []
 
 
 def choose_joints(
@@ -29,7 +46,7 @@ def choose_joints(
 ) -> list[int]:
     """Return servo rows: those named, or else all that can be driven between the base and the hands."""
     if names is None:
-        moving = {row for hand in hands for row in assembly.rows_that_move(hand.body)}
+        moving = {row for hand in hands for row in rows_for(parts, assembly, hand)}
         return sorted(row for row in moving if _why_not(parts, row) is None)
     known, rows = {coordinate.name: row for row, coordinate in enumerate(parts.mechanism.coordinates)}, []
     for index, name in enumerate(names):
@@ -94,6 +111,7 @@ def lay_out(
         counts_base=keys.jacobian == "generalized",
         length=length,
         gains=np.zeros(6),
+        usual_bandwidth=min(BANDWIDTHS[keys.level], DEFAULT_PHASE / (period * parts.step)),
         servos=parts.servos.law,
         servo_rows=np.array(rows, np.int64),
         joints=np.array(joints, float),
@@ -101,9 +119,8 @@ def lay_out(
         guides=np.zeros((len(hands), guidance.ROW_COUNT, MOTION_SIZE)),
         task_axes=np.array(task_axes, np.int64),
         still_axes=np.array(still_axes, np.int64),
-        latches=latches_of(parts.engine),
         equations=equations,
-        bending=watch_bending(parts.engine, assembly, period, is_wanted=keys.level != "force"),
+        bending=watch_bending(parts.engine, assembly, equations.ties, period, is_wanted=keys.level != "force"),
         problem=empty_problem(len(still_axes), len(still_axes) + len(task_axes), count),
         positions=np.zeros(count),
         rates=np.zeros(count),
@@ -117,6 +134,8 @@ def lay_out(
 def _length(parts: DeviceContext, assembly: Assembly, rows: Sequence[int], hand: TrackedFrame) -> float:
     """The distance from joint to joint, and on to the hand."""
     data, coordinates = parts.engine.data, parts.mechanism.coordinates
-    joints = sorted(coordinates[row].mujoco_joint for row in assembly.rows_that_move(hand.body) if row in rows)
+    joints = sorted(coordinates[row].mujoco_joint for row in rows_for(parts, assembly, hand) if row in rows)
+    if not (assembly.carries(hand.body) and assembly.rows_that_move(hand.body)):
+        return float(np.linalg.norm(np.diff(data.xanchor[joints], axis=0), axis=1).sum())
     tip = data.xpos[hand.body] + data.xmat[hand.body].reshape(3, 3) @ hand.pose[:3]
     return float(np.linalg.norm(np.diff([*data.xanchor[joints], tip], axis=0), axis=1).sum())

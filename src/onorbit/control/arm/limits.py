@@ -37,7 +37,7 @@ def state_joints(arm: Arm, response: float, posture_gain: float) -> None:
         preferred = posture_gain * (arm.posture[joint] - position)
         if arm.level != a.BY_VELOCITY:
             low, high = response * (low - arm.commanded_rates[joint]), response * (high - arm.commanded_rates[joint])
-            preferred = min(2 * arm.gains[a.BANDWIDTH], response) * (preferred - arm.commanded_rates[joint])
+            preferred = min(2 * arm.bandwidth, response) * (preferred - arm.commanded_rates[joint])
         problem.low[joint], problem.high[joint] = low / row[a.UNIT], high / row[a.UNIT]
         problem.preferred[joint] = preferred / row[a.UNIT]
 

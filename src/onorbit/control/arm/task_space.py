@@ -1,5 +1,7 @@
 """The `task_space` controller: one or several hands follow their targets while the base floats."""
 
+import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -7,23 +9,25 @@ import numpy as np
 
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem
-from onorbit.base.stateful import saved
+from onorbit.base.stateful import Saved, fill_absent, saved
 from onorbit.control.arm import arm as a
-from onorbit.control.arm.keys import TaskSpaceKeys
-from onorbit.control.arm.layout import choose_joints, lay_out, refuse_efforts_into_flexure
+from onorbit.control.arm.keys import GainKeys, TaskSpaceKeys
+from onorbit.control.arm.layout import choose_joints, lay_out, refuse_efforts_into_flexure, rows_for, rows_to_latches
+from onorbit.control.arm.load import choose_limits, make_pace, weigh_arm
 from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
-from onorbit.control.controller import Controller
+from onorbit.control.controller import Controller, ControllerKeys
 from onorbit.control.frame import TrackedFrame
+from onorbit.control.guidance.course import UNDER_WAY
 from onorbit.control.guidance.shaper import shaper_of
 from onorbit.control.guidance.target import Target
+from onorbit.control.guidance.watch import make_watch
 from onorbit.control.status import Status, status_output
 from onorbit.control.values import AXES, Axis
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.parts.commands import Change, in_turn
 
-BANDWIDTHS = {"velocity": 4.0, "acceleration": 6.0, "force": 10.0}  # rad/s, where the rate allows
-DEFAULT_PHASE = 0.2  # the most of a default bandwidth × the period
+FAR_LENGTHS = 0.05  # of the arm: a hand that stays farther from its reference has lost it
 OTHER_GAINS = {"damping_ratio": 1.0, "integral": 0.0, "posture": 0.0, "singular_threshold": 0.02, "joint_speed": 2.0}
 
 
@@ -38,7 +42,7 @@ class TaskSpace(Controller):
     _section: ClassVar[type[TaskSpaceKeys]] = TaskSpaceKeys
     _changeable: ClassVar[tuple[str, ...]] = ("active", "target", "targets", "gains")
     _status_type: ClassVar[type[ArmStatus]] = ArmStatus
-    _saved = saved(law="_law")
+    _saved = saved(law="_law", rotor_momenta="_rotor_momenta")
 
     def __init__(self, name: str, keys: TaskSpaceKeys, context: ControlContext) -> None:
         super().__init__(name, keys, context)
@@ -48,7 +52,7 @@ class TaskSpace(Controller):
         hands = self._find_hands(keys, assembly)
         rows = choose_joints(parts, assembly, self._model, keys.joints, [frame for frame, _ in hands.values()])
         for hand, (frame, _) in hands.items():
-            if not set(rows) & set(assembly.rows_that_move(frame.body)):
+            if not set(rows) & {*rows_for(parts, assembly, frame), *rows_to_latches(parts, assembly)}:
                 mend = "Name a link at the end of an arm, and any `joints` among those that lead to it."
                 raise KeyProblem("none of the joints moves it", mend, ["hands", hand] if hand else ["hand"])
         if keys.level == "force":
@@ -56,7 +60,9 @@ class TaskSpace(Controller):
         self.joints = tuple(parts.mechanism.coordinates[row].name for row in rows)
         self._claims = frozenset(f"joint '{joint}'" for joint in self.joints)
         self._law = law = lay_out(parts, assembly, keys, rows, list(hands.values()), self._period)
-        law.gains[:] = min(BANDWIDTHS[keys.level], DEFAULT_PHASE * self.rate), *OTHER_GAINS.values()
+        law.gains[:] = math.nan, *OTHER_GAINS.values()
+        self._paces = []
+        self._rotor_momenta = parts.engine.scene.bodies.stored_momentum  # the law reads them before a step writes them
         for (hand, (frame, axes)), guide in zip(hands.items(), law.guides, strict=True):
             controlled = np.isin(AXES, axes).astype(float)
             self._targets[hand] = target = Target(
@@ -69,9 +75,36 @@ class TaskSpace(Controller):
                 shaper=shaper_of(keys.shaping),
                 rows=guide,
             )
+            if parts.mechanism.spare_welds:
+                self._paces.append(make_pace(law, target.guidance))
+                parts.engine.attach(self._paces[-1])
             parts.engine.attach(target.guidance)
         parts.engine.attach(law)
+        for hand, target in self._targets.items():
+            label = f"the hand '{hand}' of '{name}'" if hand else f"'{name}'"
+            parts.engine.attach(make_watch(label, target.guidance, FAR_LENGTHS * law.length))
         self.outputs = {"status": status_output(parts.clock, law, list(self._targets.values()), self._status_type)}
+
+    @property
+    def gains(self) -> dict[str, float]:
+        """Those in use now, by their keys."""
+        weigh_arm(self._context.parts.engine.scene, self._law)
+        return dict(zip(GainKeys.model_fields, [self._law.bandwidth, *self._law.gains[1:].tolist()], strict=True))
+
+    def _prepare_checked(self, keys: ControllerKeys, given: Collection[str]) -> Change:
+        return in_turn(super()._prepare_checked(keys, given), self._choose_limits)
+
+    def _engine_started(self) -> None:
+        self._choose_limits()
+
+    def _choose_limits(self) -> None:
+        """So that the status can tell the time left before a new target has begun."""
+        for pace in self._paces:
+            if pace.guidance.progress.stage != UNDER_WAY:
+                choose_limits(self._context.parts.engine.scene, pace)
+
+    def _make_room(self, state: Saved) -> None:
+        fill_absent(state, rotor_momenta=np.zeros_like(self._rotor_momenta))
 
     def _find_hands(self, keys: TaskSpaceKeys, assembly: Assembly) -> dict[str, tuple[TrackedFrame, tuple[Axis, ...]]]:
         given = {name: (hand.frame, hand.controlled) for name, hand in keys.hands.items()}
@@ -79,8 +112,9 @@ class TaskSpace(Controller):
         for name, (frame_name, axes) in (given or {"": (str(keys.hand), None)}).items():
             with below(*(("hands", name) if name else ("hand",))):
                 frame = self._context.frame(frame_name, self._model)
-                if not assembly.carries(frame.body):
-                    raise KeyProblem(f"'{frame_name}' is no part of '{self._model}'", "Name one of its links.")
+                if not (assembly.carries(frame.body) or assembly.could_latch(frame.body)):
+                    mend = "Name one of its links, or a frame of a free craft that a gripper can latch to it."
+                    raise KeyProblem(f"'{frame_name}' is no part of '{self._model}'", mend)
             hands[name] = frame, axes or keys.controlled
         return hands
 

@@ -12,14 +12,16 @@ from onorbit.control.arm import arm as a
 from onorbit.control.arm.arm import Arm
 from onorbit.control.arm.bending import RATE, SHIFT, motion_at
 from onorbit.control.arm.least_squares import inner
+from onorbit.control.arm.load import moves
 from onorbit.control.guidance import guidance as g
-from onorbit.control.latches import are_latched
 from onorbit.control.motion import POSITION, VELOCITY, shortened
 from onorbit.devices.dynamics.equations import fill_jacobian, generalize
+from onorbit.devices.dynamics.latches import are_latched
 from onorbit.physics.scene import Scene
 
 MAX_ERROR = 0.2  # rad, or arm lengths: a greater error pulls no harder
 MAX_INTEGRAL = 0.05  # in the same units
+CLOSING_SHARE = 0.1  # of the weakest joint's strength, which the hand is sure to have
 REACTION_SCALE = 1e-12  # keeps rows that are all zero so
 
 
@@ -34,11 +36,13 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
     push, twirl = fill_jacobian(scene, equations, arm.hand_bodies[hand], point, arm.jacobian)
     generalize(equations, arm.jacobian, own)
     aimed_at = int(guide[g.ERROR, g.ORIGIN_CARRIER])
-    if aimed_at and are_latched(arm.latches, arm.hand_bodies[hand], aimed_at):
+    is_adrift = not moves(scene, arm, arm.hand_bodies[hand])
+    if is_adrift or (aimed_at and are_latched(equations.ties.latches, arm.hand_bodies[hand], aimed_at)):
         _keep_still(arm, hand)
+        guide[g.ERROR, g.MISS] = guide[g.ERROR, g.MISS + 1] = math.inf if is_adrift else 0.0
         return 0.0
 
-    integrals, k = arm.integrals[hand], gains[a.BANDWIDTH]
+    integrals, k = arm.integrals[hand], arm.bandwidth
     for half in (0, 3):
         size = 1.0 if half else arm.length
         error = shortened(load(guide[g.ERROR], half), MAX_ERROR * size)
@@ -47,6 +51,8 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
             store(integrals, half, shortened(total, MAX_INTEGRAL * size))
         if arm.bending.is_used:  # only the integral sees the bend, so that it takes out a sag
             error = shortened(_unbent(scene, arm, hand, SHIFT, half, load(guide[g.ERROR], half)), MAX_ERROR * size)
+        if arm.strength < math.inf:  # it closes no faster than it can stop
+            error = shortened(error, math.sqrt(CLOSING_SHARE * arm.strength * size * norm(error)) / k)
         error += load(integrals, half)
         slip = load(guide[g.REFERENCE], VELOCITY + half) - load(guide[g.ACTUAL], VELOCITY + half)
         if arm.bending.is_used:
@@ -84,8 +90,8 @@ def _unbent(scene: Scene, arm: Arm, hand: int, row: int, half: int, error: Vec) 
 
 @routine
 def _keep_still(arm: Arm, hand: int) -> None:
-    """A hand that has latched its target's frame could only chase it round, so it comes to rest against the base."""
-    own, damping = arm.generalized[0], 2 * arm.gains[a.DAMPING_RATIO] * arm.gains[a.BANDWIDTH]
+    """A hand that has latched its target's frame could only chase it round, so it comes to rest."""
+    own, damping = arm.generalized[0], 2 * arm.gains[a.DAMPING_RATIO] * arm.bandwidth
     clear(arm.demand)
     if arm.level != a.BY_VELOCITY:
         for part in range(6):
@@ -96,7 +102,7 @@ def _keep_still(arm: Arm, hand: int) -> None:
 
 @routine
 def _select_axes(arm: Arm, hand: int) -> float:
-    problem, guide, own, square = arm.problem, arm.guides[hand], arm.generalized[0], 0.0
+    problem, guide, own, slide, turn = arm.problem, arm.guides[hand], arm.generalized[0], 0.0, 0.0
     for index in range(len(arm.task_axes)):
         if arm.task_axes[index, 0] != hand:
             continue
@@ -104,11 +110,13 @@ def _select_axes(arm: Arm, hand: int) -> float:
         half = 0 if axis < 3 else 3
         direction = load(guide[g.DIRECTIONS + axis - half], half) / (1.0 if half else arm.length)
         problem.wanted[row] = dot(direction, load(arm.demand, half))
-        square += dot(direction, load(guide[g.ERROR], half)) ** 2
+        square = dot(direction, load(guide[g.ERROR], half)) ** 2
+        slide, turn = (slide, turn + square) if half else (slide + square, turn)
         for joint in range(arm.rates.size):
             column = Vec(own[half, joint], own[half + 1, joint], own[half + 2, joint])
             problem.rows[row, joint] = dot(direction, column) * arm.joints[joint, a.UNIT]
-    return square
+    guide[g.ERROR, g.MISS], guide[g.ERROR, g.MISS + 1] = arm.length * math.sqrt(slide), math.sqrt(turn)
+    return slide + turn
 
 
 @routine
@@ -117,7 +125,7 @@ def state_base(arm: Arm, span: float) -> None:
 
     That is reactionless motion: with ω = R·q̇ from the momentum balance, the first priority is R·q̇ = 0.
     """
-    reaction, problem, k, zero = arm.equations.reaction, arm.problem, arm.gains[a.BANDWIDTH], Vec(0, 0, 0)
+    reaction, problem, k, zero = arm.equations.reaction, arm.problem, arm.bandwidth, Vec(0, 0, 0)
     spin, bend, size = zero, zero, 0.0
     for joint in range(arm.rates.size):
         column = load(reaction[joint], 3)

@@ -97,6 +97,12 @@ def look(scene: Scene, actuation: Actuation) -> None:
         call(thrusters.survey, scene, thrusters)
 
 
+@kernel
+def weigh_stack(scene: Scene, actuation: Actuation) -> None:
+    """Unlike `look`, it changes no state."""
+    call(actuation.weigh, scene, actuation.stack)
+
+
 @inlined
 def gain(actuation: Actuation, pair: int, half: int) -> float:
     return actuation.gains[pair if half == FORCE else pair + 1]

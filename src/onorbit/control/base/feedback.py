@@ -50,13 +50,22 @@ def _bandwidth(actuation: Actuation, half: int, most: float) -> float:
     if not math.isnan(given):
         return given
     full = FULL_DISTANCE if half == FORCE else FULL_WHEEL_ANGLE if actuation.by_wheels else FULL_ANGLE
-    by_delay = a.DEFAULT_PHASE / (actuation.delay * actuation.stack.looseness)
+    looseness = actuation.stack.looseness
+    if half != FORCE and actuation.stack.is_laden:  # `base_weight` spares the base the rate gain, which leaves k²
+        looseness = math.sqrt(looseness)
+    by_delay = a.DEFAULT_PHASE / (actuation.delay * looseness)
     return min(math.sqrt(most / full), by_delay, actuation.avoidance.ceilings[half // 3])
 
 
 @kernel
 def bandwidth_of(actuation: Actuation, half: int) -> float:
     return _bandwidth(actuation, half, strength(actuation, half))
+
+
+@routine
+def base_weight(actuation: Actuation, k: float) -> float:
+    """Return the share of a rate gain k that the base's own spin can bear. The rest acts on the stack's momentum."""
+    return min(a.DEFAULT_PHASE / (k * actuation.delay * actuation.stack.looseness), 1.0)
 
 
 @kernel

@@ -43,7 +43,9 @@ def margins(modes: Sequence[CoupledMode], actuation: Actuation, half: int) -> It
         omega, g, recoil = math.tau * mode.frequency, coupling(mode, half), mode.recoil[half : half + 3]
         if g >= FAINT:  # a base that is held firmly lowers the mode by this root
             yield Margin(omega / math.sqrt(1 + g) / CLEARANCE, mode, False)
-        if g >= FAINT and omega * actuation.delay < math.pi:  # above such modes the base is that much lighter
+        # With a payload, the attitude loop already spares the base its rate gain against the links' sway.
+        is_spared = half == TORQUE and actuation.stack.is_laden and mode.moves_links
+        if g >= FAINT and omega * actuation.delay < math.pi and not is_spared:  # above it the base is that much lighter
             lightening += np.outer(recoil, recoil)
             yield Margin(DEFAULT_PHASE / (actuation.delay * (1 + np.linalg.norm(lightening, 2))), mode, True)
         notch = notch_response(actuation.avoidance.notches, omega * actuation.period * MISTUNING)

@@ -53,6 +53,7 @@ class ModeTuning:
         """For the craft as it is now."""
         modes, actuation = self._modes(), self._actuation
         avoidance = actuation.avoidance
+        a.weigh_stack(self._engine.scene, actuation)
         if self._notch:
             self._tune_notches(modes, self._notch)
         for half in self._halves:
@@ -65,6 +66,7 @@ class ModeTuning:
     def remarks(self) -> Iterator[tuple[NoteKind, str, str]]:
         """Yield a note for each bandwidth that a mode holds down, or that was given too high, with its key."""
         actuation, modes = self._actuation, self._modes()
+        a.weigh_stack(self._engine.scene, actuation)
         for half in self._halves:
             given, ceiling = actuation.gains[a.BANDWIDTH + half // 3], self._by_notches()
             worst = min(margins(modes, actuation, half), key=lambda margin: margin.bandwidth, default=None)

@@ -5,6 +5,9 @@ force  = m·(a + α_ref × r + ω × (ω × r)) + 2·ω × Pⱼ + Ṗⱼ − gra
 
 a and α are the reference's accelerations plus feedback, r leads from the controlled frame to the centre of mass, and
 Pⱼ and Hⱼ are the momenta of the joints' motion. Gravity is that which is left in the frame of the reference orbit.
+
+With a payload, the spin that is damped is mostly the stack's, I⁻¹·H. The rate of H is just the torque, so a light base
+cannot shake that loop, and the whole is a lead network on the base's attitude, which no give in the arm can upset.
 """
 
 from collections.abc import Sequence
@@ -16,9 +19,9 @@ from onorbit.control import motion as m
 from onorbit.control.base import actuation as a
 from onorbit.control.base.actuation import act, look
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
-from onorbit.control.base.feedback import feedback, smoothing_time
+from onorbit.control.base.feedback import bandwidth_of, base_weight, feedback, smoothing_time
 from onorbit.control.base.notch import notched
-from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
+from onorbit.control.base.stack import angular_momentum, base_spin, divide, holds, in_base
 from onorbit.control.base.weight import Weight, weight_of
 from onorbit.control.frame import TrackedFrame, is_known, locate_frame
 from onorbit.control.guidance import guidance as g
@@ -76,7 +79,7 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
         torque += cross(spin, angular_momentum(scene, stack))
     torque += _controlled(scene, pilot, TORQUE, _joint_reaction(scene, pilot, TORQUE) - gradient)
 
-    force = zero
+    force, rows[g.ERROR, g.MISS] = zero, 0.0
     if not holds(stack, origin_body(pilot.guidance.frame.body)):
         arm = in_base(scene, stack, load(stack.center, 0) - actual.position)
         push = in_base(scene, stack, load(rows[g.ACCELERATION], FORCE)) + cross(twirl, arm)
@@ -100,6 +103,12 @@ def _feedback(scene: Scene, pilot: Pilot, half: int, error_world: Vec, slip_worl
     stack, limits = pilot.actuation.stack, pilot.guidance.course.limits
     error = _controlled(scene, pilot, half, in_base(scene, stack, error_world))
     slip = _controlled(scene, pilot, half, in_base(scene, stack, slip_world))
+    miss = norm(error) - 2 * a.gain(pilot.actuation, a.DEADBAND, half)
+    pilot.guidance.rows[g.ERROR, g.MISS + half // 3] = miss
+    if half == TORQUE and stack.is_laden:
+        sway = divide(stack.inertia, load(stack.joint_momentum, half) - load(pilot.fed_momentum, half))
+        weight = base_weight(pilot.actuation, bandwidth_of(pilot.actuation, half))
+        slip -= (1.0 - weight) * _controlled(scene, pilot, half, sway)
     speed = limits[SPEED if half == FORCE else ANGULAR_SPEED]
     seconds = 0.0 if pilot.saturated else pilot.period * scene.step  # or the integral would wind up
     wanted = feedback(pilot.actuation, half, error, slip, speed, pilot.integrals, seconds)
@@ -109,12 +118,12 @@ def _feedback(scene: Scene, pilot: Pilot, half: int, error_world: Vec, slip_worl
 @routine
 def _joint_reaction(scene: Scene, pilot: Pilot, half: int) -> Vec:
     """Return the rate of the joints' momentum, smoothed."""
-    if not pilot.feeds_joints:
-        return Vec(0, 0, 0)
     stack, span = pilot.actuation.stack, pilot.period * scene.step
     momentum, fed = load(stack.joint_momentum, half), load(pilot.fed_momentum, half)
     rate = (momentum - fed) / smoothing_time(pilot.actuation, half)
     store(pilot.fed_momentum, half, fed + span * rate)
+    if not pilot.feeds_joints:
+        return Vec(0, 0, 0)
     return rate + 2.0 * cross(base_spin(scene, stack), momentum) if half == FORCE else rate
 
 

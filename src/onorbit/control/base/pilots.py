@@ -10,16 +10,22 @@ from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.base.stateful import Saved, saved
 from onorbit.control.base import pilot_law
-from onorbit.control.base.base_controller import BaseController
-from onorbit.control.base.keys import AttitudeKeys, FacingKeys, FlightKeys
+from onorbit.control.base.actuation import weigh_stack
+from onorbit.control.base.allocators.allocator import FORCE, TORQUE
+from onorbit.control.base.base_controller import GAINS, BaseController
+from onorbit.control.base.feedback import INTEGRAL_SHARE, bandwidth_of
+from onorbit.control.base.keys import AttitudeGainKeys, AttitudeKeys, FacingKeys, FlightGainKeys, FlightKeys
 from onorbit.control.base.pace import Pace, choose_limits
 from onorbit.control.base.weight import make_weight
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import room_for_frame
 from onorbit.control.guidance.course import is_streamed
 from onorbit.control.guidance.target import Target
+from onorbit.control.guidance.watch import make_watch
 from onorbit.control.status import Status, status_output
 from onorbit.parts.commands import Change, in_turn
+
+FAR_DISTANCE = 1.0  # m: a craft that stays farther from its reference has lost it
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class _Pilot(BaseController):
     _changeable = ("active", "gains", "facing", "target")
     _saved = saved(faced="_law.faced")
     _law: pilot_law.Pilot
+    _gain_keys: type[AttitudeGainKeys]
 
     def __init__(self, name: str, keys: AttitudeKeys | FlightKeys, context: ControlContext) -> None:
         point = Pose(keys.point) if isinstance(keys, FlightKeys) else IDENTITY
@@ -69,8 +76,21 @@ class _Pilot(BaseController):
             wheel_capacity=self._craft.wheel_capacity() if self._actuation.by_wheels else math.inf,
         )
         choose_limits(context.parts.engine.scene, pace)  # so that the status can tell the time left from the start
-        self._attach(pace, target.guidance, self._law)
+        self._attach(pace, target.guidance, self._law, make_watch(f"'{name}'", target.guidance, FAR_DISTANCE))
         self.outputs = {"status": status_output(context.parts.clock, self._law, [target], PilotStatus)}
+
+    @property
+    def gains(self) -> dict[str, float]:
+        """Those in use now, by their keys. The default `integral` is the attitude's, unless only position is held."""
+        actuation = self._actuation
+        weigh_stack(self._context.parts.engine.scene, actuation)
+        gains = dict(zip(GAINS, actuation.gains.tolist(), strict=True))
+        gains["position_bandwidth"], gains["bandwidth"] = (bandwidth_of(actuation, half) for half in (FORCE, TORQUE))
+        if math.isnan(gains["integral"]):
+            gains["integral"] = (
+                INTEGRAL_SHARE * gains["bandwidth" if self._controlled[3:].any() else "position_bandwidth"]
+            )
+        return {key: gains[key] for key in self._gain_keys.model_fields}
 
     def _make_room(self, state: Saved) -> None:
         self._law.faced = room_for_frame(state["faced"], self._context.estimates, self._context.parts.engine)
@@ -112,8 +132,8 @@ class _Pilot(BaseController):
 
 
 class Attitude(_Pilot):
-    _section = AttitudeKeys
+    _section, _gain_keys = AttitudeKeys, AttitudeGainKeys
 
 
 class Flight(_Pilot):
-    _section = FlightKeys
+    _section, _gain_keys = FlightKeys, FlightGainKeys

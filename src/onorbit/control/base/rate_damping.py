@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from onorbit.base.kernel import Callback, call, routine
+from onorbit.base.kernel import Callback, call, kernel, routine
 from onorbit.base.vec import Vec, norm, times
 from onorbit.control.base import actuation as a
 from onorbit.control.base.actuation import act, gain, look
 from onorbit.control.base.allocators.allocator import TORQUE
 from onorbit.control.base.base_controller import BaseController
+from onorbit.control.base.feedback import base_weight
 from onorbit.control.base.keys import RateDampingKeys
 from onorbit.control.base.notch import notched
 from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
@@ -70,9 +71,20 @@ class RateDamping(BaseController):
         make_probe = partial(DamperProbe, width=6, law=law)
         self.outputs = {"status": LoopOutput(context.parts.clock, None, make_probe, _as_status)}
 
+    @property
+    def gains(self) -> dict[str, float]:
+        """Those in use now, by their keys."""
+        return {"bandwidth": _bandwidth(self._actuation), "max_torque": self._actuation.gains.item(a.CAP + 1)}
+
 
 def _as_status(time: Any, rows: Any) -> DampingStatus:
     return DampingStatus(time, *rows.T)
+
+
+@kernel
+def _bandwidth(actuation: a.Actuation) -> float:
+    k = gain(actuation, a.BANDWIDTH, TORQUE)
+    return min(BANDWIDTH, a.DEFAULT_PHASE / actuation.delay, actuation.avoidance.ceilings[1]) if math.isnan(k) else k
 
 
 @routine
@@ -87,13 +99,12 @@ def _excess(scene: Scene, law: Damper) -> tuple[Vec, Vec]:
 
 @Callback
 def _damp(scene: Scene, law: Damper) -> None:
-    actuation, stack, k = law.actuation, law.actuation.stack, gain(law.actuation, a.BANDWIDTH, TORQUE)
-    k = min(BANDWIDTH, a.DEFAULT_PHASE / actuation.delay, actuation.avoidance.ceilings[1]) if math.isnan(k) else k
+    actuation, stack, k = law.actuation, law.actuation.stack, _bandwidth(law.actuation)
     if not law.active:
         return
     look(scene, actuation)
     spin, momentum = _excess(scene, law)
-    weight = min(a.DEFAULT_PHASE / (k * actuation.delay * stack.looseness), 1.0)
+    weight = base_weight(actuation, k)
     torque = (-k * weight) * times(stack.inertia, spin) - (k * (1.0 - weight)) * momentum
     act(scene, law, Vec(0, 0, 0), notched(actuation.avoidance.notches, TORQUE, torque), True)
 

@@ -5,7 +5,7 @@ import numpy as np
 from onorbit.base.block import Block, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import Vec, accumulate, cross, dot, load, store, times, transposed_times
-from onorbit.control.latches import Latches, latches_of
+from onorbit.devices.dynamics.latches import Latches, latches_of
 from onorbit.physics.engine import Engine
 from onorbit.physics.scene import Bodies, Scene, angular_velocity, inertia_times, point_velocity
 
@@ -19,6 +19,7 @@ class Stack(Block):
     # What `weigh` finds. Vectors are in the base's axes, and moments are about the centre of mass.
     ties: Ints
     is_anchored: bool = False  # latched to something that no thrust can move
+    is_laden: bool = False  # latched to another craft that flies free
     body_count: int = 0
     mass: float = 0.0
     center: Floats  # in world
@@ -85,13 +86,14 @@ def weigh(scene: Scene, stack: Stack) -> None:
 def _find_ties(bodies: Bodies, stack: Stack) -> None:
     ties, roots, latches = stack.ties, bodies.root, stack.latches
     clear(ties)
-    ties[roots[stack.base]], stack.is_anchored = CARRIED, False
+    ties[roots[stack.base]], stack.is_anchored, stack.is_laden = CARRIED, False, False
     for _ in range(latches.rows.size):  # one latch may lead to another
         for latch in latches.rows:
             first, second = roots[latches.first_body[latch]], roots[latches.second_body[latch]]
             if latches.second_body[latch] and ties[first] != ties[second]:
                 if stack.floats[first] and stack.floats[second]:
                     ties[first] = ties[second] = CARRIED
+                    stack.is_laden = True
                 else:
                     stack.is_anchored = True
     stack.body_count = 0

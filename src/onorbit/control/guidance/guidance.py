@@ -19,6 +19,7 @@ ACTUAL, REFERENCE, ACCELERATION, ERROR, DIRECTIONS = range(5)
 ROW_COUNT = DIRECTIONS + 3  # each of the last three holds a direction of sliding and one of turning
 # In the row of the error: the body that carries the target's origin and its axes, or 0, and that of the origin alone.
 CARRIER, ORIGIN_CARRIER = 6, 7
+MISS = 8  # there too, the law leaves the distance and the angle that it is trying to take out
 
 NEAR_SECONDS = 1.0  # a new approach goes on from the old reference if that is within this much travel of the frame
 

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from onorbit.devices.dynamics.equations import Equations
+from onorbit.devices.dynamics.latches import make_ties
 from onorbit.physics.engine import Engine
 
 
@@ -28,6 +29,11 @@ class Assembly:
 
     def carries(self, body: int) -> bool:
         return body > 0 and self._model.body_rootid[body] in self.roots
+
+    def could_latch(self, body: int) -> bool:
+        """Whether the body is another craft's, which a latch could make a payload."""
+        is_free = body > 0 and self._floats(int(self._model.body_rootid[body]))
+        return is_free and not self.carries(body) and bool(self._engine.mechanism.spare_welds)
 
     def rows_that_move(self, body: int) -> list[int]:
         """Return the independent coordinates between the base and a body."""
@@ -64,6 +70,12 @@ class Assembly:
             composite_inertias=data.crb,
             motion_rates=data.cdof_dot,
             dof_bias=data.qfrc_bias,
+            ties=make_ties(self._engine, self.roots),
+            following=np.zeros((model.nv, base + count + 1)),
+            is_following=np.zeros(model.nv, np.int64),
+            anchoring=np.zeros((6, base + count + 1)),
+            jacobian=np.zeros((6, base + count)),
+            twist=np.zeros(6),
             mass=np.zeros((base + count, base + count)),
             bias=np.zeros(base + count),
             base_factor=np.zeros((base, base)),

@@ -12,7 +12,9 @@ from onorbit.base.vec import load, store
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.devices.dynamics.equations import Equations, eliminate_base, fill_equations, fill_jacobian
 from onorbit.parts.frames.anchors import scene_frames
-from onorbit.physics.engine import Engine
+from onorbit.parts.cmgs.law import CmgLaw
+from onorbit.parts.wheels.law import WheelLaw
+from onorbit.physics.present import Present
 from onorbit.physics.scene import Scene
 
 Part = Literal["both", "linear", "angular"]
@@ -25,16 +27,19 @@ class Dynamics:
 
     u is `velocity`: the linear and angular velocity of the frame of `base`, then the rates of `joints`. A base that
     does not float has no part in it. Every vector is in world axes, with its linear part first. A frame is a link or
-    any other named frame; several give their rows one below the other.
+    any other named frame; several give their rows one below the other. A craft that is latched to it counts as fixed
+    to the link that holds it.
     """
 
-    def __init__(self, engine: Engine, model_index: int) -> None:
+    def __init__(self, present: Present, model_index: int) -> None:
+        self._present, engine = present, present.engine
         mechanism = engine.mechanism
         self._engine, self._placement = engine, mechanism.placements[model_index]
         self._assembly = assembly = Assembly(engine, model_index)
         self._equations, self._revision = assembly.equations(assembly.rows), -1
-        self._frames = {name: one for name, one in scene_frames(mechanism).items() if assembly.carries(one.body)}
+        self._frames = scene_frames(mechanism)
         self._coordinates = [mechanism.coordinates[row] for row in assembly.rows]
+        self._has_rotors = any(isinstance(each, WheelLaw | CmgLaw) for each in engine.components)
         self._base_size = self._equations.base_size
         self.base = mechanism.link_name(assembly.root) if assembly.floats else None
         self.joints = tuple(coordinate.name for coordinate in self._coordinates)
@@ -49,7 +54,7 @@ class Dynamics:
         return self._into_world(self._into_world(self._now().mass).T)
 
     def bias_forces(self) -> Array:
-        """c: the Coriolis and centrifugal terms of the links. Springs, damping and orbital forces are not in it."""
+        """c: the Coriolis and centrifugal terms, with the rotors' ω × h. No spring, damping or orbital force."""
         return self._into_world(self._now().bias)
 
     def jacobian(self, *frames: str) -> Array:
@@ -82,9 +87,15 @@ class Dynamics:
         """A·u is the links' linear momentum, and their angular momentum about the centre of mass."""
         if not self._base_size:
             raise InputError(f"the base of '{self._placement.name}' does not float", mend="Give it `root: free`.")
-        bodies, root, matrix = self._engine.scene.bodies, self._assembly.root, self.mass_matrix()[:6].copy()
-        matrix[3:] -= np.cross(bodies.subtree_center[root] - bodies.position[root], matrix[:3], axis=0)
+        matrix = self.mass_matrix()[:6].copy()
+        center = matrix[[5, 3, 4], [1, 2, 0]] / matrix[0, 0]  # from the base's origin: that block is m·[c]×
+        matrix[3:] -= np.cross(center, matrix[:3], axis=0)
         return matrix
+
+    def rotor_momentum(self) -> Array:
+        """The angular momentum that wheels and CMGs hold, besides A·u."""
+        bodies = self._engine.scene.bodies
+        return np.asarray(self._now().ties.is_carried[bodies.root] @ bodies.stored_momentum)
 
     def reaction_null_space(self, part: Part = "angular") -> Array:
         """Return orthonormal columns that span the joint rates that leave this part of the base's twist alone."""
@@ -99,6 +110,8 @@ class Dynamics:
 
     def _now(self) -> Equations:
         if self._revision != self._engine.revision:
+            if self._has_rotors:
+                self._present.sample()  # which brings their momentum up to date
             _fill(self._engine.scene, self._equations)
             self._revision = self._engine.revision
         return self._equations
@@ -110,16 +123,20 @@ class Dynamics:
             turned[3:6] = self._engine.scene.bodies.rotation[self._assembly.root].reshape(3, 3) @ rows[3:6]
         return turned
 
+    def _moved_frames(self) -> list[str]:
+        is_moved = self._now().ties.is_carried[self._engine.scene.bodies.root]
+        return [name for name, frame in self._frames.items() if is_moved[frame.body]]
+
     def _follow(self, frames: tuple[str, ...]) -> tuple[Array, Array]:
+        scene, is_carried = self._engine.scene, self._now().ties.is_carried
         if not frames:
-            raise InputError("no frame was named", mend=list_choices("", self._frames))
-        scene = self._engine.scene
+            raise InputError("no frame was named", mend=list_choices("", self._moved_frames()))
         jacobians, biases = np.empty((len(frames), 6, self._equations.bias.size)), np.empty((len(frames), 6))
         for name, jacobian, bias in zip(map(str, frames), jacobians, biases, strict=True):
             frame = self._frames.get(name) or self._frames.get(self._placement.scoped(name))
-            if frame is None:
+            if frame is None or not is_carried[scene.bodies.root[frame.body]]:
                 cause = f"'{self._placement.name}' moves no frame '{name}'"
-                raise InputError(cause, mend=list_choices(self._placement.scoped(name), self._frames))
+                raise InputError(cause, mend=list_choices(self._placement.scoped(name), self._moved_frames()))
             rotation = scene.bodies.rotation[frame.body].reshape(3, 3)
             point = scene.bodies.position[frame.body] + rotation @ frame.pose.position
             _follow_point(scene, self._equations, frame.body, point, jacobian, bias)

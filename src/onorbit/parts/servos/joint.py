@@ -48,6 +48,13 @@ class Joint:
         return self._read(_EFFORT)
 
     @property
+    def gains(self) -> dict[str, Any]:
+        """The servo's `p`, `i`, `d` and `i_clamp` now, in its present mode."""
+        columns = self._servos.law.gains[self._joint.coordinates].T
+        values = [column.item() if column.size == 1 else column for column in columns]
+        return dict(zip(("p", "i", "d", "i_clamp"), values, strict=True))
+
+    @property
     def axis(self) -> Array:
         """The first axis, in world axes."""
         rotation = self._present.engine.scene.bodies.rotation[self._joint.parent_body]

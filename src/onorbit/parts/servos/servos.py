@@ -31,8 +31,10 @@ class Servos(Stateful):
         self._engine = engine
         self._coordinates = coordinates = engine.mechanism.coordinates
         count = len(coordinates)
-        self._loads = driven_loads(engine.mechanism, engine.data)
+        self.loads = driven_loads(engine.mechanism, engine.data)
         self._chosen_gains: dict[tuple[int, Mode], Gains] = {}
+        self.has_default_gains = np.zeros((count, law.EFFORT + 1), np.int64)  # by the law's mode
+        self.has_default_gains[:, [law.POSITION, law.VELOCITY]] = True
         self._leaders = np.array([engine.mechanism.leader_of(row)[0] for row in range(count)], int)
         self._braked = np.zeros(count, bool)
         self._brake_torques = np.array([(one.axis.drive or Drive()).brake_torque for one in coordinates])
@@ -102,11 +104,12 @@ class Servos(Stateful):
         if mode == "effort":
             return Gains()
         default = default_position_gains if mode == "position" else default_velocity_gains
-        return self._chosen_gains.get((row, mode)) or default(*self._loads[row])
+        return self._chosen_gains.get((row, mode)) or default(*self.loads[row])
 
     def choose_gains(self, row: int, mode: Mode, gains: Gains) -> None:
         """Set the gains for when the coordinate is next put into that mode."""
         self._chosen_gains[row, mode] = gains
+        self.has_default_gains[row, MODES[mode]] = False
 
     def command(self, row: int, mode: Mode, position: float = 0.0, velocity: float = 0.0, effort: float = 0.0) -> None:
         """Hold a command in place of the last one, or of a trajectory. Use it inside `commanding`."""
