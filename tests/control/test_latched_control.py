@@ -125,7 +125,8 @@ def test_a_load_beyond_a_beam_comes_to_rest():
     tap = sim.device("arm").outputs["status"].tap(10)
     sim.advance(30)
     swings = [part.max() for part in np.array_split(tap.drain().position_error, 3)]
-    assert swings[0] > swings[1] > swings[2] and swings[2] < 2e-3
+    assert swings[0] > swings[1] > swings[2]
+    assert swings[2] < 2e-3
 
 
 def test_default_servos_follow_the_load_and_given_ones_do_not():
@@ -173,7 +174,7 @@ def stack_in_a_burn(offset, gains=None, **keys):
     client = {"name": "client", "xml": robot(link("body", 7800, (17e3, 125e3, 129e3))), "position": [9, 0, 0]}
     chaser = {"xml": xml, "thrusters": [*jets, engine], "grippers": grippers, **keys}
     sim = simulate(chaser, client, step=0.05, control={"hold": {"type": "attitude", "model": "craft", "gains": gains}})
-    sim.attach_controller(lambda sim: sim.device("craft::thrusters").set_setpoints({"main": 1}), 1)
+    sim.attach_controller(lambda sim: sim.device("craft::thrusters").set({"main": 1}), 1)
     return sim
 
 
@@ -197,17 +198,21 @@ def warnings_of(sim, seconds):
 
 def test_a_loop_that_has_lost_its_target_warns_once():
     (text,) = warnings_of(stack_in_a_burn(0.005, {"bandwidth": 0.002}, brakes="*"), 250)
-    assert "'hold' has lost its target" in text and "rad from its reference" in text
+    assert "'hold' has lost its target" in text
+    assert "rad from its reference" in text
     far = controlled(controlled="position", target={"frame": "world", "position": [4, 0, 0], "speed": 0.5})
     (text,) = warnings_of(far, 35)
-    assert "'arm' has lost its target" in text and "m from its reference" in text
+    assert "'arm' has lost its target" in text
+    assert "m from its reference" in text
 
 
 def test_a_payload_s_target_waits_for_the_latch():
     sim = holding_module(crane(root="fixed"), "hand", target={"frame": "world", "offset": {"position": [0.3, 0, 0]}})
-    hand, target = pose_of(sim, "craft::hand"), pose_of(sim, "module::body", (0.3, 0, 0))
+    hand = pose_of(sim, "craft::hand")
+    target = pose_of(sim, "module::body", Rotation.from_quat(hand["orientation"]).apply([0.3, 0, 0]))
     (text,) = warnings_of(sim, 12)
-    assert "no latch joins" in text and max(miss(sim, "craft::hand", hand)) < 1e-9
+    assert "no latch joins" in text
+    assert max(miss(sim, "craft::hand", hand)) < 1e-9
     assert sim.device("craft_grip").capture("module::body")
     assert warnings_of(sim, 50) == []
     assert max(miss(sim, "module::body", target)) < 1e-3

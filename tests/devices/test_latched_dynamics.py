@@ -82,3 +82,13 @@ def test_a_wheel_s_momentum_is_in_the_bias():
     close(
         dynamics.bias_forces() - reference.bias_forces(), np.r_[0, 0, 0, np.cross([0.1, -0.2, 0], [0, 0, 30]), [0] * 7]
     )
+
+
+def test_a_latch_keeps_its_pose_when_a_stiff_servo_changes_its_mode():
+    craft = {"xml": robot(BUS, *arm()), "joint_positions": {"j3": 1.5}, "servos": {"j6": {"p": 1e5, "d": 1e3}}}
+    load = {"name": "load", "xml": robot(link("box", 300, (40, 50, 70))), "position": [1, 0, 1]}
+    sim = simulate(craft | {"grippers": {"grip": {"frame": "hand", **ANYWHERE}}}, load)
+    assert sim.device("craft_grip").capture("load::box")
+    sim.joint("craft::j6").release()
+    sim.advance(0.1)
+    assert sim.link("load::box").state("world").position == pytest.approx([1, 0, 1], abs=1e-9)

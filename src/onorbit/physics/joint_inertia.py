@@ -30,6 +30,7 @@ class JointInertia(Stateful):
     def __init__(self, mechanism: Mechanism, data: mujoco.MjData) -> None:
         """`data` is at the first pose, by which joints are judged light or not."""
         self._model = model = mechanism.model
+        self._latches = list(mechanism.spare_welds)
         self._firming = np.zeros(model.nv)
         self.mobility = _joint_mobilities(mechanism, data)
         ballast, self._gearing = _leader_ballast(model, self.mobility)
@@ -55,7 +56,9 @@ class JointInertia(Stateful):
 
     def _weigh_constraints(self) -> None:
         """A constraint's softness scales with the inertia that it meets. MuJoCo leaves a coupling's gear out."""
+        grips = self._model.eq_data[self._latches]  # MuJoCo would fit them anew, to where the joints are all zero
         mujoco.mj_setConst(self._model, mujoco.MjData(self._model))
+        self._model.eq_data[self._latches] = grips
         self._model.dof_invweight0[:] *= self._gearing
 
     def _scale_solver_tolerance(self, brake_count: int) -> None:

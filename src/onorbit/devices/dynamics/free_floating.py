@@ -11,8 +11,8 @@ from onorbit.base.kernel import kernel
 from onorbit.base.vec import load, store
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.devices.dynamics.equations import Equations, eliminate_base, fill_equations, fill_jacobian
-from onorbit.parts.frames.anchors import scene_frames
 from onorbit.parts.cmgs.law import CmgLaw
+from onorbit.parts.frames.anchors import scene_frames
 from onorbit.parts.wheels.law import WheelLaw
 from onorbit.physics.present import Present
 from onorbit.physics.scene import Scene
