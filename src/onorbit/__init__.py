@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from onorbit.campaign.sweep import SweepResult, sweep
     from onorbit.control.mission.mission import Mission
     from onorbit.devices.dynamics.free_floating import Dynamics
+    from onorbit.devices.linear.plant import Plant, PlantMode
     from onorbit.devices.link import Link, Wrench
     from onorbit.devices.model import Model, Momentum
     from onorbit.devices.orbit import Orbit
@@ -63,6 +64,7 @@ _NAMES = {
     "campaign.sweep": ["SweepResult", "sweep"],
     "control.mission.mission": ["Mission"],
     "devices.dynamics.free_floating": ["Dynamics"],
+    "devices.linear.plant": ["Plant", "PlantMode"],
     "devices.link": ["Link", "Wrench"],
     "devices.model": ["Model", "Momentum"],
     "devices.orbit": ["Orbit"],
@@ -131,6 +133,8 @@ __all__ = [
     "OrbitStates",
     "Output",
     "PhaseSpan",
+    "Plant",
+    "PlantMode",
     "Profile",
     "RecordedTopic",
     "Recording",

@@ -3,11 +3,11 @@
 import math
 import warnings
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
@@ -39,7 +39,11 @@ from onorbit.physics.tap import SceneTap, Tap
 from onorbit.scenario.assembly import assemble
 from onorbit.scenario.scenario import Scenario
 from onorbit.snapshots.handles import HANDLE_KINDS
-from onorbit.snapshots.snapshot import Snapshot, Start, restore
+from onorbit.snapshots.snapshot import Snapshot, Start, refuse_while_advancing, restore
+from onorbit.snapshots.state import Declared
+
+if TYPE_CHECKING:
+    from onorbit.devices.linear.plant import Plant
 
 
 def load(
@@ -188,6 +192,25 @@ class Simulation(Stateful):
     def reset(self) -> None:
         """Go back to time 0, as `load` left it."""
         restore(self, self._start.snapshot())
+
+    def linearize(self, *, frame: str = "lvlh", sensors: Sequence[str] = ()) -> "Plant":
+        """Return the linear model about the present state, with controllers' commands held. It changes nothing.
+
+        Free models are measured against `frame`, lvlh or world. The readings of `sensors` are further outputs.
+        """
+        from onorbit.devices.linear.linearization import linearize
+        from onorbit.devices.linear.smoothing import left_out
+
+        refuse_while_advancing(self, "linearize")
+        if self._engine.failure:
+            raise self._engine.failure
+        if missing := ", and ".join(left_out(self._parts)):
+            warnings.warn(f"the linear model leaves out that {missing}", OnorbitWarning, stacklevel=2)
+        moment = Declared(self)
+        try:
+            return linearize(self._parts, frame, sensors)
+        finally:
+            moment.put_back()
 
     def copy(self) -> "Simulation":
         """Return a twin that shares nothing that can change, and so may run in another thread."""

@@ -65,6 +65,8 @@ def _build(at: KeyPath, entry: OwnPartKeys, context: DeviceContext) -> None:
         taps.append(output.tap(1 / (period * context.step)) if output._averages else None)
         take = partial(_take_reading, signal, output, taps[-1], field, law, context)
         context.clock.add_timer(Timer(take, 0, period))
+        if arrival := output._latency % period:
+            context.clock.add_timer(Timer(take, arrival, period))
     if isinstance(part, Controller):
         after = list(_drive(declared))
     for component in (*before, law, *after)[:: -1 if isinstance(part, Controller | Atmosphere) else 1]:

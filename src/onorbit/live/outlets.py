@@ -55,7 +55,8 @@ class Outlets:
 
     def steps_to_next_sample(self) -> int:
         tick = self._steps.tick
-        return min(period - tick % period for period in (self._frame, *(period for _, period in self._taps)))
+        keys = (None, self._frame), *self._taps
+        return min(period - (tick - _latency(source)) % period for source, period in keys)
 
     def follow_subscribers(self, may_repeat: bool) -> None:
         """Start and stop sampling. A topic's first subscriber gets the present sample at once.
@@ -94,8 +95,8 @@ class Outlets:
         self._published_tick = tick
         if self._clock_subscribers:
             self._send_clock()
-        for (_, period), (tap, outlets) in self._taps.items():
-            if tick // period != before // period:
+        for (source, period), (tap, outlets) in self._taps.items():
+            if (tick - _latency(source)) // period != (before - _latency(source)) // period:
                 self._send(tap, outlets)
 
     def close(self) -> None:
@@ -121,6 +122,10 @@ class Outlets:
     def _send_clock(self) -> None:
         if self._clock:
             self._clock.send(_CLOCK.pack(CDR_HEADER, *divmod(round(self._sim.time * NANOSECONDS), NANOSECONDS)))
+
+
+def _latency(source: Output[Any] | None) -> int:
+    return source._latency if source else 0
 
 
 def _is_owed_present(subscribers_before: int, subscribers: int, may_repeat: bool) -> bool:

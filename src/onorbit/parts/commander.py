@@ -7,6 +7,7 @@ from onorbit.base.keys import KeyProblem
 from onorbit.base.stateful import saved
 from onorbit.parts.device import Device
 from onorbit.parts.outputs import Output
+from onorbit.parts.plant_share import PlantShare
 from onorbit.parts.topics import BOOL, RosNames, Subscription
 
 
@@ -23,6 +24,9 @@ class Commander(Device):
     @property
     def active(self) -> bool:
         return self._active
+
+    def _plant_share(self) -> PlantShare:
+        return PlantShare()
 
     @property
     def _takes_commands(self) -> bool:

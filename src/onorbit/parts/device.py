@@ -14,6 +14,7 @@ from onorbit.base.stateful import Stateful, saved
 from onorbit.parts.arguments import refuse_unknown_commands
 from onorbit.parts.commands import Change, Command, in_turn
 from onorbit.parts.outputs import Output
+from onorbit.parts.plant_share import PlantShare, entries, table_input
 from onorbit.parts.topics import RosNames, Subscription, Topic
 
 
@@ -102,6 +103,16 @@ class Device(Stateful):
 
     def _state(self) -> Mapping[str, StateView]:
         return {}
+
+    def _plant_share(self) -> PlantShare:
+        """Return what it adds to a linear model: by default its continuous state, and its commands."""
+        labels, states, inputs = getattr(self, "names", None), {}, {}
+        for name, view in self._state().items():
+            states |= entries(name, view.values, labels)
+        for key, command in self.commands.items():
+            for name, row in zip(command.names, command._rows, strict=True):
+                inputs[key if name == key else f"{key}[{name}]"] = table_input(command._table, row)
+        return PlantShare(states, inputs)
 
     def _layout(self) -> Sequence[Any]:
         """Name what the rows of its state stand for, as plain data. A snapshot that has others is refused."""

@@ -5,6 +5,7 @@ declare their state and hooks (physics/hooks.py), and adds devices, which declar
 (device.py). All that comes later reads those declarations, and knows no kind by name.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -102,6 +103,15 @@ class DeviceContext:
     def add(self, device: Device, where: Location = NOWHERE) -> None:
         if self.devices.setdefault(device.name, device) is not device:
             raise InputError(f"there is a device named '{device.name}' already", where, "Rename one of them.")
+
+    def whole_steps(self, seconds: float, most: int, what: str, where: Location) -> int:
+        """Return the nearest number of ticks to a time, and warn if that is another time."""
+        if seconds > most * self.step:
+            raise InputError(f"is over the limit of {most:,} steps", where, f"Give up to {most * self.step:g} s.")
+        if not math.isclose((ticks := round(seconds / self.step)) * self.step, seconds, rel_tol=1e-3):
+            text = f"{what} is {ticks * self.step:.6g} s, as near to {seconds:g} as whole steps come"
+            self.notes.add("warning", text, where)
+        return ticks
 
     def blaming(self, *at: str | int) -> AbstractContextManager[None]:
         return blaming(self.document, at)

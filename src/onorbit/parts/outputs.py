@@ -23,6 +23,8 @@ class Output(Generic[Sample]):
     _labels: Sequence[str] | None = None  # of the entries of its vectors
     _only_by_name: Sequence[str] = ("physical",)  # fields that would change the input of a policy trained without them
     _averages = False  # whether a tap has the means over its period, where `read` has an instant
+    _is_held = False  # whether `read` gives the last sample that arrived, and not the present
+    _latency = 0  # ticks from a sample's time to its arrival
 
     def __init__(self, clock: Clock, rate: float | None) -> None:
         self._clock, self._rate = clock, rate

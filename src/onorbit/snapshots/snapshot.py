@@ -20,7 +20,7 @@ class Snapshot:
     _strangers: tuple[str, ...] = ()  # handles of simulations that it does not hold
 
     def __init__(self, simulation: Any, _outer: tuple[Any, ...] = ()) -> None:
-        _refuse_while_advancing(simulation, "take a snapshot or a copy of")
+        refuse_while_advancing(simulation, "take a snapshot or a copy of")
         self._declared = Declared(simulation)
         self._hold(simulation, simulation.time, self._declared.state)
         self._controllers = tuple(simulation._controllers)
@@ -96,7 +96,7 @@ def restore(simulation: Any, snapshot: Snapshot) -> None:
     if snapshot._simulation is not simulation:
         mend = "Restore it to its own simulation and copy that, or take a snapshot of this one."
         raise InputError("the snapshot is of another simulation", mend=mend)
-    _refuse_while_advancing(simulation, "restore or reset")
+    refuse_while_advancing(simulation, "restore or reset")
     snapshot._contents.check()
     if snapshot._declared is None:
         _base_for(snapshot._state, simulation._start).put_back()
@@ -127,6 +127,6 @@ def _base_for(state: State, start: Start) -> Declared:
     )
 
 
-def _refuse_while_advancing(simulation: Any, deed: str) -> None:
+def refuse_while_advancing(simulation: Any, deed: str) -> None:
     if simulation._clock.is_advancing:
         raise InputError(f"cannot {deed} a simulation while it advances", mend="Do so between calls of `advance`.")

@@ -40,9 +40,11 @@ class Admittance(Component):
     noise: Discrete[FloatRows]  # the sensor's, for a stretch of its samples
     precisions: Floats
     scratch: Floats
+    is_fed: bool = False  # Python writes `reading` as each sample arrives
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(SAMPLE, _feel, self.sensor_period), Hook(TICK, _give_way, self.guidance.period)]
+        feeling = [] if self.is_fed else [Hook(SAMPLE, _feel, self.sensor_period)]
+        return [*feeling, Hook(TICK, _give_way, self.guidance.period)]
 
 
 @Callback

@@ -1,6 +1,7 @@
 """The `impedance` controller: task-space control of one hand that yields to the force at its wrist."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -83,7 +84,7 @@ class Impedance(TaskSpace):
         with below("sensor"):
             sensor = find_sensor(parts, ForceTorque, "force-torque sensor", keys.sensor, self._model)
             output: Any = sensor.outputs["wrench"]
-            probe, spec = output._make_buffer().wrench, sensor._spec
+            probe, spec = (output._measured if output._is_held else output)._make_buffer().wrench, sensor._spec
             if guidance.own.body not in probe.beyond:
                 raise KeyProblem(f"'{keys.hand}' does not hang from this sensor's joint", "Name one in the wrist.")
         noises = [*spec.settings.force_noise, *spec.settings.torque_noise]
@@ -105,10 +106,18 @@ class Impedance(TaskSpace):
             noise=np.zeros((NOISE_ROWS, 6)),
             precisions=np.array([noise.precision for noise in noises]),
             scratch=np.zeros(6),
+            is_fed=output._is_held,
         )
         guidance.is_compliant = True
         parts.engine.attach(self._admittance, before=self._law)
         self._noise_timer = parts.clock.add_timer(Timer(self._draw_noise, 0, NOISE_ROWS * period))
+        if output._is_held:
+            own_period = parts.clock.period(output.rate)
+            parts.clock.add_timer(Timer(partial(self._take_reading, output), output._latency % own_period, own_period))
+
+    def _take_reading(self, output: Any) -> None:
+        sample = output.read()
+        self._admittance.reading[:] = *sample.force, *sample.torque
 
     def _draw_noise(self) -> None:
         """The noise depends only on the tick, so the loop feels the very readings that the sensor's topic has."""

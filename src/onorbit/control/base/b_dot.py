@@ -33,6 +33,7 @@ from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.magnetometer import Magnetometer
 from onorbit.parts.sensors.noise import NoiseStream, NoisyChannels, add_noise
 from onorbit.parts.sensors.settings import NO_AXIS_NOISE
+from onorbit.physics.clock import Timer
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.probe import Probe, next_row
@@ -81,6 +82,7 @@ class BDotLaw(Component):
     noise: NoisyChannels
     times: Floats  # scratch, as is the next: one reading
     readings: FloatRows
+    is_fed: bool = False  # Python writes the reading before each run
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _detumble, self.period)]
@@ -135,9 +137,15 @@ class BDot(Controller):
             times=np.zeros(1),
             readings=np.zeros((1, 3)),
         )
+        if keys.magnetometer and (device.outputs["field"]._is_held or device._spec.misalignment):
+            law.is_fed = True
+            parts.clock.add_timer(Timer(partial(self._take_reading, device), 0, self._period))
         parts.engine.attach(law)
         make_probe = partial(BDotProbe, width=6, law=law)
         self.outputs = {"status": LoopOutput(parts.clock, None, make_probe, _as_status)}
+
+    def _take_reading(self, magnetometer: Magnetometer) -> None:
+        self._law.readings[0] = magnetometer.read().magnetic_field
 
     def _prepare_key(self, key: str, value: Any) -> Change:
         return partial(setattr, self._law, key, value)
@@ -159,9 +167,10 @@ def _detumble(scene: Scene, law: BDotLaw) -> None:
     call(law.weigh, scene, law.stack)
     sensor = locate_frame(scene, law.sensor)
     true_world = field_at(scene, law.coils.law, sensor.position)
-    law.times[0] = scene.time
-    store(law.readings[0], 0, unrotate(sensor, true_world))
-    add_noise(law.noise, law.times, law.readings)
+    if not law.is_fed:
+        law.times[0] = scene.time
+        store(law.readings[0], 0, unrotate(sensor, true_world))
+        add_noise(law.noise, law.times, law.readings)
     field, last, wanted = load(law.readings[0], 0), load(law.last_field, 0), Vec(0, 0, 0)
     if norm(last) and norm(field) and norm(true_world):
         gain = _usual_gain(scene, law.stack) if math.isnan(law.gain) else law.gain

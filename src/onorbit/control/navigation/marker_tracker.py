@@ -89,7 +89,12 @@ class MarkerTracker(Controller):
         optical, bodies = camera._spec.pose @ OPTICAL, engine.scene.bodies
         link_axes = bodies.rotation[camera._spec.body].reshape(3, 3)
         origin, axes = bodies.position[camera._spec.body] + link_axes @ optical.position, link_axes @ optical.rotation
-        age, expected = self._clock.time - self._estimate.time, None
+        age, expected = image.time - self._estimate.time, None
+        waited = round((self._clock.time - image.time) / self._clock.step) - camera.outputs["image"]._latency
+        if not 0 <= waited < self._period:  # no image has arrived since it last looked
+            if self._clock.time - self._estimate.time > self._keys.timeout:
+                self._forget()
+            return
         if self._fit_count:
             position, attitude = self._predicted(age)
             expected = Fit(axes.T @ attitude.as_matrix(), (position - origin) @ axes, 0.0)
@@ -98,6 +103,7 @@ class MarkerTracker(Controller):
             fit, self._markers_seen = found[0], float(found[1])
             self._residual, self._distance = float(fit.residual * focal_length), float(np.linalg.norm(fit.position))
             self._blend(origin + axes @ fit.position, Rotation.from_matrix(axes @ fit.rotation), age)
+            self._estimate.time = image.time
         else:
             self._markers_seen = 0.0
             if age > self._keys.timeout:

@@ -23,6 +23,7 @@ from onorbit.parts.gyrostat import nutations_of, turning_jacobian
 from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.mounts import Mounted, bodies_of, carriers_of, mount, table
 from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.plant_share import PlantShare, table_input
 from onorbit.parts.ranges import check_ranges
 from onorbit.parts.topics import (
     JOINT_STATE,
@@ -113,6 +114,16 @@ class Cmgs(ActuatorGroup):
             "rotor_momentum": StateView(law.rotor_momentum[rows], 0.0),
         }
         return views | ({"inertial_rate": StateView(law.inertial_rate[rows])} if law.time_constants[rows].any() else {})
+
+    def _plant_share(self) -> PlantShare:
+        """A CMG that has a fault is no input."""
+        law, rows = self._rig.law, self._rig.rows
+        inputs = {
+            f"rates[{name}]": table_input(law.demand, row, law.command[row])
+            for name, row in zip(self.names, rows, strict=True)
+            if law.fault[row] == WORKING
+        }
+        return PlantShare(super()._plant_share().states, inputs)
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         name, model, state, cluster = self._topic_names["state"], self._craft.name, *self.outputs.values()

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from onorbit.base.block import Continuous, Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
+from onorbit.parts.delay_line import acting
 from onorbit.parts.gyrostat import spin_in_link
 from onorbit.parts.mounts import Carriers
 from onorbit.physics.hooks import NOTHING, Hook, Load
@@ -35,6 +36,7 @@ class CmgLaw(Load):
     rotor_momentum: Continuous
     rotor_momentum_derivative: Floats = NOTHING
     command: Discrete[Floats]
+    delayed_command: Floats = NOTHING
     demand: Discrete[Floats]  # the rate that holds through the step
     fault: Discrete[Ints]
     fault_rate: Discrete[Floats]
@@ -107,7 +109,7 @@ def _choose_rates(scene: Scene, cmgs: CmgLaw) -> None:
         if tick == scene.tick:
             cmgs.fault[int(which)], cmgs.fault_rate[int(which)] = int(fault), rate
     for row in range(cmgs.bodies.size):
-        rate = cmgs.command[row] if cmgs.fault[row] == WORKING else cmgs.fault_rate[row]
+        rate = acting(cmgs.command, cmgs.delayed_command, row) if cmgs.fault[row] == WORKING else cmgs.fault_rate[row]
         cmgs.demand[row] = rate if cmgs.time_constants[row] else stoppable(cmgs, row, rate, scene.step)
         scene.longest_substep = min(scene.longest_substep, _longest_step(cmgs, row))
     for carrier in range(cmgs.nutations.size):

@@ -63,6 +63,14 @@ class ModeLaw(InnerMotion):
         placing = [Hook(AFTER_STEP, _place_points, is_early=True), Hook(PLAN, expect_nothing)] if len(self.ties) else []
         return [Hook(WEIGHED, _weigh), Hook(LOCATED, _carry), Hook(STAGE, _push), Hook(SOLVED, _follow), *placing]
 
+    def place_points(self, state: Floats, position_count: int) -> None:
+        """Put the named points where the modes have them, in a flat state."""
+        for host in range(self.bodies.size):
+            own, ties = slice(*self.starts[host : host + 2]), slice(*self.tie_starts[host : host + 2])
+            shapes = self.shapes[ties, : own.stop - own.start]
+            state[self.ties[ties, _AT]] = shapes @ self.coordinates[own]
+            state[position_count + self.ties[ties, TIED_DOF]] = shapes @ self.rates[own]
+
     def vibrations(self, model: mujoco.MjModel, data: mujoco.MjData) -> Sequence[Vibration]:
         found = []
         for host, body in enumerate(self.bodies.tolist()):

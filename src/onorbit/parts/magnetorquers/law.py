@@ -12,9 +12,10 @@ from onorbit.base.kernel import Callback, inlined, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
 from onorbit.environment.igrf import YEARS, Igrf, check_dates, earth_fixed_field, igrf_from
 from onorbit.orbit.frames import eci_from_earth_fixed
+from onorbit.parts.delay_line import acting
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.mounts import Carriers
-from onorbit.physics.hooks import Hook, Load
+from onorbit.physics.hooks import NOTHING, Hook, Load
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import PLAN, STAGE, Scene, expect_event
@@ -27,6 +28,7 @@ class Dipoles(Load):
     _saved_as = "dipoles"
 
     command: Discrete[Floats]  # A·m²
+    delayed_command: Floats = NOTHING
     fault_time: Discrete[Floats]  # s, from which it has `fault_dipole`; infinite for one that is sound
     fault_dipole: Discrete[Floats]
     has_warned: Discrete[bool] = False
@@ -91,7 +93,7 @@ def is_faulty(scene: Scene, law: Dipoles, row: int) -> bool:
 
 @inlined
 def dipole_of(scene: Scene, law: Dipoles, row: int) -> float:
-    return law.fault_dipole[row] if is_faulty(scene, law, row) else law.command[row]
+    return law.fault_dipole[row] if is_faulty(scene, law, row) else acting(law.command, law.delayed_command, row)
 
 
 @Callback

@@ -95,7 +95,7 @@ class Contact(SensorDevice):
             return ContactProbe(
                 width=_WIDTH,
                 body=spec.body,
-                pose=np.array([*spec.pose.position, *spec.pose.orientation]),
+                pose=np.array([*spec.true_pose.position, *spec.true_pose.orientation]),
                 sensed=sensed,
                 loads=solver_loads(context.engine),
                 geom_bodies=model.geom_bodyid,

@@ -86,4 +86,4 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
     return {"resolution": sdf.number("encoder/resolution"), **noises}
 
 
-ENCODER = SensorKind(EncoderKeys, _from_sdf, Encoder, on_joint=True)
+ENCODER = SensorKind(EncoderKeys, _from_sdf, Encoder, on_joint=True, has_axes=False)

@@ -40,10 +40,9 @@ class ForceTorque(SensorDevice):
         mechanism, settings = context.mechanism, spec.settings
         cut = JointCuts(context).find(str(spec.joint), spec.where, "Put the sensor in another joint.")
         orientation = spec.pose.orientation if settings.frame == "sensor" else IDENTITY.orientation
+        truly = (Pose(orientation=orientation) @ spec.misalignment).orientation if spec.misalignment else orientation
         on_child, in_parent = settings.measure_direction == "parent_to_child", settings.frame == "parent"
-        make_probe = partial(
-            cut_probe, context.engine, cut, on_child=on_child, in_parent=in_parent, orientation=orientation
-        )
+        make_probe = partial(cut_probe, context.engine, cut, on_child=on_child, in_parent=in_parent, orientation=truly)
         self._noisy = spec.stream.channels([*settings.force_noise, *settings.torque_noise])
 
         # The sensor's frame is the one that its readings are in.

@@ -96,7 +96,8 @@ class Gps(SensorDevice):
         read = self._noisy(time, np.hstack([np.zeros((count, 3)), rotated(local, velocity)]))
         place = erfa.gc2gd(erfa.WGS84, position + rotated(local.mT, read[:, :3]))
         longitude, latitude, altitude = (
-            np.rint(part / step) * step if step else part for part, step in zip(place, self._steps, strict=True)
+            np.rint(part / step) * step if step and not self._spec.stream.is_muted else part
+            for part, step in zip(place, self._steps, strict=True)
         )
         latitude = np.clip(latitude, -math.pi / 2, math.pi / 2)
         fixed = erfa.gd2gc(erfa.WGS84, longitude, latitude, altitude), rotated(local.mT, read[:, 3:])
@@ -146,4 +147,4 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
     }
 
 
-GPS = SensorKind(GpsKeys, _from_sdf, Gps)
+GPS = SensorKind(GpsKeys, _from_sdf, Gps, has_axes=False)

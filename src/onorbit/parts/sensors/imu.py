@@ -74,7 +74,7 @@ class _ImuOutput(LoopOutput[ImuSample]):
     def __init__(
         self, spec: SensorSpec[ImuKeys], context: DeviceContext, channel: int, convert: Callable[..., ImuSample]
     ) -> None:
-        self._point, self._channel = partial(point_on, context.engine, spec.body, spec.pose), channel
+        self._point, self._channel = partial(point_on, context.engine, spec.body, spec.true_pose), channel
         super().__init__(
             context.clock,
             spec.rate,

@@ -6,7 +6,8 @@ read draws no numbers.
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -26,6 +27,20 @@ class NoiseStream:
     def __init__(self, seed: int, name: str, step: float) -> None:
         self._seed, self._name, self._step = seed, name, step
         self._salt = np.zeros(1, np.uint64)  # shared with its parts and channels
+        self._muted = np.zeros(1, bool)  # likewise
+
+    @property
+    def is_muted(self) -> bool:
+        return bool(self._muted[0])
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        """Meanwhile its channels add no noise and do not round, except in compiled code."""
+        self._muted[0] = True
+        try:
+            yield
+        finally:
+            self._muted[0] = False
 
     def reseed(self, salt: int) -> None:
         """Give this stream, its parts and its channels other numbers. Zero gives the scenario's own."""
@@ -34,16 +49,18 @@ class NoiseStream:
     def part(self, name: str) -> "NoiseStream":
         """Return an independent stream, for another quantity of the same sensor."""
         part = NoiseStream(self._seed, f"{self._name}\n{name}", self._step)
-        part._salt = self._salt
+        part._salt, part._muted = self._salt, self._muted
         return part
 
     def channels(self, noises: Sequence[NoiseKeys]) -> "NoisyChannels":
         """Return what adds each noise to one column of a batch."""
         settings, keys = np.array([[value for _, value in noise] for noise in noises], float), self._keys(len(noises))
         settings = settings.reshape(len(noises), len(NoiseKeys.model_fields))
-        return NoisyChannels(
+        channels = NoisyChannels(
             settings=settings, keys=keys, salt=self._salt, step=self._step, is_silent=not settings.any()
         )
+        channels.muted = self._muted
+        return channels
 
     def generator(self, time: float) -> np.random.Generator:
         """Return the generator that belongs to a tick, for drawing many numbers at once."""
@@ -69,6 +86,8 @@ class NoiseStream:
 
 
 class NoisyChannels(Block):
+    muted = np.zeros(1, bool)  # its stream's
+
     settings: FloatRows  # a row is the fields of `NoiseKeys`, in their order
     keys: Annotated[NDArray[np.uint64], types.uint64[:, ::1]]
     salt: Annotated[NDArray[np.uint64], types.uint64[::1]]
@@ -77,7 +96,7 @@ class NoisyChannels(Block):
 
     def __call__(self, time: ArrayLike, values: Array) -> Array:
         """Return (n, channels) readings of true values, at n times."""
-        if self.is_silent:
+        if self.is_silent or self.muted[0]:
             return values
         readings = np.array(values, order="C")
         add_noise(self, np.array(time, float), readings)

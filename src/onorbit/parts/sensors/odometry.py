@@ -64,7 +64,8 @@ class Odometry(SensorDevice):
         self._reference = reference = _reference(spec, context)
 
         def make_probe() -> RelativeMotionProbe:
-            source, target = (point_on(context.engine, end.body, end.pose) for end in (spec, reference))
+            source = point_on(context.engine, spec.body, spec.true_pose)
+            target = point_on(context.engine, reference.body, reference.pose)
             return RelativeMotionProbe(width=WIDTH, source=source, target=target, is_relative=True)
 
         super().__init__(spec, {"odometry": LoopOutput(context.clock, spec.rate, make_probe, self._convert)})

@@ -41,7 +41,7 @@ def motion_output(
     spec: SensorSpec[Any], context: DeviceContext, convert: Callable[[Motions], Sample]
 ) -> LoopOutput[Sample]:
     def make_probe() -> OwnMotionProbe:
-        return OwnMotionProbe(width=WIDTH, sensor=point_on(context.engine, spec.body, spec.pose))
+        return OwnMotionProbe(width=WIDTH, sensor=point_on(context.engine, spec.body, spec.true_pose))
 
     return LoopOutput(context.clock, spec.rate, make_probe, lambda time, rows: convert(Motions(time, rows)))
 

@@ -40,6 +40,11 @@ class SensorSpec(Generic[KindSettings]):
     stream: NoiseStream
     settings: KindSettings
     plugin_topics: Sequence[tuple[str, str]] = ()  # the names that gazebo_ros plugins give, each after its topic's key
+    misalignment: Pose | None = None  # only the measurement knows of it, and not /tf or a controller
+
+    @property
+    def true_pose(self) -> Pose:
+        return self.pose @ self.misalignment if self.misalignment else self.pose
 
 
 @dataclass(frozen=True)
@@ -101,4 +106,5 @@ class SensorKind:
     from_sdf: Callable[[SdfSensor], dict[str, Any]]
     make: Callable[[SensorSpec[Any], DeviceContext], SensorDevice]
     on_joint: bool = False
+    has_axes: bool = True  # whether a turn of it changes what it reads
     default_rate: float | None = None  # Hz, where none is given

@@ -7,9 +7,12 @@ from typing import Any, TypeVar
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.keys import Keys, under_own_name
+from onorbit.base.pose import Pose
 from onorbit.documents.document import Document
 from onorbit.documents.validation import validate
 from onorbit.parts.kind import DeviceContext, Kind
+from onorbit.parts.sensors.bias import with_bias
+from onorbit.parts.sensors.delivery import DeliveredOutput, Losses, Queues
 from onorbit.parts.sensors.gazebo_ros import apply_plugins
 from onorbit.parts.sensors.keys import ModelSensorKeys, SensorKeys
 from onorbit.parts.sensors.mounts import find_mount
@@ -19,8 +22,11 @@ from onorbit.parts.sensors.requests import SensorRequest, device_name, sensor_re
 from onorbit.parts.sensors.ros_names import name_sensors
 from onorbit.parts.sensors.sdf_settings import SdfSensor, common_keys, declared_type, without_absent
 from onorbit.parts.sensors.sensor import SensorDevice, SensorSpec
+from onorbit.physics.probe import NEVER
 
 Validated = TypeVar("Validated", bound=Keys)
+
+MAX_LATENCY = 10_000  # samples that are under way at once
 
 
 def _build(context: DeviceContext) -> None:
@@ -82,6 +88,14 @@ def _set_up(request: SensorRequest, context: DeviceContext) -> None:
     link = placement.scoped(mount.link)
     if mount.joint is None:
         link = context.mechanism.links[link].link.section_at(mount.pose.position)
+    settings = _validated(kind.settings, keys, request)
+    if common.bias is not None:
+        with context.blaming(*request.craft.at, "sensors", request.pattern, "bias"):
+            settings = with_bias(settings, common.bias)
+    if any(common.misalignment) and not kind.has_axes:
+        raise InputError(
+            f"changes nothing in a sensor of type '{sensor_type}'", request.where("misalignment"), "Remove it."
+        )
     spec = SensorSpec(
         name=device_name(request, placement.scoped(mount.joint or mount.link), context),
         scoped_name=request.scoped_name,
@@ -96,12 +110,41 @@ def _set_up(request: SensorRequest, context: DeviceContext) -> None:
         frame_id=common.frame_id,
         where=where,
         stream=NoiseStream(context.seed, request.scoped_name, context.step),
-        settings=_validated(kind.settings, keys, request),
+        settings=settings,
         plugin_topics=() if "topic" in given else plugin_topics,
+        misalignment=_turn_by(common.misalignment),
     )
-    context.add(kind.make(spec, context), where)
+    context.add(device := kind.make(spec, context), where)
+    _deliver(device, common, request, context)
     if common.rate:
         _note_rate(common.rate, request, context)
+
+
+def _turn_by(vector: tuple[float, float, float]) -> Pose | None:
+    if not (angle := math.hypot(*vector)):
+        return None
+    x, y, z = (math.sin(angle / 2) / angle * part for part in vector)
+    return Pose(orientation=(x, y, z, math.cos(angle / 2)))
+
+
+def _deliver(device: SensorDevice, keys: SensorKeys, request: SensorRequest, context: DeviceContext) -> None:
+    if keys.dropout_duration and not keys.dropout_probability:
+        raise InputError("needs `dropout_probability`", request.where("dropout_duration"), "Give that too.")
+    if not (asked := [key for key in ("hold", "latency", "dropout_probability", "outages") if getattr(keys, key)]):
+        return
+    if not (rate := device._spec.rate):
+        raise InputError("needs the sensor's `rate`", request.where(asked[0]), "Give that too, in Hz.")
+    period = context.clock.period(rate)
+    latency = context.whole_steps(keys.latency, MAX_LATENCY * period, "the latency", request.where("latency"))
+    spell = max(period, round(min(keys.dropout_duration / context.step, NEVER)))
+    losses = Losses(device._spec.stream, keys.dropout_probability, spell, keys.outages, context.step)
+    device.outputs = {name: DeliveredOutput(output, latency, losses) for name, output in device.outputs.items()}
+
+
+def _start(context: DeviceContext) -> None:
+    outputs = ((f"{name} {key}", one) for name, each in context.devices.items() for key, one in each.outputs.items())
+    if queues := {name: output._start() for name, output in outputs if isinstance(output, DeliveredOutput)}:
+        context.kept[Queues] = Queues(queues)
 
 
 def _overlaid(below: Any, above: Any) -> Any:
@@ -131,4 +174,4 @@ def _note_rate(rate: float, request: SensorRequest, context: DeviceContext) -> N
         context.notes.add("warning" if is_chosen else "info", text, request.where("rate"))
 
 
-SENSORS = Kind(_build, ModelSensorKeys)
+SENSORS = Kind(_build, ModelSensorKeys, start=_start)

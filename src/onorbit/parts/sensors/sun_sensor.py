@@ -51,7 +51,7 @@ class SunSensor(SensorDevice):
         super().__init__(spec, {"sun": LoopOutput(context.clock, spec.rate, self._make_probe, self._convert)})
 
     def _make_probe(self) -> OwnMotionProbe:
-        sensor = point_on(self._context.engine, self._spec.body, self._spec.pose)
+        sensor = point_on(self._context.engine, self._spec.body, self._spec.true_pose)
         if not self._settings.shading:
             return OwnMotionProbe(width=WIDTH, sensor=sensor)
         from onorbit.parts.sensors.optical.sun_ray import sun_ray_probe

@@ -134,7 +134,7 @@ class TargetSensor(SensorDevice):
             hiding = _links_that_hide(spec, target, context)
             return TargetProbe(
                 width=_STATUS + 1,
-                sensor=point_on(context.engine, spec.body, spec.pose),
+                sensor=point_on(context.engine, spec.body, spec.true_pose),
                 target=point_on(context.engine, target.body, target.pose),
                 least_cosine=math.cos(keys.field_of_view / 2) if keys.field_of_view < 6.28 else -2.0,
                 min_range=keys.min_range,

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 
 from onorbit.base.block import Continuous, Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined, routine
+from onorbit.parts.delay_line import acting
 from onorbit.physics.brakes import BRAKE_INERTIA, is_jolted
 from onorbit.physics.derivative import solve
 from onorbit.physics.hooks import NOTHING, Component, Hook
@@ -43,6 +44,9 @@ class ServoLaw(Component):
     position: Discrete[Floats]  # this and the next two are the command
     velocity: Discrete[Floats]
     effort: Discrete[Floats]
+    delayed_position: Floats = NOTHING
+    delayed_velocity: Floats = NOTHING
+    delayed_effort: Floats = NOTHING
     on_trajectory: Discrete[Ints]
     gains: Discrete[FloatRows]  # those of the present mode
     last_regimes: Discrete[Ints]  # at the last stage, as a first guess
@@ -80,17 +84,18 @@ def _drive(scene: Scene, servos: ServoLaw) -> None:
         mode, dof, gains, terms = servos.mode[row], servos.dofs[row], servos.gains[row], servos.terms[row]
         position, speed = dofs.position[servos.position_indices[row]], dofs.velocity[dof]
         integral, filtered = servos.integral_effort[row], servos.filtered_error[row]
+        wanted_speed = acting(servos.velocity, servos.delayed_velocity, row)
         if reach:
             speed += scene.lead[dofs.position.size + dof]
             position += scene.lead[servos.position_indices[row]] + reach * speed
-            position -= scene.lead_time * servos.velocity[row] * servos.on_trajectory[row]
+            position -= scene.lead_time * wanted_speed * servos.on_trajectory[row]
             integral, filtered = integral + servos.integral_effort_lead[row], filtered + servos.filtered_error_lead[row]
         error, error_slope, rate, rate_slope = 0.0, 0.0, 0.0, 0.0
         if mode == POSITION:
-            error, error_slope = servos.position[row] - position, reach * reach
-            rate, rate_slope = servos.velocity[row] - speed, reach
+            error, error_slope = acting(servos.position, servos.delayed_position, row) - position, reach * reach
+            rate, rate_slope = wanted_speed - speed, reach
         elif mode == VELOCITY:
-            error, error_slope = servos.velocity[row] - speed, reach
+            error, error_slope = wanted_speed - speed, reach
             if gains[D]:
                 rate, rate_slope = (
                     (error - filtered) / (servos.filter_time + reach),
@@ -98,7 +103,7 @@ def _drive(scene: Scene, servos: ServoLaw) -> None:
                 )
         p = gains[P] + (reach * gains[I_GAIN] if abs(integral) < gains[I_CLAMP] else 0.0)
         integral = _clip(integral, -gains[I_CLAMP], gains[I_CLAMP])
-        terms[ASKED] = p * error + integral + gains[D] * rate + servos.effort[row]
+        terms[ASKED] = p * error + integral + gains[D] * rate + acting(servos.effort, servos.delayed_effort, row)
         terms[ASKED_SLOPE] = p * error_slope + gains[D] * rate_slope
         terms[ERROR], terms[ERROR_SLOPE], terms[RATE], terms[RATE_SLOPE] = error, error_slope, rate, rate_slope
         terms[SPEED] = speed

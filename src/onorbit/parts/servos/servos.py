@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from onorbit.base.errors import InputError
 from onorbit.base.stateful import Stateful, saved
 from onorbit.model.description import Drive
+from onorbit.parts.delay_line import DelayLine
 from onorbit.parts.servos import law
 from onorbit.parts.servos.gains import Gains, default_position_gains, default_velocity_gains, driven_loads
 from onorbit.physics.engine import Engine
@@ -43,6 +44,7 @@ class Servos(Stateful):
         self._friction = engine.mechanism.model.dof_frictionloss.copy()
         self._retuned = True
         self.command_counts = [0] * count  # so that a giver can tell whether its command still stands
+        self.delay_lines: dict[str, DelayLine] = {}  # by the table that each delays
         self.law = law.ServoLaw(
             mode=np.zeros(count, np.int64),
             position=np.zeros(count),
@@ -139,6 +141,9 @@ class Servos(Stateful):
 
     def _hold(self, row: int, mode: int, position: float, velocity: float, effort: float) -> None:
         servos = self.law
+        if servos.mode[row] != mode:  # commands of the old mode would mean something else in the new
+            for table, line in self.delay_lines.items():
+                line.fill(row, self._engine.scene.state[servos.position_indices[row]] * (table == "position"))
         servos.mode[row], servos.on_trajectory[row] = mode, False
         servos.position[row], servos.velocity[row], servos.effort[row] = position, velocity, effort
         self.command_counts[row] += 1

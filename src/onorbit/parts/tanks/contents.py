@@ -13,6 +13,7 @@ from onorbit.base.kernel import Callback, copy
 from onorbit.parts.device import Device, StateView
 from onorbit.parts.names import flat_name
 from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.plant_share import PlantShare, entries
 from onorbit.parts.tanks.law import Propellant, pressure_of
 from onorbit.parts.tanks.slosh import LENGTH, MASS, SHIFT, SPEED, Slosh
 from onorbit.parts.topics import TANK_SIGNAL, RosNames, Topic, signal_topics
@@ -48,6 +49,10 @@ class Contents(Device):
             return {}
         slosh, row = self._slosh
         return {"offset": StateView(slosh.offsets[3 * row :][:3]), "rate": StateView(slosh.rates[3 * row :][:3])}
+
+    def _plant_share(self) -> PlantShare:
+        views = self._state().items()
+        return PlantShare({key: one for name, view in views for key, one in entries(name, view.values, "xyz").items()})
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         sizes = {"pressure": 0} | ({"slosh_mass": 0, "displacement": 3} if self._slosh else {})

@@ -17,6 +17,7 @@ from onorbit.parts.device import StateView
 from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.mounts import Mounted, bodies_of, carriers_of, mount, table
 from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.plant_share import PlantShare
 from onorbit.parts.ranges import check_ranges
 from onorbit.parts.tanks.contents import Contents
 from onorbit.parts.tanks.keys import ModelTankKeys
@@ -54,6 +55,10 @@ class Tanks(ActuatorGroup):
 
     def _state(self) -> dict[str, StateView]:
         return {"propellant": StateView(self._law.kilograms[self._rows], lowest=0.0, highest=self._capacities)}
+
+    def _plant_share(self) -> PlantShare:
+        """The propellant stays what it is."""
+        return PlantShare()
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         name, zeros, source = self._topic_names["state"], {"data": [0.0] * len(self.names)}, self.outputs["state"]

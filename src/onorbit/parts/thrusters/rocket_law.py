@@ -6,13 +6,15 @@ steps are long only while every valve is shut.
 """
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from onorbit.base.block import Discrete, FloatRows, Floats, Ints
-from onorbit.base.kernel import Callback, clear, inlined
+from onorbit.base.kernel import Callback, clear, inlined, kernel
 from onorbit.base.vec import Vec, accumulate, cross, load, store, times
 from onorbit.model.actuators import Rocket
+from onorbit.parts.delay_line import PulseLine
 from onorbit.parts.mounts import Carriers, Mounted, axis_of, bodies_of, carriers_of, table
 from onorbit.parts.tanks.law import Propellant, pressure_of, propellant_center
 from onorbit.parts.thrusters.setpoints import ThrusterCommands, acting_setpoint
@@ -33,6 +35,7 @@ from onorbit.physics.scene import PLAN, STAGE, TICK, Scene, angular_velocity, ex
 
 class Rockets(Load):
     _saved_as = "rockets"
+    pulse_line = cast(PulseLine | None, None)  # where commands are delayed. A field would be annotated
 
     valves: Discrete[Valves]
     thrust: Discrete[Floats]  # the mean over the step
@@ -83,6 +86,24 @@ def make_rockets(
         nozzle_bodies=bodies_of(rockets),
         pressures=np.zeros(propellant.kilograms.size),
     )
+
+
+def hold_thrust(rockets: Rockets, row: int, setpoint: float) -> None:
+    """Have one push with its steady thrust until the next step is planned."""
+    tank, carriers = rockets.tanks[row], rockets.carriers
+    thrust = rockets.ratings[row, MAX_THRUST] * setpoint
+    if tank >= 0:
+        left = rockets.propellant.kilograms[tank]
+        thrust *= _pressure_now(rockets.propellant, tank) if left > 0 else 0.0
+    rockets.thrust[row] = thrust
+    for carrier, wrench in enumerate(rockets.link_wrenches):
+        members = carriers.members[carriers.starts[carrier] : carriers.starts[carrier + 1]]
+        wrench[:] = rockets.thrust[members] @ rockets.unit_wrenches[members]
+
+
+@kernel
+def _pressure_now(propellant: Propellant, tank: int) -> float:
+    return pressure_of(propellant, tank, propellant.kilograms[tank])
 
 
 @Callback

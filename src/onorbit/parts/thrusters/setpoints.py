@@ -11,7 +11,8 @@ import numpy as np
 
 from onorbit.base.block import Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined
-from onorbit.physics.hooks import Component, Hook
+from onorbit.parts.delay_line import acting
+from onorbit.physics.hooks import NOTHING, Component, Hook
 from onorbit.physics.scene import PLAN, TICK, Scene, expect_event
 
 
@@ -19,6 +20,7 @@ class ThrusterCommands(Component):
     _saved_as = "thruster commands"
 
     setpoint: Discrete[Floats]
+    delayed_setpoint: Floats = NOTHING
     expiry_tick: Discrete[Floats]
     is_faulty: Discrete[Ints]
     fault_setpoint: Discrete[Floats]
@@ -40,7 +42,9 @@ def idle_commands(count: int) -> ThrusterCommands:
 
 @inlined
 def acting_setpoint(commands: ThrusterCommands, row: int) -> float:
-    return commands.fault_setpoint[row] if commands.is_faulty[row] else commands.setpoint[row]
+    if commands.is_faulty[row]:
+        return commands.fault_setpoint[row]
+    return acting(commands.setpoint, commands.delayed_setpoint, row)
 
 
 @Callback

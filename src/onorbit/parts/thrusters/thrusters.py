@@ -16,9 +16,12 @@ from onorbit.parts.device import Nozzle
 from onorbit.parts.kind import Craft, DeviceContext
 from onorbit.parts.mounts import axis_of
 from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.plant_share import PlantInput, PlantShare, table_input
 from onorbit.parts.thrusters import valve
 from onorbit.parts.thrusters.probe import ThrusterProbe, ThrusterSample, as_thruster_sample
+from onorbit.parts.thrusters.propeller_law import INERTIA, INTEGRAL_LIMIT
 from onorbit.parts.thrusters.rig import RocketThruster, ThrusterRig
+from onorbit.parts.thrusters.rocket_law import hold_thrust
 from onorbit.parts.topics import (
     NUMBERS,
     Fields,
@@ -102,13 +105,15 @@ class Thrusters(ActuatorGroup):
         entries, durations = chosen_entries(seconds, self.names, f"the pulses for {self.name}")
         if (durations < 0).any() or durations[~self._is_rocket[entries]].any():
             raise InputError(f"{self.name} cannot fire these pulses", mend="Give 0 s or more, and 0 for a propeller.")
-        open_for = self._rig.rockets.valves.open_for
+        rockets = self._rig.rockets
         for member, duration in zip((self._rig.members[entry] for entry in entries), durations, strict=True):
             if not isinstance(member, RocketThruster) or not duration:
                 continue
             if duration < valve.shortest_pulse(member.part):
                 self._cautions.warn(f"a pulse of '{member.part.name}' was below its minimum impulse, and was not fired")
             else:
+                line = rockets.pulse_line
+                open_for = line.pulses if line and line.delays[member.law_row] else rockets.valves.open_for
                 open_for[member.law_row] = max(open_for[member.law_row], duration)
                 self._context.engine.commanded()
 
@@ -122,6 +127,26 @@ class Thrusters(ActuatorGroup):
     def repair(self, thruster: str) -> None:
         self._rig.commands.is_faulty[self._rig.named(thruster).command_row] = False
         self._context.engine.commanded()
+
+    def _plant_share(self) -> PlantShare:
+        """A rocket gives its mean thrust at once. A propeller's rotor has its states."""
+        commands, propellers = self._rig.commands, self._rig.propellers
+        states, inputs = dict[str, Array](), dict[str, PlantInput]()
+        for name, member in zip(self.names, self._rig.members, strict=True):
+            key, row, own = f"setpoints[{name}]", member.command_row, slice(member.law_row, member.law_row + 1)
+            if isinstance(member, RocketThruster):
+                write = functools.partial(hold_thrust, self._rig.rockets, member.law_row)
+                if commands.is_faulty[row]:
+                    write(commands.fault_setpoint[row])
+                else:
+                    inputs[key] = PlantInput(float(commands.setpoint[row]), write)
+                continue
+            inputs[key], rotor = table_input(commands.setpoint, row), propellers.rotors[member.law_row]
+            if rotor[INERTIA]:
+                states[f"speed[{name}]"] = propellers.speed[own]
+            if rotor[INERTIA] and rotor[INTEGRAL_LIMIT]:
+                states[f"integral[{name}]"] = propellers.integral[own]
+        return PlantShare(states, inputs)
 
     def _nozzles(self) -> Iterator[Nozzle]:
         for name, member in zip(self._subjects, self._rig.members, strict=True):

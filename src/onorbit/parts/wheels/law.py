@@ -13,6 +13,7 @@ from onorbit.base.block import Continuous, Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, inlined
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
 from onorbit.model.actuators import Wheel
+from onorbit.parts.delay_line import acting
 from onorbit.parts.gyrostat import mobility, nutations_of, spin_in_link, turning_jacobian
 from onorbit.parts.mounts import Carriers, Mounted, axis_of, bodies_of, carriers_of, table
 from onorbit.physics.engine import Engine
@@ -35,6 +36,8 @@ class WheelLaw(Load):
     momentum_derivative: Floats = NOTHING
     mode: Discrete[Floats]
     command: Discrete[Floats]
+    delayed_mode: Floats = NOTHING
+    delayed_command: Floats = NOTHING
     torque: Discrete[Floats]  # what acts through the step
     carriers: Carriers
     nutations: Floats  # per carrier: the most that a unit of stored momentum makes it nutate, in rad/s
@@ -113,8 +116,9 @@ def _choose_torques(scene: Scene, wheels: WheelLaw) -> None:
         for member in range(carriers.starts[carrier], carriers.starts[carrier + 1]):
             row = carriers.members[member]
             speed = wheel_speed(wheels, row, spin)
-            torque, top, most = wheels.command[row], wheels.max_speeds[row], wheels.max_torques[row]
-            if wheels.mode[row] == BY_SPEED:
+            torque = acting(wheels.command, wheels.delayed_command, row)
+            top, most = wheels.max_speeds[row], wheels.max_torques[row]
+            if acting(wheels.mode, wheels.delayed_mode, row) == BY_SPEED:
                 torque = _torque_for(wheels, row, speed, torque)
             torque = min(max(torque, _torque_for(wheels, row, speed, -top)), _torque_for(wheels, row, speed, top))
             wheels.torque[row] = min(max(torque, -most), most)

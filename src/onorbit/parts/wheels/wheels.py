@@ -21,6 +21,7 @@ from onorbit.parts.gyrostat import spin_in_link
 from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.mounts import mount, pointing
 from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.plant_share import PlantShare, table_input
 from onorbit.parts.ranges import check_ranges
 from onorbit.parts.topics import (
     JOINT_STATE,
@@ -32,7 +33,7 @@ from onorbit.parts.topics import (
     joint_constants,
 )
 from onorbit.parts.wheels.imbalance import Imbalance, make_imbalance, start_on_the_mean
-from onorbit.parts.wheels.law import BY_SPEED, BY_TORQUE, WheelLaw, make_wheels, wheel_speed
+from onorbit.parts.wheels.law import BY_SPEED, BY_TORQUE, STRIBECK, WheelLaw, make_wheels, wheel_speed
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 
@@ -136,6 +137,16 @@ class Wheels(ActuatorGroup):
 
     def _state(self) -> dict[str, StateView]:
         return {"momentum": StateView(self._rig.law.momentum[self._rig.rows.start : self._rig.rows.stop])}
+
+    def _plant_share(self) -> PlantShare:
+        """A wheel that follows a speed keeps the torque that it has."""
+        law, rows = self._rig.law, self._rig.rows
+        torques = np.where(law.mode == BY_TORQUE, law.command, law.torque)
+        inputs = {
+            f"torques[{name}]": table_input(law.torque, row, torques[row])
+            for name, row in zip(self.names, rows, strict=True)
+        }
+        return PlantShare(super()._plant_share().states, inputs, [law.frictions[rows.start : rows.stop, :STRIBECK]])
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         constants = joint_constants([f"{self._craft.name}/{wheel}" for wheel in self.names], ("velocity", "effort"))

@@ -54,7 +54,7 @@ class Camera(OpticalSensor):
         if optical_id is None and "optical" in (spec.frame_id or ""):  # as gazebo_ros's frameName usually is
             optical_id, spec = spec.frame_id, replace(spec, frame_id=None)
         self._frames = (SensorFrame("optical", OPTICAL, optical_id),)
-        self._calibration, self._optical_pose = calibration(settings), spec.pose @ OPTICAL
+        self._calibration, self._optical_pose = calibration(settings), spec.true_pose @ OPTICAL
         outputs: dict[str, Output[Any]] = {}
 
         def add(name: str, measure: Any, empty: Any) -> None:

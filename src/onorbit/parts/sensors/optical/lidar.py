@@ -160,7 +160,7 @@ class Lidar(OpticalSensor):
         return Ranger(self._scenery.stage(self._settings.geometry), self._beams, reach.min, reach.max)
 
     def _scan(self) -> Scan:
-        self._scenery.look(self._ranger.stage, self._spec, self._spec.pose)
+        self._scenery.look(self._ranger.stage, self._spec, self._spec.true_pose)
         ranges, cosines = self._ranger.measure()
         reach = self._settings.range
         self._disturb(ranges, self._settings.noise, reach.min, reach.max, reach.resolution)

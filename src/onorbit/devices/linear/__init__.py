@@ -1,0 +1,1 @@
+"""The linear model of a simulation about its present state."""
