@@ -101,8 +101,13 @@ def test_the_report_plots_each_error_inside_its_bounds(tmp_path):
 
 def test_the_marker_tracker_feeds_the_tumble_filter():
     small = {"models.humanoid.sensors.eye.width": 240, "models.humanoid.sensors.eye.height": 180}
-    frame = FRAME
-    keys = {"type": "tumble_filter", "model": "humanoid", "sensor": "rail", "frame": frame, "center_sigma": 0}
+    keys = {
+        "type": "tumble_filter",
+        "model": "humanoid",
+        "sensor": "rail",
+        "frame": "station::handrail",
+        "center_sigma": 0,
+    }
     sim = load_quietly(example_path("humanoid"), small | {"control.near": keys})
     sim.advance(3)
     errors = sim.device("near").outputs["errors"].read().errors

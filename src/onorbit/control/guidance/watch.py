@@ -8,7 +8,6 @@ import numpy as np
 from onorbit.base.block import Discrete, Floats
 from onorbit.base.kernel import Callback
 from onorbit.base.stateful import Saved, fill_absent
-from onorbit.control.frame import ESTIMATED
 from onorbit.control.guidance import course as c
 from onorbit.control.guidance import guidance as g
 from onorbit.physics.hooks import Component, Hook
@@ -75,7 +74,7 @@ def _watch(scene: Scene, watch: Watch) -> None:
         return
     if watch.has_seen and guidance.progress.stage == c.WAITING and times[UNSEEN] == WAITS:
         times[UNSEEN] = scene.time
-    watch.has_seen = guidance.progress.stage == c.UNDER_WAY and guidance.frame.body == ESTIMATED
+    watch.has_seen = guidance.progress.stage == c.UNDER_WAY and not guidance.frame.estimate.is_exact
     for way in (DISTANCE, ANGLE):
         peaks[way] = max(peaks[way], guidance.rows[g.ERROR, g.MISS + way])
     if scene.time < watch.window_end:

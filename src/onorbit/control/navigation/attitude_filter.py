@@ -82,6 +82,7 @@ class AttitudeFilter(Filter):
             mounts = [(base @ self._pose_of(one, root)).inverse() for one in trackers]
         noises = [(one._settings.roll_noise, *[one._settings.cross_axis_noise] * 2) for one in trackers]
         self._warn_of_biases("star_trackers", [noise for each in noises for noise in each], *trackers)
+        self._warn_of_biases("imu", [], imu)
         self._listen_to(imu, *trackers, usual_rate=min(imu._spec.rate or math.inf, 10.0))
         self._offer(no_estimate(has_position=False), Anchor(self._model, root))
         gyro = imu._spec.settings.angular_velocity_noise

@@ -9,14 +9,15 @@ from collections.abc import Sequence
 
 from numba import types
 
-from onorbit.base.block import Block, Discrete, Floats, IntRows, Ints
+from onorbit.base.block import Block, Discrete, FloatRows, Floats, IntRows, Ints
 from onorbit.base.kernel import Callback, call, copy, kernel, routine
 from onorbit.base.stateful import saved
 from onorbit.base.vec import Vec, cross, load, quaternion_product, store, times, transposed_times
 from onorbit.control import motion as m
 from onorbit.control.estimate import Estimate, exists, locate_center, locate_estimate
 from onorbit.control.frame import body_motion
-from onorbit.control.latches import Latches
+from onorbit.devices.dynamics.latches import Latches
+from onorbit.parts.grippers.latch import OWN_POINT, THEIR_POINT, TURN
 from onorbit.physics.hooks import Component, Hook, expect_nothing
 from onorbit.physics.mujoco_calls import mj_fwdKinematics, mj_fwdVelocity, mj_makeM
 from onorbit.physics.probe import Probe, next_row
@@ -58,8 +59,10 @@ class Belief(Component):
     scene: Scene
     copies: IntRows  # (to, from, bytes)
     subtree_masses: Floats
-    keeps_wheels: Ints  # by body
-    latches: Latches
+    is_foreign: Ints  # by body: it is part of another craft that is estimated
+    latches: Latches  # the true ones, for their switches
+    grips: FloatRows  # the believed geometry of those
+    rotor_momenta: Discrete[FloatRows]  # the true scene's, which it reads before a step writes them
     own: Ints  # the address of its own craft, if that is estimated
     others: Ints
     grasps: Ints  # one for each of those
@@ -160,8 +163,15 @@ def refresh(true: Scene, belief: Belief) -> None:
     mj_fwdKinematics(scene.model, scene.data)
     mj_makeM(scene.model, scene.data)
     mj_fwdVelocity(scene.model, scene.data)
+    for weld in belief.latches.rows:
+        first, second = belief.latches.first_body[weld], belief.latches.second_body[weld]
+        if second and (belief.is_foreign[first] or belief.is_foreign[second]):  # it is taken not to have given
+            held, grip = m.seen_from(body_motion(scene, first), body_motion(scene, second)), belief.grips[weld]
+            store(grip, THEIR_POINT, m.unrotate(held, load(grip, OWN_POINT) - held.position))
+            grip[TURN] = held.real
+            store(grip, TURN + 1, held.imaginary)
     for body in range(1, bodies.mass.size):
-        if belief.keeps_wheels[body]:  # tachometers give these in the link's own axes
+        if not belief.is_foreign[body]:  # tachometers give these in the link's own axes
             own, believed = true.bodies.rotation[body], bodies.rotation[body]
             momentum, torque = load(true.bodies.stored_momentum[body], 0), load(true.bodies.stored_torque[body], 0)
             store(bodies.stored_momentum[body], 0, times(believed, transposed_times(own, momentum)))

@@ -17,10 +17,10 @@ from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.control.context import ControlContext, below
 from onorbit.control.controller import Controller, ControllerKeys, model_name
 from onorbit.control.estimate import exact, no_estimate
-from onorbit.control.latches import latches_of
 from onorbit.control.motion import MOTION_SIZE
 from onorbit.control.navigation import belief as b
 from onorbit.control.navigation.belief_keys import AssumedKeys, inertia_tensor
+from onorbit.devices.dynamics.latches import latches_of
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput, Output
@@ -32,7 +32,16 @@ from onorbit.physics.views import scene_of
 
 TRACE = 1e-9  # of an assumed model's mass and inertia, left in each link but its root so that none is massless
 _MASS_FIELDS = ("body_mass", "body_inertia", "body_ipos", "body_iquat")
-_SETTINGS = ("eq_obj1id", "eq_obj2id", "body_pos", "body_quat", "jnt_range", "dof_armature", "dof_frictionloss")
+_SETTINGS = (
+    "eq_obj1id",
+    "eq_obj2id",
+    "eq_data",
+    "body_pos",
+    "body_quat",
+    "jnt_range",
+    "dof_armature",
+    "dof_frictionloss",
+)
 
 
 class BelievedEngine:
@@ -58,7 +67,9 @@ class BelievedEngine:
             scene=scene_of(model, self._data, true.scene.timetable, true.scene.step),
             copies=np.zeros((0, 3), np.int64),
             subtree_masses=model.body_subtreemass,
-            keeps_wheels=(~self.is_foreign).astype(np.int64),
+            is_foreign=self.is_foreign.astype(np.int64),
+            grips=model.eq_data,
+            rotor_momenta=true.scene.bodies.stored_momentum,
             latches=latches_of(true),
             own=_addresses([craft for craft in self._crafts if craft.is_own]),
             others=_addresses(others),

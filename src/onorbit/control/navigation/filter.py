@@ -60,9 +60,7 @@ class Filter(Estimator):
             self._open_taps()
         self._last_tick = tick
         # Most of the time goes on making samples, so a tap that can have none is left alone.
-        self._take(
-            *(tap.drain() if is_new or tick // tap._period > last // tap._period else None for tap in self._taps)
-        )
+        self._take(*(tap.drain() if is_new or _is_due(tap, last, tick) else None for tap in self._taps))
         self._clock.engine.commanded()
 
     def _take(self, *batches: Any) -> None:
@@ -70,8 +68,16 @@ class Filter(Estimator):
         raise NotImplementedError
 
     def _warn_of_biases(self, key: str, noises: Iterable[NoiseKeys], *sensors: SensorDevice) -> None:
-        if any(bias_variance(noise) or noise.dynamic_bias_stddev for noise in noises):
-            self._warn("it does not estimate this sensor's bias, so its errors may exceed its sigmas", key)
+        is_biased = any(bias_variance(noise) or noise.dynamic_bias_stddev for noise in noises)
+        if is_biased or any(sensor._spec.misalignment for sensor in sensors):
+            self._warn(
+                "it does not estimate this sensor's bias or misalignment, so its errors may exceed its sigmas", key
+            )
+
+
+def _is_due(tap: Any, last: int, tick: int) -> bool:
+    latency = tap._output._latency
+    return bool(latency or (tick // tap._period > last // tap._period))
 
 
 def bias_variance(noise: NoiseKeys) -> float:

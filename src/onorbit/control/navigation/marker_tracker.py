@@ -106,7 +106,7 @@ class MarkerTracker(Controller):
             fit, self._markers_seen = found[0], float(len(found[1]))
             for listen in self._listeners:
                 spread = fit_covariance(self._points[found[1]], fit) / focal_length**2
-                listen(self._clock.time, fit.position, fit.rotation, spread)
+                listen(image.time, fit.position, fit.rotation, spread)
             self._residual, self._distance = float(fit.residual * focal_length), float(np.linalg.norm(fit.position))
             self._blend(origin + axes @ fit.position, Rotation.from_matrix(axes @ fit.rotation), age)
             self._estimate.time = image.time
