@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys, as_list
-from onorbit.control.base.keys import FlightGainKeys, PilotKeys
+from onorbit.control.base.keys import AttitudeGainKeys, PilotKeys
 from onorbit.control.rendezvous.state_keys import HORIZON, Orbits, RelativeStateKeys, Speed
 from onorbit.control.values import Amount, Positive, as_switched
 
@@ -41,6 +41,11 @@ class AbortKeys(Keys):
     """Beyond which the craft stays from half an orbit on, in m."""
 
 
+class BurnGainKeys(AttitudeGainKeys):
+    max_force: Positive | None = None
+    """The most that it asks of thrusters other than the engine, in N. At first there is no cap."""
+
+
 def _as_burn(given: Any) -> Any:
     return given if given is None or isinstance(given, dict | BurnKeys) else {"delta_v": given}
 
@@ -58,7 +63,7 @@ class RendezvousKeys(PilotKeys):
     """The Δv that a burn may leave, in m/s, unless the least impulse is more."""
     horizon: Orbits = HORIZON
     """How many orbits ahead the status's `passive_safety` looks."""
-    gains: FlightGainKeys | None = None
+    gains: BurnGainKeys | None = None
     """One that is left out keeps its value."""
     burn: Annotated[
         BurnKeys | None, BeforeValidator(_as_burn, json_schema_input_type=BurnKeys | tuple[float, float, float] | None)

@@ -29,7 +29,7 @@ from onorbit.control.motion import MOTION_SIZE, ORIENTATION, VELOCITY
 from onorbit.control.rendezvous import planning
 from onorbit.control.rendezvous.burn_law import BY_ENGINE, BY_THRUSTERS, COASTING, Burner, navigate
 from onorbit.control.rendezvous.coast import field_of
-from onorbit.control.rendezvous.keys import AbortKeys, BurnKeys, RendezvousKeys, TransferKeys
+from onorbit.control.rendezvous.keys import AbortKeys, BurnGainKeys, BurnKeys, RendezvousKeys, TransferKeys
 from onorbit.control.values import AXES, Axis
 from onorbit.model.actuators import Rocket
 from onorbit.model.description import SCOPE
@@ -59,7 +59,7 @@ class RendezvousStatus(PilotStatus):
 
 
 class Rendezvous(PilotController):
-    _section = RendezvousKeys
+    _section, _gain_keys = RendezvousKeys, BurnGainKeys
     _changeable = (*PilotController._changeable, *MANOEUVRES)
     _status = RendezvousStatus
     _saved = saved(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from onorbit.base.errors import InputError
 from onorbit.base.stateful import Stateful, saved
 from onorbit.model.description import Drive
+from onorbit.parts.delay_line import DelayLine
 from onorbit.parts.servos import law
 from onorbit.parts.servos.gains import Gains, default_position_gains, default_velocity_gains, driven_loads
 from onorbit.physics.engine import Engine
@@ -31,8 +32,10 @@ class Servos(Stateful):
         self._engine = engine
         self._coordinates = coordinates = engine.mechanism.coordinates
         count = len(coordinates)
-        self._loads = driven_loads(engine.mechanism, engine.data)
+        self.loads = driven_loads(engine.mechanism, engine.data)
         self._chosen_gains: dict[tuple[int, Mode], Gains] = {}
+        self.has_default_gains = np.zeros((count, law.EFFORT + 1), np.int64)  # by the law's mode
+        self.has_default_gains[:, [law.POSITION, law.VELOCITY]] = True
         self._leaders = np.array([engine.mechanism.leader_of(row)[0] for row in range(count)], int)
         self._braked = np.zeros(count, bool)
         self._brake_torques = np.array([(one.axis.drive or Drive()).brake_torque for one in coordinates])
@@ -43,6 +46,7 @@ class Servos(Stateful):
         self._friction = engine.mechanism.model.dof_frictionloss.copy()
         self._retuned = True
         self.command_counts = [0] * count  # so that a giver can tell whether its command still stands
+        self.delay_lines: dict[str, DelayLine] = {}  # by the table that each delays
         self.law = law.ServoLaw(
             mode=np.zeros(count, np.int64),
             position=np.zeros(count),
@@ -102,11 +106,12 @@ class Servos(Stateful):
         if mode == "effort":
             return Gains()
         default = default_position_gains if mode == "position" else default_velocity_gains
-        return self._chosen_gains.get((row, mode)) or default(*self._loads[row])
+        return self._chosen_gains.get((row, mode)) or default(*self.loads[row])
 
     def choose_gains(self, row: int, mode: Mode, gains: Gains) -> None:
         """Set the gains for when the coordinate is next put into that mode."""
         self._chosen_gains[row, mode] = gains
+        self.has_default_gains[row, MODES[mode]] = False
 
     def command(self, row: int, mode: Mode, position: float = 0.0, velocity: float = 0.0, effort: float = 0.0) -> None:
         """Hold a command in place of the last one, or of a trajectory. Use it inside `commanding`."""
@@ -139,6 +144,9 @@ class Servos(Stateful):
 
     def _hold(self, row: int, mode: int, position: float, velocity: float, effort: float) -> None:
         servos = self.law
+        if servos.mode[row] != mode:  # commands of the old mode would mean something else in the new
+            for table, line in self.delay_lines.items():
+                line.fill(row, self._engine.scene.state[servos.position_indices[row]] * (table == "position"))
         servos.mode[row], servos.on_trajectory[row] = mode, False
         servos.position[row], servos.velocity[row], servos.effort[row] = position, velocity, effort
         self.command_counts[row] += 1
