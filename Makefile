@@ -24,7 +24,7 @@ validation: .venv/has-test
 	$(BIN)/python -m validation.page
 
 clean:
-	rm -rf .venv .venv-rclpy .venv-basilisk .venv-drake .venv-exudyn
+	rm -rf .venv .venv-rclpy .venv-basilisk .venv-drake .venv-exudyn .venv-brahe
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "onorbit needs Python 3.11 or later")'

@@ -127,7 +127,8 @@ def shifting_propellant() -> Iterator[Case]:
         shrinking = flow * (0.4 * radius**2 * np.eye(3) + apart * dry / (left * (dry + left)))  # −dI/dt
         arm = nozzle - left / (dry + left) * tank
         torque = np.cross(arm, thrust * axis - flow * np.cross(spin, arm))  # the gas takes its nozzle's velocity along
-        return np.linalg.solve(inertia, torque + shrinking @ spin - np.cross(spin, inertia @ spin))
+        in_the_line = flow * np.cross(dry / (dry + left) * tank, arm)  # the momentum of what is on its way there
+        return np.linalg.solve(inertia, torque + shrinking @ spin - np.cross(spin, inertia @ spin + in_the_line))
 
     expected = solve_ivp(spin_rate, (0, seconds), np.zeros(3), "DOP853", rtol=1e-12, atol=1e-14).y[:, -1]
     state = sim.link("craft::base").state("world")

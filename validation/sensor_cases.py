@@ -120,7 +120,8 @@ def gps_over_a_fixed_place() -> Iterator[Case]:
     orbit = {"semi_major_axis": radius / 1000, "inclination": 0, "time_start": "2000-01-01T12:00:00Z"}
     craft = {"xml": robot(link("base")), "sensors": {"gps": {"type": "gps"}}}
     fix = readings(simulate(craft, orbit=orbit, environment=NO_DRAG, step=60), "gps", 43200, 1 / 600)
-    error = _worst(np.degrees(fix.longitude) - (360 - 280.46061837504))
+    angle = 280.46061837504 + np.degrees(EARTH_RATE * 0.355)  # UT1 was that far ahead of UTC, by the IERS's bulletin
+    error = _worst(np.degrees(fix.longitude) - (360 - angle))
     yield Case(
         "GPS longitude of a geostationary body over 12 h", "IERS Earth rotation angle at J2000", error, 1e-4, "°"
     )
