@@ -151,6 +151,22 @@ def test_pointing_error_to_a_model_is_to_its_origin():
     assert sim.mission.verdicts[0].value == pytest.approx(np.arctan2(3, 4), abs=1e-6)
 
 
+def test_another_crafts_lvlh_is_faced_at_its_centre_of_mass_and_not_towards_the_earth():
+    aimed = {"name": "aimed", "measure": "pointing_error", "of": "craft", "to": "craft1::lvlh", "below": 1}
+    sim = flying(
+        {"xml": BUS, "wheels": WHEELS},
+        {"xml": BUS, "position": [30, 40, 0]},
+        step=0.05,
+        control={"point": {"type": "attitude", "model": "craft", "facing": {"frame": "craft1::lvlh"}}},
+        requirements=[aimed],
+    )
+    sim.advance(100)
+    assert sim.mission.verdicts[0].value == pytest.approx(np.arccos(unit(np.array([30.1, 39.8, 0.05]))[0]), abs=1e-6)
+    own = sim.link("craft::bus").state("world")
+    sight = sim.model("craft1").state("world").position - own.position
+    assert Rotation.from_quat(own.orientation).apply([1, 0, 0]) == pytest.approx(unit(sight), abs=1e-4)
+
+
 def test_a_link_named_sun_keeps_its_name():
     gears = robot(link("bus"), link("sun"), joint("gear", "bus", "sun", xyz=(3, 0, 0)))
     sim = flying({"xml": gears}, requirements=[{"name": "r", "measure": "distance", "of": "craft::sun", "below": 9}])

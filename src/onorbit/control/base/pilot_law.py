@@ -23,7 +23,7 @@ from onorbit.control.base.weight import Weight, weight_of
 from onorbit.control.frame import TrackedFrame, is_known, locate_frame
 from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.course import ANGULAR_SPEED, SPEED
-from onorbit.parts.frames.own_frames import is_own_frame, origin_body, pointing_axis
+from onorbit.parts.frames.own_frames import OWN_LVLH, is_own_frame, kind_of, origin_body, pointing_axis
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import TICK, Scene
 
@@ -122,10 +122,11 @@ def _joint_reaction(scene: Scene, pilot: Pilot, half: int) -> Vec:
 def _face(scene: Scene, pilot: Pilot, own: m.Motion) -> tuple[Vec, Vec]:
     """Return the turn that brings the axis onto the line of sight, and that line's angular velocity, in world."""
     faced, axis = locate_frame(scene, pilot.faced), m.rotate(own, load(pilot.facing_axis, 0))
-    if is_own_frame(pilot.faced.body):  # it is the Sun or the Earth that is faced, and not the frame's origin
-        line = m.rotate(faced, pointing_axis(pilot.faced.body))
+    body = pilot.faced.body
+    if is_own_frame(body) and kind_of(body) != OWN_LVLH:  # the Sun or the Earth is faced, and not the frame's origin
+        line = m.rotate(faced, pointing_axis(body))
         return m.turn_onto(axis, line), faced.spin - dot(faced.spin, line) * line
     sight = faced.position - own.position
-    if not is_known(pilot.faced) or norm(sight) == 0.0 or holds(pilot.actuation.stack, pilot.faced.body):
+    if not is_known(pilot.faced) or norm(sight) == 0.0 or holds(pilot.actuation.stack, origin_body(body)):
         return Vec(0, 0, 0), Vec(0, 0, 0)
     return m.turn_onto(axis, sight), cross(sight, faced.velocity - own.velocity) / dot(sight, sight)

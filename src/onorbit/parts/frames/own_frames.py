@@ -24,8 +24,8 @@ from onorbit.physics.samples import ANGULAR_VELOCITY, MOTION_SIZE, ORIENTATION
 from onorbit.physics.scene import Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, slopes, vector
 
-# Each with its axis towards the Sun or the Earth.
-OWN_FRAMES = {"sun": (1.0, 0.0, 0.0), "nadir": (0.0, 0.0, 1.0), "lvlh": (-1.0, 0.0, 0.0)}
+# Each with its axis towards the Sun or the Earth, if pointing at it means that and not its origin.
+OWN_FRAMES = {"sun": (1.0, 0.0, 0.0), "nadir": (0.0, 0.0, 1.0), "lvlh": None}
 SUN, NADIR, OWN_LVLH = range(3)
 FIRST_CODE, CODES_PER_BODY = -8, 8
 
@@ -93,8 +93,8 @@ def origin_body(code: int) -> int:
 
 @inlined
 def pointing_axis(code: int) -> Vec:
-    """Towards the Sun or the Earth, in the frame's axes."""
-    return Vec(1, 0, 0) if kind_of(code) == SUN else Vec(0, 0, 1) if kind_of(code) == NADIR else Vec(-1, 0, 0)
+    """Of `sun` or `nadir`: towards the Sun or the Earth, in the frame's axes."""
+    return Vec(1, 0, 0) if kind_of(code) == SUN else Vec(0, 0, 1)
 
 
 @routine
