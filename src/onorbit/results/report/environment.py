@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from onorbit.base.arrays import Array
 from onorbit.model.description import SCOPE
 from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.sections import Chart, Section, colored, curve_of, peak_of, short_labels
@@ -26,12 +27,7 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
             for points in tracks[kind].values()
             if points[..., 1].any()
         ]
-        own = {model: points[:, 0] * (1, 1e-3) for model, points in tracks["own_altitude"].items()}
-        if any(
-            np.abs(points[:, 1] - np.interp(points[:, 0], *reference[:, 0, :2].T)).max() > _STRAYED
-            for reference in tracks["altitude"].values()
-            for points in own.values()
-        ):
+        if own := _own_altitudes(tracks):
             charts += colored([Chart("Altitude of each model", "km", tuple(map(curve_of, own, own.values())))])
         yield Section(
             "Orbit",
@@ -45,6 +41,33 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
         for kind, title, unit in places
     ):
         yield Section("Eclipse and magnetic field", "At each model's centre of mass. The field is IGRF-14.", charts)
+
+
+def altitude_cards(tracks: Tracks) -> dict[str, str]:
+    """The reference's altitude stands for the models' only while they stay near it."""
+    own = _own_altitudes(tracks)
+    is_left = bool(own) or any(np.abs(points[..., 1]).max() > 1e3 * _STRAYED for points in tracks["position"].values())
+    heights = {}
+    if own:
+        whose = next(iter(own)) if len(own) == 1 else f"{len(own)} models"
+        heights[f"Altitude of {whose}"] = np.concatenate(list(own.values()))[:, 1]
+    for points in tracks["altitude"].values():
+        heights["Altitude of the reference" if is_left else "Altitude"] = points[..., 1]
+    return {
+        title: " to ".join(dict.fromkeys(f"{height:,.0f}" for height in (each.min(), each.max()))) + " km"
+        for title, each in heights.items()
+    }
+
+
+def _own_altitudes(tracks: Tracks) -> dict[str, Array]:
+    """Return each model's times and altitudes in km, unless the reference's would do for all."""
+    own = {model: points[:, 0] * (1, 1e-3) for model, points in tracks["own_altitude"].items()}
+    is_same = bool(tracks["altitude"]) and all(
+        np.abs(points[:, 1] - np.interp(points[:, 0], *reference[:, 0, :2].T)).max() <= _STRAYED
+        for reference in tracks["altitude"].values()
+        for points in own.values()
+    )
+    return {} if is_same else own
 
 
 def _disturbances(info: RunInfo, tracks: Tracks) -> Section:

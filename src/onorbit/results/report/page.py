@@ -15,7 +15,7 @@ from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.actuators import actuator_sections
 from onorbit.results.report.comparison import comparison_sections
 from onorbit.results.report.control import control_sections
-from onorbit.results.report.environment import environment_sections
+from onorbit.results.report.environment import altitude_cards, environment_sections
 from onorbit.results.report.flexure import Vibrations, flexure_sections
 from onorbit.results.report.joints import joint_sections
 from onorbit.results.report.loads import loads_html
@@ -116,9 +116,7 @@ def _cards(recording: Recording, tracks: Tracks, end_time: float) -> dict[str, s
     elif info.epoch is None:
         cards["Orbit"] = "none"
     if info.epoch is not None:
-        for points in tracks["altitude"].values():
-            extremes = dict.fromkeys(f"{height:,.0f}" for height in (points[..., 1].min(), points[..., 1].max()))
-            cards["Altitude"] = f"{' to '.join(extremes)} km"
+        cards |= altitude_cards(tracks)
         cards["Epoch (UTC)"] = info.epoch[:16].replace("T", " ")
     whose = "Mass" if len(info.models) == 1 else f"Mass of {len(info.models)} models"
     cards[whose] = f"{sum(model.mass for model in info.models):,.6g} kg"

@@ -43,7 +43,7 @@ def charts(timeline: Timeline) -> Iterator[Chart]:
     if CONTACTS in series:
         yield Chart("Contact force", "N", ["hardest contact"], CONTACTS, partial(_largest, _SECOND))
     if facts.has_earth:
-        yield Chart("Altitude", "km", ["altitude"], ORBIT, _altitude)
+        yield Chart("Altitude", "km", ["reference"], ORBIT, _altitude)
 
 
 def _by_model(subject: str, key: str, columns: list[tuple[str, str]]) -> Iterator[Chart]:
