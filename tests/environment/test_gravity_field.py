@@ -162,6 +162,18 @@ def test_nrlmsis_is_interpolated_to_its_own_values_through_a_low_perigee():
         assert -sim.link("craft::base").wrenches()["drag"].force == pytest.approx(wanted, rel=5e-4, abs=0)
 
 
+@pytest.mark.parametrize(
+    ("air", "warns"), [({"type": "nrlmsis", "f107": 150, "f107a": 150, "ap": 4}, 1), ("ussa76", 0)]
+)
+def test_a_craft_that_leaves_the_references_air_is_a_warning(air, warns, recwarn):
+    craft = {"xml": robot(link("base", 1e3, shape='<sphere radius="1"/>')), "position": [0, 0, 299e3]}
+    sim = simulate(craft | {"velocity": [0, 0, 200]}, orbit=LOW, environment={"atmosphere": air}, step=1)
+    for _ in range(3):
+        sim.advance(10)
+    told = [str(each.message) for each in recwarn if "300 km from the reference" in str(each.message)]
+    assert [text.partition(" is ")[0] for text in told] == ["at 6 s 'craft::base'"] * warns
+
+
 def test_mu_sets_the_period_of_a_kepler_orbit():
     sim = flying(robot(link("base")), gravity={"mu": 3.99e14}, orbit={"semi_major_axis": 7000}, step=10)
     sim.advance(1000)

@@ -9,8 +9,12 @@ from onorbit.forces.stream import Stream, expect_recast, load_body, recast, with
 from onorbit.forces.stream_setup import coefficients, stream_fields
 from onorbit.parts.kind import DeviceContext
 from onorbit.physics.hooks import Hook
+from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import AFTER_STEP, PLAN, STAGE, Bodies, Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, vector
+
+FAR = 300e3  # m from the reference, beyond which its column of air no longer stands in for NRLMSIS
+THIN = 1000e3  # m: above this altitude drag is too slight for that to matter
 
 
 class Drag(Stream):
@@ -20,6 +24,9 @@ class Drag(Stream):
     air_spin: float  # rad/s about the Earth's axis
     pole_channel: int
     factor: float  # on ρ C_D A v²
+    minds_strays: bool  # until it has warned of one. It changes no motion, so snapshots leave it and the next two out
+    stray_body: int = 0
+    stray_time: float = 0.0
 
     @property
     def source(self) -> str:
@@ -33,6 +40,16 @@ class Drag(Stream):
             Hook(PLAN, expect_recast),
         ]
 
+    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+        if not (self.minds_strays and self.stray_body):
+            return ()
+        self.minds_strays = False
+        return [
+            f"at {self.stray_time:.6g} s '{mechanism.link_name(self.stray_body)}' is over {FAR / 1e3:.0f} km from the "
+            "reference, whose latitude and local time NRLMSIS is given, so its drag may be far off. Give it a scenario "
+            "with an `orbit` of its own"
+        ]
+
 
 def make_drag(context: DeviceContext) -> Drag | None:
     environment, orbit = context.environment, context.timetable.orbit
@@ -44,7 +61,7 @@ def make_drag(context: DeviceContext) -> Drag | None:
     air = AirColumn(environment, context.timetable)
     fields["pole_channel"] = pole_channel(environment, context.timetable)
     spin, factor = environment.atmosphere_angular_velocity, environment.dynamic_pressure_factor
-    return Drag(air=air, air_spin=spin, factor=factor, **fields)
+    return Drag(air=air, air_spin=spin, factor=factor, minds_strays=environment.atmosphere.is_costly, **fields)
 
 
 @Callback
@@ -54,7 +71,10 @@ def _face_the_wind(scene: Scene, drag: Drag) -> None:
     for model in range(drag.anchor_body.size):
         body = drag.anchor_body[model]
         through_air = _through_air(drag.air_spin * pole, scene.bodies, body, position, velocity)
-        speed, height = norm(through_air), altitude(position + load(scene.bodies.center[body], 0), pole)
+        place = load(scene.bodies.center[body], 0)
+        speed, height = norm(through_air), altitude(position + place, pole)
+        if drag.minds_strays and not drag.stray_body and height < THIN and norm(place) > FAR:
+            drag.stray_body, drag.stray_time = body, scene.time
         has_air = height <= drag.air.top or scene.air_densities.size > 0
         store(drag.source_direction[model], 0, (1.0 / speed if speed and has_air else 0.0) * through_air)
 
