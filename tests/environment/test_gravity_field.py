@@ -207,7 +207,7 @@ def test_a_files_own_constants_and_coefficients_are_used(text, tmp_path):
     assert not [note for note in sim.notes if note.is_warning]
 
 
-def test_a_snapshot_needs_no_field_file_and_the_orbit_command_reads_one(tmp_path):
+def test_a_snapshot_or_a_copy_needs_no_field_file_and_the_orbit_command_reads_one(tmp_path):
     path = with_file(tmp_path, HEAD + ROWS)
     sim = load_quietly(path)
     sim.advance(5)
@@ -215,9 +215,10 @@ def test_a_snapshot_needs_no_field_file_and_the_orbit_command_reads_one(tmp_path
     rows = CliRunner().invoke(app, ["orbit", str(path), "--duration", "10", "--no-plot"]).stdout.splitlines()
     (tmp_path / "own.gfc").unlink()
     again = onorbit.load_snapshot(tmp_path / "kept.snapshot")
-    for each in (sim, again):
+    twin = sim.copy()
+    for each in (sim, again, twin):
         each.advance(5)
-    assert (again.orbit.position == sim.orbit.position).all()
+    assert again.orbit.position.tolist() == twin.orbit.position.tolist() == sim.orbit.position.tolist()
     assert 1e3 * np.array(rows[-1].split(",")[1:4], float) == pytest.approx(sim.orbit.position, abs=1e-6)
 
 

@@ -37,6 +37,10 @@ class GravityField:
     third_bodies: tuple[ThirdBody, ...] = ()
     has_true_pole: bool = False  # or else the Earth's axis is eci's z
 
+    def __deepcopy__(self, _memo: dict[int, object]) -> "GravityField":
+        """It never changes, so copies of an orbit share it. Its harmonics could not be copied."""
+        return self
+
     @property
     def has_fine_terms(self) -> bool:
         return self.harmonics is not None or bool(self.third_bodies)
