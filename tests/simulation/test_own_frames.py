@@ -175,9 +175,9 @@ def test_a_link_named_sun_keeps_its_name():
 
 
 def test_faults_are_named():
-    with pytest.raises(onorbit.InputError, match=r"control.point.facing.frame: there is no frame 'nadir' without an"):
+    with pytest.raises(onorbit.InputError, match=r"control.point.facing.frame: a craft has no frame 'nadir' without"):
         simulate({"xml": BUS, "wheels": WHEELS}, control={"point": {"type": "attitude", "facing": {"frame": "nadir"}}})
-    with pytest.raises(onorbit.InputError, match=r"frame: there is no frame 'nadir' without an orbit"):
+    with pytest.raises(onorbit.InputError, match=r"frame: a craft has no frame 'nadir' without an orbit"):
         simulate({"xml": BUS, "frame": "nadir"})
     with pytest.raises(onorbit.InputError, match=r"of: each model has a frame 'sun' of its own.*'craft::sun'"):
         flying(BUS, BUS, requirements=[{"name": "r", "measure": "angle", "of": "sun", "below": 1}])
