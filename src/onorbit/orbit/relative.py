@@ -92,7 +92,7 @@ class ClientOrbit:
         return np.append(*orbit.motion(np.zeros(1))[:2])
 
     def with_energy_of(self, state: Array, position: Array, velocity: Array) -> Array:
-        """Return the velocity at the length that gives a craft at `position` the energy, and so the period, of `state`."""
+        """Scale the velocity so that a craft at `position` has the energy, and so the period, of `state`."""
         squared = state[3:] @ state[3:] + 2 * (self._potential(state[:3]) - self._potential(position))
         if squared <= 0:
             raise InputError("the relative orbit is too large for the client's", mend="Give its sizes in m.")
