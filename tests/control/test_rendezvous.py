@@ -177,7 +177,7 @@ def test_a_transfer_on_an_oval_orbit_lands_where_an_independent_propagation_says
     assert np.linalg.norm(seen(*back)[0] - goal) < 0.6
     assert np.linalg.norm(seen(*back)[1]) < 6e-4
     assert status.delta_v == pytest.approx(np.linalg.norm(delta_v) + np.linalg.norm(arrival(delta_v)[1]), rel=0.005)
-    assert not [note for note in sim.notes if note.kind == "warning"]
+    assert not [note for note in sim.notes if note.is_warning]
 
 
 def test_phases_hop_by_half_an_orbit_and_then_enter_a_safety_ellipse():
@@ -197,7 +197,7 @@ def test_phases_hop_by_half_an_orbit_and_then_enter_a_safety_ellipse():
     sim.advance(200)
     assert sim.mission.phase == "enter"
     assert finish(sim).passive_safety == pytest.approx(40, abs=0.5)  # where it passes above and below
-    assert not [note for note in sim.notes if note.kind == "warning"]
+    assert not [note for note in sim.notes if note.is_warning]
 
 
 @pytest.mark.parametrize("valve", [{}, ON_OFF])

@@ -68,13 +68,17 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
 
     # No thrust moves the craft against a frame that it carries itself, so then it only stops turning, and coasts.
     error, wanted_spin, twirl = load(rows[g.ERROR], TORQUE), reference.spin, load(rows[g.ACCELERATION], TORQUE)
+    is_turning_to_face = False
     if norm(load(pilot.facing_axis, 0)):
         error, wanted_spin = _face(scene, pilot, actual)
+        is_turning_to_face = norm(error) < pilot.facing_error
         pilot.facing_error, twirl = norm(error), zero
     elif holds(stack, pilot.guidance.axes.body):
         error, wanted_spin, twirl = zero, zero, zero
     twirl = _controlled(scene, pilot, TORQUE, in_base(scene, stack, twirl))
     torque = times(stack.inertia, twirl + _feedback(scene, pilot, TORQUE, error, wanted_spin - actual.spin))
+    if is_turning_to_face:  # no reference leads it there, so the error is no miss
+        rows[g.ERROR, g.MISS + 1] = 0.0
     turns = pilot.controlled[3] + pilot.controlled[4] + pilot.controlled[5] > 0.0
     if turns:
         torque += cross(spin, angular_momentum(scene, stack))
