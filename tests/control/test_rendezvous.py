@@ -292,6 +292,16 @@ def test_a_transfer_on_estimates_waits_for_them_and_lands_off_by_their_error():
     np.testing.assert_allclose(Rotation.from_quat(sim.orbit.orientation).inv().apply(arm), [0, -50, 0], atol=0.5)
 
 
+def test_a_burn_allows_for_delayed_commands():
+    craft = {"position": [0, -100, 0], "thrusters": [ENGINE | {"position": [-0.5, 0, 0]}], "command_delay": 0.2}
+    burn = {"delta_v": [2, 1, 0], "frame": "world", "delay": 100}
+    sim = meet(craft, {"engine": "main", "rate": 2, "burn": burn}, step=0.1)
+    wanted = falling(falling(eci(sim, "chaser"), 100)(100) + np.array([0, 0, 0, 2, 1, 0]), 60)(60)
+    sim.advance(160)
+    np.testing.assert_allclose(eci(sim, "chaser")[3:], wanted[3:], atol=1e-3)
+    np.testing.assert_allclose(eci(sim, "chaser")[:3], wanted[:3], atol=0.5)
+
+
 def test_a_burn_holds_while_the_craft_turns_fast():
     turning = {"frame": "world", "orientation": TURNED}
     sim = meet(

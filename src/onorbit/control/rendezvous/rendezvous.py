@@ -141,7 +141,9 @@ class Rendezvous(PilotController):
                     2 * max((one.part.min_impulse for one in groups[BY_THRUSTERS]), default=0.0),
                 ]
             ),
-            taper_times=np.array([_taper_time(group, period) if group else 0.0 for group in groups]),
+            taper_times=np.array(
+                [_taper_time(group, period, self._command_delay) if group else 0.0 for group in groups]
+            ),
             least_throttle=max((_least_duty(one.part) for one in groups[BY_ENGINE]), default=0.0),
             pair=np.zeros(12),
             engine_wrench=np.zeros(6),
@@ -302,11 +304,17 @@ class Rendezvous(PilotController):
             acceleration = float(np.linalg.norm(self._law.engine_wrench[:3])) / self._actuation.stack.mass
         return float(np.linalg.norm(delta_v)) / acceleration if acceleration else 0.0
 
+    @property
+    def _command_delay(self) -> float:
+        """Of its thrusters, in s."""
+        delays = self._context.parts.crafts[self._context.model_names.index(self._model)].keys.command_delay
+        return float(delays.all if delays.thrusters is None else delays.thrusters)
+
     def _time_to_middle(self, delta_v: Array) -> float:
         """From ignition to the centroid of the thrust, which is steady and then dies away exponentially."""
-        length, period = self._burn_time(delta_v), 1 / self.rate
-        taper = float(self._law.taper_times[BY_ENGINE if self._uses_engine(delta_v) else BY_THRUSTERS]) - period / 2
-        return (length / 2 + taper**2 / (2 * length) if length > taper else taper) + period / 2
+        length, wait = self._burn_time(delta_v), 0.5 / self.rate + self._command_delay
+        taper = float(self._law.taper_times[BY_ENGINE if self._uses_engine(delta_v) else BY_THRUSTERS]) - wait
+        return (length / 2 + taper**2 / (2 * length) if length > taper else taper) + wait
 
     def _is_negligible(self, delta_v: Array) -> bool:
         least = self._law.least_impulses[BY_ENGINE] / self._actuation.stack.mass
@@ -365,9 +373,9 @@ def _gives_place(keys: TargetKeys) -> bool:
     return is_noisy or keys.circle is not None or any(isinstance(place, tuple) and any(place) for place in places)
 
 
-def _taper_time(rockets: list[Thruster], period: float) -> float:
-    """Long enough that neither a pulse still to come nor the valves' lag carries a burn past its end."""
-    return 2 * choice.response_time(rockets, period) + 2 * max(one.lag for one in rockets)
+def _taper_time(rockets: list[Thruster], period: float, command_delay: float) -> float:
+    """Long enough that neither a command or pulse still to come nor the valves' lag carries a burn past its end."""
+    return 2 * choice.response_time(rockets, period) + 2 * max(one.lag for one in rockets) + 3 * command_delay
 
 
 def _least_duty(rocket: Rocket) -> float:
