@@ -1,6 +1,7 @@
 """A chaser with an IMU, star trackers and sensors of a tumbling client, and the filters that go with them."""
 
 import numpy as np
+from scipy.linalg import expm
 from scipy.spatial.transform import Rotation
 
 from tests.base_craft import BUS, rockets
@@ -39,15 +40,24 @@ TUMBLE = COMMON | {"type": "tumble_filter", "sensor": "pose", "attitude": "att",
 TUMBLE |= {"acceleration_noise": 0, "angular_acceleration_noise": 0}
 
 
+def drawn_inertia(random):
+    """One that a body can have, with errors of 10 % in its moments and products."""
+    while True:
+        errors = np.triu(random.normal(0, 0.1, (3, 3)))
+        inertia = np.sqrt(np.outer(MOMENTS, MOMENTS)) * expm(errors + np.triu(errors, 1).T)
+        least, middle, most = np.linalg.eigvalsh(inertia)
+        if most < least + middle:
+            return inertia
+
+
 def encounter(control, seed=1, distance=40.0, sensors=None, center=CENTER, craft=None, **keys):
-    """The seed also draws the tumble, of 2 to 3.5°/s, and errors of 10 % in the client's moments."""
+    """The seed also draws the tumble, of 2 to 3.5°/s, and errors of 10 % in the client's inertia."""
     random = np.random.default_rng(seed)
-    axis, scales = random.normal(size=3), np.exp(random.normal(0, 0.1, 3))
-    moments = MOMENTS * scales
-    moments[2] = np.clip(moments[2], moments[1] - 0.9 * moments[0], moments[1] + 0.9 * moments[0])
+    axis, inertia = random.normal(size=3), drawn_inertia(random)
     client = {
         "name": "client",
-        "xml": robot(link("hull", 7828, moments, center=center)),
+        "xml": robot(link("hull", 7828, MOMENTS, center=center)),
+        "links": {"hull": {"inertia": inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]}},
         "orientation": Rotation.random(rng=random).as_quat(),
         "angular_velocity": np.radians(random.uniform(2, 3.5)) * axis / np.linalg.norm(axis),
     }
@@ -63,3 +73,15 @@ def normalised_error(sim, name):
     errors, covariance = sim.device(name).outputs["errors"].read().errors[:12], sim.device(name).estimate.covariance
     known = np.isfinite(errors)
     return errors[known] @ np.linalg.solve(covariance[np.ix_(known, known)], errors[known]), known.sum()
+
+
+def closed_loop(**keys):
+    beliefs = {"estimates": {"craft": ["att", "far"], "client": ["far", "near"]}}
+    beliefs["assumed"] = {"client": {"mass": 7828, "inertia": list(MOMENTS)}}
+    target = {"frame": "client", "position": [-3, 0, 0], "speed": 0.3}
+    pilot = {"type": "flight", "model": "craft", "active": False, "target": target, **beliefs}
+    control = {"att": ATTITUDE, "far": RELATIVE | {"center_sigma": 1}, "near": TUMBLE}
+    control = {name: given | {"rate": None} for name, given in control.items()} | {"pilot": pilot}
+    until = {"of": "near", "measure": "spin_sigma", "below": 5e-4}
+    phases = [{"name": "watch", "until": until}, {"name": "follow", "set": {"pilot": {"active": True}}}]
+    return encounter(control, distance=12, phases=phases, **keys)

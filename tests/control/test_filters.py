@@ -10,7 +10,7 @@ from onorbit.results.recording import read_recording
 from onorbit.results.report.estimates import estimate_sections
 from onorbit.results.run import run
 from onorbit.ros.table import subscription_table
-from tests.navigation_scenes import ATTITUDE, MOMENTS, RELATIVE, TUMBLE, encounter, normalised_error
+from tests.navigation_scenes import ATTITUDE, RELATIVE, TUMBLE, closed_loop, encounter, normalised_error
 from tests.ros.test_controller_topics import send
 from tests.scenes import load_quietly, notes_text
 
@@ -62,17 +62,6 @@ def test_late_and_lost_samples_and_thrust_leave_the_errors_inside_their_bounds()
     for own in found.values():
         squares, counts = np.transpose(own)
         assert squares.sum() < chi2.ppf(0.999, counts.sum())
-
-
-def closed_loop(**keys):
-    beliefs = {"estimates": {"craft": ["att", "far"], "client": ["far", "near"]}}
-    beliefs["assumed"] = {"client": {"mass": 7828, "inertia": list(MOMENTS)}}
-    target = {"frame": "client", "position": [-3, 0, 0], "speed": 0.3}
-    pilot = {"type": "flight", "model": "craft", "active": False, "target": target, **beliefs}
-    control = {"att": ATTITUDE | {"rate": 5}, "far": RELATIVE | {"center_sigma": 1}, "near": TUMBLE, "pilot": pilot}
-    until = {"of": "near", "measure": "spin_sigma", "below": 5e-4}
-    phases = [{"name": "watch", "until": until}, {"name": "follow", "set": {"pilot": {"active": True}}}]
-    return encounter(control, distance=12, phases=phases, **keys)
 
 
 def test_a_chaser_flies_along_with_a_tumbling_client_on_sensors_alone_and_a_copy_does_the_same():

@@ -11,7 +11,7 @@ import numpy as np
 from onorbit.base.block import Block, Discrete, FloatRows, Floats, FloatTables
 from onorbit.base.kernel import copy, kernel, routine
 from onorbit.base.keys import KeyProblem
-from onorbit.base.vec import Vec, accumulate, dot, load, store
+from onorbit.base.vec import Vec, accumulate, cross, dot, load, store
 from onorbit.control import motion as m
 from onorbit.control.context import ControlContext, below
 from onorbit.control.controller import ControllerKeys
@@ -37,6 +37,8 @@ from onorbit.parts.sensors.imu import Imu
 from onorbit.parts.sensors.star_tracker import StarTracker
 
 LEAST_ANGLE = 1e-7  # rad: the noise that it assumes of a perfect sensor
+FADING = 0.8  # of `unrest`, at each sample
+QUIET = 20.0  # variances of a sample, which noise alone hardly ever makes the rate change by
 WHITE, WALK, BIAS = range(3)  # the rows of `gyro_noise`
 
 
@@ -54,6 +56,7 @@ class AttitudeLaw(Block):
     strapdown: Discrete[s.Strapdown]
     bias: Discrete[Floats]
     last_rate: Discrete[Floats]
+    unrest: Discrete[float] = 0.0  # (rad/s)²: the fading peak of the rate's change between samples, beyond noise
     gyro_noise: FloatRows  # variances by axis: of a sample, of the walk in a second, and of the first bias
     gyro_period: float
     angle_noise: float
@@ -153,8 +156,11 @@ def _turn(law: AttitudeLaw, time: float, rate: Vec, force: Vec) -> None:
     span, change = time - s.last_time(strapdown), rate - load(law.last_rate, 0)
     if span < 0.0:
         return
+    change = change if strapdown.count else Vec(0, 0, 0)
     store(law.last_rate, 0, rate)
     spin, last = rate - load(law.bias, 0), s.motion_at(strapdown, s.last_time(strapdown))
+    spin += (min(span, law.gyro_period) / 12) * cross(spin - change, spin)  # coning
+    law.unrest = max(FADING * law.unrest, dot(change, change) - QUIET * law.gyro_noise[WHITE].sum(), 0.0)
     middle = m.compose(last, m.turned_by((span / 2) * spin))
     gain = (span * strapdown.is_aligned) * m.rotate(middle, force)
     s.append(strapdown, time, spin, gain, (span / 2) * gain)
@@ -228,5 +234,8 @@ def _publish(law: AttitudeLaw, now: float) -> None:
     _add_in_own_axes(law, own, 1.0, estimate.covariance, 9)
     for axis in range(3):
         copy(estimate.covariance[3 + axis, 3:6], law.strapdown.covariance[axis])
+        # A sample is the mean over its period, and so lags a rate that changes.
+        estimate.covariance[9 + axis, 9 + axis] += law.unrest * (0.5 + lag / law.gyro_period) ** 2
+        estimate.covariance[3 + axis, 3 + axis] += law.unrest * (lag * (0.5 + 0.5 * lag / law.gyro_period)) ** 2
         for at in (0, 6):
             estimate.covariance[at + axis, at + axis] = math.nan

@@ -3,18 +3,18 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from onorbit.base.arrays import Array
-from onorbit.base.block import Floats
-from onorbit.base.kernel import Callback, copy
+from onorbit.base.block import Block, Discrete, Floats
+from onorbit.base.kernel import Callback, copy, kernel
 from onorbit.base.stateful import saved
 from onorbit.base.vec import Vec, store
 from onorbit.control import motion as m
-from onorbit.control.context import ControlContext
 from onorbit.control.controller import Controller
 from onorbit.control.estimate import ERROR_SIZE, Estimate, exists, locate_estimate, observer_motion
 from onorbit.control.frame import TrackedFrame, frame_at, locate_frame
@@ -63,17 +63,22 @@ class EstimateSample:
 
 @dataclass(frozen=True)
 class ErrorSample:
-    """It is made from the truth, to judge an estimator by."""
+    """Against the truth, of the moment when the estimator last wrote, to judge it by."""
 
     time: float
     errors: Array  # the estimate less the truth, in the order of the covariance
     sigmas: Array
 
 
-class EstimateProbe(Probe):
+class Judge(Block):
+    errors: Discrete[Floats]
     estimate: Estimate
     subject: TrackedFrame
-    is_judged: bool
+
+
+class EstimateProbe(Probe):
+    estimate: Estimate
+    errors: Floats
     figures: Floats
 
     @property
@@ -81,20 +86,23 @@ class EstimateProbe(Probe):
         return _measure
 
 
+@kernel
+def _compare(scene: Scene, judge: Judge) -> None:
+    found, true = locate_estimate(scene, judge.estimate), locate_frame(scene, judge.subject)
+    store(judge.errors, 0, found.position - true.position)
+    store(judge.errors, 3, m.turn_between(true, found))
+    store(judge.errors, 6, found.velocity - true.velocity)
+    store(judge.errors, 9, found.spin - true.spin)
+
+
 @Callback
 def _measure(scene: Scene, probe: EstimateProbe) -> None:
     row, estimate = probe.rows[next_row(scene, probe)], probe.estimate
-    found, true = locate_estimate(scene, estimate), locate_frame(scene, probe.subject)
-    origin, velocity = observer_motion(scene, estimate)
+    found, (origin, velocity) = locate_estimate(scene, estimate), observer_motion(scene, estimate)
     row[0], lacking = estimate.time, Vec(math.nan, math.nan, math.nan)
-    m.write_motion(
-        row[_MOTION:],
-        m.Motion(found.position - origin, found.imaginary, found.real, found.velocity - velocity, found.spin),
-    )
-    store(row, _ERRORS, found.position - true.position)
-    store(row, _ERRORS + 3, m.turn_between(true, found))
-    store(row, _ERRORS + 6, found.velocity - true.velocity)
-    store(row, _ERRORS + 9, found.spin - true.spin)
+    seen = m.Motion(found.position - origin, found.imaginary, found.real, found.velocity - velocity, found.spin)
+    m.write_motion(row[_MOTION:], seen)
+    copy(probe.errors, row[_ERRORS:])
     if not (exists(estimate) and estimate.has_position):
         for at in (_MOTION + m.POSITION, _MOTION + m.VELOCITY, _ERRORS, _ERRORS + 6):
             store(row, at, lacking)
@@ -102,37 +110,30 @@ def _measure(scene: Scene, probe: EstimateProbe) -> None:
         for at in (_MOTION + m.ORIENTATION, _MOTION + m.ORIENTATION + 1, _MOTION + m.SPIN, _ERRORS + 3, _ERRORS + 9):
             store(row, at, lacking)
     for index in range(ERROR_SIZE):
-        row[_ERRORS + index] = row[_ERRORS + index] if probe.is_judged else math.nan
         copy(estimate.covariance[index], row[_COVARIANCE + ERROR_SIZE * index :])
     copy(probe.figures, row[_FIGURES:])
 
 
 class Estimator(Controller):
-    """A subclass calls `_offer`, and then writes `_estimate` and `_figures`."""
+    """A subclass calls `_offer`, and then writes `_estimate` and `_figures`, and calls `_written`."""
 
     _takes_estimates = False
     _status_type: ClassVar[type[EstimatorStatus]] = EstimatorStatus
     _judged: Anchor | None = None  # what its errors are taken from, if that is not its subject
     _added_errors: ClassVar[tuple[str, ...]] = ()
-    _saved = saved(estimate="_estimate", figures="_figures")
+    _saved = saved(estimate="_estimate", figures="_figures", judge="_judge")
 
     def _offer(
-        self, estimate: Estimate, subject: Anchor | None, *further: tuple[Anchor, Estimate], added_figures: int = 0
+        self, estimate: Estimate, subject: Anchor, *further: tuple[Anchor, Estimate], added_figures: int = 0
     ) -> None:
-        """`subject` is the frame that it estimates, if the scene has it."""
-        context: ControlContext = self._context
-        context.offer(self.name, estimate, *([(subject, estimate)] if subject else []), *further)
+        """`subject` is the frame that it estimates."""
+        context, judged = self._context, self._judged or subject
+        context.offer(self.name, estimate, (subject, estimate), *further)
         self._estimate, self._subject = estimate, subject
         self._figures = figures = np.array([0.0, -math.inf, math.nan, 0.0, *[math.nan] * added_figures])
-
-        def make_probe() -> EstimateProbe:
-            judged = self._judged or subject
-            frame = frame_at(judged.body, judged.pose) if judged else context.frame("world")
-            width = _FIGURES + figures.size
-            return EstimateProbe(
-                width=width, estimate=estimate, subject=frame, is_judged=bool(subject), figures=figures
-            )
-
+        errors, width = np.zeros(ERROR_SIZE), _FIGURES + figures.size
+        self._judge = Judge(errors=errors, estimate=estimate, subject=frame_at(judged.body, judged.pose))
+        make_probe = partial(EstimateProbe, width=width, estimate=estimate, errors=errors, figures=figures)
         converters = {"status": self._as_status, "estimate": _as_estimate, "errors": self._as_errors}
         self.outputs = {key: LoopOutput(context.parts.clock, None, make_probe, one) for key, one in converters.items()}
 
@@ -140,6 +141,11 @@ class Estimator(Controller):
     def estimate(self) -> EstimateSample:
         sample: EstimateSample = self.outputs["estimate"].read()
         return sample
+
+    def _written(self) -> None:
+        engine = self._context.parts.engine
+        _compare(engine.scene, self._judge)
+        engine.commanded()
 
     def _switch(self, on: bool) -> None:
         """It forgets, unless a controller would be left without its own state. Then it coasts."""

@@ -61,7 +61,7 @@ class Filter(Estimator):
         self._last_tick = tick
         # Most of the time goes on making samples, so a tap that can have none is left alone.
         self._take(*(tap.drain() if is_new or _is_due(tap, last, tick) else None for tap in self._taps))
-        self._clock.engine.commanded()
+        self._written()
 
     def _take(self, *batches: Any) -> None:
         """Take each sensor's new samples, or None, and bring the estimate up to now."""
@@ -70,9 +70,7 @@ class Filter(Estimator):
     def _warn_of_biases(self, key: str, noises: Iterable[NoiseKeys], *sensors: SensorDevice) -> None:
         is_biased = any(bias_variance(noise) or noise.dynamic_bias_stddev for noise in noises)
         if is_biased or any(sensor._spec.misalignment for sensor in sensors):
-            self._warn(
-                "it does not estimate this sensor's bias or misalignment, so its errors may exceed its sigmas", key
-            )
+            self._warn("it does not estimate this sensor's bias or tilt, so its errors may exceed its sigmas", key)
 
 
 def _is_due(tap: Any, last: int, tick: int) -> bool:

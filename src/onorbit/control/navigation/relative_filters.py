@@ -181,7 +181,7 @@ class OrbitFilter(Filter):
             sensor = find_sensor(self._context.parts, kind, what, keys.sensor, self._model)
         settings = [one for _, given in sensor._spec.settings for one in (given if type(given) is tuple else [given])]
         self._warn_of_biases("sensor", [one for one in settings if isinstance(one, NoiseKeys)], sensor)
-        self._listen_to(sensor, usual_rate=sensor._spec.rate)
+        self._listen_to(sensor, usual_rate=self._attitude.rate if self._attitude else sensor._spec.rate)
         return mount_of(sensor), sensor._target
 
     def _switch(self, on: bool) -> None:
@@ -243,7 +243,7 @@ class TumbleFilter(OrbitFilter):
             return super()._watch(keys, kind)
         if keys.frame is None:
             raise KeyProblem("is missing", "Name the link or frame in which the markers are given.", ["frame"])
-        self._listen_to(usual_rate=tracker.rate)
+        self._listen_to(usual_rate=(self._attitude or tracker).rate)
         tracker._listeners.append(self._take_fit)
         with below("frame"):
             if (target := self._context._anchor(keys.frame)).body <= 0:
@@ -255,6 +255,7 @@ class TumbleFilter(OrbitFilter):
         if self.active:
             pose, spread = Rotation.from_matrix(rotation).as_quat(), self._keys.pixel_noise**2 * covariance
             self._filter(np.concatenate([[time], position, pose, spread.ravel()])[None])
+            self._written()
 
     def _errors_of_figures(self, figures: Array) -> tuple[Array, Array]:
         found, sigmas = (np.array(at) - FIGURE_COUNT for at in _FOUND_AND_SIGMAS)
@@ -263,7 +264,6 @@ class TumbleFilter(OrbitFilter):
     def _engine_started(self) -> None:
         """Only to judge it by, it notes the ratios and the centre of the whole target as the scenario starts it."""
         engine, subject = self._clock.engine, self._subject
-        assert subject
         model, data = engine.mechanism.model, engine.data
         link_axes, root = data.xmat[subject.body].reshape(3, 3), model.body_rootid[subject.body]
         axes, origin = link_axes @ subject.pose.rotation, data.xpos[subject.body] + link_axes @ subject.pose.position

@@ -83,7 +83,7 @@ class WrittenEstimate(Estimator):
         if self.active and not time < estimate.time:
             estimate.motion[:], estimate.covariance[:], estimate.time = motion, spread, time
             self._figures[LAST_FIX] = time
-            clock.engine.commanded()
+            self._written()
 
     def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
         yield from super()._subscriptions(ros)
