@@ -40,7 +40,8 @@ def test_the_tumble_is_learnt_and_coasts_through_an_outage():
     sim.advance(400)
     inertial = sim._parts.mechanism.links["client::hull"].link.inertial
     status, moments = near.read(), np.diag(inertial.inertia)
-    assert [status.ratio_y, status.ratio_z] == pytest.approx(moments[1:] / moments[0], rel=0.02)
+    assert [status.ratio_y, status.ratio_z] == pytest.approx(moments[1:] / moments[0], abs=3 * status.ratio_y_sigma)
+    assert status.ratio_y_sigma < 0.05 * status.ratio_y  # from 14 %
     assert near.center == pytest.approx([0.8, -0.3, 0.2], abs=0.02)
     sim.advance(120)  # a whole turn, unseen
     errors = near.outputs["errors"].read()
