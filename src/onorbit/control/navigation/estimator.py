@@ -153,7 +153,7 @@ class Estimator(Controller):
         if self.name not in self._context.vital:
             self._estimate.time, self._figures[LAST_FIX] = math.nan, -math.inf
 
-    def _as_status(self, time: Any, rows: Array) -> EstimatorStatus:
+    def _as_status(self, time: Any, rows: Any) -> EstimatorStatus:
         figures, is_valid = rows[:, _FIGURES:].T, ~np.isnan(rows[:, 0])
         variances = rows[:, _COVARIANCE : _FIGURES : ERROR_SIZE + 1].reshape(-1, 4, 3).sum(axis=2)
         sigmas = np.where(is_valid, np.sqrt(variances.T), math.inf)
@@ -185,10 +185,13 @@ class Estimator(Controller):
 
 
 def _as_estimate(time: Any, rows: Array) -> EstimateSample:
-    parts = np.split(rows[:, _MOTION:_ERRORS], [m.ORIENTATION, m.VELOCITY, m.SPIN], axis=1)
+    position, orientation, velocity, spin = np.split(
+        rows[:, _MOTION:_ERRORS], [m.ORIENTATION, m.VELOCITY, m.SPIN], axis=1
+    )
     stamp: Any = rows[:, 0]
     covariance = rows[:, _COVARIANCE:_FIGURES].reshape(-1, ERROR_SIZE, ERROR_SIZE)
-    return EstimateSample(time, stamp, *parts, np.where(np.isnan(stamp)[:, None, None], math.nan, covariance))
+    covariance = np.where(np.isnan(stamp)[:, None, None], math.nan, covariance)
+    return EstimateSample(time, stamp, position, orientation, velocity, spin, covariance)
 
 
 def _error_fields(batch: ErrorSample) -> Fields:

@@ -1,7 +1,7 @@
 """The `orbit_filter` and the `tumble_filter`: another craft's motion, from a sensor that watches it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -90,7 +90,7 @@ class TumbleStatus(EstimatorStatus):
 
 
 class OrbitFilter(Filter):
-    _section: Any = OrbitFilterKeys
+    _section: ClassVar[type[OrbitFilterKeys]] = OrbitFilterKeys
     _saved = saved(own="_own", strapdown="_strapdown")
     _size, _added_figures = r.ORBIT_SIZE, 0
 
@@ -109,7 +109,8 @@ class OrbitFilter(Filter):
         if keys.center_sigma and not tumbles:
             self._judged = _center_of(parts.engine, target)
         self._offer(estimate, target, (imu, self._own), added_figures=self._added_figures)
-        self._strapdown = None if attitude else make_strapdown()
+        strapdown = attitude._law.strapdown if attitude else make_strapdown()
+        self._strapdown = None if attitude else strapdown  # its own, to be saved
 
         variances, walks = np.zeros((2, size))
         variances[: r.BIAS], walks[r.VELOCITY : r.BIAS] = (
@@ -132,7 +133,7 @@ class OrbitFilter(Filter):
             attitude=np.eye(MOTION_SIZE)[REAL_PART].copy(),
             pushed=np.zeros(MOTION_SIZE),
             last_true=np.zeros(MOTION_SIZE),
-            strapdown=attitude._law.strapdown if attitude else self._strapdown,
+            strapdown=strapdown,
             has_imu=attitude is not None,
             imu=frame_at(imu.body, imu.pose),
             sensor=frame_at(sensor.body, sensor.pose),
