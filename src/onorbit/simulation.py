@@ -198,7 +198,7 @@ class Simulation(Stateful):
 
         Free models are measured against `frame`, lvlh or world. The readings of `sensors` are further outputs.
         """
-        from onorbit.devices.linear.linearization import linearize
+        from onorbit.devices.linear.linearization import linearize, unsteadiness
         from onorbit.devices.linear.smoothing import left_out
 
         refuse_while_advancing(self, "linearize")
@@ -208,9 +208,13 @@ class Simulation(Stateful):
             warnings.warn(f"the linear model leaves out that {missing}", OnorbitWarning, stacklevel=2)
         moment = Declared(self)
         try:
-            return linearize(self._parts, frame, sensors)
+            plant = linearize(self._parts, frame, sensors)
         finally:
             moment.put_back()
+        if change := unsteadiness(plant):
+            text = f"the linear model is not of a steady state, so its slow modes may mislead: {change}"
+            warnings.warn(text, OnorbitWarning, stacklevel=2)
+        return plant
 
     def copy(self) -> "Simulation":
         """Return a twin that shares nothing that can change, and so may run in another thread."""

@@ -81,6 +81,16 @@ def test_it_feels_the_very_readings_that_the_sensor_gives():
         assert sim.device("arm").read().force == pytest.approx(reading, rel=1e-12)
 
 
+def test_it_feels_a_late_sensors_reading_only_once_that_arrives():
+    sim = compliant(sensor={"force_noise": 0.1, "rate": 10, "latency": 0.13})
+    for seconds, measured in ((0.52, 0.3), (0, 0.4)):
+        sim.advance(seconds)
+        sample = sim.device("craft_ft_sensor").read()
+        sim.advance(0.01)
+        assert sample.time == pytest.approx(measured)
+        assert sim.device("arm").read().force == pytest.approx(np.linalg.norm(sample.force), rel=1e-12)
+
+
 def test_with_nothing_to_press_on_it_stops_at_the_end_of_its_travel():
     sim = compliant(max_shift=0.05, impedance={"stiffness": 0, "force": [0, 0, 10]})
     sim.advance(6)

@@ -90,6 +90,17 @@ def test_the_hands_stop_while_the_frame_is_unknown_and_go_on_when_it_is_found():
     assert np.linalg.norm(hand.state("world").velocity) > 5e-3
 
 
+def test_a_late_image_is_used_once_and_an_outage_loses_the_frame():
+    eye = "models.humanoid.sensors.eye"
+    sim = humanoid(**{f"{eye}.latency": 0.3, f"{eye}.outages": [[1, 100]], "control.rail.timeout": 1})
+    sim.advance(0.25)
+    assert sim.device("rail").read().age == np.inf
+    sim.advance(0.75)
+    assert 0.3 <= sim.device("rail").read().age < 0.6
+    sim.advance(1.5)
+    assert sim.device("rail").read().age == np.inf
+
+
 def test_markers_that_leave_the_view_are_forgotten():
     spinning = {"models.humanoid.angular_velocity": [0, 0, 0.5], "models.humanoid.position": [-1, 0, -0.1]}
     sim = humanoid(**spinning, **{"control.rail.timeout": 1, "control.arms.active": False})

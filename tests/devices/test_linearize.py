@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from actuator_scenes import rocket, wheel
 from flexible_scenes import rod
+from own_parts import with_parts
 from scenes import LOW_ORBIT, MEAN_MOTION, four_bar, joint, limit, link, robot, simulate
 from scipy.linalg import expm
 from scipy.spatial.transform import Rotation
 
 import onorbit
+from onorbit import extend
 
 POINT_MASS = {"drag": False, "gravity": "point_mass"}
 HUB = link("hub", 500, (300, 400, 450))
@@ -95,6 +97,44 @@ def test_modes_and_slosh_are_raised_by_the_recoil_of_the_hub():
     expected = [0.1 / math.sqrt(1 - 60 / 600)] * 3 + [0.3 / math.sqrt(1 - 81 / 450)]
     assert rates(plant) / math.tau == pytest.approx(expected, rel=1e-6)
     assert plant.modes()[-1].damping_ratio == pytest.approx(0.01 / math.sqrt(1 - 81 / 450), rel=1e-6)
+
+
+def test_a_pendulum_sloshes_under_the_thrust_that_is_commanded():
+    tanks = [{"name": "fuel", "propellant": 100, "slosh": {"shape": "sphere", "radius": 0.35, "damping_ratio": 0}}]
+    xml = robot(link("hub", 500, (1e9, 1e9, 1e9)))
+    sim = simulate({"xml": xml, "tanks": tanks, "thrusters": [rocket(max_thrust=400, direction=[0, 0, 1])]})
+    sim.device("craft::thrusters").set([0.75])
+    plant, tank = sim.linearize(), sim.device("craft_fuel_tank").read()
+    expected = math.sqrt(300 / 600 / tank.length / (1 - tank.slosh_mass / 600))
+    assert rates(plant)[-2:] == pytest.approx([expected] * 2, rel=1e-5)
+    assert plant.select(inputs="*.setpoints").trim.tolist() == [0.75]
+
+
+def test_a_mass_that_rides_on_a_mode_lowers_it():
+    mode = {"frequency": 1, "damping_ratio": 0, "participation": [0, 0, 3, 0, 0, 0]}
+    xml = robot(HUB, link("tip", 8), joint("on", "hub", "tip", "fixed", (2, 0, 0)))
+    modes = [mode | {"shapes": {"tip": [0, 0, 0.5, 0, 0, 0]}}]
+    plant = simulate({"xml": xml, "root": "fixed", "links": {"hub": {"modes": modes}}}).linearize()
+    assert len(plant.states) == 2
+    assert plant.modes()[0].frequency == pytest.approx(1 / math.sqrt(1 + 8 * 0.25), rel=1e-6)
+
+
+class Lagging(extend.Actuator):
+    """A force along x that follows its command with a lag, and a drag of v·|v|."""
+
+    def __init__(self, keys, setup):
+        self.frame, self.level = setup.frame("hub"), setup.state("level")
+        self.wanted = setup.command("wanted", limits=(-1, 1))
+
+    def evaluate(self, time):
+        self.level.derivative = (self.wanted.value - self.level.value) / 0.25
+        self.frame.force = [self.level.value, 0, 0] - 1e3 * self.frame.velocity * np.abs(self.frame.velocity)
+
+
+def test_a_part_of_ones_own_brings_its_state_and_its_command():
+    plant = with_parts(robot(HUB), {"jet": {"type": Lagging}}).linearize()
+    assert rates(plant) == pytest.approx([4])
+    assert entry(plant, "craft::jet.level", "craft::jet.wanted") == pytest.approx(4)
 
 
 def test_a_clamped_beam_has_the_first_frequency_of_euler_and_bernoulli():
@@ -218,8 +258,10 @@ def test_what_it_leaves_out_is_said_and_what_it_cannot_do_is_refused():
     sim = simulate(sprung(axis="<limit><lower>-0.01</lower><upper>0.01</upper><effort>50</effort></limit>"))
     sim.joint("craft::hinge").set_effort(5)
     sim.advance(3)
-    with pytest.warns(onorbit.OnorbitWarning, match="'craft::hinge' presses on its stop"):
+    with pytest.warns(onorbit.OnorbitWarning) as caught:
         plant = sim.linearize()
+    assert "'craft::hinge' presses on its stop" in str(caught[0].message)
+    assert "may mislead: 'craft::hinge.velocity' changes" in str(caught[1].message)
     with pytest.raises(onorbit.InputError, match="no state 'hinge'"):
         plant.select("hinge")
     other = simulate(robot(HUB))

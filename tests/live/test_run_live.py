@@ -38,6 +38,12 @@ def test_every_sample_goes_out_once_and_the_run_is_the_one_without_ros(peers, fl
     assert np.array_equal([state.position for state in peers.sent[STATES][::2]], recorded)
     assert len(peers.sent["/tf_static"]) == 1
     assert {"/tf_static", "/robot_description"} <= peers.latched
+
+
+def test_a_late_sample_goes_out_as_it_arrives_with_the_stamp_of_its_measurement(peers, fly, craft):
+    peers.listen("/craft/late")
+    fly(1.8, load_quietly(craft, {"models.0.sensors.late": {"type": "imu", "rate": 2, "latency": 0.75}}), rate=20)
+    assert peers.stamps("/craft/late") == [0, 0.5, 1]
     assert peers.depths[IMAGE] == 5
     assert peers.is_closed
 

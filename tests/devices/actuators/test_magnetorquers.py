@@ -137,9 +137,10 @@ def test_b_dot_takes_energy_out_with_any_layout(seed):
     assert not rods(sim).read().dipole.any()
 
 
-def test_b_dot_uses_its_magnetometers_readings_and_the_usual_gain():
+@pytest.mark.parametrize("flaws", [{}, {"latency": 1}, {"misalignment": [0.1, 0, 0.2]}])
+def test_b_dot_uses_its_magnetometers_readings_and_the_usual_gain(flaws):
     turn = Rotation.from_rotvec([0.3, 1, -2])
-    sensors = {"m": {"type": "magnetometer", "rate": 1, "noise": 2e-7, "orientation": turn.as_quat()}}
+    sensors = {"m": {"type": "magnetometer", "rate": 1, "noise": 2e-7, "orientation": turn.as_quat(), **flaws}}
     strong = [rod | {"max_dipole": 100} for rod in RODS]
     control = {"b": {"type": "b_dot", "magnetometer": "m"}}
     sim = flying(TUMBLING | {"sensors": sensors, "magnetorquers": strong}, control=control)

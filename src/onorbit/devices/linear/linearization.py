@@ -30,9 +30,10 @@ from onorbit.physics.integrator import OBSERVE, RELOCATE
 
 NUDGE = 1e-4  # of each state, in SI units. The error of a central difference goes as its square
 INPUT_NUDGE = 1e-3
-ROUNDING = 1e-13  # of a column's largest entry: less is noise, which would split the poles at zero
+ROUNDING = 1e-12  # of a column's largest entry: less is noise, which would split the poles at zero
 INDEPENDENT = 1e-6  # the least by which a column of the constraints must stand out from those before it
 MAX_STATES = 2000
+UNSTEADY = 1e-3  # rad/s², or m/s² of a slide
 
 
 def linearize(context: DeviceContext, frame: str, sensors: Sequence[str]) -> Plant:
@@ -255,6 +256,14 @@ def _measured(sensor: SensorDevice) -> Any:
     return getattr(output, "_measured", output)
 
 
+def unsteadiness(plant: Plant) -> str:
+    """Say what accelerates most, if that is much. A steady burn does not count."""
+    kinds = ("velocity", *(f"angular_velocity[{axis}]" for axis in "xyz"))
+    rates = zip(np.abs(plant.drift).tolist(), plant.states, strict=True)
+    size, name = max((each for each in rates if each[1].endswith(kinds)), default=(0.0, ""))
+    return f"'{name}' changes by {size:.2g} each second" if size > UNSTEADY else ""
+
+
 def _sensor(name: str, context: DeviceContext) -> SensorDevice:
     sensors = {name: one for name, one in context.devices.items() if isinstance(one, SensorDevice)}
     if not isinstance(_measured(sensor := look_up(name, sensors, "sensor")), LoopOutput):
@@ -282,6 +291,9 @@ def _servo_shares(context: DeviceContext) -> Iterator[tuple[str, PlantShare]]:
 
 
 def _slopes(functions: Sequence[Callable[[float], Array]], nudge: float, size: int) -> Array:
-    """Return a column for each function."""
-    slopes = np.reshape([(each(nudge) - each(-nudge)) / (2 * nudge) for each in functions], (len(functions), size)).T
+    """Return a column for each function. Two widths cancel the slope that one would give a law such as v·|v|."""
+    columns = [
+        (4 * (each(nudge) - each(-nudge)) - (each(2 * nudge) - each(-2 * nudge))) / (4 * nudge) for each in functions
+    ]
+    slopes = np.reshape(columns, (len(functions), size)).T
     return np.where(np.abs(slopes) < ROUNDING * np.abs(slopes).max(axis=0, initial=0.0), 0.0, slopes)
