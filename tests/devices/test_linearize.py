@@ -102,7 +102,8 @@ def test_modes_and_slosh_are_raised_by_the_recoil_of_the_hub():
 def test_a_pendulum_sloshes_under_the_thrust_that_is_commanded():
     tanks = [{"name": "fuel", "propellant": 100, "slosh": {"shape": "sphere", "radius": 0.35, "damping_ratio": 0}}]
     xml = robot(link("hub", 500, (1e9, 1e9, 1e9)))
-    sim = simulate({"xml": xml, "tanks": tanks, "thrusters": [rocket(max_thrust=400, direction=[0, 0, 1])]})
+    engine = rocket(max_thrust=400, direction=[0, 0, 1], specific_impulse=220)
+    sim = simulate({"xml": xml, "tanks": tanks, "thrusters": [engine]})
     sim.device("craft::thrusters").set([0.75])
     plant, tank = sim.linearize(), sim.device("craft_fuel_tank").read()
     expected = math.sqrt(300 / 600 / tank.length / (1 - tank.slosh_mass / 600))

@@ -55,7 +55,7 @@ class DeliveredOutput(Output[Sample]):
         return self._queue
 
     def read(self) -> Sample:
-        sample: Sample = sample_at(self._queue.as_batch([self._queue.held()[0]]), 0)
+        sample: Sample = sample_at(self._queue._as_batch([self._queue._held()[0]]), 0)
         return sample
 
     def _tap(self, rate: float) -> Tap[Sample]:
@@ -81,7 +81,7 @@ class Queue(Tap[Any]):
         self._has_arrived, self._last_tick = False, -1  # the tick is −1 until the run begins
         self._clock.add_watcher(self)
 
-    def held(self) -> tuple[Arrays, bool]:
+    def _held(self) -> tuple[Arrays, bool]:
         """Return the last sample that arrived and True, or else that of time 0 and False."""
         if self._last_tick < 0:  # the state may still be set, and the noise reseeded
             with self._measured.tap() as tap:
@@ -90,23 +90,23 @@ class Queue(Tap[Any]):
             self._waiting = _rows(self._waiting, np.array([bool(self._latency)]))
         return self._last, self._has_arrived
 
-    def as_batch(self, pieces: Sequence[Arrays]) -> Any:
+    def _as_batch(self, pieces: Sequence[Arrays]) -> Any:
         joined = _joined([_rows(self._last, slice(0)), *pieces])
         return dataclasses.replace(self._example, **dict(zip(self._names, joined, strict=True)))
 
-    def ticks(self, arrays: Arrays) -> Ticks:
+    def _ticks(self, arrays: Arrays) -> Ticks:
         ticks: Ticks = np.rint(arrays[0] / self._clock.step).astype(np.int64)
         return ticks
 
     def _catch_up(self) -> int:
-        self.held()
+        self._held()
         tick, before, period = self._clock.tick, max(self._last_tick, 0), self._period
         self._last_tick = tick
         if all((tick - lag) // period == (before - lag) // period for lag in (0, self._latency)):
             return NEVER
         self._source._catch_up()  # the clock may come to it only later
         waiting = _joined([self._waiting, self._arrays(self._source.drain())])
-        ticks = self.ticks(waiting)
+        ticks = self._ticks(waiting)
         is_due = ticks + self._latency <= tick
         self._waiting, arrived = _rows(waiting, ~is_due), _rows(waiting, is_due & ~self._losses(ticks))
         if len(arrived[0]):
@@ -120,7 +120,7 @@ class Queue(Tap[Any]):
         return tuple(getattr(batch, name) for name in self._names)
 
     def _batch(self, keep: bool) -> Any:
-        return self.as_batch([self._waiting])
+        return self._as_batch([self._waiting])
 
     def _finish(self, sample_now: bool) -> None:
         self._source.close(sample_now=False)
@@ -149,19 +149,19 @@ class _ArrivalTap(Tap[Any]):
 
     def __init__(self, queue: Queue, rate: float) -> None:
         super().__init__(queue._clock, rate)
-        last, has_arrived = queue.held()
+        last, has_arrived = queue._held()
         self._queue, self._pieces = queue, [last] * has_arrived
         self._clock.add_watcher(self)
 
     def _receive(self, arrived: Arrays) -> None:
-        self._pieces.append(_rows(arrived, self._queue.ticks(arrived) % self._period < self._queue._period))
+        self._pieces.append(_rows(arrived, self._queue._ticks(arrived) % self._period < self._queue._period))
 
     def _catch_up(self) -> int:
         return NEVER
 
     def _batch(self, keep: bool) -> Any:
         pieces, self._pieces = self._pieces, self._pieces if keep else []
-        return self._queue.as_batch(pieces)
+        return self._queue._as_batch(pieces)
 
     def _finish(self, sample_now: bool) -> None:
         """A sensor takes no sample out of turn."""
