@@ -95,15 +95,15 @@ def _start(context: DeviceContext) -> None:
 def _attach_line(delayed: list[tuple[_Route, int]], context: DeviceContext) -> None:
     route, engine = delayed[0][0], context.engine
     law: Any = route.law
-    given = np.zeros(law.tanks.size) if route.table == "pulses" else getattr(law, route.table)
-    delays = np.zeros(given.size, np.int64)
+    table = law.valves.open_for if route.table == "pulses" else getattr(law, route.table)
+    delays = np.zeros(table.size, np.int64)
     for each, ticks in delayed:
         delays[each.rows] = ticks
     line: DelayLine
     if route.table == "pulses":
-        line = law.pulse_line = PulseLine(given, delays, pulses=given, open_for=law.valves.open_for)
+        line = law.pulse_line = PulseLine(delays, table)
     else:
-        line = DelayLine(given, delays)
+        line = DelayLine(table, delays)
         setattr(law, f"delayed_{route.table}", line.delayed)
     if law is context.servos.law:
         context.servos.delay_lines[route.table] = line

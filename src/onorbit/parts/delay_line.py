@@ -43,6 +43,10 @@ class PulseLine(DelayLine):
     pulses: Discrete[Floats]  # the same array as `given`
     open_for: Floats
 
+    def __init__(self, delays: Ints, open_for: Floats) -> None:
+        pulses = np.zeros(delays.size)
+        super().__init__(pulses, delays, pulses=pulses, open_for=open_for)
+
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _open_valves), Hook(PLAN, _expect_commands)]
 

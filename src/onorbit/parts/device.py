@@ -106,7 +106,7 @@ class Device(Stateful):
 
     def _plant_share(self) -> PlantShare:
         """Return what it adds to a linear model: by default its continuous state, and its commands."""
-        labels, states, inputs = getattr(self, "names", None), {}, {}
+        labels, states, inputs = getattr(self, "names", None), dict[str, Array](), {}
         for name, view in self._state().items():
             states |= entries(name, view.values, labels)
         for key, command in self.commands.items():

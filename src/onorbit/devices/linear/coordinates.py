@@ -29,8 +29,8 @@ class FrameMotion(NamedTuple):
 
 
 def frame_motion(engine: Engine, frame: int) -> FrameMotion:
-    ends = {"source": point_on(engine, frame, IDENTITY), "target": point_on(engine, 0, IDENTITY)}
-    (probe := RelativeMotionProbe(width=WIDTH, is_relative=False, **ends)).allocate(1)
+    source, target = point_on(engine, frame, IDENTITY), point_on(engine, 0, IDENTITY)
+    (probe := RelativeMotionProbe(width=WIDTH, is_relative=False, source=source, target=target)).allocate(1)
     engine.sample_now(probe)
     row = probe.rows[0]
     return FrameMotion(Rotation.from_quat(row[ORIENTATION:][:4]), row[SPIN:][:3], row[SPIN_RATE:][:3])

@@ -229,7 +229,7 @@ class _Reading:
             for name, value in fields.items()
             if name != "time" and value.dtype.kind == "f" and value.ndim <= 1 and np.isfinite(value).all()
         }
-        if not (self._first and fields.get("valid", True)):
+        if not (self._first and np.all(fields.get("valid", np.ones(1)))):
             raise InputError(f"'{sensor.name}' has no valid reading now", mend="Leave it out of `sensors`.")
         self.names = [
             f"{sensor.name}.{name}"

@@ -31,7 +31,7 @@ def left_out(context: DeviceContext) -> Iterator[str]:
     is_stop = (data.efc_type == mujoco.mjtConstraint.mjCNSTR_LIMIT_JOINT) & (data.efc_force > 0)
     for joint in data.efc_id[is_stop]:
         yield f"{mechanism.describe_dof(mechanism.model.jnt_dofadr[joint])} presses on its stop"
-    for row in np.flatnonzero(servos.regimes != FREE):
+    for row in np.flatnonzero(servos.regimes != FREE).tolist():
         yield f"the servo of '{mechanism.coordinates[row].name}' is at its limit"
 
 
