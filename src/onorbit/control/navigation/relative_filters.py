@@ -1,7 +1,7 @@
 """The `orbit_filter` and the `tumble_filter`: another craft's motion, from a sensor that watches it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -90,7 +90,7 @@ class TumbleStatus(EstimatorStatus):
 
 
 class OrbitFilter(Filter):
-    _section: Any = OrbitFilterKeys
+    _section: ClassVar[type[OrbitFilterKeys]] = OrbitFilterKeys
     _saved = saved(own="_own", strapdown="_strapdown")
     _size, _added_figures = r.ORBIT_SIZE, 0
 
@@ -109,7 +109,8 @@ class OrbitFilter(Filter):
         if keys.center_sigma and not tumbles:
             self._judged = _center_of(parts.engine, target)
         self._offer(estimate, target, (imu, self._own), added_figures=self._added_figures)
-        self._strapdown = None if attitude else make_strapdown()
+        strapdown = attitude._law.strapdown if attitude else make_strapdown()
+        self._strapdown = None if attitude else strapdown  # its own, to be saved
 
         variances, walks = np.zeros((2, size))
         variances[: r.BIAS], walks[r.VELOCITY : r.BIAS] = (
@@ -132,7 +133,7 @@ class OrbitFilter(Filter):
             attitude=np.eye(MOTION_SIZE)[REAL_PART].copy(),
             pushed=np.zeros(MOTION_SIZE),
             last_true=np.zeros(MOTION_SIZE),
-            strapdown=attitude._law.strapdown if attitude else self._strapdown,
+            strapdown=strapdown,
             has_imu=attitude is not None,
             imu=frame_at(imu.body, imu.pose),
             sensor=frame_at(sensor.body, sensor.pose),
@@ -181,7 +182,7 @@ class OrbitFilter(Filter):
             sensor = find_sensor(self._context.parts, kind, what, keys.sensor, self._model)
         settings = [one for _, given in sensor._spec.settings for one in (given if type(given) is tuple else [given])]
         self._warn_of_biases("sensor", [one for one in settings if isinstance(one, NoiseKeys)], sensor)
-        self._listen_to(sensor, usual_rate=sensor._spec.rate)
+        self._listen_to(sensor, usual_rate=self._attitude.rate if self._attitude else sensor._spec.rate)
         return mount_of(sensor), sensor._target
 
     def _switch(self, on: bool) -> None:
@@ -243,7 +244,7 @@ class TumbleFilter(OrbitFilter):
             return super()._watch(keys, kind)
         if keys.frame is None:
             raise KeyProblem("is missing", "Name the link or frame in which the markers are given.", ["frame"])
-        self._listen_to(usual_rate=tracker.rate)
+        self._listen_to(usual_rate=(self._attitude or tracker).rate)
         tracker._listeners.append(self._take_fit)
         with below("frame"):
             if (target := self._context._anchor(keys.frame)).body <= 0:
@@ -255,6 +256,7 @@ class TumbleFilter(OrbitFilter):
         if self.active:
             pose, spread = Rotation.from_matrix(rotation).as_quat(), self._keys.pixel_noise**2 * covariance
             self._filter(np.concatenate([[time], position, pose, spread.ravel()])[None])
+            self._written()
 
     def _errors_of_figures(self, figures: Array) -> tuple[Array, Array]:
         found, sigmas = (np.array(at) - FIGURE_COUNT for at in _FOUND_AND_SIGMAS)
@@ -263,7 +265,6 @@ class TumbleFilter(OrbitFilter):
     def _engine_started(self) -> None:
         """Only to judge it by, it notes the ratios and the centre of the whole target as the scenario starts it."""
         engine, subject = self._clock.engine, self._subject
-        assert subject
         model, data = engine.mechanism.model, engine.data
         link_axes, root = data.xmat[subject.body].reshape(3, 3), model.body_rootid[subject.body]
         axes, origin = link_axes @ subject.pose.rotation, data.xpos[subject.body] + link_axes @ subject.pose.position
