@@ -89,7 +89,7 @@ def test_a_light_craft_moves_a_heavy_load_through_gearboxes_and_a_soft_latch():
     assert sim.device("craft_grip").capture("module::body")
     target = pose_of(sim, "module::body", (-0.5, 0.4, 0.3), (0.1, 0, 0.1), "craft::base")
     sim.device("arm").update(target=target)
-    sim.advance(sim.device("arm").read().time_left + 60)
+    sim.advance(sim.device("arm").read().time_left + 80)
     assert max(miss(sim, "module::body", target)) < 1e-3
 
 
@@ -214,5 +214,5 @@ def test_a_payload_s_target_waits_for_the_latch():
     assert "no latch joins" in text
     assert max(miss(sim, "craft::hand", hand)) < 1e-9
     assert sim.device("craft_grip").capture("module::body")
-    assert warnings_of(sim, 50) == []
+    assert warnings_of(sim, 80) == []
     assert max(miss(sim, "module::body", target)) < 1e-3

@@ -18,6 +18,7 @@ from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.devices.dynamics.cholesky import back_substitute
 from onorbit.devices.dynamics.equations import Equations, is_laden, subtree_momentum
 from onorbit.devices.dynamics.latches import FAR, NEAR, WELD, Ties, find_ties
+from onorbit.model.description import Drive
 from onorbit.parts.flexure.modes import ModeLaw
 from onorbit.parts.grippers.latch import OWN_POINT, THEIR_POINT, TURN, in_world
 from onorbit.physics.engine import Engine
@@ -26,6 +27,7 @@ from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import TICK, Scene, angular_velocity, point_velocity
 
 SHIFT, RATE = range(2)  # the rows of `Bending.amounts` and `.momenta`
+YIELDING = 1.0  # of a gearbox's twist, by which its motor gives way. It does so late, which damps a load's sway
 
 
 class Bending(Block):
@@ -33,6 +35,7 @@ class Bending(Block):
     always: bool  # the robot bends by itself
     dofs: Ints  # that stand for flexure, in any craft
     gearboxes: IntRows  # the dof and the position's index of each flexible drive's link, then of its motor
+    half_backlashes: Floats
     # Scratch, from here on.
     is_used: bool = False
     twist: Floats
@@ -64,12 +67,13 @@ def watch_bending(engine: Engine, assembly: Assembly, ties: Ties, period: int, i
     has_modes = modes is not None and any(map(assembly.carries, modes.bodies))
     if modes and is_wanted and (has_modes or mechanism.spare_welds):
         engine.attach(ModeMomenta(modes=modes, ties=ties, momenta=momenta, period=period))
-    geared = (mechanism.coordinates[row] for row in assembly.rows if mechanism.coordinates[row].motor)
+    geared = [mechanism.coordinates[row] for row in assembly.rows if mechanism.coordinates[row].motor]
     return Bending(
         is_wanted=is_wanted,
         always=has_modes or bool(np.isin(dofs, assembly.dofs).any()),
         dofs=dofs,
         gearboxes=np.array([(one.dof, one.position_index, *one.driven) for one in geared], np.int64).reshape(-1, 4),
+        half_backlashes=np.array([(one.axis.drive or Drive()).backlash / 2 for one in geared], float),
         twist=np.zeros(6),
         momenta=momenta,
         amounts=np.zeros((2, mechanism.model.nv)),
@@ -110,6 +114,7 @@ def measure_bending(scene: Scene, bending: Bending, equations: Equations, floats
         for gearbox in range(len(bending.gearboxes) if is_laden(equations) else 0):
             link, link_at, motor, motor_at = bending.gearboxes[gearbox]
             twist = dofs.position[link_at] - dofs.position[motor_at]
+            twist += YIELDING * math.copysign(max(abs(twist) - bending.half_backlashes[gearbox], 0.0), twist)
             amounts[link] = twist if row == SHIFT else dofs.velocity[link] - dofs.velocity[motor]
         _carry_payloads(scene, ties, row, amounts)
         if floats and equations.base_size:

@@ -50,7 +50,7 @@ def moves(scene: Scene, arm: Arm, body: int) -> bool:
 
 
 class ArmPace(Component):
-    """Chooses the limits that a hand's target leaves open. Attach it before the guidance."""
+    """Chooses the limits that a hand's target leaves open. Attach it after the guidance."""
 
     arm: Arm
     guidance: Guidance
@@ -59,7 +59,7 @@ class ArmPace(Component):
     motion: Floats
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _set_out, self.guidance.period)]
+        return [Hook(TICK, _set_out, self.guidance.period, is_early=True), Hook(TICK, _wait, self.guidance.period)]
 
 
 def make_pace(arm: Arm, guidance: Guidance) -> ArmPace:
@@ -69,14 +69,17 @@ def make_pace(arm: Arm, guidance: Guidance) -> ArmPace:
 
 @Callback
 def _set_out(scene: Scene, pace: ArmPace) -> None:
-    guidance, arm = pace.guidance, pace.arm
-    if not guidance.is_on:
-        return
-    find_ties(scene.bodies, arm.equations.ties)
-    if not moves(scene, arm, guidance.own.body):  # a payload's target begins once it is latched
-        guidance.progress.stage = c.FRESH
-    elif guidance.progress.stage != c.UNDER_WAY:
+    if pace.guidance.is_on and pace.guidance.progress.stage != c.UNDER_WAY:
         choose_limits(scene, pace)
+
+
+@Callback
+def _wait(scene: Scene, pace: ArmPace) -> None:
+    """A payload's target begins once it is latched."""
+    if pace.guidance.is_on:
+        find_ties(scene.bodies, pace.arm.equations.ties)
+        if not moves(scene, pace.arm, pace.guidance.own.body):
+            pace.guidance.progress.stage = c.FRESH
 
 
 @kernel

@@ -75,10 +75,10 @@ class TaskSpace(Controller):
                 shaper=shaper_of(keys.shaping),
                 rows=guide,
             )
+            parts.engine.attach(target.guidance)
             if parts.mechanism.spare_welds:
                 self._paces.append(make_pace(law, target.guidance))
                 parts.engine.attach(self._paces[-1])
-            parts.engine.attach(target.guidance)
         parts.engine.attach(law)
         for hand, target in self._targets.items():
             label = f"the hand '{hand}' of '{name}'" if hand else f"'{name}'"
