@@ -29,6 +29,7 @@ class ServoLoads(Component):
 
     _saved_as = "servo loads"
 
+    is_on: Discrete[bool] = True
     inertias: Discrete[Floats]  # that the gains suit
     tie_mark: Discrete[int] = 0  # tells one set of latches from another
     next_weighing: Discrete[float] = 0.0
@@ -43,7 +44,8 @@ class ServoLoads(Component):
         return [Hook(TICK, _follow_load), Hook(PLAN, expect_nothing)]
 
     def _make_room(self, state: Saved) -> None:
-        fill_absent(state, inertias=self.unladen[:, OWN_INERTIA].copy(), tie_mark=0, next_weighing=0.0)
+        """A run from before gains followed the load goes on as it began."""
+        fill_absent(state, is_on=False, inertias=self.unladen[:, OWN_INERTIA].copy(), tie_mark=0, next_weighing=0.0)
 
 
 def attach_servo_loads(context: DeviceContext) -> None:
@@ -79,7 +81,7 @@ def _follow_load(scene: Scene, loads: ServoLoads) -> None:
     find_ties(scene.bodies, ties)
     for tie in range(ties.count + ties.is_anchored):
         mark = (mark * 8191 + ties.rows[tie, NEAR]) * 8191 + ties.rows[tie, FAR]
-    if not (mark or loads.tie_mark):
+    if not (loads.is_on and (mark or loads.tie_mark)):
         return
     if mark != loads.tie_mark or scene.time >= loads.next_weighing:
         loads.tie_mark, loads.next_weighing = mark, scene.time + WEIGHING_PERIOD
