@@ -65,8 +65,8 @@ def craft(tmp_path):
 @pytest.fixture
 def peers(monkeypatch):
     made = Peers()
-    monkeypatch.setattr(run, "choose_library", str)
-    monkeypatch.setattr(run, "connect", lambda *_: made)
+    monkeypatch.setattr(run, "choose_library", lambda name: "rospy" if name == "ros1" else name)
+    monkeypatch.setattr(run, "connect", made.connect)
     monkeypatch.setattr(lockstep, "SETTLE_SECONDS", 0.01)
     return made
 

@@ -8,9 +8,7 @@ import numpy as np
 
 import onorbit
 from onorbit.live.transports.transport import BATCH, Message, Request
-from onorbit.ros.messages import build_message, ros2_types
-
-STORE = ros2_types()
+from onorbit.ros.messages import as_cdr
 
 
 def notes(result):
@@ -19,25 +17,42 @@ def notes(result):
 
 class Peers:
     def __init__(self):
+        self.store, self.services = None, {}
         self.types, self.depths, self.latched, self.missing_types = {}, {}, set(), set()
         self.sent, self.listeners, self.talkers = defaultdict(list), defaultdict(list), set()
-        self.inbox, self.replies, self.is_closed = deque(), [], False
+        self.inbox, self.is_closed = deque(), False
         self.script = iter(())  # goes one `yield` further at each receive
+
+    def connect(self, _library, store, *_):
+        self.store = store
+        return self
 
     def listen(self, topic, callback=lambda _: None):
         self.listeners[topic].append(callback)
 
     def say(self, topic, **content):
-        message = build_message(STORE, self.types[topic], content)
-        self.inbox.append(Message(topic, bytes(STORE.serialize_cdr(message, self.types[topic]))))
+        self.inbox.append(Message(topic, as_cdr(self.store, self.types[topic], content)))
+
+    def ask(self, service, **content):
+        """Return a list that will hold the response."""
+        kind, responses = self.services[service], []
+
+        def respond(cdr):
+            responses.append(self.store.deserialize_cdr(cdr, f"{kind}_Response"))
+
+        self.inbox.append(Request(service, as_cdr(self.store, f"{kind}_Request", content), respond))
+        return responses
+
+    def answer(self, service, **content):
+        """For `yield from` in a script."""
+        responses = self.ask(service, **content)
+        yield from self.until(lambda: responses)
+        return responses[0]
 
     def call(self, service):
-        """For `yield from` in a script."""
-        count = len(self.replies)
-        self.inbox.append(Request(service, lambda *reply: self.replies.append(reply)))
-        while len(self.replies) == count:
-            yield
-        return self.replies[-1]
+        """Likewise, for a Trigger."""
+        response = yield from self.answer(service)
+        return response.success, response.message
 
     def until(self, condition):
         deadline = time.monotonic() + 60
@@ -51,7 +66,7 @@ class Peers:
 
     def advertise(self, topic, type_name, depth, latched):
         def send(cdr):
-            self.sent[topic].append(STORE.deserialize_cdr(cdr, type_name))
+            self.sent[topic].append(self.store.deserialize_cdr(cdr, type_name))
             for callback in self.listeners[topic]:
                 callback(self.sent[topic][-1])
 
@@ -65,8 +80,9 @@ class Peers:
         made = SimpleNamespace(publisher_count=lambda: int(topic in self.talkers))
         return None if type_name in self.missing_types else made
 
-    def serve(self, service, type_name):
-        pass
+    def serve(self, service, type_name, node):
+        self.services[service] = type_name
+        return type_name not in self.missing_types
 
     def receive(self, timeout):
         next(self.script, None)

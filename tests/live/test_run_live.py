@@ -127,16 +127,17 @@ def test_controls_reply_when_they_are_done_and_a_failed_reset_loses_nothing(peer
         peers.say("/onorbit/step", data=4)
         assert (yield from peers.call("/onorbit/step")) == (True, "Paused at 0.05 s.")
         craft.write_text("models: [")
-        success, text = yield from peers.call("/gazebo/reset_simulation")
+        success, text = yield from peers.call("/onorbit/reset")
         assert not success
         assert craft.name in text
+        yield from peers.answer("/gazebo/reset_simulation")
         peers.say("/onorbit/step", data=1000)
-        yield from peers.call("/onorbit/step")
+        last.append(peers.ask("/onorbit/step"))
 
-    peers.script = script()
+    peers.script, last = script(), []
     [result] = fly(1, paused=True)
     assert (result.status, result.end_time) == ("completed", 1)
-    assert peers.replies[-1] == (False, "The run has ended.")
+    assert (last[0][0].success, last[0][0].message) == (False, "The run has ended.")
     assert [state.data for state in peers.sent["/onorbit/paused"]] == [True]
 
 

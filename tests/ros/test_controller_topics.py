@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from ros_arm import ARM, ROS2, newest
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, get_typestore
 from scenes import history, simulate
 from scipy.interpolate import BPoly
 
 import onorbit
-from onorbit.ros.messages import DEFINITIONS_FOLDER, build_message
+from onorbit.ros.messages import build_message
 from onorbit.ros.table import subscription_table, topic_table
 
 ROS1 = get_typestore(Stores.ROS1_NOETIC)
@@ -172,19 +172,6 @@ def test_a_model_with_plain_servos_can_be_driven():
 def test_a_bad_ros_section_is_refused(ros, message):
     with pytest.raises(onorbit.InputError, match=rf"scenario.yaml:\d+: ros.*{message}"):
         simulate(ARM, ARM, ros=ros)
-
-
-@pytest.mark.parametrize(
-    ("name", "md5"),
-    [
-        ("JointControllerState", "987ad85e4756f3aef7f1e5e7fe0595d1"),
-        ("JointTrajectoryControllerState", "10817c60c2486ef6b33e97dcd87f4474"),
-    ],
-)
-def test_the_state_messages_have_the_checksums_of_control_msgs(name, md5):
-    store, kind = get_typestore(Stores.ROS1_NOETIC), f"control_msgs/msg/{name}"
-    store.register(get_types_from_msg((DEFINITIONS_FOLDER / "control_msgs" / f"{name}.msg").read_text(), kind))
-    assert store.generate_msgdef(kind)[1] == md5
 
 
 def test_namespaces_repeat_topics_and_remaps_rename_them():

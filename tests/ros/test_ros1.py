@@ -4,7 +4,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from onorbit import InputError
 from onorbit.ros.messages import build_message, ros2_types
 from onorbit.ros.packages import write_packages
-from onorbit.ros.ros1 import Ros1Types, ros1_name
+from onorbit.ros.ros1 import Ros1Types
 
 STORE = ros2_types()
 # As ROS 1's own packages have them.
@@ -42,7 +42,7 @@ def test_packages_for_clients(tmp_path):
     for file in tmp_path.glob("*/msg/*.msg"):
         noetic.register(get_types_from_msg(file.read_text(), f"{file.parts[-3]}/msg/{file.stem}"))
     assert noetic.generate_msgdef("stonefish_ros/msg/ThrusterState")[1] == MD5SUMS["stonefish_ros2/msg/ThrusterState"]
-    assert ros1_name("stonefish_ros2/msg/ThrusterState") == "stonefish_ros/ThrusterState"
+    assert Ros1Types(STORE).name("stonefish_ros2/msg/ThrusterState") == "stonefish_ros/ThrusterState"
     assert "<depend>geometry_msgs</depend>" in (tmp_path / "gazebo_msgs/package.xml").read_text()
     with pytest.raises(InputError, match="never overwritten"):
         write_packages(tmp_path, ros1=True)

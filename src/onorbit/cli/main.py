@@ -14,6 +14,7 @@ from onorbit.cli.export import export_run
 from onorbit.cli.help_page import Command, Group
 from onorbit.cli.inspect import inspect_model
 from onorbit.cli.messages import write_messages
+from onorbit.cli.node import run_node
 from onorbit.cli.orbit import show_orbit
 from onorbit.cli.recover import recover_run
 from onorbit.cli.report import report_run
@@ -34,13 +35,15 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "recover": recover_run,
     "sweep": sweep_scenario,
     "convert": convert_launch,
+    "node": run_node,
     "messages": write_messages,
     "schema": print_schema,
 }
 
 app = typer.Typer(cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _name, _function in _COMMANDS.items():
-    app.command(_name, cls=Command)(_function)
+    # ROS's own options come as plain words.
+    app.command(_name, cls=Command, context_settings={"ignore_unknown_options": _function is run_node})(_function)
 
 
 def _show_version(asked: bool) -> None:

@@ -12,9 +12,9 @@ def write_messages(
     ] = None,
     ros1: Annotated[bool, typer.Option("--ros1", help="Write them for ROS 1, not ROS 2.")] = False,
 ) -> None:
-    """List the .msg files of types that plain ROS lacks, or write them as packages."""
-    from onorbit.ros.messages import DEFINITIONS_FOLDER
+    """List the definitions of types that plain ROS lacks, or write them as packages."""
+    from onorbit.ros.definitions import DEFINITIONS_FOLDER
     from onorbit.ros.packages import write_packages
 
-    for path in write_packages(folder.expanduser(), ros1) if folder else sorted(DEFINITIONS_FOLDER.glob("*/*.msg")):
+    for path in write_packages(folder.expanduser(), ros1) if folder else sorted(DEFINITIONS_FOLDER.glob("*/*")):
         typer.echo(path)

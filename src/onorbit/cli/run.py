@@ -27,6 +27,32 @@ def _ros(flag: str, text: str, metavar: str | None = None) -> Any:
     return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="On ROS")
 
 
+# The options that `onorbit node` has too.
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder. By default, a new one under ./runs.")]
+Duration = Annotated[float | None, typer.Option(metavar="S", help="Simulated seconds, in place of the scenario's.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in orbit.inclination=51.6. May be repeated."),
+]
+RealTimeFactor = Annotated[
+    float | None,
+    _live("--real-time-factor", "Simulated seconds per second. By default 1, or inf in lockstep.", "X|inf"),
+]
+Paused = Annotated[bool, _live("--paused", "Start paused.")]
+Transport = Annotated[
+    str | None, _ros("--transport", "How to reach ROS 2. By default rclpy, if it is there.", "rclpy|cyclonedds")
+]
+Rate = Annotated[
+    float | None, _ros("--rate", "How often to publish topics with no rate of their own. By default 100.", "HZ")
+]
+Lockstep = Annotated[
+    list[str] | None,
+    _ros("--lockstep", "After each state, wait for a message on these topics. May be repeated.", "GLOB"),
+]
+Timeout = Annotated[float | None, _ros("--timeout", "How long lockstep waits. By default 30.", "S")]
+Network = Annotated[bool, _ros("--network", "Let other hosts take part in ROS.")]
+
+
 def run_scenario(
     scenario: Annotated[
         str,
@@ -35,16 +61,9 @@ def run_scenario(
             help="A scenario or ROS 1 launch file, a project's or run's folder, or an example's name.",
         ),
     ],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run's folder. By default, a new one under ./runs.")
-    ] = None,
-    duration: Annotated[
-        float | None, typer.Option(metavar="S", help="Simulated seconds, in place of the scenario's.")
-    ] = None,
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in orbit.inclination=51.6. May be repeated."),
-    ] = None,
+    out: Out = None,
+    duration: Duration = None,
+    overrides: Overrides = None,
     verify: Annotated[
         bool, typer.Option("--verify", help="Run again at a 100 times tighter tolerance, and say what moved.")
     ] = False,
@@ -57,24 +76,14 @@ def run_scenario(
     view: Annotated[bool, _live("--view", "Watch and drive it in the browser.")] = False,
     ros2: Annotated[bool, _live("--ros2", "Put the topics on ROS 2 while it runs.")] = False,
     ros1: Annotated[bool, _live("--ros1", "Put the topics on ROS 1 while it runs.")] = False,
-    real_time_factor: Annotated[
-        float | None,
-        _live("--real-time-factor", "Simulated seconds per second. By default 1, or inf in lockstep.", "X|inf"),
-    ] = None,
-    paused: Annotated[bool, _live("--paused", "Start paused.")] = False,
+    real_time_factor: RealTimeFactor = None,
+    paused: Paused = False,
     port: Annotated[int | None, _live("--port", page.PORT_HELP, "N", min=0, max=65535)] = None,
-    transport: Annotated[
-        str | None, _ros("--transport", "How to reach ROS 2. By default rclpy, if it is there.", "rclpy|cyclonedds")
-    ] = None,
-    rate: Annotated[
-        float | None, _ros("--rate", "How often to publish topics with no rate of their own. By default 100.", "HZ")
-    ] = None,
-    lockstep: Annotated[
-        list[str] | None,
-        _ros("--lockstep", "After each state, wait for a message on these topics. May be repeated.", "GLOB"),
-    ] = None,
-    timeout: Annotated[float | None, _ros("--timeout", "How long lockstep waits. By default 30.", "S")] = None,
-    network: Annotated[bool, _ros("--network", "Let other hosts take part in ROS.")] = False,
+    transport: Transport = None,
+    rate: Rate = None,
+    lockstep: Lockstep = None,
+    timeout: Timeout = None,
+    network: Network = False,
 ) -> None:
     """Run a scenario, and write its recording and report."""
     from onorbit.documents.document import parse_override
@@ -89,7 +98,7 @@ def run_scenario(
 
     pacing = {"real_time_factor": real_time_factor, "paused": paused}
     on_ros = {"transport": transport, "rate": rate, "lockstep": lockstep, "timeout": timeout, "network": network}
-    live = _live_settings(view, ros2, ros1, _given(pacing), _given(on_ros))
+    live = live_settings(view, ros2, ros1, pacing, on_ros)
     if port is not None and not view:
         raise InputError("--port is for the browser", mend="Add --view.")
     if resume and (live or verify or overrides or out is not None or duration is not None):
@@ -127,10 +136,11 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value is not False}
 
 
-def _live_settings(
+def live_settings(
     view: bool, ros2: bool, ros1: bool, pacing: dict[str, Any], on_ros: dict[str, Any]
 ) -> "Settings | None":
     """Return None for a run that is not live."""
+    pacing, on_ros = _given(pacing), _given(on_ros)
     if ros1 and ros2:
         raise InputError("a run talks to ROS 1 or to ROS 2, not to both", mend="Leave out --ros1 or --ros2.")
     if "transport" in on_ros and (not ros2 or on_ros["transport"] not in ("rclpy", "cyclonedds")):

@@ -1,86 +1,201 @@
 """Reads the controllers out of a ros_control or ros2_control configuration, such as effort_controllers.yaml."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
-from onorbit.documents.inputs import Inputs
+from onorbit.documents.ros2_parameters import ParameterFiles
 from onorbit.documents.validation import KeysT, validate
-from onorbit.parts.kind import DeviceContext, Kind
+from onorbit.model.description import Plugin, Settings
+from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.ros_names import absolute_name, is_ros_name
-from onorbit.parts.servos.keys import ModeName, RosControllerKeys, ServoKeys
-from onorbit.parts.servos.ros_controllers import ConfiguredController, ControllerFiles, mode_of
+from onorbit.parts.servos.hardware import command_interfaces, has_external_manager
+from onorbit.parts.servos.keys import GripperActionKeys, ModeName, RosControllerKeys, ServoKeys
+from onorbit.parts.servos.ros_controllers import (
+    ConfiguredController,
+    ControllerFile,
+    ControllerFiles,
+    missing_interface,
+    start_first,
+)
+from onorbit.parts.servos.servos import MODES
 
 KeyPath = tuple[str, ...]
 _GAIN_KEYS = ("p", "i", "d", "i_clamp")
-_ROS2_PARAMETERS = "ros__parameters"
 _STANDARD_PACKAGE = re.compile(
-    r"(position|velocity|effort|pos_vel(_acc)?)_controllers|(joint_trajectory|forward_command)_controller"
+    r"(position|velocity|effort|pos_vel(_acc)?)_controllers"
+    r"|(joint_trajectory|forward_command|parallel_gripper_action)_controller"
 )
+_JOINT_STATES = re.compile(r".*/JointState(Controller|Broadcaster)")
 _TYPE_OF_WORD = {
     "Trajectory": "trajectory",
+    "Gripper": "gripper",
     "Position": "position",
-    "Gripper": "position",
     "Velocity": "velocity",
     "Effort": "effort",
+}
+_INTERFACES_OF_PACKAGE: dict[str, list[str]] = {
+    **{f"{mode}_controllers": [mode] for mode in MODES},
+    "pos_vel_controllers": ["position", "velocity"],
+    "pos_vel_acc_controllers": ["position", "velocity"],
+    "parallel_gripper_action_controller": ["position"],
 }
 
 
 def _build(context: DeviceContext) -> None:
-    context.kept[ControllerFiles] = ControllerFiles(
-        (craft.name, read_ros_controllers(context.file_at(*craft.at, "servos"), context.notes, context.inputs))
-        for craft in context.entries
-        if isinstance(craft.keys.servos, str)
-    )
+    files = context.kept[ControllerFiles] = ControllerFiles()
+    for craft in context.crafts:
+        if isinstance(craft.keys.servos, str):
+            files[craft.name] = _named_file(craft, context)
+        elif (plugin := _ros2_plugin(craft)) and not has_external_manager(craft, context):
+            try:
+                files[craft.name] = _plugins_file(plugin, craft, context)
+            except InputError as problem:
+                if not context.inputs.is_sealed:  # a snapshot has told of it, or is from before such files were read
+                    context.notes.add("warning", f"the plugin has no controllers: {problem}", plugin.settings.where)
 
 
-def read_ros_controllers(path: Path, notes: Notes, inputs: Inputs | None = None) -> list[ConfiguredController]:
-    document = (inputs or Inputs()).document(path, notes, for_rosparam=True)
-    found = [read_controller(document, at, notes) for at in _typed_keys(document.data, ())]
-    if not any(found):
+def _named_file(craft: Craft, context: DeviceContext) -> ControllerFile:
+    path, notes, namespace = context.file_at(*craft.at, "servos"), context.notes, _namespace(_ros2_plugin(craft))
+    documents = [context.inputs.document(path, notes, for_rosparam=True)]
+    found = read_ros_controllers(documents, namespace, notes)
+    if not any(each.keys.joint_names for each in found):
         mend = "Give each controller a `type`, such as effort_controllers/JointPositionController, and a `joint`."
         raise InputError("holds no joint controller", Location(path), mend)
-    return [controller for controller in found if controller]
+    if has_external_manager(craft, context):
+        raise InputError("is for the external controller manager to read", craft.where("servos"), "Remove it.")
+    if context.keys.ros.controller_manager == "spawner":
+        found = [each.unloaded() for each in found]
+    return ControllerFile(documents, start_first(found, command_interfaces(craft), notes, "warning"), namespace, False)
+
+
+def _plugins_file(plugin: Plugin, craft: Craft, context: DeviceContext) -> ControllerFile:
+    notes, documents, offered = context.notes, [], command_interfaces(craft)
+    for named in _children(plugin.settings, "parameters"):
+        locate = partial(context.resources.locate, named.text, Path(named.where.file or ".").parent, named.where)
+        documents.append(context.inputs.document(context.inputs.get(("plugin", craft.name, named.text), locate), notes))
+    for tag in ("controller_manager_name", "hold_joints", "position_proportional_gain"):
+        for unused in _children(plugin.settings, tag):
+            notes.add("ignored", f"the plugin's <{tag}>", unused.where)
+    namespace, waits = _namespace(plugin), context.keys.ros.controller_manager == "spawner"
+    found = read_ros_controllers(documents, namespace, notes)
+    found = [each for each in found if each.name.rpartition("/")[0] == namespace] or found
+    found = [each.unloaded() if waits or missing_interface(each.keys, offered) else each for each in found]
+    return ControllerFile(documents, start_first(found, offered, notes, "info"), namespace, True)
+
+
+def _ros2_plugin(craft: Craft) -> Plugin | None:
+    plugins = craft.placement.description.plugins
+    return next((each for each in plugins if each.role == "ros_control" and "ros2" in each.filename.lower()), None)
+
+
+def _namespace(plugin: Plugin | None) -> str:
+    named = [one for ros in _children(plugin.settings, "ros") for one in _children(ros, "namespace")] if plugin else []
+    return absolute_name(named[0].text).rstrip("/") if named else ""
+
+
+def _children(settings: Settings, tag: str) -> list[Settings]:
+    return [child for child in settings.children if child.tag == tag]
+
+
+def read_ros_controllers(documents: Sequence[Document], namespace: str, notes: Notes) -> list[ConfiguredController]:
+    """`namespace` is what ROS 2's wildcards stand for."""
+    parameters = ParameterFiles(documents)
+    if parameters.sections:
+        places = [_ros2_section(parameters, name, kind) for name, kind in _ros2_types(parameters, namespace).items()]
+    else:
+        places = [(document, at) for document in documents for at in _typed_keys(document.data, ())]
+    return [found for document, at in places if (found := read_controller(document, at, notes))]
+
+
+def _ros2_types(parameters: ParameterFiles, namespace: str) -> dict[str, tuple[str, Location]]:
+    """A controller's type stands under its name in the manager's section, or else in its own."""
+    found = {}
+    for section in parameters.sections:
+        space = section.namespace_given(namespace)
+        for key, (value, where) in section.values.items():
+            if key[-1] == "type" and len(key) <= 2 and isinstance(value, str):
+                name = key[0] if len(key) == 2 else section.node
+                if "*" not in name and ("/" in value or section.node == "controller_manager"):
+                    found[f"{space}/{name}"] = value, where
+    return found
+
+
+def _ros2_section(parameters: ParameterFiles, name: str, kind: tuple[str, Location]) -> tuple[Document, KeyPath]:
+    return parameters.of_node(name, {("type",): kind}), (name.lstrip("/"),)
 
 
 def read_controller(document: Document, at: KeyPath, notes: Notes) -> ConfiguredController | None:
-    """Read the controller whose `type` is under `at`, unless it drives no joints."""
-    kind, where = str(document.get((*at, "type"))).strip(), document.where(at)
-    if _ROS2_PARAMETERS in at:  # the manager holds only the type
-        at = (*at[: max(at.index(_ROS2_PARAMETERS) - 1, 0)], at[-1], _ROS2_PARAMETERS)
-    given = document.get(at) if isinstance(document.get(at), dict) else {}
+    """Read the controller whose `type` is under `at`, unless onorbit has nothing to put in its place."""
+    given, where = document.get(at), document.where(at)
+    kind, name = str(given["type"]).strip(), absolute_name("/".join(at))
     words = kind.rpartition("/")[2] + str(given.get("interface_name", "")).title()
     our_type = next((our_type for word, our_type in _TYPE_OF_WORD.items() if word in words), None)
     joints = given.get("joints") or given.get("joint")
-    if our_type is None or not joints:
-        notes.add(
-            "ignored" if re.search("State|Sensor|Broadcaster", kind) else "warning", f"{kind} is no joint servo", where
-        )
+    if our_type is None or not joints or kind.endswith("Broadcaster"):
+        if not _JOINT_STATES.fullmatch(kind):
+            only_reads = re.search("State|Sensor|Broadcaster", kind)
+            notes.add("ignored" if only_reads else "warning", f"{kind} is no joint servo", where)
+        if is_ros_name(name) and (_JOINT_STATES.fullmatch(kind) or kind.endswith("Broadcaster")):
+            return ConfiguredController(name, RosControllerKeys(type="broadcaster", plugin=kind), {}, where)
         return None
+    if our_type == "gripper" and isinstance(joints, list):
+        our_type = "position"
     if not _STANDARD_PACKAGE.fullmatch(kind.partition("/")[0]):
         notes.add("warning", f"{kind} is not run: a plain {our_type} controller takes its place", where)
-    name = absolute_name("/".join(key for key in at if key != _ROS2_PARAMETERS).replace("*", ""))
     if not is_ros_name(name):
         raise InputError(f"'{name}' is not a ROS name", where, "Use letters, digits and _, beginning with a letter.")
-    listed = {"joints" if isinstance(joints, list) else "joint": joints}
-    keys = _validated(RosControllerKeys, {"type": our_type, **listed}, document, at)
-    # The gains of a controller that commands velocities are in 1/s, and would make a far too soft servo.
-    by_velocity = kind.startswith("velocity_controllers/") or given.get("command_interfaces") == ["velocity"]
-    used = {"type", "joint", "joints", "interface_name", *keys.joint_names, *(() if by_velocity else ("pid", "gains"))}
+    interfaces = _interfaces(kind, given)
+    data = {"type": our_type, "joints" if isinstance(joints, list) else "joint": joints}
+    data |= {"plugin": kind, "interfaces": interfaces}
+    joint_names = _validated(RosControllerKeys, data, document, at).joint_names
+    used = {"type", "joint", "joints", "interface_name", "command_interfaces", "state_interfaces"}
+    if our_type == "trajectory" and isinstance(given.get("constraints"), dict):
+        data["constraints"] = _constraints(document, (*at, "constraints"), joint_names, notes)
+        used.add("constraints")
+    if our_type == "gripper":
+        data["gripper"] = {key: given[key] for key in GripperActionKeys.model_fields if key in given}
+        used.update(data["gripper"])
+    keys = _validated(RosControllerKeys, data, document, at)
+    # Only on an effort interface are a controller's own gains efforts. On a velocity interface they are in 1/s, and
+    # would make a far too soft servo. On a position interface upstream does not use them.
+    has_own_gains = interfaces in (None, ["effort"])
+    used.update(("pid", "gains", *joint_names) if has_own_gains else ())
     if unused := [key for key in given if key not in used]:
         notes.add("ignored", ", ".join(unused), where)
     servos = {}
-    for joint in keys.joint_names:
-        places = [(*at, "pid"), (*at, "gains", joint), (*at, joint, "pid")] if not by_velocity else []
-        if not by_velocity or our_type == "velocity":
+    for joint in joint_names:
+        places = [(*at, "pid"), (*at, "gains", joint), (*at, joint, "pid")] if has_own_gains else []
+        if interfaces != ["velocity"] or our_type == "velocity":
             places += [(*at[:depth], "gazebo_ros_control", "pid_gains", joint) for depth in reversed(range(len(at)))]
-        servos[joint] = _servo(document, places, mode_of(keys), notes)
+        servos[joint] = _servo(document, places, keys.mode, notes)
     return ConfiguredController(name, keys, servos, where)
+
+
+def _interfaces(kind: str, given: dict[str, Any]) -> list[str] | None:
+    """Return None if nothing tells."""
+    if (of_package := _INTERFACES_OF_PACKAGE.get(kind.partition("/")[0])) is not None:
+        return of_package
+    listed = given.get("command_interfaces") or given.get("interface_name")
+    return [mode for mode in MODES if mode in (listed if isinstance(listed, list) else [listed])] or None
+
+
+def _constraints(document: Document, at: KeyPath, joints: Sequence[str], notes: Notes) -> dict[str, Any]:
+    def picked(at: KeyPath, keys: Sequence[str], others: Sequence[str] = ()) -> Any:
+        if not isinstance(given := document.get(at), dict):
+            return given
+        if unused := [key for key in given if key not in (*keys, *others)]:
+            notes.add("ignored", ", ".join(unused), document.where(at))
+        return {key: given[key] for key in keys if key in given}
+
+    by_joint = {joint: picked((*at, joint), ("trajectory", "goal")) for joint in joints if document.get((*at, joint))}
+    return {**picked(at, ("goal_time", "stopped_velocity_tolerance"), joints), "joints": by_joint}
 
 
 def _typed_keys(keys: Any, at: KeyPath) -> Iterator[KeyPath]:

@@ -1,19 +1,13 @@
 """Pause, resume, step and reset, each as a service and as a topic."""
 
-from onorbit.live.inlets import decode
+from functools import partial
+from typing import Any
+
 from onorbit.live.playback import Playback
-from onorbit.live.transports.transport import (
-    CDR_HEADER,
-    EMPTY_SERVICE,
-    NODE_NAME,
-    QUEUE_DEPTH,
-    TRIGGER,
-    Message,
-    Reply,
-    Request,
-)
-from onorbit.live.troubles import Troubles
-from onorbit.live.wire import RosWire
+from onorbit.live.transports.transport import CDR_HEADER, NODE_NAME, QUEUE_DEPTH, Reply
+from onorbit.live.wire import Respond, RosWire
+from onorbit.physics.clock import Clock
+from onorbit.ros.wire_types import EMPTY_SERVICE, TRIGGER
 
 _ACTIONS = {f"/{NODE_NAME}/{action}": action for action in ("pause", "resume", "step", "reset")}
 _GAZEBO_ACTIONS = {
@@ -28,23 +22,21 @@ class Controls:
     """A service replies once its work is done."""
 
     def __init__(self, wire: RosWire, playback: Playback) -> None:
-        self.playback, self.wants_reset = playback, False
-        self._store = wire.store
+        self.playback, self.wants_reset, self.wants_end = playback, False, False
+        self._wire = wire
         self._announced: bool | None = None
         self._after_reset: list[Reply] = []
         self._state = wire.publisher(f"/{NODE_NAME}/paused", "std_msgs/msg/Bool", 1, latched=True)
-        for name, type_name in CONTROL_TOPICS.items():
-            wire.subscriber(name, type_name)
-            wire.transport.serve(name, TRIGGER)
-        for name in _GAZEBO_ACTIONS:
-            wire.transport.serve(name, EMPTY_SERVICE)
         self.announce()
 
-    def take(self, event: Message | Request, time: float, troubles: Troubles) -> None:
-        if isinstance(event, Request):
-            self._do((_ACTIONS | _GAZEBO_ACTIONS)[event.service], 1, event.reply, time)
-        elif (message := decode(self._store, event, CONTROL_TOPICS[event.topic], troubles)) is not None:
-            self._do(_ACTIONS[event.topic], getattr(message, "data", 0), None, time)
+    def attach(self, clock: Clock) -> None:
+        """Call this as each episode begins."""
+        self._clock = clock
+        for name, type_name in CONTROL_TOPICS.items():
+            self._wire.listen(name, type_name, partial(self._take_message, _ACTIONS[name]))
+        for actions, type_name in ((_ACTIONS, TRIGGER), (_GAZEBO_ACTIONS, EMPTY_SERVICE)):
+            for name, action in actions.items():
+                self._wire.serve(name, type_name, partial(self._take_call, action), is_needed=False)
 
     def announce(self) -> None:
         """Publish whether the run is paused, if that has changed. The page can change it too."""
@@ -61,7 +53,7 @@ class Controls:
         self.playback.drop_steps("The run has ended.")
         self.end_reset(False, "The run has ended.")
 
-    def _do(self, action: str, count: int, reply: Reply | None, time: float) -> None:
+    def do(self, action: str, reply: Reply | None = None, count: int = 1) -> None:
         playback = self.playback
         if reply and len(playback.after_steps) + len(self._after_reset) >= QUEUE_DEPTH:
             reply(False, "Too many calls are waiting.")
@@ -75,5 +67,11 @@ class Controls:
         else:
             playback.set_paused(action == "pause")
             if reply:
-                reply(True, f"{'Paused' if playback.is_paused else 'Resumed'} at {time:.10g} s.")
+                reply(True, f"{'Paused' if playback.is_paused else 'Resumed'} at {self._clock.time:.10g} s.")
         self.announce()
+
+    def _take_message(self, action: str, message: Any) -> None:
+        self.do(action, count=getattr(message, "data", 0))
+
+    def _take_call(self, action: str, _request: Any, respond: Respond) -> None:
+        self.do(action, lambda success, text: respond({"success": success, "message": text}))

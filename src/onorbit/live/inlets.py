@@ -11,6 +11,7 @@ from onorbit.live.transports.transport import Message
 from onorbit.live.troubles import Troubles
 from onorbit.parts.topics import Subscription
 from onorbit.results.recorder import Recorder
+from onorbit.ros.messages import as_cdr
 from onorbit.simulation import Simulation
 
 MAX_COMMAND_BYTES = 4 * 2**20
@@ -38,18 +39,28 @@ class Inlets:
         recorder: Recorder,
         troubles: Troubles,
     ) -> None:
-        self._sim, self._store, self._table, self._recorder, self._troubles = sim, store, table, recorder, troubles
+        self._sim, self._store, self._recorder, self._troubles = sim, store, recorder, troubles
+        self._table, self._recorded = dict(table), table
         self.has_applied = False
+
+    def add(self, row: Subscription) -> None:
+        self._table[row.name] = row
+
+    def record(self, topic: str, command: Any) -> None:
+        """`command` is a message, or its content."""
+        self.has_applied, row = True, self._recorded.get(topic)
+        if row and row.type == self._table[topic].type:
+            # Serialised anew, so that the recording holds no sender's padding or byte order.
+            self._recorder.add_command(topic, self._sim.time, as_cdr(self._store, row.type, command))
+        else:
+            self._troubles.add(f"{topic}: did not record a command", "the topic came after the recording began")
 
     def apply(self, message: Message) -> None:
         if (row := self._table.get(message.topic)) is None:  # a model was edited before a reset
             return
         if (command := decode(self._store, message, row.type, self._troubles)) is None:
             return
-        # Serialised anew, so that the recording holds no sender's padding or byte order.
-        cdr = bytes(self._store.serialize_cdr(command, row.type, little_endian=True))
-        self._recorder.add_command(row.name, self._sim.time, cdr)
-        self.has_applied = True
+        self.record(row.name, command)
         try:
             row.apply(command)
         except SimulationError:

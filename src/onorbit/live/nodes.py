@@ -5,17 +5,19 @@ from collections.abc import Callable
 from time import perf_counter
 
 from onorbit.base.errors import InputError
-from onorbit.live.controls import CONTROL_TOPICS, Controls
+from onorbit.live.controls import Controls
 from onorbit.live.episode import LONGEST_WAIT, Nodes
 from onorbit.live.inlets import Inlets
 from onorbit.live.lockstep import SETTLE_SECONDS, Lockstep
 from onorbit.live.outlets import Outlets
+from onorbit.live.ros_control.ros_control import Lasting, RosControl
 from onorbit.live.settings import LiveTopics
-from onorbit.live.transports.transport import Message
+from onorbit.live.simulation_interfaces import SimulationInterfaces
 from onorbit.live.troubles import Troubles
 from onorbit.live.wire import TYPES_MEND, RosWire
 from onorbit.results.recorder import Recorder
 from onorbit.results.stepper import Stepper
+from onorbit.ros.table import subscription_table, topic_table
 
 _MAX_FRAMES = 100  # that are published in one burst when the run is behind
 
@@ -28,6 +30,7 @@ class RosNodes(Nodes):
         plan: LiveTopics,
         wire: RosWire,
         controls: Controls,
+        lasting: Lasting,
         recorder: Recorder,
         plan_anew: Callable[[], LiveTopics],
     ) -> None:
@@ -40,6 +43,10 @@ class RosNodes(Nodes):
         self._outlets = Outlets(plan, wire)
         self._inlets = Inlets(sim, wire.store, plan.inputs, recorder, self._troubles)
         self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._inlets.apply, self._troubles)
+        controls.attach(plan.clock)
+        self._control = RosControl(plan, wire, lasting, self._inlets, self._troubles, self._add_topics)
+        if not wire.is_ros1:
+            SimulationInterfaces(sim, wire, controls, self._inlets, self._troubles)
         self.successor: LiveTopics | None = None
         if left_out := wire.left_out():
             names, types = zip(*left_out, strict=True)
@@ -51,7 +58,10 @@ class RosNodes(Nodes):
         if perf_counter() >= self._look_due:
             self._look_at_peers()
         self._receive(timeout)
-        if self._controls.wants_reset:
+        self._control.keep_alive()
+        if self._controls.wants_end:
+            self.ending = "stopped", "a node asked it to quit"
+        elif self._controls.wants_reset:
             self._reset()
         return 0.0
 
@@ -69,15 +79,15 @@ class RosNodes(Nodes):
         return self._outlets.steps_to_next_sample()
 
     def advance(self, stepper: Stepper, most: float) -> int:
-        frame = self._plan.frame
-        if not self._plan.lockstep:
-            steps = stepper.advance(min(most, _MAX_FRAMES * frame))
-            self._outlets.publish()
-            return steps
+        frame, is_in_lockstep = self._plan.frame, bool(self._plan.lockstep)
         self._lockstep.release()
-        steps = stepper.advance(min(most, frame - self._plan.clock.tick % frame))
-        if self._is_at_frame():
+        # Goals are judged at every frame, however far the run is behind.
+        by_frames = is_in_lockstep or self._control.has_goals
+        steps = stepper.advance(min(most, frame - self._plan.clock.tick % frame if by_frames else _MAX_FRAMES * frame))
+        if not is_in_lockstep or self._is_at_frame():
             self._outlets.publish()
+        if self._is_at_frame():
+            self._control.watch()
             self._lockstep.ask()
         return steps
 
@@ -86,6 +96,8 @@ class RosNodes(Nodes):
         self._outlets.publish()
 
     def close(self) -> None:
+        self._control.close()
+        self._wire.forget_handlers()
         self._outlets.close()
         self._troubles.sum_up()
 
@@ -110,10 +122,19 @@ class RosNodes(Nodes):
     def _receive(self, timeout: float) -> None:
         self._controls.announce()
         for event in self._wire.transport.receive(timeout):
-            if isinstance(event, Message) and event.topic not in CONTROL_TOPICS:
-                self._lockstep.take(event)
-            else:
-                self._controls.take(event, self._sim.time, self._troubles)
+            if message := self._wire.dispatch(event, self._troubles):
+                self._lockstep.take(message)
+
+    def _add_topics(self, controller: str) -> None:
+        def is_its(name: str) -> bool:
+            return name.startswith(f"{controller}/") or name in renamed
+
+        renamed = {new for old, new in self._sim._parts.keys.ros.remap.items() if old.startswith(f"{controller}/")}
+        for topic in (topic for name, topic in topic_table(self._sim).items() if is_its(name)):
+            self._outlets.put(topic)
+        for row in (row for name, row in subscription_table(self._sim).items() if is_its(name)):
+            self._wire.subscriber(row.name, row.type)
+            self._inlets.add(row)
 
     def _reset(self) -> None:
         """A scenario that no longer loads leaves this one running."""

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from onorbit.live.settings import LiveTopics
@@ -11,6 +11,7 @@ from onorbit.live.wire import RosWire
 from onorbit.parts.outputs import Output
 from onorbit.parts.topics import Topic
 from onorbit.physics.tap import Tap
+from onorbit.ros.messages import CONTROLLER_STATE, TRAJECTORY_STATE
 from onorbit.ros.topic import NANOSECONDS, Serializer
 
 _SENSOR_DEPTH = 5  # as in ROS 2's sensor profile
@@ -37,16 +38,27 @@ class Outlets:
         self._outlets: list[_Outlet] = []
         self._taps: dict[_TapKey, tuple[Tap[Any], list[_Outlet]]] = {}
         self._published_tick = plan.clock.tick
+        self._wire = wire
         for topic in plan.topics.values():
-            rate = topic.rate or (topic.source and topic.source.rate)
-            period = plan.clock.period(rate) if rate else plan.frame
-            depth = max(_SENSOR_DEPTH, 2 * math.ceil(plan.frame / period)) if topic.sensor_qos else QUEUE_DEPTH
-            if publisher := wire.publisher(topic.name, topic.type, 1 if topic.latched else depth, topic.latched):
-                outlet = _Outlet(topic, publisher, period)
-                if topic.latched:
-                    self._send_present([outlet])
-                else:
-                    self._outlets.append(outlet)
+            self._open(topic)
+
+    def put(self, topic: Topic) -> None:
+        """It takes the place of one with its name."""
+        self._outlets = [outlet for outlet in self._outlets if outlet.topic.name != topic.name]
+        self._open(topic)
+
+    def _open(self, topic: Topic) -> None:
+        if topic.type == TRAJECTORY_STATE:  # a peer has its own distribution's layout
+            topic = replace(topic, type=CONTROLLER_STATE)
+        rate = topic.rate or (topic.source and topic.source.rate)
+        period = self._steps.period(rate) if rate else self._frame
+        depth = max(_SENSOR_DEPTH, 2 * math.ceil(self._frame / period)) if topic.sensor_qos else QUEUE_DEPTH
+        if publisher := self._wire.publisher(topic.name, topic.type, 1 if topic.latched else depth, topic.latched):
+            outlet = _Outlet(topic, publisher, period)
+            if topic.latched:
+                self._send_present([outlet])
+            else:
+                self._outlets.append(outlet)
 
     def subscriber_counts(self) -> list[int]:
         """Of /clock, and then of each topic that is not latched."""

@@ -7,6 +7,7 @@ class Playback:
     def __init__(self, factor: float, is_paused: bool) -> None:
         self.factor = factor  # simulated seconds in one of wall time
         self.is_paused = is_paused
+        self.is_stopped = False  # paused at the start by a stop, as simulation_interfaces has it
         self.steps_left = 0  # to be taken in spite of the pause
         self.after_steps: list[Reply] = []
 
@@ -16,11 +17,11 @@ class Playback:
 
     def set_paused(self, is_paused: bool) -> None:
         self.drop_steps(f"A {'pause' if is_paused else 'resume'} came first.")
-        self.is_paused = is_paused
+        self.is_paused, self.is_stopped = is_paused, False
 
     def add_steps(self, count: int, reply: Reply | None = None) -> None:
         """Pause after that many more steps, and then reply."""
-        self.is_paused = True
+        self.is_paused, self.is_stopped = True, False
         self.steps_left += count
         if reply:
             self.after_steps.append(reply)

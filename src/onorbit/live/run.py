@@ -11,16 +11,16 @@ from onorbit.importers.scenario_files import ScenarioSource
 from onorbit.live.controls import Controls
 from onorbit.live.nodes import RosNodes
 from onorbit.live.playback import Playback
+from onorbit.live.ros_control.ros_control import Lasting
 from onorbit.live.session import Session, Watch
 from onorbit.live.settings import DEFAULT_TIMEOUT, LiveTopics, Settings, make_plan
-from onorbit.live.transports.connect import choose_library, connect
+from onorbit.live.transports.connect import choose_library, connect, types_for
 from onorbit.live.wire import TYPES_MEND, RosWire
 from onorbit.results.interrupts import Interrupts
 from onorbit.results.recorder import Recorder
 from onorbit.results.run_result import RunResult
 from onorbit.results.run_steps import conclude, raise_if_cut_short
 from onorbit.results.stepper import Progress
-from onorbit.ros.messages import ros2_types
 from onorbit.simulation import Simulation, load
 
 Source = Simulation | Callable[[], Simulation] | ScenarioSource
@@ -84,16 +84,17 @@ class _RosRun:
     def __init__(self, session: Session, settings: Settings, library: str, make: Callable[[], Simulation]) -> None:
         self._session, self._settings, self._library, self._make = session, settings, library, make
         self._nodes: RosNodes | None = None  # of the latest episode
+        self._lasting = Lasting()
 
     def record(self, sim: Simulation, out: str | os.PathLike[str] | None) -> list[RunResult]:
         """Record an episode from the start, and one more after each reset."""
-        plan, store = self._plan(sim), ros2_types()
-        with closing(connect(self._library, store, self._settings.network)) as transport:
+        plan, store = self._plan(sim), types_for(self._library)
+        with closing(connect(self._library, store, self._settings.network, self._settings.node)) as transport:
             if self._library == "rospy":
                 from onorbit.live.transports.rospy_parameters import set_parameters
 
                 set_parameters(sim)
-            wire = RosWire(transport, store)
+            wire = RosWire(transport, store, self._library == "rospy")
             _check_lockstep(plan, wire)
             with closing(Controls(wire, self._session.playback)) as controls:
                 results = [self._record_episode(plan, wire, controls, out)]
@@ -114,7 +115,7 @@ class _RosRun:
             return successor
 
         def join(recorder: Recorder) -> RosNodes:
-            self._nodes = RosNodes(plan, wire, controls, recorder, plan_anew)
+            self._nodes = RosNodes(plan, wire, controls, self._lasting, recorder, plan_anew)
             return self._nodes
 
         waits = f", in lockstep with {', '.join(plan.lockstep)}" if plan.lockstep else ""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from onorbit.base.errors import InputError, Location
 from onorbit.live.controls import CONTROL_TOPICS
+from onorbit.live.transports.transport import NODE_NAME
 from onorbit.parts.topics import Subscription, Topic
 from onorbit.physics.clock import Clock
 from onorbit.ros.selection import match_topics
@@ -25,6 +26,7 @@ class Settings:
     timeout: float = DEFAULT_TIMEOUT
     paused: bool = False
     network: bool = False
+    node: str = f"/{NODE_NAME}"  # in ROS 2
 
     @property
     def factor(self) -> float:

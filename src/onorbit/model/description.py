@@ -244,12 +244,24 @@ class Plugin:
 
 
 @dataclass(frozen=True)
+class Hardware:
+    """A ros2_control block."""
+
+    name: str
+    kind: str  # "system" or "actuator"
+    plugin: str
+    parameters: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
 class JointInterface:
     """How a transmission or a ros2_control block commands a joint."""
 
     joint: str
     commands: tuple[str, ...]  # "position", "velocity" or "effort"
     reduction: float = 1.0
+    states: tuple[str, ...] = ()  # those that its ros2_control block lists
+    hardware: Hardware | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from onorbit.documents.validation import blaming
 from onorbit.environment.surroundings import Environment
 from onorbit.model.description import Joint as JointDescription
 from onorbit.model.description import Model
+from onorbit.model.resources import Resources
 from onorbit.parts.device import Device
 from onorbit.parts.log import Log
 from onorbit.parts.servos.joint import Joint
@@ -76,6 +77,7 @@ class DeviceContext:
     joints: Mapping[str, Joint]
     log: Log
     world_joints: Sequence[JointDescription] = ()  # those that belong to no model
+    resources: Resources = field(default_factory=Resources)  # finds a file that a model names
     devices: dict[str, Device] = field(default_factory=dict)
     kept: dict[type, Any] = field(default_factory=dict)  # by its type, what a kind leaves for later ones
 

@@ -1,7 +1,6 @@
 """The message definitions, and messages built from plain data."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,19 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-# Types from packages that a plain ROS installation lacks, as msg/<package>/<Name>.msg.
-DEFINITIONS_FOLDER = Path(__file__).with_name("msg")
+from onorbit.ros.definitions import DEFAULT_DISTRIBUTION, definitions
+
+CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
+TRAJECTORY_STATE = "onorbit_msgs/msg/TrajectoryState"  # ROS 1's layout of that, under a name that misleads no ROS 2
+_OF_SERVICES = ("controller_manager_msgs", "simulation_interfaces")
 
 
 def ros2_types() -> Typestore:
-    """Return a store with every type that a topic of ours can have."""
+    """Return a store with every type that a recorded topic can have."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    for file in sorted(DEFINITIONS_FOLDER.glob("*/*.msg")):
-        store.register(get_types_from_msg(file.read_text(encoding="utf-8"), f"{file.parent.name}/msg/{file.stem}"))
+    for file, text in definitions(DEFAULT_DISTRIBUTION, "*/*.msg").items():
+        if file.parent.name not in _OF_SERVICES:
+            store.register(get_types_from_msg(text, f"{file.parent.name}/msg/{file.stem}"))
     return store
 
 
@@ -34,9 +37,18 @@ def number_type(ros_name: str) -> np.dtype[Any]:
 
 
 def build_message(store: Typestore, type_name: str, content: Mapping[str, Any]) -> object:
-    """Return a message from nested mappings and lists. A field that is left out is zero or empty."""
+    """Return a message from nested mappings and lists.
+
+    A field that is left out is zero or empty, and one that the type lacks is passed over.
+    """
     fields = store.fielddefs[type_name][1]
     return store.types[type_name](**{name: _build_field(store, field, content.get(name)) for name, field in fields})
+
+
+def as_cdr(store: Typestore, type_name: str, content: Any) -> bytes:
+    """Serialise a message, or what `build_message` makes one of."""
+    message = build_message(store, type_name, content) if isinstance(content, Mapping) else content
+    return bytes(store.serialize_cdr(message, type_name, little_endian=True))
 
 
 def _build_field(store: Typestore, field: Any, content: Any) -> Any:

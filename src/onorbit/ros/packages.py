@@ -1,19 +1,19 @@
-"""Writes our message definitions as ROS packages, for clients that lack them."""
+"""Writes our definitions as ROS packages, for clients that lack them."""
 
 import re
 from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
-from onorbit.ros.messages import DEFINITIONS_FOLDER
-from onorbit.ros.ros1 import ROS1_PACKAGES
+from onorbit.ros.definitions import ROS1, ROS1_PACKAGES, definitions, ros2_distribution
 
 _ROS1_BUILT_IN = {"builtin_interfaces/Time": "time", "builtin_interfaces/Duration": "duration"}
+_ROS1_LISTINGS = {"msg": "add_message_files", "srv": "add_service_files", "action": "add_action_files"}
 _MANIFEST = """\
 <?xml version="1.0"?>
 <package format="3">
   <name>{name}</name>
   <version>0.0.0</version>
-  <description>Those messages of {name} that onorbit uses</description>
+  <description>Those interfaces of {name} that onorbit uses</description>
   <maintainer email="nobody@example.com">onorbit</maintainer>
   <license>MIT</license>
 {dependencies}{build}</package>
@@ -32,7 +32,7 @@ _ROS2_MANIFEST = """\
 """
 _ROS1_CMAKE = """\
 find_package(catkin REQUIRED COMPONENTS message_generation {needs})
-add_message_files(DIRECTORY msg)
+{listings}
 generate_messages(DEPENDENCIES {needs})
 catkin_package(CATKIN_DEPENDS message_runtime {needs})
 """
@@ -48,29 +48,36 @@ ament_package()
 def write_packages(folder: Path, ros1: bool) -> list[Path]:
     """Return the packages' folders. One that exists is refused, since it may be the real package."""
     others = ROS1_PACKAGES.keys() if ros1 else ROS1_PACKAGES.values()
-    sources = sorted({file.parent for file in DEFINITIONS_FOLDER.glob("*/*.msg")})
-    packages = {folder / source.name: source for source in sources if source.name not in others}
+    packages: dict[Path, dict[str, str]] = {}
+    for file, text in definitions(ROS1 if ros1 else ros2_distribution()).items():
+        if file.parent.name not in others:
+            packages.setdefault(folder / file.parent.name, {})[f"{file.suffix[1:]}/{file.name}"] = text
     for package in packages:
         if package.exists():
             raise InputError("exists, and is never overwritten", Location(package), "Choose an empty folder.")
     try:
-        for package, source in packages.items():
-            (package / "msg").mkdir(parents=True)
-            for name, text in _files(package.name, source, ros1).items():
+        for package, interfaces in packages.items():
+            for name, text in _files(package.name, interfaces, ros1).items():
+                (package / name).parent.mkdir(parents=True, exist_ok=True)
                 (package / name).write_text(text, encoding="utf-8")
     except OSError as problem:
         raise InputError(f"cannot be written: {problem.strerror}", Location(folder), "Choose another folder.") from None
     return list(packages)
 
 
-def _files(name: str, source: Path, ros1: bool) -> dict[str, str]:
-    messages = {f"msg/{file.name}": file.read_text(encoding="utf-8") for file in sorted(source.glob("*.msg"))}
+def _files(name: str, messages: dict[str, str], ros1: bool) -> dict[str, str]:
+    kinds = {file.partition("/")[0] for file in messages}
+    listings = "\n".join(f"{call}(DIRECTORY {kind})" for kind, call in _ROS1_LISTINGS.items() if kind in kinds)
     if ros1:
         pattern = re.compile(f"^({'|'.join(_ROS1_BUILT_IN)})", re.MULTILINE)
         messages = {file: pattern.sub(lambda found: _ROS1_BUILT_IN[found[0]], text) for file, text in messages.items()}
     needs = sorted({"std_msgs", *re.findall(r"^(\w+)/", "\n".join(messages.values()), re.MULTILINE)} - {name})
+    if "action" in kinds:
+        needs.append("actionlib_msgs" if ros1 else "action_msgs")
     dependencies = "".join(f"  <depend>{each}</depend>\n" for each in needs)
-    build = (_ROS1_CMAKE if ros1 else _ROS2_CMAKE).format(needs=" ".join(needs), files=" ".join(messages))
+    build = (_ROS1_CMAKE if ros1 else _ROS2_CMAKE).format(
+        needs=" ".join(needs), files=" ".join(messages), listings=listings
+    )
     return messages | {
         "package.xml": _MANIFEST.format(
             name=name, dependencies=dependencies, build=_ROS1_MANIFEST if ros1 else _ROS2_MANIFEST

@@ -13,6 +13,7 @@ from onorbit.parts.ros_names import frame_names, short_names, topic_parts, uniqu
 from onorbit.parts.topics import RosNames, Subscription, Topic
 from onorbit.ros.topics import contact_topics, controller_topics, plugin_topics
 from onorbit.ros.topics.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
+from onorbit.ros.topics.hardware_topics import hardware_inputs, hardware_states
 from onorbit.ros.topics.orbit_topics import orbit_topics
 from onorbit.ros.topics.place_topics import place_topics
 from onorbit.ros.topics.transform_topics import transform_topics
@@ -39,9 +40,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
             *(topic for device, ros in _named_devices(context) for topic in device._topics(ros)),
         ),
     )
-    # A user's own contact sensor may have taken the name.
-    contacts = _by_name(context, contact_topics.topics(context))
-    table |= {name: row for name, row in contacts.items() if name not in table}
+    table = _with_free_names(context, table, (*contact_topics.topics(context), *hardware_states(context)))
     aliases = [replace(row, name=alias) for row in table.values() for alias in row.aliases]
     for row in (*aliases, *plugin_topics.topics(context)):
         _offer(context, table, row)
@@ -52,9 +51,15 @@ def subscription_table(sim: Simulation) -> dict[str, Subscription]:
     """Return every input that the simulation takes, by name."""
     context = sim._parts
     of_devices = (row for device, ros in _named_devices(context) for row in device._subscriptions(ros))
-    return _by_name(
+    table = _by_name(
         context, (*controller_topics.subscriptions(context), *of_devices, *plugin_topics.subscriptions(context))
     )
+    return _with_free_names(context, table, hardware_inputs(context))
+
+
+def _with_free_names(context: DeviceContext, table: dict[str, Row], rows: Iterable[Row]) -> dict[str, Row]:
+    """These give way, as to a user's own contact sensor that has taken the name."""
+    return table | {name: row for name, row in _by_name(context, rows).items() if name not in table}
 
 
 def _named_devices(context: DeviceContext) -> Iterator[tuple[Device, RosNames]]:

@@ -8,7 +8,7 @@ from rosbags.typesys.store import Typestore
 
 from onorbit.parts.topics import Topic
 from onorbit.ros.layout import Layout
-from onorbit.ros.messages import build_message
+from onorbit.ros.messages import CONTROLLER_STATE, TRAJECTORY_STATE, build_message
 
 NANOSECONDS = 1_000_000_000  # in a second
 LAST_STAMP = 2**31 - 1  # s: what a ROS time can hold
@@ -18,6 +18,11 @@ def nanoseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.rint(seconds * NANOSECONDS).astype(np.int64)
 
 
+def as_stamp(seconds: float) -> dict[str, int]:
+    """Return the content of a Time or Duration."""
+    return dict(zip(("sec", "nanosec"), divmod(round(seconds * NANOSECONDS), NANOSECONDS), strict=True))
+
+
 class Serializer:
     """Turns samples into a topic's CDR messages. Every stamp is the simulated time."""
 
@@ -25,6 +30,8 @@ class Serializer:
         example = store.serialize_cdr(build_message(store, topic.type, topic.constants), topic.type, little_endian=True)
         self._values = topic.values
         self._layout = Layout(store, topic.type, bytes(example))
+        # These come with the fields of every distribution.
+        self._has_spare_values = topic.type in (CONTROLLER_STATE, TRAJECTORY_STATE)
         self.message_size = self._layout.size
         self._stamps = {  # by path, the shape in which a column of times fills it
             path.removesuffix(".sec"): (-1, *[1] * number.offsets.ndim)
@@ -38,4 +45,7 @@ class Serializer:
         stamps = {}
         for path, shape in self._stamps.items():
             stamps[f"{path}.sec"], stamps[f"{path}.nanosec"] = seconds.reshape(shape), rest.reshape(shape)
-        return self._layout.write(len(seconds), {**stamps, **self._values(samples)})
+        values = self._values(samples)
+        if self._has_spare_values:
+            values = {path: value for path, value in values.items() if path in self._layout.numbers}
+        return self._layout.write(len(seconds), {**stamps, **values})

@@ -1,16 +1,26 @@
 """Reads a trajectory_msgs/JointTrajectory, of ROS 1 or ROS 2."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.model.description import SCOPE
+from onorbit.parts.kind import DeviceContext
+from onorbit.parts.ros_names import short_names
 from onorbit.parts.servos.joint_controllers import TimedPoints
 from onorbit.ros.topic import NANOSECONDS
 
 MAX_POINTS = 100_000
 MAX_LEAD = 1e8  # s: a stamp further ahead than this was read from the wall clock
+
+
+def rows_by_name(context: DeviceContext, rows: Iterable[int]) -> dict[str, int]:
+    """A joint goes by its name in its model, in /joint_states and in the simulation."""
+    scoped = context.present.names.joints
+    shown = short_names(scoped)
+    return {name: row for row in rows for name in (scoped[row].partition(SCOPE)[2], shown[row], scoped[row])}
 
 
 def named_rows(message: Any, row_of: Mapping[str, int]) -> list[int]:
@@ -31,7 +41,7 @@ def timed_points(message: Any, now: float) -> TimedPoints:
     count, points = len(message.joint_names), message.points
     if len(points) > MAX_POINTS:
         raise InputError(f"the trajectory has more than the limit of {MAX_POINTS:,} points", mend="Send it in parts.")
-    start = _seconds(message.header.stamp) or now
+    start = seconds_of(message.header.stamp) or now
     if start > now + MAX_LEAD:
         cause = f"the trajectory is stamped {start:.0f} s, and the simulated time is {now:g} s"
         raise InputError(cause, mend="Set use_sim_time in the sender, or leave the stamp at zero.")
@@ -45,8 +55,8 @@ def timed_points(message: Any, now: float) -> TimedPoints:
             elif len(values) or order == 0:
                 cause = f"point {index} has {len(values)} {field} for {count} joints"
                 raise InputError(cause, mend="Give one for each joint.")
-    return TimedPoints(start, start + np.array([_seconds(point.time_from_start) for point in points]), motions, given)
+    return TimedPoints(start, start + np.array([seconds_of(point.time_from_start) for point in points]), motions, given)
 
 
-def _seconds(time: Any) -> float:
+def seconds_of(time: Any) -> float:
     return float(time.sec + time.nanosec / NANOSECONDS)

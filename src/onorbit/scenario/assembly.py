@@ -48,6 +48,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         joints={name: Joint(joint, present, servos) for name, joint in mechanism.joints.items()},
         log=Log(clock),
         world_joints=world_joints(scenario.world),
+        resources=scenario.resources,
     )
     for kind in KINDS:
         if kind.build:

@@ -7,7 +7,8 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scenes import load_quietly, rotor, simulate, write_scenario
 
 import onorbit
-from onorbit.ros.messages import DEFINITIONS_FOLDER, build_message, ros2_types
+from onorbit.ros.definitions import DEFINITIONS_FOLDER
+from onorbit.ros.messages import build_message, ros2_types
 from onorbit.ros.table import subscription_table, topic_table
 
 TYPES = ros2_types()

@@ -1,6 +1,7 @@
 """The ros_control controllers that a launch file starts, as servos and command topics."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from onorbit.base.errors import InputError, list_choices
@@ -16,7 +17,7 @@ from onorbit.importers.launch.words import resolve_name, split_options
 from onorbit.importers.ros_control import read_controller
 from onorbit.model.description import Model, World
 from onorbit.model.files import read_description
-from onorbit.parts.servos.ros_controllers import ConfiguredController, servos_of
+from onorbit.parts.servos.ros_controllers import ConfiguredController, servos_of, start_first
 
 _VALUE_COUNTS = dict.fromkeys(("--wait-for", "--timeout", "--shutdown-timeout", "--namespace"), 1)
 
@@ -29,8 +30,10 @@ def write_controllers(
     for spawn in spawns:
         if spawn.name and spawn.namespace != "/":
             draft.set(("ros", "namespaces", spawn.name), spawn.namespace, spawn.where)
-    started = {name: (space, node.where) for node in spawners for name, space in _started(node, launch, notes)}
-    for name, (namespace, where) in started.items():
+    loaded = {
+        name: (space, starts, node.where) for node in spawners for name, space, starts in _loaded(node, launch, notes)
+    }
+    for name, (namespace, starts, where) in loaded.items():
         if not isinstance(kind := parameters.get(f"{name}/type"), str):
             parameters.raise_if_unreadable(name)
             there = parameters.get(namespace)
@@ -39,27 +42,36 @@ def write_controllers(
             )
             text = f"the controller {name} is not started, since no parameter gives its type."
             notes.add("warning", f"{text} {list_choices(key_path(name)[-1], known) if known else ''}".strip(), where)
-        elif kind.endswith("JointStateController"):
-            if namespace != "/" and (model := models.in_namespace(namespace, ())):
-                draft.set(("ros", "namespaces", model), namespace, where)
         elif controller := read_controller(parameters.document, key_path(name), notes):
-            if (model := models.in_namespace(namespace, controller.keys.joint_names)) is None:
+            model = models.in_namespace(namespace, controller.keys.joint_names)
+            if not controller.keys.joint_names:
+                if namespace != "/" and model:
+                    draft.set(("ros", "namespaces", model), namespace, where)
+            elif model is None:
                 mend = "Check the joints' names, and that its namespace is that of one model's gazebo_ros_control."
                 raise InputError("belongs to no single model", controller.where, mend)
-            by_model.setdefault(model, []).append(controller)
-            keys = controller.keys.model_copy(update={"model": model}).model_dump(mode="json", exclude_none=True)
-            draft.set(("ros", "controllers", name), keys, controller.where)
+            keys = controller.keys.model_copy(update={"model": model, "state": None if starts else "inactive"})
+            by_model.setdefault(model or "", []).append(replace(controller, keys=keys))
         else:
             notes.add("warning", f"the controller {name} is not started: onorbit has no {kind}", where)
-    for model, controllers in by_model.items():
-        index = next((index for index, spawn in enumerate(spawns) if spawn.name == model), None)
-        at = draft.append(("models",), {"name": model}, controllers[0].where) if index is None else ("models", index)
-        for joint, (servo, where) in servos_of(controllers, notes).items():
-            draft.set((*at, "servos", joint), servo.model_dump(exclude_none=True), where)
+    for model, listed in by_model.items():
+        controllers = start_first(listed, {}, notes, "warning")
+        for each in controllers:
+            gains = {joint: servo.given_gains for joint, servo in each.servos.items() if servo.given_gains}
+            written = each.keys.model_dump(mode="json", exclude_none=True)
+            written |= {"gains": gains} if gains and not each.keys.is_active else {}
+            draft.set(("ros", "controllers", each.name), written, each.where)
+        if servos := servos_of(controllers):
+            index = next((index for index, spawn in enumerate(spawns) if spawn.name == model), None)
+            at = (
+                draft.append(("models",), {"name": model}, controllers[0].where) if index is None else ("models", index)
+            )
+            for joint, (servo, where) in servos.items():
+                draft.set((*at, "servos", joint), servo.model_dump(exclude_none=True), where)
 
 
-def _started(node: Node, launch: Launch, notes: Notes) -> Iterator[tuple[str, str]]:
-    """Yield each controller's name, and its manager's namespace."""
+def _loaded(node: Node, launch: Launch, notes: Notes) -> Iterator[tuple[str, str, bool]]:
+    """Yield each controller's name, its manager's namespace, and whether it is started."""
     options, names = split_options(node.words, _VALUE_COUNTS, node.where)
     given = {option: "".join(values) for option, values in options}
     namespace, starts = resolve_name(given.get("--namespace", ""), node.namespace), "--stopped" not in given
@@ -72,10 +84,7 @@ def _started(node: Node, launch: Launch, notes: Notes) -> Iterator[tuple[str, st
             launch.parameters.load(namespace, loaded)
             listed = list(loaded.data)
         for name in (resolve_name(name, namespace) for name in listed if name.strip("/ ")):
-            if starts:
-                yield name, namespace
-            else:
-                notes.add("warning", f"the controller {name} is loaded but not started, so it is left out", node.where)
+            yield name, namespace, starts
 
 
 class _Models:

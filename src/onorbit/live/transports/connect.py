@@ -8,7 +8,10 @@ from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.extras import how_to_install
+from onorbit.live.transports.rclpy_types import installed_definition
 from onorbit.live.transports.transport import Transport
+from onorbit.ros.definitions import ROS1, ros2_distribution
+from onorbit.ros.wire_types import wire_types
 
 TRANSPORTS = ("ros2", "ros1", "rclpy", "cyclonedds")
 _DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages"  # which a virtual environment does not see
@@ -39,15 +42,21 @@ def choose_library(transport: str) -> str:
     raise InputError(", and ".join(failures), mend=_MENDS[libraries[-1]])
 
 
-def connect(library: str, store: Typestore, network: bool) -> Transport:
+def types_for(library: str) -> Typestore:
+    if library == "rclpy":
+        return wire_types(ros2_distribution(), installed_definition)
+    return wire_types(ROS1 if library == "rospy" else ros2_distribution())
+
+
+def connect(library: str, store: Typestore, network: bool, node: str) -> Transport:
     if library == "rclpy":
         from onorbit.live.transports.rclpy_transport import RclpyTransport
 
-        return RclpyTransport(store, network)
+        return RclpyTransport(store, network, node)
     if library == "cyclonedds":
         from onorbit.live.transports.cyclonedds_transport import CycloneTransport
 
-        return CycloneTransport(store, network)
+        return CycloneTransport(store, network, node)
     from onorbit.live.transports.rospy_transport import RospyTransport
 
     return RospyTransport(store, network)

@@ -6,12 +6,9 @@ from cyclonedds.idl import make_idl_struct, types
 from rosbags.interfaces import Nodetype
 from rosbags.typesys.store import Typestore
 
-from onorbit.live.transports.transport import TRIGGER
-
 _RENAMED = {"byte": "uint8", "char": "uint8"}
 # ROS 2 on Cyclone starts each request and reply with the client's identity and the call's number.
 _CALL = {"client": types.uint64, "call": types.int64}
-_NOTHING = {"structure_needs_at_least_one_member": types.uint8}
 CALL_END = 20  # bytes, with CDR's header
 
 
@@ -30,15 +27,8 @@ class CycloneTypes:
         self._made: dict[str, Any] = {}
 
     def message(self, type_name: str) -> Any:
-        fields = self._store.fielddefs[type_name][1]
-        return self._struct(type_name, {name: self._field(field) for name, field in fields})
-
-    def request(self, type_name: str) -> Any:
-        return self._struct(f"{type_name}_Request", _CALL | _NOTHING)
-
-    def response(self, type_name: str) -> Any:
-        fields = {"success": bool, "message": str} if type_name == TRIGGER else _NOTHING
-        return self._struct(f"{type_name}_Response", _CALL | fields)
+        fields = {name: self._field(field) for name, field in self._store.fielddefs[type_name][1]}
+        return self._struct(type_name, _CALL | fields if type_name.endswith(("_Request", "_Response")) else fields)
 
     def _struct(self, type_name: str, fields: dict[str, Any]) -> Any:
         if type_name not in self._made:

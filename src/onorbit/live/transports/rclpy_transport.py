@@ -4,7 +4,6 @@ An executor costs more for each message than a step does, and takes one message 
 rclpy's executors do inside.
 """
 
-import importlib
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,16 +17,18 @@ from rclpy.duration import Duration
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.utilities import get_rmw_implementation_identifier
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError
 from onorbit.live.transports.dds_settings import CYCLONE_ON_LOOPBACK, FAST_DDS_ON_LOOPBACK, domain_id, tied_to_loopback
+from onorbit.live.transports.rclpy_types import installed_class
 from onorbit.live.transports.transport import (
     BATCH,
     LINGER_SECONDS,
-    NODE_NAME,
     QUEUE_DEPTH,
+    Event,
     Message,
     Request,
     environment,
@@ -41,8 +42,8 @@ class _Publisher:
 
 
 class _Subscriber:
-    def __init__(self, node: Node, topic: str, message_class: type) -> None:
-        self._node, self._topic, self._class = node, topic, message_class
+    def __init__(self, node: Node, topic: str, message_class: type, latched: bool) -> None:
+        self._node, self._topic, self._class, self._latched = node, topic, message_class, latched
         self._open(ReliabilityPolicy.RELIABLE)
 
     def take(self) -> list[Message]:
@@ -60,22 +61,24 @@ class _Subscriber:
         return len(publishers)
 
     def _open(self, reliability: ReliabilityPolicy) -> None:
-        self._reliability, qos = reliability, QoSProfile(depth=QUEUE_DEPTH, reliability=reliability)
+        self._reliability = reliability
+        qos = QoSProfile(depth=QUEUE_DEPTH, reliability=reliability, durability=_durability(self._latched))
         self._subscription = self._node.create_subscription(self._class, self._topic, lambda _: None, qos, raw=True)
         self.handle = self._subscription.handle
 
 
 class RclpyTransport:
-    def __init__(self, store: Typestore, network: bool) -> None:
+    def __init__(self, store: Typestore, network: bool, node: str) -> None:
         self._store = store
         domain, self._context = domain_id(), rclpy.Context()
         try:
             with nullcontext() if network else _on_loopback(domain):
                 self._context.init([], domain_id=domain)
-                self._node = Node(NODE_NAME, context=self._context, enable_rosout=False, start_parameter_services=False)
+                self._node = self._new_node(node)
         except RuntimeError as problem:
             mend = "Check that `ros2 topic list` works here, or try --transport cyclonedds."
             raise InputError(f"rclpy cannot start a node: {problem}", mend=mend) from None
+        self._nodes = {node: self._node}
         self._subscribers: list[_Subscriber] = []
         self._services: dict[str, Any] = {}
         self._waits: Any = None
@@ -83,22 +86,27 @@ class RclpyTransport:
     def advertise(self, topic: str, type_name: str, depth: int, latched: bool) -> _Publisher | None:
         if (message_class := self._message_class(type_name)) is None:
             return None
-        qos = QoSProfile(depth=depth, durability=DurabilityPolicy["TRANSIENT_LOCAL" if latched else "VOLATILE"])
+        qos = QoSProfile(depth=depth, durability=_durability(latched))
         return _Publisher(self._node.create_publisher(message_class, topic, qos))
 
-    def subscribe(self, topic: str, type_name: str) -> _Subscriber | None:
+    def subscribe(self, topic: str, type_name: str, latched: bool = False) -> _Subscriber | None:
         if (message_class := self._message_class(type_name)) is None:
             return None
-        self._subscribers.append(_Subscriber(self._node, topic, message_class))
+        self._subscribers.append(_Subscriber(self._node, topic, message_class, latched))
         self._waits = None
         return self._subscribers[-1]
 
-    def serve(self, service: str, type_name: str) -> None:
-        if service_class := _installed(type_name):
-            self._services[service] = self._node.create_service(service_class, service, lambda _, response: response)
-            self._waits = None
+    def serve(self, service: str, type_name: str, node: str | None) -> bool:
+        if (service_class := installed_class(type_name)) is None:
+            return False
+        if node and node not in self._nodes:
+            self._nodes[node] = self._new_node(node)
+        owner = self._nodes[node] if node else self._node
+        self._services[service] = owner.create_service(service_class, service, lambda _, response: response)
+        self._waits = None
+        return True
 
-    def receive(self, timeout: float) -> list[Message | Request]:
+    def receive(self, timeout: float) -> list[Event]:
         if self._waits is None:
             sizes = len(self._subscribers), 0, 0, 0, len(self._services), 0
             self._waits = rclpy_implementation.WaitSet(*sizes, self._context.handle)
@@ -107,15 +115,16 @@ class RclpyTransport:
         topics = [(waits.add_subscription(each.handle), each) for each in self._subscribers]
         services = [(waits.add_service(each.handle), name) for name, each in self._services.items()]
         waits.wait(int(timeout * NANOSECONDS))
-        found: list[Message | Request] = []
+        found: list[Event] = []
         for index, subscriber in topics:
             if waits.is_ready("subscription", index):
                 found += subscriber.take()
         if waits.get_ready_entities("service"):
             for name in (name for index, name in services if waits.is_ready("service", index)):
                 service = self._services[name]
-                if (header := service.handle.service_take_request(service.srv_type.Request)[1]) is not None:
-                    found.append(Request(name, partial(_reply, service, header)))
+                request, header = service.handle.service_take_request(service.srv_type.Request)
+                if header is not None:
+                    found.append(Request(name, serialize_message(request), partial(_respond, service, header)))
         return found
 
     def close(self) -> None:
@@ -124,12 +133,19 @@ class RclpyTransport:
             with suppress(RuntimeError):  # not every middleware can tell
                 publisher.wait_for_all_acked(Duration(seconds=max(0, deadline - time.monotonic())))
         self._waits = None
-        self._node.destroy_node()
+        for node in self._nodes.values():
+            node.destroy_node()
         self._context.shutdown()
+
+    def _new_node(self, name: str) -> Node:
+        namespace, _, own = name.rpartition("/")
+        return Node(
+            own, namespace=namespace, context=self._context, enable_rosout=False, start_parameter_services=False
+        )
 
     def _message_class(self, type_name: str) -> Any:
         """A release may lack fields at the end, which its nodes skip. With other fields they would misread us."""
-        if (found := _installed(type_name)) is None:
+        if (found := installed_class(type_name)) is None:
             return None
         theirs, ours = list(found.get_fields_and_field_types()), self._store.fielddefs[type_name][1]
         return found if theirs == [name for name, _ in ours[: len(theirs)]] else None
@@ -155,17 +171,10 @@ def _variables(folder: Path) -> dict[str, str | None]:
     return {**unset, "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
 
 
-def _installed(type_name: str) -> Any:
-    package, kind, name = type_name.split("/")
-    try:
-        return getattr(importlib.import_module(f"{package}.{kind}"), name, None)
-    except ImportError:
-        return None
+def _durability(latched: bool) -> DurabilityPolicy:
+    return DurabilityPolicy["TRANSIENT_LOCAL" if latched else "VOLATILE"]
 
 
-def _reply(service: Any, header: Any, success: bool, text: str) -> None:
-    response = service.srv_type.Response()
-    if hasattr(response, "success"):
-        response.success, response.message = success, text
+def _respond(service: Any, header: Any, cdr: bytes) -> None:
     with suppress(RuntimeError):  # the client has gone
-        service.send_response(response, header)
+        service.send_response(deserialize_message(cdr, service.srv_type.Response), header)

@@ -8,6 +8,7 @@ from collections import deque
 from contextlib import ExitStack, suppress
 from functools import partial
 from queue import SimpleQueue
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,11 +16,10 @@ import rosgraph
 import rospy
 from rosbags.serde import SerdeError
 from rosbags.typesys.store import Typestore
-from std_srvs import srv
 
 from onorbit.base.errors import InputError, Location, SimulationError
-from onorbit.live.transports.transport import BATCH, LINGER_SECONDS, NODE_NAME, TRIGGER, Message, Request, environment
-from onorbit.ros.ros1 import Ros1Types, ros1_name
+from onorbit.live.transports.transport import BATCH, LINGER_SECONDS, NODE_NAME, Event, Message, Request, environment
+from onorbit.ros.ros1 import Ros1Types
 
 # Asked on import, since this needs the compiled netifaces, which another Python than ROS's own may lack.
 _OWN_ADDRESSES = rosgraph.network.get_local_addresses()
@@ -74,17 +74,22 @@ class RospyTransport:
         self._handles.append(publisher.unregister)
         return _Publisher(publisher, self._types, type_name)
 
-    def subscribe(self, topic: str, type_name: str) -> _Subscriber:
+    def subscribe(self, topic: str, type_name: str, latched: bool = False) -> _Subscriber:
         queue = self._queues[topic, type_name] = deque()
         subscriber = rospy.Subscriber(topic, self._class(type_name), self._put, queue, tcp_nodelay=True)
         self._handles.append(subscriber.unregister)
         return _Subscriber(subscriber)
 
-    def serve(self, service: str, type_name: str) -> None:
-        service_class = getattr(srv, type_name.rpartition("/")[2])
-        self._handles.append(rospy.Service(service, service_class, partial(self._call, service, type_name)).shutdown)
+    def serve(self, service: str, type_name: str, node: str | None) -> bool:
+        about = {f"_{part.lower()}_class": self._class(f"{type_name}_{part}") for part in ("Request", "Response")}
+        service_class = SimpleNamespace(
+            _type=self._types.name(type_name), _md5sum=self._types.service_checksum(type_name), **about
+        )
+        call = partial(self._call, service, type_name, about["_response_class"])
+        self._handles.append(rospy.Service(service, service_class, call).shutdown)
+        return True
 
-    def receive(self, timeout: float) -> list[Message | Request]:
+    def receive(self, timeout: float) -> list[Event]:
         with self._arrived:
             self._arrived.wait_for(lambda: self._requests or any(self._queues.values()), timeout)
             taken = [(key, queue.popleft()) for key, queue in self._queues.items() for _ in range(len(queue))]
@@ -100,7 +105,7 @@ class RospyTransport:
             self._is_open = False
             self._arrived.notify_all()
         for request in self._requests:
-            request.reply(False, "The run has ended.")
+            request.respond(b"")
         time.sleep(_SENDING_SECONDS)
         _in_background(*self._handles).join(LINGER_SECONDS + 0.01 * len(self._handles))
         self._settings.close()
@@ -108,7 +113,7 @@ class RospyTransport:
     def _class(self, type_name: str) -> type:
         text, md5sum = self._types.definition(type_name)
         return type(
-            "Serialized", (rospy.AnyMsg,), {"_type": ros1_name(type_name), "_md5sum": md5sum, "_full_text": text}
+            "Serialized", (rospy.AnyMsg,), {"_type": self._types.name(type_name), "_md5sum": md5sum, "_full_text": text}
         )
 
     def _put(self, message: rospy.AnyMsg, queue: deque[bytes]) -> None:
@@ -119,15 +124,21 @@ class RospyTransport:
                 queue.append(message._buff)
                 self._arrived.notify_all()
 
-    def _call(self, service: str, type_name: str, _request: object) -> object:
-        answers: SimpleQueue[tuple[bool, str]] = SimpleQueue()
+    def _call(self, service: str, type_name: str, response_class: type, request: rospy.AnyMsg) -> object:
+        answers: SimpleQueue[bytes] = SimpleQueue()
         with self._arrived:
-            if not self._is_open:
-                raise rospy.ServiceException("the run has ended")
-            self._requests.append(Request(service, lambda success, text: answers.put((success, text))))
-            self._arrived.notify_all()
-        answer = answers.get()
-        return answer if type_name == TRIGGER else ()
+            if self._is_open:
+                self._requests.append(
+                    Request(service, self._as_cdr(request._buff, f"{type_name}_Request"), answers.put)
+                )
+                self._arrived.notify_all()
+            else:
+                answers.put(b"")
+        if not (cdr := answers.get()):
+            raise rospy.ServiceException("the run has ended")
+        response = response_class()
+        response._buff = self._types.from_cdr(cdr, f"{type_name}_Response")
+        return response
 
     def _as_cdr(self, data: bytes, type_name: str) -> bytes:
         try:

@@ -8,7 +8,6 @@ from typing import Protocol
 
 NODE_NAME = "onorbit"
 CDR_HEADER = b"\0\1\0\0"  # little-endian
-TRIGGER, EMPTY_SERVICE = "std_srvs/srv/Trigger", "std_srvs/srv/Empty"
 QUEUE_DEPTH = 1000  # messages that are kept for one topic, in or out
 BATCH = 50  # messages that one topic may hand over at a time, so that a flood holds up nothing else
 LINGER_SECONDS = 1.0  # for the last messages to reach their subscribers
@@ -25,7 +24,19 @@ class Message:
 @dataclass(frozen=True)
 class Request:
     service: str
-    reply: Reply
+    cdr: bytes
+    respond: Callable[[bytes], None]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should hear of."""
+
+    what: str  # one of a few fixed texts
+    detail: str
+
+
+Event = Message | Request | Notice
 
 
 class Publisher(Protocol):
@@ -45,11 +56,12 @@ class Transport(Protocol):
 
     def advertise(self, topic: str, type_name: str, depth: int, latched: bool) -> Publisher | None: ...
 
-    def subscribe(self, topic: str, type_name: str) -> Subscriber | None: ...
+    def subscribe(self, topic: str, type_name: str, latched: bool = False) -> Subscriber | None: ...
 
-    def serve(self, service: str, type_name: str) -> None: ...
+    def serve(self, service: str, type_name: str, node: str | None) -> bool:
+        """Return whether it can. ROS 2's tools see the service under `node`, or else under the run's own."""
 
-    def receive(self, timeout: float) -> list[Message | Request]:
+    def receive(self, timeout: float) -> list[Event]:
         """Return what has come, messages first, waiting up to `timeout` seconds if nothing has."""
 
     def close(self) -> None: ...

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.notes import Notes
-from onorbit.model.description import Joint, JointInterface, Model
+from onorbit.model.description import Hardware, Joint, JointInterface, Model
 from onorbit.model.xml.tree import Element, location_of, written_name
 from onorbit.model.xml.values import are_zeros, parse_number
 
@@ -26,6 +26,7 @@ def apply_interfaces(model: Model, robot: Element, notes: Notes) -> Model:
     joints = {joint.name: joint for joint in model.joints}
     commands: dict[str, list[str]] = {}
     reductions: dict[str, float] = {}
+    blocks: dict[str, tuple[tuple[str, ...], Hardware]] = {}
     for transmission in (*robot.iterfind("transmission"), *robot.iterfind("ros2_control/transmission")):
         driven = list(_movable(transmission, joints, notes))
         if len(driven) > 1:
@@ -39,14 +40,23 @@ def apply_interfaces(model: Model, robot: Element, notes: Notes) -> Model:
         for name, element in _movable(block, joints, notes):
             listed = ((one.get("name", ""), one) for one in element.iterfind("command_interface"))
             commands.setdefault(name, []).extend(_commands(listed, notes))
+            states = tuple(one.get("name", "").strip() for one in element.iterfind("state_interface"))
+            blocks[name] = states, _hardware(block)
             joints[name] = _with_initial_position(joints[name], element, notes)
         for other in block:
             if other.tag not in ("joint", "transmission", "hardware"):
                 notes.add("ignored", f"<{written_name(other.tag)}> in <ros2_control> is not read", location_of(other))
     interfaces = tuple(
-        JointInterface(name, tuple(dict.fromkeys(kinds)), reductions.get(name, 1.0)) for name, kinds in commands.items()
+        JointInterface(name, tuple(dict.fromkeys(kinds)), reductions.get(name, 1.0), *blocks.get(name, ((), None)))
+        for name, kinds in commands.items()
     )
     return replace(model, joints=tuple(joints.values()), interfaces=interfaces)
+
+
+def _hardware(block: Element) -> Hardware:
+    parameters = tuple((one.get("name", ""), (one.text or "").strip()) for one in block.iterfind("hardware/param"))
+    plugin = block.findtext("hardware/plugin", "").strip()
+    return Hardware(block.get("name", ""), block.get("type", "system"), plugin, parameters)
 
 
 def _movable(block: Element, joints: dict[str, Joint], notes: Notes) -> Iterable[tuple[str, Element]]:

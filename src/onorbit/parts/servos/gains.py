@@ -26,6 +26,10 @@ class Gains:
     d: float = 0.0
     i_clamp: float = math.inf  # the most effort that the integral may give
 
+    def changed(self, given: dict[str, float]) -> "Gains":
+        """As in ros_control, a gain that is left out beside `p` is zero."""
+        return replace(Gains() if "p" in given else self, **given)
+
 
 def default_position_gains(coordinate: Coordinate, inertia: float) -> Gains:
     axis = coordinate.axis

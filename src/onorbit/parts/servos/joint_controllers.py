@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,8 @@ from onorbit.base.errors import InputError
 from onorbit.base.stateful import Stateful, saved
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos import law
+from onorbit.parts.servos.gains import Gains
+from onorbit.parts.servos.keys import RosControllerKeys, ServoKeys
 from onorbit.parts.servos.servos import Mode
 from onorbit.parts.servos.trajectory import Follower, Track, polynomials
 
@@ -22,9 +23,15 @@ SAME_TIME = 1e-9  # s: ROS times are whole nanoseconds
 @dataclass(frozen=True)
 class JointController:
     name: str
-    type: Literal["position", "velocity", "effort", "trajectory"]
+    keys: RosControllerKeys
     rows: tuple[int, ...]  # of the servos
-    is_single: bool = False  # it takes a number, not an array
+    gains: Mapping[int, ServoKeys] = field(default_factory=dict)  # by row, while it is active
+    is_from_plugin: bool = False  # the scenario does not name it, so it changes nothing until it is commanded
+
+    @property
+    def namespace(self) -> str:
+        """Its controller manager's, with no slash at the end."""
+        return self.name.rpartition("/")[0]
 
 
 @dataclass(frozen=True)
@@ -39,12 +46,52 @@ class JointControllers(Stateful):
     _saved, _saved_as = saved(follower="follower"), "joint controllers"
 
     def __init__(
-        self, context: DeviceContext, declared: Sequence[JointController], first_modes: Mapping[int, Mode]
+        self,
+        context: DeviceContext,
+        declared: Mapping[str, JointController],
+        first_modes: Mapping[int, Mode],
+        own_gains: dict[tuple[int, Mode], Gains],
     ) -> None:
-        self.declared, self.first_modes = declared, first_modes
+        """`own_gains` has what a servo had before a controller gave it others."""
+        self.declared, self.first_modes, self._own_gains = declared, first_modes, own_gains
+        self.active = {name for name, each in declared.items() if each.keys.is_active}  # only a live run changes it
+        self._own_effort_limits: dict[int, float] = {}
         self.follower = Follower(context.engine, context.servos.law)
         self._servos, self._clock, self._present = context.servos, context.clock, context.present
         self._coordinates = context.mechanism.coordinates
+
+    def require_active(self, name: str) -> None:
+        if name in self.declared and name not in self.active:
+            raise InputError(f"{name} is not active", mend="Start it with a spawner, or switch to it.")
+
+    def activate(self, controller: JointController, rows: Sequence[int]) -> None:
+        """Give these of its joints its gains, and the command that leaves them where they are."""
+        self.active.add(controller.name)
+        self._take(rows, controller.keys.mode, controller.gains)
+
+    def deactivate(self, controller: JointController) -> None:
+        self.active.discard(controller.name)
+        self.hold(controller.rows)
+
+    def hold(self, rows: Sequence[int]) -> None:
+        """As gz_ros2_control holds the joints that no controller has."""
+        self._take(rows, "position", {})
+
+    def limit_effort(self, row: int, limit: float) -> None:
+        """The joint's own limit still holds."""
+        limits = self._servos.law.effort_limits
+        with self._servos.commanding():
+            limits[row] = min(limit, self._own_effort_limits.setdefault(row, limits[row]))
+
+    def _take(self, rows: Sequence[int], mode: Mode, gains: Mapping[int, ServoKeys]) -> None:
+        servos, positions = self._servos, self._present.sample().joints[0, 0].tolist()
+        with servos.commanding():
+            for row in (row for row in rows if self._coordinates[row].axis.mimic is None):
+                own = self._own_gains.setdefault((row, mode), servos.gains(row, mode))
+                servos.choose_gains(row, mode, own.changed(gains[row].given_gains) if row in gains else own)
+                servos.law.effort_limits[row] = self._own_effort_limits.get(row, servos.law.effort_limits[row])
+                servos.release(row)  # so that the gains are taken up even if the mode stays
+                servos.command(row, mode, servos.nearest_position(row, positions[row]) if mode == "position" else 0.0)
 
     def command(self, rows: Sequence[int], mode: Mode, values: Sequence[float]) -> None:
         """A position is brought within the joint's limits. A mimic joint's value is passed over."""
@@ -61,6 +108,10 @@ class JointControllers(Stateful):
     def stop(self, rows: Sequence[int]) -> None:
         """Hold the joints where they are."""
         self.command(rows, "position", self._present.sample().joints[0, 0, list(rows)].tolist())
+
+    def reference(self, row: int) -> tuple[float, float]:
+        """Return the position and velocity that are wanted now."""
+        return self._present_track(row, self._clock.time).at(self._clock.time)[:2]
 
     def follow(self, rows: Sequence[int], points: TimedPoints) -> None:
         """Go on as before until the start, and from the reference there to the first point that is still to come."""

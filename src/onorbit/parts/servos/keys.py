@@ -4,9 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys, as_list, as_named_mapping
 
 ModeName = Literal["position", "velocity", "effort"]
+ControllerState = Literal["unloaded", "unconfigured", "inactive", "active"]
 
 # What a point gives for each mode: the value, then the derivatives that may go with it.
 POINT_KEYS: dict[ModeName, tuple[str, ...]] = {
@@ -41,6 +43,10 @@ class ServoKeys(Keys):
     """In rad/s or m/s. By default it is the joint's."""
     target: Value | None = None
     """The first command, in the SI unit of the mode. By default it is the starting position, or else 0."""
+
+    @property
+    def given_gains(self) -> dict[str, float]:
+        return self.model_dump(include={"p", "i", "d", "i_clamp"}, exclude_none=True)
 
 
 class TrajectoryPointKeys(Keys):
@@ -90,24 +96,83 @@ class TrajectoryKeys(Keys):
         return self
 
 
+class JointConstraintKeys(Keys):
+    trajectory: float = 0.0
+    """The largest error of position on the way, in rad or m. 0 is no limit."""
+    goal: float = 0.0
+    """The largest at the end."""
+
+
+class ConstraintKeys(Keys):
+    goal_time: float = 0.0
+    """How late the joints may reach the goal, in s. 0 is no limit in ROS 2, and no delay in ROS 1."""
+    stopped_velocity_tolerance: float | None = None
+    """The largest speed at the end. By default a goal waits for 0.01 rad/s or m/s, but does not fail for it."""
+    joints: dict[str, JointConstraintKeys] = Field(default_factory=dict)
+    """Tolerances of position, by joint."""
+
+
+class GripperActionKeys(Keys):
+    goal_tolerance: NonNegativeFloat = 0.01
+    """How near is at the goal, in rad or m."""
+    max_effort: float = 0.0
+    """In N·m or N, for a goal that gives none. 0 leaves the joint's limit."""
+    stall_velocity_threshold: NonNegativeFloat = 0.001
+    """The speed below which the joint counts as still."""
+    stall_timeout: NonNegativeFloat = 1.0
+    """How long it may be still, in s, before it has stalled."""
+    allow_stalling: bool = False
+    """Whether a stall is a success."""
+
+
 class RosControllerKeys(Keys):
-    type: Literal["position", "velocity", "effort", "trajectory"]
-    """What its commands give. Gains are those of the model's `servos`."""
+    type: Literal["position", "velocity", "effort", "trajectory", "gripper", "broadcaster"]
+    """What its commands give. A broadcaster takes none, and is only there for a spawner to start."""
     model: str | None = None
     """By default, the model that has these joints."""
     joint: str | None = None
     """The one joint that it drives. It then takes a single number."""
     joints: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The joints that it drives. It then takes an array or a trajectory."""
+    state: ControllerState | None = None
+    """How it starts. By default it is active. Only an active controller takes commands."""
+    gains: dict[str, ServoKeys] | None = None
+    """By joint, `p`, `i`, `d` and `i_clamp` while it is active. By default they are those of the model's `servos`."""
+    constraints: ConstraintKeys | None = None
+    """A trajectory's tolerances, where its goal gives none."""
+    gripper: GripperActionKeys | None = None
+    """When a gripper's goal ends."""
+    plugin: str | None = None
+    """The type under which the controller manager lists it."""
+    interfaces: tuple[ModeName, ...] | None = None
+    """The command interfaces that it claims, and that its joints must have if the model lists any."""
 
     @property
     def joint_names(self) -> tuple[str, ...]:
-        return self.joints or (str(self.joint),)
+        return self.joints or (() if self.joint is None else (self.joint,))
+
+    @property
+    def mode(self) -> ModeName:
+        return self.type if self.type in ("velocity", "effort") else "position"
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (None, "active")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.joint is None) == (self.joints is None):
+        if self.type == "broadcaster" and self.joint_names:
+            raise KeyProblem("a broadcaster drives no joints", "Remove them.")
+        if self.type != "broadcaster" and (self.joint is None) == (self.joints is None):
             raise KeyProblem("needs either `joint` or `joints`", "Give exactly one of them.")
+        if self.type == "gripper" and self.joint is None:
+            raise KeyProblem("a gripper has one `joint`", "Name the one that the others mimic.")
+        for at, named in (
+            (["gains"], self.gains),
+            (["constraints", "joints"], self.constraints and self.constraints.joints),
+        ):
+            for name in (name for name in named or () if name not in self.joint_names):
+                raise KeyProblem("is not one of its joints", list_choices(name, self.joint_names), [*at, name])
         for index, name in enumerate(self.joint_names):
             if self.joint_names.index(name) != index:
                 raise KeyProblem(f"lists '{name}' twice", "Keep one.", ["joints", index])

@@ -35,8 +35,9 @@ def _build(context: DeviceContext) -> None:
         for row, motor in motors.items():
             if row not in setup.modes and (motor.mode != "effort" or motor.target):
                 context.servos.command(row, motor.mode, **{motor.mode: motor.target})
-    controllers = JointControllers(context, tuple(setup.ros.controllers.values()), setup.modes)
-    context.kept[JointControllers] = controllers
+    setup.ros.add_from_plugins()
+    controllers = JointControllers(context, setup.ros.controllers, setup.modes, setup.ros.own_gains)
+    context.kept[JointControllers], context.kept[ControllerSetup] = controllers, setup.ros
     if setup.paths:
         controllers.follower.follow({row: Track.through(path.waypoints) for row, path in setup.paths.items()})
     joints = context.mechanism.joints_by_model()
@@ -100,14 +101,18 @@ class _ServoSetup:
 
     def hold_controlled_joints(self) -> None:
         """As in ros_control, a controller has its joints from the start. One that has a servo already keeps it."""
-        for row, (mode, where) in self.ros.driven.items():
-            if row not in self.modes:
-                self._configure(row, mode, ServoKeys(), where)
+        for row, (controller, where) in self.ros.driven.items():
+            mode, keys = controller.keys.mode, controller.gains.get(row, ServoKeys())
+            if row not in self.modes or (keys.given_gains and self.modes[row] == mode and row not in self.paths):
+                self.ros.own_gains.setdefault((row, mode), self._servos.gains(row, mode))
+                self._servos.release(row)
+                self._configure(row, mode, keys, where)
 
     def _chosen_servos(self, craft: Craft) -> dict[int, tuple[ServoKeys, Location]]:
         model, own = craft.name, self._rows.by_model[craft.name]
-        if configured := self._files.get(model):
-            named = servos_of(configured, self._notes)
+        if isinstance(craft.keys.servos, str):
+            configured = self._files[model].controllers
+            named = servos_of(configured)
             self.ros.add_from_file(configured, model)
         else:
             given = craft.keys.servos.items()
@@ -139,11 +144,11 @@ class _ServoSetup:
 
     def _configure(self, row: int, mode: Mode, keys: ServoKeys, where: Location) -> None:
         servos, self.modes[row] = self._servos, mode
-        gains = keys.model_dump(include={"p", "i", "d", "i_clamp"}, exclude_none=True)
+        gains = keys.given_gains
         if gains and mode == "effort":
             self._notes.add("warning", "an effort servo has no use for gains", where)
-        elif gains:  # as in ros_control, a gain that is left out beside `p` is zero
-            servos.choose_gains(row, mode, replace(Gains() if "p" in gains else servos.gains(row, mode), **gains))
+        elif gains:
+            servos.choose_gains(row, mode, servos.gains(row, mode).changed(gains))
         servos.law.effort_limits[row] = keys.effort_limit or servos.law.effort_limits[row]
         servos.law.speed_limits[row] = keys.speed_limit or servos.law.speed_limits[row]
         if keys.target is not None and mode == "position":

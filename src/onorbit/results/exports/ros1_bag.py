@@ -13,7 +13,7 @@ from onorbit.parts.topics import LOGGED
 from onorbit.results.commands import COMMAND
 from onorbit.results.recording import read_recording
 from onorbit.results.topic_data import RecordedTopic
-from onorbit.ros.ros1 import Ros1Types, ros1_name
+from onorbit.ros.ros1 import Ros1Types
 
 _FIRST_TIME = 1  # ns: ROS 1 takes a time of 0 for none, and its C++ reader skips such a message
 
@@ -43,7 +43,7 @@ def export_bag(
 def _connect(bag: Writer, types: Ros1Types, topic: RecordedTopic) -> Connection:
     text, md5sum = types.definition(topic.type)
     is_latched = topic.rate is None and topic.quantity not in (COMMAND, LOGGED)
-    type_name = ros1_name(topic.type).replace("/", "/msg/")  # as rosbags wants it
+    type_name = types.name(topic.type).replace("/", "/msg/")  # as rosbags wants it
     return bag.add_connection(
         topic.name, type_name, msgdef=text, md5sum=md5sum, callerid="/onorbit", latching=int(is_latched)
     )

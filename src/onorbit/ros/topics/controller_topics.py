@@ -12,14 +12,19 @@ from onorbit.model.description import SCOPE
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.ros_names import is_ros_name, short_names, topic_parts
 from onorbit.parts.servos.joint_controllers import JointController, JointControllers
+from onorbit.parts.servos.keys import RosControllerKeys
+from onorbit.parts.servos.ros_controllers import ControllerFiles
 from onorbit.parts.servos.servo_probe import ServoSamples, servo_output
-from onorbit.parts.servos.servos import MODES, Mode
-from onorbit.parts.topics import JOINT_STATE, Subscription, Topic, joint_constants, joint_fields
+from onorbit.parts.servos.servos import MODES
+from onorbit.parts.topics import JOINT_STATE, NUMBER, NUMBERS, Subscription, Topic, joint_constants, joint_fields
+from onorbit.ros.messages import CONTROLLER_STATE, TRAJECTORY_STATE
 from onorbit.ros.robot_description import description_topics
 from onorbit.ros.topics.orbit_topics import orbit_topics
-from onorbit.ros.trajectory_messages import named_rows, timed_points
+from onorbit.ros.trajectory_messages import named_rows, rows_by_name, timed_points
 from onorbit.scenario.orbits.reader import OrbitSetup
 from onorbit.scenario.scenario import Scenario
+
+_POINTS = ("desired", "reference", "actual", "feedback", "error")
 
 
 def topics(context: DeviceContext, scenario: Scenario) -> Iterable[Topic]:
@@ -37,46 +42,48 @@ def topics(context: DeviceContext, scenario: Scenario) -> Iterable[Topic]:
 def subscriptions(context: DeviceContext) -> Iterable[Subscription]:
     """Each has the name that ROS 1 gives it, and the one that ROS 2 does."""
     controls: JointControllers = context.kept[JointControllers]
-    shown = short_names(context.present.names.joints)
 
-    def follow(rows: tuple[int, ...], row_of: Mapping[str, int], message: Any) -> None:
+    def follow(controller: JointController, row_of: Mapping[str, int], message: Any) -> None:
+        controls.require_active(controller.name)
         if len(message.points):
             controls.follow(named_rows(message, row_of), timed_points(message, context.clock.time))
         else:
-            controls.stop(rows)
+            controls.stop(controller.rows)
 
-    def command(rows: tuple[int, ...], mode: Mode, message: Any) -> None:
-        controls.command(rows, mode, np.ravel(message.data).tolist())
+    def command(controller: JointController, message: Any) -> None:
+        controls.require_active(controller.name)
+        controls.command(controller.rows, controller.keys.mode, np.ravel(message.data).tolist())
 
-    for controller in _controllers(context):
-        rows = controller.rows
-        if controller.type == "trajectory":
-            row_of = {name: row for row in rows for name in (_local(context, row), shown[row], _scoped(context, row))}
+    for controller in joint_controllers(context):
+        if controller.keys.type == "trajectory":
+            apply = partial(follow, controller, rows_by_name(context, controller.rows))
             for leaf in ("command", "joint_trajectory"):
-                name = f"{controller.name}/{leaf}"
-                yield Subscription(name, "trajectory_msgs/msg/JointTrajectory", partial(follow, rows, row_of))
+                yield Subscription(f"{controller.name}/{leaf}", "trajectory_msgs/msg/JointTrajectory", apply)
         else:
-            apply = partial(command, rows, controller.type)
-            kind = "Float64" if controller.is_single else "Float64MultiArray"
-            yield Subscription(f"{controller.name}/command", f"std_msgs/msg/{kind}", apply)
-            if not controller.is_single:
-                yield Subscription(f"{controller.name}/commands", f"std_msgs/msg/{kind}", apply)
+            kind, leaves = (NUMBER, ["command"]) if controller.keys.joint else (NUMBERS, ["command", "commands"])
+            yield from (
+                Subscription(f"{controller.name}/{leaf}", kind, partial(command, controller)) for leaf in leaves
+            )
 
 
-def _controllers(context: DeviceContext) -> list[JointController]:
-    """Return those that are declared, and a standard set for each model that has none."""
+def joint_controllers(context: DeviceContext) -> list[JointController]:
+    """Return those that are declared, and a standard set for each model to which the scenario gives none."""
     controls: JointControllers = context.kept[JointControllers]
-    joints, found = context.present.names.joints, list(controls.declared)
-    controlled = {joints[controller.rows[0]].partition(SCOPE)[0] for controller in found}
+    joints, found = context.present.names.joints, [each for each in controls.declared.values() if each.rows]
+    controlled = {joints[each.rows[0]].partition(SCOPE)[0] for each in found if not each.is_from_plugin}
     joint_parts = topic_parts(short_names(joints))
+
+    def add(name: str, rows: tuple[int, ...], **keys: Any) -> None:
+        found.append(JointController(name, RosControllerKeys(**keys), rows))
+
     for model, part in zip(context.present.names.models, topic_parts(context.present.names.models), strict=True):
         rows = tuple(row for row in _rows_of(context, model) if not context.servos.why_not_drivable(row))
         if rows and model not in controlled:
-            found += [JointController(f"/{part}/{mode}_controller", mode, rows) for mode in MODES]
-            found.append(JointController(f"/{part}/trajectory_controller", "trajectory", rows))
+            for kind in (*MODES, "trajectory"):
+                add(f"/{part}/{kind}_controller", rows, type=kind, joints=[_local(context, row) for row in rows])
             for row in rows:
                 if mode := controls.first_modes.get(row):
-                    found.append(JointController(f"/{joint_parts[row]}_{mode}_controller", mode, (row,), True))
+                    add(f"/{joint_parts[row]}_{mode}_controller", (row,), type=mode, joint=_local(context, row))
     by_name: dict[str, JointController] = {}
     for controller in found:
         name = controller.name if is_ros_name(controller.name) else "/" + topic_parts([controller.name[1:]])[0]
@@ -85,30 +92,39 @@ def _controllers(context: DeviceContext) -> list[JointController]:
 
 
 def _state_topics(context: DeviceContext) -> Iterator[Topic]:
-    for controller in _controllers(context):
-        name, source = f"{controller.name}/state", servo_output(context, controller.rows)
+    for controller in joint_controllers(context):
+        name, keys, source = controller.name, controller.keys, servo_output(context, controller.rows)
         subjects = tuple(_scoped(context, row) for row in controller.rows)
-        if controller.type == "trajectory":
-            point = {"positions": [0.0] * len(subjects), "velocities": [0.0] * len(subjects)}
-            names = [_local(context, row) for row in controller.rows]
-            constants = {"joint_names": names, "desired": point, "actual": point, "error": point}
-            kind = "control_msgs/msg/JointTrajectoryControllerState"
-            yield Topic(name, kind, "trajectory_state", _trajectory_state, constants, subjects, source=source)
-        elif controller.is_single and controller.type != "effort":
-            values, kind = partial(_joint_state, controller.type), "control_msgs/msg/JointControllerState"
+        if keys.type == "trajectory":
+            zeros, by_effort = [0.0] * len(subjects), keys.interfaces == ("effort",)
+            constants: dict[str, Any] = {
+                **{point: {"positions": zeros, "velocities": zeros} for point in _POINTS},
+                "joint_names": [_local(context, row) for row in controller.rows],
+                "output": {"effort" if by_effort else "positions": zeros},
+                "speed_scaling_factor": 1.0,
+            }
+            values = partial(_trajectory_state, by_effort)
+            for leaf, kind, quantity in (
+                ("state", TRAJECTORY_STATE, "trajectory_state"),
+                ("controller_state", CONTROLLER_STATE, "controller_state"),
+            ):
+                yield Topic(f"{name}/{leaf}", kind, quantity, values, constants, subjects, source=source)
+        elif keys.joint and keys.mode != "effort":
+            values, kind = partial(_joint_state, keys.mode), "control_msgs/msg/JointControllerState"
             fixed = {"time_step": context.step, "antiwindup": True}
-            yield Topic(name, kind, "servo_state", values, fixed, subjects, source=source)
+            yield Topic(f"{name}/state", kind, "servo_state", values, fixed, subjects, source=source)
 
 
-def _trajectory_state(samples: ServoSamples) -> Mapping[str, ArrayLike]:
-    return {
-        "desired.positions": samples.wanted_position,
-        "desired.velocities": samples.wanted_velocity,
-        "actual.positions": samples.position,
-        "actual.velocities": samples.velocity,
-        "error.positions": samples.wanted_position - samples.position,
-        "error.velocities": samples.wanted_velocity - samples.velocity,
-    }
+def _trajectory_state(by_effort: bool, samples: ServoSamples) -> Mapping[str, ArrayLike]:
+    """Under the names of every distribution."""
+    fields = {"output.effort": samples.effort} if by_effort else {"output.positions": samples.wanted_position}
+    for field, wanted, actual in (
+        ("positions", samples.wanted_position, samples.position),
+        ("velocities", samples.wanted_velocity, samples.velocity),
+    ):
+        values = wanted, wanted, actual, actual, wanted - actual
+        fields |= {f"{point}.{field}": value for point, value in zip(_POINTS, values, strict=True)}
+    return fields
 
 
 def _joint_state(mode: str, samples: ServoSamples) -> Mapping[str, ArrayLike]:
@@ -125,7 +141,8 @@ def _namespaced_topics(context: DeviceContext, orbit: OrbitSetup) -> Iterator[To
     if section.orbit_namespace not in (None, "/"):
         for topic in orbit_topics(orbit):
             yield replace(topic, name=f"{section.orbit_namespace}{topic.name}", quantity=f"namespaced_{topic.quantity}")
-    for model, namespace in section.namespaces.items():
+    of_plugins = {model: file.namespace for model, file in context.kept[ControllerFiles].items() if file.namespace}
+    for model, namespace in (of_plugins | section.namespaces).items():
         by_namespace.setdefault(namespace, []).extend(_rows_of(context, model))
     for namespace, rows in by_namespace.items():
         if rows and namespace != "/":

@@ -1,6 +1,6 @@
 """The scenario's `ros` section: controllers that take commands from topics, and the names of topics."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -23,6 +23,8 @@ RosName = Annotated[str, AfterValidator(_checked_name)]
 class RosKeys(HeadingKeys):
     controllers: dict[RosName, RosControllerKeys] = Field(default_factory=dict)
     """Controllers that hand commands from topics to the servos, by their ROS name."""
+    controller_manager: Literal["automatic", "spawner", "external"] = "automatic"
+    """Who starts the controllers of controller files: onorbit, a spawner, or a real manager in another process."""
     namespaces: dict[str, RosName] = Field(default_factory=dict)
     """By model, a namespace in which its joint states and its description appear too."""
     orbit_namespace: RosName | None = None

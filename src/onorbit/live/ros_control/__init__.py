@@ -1,0 +1,1 @@
+"""What ros_control and ros2_control offer beside topics: the controller manager, and actions."""

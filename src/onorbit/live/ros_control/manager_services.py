@@ -1,0 +1,162 @@
+"""A controller manager's services. A response has the fields of every distribution, and the wire takes its own."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from onorbit.base.errors import InputError
+from onorbit.live.ros_control.goals import Content
+from onorbit.live.ros_control.manager import ControllerManager
+from onorbit.live.transports.transport import BATCH
+from onorbit.live.troubles import Troubles
+from onorbit.live.wire import Respond, RosWire
+from onorbit.parts.servos.hardware import HardwareComponent
+from onorbit.parts.servos.joint_controllers import JointController
+from onorbit.ros.wire_types import SET_PARAMETERS
+
+_STRICT, _ACTIVE = 2, {"id": 3, "label": "active"}
+_MAX_NAMES = 4 * BATCH  # in one request
+_ROS1_STATES = {"active": "running", "inactive": "stopped", "unconfigured": "initialized"}
+_GROUPS = {
+    mode: f"{mode}_controllers/JointGroup{mode.title()}Controller" for mode in ("position", "velocity", "effort")
+}
+_ROS1_TYPES = _GROUPS | {
+    "trajectory": "position_controllers/JointTrajectoryController",
+    "gripper": "position_controllers/GripperActionController",
+    "broadcaster": "joint_state_controller/JointStateController",
+}
+_ROS2_TYPES = _ROS1_TYPES | {
+    "trajectory": "joint_trajectory_controller/JointTrajectoryController",
+    "broadcaster": "joint_state_broadcaster/JointStateBroadcaster",
+}
+_FURTHER_ROS1_TYPES = (
+    *(f"{mode}_controllers/Joint{mode.title()}Controller" for mode in _GROUPS),
+    *(f"effort_controllers/{name}Controller" for name in ("JointPosition", "JointVelocity", "JointGroupPosition")),
+    *(f"{mode}_controllers/JointTrajectoryController" for mode in ("velocity", "effort")),
+    "effort_controllers/GripperActionController",
+)
+_FURTHER_ROS2_TYPES = (
+    "effort_controllers/GripperActionController",
+    "forward_command_controller/ForwardCommandController",
+    "parallel_gripper_action_controller/GripperActionController",
+)
+
+
+class ManagerServices:
+    def __init__(
+        self, wire: RosWire, manager: ControllerManager, namespace: str, rate: float, troubles: Troubles
+    ) -> None:
+        self._manager, self._namespace, self._troubles, self._is_ros1 = manager, namespace, troubles, wire.is_ros1
+        self._rate, self._node = min(round(rate), 2**16 - 1), f"{namespace}/controller_manager"
+        self._types = _ROS1_TYPES if wire.is_ros1 else _ROS2_TYPES
+        works: dict[str, Callable[[Any], Content | None]] = {
+            "list_controllers": lambda _: {"controller": map(self._described, manager.loaded(namespace))},
+            "list_controller_types": self._list_types,
+            "load_controller": lambda asked: manager.load(
+                self._named(asked.name), "inactive" if wire.is_ros1 else "unconfigured"
+            ),
+            "configure_controller": lambda asked: manager.configure(self._named(asked.name)),
+            "cleanup_controller": lambda asked: manager.put_away(self._named(asked.name), "unconfigured"),
+            "unload_controller": lambda asked: manager.put_away(self._named(asked.name), "unloaded"),
+            "switch_controller": self._switch,
+            "list_hardware_components": lambda _: {"component": self._components()},
+            "list_hardware_interfaces": self._list_interfaces,
+        }
+        for name, work in works.items():
+            kind = f"controller_manager_msgs/srv/{name.title().replace('_', '')}"
+            if f"{kind}_Request" in wire.store.fielddefs:
+                is_needed = name != "cleanup_controller"  # which came late in Jazzy
+                wire.serve(f"{self._node}/{name}", kind, partial(self._answer, name, work), self._node, is_needed)
+        if not wire.is_ros1:
+            wire.serve(f"{self._node}/set_parameters", SET_PARAMETERS, self._set_parameters, self._node)
+
+    def _answer(self, service: str, work: Callable[[Any], Content | None], request: Any, respond: Respond) -> None:
+        try:
+            content = work(request) or {"ok": True}
+        except InputError as problem:
+            self._troubles.add(f"{self._node}/{service}: refused a call", str(problem))
+            content = {"ok": False, "message": str(problem)}
+        respond(content)
+
+    def _named(self, name: str) -> str:
+        return name if name.startswith("/") else f"{self._namespace}/{name}"
+
+    def _switch(self, request: Any) -> Content:
+        starts, stops = (
+            [self._named(name) for verb in verbs for name in getattr(request, f"{verb}_controllers", ())]
+            for verbs in (("activate", "start"), ("deactivate", "stop"))
+        )
+        if len(starts) + len(stops) > _MAX_NAMES:
+            raise InputError(f"it names more than the limit of {_MAX_NAMES} controllers")
+        problems = self._manager.switch(starts, stops, request.strictness == _STRICT)
+        for problem in problems:
+            self._troubles.add(f"{self._node}/switch_controller: passed over a controller", str(problem))
+        is_ok = self._is_ros1 or len(problems) < len({*starts}) + len({*stops}) or not problems
+        return {"ok": is_ok, "message": "\n".join(map(str, problems)) or "Successfully switched controllers!"}
+
+    def _set_parameters(self, request: Any, respond: Respond) -> None:
+        respond({"results": [self._set(each.name, each.value) for each in request.parameters[:_MAX_NAMES]]})
+
+    def _set(self, name: str, value: Any) -> Content:
+        controller, _, parameter = name.partition(".")
+        if parameter not in ("type", "params_file"):
+            self._troubles.add(f"{self._node}: ignored a parameter", name)
+            return {"successful": True}
+        try:
+            texts = [value.string_value] if value.string_value else list(value.string_array_value)
+            self._manager.give(self._named(controller), parameter, texts)
+        except InputError as problem:
+            return {"successful": False, "reason": str(problem)}
+        return {"successful": True}
+
+    def _list_types(self, _request: Any) -> Content:
+        types = sorted([*self._types.values(), *(_FURTHER_ROS1_TYPES if self._is_ros1 else _FURTHER_ROS2_TYPES)])
+        base = "ControllerBase" if self._is_ros1 else "ControllerInterface"
+        return {"types": types, "base_classes": [f"controller_interface::{base}"] * len(types)}
+
+    def _described(self, controller: JointController) -> Content:
+        keys, state = controller.keys, self._manager.state(controller)
+        commands = _command_interfaces(controller) if state != "unconfigured" else []
+        parts = self._manager.components(self._namespace) if state != "unconfigured" else []
+        read = [(joint, kind) for part in parts for joint, kinds in part.states.items() for kind in kinds]
+        claimed = f"hardware_interface::{(keys.interfaces or [keys.mode])[0].title()}JointInterface"
+        return {
+            "name": controller.name.rpartition("/")[2],
+            "state": _ROS1_STATES[state] if self._is_ros1 else state,
+            "type": keys.plugin or self._types[keys.type],
+            "update_rate": self._rate,
+            "claimed_interfaces": commands if state == "active" else [],
+            "required_command_interfaces": commands,
+            "required_state_interfaces": [f"{j}/{kind}" for j, kind in read if j in keys.joint_names or not commands],
+            "claimed_resources": [{"hardware_interface": claimed, "resources": keys.joint_names}] * bool(commands),
+        }
+
+    def _list_interfaces(self, _request: Any) -> Content:
+        parts = self._components()
+        return {key: [one for part in parts for one in part[key]] for key in ("command_interfaces", "state_interfaces")}
+
+    def _components(self) -> list[Content]:
+        active = [each for each in self._manager.loaded(self._namespace) if self._manager.state(each) == "active"]
+        claimed = {name for each in active for name in _command_interfaces(each)}
+
+        def listed(kinds_by_joint: Any, claimed: Any = ()) -> list[Content]:
+            names = (f"{joint}/{kind}" for joint, kinds in kinds_by_joint.items() for kind in kinds)
+            return [{"name": n, "data_type": "double", "is_available": True, "is_claimed": n in claimed} for n in names]
+
+        def described(part: HardwareComponent) -> Content:
+            return {
+                "name": part.block.name,
+                "type": part.block.kind,
+                **dict.fromkeys(("class_type", "plugin_name"), part.block.plugin),
+                "rw_rate": self._rate,
+                "state": _ACTIVE,
+                "command_interfaces": listed(part.commands, claimed),
+                "state_interfaces": listed(part.states),
+            }
+
+        return [described(part) for part in self._manager.components(self._namespace)]
+
+
+def _command_interfaces(controller: JointController) -> list[str]:
+    keys = controller.keys
+    return [f"{joint}/{kind}" for joint in keys.joint_names for kind in keys.interfaces or [keys.mode]]

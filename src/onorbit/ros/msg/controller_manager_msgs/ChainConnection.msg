@@ -1,0 +1,3 @@
+# humble..
+string name
+string[] reference_interfaces

@@ -1,0 +1,3 @@
+# ..noetic
+string hardware_interface
+string[] resources

@@ -1,0 +1,3 @@
+# humble..
+uint8 type
+geometry_msgs/Vector3[] points

@@ -1,0 +1,2 @@
+# humble..
+uint8 category

@@ -1,0 +1,5 @@
+# humble..
+string filter
+simulation_interfaces/EntityCategory[] categories
+simulation_interfaces/TagsFilter tags
+simulation_interfaces/Bounds bounds

@@ -1,0 +1,3 @@
+# humble..
+string[] tags
+uint8 filter_mode
