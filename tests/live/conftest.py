@@ -35,14 +35,14 @@ def lab(tmp_path):
 @pytest.fixture(scope="session")
 def has_ros2():
     with _needed():
-        require(RCLPY_PYTHON, "rclpy")
+        require(RCLPY_PYTHON, "rclpy, control_msgs, controller_manager_msgs, simulation_interfaces")
         require(sys.executable, "cyclonedds")
 
 
 @pytest.fixture(scope="session")
 def has_ros1():
     with _needed():
-        require(DEBIAN_PYTHON, "rospy, roslaunch, rosbag, sensor_msgs, std_srvs, trajectory_msgs")
+        require(DEBIAN_PYTHON, "actionlib, rospy, roslaunch, rosbag, sensor_msgs, std_srvs, trajectory_msgs")
         if not (find_spec("netifaces") or PathFinder.find_spec("netifaces", ["/usr/lib/python3/dist-packages"])):
             raise UnavailableError("Debian's netifaces is for another Python: run `pip install netifaces`")
 

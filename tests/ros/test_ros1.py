@@ -14,7 +14,7 @@ MD5SUMS = {
     "gazebo_msgs/msg/LinkStates": "48c080191eb15c41858319b4d8a609c2",
     "tf2_msgs/msg/TFMessage": "94810edda583a504dfda3829e70d7eec",
     "sensor_msgs/msg/CameraInfo": "c9a58c1b0b154e0e6da7578cb991d214",
-    "control_msgs/msg/JointTrajectoryControllerState": "10817c60c2486ef6b33e97dcd87f4474",
+    "onorbit_msgs/msg/TrajectoryState": "10817c60c2486ef6b33e97dcd87f4474",
 }
 
 

@@ -25,3 +25,8 @@ def thruster_law():
         return [min(max(push, 0.0), 1.0), min(max(-push, 0.0), 1.0)]
 
     return setpoints
+
+
+def hardware_law(time, positions):
+    """`a` ramps, `b` is sent after where `a` is, and the finger gets a force. The names are not in the model's order."""
+    return {"name": ["finger", "b", "a"], "position": [positions["a"], 0.2 * time], "velocity": [0.2], "effort": [0.01]}

@@ -43,11 +43,12 @@ class Client:
         self.node.create_subscription(kind, topic, heard.append, qos)
         return heard
 
-    def call(self, kind, service):
+    def call(self, kind, service, **fields):
         client = self.node.create_client(kind, service)
         self.until(client.service_is_ready)
-        future = client.call_async(kind.Request())
+        future = client.call_async(kind.Request(**fields))
         self.until(future.done)
+        self.node.destroy_client(client)
         return future.result()
 
 
