@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from xacrodoc import XacroDoc
 
 import onorbit
 from tests.live.arm import arm_urdf, write_arm
@@ -35,7 +36,9 @@ def check_motions(found):
 @each_arm
 def test_a_launched_node_takes_its_model_its_controllers_and_its_goals_from_ros2(has_ros2, lab, request, arm):
     scenario, controller = scenario_of(arm, lab.folder, request)
-    (lab.folder / "published.urdf").write_text(load_quietly(scenario).model("craft")._description.urdf)
+    file = load_quietly(scenario)._scenario.file_at("models", 0, "file")
+    expanded = file.read_text() if arm == "own" else XacroDoc.from_file(file).to_urdf_string()
+    (lab.folder / "published.urdf").write_text(expanded)
     options = "--name=robot --out=run --real-time-factor=5 --ros-args -r __node:=simulator -p use_sim_time:=true"
     simulator = lab.python("rclpy", "-m", "onorbit", "node", *options.split())
     assert lab.ros2_node("ros2_arm", "spawner", controller, "published.urdf").result() == {"before": []}
@@ -95,13 +98,13 @@ def test_a_loop_through_the_hardware_topics_gives_the_bits_of_one_in_the_process
     assert "lockstep" not in simulator.finish()
     positions = onorbit.read_recording(lab.folder / "run")["/joint_states"]["position"]
     assert np.array_equal(positions, expected["/joint_states"]["position"])
-    assert positions[-1, [0, 2]] == pytest.approx([0.4, 0.01 * 2**2 / 2], rel=0.02)
+    assert positions[-1, [0, 2]] == pytest.approx([0.4, 0.01 * 2**2 / 2], rel=0.05)  # the base gives way
 
 
 @pytest.mark.parametrize("library", ["rclpy", "cyclonedds", "rospy"])
 def test_a_hundred_one_shot_commands_all_arrive(lab, request, library):
     request.getfixturevalue("roscore" if library == "rospy" else "has_ros2")
-    names = [f"j{number}" for number in range(4)]
+    names = [f"j{number}" for number in range(10)]
     parts = (part for name in names for part in (link(name), joint(name, "base", name)))
     scenario = write_scenario(lab.folder, {"xml": robot(link("base"), *parts), "servos": {"*": {}}})
     simulator, topics = (
@@ -109,7 +112,7 @@ def test_a_hundred_one_shot_commands_all_arrive(lab, request, library):
         [f"/{j}_position_controller/command" for j in names],
     )
     start = lab.ros1_node if library == "rospy" else lab.ros2_node
-    start("ros1_once" if library == "rospy" else "ros2_once", 25, *topics).finish()
+    start("ros1_once" if library == "rospy" else "ros2_once", 10, *topics).finish()
     simulator.interrupt()
     recording = onorbit.read_recording(lab.folder / "run")
-    assert [recording[topic]["data"].tolist() for topic in topics] == [[number / 100 for number in range(25)]] * 4
+    assert [recording[topic]["data"].tolist() for topic in topics] == [[number / 100 for number in range(10)]] * 10

@@ -61,12 +61,14 @@ def listed():
 
 
 def switch(**fields):
-    md5sum = "36d99a977432b71d4bf16ce5847949d7"
+    md5sum = "b29a7abc673b2c54c14b54e50f8d06a5"
     return manage("switch_controller", md5sum, "manager/Switch", "manager/Ok", strictness=2, **fields).ok
 
 
 def send(position, seconds, feedback=None, **fields):
-    point = JointTrajectoryPoint([position] * len(joints), [0] * len(joints), time_from_start=rospy.Duration(seconds))
+    point = JointTrajectoryPoint(
+        positions=[position] * len(joints), velocities=[0] * len(joints), time_from_start=rospy.Duration(seconds)
+    )
     goal = TYPES[f"{NAME}Goal"](trajectory=JointTrajectory(joint_names=joints[::-1], points=[point]), **fields)
     return action.send_goal(goal, feedback_cb=feedback)
 

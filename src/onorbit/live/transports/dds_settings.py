@@ -11,6 +11,7 @@ from onorbit.base.errors import InputError, Location
 _LAST_DOMAIN = 232  # beyond it, the ports that DDS derives pass 65535
 _FIRST_PORT, _PORTS_PER_DOMAIN = 7400, 250
 _PARTICIPANTS = 32  # how many on this host are greeted by unicast, as ROS 2 does
+_GREETING_PERIOD = 250  # ms: a node that searches by multicast finds us only by a greeting, and `ros2` looks for 500 ms
 
 CYCLONE_ON_LOOPBACK = f"""\
 <CycloneDDS><Domain Id="any">
@@ -19,13 +20,15 @@ CYCLONE_ON_LOOPBACK = f"""\
     <AllowMulticast>false</AllowMulticast>
   </General>
   <Discovery>
+    <SPDPInterval>{_GREETING_PERIOD} ms</SPDPInterval>
     <ParticipantIndex>auto</ParticipantIndex>
     <MaxAutoParticipantIndex>{_PARTICIPANTS}</MaxAutoParticipantIndex>
     <Peers><Peer address="127.0.0.1" PruneDelay="inf"/></Peers>
   </Discovery>
 </Domain></CycloneDDS>"""
 
-FAST_DDS_ON_LOOPBACK = f"""\
+# A reader that has missed a first message asks for it after 70 ms by default, and a one-shot publisher stays for 100.
+_FAST_DDS_PROFILES = f"""\
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -45,12 +48,23 @@ FAST_DDS_ON_LOOPBACK = f"""\
       <userTransports><transport_id>loopback</transport_id><transport_id>memory</transport_id></userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
       <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>{_GREETING_PERIOD}000000</nanosec></leaseAnnouncement>
+        </discovery_config>
         <metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
         <initialPeersList><locator><udpv4><address>127.0.0.1</address></udpv4></locator></initialPeersList>
       </builtin>
     </rtps>
   </participant>
+  <data_reader profile_name="onorbit" is_default_profile="true">
+    <times><{{delay}}><sec>0</sec><nanosec>1000000</nanosec></{{delay}}></times>
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+  </data_reader>
 </profiles>"""
+FAST_DDS_ON_LOOPBACK = {  # by the variable in which version 2, and then version 3, looks for its file
+    "FASTRTPS_DEFAULT_PROFILES_FILE": _FAST_DDS_PROFILES.format(delay="initialAcknackDelay"),
+    "FASTDDS_DEFAULT_PROFILES_FILE": _FAST_DDS_PROFILES.format(delay="initial_acknack_delay"),
+}
 
 
 def domain_id() -> int:

@@ -81,6 +81,7 @@ class RclpyTransport:
         self._nodes = {node: self._node}
         self._subscribers: list[_Subscriber] = []
         self._services: dict[str, Any] = {}
+        self._request_types: dict[str, str] = {}
         self._waits: Any = None
 
     def advertise(self, topic: str, type_name: str, depth: int, latched: bool) -> _Publisher | None:
@@ -103,7 +104,7 @@ class RclpyTransport:
             self._nodes[node] = self._new_node(node)
         owner = self._nodes[node] if node else self._node
         self._services[service] = owner.create_service(service_class, service, lambda _, response: response)
-        self._waits = None
+        self._request_types[service], self._waits = f"{type_name}_Request", None
         return True
 
     def receive(self, timeout: float) -> list[Event]:
@@ -124,7 +125,7 @@ class RclpyTransport:
                 service = self._services[name]
                 request, header = service.handle.service_take_request(service.srv_type.Request)
                 if header is not None:
-                    found.append(Request(name, serialize_message(request), partial(_respond, service, header)))
+                    found.append(Request(name, self._as_cdr(name, request), partial(_respond, service, header)))
         return found
 
     def close(self) -> None:
@@ -136,6 +137,11 @@ class RclpyTransport:
         for node in self._nodes.values():
             node.destroy_node()
         self._context.shutdown()
+
+    def _as_cdr(self, service: str, request: Any) -> bytes:
+        """rclpy's buffer is as long as it had estimated, so cut it where the request ends."""
+        cdr, definition = serialize_message(request), self._store.get_msgdef(self._request_types[service])
+        return bytes(cdr[: 4 + definition.deserialize_cdr_le(cdr[4:], 0, definition.cls, self._store)[1]])
 
     def _new_node(self, name: str) -> Node:
         namespace, _, own = name.rpartition("/")
@@ -163,9 +169,10 @@ def _variables(folder: Path) -> dict[str, str | None]:
     unset = dict.fromkeys(["ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"])
     as_configured = {**unset, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT"}
     if "fastrtps" in middleware:
-        (profile := folder / "loopback.xml").write_text(FAST_DDS_ON_LOOPBACK, encoding="utf-8")
-        names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
-        return {**as_configured, **dict.fromkeys(names, str(profile)), "SKIP_DEFAULT_XML_FILE": "1"}
+        for name, profile in FAST_DDS_ON_LOOPBACK.items():
+            (folder / name).write_text(profile, encoding="utf-8")
+        files = {name: str(folder / name) for name in FAST_DDS_ON_LOOPBACK}
+        return {**as_configured, **files, "SKIP_DEFAULT_XML_FILE": "1"}
     if "cyclonedds" in middleware:
         return {**as_configured, "CYCLONEDDS_URI": CYCLONE_ON_LOOPBACK}
     return {**unset, "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
