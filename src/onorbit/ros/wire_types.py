@@ -10,13 +10,24 @@ from rosbags.typesys.store import Typestore
 from onorbit.ros.definitions import ROS1, definitions
 
 TRIGGER, EMPTY_SERVICE = "std_srvs/srv/Trigger", "std_srvs/srv/Empty"
-CANCEL_GOAL, SET_PARAMETERS = "action_msgs/srv/CancelGoal", "rcl_interfaces/srv/SetParameters"
+CANCEL_GOAL = "action_msgs/srv/CancelGoal"
 
+_PARAMETERS = "rcl_interfaces/Parameter[] parameters"
 _STANDARD_SERVICES = {
     TRIGGER: "---\nbool success\nstring message",
     EMPTY_SERVICE: "---",
     CANCEL_GOAL: "action_msgs/GoalInfo goal_info\n---\nint8 return_code\naction_msgs/GoalInfo[] goals_canceling",
-    SET_PARAMETERS: "rcl_interfaces/Parameter[] parameters\n---\nrcl_interfaces/SetParametersResult[] results",
+    **{
+        f"rcl_interfaces/srv/{name}": f"{request}\n---\n{response}"
+        for name, request, response in (
+            ("ListParameters", "string[] prefixes\nuint64 depth", "rcl_interfaces/ListParametersResult result"),
+            ("GetParameters", "string[] names", "rcl_interfaces/ParameterValue[] values"),
+            ("GetParameterTypes", "string[] names", "uint8[] types"),
+            ("DescribeParameters", "string[] names", "rcl_interfaces/ParameterDescriptor[] descriptors"),
+            ("SetParameters", _PARAMETERS, "rcl_interfaces/SetParametersResult[] results"),
+            ("SetParametersAtomically", _PARAMETERS, "rcl_interfaces/SetParametersResult result"),
+        )
+    },
 }
 _PARTS = {"msg": [""], "srv": ["_Request", "_Response"], "action": ["_Goal", "_Result", "_Feedback"]}
 _CHANGING_PACKAGES = ("control_msgs", "controller_manager_msgs", "simulation_interfaces")  # even within a distribution

@@ -10,6 +10,8 @@ from control_msgs.action import FollowJointTrajectory, GripperCommand
 from control_msgs.msg import JointTolerance, JointTrajectoryControllerState
 from controller_manager_msgs import srv
 from rclpy.action import ActionClient
+from rclpy.parameter import Parameter
+from rclpy.parameter_client import AsyncParameterClient
 from ros2_client import LATCHED, Client, report, seconds
 from sensor_msgs.msg import JointState
 from simulation_interfaces.srv import GetEntitiesStates
@@ -58,6 +60,10 @@ if role == "spawner":
         String(data=Path(sys.argv[3]).read_text())
     )
     found["before"] = list(listed())
+    parameters = AsyncParameterClient(client.node, "/controller_manager")
+    client.until(parameters.services_are_ready)
+    [kind] = done(parameters.get_parameters([f"{name}.type"])).values
+    assert done(parameters.set_parameters([Parameter(f"{name}.type", value=kind.string_value)])).results[0].successful
     for each in ("joint_state_broadcaster", name):
         assert manage(srv.LoadController, "load_controller", name=each).ok
         assert manage(srv.ConfigureController, "configure_controller", name=each).ok

@@ -74,7 +74,7 @@ class ControllerManager:
         for name in sorted(states, key=lambda name: states[name] == "active"):
             try:
                 self._define_as_given(name)
-                self._put(self._known(name), states[name])
+                self._put(self._named(name), states[name])
             except InputError as problem:  # a file was edited
                 self._context.notes.add("warning", f"{name} is gone since the reset: {problem}")
                 del states[name]
@@ -82,12 +82,15 @@ class ControllerManager:
     def state(self, controller: JointController) -> ControllerState:
         return self._requested.states.get(controller.name) or controller.keys.state or "active"
 
+    def known(self, namespace: str) -> list[JointController]:
+        return [each for each in self._controls.declared.values() if each.namespace == namespace]
+
     def loaded(self, namespace: str) -> list[JointController]:
-        return [each for each in self._of(namespace) if self.state(each) != "unloaded"]
+        return [each for each in self.known(namespace) if self.state(each) != "unloaded"]
 
     def components(self, namespace: str) -> list[HardwareComponent]:
         joints = self._context.present.names.joints
-        models = {joints[row].partition(SCOPE)[0] for each in self._of(namespace) for row in each.rows}
+        models = {joints[row].partition(SCOPE)[0] for each in self.known(namespace) for row in each.rows}
         return [each for each in self._components if each.model in models or not models]
 
     def give(self, name: str, parameter: str, values: list[str]) -> None:
@@ -109,7 +112,7 @@ class ControllerManager:
         if known and self.state(known) != "unloaded":
             self._put(known, "unloaded")
         self._define_as_given(name)
-        self._put(self._known(name), state)
+        self._put(self._named(name), state)
 
     def configure(self, name: str) -> None:
         controller = self._loaded(name)
@@ -200,17 +203,14 @@ class ControllerManager:
     def _is_from_plugin(self, model: str) -> bool:
         return model in self._files and self._files[model].is_from_plugin
 
-    def _of(self, namespace: str) -> list[JointController]:
-        return [each for each in self._controls.declared.values() if each.namespace == namespace]
-
-    def _known(self, name: str) -> JointController:
+    def _named(self, name: str) -> JointController:
         if name not in self._controls.declared:
             mend = f"{list_choices(name[:80], self._controls.declared)} C++ controllers need the external manager."
             raise InputError(f"no controller that onorbit has is named {name[:80]}", mend=mend)
         return self._controls.declared[name]
 
     def _loaded(self, name: str) -> JointController:
-        if self.state(controller := self._known(name)) == "unloaded":
+        if self.state(controller := self._named(name)) == "unloaded":
             raise InputError(f"{name} is not loaded")
         return controller
 

@@ -7,15 +7,14 @@ from typing import Any
 from onorbit.base.errors import InputError
 from onorbit.live.ros_control.goals import Content
 from onorbit.live.ros_control.manager import ControllerManager
-from onorbit.live.transports.transport import BATCH
+from onorbit.live.ros_control.manager_parameters import ManagerParameters
 from onorbit.live.troubles import Troubles
 from onorbit.live.wire import Respond, RosWire
 from onorbit.parts.servos.hardware import HardwareComponent
 from onorbit.parts.servos.joint_controllers import JointController
-from onorbit.ros.wire_types import SET_PARAMETERS
 
 _STRICT, _ACTIVE = 2, {"id": 3, "label": "active"}
-_MAX_NAMES = 4 * BATCH  # in one request
+_MAX_NAMES = 200  # in one request
 _ROS1_STATES = {"active": "running", "inactive": "stopped", "unconfigured": "initialized"}
 _GROUPS = {
     mode: f"{mode}_controllers/JointGroup{mode.title()}Controller" for mode in ("position", "velocity", "effort")
@@ -68,7 +67,7 @@ class ManagerServices:
                 is_needed = name != "cleanup_controller"  # which came late in Jazzy
                 wire.serve(f"{self._node}/{name}", kind, partial(self._answer, name, work), self._node, is_needed)
         if not wire.is_ros1:
-            wire.serve(f"{self._node}/set_parameters", SET_PARAMETERS, self._set_parameters, self._node)
+            ManagerParameters(wire, self._node, self._parameters, self._give, troubles)
 
     def _answer(self, service: str, work: Callable[[Any], Content | None], request: Any, respond: Respond) -> None:
         try:
@@ -94,20 +93,16 @@ class ManagerServices:
         is_ok = self._is_ros1 or len(problems) < len({*starts}) + len({*stops}) or not problems
         return {"ok": is_ok, "message": "\n".join(map(str, problems)) or "Successfully switched controllers!"}
 
-    def _set_parameters(self, request: Any, respond: Respond) -> None:
-        respond({"results": [self._set(each.name, each.value) for each in request.parameters[:_MAX_NAMES]]})
+    def _parameters(self) -> dict[str, bool | int | str]:
+        known = map(self._described, self._manager.known(self._namespace))
+        return {
+            "update_rate": self._rate,
+            "use_sim_time": True,
+            **{f"{one['name']}.type": one["type"] for one in known},
+        }
 
-    def _set(self, name: str, value: Any) -> Content:
-        controller, _, parameter = name.partition(".")
-        if parameter not in ("type", "params_file"):
-            self._troubles.add(f"{self._node}: ignored a parameter", name)
-            return {"successful": True}
-        try:
-            texts = [value.string_value] if value.string_value else list(value.string_array_value)
-            self._manager.give(self._named(controller), parameter, texts)
-        except InputError as problem:
-            return {"successful": False, "reason": str(problem)}
-        return {"successful": True}
+    def _give(self, controller: str, parameter: str, values: list[str]) -> None:
+        self._manager.give(self._named(controller), parameter, values)
 
     def _list_types(self, _request: Any) -> Content:
         types = sorted([*self._types.values(), *(_FURTHER_ROS1_TYPES if self._is_ros1 else _FURTHER_ROS2_TYPES)])
@@ -122,7 +117,7 @@ class ManagerServices:
         claimed = f"hardware_interface::{(keys.interfaces or [keys.mode])[0].title()}JointInterface"
         return {
             "name": controller.name.rpartition("/")[2],
-            "state": _ROS1_STATES[state] if self._is_ros1 else state,
+            "state": _ROS1_STATES.get(state) if self._is_ros1 else state,
             "type": keys.plugin or self._types[keys.type],
             "update_rate": self._rate,
             "claimed_interfaces": commands if state == "active" else [],
