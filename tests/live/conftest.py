@@ -65,7 +65,7 @@ def craft(tmp_path):
 @pytest.fixture
 def peers(monkeypatch):
     made = Peers()
-    monkeypatch.setattr(run, "choose_library", lambda name: "rospy" if name == "ros1" else name)
+    monkeypatch.setattr(run, "choose_library", str)
     monkeypatch.setattr(run, "connect", made.connect)
     monkeypatch.setattr(lockstep, "SETTLE_SECONDS", 0.01)
     return made

@@ -1,6 +1,7 @@
 """Goals, the controller manager and simulation_interfaces, with a test for the peers."""
 
 import math
+import random
 
 import numpy as np
 import pytest
@@ -132,6 +133,28 @@ def test_a_goal_ends_when_another_command_a_switch_or_a_reset_takes_its_joints(o
         assert ending(second + third + fourth) == [(ABORTED, -1)] * 3
 
     operate(script)
+
+
+def test_no_random_goal_stalls_or_ends_the_run(operate):
+    chance = random.Random(3)
+    numbers, whole = (0, 0.1, 0.5, -1, 1e9, 1e300, math.nan), (0, 0, 1, 2, -1, 2**31 - 1, -(2**31))
+
+    def time():
+        return {"sec": chance.choice(whole), "nanosec": chance.choice((0, 2**32 - 1))}
+
+    def script(user):
+        accepted = 0
+        for _ in range(200):
+            names = chance.choice((["a"], ["b", "a"], ["a"], ["a", "a"], []))
+            points = [{"positions": chance.choices(numbers, k=len(names)), "time_from_start": time()}]
+            tolerance = [{"name": chance.choice("abz"), "position": chance.choice(numbers)}]
+            trajectory = {"header": {"stamp": time()}, "joint_names": names, "points": points}
+            goal = {"trajectory": trajectory, "path_tolerance": tolerance, "goal_time_tolerance": time()}
+            accepted += (yield from user.send(ARM, **goal)) is not None
+            yield from user.step(0.01)
+        assert 10 < accepted < 190
+
+    assert operate(script).end_time == pytest.approx(2)
 
 
 def test_a_gripper_reaches_its_goal_or_stalls_at_its_effort(operate):

@@ -19,7 +19,8 @@ def nanoseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
 
 
 def as_stamp(seconds: float) -> dict[str, int]:
-    """Return the content of a Time or Duration."""
+    """Return the content of a Time or Duration, or of the nearest that one can hold."""
+    seconds = min(max(seconds, -LAST_STAMP), LAST_STAMP)
     return dict(zip(("sec", "nanosec"), divmod(round(seconds * NANOSECONDS), NANOSECONDS), strict=True))
 
 

@@ -50,6 +50,8 @@ def write_controllers(
             elif model is None:
                 mend = "Check the joints' names, and that its namespace is that of one model's gazebo_ros_control."
                 raise InputError("belongs to no single model", controller.where, mend)
+            if not starts:
+                notes.add("info", f"the controller {name} is loaded but not started", where)
             keys = controller.keys.model_copy(update={"model": model, "state": None if starts else "inactive"})
             by_model.setdefault(model or "", []).append(replace(controller, keys=keys))
         else:

@@ -31,6 +31,7 @@ from onorbit.ros.wire_types import CANCEL_GOAL, actionlib_type
 
 FEEDBACK_PERIOD = 0.05  # s of simulated time: upstream's default `action_monitor_rate`
 KEPT_GOALS = 32  # that have ended, for clients that ask late
+_MAX_ID = 1000  # characters of a goal's id in ROS 1, which every status repeats
 _STATUS_SECONDS = 0.2  # of wall time, between actionlib's heartbeats
 
 
@@ -220,7 +221,9 @@ class ActionlibServer(ActionServer):
         time = seconds_of(message.goal_id.stamp) or self._time
         key = message.goal_id.id or f"onorbit-{perf_counter()}"
         ticket = _Ticket({"id": key, "stamp": as_stamp(time)}, time, self._ACTIVE)
-        if known := self._tickets.get(key):
+        if len(key) > _MAX_ID:
+            self._setting.warn("a goal was dropped", f"its id is longer than the limit of {_MAX_ID} characters")
+        elif known := self._tickets.get(key):
             if known.status == self._RECALLED:  # its cancel came first, on the other topic
                 self._conclude(known, self._RECALLED, "", {})
         elif problem := self._start(key, ticket, message.goal):
@@ -233,7 +236,7 @@ class ActionlibServer(ActionServer):
     def _take_cancel(self, message: Any) -> None:
         if self._to_cancel(message.id, seconds_of(message.stamp)):
             self._cancel()
-        elif message.id and message.id not in self._tickets:
+        elif 0 < len(message.id) <= _MAX_ID and message.id not in self._tickets:
             self._keep(message.id, _Ticket({"id": message.id}, self._time, self._RECALLED, result={}))
 
     def _status_of(self, outcome: Outcome) -> int:

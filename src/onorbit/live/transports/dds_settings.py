@@ -61,9 +61,9 @@ _FAST_DDS_PROFILES = f"""\
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
   </data_reader>
 </profiles>"""
-FAST_DDS_ON_LOOPBACK = {  # by the variable in which version 2, and then version 3, looks for its file
-    "FASTRTPS_DEFAULT_PROFILES_FILE": _FAST_DDS_PROFILES.format(delay="initialAcknackDelay"),
-    "FASTDDS_DEFAULT_PROFILES_FILE": _FAST_DDS_PROFILES.format(delay="initial_acknack_delay"),
+FAST_DDS_ON_LOOPBACK = {  # by its version, the variable that names the file, and the file
+    2: ("FASTRTPS_DEFAULT_PROFILES_FILE", _FAST_DDS_PROFILES.format(delay="initialAcknackDelay")),
+    3: ("FASTDDS_DEFAULT_PROFILES_FILE", _FAST_DDS_PROFILES.format(delay="initial_acknack_delay")),
 }
 
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ from onorbit.live.transports.transport import (
     environment,
 )
 from onorbit.ros.topic import NANOSECONDS
+
+_KILTED = 9  # rclpy's version, from which on ROS 2 has Fast DDS 3
 
 
 class _Publisher:
@@ -169,9 +172,9 @@ def _variables(folder: Path) -> dict[str, str | None]:
     unset = dict.fromkeys(["ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"])
     as_configured = {**unset, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT"}
     if "fastrtps" in middleware:
-        for name, profile in FAST_DDS_ON_LOOPBACK.items():
-            (folder / name).write_text(profile, encoding="utf-8")
-        files = {name: str(folder / name) for name in FAST_DDS_ON_LOOPBACK}
+        variable, profile = FAST_DDS_ON_LOOPBACK[3 if int(version("rclpy").partition(".")[0]) >= _KILTED else 2]
+        (path := folder / "loopback.xml").write_text(profile, encoding="utf-8")
+        files = {name: str(path) if name == variable else None for name, _ in FAST_DDS_ON_LOOPBACK.values()}
         return {**as_configured, **files, "SKIP_DEFAULT_XML_FILE": "1"}
     if "cyclonedds" in middleware:
         return {**as_configured, "CYCLONEDDS_URI": CYCLONE_ON_LOOPBACK}
