@@ -127,9 +127,8 @@ def test_ros1_checksums_are_upstreams():
 def test_ros_arguments_become_a_nodes_name_remaps_and_controllers(tmp_path):
     (tmp_path / "c.yaml").write_text(CONTROLLERS)
     (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {use_sim_time: true, robot_description: <robot/>, x: 1}}")
-    words = (
-        ["--ros-args", "-r", "__ns:=/one", "-r", "sim:/joint_states:=states", "--log-level", "info", "--", "--ros-args", "-r", "__node:=sim"]
-    )
+    words = ["--ros-args", "-r", "__ns:=/one", "-r", "sim:/joint_states:=states", "--log-level", "info", "--"]
+    words += ["--ros-args", "-r", "__node:=sim"]
     notes = Notes()
     ros = read_ros_arguments([*words, *(w for f in "cp" for w in ("--params-file", f"{tmp_path}/{f}.yaml"))], notes)
     assert (ros.node, ros.parameters["robot_description"]) == ("/one/sim", "<robot/>")

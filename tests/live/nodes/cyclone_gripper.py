@@ -12,8 +12,7 @@ from cyclonedds.topic import Topic
 
 from onorbit.live.transports.dds_settings import CYCLONE_ON_LOOPBACK
 
-NO_TYPES = "<CycloneDDS><Domain><Compatibility><IgnoreTypeInformation>1.16</IgnoreTypeInformation></Compatibility></Domain></CycloneDDS>"
-domain, qos = Domain(0, f"{CYCLONE_ON_LOOPBACK},{NO_TYPES}"), Qos(Policy.Reliability.Reliable(0))
+domain, qos = Domain(0, CYCLONE_ON_LOOPBACK), Qos(Policy.Reliability.Reliable(0))
 participant, ACTION = DomainParticipant(0), "control_msgs::action::dds_::GripperCommand"
 
 

@@ -28,5 +28,5 @@ def thruster_law():
 
 
 def hardware_law(time, positions):
-    """`a` ramps, `b` is sent after where `a` is, and the finger gets a force. The names are not in the model's order."""
+    """`a` ramps, `b` is sent after where `a` is, and the finger gets a force. The names are in reverse."""
     return {"name": ["finger", "b", "a"], "position": [positions["a"], 0.2 * time], "velocity": [0.2], "effort": [0.01]}
