@@ -22,7 +22,7 @@ def send_all(topic):
             time.sleep(0.1)
         publisher.publish(Float64(data=number / 100))
         time.sleep(0.1)
-        publisher.wait_for_all_acked(Duration(seconds=5))  # for a busy machine. Cyclone acknowledges what it skips
+        publisher.wait_for_all_acked(Duration(seconds=0.5))  # for a busy machine. Cyclone acknowledges what it skips
         node.destroy_node()
         context.shutdown()
 
