@@ -7,6 +7,7 @@ from typing import Literal
 from onorbit.base.pose import Vector
 
 DENSITIES = {"vacuum": 0.0, "air": 1.204, "water": 1000.0}  # kg/m³: dry air at 20 °C and 101.3 kPa, and fresh water
+STONEFISH_AIR_DENSITY = 1.0  # kg/m³, whatever its <conditions> say
 
 
 @dataclass(frozen=True)

@@ -48,8 +48,8 @@ def playbacks(context: DeviceContext) -> Iterator[Playback]:
         if animation is None or joint < 0 or model.jnt_type[joint] != mujoco.mjtJoint.mjJNT_FREE:
             continue
         if not context.environment.animations:
-            text = f"the path of '{placement.name}', which stays at its start. `environment.animations: true` plays it"
-            context.notes.add("ignored", text, placement.description.where)
+            text = f"'{placement.name}' stays at the start of its path. `environment.animations: true` plays it"
+            context.notes.add("warning", text, placement.description.where)
             animation = Animation((0.0, 1.0), animation.poses[:1] * 2, "linear", "onetime")
         poses = [start @ animation.poses[0].inverse() @ pose for pose in animation.poses]
         turns, dof = Rotation.from_quat([pose.orientation for pose in poses]), model.jnt_dofadr[joint]

@@ -111,7 +111,7 @@ class Propeller:
 
     Stonefish: a `thruster` (fluid "water") or a `propeller` (fluid "air"); `right_handed` is <propeller right>.
     - `<specs max_setpoint inverted_setpoint normalized_setpoint>`: max_input = max_setpoint, max_speed = twice that,
-      and `normalized` is true unless it says otherwise.
+      and `normalized` is false unless it says otherwise.
     - `<specs max_rpm inverted>`: max_input = max_rpm · 2π / 60, rotor = PiRotor(), and a FluidThrust.
     - A `simple_thruster` is commanded in newtons: InstantRotor(), TableThrust(limits, limits), normalized=False,
       right_handed=True, and max_input the larger of the limits' sizes.

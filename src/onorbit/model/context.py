@@ -21,6 +21,7 @@ class ReadContext:
     resources: Resources
     notes: Notes
     args: Mapping[str, object] = field(default_factory=dict)
+    xacro_args: set[str] = field(default_factory=set, init=False)  # those that xacro asked for
     meshes: dict[MeshKey, Mesh] = field(default_factory=dict, init=False)
     missing_meshes: MissingMeshes = field(default_factory=MissingMeshes, init=False)
     namesakes: Namesakes = field(default_factory=Namesakes, init=False)

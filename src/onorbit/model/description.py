@@ -18,6 +18,7 @@ from onorbit.base.errors import NOWHERE, Location
 from onorbit.base.pose import IDENTITY, Pose, Vector
 from onorbit.environment.medium import Medium
 from onorbit.model.actuators import Actuators
+from onorbit.model.ros_interface import Current, RobotInterface
 from onorbit.model.shapes import Shape, Texture
 
 SCOPE = "::"
@@ -84,6 +85,8 @@ class WettedPart:
     has_added_mass: bool = True
     drag_coefficients: Vector | None = None  # None: the usual one for its shape
     viscous_drag: Vector = (0.0, 0.0, 0.0)  # m/s: the shear stress is density × this × the sliding speed
+    in_water: tuple[Vector, Vector] | None = None  # what those two are in water, if they differ there
+    dry_in: Literal["air", "water"] | None = None  # a fluid that does not act on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -321,6 +324,7 @@ class Model:
     rides_lvlh: bool = False  # OnOrbitROS's `orbitReference`, be it a marker or a station
     exclusions: tuple[tuple[str, str], ...] = ()  # links that never touch. The second may be `model::link` of another
     world: "World | None" = None  # what its file is as a world, if it can be either
+    stonefish: RobotInterface | None = None  # every model from a Stonefish file has one
 
     @property
     def names(self) -> set[str]:
@@ -351,3 +355,5 @@ class World:
     where: Location = NOWHERE
     medium: Medium | None = None  # where the file names one
     robot: str | None = None  # the one model that the file stands for where a model is asked for
+    implied_medium: Medium | None = None  # in place of `medium` in free space, where the file's own tool assumes one
+    currents: tuple[Current, ...] | None = None  # of a Stonefish ocean: `medium` has their sum

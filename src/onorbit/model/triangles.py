@@ -12,6 +12,7 @@ Index = TypeVar("Index", bound=np.integer)
 
 # Round shapes are inscribed, and their outline falls short of the true area by at most 0.3 %.
 SEGMENTS = 64
+MAX_OPEN_SHARE = 0.02  # of a mesh's edges, by length: with more of them loose, it is not closed but for cracks
 
 _BOX_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _BOX_SIDES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
@@ -36,6 +37,15 @@ def triangulate(shape: Shape) -> Mesh:
         case Capsule(radius, length):
             arc, equator, shift = radius * _meridian(), SEGMENTS // 4, np.array([0, length / 2])
             return _revolve(np.concatenate((arc[: equator + 1] - shift, arc[equator:] + shift)))
+
+
+def is_open(mesh: Mesh) -> bool:
+    """In a closed mesh, each edge is run along as often one way as the other."""
+    starts, ends = mesh.faces.ravel().astype(np.int64), np.roll(mesh.faces, 1, axis=1).ravel()
+    edges = np.minimum(starts, ends) * len(mesh.vertices) + np.maximum(starts, ends)
+    lengths = np.linalg.norm(mesh.vertices[starts] - mesh.vertices[ends], axis=1)
+    loose = np.bincount(np.unique(edges, return_inverse=True)[1], np.sign(ends - starts) * lengths)
+    return bool(np.abs(loose).sum() > MAX_OPEN_SHARE * lengths.sum())
 
 
 def area_vectors(corners: NDArray[np.float64]) -> NDArray[np.float64]:

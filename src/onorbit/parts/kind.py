@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location
 from onorbit.base.keys import KeyPath, Keys
 from onorbit.base.notes import Notes
@@ -19,7 +20,7 @@ from onorbit.documents.inputs import Inputs
 from onorbit.documents.validation import blaming
 from onorbit.environment.surroundings import Environment
 from onorbit.model.description import Joint as JointDescription
-from onorbit.model.description import Model
+from onorbit.model.description import Model, World
 from onorbit.model.resources import Resources
 from onorbit.parts.device import Device
 from onorbit.parts.log import Log
@@ -76,6 +77,8 @@ class DeviceContext:
     servos: Servos
     joints: Mapping[str, Joint]
     log: Log
+    current: Array  # the fluid's velocity in world, which the loop reads in place
+    world: World | None
     world_joints: Sequence[JointDescription] = ()  # those that belong to no model
     resources: Resources = field(default_factory=Resources)  # finds a file that a model names
     devices: dict[str, Device] = field(default_factory=dict)

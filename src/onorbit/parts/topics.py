@@ -40,12 +40,21 @@ class Topic:
 
 
 @dataclass(frozen=True)
+class StandIn:
+    """A second type that an input's publishers may use."""
+
+    type: str
+    content: Callable[[Any], Mapping[str, Any]]  # the fields of the message that one of these stands for
+
+
+@dataclass(frozen=True)
 class Subscription:
     """An input. `apply` gets a message, always in its ROS 2 form, between steps, and drops it by InputError."""
 
     name: str
     type: str
     apply: Callable[[Any], None]
+    stand_in: StandIn | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from onorbit.parts.device import Device
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.ros_names import frame_names, short_names, topic_parts, unique
 from onorbit.parts.topics import RosNames, Subscription, Topic
-from onorbit.ros.topics import contact_topics, controller_topics, plugin_topics
+from onorbit.ros.topics import contact_topics, controller_topics, plugin_topics, stonefish_topics
 from onorbit.ros.topics.body_topics import gazebo_topics, joint_topics, model_topics, wrench_topics
 from onorbit.ros.topics.hardware_topics import hardware_inputs, hardware_states
 from onorbit.ros.topics.orbit_topics import orbit_topics
@@ -30,7 +30,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
         context,
         (
             *joint_topics(names),
-            *transform_topics(names, descriptions, context.devices.values()),
+            *transform_topics(names, descriptions, context.devices.values(), stonefish_topics.fixed_frames(context)),
             *gazebo_topics(names, descriptions),
             *orbit_topics(scenario.orbit),
             *model_topics(names),
@@ -38,6 +38,7 @@ def topic_table(sim: Simulation) -> dict[str, Topic]:
             *wrench_topics(names),
             *controller_topics.topics(context, scenario),
             *(topic for device, ros in _named_devices(context) for topic in device._topics(ros)),
+            *stonefish_topics.topics(context),
         ),
     )
     table = _with_free_names(context, table, (*contact_topics.topics(context), *hardware_states(context)))
@@ -52,7 +53,13 @@ def subscription_table(sim: Simulation) -> dict[str, Subscription]:
     context = sim._parts
     of_devices = (row for device, ros in _named_devices(context) for row in device._subscriptions(ros))
     table = _by_name(
-        context, (*controller_topics.subscriptions(context), *of_devices, *plugin_topics.subscriptions(context))
+        context,
+        (
+            *controller_topics.subscriptions(context),
+            *of_devices,
+            *plugin_topics.subscriptions(context),
+            *stonefish_topics.subscriptions(context),
+        ),
     )
     return _with_free_names(context, table, hardware_inputs(context))
 

@@ -47,6 +47,8 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         servos=servos,
         joints={name: Joint(joint, present, servos) for name, joint in mechanism.joints.items()},
         log=Log(clock),
+        current=np.array(environment.medium.current, float),
+        world=scenario.world,
         world_joints=world_joints(scenario.world),
         resources=scenario.resources,
     )

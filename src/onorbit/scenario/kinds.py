@@ -5,6 +5,7 @@ from onorbit.custom.kind import OWN_PARTS
 from onorbit.forces.registry import PLUMES, SURROUNDINGS
 from onorbit.importers.gazebo.kind import GAZEBO_PLUGINS
 from onorbit.importers.ros_control import ROS_CONTROL
+from onorbit.importers.stonefish_worlds import STONEFISH_WORLDS
 from onorbit.parts.registry import PARTS
 
-KINDS = (SURROUNDINGS, GAZEBO_PLUGINS, ROS_CONTROL, *PARTS, PLUMES, CONTROL, OWN_PARTS)
+KINDS = (SURROUNDINGS, GAZEBO_PLUGINS, ROS_CONTROL, *PARTS, PLUMES, STONEFISH_WORLDS, CONTROL, OWN_PARTS)

@@ -86,7 +86,7 @@ def read_atmosphere(
 def _read_medium(
     keys: EnvironmentKeys, in_orbit: bool, world: World | None, document: Document, notes: Notes
 ) -> Medium:
-    of_world = (world and world.medium) or Medium()
+    of_world = (world and ((not in_orbit and world.implied_medium) or world.medium)) or Medium()
     name, where = keys.medium or of_world.name, document.where(["environment", "medium"])
     if in_orbit:
         _refuse_what_cannot_orbit(keys, name, document)

@@ -29,12 +29,13 @@ from onorbit.physics.mechanism import Mechanism
 
 def fluid_components(context: DeviceContext) -> Iterator[Component]:
     """In the order in which they must run."""
-    medium, solids = context.environment.medium, solids_of(context.mechanism, context.notes)
+    medium = context.environment.medium
+    solids = solids_of(context.mechanism, medium.name, context.notes)
     overlaps = Overlaps(solids)
     solids = trimmed([overlaps.with_own_volume(solid) for solid in solids], context)
     if not solids:
         return
-    yield (immersion := _immersion(solids, medium))
+    yield (immersion := _immersion(solids, medium, context.current))
     if any(medium.gravity):
         masses, centers = medium.density * np.array([s.volume for s in solids]), _rows(s.center for s in solids)
         yield Buoyancy(immersion=immersion, gravity=np.array(medium.gravity), displaced_mass=masses, center=centers)
@@ -50,7 +51,7 @@ def _starts(blocks: Sequence[Array]) -> NDArray[np.int64]:
     return np.cumsum([0, *map(len, blocks)])
 
 
-def _immersion(solids: Sequence[Solid], medium: Medium) -> Immersion:
+def _immersion(solids: Sequence[Solid], medium: Medium, current: Array) -> Immersion:
     meshes, count = [solid.outline.mesh for solid in solids], len(solids)
     is_ellipsoid = [isinstance(solid.part.shape, Sphere | Ellipsoid) for solid in solids]
     faces = [
@@ -61,7 +62,7 @@ def _immersion(solids: Sequence[Solid], medium: Medium) -> Immersion:
     return Immersion(
         up=np.array(medium.up),
         surface=medium.surface,
-        current=np.array(medium.current),
+        current=current,
         body=np.array([solid.owner.body for solid in solids]),
         mount=_rows([*solid.pose.rotation.T, solid.pose.position] for solid in solids),
         reach=_rows(np.abs(mesh.vertices).max(axis=0) for mesh in meshes),

@@ -13,10 +13,9 @@ from onorbit.model.description import Link, WettedPart
 from onorbit.model.inertia import solid_moments
 from onorbit.model.meshes.flat_hulls import thickened
 from onorbit.model.shapes import Mesh, Plane, Shape
-from onorbit.model.triangles import triangulate
+from onorbit.model.triangles import is_open, triangulate
 from onorbit.physics.mechanism import LinkBody, Mechanism
 
-MAX_OPEN_SHARE = 0.02  # of a mesh's edges, by length: with more of them loose, it is not closed but for cracks
 SHEET_THICKNESS = 1e-4  # of its size: given to a flat mesh
 
 
@@ -50,14 +49,14 @@ class Solid:
         return self.owner.link.pose @ self.pose
 
 
-def solids_of(mechanism: Mechanism, notes: Notes) -> list[Solid]:
+def solids_of(mechanism: Mechanism, fluid: str, notes: Notes) -> list[Solid]:
     outlines: dict[Shape, Outline] = {}
     solids, bare, hulled = [], [], dict[str, None]()
     for owner in mechanism.links.values():
         model, link = mechanism.placements[owner.model].description, owner.link
         if model.static or model.marks_lvlh:
             continue
-        parts = list(_parts(link))
+        parts = list(_parts(link, fluid))
         if not parts and link.wetted is None and link.inertial.mass:
             bare.append(link.name)
         for part in parts:
@@ -81,18 +80,22 @@ def solid_of(owner: LinkBody, part: WettedPart, outline: Outline) -> Solid:
     return Solid(owner, part, outline, part.pose @ Pose(as_vector(outline.centroid)), volume, center)
 
 
-def _parts(link: Link) -> Iterator[WettedPart]:
+def _parts(link: Link, fluid: str) -> Iterator[WettedPart]:
     shapes = (WettedPart(one.shape, one.pose) for one in link.collisions or link.visuals)
     for part in shapes if link.wetted is None else link.wetted:
         is_point = isinstance(part.shape, Mesh) and not np.ptp(part.shape.vertices, axis=0).any()
-        if not (is_point or isinstance(part.shape, Plane)):
+        if is_point or isinstance(part.shape, Plane) or part.dry_in == fluid:
+            continue
+        if fluid == "water" and part.in_water:
+            yield replace(part, drag_coefficients=part.in_water[0], viscous_drag=part.in_water[1])
+        else:
             yield part
 
 
 def outline_of(shape: Shape) -> Outline:
     mesh = triangulate(shape)
     volume, centroid, covariance = solid_moments(shape)
-    is_hull = isinstance(shape, Mesh) and (volume == 0 or _is_open(mesh))
+    is_hull = isinstance(shape, Mesh) and (volume == 0 or is_open(mesh))
     if is_hull:
         mesh = _hull(mesh.vertices)
         volume, centroid, covariance = solid_moments(mesh)
@@ -100,15 +103,6 @@ def outline_of(shape: Shape) -> Outline:
     if np.linalg.det(mesh.vertices[mesh.faces]).sum() < 0:
         mesh = replace(mesh, faces=mesh.faces[:, ::-1])
     return Outline(mesh, centroid, volume, covariance, is_hull)
-
-
-def _is_open(mesh: Mesh) -> bool:
-    """In a closed mesh, each edge is run along as often one way as the other."""
-    starts, ends = mesh.faces.ravel().astype(np.int64), np.roll(mesh.faces, 1, axis=1).ravel()
-    edges = np.minimum(starts, ends) * len(mesh.vertices) + np.maximum(starts, ends)
-    lengths = np.linalg.norm(mesh.vertices[starts] - mesh.vertices[ends], axis=1)
-    loose = np.bincount(np.unique(edges, return_inverse=True)[1], np.sign(ends - starts) * lengths)
-    return bool(np.abs(loose).sum() > MAX_OPEN_SHARE * lengths.sum())
 
 
 def _hull(points: Array) -> Mesh:

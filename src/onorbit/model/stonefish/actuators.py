@@ -33,9 +33,13 @@ def read_actuators(
                 look = library.materials.look(actuator.child("propeller"))
                 rotors[link].append(Visual(mesh, thruster.pose, look, actuator.name))
         elif kind == "motor":
-            actuator.leave_out(f"motor '{actuator.name}': its joint is passive until it is commanded an effort")
+            host_of(actuator, "joint", joints)
+            if watchdog:
+                actuator.warn(f"not modelled: the watchdog of motor '{actuator.name}', so its last torque holds")
+        elif kind == "light":
+            actuator.leave_out("not modelled: lights")
         else:
-            actuator.leave_out(f"actuator '{actuator.name}', as a {kind} is not modelled")
+            actuator.drop(f"not modelled: the {kind} '{actuator.name}', so it puts no load on its link")
     published, subscribed = _topics(robot, "ros_publisher"), _topics(robot, "ros_subscriber")
     return Actuators(tuple(thrusters), servos=tuple(servos), published=published, subscribed=subscribed), rotors
 

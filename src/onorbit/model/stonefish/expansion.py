@@ -49,7 +49,7 @@ class _Expander:
     def __init__(self, files: DataFiles) -> None:
         self._files, self._include_count = files, 0
         self.given = dict(_flattened(files.context.args, ""))
-        self.used: set[str] = set()
+        self.used = set(map(_plain, files.context.xacro_args))
 
     def elements(self, root: Element, args: Args, chain: tuple[Path, ...]) -> Iterator[Node]:
         nodes = [self._node(element, args) for element in (root if root.tag == "scenario" else [root])]

@@ -24,6 +24,7 @@ class Library:
 
     files: DataFiles
     materials: Materials
+    has_ocean: bool | None  # None for a file with no <environment>, which may be put into any
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def read_geometry(body: Node, kind: str, link_from_body: Pose, library: Library)
     else:
         dimensions = body.child("dimensions")
         origin, thickness = body.child("origin"), dimensions.number("thickness", 0.0)
+        if body.tag == "static" and not origin.is_whole("xyz", "rpy"):
+            origin = replace(origin, attributes={})
         if kind == "torus":
             shape = built_shapes.torus(dimensions.size("major_radius"), dimensions.size("minor_radius"))
             pieces = built_shapes.torus_pieces(shape)

@@ -63,15 +63,16 @@ def _thin_shell(mesh: Mesh, thickness: float) -> Matter:
 def read_inertial(body: Node, matter: Matter, body_from_shape: Pose, materials: Materials) -> Inertial:
     """Return it in the body's frame. <mass> alone scales the inertia; beside <inertia> or <cg> it does not."""
     stated_mass, cg = body.child("mass").number("value", 0.0), body.child("cg")
+    has_cg = cg.is_whole("xyz", "rpy")
     moments = body.child("inertia").vector("xyz", (0.0, 0.0, 0.0))
-    is_scaled = stated_mass > 0 and not cg and not any(moments)
+    is_scaled = stated_mass > 0 and not has_cg and not any(moments)
     needs_density = stated_mass <= 0 or not (is_scaled or any(moments))
     own_mass = materials.density(body) * matter.volume if needs_density else stated_mass
     tensor = own_mass * tensor_of_spread(matter.covariance)
-    frame = cg.pose if cg else body_from_shape @ Pose(as_vector(matter.center))
-    if cg or any(moments):
+    frame = cg.pose if has_cg else body_from_shape @ Pose(as_vector(matter.center))
+    if has_cg or any(moments):
         own_moments, own_axes = _principal(tensor)
-        axes = np.eye(3) if cg else own_axes
+        axes = np.eye(3) if has_cg else own_axes
         tensor = axes * (moments if any(moments) else own_moments) @ axes.T
     mass, tensor = stated_mass if stated_mass > 0 else own_mass, frame.rotation @ tensor @ frame.rotation.T
     return checked_inertial(mass, frame.position, tensor, body.name, body.where, body.notes)

@@ -1,6 +1,7 @@
 """<materials>, which give density, friction and restitution, and <looks>, which give colour."""
 
 import colorsys
+from collections.abc import Iterable
 from pathlib import Path
 
 from onorbit.base.errors import InputError, list_choices
@@ -22,13 +23,18 @@ class Materials:
         self._frictions: dict[str, float] = {}
         self._restitutions: dict[str, tuple[Settings, ...]] = {}
         self._looks: dict[str, Material] = {}
-        for group in scenario.all("materials"):
-            for material in group.all("material"):
-                density = material.size("density") if material.number("density") else 0.0
-                self._densities.setdefault(material.text("name"), density)
-                self._restitutions.setdefault(material.text("name"), _stated(material, "restitution"))
-            for pair in group.child("friction_table").all("friction"):
-                self._read_friction(pair)
+        self._table: dict[frozenset[str], tuple[float, float]] = {}  # static and sliding friction
+        group = scenario.child("materials")  # Stonefish reads only the first
+        for material in group.all("material"):
+            density = material.size("density") if material.number("density") else 0.0
+            self._densities.setdefault(material.text("name"), density)
+            self._restitutions.setdefault(material.text("name"), _stated(material, "restitution"))
+            if material.number("magnetic", 0.0):
+                material.warn(f"not modelled: the magnetic attraction of '{material.text('name')}'")
+        self._friction_table = group.child("friction_table")
+        for pair in self._friction_table.all("friction"):
+            self._read_friction(pair)
+        self._used: list[str] = []  # by shapes that touch
         for group in scenario.all("looks"):
             for look in group.all("look"):
                 self._looks.setdefault(look.text("name"), Material((*_color(look), 1.0), _texture(look, files)))
@@ -52,6 +58,8 @@ class Materials:
 
     def collision(self, body: Node, shape: Shape, pose: Pose) -> Collision:
         name = body.child("material").text("name", "")
+        name = name if name in self._densities else next(iter(self._densities), name)
+        self._used.append(name)
         stated = self._restitutions.get(name, ()) + _stated(body.child("contact"), "stiffness", "damping")
         return Collision(shape, pose, self._frictions.get(name, DEFAULT_FRICTION), body.text("name", ""), stated=stated)
 
@@ -59,10 +67,29 @@ class Materials:
         """As in Stonefish, a look that is not defined is the plain one."""
         return self._looks.get(body.child("look").text("name", ""))
 
+    def take_used(self) -> set[str]:
+        """Return those of the shapes that were read since the last call."""
+        used, self._used = set(self._used), []
+        return used
+
+    def warn_of_friction(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Warn of the first of these pairs that does not get the friction that Stonefish would give it."""
+        for pair in pairs:
+            ours = min(self._frictions.get(name, DEFAULT_FRICTION) for name in pair)
+            static, sliding = self._table.get(frozenset(pair), (DEFAULT_FRICTION, DEFAULT_FRICTION))
+            if not ours == static == sliding:
+                self._friction_table.warn(
+                    f"each material has one coefficient of friction, so '{pair[0]}' on '{pair[1]}' has {ours:g}, where "
+                    f"Stonefish has {static:g} at rest and {sliding:g} while sliding"
+                )
+                return
+
     def _read_friction(self, pair: Node) -> None:
         """A contact uses the smaller of its two shapes' coefficients, so each gets the largest in its row."""
         coefficient = max(pair.number("static"), 0.0)
-        for name in (pair.text("material1"), pair.text("material2")):
+        names = pair.text("material1"), pair.text("material2")
+        self._table[frozenset(names)] = coefficient, pair.number("dynamic", coefficient)
+        for name in names:
             self._frictions[name] = max(coefficient, self._frictions.get(name, 0.0))
 
 

@@ -62,6 +62,20 @@ class Node:
         self.notes.add("ignored", text, self.where)
         self.accept()
 
+    def warn(self, text: str) -> None:
+        self.notes.add("warning", text, self.where)
+
+    def drop(self, text: str) -> None:
+        """Ignore all of an element that would move, hold or load a body."""
+        self.warn(text)
+        self.accept()
+
+    def is_whole(self, *attributes: str) -> bool:
+        """Whether it has all of these. Stonefish passes over an optional element that has only some."""
+        if (lacking := [name for name in attributes if not self.has(name)]) and self:
+            self.drop(f"<{self.tag}> has no {' or '.join(lacking)}, so it has no effect, as in Stonefish")
+        return not lacking
+
     def accept(self) -> None:
         """Count all of this element as read."""
         self.read_attributes.update(self.attributes)
@@ -96,6 +110,10 @@ class Node:
         if number:
             self.notes.add("repaired", f"the name '{self.name}' is taken, so this one is '{name}'", self.where)
         return name
+
+    def topic(self, tag: str, attribute: str = "topic") -> str:
+        """Return the name that a child such as <ros_publisher> gives, or an empty one."""
+        return self.child(tag).text(attribute, "")
 
     def choice(self, attribute: str, known: Collection[str], default: str | None = None) -> str:
         word = self.text(attribute, default)

@@ -1,5 +1,6 @@
 """<scenario> as a world. Its NED frame is the world frame, so z points down."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from onorbit.base.errors import InputError, list_choices
 from onorbit.model.context import ReadContext
 from onorbit.model.description import SCOPE, Joint, Model, World
 from onorbit.model.stonefish.data_files import DataFiles
-from onorbit.model.stonefish.environment import GRAVITY, read_medium
+from onorbit.model.stonefish.environment import with_environment
 from onorbit.model.stonefish.expansion import expand
 from onorbit.model.stonefish.geometry import Library
 from onorbit.model.stonefish.leftovers import report_leftovers
@@ -25,13 +26,18 @@ _BODIES = {"robot": read_robot, "dynamic": read_dynamic, "animated": read_animat
 def read_stonefish(root: Element, path: Path, context: ReadContext) -> World:
     files = DataFiles(context, path.parent)
     scenario = expand(root, path, files)
-    medium, library = read_medium(scenario.child("environment")), Library(files, Materials(scenario, files))
+    environment = scenario.child("environment")
+    world = with_environment(World(path.stem, (), where=scenario.where), environment)
+    library = Library(files, Materials(scenario, files), world.currents is not None if environment else None)
     models: dict[str, Model] = {}
     names: dict[str, list[str]] = {tag: [] for tag in _BODIES}
+    materials: dict[str, set[str]] = {}
     for tag, read in _BODIES.items():
         for node in scenario.all(tag):
-            names[tag].append(_add(read(node, library), models, node))
-            context.missing_meshes.report(names[tag][-1], context.notes)
+            names[tag].append(name := _add(read(node, library), models, node))
+            materials[name] = library.materials.take_used()
+            context.missing_meshes.report(name, context.notes)
+    library.materials.warn_of_friction(_touching(materials, models))
     for node in scenario.all("sensor"):
         if model := read_standing_sensor(node):
             _add(model, models, node)
@@ -41,9 +47,20 @@ def read_stonefish(root: Element, path: Path, context: ReadContext) -> World:
     report_leftovers(scenario)
     foremost = next(filter(None, names.values()), [])
     robot = foremost[0] if len(foremost) == 1 else None
-    return World(
-        path.stem, tuple(models.values()), joints, gravity=GRAVITY, where=scenario.where, medium=medium, robot=robot
-    )
+    return replace(world, models=tuple(models.values()), joints=joints, robot=robot)
+
+
+def _touching(materials: dict[str, set[str]], models: dict[str, Model]) -> Iterator[tuple[str, str]]:
+    """Yield the pairs of materials that can come to touch, given those of each model."""
+    owners = defaultdict[str, set[str]](set)
+    for name, used in materials.items():
+        for material in used:
+            owners[material].add(name)
+    for material, names in sorted(owners.items()):
+        moving = [models[name] for name in names if not models[name].static]
+        for other, others in sorted(owners.items()):
+            if any(len(others) > 1 or one.name not in others or one.links[0].self_collide for one in moving):
+                yield material, other
 
 
 def _add(model: Model, models: dict[str, Model], node: Node) -> str:
@@ -69,6 +86,8 @@ def _watch(contact: Node, models: dict[str, Model]) -> None:
     models[model.name] = replace(model, sensors=(*model.sensors, contact_sensor(contact, link)))
     text = f"contact '{contact.name}' reports all that touches '{link}', and not only '{other.name}'"
     contact.notes.add("info", text, contact.where)
+    if topic := contact.topic("ros_publisher"):
+        contact.warn(f"{topic} is a geometry_msgs/WrenchStamped, where Stonefish sends a visualization_msgs/Marker")
 
 
 def _glue(scenario: Node, models: dict[str, Model]) -> Iterator[Joint]:
@@ -78,4 +97,4 @@ def _glue(scenario: Node, models: dict[str, Model]) -> Iterator[Joint]:
             child, parent = f"{model.name}{SCOPE}{link}", f"{other.name}{SCOPE}{other_link}"
             yield Joint(glue.name, "fixed", parent, child, model.pose, where=glue.where)
         else:
-            glue.leave_out(f"glue '{glue.name}', which is not activated")
+            glue.notes.add("ignored", f"glue '{glue.name}', which is not activated", glue.where)

@@ -11,6 +11,7 @@ from onorbit.model.joint_tree import poses_from_root
 from onorbit.model.stonefish.actuators import read_actuators
 from onorbit.model.stonefish.bodies import read_body
 from onorbit.model.stonefish.geometry import Library
+from onorbit.model.stonefish.interface import read_interface, with_first_targets
 from onorbit.model.stonefish.node import Node
 from onorbit.model.stonefish.sensors import read_sensors
 from onorbit.model.xml.values import unit_direction
@@ -28,6 +29,7 @@ def read_robot(robot: Node, library: Library) -> Model:
     poses, self_collide = _link_poses(links, joints), robot.flag("self_collisions", False)
     joints = [replace(joint, pose=poses[joint.parent] @ joint.pose) for joint in joints]
     actuators, rotors = read_actuators(robot, links, joints, library)
+    interface = read_interface(robot, actuators)
     links = [
         replace(link, pose=poses[link.name], self_collide=self_collide, visuals=(*link.visuals, *rotors[link.name]))
         for link in links
@@ -43,8 +45,9 @@ def read_robot(robot: Node, library: Library) -> Model:
         base.name,
         pose,
         sensors=sensors,
-        actuators=actuators,
+        actuators=with_first_targets(actuators, interface),
         where=robot.where,
+        stonefish=interface,
     )
 
 
@@ -57,7 +60,7 @@ def _joint(joint: Node) -> Joint:
         return Joint(joint.name, "fixed", *ends, origin, where=joint.where)
     direction = unit_direction(joint.child("axis").vector("xyz"), f"the axis of joint '{joint.name}'", joint.where)
     limits = joint.child("limits")
-    lower, upper = limits.number("min", -math.inf), limits.number("max", math.inf)
+    lower, upper = (limits.number("min"), limits.number("max")) if limits.is_whole("min", "max") else (1, -1)
     if lower > upper:  # Stonefish's way to say that there are none
         lower, upper = -math.inf, math.inf
     damping = max(joint.child("damping").number("value", 0.0), 0.0)

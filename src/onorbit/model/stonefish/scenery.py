@@ -8,13 +8,14 @@ import numpy as np
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import Animation, Inertial, Link, Model, Visual
+from onorbit.model.ros_interface import RobotInterface
 from onorbit.model.shapes import Plane, Shape
 from onorbit.model.stonefish import built_shapes
 from onorbit.model.stonefish.bodies import physics_mode, read_body
 from onorbit.model.stonefish.concave import with_true_surface
 from onorbit.model.stonefish.geometry import SOLIDS, Library, read_geometry
 from onorbit.model.stonefish.node import Node
-from onorbit.model.stonefish.sensors import read_sensors
+from onorbit.model.stonefish.sensors import path_sensors, read_sensors
 
 PLANE_SIZE = (100.0, 100.0)  # m, as drawn
 _FACING_UP = Pose.from_rpy((0, 0, 0), (math.pi, 0, 0))  # up is −z
@@ -37,8 +38,10 @@ def read_static(body: Node, library: Library) -> Model:
 
 
 def read_dynamic(body: Node, library: Library) -> Model:
-    pose = body.child("world_transform").pose
-    return _model(body, read_body(body, library), pose, static=physics_mode(body) == "disabled")
+    pose, is_disabled = body.child("world_transform").pose, physics_mode(body) == "disabled"
+    if is_disabled:
+        body.warn(f"'{body.name}' is disabled, so it stands still. Stonefish lets it fall, as physics=\"surface\" does")
+    return _model(body, read_body(body, library), pose, static=is_disabled)
 
 
 def read_animated(body: Node, library: Library) -> Model:
@@ -49,7 +52,8 @@ def read_animated(body: Node, library: Library) -> Model:
     animation = _animation(body.child("trajectory"))
     if len(animation.times) == 1:
         return _model(body, link, animation.poses[0], static=True)
-    return replace(_model(body, replace(link, inertial=_NOMINAL), animation.poses[0], False), animation=animation)
+    model = _model(body, replace(link, inertial=_NOMINAL), animation.poses[0], False)
+    return replace(model, animation=animation, sensors=(*model.sensors, *path_sensors(body)))
 
 
 def read_standing_sensor(sensor: Node) -> Model | None:
@@ -61,7 +65,9 @@ def read_standing_sensor(sensor: Node) -> Model | None:
 
 def _model(body: Node, link: Link, pose: Pose, static: bool) -> Model:
     sensors = read_sensors(body, link.name, [link], ())
-    return Model(link.name, (link,), (), link.name, pose, static, sensors=sensors, where=body.where)
+    return Model(
+        link.name, (link,), (), link.name, pose, static, sensors=sensors, where=body.where, stonefish=RobotInterface()
+    )
 
 
 def _terrain(body: Node, library: Library) -> Shape:

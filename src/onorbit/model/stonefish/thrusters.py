@@ -26,7 +26,10 @@ def read_thruster(
     mesh = library.files.mesh(blades.child("mesh"), is_needed=False) if blades.child("mesh") else None
     right_handed = blades.flag("right", True)
     diameter = blades.size("diameter", NOMINAL_DIAMETER if kind == "simple_thruster" else None)
-    inverted = specs.flag("inverted_setpoint", specs.flag("inverted", False))
+    is_modern = kind == "thruster" and (specs.has("max_setpoint") or not specs.has("max_rpm"))
+    inverted = specs.flag("inverted_setpoint" if is_modern else "inverted", False)
+    if kind != "propeller" and library.has_ocean is False:
+        actuator.warn(f"with no ocean, Stonefish's '{actuator.name}' has no thrust. Here it works in any fluid")
 
     def made(max_input: float, rotor: Rotor, thrust: ThrustModel) -> Propeller:
         pose = actuator.child("origin").pose
@@ -34,27 +37,33 @@ def read_thruster(
         return replace(bare, fluid="air" if kind == "propeller" else "water", watchdog=watchdog, where=actuator.where)
 
     if kind == "simple_thruster":
-        limits = _thrust_limits(specs)
+        lower, upper = _thrust_limits(specs)
+        limits = (-upper, -lower) if inverted else (lower, upper)  # the setpoint is limited before it is inverted
         simple = made(max(map(abs, limits)), actuators.InstantRotor(), TableThrust(limits, limits))
         return replace(simple, normalized=False, right_handed=True), mesh
-    if specs.has("max_rpm") or kind == "propeller":
+    if not is_modern:
         forward, torque = specs.number("thrust_coeff"), specs.number("torque_coeff")
-        thrust = FluidThrust(forward, specs.number("thrust_coeff_backward", forward), torque)
         if kind == "propeller":
-            thrust = replace(thrust, thrust_slope=actuators.AIR_THRUST_SLOPE, torque_slope=0.0)
+            thrust = FluidThrust(forward, forward, torque, actuators.AIR_THRUST_SLOPE, 0.0)
+        else:
+            thrust = FluidThrust(forward, specs.number("thrust_coeff_backward", forward), torque)
         return made(specs.size("max_rpm") * math.tau / 60, PiRotor(), thrust), mesh
     max_input = specs.size("max_setpoint")
     if not specs.has("normalized_setpoint"):
-        text = 'setpoints run from -1 to 1. Older Stonefish took them unscaled, as normalized_setpoint="false" does'
+        text = f'setpoints run to ±{max_input:g}, as in Stonefish. With normalized_setpoint="true" they run to ±1'
         actuator.notes.add("info", text, specs.where)
     thruster = made(max_input, _rotor(actuator, mesh, library), _thrust(actuator.child("thrust_model")))
-    return replace(thruster, normalized=specs.flag("normalized_setpoint", True), max_speed=2 * max_input), mesh
+    return replace(thruster, normalized=specs.flag("normalized_setpoint", False), max_speed=2 * max_input), mesh
 
 
 def _thrust_limits(specs: Node) -> tuple[float, float]:
-    lower = specs.number("lower_thrust_limit", specs.number("lower_limit", -UNLIMITED_THRUST))
-    upper = specs.number("upper_thrust_limit", specs.number("upper_limit", UNLIMITED_THRUST))
-    return (lower, upper) if lower < upper else (-UNLIMITED_THRUST, UNLIMITED_THRUST)
+    for names in (("lower_thrust_limit", "upper_thrust_limit"), ("lower_limit", "upper_limit")):
+        if all(map(specs.has, names)):
+            if "lower_limit" in names:
+                specs.warn("these limits hold, though Stonefish reads only lower_thrust_limit and upper_thrust_limit")
+            if (lower := specs.number(names[0])) < (upper := specs.number(names[1])):
+                return lower, upper
+    return -UNLIMITED_THRUST, UNLIMITED_THRUST
 
 
 def _rotor(actuator: Node, mesh: Mesh | None, library: Library) -> Rotor:
@@ -74,6 +83,8 @@ def _rotor(actuator: Node, mesh: Mesh | None, library: Library) -> Rotor:
             return actuators.BessaRotor(*values("jmsp", "kv1", "kv2", "kt", "rm"))
     if stated := dynamics.child("rotor_inertia", "propeller_inertia"):
         inertia = stated.size("value")
+        if stated.tag == "propeller_inertia":
+            stated.warn("this inertia holds, as in Stonefish's manual. Stonefish reads only <rotor_inertia>")
     else:
         volume, _, covariance = solid_moments(mesh) if mesh else (0.0, None, np.zeros((3, 3)))
         if not volume:
@@ -94,8 +105,11 @@ def _thrust(model: Node) -> ThrustModel:
             raise InputError(cause, model.where, "Give one thrust for each speed.")
         return TableThrust(speeds, thrusts)
     coefficient = model.child("thrust_coeff")
-    forward = coefficient.number("value" if coefficient.has("value") else "forward")
-    reverse = coefficient.number("reverse", forward)
+    if coefficient.has("value") and (kind == "quadratic" or not coefficient.has("forward")):
+        forward = reverse = coefficient.number("value")
+    else:
+        forward = coefficient.number("forward")
+        reverse = coefficient.number("reverse", forward)
     if kind == "fluid_dynamics":
         return FluidThrust(forward, reverse, model.child("torque_coeff").number("value"))
     if kind == "quadratic":

@@ -63,8 +63,9 @@ class _Expansion:
             self._xacro.process_doc(self._document, mappings=self._arguments)
         except Exception as problem:  # An expression can raise anything.
             raise self._explain(problem) from None
+        self._context.xacro_args.update(self._arguments.asked)
         for name in self._given:
-            if name not in self._arguments.asked:
+            if name not in self._arguments.asked and root.tag != "scenario":  # Stonefish's reader may yet use it
                 choices = f" {list_choices(name, self._arguments.asked)}" if self._arguments.asked else ""
                 text = f"the xacro argument '{name}' is never used.{choices}"
                 self._context.notes.add("warning", text, Location(self._path))

@@ -34,6 +34,8 @@ class EncoderKeys(Keys):
     """In rad or m, added before rounding."""
     velocity_noise: NoiseKeys = NoiseKeys()
     """In rad/s or m/s."""
+    joint_name: str | None = None
+    """What its messages call a joint of one axis. By default it is the name in /joint_states."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class Encoder(SensorDevice):
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
         joints, fields = [ros.joints[name] for name in self._coordinates], ("position", "velocity")
+        if self._spec.settings.joint_name and len(joints) == 1:
+            joints = [self._spec.settings.joint_name]
 
         def values(batch: EncoderSample) -> Fields:
             return {key: np.reshape(getattr(batch, key), (-1, len(joints))) for key in fields}
@@ -83,7 +87,11 @@ class Encoder(SensorDevice):
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
     noises = {f"{name}_noise": sdf.noise(f"encoder/{name}/noise") for name in ("position", "velocity")}
-    return {"resolution": sdf.number("encoder/resolution"), **noises}
+    return {
+        "resolution": sdf.number("encoder/resolution"),
+        "joint_name": sdf.text("encoder/onorbit:joint_name"),
+        **noises,
+    }
 
 
 ENCODER = SensorKind(EncoderKeys, _from_sdf, Encoder, on_joint=True)

@@ -13,7 +13,7 @@ from onorbit.parts.loads.joint_cuts import WRENCH_UNITS, JointCuts, WrenchSample
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise
+from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, AxisRange, saturated
 from onorbit.parts.topics import (
     WRENCH,
     RosNames,
@@ -31,6 +31,10 @@ class ForceTorqueKeys(Keys):
     """In N, for all three axes or for each."""
     torque_noise: AxisNoise = NO_AXIS_NOISE
     """In N·m, for all three axes or for each."""
+    force_range: AxisRange | None = None
+    """In N, for all three axes or for each. A reading saturates there."""
+    torque_range: AxisRange | None = None
+    """In N·m, for all three axes or for each. A reading saturates there."""
 
 
 class ForceTorque(SensorDevice):
@@ -44,6 +48,7 @@ class ForceTorque(SensorDevice):
         make_probe = partial(
             cut_probe, context.engine, cut, on_child=on_child, in_parent=in_parent, orientation=orientation
         )
+        self._ranges = settings.force_range, settings.torque_range
         self._noisy = spec.stream.channels([*settings.force_noise, *settings.torque_noise])
 
         # The sensor's frame is the one that its readings are in.
@@ -60,7 +65,7 @@ class ForceTorque(SensorDevice):
         super().__init__(framed, {"wrench": output})
 
     def _convert(self, time: Any, rows: Array) -> WrenchSample:
-        read = self._noisy(time, rows[:, :6])
+        read = saturated(self._noisy(time, rows[:, :6]), rows[:, :6], *self._ranges)
         return replace(as_wrenches(time, rows), force=read[:, :3], torque=read[:, 3:])
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
@@ -69,7 +74,12 @@ class ForceTorque(SensorDevice):
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
     choices = {key: sdf.text(f"force_torque/{key}") for key in ("frame", "measure_direction")}
-    return {**choices, **{f"{name}_noise": sdf.axis_noise(f"force_torque/{name}") for name in ("force", "torque")}}
+    ranges = {f"{name}_range": sdf.numbers(3, f"force_torque/{name}/onorbit:range") for name in ("force", "torque")}
+    return {
+        **choices,
+        **ranges,
+        **{f"{name}_noise": sdf.axis_noise(f"force_torque/{name}") for name in ("force", "torque")},
+    }
 
 
 FORCE_TORQUE = SensorKind(ForceTorqueKeys, _from_sdf, ForceTorque, on_joint=True)

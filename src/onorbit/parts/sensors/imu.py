@@ -32,7 +32,7 @@ from onorbit.parts.sensors.increments import (
 from onorbit.parts.sensors.own_motion import WIDTH, Motions, OwnMotionProbe
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
-from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, covariance
+from onorbit.parts.sensors.settings import NO_AXIS_NOISE, AxisNoise, AxisRange, Offset, covariance, saturated
 from onorbit.parts.topics import (
     Fields,
     RosNames,
@@ -54,6 +54,14 @@ class ImuKeys(Keys):
     """In rad about the sensor's own axes, for all three or for each."""
     orientation_frame: Literal["world", "lvlh", "none"] = "world"
     """The frame in which the orientation is given. With `none` it is NaN."""
+    angular_velocity_range: AxisRange | None = None
+    """In rad/s, for all three axes or for each. A reading saturates there."""
+    linear_acceleration_range: AxisRange | None = None
+    """In m/s², for all three axes or for each. A reading saturates there."""
+    yaw_drift: Offset = 0.0
+    """In rad/s: the orientation drifts about the z of its frame, from time 0 on."""
+    message: Literal["imu", "twist", "accel"] = "imu"
+    """Its topic is an Imu, or the gyro's TwistWithCovarianceStamped, or the AccelWithCovarianceStamped."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +112,7 @@ class Imu(SensorDevice):
         if is_pulled and orbit.powered:
             channel = context.timetable.add(3, lambda times, at: at.acceleration - self._field(times)(at.position))
         noises = (*settings.angular_velocity_noise, *settings.linear_acceleration_noise, *settings.orientation_noise)
+        self._ranges = settings.angular_velocity_range, settings.linear_acceleration_range, None
         self._noisy = spec.stream.channels(noises)
         super().__init__(spec, {"imu": _ImuOutput(spec, context, channel, self._convert)})
 
@@ -120,9 +129,11 @@ class Imu(SensorDevice):
             falling += self._free_fall(time - spans[:, 0], sums[:, FIRST_PLACE:FIRST_ORIGIN], sums[:, FIRST_ORIGIN:])
             gained = sums[:, GAIN:AXES] - (axes * falling[:, :, None]).sum(axis=1) / 2
             np.divide(np.hstack([sums[:, TURN:GAIN], gained]), spans, out=true[:, :6], where=spans > 0)
-        read = self._noisy(time, true)
+        read = saturated(self._noisy(time, true), true, *self._ranges)
         if self._frame == "lvlh":
             attitude = motion_in_frame(motions.own[:, None], motions.orbit, "lvlh")[:, 0, ORIENTATION]
+        if drift := self._spec.settings.yaw_drift:
+            attitude = with_errors(attitude, in_own_axes(attitude, np.outer(time, (0.0, 0.0, drift))))
         orientation = np.full_like(attitude, np.nan) if self._frame == "none" else with_errors(attitude, read[:, 6:])
         return ImuSample(time, orientation, read[:, :3], read[:, 3:6], spans * read[:, :3], spans * read[:, 3:6])
 
@@ -144,14 +155,31 @@ class Imu(SensorDevice):
                 "linear_acceleration": batch.linear_acceleration,
             }
 
+        if keys.message != "imu":
+            yield self._single_topic(keys)
         yield self._topic(
-            "",
+            "" if keys.message == "imu" else "/imu",
             "sensor_msgs/msg/Imu",
             "imu",
             values,
             orientation_covariance=covariance(keys.orientation_noise) if has_orientation else _NOT_MEASURED,
             angular_velocity_covariance=covariance(keys.angular_velocity_noise),
             linear_acceleration_covariance=covariance(keys.linear_acceleration_noise),
+        )
+
+    def _single_topic(self, keys: ImuKeys) -> Topic:
+        """The gyro's or the accelerometer's readings alone."""
+        name, is_gyro = keys.message, keys.message == "twist"
+        part, field = ("angular", "angular_velocity") if is_gyro else ("linear", "linear_acceleration")
+        noises = (
+            NO_AXIS_NOISE + keys.angular_velocity_noise if is_gyro else keys.linear_acceleration_noise + NO_AXIS_NOISE
+        )
+        return self._topic(
+            "",
+            f"geometry_msgs/msg/{name.title()}WithCovarianceStamped",
+            f"imu_{name}",
+            lambda batch: {f"{name}.{name}.{part}": getattr(batch, field)},
+            **{name: {"covariance": covariance(noises)}},
         )
 
 
@@ -170,6 +198,11 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
         "orientation_noise": sdf.axis_noise("imu/orientation"),
         "orientation_frame": "none" if sdf.flag("imu/enable_orientation") is False else None,
         "topic": sdf.text("imu/topic"),
+        # From Stonefish's reader.
+        "angular_velocity_range": sdf.numbers(3, "imu/angular_velocity/onorbit:range"),
+        "linear_acceleration_range": sdf.numbers(3, "imu/linear_acceleration/onorbit:range"),
+        "yaw_drift": sdf.number("imu/onorbit:yaw_drift"),
+        "message": sdf.text("imu/onorbit:message"),
     }
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from onorbit.base.arrays import Array
 from onorbit.base.keys import KeyProblem, Keys, for_each_axis
+from onorbit.base.pose import Vector
 
 MAX_VALUE = 1e12  # keeps squares, as in a covariance, finite
 MIN_STEP = 1e-20  # a finer one would round nothing, and dividing by it could overflow
@@ -57,6 +60,15 @@ AxisNoise = Annotated[
     tuple[NoiseKeys, NoiseKeys, NoiseKeys], BeforeValidator(for_each_axis)
 ]  # one for all, or a list of three
 NO_AXIS_NOISE = (NoiseKeys(),) * 3
+AxisRange = Annotated[tuple[Size, Size, Size], BeforeValidator(for_each_axis)]  # the most that each axis can read
+
+
+def saturated(readings: Array, true: Array, *ranges: Vector | None) -> Array:
+    """Each range is for three columns. A value beyond its range reads as that range's end, with no noise."""
+    if not any(ranges):
+        return readings
+    most = np.ravel([each or (np.inf,) * 3 for each in ranges])
+    return np.where(np.abs(true) < most, readings, true).clip(-most, most)
 
 
 def covariance(noises: Sequence[NoiseKeys]) -> list[float]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.environment.medium import DENSITIES, Medium
+from onorbit.environment.medium import DENSITIES, STONEFISH_AIR_DENSITY, Medium
 from onorbit.model.actuators import (
     BessaRotor,
     FluidThrust,
@@ -46,7 +46,7 @@ def make_propellers(
         points=table(points, 2),
         up=np.array(medium.up, float),
         surface=medium.surface,
-        current=np.array(medium.current, float),
+        current=context.current,
         readings=np.zeros((len(parts), 3)),
     )
 
@@ -99,7 +99,7 @@ def _blade(propeller: Propeller, medium: Medium, points: list[tuple[float, float
     row[law.HAND], row[law.SIDE] = 1 if propeller.right_handed else -1, 1
     density, made_for = medium.density, propeller.fluid or medium.name
     if made_for == "air" and medium.name == "water":
-        row[law.SIDE], density = -1, DENSITIES["air"]
+        row[law.SIDE], density = -1, STONEFISH_AIR_DENSITY
     # Coefficients that have no density in them hold in the fluid that they were measured in.
     if made_for == "any":  # Gazebo's, which pushes in vacuum too
         scale = 1.0

@@ -2,16 +2,16 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.parts.actuator_group import ActuatorGroup, SubscriberKeys
-from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints, chosen_entries
+from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints, chosen_entries, one_for_each
 from onorbit.parts.device import Nozzle
 from onorbit.parts.kind import Craft, DeviceContext
 from onorbit.parts.mounts import axis_of
@@ -23,12 +23,18 @@ from onorbit.parts.topics import (
     NUMBERS,
     Fields,
     RosNames,
+    StandIn,
     Subscription,
     Topic,
 )
 from onorbit.physics.samples import POSITION
 
 RPM = 60 / math.tau  # in 1 rad/s
+SETPOINTS = "cola2_msgs/msg/Setpoints"  # what Stonefish's ROS 1 package took up to version 1.2
+_STAND_INS = {
+    NUMBERS: StandIn(SETPOINTS, lambda message: {"data": message.setpoints}),
+    SETPOINTS: StandIn(NUMBERS, lambda message: {"setpoints": message.data}),
+}
 
 
 class Thrusters(ActuatorGroup):
@@ -142,8 +148,25 @@ class Thrusters(ActuatorGroup):
 
     def _subscriptions(self, ros: RosNames) -> Iterator[Subscription]:
         kind = (self._craft.keys.ros_subscriber or SubscriberKeys()).thrusters_type.replace("/", "/msg/")
-        field = "data" if kind == NUMBERS else "setpoints"
-        yield Subscription(self._topic_names["commands"], kind, lambda message: self.set(getattr(message, field)))
+        yield Subscription(self._topic_names["commands"], kind, self._take_message, _STAND_INS[kind])
+
+    def _take_message(self, message: Any) -> None:
+        """In Stonefish, air propellers beside thrusters have a topic of their own, and so may be left out."""
+        values = message.data if hasattr(message, "data") else message.setpoints
+        others = [name for name in self.names if name not in self._air_propellers]
+        self.set(dict(zip(others, values, strict=True)) if 0 < len(others) == len(values) < len(self.names) else values)
+
+    def _taking(self, names: Sequence[str]) -> Callable[[Any], None]:
+        """Return what applies a message with a number for each of these."""
+
+        def take(message: Any) -> None:
+            self.set(dict(zip(names, one_for_each(np.atleast_1d(message.data), names, "the setpoints"), strict=True)))
+
+        return take
+
+    @property
+    def _air_propellers(self) -> list[str]:
+        return [member.part.name for member in self._rig.members if getattr(member.part, "fluid", None) == "air"]
 
     def _with_mean_thrust(self, earlier: ThrusterSample | None, batch: ThrusterSample) -> ThrusterSample:
         """Give each rocket its mean since the sample before, as all its pulses may fall between two samples."""

@@ -25,7 +25,10 @@ class _Edge:
 
 
 def transform_topics(
-    names: SampleNames, descriptions: Mapping[str, Model], devices: Iterable[Device] = ()
+    names: SampleNames,
+    descriptions: Mapping[str, Model],
+    devices: Iterable[Device] = (),
+    further: Iterable[tuple[str, str, Pose]] = (),
 ) -> Iterator[Topic]:
     edges = {link: edge for name, model in descriptions.items() for link, edge in _tree(name, model).items()}
     frames = {**dict(zip(names.links, frame_names(names.links), strict=True)), "world": "world"}
@@ -47,7 +50,7 @@ def transform_topics(
     pairs = [("eci", "world"), ("world", "lvlh"), *((frames[parents[link]], frames[link]) for link in moving)]
     yield Topic("/tf", _TYPE, "transforms", moving_values, _constants(pairs), ("world", "lvlh", *moving))
     static = [(frames[parents[link]], frames[link], pose) for link, pose in fixed.items()]
-    of_devices = [frame for device in devices for frame in device._fixed_frames()]
+    of_devices = [frame for device in devices for frame in device._fixed_frames()] + list(further)
     static, subjects = static + of_devices, [*fixed, *(frame for _, frame, _ in of_devices)]
     if static:
         values = {"transforms.transform": [(*pose.position, *pose.orientation) for _, _, pose in static]}

@@ -127,6 +127,10 @@ class Camera(OpticalSensor):
         settings, ranger = self._spec.settings, self._ranger
         self._scenery.look(ranger.stage, self._spec, self._optical_pose)
         depths, _ = ranger.measure()
+        if growth := settings.quadratic_noise:
+            is_hit = depths < np.inf
+            found, generator = depths[is_hit], self._spec.stream.part("quadratic").generator(self._clock.time)
+            depths[is_hit] += growth * found**2 * generator.standard_normal(found.shape, np.float32)
         self._disturb(depths, getattr(settings, "depth_noise", settings.noise), ranger.near, ranger.far)
         if settings.min_depth or settings.max_depth:
             depths[(depths <= settings.min_depth) | (depths >= (settings.max_depth or np.inf))] = np.inf

@@ -56,6 +56,7 @@ def _lens_keys(sdf: SdfSensor) -> dict[str, Any]:
         "distortion": {
             key: sdf.number(f"camera/distortion/{key}") for key in DistortionKeys.model_fields if not is_fisheye
         },
+        "quadratic_noise": sdf.number("camera/onorbit:quadratic_noise"),  # from Stonefish's reader
         "clip": _clip(sdf),
         "noise": sdf.noise("camera/noise"),
         "optical_frame_id": sdf.text("camera/optical_frame_id"),

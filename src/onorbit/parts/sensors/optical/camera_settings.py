@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from onorbit.base.keys import KeyProblem, Keys
 from onorbit.parts.sensors.optical.optical_sensor import Distance, OpticalKeys
 from onorbit.parts.sensors.optical.pixel_formats import Encoding
-from onorbit.parts.sensors.settings import NoiseKeys
+from onorbit.parts.sensors.settings import NoiseKeys, Size
 
 MAX_SIDE, MAX_PIXELS = 16_384, 2**25
 
@@ -84,6 +84,8 @@ class LensKeys(OpticalKeys):
     """How near and how far it sees."""
     noise: NoiseKeys = NoiseKeys()
     """Of each pixel: a share of full scale, or in m for a depth camera."""
+    quadratic_noise: Size = 0.0
+    """In 1/m. Each depth gets white noise with a deviation of this times its square, as a stereo camera's does."""
     optical_frame_id: str | None = None
     """Of images and clouds. By default it is the sensor's frame with `_optical`."""
     topics: dict[TopicKey, str] = Field(default_factory=dict)

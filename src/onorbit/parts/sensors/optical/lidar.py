@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -16,6 +16,7 @@ from onorbit.base.keys import KeyProblem, Keys
 from onorbit.model.sdf import elements as xml
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import PythonOutput
+from onorbit.parts.ros_names import topic_parts
 from onorbit.parts.sensors.optical.messages import LIDAR_POINT, cloud_layout, data_field
 from onorbit.parts.sensors.optical.optical_sensor import Distance, OpticalKeys, OpticalSensor, points_along
 from onorbit.parts.sensors.optical.scenery import Shapes
@@ -97,6 +98,8 @@ class LidarKeys(OpticalKeys):
     """Which of the links' shapes it sees."""
     message: Literal["scan", "points", "point_cloud", "range"] = "scan"
     """Which message takes the name that `topic` gives. A PointCloud or a Range is there only if it is chosen."""
+    points_topic: str | None = None
+    """A further topic for its point cloud."""
     radiation: Literal["ultrasound", "infrared"] = "infrared"
     """What a Range message says of itself."""
     field_of_view: Annotated[float, Field(ge=0, le=12.6)] | None = None
@@ -198,9 +201,13 @@ class Lidar(OpticalSensor):
         }
         yield topic("scan", "LaserScan", line, scan, True)
         is_wanted = len(elevations) > 1 or settings.message == "points"
-        yield topic(
-            "points", "PointCloud2", cloud, cloud_layout(len(elevations), len(azimuths), LIDAR_POINT), is_wanted
-        )
+        layout = cloud_layout(len(elevations), len(azimuths), LIDAR_POINT)
+        points = topic("points", "PointCloud2", cloud, layout, is_wanted)
+        if settings.points_topic:
+            points = replace(
+                points, aliases=(*points.aliases, f"/{topic_parts([settings.points_topic.strip('~/')])[0]}")
+            )
+        yield points
         if "point_cloud" in (chosen := (settings.message, *self._names.aliases)):
             count = len(elevations) * len(azimuths)
             lists = {"points": [None] * count, "channels": [{"name": "intensity", "values": [0.0] * count}]}
@@ -247,6 +254,7 @@ def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
         "range": {key: sdf.number(f"{block}/range/{key}") for key in LidarRangeKeys.model_fields},
         "noise": sdf.noise(f"{block}/noise"),
         "geometry": "visual" if sdf.element.attributes.get("type", "").startswith("gpu") else "collision",
+        "points_topic": sdf.text("onorbit:topics/points"),  # from Stonefish's reader
     }
 
 
