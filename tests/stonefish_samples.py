@@ -31,6 +31,28 @@ def joint(name, parent, child, kind="revolute", inner='<axis xyz="0 0 1"/>'):
     return f'<joint name="{name}" type="{kind}"><parent name="{parent}"/><child name="{child}"/>{inner}</joint>\n'
 
 
+def thruster(inner, kind="thruster", name="t"):
+    blades = '<propeller diameter="0.2" right="true"/>'
+    return f'<actuator name="{name}" type="{kind}"><link name="base"/>{blades}{inner}</actuator>'
+
+
+def sensor(kind, inner="", host='<link name="base"/>', publisher=""):
+    topic = f'<ros_publisher topic="/{kind}" {publisher}/>'
+    return f'<sensor name="{kind}" type="{kind}" rate="100">{host}{inner}{topic}</sensor>'
+
+
+def ocean(*inner):
+    return OCEAN.replace("</ocean>", f"{''.join(inner)}</ocean>")
+
+
+def current(xyz, inner=""):
+    return f'<current type="uniform"><velocity xyz="{xyz}"/>{inner}</current>'
+
+
+def warnings_of(sim):
+    return "\n".join(note.text for note in sim.notes if note.is_warning)
+
+
 def scenario(*parts):
     return "<scenario>\n" + "\n".join(parts) + "\n</scenario>"
 

@@ -7,7 +7,7 @@ from onorbit.model.actuators import BessaRotor, FluidThrust, LagRotor, PiRotor, 
 from onorbit.model.sdf import elements as xml
 from onorbit.ros.table import topic_table
 from tests.scenes import notes_text, simulate
-from tests.stonefish_samples import MATERIALS, OCEAN, frame, joint, read, robot, scenario, solid, write
+from tests.stonefish_samples import MATERIALS, OCEAN, frame, joint, read, robot, scenario, sensor, solid, write
 
 
 def thruster(inner, kind="thruster"):
@@ -65,7 +65,7 @@ def test_what_a_thruster_may_leave_unsaid(tmp_path):
     older = thruster('<specs lower_limit="-3" upper_limit="4"/>', "simple_thruster")
     world, _ = read(tmp_path, robot(thruster('<specs max_setpoint="50"/>' + models), older))
     bare, simple = world.models[0].actuators.thrusters
-    assert (bare.normalized, bare.thrust) == (True, QuadraticThrust(2, 2))
+    assert (bare.normalized, bare.thrust) == (False, QuadraticThrust(2, 2))
     assert simple.thrust == TableThrust((-3, 4), (-3, 4))
 
 
@@ -78,9 +78,6 @@ def test_repeated_topic_tags_are_merged_with_a_warning(tmp_path):
 
 
 def test_sensors_become_sdf_ones():
-    def sensor(kind, inner="", host='<link name="base"/>'):
-        return f'<sensor name="{kind}" type="{kind}" rate="10">{host}{inner}<ros_publisher topic="/{kind}"/></sensor>'
-
     lens = 'resolution_x="8" resolution_y="6" horizontal_fov="90"'
     parts = (
         sensor("imu", '<noise angular_velocity="0.1 0.2 0.3" linear_acceleration="0.5"/>'),

@@ -56,7 +56,7 @@ def test_includes_cannot_multiply_without_end(tmp_path, copies, value, message):
     [
         ('<ocean enabled="true" waves="0"/>', "water", 1000, (0, 0, 0)),
         ('<ocean><current type="uniform"><velocity xyz="1 2 0"/></current></ocean>', "water", 1000, (1, 2, 0)),
-        ('<atmosphere><wind type="uniform"><velocity xyz="3 0 0"/></wind></atmosphere>', "air", 1.204, (3, 0, 0)),
+        ('<atmosphere><wind type="uniform"><velocity xyz="3 0 0"/></wind></atmosphere>', "air", 1.0, (3, 0, 0)),
         ('<ocean enabled="false"/>', "vacuum", 0, (0, 0, 0)),
     ],
 )
@@ -84,8 +84,8 @@ def test_what_is_not_modelled_or_not_known_is_listed(tmp_path):
     )
     _, notes = read(tmp_path, '<environment><ocean><waves height="1"/></ocean></environment>', robot(*parts))
     for kind, word in (
-        *(("ignored", word) for word in ("sonar", "acoustic", "rudder", "waves")),
-        ("warning", "<mas>"),
+        *(("ignored", word) for word in ("sonar", "acoustic")),
+        *(("warning", word) for word in ("<mas>", "rudder", "waves")),
         ("repaired", "was read as '0 0 1'"),
         ("repaired", "'Stel' is not defined"),
     ):

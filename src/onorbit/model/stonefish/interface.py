@@ -22,14 +22,15 @@ def read_interface(robot: Node, actuators: Actuators) -> RobotInterface:
     own = [_thruster_topics(node, kind) for node, kind in nodes if kind in THRUSTERS]
     fluids = {each.fluid for each in actuators.thrusters if isinstance(each, Propeller)}
     propellers = _shared_topic(robot, "ros_subscriber", "propellers")
+    # ROS 2's package spells it the first way, and ROS 1's the second.
+    base_frames = robot.child("ros_base_link_transform"), robot.child("ros_base_link_transforms")
     return RobotInterface(
         tuple(_joint_topics(robot, {servo.joint for servo in actuators.servos}, motors)),
         tuple(topics for topics in own if topics.setpoint or topics.wrench),
         propellers if "air" in fluids and propellers != actuators.subscribed.thrusters else "",
         motors,
         _shared_topic(robot, "ros_publisher", "motors"),
-        # ROS 2's package spells it the first way, and ROS 1's the second.
-        robot.child("ros_base_link_transform", "ros_base_link_transforms").flag("publish", False),
+        bool({"true", "1"} & {node.setting("publish").lower() for node in base_frames}),
     )
 
 
@@ -46,7 +47,7 @@ def with_first_targets(actuators: Actuators, interface: RobotInterface) -> Actua
 
 
 def _shared_topic(robot: Node, tag: str, attribute: str) -> str:
-    return next(filter(None, [node.text(attribute, "") for node in robot.all(tag)]), "")
+    return next(filter(None, [node.setting(attribute) for node in robot.all(tag)]), "")
 
 
 def _thruster_topics(thruster: Node, kind: str) -> ThrusterTopics:
@@ -59,12 +60,15 @@ def _joint_topics(robot: Node, servos: Collection[str], motors: Collection[str])
         for node in robot.all(tag):
             if not node.is_whole("topic", "control_mode", *(() if is_group else ("joint_name",))):
                 continue
+            if not (topic := node.setting("topic")):
+                node.accept()
+                continue
             if (mode := _MODES.get(node.text("control_mode", ""))) is None:
                 node.drop(f"the control_mode is none of {', '.join(_MODES)}, so there is no topic, as in Stonefish")
                 continue
             names = [joint.name for joint in node.all("joint")] if is_group else [node.text("joint_name")]
             needed, driven = ("motor", motors) if mode == "effort" else ("servo", servos)
             for name in (name for name in names if name not in driven):
-                node.warn(f"'{name}' is no joint with a {needed}, so {node.text('topic')} does not move it")
+                node.warn(f"'{name}' is no joint with a {needed}, so {topic} does not move it")
             joints = tuple(name if name in driven else None for name in names)
-            yield JointTopic(node.text("topic"), mode, joints, is_group)
+            yield JointTopic(topic, mode, joints, is_group)

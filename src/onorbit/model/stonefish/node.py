@@ -113,7 +113,15 @@ class Node:
 
     def topic(self, tag: str, attribute: str = "topic") -> str:
         """Return the name that a child such as <ros_publisher> gives, or an empty one."""
-        return self.child(tag).text(attribute, "")
+        return self.child(tag).setting(attribute)
+
+    def setting(self, attribute: str) -> str:
+        """Return the text of an attribute that only ROS needs. It is empty if that, or a value in it, is missing."""
+        try:
+            return self.text(attribute, "")
+        except InputError as problem:
+            self.warn(f"{problem.cause}, so '{attribute}' in <{self.tag}> has no effect")
+            return ""
 
     def choice(self, attribute: str, known: Collection[str], default: str | None = None) -> str:
         word = self.text(attribute, default)
