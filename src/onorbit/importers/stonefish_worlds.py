@@ -28,7 +28,7 @@ class Currents(Stateful):
     def switch(self, is_on: bool) -> None:
         self._is_on = is_on
         self._flow[:] = self._velocities.sum(axis=0) if is_on else 0.0
-        self._engine.commanded()
+        self._engine.moved()  # the drag is found as the bodies are located
 
     def set_velocity(self, index: int, velocity: Array) -> None:
         self._velocities[index] = velocity
