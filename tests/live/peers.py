@@ -75,7 +75,7 @@ class Peers:
         made = SimpleNamespace(send=send, subscriber_count=lambda: len(self.listeners[topic]))
         return None if type_name in self.missing_types else made
 
-    def subscribe(self, topic, type_name):
+    def subscribe(self, topic, type_name, stand_in=None):
         self.types[topic] = type_name
         made = SimpleNamespace(publisher_count=lambda: int(topic in self.talkers))
         return None if type_name in self.missing_types else made

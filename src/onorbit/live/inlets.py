@@ -11,7 +11,7 @@ from onorbit.live.transports.transport import Message
 from onorbit.live.troubles import Troubles
 from onorbit.parts.topics import Subscription
 from onorbit.results.recorder import Recorder
-from onorbit.ros.messages import as_cdr
+from onorbit.ros.messages import as_cdr, build_message
 from onorbit.simulation import Simulation
 
 MAX_COMMAND_BYTES = 4 * 2**20
@@ -58,8 +58,10 @@ class Inlets:
     def apply(self, message: Message) -> None:
         if (row := self._table.get(message.topic)) is None:  # a model was edited before a reset
             return
-        if (command := decode(self._store, message, row.type, self._troubles)) is None:
+        if (command := decode(self._store, message, message.type or row.type, self._troubles)) is None:
             return
+        if row.stand_in and message.type == row.stand_in.type:
+            command = build_message(self._store, row.type, row.stand_in.content(command))
         self.record(row.name, command)
         try:
             row.apply(command)

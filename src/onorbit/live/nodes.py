@@ -13,6 +13,7 @@ from onorbit.live.outlets import Outlets
 from onorbit.live.ros_control.ros_control import Lasting, RosControl
 from onorbit.live.settings import LiveTopics
 from onorbit.live.simulation_interfaces import SimulationInterfaces
+from onorbit.live.stonefish_services import StonefishServices
 from onorbit.live.troubles import Troubles
 from onorbit.live.wire import TYPES_MEND, RosWire
 from onorbit.results.recorder import Recorder
@@ -39,7 +40,7 @@ class RosNodes(Nodes):
         self._first_time, self._look_due = sim.time, -math.inf
         self._troubles = Troubles(sim)
         for row in plan.inputs.values():
-            wire.subscriber(row.name, row.type)
+            wire.subscriber(row.name, row.type, row.stand_in.type if row.stand_in else None)
         self._outlets = Outlets(plan, wire)
         self._inlets = Inlets(sim, wire.store, plan.inputs, recorder, self._troubles)
         self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._inlets.apply, self._troubles)
@@ -47,6 +48,7 @@ class RosNodes(Nodes):
         self._control = RosControl(plan, wire, lasting, self._inlets, self._troubles, self._add_topics)
         if not wire.is_ros1:
             SimulationInterfaces(sim, wire, controls, self._inlets, self._troubles)
+        StonefishServices(sim._parts, wire, self._inlets, self._troubles)
         self.successor: LiveTopics | None = None
         if left_out := wire.left_out():
             names, types = zip(*left_out, strict=True)

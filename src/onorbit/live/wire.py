@@ -31,9 +31,9 @@ class RosWire:
             self._publishers[topic, type_name] = self.transport.advertise(topic, type_name, depth, latched)
         return self._publishers[topic, type_name]
 
-    def subscriber(self, topic: str, type_name: str) -> Subscriber | None:
+    def subscriber(self, topic: str, type_name: str, stand_in: str | None = None) -> Subscriber | None:
         if (topic, type_name) not in self._subscribers:
-            self._subscribers[topic, type_name] = self.transport.subscribe(topic, type_name)
+            self._subscribers[topic, type_name] = self.transport.subscribe(topic, type_name, stand_in=stand_in)
         return self._subscribers[topic, type_name]
 
     def send(self, topic: str, type_name: str, content: Mapping[str, Any]) -> None:

@@ -27,6 +27,7 @@ def when_it_has_data(reader: Any, waits: WaitSet) -> ReadCondition:
 @dataclass
 class Writer:
     topic: str
+    type: str
     participant: UUID
     since: float  # of wall time
     came_second: bool = False  # our reader was open already
@@ -66,7 +67,7 @@ class Peers:
         for each in _all_taken(self._publications):
             handle = each.sample_info.instance_handle
             if each.sample_info.valid_data and handle not in self.writers and each.participant_key != self._own:
-                self.writers[handle] = Writer(each.topic_name, each.participant_key, time.monotonic())
+                self.writers[handle] = Writer(each.topic_name, each.type_name, each.participant_key, time.monotonic())
                 come.append(self.writers[handle])
             if each.sample_info.instance_state != InstanceState.Alive and handle in self.writers:
                 left.append(self.writers.pop(handle))

@@ -19,6 +19,11 @@ def _keep_serialized(struct: Any) -> None:
     struct.deserialize = struct.deserialize_key = staticmethod(lambda cdr: struct(cdr))
 
 
+def wire_name(type_name: str) -> str:
+    package, kind, name = type_name.split("/")
+    return f"{package}::{kind}::dds_::{name}_"
+
+
 class CycloneTypes:
     """Cyclone checks every sample against its type, so it must be told the fields."""
 
@@ -32,9 +37,8 @@ class CycloneTypes:
 
     def _struct(self, type_name: str, fields: dict[str, Any]) -> Any:
         if type_name not in self._made:
-            package, kind, name = type_name.split("/")
-            wire_name = f"{package}::{kind}::dds_::{name}_"
-            self._made[type_name] = make_idl_struct(name, wire_name, fields, dataclassify=False)
+            name = type_name.rpartition("/")[2]
+            self._made[type_name] = make_idl_struct(name, wire_name(type_name), fields, dataclassify=False)
             _keep_serialized(self._made[type_name])
         return self._made[type_name]
 

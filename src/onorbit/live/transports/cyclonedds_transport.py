@@ -17,7 +17,7 @@ from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError
 from onorbit.live.transports.cyclone_graph import NODES_TOPIC, NODES_TYPE, Peers, nodes_content, when_it_has_data
-from onorbit.live.transports.cyclone_types import CALL_END, CycloneTypes
+from onorbit.live.transports.cyclone_types import CALL_END, CycloneTypes, wire_name
 from onorbit.live.transports.dds_settings import CYCLONE_ON_LOOPBACK, domain_id, ros_is_kept_local, tied_to_loopback
 from onorbit.live.transports.transport import (
     BATCH,
@@ -28,6 +28,7 @@ from onorbit.live.transports.transport import (
     Message,
     Notice,
     Request,
+    unheard_type,
 )
 from onorbit.ros.messages import as_cdr
 from onorbit.ros.topic import NANOSECONDS
@@ -90,6 +91,11 @@ class _Subscriber:
         elif not is_wanted and self.reader is not None and not self._has_data.is_triggered():
             self._close()
 
+    def change_type(self, topic: Topic, user_data: str) -> None:
+        if self.reader is not None:
+            self._close()
+        self._topic, self._user_data = topic, user_data
+
     def take(self) -> list[Any]:
         if self.reader is None or not self._has_data.is_triggered():
             return []
@@ -130,6 +136,7 @@ class CycloneTransport:
         self._store, self._types, self._waits = store, CycloneTypes(store), WaitSet(self._participant)
         self._publishers: list[_Publisher] = []
         self._subscribers: dict[str, _Subscriber] = {}
+        self._two_types: dict[str, list[str]] = {}  # of the topics that take two. The first is being read
         self._services: dict[str, tuple[_Subscriber, _Publisher]] = {}
         self._peers = Peers(self._participant, self._waits)
         self._apart = Subscriber(self._participant, Qos(Policy.Partition([f"onorbit-{self._participant.guid}"])))
@@ -143,9 +150,12 @@ class CycloneTransport:
         self._list(None, writer=publisher.writer.guid)
         return publisher
 
-    def subscribe(self, topic: str, type_name: str, latched: bool = False) -> _Subscriber:
+    def subscribe(self, topic: str, type_name: str, latched: bool = False, stand_in: str | None = None) -> _Subscriber:
         on_wire = Topic(self._participant, f"rt{topic}", self._types.message(type_name))
         subscriber = self._subscribers[topic] = _Subscriber(on_wire, self._type_hash(type_name), self._waits, latched)
+        if stand_in:
+            self._two_types[topic] = [type_name, stand_in]
+            self._follow_types()
         self._list(None, reader=subscriber.show(self._apart))
         subscriber.want(self._peers.may_send_on(f"rt{topic}"))
         return subscriber
@@ -168,7 +178,7 @@ class CycloneTransport:
         ready, found = self._waits.wait(int(timeout * NANOSECONDS)), list[Event]()
         for topic, subscriber in self._subscribers.items():
             if ready > 0 and (taken := subscriber.take()):
-                found += [Message(topic, sample.cdr) for sample in taken]
+                found += [Message(topic, sample.cdr, self._two_types.get(topic, [None])[0]) for sample in taken]
                 ready -= 1
                 found += self._follow_peers()
                 for handle in {sample.sample_info.publication_handle for sample in taken} & self._peers.writers.keys():
@@ -206,8 +216,22 @@ class CycloneTransport:
         for writer in left:
             if writer.came_second and not writer.was_heard and time.monotonic() < writer.since + _ONE_SHOT_SECONDS:
                 notices.append(Notice(f"{writer.topic[2:]}: a publisher left unheard", _UNHEARD))
+        notices += self._follow_types()
         for topic, subscriber in self._subscribers.items():
             subscriber.want(self._peers.may_send_on(f"rt{topic}"))
+        return notices
+
+    def _follow_types(self) -> list[Notice]:
+        notices = []
+        for topic, types in self._two_types.items():
+            theirs = {each.type for each in self._peers.writers.values() if each.topic == f"rt{topic}"}
+            uses_ours, uses_other = (wire_name(each) in theirs for each in types)
+            if uses_other and uses_ours:
+                notices.append(unheard_type(topic, types[1]))
+            elif uses_other:
+                types.reverse()
+                on_wire = Topic(self._participant, f"rt{topic}", self._types.message(types[0]))
+                self._subscribers[topic].change_type(on_wire, self._type_hash(types[0]))
         return notices
 
     def _respond(self, replies: _Publisher, client: UUID, call: bytes, cdr: bytes) -> None:

@@ -33,6 +33,7 @@ from onorbit.live.transports.transport import (
     Message,
     Request,
     environment,
+    unheard_type,
 )
 from onorbit.ros.topic import NANOSECONDS
 
@@ -45,29 +46,45 @@ class _Publisher:
 
 
 class _Subscriber:
-    def __init__(self, node: Node, topic: str, message_class: type, latched: bool) -> None:
-        self._node, self._topic, self._class, self._latched = node, topic, message_class, latched
+    def __init__(self, node: Node, topic: str, classes: dict[str, Any], latched: bool) -> None:
+        """`classes` has that of each type that it takes, or None. It begins with the first."""
+        self._node, self._topic, self._classes, self._latched = node, topic, classes, latched
+        self._type, self._unheard = next(iter(classes)), set[str]()
+        self.notices: list[Event] = []
         self._open(ReliabilityPolicy.RELIABLE)
 
     def take(self) -> list[Message]:
         found: list[Message] = []
-        while len(found) < BATCH and (taken := self.handle.take_message(self._class, True)):
-            found.append(Message(self._topic, taken[0]))
+        while len(found) < BATCH and (taken := self.handle.take_message(self._classes[self._type], True)):
+            found.append(Message(self._topic, taken[0], self._type))
         return found
 
     def publisher_count(self) -> int:
         publishers, lossy = self._node.get_publishers_info_by_topic(self._topic), ReliabilityPolicy.BEST_EFFORT
+        if len(self._classes) > 1:
+            self._follow({each.topic_type for each in publishers} & self._classes.keys())
         # A reliable subscription hears nothing from a best-effort publisher.
         if self._reliability != lossy and any(each.qos_profile.reliability == lossy for each in publishers):
             self._node.destroy_subscription(self._subscription)
             self._open(lossy)
         return len(publishers)
 
+    def _follow(self, theirs: set[str]) -> None:
+        """A process can have only one type on a topic at a time."""
+        if self._type not in theirs and (usable := [name for name in theirs if self._classes[name]]):
+            self._node.destroy_subscription(self._subscription)
+            self._type, self.handle, self._subscription = usable[0], None, None  # nothing may keep the old one alive
+            self._open(self._reliability)
+        self.notices += [unheard_type(self._topic, name) for name in theirs - {self._type} - self._unheard]
+        self._unheard = theirs - {self._type}
+
     def _open(self, reliability: ReliabilityPolicy) -> None:
         self._reliability = reliability
         qos = QoSProfile(depth=QUEUE_DEPTH, reliability=reliability, durability=_durability(self._latched))
-        self._subscription = self._node.create_subscription(self._class, self._topic, lambda _: None, qos, raw=True)
-        self.handle = self._subscription.handle
+        self._subscription: Any = self._node.create_subscription(
+            self._classes[self._type], self._topic, lambda _: None, qos, raw=True
+        )
+        self.handle: Any = self._subscription.handle
 
 
 class RclpyTransport:
@@ -93,10 +110,13 @@ class RclpyTransport:
         qos = QoSProfile(depth=depth, durability=_durability(latched))
         return _Publisher(self._node.create_publisher(message_class, topic, qos))
 
-    def subscribe(self, topic: str, type_name: str, latched: bool = False) -> _Subscriber | None:
-        if (message_class := self._message_class(type_name)) is None:
+    def subscribe(
+        self, topic: str, type_name: str, latched: bool = False, stand_in: str | None = None
+    ) -> _Subscriber | None:
+        classes = {name: self._message_class(name) for name in (type_name, stand_in) if name}
+        if classes[type_name] is None:
             return None
-        self._subscribers.append(_Subscriber(self._node, topic, message_class, latched))
+        self._subscribers.append(_Subscriber(self._node, topic, classes, latched))
         self._waits = None
         return self._subscribers[-1]
 
@@ -121,6 +141,8 @@ class RclpyTransport:
         waits.wait(int(timeout * NANOSECONDS))
         found: list[Event] = []
         for index, subscriber in topics:
+            while subscriber.notices:
+                found.append(subscriber.notices.pop())
             if waits.is_ready("subscription", index):
                 found += subscriber.take()
         if waits.get_ready_entities("service"):

@@ -18,7 +18,16 @@ from rosbags.serde import SerdeError
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import InputError, Location, SimulationError
-from onorbit.live.transports.transport import BATCH, LINGER_SECONDS, NODE_NAME, Event, Message, Request, environment
+from onorbit.live.transports.transport import (
+    BATCH,
+    LINGER_SECONDS,
+    NODE_NAME,
+    Event,
+    Message,
+    Request,
+    environment,
+    unheard_type,
+)
 from onorbit.ros.ros1 import Ros1Types
 
 # Asked on import, since this needs the compiled netifaces, which another Python than ROS's own may lack.
@@ -57,7 +66,8 @@ class RospyTransport:
 
     def __init__(self, store: Typestore, network: bool) -> None:
         self._types, self._arrived, self._is_open = Ros1Types(store), threading.Condition(), True
-        self._queues: dict[tuple[str, str], deque[bytes]] = {}  # by topic and type
+        self._queues: dict[tuple[str, str], deque[rospy.AnyMsg]] = {}  # by topic and type
+        self._two_types: dict[str, dict[str, str]] = {}  # of the topics that take two, each by its checksum
         self._requests: list[Request] = []
         self._handles: list[Any] = []
         with ExitStack() as stack:
@@ -74,9 +84,13 @@ class RospyTransport:
         self._handles.append(publisher.unregister)
         return _Publisher(publisher, self._types, type_name)
 
-    def subscribe(self, topic: str, type_name: str, latched: bool = False) -> _Subscriber:
+    def subscribe(self, topic: str, type_name: str, latched: bool = False, stand_in: str | None = None) -> _Subscriber:
         queue = self._queues[topic, type_name] = deque()
-        subscriber = rospy.Subscriber(topic, self._class(type_name), self._put, queue, tcp_nodelay=True)
+        message_class: Any = self._class(type_name)
+        if stand_in:  # any publisher connects, and each says what it sends
+            self._two_types[topic] = {self._types.definition(each)[1]: each for each in (type_name, stand_in)}
+            message_class._md5sum = "*"
+        subscriber = rospy.Subscriber(topic, message_class, self._put, queue, tcp_nodelay=True)
         self._handles.append(subscriber.unregister)
         return _Subscriber(subscriber)
 
@@ -98,7 +112,7 @@ class RospyTransport:
                 self._arrived.notify_all()
         if rospy.is_shutdown():
             raise SimulationError("ROS shut the node down, as `rosnode kill` or a second run on the same master does")
-        return [*(Message(topic, self._as_cdr(data, type_name)) for (topic, type_name), data in taken), *requests]
+        return [*(self._as_event(*key, message) for key, message in taken), *requests]
 
     def close(self) -> None:
         with self._arrived:
@@ -116,12 +130,12 @@ class RospyTransport:
             "Serialized", (rospy.AnyMsg,), {"_type": self._types.name(type_name), "_md5sum": md5sum, "_full_text": text}
         )
 
-    def _put(self, message: rospy.AnyMsg, queue: deque[bytes]) -> None:
+    def _put(self, message: rospy.AnyMsg, queue: deque[rospy.AnyMsg]) -> None:
         """While the queue is full this connection is not read, so a flood backs up in its sender."""
         with self._arrived:
             self._arrived.wait_for(lambda: len(queue) < BATCH or not self._is_open)
             if self._is_open:
-                queue.append(message._buff)
+                queue.append(message)
                 self._arrived.notify_all()
 
     def _call(self, service: str, type_name: str, response_class: type, request: rospy.AnyMsg) -> object:
@@ -139,6 +153,14 @@ class RospyTransport:
         response = response_class()
         response._buff = self._types.from_cdr(cdr, f"{type_name}_Response")
         return response
+
+    def _as_event(self, topic: str, type_name: str, message: rospy.AnyMsg) -> Event:
+        if topic not in self._two_types:
+            return Message(topic, self._as_cdr(message._buff, type_name))
+        header = message._connection_header
+        if (theirs := self._two_types[topic].get(header.get("md5sum"))) is None:
+            return unheard_type(topic, f"a {header.get('type')} that is neither of the two that the topic takes")
+        return Message(topic, self._as_cdr(message._buff, theirs), theirs)
 
     def _as_cdr(self, data: bytes, type_name: str) -> bytes:
         try:

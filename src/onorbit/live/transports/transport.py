@@ -19,6 +19,7 @@ Reply = Callable[[bool, str], None]  # is given whether it worked, and a sentenc
 class Message:
     topic: str
     cdr: bytes
+    type: str | None = None  # where its topic takes two
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Notice:
 
     what: str  # one of a few fixed texts
     detail: str
+
+
+def unheard_type(topic: str, theirs: str) -> Notice:
+    mend = "Have all its publishers use one type, and install that type's package."
+    return Notice(f"{topic}: a publisher is not heard", f"it sends {theirs}. {mend}")
 
 
 Event = Message | Request | Notice
@@ -56,7 +62,10 @@ class Transport(Protocol):
 
     def advertise(self, topic: str, type_name: str, depth: int, latched: bool) -> Publisher | None: ...
 
-    def subscribe(self, topic: str, type_name: str, latched: bool = False) -> Subscriber | None: ...
+    def subscribe(
+        self, topic: str, type_name: str, latched: bool = False, stand_in: str | None = None
+    ) -> Subscriber | None:
+        """With `stand_in`, it takes whichever of the two types its publishers use."""
 
     def serve(self, service: str, type_name: str, node: str | None) -> bool:
         """Return whether it can. ROS 2's tools see the service under `node`, or else under the run's own."""
