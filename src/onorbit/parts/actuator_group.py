@@ -54,7 +54,7 @@ class PublisherKeys(SharedTopicsKeys):
 
 class SubscriberKeys(SharedTopicsKeys):
     thrusters_type: Literal["std_msgs/Float64MultiArray", "cola2_msgs/Setpoints"] = "std_msgs/Float64MultiArray"
-    """The message type of the thrusters' setpoints."""
+    """The message type in which the thrusters' setpoints are listed and recorded. Publishers may use either."""
 
 
 class ModelTopicKeys(Keys):
