@@ -46,6 +46,9 @@ class _Publisher:
 
 
 class _Subscriber:
+    handle: Any
+    _subscription: Any
+
     def __init__(self, node: Node, topic: str, classes: dict[str, Any], latched: bool) -> None:
         """`classes` has that of each type that it takes, or None. It begins with the first."""
         self._node, self._topic, self._classes, self._latched = node, topic, classes, latched
@@ -81,10 +84,10 @@ class _Subscriber:
     def _open(self, reliability: ReliabilityPolicy) -> None:
         self._reliability = reliability
         qos = QoSProfile(depth=QUEUE_DEPTH, reliability=reliability, durability=_durability(self._latched))
-        self._subscription: Any = self._node.create_subscription(
+        self._subscription = self._node.create_subscription(
             self._classes[self._type], self._topic, lambda _: None, qos, raw=True
         )
-        self.handle: Any = self._subscription.handle
+        self.handle = self._subscription.handle
 
 
 class RclpyTransport:
