@@ -86,6 +86,10 @@ class Impedance(TaskSpace):
             probe, spec = output._make_buffer().wrench, sensor._spec
             if guidance.own.body not in probe.beyond:
                 raise KeyProblem(f"'{keys.hand}' does not hang from this sensor's joint", "Name one in the wrist.")
+        if spec.settings.force_range or spec.settings.torque_range:
+            parts.notes.add(
+                "warning", f"'{name}' feels the whole load, even beyond the range of its sensor", spec.where
+            )
         noises = [*spec.settings.force_noise, *spec.settings.torque_noise]
         self._noisy = spec.stream.channels([noise.model_copy(update={"precision": 0.0}) for noise in noises])
         period = parts.clock.period(spec.rate) if spec.rate and spec.rate < self.rate else self._period
