@@ -7,6 +7,7 @@ from urdf_samples import read, write
 import onorbit
 
 ZEROS = '<limit lower="0" upper="0" effort="0" velocity="0"/>'
+IMU = '<gazebo reference="tip"><sensor name="imu" type="imu"/></gazebo>'
 
 
 def arm(inner="", rest="", **keys):
@@ -39,17 +40,45 @@ def test_reversed_limits_are_swapped(tmp_path):
     ("rest", "is_held"),
     [
         ("", False),
-        ('<gazebo reference="tip"/>', True),
-        ('<gazebo/><transmission><joint name="j"/></transmission>', False),
-        ('<gazebo><plugin name="p" filename="p.so"><jointName>j</jointName></plugin></gazebo>', False),
-        ('<gazebo><plugin name="p" filename="ft_sensor.so"><jointName>j</jointName></plugin></gazebo>', True),
+        ('<gazebo reference="tip"><material>Gazebo/Red</material></gazebo>', False),
+        (IMU, True),
+        (IMU + '<transmission><joint name="j"/></transmission>', False),
+        (IMU + '<gazebo><plugin name="p" filename="p.so"><jointName>j</jointName></plugin></gazebo>', False),
+        (IMU + '<gazebo><plugin name="p" filename="ft_sensor.so"><jointName>j</jointName></plugin></gazebo>', True),
+        ('<gazebo><plugin name="p" filename="uuv_imu.so"><link_name>tip</link_name></plugin></gazebo>', True),
     ],
 )
-def test_a_limit_of_zeros_locks_an_undriven_joint_of_a_file_for_gazebo(rest, is_held):
+def test_a_limit_of_zeros_locks_only_an_undriven_mount_of_a_sensor(rest, is_held):
     sim = simulate(arm(ZEROS, rest))
     sim.device("craft_tip_link").set_wrench(torque=[0, 0, 0.1])
     sim.advance(1)
     assert sim.joint("craft::j").position == pytest.approx(0 if is_held else 0.5, abs=1e-4)
+
+
+def test_an_arm_from_cad_with_a_sensor_on_its_wrist_has_no_joint_held(tmp_path):
+    wrist = link("hand") + joint("wrist", "tip", "hand", "revolute", inner=ZEROS) + IMU.replace("tip", "hand")
+    model, notes = read(write(tmp_path / "m.urdf", arm(ZEROS, wrist)))
+    assert [one.axes[0].upper for one in model.joints] == [float("inf")] * 2
+    assert ["Gazebo holds it" in note.text for note in notes if note.is_warning] == [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("in_link", "in_surface", "warns"),
+    [
+        ("<enable_wind>true</enable_wind>", "", True),
+        ("<enable_wind>false</enable_wind>", "", False),
+        ("", "<friction><ode><slip1>0.1</slip1></ode></friction>", True),
+        ("", "<friction><ode><slip1>0</slip1></ode></friction>", False),
+        ("", "<friction><bullet><rolling_friction>0.1</rolling_friction></bullet></friction>", True),
+        ("", "<friction><torsional><patch_radius>0.1</patch_radius></torsional></friction>", True),
+        ("", "<friction><torsional><coefficient>1</coefficient><ode/></torsional></friction>", False),
+        ("", "<soft_contact><dart><stiffness>100</stiffness></dart></soft_contact>", True),
+    ],
+)
+def test_sdf_elements_warn_if_they_would_act_on_a_body(in_link, in_surface, warns, tmp_path):
+    ball = "<geometry><sphere><radius>1</radius></sphere></geometry>"
+    solid = f"<collision name='c'>{ball}<surface>{in_surface}</surface></collision>"
+    assert len(warnings_in(tmp_path, sdf_model(sdf_link("a", inner=in_link + solid)))) == warns
 
 
 def test_a_gearbox_with_no_reference_body_turns_on_what_carries_both_gears():

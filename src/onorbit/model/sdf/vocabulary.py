@@ -29,7 +29,8 @@ _CHILDREN = {
     "collision": "pose geometry surface density max_contacts | laser_retro auto_inertia_params frame",
     "surface": "friction contact bounce | soft_contact",
     "bounce": "threshold restitution_coefficient",
-    "surface/friction": "ode bullet | torsional",
+    "surface/friction": "ode bullet torsional",
+    "torsional": "| coefficient use_patch_radius patch_radius surface_radius ode",  # it acts only with a radius
     "friction/ode": "mu mu2 | fdir1 slip1 slip2",
     "friction/bullet": "friction friction2 | fdir1 rolling_friction",
     "surface/contact": "collide_without_contact collide_without_contact_bitmask collide_bitmask ode bullet"
@@ -90,6 +91,7 @@ _REPEATABLE = frozenset(
 # These change the motion in Gazebo, so leaving them out deserves a warning.
 _CONSEQUENTIAL = frozenset(
     {"kinematic", "velocity_decay", "fluid_added_mass", "gripper", "actor", "model_state", "dampingFactor"}
+    | {"enable_wind", "static", "soft_contact", "slip1", "slip2", "rolling_friction", "patch_radius", "surface_radius"}
 )
 
 

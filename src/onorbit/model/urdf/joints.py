@@ -11,7 +11,7 @@ from onorbit.base.pose import Vector, as_vector
 from onorbit.model.description import Axis, Joint, JointKind, Mimic
 from onorbit.model.urdf.elements import number, origin_of, required_child, required_text, vector
 from onorbit.model.xml.tree import Element, location_of
-from onorbit.model.xml.values import unit_direction
+from onorbit.model.xml.values import are_zeros, unit_direction
 
 _DEFAULT_AXIS = (1.0, 0.0, 0.0)
 _KINDS: dict[str, JointKind] = {
@@ -26,21 +26,22 @@ _KINDS: dict[str, JointKind] = {
 }
 
 
-def read_joint(element: Element, notes: Notes) -> Joint:
+def read_joint(element: Element, holds_zeros: bool, notes: Notes) -> Joint:
     """Return the joint with its pose still in its parent's frame, and the world still under its name."""
     name, kind, where = required_text(element, "name"), required_text(element, "type").lower(), location_of(element)
     if kind not in _KINDS:
         raise InputError(f"joint '{name}' has the unknown type '{kind}'", where, list_choices(kind, _KINDS))
     parent, child = (required_text(required_child(element, end), "link") for end in ("parent", "child"))
-    return Joint(name, _KINDS[kind], parent, child, origin_of(element), _axes(element, name, kind, notes), where=where)
+    origin, axes = origin_of(element), _axes(element, name, kind, holds_zeros, notes)
+    return Joint(name, _KINDS[kind], parent, child, origin, axes, where=where)
 
 
-def _axes(element: Element, name: str, kind: str, notes: Notes) -> tuple[Axis, ...]:
+def _axes(element: Element, name: str, kind: str, holds_zeros: bool, notes: Notes) -> tuple[Axis, ...]:
     dynamics = element.find("dynamics")
     axis = Axis(damping=number(dynamics, "damping", 0.0), friction=number(dynamics, "friction", 0.0))
     if kind in ("revolute", "continuous", "prismatic"):
         axis = replace(axis, direction=_direction(element, name), mimic=_mimic(element.find("mimic")))
-        return (_limited(axis, element, name, kind, notes),)
+        return (_limited(axis, element, name, kind, holds_zeros, notes),)
     for tag in ("limit", "mimic", "dynamics") if kind == "fixed" else ("limit", "mimic"):
         if (unused := element.find(tag)) is not None:
             text = f"<{tag}> has no effect on a {kind} joint"
@@ -71,7 +72,7 @@ def _mimic(element: Element | None) -> Mimic | None:
     return Mimic(required_text(element, "joint"), number(element, "multiplier", 1.0), number(element, "offset", 0.0))
 
 
-def _limited(axis: Axis, joint: Element, name: str, kind: str, notes: Notes) -> Axis:
+def _limited(axis: Axis, joint: Element, name: str, kind: str, holds_zeros: bool, notes: Notes) -> Axis:
     limit = joint.find("limit")
     if limit is None:
         if kind != "continuous":
@@ -80,9 +81,11 @@ def _limited(axis: Axis, joint: Element, name: str, kind: str, notes: Notes) -> 
     where = location_of(limit)
     lower, upper = (number(limit, key, 0.0, allow_infinite=True) for key in ("lower", "upper"))
     effort, speed = (number(limit, key, math.inf, allow_infinite=True) for key in ("effort", "velocity"))
-    # CAD exporters write zeros where no limit was entered. Gazebo's users write them to lock a sensor's link on.
-    if lower == upper == effort == speed == 0 and (kind == "continuous" or not _is_left_to_gazebo(joint, name)):
-        notes.add("repaired", f"joint '{name}' has only zeros in <limit>, so it has no range or other limit", where)
+    if lower == upper == effort == speed == 0 and (kind == "continuous" or not holds_zeros):
+        text = f"joint '{name}' has only zeros in <limit>, so it has no range or other limit"
+        if kind != "continuous" and joint.xpath("../gazebo"):
+            text += '. Gazebo holds it at 0, and type="fixed" does so here'
+        notes.add("repaired", text, where)
         return axis
     zeros = [key for key, value in (("effort", effort), ("velocity", speed)) if value == 0]
     if zeros and (lower != upper or kind == "continuous" or "lower" not in limit.attrib):
@@ -116,13 +119,26 @@ def _limited(axis: Axis, joint: Element, name: str, kind: str, notes: Notes) -> 
     return replace(axis, lower=lower, upper=upper)
 
 
-def _is_left_to_gazebo(joint: Element, name: str) -> bool:
-    """Whether the file was written for Gazebo, and nothing in it drives the joint."""
-    motors = "(../transmission | ../ros2_control)//joint[@name = $name]"
-    plugins = "../gazebo/plugin[not(contains(@filename, 'sensor') or contains(@filename, 'publisher'))]"
-    return bool(
-        joint.xpath(f"../gazebo and not({motors} | {plugins}//*[normalize-space() = $name] | mimic)", name=name)
+def zeros_lock_sensors(robot: Element) -> bool:
+    """CAD exporters write a <limit> of zeros where none was entered. Gazebo's users lock a sensor on with it.
+
+    A file means the second only if every such joint is a sensor's mount, since a program may drive any other.
+    """
+    plugins = "gazebo/plugin[not(contains(@filename, 'sensor') or contains(@filename, 'publisher'))]"
+    driven = _names(robot, f"(transmission | ros2_control)//joint/@name | joint[mimic]/@name | {plugins}//text()")
+    sensing = _names(robot, "gazebo[sensor]/@reference | gazebo/plugin/link_name/text()")
+    bare_frames = _names(robot, "link[not(visual)]/@name") - _names(robot, "joint/parent/@link")  # as an optical one
+    mounted = sensing | bare_frames
+    return bool(sensing) and all(
+        joint.get("name", "").strip() not in driven and _names(joint, "child/@link") <= mounted
+        for joint in robot.xpath("joint[limit/@effort and limit/@velocity]")
+        if joint.get("type", "").strip().lower() in ("revolute", "prismatic")
+        and all(are_zeros(joint.find("limit").get(key, "0")) for key in ("lower", "upper", "effort", "velocity"))
     )
+
+
+def _names(element: Element, path: str) -> set[str]:
+    return {name.strip() for name in element.xpath(path)}
 
 
 def _look_like_degrees(lower: float, upper: float) -> bool:

@@ -14,7 +14,7 @@ from onorbit.model.description import Joint, Link, Model
 from onorbit.model.joint_tree import poses_from_root
 from onorbit.model.urdf.gazebo_blocks import apply_gazebo_blocks
 from onorbit.model.urdf.interfaces import apply_interfaces
-from onorbit.model.urdf.joints import read_joint
+from onorbit.model.urdf.joints import read_joint, zeros_lock_sensors
 from onorbit.model.urdf.links import LinkReader
 from onorbit.model.urdf.ray_matrix import apply_ray_matrix
 from onorbit.model.urdf.vocabulary import note_unread
@@ -32,7 +32,8 @@ def read_urdf(robot: Element, path: Path, context: ReadContext) -> Model:
     link_reader = LinkReader(robot, path.parent, context)
     links = [link_reader.read(element) for element in link_elements]
     context.missing_meshes.report(name, notes)
-    joints = [read_joint(element, notes) for element in joint_elements]
+    holds_zeros = zeros_lock_sensors(robot)
+    joints = [read_joint(element, holds_zeros, notes) for element in joint_elements]
     check_unique("link", links)
     check_unique("joint", joints)
     if any(joint.parent == WORLD for joint in joints) and all(link.name != WORLD for link in links):
