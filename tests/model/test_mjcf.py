@@ -339,3 +339,10 @@ def test_a_snapshot_goes_on_without_the_file(tmp_path):
     for each in (sim, again):
         each.advance(0.1)
     assert again.joint("craft::boom_hinge").position == sim.joint("craft::boom_hinge").position < 0.99
+
+
+def test_a_site_with_the_name_of_a_body_keeps_a_frame_of_its_own(tmp_path):
+    text = mjcf(bus('<site name="bus"/>' + rod("hand", inside='<site name="hand" pos="1 0 0"/>')))
+    model, notes = read(write(tmp_path / "m.xml", text))
+    assert {one.name: one.pose.position for one in model.frames} == {"bus": (0, 0, 0), "hand_site": (1, 0, 0)}
+    assert ["'hand_site'" in note.text for note in notes if note.is_warning] == [True]

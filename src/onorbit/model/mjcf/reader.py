@@ -1,6 +1,6 @@
 """Reads a <mujoco> element into a `Model`, and into the `World` that it is where a scenario asks for one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from onorbit.base.errors import InputError
-from onorbit.base.pose import Pose
+from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.context import ReadContext
 from onorbit.model.description import SCOPE, Frame, Joint, Link, Model, World
 from onorbit.model.inertia import checked_inertial, stated_tensor
@@ -76,11 +76,17 @@ def _link(compiled: Compiled, geoms: Geoms, body: int, context: ReadContext) -> 
     return Link(name, compiled.body_pose(body), inertial, visuals, collisions, where=where)
 
 
-def _sites(compiled: Compiled) -> list[Frame]:
-    named = ((site, compiled.model.site_bodyid[site.id]) for site in compiled.spec.sites if site.name)
-    return [
-        Frame(site.name, compiled.bodies[body] if body else None, compiled.site_pose(site.id)) for site, body in named
-    ]
+def _sites(compiled: Compiled) -> Iterator[Frame]:
+    """MuJoCo names sites apart from bodies, but here a link would hide the frame of its name."""
+    bodies, names = set(compiled.bodies), {site.name for site in compiled.spec.sites}
+    for site in filter(lambda one: one.name, compiled.spec.sites):
+        name, body, pose = site.name, compiled.model.site_bodyid[site.id], compiled.site_pose(site.id)
+        if name in bodies and (name != compiled.bodies[body] or pose != IDENTITY):
+            while name in bodies or name in names:
+                name += "_site"
+            names.add(name)
+            compiled.warn(f"'{site.name}' names the body, so the frame of this site is '{name}'", site)
+        yield Frame(name, compiled.bodies[body] if body else None, pose)
 
 
 def _warn_of_surroundings(compiled: Compiled, root: Element, reading: Reading) -> None:
