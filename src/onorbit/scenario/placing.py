@@ -88,7 +88,8 @@ def _robot_of(world: World, where: Location, notes: Notes) -> Model:
         raise InputError("holds a world, not a model", where, "Name it as `world`.")
     if len(world.models) > 1 or world.medium:
         text = f"all but '{world.robot}' in this file: name the file as `world` to have the rest"
-        notes.add("ignored", text, world.where)
+        is_solid = any(link.collisions for model in world.models if model.name != world.robot for link in model.links)
+        notes.add("warning" if is_solid or world.joints else "ignored", text, world.where)
     return next(model for model in world.models if model.name == world.robot)
 
 

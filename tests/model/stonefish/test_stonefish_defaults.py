@@ -211,3 +211,8 @@ def test_an_argument_is_unused_only_if_neither_xacro_nor_the_reader_asks_for_it(
     world, notes = read(tmp_path, *parts, args={"first": "one", "second": "two", "third": 3})
     assert [model.name for model in world.models] == ["one", "two"]
     assert [line.rpartition(" ")[2] for line in notes.splitlines() if line.startswith("warning")] == ["third"]
+
+
+@pytest.mark.parametrize(("others", "warns"), [(OCEAN, False), (solid("static", "post"), True)])
+def test_a_robot_that_is_taken_alone_warns_of_the_bodies_that_it_could_have_touched(others, warns):
+    assert ("all but 'bot'" in warnings_of(simulate(scenario(MATERIALS, robot(), others)))) == warns
