@@ -4,7 +4,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from onorbit import InputError
 from onorbit.ros.messages import build_message, ros2_types
 from onorbit.ros.packages import write_packages
-from onorbit.ros.ros1 import Ros1Types, ros1_name
+from onorbit.ros.ros1 import Ros1Types
 
 STORE = ros2_types()
 # As ROS 1's own packages have them.
@@ -14,7 +14,7 @@ MD5SUMS = {
     "gazebo_msgs/msg/LinkStates": "48c080191eb15c41858319b4d8a609c2",
     "tf2_msgs/msg/TFMessage": "94810edda583a504dfda3829e70d7eec",
     "sensor_msgs/msg/CameraInfo": "c9a58c1b0b154e0e6da7578cb991d214",
-    "control_msgs/msg/JointTrajectoryControllerState": "10817c60c2486ef6b33e97dcd87f4474",
+    "onorbit_msgs/msg/TrajectoryState": "10817c60c2486ef6b33e97dcd87f4474",
 }
 
 
@@ -42,7 +42,7 @@ def test_packages_for_clients(tmp_path):
     for file in tmp_path.glob("*/msg/*.msg"):
         noetic.register(get_types_from_msg(file.read_text(), f"{file.parts[-3]}/msg/{file.stem}"))
     assert noetic.generate_msgdef("stonefish_ros/msg/ThrusterState")[1] == MD5SUMS["stonefish_ros2/msg/ThrusterState"]
-    assert ros1_name("stonefish_ros2/msg/ThrusterState") == "stonefish_ros/ThrusterState"
+    assert Ros1Types(STORE).name("stonefish_ros2/msg/ThrusterState") == "stonefish_ros/ThrusterState"
     assert "<depend>geometry_msgs</depend>" in (tmp_path / "gazebo_msgs/package.xml").read_text()
     with pytest.raises(InputError, match="never overwritten"):
         write_packages(tmp_path, ros1=True)
