@@ -46,9 +46,13 @@ models:
   thrusters: []
   faults: []
   wheels: []
+  cmgs: []
+  magnetorquers: []
   sensors: {}
   grippers: {}
   parts: {}
+  command_delay:
+    all: 0.0
   decompose: false
   joint_positions: {}
   joint_velocities:
@@ -64,6 +68,7 @@ allow_missing_meshes: false
 controllers: []
 ros:
   controllers: {}
+  controller_manager: automatic
   namespaces: {}
   remap: {}
 recording:
