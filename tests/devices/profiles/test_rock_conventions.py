@@ -53,3 +53,13 @@ def test_a_copy_keeps_both_choices():
 def test_an_unknown_point_is_refused():
     with pytest.raises(onorbit.InputError, match="center_of_mass"):
         exported()[1].set_wrench([1, 0, 0], at="centre")
+
+
+def test_the_centre_of_mass_of_a_beam_is_its_middle():
+    beam = {"length": 4, "bending_stiffness": [2e5, 2e5], "torsional_stiffness": 1e6, "max_frequency": 20}
+    sim = simulate({"xml": robot(link("boom", 12, (0.1, 16, 16), center=(2, 0, 0))), "links": {"boom": {"beam": beam}}})
+    sim.device("craft_boom_link").set_wrench([0, 12, 0], at="center_of_mass")
+    sim.advance(0.2)
+    state = sim.model("craft").state()
+    assert state.velocity == pytest.approx([0, 0.2, 0], abs=1e-4)
+    assert state.angular_velocity == pytest.approx([0, 0, 0], abs=5e-3)  # at its root it would be 0.3

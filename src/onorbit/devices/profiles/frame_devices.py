@@ -143,13 +143,18 @@ class LinkDevice(FrameDevice):
         The force acts `at` that frame's `origin`, or at the link's `center_of_mass` as in Rock. By default it is the
         origin, or an export's `wrench_at`.
         """
-        source, frame = self._sight.source, self._sight.source.pose
+        body, frame = self._sight.source.body, self._sight.source.pose
         if one_of(WrenchPoint, at or self._wrench_at, "at") == "center_of_mass":
-            center = self._clock.engine.mechanism.model.body_ipos[source.body]
-            frame = dataclasses.replace(frame, position=as_vector(center))
+            mechanism = self._clock.engine.mechanism
+            center = as_vector(mechanism.model.body_ipos[body])
+            whole = mechanism.sections_with(mechanism.link_name(body))[0].link
+            if whole.beam:  # its sections share one frame
+                center = (whole.beam.length / 2, 0.0, 0.0)
+                body = mechanism.section_at(whole.name, center).body
+            frame = dataclasses.replace(frame, position=center)
         self._wrenches.apply(
             self.name,
-            source.body,
+            body,
             frame,
             vector_of(3, force, f"the force on '{self.name}'"),
             vector_of(3, torque, f"the torque on '{self.name}'"),
