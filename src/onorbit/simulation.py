@@ -1,6 +1,7 @@
 """Puts a scenario's parts together and advances time."""
 
 import math
+import sys
 import warnings
 import weakref
 from collections.abc import Callable, Mapping
@@ -113,7 +114,9 @@ class Simulation(Stateful):
             self._schedule(keys.rate, scenario.where("controllers", index, "rate"))
         self._start = Start()
 
-    def __del__(self) -> None:
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if is_exiting():  # this module's names may be gone
+            return
         # The garbage collector clears weak references first. It needs no help, and a user's finalizer may yet read us.
         if (reference := vars(self).get("_reference")) and reference() is self:
             roots = [value for value in vars(self).values() if issubclass(type(value), HANDLE_KINDS)]

@@ -1,6 +1,8 @@
 """A simulation that is dropped frees its memory with no help from the garbage collector."""
 
 import gc
+import subprocess
+import sys
 import weakref
 
 import psutil
@@ -154,3 +156,11 @@ def test_a_small_scene_reserves_little_address_space():
     before = psutil.Process().memory_info().vms
     kept += [simulate(BOX) for _ in range(20)]
     assert psutil.Process().memory_info().vms - before < 20 * 40 * 2**20
+
+
+def test_one_that_outlives_its_module_goes_quietly(tmp_path):
+    (tmp_path / "box.urdf").write_text(BOX)
+    script = """import warnings, onorbit
+warnings.showwarning = lambda *_: None  # which keeps this script's names to the very end
+sim = onorbit.load({"models": [{"file": "box.urdf"}]})"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True).stderr == b""
