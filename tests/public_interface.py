@@ -62,7 +62,7 @@ class Surface:
     def __init__(self):
         self.classes, self._seen = {}, {}
         for module in pkgutil.walk_packages(onorbit.__path__, "onorbit."):
-            if module.name.startswith(("onorbit.parts.", "onorbit.devices.", "onorbit.control.")):
+            if module.name.split(".")[1] in ("parts", "devices", "control", "forces", "importers"):
                 for name, thing in vars(importlib.import_module(module.name)).items():
                     if name.endswith(("Sample", "Status")) and not name.startswith("_"):
                         self._add_type(thing, "an output")

@@ -6,7 +6,7 @@ import pinocchio
 import pytest
 from urdf_samples import TWO_LINKS, joint, read, read_body, robot, write
 
-from onorbit.model.description import JointInterface, Mimic
+from onorbit.model.description import Hardware, JointInterface, Mimic
 from onorbit.model.shapes import Box, Capsule, Cylinder, Sphere
 
 
@@ -187,6 +187,7 @@ def test_transmissions_and_ros2_control(tmp_path):
       <command_interface name="position"/><state_interface name="position"><param name="initial_value">0.3</param>
       </state_interface></joint></ros2_control>"""
     model, notes = read_body(tmp_path, TWO_LINKS + joint(kind="continuous") + blocks)
-    assert model.interfaces == (JointInterface("j", ("effort", "position"), 50),)
+    hardware = Hardware("c", "system", "", ())
+    assert model.interfaces == (JointInterface("j", ("effort", "position"), 50, ("position",), hardware),)
     assert model.joints[0].axes[0].initial_position == 0.3
     assert "Did you mean 'j'?" in notes[0].text

@@ -8,6 +8,7 @@ from sgp4.api import Satrec
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
+from onorbit.environment.gravity import GravityField
 from onorbit.orbit.frames import eci_from_teme, rotated
 from onorbit.scenario.orbits.reader import read_orbit
 from validation.orbit_cases import VANGUARD, farthest
@@ -83,7 +84,9 @@ def notes():
 def read(tmp_path, notes):
     def read(name, text, key="include", **keys):
         (tmp_path / name).write_text(text)
-        return read_orbit(Document(tmp_path / "s.yaml", {"orbit": {key: name, **keys}}), ["orbit"], "point_mass", notes)
+        return read_orbit(
+            Document(tmp_path / "s.yaml", {"orbit": {key: name, **keys}}), ["orbit"], GravityField(), notes
+        )
 
     return read
 
@@ -120,7 +123,7 @@ def test_each_form_alone_and_in_a_list(read, notes, name):
 def test_a_run_keeps_only_the_set_that_it_used(read, tmp_path, name):
     setup = read(name, FORMS[name]([TUG, DEPOT]), satellite="DEPOT 2")
     (tmp_path / name).unlink()
-    again = read_orbit(Document(tmp_path / "s.yaml", {"orbit": setup.resolved}), ["orbit"], "point_mass", Notes())
+    again = read_orbit(Document(tmp_path / "s.yaml", {"orbit": setup.resolved}), ["orbit"], GravityField(), Notes())
     assert np.array_equal(again.orbit.states(TIMES).position, setup.orbit.states(TIMES).position)
     assert "TUG" not in str(setup.resolved)
 

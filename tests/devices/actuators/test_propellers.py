@@ -136,7 +136,7 @@ def test_an_air_propeller_works_above_the_water_and_a_water_one_weakly_in_air():
     air, sea = Medium("air", 1.204), replace(WATER, surface=-1.0)
     in_air = running(1, air)[1].thrust[0]
     assert in_air == pytest.approx(running(1)[1].thrust[0] * 1.204e-3)
-    assert running(1, sea, fluid="air")[1].thrust[0] == pytest.approx(in_air)
+    assert running(1, sea, fluid="air")[1].thrust[0] == pytest.approx(in_air / 1.204)  # Stonefish's air is 1 kg/m³
     assert running(1, air, fluid="water", thrust=QuadraticThrust(1, 1))[1].thrust[0] == pytest.approx(12.04)
 
 

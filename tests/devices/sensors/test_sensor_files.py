@@ -54,7 +54,6 @@ def test_sdf_gives_a_receiver_a_star_tracker_and_an_encoder():
         (two_links(sensor("s", "force_torque")), "warning", "goes on a joint. Declare it inside a <joint>"),
         (two_links(sensor("s", "contact")), "warning", "has no <collision>"),
         (two_links(sensor("s", "imu", "<update_rate>fast</update_rate>")), "warning", "update_rate"),
-        (two_links(sensor("s", "imu", "<update_rate>-1</update_rate>")), "warning", "rate: -1.0 is not allowed"),
         (two_links(sensor("s", "imu", f"<imu>{GYRO.replace('0.2', '-1')}</imu>")), "warning", "stddev: -1.0"),
         (two_links(sensor("s", "imu", f"<imu>{GYRO.replace('gaussian', 'pink')}</imu>")), "warning", "'pink'"),
         (two_links(on_joint=sensor("s", "encoder"), kind="fixed"), "warning", "no slide or hinge"),
@@ -64,7 +63,7 @@ def test_sdf_gives_a_receiver_a_star_tracker_and_an_encoder():
             "static",
         ),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_file_s_sensor_that_cannot_be_set_up_is_left_out_with_a_note(model, kind, text):
     sim = simulate(model)
@@ -72,6 +71,11 @@ def test_a_file_s_sensor_that_cannot_be_set_up_is_left_out_with_a_note(model, ki
     assert not specs(sim)
     assert (note.kind, note.where.file.name, bool(note.where.line)) == (kind, "model0.xml", True)
     assert text in note.text
+
+
+def test_a_negative_rate_is_no_limit_as_in_gazebo():
+    [spec] = specs(simulate(two_links(sensor("s", "imu", "<update_rate>-1</update_rate>")))).values()
+    assert spec.rate is None
 
 
 def test_what_is_not_used_is_noted():
