@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks validation clean
+.PHONY: demo test lint benchmarks validation docs clean
 
 demo: .venv/has-base
 	$(BIN)/onorbit run ets7
@@ -22,6 +22,9 @@ benchmarks: .venv/has-test
 
 validation: .venv/has-test
 	$(BIN)/python -m validation.page
+
+docs: .venv/has-base
+	$(BIN)/python docs/write_keys.py
 
 clean:
 	rm -rf .venv .venv-rclpy .venv-basilisk .venv-drake .venv-exudyn .venv-brahe

@@ -10,6 +10,7 @@ tests/manual_files/PAGE, if there are any, which stand for what the reader bring
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -29,7 +30,12 @@ from onorbit.scenario.keys.top_level import ScenarioKeys
 
 TUTORIAL = ROOT / "docs/tutorial.md"
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+def in_repository(page):
+    return str(page.relative_to(ROOT))
+
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=in_repository)
 
 
 @pytest.fixture
@@ -68,7 +74,7 @@ def test_the_tutorial_works_word_for_word(follow):
     assert Path("swing/csv/topics.csv").exists()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL], ids=in_repository)
 def test_the_code_runs(page, follow):
     assert [done.stderr for done in follow(page) if "Traceback" in done.stderr] == []
 
@@ -120,4 +126,9 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page for page in PAGES[1:] if f"({in_repository(page)})" not in readme] == []
+
+
+def test_the_reference_of_keys_is_that_of_the_schema():
+    writer = runpy.run_path(str(ROOT / "docs/write_keys.py"))
+    assert writer["PAGE"].read_text() == writer["page_text"](), "Run `make docs`."

@@ -47,10 +47,8 @@ def test_every_key_is_described_in_one_line(keys_by_section):
     assert lacking == []
 
 
-def test_every_key_is_on_a_page_that_the_scenario_page_leads_to(keys_by_section):
-    first = (DOCS / "scenario.md").read_text()
-    text = first + "".join((DOCS / page).read_text() for page in set(re.findall(r"\]\(([\w-]+\.md)", first)))
-    words = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))))
+def test_every_key_is_in_the_reference(keys_by_section):
+    words = set(re.findall(r"^\| `(\w+)`", (DOCS / "reference/keys.md").read_text(), re.MULTILINE))
     assert {name for keys in keys_by_section.values() for name in keys} - words == set()
 
 
