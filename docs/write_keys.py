@@ -13,9 +13,9 @@ PAGE = Path(__file__).parent / "reference/keys.md"
 _OPENING = """\
 # Scenario keys
 
-This page lists every key of a [scenario](scenario.md). It is generated from the schema that editors use, by `make docs`.
-Units are SI and radians unless a key says otherwise. A heading gives the place of its keys, in which `*` stands for each
-entry of a list or a mapping. Where the same keys serve in several places, they stand under the first. Bounds of
+This page lists every key of a [scenario](scenario.md). `make docs` generates it from the schema that editors use.
+Units are SI and radians unless a key says otherwise. A heading gives the place of its keys, in which `*` stands for
+each entry of a list or a mapping. Where the same keys serve in several places, they stand under the first. Bounds of
 1e9 and beyond are not shown.
 """
 _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
