@@ -28,6 +28,8 @@ CYCLONE_ON_LOOPBACK = f"""\
 </Domain></CycloneDDS>"""
 
 # A reader that has missed a first message asks for it after 70 ms by default, and a one-shot publisher stays for 100.
+# One that joins a busy topic can miss the word of where it starts, and then holds all back until the next heartbeat.
+# By default that comes after 3 s, when a short goal has ended with no feedback. None is sent once all is acknowledged.
 _FAST_DDS_PROFILES = f"""\
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -60,10 +62,20 @@ _FAST_DDS_PROFILES = f"""\
     <times><{{delay}}><sec>0</sec><nanosec>1000000</nanosec></{{delay}}></times>
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
   </data_reader>
+  <data_writer profile_name="onorbit" is_default_profile="true">
+    <times><{{heartbeat}}><sec>0</sec><nanosec>50000000</nanosec></{{heartbeat}}></times>
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+  </data_writer>
 </profiles>"""
 FAST_DDS_ON_LOOPBACK = {  # by its version, the variable that names the file, and the file
-    2: ("FASTRTPS_DEFAULT_PROFILES_FILE", _FAST_DDS_PROFILES.format(delay="initialAcknackDelay")),
-    3: ("FASTDDS_DEFAULT_PROFILES_FILE", _FAST_DDS_PROFILES.format(delay="initial_acknack_delay")),
+    2: (
+        "FASTRTPS_DEFAULT_PROFILES_FILE",
+        _FAST_DDS_PROFILES.format(delay="initialAcknackDelay", heartbeat="heartbeatPeriod"),
+    ),
+    3: (
+        "FASTDDS_DEFAULT_PROFILES_FILE",
+        _FAST_DDS_PROFILES.format(delay="initial_acknack_delay", heartbeat="heartbeat_period"),
+    ),
 }
 
 
