@@ -12,7 +12,7 @@ CONTROLLERS = """
     speeds: {type: velocity_controllers/JointGroupVelocityController}
     soft: {type: joint_trajectory_controller/JointTrajectoryController}
 /**/arm:
-  ros__parameters: {joints: [a, b], command_interfaces: [position], gains: {a: {p: 0.001}}}
+  ros__parameters: {joints: [a, b], command_interfaces: [position], gains.a.p: 0.001, allow_partial_joints_goal: true}
 /**:
   torques: {ros__parameters: {joints: [a, b]}}
   speeds: {ros__parameters: {joints: [a, b]}}
@@ -42,8 +42,7 @@ def arm_urdf(controllers=None, hardware=f"<plugin>{GAZEBO}</plugin>", plugin="",
     )
 
 
-def write_arm(folder, controllers=CONTROLLERS, entry=(), friction="", **keys):
+def write_arm(folder, controllers=CONTROLLERS, entry=(), friction="", plugin="", **keys):
     (folder / "controllers.yaml").write_text(controllers)
-    return write_scenario(
-        folder, {"xml": arm_urdf(folder / "controllers.yaml", friction=friction), **dict(entry)}, **keys
-    )
+    urdf = arm_urdf(folder / "controllers.yaml", plugin=plugin, friction=friction)
+    return write_scenario(folder, {"xml": urdf, **dict(entry)}, **keys)

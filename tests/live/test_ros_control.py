@@ -9,11 +9,12 @@ from scipy.spatial.transform import Rotation
 
 import onorbit
 from onorbit.ros.topic import as_stamp
-from tests.live.arm import write_arm
+from tests.live.arm import CONTROLLERS, write_arm
 from tests.live.peers import notes
 
 pytestmark = pytest.mark.filterwarnings("ignore::onorbit.OnorbitWarning")
-ARM, HAND, STRICT = "/arm/follow_joint_trajectory/_action", "/hand/gripper_cmd/_action", 2
+ARM, HAND = "/arm/follow_joint_trajectory/_action", "/hand/gripper_cmd/_action"
+BEST_EFFORT, STRICT = 1, 2
 SUCCEEDED, ABORTED = 4, 6
 
 
@@ -135,6 +136,57 @@ def test_a_goal_ends_when_another_command_a_switch_or_a_reset_takes_its_joints(o
     operate(script)
 
 
+@pytest.mark.parametrize(
+    ("distribution", "keys", "expected"),
+    [
+        ("jazzy", "", [False, False, False]),
+        ("humble", "", [False, True, False]),
+        (
+            "jazzy",
+            "allow_partial_joints_goal: true, allow_nonzero_velocity_at_trajectory_end: true",
+            [True, True, False],
+        ),
+    ],
+)
+def test_a_goal_is_rejected_where_the_real_controller_rejects_it(operate, monkeypatch, distribution, keys, expected):
+    monkeypatch.setenv("ROS_DISTRO", distribution)
+
+    def script(user):
+        def is_accepted(action, names, **fields):
+            point = {"positions": [0.1] * len(names), "time_from_start": as_stamp(1), **fields}
+            return (yield from user.send(action, trajectory={"joint_names": names, "points": [point]})) is not None
+
+        for action, answers in (
+            (ARM, expected),
+            ("/craft/trajectory_controller/follow_joint_trajectory/_action", None),
+        ):
+            found = [
+                (yield from is_accepted(action, ["a"])),
+                (yield from is_accepted(action, ["a", "b"], velocities=[0, 0.1])),
+                (yield from is_accepted(action, ["a", "b"], effort=[0, 1])),
+            ]
+            assert found == (answers or [True] * 3)
+            assert (yield from is_accepted(action, ["b", "a"], velocities=[0, 1e-9]))
+
+    result = operate(script, controllers=CONTROLLERS.replace("allow_partial_joints_goal: true", keys))
+    assert "a goal's efforts were not used" in notes(result)
+
+
+def test_a_manager_has_its_plugins_name_and_answers_for_hardware_and_libraries(operate):
+    def script(user):
+        def is_ok(service, **content):
+            return (yield from user.peers.answer(f"/boss/{service}", **content)).ok
+
+        for name, state, expected in (("system", 3, True), ("system", 2, False), ("other", 3, False)):
+            assert (yield from is_ok("set_hardware_component_state", name=name, target_state={"id": state})) == expected
+        assert not (yield from is_ok("reload_controller_libraries"))
+        assert (yield from is_ok("reload_controller_libraries", force_kill=True))
+        assert (yield from user.peers.answer("/boss/list_controllers")).controller == []
+        assert (yield from user.move(1, 1)) is None
+
+    operate(script, plugin="<controller_manager_name>boss</controller_manager_name>")
+
+
 def test_no_random_goal_stalls_or_ends_the_run(operate):
     chance = random.Random(3)
     numbers, whole = (0, 0.1, 0.5, -1, 1e9, 1e300, math.nan), (0, 0, 1, 2, -1, 2**31 - 1, -(2**31))
@@ -189,7 +241,11 @@ def test_only_active_controllers_drive_joints_and_give_gains_and_a_reset_keeps_t
         yield from user.step(1)
         assert user.state.position.tolist() == [0, 0, 0]
 
-        assert (yield from user.switch(["torques", "speeds"], ["arm"], strictness=1))
+        for start, stop in ((["torques", "speeds"], ["arm"]), (["torques"], []), (["nothing"], ["arm"])):
+            assert not (yield from user.switch(start, stop, BEST_EFFORT))
+            assert (yield from user.listed())["arm"] == "active"
+        assert (yield from user.switch(["arm"], ["torques"], BEST_EFFORT))  # there is nothing to do
+        assert (yield from user.switch(["torques", "nothing"], ["arm"], BEST_EFFORT))
         user.peers.say("/torques/commands", data=[0.01, 0.02])
         yield from user.step(0.01)
         assert user.state.effort[:2].tolist() == [0.01, 0.02]

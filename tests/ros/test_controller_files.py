@@ -75,6 +75,34 @@ def test_a_bad_file_of_a_plugin_warns(tmp_path, text, message):
     assert message in notes_text(load_quietly(write_arm(tmp_path, text)))
 
 
+@pytest.mark.parametrize(
+    ("keys", "plugin", "message"),
+    [
+        ("interpolation_method: splines, cmd_timeout: 0.0", "<hold_joints>true</hold_joints>", None),
+        ("", "<ros><remapping>~/robot_description:=/robot_description</remapping></ros>", None),
+        ("interpolation_method: none", "", "interpolation_method is not used"),
+        ("speed_scaling.initial_scaling_factor: 0.5", "", "initial_scaling_factor is not used"),
+        ("constraints: {decelerate_on_cancel: true}", "", "decelerate_on_cancel is not used"),
+        ("", "<hold_joints>false</hold_joints>", "in spite of <hold_joints>"),
+        ("", "<ros><remapping>/arm/joint_trajectory:=/go</remapping></ros>", "<remapping> is not used"),
+        ("", '</plugin><plugin filename="gz_ros2_control-system" name="d">', "first ros2_control plugin"),
+    ],
+)
+def test_a_setting_that_would_change_the_motion_warns(tmp_path, keys, plugin, message):
+    sim = load_quietly(write_arm(tmp_path, CONTROLLERS.replace("gains.a.p: 0.001", keys or "x: 0"), plugin=plugin))
+    assert [message in note.text for note in sim.notes if note.is_warning] == [True] * bool(message)
+
+
+def test_a_trajectory_that_the_real_controller_would_drop_is_followed_with_one_warning(tmp_path):
+    sim = load_quietly(write_arm(tmp_path, CONTROLLERS.replace("goal: true", "goal: false")))
+    trajectory = {"joint_names": ["a"], "points": [{"positions": [0.1], "time_from_start": {"sec": 1}}]}
+    with pytest.warns(onorbit.OnorbitWarning, match="would drop this: the trajectory leaves joints out"):
+        send(sim, "/arm/joint_trajectory", **trajectory)
+    send(sim, "/arm/joint_trajectory", **trajectory)
+    sim.advance(3)
+    assert sim.joint("craft::a").position == pytest.approx(0.1, abs=1e-4)
+
+
 def test_a_fault_in_a_ros2_file_names_its_line(tmp_path):
     with pytest.raises(onorbit.InputError, match=r"controllers.yaml:15: soft.gains.a.p"):
         load_quietly(write_arm(tmp_path, CONTROLLERS.replace("7.0", "-7"), {"servos": "controllers.yaml"}))

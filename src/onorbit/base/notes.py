@@ -1,5 +1,6 @@
 """What was repaired, ignored or decided on the user's behalf."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -40,6 +41,12 @@ class Notes(Stateful):
 
     def add(self, kind: NoteKind, text: str, where: Location = NOWHERE) -> None:
         self._notes[Note(kind, text, where)] = None
+
+    def warn_once(self, text: str) -> None:
+        """For what comes up after loading, which has issued the warnings so far."""
+        if Note("warning", text) not in self._notes:
+            self.add("warning", text)
+            warnings.warn(text, OnorbitWarning, stacklevel=3)
 
     def __iter__(self) -> Iterator[Note]:
         return iter(self._notes)

@@ -18,6 +18,7 @@ from onorbit.parts.ros_names import absolute_name, is_ros_name
 from onorbit.parts.servos.hardware import command_interfaces, has_external_manager
 from onorbit.parts.servos.keys import GripperActionKeys, ModeName, RosControllerKeys, ServoKeys
 from onorbit.parts.servos.ros_controllers import (
+    MANAGER,
     ConfiguredController,
     ControllerFile,
     ControllerFiles,
@@ -46,6 +47,19 @@ _INTERFACES_OF_PACKAGE: dict[str, list[str]] = {
     "pos_vel_acc_controllers": ["position", "velocity"],
     "parallel_gripper_action_controller": ["position"],
 }
+_ALLOWANCES = ("allow_partial_joints_goal", "allow_nonzero_velocity_at_trajectory_end")
+_UNFOLLOWED = {  # upstream's parameters that change a controller's motion, and the values with which they do not
+    ("interpolation_method",): "splines",
+    ("allow_integration_in_goal_trajectories",): False,
+    ("cmd_timeout",): 0,
+    ("command_joints",): [],
+    ("speed_scaling", "initial_scaling_factor"): 1,
+    ("speed_scaling", "state_interface"): "",
+    ("constraints", "decelerate_on_cancel"): False,
+    ("stop_trajectory_duration",): 0,
+    ("velocity_ff",): {},
+    ("max_velocity_interface",): "",
+}
 
 
 def _build(context: DeviceContext) -> None:
@@ -72,7 +86,8 @@ def _named_file(craft: Craft, context: DeviceContext) -> ControllerFile:
         raise InputError("is for the external controller manager to read", craft.where("servos"), "Remove it.")
     if context.keys.ros.controller_manager == "spawner":
         found = [each.unloaded() for each in found]
-    return ControllerFile(documents, start_first(found, command_interfaces(craft), notes, "warning"), namespace, False)
+    found = start_first(found, command_interfaces(craft), notes, "warning")
+    return ControllerFile(documents, found, namespace, _manager(_ros2_plugin(craft)), False)
 
 
 def _plugins_file(plugin: Plugin, craft: Craft, context: DeviceContext) -> ControllerFile:
@@ -80,19 +95,42 @@ def _plugins_file(plugin: Plugin, craft: Craft, context: DeviceContext) -> Contr
     for named in _children(plugin.settings, "parameters"):
         locate = partial(context.resources.locate, named.text, Path(named.where.file or ".").parent, named.where)
         documents.append(context.inputs.document(context.inputs.get(("plugin", craft.name, named.text), locate), notes))
-    for tag in ("controller_manager_name", "hold_joints", "position_proportional_gain"):
-        for unused in _children(plugin.settings, tag):
-            notes.add("ignored", f"the plugin's <{tag}>", unused.where)
+    _note_unused(plugin, craft, notes)
     namespace, waits = _namespace(plugin), context.keys.ros.controller_manager == "spawner"
     found = read_ros_controllers(documents, namespace, notes)
     found = [each for each in found if each.name.rpartition("/")[0] == namespace] or found
     found = [each.unloaded() if waits or missing_interface(each.keys, offered) else each for each in found]
-    return ControllerFile(documents, start_first(found, offered, notes, "info"), namespace, True)
+    return ControllerFile(documents, start_first(found, offered, notes, "info"), namespace, _manager(plugin), True)
+
+
+def _note_unused(plugin: Plugin, craft: Craft, notes: Notes) -> None:
+    for unused in _children(plugin.settings, "position_proportional_gain"):
+        notes.add("ignored", "the plugin's <position_proportional_gain>", unused.where)
+    for unused in _children(plugin.settings, "hold_joints"):
+        if unused.text.strip().lower() in ("false", "0"):
+            notes.add("warning", "on ROS, joints with no controller are held in spite of <hold_joints>", unused.where)
+    for rule in (rule for ros in _children(plugin.settings, "ros") for rule in _children(ros, "remapping")):
+        if not rule.text.partition(":=")[0].strip().endswith("robot_description"):
+            notes.add("warning", "the plugin's <remapping> is not used. Put it in `ros.remap`", rule.where)
+    for other in _ros2_plugins(craft)[1:]:
+        text = "only a model's first ros2_control plugin is read. Give that one this one's <parameters> too"
+        notes.add("warning", text, other.settings.where)
+
+
+def _ros2_plugins(craft: Craft) -> list[Plugin]:
+    plugins = craft.placement.description.plugins
+    return [each for each in plugins if each.role == "ros_control" and "ros2" in each.filename.lower()]
 
 
 def _ros2_plugin(craft: Craft) -> Plugin | None:
-    plugins = craft.placement.description.plugins
-    return next((each for each in plugins if each.role == "ros_control" and "ros2" in each.filename.lower()), None)
+    return next(iter(_ros2_plugins(craft)), None)
+
+
+def _manager(plugin: Plugin | None) -> str:
+    for named in _children(plugin.settings, "controller_manager_name") if plugin else ():
+        if "/" not in (name := named.text.strip()) and is_ros_name(name):
+            return name
+    return MANAGER
 
 
 def _namespace(plugin: Plugin | None) -> str:
@@ -122,7 +160,7 @@ def _ros2_types(parameters: ParameterFiles, namespace: str) -> dict[str, tuple[s
         for key, (value, where) in section.values.items():
             if key[-1] == "type" and len(key) <= 2 and isinstance(value, str):
                 name = key[0] if len(key) == 2 else section.node
-                if "*" not in name and ("/" in value or section.node == "controller_manager"):
+                if "*" not in name and ("/" in value or section.node == MANAGER):
                     found[f"{space}/{name}"] = value, where
     return found
 
@@ -159,6 +197,9 @@ def read_controller(document: Document, at: KeyPath, notes: Notes) -> Configured
     if our_type == "trajectory" and isinstance(given.get("constraints"), dict):
         data["constraints"] = _constraints(document, (*at, "constraints"), joint_names, notes)
         used.add("constraints")
+    if our_type == "trajectory":
+        data |= {key: given[key] for key in _ALLOWANCES if key in given}
+        used.update(_ALLOWANCES)
     if our_type == "gripper":
         data["gripper"] = {key: given[key] for key in GripperActionKeys.model_fields if key in given}
         used.update(data["gripper"])
@@ -169,6 +210,10 @@ def read_controller(document: Document, at: KeyPath, notes: Notes) -> Configured
     used.update(("pid", "gains", *joint_names) if has_own_gains else ())
     if unused := [key for key in given if key not in used]:
         notes.add("ignored", ", ".join(unused), where)
+    for key, harmless in _UNFOLLOWED.items():
+        if document.get((*at, *key)) not in (None, harmless):
+            text = f"{'.'.join(key)} is not used, so the motion may differ from the real controller's"
+            notes.add("warning", text, document.where((*at, *key)))
     servos = {}
     for joint in joint_names:
         places = [(*at, "pid"), (*at, "gains", joint), (*at, joint, "pid")] if has_own_gains else []

@@ -1,12 +1,10 @@
 """The one topic table, which recordings and transports share. It has the scene's own, and all that devices declare."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
 from onorbit.base.errors import InputError
-from onorbit.base.notes import OnorbitWarning
 from onorbit.parts.device import Device
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.ros_names import frame_names, short_names, topic_parts, unique
@@ -89,13 +87,9 @@ def _offer(context: DeviceContext, table: dict[str, Topic], row: Topic) -> None:
     name = context.keys.ros.remap.get(row.name, row.name)
     holder = table.setdefault(name, replace(row, name=name, recorded_by_default=False))
     if holder.type != row.type or not set(row.subjects) <= set(holder.subjects):
-        _warn(context, f"a plugin asks for the topic {name}, which is taken. Give it another in the model's file")
-
-
-def _warn(context: DeviceContext, text: str) -> None:
-    if all(note.text != text for note in context.notes):
-        context.notes.add("warning", text)
-        warnings.warn(text, OnorbitWarning, stacklevel=3)
+        context.notes.warn_once(
+            f"a plugin asks for the topic {name}, which is taken. Give it another in the model's file"
+        )
 
 
 def _by_name(context: DeviceContext, rows: Iterable[Row]) -> dict[str, Row]:
@@ -105,7 +99,7 @@ def _by_name(context: DeviceContext, rows: Iterable[Row]) -> dict[str, Row]:
     for given, name in zip(rows, unique(wanted, wanted), strict=True):
         if name != given.name and name not in remap:
             text = f"two things ask for the topic {given.name}, so the later has {name}. `ros.remap` can rename either"
-            _warn(context, text)
+            context.notes.warn_once(text)
         row = replace(given, name=remap.get(name, name))
         if table.setdefault(row.name, row) is not row:
             raise InputError(f"two things use the topic {row.name}", mend="Change `ros.remap`.")

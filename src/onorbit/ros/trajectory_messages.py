@@ -10,10 +10,17 @@ from onorbit.model.description import SCOPE
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.ros_names import short_names
 from onorbit.parts.servos.joint_controllers import TimedPoints
+from onorbit.parts.servos.keys import RosControllerKeys
+from onorbit.ros.definitions import ros2_distribution
 from onorbit.ros.topic import NANOSECONDS
 
 MAX_POINTS = 100_000
 MAX_LEAD = 1e8  # s: a stamp further ahead than this was read from the wall clock
+_AT_REST = float(np.finfo(np.float32).eps)  # rad/s or m/s, as upstream has it
+
+
+class WrongJointsError(InputError):
+    pass
 
 
 def rows_by_name(context: DeviceContext, rows: Iterable[int]) -> dict[str, int]:
@@ -26,14 +33,37 @@ def rows_by_name(context: DeviceContext, rows: Iterable[int]) -> dict[str, int]:
 def named_rows(message: Any, row_of: Mapping[str, int]) -> list[int]:
     """Return the servo rows of the message's joints, which may be any of the controller's, in any order."""
     if not len(message.joint_names):
-        raise InputError("the trajectory names no joints", mend="Fill in joint_names.")
+        raise WrongJointsError("the trajectory names no joints", mend="Fill in joint_names.")
     for name in message.joint_names:
         if name not in row_of:
-            raise InputError(f"the controller has no joint '{name[:80]}'", mend=list_choices(name[:80], row_of))
+            raise WrongJointsError(f"the controller has no joint '{name[:80]}'", mend=list_choices(name[:80], row_of))
     rows = [row_of[name] for name in message.joint_names]
     if len(set(rows)) < len(rows):
-        raise InputError("the trajectory names a joint twice", mend="Name each once.")
+        raise WrongJointsError("the trajectory names a joint twice", mend="Name each once.")
     return rows
+
+
+def upstreams_objection(message: Any, keys: RosControllerKeys, is_ros1: bool) -> InputError | None:
+    """Return why the real controller would refuse a trajectory that has points, and that can be followed here."""
+    is_lenient = keys.plugin is None  # it stands for no real one
+    may_be_partial, may_end_moving = keys.allow_partial_joints_goal, keys.allow_nonzero_velocity_at_trajectory_end
+    if may_be_partial is None:
+        may_be_partial = is_lenient
+    if may_end_moving is None:
+        may_end_moving = is_lenient or is_ros1 or ros2_distribution() == "humble"
+    if not may_be_partial and len(message.joint_names) < len(keys.joint_names):
+        mend = "Name all the controller's, or set its allow_partial_joints_goal."
+        return WrongJointsError("the trajectory leaves joints out", mend=mend)
+    if not may_end_moving and (np.abs(message.points[-1].velocities) > _AT_REST).any():
+        mend = "End it at rest, or set the controller's allow_nonzero_velocity_at_trajectory_end."
+        return InputError("the trajectory ends in motion", mend=mend)
+    if not (is_lenient or is_ros1 or "effort" in (keys.interfaces or ())) and has_efforts(message, even_zeros=True):
+        return InputError("the trajectory has efforts, and the controller no effort interface", mend="Leave them out.")
+    return None
+
+
+def has_efforts(message: Any, even_zeros: bool = False) -> bool:
+    return any(len(point.effort) if even_zeros else point.effort.any() for point in message.points)
 
 
 def timed_points(message: Any, now: float) -> TimedPoints:

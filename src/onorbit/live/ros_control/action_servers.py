@@ -20,13 +20,12 @@ from onorbit.live.ros_control.goals import (
     Outcome,
     Setting,
     TrajectoryGoal,
-    UnknownJointsError,
 )
 from onorbit.live.transports.transport import QUEUE_DEPTH
 from onorbit.live.wire import Respond, RosWire
 from onorbit.parts.servos.joint_controllers import SAME_TIME
 from onorbit.ros.topic import as_stamp
-from onorbit.ros.trajectory_messages import seconds_of
+from onorbit.ros.trajectory_messages import WrongJointsError, seconds_of
 from onorbit.ros.wire_types import CANCEL_GOAL, actionlib_type
 
 FEEDBACK_PERIOD = 0.05  # s of simulated time: upstream's default `action_monitor_rate`
@@ -227,7 +226,7 @@ class ActionlibServer(ActionServer):
             if known.status == self._RECALLED:  # its cancel came first, on the other topic
                 self._conclude(known, self._RECALLED, "", {})
         elif problem := self._start(key, ticket, message.goal):
-            code = INVALID_JOINTS if isinstance(problem, UnknownJointsError) else INVALID_GOAL
+            code = INVALID_JOINTS if isinstance(problem, WrongJointsError) else INVALID_GOAL
             self._keep(key, ticket)
             self._conclude(ticket, self._REJECTED, str(problem), {"error_code": code, "error_string": str(problem)})
         else:

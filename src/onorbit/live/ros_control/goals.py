@@ -14,7 +14,14 @@ from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos.joint_controllers import MAX_COMMAND, SAME_TIME, JointController, JointControllers
 from onorbit.parts.servos.keys import ConstraintKeys, GripperActionKeys, JointConstraintKeys
 from onorbit.ros.topic import as_stamp
-from onorbit.ros.trajectory_messages import named_rows, rows_by_name, seconds_of, timed_points
+from onorbit.ros.trajectory_messages import (
+    has_efforts,
+    named_rows,
+    rows_by_name,
+    seconds_of,
+    timed_points,
+    upstreams_objection,
+)
 
 Content = Mapping[str, Any]
 Status = Literal["succeeded", "aborted", "canceled", "preempted"]
@@ -22,10 +29,6 @@ Status = Literal["succeeded", "aborted", "canceled", "preempted"]
 INVALID_GOAL, INVALID_JOINTS, PATH_TOLERANCE_VIOLATED, GOAL_TOLERANCE_VIOLATED = -1, -2, -4, -5
 STOPPED_SPEED = 0.01  # rad/s or m/s: upstream's default `stopped_velocity_tolerance`
 _LIFTED = -1.0  # as a goal's tolerance
-
-
-class UnknownJointsError(InputError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -104,13 +107,15 @@ class TrajectoryGoal(Goal):
         if setting.is_ros1 and not len(trajectory.points):
             self._controls.stop(rows := self._all)
         else:
-            try:
-                rows = named_rows(trajectory, row_of)
-            except InputError as problem:
-                raise UnknownJointsError(problem.cause, mend=problem.mend) from None
+            rows = named_rows(trajectory, row_of)
             if not len(trajectory.points):
                 raise InputError("the trajectory has no points", mend="Cancel a goal to stop the joints.")
-            self._controls.follow(rows, points := timed_points(trajectory, context.clock.time))
+            points = timed_points(trajectory, context.clock.time)
+            if objection := upstreams_objection(trajectory, self._controller.keys, setting.is_ros1):
+                raise objection
+            self._controls.follow(rows, points)
+            if has_efforts(trajectory):
+                setting.warn("a goal's efforts were not used", "the servos feed none forward along a trajectory")
             self._begin, self._times, self._end = points.start, points.times, float(points.times[-1])
             self._last = dict(zip(rows, points.motions[-1, :, 0].tolist(), strict=True))
         self._read_tolerances(message, row_of, setting)

@@ -14,7 +14,7 @@ from onorbit.parts.ros_names import is_ros_name
 from onorbit.parts.servos.hardware import HardwareComponent, hardware_components
 from onorbit.parts.servos.joint_controllers import JointController, JointControllers
 from onorbit.parts.servos.keys import ControllerState
-from onorbit.parts.servos.ros_controllers import ControllerFiles, ControllerSetup, missing_interface
+from onorbit.parts.servos.ros_controllers import MANAGER, ControllerFiles, ControllerSetup, missing_interface
 
 MAX_GIVEN = 200  # controllers for which clients may give a type or files, and files for each
 
@@ -26,6 +26,10 @@ class Requested:
     states: dict[str, ControllerState] = field(default_factory=dict)
     types: dict[str, str] = field(default_factory=dict)
     files: dict[str, list[str]] = field(default_factory=dict)
+
+
+class _InterfaceError(InputError):
+    """A controller cannot have its command interfaces."""
 
 
 class ControllerManager:
@@ -55,6 +59,10 @@ class ControllerManager:
         waits = self._context.keys.ros.controller_manager == "spawner"
         is_all_external = all(each.is_external for each in self._components)
         return [] if is_all_external else list(dict.fromkeys(found)) or [""] * waits
+
+    def node(self, namespace: str) -> str:
+        names = (file.manager for file in self._files.values() if file.namespace == namespace)
+        return f"{namespace}/{next(names, MANAGER)}"
 
     def start(self) -> None:
         """Take up the joints that nothing drives yet, and go back to what clients had asked for before a reset."""
@@ -126,7 +134,7 @@ class ControllerManager:
         self._put(controller, state)
 
     def switch(self, starts: Sequence[str], stops: Sequence[str], is_strict: bool) -> list[InputError]:
-        """Return what was passed over. If it is strict, a fault is raised, and nothing changes."""
+        """Return what was passed over. If it is strict, or at a fault of interfaces, nothing changes, as upstream."""
         stopping, starting, problems = dict[str, JointController](), dict[str, JointController](), []
         for names, chosen in ((stops, stopping), (starts, starting)):
             for name in dict.fromkeys(names):
@@ -138,7 +146,7 @@ class ControllerManager:
                         raise InputError(f"{name} is not active")
                     chosen[name] = controller
                 except InputError as problem:
-                    if is_strict:
+                    if is_strict or isinstance(problem, _InterfaceError):
                         raise
                     problems.append(problem)
         for controller in stopping.values():
@@ -162,13 +170,14 @@ class ControllerManager:
             j: part.commands[j] for part in self._components for j in part.rows if part.rows[j] in controller.rows
         }
         if missing := missing_interface(controller.keys, offered):
-            raise InputError(f"{name} needs the command interface {missing}, which the model lacks")
+            raise _InterfaceError(f"{name} needs the command interface {missing}, which the model lacks")
         active = (each for each in self._controls.declared.values() if self.state(each) == "active")
         others = [*(each for each in active if each.name not in stopping), *starting.values()]
         rivals = {each.name: each for each in others if {*each.rows} & {*controller.rows}}
         for rival in rivals.values():
             if rival.name in (*asked, *starting) or not rival.is_from_plugin:
-                raise InputError(f"{rival.name} has a joint of {name}", mend="Deactivate it in the same switch.")
+                mend = "Deactivate it in the same switch."
+                raise _InterfaceError(f"{rival.name} has a joint of {name}", mend=mend)
         return rivals
 
     def _put(self, controller: JointController, state: ControllerState) -> None:

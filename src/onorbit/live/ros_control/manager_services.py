@@ -15,6 +15,7 @@ from onorbit.parts.servos.joint_controllers import JointController
 
 _STRICT, _ACTIVE = 2, {"id": 3, "label": "active"}
 _MAX_NAMES = 200  # in one request
+_OPTIONAL = ("cleanup_controller", "reload_controller_libraries", "set_hardware_component_state")  # to a spawner
 _ROS1_STATES = {"active": "running", "inactive": "stopped", "unconfigured": "initialized"}
 _GROUPS = {
     mode: f"{mode}_controllers/JointGroup{mode.title()}Controller" for mode in ("position", "velocity", "effort")
@@ -46,7 +47,7 @@ class ManagerServices:
         self, wire: RosWire, manager: ControllerManager, namespace: str, rate: float, troubles: Troubles
     ) -> None:
         self._manager, self._namespace, self._troubles, self._is_ros1 = manager, namespace, troubles, wire.is_ros1
-        self._rate, self._node = min(round(rate), 2**16 - 1), f"{namespace}/controller_manager"
+        self._rate, self._node = min(round(rate), 2**16 - 1), manager.node(namespace)
         self._types = _ROS1_TYPES if wire.is_ros1 else _ROS2_TYPES
         works: dict[str, Callable[[Any], Content | None]] = {
             "list_controllers": lambda _: {"controller": map(self._described, manager.loaded(namespace))},
@@ -60,11 +61,13 @@ class ManagerServices:
             "switch_controller": self._switch,
             "list_hardware_components": lambda _: {"component": self._components()},
             "list_hardware_interfaces": self._list_interfaces,
+            "reload_controller_libraries": self._reload,
+            "set_hardware_component_state": self._set_hardware_state,
         }
         for name, work in works.items():
             kind = f"controller_manager_msgs/srv/{name.title().replace('_', '')}"
             if f"{kind}_Request" in wire.store.fielddefs:
-                is_needed = name != "cleanup_controller"  # which came late in Jazzy
+                is_needed = name not in _OPTIONAL
                 wire.serve(f"{self._node}/{name}", kind, partial(self._answer, name, work), self._node, is_needed)
         if not wire.is_ros1:
             ManagerParameters(wire, self._node, self._parameters, self._give, troubles)
@@ -87,11 +90,29 @@ class ManagerServices:
         )
         if len(starts) + len(stops) > _MAX_NAMES:
             raise InputError(f"it names more than the limit of {_MAX_NAMES} controllers")
-        problems = self._manager.switch(starts, stops, request.strictness == _STRICT)
+        loaded = {each.name for each in self._manager.loaded(self._namespace)}
+        # ROS 2 fails for a list in which it knows no name, even at its best effort.
+        knows_none = not self._is_ros1 and any(names and loaded.isdisjoint(names) for names in (starts, stops))
+        problems = self._manager.switch(starts, stops, request.strictness == _STRICT or knows_none)
         for problem in problems:
             self._troubles.add(f"{self._node}/switch_controller: passed over a controller", str(problem))
-        is_ok = self._is_ros1 or len(problems) < len({*starts}) + len({*stops}) or not problems
-        return {"ok": is_ok, "message": "\n".join(map(str, problems)) or "Successfully switched controllers!"}
+        return {"ok": True, "message": "\n".join(map(str, problems)) or "Successfully switched controllers!"}
+
+    def _reload(self, request: Any) -> None:
+        """There are no libraries, so all that is left of it is to unload every controller."""
+        loaded = self._manager.loaded(self._namespace)
+        if loaded and not request.force_kill:
+            raise InputError("controllers are loaded", mend="Unload them, or set force_kill.")
+        self._manager.switch([], [each.name for each in loaded], is_strict=False)
+        for each in loaded:
+            self._manager.put_away(each.name, "unloaded")
+
+    def _set_hardware_state(self, request: Any) -> Content:
+        if request.name not in (part.block.name for part in self._manager.components(self._namespace)):
+            raise InputError(f"there is no hardware named {request.name[:80]}")
+        if not (is_ok := request.target_state.id == _ACTIVE["id"] or request.target_state.label == _ACTIVE["label"]):
+            self._troubles.add(f"{self._node}: hardware is always active", request.name)
+        return {"ok": is_ok, "state": _ACTIVE}
 
     def _parameters(self) -> dict[str, bool | int | str]:
         known = map(self._described, self._manager.known(self._namespace))

@@ -140,6 +140,10 @@ class RosControllerKeys(Keys):
     """By joint, `p`, `i`, `d` and `i_clamp` while it is active. By default they are those of the model's `servos`."""
     constraints: ConstraintKeys | None = None
     """A trajectory's tolerances, where its goal gives none."""
+    allow_partial_joints_goal: bool | None = None
+    """Whether a trajectory's goal may leave joints out. By default it may, unless the controller has a `plugin`."""
+    allow_nonzero_velocity_at_trajectory_end: bool | None = None
+    """Whether a goal may end in motion. By default it may, unless the controller has a `plugin`, from Jazzy on."""
     gripper: GripperActionKeys | None = None
     """When a gripper's goal ends."""
     plugin: str | None = None

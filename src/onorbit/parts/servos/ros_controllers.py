@@ -13,6 +13,8 @@ from onorbit.parts.servos.keys import RosControllerKeys, ServoKeys
 from onorbit.parts.servos.rows import ServoRows
 from onorbit.parts.servos.servos import Mode
 
+MANAGER = "controller_manager"  # its node's name, by default
+
 
 @dataclass(frozen=True)
 class ConfiguredController:
@@ -32,6 +34,7 @@ class ControllerFile:
     documents: Sequence[Document]
     controllers: Sequence[ConfiguredController]
     namespace: str  # the plugin's, with no slash at the end
+    manager: str  # its node's name in that namespace
     is_from_plugin: bool
 
 

@@ -20,7 +20,7 @@ from onorbit.parts.topics import JOINT_STATE, NUMBER, NUMBERS, Subscription, Top
 from onorbit.ros.messages import CONTROLLER_STATE, TRAJECTORY_STATE
 from onorbit.ros.robot_description import description_topics
 from onorbit.ros.topics.orbit_topics import orbit_topics
-from onorbit.ros.trajectory_messages import named_rows, rows_by_name, timed_points
+from onorbit.ros.trajectory_messages import has_efforts, named_rows, rows_by_name, timed_points, upstreams_objection
 from onorbit.scenario.orbits.reader import OrbitSetup
 from onorbit.scenario.scenario import Scenario
 
@@ -43,12 +43,16 @@ def subscriptions(context: DeviceContext) -> Iterable[Subscription]:
     """Each has the name that ROS 1 gives it, and the one that ROS 2 does."""
     controls: JointControllers = context.kept[JointControllers]
 
-    def follow(controller: JointController, row_of: Mapping[str, int], message: Any) -> None:
+    def follow(controller: JointController, row_of: Mapping[str, int], leaf: str, message: Any) -> None:
         controls.require_active(controller.name)
-        if len(message.points):
-            controls.follow(named_rows(message, row_of), timed_points(message, context.clock.time))
-        else:
+        if not len(message.points):
             controls.stop(controller.rows)
+            return
+        controls.follow(named_rows(message, row_of), timed_points(message, context.clock.time))
+        if objection := upstreams_objection(message, controller.keys, is_ros1=leaf == "command"):
+            context.notes.warn_once(f"{controller.name}/{leaf}: the real controller would drop this: {objection}")
+        elif has_efforts(message):
+            context.notes.warn_once(f"{controller.name}/{leaf}: a trajectory's efforts were not used")
 
     def command(controller: JointController, message: Any) -> None:
         controls.require_active(controller.name)
@@ -56,8 +60,8 @@ def subscriptions(context: DeviceContext) -> Iterable[Subscription]:
 
     for controller in joint_controllers(context):
         if controller.keys.type == "trajectory":
-            apply = partial(follow, controller, rows_by_name(context, controller.rows))
             for leaf in ("command", "joint_trajectory"):
+                apply = partial(follow, controller, rows_by_name(context, controller.rows), leaf)
                 yield Subscription(f"{controller.name}/{leaf}", "trajectory_msgs/msg/JointTrajectory", apply)
         else:
             kind, leaves = (NUMBER, ["command"]) if controller.keys.joint else (NUMBERS, ["command", "commands"])
