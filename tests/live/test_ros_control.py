@@ -11,6 +11,7 @@ import onorbit
 from onorbit.ros.topic import as_stamp
 from tests.live.arm import CONTROLLERS, write_arm
 from tests.live.peers import notes
+from tests.scenes import link, robot, write_scenario
 
 pytestmark = pytest.mark.filterwarnings("ignore::onorbit.OnorbitWarning")
 ARM, HAND = "/arm/follow_joint_trajectory/_action", "/hand/gripper_cmd/_action"
@@ -265,6 +266,33 @@ def test_only_active_controllers_drive_joints_and_give_gains_and_a_reset_keeps_t
         assert ending(result) == [(ABORTED, -4)]
 
     operate(script)
+
+
+def test_a_brake_outlasts_a_switch_until_a_command(operate):
+    def script(user):
+        yield from user.prepare("arm")
+        yield from user.prepare("torques")
+        assert (yield from user.switch(["torques"]))
+        user.peers.say("/devices/craft_upper_link/wrench", torque={"x": 1, "y": 1, "z": 1})
+        yield from user.step(1)
+        assert abs(user.state.position[0]) < 1e-4
+        user.peers.say("/torques/commands", data=[1, 0])
+        yield from user.step(1)
+        assert user.state.position[0] > 0.1
+
+    operate(script, entry={"brakes": ["a"]})
+
+
+def test_a_craft_with_no_joints_has_a_manager_for_its_broadcasters(peers, fly, tmp_path):
+    def script():
+        answers.append((yield from peers.answer("/controller_manager/list_controllers")))
+        yield from peers.answer("/set_simulation_state", state={"state": 3})
+
+    peers.script, answers = script(), []
+    fly(
+        None, write_scenario(tmp_path, {"xml": robot(link("base"))}, ros={"controller_manager": "spawner"}), paused=True
+    )
+    assert [answer.controller for answer in answers] == [[]]
 
 
 def test_a_spawner_brings_a_controller_in_a_file_of_its_own(operate, tmp_path):

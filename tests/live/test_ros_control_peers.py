@@ -75,6 +75,7 @@ def test_with_no_ros_installed_it_is_a_node_that_answers_cyclone_and_tells_of_fa
     *ending, position = lab.python("cyclonedds", HERE / "nodes/cyclone_gripper.py").result()
     assert (ending, position) == ([True, 4, True], pytest.approx(0.05, abs=0.01))
     assert "/controller_manager/list_controllers: a client cannot be answered" in simulator.output
+    assert "/hand/command: a publisher left unheard" in simulator.output
     assert "Traceback" not in simulator.interrupt()
 
 
@@ -113,6 +114,6 @@ def test_a_hundred_one_shot_commands_all_arrive(lab, request, library):
     )
     start = lab.ros1_node if library == "rospy" else lab.ros2_node
     start("ros1_once" if library == "rospy" else "ros2_once", 10, *topics).finish()
-    simulator.interrupt()
+    assert "unheard" not in simulator.interrupt()
     recording = onorbit.read_recording(lab.folder / "run")
     assert [recording[topic]["data"].tolist() for topic in topics] == [[number / 100 for number in range(10)]] * 10

@@ -1,6 +1,7 @@
 """Which of a file's controllers start, whose gains count, and the topic-based hardware interface."""
 
 import math
+from dataclasses import replace
 
 import pytest
 from ros_arm import ROS2, newest
@@ -9,10 +10,11 @@ from scenes import load_quietly, notes_text, simulate
 import onorbit
 from onorbit.base.notes import Notes
 from onorbit.live.ros2_node import node_overrides, read_ros_arguments
-from onorbit.ros.definitions import ros2_distribution
-from onorbit.ros.messages import build_message
+from onorbit.ros.definitions import definitions, ros2_distribution
+from onorbit.ros.messages import CONTROLLER_STATE, build_message
 from onorbit.ros.ros1 import Ros1Types
 from onorbit.ros.table import subscription_table, topic_table
+from onorbit.ros.topic import Serializer
 from onorbit.ros.wire_types import wire_types
 from tests.live.arm import CONTROLLERS, arm_urdf, write_arm
 
@@ -138,6 +140,27 @@ def test_layouts_follow_the_distribution(monkeypatch, variable, fields):
     monkeypatch.setenv("ROS_DISTRO", variable)
     found = wire_types(ros2_distribution()).fielddefs["control_msgs/msg/JointTrajectoryControllerState"][1]
     assert " ".join(name for name, _ in found).startswith(f"header joint_names {fields}")
+
+
+@pytest.mark.parametrize("peer", ["noetic", "humble", "jazzy", "lyrical", "installed"])
+def test_a_subscriber_to_state_with_the_fields_of_ros1_reads_every_layout(tmp_path, peer):
+    """Version 0.1 had users build that layout. ROS 2 reads fields by their order, and skips what follows."""
+    old = wire_types("noetic")
+    [text] = definitions("noetic", "*/JointTrajectoryControllerState.msg").values()
+    store = wire_types("jazzy", {CONTROLLER_STATE: text}.get) if peer == "installed" else wire_types(peer)
+    sim = load_quietly(write_arm(tmp_path, entry={"joint_positions": {"a": 0.25}}))
+    sim.joint("craft::a").set_position(1)
+    topic = replace(topic_table(sim)["/arm/state"], type=CONTROLLER_STATE)
+    cdr = Serializer(store, topic)(topic.source.tap(100).drain())[0].tobytes()
+    definition = old.get_msgdef(CONTROLLER_STATE)
+    state, _ = definition.deserialize_cdr_le(cdr[4:], 0, definition.cls, old)
+    assert [point.positions[0] for point in (state.desired, state.actual, state.error)] == [1, 0.25, 0.75]
+
+
+def test_a_plugin_with_no_namespace_takes_its_models(tmp_path):
+    (tmp_path / "c.yaml").write_text(CONTROLLERS)
+    sim = simulate(*({"xml": arm_urdf(tmp_path / "c.yaml"), "robot_namespace": name} for name in ("/one", "/two")))
+    assert {"/one/arm/joint_trajectory", "/two/arm/joint_trajectory"} <= {*subscription_table(sim)}
 
 
 def test_ros1_checksums_are_upstreams():

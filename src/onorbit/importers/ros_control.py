@@ -76,7 +76,7 @@ def _build(context: DeviceContext) -> None:
 
 
 def _named_file(craft: Craft, context: DeviceContext) -> ControllerFile:
-    path, notes, namespace = context.file_at(*craft.at, "servos"), context.notes, _namespace(_ros2_plugin(craft))
+    path, notes, namespace = context.file_at(*craft.at, "servos"), context.notes, _namespace(craft)
     documents = [context.inputs.document(path, notes, for_rosparam=True)]
     found = read_ros_controllers(documents, namespace, notes)
     if not any(each.keys.joint_names for each in found):
@@ -96,7 +96,7 @@ def _plugins_file(plugin: Plugin, craft: Craft, context: DeviceContext) -> Contr
         locate = partial(context.resources.locate, named.text, Path(named.where.file or ".").parent, named.where)
         documents.append(context.inputs.document(context.inputs.get(("plugin", craft.name, named.text), locate), notes))
     _note_unused(plugin, craft, notes)
-    namespace, waits = _namespace(plugin), context.keys.ros.controller_manager == "spawner"
+    namespace, waits = _namespace(craft), context.keys.ros.controller_manager == "spawner"
     found = read_ros_controllers(documents, namespace, notes)
     found = [each for each in found if each.name.rpartition("/")[0] == namespace] or found
     found = [each.unloaded() if waits or missing_interface(each.keys, offered) else each for each in found]
@@ -133,9 +133,11 @@ def _manager(plugin: Plugin | None) -> str:
     return MANAGER
 
 
-def _namespace(plugin: Plugin | None) -> str:
-    named = [one for ros in _children(plugin.settings, "ros") for one in _children(ros, "namespace")] if plugin else []
-    return absolute_name(named[0].text).rstrip("/") if named else ""
+def _namespace(craft: Craft) -> str:
+    if (plugin := _ros2_plugin(craft)) is None:
+        return ""
+    named = (one.text for ros in _children(plugin.settings, "ros") for one in _children(ros, "namespace"))
+    return absolute_name(next(named, craft.keys.robot_namespace or "")).rstrip("/")
 
 
 def _children(settings: Settings, tag: str) -> list[Settings]:
@@ -214,6 +216,9 @@ def read_controller(document: Document, at: KeyPath, notes: Notes) -> Configured
         if document.get((*at, *key)) not in (None, harmless):
             text = f"{'.'.join(key)} is not used, so the motion may differ from the real controller's"
             notes.add("warning", text, document.where((*at, *key)))
+    if interfaces == ["velocity"] and keys.mode == "position" and (given.get("gains") or given.get("pid")):
+        text = "a position servo takes the place of its gains on a velocity interface, so its lag may differ"
+        notes.add("warning", text, where)
     servos = {}
     for joint in joint_names:
         places = [(*at, "pid"), (*at, "gains", joint), (*at, joint, "pid")] if has_own_gains else []

@@ -57,7 +57,7 @@ class ControllerManager:
         found = [each.namespace for each in self._controls.declared.values()]
         found += [file.namespace for file in self._files.values() if not file.controllers]
         waits = self._context.keys.ros.controller_manager == "spawner"
-        is_all_external = all(each.is_external for each in self._components)
+        is_all_external = self._components and all(each.is_external for each in self._components)
         return [] if is_all_external else list(dict.fromkeys(found)) or [""] * waits
 
     def node(self, namespace: str) -> str:
@@ -69,7 +69,7 @@ class ControllerManager:
         servos, controls = self._context.servos, self._controls
 
         def idle(rows: Sequence[int]) -> list[int]:
-            return [row for row in rows if servos.is_passive(row) and not servos.braked[row]]
+            return [row for row in rows if servos.is_passive(row)]
 
         for each in controls.declared.values():
             if each.is_from_plugin and each.name in controls.active:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -31,7 +31,7 @@ class Writer:
     participant: UUID
     since: float  # of wall time
     came_second: bool = False  # our reader was open already
-    was_heard: bool = False
+    was_heard: bool = False  # it is set as it leaves
 
     @property
     def is_cyclone(self) -> bool:
@@ -45,6 +45,7 @@ class Peers:
         self._participants = BuiltinDataReader(participant, BuiltinTopicDcpsParticipant)
         self._news = [when_it_has_data(reader, waits) for reader in (self._publications, self._participants)]
         self.writers: dict[int, Writer] = {}  # by the handle that their samples bear
+        self.heard: set[int] = set()  # of those handles, and of ones that the next update will bring
         self._counts: Counter[str] = Counter()
         self._cyclones: set[int] = set()
 
@@ -70,7 +71,8 @@ class Peers:
                 self.writers[handle] = Writer(each.topic_name, each.type_name, each.participant_key, time.monotonic())
                 come.append(self.writers[handle])
             if each.sample_info.instance_state != InstanceState.Alive and handle in self.writers:
-                left.append(self.writers.pop(handle))
+                left.append(replace(self.writers.pop(handle), was_heard=handle in self.heard))
+        self.heard &= self.writers.keys()
         self._counts = Counter(each.topic for each in self.writers.values())
         return come, left
 

@@ -69,10 +69,11 @@ class _Publisher:
 
 
 class _Subscriber:
-    """Cyclone skips, and never asks again for, what another vendor's writer sent before Cyclone had heard of it.
+    """Cyclone drops, and never asks again for, what another vendor's writer sent before Cyclone had heard of it.
 
-    A one-shot publisher sends as soon as it has matched a reader. So an input's reader is opened only once its
-    publisher is known. Until then one in a partition of its own, which matches nothing, shows the topic to ROS's tools.
+    A one-shot publisher that knows of a reader sends some 30 µs after announcing itself, and Cyclone reads
+    announcements on another thread than data. So an input's reader is opened only once its publisher is known. Until
+    then one in a partition of its own, which matches nothing, shows the topic to ROS's tools.
     """
 
     def __init__(self, topic: Topic, user_data: str, waits: WaitSet, latched: bool = False) -> None:
@@ -180,9 +181,7 @@ class CycloneTransport:
             if ready > 0 and (taken := subscriber.take()):
                 found += [Message(topic, sample.cdr, self._two_types.get(topic, [None])[0]) for sample in taken]
                 ready -= 1
-                found += self._follow_peers()
-                for handle in {sample.sample_info.publication_handle for sample in taken} & self._peers.writers.keys():
-                    self._peers.writers[handle].was_heard = True
+                self._peers.heard.update(sample.sample_info.publication_handle for sample in taken)
         if ready > 0:
             found += self._follow_peers()
             for service, (requests, replies) in self._services.items():

@@ -90,6 +90,8 @@ class JointControllers(Stateful):
                 own = self._own_gains.setdefault((row, mode), servos.gains(row, mode))
                 servos.choose_gains(row, mode, own.changed(gains[row].given_gains) if row in gains else own)
                 servos.law.effort_limits[row] = self._own_effort_limits.get(row, servos.law.effort_limits[row])
+                if servos.braked[row]:  # only a command lifts a brake
+                    continue
                 servos.release(row)  # so that the gains are taken up even if the mode stays
                 servos.command(row, mode, servos.nearest_position(row, positions[row]) if mode == "position" else 0.0)
 
