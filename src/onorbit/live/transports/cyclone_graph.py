@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -71,7 +71,8 @@ class Peers:
                 self.writers[handle] = Writer(each.topic_name, each.type_name, each.participant_key, time.monotonic())
                 come.append(self.writers[handle])
             if each.sample_info.instance_state != InstanceState.Alive and handle in self.writers:
-                left.append(replace(self.writers.pop(handle), was_heard=handle in self.heard))
+                left.append(self.writers.pop(handle))
+                left[-1].was_heard = handle in self.heard
         self.heard &= self.writers.keys()
         self._counts = Counter(each.topic for each in self.writers.values())
         return come, left
