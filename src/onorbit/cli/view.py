@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,6 +20,14 @@ from onorbit.cli.shown_warnings import shown_warnings
 if TYPE_CHECKING:
     from onorbit.viewer.film import Shot
     from onorbit.viewer.sources.source import Source
+
+_RESULTS = {
+    **dict.fromkeys((".html", ".htm"), "a web page"),
+    **dict.fromkeys((".parquet", ".csv", ".jsonl"), "a table"),
+    **dict.fromkeys((".mp4", ".gif", ".png", ".jpg"), "a video or picture"),
+    ".snapshot": "a snapshot",
+    ".zip": "an archive",
+}
 
 
 def _film(text: str, metavar: str) -> Any:
@@ -51,6 +60,7 @@ def view(
 ) -> None:
     """Replay a run or pose a model in the browser, or save a run as a video or picture."""
     path = Path(os.path.expanduser(what))
+    _refuse_other_results(path)
     if not (is_run := _is_run(path)):
         path = scenario_path(what)
     is_model = not is_run and not is_scenario(path)
@@ -110,6 +120,34 @@ def export_pictures(run: Path, kind: str, out: Path | None, topics: list[str] | 
     _refuse({"topic": topics}, "chooses tables", "Leave it out.")
     path = (out or find_recording(run).parent).expanduser()
     _save(run, path if path.suffix.lower() == f".{kind}" else path / f"replay.{kind}", Shot())
+
+
+def _refuse_other_results(path: Path) -> None:
+    """Say what to do with a sweep, or with a file that a command wrote. Each would be misread as a model."""
+    from onorbit.campaign.manifest import MANIFEST
+    from onorbit.results.run_folder import RECORDING, REPORT
+
+    is_folder, suffix = os.path.isdir(path), path.suffix.lower()
+    if not (is_folder or (os.path.isfile(path) and suffix in _RESULTS)):
+        return
+    folder, mends = path if is_folder else path.parent, []
+    is_page = not is_folder and suffix in (".html", ".htm")
+    if is_page:
+        mends.append(f"Open {path.absolute().as_uri()} in a browser.")
+    given = shlex.quote(str(folder))
+    if os.path.isfile(folder / RECORDING):
+        mends.append(f"`onorbit view {given}` replays the run.")
+        if is_folder:
+            return
+    elif os.path.isfile(folder / MANIFEST):
+        if not is_page and os.path.isfile(folder / REPORT):
+            mends.append(f"Open {(folder / REPORT).absolute().as_uri()} in a browser for its results.")
+        run = shlex.quote(str(folder / "run-0"))
+        mends.append(f"To watch run 0, record it with `onorbit sweep {given} --rerun 0`, then `onorbit view {run}`.")
+    elif is_folder:
+        return
+    cause = "is a sweep, which records no motion" if is_folder else f"is {_RESULTS[suffix]}, not a run or a model"
+    raise InputError(cause, Location(path), " ".join(mends) or "Give a folder that `onorbit run` wrote.")
 
 
 def _is_run(path: Path) -> bool:

@@ -133,6 +133,7 @@ class OwnController(OwnPart, Commander):
     """While it is switched off it is not evaluated, and its states stand still."""
 
     _saved = saved(wirings="_wirings")
+    _yields_joints = False
 
     def __init__(
         self, name: str, declared: Declarations, law: OwnLaw, wirings: list[Wiring], context: DeviceContext

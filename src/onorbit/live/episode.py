@@ -60,12 +60,16 @@ class Episode:
 
     def run(self, stepper: Stepper, interrupts: Interrupts) -> Ending:
         while not (ending := why_end(self._sim, stepper, interrupts)):
+            was_halted, began = self._playback.is_halted, time.perf_counter()
             self._watcher(self._nodes.listen(min(self._delay(), LONGEST_WAIT)))
+            stepper.flush_if_due()
+            if was_halted:
+                self._playback.halted_seconds += time.perf_counter() - began
             if ending := self._nodes.ending:
                 break
             if self._delay() == 0:
                 self._step(stepper)
-            stepper.flush_if_due()
+                stepper.flush_if_due()
         self._nodes.finish()
         return ending
 

@@ -1,5 +1,7 @@
 """Whether a live run goes on, and how fast. ROS and the page share one, and use it in the run's thread."""
 
+from time import perf_counter
+
 from onorbit.live.transports.transport import Reply
 
 
@@ -10,6 +12,11 @@ class Playback:
         self.is_stopped = False  # paused at the start by a stop, as simulation_interfaces has it
         self.steps_left = 0  # to be taken in spite of the pause
         self.after_steps: list[Reply] = []
+        self.halted_seconds = 0.0  # of wall time
+
+    def running_time(self) -> float:
+        """Read a wall clock that leaves out the pauses."""
+        return perf_counter() - self.halted_seconds
 
     @property
     def is_halted(self) -> bool:

@@ -50,4 +50,4 @@ class Session:
                 stepper = Stepper(sim, recorder, seconds, self.progress)
                 return Episode(sim, self.playback, nodes, watcher).run(stepper, self.interrupts)
 
-        return record(sim, out, seconds, drive, inputs)
+        return record(sim, out, seconds, drive, inputs, self.playback.running_time)

@@ -130,6 +130,7 @@ class Link:
     beam: Beam | None = None
     is_weightless: bool = False  # its file switches gravity off
     is_pivot: bool = False  # it is no part, and stands only between two joints of one body
+    lacks_visual: bool = False  # one that its file gives was left out, as when its mesh is missing
 
     def section_at(self, position: Vector) -> str:
         """Return the name of the link that carries what sits at a place in this one's frame."""

@@ -1,7 +1,7 @@
 """The base of every controller, standard or a user's own. Only one at a time may command any one thing."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from onorbit.base.keys import KeyProblem
 from onorbit.base.stateful import saved
@@ -15,6 +15,7 @@ class Commander(Device):
     """It is made switched off. Switching it on switches off those that command the same things."""
 
     _saved = saved(active="_active")
+    _yields_joints: ClassVar[bool] = True  # it leaves a joint alone once that is commanded in another mode
 
     def __init__(self, name: str, outputs: Mapping[str, Output[Any]], devices: Mapping[str, Device]) -> None:
         super().__init__(name, outputs)

@@ -17,7 +17,7 @@ class RunResult:
     status: Status
     reason: str  # why it ended early
     end_time: float  # s, simulated
-    wall_time: float  # s, of stepping and recording
+    wall_time: float  # s, of stepping and recording, without pauses
     message_count: int
     verdicts: tuple[Verdict, ...]
     passed: bool  # whether no requirement or phase has failed

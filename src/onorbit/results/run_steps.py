@@ -24,6 +24,7 @@ from onorbit.simulation import Simulation
 
 Ending = tuple[Status, str]  # with its reason
 Drive = Callable[[Recorder], Ending]  # advances a simulation that is being recorded
+WallClock = Callable[[], float]  # in s; that of a live run stands still in a pause
 
 
 def record(
@@ -32,17 +33,20 @@ def record(
     duration: float | None,
     drive: Drive,
     inputs: Sequence[Subscription] = (),
+    clock: WallClock = perf_counter,
 ) -> RunResult:
     """Claim a folder and record `drive` in it, with a channel for each of the `inputs`."""
     topics, info = choose_topics(sim), describe_run(sim, duration)
     folder, file = claim_folder(None if out is None else Path(out).expanduser(), info.name)
     with file:
-        return record_on(sim, _start(sim, topics, inputs, info, folder, file), drive, 0.0)
+        return record_on(sim, _start(sim, topics, inputs, info, folder, file), drive, 0.0, clock)
 
 
-def record_on(sim: Simulation, recorder: Recorder, drive: Drive, earlier_wall_time: float) -> RunResult:
+def record_on(
+    sim: Simulation, recorder: Recorder, drive: Drive, earlier_wall_time: float, clock: WallClock = perf_counter
+) -> RunResult:
     """Record `drive` with a recorder that has begun, and finish its file."""
-    outcome = _record(sim, recorder, drive, perf_counter() - earlier_wall_time)
+    outcome = _record(sim, recorder, drive, clock, clock() - earlier_wall_time)
     return RunResult(
         folder=recorder.path.parent,
         status=outcome.status,
@@ -104,7 +108,7 @@ def _start(
         raise SimulationError(f"{folder}: the run cannot start: {problem.strerror}. Free some space.") from None
 
 
-def _record(sim: Simulation, recorder: Recorder, drive: Drive, started: float) -> Outcome:
+def _record(sim: Simulation, recorder: Recorder, drive: Drive, clock: WallClock, started: float) -> Outcome:
     status: Status = "failed"
     try:
         status, reason = drive(recorder)
@@ -122,7 +126,7 @@ def _record(sim: Simulation, recorder: Recorder, drive: Drive, started: float) -
             status=status,
             reason=reason[:MAX_REASON_LENGTH],
             end_time=recorder.writer.last_time / NANOSECONDS if recorder.failure else sim.time,
-            wall_time=perf_counter() - started,
+            wall_time=clock() - started,
             summary=tuple(sim.summary_lines()),
             notes=tuple((note.kind, str(note)) for note in sim.notes)[len(recorder.info.notes) :],
             phases=sim.mission.history,

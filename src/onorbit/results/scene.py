@@ -148,8 +148,10 @@ def scene_of(sim: Simulation) -> RunScene:
         visible = tuple(each for each in link.visuals if each.material is None or each.material.color[3] > 0)
         visuals, collisions = _bare(link.visuals), _bare(link.collisions)
         struck = (visuals or collisions) if environment.ray_geometry == "visual" else (collisions or visuals)
+        if link.lacks_visual or model not in with_visuals:
+            visible += tuple(each for each in collisions if each not in visuals)
         return LinkShapes(
-            seen=visible if model in with_visuals else collisions,
+            seen=visible,
             solid=tuple(piece for collision in link.collisions for piece in _convex_pieces(collision)),
             struck=() if facts.air_spin is None else tuple(k for k in struck if not isinstance(k.shape, Plane)),
         )

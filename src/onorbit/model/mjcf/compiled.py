@@ -31,6 +31,7 @@ class Compiled:
     def __init__(self, root: Element, reading: Reading) -> None:
         self._reading, self.source = reading, Source(root, reading)
         self.name = root.get("model", "").strip() or reading.file.name.split(".")[0]
+        self.lost_geoms: list[tuple[Any, int]] = []  # the body and group of each whose mesh is missing
         with warnings.catch_warnings(record=True) as raised:
             warnings.simplefilter("always")
             try:
@@ -113,6 +114,7 @@ class Compiled:
                 mend = f"{problem.mend} To run without it, set `allow_missing_meshes: true`."
                 raise InputError(f"collision mesh: {problem.cause}", problem.where, mend)
             context.missing_meshes.add(MissingMesh(mesh.file, is_solid, problem.cause, problem.mend, problem.where))
+            self.lost_geoms.append((geom.parent, geom.group))
             self.spec.delete(geom)
         for mesh, _ in absent.values():
             self.spec.delete(mesh)

@@ -28,6 +28,7 @@ class Geoms:
         self._compiled, model = compiled, compiled.model
         self.visuals: dict[int, list[Visual]] = defaultdict(list)
         self.collisions: dict[int, list[Collision]] = defaultdict(list)
+        self.lacking_visuals = {body.id for body, group in compiled.lost_geoms if group < _SHOWN_GROUPS}
         self._masks: dict[int, set[tuple[int, int]]] = defaultdict(set)
         self._meshes: dict[int, Mesh] = {}
         paired = {*model.pair_geom1, *model.pair_geom2}

@@ -73,7 +73,8 @@ def _link(compiled: Compiled, geoms: Geoms, body: int, context: ReadContext) -> 
     mass = float(model.body_mass[body])
     inertial = checked_inertial(mass, principal.position, tensor, name, where, context.notes)
     visuals, collisions = tuple(geoms.visuals[body]), tuple(geoms.collisions[body])
-    return Link(name, compiled.body_pose(body), inertial, visuals, collisions, where=where)
+    lacks_visual = body in geoms.lacking_visuals
+    return Link(name, compiled.body_pose(body), inertial, visuals, collisions, where=where, lacks_visual=lacks_visual)
 
 
 def _sites(compiled: Compiled) -> Iterator[Frame]:

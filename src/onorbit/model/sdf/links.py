@@ -39,9 +39,10 @@ def read_link(entity: Entity, name: str, pose: Pose, graph: FrameGraph, reading:
         for collision, shape, at in solids
         if makes_contact(collision, reading)
     )
+    seen = _placed_shapes(entity, "visual", graph, reading)
     visuals = tuple(
         Visual(shape, at, read_material(visual, reading), visual.attributes.get("name", ""))
-        for visual, shape, at in _placed_shapes(entity, "visual", graph, reading)
+        for visual, shape, at in seen
     )
     inertial = xml.find_or_empty(element, "inertial")
     if xml.flag_attribute(inertial, "auto"):
@@ -50,7 +51,8 @@ def read_link(entity: Entity, name: str, pose: Pose, graph: FrameGraph, reading:
         _remark_on_defaults(entity, reading)
         mass = _stated_inertial(inertial, graph.attachment_pose(inertial, entity, entity), name, reading)
     self_collide = xml.flag(element, "self_collide", entity.scope.self_collide)
-    return Link(name, pose, mass, visuals, collisions, self_collide, element.where, is_weightless=is_weightless)
+    link = Link(name, pose, mass, visuals, collisions, self_collide, element.where, is_weightless=is_weightless)
+    return replace(link, lacks_visual=len({id(visual) for visual, _, _ in seen}) < len(xml.find_all(element, "visual")))
 
 
 def _placed_shapes(link: Entity, tag: str, graph: FrameGraph, reading: Reading) -> list[Placed]:

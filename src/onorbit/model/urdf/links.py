@@ -43,7 +43,10 @@ class LinkReader:
             if (shape := self._shape(collision)) is not None
         )
         inertial = self._inertial(element.find("inertial"), name)
-        return Link(name, IDENTITY, inertial, visuals, collisions, where=location_of(element))
+        lacks_visual = len(visuals) < len(element.findall("visual"))
+        return Link(
+            name, IDENTITY, inertial, visuals, collisions, where=location_of(element), lacks_visual=lacks_visual
+        )
 
     def _inertial(self, element: Element | None, link_name: str) -> Inertial:
         if element is None or len(element) == 0:

@@ -33,6 +33,8 @@ class Dial:
                 return
             # A value that was on its way may have overwritten the user's in their tab, and viser sends only changes.
             self._moved_at, self.slider.value = None, math.nextafter(value, math.inf)
+        # A number box sends its nearest limit when it is left with a value beyond that.
+        self.slider.min, self.slider.max = min(self.slider.min, value), max(self.slider.max, value)
         self.slider.value = value
 
     def _take(self, value: float) -> None:

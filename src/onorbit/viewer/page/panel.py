@@ -47,7 +47,7 @@ class Panel:
             self._boxes = {label: gui.add_checkbox(label, ticked.get(label, is_on)) for label, is_on in boxes}
         if source.kind != "model":
             with tabs.add_tab("Plots"):
-                self._parts.append(Plot(gui, source.timeline))
+                self._parts.append(Plot(gui, source.timeline, source.kind == "live"))
 
     @property
     def viewpoint(self) -> Viewpoint:
@@ -98,7 +98,7 @@ class _Player:
     def draw(self, moment: Moment) -> None:
         self._play.label = "Pause" if self._source.is_playing else "Play"
         self._time.slider.max = self._end
-        self._time.show(round(moment.time, 3))
+        self._time.show(min(round(moment.time, 3), self._end))
 
 
 class _CameraView:
@@ -151,7 +151,7 @@ def _tick_boxes(source: Source) -> dict[str, bool]:
     boxes = [  # a label, whether it is offered, and whether it is ticked
         (bodies.VISUALS, True, True),
         (bodies.SOLIDS, True, False),
-        (bodies.INERTIAS, True, False),
+        (bodies.INERTIAS, True, not any(link.seen for link in timeline.scene.shapes)),
         (bodies.LINK_NAMES, True, False),
         (bodies.LINK_AXES, True, not is_run),
         (bodies.LVLH_AXES, True, False),

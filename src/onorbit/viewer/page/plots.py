@@ -1,6 +1,7 @@
 """One chart of the run so far, with a choice of what it shows."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,22 @@ from onorbit.viewer.timeline import CONTACTS, THRUST, Moment, Timeline
 POINTS = 400
 _PEAK_VALUES = 400_000  # of a series, that are searched for peaks at each drawing
 _SMALLEST_EXPONENT = -12  # below it lies only rounding
+_EARLY = 0.1  # of a run
+_AXIS_LENGTHS = (1, 1.5, 2, 3, 5, 7, 10)  # times a power of ten
 _AXIS = {"stroke": "#aab", "grid": {"stroke": "#ffffff18"}, "ticks": {"stroke": "#ffffff30"}, "labelSize": 18}
 _TIME_AXIS = _AXIS | {"label": "time (s)", "size": 30, "labelSize": 34}
 
 
 class Plot:
-    def __init__(self, gui: Any, timeline: Timeline) -> None:
+    """The time axis is always given its range. Left to itself, viser takes a rebuilt chart's for a user's zoom."""
+
+    def __init__(self, gui: Any, timeline: Timeline, is_growing: bool) -> None:
+        self._is_growing = is_growing
         self._timeline, self._charts = timeline, {chart.title: chart for chart in charts(timeline)}
-        self._choice = gui.add_dropdown("Plot", list(self._charts) or ["Nothing"])
+        first = liveliest(timeline, list(self._charts.values())).title if self._charts else None
+        self._choice = gui.add_dropdown("Plot", list(self._charts) or ["Nothing"], initial_value=first)
         self._plot = gui.add_uplot(
-            (np.zeros(1), np.zeros(1)), ({}, {}), scales={"x": {"time": False}}, height=260, padding=(12, 16, 0, 4)
+            (np.zeros(1), np.zeros(1)), ({}, {}), scales=self._scales(), height=260, padding=(12, 16, 0, 4)
         )
         self._title, self._unit, self._time = "", "", math.nan  # as drawn
 
@@ -40,8 +47,28 @@ class Plot:
             self._plot.series = ({"label": "time"}, *lines)
         if unit != self._unit:
             self._plot.axes = (_TIME_AXIS, _AXIS | {"label": unit})
+        if (scales := self._scales()) != self._plot.scales:
+            self._plot.scales = scales
         self._plot.data = (times, *np.ascontiguousarray(values.T))
         self._title, self._unit, self._time = title, unit, moment.time
+
+    def _scales(self) -> dict[str, Any]:
+        """A live run's axis grows in jumps, since each change rebuilds the chart and ends a zoom."""
+        start, end = self._timeline.span
+        if self._is_growing or end == start:
+            decade = 10.0 ** math.floor(math.log10(max(end - start, 1.0)))
+            end = start + next(each * decade for each in _AXIS_LENGTHS if each * decade >= end - start)
+        return {"x": {"time": False, "range": (start, end)}}
+
+
+def liveliest(timeline: Timeline, offered: Sequence[Chart]) -> Chart:
+    """Return the first chart that visibly changes early in the run, or else at any time, or else the first."""
+    start, end = timeline.span
+    for until in (start + _EARLY * (end - start), end):
+        for chart in offered:
+            if np.ptp(plotted(timeline, chart, until)[1], axis=0).max() > chart.least_change:
+                return chart
+    return offered[0]
 
 
 def plotted(timeline: Timeline, chart: Chart, until: float) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ import socket
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from http import HTTPStatus
+from importlib.resources import files
 from time import perf_counter
 from typing import Any
 
@@ -35,6 +36,8 @@ class Server:
         with self._guarding(), contextlib.redirect_stdout(io.StringIO()):  # its banner
             self.viser = PrivateServer(HOST, USUAL_PORT if port is None else port, verbose=False)
         self.url = f"http://{HOST}:{self.viser.get_port()}"
+        script = files(__package__).joinpath("typing.js").read_text(encoding="utf-8")
+        self.viser._websock_server.queue_message(viser._messages.RunJavascriptMessage(script))  # for every tab
 
     def is_watched(self) -> bool:
         """Whether some tab is open and has read all that it was sent until a moment ago."""

@@ -1,4 +1,4 @@
-"""The lines at the top of the panel. This is the page's only HTML, so every name in it is escaped."""
+"""The lines at the top of the panel, and notes among its sliders. This is the page's only HTML, so all is escaped."""
 
 from collections.abc import Sequence
 from html import escape
@@ -12,7 +12,7 @@ from onorbit.viewer.sources.source import Source
 from onorbit.viewer.timeline import Moment
 
 _STYLE = "padding:0 .75em .6em;font-size:.85em;overflow-wrap:anywhere"
-_TROUBLE_COLOR, _MAGNIFIED_COLOR = "#ff8787", "#ffd43b"
+_TROUBLE_COLOR, _MAGNIFIED_COLOR, _NOTE_COLOR = "#ff8787", "#ffd43b", "#74c0fc"
 
 
 def status_html(source: Source, moment: Moment, sunlit: float, legend: Sequence[tuple[str, str]]) -> str:
@@ -24,6 +24,11 @@ def status_html(source: Source, moment: Moment, sunlit: float, legend: Sequence[
     if source.trouble:
         lines.append(_colored(_TROUBLE_COLOR, source.trouble))
     return f'<div id="status" style="{_STYLE}">{"<br>".join(lines)}</div>'
+
+
+def note_html(lines: Sequence[str]) -> str:
+    text = "<br>".join(_colored(_NOTE_COLOR, line) for line in lines)
+    return f'<div class="note" style="{_STYLE}">{text}</div>' if lines else ""
 
 
 def _facts(source: Source, moment: Moment, sunlit: float) -> list[str]:

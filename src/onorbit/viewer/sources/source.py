@@ -1,7 +1,7 @@
 """What the page shows: a replay, a live run or a posed model. Its methods are called from the server's threads."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -21,7 +21,23 @@ class Setpoint:
     title: str  # of its command
     name: str
     limits: tuple[float, float]
-    value: float
+
+
+@dataclass(frozen=True)
+class Commanded:
+    """The present command of a setpoint or joint."""
+
+    value: float | None  # of a joint, only while its slider holds it
+    by: str = ""  # who commands it, in words
+    has_failed: bool = False
+    hand_back: str = ""  # while its slider holds a joint: what giving that up does, in words
+
+
+@dataclass(frozen=True)
+class Commands:
+    setpoints: Sequence[Commanded] = ()
+    joints: Mapping[int, Commanded] = field(default_factory=dict)  # by row
+    controllers: Mapping[str, bool] = field(default_factory=dict)  # whether each is switched on
 
 
 class Source:
@@ -32,6 +48,7 @@ class Source:
     speed: float = 1.0  # times real time
     movable_joints: frozenset[int] = frozenset()
     setpoints: Sequence[Setpoint] = ()
+    commands: Commands = Commands()
     cameras: Sequence[str] = ()
     camera: str | None = None  # the one that is shown
     trouble: str = ""  # why the last command was refused
@@ -54,7 +71,11 @@ class Source:
 
     def set_joint(self, joint: int, position: float) -> None: ...
 
+    def hand_back(self, joint: int) -> None: ...
+
     def set_setpoint(self, index: int, value: float) -> None: ...
+
+    def switch_controller(self, name: str, is_on: bool) -> None: ...
 
     def picture(self, time: float) -> NDArray[np.uint8] | None:
         """Return the chosen camera's latest frame. It is the same object until there is a new one."""
