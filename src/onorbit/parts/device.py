@@ -8,6 +8,7 @@ from typing import Any
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
+from onorbit.base.events import ActuatorFault
 from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import Pose
 from onorbit.base.stateful import Stateful, saved
@@ -65,6 +66,8 @@ class Device(Stateful):
     # The fields of its first output's sample that are loads. That output has their `_units`, and a field `physical`
     # may say when they are not. A recording has their peaks.
     _loads: tuple[str, ...] = ()
+    _latch_flags: tuple[str, ...] = ()  # the fields of that sample whose changes are a recording's latch events
+    _on_fault: Callable[[], None] = staticmethod(lambda: None)  # to call once a fault or a repair has been commanded
 
     def __init__(self, name: str, outputs: Mapping[str, Output[Any]]) -> None:
         self.name, self.outputs = name, outputs
@@ -130,6 +133,18 @@ class Device(Stateful):
 
     def _nozzles(self) -> Iterable[Nozzle]:
         return ()
+
+    def _faults(self) -> Iterable[ActuatorFault]:
+        """Return those that hold now."""
+        return ()
+
+    def _planned_faults(self) -> Iterable[tuple[float, ActuatorFault]]:
+        """Return those that come by themselves, each after its time in s."""
+        return ()
+
+    def _limits(self) -> Mapping[str, Mapping[str, float]]:
+        """Return the size at which each subject of a topic saturates, by the topic's quantity."""
+        return {}
 
     def _reseed(self, salt: int) -> None:
         """Draw other noise from now on. Zero gives the scenario's own."""

@@ -1,5 +1,6 @@
 """Describes a simulation that is about to run, well enough to run it again."""
 
+import math
 import platform
 from collections.abc import Sequence
 from datetime import datetime
@@ -66,7 +67,18 @@ def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
         notes=tuple((note.kind, str(note)) for note in sim.notes),
         _crafts=tuple(flexible_craft(sim)) if has_flexure(sim) else (),
         _pieces=scoped_pieces(sim),
+        _limits=_limits(sim),
+        _logs_events=True,
     )
+
+
+def _limits(sim: Simulation) -> dict[str, dict[str, float]]:
+    efforts = zip(sim.names.joints, sim._parts.servos.law.effort_limits.tolist(), strict=True)
+    limits = {"joint_states": {joint: limit for joint, limit in efforts if math.isfinite(limit)}}
+    for device in sim._parts.devices.values():
+        for quantity, own in device._limits().items():
+            limits.setdefault(quantity, {}).update(own)
+    return limits
 
 
 def run_name(path: Path) -> str:

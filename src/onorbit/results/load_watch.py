@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.base.events import Event
 from onorbit.control.mission.measure import size_of
 from onorbit.parts.device import Device
 from onorbit.parts.kind import DeviceContext
@@ -13,6 +14,7 @@ from onorbit.parts.loads.impacts import watch_impacts
 from onorbit.parts.loads.joint_cuts import WRENCH_UNITS
 from onorbit.parts.loads.joint_peaks import watch_joint_peaks
 from onorbit.physics.hooks import Component
+from onorbit.results.event_watch import LatchChanges
 from onorbit.results.run_info import Impact, LoadPeak, PairLoad, RunLoads
 
 
@@ -22,15 +24,17 @@ class _DevicePeaks:
         self.name, self.units = device.name, {field: output._units.get(field, "") for field in device._loads}
         self.tap = output._finest_tap(rate)
         self.peaks = np.zeros((len(self.units), 3))  # size, its time, and 1 if it is physical
+        self._flags, self._changes = device._latch_flags, LatchChanges(device.name)
 
-    def gather(self) -> None:
+    def gather(self) -> list[Event]:
         if not len((batch := self.tap.drain()).time):
-            return
+            return []
         is_physical = np.broadcast_to(getattr(batch, "physical", True), batch.time.shape)
         for field, peak in zip(self.units, self.peaks, strict=True):
             sizes = np.nan_to_num(np.abs(size_of(field)(batch)), posinf=0.0)
             if sizes[at := np.argmax(sizes)] > peak[0]:
                 peak[:] = sizes[at], batch.time[at], is_physical[at]
+        return self._changes.events(batch.time, {field: getattr(batch, field) for field in self._flags})
 
 
 class LoadWatch:
@@ -39,6 +43,7 @@ class LoadWatch:
     def __init__(self, context: DeviceContext, rate: float) -> None:
         self._engine = engine = context.engine
         self._devices = [_DevicePeaks(device, rate) for device in context.devices.values() if device._loads]
+        self.events: list[Event] = []  # of latches. Whoever takes them empties it
         self._impacts, (self._joint_names, self._joints) = watch_impacts(engine), watch_joint_peaks(context, rate)
         self._attached: list[Component] = [self._impacts] if engine.mechanism.model.ngeom else []
         self._attached += [self._joints] if self._joint_names else []
@@ -51,7 +56,7 @@ class LoadWatch:
 
     def gather(self) -> None:
         for device in self._devices:
-            device.gather()
+            self.events += device.gather()
 
     def progress(self) -> list[Array]:
         """For a checkpoint, just after `gather`."""
@@ -59,6 +64,7 @@ class LoadWatch:
 
     def resume(self, progress: Sequence[Array]) -> None:
         self.gather()  # the samples that new taps take at once, which an unbroken run does not have
+        self.events.clear()
         for values, earlier in zip(self._arrays, progress, strict=True):
             values[...] = earlier
 

@@ -20,14 +20,17 @@ from onorbit.physics.peaks import watch_peaks
 from onorbit.physics.tap import Tap
 from onorbit.results.channels import LoggedChannels, channel_metadata
 from onorbit.results.commands import COMMAND, command_batches
+from onorbit.results.event_watch import FaultWatch
 from onorbit.results.load_watch import LoadWatch
 from onorbit.results.mcap.framing import MESSAGE_HEAD, Messages, checksum
 from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.run_info import (
+    EVENTS_RECORD,
     FORMAT,
     INFO_RECORD,
     OUTCOME_RECORD,
     PEAKS_RECORD,
+    LoggedEvents,
     Outcome,
     RunInfo,
     RunPeaks,
@@ -106,6 +109,7 @@ class Recorder:
         self._engine, self._peaks = sim._engine, watch_peaks(sim._engine)
         self._engine.attach(self._peaks)
         self._loads = LoadWatch(sim._parts, sim._scenario.recording.rate) if LoadWatch.is_needed(sim._parts) else None
+        self._faults, self._event_records = FaultWatch(sim._parts), 0
         self.bytes_per_second = sum(  # of simulated time, before compression
             (stream.serialize.message_size + MESSAGE_HEAD.itemsize) * self._taps[stream.tap_key].rate
             for stream in self._streams
@@ -125,7 +129,8 @@ class Recorder:
             for each in self._streams
         ]
         peaks = [values.copy() for values in self._peaks.arrays]
-        extremes = {"peaks": peaks, "loads": self._loads and self._loads.progress()}
+        extremes: dict[str, Any] = {"peaks": peaks, "loads": self._loads and self._loads.progress()}
+        extremes["event_records"] = self._event_records
         return {"info": asdict(self.info), "streams": streams, "logged": self._logged.progress(), **extremes}
 
     @classmethod
@@ -142,6 +147,8 @@ class Recorder:
             stream._earlier = each["earlier"] and SimpleNamespace(**each["earlier"])
         recorder._logged = LoggedChannels(sim._parts, ros2_types(), {}, ())
         recorder._logged.resume(progress["logged"])
+        recorder._faults.drain()  # the recording has them already
+        recorder._event_records = progress.get("event_records", 0)
         for values, earlier in zip(recorder._peaks.arrays, progress.get("peaks", ()), strict=False):
             values[...] = earlier
         if recorder._loads and progress.get("loads"):
@@ -164,6 +171,7 @@ class Recorder:
             self._loads.gather()
         try:
             self.writer.add_chunk([*batches, *self._logged.messages(self.writer)])
+            self._write_events()
         except OSError as problem:
             self.failure = (
                 f"{self.path} cannot be written after {self.writer.last_time / NANOSECONDS:g} s: {problem.strerror}."
@@ -187,7 +195,16 @@ class Recorder:
         with suppress(OSError):
             self.writer.finish()
 
+    def _write_events(self) -> None:
+        if events := (*self._faults.drain(), *(self._loads.events if self._loads else ())):
+            name = f"{EVENTS_RECORD}.{self._event_records}"
+            self.writer.add_metadata(name, {"events": as_json(LoggedEvents(events))})
+            self._event_records += 1
+            if self._loads:
+                self._loads.events.clear()
+
     def _detach(self, sample_now: bool) -> None:
+        self._faults.close()
         for tap in (*self._taps.values(), self._logged.tap):
             tap.close(sample_now)
         self._engine.detach(self._peaks)

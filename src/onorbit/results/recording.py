@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.events import Event
 from onorbit.base.notes import OnorbitWarning
 from onorbit.base.tables import as_pandas, joined_in_time
 from onorbit.results.channels import own_checksum
@@ -18,10 +19,12 @@ from onorbit.results.mcap.reader import McapReader
 from onorbit.results.pictures import CLOUD, IMAGE
 from onorbit.results.run_folder import find_recording
 from onorbit.results.run_info import (
+    EVENTS_RECORD,
     FORMAT,
     INFO_RECORD,
     OUTCOME_RECORD,
     PEAKS_RECORD,
+    LoggedEvents,
     Outcome,
     RunInfo,
     RunPeaks,
@@ -152,6 +155,17 @@ class Recording:
             return from_json(RunPeaks, self._reader.metadata[PEAKS_RECORD]["peaks"])
         except (KeyError, ValueError):
             return RunPeaks(joints={}, wrenches={}, contacts={})
+
+    def _logged_events(self) -> list[Event] | None:
+        """It is None for a recording of version 0.1."""
+        events: list[Event] = []
+        for name, content in self._reader.metadata.items():
+            if name.startswith(EVENTS_RECORD):
+                try:
+                    events += from_json(LoggedEvents, content["events"]).events
+                except (KeyError, ValueError):
+                    warnings.warn(f"{self.path}: a record of events is damaged", OnorbitWarning, stacklevel=3)
+        return events if self.info._logs_events else None
 
     def _check_format(self, version: int) -> None:
         if version > FORMAT:

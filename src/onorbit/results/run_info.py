@@ -6,12 +6,14 @@ from typing import Literal, TypeVar
 
 from pydantic import TypeAdapter
 
+from onorbit.base.events import Event
 from onorbit.base.notes import NoteKind
 from onorbit.base.verdicts import MomentumError, PhaseSpan, Verdict
 
 # Raised when a change would make an earlier onorbit misread a recording. A new field needs only a default.
 FORMAT = 1
 INFO_RECORD, PEAKS_RECORD, OUTCOME_RECORD = "onorbit", "onorbit.peaks", "onorbit.outcome"
+EVENTS_RECORD = "onorbit.events"  # a number follows it, since there is one for each chunk that has any
 MAX_REASON_LENGTH = 2000  # characters; the outcome must fit in the room that is kept for it on a full disk
 
 Status = Literal["completed", "stopped", "interrupted", "failed"]
@@ -72,6 +74,8 @@ class RunInfo:
     notes: tuple[tuple[NoteKind, str], ...]
     _crafts: tuple[CraftInfo, ...] = ()  # at the start, if any link is flexible
     _pieces: dict[str, str] = field(default_factory=dict)  # as `Model.pieces` gives them, by scoped name
+    _limits: dict[str, dict[str, float]] = field(default_factory=dict)  # as `Device._limits` gives them
+    _logs_events: bool = False  # a recording of version 0.1 does not
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,10 +141,17 @@ class RunPeaks:
     loads: RunLoads | None = None  # only where something can touch, or a device declares loads
 
 
-Record = TypeVar("Record", RunInfo, RunPeaks, Outcome)
+@dataclass(frozen=True)
+class LoggedEvents:
+    """Faults and latches. They are written as they happen, so that a run that is killed has them too."""
+
+    events: tuple[Event, ...]
 
 
-def as_json(record: RunInfo | RunPeaks | Outcome) -> str:
+Record = TypeVar("Record", RunInfo, RunPeaks, LoggedEvents, Outcome)
+
+
+def as_json(record: RunInfo | RunPeaks | LoggedEvents | Outcome) -> str:
     """A number that is not finite becomes null. A path's bytes that are not UTF-8 become question marks."""
     plain = json.loads(json.dumps(asdict(record)), parse_constant=lambda _: None)
     return json.dumps(plain, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()

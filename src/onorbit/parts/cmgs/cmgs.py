@@ -11,6 +11,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location
+from onorbit.base.events import ActuatorFault
 from onorbit.base.names import look_up
 from onorbit.base.pose import Pose
 from onorbit.parts.actuator_group import ActuatorGroup
@@ -99,10 +100,27 @@ class Cmgs(ActuatorGroup):
         law, row = self._rig.law, self._row(cmg)
         law.fault[row], law.fault_rate[row] = _fault_of(fault, rate, law.max_rates[row])
         self._engine.commanded()
+        self._on_fault()
 
     def repair(self, cmg: str) -> None:
         self._rig.law.fault[self._row(cmg)] = WORKING
         self._engine.commanded()
+        self._on_fault()
+
+    def _faults(self) -> Iterator[ActuatorFault]:
+        law = self._rig.law
+        return (
+            self._fault(row, law.fault[row], law.fault_rate[row]) for row in self._rig.rows if law.fault[row] != WORKING
+        )
+
+    def _planned_faults(self) -> Iterator[tuple[float, ActuatorFault]]:
+        for tick, row, fault, rate in self._rig.law.planned_faults.tolist():
+            if int(row) in self._rig.rows:
+                yield tick * self._engine.scene.step, self._fault(int(row), int(fault), rate)
+
+    def _fault(self, row: int, fault: int, rate: float) -> ActuatorFault:
+        state = {STUCK: "stuck", RUNAWAY: f"running away at {rate:g} rad/s", DEAD: "dead"}[fault]
+        return ActuatorFault(self._subjects[self._rig.rows.index(row)], "CMG", state)
 
     def _row(self, name: str) -> int:
         return look_up(str(name), dict(zip(self.names, self._rig.rows, strict=True)), "CMG")

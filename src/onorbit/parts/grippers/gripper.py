@@ -65,6 +65,7 @@ class GripperSample:
 class Gripper(Device):
     _switches = ("capture",)
     _loads = ("force", "torque")
+    _latch_flags = ("latched", "mated", "broken")
     _saved = saved(target="_target", latch="_latch", springs="_springs")
 
     def __init__(

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import NOWHERE, InputError, Location
+from onorbit.base.events import ActuatorFault
 from onorbit.base.keys import Keys
 from onorbit.base.names import look_up
 from onorbit.base.pose import IDENTITY, Pose
@@ -120,6 +121,7 @@ class Magnetorquers(ActuatorGroup):
         law, row = self._law, self._row(magnetorquer)
         law.fault_dipole[row], law.fault_time[row] = _held_dipole(fault, dipole, law.max_dipoles[row]), -math.inf
         self._engine.commanded()
+        self._on_fault()
 
     def repair(self, magnetorquer: str) -> None:
         """End its fault. One that is planned for later still comes."""
@@ -127,6 +129,17 @@ class Magnetorquers(ActuatorGroup):
         if law.fault_time[row] <= self._engine.scene.piece_time:
             law.fault_time[row] = math.inf
         self._engine.commanded()
+        self._on_fault()
+
+    def _faults(self) -> Iterator[ActuatorFault]:
+        scene = self._engine.scene
+        return (fault for time, fault in self._planned_faults() if time <= (scene.tick + scene.fraction) * scene.step)
+
+    def _planned_faults(self) -> Iterator[tuple[float, ActuatorFault]]:
+        for subject, row in zip(self._subjects, self._rows, strict=True):
+            dipole = self._law.fault_dipole[row]
+            state = f"stuck at {dipole:g} A·m²" if dipole else "dead"
+            yield float(self._law.fault_time[row]), ActuatorFault(subject, "magnetorquer", state)
 
     def _row(self, name: str) -> int:
         return look_up(name, dict(zip(self.names, self._rows, strict=True)), "magnetorquer")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from onorbit.base.errors import NOWHERE, InputError, Location, list_choices
+from onorbit.base.events import ActuatorFault
 from onorbit.base.names import look_up
 from onorbit.model.actuators import Propeller, Rocket
 from onorbit.parts.thrusters import propeller_law
@@ -13,6 +14,12 @@ from onorbit.parts.thrusters.setpoints import ThrusterCommands
 from onorbit.parts.thrusters.valve import time_constant
 
 FAULTS = ("stuck", "dead")
+
+
+def thruster_fault(subject: str, setpoint: float | None) -> ActuatorFault:
+    """None stands for the full setpoint."""
+    stuck = "stuck at its full setpoint" if setpoint is None else f"stuck at a setpoint of {setpoint:g}"
+    return ActuatorFault(subject, "thruster", "dead" if setpoint == 0 else stuck)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
+from onorbit.base.events import ActuatorFault
 from onorbit.parts.actuator_group import ActuatorGroup, SubscriberKeys
 from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints, chosen_entries, one_for_each
 from onorbit.parts.device import Nozzle
@@ -20,7 +21,7 @@ from onorbit.parts.plant_share import PlantInput, PlantShare, table_input
 from onorbit.parts.thrusters import valve
 from onorbit.parts.thrusters.probe import ThrusterProbe, ThrusterSample, as_thruster_sample
 from onorbit.parts.thrusters.propeller_law import INERTIA, INTEGRAL_LIMIT
-from onorbit.parts.thrusters.rig import RocketThruster, ThrusterRig
+from onorbit.parts.thrusters.rig import RocketThruster, ThrusterRig, thruster_fault
 from onorbit.parts.thrusters.rocket_law import hold_thrust
 from onorbit.parts.topics import (
     NUMBERS,
@@ -129,10 +130,24 @@ class Thrusters(ActuatorGroup):
         commands.fault_setpoint[member.command_row] = member.fault_setpoint(fault, setpoint)
         commands.is_faulty[member.command_row] = True
         self._context.engine.commanded()
+        self._on_fault()
 
     def repair(self, thruster: str) -> None:
         self._rig.commands.is_faulty[self._rig.named(thruster).command_row] = False
         self._context.engine.commanded()
+        self._on_fault()
+
+    def _faults(self) -> Iterator[ActuatorFault]:
+        commands = self._rig.commands
+        for subject, member in zip(self._subjects, self._rig.members, strict=True):
+            if commands.is_faulty[member.command_row]:
+                yield thruster_fault(subject, commands.fault_setpoint[member.command_row])
+
+    def _planned_faults(self) -> Iterator[tuple[float, ActuatorFault]]:
+        subjects = {each.command_row: name for name, each in zip(self._subjects, self._rig.members, strict=True)}
+        for tick, row, setpoint in self._rig.commands.planned_faults.tolist():
+            if row in subjects:
+                yield tick * self._context.step, thruster_fault(subjects[row], setpoint)
 
     def _plant_share(self) -> PlantShare:
         """A rocket gives its mean thrust at once. A propeller's rotor has its states."""

@@ -135,6 +135,9 @@ class Wheels(ActuatorGroup):
         """Bring each wheel to this speed as fast as its torque allows, and keep it there."""
         self.commands["speeds"].set(speeds)
 
+    def _limits(self) -> dict[str, dict[str, float]]:
+        return {"wheel_states": dict(zip(self._subjects, (part.max_speed for part in self._rig.parts), strict=True))}
+
     def _state(self) -> dict[str, StateView]:
         return {"momentum": StateView(self._rig.law.momentum[self._rig.rows.start : self._rig.rows.stop])}
 

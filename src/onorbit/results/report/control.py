@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onorbit.parts.topics import STATUS_QUANTITY
+from onorbit.results.events import controller_name
 from onorbit.results.recording import Recording
 from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, ranges_table
 from onorbit.results.report.thinning import Thinned
@@ -67,7 +68,7 @@ def _curves(recording: Recording) -> dict[_Plotted, list[Curve]]:
     thinned: dict[tuple[_Plotted, str], Thinned] = defaultdict(Thinned)
     for piece in pieces_of(recording, [STATUS_QUANTITY]):
         status = dict(zip(piece.topic.subjects, piece["values"].T, strict=True))
-        label = piece.topic.name.removeprefix("/control/").removesuffix("/status")
+        label = controller_name(piece)
         has_run = (status["active"] > 0) & (piece.time > 0)
         for plotted in (each for each in _PLOTTED if each.field in status and each.beside in status):
             values = np.where(has_run & np.isfinite(status[plotted.field]), status[plotted.field], np.nan)
