@@ -1,9 +1,14 @@
 """A small craft with a red arm, for the viewer's tests."""
 
+import threading
+from concurrent.futures import Future
+from contextlib import contextmanager
+
 from scenes import joint, limit, link, robot, write_scenario
 
 import onorbit
 from onorbit.live.playback import Playback
+from onorbit.viewer.page.viewer import Viewer
 from onorbit.viewer.sources.live import Live
 from onorbit.viewer.sources.replay import Replay
 
@@ -41,6 +46,44 @@ def red_height(pixels):
     red, green, blue = pixels[..., :3].astype(int).transpose(2, 0, 1)
     rows = ((red > 50) & (red > 2 * green) & (red > 2 * blue)).nonzero()[0]
     return 1 - rows.mean() / len(pixels) if len(rows) > 20 else None
+
+
+class Running:
+    """A live run on a page. Its own thread takes the page's turns, and steps only as far as the test says."""
+
+    def __init__(self, sim, viewer):
+        self.viewer, self._sim, self._playback = viewer, sim, Playback(1.0, is_paused=True)
+        self._take_turn, self.is_over = viewer.watch(sim, self._playback), False
+
+    def keep_turning(self):
+        while not self.is_over:
+            self._take_turn(0.05)
+
+    def call(self, function):
+        """In the run's thread."""
+        result = Future()
+        self.viewer._display.source._requests.put(lambda: result.set_result(function()))
+        return result.result(timeout=120)
+
+    def advance_to(self, time):
+        def advance():
+            self._sim.advance(time - self._sim.time)
+            self.viewer._display.source.seek(time + 1)  # to the present
+
+        self.call(advance)
+
+
+@contextmanager
+def running(sim):
+    with Viewer(port=0) as viewer:
+        run = Running(sim, viewer)
+        (thread := threading.Thread(target=run.keep_turning)).start()
+        try:
+            yield run
+        finally:
+            run.is_over = True
+            thread.join()
+        viewer.raise_if_failed()
 
 
 class Watched(Live):

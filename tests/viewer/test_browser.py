@@ -15,7 +15,7 @@ import pytest
 from flexible_scenes import kicked
 from PIL import Image
 from scenes import link, load_quietly, robot, write_scenario
-from viewer_scenes import SCRIPT, craft, red_height, replay_of, swinging
+from viewer_scenes import SCRIPT, craft, red_height, replay_of, running, swinging
 
 import onorbit
 from onorbit.live.playback import Playback
@@ -78,6 +78,34 @@ class Tab:
     def offers(self, dropdown, option):
         self.page.get_by_label(dropdown, exact=True).first.dispatch_event("click")
         self.has_text("[role=option]", option)
+
+    def click(self, button):
+        self.page.get_by_role("button", name=button).dispatch_event("click")
+
+    def choose(self, dropdown, option):
+        self.offers(dropdown, option)
+        self.page.locator("[role=option]", has_text=option).first.dispatch_event("click")
+
+    def box(self, label):
+        """Return the number box of the slider with this label."""
+        return self.page.locator(f"xpath=//label[.='{label}']/ancestor::div[2]").locator(".mantine-NumberInput-input")
+
+    def shows(self, label, value):
+        self.page.wait_for_function(
+            "([box, value]) => box.value !== '' && +box.value === value",
+            arg=[self.box(label).element_handle(), value],
+            polling=100,
+        )
+
+    def plot_reaches(self, time, curves):
+        """Wait until that many curves end at a time, on an axis that shows them whole and that they mostly fill."""
+        is_so = """([time, curves]) => {
+            const chart = Object.values(window.__viserTestpoints.uplots ?? {})[0]?.chart;
+            if (chart?.data.length !== curves + 1 || Math.abs(chart.data[0].at(-1) - time) > 1e-6) return false;
+            const {min, max} = chart.scales.x;
+            return min === 0 && time <= max && max <= 2 * time && chart.width > 0;
+        }"""
+        self.page.wait_for_function(is_so, arg=[time, curves], polling=100)
 
     def check_and_close(self):
         assert self.page.get_by_text(SCRIPT).count() > 0
@@ -192,6 +220,99 @@ def test_a_slider_drives_a_live_joint_and_the_run_outlives_its_tab(browser, tmp_
     recording = onorbit.read_recording(tmp_path / "run")
     assert recording["/joint_states"]["position"][-1, 0] == pytest.approx(3, abs=0.05)
     assert any("driven from the viewer" in text for _, text in recording.outcome.notes)
+
+
+def test_curves_reach_the_present_of_a_live_run(browser, tmp_path):
+    with running(load_quietly(swinging(tmp_path))) as run:
+        tab = Tab(browser, run.viewer.url)
+        tab.status("live · 0.00 s")
+        tab.press("tab", "Plots")
+        tab.has_text(".u-legend", SCRIPT)
+        for present in (1.5, 30):
+            run.advance_to(present)
+            tab.plot_reaches(present, curves=1)
+        tab.box("Time (s)").fill("1.5")
+        tab.status("looking back · 1.50 s")
+        tab.choose("Plot", "position in LVLH")
+        tab.has_text(".u-legend", re.compile("x.*y.*z"))
+        run.advance_to(45)
+        tab.plot_reaches(45, curves=3)
+        tab.check_and_close()
+
+
+def test_a_replay_keeps_a_time_that_is_typed_slowly_and_its_plots_and_events_follow(browser, tmp_path):
+    phases = [{"name": "wait", "duration": 400}, {"name": SCRIPT}]
+    model = {"xml": robot(link("hull")), "angular_velocity": [0, 0, 0.001]}
+    replay = replay_of(write_scenario(tmp_path, model, step=0.5, duration=600, phases=phases), tmp_path)
+    replay.speed = 0.1  # it plays, so the server keeps sending times
+    with Viewer(port=0) as viewer:
+        viewer.show(replay)
+        tab, dial = Tab(browser, viewer.url), viewer._display.panel._parts[0]._time
+
+        def let_the_server_write():
+            """What the server sends arrives in order, so a new name shows that all before it has come."""
+            while dial._moved_at is not None:
+                tab.page.wait_for_timeout(50)
+            replay.name += "+"
+            tab.status(replay.name)
+
+        (box := tab.box("Time (s)")).press("Control+a")
+        later = replay.now() + 0.02
+        while replay.now() < later:
+            tab.page.wait_for_timeout(50)
+        let_the_server_write()
+        for typed in ("4", "42", "421", "421.", "421.5"):
+            tab.page.keyboard.press(typed[-1])
+            tab.status(f"replay · {float(typed):.2f} s")
+            let_the_server_write()
+            assert box.input_value() == typed
+        replay.seek(500)
+        tab.status("replay · 500.00 s")
+        box.press("Enter")
+        tab.shows("Time (s)", 500)
+
+        tab.press("tab", "Plots")
+        assert tab.page.get_by_label("Plot", exact=True).first.input_value() == "craft: turn in LVLH"
+        tab.plot_reaches(500, curves=3)
+        tab.choose("Plot", "position in LVLH")
+        tab.choose("Events", f"400.00 s: The phase “{SCRIPT}” begins.")
+        tab.plot_reaches(400, curves=3)
+        assert tab.page.locator(".mantine-Slider-markLabel").all_inner_texts() == ["►", "►"]
+        tab.check_and_close()
+        viewer.raise_if_failed()
+
+
+def test_sliders_show_who_commands_what_and_hand_a_joint_back(browser, tmp_path):
+    jets = [{"name": name, "direction": [sign, 0, 0], "max_thrust": 20} for name, sign in (("aft", 1), ("fore", -1))]
+    points = [{"time": 0, "positions": [0]}, {"time": 1, "positions": [1]}]
+    model = {"xml": craft(), "thrusters": jets, "trajectories": [{"joints": [SCRIPT], "points": points}]}
+    pilot = {"type": "flight", "controlled": ["x"], "target": {"frame": "world", "position": [50, 0, 0]}}
+    sim = load_quietly(write_scenario(tmp_path, model, control={"pilot": pilot}))
+    with running(sim) as run:
+        tab = Tab(browser, run.viewer.url)
+        run.advance_to(2)
+        firing = round(float(run.call(sim.device("craft::thrusters").read).setpoint[0]), 3)
+        assert firing > 0.01
+        tab.shows("aft", firing)
+        tab.has_text(".note", "Commanded by the controller 'pilot'.")
+        tab.click("Zero the thruster setpoints")
+        tab.shows("aft", 0)
+        run.advance_to(3)
+        firing = round(float(run.call(sim.device("craft::thrusters").read).setpoint[0]), 3)
+        assert firing > 0.01
+        tab.shows("aft", firing)
+        tab.press("checkbox", "pilot")
+        tab.shows("aft", 0)
+
+        tab.has_text(".note", "Commanded by a trajectory.")
+        tab.box(SCRIPT).press("Control+a")
+        tab.box(SCRIPT).press_sequentially("-0.5")
+        tab.box(SCRIPT).press("Enter")
+        while run.viewer._display.source.commands.joints[0].value != -0.5:
+            tab.page.wait_for_timeout(50)
+        tab.click("Overridden: hand back to its trajectory")
+        tab.shows(SCRIPT, 1)
+        tab.check_and_close()
 
 
 def _recorded_until(run):

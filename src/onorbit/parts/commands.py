@@ -74,21 +74,18 @@ class Command(Stateful):
         action_limits: Array | None = None,
         take_over: Change | None = None,
         rest: Callable[[], Array] | None = None,
-        faults: NDArray[np.int64] | None = None,
     ) -> None:
         """The loop reads the command from these `rows` of a `table` of discrete state.
 
         `claims` words each entry as controllers do, of which only one at a time may command it. `title` heads its
         sliders, `action_limits` are what a policy's −1 and 1 stand for, and `take_over` readies it for wires.
-        `rest` gives what a controller that is switched off leaves it at, if that is not zero. `faults` is a table like
-        `table`, which is not zero where an actuator has failed and ignores its command.
+        `rest` gives what a controller that is switched off leaves it at, if that is not zero.
         """
         self.unit, self.names = unit, tuple(names)
         self._quantity, self._limits, self._title = quantity, np.array(limits, float).reshape(-1, 2), title
         self._engine, self._cautions, self._table, self._rows = engine, cautions, table, np.array(rows, np.int64)
         self._claims, self._also, self._take_over = tuple(claims), also, take_over or in_turn()
         self._rest, self._action_limits = rest, self._limits if action_limits is None else action_limits
-        self._faults = faults
         self._drivers: list[tuple[Any, list[int]]] = []  # users' controllers, each with the entries that it drives
 
     def __repr__(self) -> str:
@@ -108,9 +105,6 @@ class Command(Stateful):
         modes = [other.table[self._rows] == other.values for other in self._also if not other.counts_ticks]
         values: list[float] = np.where(np.all(modes, axis=0), self._table[self._rows], 0.0).tolist()
         return values
-
-    def _failed(self) -> list[bool]:
-        return [self._faults is not None and bool(self._faults[row]) for row in self._rows]
 
     def _prepare(self, given: Setpoints, what: str) -> Change:
         return partial(self._write, *chosen_entries(given, self.names, what))

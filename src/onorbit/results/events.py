@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from onorbit.base.arrays import Array
 from onorbit.base.events import Event, EventKind
-from onorbit.base.verdicts import NOT_PHYSICAL
+from onorbit.base.verdicts import NOT_PHYSICAL, PhaseSpan
 from onorbit.environment.sun import sun_position
 from onorbit.model.description import SCOPE
 from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE
@@ -53,10 +53,13 @@ def list_events(recording: Recording, kinds: Collection[EventKind] = KINDS) -> l
     return sorted(wanted, key=lambda event: (round(event.time, 9), _ORDER_AT_ONE_TIME.index(event.kind)))
 
 
+def phase_event(phase: PhaseSpan, end: float | None) -> Event:
+    return Event(phase.start, "phase", phase.name, f"The phase “{phase.name}” begins.", end)
+
+
 def _mission_events(outcome: Outcome) -> Iterator[Event]:
     for phase in outcome.phases:
-        end = outcome.end_time if phase.end is None else phase.end
-        yield Event(phase.start, "phase", phase.name, f"The phase “{phase.name}” begins.", end)
+        yield phase_event(phase, outcome.end_time if phase.end is None else phase.end)
     for one in outcome.verdicts:
         if one.status == "failed" and one.time is not None:
             how = "misses" if one.value is None else f"is at its worst, {one.value:.4g}, against"

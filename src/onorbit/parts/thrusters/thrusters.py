@@ -74,7 +74,6 @@ class Thrusters(ActuatorGroup):
             title="thruster setpoints",
             # A rocket is off for every action up to zero, so that no action means no thrust.
             action_limits=np.outer(limits[:, 1], (-1, 1)),
-            faults=rig.commands.is_faulty,
         )
         self.commands = {"setpoints": setpoints}
 

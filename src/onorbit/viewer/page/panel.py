@@ -8,6 +8,7 @@ import numpy as np
 
 from onorbit.viewer.bending import MAGNIFICATIONS
 from onorbit.viewer.page import backdrop, bodies, grid, marks
+from onorbit.viewer.page.events import Events
 from onorbit.viewer.page.inputs import Dial, on_input
 from onorbit.viewer.page.plots import Plot
 from onorbit.viewer.page.sliders import Sliders
@@ -76,11 +77,12 @@ class Panel:
 
 
 class _Player:
-    """Time, play, step and speed."""
+    """Time, events, play, step and speed."""
 
     def __init__(self, gui: Any, source: Source) -> None:
         self._source, start = source, source.timeline.span[0]
         self._time = Dial(gui.add_slider("Time (s)", start, self._end, _TIME_STEP, start, marks=()), source.seek)
+        self._events = Events(gui, source, self._time.slider)
         self._play = gui.add_button("Play")
         self._play.on_click(lambda _: source.play(not source.is_playing))
         steps = gui.add_button_group("Step", ("Back", "Forward"))
@@ -99,6 +101,7 @@ class _Player:
         self._play.label = "Pause" if self._source.is_playing else "Play"
         self._time.slider.max = self._end
         self._time.show(min(round(moment.time, 3), self._end))
+        self._events.draw()
 
 
 class _CameraView:

@@ -48,7 +48,7 @@ class Sliders:
         for folder in self._joint_folders:
             folder.draw(commands.joints)
         for folder in self._setpoint_folders:
-            folder.draw(dict(enumerate(commands.setpoints)))
+            folder.draw(dict(enumerate(commands.setpoints)), commands.faults.get(folder.title, ()))
 
     def _add_controllers(self) -> None:
         if controllers := self._source.commands.controllers:
@@ -106,28 +106,20 @@ class Sliders:
 class _Folder:
     """The note beneath a folder's sliders. Above them, a change in its height would move them under the pointer."""
 
+    title: str
     note: Any
     names: Mapping[int, str]  # of its sliders, by index
 
-    def draw(self, commands: Mapping[int, Commanded]) -> None:
-        self.note.content = note_html(
-            who_commands([(name, commands.get(index, _UNCOMMANDED)) for index, name in self.names.items()])
-        )
-
-
-def who_commands(entries: Sequence[tuple[str, Commanded]]) -> list[str]:
-    """Return a line for each commander of these named entries, and one for those that have failed."""
-    by_commander: dict[str, list[str]] = {}
-    for name, each in entries:
-        if each.by:
-            by_commander.setdefault(each.by, []).append(name)
-    lines = [
-        f"Commanded by {by}: {'all' if len(names) == len(entries) > 1 else list_names(names)}."
-        for by, names in by_commander.items()
-    ]
-    if failed := [name for name, each in entries if each.has_failed]:
-        lines.append(f"Failed, and deaf to commands: {list_names(failed)}.")
-    return lines
+    def draw(self, commands: Mapping[int, Commanded], faults: Sequence[str] = ()) -> None:
+        by_commander: dict[str, list[str]] = {}
+        for index, name in self.names.items():
+            if by := commands.get(index, _UNCOMMANDED).by:
+                by_commander.setdefault(by, []).append(name)
+        lines = [
+            f"Commanded by {by}" + (f": {list_names(names)}." if len(names) < len(self.names) else ".")
+            for by, names in by_commander.items()
+        ]
+        self.note.content = note_html([*lines, *faults])
 
 
 def _decimals(slider: Any) -> int:
@@ -149,4 +141,4 @@ def _in_folders(gui: Any, labels: Sequence[tuple[str, str]], made: list[_Folder]
     for folder, names in folders.items():
         with gui.add_folder(folder, expand_by_default=len(labels) <= _MAX_UNFOLDED):
             yield from names.items()
-            made.append(_Folder(gui.add_html(""), names))
+            made.append(_Folder(folder, gui.add_html(""), names))

@@ -1,24 +1,29 @@
-// Keeps what a user types into a number box. viser would replace it with each value that the server sends.
+// Holds back the server's values for a number box while it has the focus, since each would replace what is being typed.
 // The box follows the server again once it is left, which Enter does too.
 document.addEventListener("focusin", ({ target: box }) => {
-  if (!box.matches(".mantine-NumberInput-input") || Object.hasOwn(box, "setSelectionRange")) return;
-  const text = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value");
-  const reacts = Object.getOwnPropertyDescriptor(box, "value");
-  const isArrow = (event) => event?.target === box && ["ArrowUp", "ArrowDown"].includes(event.key);
+  const page = window.__viserMutable;
+  const queue = page.messageQueue;
+  if (!box.matches(".mantine-NumberInput-input") || Object.hasOwn(queue, "splice")) return;
+  let row = box;
+  while (!row.querySelector("label")) row = row.parentElement;
+  const uuid = row.querySelector("label").htmlFor;
+  const isValue = (message) => message.type === "GuiUpdateMessage" && message.uuid === uuid && "value" in message.updates;
+
+  let withheld = [];
+  // viser takes the messages that have arrived with this method.
+  queue.splice = (...range) => {
+    const messages = Array.prototype.splice.apply(queue, range);
+    withheld = [...withheld, ...messages.filter(isValue)].slice(-1);
+    return messages.filter((message) => !isValue(message));
+  };
   const focus = new AbortController();
   const on = (type, handle) => box.addEventListener(type, handle, { signal: focus.signal });
-
-  Object.defineProperty(box, "value", { ...reacts, set: (value) => isArrow(window.event) && reacts.set.call(box, value) });
-  box.setSelectionRange = () => {};
-  on("input", () => {
-    const number = box.value.replace(",", ".").replace(/[^-.0-9]/g, "");
-    if (number !== box.value) text.set.call(box, number);
-  });
+  on("input", () => (withheld = []));
   on("keydown", ({ key }) => key === "Enter" && box.blur());
   on("blur", () => {
     focus.abort();
-    delete box.setSelectionRange;
-    Object.defineProperty(box, "value", reacts);
-    box.value = box.defaultValue; // where React keeps the latest value
+    delete queue.splice;
+    queue.unshift(...withheld);
+    page.requestRender();
   });
 });

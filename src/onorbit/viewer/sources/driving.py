@@ -7,6 +7,7 @@ from onorbit.base.errors import InputError
 from onorbit.model.description import SCOPE
 from onorbit.parts.commander import Commander
 from onorbit.parts.commands import Command
+from onorbit.parts.device import Device
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos.servos import MODES, Mode
 from onorbit.viewer.sources.source import Commanded, Commands, Setpoint
@@ -48,10 +49,13 @@ class Driving:
         self._holds: dict[int, _Hold] = {}  # by joint
         self._first_counts = list(self._servos.command_counts)  # while a servo is at its own, it has its first command
 
-        commands = [(device, command) for device in devices for command in device.commands.values()]
-        self._commands = [command for _, command in commands]
-        self._entries = [(command, entry) for command in self._commands for entry in range(len(command.names))]
-        self.setpoints = [setpoint for device, command in commands for setpoint in _setpoints(device.name, command)]
+        self._commands = commands = [(device, command) for device in devices for command in device.commands.values()]
+        self._entries = [(command, entry) for _, command in commands for entry in range(len(command.names))]
+        self.setpoints = [
+            Setpoint(_folder(device, command), command._title, name, (lowest, highest))
+            for device, command in commands
+            for name, (lowest, highest) in zip(command.names, command.limits.tolist(), strict=True)
+        ]
         self._given: dict[int, float] = {}  # by setpoint: the page's value, until another takes its place
 
     def read(self) -> Commands:
@@ -60,6 +64,10 @@ class Driving:
             list(self._read_setpoints(owners)),
             {row: self._read_joint(row, owners) for row in self.movable_joints},
             {name: each.active for name, each in self._controllers.items()},
+            {
+                _folder(device, command): [fault.as_event(0.0).text for fault in device._faults()]
+                for device, command in self._commands
+            },
         )
 
     def switch_controller(self, name: str, is_on: bool) -> None:
@@ -138,14 +146,12 @@ class Driving:
         return Commanded(None, "" if self._servos.is_passive(row) else OTHERS)
 
     def _read_setpoints(self, owners: Mapping[str, Commander]) -> Iterator[Commanded]:
-        entries = (
-            entry for each in self._commands for entry in zip(each._values(), each._claims, each._failed(), strict=True)
-        )
-        for index, (value, claim, has_failed) in enumerate(entries):
+        entries = (entry for _, each in self._commands for entry in zip(each._values(), each._claims, strict=True))
+        for index, (value, claim) in enumerate(entries):
             if self._given.get(index) != value or claim in owners:
                 self._given.pop(index, None)
             by = _named(owners[claim]) if claim in owners else PAGE if index in self._given else OTHERS * bool(value)
-            yield Commanded(value, by, has_failed)
+            yield Commanded(value, by)
 
     def _note(self) -> None:
         self._context.notes.add("info", "the run was driven from the viewer; its scenario alone does not repeat that")
@@ -165,7 +171,5 @@ def _hand_back_text(hold: _Hold, owner: Commander | None) -> str:
     return "brake it again" if hold.earlier.is_braked else "let it go"
 
 
-def _setpoints(device: str, command: Command) -> Iterator[Setpoint]:
-    folder = f"{device.partition(SCOPE)[0]}: {command._title}" + f" ({command.unit})" * bool(command.unit)
-    for name, (lowest, highest) in zip(command.names, command.limits.tolist(), strict=True):
-        yield Setpoint(folder, command._title, name, (lowest, highest))
+def _folder(device: Device, command: Command) -> str:
+    return f"{device.name.partition(SCOPE)[0]}: {command._title}" + f" ({command.unit})" * bool(command.unit)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
+from onorbit.results.events import list_events
 from onorbit.results.pictures import IMAGE
 from onorbit.viewer.recorded import read_run
 from onorbit.viewer.sources.source import SPEEDS, Source, displayable
@@ -24,6 +25,7 @@ class Replay(Source):
             raise InputError(f"{speed:g} is not a speed", mend="Give a positive multiple of real time.")
         self.timeline, self._recording = read_run(run)
         self.name, self.is_playing = self._recording.info.name, True
+        self.events = list_events(self._recording)
         self.cameras = [topic.name for topic in self._recording.topics.values() if topic.type == IMAGE]
         self._time, end = self.timeline.span
         needed = max(1.0, (end - self._time) / USUAL_SECONDS)

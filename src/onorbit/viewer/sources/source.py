@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from onorbit.base.events import Event
 from onorbit.viewer.timeline import Timeline
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 1000.0)  # that the page offers
@@ -29,7 +30,6 @@ class Commanded:
 
     value: float | None  # of a joint, only while its slider holds it
     by: str = ""  # who commands it, in words
-    has_failed: bool = False
     hand_back: str = ""  # while its slider holds a joint: what giving that up does, in words
 
 
@@ -38,12 +38,14 @@ class Commands:
     setpoints: Sequence[Commanded] = ()
     joints: Mapping[int, Commanded] = field(default_factory=dict)  # by row
     controllers: Mapping[str, bool] = field(default_factory=dict)  # whether each is switched on
+    faults: Mapping[str, Sequence[str]] = field(default_factory=dict)  # in sentences, by their setpoints' folder
 
 
 class Source:
     kind: Literal["replay", "live", "model"]
     name: str
     timeline: Timeline
+    events: Sequence[Event] = ()  # in order of time
     is_playing: bool = False
     speed: float = 1.0  # times real time
     movable_joints: frozenset[int] = frozenset()
