@@ -3,15 +3,18 @@
 import numpy as np
 import pytest
 from scenes import LOW_ORBIT, MEAN_MOTION, joint, link, robot, simulate, write_scenario
-from viewer_scenes import BALL, replay_of
+from viewer_scenes import BALL, SCRIPT, craft, replay_of
 
+from onorbit.base.events import Event
+from onorbit.results.events import KINDS
 from onorbit.results.scene import LinkFacts
 from onorbit.viewer import timeline as keys
 from onorbit.viewer.aim import Aim
 from onorbit.viewer.page.bodies import inertia_box
 from onorbit.viewer.page.charts import charts
 from onorbit.viewer.page.drag_hits import DragHits
-from onorbit.viewer.page.plots import POINTS, plotted, readable
+from onorbit.viewer.page.events import SIGNS, marked
+from onorbit.viewer.page.plots import POINTS, liveliest, plotted, readable
 from onorbit.viewer.sources.sampling import Sampling
 from onorbit.viewer.timeline import Gatherer, Series
 from onorbit.viewer.trails import Trails
@@ -63,6 +66,21 @@ def test_a_plot_keeps_a_force_that_lasts_one_sample():
     shown, forces = plotted(timeline, chart, 3000)
     assert (len(shown), shown[0], shown[-1], forces.sum()) == (POINTS, 0, 3000, 50)
     assert shown[forces.argmax()] == pytest.approx(1234, abs=3000 / POINTS)
+
+
+def test_a_replay_opens_on_a_plot_that_changes_early(tmp_path):
+    points = [{"time": 8, "positions": [0]}, {"time": 10, "positions": [1]}]
+    late = {"xml": craft(), "trajectories": [{"joints": [SCRIPT], "points": points}]}
+    for velocity, title in ((0, "craft: joints"), (1, "craft: position in LVLH")):
+        (folder := tmp_path / str(velocity)).mkdir()
+        timeline = replay_of(write_scenario(folder, late | {"velocity": [velocity, 0, 0]}), folder, 10).timeline
+        assert liveliest(timeline, list(charts(timeline))).title == title
+
+
+def test_of_events_that_crowd_the_slider_the_graver_is_marked():
+    events = [Event(time, kind, "", "") for time, kind in ((10, "phase"), (11, "fault"), (50, "phase"), (200, "latch"))]
+    assert sorted(each.time for each in marked(events, (0, 100))) == [11, 50]
+    assert set(SIGNS) == set(KINDS)
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,27 @@ def test_bad_options_are_refused_and_leave_no_file(run, tmp_path, monkeypatch, w
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ("my study", "is a sweep.*Open file:.*my%20study/report.html.*`onorbit sweep 'my study' --rerun N`"),
+        ("my study/report.html", "is a web page.*Open file:.*`onorbit view 'my study/run-N'`"),
+        ("my study/runs.parquet", "is a table.*--rerun N"),
+        ("my study/run-3/report.html", "is a web page.*Open file:.*`onorbit view 'my study/run-3'` replays"),
+        ("my study/run-3/replay-scene.zip", "is an archive.*`onorbit view 'my study/run-3'` replays"),
+        ("sent.HTML", "is a web page.*Open file:"),
+    ],
+)
+def test_viewing_what_is_no_run_says_what_to_do(tmp_path, monkeypatch, given, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my study/run-3").mkdir(parents=True)
+    of_run = (f"run-3/{name}" for name in ("recording.mcap", "report.html", "replay-scene.zip"))
+    for name in ("sweep.json", "report.html", "runs.parquet", "../sent.HTML", *of_run):
+        (tmp_path / "my study" / name).write_text("<!doctype html>")
+    with pytest.raises(onorbit.InputError, match=message):
+        command("view", given)
+
+
 def test_a_run_that_recorded_no_poses_says_so(tmp_path):
     path = swinging(tmp_path, recording={"topics": ["/joint_states"]})
     with pytest.raises(onorbit.InputError, match="Record /gazebo/link_states"):

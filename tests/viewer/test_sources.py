@@ -1,11 +1,27 @@
 """What the page is given: a replay, a live run and a posed model, each against the simulation itself."""
 
+import time
+
 import numpy as np
 import pytest
-from scenes import LOW_ORBIT, angle_between, joint, limit, link, robot, simulate, write_scenario
+from scenes import (
+    LOW_ORBIT,
+    angle_between,
+    joint,
+    limit,
+    link,
+    robot,
+    sdf_joint,
+    sdf_link,
+    sdf_model,
+    simulate,
+    write_scenario,
+)
 from viewer_scenes import BALL, Watched, craft, red_height, replay_of, swinging
 
 import onorbit
+from onorbit.live.run import record_live
+from onorbit.live.settings import Settings
 from onorbit.viewer.page.charts import charts
 from onorbit.viewer.sources.posing import pose_model
 from onorbit.viewer.sources.sampling import Sampling
@@ -104,6 +120,74 @@ def test_a_replay_shows_the_frames_that_a_live_camera_does(tmp_path):
     replay.camera = replay.cameras[0]
     assert red_height(live.picture(0)) is not None
     assert np.array_equal(replay.picture(0), live.picture(0))
+
+
+_GONE, _CUBE, _BALL = '<mesh filename="gone.dae"/>', '<box size="1 1 1"/>', '<sphere radius="1"/>'
+_SDF_GONE, _SDF_CUBE = "<mesh><uri>gone.dae</uri></mesh>", "<box><size>1 1 1</size></box>"
+_SDF_BALL = "<sphere><radius>1</radius></sphere>"
+
+
+def _shaped(tag, shape):
+    return f'<{tag} name="{tag}"><geometry>{shape}</geometry></{tag}>'
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        robot(
+            link("whole", shape=_BALL, inner=_shaped("visual", _CUBE)),
+            link("lacking", shape=_BALL, inner=_shaped("visual", _GONE)),
+            link("guard", shape=_BALL),
+            *(joint(f"to_{name}", "whole", name) for name in ("lacking", "guard")),
+        ),
+        sdf_model(
+            sdf_link("whole", inner=_shaped("collision", _SDF_BALL) + _shaped("visual", _SDF_CUBE)),
+            sdf_link("lacking", inner=_shaped("collision", _SDF_BALL) + _shaped("visual", _SDF_GONE)),
+            sdf_link("guard", inner=_shaped("collision", _SDF_BALL)),
+            *(sdf_joint(f"to_{name}", "whole", name) for name in ("lacking", "guard")),
+        ),
+        """<mujoco model="craft"><asset><mesh name="gone" file="gone.stl"/></asset><worldbody>
+        <body name="whole"><freejoint/><geom size="1" group="3"/><geom type="box" size=".5 .5 .5"/>
+          <body name="lacking"><joint/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>
+            <geom size="1" group="3"/><geom type="mesh" mesh="gone" contype="0" conaffinity="0"/></body>
+          <body name="guard" pos="3 0 0"><joint/><geom size="1" group="3"/></body>
+        </body></worldbody></mujoco>""",
+    ],
+    ids=["urdf", "sdf", "mjcf"],
+)
+def test_only_a_link_whose_visual_mesh_is_missing_shows_its_collision_shape(tmp_path, xml):
+    (tmp_path / "craft.xml").write_text(xml)
+    with pytest.warns(onorbit.OnorbitWarning, match="left out a visual mesh"):
+        scene = pose_model(tmp_path / "craft.xml", {}, {}, []).timeline.scene
+    seen = {
+        facts.name: [type(each.shape).__name__ for each in shapes.seen]
+        for facts, shapes in zip(scene.facts.links, scene.shapes, strict=True)
+    }
+    assert seen == {"craft::whole": ["Box"], "craft::lacking": ["Sphere"], "craft::guard": []}
+
+
+def test_a_pause_is_left_out_of_the_wall_time(tmp_path, monkeypatch):
+    """The pause takes an hour by the clocks that measure the run."""
+    skipped = []
+
+    def clock():
+        return time.perf_counter() + sum(skipped)
+
+    def watch(sim, playback):
+        def turn(timeout):
+            if playback.is_paused:
+                skipped.append(3600)
+                playback.set_paused(False)
+
+        return turn
+
+    for module in ("live.episode", "live.playback", "results.run_steps"):
+        monkeypatch.setattr(f"onorbit.{module}.perf_counter", clock)
+    settings = Settings(real_time_factor=1.0, paused=True)
+    [result] = record_live(write_scenario(tmp_path, BALL), tmp_path / "run", 0.2, settings, report=False, watch=watch)
+    assert skipped == [3600]
+    assert 0.15 < result.wall_time < 3600
+    assert onorbit.read_recording(result.folder).outcome.wall_time == result.wall_time
 
 
 def test_posing_agrees_with_a_simulation_that_starts_in_that_pose(tmp_path):

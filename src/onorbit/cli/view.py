@@ -142,8 +142,8 @@ def _refuse_other_results(path: Path) -> None:
     elif os.path.isfile(folder / MANIFEST):
         if not is_page and os.path.isfile(folder / REPORT):
             mends.append(f"Open {(folder / REPORT).absolute().as_uri()} in a browser for its results.")
-        run = shlex.quote(str(folder / "run-0"))
-        mends.append(f"To watch run 0, record it with `onorbit sweep {given} --rerun 0`, then `onorbit view {run}`.")
+        run = shlex.quote(str(folder / "run-N"))
+        mends.append(f"To watch run N, record it with `onorbit sweep {given} --rerun N`, then `onorbit view {run}`.")
     elif is_folder:
         return
     cause = "is a sweep, which records no motion" if is_folder else f"is {_RESULTS[suffix]}, not a run or a model"

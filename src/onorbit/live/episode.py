@@ -1,8 +1,8 @@
 """The loop of a live run, from a simulation's start to its end or to a reset. One thread listens, waits and steps."""
 
 import math
-import time
 from collections.abc import Callable
+from time import perf_counter, sleep
 
 from onorbit.live.pace import Pace
 from onorbit.live.playback import Playback
@@ -50,7 +50,7 @@ class Nodes:
 
 def unwatched(timeout: float) -> None:
     if timeout:
-        time.sleep(timeout)
+        sleep(timeout)
 
 
 class Episode:
@@ -60,11 +60,11 @@ class Episode:
 
     def run(self, stepper: Stepper, interrupts: Interrupts) -> Ending:
         while not (ending := why_end(self._sim, stepper, interrupts)):
-            was_halted, began = self._playback.is_halted, time.perf_counter()
+            was_halted, began = self._playback.is_halted, perf_counter()
             self._watcher(self._nodes.listen(min(self._delay(), LONGEST_WAIT)))
             stepper.flush_if_due()
             if was_halted:
-                self._playback.halted_seconds += time.perf_counter() - began
+                self._playback.halted_seconds += perf_counter() - began
             if ending := self._nodes.ending:
                 break
             if self._delay() == 0:
