@@ -79,6 +79,12 @@ class Tab:
         self.page.get_by_label(dropdown, exact=True).first.dispatch_event("click")
         self.has_text("[role=option]", option)
 
+    def until(self, is_so):
+        deadline = time.monotonic() + PATIENCE
+        while not is_so():
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(50)
+
     def click(self, button):
         self.page.get_by_role("button", name=button).dispatch_event("click")
 
@@ -177,8 +183,7 @@ def test_names_stay_text_in_a_live_run_and_in_the_replay_that_follows_it(browser
         tab.press("tab", "View")
         tab.offers("Follow", f"{odd('model')}::{SCRIPT}")
         tab.press("checkbox", "Link names")
-        while not viewer._display.panel.shown["Link names"]:
-            tab.page.wait_for_timeout(100)
+        tab.until(lambda: viewer._display.panel.shown["Link names"])
 
         viewer.show(replay := replay_of(sim, tmp_path, 0.1))
         tab.status("replay · ")
@@ -251,15 +256,13 @@ def test_a_replay_keeps_a_time_that_is_typed_slowly_and_its_plots_and_events_fol
 
         def let_the_server_write():
             """What the server sends arrives in order, so a new name shows that all before it has come."""
-            while dial._moved_at is not None:
-                tab.page.wait_for_timeout(50)
+            tab.until(lambda: dial._moved_at is None)
             replay.name += "+"
             tab.status(replay.name)
 
         (box := tab.box("Time (s)")).press("Control+a")
         later = replay.now() + 0.02
-        while replay.now() < later:
-            tab.page.wait_for_timeout(50)
+        tab.until(lambda: replay.now() > later)
         let_the_server_write()
         for typed in ("4", "42", "421", "421.", "421.5"):
             tab.page.keyboard.press(typed[-1])
@@ -275,6 +278,7 @@ def test_a_replay_keeps_a_time_that_is_typed_slowly_and_its_plots_and_events_fol
         assert tab.page.get_by_label("Plot", exact=True).first.input_value() == "craft: turn in LVLH"
         tab.plot_reaches(500, curves=3)
         tab.choose("Plot", "position in LVLH")
+        tab.until(lambda: viewer._display.panel._parts[-1]._title == "craft: position in LVLH")
         tab.choose("Events", f"400.00 s: The phase “{SCRIPT}” begins.")
         tab.plot_reaches(400, curves=3)
         assert tab.page.locator(".mantine-Slider-markLabel").all_inner_texts() == ["►", "►"]
@@ -306,10 +310,9 @@ def test_sliders_show_who_commands_what_and_hand_a_joint_back(browser, tmp_path)
 
         tab.has_text(".note", "Commanded by a trajectory.")
         tab.box(SCRIPT).press("Control+a")
-        tab.box(SCRIPT).press_sequentially("-0.5")
+        tab.box(SCRIPT).press_sequentially("-0.05")
         tab.box(SCRIPT).press("Enter")
-        while run.viewer._display.source.commands.joints[0].value != -0.5:
-            tab.page.wait_for_timeout(50)
+        tab.until(lambda: run.viewer._display.source.commands.joints[0].value == -0.05)
         tab.click("Overridden: hand back to its trajectory")
         tab.shows(SCRIPT, 1)
         tab.check_and_close()

@@ -27,11 +27,6 @@ class Chart:
     key: str  # of the series that it is drawn from
     values: Callable[[Array, Array], Array]  # (n, curves), of n times and that series' rows at them
 
-    @property
-    def least_change(self) -> float:
-        """What is worth a look, in its unit. A joint that is held gives way by less."""
-        return {"degrees": 0.1, "N": 0.0, "N·m": 0.0}.get(self.unit, 0.01)
-
 
 def charts(timeline: Timeline) -> Iterator[Chart]:
     facts, series = timeline.scene.facts, timeline.series

@@ -16,6 +16,7 @@ POINTS = 400
 _PEAK_VALUES = 400_000  # of a series, that are searched for peaks at each drawing
 _SMALLEST_EXPONENT = -12  # below it lies only rounding
 _EARLY = 0.1  # of a run
+_LEAST_CHANGE = 0.01  # in any chart's unit, to be worth a look. A joint that is held gives way by less
 _AXIS_LENGTHS = (1, 1.5, 2, 3, 5, 7, 10)  # times a power of ten
 _AXIS = {"stroke": "#aab", "grid": {"stroke": "#ffffff18"}, "ticks": {"stroke": "#ffffff30"}, "labelSize": 18}
 _TIME_AXIS = _AXIS | {"label": "time (s)", "size": 30, "labelSize": 34}
@@ -66,7 +67,7 @@ def liveliest(timeline: Timeline, offered: Sequence[Chart]) -> Chart:
     start, end = timeline.span
     for until in (start + _EARLY * (end - start), end):
         for chart in offered:
-            if np.ptp(plotted(timeline, chart, until)[1], axis=0).max() > chart.least_change:
+            if np.ptp(plotted(timeline, chart, until)[1], axis=0).max() > _LEAST_CHANGE:
                 return chart
     return offered[0]
 

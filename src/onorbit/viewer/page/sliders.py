@@ -30,14 +30,17 @@ class Sliders:
         self._joint_folders: list[_Folder] = []
         self._setpoint_folders: list[_Folder] = []
         self._controllers: dict[str, Any] = {}  # tick boxes
+        self._switched = source.commands.controllers
         self._add_controllers()
         self._add_joints()
         self._add_setpoints()
 
     def draw(self, moment: Moment) -> None:
         commands = self._source.commands
-        for name, box in self._controllers.items():
-            box.value = commands.controllers[name]
+        if commands.controllers != self._switched:  # or a click that is still on its way would be undone
+            self._switched = commands.controllers
+            for name, box in self._controllers.items():
+                box.value = commands.controllers[name]
         for row, dial in self._joints.items():
             held = commands.joints.get(row, _UNCOMMANDED)
             dial.show(round(float(moment.joints[row]), 3) if held.value is None else held.value)

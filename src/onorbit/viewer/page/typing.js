@@ -16,6 +16,9 @@ document.addEventListener("focusin", ({ target: box }) => {
     withheld = [...withheld, ...messages.filter(isValue)].slice(-1);
     return messages.filter((message) => !isValue(message));
   };
+  // viser would take the "-0" of "-0.5" for a number, and write it back as "0". It passes over what is not finite.
+  const isFinite = Number.isFinite;
+  Number.isFinite = (value) => isFinite(value) && !(Object.is(value, -0) && window.event?.target === box);
   const focus = new AbortController();
   const on = (type, handle) => box.addEventListener(type, handle, { signal: focus.signal });
   on("input", () => (withheld = []));
@@ -23,6 +26,7 @@ document.addEventListener("focusin", ({ target: box }) => {
   on("blur", () => {
     focus.abort();
     delete queue.splice;
+    Number.isFinite = isFinite;
     queue.unshift(...withheld);
     page.requestRender();
   });
