@@ -1,6 +1,7 @@
 """Which of a file's controllers start, whose gains count, and the topic-based hardware interface."""
 
 import math
+from dataclasses import replace
 
 import pytest
 from ros_arm import ROS2, newest
@@ -9,10 +10,11 @@ from scenes import load_quietly, notes_text, simulate
 import onorbit
 from onorbit.base.notes import Notes
 from onorbit.live.ros2_node import node_overrides, read_ros_arguments
-from onorbit.ros.definitions import ros2_distribution
-from onorbit.ros.messages import build_message
+from onorbit.ros.definitions import definitions, ros2_distribution
+from onorbit.ros.messages import CONTROLLER_STATE, build_message
 from onorbit.ros.ros1 import Ros1Types
 from onorbit.ros.table import subscription_table, topic_table
+from onorbit.ros.topic import Serializer
 from onorbit.ros.wire_types import wire_types
 from tests.live.arm import CONTROLLERS, arm_urdf, write_arm
 
@@ -75,6 +77,34 @@ def test_a_bad_file_of_a_plugin_warns(tmp_path, text, message):
     assert message in notes_text(load_quietly(write_arm(tmp_path, text)))
 
 
+@pytest.mark.parametrize(
+    ("keys", "plugin", "message"),
+    [
+        ("interpolation_method: splines, cmd_timeout: 0.0", "<hold_joints>true</hold_joints>", None),
+        ("", "<ros><remapping>~/robot_description:=/robot_description</remapping></ros>", None),
+        ("interpolation_method: none", "", "interpolation_method is not used"),
+        ("speed_scaling.initial_scaling_factor: 0.5", "", "initial_scaling_factor is not used"),
+        ("constraints: {decelerate_on_cancel: true}", "", "decelerate_on_cancel is not used"),
+        ("", "<hold_joints>false</hold_joints>", "in spite of <hold_joints>"),
+        ("", "<ros><remapping>/arm/joint_trajectory:=/go</remapping></ros>", "<remapping> is not used"),
+        ("", '</plugin><plugin filename="gz_ros2_control-system" name="d">', "first ros2_control plugin"),
+    ],
+)
+def test_a_setting_that_would_change_the_motion_warns(tmp_path, keys, plugin, message):
+    sim = load_quietly(write_arm(tmp_path, CONTROLLERS.replace("gains.a.p: 0.001", keys or "x: 0"), plugin=plugin))
+    assert [message in note.text for note in sim.notes if note.is_warning] == [True] * bool(message)
+
+
+def test_a_trajectory_that_the_real_controller_would_drop_is_followed_with_one_warning(tmp_path):
+    sim = load_quietly(write_arm(tmp_path, CONTROLLERS.replace("goal: true", "goal: false")))
+    trajectory = {"joint_names": ["a"], "points": [{"positions": [0.1], "time_from_start": {"sec": 1}}]}
+    with pytest.warns(onorbit.OnorbitWarning, match="would drop this: the trajectory leaves joints out"):
+        send(sim, "/arm/joint_trajectory", **trajectory)
+    send(sim, "/arm/joint_trajectory", **trajectory)
+    sim.advance(3)
+    assert sim.joint("craft::a").position == pytest.approx(0.1, abs=1e-4)
+
+
 def test_a_fault_in_a_ros2_file_names_its_line(tmp_path):
     with pytest.raises(onorbit.InputError, match=r"controllers.yaml:15: soft.gains.a.p"):
         load_quietly(write_arm(tmp_path, CONTROLLERS.replace("7.0", "-7"), {"servos": "controllers.yaml"}))
@@ -110,6 +140,27 @@ def test_layouts_follow_the_distribution(monkeypatch, variable, fields):
     monkeypatch.setenv("ROS_DISTRO", variable)
     found = wire_types(ros2_distribution()).fielddefs["control_msgs/msg/JointTrajectoryControllerState"][1]
     assert " ".join(name for name, _ in found).startswith(f"header joint_names {fields}")
+
+
+@pytest.mark.parametrize("peer", ["noetic", "humble", "jazzy", "lyrical", "installed"])
+def test_a_subscriber_to_state_with_the_fields_of_ros1_reads_every_layout(tmp_path, peer):
+    """Version 0.1 had users build that layout. ROS 2 reads fields by their order, and skips what follows."""
+    old = wire_types("noetic")
+    [text] = definitions("noetic", "*/JointTrajectoryControllerState.msg").values()
+    store = wire_types("jazzy", {CONTROLLER_STATE: text}.get) if peer == "installed" else wire_types(peer)
+    sim = load_quietly(write_arm(tmp_path, entry={"joint_positions": {"a": 0.25}}))
+    sim.joint("craft::a").set_position(1)
+    topic = replace(topic_table(sim)["/arm/state"], type=CONTROLLER_STATE)
+    cdr = Serializer(store, topic)(topic.source.tap(100).drain())[0].tobytes()
+    definition = old.get_msgdef(CONTROLLER_STATE)
+    state, _ = definition.deserialize_cdr_le(cdr[4:], 0, definition.cls, old)
+    assert [point.positions[0] for point in (state.desired, state.actual, state.error)] == [1, 0.25, 0.75]
+
+
+def test_a_plugin_with_no_namespace_takes_its_models(tmp_path):
+    (tmp_path / "c.yaml").write_text(CONTROLLERS)
+    sim = simulate(*({"xml": arm_urdf(tmp_path / "c.yaml"), "robot_namespace": name} for name in ("/one", "/two")))
+    assert {"/one/arm/joint_trajectory", "/two/arm/joint_trajectory"} <= {*subscription_table(sim)}
 
 
 def test_ros1_checksums_are_upstreams():

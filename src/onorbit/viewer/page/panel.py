@@ -8,6 +8,7 @@ import numpy as np
 
 from onorbit.viewer.bending import MAGNIFICATIONS
 from onorbit.viewer.page import backdrop, bodies, grid, marks
+from onorbit.viewer.page.events import Events
 from onorbit.viewer.page.inputs import Dial, on_input
 from onorbit.viewer.page.plots import Plot
 from onorbit.viewer.page.sliders import Sliders
@@ -47,7 +48,7 @@ class Panel:
             self._boxes = {label: gui.add_checkbox(label, ticked.get(label, is_on)) for label, is_on in boxes}
         if source.kind != "model":
             with tabs.add_tab("Plots"):
-                self._parts.append(Plot(gui, source.timeline))
+                self._parts.append(Plot(gui, source.timeline, source.kind == "live"))
 
     @property
     def viewpoint(self) -> Viewpoint:
@@ -76,11 +77,12 @@ class Panel:
 
 
 class _Player:
-    """Time, play, step and speed."""
+    """Time, events, play, step and speed."""
 
     def __init__(self, gui: Any, source: Source) -> None:
         self._source, start = source, source.timeline.span[0]
         self._time = Dial(gui.add_slider("Time (s)", start, self._end, _TIME_STEP, start, marks=()), source.seek)
+        self._events = Events(gui, source, self._time.slider)
         self._play = gui.add_button("Play")
         self._play.on_click(lambda _: source.play(not source.is_playing))
         steps = gui.add_button_group("Step", ("Back", "Forward"))
@@ -98,7 +100,8 @@ class _Player:
     def draw(self, moment: Moment) -> None:
         self._play.label = "Pause" if self._source.is_playing else "Play"
         self._time.slider.max = self._end
-        self._time.show(round(moment.time, 3))
+        self._time.show(min(round(moment.time, 3), self._end))
+        self._events.draw()
 
 
 class _CameraView:
@@ -151,7 +154,7 @@ def _tick_boxes(source: Source) -> dict[str, bool]:
     boxes = [  # a label, whether it is offered, and whether it is ticked
         (bodies.VISUALS, True, True),
         (bodies.SOLIDS, True, False),
-        (bodies.INERTIAS, True, False),
+        (bodies.INERTIAS, True, not any(link.seen for link in timeline.scene.shapes)),
         (bodies.LINK_NAMES, True, False),
         (bodies.LINK_AXES, True, not is_run),
         (bodies.LVLH_AXES, True, False),
