@@ -80,7 +80,7 @@ def test_the_code_runs(page, follow):
 
 
 def test_the_notebook_runs_and_draws(tmp_path):
-    notebook = nbformat.read(ROOT / "docs/extending.ipynb", as_version=4)
+    notebook = nbformat.read(ROOT / "docs/guides/extending.ipynb", as_version=4)
     kernel = AsyncKernelManager(transport="ipc", ip=str(tmp_path / "kernel"))  # so that it opens no port
     NotebookClient(notebook, km=kernel, timeout=280, resources={"metadata": {"path": tmp_path}}).execute(
         cleanup_kc=True
