@@ -1,4 +1,4 @@
-"""All that is needed to write a force, actuator, sensor, controller or atmosphere. docs/extending.md is its manual."""
+"""All that is needed to write a force, actuator, sensor, controller or atmosphere. See docs/guides/extending.md."""
 
 from onorbit.base.keys import KeyProblem
 from onorbit.custom.bases import Actuator, Atmosphere, Controller, Force, Keys, Part, Sensor

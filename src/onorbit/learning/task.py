@@ -32,7 +32,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Task:
-    """docs/learning.md describes the fields. They are checked when an environment is made."""
+    """docs/reference/learning.md describes the fields. They are checked when an environment is made."""
 
     scenario: str | PathLike[str] | Mapping[str, Any]
     _: KW_ONLY

@@ -1,5 +1,5 @@
 # A template: a cubesat holds its attitude on three wheels while a small arm moves.
-# Change what you need: docs/scenario.md in onorbit has every key. Units are SI and radians, except under `orbit`.
+# Change what you need: onorbit's docs/reference/keys.md has every key. Units are SI and radians, except under `orbit`.
 format: 1
 duration: 300                 # s
 step: 0.01                    # s; `auto` suits long coasts with the arm braked

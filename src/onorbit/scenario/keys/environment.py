@@ -92,7 +92,7 @@ class EnvironmentKeys(HeadingKeys):
     solar_pressure: bool = False
     """Apply the pressure of sunlight."""
     contacts: bool = True
-    """Let the collision shapes of different models touch."""
+    """Let collision shapes touch: those of different models, and links that collide with their own model."""
     animations: bool = False
     """Play the paths of a Stonefish file's animated bodies."""
     atmosphere: Annotated[

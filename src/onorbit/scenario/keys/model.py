@@ -19,7 +19,7 @@ Coordinates = Annotated[tuple[Component, ...], BeforeValidator(as_list)]
 
 class RandomSpinKeys(Keys):
     random_axis: Annotated[float, Field(ge=0, le=MAX_COMPONENT)]
-    """A spin of this many rad/s, about an axis that `seed` draws."""
+    """A spin of this many rad/s, about an axis that `seed` draws uniformly over the sphere."""
 
 
 class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.keys)):  # type: ignore[misc]
@@ -30,7 +30,7 @@ class ModelKeys(HeadingKeys, *(kind.keys for kind in reversed(KINDS) if kind.key
     args: dict[str, Any] = Field(default_factory=dict)
     """The arguments of a xacro or Stonefish file."""
     frame: Literal["lvlh", "world", "sun", "nadir"] | None = None
-    """Of its pose and velocities: by default lvlh, or world for a world's model. With sun or nadir, of its turns."""
+    """Of its pose and velocities: by default lvlh, or world for a world's model. sun and nadir set only rotations."""
     position: Triple | None = None
     """Of the model's frame, in m. By default the origin, or where the world has it."""
     orientation: tuple[float, float, float, float] | None = None

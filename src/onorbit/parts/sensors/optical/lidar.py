@@ -101,9 +101,9 @@ class LidarKeys(OpticalKeys):
     points_topic: str | None = None
     """A further topic for its point cloud."""
     radiation: Literal["ultrasound", "infrared"] = "infrared"
-    """What a Range message says of itself."""
+    """The radiation type that a Range message states."""
     field_of_view: Annotated[float, Field(ge=0, le=12.6)] | None = None
-    """Likewise, in rad. By default it is that of the wider fan."""
+    """The field of view that a Range message states, in rad. By default it is that of the wider fan."""
     range_noise: NoiseKeys = NoiseKeys()
     """Of a Range message, in m. It is added to the least of the beams' ranges."""
 
