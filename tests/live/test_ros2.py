@@ -81,5 +81,5 @@ def test_a_node_that_floods_and_then_freezes_does_not_stall_the_run(lab, craft, 
 
 
 def test_the_code_in_the_manual_runs(lab):
-    [block] = blocks(ROOT / "docs/ros.md", "python")
+    [block] = blocks(ROOT / "docs/guides/ros.md", "python")
     assert "completed" in lab.python("cyclonedds", "-c", f"{block.text}print(results[0].status)").finish()
