@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 from onorbit import InputError
@@ -10,7 +11,16 @@ from onorbit.results.recording import read_recording
 from onorbit.results.report.estimates import estimate_sections
 from onorbit.results.run import run
 from onorbit.ros.table import subscription_table
-from tests.navigation_scenes import ATTITUDE, RELATIVE, TUMBLE, closed_loop, encounter, normalised_error
+from tests.navigation_scenes import (
+    ATTITUDE,
+    MOMENTS,
+    RELATIVE,
+    SENSORS,
+    TUMBLE,
+    closed_loop,
+    encounter,
+    normalised_error,
+)
 from tests.ros.test_controller_topics import send
 from tests.scenes import load_quietly, notes_text
 
@@ -133,3 +143,42 @@ def test_bad_keys_are_refused(control, message):
 @pytest.mark.parametrize("flaw", [{"bias": {"range": 1}}, {"misalignment": [0, 0.01, 0]}])
 def test_a_flaw_that_is_not_estimated_earns_a_warning(flaw):
     assert "may exceed its sigmas" in notes_text(encounter({"att": ATTITUDE, "far": RELATIVE}, sensors={"radar": flaw}))
+
+
+def test_the_relative_sigmas_allow_for_a_craft_that_sees_no_stars():
+    blind = {name: {"outages": [[5, 1000]]} for name in ("stars", "stars_behind")}
+    sensors = blind | {"imu": {"angular_velocity_noise": {"stddev": 5e-4, "bias_stddev": 1e-4}}}
+    found = []
+    for seed in range(4):
+        sim = encounter({"att": ATTITUDE, "near": TUMBLE}, seed, distance=100, sensors=sensors, step=0.2)
+        sim.advance(100.2)
+        errors = sim.device("near").outputs["errors"].read()
+        found.append(errors.errors[:6] / errors.sigmas[:6])
+    assert 0.5 < np.sqrt(np.mean(np.square(found))) < 1.5
+
+
+def guided(*sources):
+    """The client's frame swings round its centre of mass at up to 5 cm/s, and so does the assumed centre."""
+    guide = {"type": "rendezvous", "model": "craft", "client": "client", "rate": 1}
+    guide["estimates"] = {"craft": ["att", "far"], "client": sources}
+    guide["assumed"] = {"client": {"mass": 7828, "inertia": list(MOMENTS), "center": [0, 0.5, 0]}}
+    return encounter(ALL | {"far": RELATIVE | {"center_sigma": 1}, "guide": guide}, 3, step=0.2)
+
+
+def test_a_transfer_on_the_filters_goes_by_the_centre_of_mass_that_they_find():
+    sim = guided("far", "near")
+    sim.advance(300)
+    sim.device("guide").update(transfer={"position": [0, -30, 0], "time": 200})
+    sim.advance(230)
+    assert sim.device("guide").read().burns_left == 0
+    own, client = (sim.model(name).state("lvlh") for name in ("craft", "client"))
+    assert own.position - client.position == pytest.approx([0, -30, 0], abs=0.3)
+    assert np.linalg.norm(own.velocity - client.velocity) < 1e-3
+
+
+def test_an_orbit_filter_that_allows_for_a_tumble_places_the_centre_of_mass():
+    sim = guided("far")
+    sim.advance(20.2)
+    imu = Rotation.from_quat(sim.link("craft::base").state("world").orientation).apply(SENSORS["imu"]["position"])
+    found = np.linalg.norm(imu + sim.device("far").estimate.position)
+    assert sim.device("guide").read().client_distance == pytest.approx(found, abs=0.02)

@@ -39,9 +39,14 @@ class Craft(Block):
     sources: Ints  # addresses. A later one that has an estimate overrides an earlier one
     wants_position: bool = False
     wants_attitude: bool = False
+    center: Floats  # of its assumed or true masses, in the root's frame
+    root_center: Floats  # the believed model's, of the root link alone
+    assumed_root_center: Floats
+    leverage: float  # the craft's mass over the root link's, if that is assumed of another craft, or else 0
     # Scratch, from here on.
     merged: Estimate  # of its centre of mass, for the frames on it
     found_position: bool = False
+    found_center: bool = False
     offset: Floats  # in the root's frame: the point whose position was found
     point: Floats  # that point's motion, with the root's attitude
 
@@ -50,6 +55,7 @@ class Source(Block):
     craft: Craft
     estimate: Estimate
     mount: Floats  # the estimated frame's pose on the root
+    finds_center: bool  # the point that coasts is the centre of mass
 
 
 class Belief(Component):
@@ -87,7 +93,7 @@ class Relay(Component):
     is_planned: bool
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(TICK, _relay, self.period), *[Hook(PLAN, expect_nothing)] * self.is_planned]
+        return [Hook(TICK, run_relay, self.period), *[Hook(PLAN, expect_nothing)] * self.is_planned]
 
 
 class RelayProbe(Probe):
@@ -115,7 +121,7 @@ def _begin_tick(scene: Scene, belief: Belief) -> None:
 
 
 @Callback
-def _relay(scene: Scene, relay: Relay) -> None:
+def run_relay(scene: Scene, relay: Relay) -> None:
     belief = relay.belief
     if belief.is_stale:
         call(belief.refresh, scene, belief)
@@ -197,7 +203,7 @@ def take(scene: Scene, source: Source) -> None:
         store(craft.point, m.POSITION, center.position)
         store(craft.point, m.VELOCITY, center.velocity)
         store(craft.offset, 0, mount.position + m.rotate(mount, load(estimate.center, 0)))
-        craft.found_position = True
+        craft.found_position, craft.found_center = True, source.finds_center
 
 
 @Callback
@@ -209,6 +215,7 @@ def place(belief: Belief, craft: Craft) -> None:
     m.write_motion(point, m.Motion(zero, zero, 1.0, zero, zero))
     store(craft.offset, 0, zero)
     store(merged.spin_rate, 0, zero)
+    craft.found_center = False
     craft.found_position, merged.has_attitude = not craft.wants_position, not craft.wants_attitude
     if craft.found_position:
         store(point, m.POSITION, copied.position)
@@ -223,6 +230,9 @@ def place(belief: Belief, craft: Craft) -> None:
     else:
         for source in craft.sources:
             call(belief.take, scene, source)
+    if craft.leverage:  # a centre of mass anywhere else would swing round with the tumble, and not fall freely
+        shift = (craft.leverage * craft.found_center) * (load(craft.offset, 0) - load(craft.center, 0))
+        store(craft.root_center, 0, load(craft.assumed_root_center, 0) + shift)
     copy(point, merged.motion)
     merged.time = scene.time if craft.found_position else math.nan
     if craft.is_own or _holder(scene, belief.latches, craft.root):

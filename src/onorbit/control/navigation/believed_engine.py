@@ -55,12 +55,13 @@ class BelievedEngine:
         self.mechanism = dataclasses.replace(true.mechanism, model=model)
         self._data = mujoco.MjData(model)
         self._data.qpos[:] = true.data.qpos
-        self._own_root = context.assembly(model_name(keys.model, context)).root
-        self._crafts = [self._make_craft(name) for name in keys.estimates]
+        self.own_root = context.assembly(model_name(keys.model, context)).root
         self.is_assumed = np.zeros(model.nbody, bool)
         for subject, given in sorted(keys.assumed.items(), key=lambda item: item[0] not in context.model_names):
             with below("assumed", subject):
                 self._assume(subject, given)
+        mujoco.mj_kinematics(model, self._data)
+        self._crafts = [self._make_craft(name) for name in keys.estimates]
         others = [craft for craft in self._crafts if not craft.is_own]
         self.is_foreign = np.isin(model.body_rootid, [craft.root for craft in others])
         self.belief = b.Belief(
@@ -83,6 +84,7 @@ class BelievedEngine:
         self.belief.grasps, self.belief.copies = _addresses(self._grasps), self._copies()
         self._sources: list[b.Source] = []
         self._relays: dict[Component, Component] = {}
+        self._called: list[b.Relay] = []  # kept, since only their addresses are handed out
         vars(self.belief)["crafts"] = self._crafts
         true.attach(self.belief)
         merged = {f"believed {craft.root}": craft.merged for craft in others}
@@ -133,6 +135,11 @@ class BelievedEngine:
             self._relays.setdefault(component, relay)
         self._true.attach(component, before, is_first)
 
+    def relay(self, function: int, owner: int) -> tuple[int, int]:
+        """Return the addresses of a callback and its owner that, in a TICK, run this one in the believed scene."""
+        self._called.append(b.Relay(belief=self.belief, function=function, owner=owner, period=1, is_planned=False))
+        return b.run_relay.address, self._called[-1].address
+
     def bind(self) -> None:
         """Find the estimators, once all have been made."""
         for craft, (model, names) in zip(self._crafts, self._keys.estimates.items(), strict=True):
@@ -173,15 +180,22 @@ class BelievedEngine:
             listed = self._keys.estimates.keys() & context.model_names
             if sum(context.assembly(one).root == assembly.root for one in listed) > 1:
                 raise KeyProblem("is mounted on another model that is estimated", "Keep only one of them.")
+        root, data = assembly.root, self._data
+        masses = model.body_mass * (model.body_rootid == root)
+        is_free_to_move = self.is_assumed[root] and root != self.own_root
         return b.Craft(
             grasp=np.zeros(MOTION_SIZE),
             root=assembly.root,
             position_index=model.jnt_qposadr[model.body_jntadr[assembly.root]],
             dof=model.body_dofadr[assembly.root],
-            is_own=assembly.root == self._own_root,
+            is_own=assembly.root == self.own_root,
             sources=_addresses([]),
             wants_position=True,  # until the sources are known
             wants_attitude=True,
+            center=(np.average(data.xipos, 0, masses) - data.xpos[root]) @ data.xmat[root].reshape(3, 3),
+            root_center=model.body_ipos[root],
+            assumed_root_center=model.body_ipos[root].copy(),
+            leverage=masses.sum() / masses[root] if is_free_to_move else 0.0,
             merged=no_estimate(),
             offset=np.zeros(3),
             point=np.zeros(MOTION_SIZE),
@@ -197,7 +211,10 @@ class BelievedEngine:
                     raise KeyProblem(f"'{name}' places '{model}' only against another craft", "Name another.")
                 self._shared.vital.update([name] * craft.is_own)
                 pose = pose_on_root(self._true, anchor)
-                return b.Source(craft=craft, estimate=estimate, mount=np.array([*pose.position, *pose.orientation]))
+                finds_center = name in self._shared.centered and not craft.is_own
+                position = craft.center if finds_center and not estimate.has_attitude else pose.position
+                mount = np.array([*position, *pose.orientation])
+                return b.Source(craft=craft, estimate=estimate, mount=mount, finds_center=finds_center)
         raise KeyProblem(f"'{name}' estimates no frame of '{model}'", "Name it under the model that it estimates.")
 
     def _assume(self, subject: str, given: AssumedKeys) -> None:
@@ -208,7 +225,7 @@ class BelievedEngine:
             body = links[self.mechanism.placements[index].root_link].body
             owners = np.array([link.model for link in links.values()])[self.mechanism.body_links]
             is_part = (owners == index) & (self.mechanism.body_links >= 0)
-            if model.body_rootid[body] == self._own_root and len(set(model.body_weldid[is_part])) > 1:
+            if model.body_rootid[body] == self.own_root and len(set(model.body_weldid[is_part])) > 1:
                 mend = f"Name its links one by one, as '{self.mechanism.link_name(body)}'."
                 raise KeyProblem(f"'{subject}' is its own craft and has moving joints, so it is no one body", mend)
             model.body_mass[is_part], model.body_inertia[is_part] = TRACE * given.mass, TRACE * moments[0]

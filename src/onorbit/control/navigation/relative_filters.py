@@ -108,6 +108,7 @@ class OrbitFilter(Filter):
         estimate.observer, estimate.origin[:] = imu.body, imu.pose.position
         if keys.center_sigma and not tumbles:
             self._judged = _center_of(parts.engine, target)
+        context.centered.update([name] * bool(tumbles or keys.center_sigma))
         self._offer(estimate, target, (imu, self._own), added_figures=self._added_figures)
         strapdown = attitude._law.strapdown if attitude else make_strapdown()
         self._strapdown = None if attitude else strapdown  # its own, to be saved

@@ -329,7 +329,12 @@ def _publish(scene: Scene, law: RelativeLaw) -> None:
         store(estimate.spin_rate, 0, m.rotate(attitude, t.spin_rate(law.inertias[0], load(state, SPIN), zero)))
         store(estimate.center, 0, load(state, CENTER))
         _publish_inertia(law)
-    else:
+    # No number of samples averages the observer's attitude's error away, least of all while it sees no stars.
+    for axis in range(3):
+        set_column(law.lever, 0, axis, cross(m.unit(axis), position))
+        set_column(law.lever, 3, axis, m.unit(axis))
+    transform(law.lever, law.strapdown.covariance, kalman.product, estimate.covariance, True)
+    if not law.tumbles:
         for axis in range(3):
             estimate.covariance[axis, axis] += law.wobble
             estimate.covariance[3 + axis, 3 + axis] = estimate.covariance[9 + axis, 9 + axis] = math.nan
