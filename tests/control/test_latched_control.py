@@ -216,3 +216,43 @@ def test_a_payload_s_target_waits_for_the_latch():
     assert sim.device("craft_grip").capture("module::body")
     assert warnings_of(sim, 80) == []
     assert max(miss(sim, "module::body", target)) < 1e-3
+
+
+def berthing_on_estimates(module=MODULE, mass=9000):
+    """A floating crane, which knows its own attitude and the module's pose only as they are written."""
+    model = crane(mass=1600, inertia=(900, 1100, 1100), grippers={"grip": {"frame": "hand"}})
+    at = pose_of(simulate(model), "craft::hand")
+    pose = {key: at[key] for key in ("position", "orientation")}
+    arm = {"type": "task_space", "model": "craft", "hand": "module::body", "rate": 20, "estimates": {"module": "seen"}}
+    arm["assumed"] = {"module": {"mass": mass, "inertia": [2e4, 4e4, 4e4], "center": [0, 0, 2.3]}}
+    control = {"seen": {"type": "estimate", "model": "module"}, "arm": arm}
+    sim = simulate(model, {"name": "module", "xml": module, **pose}, control=control, step=0.05, tolerance=1e-5)
+    sim.device("seen").write(**pose | {"position": np.add(pose["position"], [0, 0.01, 0])})
+    assert sim.device("craft_grip").capture("module::body")
+    return sim
+
+
+def test_a_payload_is_berthed_on_estimates_and_misses_by_their_error():
+    sim = berthing_on_estimates()
+    target = pose_of(sim, "module::body", (-0.5, 0.4, 0.3), frame="craft::base")
+    sim.device("arm").update(target=target)
+    sim.advance(sim.device("arm").read().time_left + 30)
+    found = pose_of(sim, "module::body", frame="craft::base")["position"]
+    assert np.subtract(found, target["position"]) == pytest.approx([0, -0.01, 0], abs=1e-3)
+    assert "lost" not in notes_text(sim)
+
+
+def test_default_gains_and_limits_follow_the_assumed_load_and_not_the_true_one():
+    def chosen(*given):
+        sim = berthing_on_estimates(*given)
+        sim.advance(0.1)
+        sim.device("arm").update(target=pose_of(sim, "craft::hand", (0.5, 0, 0)))
+        return [
+            sim.device("arm").read().time_left,
+            *sim.device("arm").gains.values(),
+            sim.joint("craft::j1").gains["p"],
+        ]
+
+    usual = chosen()
+    assert chosen(robot(link("body", 100, (20, 40, 40)))) == pytest.approx(usual, rel=1e-3)
+    assert chosen(MODULE, 90)[-1] < 0.7 * usual[-1]

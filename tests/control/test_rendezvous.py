@@ -279,7 +279,7 @@ def test_a_transfer_on_estimates_waits_for_them_and_lands_off_by_their_error():
     sim = meet({"position": [0, -100, 0], "thrusters": [ENGINE]}, control, others=written)
     sim.advance(20)
     assert not sim.device("chaser::thrusters").read().impulse.any()
-    assert sim.device("c").reads_true == {"joints of chaser", "mass of chaser"}
+    assert sim.device("c").reads_true == {"joints of chaser", "mass of chaser", "thrust of chaser"}
     belief = np.array([0.0, 2.0, 3.0])
     while sim.time < 400 and sim.device("c").read().burns_left != 0:
         own = sim.link("chaser::base").state("world")

@@ -1,16 +1,17 @@
 """Keeps default servo gains suited to the inertia that each joint moves while latches are closed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
 from onorbit.base.block import Discrete, FloatRows, Floats, IntRows, Ints
-from onorbit.base.kernel import Callback, routine
+from onorbit.base.kernel import Callback, call
 from onorbit.base.stateful import Saved, fill_absent
 from onorbit.devices.dynamics.assembly import Assembly
 from onorbit.devices.dynamics.equations import Equations, eliminate_base, fill_equations, is_laden
-from onorbit.devices.dynamics.latches import FAR, NEAR, find_ties
+from onorbit.devices.dynamics.latches import FAR, NEAR, Ties, find_ties, make_ties
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos import law as servo
 from onorbit.parts.servos.gains import BANDWIDTH, default_position_gains
@@ -33,7 +34,10 @@ class ServoLoads(Component):
     inertias: Discrete[Floats]  # that the gains suit
     tie_mark: Discrete[int] = 0  # tells one set of latches from another
     next_weighing: Discrete[float] = 0.0
-    equations: Equations
+    ties: Ties  # the true ones, for the latches' switches
+    equations: Equations  # of the scene in which it weighs
+    weigh: int = 0  # the addresses of a callback that does so, and of that one's owner
+    weigher: int = 0
     servos: servo.ServoLaw
     rows: Ints
     unladen: FloatRows
@@ -48,22 +52,29 @@ class ServoLoads(Component):
         fill_absent(state, is_on=False, inertias=self.unladen[:, OWN_INERTIA].copy(), tie_mark=0, next_weighing=0.0)
 
 
-def attach_servo_loads(context: DeviceContext) -> None:
+def attach_servo_loads(context: DeviceContext, beliefs: Collection[Any]) -> None:
+    """Where a robot's controllers have believed engines, it weighs in the one that assumes the most."""
     engine, servos = context.engine, context.servos
-    assemblies = (Assembly(engine, index) for index in range(len(engine.mechanism.placements)))
-    for assembly in {tuple(one.roots): one for one in assemblies}.values():
+    assemblies = [Assembly(engine, index) for index in range(len(engine.mechanism.placements))]
+    for index, assembly in {tuple(one.roots): (at, one) for at, one in enumerate(assemblies)}.values():
         if not (rows := [row for row in assembly.rows if not servos.why_not_drivable(row)]):
             continue
         unladen = np.array([_unladen(context, row) for row in rows])
+        own = (one for one in beliefs if one.own_root in assembly.roots)
+        believed = max(own, key=lambda one: one.is_assumed.sum(), default=None)
         loads = ServoLoads(
             inertias=unladen[:, OWN_INERTIA].copy(),
-            equations=assembly.equations(rows),
+            ties=make_ties(engine, assembly.roots),
+            equations=Assembly(believed or engine, index).equations(rows),
             servos=servos.law,
             rows=np.array(rows, np.int64),
             unladen=unladen,
             is_default=servos.has_default_gains,
             modes=engine.integrator.modes,
         )
+        loads.weigh, loads.weigher = _weigh.address, loads.address
+        if believed:
+            loads.weigh, loads.weigher = believed.relay(loads.weigh, loads.weigher)
         engine.attach(loads)
 
 
@@ -77,7 +88,7 @@ def _unladen(context: DeviceContext, row: int) -> tuple[float, float, float, flo
 
 @Callback
 def _follow_load(scene: Scene, loads: ServoLoads) -> None:
-    ties, mark = loads.equations.ties, 0
+    ties, mark = loads.ties, 0
     find_ties(scene.bodies, ties)
     for tie in range(ties.count + ties.is_anchored):
         mark = (mark * 8191 + ties.rows[tie, NEAR]) * 8191 + ties.rows[tie, FAR]
@@ -85,7 +96,7 @@ def _follow_load(scene: Scene, loads: ServoLoads) -> None:
         return
     if mark != loads.tie_mark or scene.time >= loads.next_weighing:
         loads.tie_mark, loads.next_weighing = mark, scene.time + WEIGHING_PERIOD
-        _weigh(scene, loads)
+        call(loads.weigh, scene, loads.weigher)
     for joint in range(loads.rows.size):
         row, unladen, inertia = loads.rows[joint], loads.unladen[joint], loads.inertias[joint]
         mode, gains, dof = loads.servos.mode[row], loads.servos.gains[row], loads.servos.dofs[row]
@@ -102,7 +113,7 @@ def _follow_load(scene: Scene, loads: ServoLoads) -> None:
             scene.dofs.damping[dof] = scene.dofs.joint_damping[dof] + damping
 
 
-@routine
+@Callback
 def _weigh(scene: Scene, loads: ServoLoads) -> None:
     fill_equations(scene, loads.equations)
     eliminate_base(loads.equations, True)

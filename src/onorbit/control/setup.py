@@ -9,19 +9,19 @@ from onorbit.parts.kind import DeviceContext, Kind
 
 
 def _build(context: DeviceContext) -> None:
+    beliefs: dict[str, Any] = {}  # controllers that believe the same share one
     if context.keys.control:
-        _make_controllers(context)
+        _make_controllers(context, beliefs)
     if context.mechanism.spare_welds and context.mechanism.coordinates:
         from onorbit.control.servo_loads import attach_servo_loads
 
-        attach_servo_loads(context)
+        attach_servo_loads(context, beliefs.values())
 
 
-def _make_controllers(context: DeviceContext) -> None:
+def _make_controllers(context: DeviceContext, beliefs: dict[str, Any]) -> None:
     from onorbit.control.context import ControlContext
 
     shared, made = ControlContext(context, partial(context.where, "control")), []
-    beliefs: dict[str, Any] = {}  # controllers that believe the same share one
     for name, entry in context.keys.control.items():
         with context.blaming("control", name):
             keys = checked_keys(controller_section(entry.type), entry.model_dump())

@@ -86,6 +86,11 @@ class Rendezvous(PilotController):
         self._attitude = {"target": "{}", "facing": ""}  # as JSON: what it goes back to after a turn for a burn
         self._timer = self._clock.add_timer(Timer(self._go_on))
 
+    @property
+    def reads_true(self) -> frozenset[str]:
+        """It also counts the impulse that its rockets truly give."""
+        return super().reads_true | {f"thrust of {self._model}"}
+
     def _axes(self, keys: Any) -> tuple[Axis, ...]:
         return AXES[3:] if keys.engine and not keys.engine_threshold else AXES
 
