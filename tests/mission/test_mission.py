@@ -85,6 +85,8 @@ def test_phases_work_a_gripper():
         ({"until": {"of": "craft_hand", "measure": "latchd"}}, "Did you mean 'latched'"),
         ({"until": NEAR, "timeout": 1, "on_timeout": "b"}, "there is no phase 'b'"),
         ({"timeout": 1}, "needs `until`"),
+        ({"abort_if": NEAR, "on_abort": "b"}, "there is no phase 'b'"),
+        ({"on_abort": "a"}, "needs `abort_if`"),
         ({"set": {"craft_hnad": {}}}, "Did you mean 'craft_hand'"),
         ({"set": {"craft_hand": {"capture": "nothing"}}}, "there is no link or frame 'nothing'"),
         ({"set": {"craft_hand": {"grab": "craft1"}}}, "grab: unknown key"),
@@ -168,3 +170,21 @@ def test_it_fails_too_if_the_orbit_ends_first():
     sim = simulate(BALL, COMING, orbit=orbit, phases=[{"name": "close", "until": NEAR}])
     sim.advance(9)
     assert (sim.time, sim.mission.passed) == (2, False)
+
+
+@pytest.mark.parametrize(("bound", "on_abort"), [(3, "retreat"), (3, None), (0.5, "retreat")])
+def test_a_condition_aborts_a_phase_and_nothing_else_leads_to_the_retreat(bound, on_abort):
+    close = {"name": "close", "duration": 5, "abort_if": [FAR, NEAR | {"below": bound + 0.01}], "on_abort": on_abort}
+    after = [{"name": "dock", "duration": 1}, {"name": "retreat", "until": NEAR | {"below": 2.01}}]
+    sim = simulate(BALL, COMING, phases=[close, *after, {"name": "leave", "duration": 1}])
+    sim.advance(4.5)
+    sim = sim.copy()
+    sim.advance(20)
+    if bound == 0.5:
+        assert spans(sim) == [("close", 0, 5), ("dock", 5, 6)]
+        assert (sim.mission.passed, sim.mission.is_complete) == (True, True)
+        return
+    assert spans(sim) == [("close", 0, 4), *[("retreat", 4, 6), ("leave", 6, 7)] * bool(on_abort)]
+    (verdict,) = sim.mission.verdicts
+    assert (verdict.name, verdict.status, verdict.time) == ("close", "failed", 4)
+    assert "≤ 3.01 m" in verdict.demand

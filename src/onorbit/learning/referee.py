@@ -25,8 +25,8 @@ class Referee:
 
     def rule(self, is_out_of_time: bool) -> Ruling:
         mission = self._mission
-        timed_out = mission._timed_out_phases
-        completed = sum(span.end is not None and span.name not in timed_out for span in mission.history)
+        failed = mission._timed_out_phases | mission._aborted_phases
+        completed = sum(span.end is not None and span.name not in failed for span in mission.history)
         fresh, self._phases_counted = max(0, completed - self._phases_counted), completed
         if self._clock.stop_reason:  # the phases are over
             has_passed = mission.passed and mission.is_complete

@@ -106,6 +106,7 @@ def _shortfalls(sim: Simulation) -> list[str]:
         return []
     verdicts = sim.mission._requirement_verdicts
     found = [f"the phase {name} timed out" for name in sorted(sim.mission._timed_out_phases)]
+    found += [f"the phase {name} was aborted" for name in sorted(sim.mission._aborted_phases)]
     found += [f"the phase {name} was not finished" for name in filter(None, [sim.mission.unfinished_phase])]
     found += [f"requirement failed: {one.name}" for one in verdicts if one.status == "failed"]
     return found or [f"requirement untested: {one.name}" for one in verdicts if one.status == "untested"]

@@ -125,7 +125,7 @@ class JointCommandKeys(Keys):
 
 class PhaseKeys(Keys):
     name: str
-    """What `during`, `on_timeout` and the report call it."""
+    """What `during`, `on_timeout`, `on_abort` and the report call it."""
     set: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Commands for its start, in order, by controller, gripper, actuators or joint."""
     until: Annotated[tuple[ConditionKeys, ...], BeforeValidator(as_list)] = ()
@@ -138,10 +138,15 @@ class PhaseKeys(Keys):
     """The time after which it has failed, in s. By default it waits for ever."""
     on_timeout: str | None = None
     """The phase to go to once it has timed out. By default the run stops."""
+    abort_if: Annotated[tuple[ConditionKeys, ...], BeforeValidator(as_list)] = ()
+    """A condition at which it has failed, or a list of which any one is enough."""
+    on_abort: str | None = None
+    """The phase to go to then. If that is a later one, only a failure leads to it. By default the run stops."""
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
-        for key, needed in (("settle", "until"), ("timeout", "until"), ("on_timeout", "timeout")):
+        needs = {"settle": "until", "timeout": "until", "on_timeout": "timeout", "on_abort": "abort_if"}
+        for key, needed in needs.items():
             if getattr(self, key) and not getattr(self, needed):
                 raise KeyProblem(f"needs `{needed}`", f"Add `{needed}`, or remove it.", [key])
         return self
@@ -164,8 +169,13 @@ class MissionKeys(Keys):
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
-        known, fallbacks = [phase.name for phase in self.phases], [phase.on_timeout for phase in self.phases]
-        uses = [(name, ("phases", index, "on_timeout")) for index, name in enumerate(fallbacks)]
+        known = [phase.name for phase in self.phases]
+        uses = [
+            (getattr(phase, key), ("phases", index, key))
+            for index, phase in enumerate(self.phases)
+            for key in ("on_timeout", "on_abort")
+        ]
+        fallbacks = [name for name, _ in uses]
         for index, requirement in enumerate(self.requirements):
             uses += [(name, ("requirements", index, "during")) for name in requirement.during]
         for used, at in uses:

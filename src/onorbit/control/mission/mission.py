@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from onorbit.base.stateful import Stateful, saved
+from onorbit.base.stateful import Saved, Stateful, fill_absent, saved
 from onorbit.base.verdicts import PhaseSpan, Verdict
 from onorbit.control.mission.measure import Condition
 from onorbit.control.mission.requirement import Requirement
@@ -25,12 +25,15 @@ class Phase:
     duration: float | None
     timeout: float | None
     on_timeout: int | None  # the phase to go to; None stops the run
+    abort_if: Sequence[Condition]  # any one of them
+    on_abort: int | None  # likewise
 
 
 class Mission(Stateful):
     _saved = saved(
         starts="_starts",
         timeouts="_timeouts",
+        aborts="_aborts",
         holding_since="_holding_since",
         end="_end",
         is_complete="_is_complete",
@@ -45,6 +48,7 @@ class Mission(Stateful):
         self._clock, self._phases, self._requirements = clock, phases, requirements
         self._starts: list[tuple[int, int]] = []  # (phase, tick)
         self._timeouts: dict[int, float] = {}  # when each phase first timed out
+        self._aborts: dict[int, tuple[float, int]] = {}  # when each was first aborted, and by which condition
         self._holding_since = math.inf  # tick
         self._end: float | None = None
         self._is_complete = False
@@ -70,7 +74,11 @@ class Mission(Stateful):
             Verdict(self._phases[index].name, "failed", f"over within {self._phases[index].timeout:g} s", None, time)
             for index, time in self._timeouts.items()
         )
-        found = [*self._requirement_verdicts, *late]
+        aborted = (
+            Verdict(self._phases[index].name, "failed", f"no abort at {self._phases[index].abort_if[by]}", None, time)
+            for index, (time, by) in self._aborts.items()
+        )
+        found = [*self._requirement_verdicts, *late, *aborted]
         if self._is_over and (phase := self._unfinished()):
             demand = f"{' and '.join(map(str, phase.until))} before the run ends"
             found.append(Verdict(phase.name, "failed", demand, None, self._clock.time))
@@ -83,7 +91,7 @@ class Mission(Stateful):
 
     @property
     def is_complete(self) -> bool:
-        """Whether the last phase has come to its end, and not by timing out."""
+        """Whether the last phase has come to its end, and not by timing out or an abort."""
         return self._is_complete
 
     @property
@@ -105,6 +113,17 @@ class Mission(Stateful):
     def _timed_out_phases(self) -> set[str]:
         return {self._phases[index].name for index in self._timeouts}
 
+    @property
+    def _aborted_phases(self) -> set[str]:
+        return {self._phases[index].name for index in self._aborts}
+
+    def _make_room(self, state: Saved) -> None:
+        fill_absent(state, aborts={})
+
+    def _is_last(self, index: int) -> bool:
+        """A mission that goes well does not run on into a phase that is there for its aborts."""
+        return index + 1 in (len(self._phases), *(phase.on_abort for phase in self._phases[: index + 1]))
+
     def _unfinished(self) -> Phase | None:
         if self._end is not None:
             return None
@@ -113,7 +132,7 @@ class Mission(Stateful):
             # The present one is looked at again, since the run may end between two of its checks.
             if phase.until and not (index == present and not self._clock.engine.failure and self._is_met(phase)):
                 return phase
-            if not phase.until and phase.duration is None:  # only a timeout leads to those after it
+            if self._is_last(index) or (not phase.until and phase.duration is None):  # only a failure leads on
                 break
         return None
 
@@ -141,8 +160,11 @@ class Mission(Stateful):
         self._holding_since = min(self._holding_since, now) if holds else math.inf
         has_settled = now - self._holding_since >= self._ticks(phase.settle)
         has_lasted = now - start >= self._ticks(phase.duration or 0)
-        if (phase.until or phase.duration is not None) and has_settled and has_lasted:
-            self._is_complete = index + 1 == len(self._phases)
+        if causes := [number for number, condition in enumerate(phase.abort_if) if condition.holds_now()]:
+            self._aborts.setdefault(index, (self._clock.time, causes[0]))
+            self._go_to(phase.on_abort, f"the phase {phase.name} was aborted")
+        elif (phase.until or phase.duration is not None) and has_settled and has_lasted:
+            self._is_complete = self._is_last(index)
             self._go_to(None if self._is_complete else index + 1, f"the last phase, {phase.name}, is over")
         elif phase.timeout is not None and now - start >= self._ticks(phase.timeout):
             self._timeouts.setdefault(index, self._clock.time)
@@ -159,7 +181,7 @@ class Mission(Stateful):
     def _schedule(self, phase: Phase) -> None:
         start, now = self._starts[-1][1], self._clock.tick
         due = [start + max(1, self._ticks(span)) for span in (phase.duration, phase.timeout) if span is not None]
-        due += [now + self._clock.period(CHECK_RATE)] if phase.until else []
+        due += [now + self._clock.period(CHECK_RATE)] if phase.until or phase.abort_if else []
         self._switch.tick = min((tick for tick in due if tick > now), default=math.inf)
 
     def _ticks(self, seconds: float) -> int:

@@ -22,9 +22,14 @@ def set_up_mission(context: DeviceContext, duration: float | None) -> Mission:
     for index, keys in enumerate(context.keys.phases):
         at = ("phases", index)
         actions = [_action(context, name, given, (*at, "set", name)) for name, given in keys.set.items()]
-        until = [conditions.read(condition, (*at, "until", number)) for number, condition in enumerate(keys.until)]
-        on_timeout = None if keys.on_timeout is None else names.index(keys.on_timeout)
-        phases.append(Phase(keys.name, actions, until, keys.settle, keys.duration, keys.timeout, on_timeout))
+        until, abort_if = (
+            [conditions.read(condition, (*at, key, number)) for number, condition in enumerate(getattr(keys, key))]
+            for key in ("until", "abort_if")
+        )
+        on_timeout, on_abort = (None if to is None else names.index(to) for to in (keys.on_timeout, keys.on_abort))
+        phases.append(
+            Phase(keys.name, actions, until, keys.settle, keys.duration, keys.timeout, on_timeout, abort_if, on_abort)
+        )
     requirements = [
         Requirement(
             keys.name, conditions.read(keys, ("requirements", index)), keys.during, keys.when == "end", context.notes

@@ -52,7 +52,10 @@ _PLOTTED = (
     _Plotted("markers_seen", "Markers seen"),
     _Plotted("residual", "Residual of the marker fit", "pixels"),
 )
-_CAPTION = "Each controller while it is active. Tracking errors are from the reference that leads it to its goal."
+_CAPTION = (
+    "Each controller while it is active. Tracking errors are from the reference that leads it to its goal. "
+    "One that flies on estimates reports what it believes, and not the truth."
+)
 
 
 def control_sections(recording: Recording) -> Iterator[Section]:
