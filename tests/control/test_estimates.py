@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from onorbit import InputError
+from onorbit import InputError, OnorbitWarning
 from tests.base_craft import ARMED_BUS, BUS, INERTIA, MASS, base, fly
 from tests.scenes import angle_between, link, robot, simulate
 
@@ -137,3 +137,11 @@ def test_a_streamed_target_with_its_velocity_is_followed_without_lag(period):
         sim.advance(period)
     assert base(sim).position == pytest.approx(120 * velocity, abs=1e-3)
     assert angle_between(base(sim).orientation, Rotation.from_rotvec(120 * spin).as_quat()) < 1e-3
+
+
+def test_latching_a_craft_that_is_not_known_earns_a_warning():
+    sim = believer({"type": "rate_damping"}, {"grippers": {"hand": {"frame": "base", "position": [6, 0, 0]}}})
+    navigate(sim, 1)
+    assert sim.device("craft_hand").capture("client")
+    with pytest.warns(OnorbitWarning, match="at 1 s 'client::hull' was latched while its pose was not known"):
+        sim.advance(11)

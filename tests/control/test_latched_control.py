@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 import onorbit
 from tests.control.test_flexible_arm import BEAM, STEP_ASIDE
 from tests.control.test_flexible_arm import craft as bending_craft
-from validation.control_scenes import BENT, arm, controlled
+from validation.control_scenes import BENT, arm, controlled, servicer
 
 CANADARM = Path("/work/shared/models/canadarm2/canadarm_description")
 ANYWHERE = {"distance": 100, "angle": 4}
@@ -256,3 +256,30 @@ def test_default_gains_and_limits_follow_the_assumed_load_and_not_the_true_one()
     usual = chosen()
     assert chosen(robot(link("body", 100, (20, 40, 40)))) == pytest.approx(usual, rel=1e-3)
     assert chosen(MODULE, 90)[-1] < 0.7 * usual[-1]
+
+
+@pytest.mark.parametrize("level", ["acceleration", "force"])
+def test_an_arm_stows_its_payload_whatever_the_errors_and_jumps_of_its_base_s_estimate(level):
+    model = servicer(grippers={"grip": {"frame": "hand"}}, angular_velocity=[0.02, 0.03, 0])
+    at = pose_of(simulate(model), "craft::hand")
+    load = {"name": "load", "xml": robot(link("body", 300, (60, 80, 100), (0, 0.1, 0.6))), "position": at["position"]}
+    arm = {"type": "task_space", "model": "craft", "hand": "load::body", "level": level, "rate": 20}
+    control = {"own": {"type": "estimate", "model": "craft"}, "arm": arm | {"estimates": {"craft": "own"}}}
+    sim = simulate(model, load | {"orientation": at["orientation"]}, control=control, step=0.05)
+    random, misses = np.random.default_rng(1), []
+
+    def navigate(sim):
+        own = sim.link("craft::base").state("world")
+        velocity, spin = own.velocity + random.normal(0, 0.01, 3), own.angular_velocity
+        sim.device("own").write(
+            position=own.position + 5, orientation=own.orientation, velocity=velocity, angular_velocity=spin
+        )
+
+    sim.attach_controller(navigate, rate=5)
+    assert sim.device("craft_grip").capture("load::body")
+    target = pose_of(sim, "load::body", (-0.15, 0.2, 0.1), (0, 0.2, 0.1), "craft::base")
+    sim.device("arm").update(target=target)
+    for _ in range(20):
+        sim.advance(1)
+        misses.append(max(miss(sim, "load::body", target)))
+    assert max(misses[-8:]) < 1e-4

@@ -43,6 +43,7 @@ class Arm(Component):
     period: int
     level: int
     counts_base: bool  # if not, it believes that the base is fixed
+    estimates_base: bool  # so the base's twist comes in jumps
     length: float
     gains: Discrete[Floats]  # a bandwidth of NaN is left to the law
     usual_bandwidth: float
@@ -65,6 +66,7 @@ class Arm(Component):
     generalized: FloatTables  # of the hand, and of the link that carries its target
     metric: FloatRows
     demand: Floats  # a hand's, in world axes
+    carrier_bias: Floats  # likewise
 
     def forget(self) -> None:
         self.limited = self.base_turn = self.force = self.torque = self.deflection = 0.0

@@ -109,6 +109,7 @@ def lay_out(
         period=period,
         level=LEVELS[keys.level],
         counts_base=keys.jacobian == "generalized",
+        estimates_base=any(assembly.carries(body) for body in _estimated_roots(parts, keys)),
         length=length,
         gains=np.zeros(6),
         usual_bandwidth=min(BANDWIDTHS[keys.level], DEFAULT_PHASE / (period * parts.step)),
@@ -128,7 +129,13 @@ def lay_out(
         generalized=np.zeros((2, 6, count)),
         metric=np.zeros((count, count)),
         demand=np.zeros(6),
+        carrier_bias=np.zeros(6),
     )
+
+
+def _estimated_roots(parts: DeviceContext, keys: TaskSpaceKeys) -> list[int]:
+    mechanism = parts.mechanism
+    return [mechanism.links[one.root_link].body for one in mechanism.placements if one.name in keys.estimates]
 
 
 def _length(parts: DeviceContext, assembly: Assembly, rows: Sequence[int], hand: TrackedFrame) -> float:

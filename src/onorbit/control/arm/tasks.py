@@ -31,8 +31,15 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
     guide, equations, gains, demand = arm.guides[hand], arm.equations, arm.gains, arm.demand
     point, own, carried = load(guide[g.ACTUAL], POSITION), arm.generalized[0], arm.generalized[1]
     # A target on the robot itself moves with the joints too, so the task is the motion relative to it.
-    fill_jacobian(scene, equations, int(guide[g.ERROR, g.CARRIER]), point, arm.jacobian)
+    carrier = int(guide[g.ERROR, g.CARRIER])
+    push, twirl = fill_jacobian(scene, equations, carrier, point, arm.jacobian)
     generalize(equations, arm.jacobian, carried)
+    store(arm.carrier_bias, 0, push)
+    store(arm.carrier_bias, 3, twirl)
+    for part in range(6):
+        arm.carrier_bias[part] += inner(equations.base_bias, arm.jacobian[part])
+    # The guidance takes such a target's acceleration from its change of twist, which an estimate's jumps would spoil.
+    models_carrier = arm.level != a.BY_VELOCITY and arm.estimates_base and moves(scene, arm, carrier)
     push, twirl = fill_jacobian(scene, equations, arm.hand_bodies[hand], point, arm.jacobian)
     generalize(equations, arm.jacobian, own)
     aimed_at = int(guide[g.ERROR, g.ORIGIN_CARRIER])
@@ -69,10 +76,12 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
         for joint in range(arm.rates.size):
             own[part, joint] -= carried[part, joint]
             if arm.level != a.BY_VELOCITY:
-                demand[part] -= carried[part, joint] * arm.last_accelerations[joint]
+                demand[part] -= (not models_carrier) * carried[part, joint] * arm.last_accelerations[joint]
                 # Damping the commanded rate, and not the true one, keeps it stable against a wall or a heavy load.
                 lead = arm.commanded_rates[joint] - arm.rates[joint]
                 demand[part] -= 2 * gains[a.DAMPING_RATIO] * k * own[part, joint] * lead
+        if models_carrier:
+            demand[part] += arm.carrier_bias[part] - guide[g.ACCELERATION, g.CARRIED + part]
         if arm.level != a.BY_VELOCITY:
             demand[part] -= inner(equations.base_bias, arm.jacobian[part])
         elif arm.counts_base:

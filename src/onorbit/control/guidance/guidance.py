@@ -21,6 +21,7 @@ ROW_COUNT = DIRECTIONS + 3  # each of the last three holds a direction of slidin
 # In the row of the error: the body that carries the target's origin and its axes, or 0, and that of the origin alone.
 CARRIER, ORIGIN_CARRIER = 6, 7
 MISS = 8  # there too, the law leaves the distance and the angle that it is trying to take out
+CARRIED = 6  # in the row of the acceleration: its part that a reference at rest in the frame would have too
 
 NEAR_SECONDS = 1.0  # a new approach goes on from the old reference if that is within this much travel of the frame
 
@@ -77,6 +78,9 @@ def _guide(scene: Scene, guidance: Guidance) -> None:
 
     store(rows[ACCELERATION], 0, (coming.velocity - reference.velocity) / span)  # the mean until the next call
     store(rows[ACCELERATION], 3, (coming.spin - reference.spin) / span)
+    arm = reference.position - frame.position
+    store(rows[ACCELERATION], CARRIED, push + cross(twirl, arm) + cross(frame.spin, cross(frame.spin, arm)))
+    store(rows[ACCELERATION], CARRIED + 3, twirl)
     m.write_motion(rows[ACTUAL], actual)
     write_reference(guidance, actual, with_noise(reference, guidance.noise, guidance.noise_key, scene.tick))
     rows[ERROR, ORIGIN_CARRIER] = max(guidance.frame.body, 0)

@@ -10,15 +10,16 @@ from collections.abc import Sequence
 from numba import types
 
 from onorbit.base.block import Block, Discrete, FloatRows, Floats, IntRows, Ints
-from onorbit.base.kernel import Callback, call, copy, kernel, routine
-from onorbit.base.stateful import saved
-from onorbit.base.vec import Vec, cross, load, quaternion_product, store, times, transposed_times
+from onorbit.base.kernel import Callback, call, clear, copy, kernel, routine
+from onorbit.base.stateful import Saved, fill_absent, saved
+from onorbit.base.vec import Vec, load, quaternion_product, store, times, transposed_times
 from onorbit.control import motion as m
 from onorbit.control.estimate import Estimate, exists, locate_center, locate_estimate
 from onorbit.control.frame import body_motion
 from onorbit.devices.dynamics.latches import Latches
 from onorbit.parts.grippers.latch import OWN_POINT, THEIR_POINT, TURN
 from onorbit.physics.hooks import Component, Hook, expect_nothing
+from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.mujoco_calls import mj_fwdKinematics, mj_fwdVelocity, mj_makeM
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import PLAN, TICK, Scene
@@ -26,12 +27,16 @@ from onorbit.physics.scene import PLAN, TICK, Scene
 _memcpy = types.ExternalFunction("memcpy", types.int64(types.int64, types.int64, types.int64))
 _mj_comVel = types.ExternalFunction("mj_comVel", types.void(types.int64, types.int64))
 
+PATIENCE = 10.0  # s for which a latched craft may be unknown without a warning
+ROOT, POSITION_INDEX, DOF = range(3)  # the columns of `unestimated`
+
 
 class Craft(Block):
     """A free model that estimates place."""
 
     holder: Discrete[int] = 0  # the body that has latched it
     grasp: Discrete[Floats]  # its root's pose on that body, as believed when the latch closed
+    unplaced_since: Discrete[float] = math.inf  # when it was latched with no estimate. −∞ once that has been told
     root: int
     position_index: int
     dof: int
@@ -49,6 +54,9 @@ class Craft(Block):
     found_center: bool = False
     offset: Floats  # in the root's frame: the point whose position was found
     point: Floats  # that point's motion, with the root's attitude
+
+    def _make_room(self, state: Saved) -> None:
+        fill_absent(state, unplaced_since=math.inf)
 
 
 class Source(Block):
@@ -72,8 +80,12 @@ class Belief(Component):
     own: Ints  # the address of its own craft, if that is estimated
     others: Ints
     grasps: Ints  # one for each of those
-    take: int  # the addresses of four callbacks
+    unestimated: IntRows  # the free joints of the craft that no estimate places
+    own_joint: Ints  # likewise, if its own craft is estimated
+    is_tied: Ints  # scratch, by root body
+    take: int  # the addresses of five callbacks
     place: int
+    carry: int
     follow_latch: int
     refresh: int
     is_stale: bool = True
@@ -81,6 +93,17 @@ class Belief(Component):
 
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _begin_tick, is_early=True), Hook(PLAN, expect_nothing)]
+
+    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+        texts = []
+        for craft in vars(self)["crafts"]:
+            if -math.inf < craft.unplaced_since < self.scene.time - PATIENCE:
+                texts.append(
+                    f"at {craft.unplaced_since:.4g} s '{mechanism.link_name(craft.root)}' was latched while its pose "
+                    "was not known, so the controllers that go by its estimate have stopped. Check their `estimates`"
+                )
+                craft.unplaced_since = -math.inf
+        return texts
 
 
 class Relay(Component):
@@ -161,6 +184,7 @@ def refresh(true: Scene, belief: Belief) -> None:
     belief.is_ready, belief.is_stale = True, False
     for craft in belief.own:
         call(belief.place, belief, craft)
+        call(belief.carry, true, belief)
     if belief.others.size:  # their estimates may count from a body of its own
         mj_fwdKinematics(scene.model, scene.data)
         _mj_comVel(scene.model, scene.data)
@@ -210,8 +234,7 @@ def take(scene: Scene, source: Source) -> None:
 def place(belief: Belief, craft: Craft) -> None:
     """What no source is meant to give has been copied. What one has yet to give is at rest at world's origin."""
     scene, merged, point, zero = belief.scene, craft.merged, craft.point, Vec(0, 0, 0)
-    position, velocity = scene.dofs.position[craft.position_index :], scene.dofs.velocity[craft.dof :]
-    copied = m.Motion(load(position, 0), load(position, 4), position[3], load(velocity, 0), zero)
+    copied = _free_motion(scene, craft.position_index, craft.dof)
     m.write_motion(point, m.Motion(zero, zero, 1.0, zero, zero))
     store(craft.offset, 0, zero)
     store(merged.spin_rate, 0, zero)
@@ -223,7 +246,7 @@ def place(belief: Belief, craft: Craft) -> None:
     if merged.has_attitude:
         store(point, m.ORIENTATION, copied.imaginary)
         point[m.REAL_PART] = copied.real
-        store(point, m.SPIN, m.rotate(copied, load(velocity, 3)))
+        store(point, m.SPIN, copied.spin)
     if craft.holder:
         m.write_motion(point, m.compose(body_motion(scene, craft.holder), m.read_pose(craft.grasp, 0)))
         craft.found_position = merged.has_attitude = True
@@ -237,13 +260,44 @@ def place(belief: Belief, craft: Craft) -> None:
     merged.time = scene.time if craft.found_position else math.nan
     if craft.is_own or _holder(scene, belief.latches, craft.root):
         belief.is_ready &= craft.found_position and merged.has_attitude
-    found = m.read_motion(point)
-    arm = m.rotate(found, load(craft.offset, 0))
-    store(position, 0, found.position - arm)
-    position[3] = found.real
-    store(position, 4, found.imaginary)
-    store(velocity, 0, found.velocity - cross(found.spin, arm))
-    store(velocity, 3, m.unrotate(found, found.spin))
+    root = m.compose(m.read_motion(point), m.Motion(-load(craft.offset, 0), zero, 1.0, zero, zero))
+    _set_free_motion(scene, craft.position_index, craft.dof, root)
+
+
+@Callback
+def carry(true: Scene, belief: Belief) -> None:
+    """What its own craft holds, and no estimate places, is as far from the truth as that craft is."""
+    latches, roots, is_tied, own = belief.latches, true.bodies.root, belief.is_tied, belief.own_joint
+    clear(is_tied)
+    is_tied[own[ROOT]] = 1
+    for _ in range(latches.rows.size):  # one latch may lead to another
+        for row in latches.rows:
+            first, second = roots[latches.first_body[row]], roots[latches.second_body[row]]
+            if latches.second_body[row] and is_tied[first] != is_tied[second]:
+                is_tied[first] = is_tied[second] = 1
+    for joint in belief.unestimated:
+        if is_tied[joint[ROOT]]:
+            held = _free_motion(true, joint[POSITION_INDEX], joint[DOF])
+            held = m.seen_from(_free_motion(true, own[POSITION_INDEX], own[DOF]), held)
+            held = m.compose(_free_motion(belief.scene, own[POSITION_INDEX], own[DOF]), held)
+            _set_free_motion(belief.scene, joint[POSITION_INDEX], joint[DOF], held)
+
+
+@routine
+def _free_motion(scene: Scene, position_index: int, dof: int) -> m.Motion:
+    position, velocity = scene.dofs.position[position_index:], scene.dofs.velocity[dof:]
+    pose = m.Motion(load(position, 0), load(position, 4), position[3], load(velocity, 0), Vec(0, 0, 0))
+    return m.Motion(pose.position, pose.imaginary, pose.real, pose.velocity, m.rotate(pose, load(velocity, 3)))
+
+
+@routine
+def _set_free_motion(scene: Scene, position_index: int, dof: int, motion: m.Motion) -> None:
+    position, velocity = scene.dofs.position[position_index:], scene.dofs.velocity[dof:]
+    store(position, 0, motion.position)
+    position[3] = motion.real
+    store(position, 4, motion.imaginary)
+    store(velocity, 0, motion.velocity)
+    store(velocity, 3, m.unrotate(motion, motion.spin))
 
 
 class Grasp(Block):
@@ -257,6 +311,7 @@ def follow_latch(scene: Scene, grasp: Grasp) -> None:
     belief, craft = grasp.belief, grasp.craft
     holder = _holder(scene, belief.latches, craft.root)
     if holder == craft.holder:
+        craft.unplaced_since = math.inf
         return
     craft.holder = 0
     if holder:
@@ -266,6 +321,8 @@ def follow_latch(scene: Scene, grasp: Grasp) -> None:
             held = m.seen_from(body_motion(belief.scene, holder), body_motion(belief.scene, craft.root))
             m.write_motion(craft.grasp, held)
             craft.holder = holder
+        else:
+            craft.unplaced_since = min(craft.unplaced_since, scene.time)
 
 
 @routine

@@ -64,6 +64,8 @@ class BelievedEngine:
         self._crafts = [self._make_craft(name) for name in keys.estimates]
         others = [craft for craft in self._crafts if not craft.is_own]
         self.is_foreign = np.isin(model.body_rootid, [craft.root for craft in others])
+        free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
+        joints = np.column_stack([model.jnt_bodyid, model.jnt_qposadr, model.jnt_dofadr])[free].astype(np.int64)
         self.belief = b.Belief(
             scene=scene_of(model, self._data, true.scene.timetable, true.scene.step),
             copies=np.zeros((0, 3), np.int64),
@@ -75,8 +77,12 @@ class BelievedEngine:
             own=_addresses([craft for craft in self._crafts if craft.is_own]),
             others=_addresses(others),
             grasps=_addresses([]),
+            unestimated=joints[~np.isin(joints[:, b.ROOT], [craft.root for craft in self._crafts])],
+            own_joint=joints[joints[:, b.ROOT] == self.own_root].ravel(),
+            is_tied=np.zeros(model.nbody, np.int64),
             take=b.take.address,
             place=b.place.address,
+            carry=b.carry.address,
             follow_latch=b.follow_latch.address,
             refresh=b.refresh.address,
         )
