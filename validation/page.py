@@ -23,6 +23,8 @@ ORDER = (
     "media",
     "control",
     "base_control",
+    "rendezvous",
+    "linearization",
     "capture",
     "contact",
 )
@@ -35,6 +37,7 @@ HEADINGS = {
     "contact": "Contact, latches and drives",
     "magnetic": "Magnetism and eclipses",
     "plume": "Plumes",
+    "linearization": "Linear models",
 }
 
 INTRODUCTION = """\

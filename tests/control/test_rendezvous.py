@@ -4,78 +4,35 @@ import math
 
 import numpy as np
 import pytest
-from scipy.integrate import solve_ivp
-from scipy.optimize import fsolve, minimize_scalar
+from scipy.optimize import minimize_scalar
 from scipy.spatial.transform import Rotation
 
 from onorbit import InputError, load_snapshot
 from onorbit.ros.messages import build_message
 from onorbit.ros.table import subscription_table
-from tests.base_craft import BUS, INERTIA, MASS, ON_OFF, TURNED, wheels
+from tests.base_craft import BUS, MASS, ON_OFF, TURNED, wheels
+from tests.rendezvous_scenes import (
+    CENTER,
+    ENGINE,
+    J2,
+    LAYOUT,
+    LOPSIDED,
+    MU,
+    OVAL,
+    PERIOD,
+    RATE,
+    ROUND,
+    ahead,
+    eci,
+    falling,
+    finish,
+    meet,
+    now,
+    seen,
+)
 from tests.ros_arm import ROS2
-from tests.scenes import link, notes_text, robot, simulate
-
-MU, RADIUS, J2 = 3.986004418e14, 6378137.0, 1.08262668e-3
-ROUND = {"semi_major_axis": 7143.0, "inclination": 98.4}
-OVAL = {"semi_major_axis": 10_000.0, "eccentricity": 0.3, "inclination": 40, "mean_anomaly_ini": 300}
-RATE = math.sqrt(MU / 7143e3**3)
-PERIOD = math.tau / RATE
-LAYOUT = {"type": "corners", "size": 1, "max_thrust": 5}
-ENGINE = {"name": "main", "position": [-0.5, 0.01, 0], "direction": [1, 0, 0], "max_thrust": 100}
-CENTER = (0.1, -0.05, 0.08)
-LOPSIDED = robot(link("base", MASS, INERTIA, center=CENTER))
-
-
-def meet(craft=None, control=None, client=None, orbit=ROUND, others=None, **keys):
-    models = {"name": "client", "xml": LOPSIDED} | (client or {}), {"name": "chaser", "xml": BUS} | (craft or {})
-    if control is not None:
-        models[1].setdefault("thruster_layout", LAYOUT)
-        keys["control"] = {"c": {"type": "rendezvous", "model": "chaser", "client": "client"} | control} | (
-            others or {}
-        )
-    keys["environment"] = {"contacts": False} | keys.get("environment", {})
-    return simulate(*models, **{"orbit": orbit, "step": 0.25} | keys)
-
-
-def eci(sim, name, is_lopsided=False):
-    """Of the centre of mass, from the link's own state."""
-    state = sim.link(f"{name}::base").state("eci")
-    arm = Rotation.from_quat(state.orientation).apply(CENTER) * (is_lopsided or name == "client")
-    return np.append(state.position + arm, state.velocity + np.cross(state.angular_velocity, arm))
-
-
-def falling(state, seconds, j2=0.0):
-    def rates(_time, y):
-        r = np.linalg.norm(y[:3])
-        bulge = 1.5 * j2 * (RADIUS / r) ** 2 * (np.array([1, 1, 3]) - 5 * (y[2] / r) ** 2)
-        return np.append(y[3:], -MU * y[:3] / r**3 * (1 + bulge))
-
-    return solve_ivp(rates, (0, seconds), state, "DOP853", rtol=1e-13, atol=1e-9, dense_output=True).sol
-
-
-def seen(client, craft):
-    """The position and velocity in the client's lvlh."""
-    momentum = np.cross(client[:3], client[3:])
-    x, z = client[:3] / np.linalg.norm(client[:3]), momentum / np.linalg.norm(momentum)
-    axes, apart = np.array([x, np.cross(z, x), z]), craft - client
-    return axes @ apart[:3], axes @ (apart[3:] - np.cross(momentum / (client[:3] @ client[:3]), apart[:3]))
-
-
-def now(sim):
-    return seen(eci(sim, "client"), eci(sim, "chaser", is_lopsided=True))
-
-
-def ahead(sim, seconds, j2=0.0):
-    client, craft = (falling(eci(sim, name), seconds, j2) for name in ("client", "chaser"))
-    return np.array([seen(client(time), craft(time))[0] for time in np.linspace(0, seconds, 601)])
-
-
-def finish(sim, limit=10_000):
-    end = sim.time + limit
-    while sim.device("c").read().burns_left and sim.time < end:
-        sim.advance(10)
-    assert not sim.device("c").read().burns_left
-    return sim.device("c").read()
+from tests.scenes import notes_text, simulate
+from validation.rendezvous_cases import transfer
 
 
 def test_a_start_holds_between_centres_of_mass():
@@ -154,30 +111,9 @@ def test_a_co_rotating_start_is_at_rest_in_the_clients_frame():
 
 @pytest.mark.parametrize("engine", [False, True])
 def test_a_transfer_on_an_oval_orbit_lands_where_an_independent_propagation_says(engine):
-    goal, seconds = [20, -200, 30], 2400
-    craft = {"start": {"client": "client", "position": [100, -2000, -50]}, "thrusters": [ENGINE] * engine}
-    control = {"engine": ["main"] * engine, "transfer": {"position": goal, "time": seconds}}
-    sim = meet(craft, control, orbit=OVAL)
-    client, before = (falling(eci(sim, name), 3000) for name in ("client", "chaser"))
-    sim.advance(1)
-    first = sim.device("c").read().next_burn
-    last = first + seconds
-
-    def arrival(delta_v):
-        return seen(client(last), falling(before(first) + np.append([0, 0, 0], delta_v), seconds)(seconds))
-
-    delta_v = fsolve(lambda guess: arrival(guess)[0] - goal, [0.1, 0.1, 0.1], xtol=1e-7, epsfcn=1e-6)
-    sim.advance(1199)
-    halfway = falling(before(first) + np.append([0, 0, 0], delta_v), seconds)(1200 - first)
-    sim_halfway = eci(sim, "chaser")
-    sim.advance(1400)
-    status = finish(sim)
-    back = [falling(eci(sim, name), last - sim.time)(last - sim.time) for name in ("client", "chaser")]
-    assert np.linalg.norm(sim_halfway[:3] - halfway[:3]) < 0.2
-    assert np.linalg.norm(seen(*back)[0] - goal) < 0.6
-    assert np.linalg.norm(seen(*back)[1]) < 6e-4
-    assert status.delta_v == pytest.approx(np.linalg.norm(delta_v) + np.linalg.norm(arrival(delta_v)[1]), rel=0.005)
-    assert not [note for note in sim.notes if note.is_warning]
+    for case in transfer(engine):
+        print(case)
+        assert case.error <= case.limit, case
 
 
 def test_phases_hop_by_half_an_orbit_and_then_enter_a_safety_ellipse():

@@ -13,46 +13,26 @@ from scipy.spatial.transform import Rotation
 
 import onorbit
 from onorbit import extend
+from validation.linearization_cases import CHECKS, POINT_MASS, rates, sprung
 
-POINT_MASS = {"drag": False, "gravity": "point_mass"}
 HUB = link("hub", 500, (300, 400, 450))
 MODE = {"frequency": 0.3, "damping_ratio": 0.01, "participation": [0, 0, 0, 0, 0, 9]}
-
-
-def rates(plant):
-    return np.array([math.tau * mode.frequency for mode in plant.modes()])
 
 
 def entry(plant, row, column):
     return plant.select(row, column).B.item()
 
 
-def sprung(stiffness=40.0, damping=0.0, axis="", offset=(1, 0, 0)):
-    def body(name, x, mass, moment):
-        moments = "".join(f"<{each}>{moment}</{each}>" for each in ("ixx", "iyy", "izz"))
-        inertial = f"<inertial><pose>{x} 0 0 0 0 0</pose><mass>{mass}</mass><inertia>{moments}</inertia></inertial>"
-        return f'<link name="{name}">{inertial}</link>'
-
-    dynamics = f"<dynamics><spring_stiffness>{stiffness}</spring_stiffness><damping>{damping}</damping></dynamics>"
-    hinge = (
-        f'<joint name="hinge" type="revolute"><pose>{offset[0]} 0 0 0 0 0</pose><parent>hub</parent>'
-        f"<child>panel</child><axis><xyz>0 0 1</xyz>{dynamics}{axis}</axis></joint>"
-    )
-    return (
-        f'<sdf version="1.9"><model name="m">{body("hub", 0, 500, 400)}{body("panel", 3, 40, 30)}{hinge}</model></sdf>'
-    )
+@pytest.mark.parametrize("check", CHECKS)
+def test_the_validation_cases_hold(check):
+    for case in check():
+        print(case)
+        assert case.error <= case.limit, case
 
 
-def test_a_hub_with_a_sprung_panel():
-    plant = simulate(sprung(damping=1.5)).linearize()
-    reduced = 500 * 40 / 540  # with the panel's centre 3 m from the hub's, and 2 m from the hinge
-    whole, shared, own = 400 + 30 + reduced * 9, 30 + reduced * 6, 30 + reduced * 4
-    inertia = own - shared**2 / whole
-    [mode] = plant.modes()
-    assert math.tau * mode.frequency == pytest.approx(math.sqrt(40 / inertia), rel=1e-6)
-    assert mode.damping_ratio == pytest.approx(1.5 / (2 * math.sqrt(40 * inertia)), rel=1e-6)
+def test_a_mode_is_named_for_its_state():
+    [mode] = simulate(sprung(damping=1.5)).linearize().modes()
     assert mode.state.startswith("craft::hinge.")
-    assert entry(plant, "craft::hinge.velocity", "craft::hinge.effort") == pytest.approx(1 / inertia, rel=1e-6)
 
 
 @pytest.mark.parametrize("center", [(0, 0, 0), (0.4, -0.7, 1.1)])
@@ -72,11 +52,8 @@ def test_gravity_gradient_libration_and_hills_equations(center):
     assert np.abs(plant.drift).max() < 1e-11
 
 
-def test_a_spinner_nutates_and_is_unstable_about_its_middle_axis():
+def test_a_spinner_is_unstable_about_its_middle_axis():
     xml, names = robot(link("hub", 500, (300, 400, 450), (1, 2, 3))), "craft.angular_velocity"
-    major = simulate({"xml": xml, "angular_velocity": [0, 0, 0.5]}).linearize()
-    nutation = 0.5 * math.sqrt(150 * 50 / (300 * 400))
-    assert rates(major) == pytest.approx([nutation, 0.5], rel=1e-6)
     middle = simulate({"xml": xml, "angular_velocity": [0, 0.5, 0]}).linearize().select(names)
     growth = 0.5 * math.sqrt(100 * 50 / (300 * 450))
     assert sorted(mode.pole.real for mode in middle.modes()) == pytest.approx([-growth, growth], rel=1e-6)
