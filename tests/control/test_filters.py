@@ -157,12 +157,12 @@ def test_the_relative_sigmas_allow_for_a_craft_that_sees_no_stars():
     assert 0.5 < np.sqrt(np.mean(np.square(found))) < 1.5
 
 
-def guided(*sources):
+def guided(*sources, **keys):
     """The client's frame swings round its centre of mass at up to 5 cm/s, and so does the assumed centre."""
     guide = {"type": "rendezvous", "model": "craft", "client": "client", "rate": 1}
     guide["estimates"] = {"craft": ["att", "far"], "client": sources}
     guide["assumed"] = {"client": {"mass": 7828, "inertia": list(MOMENTS), "center": [0, 0.5, 0]}}
-    return encounter(ALL | {"far": RELATIVE | {"center_sigma": 1}, "guide": guide}, 3, step=0.2)
+    return encounter(ALL | {"far": RELATIVE | {"center_sigma": 1}, "guide": guide}, 3, step=0.2, **keys)
 
 
 def test_a_transfer_on_the_filters_goes_by_the_centre_of_mass_that_they_find():
@@ -176,9 +176,10 @@ def test_a_transfer_on_the_filters_goes_by_the_centre_of_mass_that_they_find():
     assert np.linalg.norm(own.velocity - client.velocity) < 1e-3
 
 
-def test_an_orbit_filter_that_allows_for_a_tumble_places_the_centre_of_mass():
-    sim = guided("far")
-    sim.advance(20.2)
+@pytest.mark.parametrize("sources", [["far"], ["far", "near"]])
+def test_an_orbit_filter_places_the_centre_of_mass_alone_or_once_the_tumble_filter_is_lost(sources):
+    sim = guided(*sources, sensors={"pose": {"outages": [[2, 1000]]}})
+    sim.advance(60.2)
     imu = Rotation.from_quat(sim.link("craft::base").state("world").orientation).apply(SENSORS["imu"]["position"])
     found = np.linalg.norm(imu + sim.device("far").estimate.position)
     assert sim.device("guide").read().client_distance == pytest.approx(found, abs=0.02)

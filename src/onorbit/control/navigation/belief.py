@@ -28,6 +28,7 @@ _memcpy = types.ExternalFunction("memcpy", types.int64(types.int64, types.int64,
 _mj_comVel = types.ExternalFunction("mj_comVel", types.void(types.int64, types.int64))
 
 PATIENCE = 10.0  # s for which a latched craft may be unknown without a warning
+STALE = 10.0  # s with no fix, after which an estimate gives way to a surer one
 ROOT, POSITION_INDEX, DOF = range(3)  # the columns of `unestimated`
 
 
@@ -52,6 +53,7 @@ class Craft(Block):
     merged: Estimate  # of its centre of mass, for the frames on it
     found_position: bool = False
     found_center: bool = False
+    variance: float = 0.0  # of the position that was found
     offset: Floats  # in the root's frame: the point whose position was found
     point: Floats  # that point's motion, with the root's attitude
 
@@ -64,6 +66,7 @@ class Source(Block):
     estimate: Estimate
     mount: Floats  # the estimated frame's pose on the root
     finds_center: bool  # the point that coasts is the centre of mass
+    last_fix: Floats  # one time
 
 
 class Belief(Component):
@@ -222,7 +225,9 @@ def take(scene: Scene, source: Source) -> None:
         store(craft.point, m.SPIN, frame.spin)
         copy(estimate.spin_rate, craft.merged.spin_rate)
         craft.merged.has_attitude = True
-    if estimate.has_position:
+    variance = estimate.covariance[0, 0] + estimate.covariance[1, 1] + estimate.covariance[2, 2]
+    if estimate.has_position and not (scene.time - source.last_fix[0] > STALE and variance > craft.variance):
+        craft.variance = variance
         center = locate_center(scene, estimate)
         store(craft.point, m.POSITION, center.position)
         store(craft.point, m.VELOCITY, center.velocity)
@@ -238,7 +243,7 @@ def place(belief: Belief, craft: Craft) -> None:
     m.write_motion(point, m.Motion(zero, zero, 1.0, zero, zero))
     store(craft.offset, 0, zero)
     store(merged.spin_rate, 0, zero)
-    craft.found_center = False
+    craft.found_center, craft.variance = False, math.inf
     craft.found_position, merged.has_attitude = not craft.wants_position, not craft.wants_attitude
     if craft.found_position:
         store(point, m.POSITION, copied.position)

@@ -20,6 +20,7 @@ from onorbit.control.estimate import exact, no_estimate
 from onorbit.control.motion import MOTION_SIZE
 from onorbit.control.navigation import belief as b
 from onorbit.control.navigation.belief_keys import AssumedKeys, inertia_tensor
+from onorbit.control.navigation.estimator import LAST_FIX, Estimator
 from onorbit.devices.dynamics.latches import latches_of
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.kind import DeviceContext
@@ -220,7 +221,10 @@ class BelievedEngine:
                 finds_center = name in self._shared.centered and not craft.is_own
                 position = craft.center if finds_center and not estimate.has_attitude else pose.position
                 mount = np.array([*position, *pose.orientation])
-                return b.Source(craft=craft, estimate=estimate, mount=mount, finds_center=finds_center)
+                last_fix = cast(Estimator, self._shared.parts.devices[name])._figures[LAST_FIX:][:1]
+                return b.Source(
+                    craft=craft, estimate=estimate, mount=mount, finds_center=finds_center, last_fix=last_fix
+                )
         raise KeyProblem(f"'{name}' estimates no frame of '{model}'", "Name it under the model that it estimates.")
 
     def _assume(self, subject: str, given: AssumedKeys) -> None:
