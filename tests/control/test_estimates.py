@@ -99,12 +99,16 @@ def test_an_estimate_coasts_from_its_stamp_and_counts_from_its_observer():
             sim.device("e").write(position=[0, 0, 0], **bad)
 
 
-def test_a_latched_client_rides_on_the_gripper_with_its_assumed_inertia():
+@pytest.mark.parametrize("is_forgotten_at_once", [False, True])
+def test_a_latched_client_rides_on_the_gripper_with_its_assumed_inertia(is_forgotten_at_once):
     spinning = {"angular_velocity": [0, 0, 0.01]}
     gripper = {"grippers": {"hand": {"frame": "base", "position": [6, 0, 0]}}, **spinning}
     sim = believer({"type": "rate_damping", "active": False}, gripper, {"velocity": [0, 0.06, 0], **spinning})
     sim.device("other").write(position=[6, 0, 0], orientation=UNTURNED)
+    if is_forgotten_at_once:
+        sim.device("own").write(position=[0, 0, 0], orientation=UNTURNED, **spinning)
     assert sim.device("craft_hand").capture("client")
+    sim.device("other").update(active=not is_forgotten_at_once)
     navigate(sim, 20)
     inertia = INERTIA[2] + 480 + 6**2 * MASS * 450 / (MASS + 450)
     assert sim.device("c").read().momentum == pytest.approx(0.01 * inertia, rel=1e-4)

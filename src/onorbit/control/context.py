@@ -24,6 +24,7 @@ class ControlContext:
     estimates: MutableMapping[str, Estimate] = field(default_factory=dict)  # frames that estimators offer, by name
     subjects: dict[str, list[tuple[Anchor, Estimate]]] = field(default_factory=dict)  # what each of those estimates
     vital: set[str] = field(default_factory=set)  # the estimators by which a controller knows its own craft
+    before_forgetting: list[Callable[[], None]] = field(default_factory=list)  # the last uses of an estimate
     believed: Mapping[int, str] = field(default_factory=dict)  # by root body, its key in `estimates`
 
     @property

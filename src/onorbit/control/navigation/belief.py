@@ -143,6 +143,12 @@ def refresh_now(scene: Scene, belief: Belief) -> None:
     belief.is_stale = True
 
 
+@kernel
+def follow_latches_now(scene: Scene, belief: Belief) -> None:
+    for grasp in belief.grasps:
+        call(belief.follow_latch, scene, grasp)
+
+
 @Callback
 def refresh(true: Scene, belief: Belief) -> None:
     scene, bodies = belief.scene, belief.scene.bodies

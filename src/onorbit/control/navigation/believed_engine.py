@@ -143,6 +143,8 @@ class BelievedEngine:
             craft.wants_position = any(source.estimate.has_position for source in sources)
             craft.wants_attitude = any(source.estimate.has_attitude for source in sources)
         self.belief.copies = self._copies()
+        # A latch may have closed since the last tick, and the grasp is taken from the estimates.
+        self._shared.before_forgetting.append(lambda: b.follow_latches_now(self._true.scene, self.belief))
 
     def relayed(self, output: Output[Any], kept: int = 0, **needs: Any) -> Output[Any]:
         """Return an output like this one that is measured in the believed scene."""

@@ -151,6 +151,8 @@ class Estimator(Controller):
         """It forgets, unless a controller would be left without its own state. Then it coasts."""
         self._figures[ACTIVE] = on
         if self.name not in self._context.vital:
+            for use in () if on else self._context.before_forgetting:
+                use()
             self._estimate.time, self._figures[LAST_FIX] = math.nan, -math.inf
 
     def _as_status(self, time: Any, rows: Any) -> EstimatorStatus:
