@@ -58,6 +58,16 @@ def test_a_joint_s_command_is_checked_before_the_run(name, command, message):
         )
 
 
+def test_a_glob_commands_the_joints_that_can_take_it_and_a_name_wins():
+    joints = [joint(name, "base", f"on_{name}") for name in "ab"] + [joint("c", "base", "on_c", inner='<mimic joint="a"/>')]
+    xml = robot(*map(link, ("base", "on_a", "on_b", "on_c")), *joints)
+    sim = simulate(xml, phases=[{"name": "it", "set": {"craft::b": {"velocity": -0.1}, "craft::*": {"velocity": 0.2}}}])
+    sim.advance(5)
+    assert [sim.joint(f"craft::{name}").velocity for name in "abc"] == pytest.approx([0.2, -0.1, 0.2], abs=1e-3)
+    with pytest.raises(onorbit.InputError, match=r"there is no .* joint 'craft::z\*'"):
+        simulate(xml, phases=[{"name": "it", "set": {"craft::z*": {"brake": True}}}])
+
+
 def test_phases_work_a_gripper():
     phases = [
         {

@@ -161,7 +161,8 @@ class BaseController(Controller):
 
     def _remark_on_gains(self) -> None:
         for kind, text, key in self._tuning.remarks() if self._tunes else ():
-            self._context.parts.notes.add(kind, text, self._context.where(self.name, "gains", key))
+            if key in self.gains:  # `rendezvous` pushes, but has no loop on its position
+                self._context.parts.notes.add(kind, text, self._context.where(self.name, "gains", key))
 
     def _prepare_key(self, key: str, value: Any) -> Change:
         if key != "gains":

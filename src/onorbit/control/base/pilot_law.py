@@ -26,6 +26,7 @@ from onorbit.control.base.weight import Weight, weight_of
 from onorbit.control.frame import TrackedFrame, is_known, locate_frame
 from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.course import ANGULAR_SPEED, SPEED
+from onorbit.control.guidance.watch import FAR_ANGLE
 from onorbit.parts.frames.own_frames import OWN_LVLH, is_own_frame, kind_of, origin_body, pointing_axis
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import TICK, Scene
@@ -76,9 +77,12 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
     elif holds(stack, pilot.guidance.axes.body):
         error, wanted_spin, twirl = zero, zero, zero
     twirl = _controlled(scene, pilot, TORQUE, in_base(scene, stack, twirl))
+    integral = load(pilot.integrals, TORQUE)
     torque = times(stack.inertia, twirl + _feedback(scene, pilot, TORQUE, error, wanted_spin - actual.spin))
-    if is_turning_to_face:  # no reference leads it there, so the error is no miss
+    if is_turning_to_face:  # no reference leads it there, so the error is no miss, and must not wind the integral up
         rows[g.ERROR, g.MISS + 1] = 0.0
+        if norm(error) > FAR_ANGLE:
+            store(pilot.integrals, TORQUE, integral)
     turns = pilot.controlled[3] + pilot.controlled[4] + pilot.controlled[5] > 0.0
     if turns:
         torque += cross(spin, angular_momentum(scene, stack))

@@ -1,17 +1,19 @@
 """Builds the mission from a scenario's phases and requirements, once every device can be read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.keys import KeyPath, KeyProblem
+from onorbit.base.names import names_matching
 from onorbit.control.mission.conditions import ConditionReader
 from onorbit.control.mission.keys import JointCommandKeys
 from onorbit.control.mission.mission import Mission, Phase
 from onorbit.control.mission.requirement import Requirement
 from onorbit.documents.validation import validate
 from onorbit.parts.kind import DeviceContext
+from onorbit.parts.servos.joint import Joint
 
 Action = Callable[[], object]
 
@@ -21,7 +23,7 @@ def set_up_mission(context: DeviceContext, duration: float | None) -> Mission:
     phases = []
     for index, keys in enumerate(context.keys.phases):
         at = ("phases", index)
-        actions = [_action(context, name, given, (*at, "set", name)) for name, given in keys.set.items()]
+        actions = [one for name in keys.set for one in _actions(context, name, keys.set, (*at, "set", name))]
         until = [conditions.read(condition, (*at, "until", number)) for number, condition in enumerate(keys.until)]
         on_timeout = None if keys.on_timeout is None else names.index(keys.on_timeout)
         phases.append(Phase(keys.name, actions, until, keys.settle, keys.duration, keys.timeout, on_timeout))
@@ -34,27 +36,34 @@ def set_up_mission(context: DeviceContext, duration: float | None) -> Mission:
     return Mission(context.clock, phases, requirements, duration)
 
 
-def _action(context: DeviceContext, name: str, given: Mapping[str, Any], at: KeyPath) -> Action:
-    """Check a phase's command now, and return what gives it."""
-    if name in context.joints:
-        return _joint_command(context, name, at)
+def _actions(context: DeviceContext, name: str, commands: Mapping[str, Mapping[str, Any]], at: KeyPath) -> list[Action]:
+    """Check one of a phase's commands now, and return what gives it."""
     settable = {key: device for key, device in context.devices.items() if device._takes_commands}
+    if name in context.joints or (name not in settable and names_matching(name, context.joints)):
+        return _joint_commands(context, name, commands.keys() - {name}, at)
     if name not in settable:
         mend = list_choices(name, [*settable, *context.joints])
         raise InputError(f"there is no controller, gripper, actuator or joint '{name}'", context.where(*at), mend)
     with context.blaming(*at):
         try:
-            return settable[name]._prepare(given)
+            return [settable[name]._prepare(commands[name])]
         except InputError as problem:
             raise KeyProblem(": ".join(filter(None, (problem.where.key, problem.cause))), problem.mend) from None
 
 
-def _joint_command(context: DeviceContext, name: str, at: KeyPath) -> Action:
-    joint, row = context.joints[name], context.mechanism.joints[name].coordinates[-1]
-    keys = validate(JointCommandKeys, context.document, at)
-    can_brake = keys.brake and not context.mechanism.coordinates[row].axis.mimic
-    if not can_brake and (cause := context.servos.why_not_drivable(row)):
-        raise InputError(cause, context.where(*at))
+def _joint_commands(context: DeviceContext, pattern: str, others: Collection[str], at: KeyPath) -> list[Action]:
+    """A glob passes over the joints that the phase names, and over those that cannot take the command."""
+    keys, causes = validate(JointCommandKeys, context.document, at), {}
+    for name in names_matching(pattern, context.joints):
+        row = context.mechanism.joints[name].coordinates[-1]
+        can_brake = keys.brake and not context.mechanism.coordinates[row].axis.mimic
+        causes[name] = "" if can_brake else context.servos.why_not_drivable(row) or ""
+    if all(causes.values()):
+        raise InputError(next(iter(causes.values())), context.where(*at))
+    return [_joint_command(context.joints[name], keys) for name, cause in causes.items() if not (cause or name in others)]
+
+
+def _joint_command(joint: Joint, keys: JointCommandKeys) -> Action:
     if keys.position is not None:
         return partial(joint.set_position, keys.position, velocity=keys.velocity or 0.0, effort=keys.effort or 0.0)
     if keys.velocity is not None:
