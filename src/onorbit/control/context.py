@@ -25,6 +25,7 @@ class ControlContext:
     subjects: dict[str, list[tuple[Anchor, Estimate]]] = field(default_factory=dict)  # what each of those estimates
     vital: set[str] = field(default_factory=set)  # the estimators by which a controller knows its own craft
     centered: set[str] = field(default_factory=set)  # those that find another craft's centre of mass
+    before_forgetting: list[Callable[[], None]] = field(default_factory=list)  # the last uses of an estimate
     believed: Mapping[int, str] = field(default_factory=dict)  # by root body, its key in `estimates`
 
     @property
