@@ -92,11 +92,14 @@ def test_a_chaser_flies_along_with_a_tumbling_client_on_sensors_alone_and_a_copy
 
 
 def test_the_report_plots_each_error_inside_its_bounds(tmp_path):
-    result = run(closed_loop(duration=60, recording={"rate": 1}), tmp_path / "run", report=False)
+    sim = closed_loop(duration=60, recording={"rate": 1})
+    sim.attach_controller(lambda sim: sim.device("near").update(active=sim.time < 58), rate=1)
+    result = run(sim, tmp_path / "run", report=False)
     (section,) = estimate_sections(read_recording(result.folder))
     assert len(section.charts) == 2 + 2 + 6
     assert all(curve.bound for chart in section.charts for curve in chart.curves)
     assert min(row[2] for row in section.table.rows) > 90
+    assert np.isfinite([row[-2:] for row in section.table.rows]).all()
 
 
 def test_the_marker_tracker_feeds_the_tumble_filter():

@@ -15,6 +15,7 @@ from onorbit.results.report.tracks import pieces_of
 from onorbit.results.topic_data import RecordedTopic
 
 _DEGREES = 180 / math.pi
+_ERROR_COUNT = 12  # of the pose and twist, which come first
 _PARTS = {  # title, unit, and the scale from SI
     "position": ("position", "m", 1.0),
     "velocity": ("velocity", "m/s", 1.0),
@@ -33,9 +34,12 @@ _HEADINGS = ("Estimator", "Error of", "Inside 3σ (%)", "Root mean square (σ)",
 def estimate_sections(recording: Recording) -> Iterator[Section]:
     thinned: dict[RecordedTopic, Thinned] = defaultdict(Thinned)
     sums: dict[RecordedTopic, np.ndarray] = {}  # by error: how many were judged, how many inside, and their squares
+    last: dict[RecordedTopic, np.ndarray] = {}  # its last row that has an estimate
     for piece in pieces_of(recording, [ERRORS_QUANTITY]):
         thinned[piece.topic].add(piece.time, piece["data"])
         errors, sigmas = np.hsplit(piece["data"], 2)
+        if (known := np.isfinite(errors[:, :_ERROR_COUNT]).any(axis=1)).any() or piece.topic not in last:
+            last[piece.topic] = piece["data"][-1 - np.argmax(known[::-1])]
         is_judged = np.isfinite(errors) & (sigmas > 0)
         sizes = np.abs(np.divide(errors, sigmas, out=np.zeros_like(errors), where=is_judged))
         sums[piece.topic] = sums.get(piece.topic, 0) + np.sum([is_judged, is_judged & (sizes <= 3), sizes**2], axis=1)
@@ -54,9 +58,7 @@ def estimate_sections(recording: Recording) -> Iterator[Section]:
             charts.append(Chart(f"{name}: error of the {title}", unit, tuple(curves)))
             count, inside, squares = sums[topic][:, columns].sum(axis=1)
             shares: list[Cell] = [100 * inside / count, math.sqrt(squares / count)] if count else ["", ""]
-            error, sigma = (
-                scale * np.linalg.norm(points[-1, np.add(columns, at), 1]) for at in (0, len(topic.subjects))
-            )
+            error, sigma = (scale * np.linalg.norm(last[topic][np.add(columns, at)]) for at in (0, len(topic.subjects)))
             rows.append([name, f"{title} ({unit})" if unit else title, *shares, error, 3 * sigma])
     if charts:
         yield Section("Navigation", _CAPTION, charts, Table("Consistency", _HEADINGS, rows))
