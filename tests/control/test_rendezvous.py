@@ -191,6 +191,28 @@ def test_passive_safety_is_the_closest_approach_of_the_coast(seed):
     )
 
 
+def test_slosh_moves_neither_the_passive_safety_nor_the_orbit():
+    slosh = {"mass_fraction": 0.5, "frequency": 0.05, "damping_ratio": 0}
+    craft = {"position": [0, -500, 0], "tanks": [{"name": "fuel", "propellant": 100, "slosh": slosh}]}
+    craft["thruster_layout"] = LAYOUT | {"specific_impulse": 200}
+    craft["thrusters"] = [ENGINE | {"position": [0, -0.5, 0], "direction": [0, 1, 0], "specific_impulse": 300}]
+    common = {"of": "chaser", "above": 0, "when": "end"}
+    demands = [
+        {"name": "safe", "measure": "passive_safety", "to": "client"},
+        {"name": "a", "measure": "semi_major_axis"},
+    ]
+    sim = meet(craft, {"active": False}, environment={"drag": False}, requirements=[one | common for one in demands])
+    sim.device("chaser::thrusters").set({"main": 1})
+    sim.advance(0.25)
+    sim.device("chaser::thrusters").set({"main": 0})
+    found = []
+    for _ in range(5):  # the hub's speed swings by 17 mm/s, which would be 32 m of the axis
+        sim.advance(4)
+        found.append([sim.device("c").read().passive_safety, *(one.value for one in sim.mission.verdicts)])
+    assert np.ptp(found, axis=0) == pytest.approx([0, 0, 0], abs=2)
+    assert found[-1][2] == pytest.approx(7143e3 + 2 * (25 / 300) / RATE, abs=0.5)
+
+
 @pytest.mark.parametrize(
     ("place", "orbit"), [([0, -12, 0], ROUND), ([-12, 0, 0], OVAL), ([0, 0, 12], ROUND), ([5, 9, -6], OVAL)]
 )

@@ -14,12 +14,13 @@ from onorbit.control import motion as m
 from onorbit.control.base.actuation import look, strength
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
 from onorbit.control.base.pilot_law import Pilot
-from onorbit.control.base.stack import in_base
+from onorbit.control.base.stack import holds, in_base
 from onorbit.control.frame import TrackedFrame, is_known, locate_frame
 from onorbit.control.rendezvous.coast import Field, closest_approach
 from onorbit.parts.thrusters.rocket_law import Rockets
 from onorbit.parts.thrusters.valve import MAX_THRUST
 from onorbit.physics.hooks import Hook
+from onorbit.physics.inner_motion import LINEAR, MOMENT
 from onorbit.physics.scene import TICK, Scene
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, vector
 
@@ -74,6 +75,10 @@ def _navigate(scene: Scene, law: Burner) -> bool:
     m.write_motion(law.own, locate_frame(scene, law.guidance.own))
     arm = m.rotate(base, in_base(scene, stack, load(stack.center, 0) - load(bodies.position[stack.base], 0)))
     velocity = base.velocity + cross(base.spin, arm) + m.rotate(base, load(stack.joint_momentum, 0)) / stack.mass
+    for host in range(scene.inner_bodies.size):  # slosh and modes, of which a believed scene has none
+        if holds(stack, scene.inner_bodies[host]):
+            arm += load(scene.inner[host], MOMENT) / stack.mass
+            velocity += load(scene.inner[host], LINEAR) / stack.mass
     client = locate_frame(scene, law.client)
     store(law.pair, 0, vector(table, ORBIT_POSITION) + client.position)
     store(law.pair, 3, vector(table, ORBIT_VELOCITY) + client.velocity)

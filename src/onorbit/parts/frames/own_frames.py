@@ -20,6 +20,7 @@ from onorbit.base.vec import Vec, cross, dot, load, norm, store
 from onorbit.environment.sun import sun_position
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.engine import Engine
+from onorbit.physics.inner_motion import LINEAR, MOMENT
 from onorbit.physics.samples import ANGULAR_VELOCITY, MOTION_SIZE, ORIENTATION
 from onorbit.physics.scene import Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, slopes, vector
@@ -106,6 +107,9 @@ def locate_own_frame(scene: Scene, code: int) -> tuple[Vec, Vec, float, Vec, Vec
         own, center = bodies.mass[body] + LEAST_MASS, load(bodies.center[body], 0)
         mass, moment = mass + own, moment + own * (center - origin)
         momentum += own * point_velocity(bodies, body, center)
+    for host in range(scene.inner_bodies.size):  # slosh and modes
+        if first <= scene.inner_bodies[host] < _end_of_craft(scene, first):
+            moment, momentum = moment + load(scene.inner[host], MOMENT), momentum + load(scene.inner[host], LINEAR)
     position, velocity = origin + moment / mass, momentum / mass
     reference = vector(table, ORBIT_POSITION)
     r, v = reference + position, vector(table, ORBIT_VELOCITY) + velocity
