@@ -228,6 +228,38 @@ def test_a_craft_with_only_wheels_and_an_engine_raises_its_orbit():
     assert sim.model("chaser").elements.semi_major_axis == pytest.approx(1 / (2 / 7143e3 - speed**2 / MU), abs=1)
 
 
+def test_a_burn_ends_though_each_command_fires_several_least_pulses():
+    layout = LAYOUT | {"pwm_frequency": 4, "min_impulse": 0.05}
+    for size in (0.0151, 0.0158, 0.0165):
+        sim = meet({"position": [0, -500, 0], "thruster_layout": layout}, {"rate": 1, "burn": [0, size, 0]})
+        sim.advance(30)
+        assert sim.device("c").read().burns_left == 0
+        assert abs(sim.device("c").read().delta_v_left) <= 2 * 4 * 0.05 / MASS
+
+
+def test_passive_safety_follows_the_centre_of_mass_of_a_craft_that_sloshes():
+    """The liquid starts with 0.1 m/s along the track, and so gives the whole a known drift."""
+    tank = {"name": "fuel", "propellant": 50, "slosh": {"mass_fraction": 0.5, "frequency": 0.1}}
+    craft = {"start": {"client": "client", "position": [0, -500, 0], "curvilinear": True}, "tanks": [tank]}
+    demand = {"name": "safe", "measure": "passive_safety", "of": "chaser", "to": "client", "above": 1, "when": "end"}
+    sim = meet(craft, requirements=[demand])
+    state = eci(sim, "chaser")
+    slip = -0.1 * state[3:] / np.linalg.norm(state[3:])
+    sim.state["chaser_fuel_tank.rate"] = Rotation.from_quat(sim.link("chaser::base").state("eci").orientation).inv().apply(slip)
+    times = np.arange(0, 2 * PERIOD)
+    client, whole = falling(eci(sim, "client"), times[-1]), falling(state + np.append([0, 0, 0], slip * 25 / 250), times[-1])
+    wanted = np.linalg.norm((whole(times) - client(times))[:3], axis=0).min()
+    for _ in range(4):
+        sim.advance(1.25)
+        assert sim.mission.verdicts[0].value == pytest.approx(wanted, abs=0.5)
+
+
+def test_no_note_names_a_gain_that_it_lacks():
+    tank = {"name": "fuel", "propellant": 200, "slosh": {"mass_fraction": 0.8, "frequency": 0.02}}
+    sim = meet({"position": [0, -500, 0], "tanks": [tank], "thruster_layout": LAYOUT | {"specific_impulse": 200}}, {})
+    assert "position_bandwidth" not in notes_text(sim)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_passive_safety_is_the_closest_approach_of_the_coast(seed):
     random = np.random.default_rng(seed)

@@ -71,6 +71,17 @@ def test_it_faces_a_drifting_craft_while_it_flies_round_it():
     assert angle_between(base(sim).orientation, TURNED) < 1e-4
 
 
+def test_a_long_turn_to_face_a_craft_does_not_overshoot():
+    """A critically damped loop never crosses its goal. An integral wound up on the way would take it 0.15 rad past."""
+    controller = {"type": "attitude", "facing": {"frame": "craft1"}, "gains": {"bandwidth": 0.1}}
+    sim = fly(controller, others=[{"xml": BUS, "position": [0, 100, 0]}])
+    for _ in range(40):
+        sim.advance(5)
+        turn = Rotation.from_quat(base(sim).orientation).as_rotvec()[2]
+        assert turn < np.pi / 2 + 0.02
+    assert turn == pytest.approx(np.pi / 2, abs=0.005)
+
+
 def test_a_turn_about_a_point_ahead_keeps_its_range():
     target = {"position": [5, 0, 0], "orientation": TURNED, "angular_speed": 0.03, "angular_acceleration": 0.002}
     sim = fly({"type": "flight", "point": [5, 0, 0], "target": target})

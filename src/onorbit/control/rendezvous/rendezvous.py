@@ -137,8 +137,8 @@ class Rendezvous(PilotController):
             least_impulses=np.array(
                 [
                     0.0,
-                    sum(one.part.min_impulse for one in groups[BY_ENGINE]) / 2,
-                    2 * max((one.part.min_impulse for one in groups[BY_THRUSTERS]), default=0.0),
+                    sum(_least_impulse(one.part, period) for one in groups[BY_ENGINE]) / 2,
+                    2 * max((_least_impulse(one.part, period) for one in groups[BY_THRUSTERS]), default=0.0),
                 ]
             ),
             taper_times=np.array(
@@ -376,6 +376,11 @@ def _gives_place(keys: TargetKeys) -> bool:
 def _taper_time(rockets: list[Thruster], period: float, command_delay: float) -> float:
     """Long enough that neither a command or pulse still to come nor the valves' lag carries a burn past its end."""
     return 2 * choice.response_time(rockets, period) + 2 * max(one.lag for one in rockets) + 3 * command_delay
+
+
+def _least_impulse(rocket: Rocket, period: float) -> float:
+    """A command holds for the controller's whole period, and so may fire several pulses."""
+    return rocket.min_impulse * max((rocket.pwm_frequency or 0.0) * period, 1.0)
 
 
 def _least_duty(rocket: Rocket) -> float:

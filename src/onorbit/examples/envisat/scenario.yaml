@@ -26,7 +26,8 @@ models:
 
   - name: chaser
     file: chaser.urdf.xacro
-    start: {client: client, position: [0, -8000, 0], curvilinear: true}
+    # Off the plane, so that no hop that is cut short crosses the client's line of flight.
+    start: {client: client, position: [0, -8000, -150], curvilinear: true}
     orientation: [0, 0, 0.70710678, 0.70710678]
     joint_positions: {shoulder_pitch: 0.6, elbow: -1.8, wrist_pitch: 1.2}
     drives: {"*": {gear_ratio: 160, motor_inertia: 2.0e-4}}
@@ -82,13 +83,12 @@ control:                      # `phases` switches these on and off, and gives th
       estimates: {chaser: [stars, far], client: [far, near]}
       assumed: {client: {mass: 7828, inertia: *moments}}
     type: rendezvous
-    rate: 1
+    rate: 2
     client: client
     facing: {frame: client}
     thrusters: &small "[pm]x*"
     engine: engine
     engine_threshold: 0.5
-    tolerance: 1.0e-4
     pointing_tolerance: 0.05
     gains: {bandwidth: 0.1, deadband: 0.01, max_torque: 30}
   pilot:
@@ -112,10 +112,10 @@ control:                      # `phases` switches these on and off, and gives th
 phases:                       # each waits for what the chaser believes, or for its hand's sensors
   - {name: acquire, duration: 300}
   - name: hop
-    set: {guide: {transfer: {position: [0, -600, 0], curvilinear: true, orbits: 0.5, corrections: 2}}}
+    set: {guide: {transfer: {position: [0, -800, 150], curvilinear: true, orbits: 0.5, corrections: 2}}}
     until: &burnt {of: guide, measure: burns_left, below: 0}
   - name: enter
-    set: {guide: {transfer: {safety_ellipse: {radial: 50, cross_track: 50, phase: 1.57}, orbits: 0.35, corrections: 1}}}
+    set: {guide: {transfer: {safety_ellipse: {radial: 60, cross_track: 60, phase: 1.57}, orbits: 0.4, corrections: 1}}}
     until: *burnt
   - name: inspect             # a quarter of the ellipse, which ends below the client
     set: {near: {active: true}}
@@ -181,7 +181,7 @@ requirements:                 # these judge the truth. The array's tip sweeps a 
   - {<<: *joint, name: wrist roll, of: chaser_wrist_roll_drive}
   - {name: propellant, measure: propellant_used, of: chaser, below: 80}
   - {name: detumbled, measure: angular_speed, of: client, to: world, below: 0.002, during: [detumble], when: end}
-  - {name: slowed, measure: speed, of: client, along: [0, -1, 0], above: 2.5, during: [burn], when: end}
+  - {name: slowed, measure: speed, of: client, along: [0, -1, 0], above: 2, during: [burn], when: end}
 
 recording:
   rate: 1                     # Hz

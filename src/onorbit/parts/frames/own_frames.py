@@ -20,6 +20,7 @@ from onorbit.base.vec import Vec, cross, dot, load, norm, store
 from onorbit.environment.sun import sun_position
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.physics.engine import Engine
+from onorbit.physics.inner_motion import LINEAR, MOMENT
 from onorbit.physics.samples import ANGULAR_VELOCITY, MOTION_SIZE, ORIENTATION
 from onorbit.physics.scene import Scene, angular_velocity, point_velocity
 from onorbit.physics.timetable import ORBIT_POSITION, ORBIT_VELOCITY, slopes, vector
@@ -114,6 +115,20 @@ def locate_own_frame(scene: Scene, code: int) -> tuple[Vec, Vec, float, Vec, Vec
     else:
         imaginary, real, spin = _orbital_axes(kind_of(code), r, v, _across(slopes(table, ORBIT_VELOCITY), reference))
     return position, imaginary, real, velocity, spin
+
+
+@routine
+def sway_of(scene: Scene, code: int) -> tuple[Vec, Vec]:
+    """Return how far modes and slosh put the true centre of mass from the frame's origin, and the rate of that."""
+    first = origin_body(code)
+    end, moment, momentum = _end_of_craft(scene, first), Vec(0, 0, 0), Vec(0, 0, 0)
+    for host in range(scene.inner_bodies.size):
+        if first <= scene.inner_bodies[host] < end:
+            moment, momentum = moment + load(scene.inner[host], MOMENT), momentum + load(scene.inner[host], LINEAR)
+    mass = LEAST_MASS
+    for body in range(first, end):
+        mass += scene.bodies.mass[body]
+    return moment / mass, momentum / mass
 
 
 @kernel
