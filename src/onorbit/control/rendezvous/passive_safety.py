@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from onorbit.base.kernel import Callback, routine
-from onorbit.base.vec import Vec, store
+from onorbit.base.kernel import Callback
+from onorbit.base.vec import store
 from onorbit.control.frame import TrackedFrame, frame_at, locate_frame
 from onorbit.control.mission.probes import Measured
 from onorbit.control.rendezvous.coast import Field
 from onorbit.control.rendezvous.planning import least_distances
 from onorbit.parts.frames.anchors import Anchor
-from onorbit.parts.frames.own_frames import is_own_frame, sway_of
 from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.clock import Clock
 from onorbit.physics.probe import Probe, next_row
@@ -26,22 +25,14 @@ class PairProbe(Probe):
         return _measure
 
 
-@routine
-def _falling(scene: Scene, frame: TrackedFrame) -> tuple[Vec, Vec]:
-    """A model's own frame sways with its slosh and modes, and a sway of 1 mm/s would count as a drift of 18 m an orbit."""
-    found = locate_frame(scene, frame)
-    shift, slip = sway_of(scene, frame.body) if is_own_frame(frame.body) else (Vec(0, 0, 0), Vec(0, 0, 0))
-    return found.position + shift, found.velocity + slip
-
-
 @Callback
 def _measure(scene: Scene, probe: PairProbe) -> None:
-    (own, own_velocity), (client, velocity) = _falling(scene, probe.craft), _falling(scene, probe.client)
+    craft, client = locate_frame(scene, probe.craft), locate_frame(scene, probe.client)
     row = probe.rows[next_row(scene, probe)]
-    store(row, 0, vector(scene.timetable, ORBIT_POSITION) + client)
-    store(row, 3, vector(scene.timetable, ORBIT_VELOCITY) + velocity)
-    store(row, 6, own - client)
-    store(row, 9, own_velocity - velocity)
+    store(row, 0, vector(scene.timetable, ORBIT_POSITION) + client.position)
+    store(row, 3, vector(scene.timetable, ORBIT_VELOCITY) + client.velocity)
+    store(row, 6, craft.position - client.position)
+    store(row, 9, craft.velocity - client.velocity)
 
 
 def passive_safety(clock: Clock, field: Field, craft: Anchor, client: Anchor, orbits: float) -> LoopOutput[Measured]:

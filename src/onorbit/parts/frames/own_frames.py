@@ -120,20 +120,6 @@ def locate_own_frame(scene: Scene, code: int) -> tuple[Vec, Vec, float, Vec, Vec
     return position, imaginary, real, velocity, spin
 
 
-@routine
-def sway_of(scene: Scene, code: int) -> tuple[Vec, Vec]:
-    """Return how far modes and slosh put the true centre of mass from the frame's origin, and the rate of that."""
-    first = origin_body(code)
-    end, moment, momentum = _end_of_craft(scene, first), Vec(0, 0, 0), Vec(0, 0, 0)
-    for host in range(scene.inner_bodies.size):
-        if first <= scene.inner_bodies[host] < end:
-            moment, momentum = moment + load(scene.inner[host], MOMENT), momentum + load(scene.inner[host], LINEAR)
-    mass = LEAST_MASS
-    for body in range(first, end):
-        mass += scene.bodies.mass[body]
-    return moment / mass, momentum / mass
-
-
 @kernel
 def write_own_frame(scene: Scene, code: int, motion: Floats) -> None:
     position, imaginary, real, velocity, spin = locate_own_frame(scene, code)
