@@ -44,7 +44,7 @@ def test_a_sweep_maps_its_successes_and_its_peak_loads(tmp_path):
 
     chosen = definition(tmp_path, envelopes=[[f"{POSITION}, across", "closing"], ["peak", "<b>gentle</b>"]])
     page = onorbit.sweep(chosen, tmp_path / "out", workers=1).report.read_text()
-    assert f"<figcaption>closing (m/s) against {POSITION}, across</figcaption>" in page
+    assert f"<figcaption>closing (m/s) against {POSITION}, across (m)</figcaption>" in page
     assert "<figcaption>&lt;b&gt;gentle&lt;/b&gt;, worst value (N) against peak (N)</figcaption>" in page
 
 

@@ -60,6 +60,16 @@ def test_runs_that_could_not_be_run_are_left_out_of_the_rate_and_exit_1(sweep_of
     assert [cards[name] for name in ("Success rate", "Mission failed", "Could not be run")] == ["25.0 %", "6", "4"]
     by_value = html.parse(result.report).xpath("//details[contains(summary, 'listed value')]//td[3]/text()")
     assert by_value == ["2 of 4", "0 of 4", "2 of 4", "0 of 4"]
+    page = html.parse(result.report)
+    assert page.xpath("//h1/span/text()") == ["6 of 8 failed"]
+    listed = page.xpath("//section[h2='Failed runs']/details")
+    assert [run.find("summary").text for run in listed] == [f"Run {row['run']}" for row in rows if not row["success"]]
+    assert listed[2].find("summary").text_content() == "Run 3failed the phase leave was not finished"
+    assert [[cell.text for cell in row] for row in listed[2].xpath(".//tr[td]")] == [
+        ["models.craft.velocity", "[0.1, 0, 0]", "[0, 0, 0]", "m/s"],
+        ["controllers.0.args.act", "fly", None, None],
+        ["seed", str(rows[3]["seed"]), "0", None],
+    ]
 
 
 def test_missions_that_fail_exit_0(sweep_of, tmp_path):

@@ -36,7 +36,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(first):
     assert f"{100 * first.success_rate:.1f} %" in page.text_content()
     assert "requirement failed: <i>near</i>" in page.text_content()
     assert all(source.startswith("data:") for source in page.xpath("//@src"))
-    assert page.xpath("//section[h2='Envelopes']//img")
+    assert page.xpath("//section[h2='Envelopes']//@data-plot")
     strongest = page.xpath("//figure[figcaption='Metric: max']//td")[0].text
     assert strongest == "models.craft.velocity, length"
 

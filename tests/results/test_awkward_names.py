@@ -49,10 +49,11 @@ def named(request, tmp_path_factory):
 def test_in_the_report(named):
     name, result = named
     page = html.fromstring(result.report.read_text(encoding="utf-8"))
-    assert not page.xpath("//script")
+    assert [name in script.text for script in page.xpath("//script")] == [False]
+    assert f"The phase “{name}” begins." in page.xpath("//div[@class='events']//td/text()")
     assert page.xpath("//h1/text()")[0].strip() == name.replace("/", "")
     assert name in page.xpath("//div[@class='legend']/span/text()")
-    for table in ("Requirements", "Phases", "Ranges and peaks", "Ranges", "Models"):
+    for table in ("Requirements", "Ranges and peaks", "Ranges", "Models"):
         assert name in page.xpath(f"//details[starts-with(summary, '{table} (')]//td/text()")
 
 

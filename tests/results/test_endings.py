@@ -145,7 +145,7 @@ def test_after_kill_9_all_but_the_last_second_is_there_and_recover_indexes_it(sc
     before = torn["/joint_states"]
     assert (torn.is_indexed, torn.outcome) == (False, None)
     assert before.time[-1] >= max(simulated for wall, simulated in trace if wall < trace[-1][0] - 1) - 0.1
-    assert "unfinished</span>" in write_report(tmp_path).read_text(encoding="utf-8")
+    assert "incomplete</span>" in write_report(tmp_path).read_text(encoding="utf-8")
     with pytest.raises(ReaderError):
         count_with_rosbags(tmp_path)
 

@@ -94,7 +94,7 @@ def test_names_stay_text(tmp_path):
     model["xml"] = model["xml"].replace('"wing"', f'"{escape(name)}"')
     model["links"][name] = model["links"].pop("wing")
     page = onorbit.run(write_scenario(tmp_path, model, duration=0), tmp_path / "run").report.read_text()
-    assert "<script>" not in page
+    assert name not in page
     assert f"{escape(name)}: deflection" in page
 
 

@@ -23,11 +23,11 @@ def parsed(path):
 
 def test_the_page_is_self_contained_and_names_stay_text(finished):
     page = parsed(finished[1].report)
-    assert page.xpath("//section[.//img]/h2/text()") == [
+    assert page.xpath("//section[.//@data-plot]/h2/text()") == [
         "Path in LVLH", "Base attitude", "Joints", "Momentum", "Disturbances", "Orbit",
     ]  # fmt: skip
     assert all(link.startswith(("#", "data:")) for *_, link, _ in page.iterlinks())
-    assert not page.xpath("//script")
+    assert ["alert(1)" in script.text for script in page.xpath("//script")] == [False]
     assert "<script>alert(1)</script>" in page.xpath("//td/text()")
     assert "<script>alert(1)</script>" in page.xpath("//div[@class='legend']/span/text()")
 

@@ -1,6 +1,5 @@
 """An interrupted or killed run, once resumed, leaves what an uninterrupted one does."""
 
-import base64
 import json
 import os
 import re
@@ -64,9 +63,7 @@ def content(folder):
 
 
 def curves(folder):
-    """Of the report's plots, whose other parts have random names."""
-    plots = re.findall(r"svg\+xml;base64,([\w+/=]*)", (folder / "report.html").read_text())
-    return [curve for plot in plots for curve in re.findall(rb' d="([^"]*)"', base64.b64decode(plot))]
+    return re.findall(r'data-arrays="([^"]*)"', (folder / "report.html").read_text())
 
 
 def interrupted(scenario, out, time=2.0, seed=0, **options):

@@ -79,8 +79,8 @@ def test_it_exports(stored):
 def test_it_reports(stored):
     command("report", stored)
     page = html.fromstring((stored / "report.html").read_text(encoding="utf-8"))
-    assert {"Cameras and lidars", "Joints", "Actuators"} <= set(page.xpath("//section[.//img]/h2/text()"))
-    assert {"thrift", "burn"} <= set(page.xpath("//td/text()"))
+    assert {"Cameras and lidars", "Joints", "Actuators"} <= set(page.xpath("//section[.//figure]/h2/text()"))
+    assert {"thrift", "The phase “burn” begins."} <= set(page.xpath("//td/text()"))
 
 
 def test_it_replays(stored):

@@ -87,7 +87,9 @@ def test_a_verdict_that_depends_on_the_tolerance_exits_1(command, path):
     bound = f"requirements.bend.{'below' if loose < tight else 'above'}={(loose + tight) / 2!r}"
     status, output = command("run", path, "--verify", "--out", "a", "--set", bound)
     assert (status, "changed    the requirement 'bend' goes from passed to failed" in output) == (1, True)
-    assert "depends on the tolerance" in html.parse("a/report.html").xpath("//h1/span/text()")
+    page = html.parse("a/report.html")
+    assert page.xpath("//h1/span/text()") == ["failed"]
+    assert "depends on the tolerance" in page.xpath("//main/p/text()")[0]
 
 
 def test_a_second_run_that_fails_is_a_disagreement(path, tmp_path):

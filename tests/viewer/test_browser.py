@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 import re
 import shutil
 import signal
@@ -23,21 +22,6 @@ from onorbit.viewer.page.viewer import Viewer
 from onorbit.viewer.sources.replay import Replay
 
 PATIENCE = 120  # s; only a failure waits this long
-QUIET = ["--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = [*QUIET, "--disable-sync", "--enable-unsafe-swiftshader"]
-        browser = playwright.chromium.launch(executable_path=program, args=flags)
-        yield browser
-        browser.close()
 
 
 class Tab:

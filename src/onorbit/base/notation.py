@@ -1,4 +1,4 @@
-"""How the report and the viewer write a scale on an axis."""
+"""How the viewer writes a scale on an axis."""
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 

@@ -1,8 +1,11 @@
 """How a mission went. Recordings hold these too, so they stand apart from the physics."""
 
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
+_AT_END = " at the end"
 NOT_PHYSICAL = "not physical"
 WHY_NOT_PHYSICAL = (
     "the solver sets the size of a contact with no material, of a rigid latch's catch, of an ideal brake's stop and of"
@@ -32,6 +35,47 @@ class Verdict:
             return f"{self.name}: {self.demand}"
         seen = "missed" if self.value is None else f"worst {self.value:.4g}"
         return f"{self.name}: {self.demand}; {seen} at {self.time:.6g} s" + f" ({NOT_PHYSICAL})" * (not self.physical)
+
+
+Grade = Literal["passed", "failed", "incomplete"]
+
+
+class Ended(Protocol):
+    """A run's result, or its recording's outcome."""
+
+    @property
+    def status(self) -> str: ...
+    @property
+    def end_time(self) -> float: ...
+    @property
+    def passed(self) -> bool: ...
+    @property
+    def verdicts(self) -> Sequence[Verdict]: ...
+    @property
+    def unfinished_phase(self) -> str | None: ...
+
+
+def grade_of(run: Ended) -> Grade:
+    """Return the one verdict on a run. It is incomplete if nothing has failed, but something was left to do or test."""
+    if run.status == "interrupted":
+        is_lost = any(one.status == "failed" and not is_judged_early(one, run) for one in run.verdicts)
+        return "failed" if is_lost else "incomplete"
+    if run.status == "failed" or not run.passed:
+        return "failed"
+    is_untested = any(verdict.status == "untested" for verdict in run.verdicts)
+    return "incomplete" if run.unfinished_phase or is_untested else "passed"
+
+
+def is_judged_early(verdict: Verdict, run: Ended) -> bool:
+    """Whether it is a demand on the end, and was tested where the run was interrupted. It could still be met."""
+    is_on_end = verdict.demand.endswith(_AT_END) or f"{_AT_END} of " in verdict.demand
+    return run.status == "interrupted" and is_on_end and math.isclose(verdict.time or 0.0, run.end_time)
+
+
+def qualified(condition: str, phases: Collection[str], only_at_end: bool) -> str:
+    """Return a requirement's demand: its condition, and when that must hold."""
+    demand = condition + _AT_END * only_at_end
+    return f"{demand} {'of' if only_at_end else 'during'} {', '.join(phases)}" if phases else demand
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,23 @@
 """What `onorbit run` says at the end, and the status with which it exits."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import typer
 
-from onorbit.base.errors import SimulationError, list_names
+from onorbit.base.errors import InputError, SimulationError, list_names
+from onorbit.base.events import Event, EventKind
+from onorbit.base.verdicts import grade_of, is_judged_early
 
 if TYPE_CHECKING:
     from onorbit.results.run_result import RunResult
     from onorbit.results.verification import Verification
+
+MAX_EVENTS = 12
+_MAIN_KINDS: tuple[EventKind, ...] = ("fault", "latch", "impact", "phase")  # which take no pass over the messages
 
 
 def summarize(result: "RunResult") -> None:
@@ -24,10 +31,12 @@ def summarize(result: "RunResult") -> None:
         typer.echo(f"  momentum   corrected by {result.momentum_error}")
     for line in result.summary:
         typer.echo(f"  solver     {line}")
+    _show_events(result)
     for verdict in result.verdicts:
-        status = typer.style(f"{verdict.status:11}", fg="green" if verdict.status == "passed" else "red")
+        word = "incomplete" if is_judged_early(verdict, result) else verdict.status
+        status = typer.style(f"{word:11}", fg={"passed": "green", "failed": "red"}.get(word, "yellow"))
         typer.echo(f"  {status}{verdict}")
-    if result.unfinished_phase and result.passed:
+    if result.unfinished_phase and (result.passed or grade_of(result) == "incomplete"):
         status = typer.style("incomplete ", fg="yellow")
         typer.echo(f"  {status}{result.unfinished_phase}: the run was cut short before its `until` was met")
     if result.verification:
@@ -49,13 +58,31 @@ def _headline(result: "RunResult") -> tuple[str, str]:
     opening = f"Ended {when}."
     if result.status != "completed":
         opening = f"{result.status.capitalize()} {when}: {result.reason.rstrip('.')}."
-    if not result.passed:
+    if grade_of(result) == "failed":
         return f"{opening} The mission failed.", "red"
     if result.verification and result.verification.disagreements:
         return f"{opening} The result depends on the tolerance.", "red"
-    if result.unfinished_phase:
+    if grade_of(result) == "incomplete" and (result.unfinished_phase or result.verdicts):
         return f"{opening} The mission is incomplete.", "yellow"
     return (f"Completed {when}.", "green") if result.status == "completed" else (opening, "yellow")
+
+
+def _show_events(result: "RunResult") -> None:
+    from onorbit.results.events import list_events
+    from onorbit.results.recording import read_recording
+
+    events: list[Event] = []
+    with suppress(InputError):  # a full disk may have left nothing to read, and the run's own error says so
+        events = list_events(read_recording(result.folder), _MAIN_KINDS)
+    ranks, seen = {}, Counter[str]()  # each kind's first comes before any kind's second
+    for event in events:
+        seen[event.kind] += 1
+        ranks[event] = seen[event.kind], _MAIN_KINDS.index(event.kind)
+    shown = sorted(events, key=ranks.__getitem__)[:MAX_EVENTS]
+    for event in (event for event in events if event in shown):
+        typer.echo(f"  {event.kind:11}at {event.time:,.7g} s: {event.text}")
+    if len(events) > len(shown):
+        typer.echo(f"  events     {len(events) - len(shown):,} more are in the report's timeline")
 
 
 def _show_verification(found: "Verification") -> None:

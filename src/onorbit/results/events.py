@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from onorbit.base.arrays import Array
 from onorbit.base.events import Event, EventKind
-from onorbit.base.verdicts import NOT_PHYSICAL
+from onorbit.base.verdicts import NOT_PHYSICAL, is_judged_early
 from onorbit.environment.sun import sun_position
 from onorbit.model.description import SCOPE
 from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE
@@ -58,9 +58,9 @@ def _mission_events(outcome: Outcome) -> Iterator[Event]:
         end = outcome.end_time if phase.end is None else phase.end
         yield Event(phase.start, "phase", phase.name, f"The phase “{phase.name}” begins.", end)
     for one in outcome.verdicts:
-        if one.status == "failed" and one.time is not None:
-            how = "misses" if one.value is None else f"is at its worst, {one.value:.4g}, against"
-            yield Event(one.time, "requirement", one.name, f"“{one.name}” {how} its demand: {one.demand}.")
+        if one.status == "failed" and one.time is not None and not is_judged_early(one, outcome):
+            worst = "" if one.value is None else f" Its worst value is {one.value:.4g}, at this time."
+            yield Event(one.time, "requirement", one.name, f"“{one.name}” fails its demand: {one.demand}.{worst}")
 
 
 def _impacts(loads: RunLoads) -> Iterator[Event]:
@@ -160,7 +160,7 @@ class _Sampled:
             follow("eclipse", "lvlh", "The Earth hides the Sun", depth)
         elif quantity == STATUS_QUANTITY and "saturated" in subjects:
             name, status = controller_name(piece), dict(zip(subjects, piece["values"].T, strict=True))
-            opening = f"The actuators give less than the controller {name} wants"
+            opening = f"The actuators of the controller {name} are saturated"
             follow("saturation", name, opening, (status["saturated"] > 0) & (status["active"] > 0))
         elif quantity in _LIMITED:
             (field, opening), limits = _LIMITED[quantity], self._info._limits.get(quantity, {})

@@ -4,6 +4,7 @@ import json
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,6 +40,7 @@ from onorbit.ros.topic import NANOSECONDS
 if TYPE_CHECKING:
     import pandas
     import pyarrow
+    from rosbags.typesys.store import Typestore
 
 
 class Recording:
@@ -57,7 +59,6 @@ class Recording:
                 if channel.metadata.get("checksum") != own_checksum(channel):
                     reader.drop_channel(channel.id)
             self.info = from_json(RunInfo, about["run"])
-            self._types = types_from_definitions({each.name: each.data.decode() for each in reader.schemas.values()})
             self._channels = {number: self._describe(number) for number in reader.channels}
         except InputError:
             raise
@@ -108,6 +109,10 @@ class Recording:
     def to_pandas(self, topics: Iterable[str] | None = None) -> "pandas.DataFrame":
         """Return `to_arrow`'s table as a data frame. It needs the extra `pandas`."""
         return as_pandas(self.to_arrow(topics))
+
+    @cached_property
+    def _types(self) -> "Typestore":
+        return types_from_definitions({each.name: each.data.decode() for each in self._reader.schemas.values()})
 
     def _select(self, topics: Iterable[str] | None) -> list[str]:
         if topics is None:

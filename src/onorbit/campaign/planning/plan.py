@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from onorbit.base.errors import InputError
-from onorbit.base.keys import KeyProblem
+from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.campaign.jobs import Change, Job
 from onorbit.campaign.planning.dispersions import Choice, DispersionKeys, Uniforms
 from onorbit.campaign.planning.keys import SweepKeys
@@ -39,6 +39,7 @@ def uniforms(seed: int, run: int, key: str) -> Uniforms:
 class SweepPlan:
     def __init__(self, document: Document, keys: SweepKeys, nominal: dict[str, Any]) -> None:
         self.document, self.keys, self.scenario_seed = document, keys, nominal.get("seed")
+        self.scenario = nominal  # resolved
         self.grid: dict[str, list[Any]] = {}
         self.dispersions: dict[str, DispersionKeys] = {}
         self._found: dict[str, Found] = {}
@@ -90,6 +91,11 @@ class SweepPlan:
     def nominals(self) -> dict[str, Any]:
         """The scenario's own value of each swept key, or None."""
         return {key: found.value for key, found in self._found.items()}
+
+    @property
+    def places(self) -> dict[str, KeyPath]:
+        """Where each swept key is in the scenario."""
+        return {key: found.place for key, found in self._found.items()}
 
     @property
     def options(self) -> dict[str, list[Any]]:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, list_choices
 from onorbit.campaign.planning.plan import SweepPlan
-from onorbit.campaign.reporting.charts import MAX_POINTS, draw_map, draw_scatter
+from onorbit.campaign.reporting.charts import MAX_POINTS, map_plot, scatter_plot, shades_html
 from onorbit.campaign.reporting.columns import numbers
 from onorbit.campaign.reporting.outcomes import mark_of
 from onorbit.campaign.reporting.sensitivities import Cause, Effect, causes, effects
@@ -49,8 +50,11 @@ def success_maps_html(plan: SweepPlan, table: pa.Table, inputs: Sequence[Cause])
         caption += " These are the pairs of inputs that best tell the two apart."
     if max(success.sum(), (~success).sum()) > MAX_POINTS:
         caption += f" Only the first {MAX_POINTS:,} of each are drawn."
+    runs = numbers(table, "run")
     figures = "".join(
-        figure_html(f"{up.name} against {across.name}", draw_map(across, up, success), _axes_html(across, up))
+        figure_html(
+            f"{up.quantity} against {across.quantity}", map_plot(across, up, runs, success), _axes_html(across, up)
+        )
         for across, up in pairs
     )
     return figures and f'<p>{caption}</p><div class="charts">{figures}</div>'
@@ -62,8 +66,8 @@ def peak_loads_html(table: pa.Table, inputs: Sequence[Cause]) -> str:
     loads = [one for one in loads if np.isfinite(one.values).any()]
     if not loads:
         return ""
-    success = numbers(table, "success").astype(bool)
-    figures = "".join(_load_figure(load, inputs, success) for load in loads[:MAX_LOAD_MAPS])
+    runs, success = numbers(table, "run"), numbers(table, "success").astype(bool)
+    figures = "".join(_load_figure(load, inputs, runs, success) for load in loads[:MAX_LOAD_MAPS])
     caption = "Each load over the two inputs that best predict it. A cross is a run that did not succeed."
     caption += " A requirement has the value that came nearest to a bound, or went furthest beyond one."
     caption += f" Only the first {MAX_LOAD_MAPS} are drawn." * (len(loads) > MAX_LOAD_MAPS)
@@ -80,12 +84,14 @@ def _load_row(load: Effect, table: pa.Table) -> list[Cell]:
     return [name[0].upper() + name[1:], load.unit, *spread, table["run"][worst].as_py(), mark_of(table, load.output)]
 
 
-def _load_figure(load: Effect, inputs: Sequence[Cause], success: Any) -> str:
+def _load_figure(load: Effect, inputs: Sequence[Cause], runs: Array, success: Any) -> str:
     for across, up in _best_pairs(inputs, load):
-        return figure_html(load.title, draw_map(across, up, success, load), _axes_html(across, up))
+        return figure_html(
+            load.title, map_plot(across, up, runs, success, load), _axes_html(across, up) + shades_html(load)
+        )
     if len(inputs) == 1:
         below = f'<div class="legend">{escape(inputs[0].label)}</div>'
-        return figure_html(load.title, draw_scatter(inputs[0], load, success), below)
+        return figure_html(load.title, scatter_plot(inputs[0], load, runs, success), below)
     return ""
 
 
@@ -94,7 +100,7 @@ def _output_axes(table: pa.Table) -> Iterator[tuple[str, Cause]]:
     for effect in effects(table):
         if effect.output:
             name = effect.output.partition(".")[2]
-            yield name, Cause(effect.title.partition(": ")[2] + f" ({effect.unit})" * bool(effect.unit), effect.values)
+            yield name, Cause(effect.title.partition(": ")[2], effect.values, unit=effect.unit)
 
 
 def _best_pairs(inputs: Sequence[Cause], effect: Effect) -> Iterator[tuple[Cause, Cause]]:

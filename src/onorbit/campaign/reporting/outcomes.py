@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import list_names
-from onorbit.base.verdicts import NOT_PHYSICAL
+from onorbit.base.verdicts import NOT_PHYSICAL, qualified
 from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.reporting.columns import demand_of, judged_runs, names_in, not_physical, numbers, unit_and_bounds
 from onorbit.campaign.reporting.statistics import interval_text, percent, success_interval
@@ -21,10 +21,10 @@ MAX_ROWS, MAX_RUNS_NAMED = 50, 12
 Cells = tuple[Cell, ...]
 
 
-def outcome_tables(plan: SweepPlan, table: pa.Table) -> Iterator[Table]:
+def outcome_tables(plan: SweepPlan, table: pa.Table, units: Mapping[str, str]) -> Iterator[Table]:
     judged, spread = judged_runs(table), ("Least", "Median", "Greatest")
-    header: tuple[str, ...] = ("Name", "Demand", "Passed", "Failed", "Untested", *spread, "")
-    yield Table("Requirements and their worst values", header, list(_requirements(judged)))
+    header: tuple[str, ...] = ("Name", "Demand", "Passed", "Failed", "Untested", "Unit", *spread, "")
+    yield Table("Requirements and their worst values", header, list(_requirements(plan, judged)))
     yield Table("Phases and their lengths in seconds", ("Name", "Reached", "Timed out", *spread), list(_phases(judged)))
     yield Table("Metrics", ("Name", "Unit", *spread, ""), list(_metrics(judged)))
     header = ("Reason", "Which", "Runs")
@@ -34,15 +34,30 @@ def outcome_tables(plan: SweepPlan, table: pa.Table) -> Iterator[Table]:
     yield Table("Why runs could not be run", header, _reasons(errors)[:MAX_ROWS])
     yield Table("Why missions failed or stopped early", header, _reasons(others)[:MAX_ROWS])
     header = ("Key", "Value", "Succeeded", "Rate", *["95 % interval"] * plan.is_drawn)
-    yield Table("Success by listed value", header, [row[: len(header)] for row in _by_value(plan, judged)])
+    yield Table("Success by listed value", header, [row[: len(header)] for row in _by_value(plan, judged, units)])
 
 
-def _requirements(table: pa.Table) -> Iterator[Cells]:
+def _requirements(plan: SweepPlan, table: pa.Table) -> Iterator[Cells]:
     for name in names_in(table, "requirement.", ".status"):
         statuses = table[f"requirement.{name}.status"].to_pylist()
         passed, failed = statuses.count("passed"), statuses.count("failed")
         worst, mark = _spread(numbers(table, f"requirement.{name}.worst")), mark_of(table, f"requirement.{name}")
-        yield name, demand_of(table, name), passed, failed, len(table) - passed - failed, *worst, mark
+        counts, unit = (passed, failed, len(table) - passed - failed), unit_and_bounds(table, f"requirement.{name}")[0]
+        yield name, _demand(plan, table, name), *counts, unit, *worst, mark
+
+
+def _demand(plan: SweepPlan, table: pa.Table, name: str) -> str:
+    """The table has its condition, if that is the same in every run, and the scenario says when it must hold."""
+    for index, keys in enumerate(plan.scenario.get("requirements") or ()):
+        if keys["name"] == name:
+            own = ("requirements", index)
+            swept = [key for key, place in plan.places.items() if place[:2] == own[: len(place)]]
+            if any(plan.places[key][2:3] in ((), ("during",), ("when",)) for key in swept):
+                return f"as {list_names(swept)} sets it"
+            condition = demand_of(table, name) or f"as {list_names(swept) or 'each run'} sets it,"
+            phases = keys.get("during") or ()
+            return qualified(condition, phases, keys.get("when") == "end").removesuffix(",")
+    return demand_of(table, name)
 
 
 def _phases(table: pa.Table) -> Iterator[Cells]:
@@ -81,7 +96,7 @@ def _reasons(found: list[tuple[int, str]]) -> list[Cells]:
     ]
 
 
-def _by_value(plan: SweepPlan, table: pa.Table) -> Iterator[Cells]:
+def _by_value(plan: SweepPlan, table: pa.Table, units: Mapping[str, str]) -> Iterator[Cells]:
     options = {key: values for key, values in plan.options.items() if len(values) <= MAX_ROWS}
     inputs = [plan.inputs(run) for run in table["run"].to_pylist()] if options else []
     for key, values in options.items():
@@ -92,4 +107,10 @@ def _by_value(plan: SweepPlan, table: pa.Table) -> Iterator[Cells]:
             if found:
                 successes, runs = sum(found), len(found)
                 interval = interval_text(success_interval(successes, runs))
-                yield key, text, f"{successes:,} of {runs:,}", percent(successes / runs), interval
+                yield (
+                    key,
+                    f"{text} {units[key]}".rstrip(),
+                    f"{successes:,} of {runs:,}",
+                    percent(successes / runs),
+                    interval,
+                )

@@ -4,7 +4,7 @@ import itertools
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from html import escape
 
 import numpy as np
@@ -16,6 +16,7 @@ from onorbit.campaign.manifest import Manifest
 from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.reporting import charts
 from onorbit.campaign.reporting.columns import history, judged_runs, names_in, not_physical, numbers, unit_and_bounds
+from onorbit.campaign.reporting.failures import failures_html, value_text
 from onorbit.campaign.reporting.maps import peak_loads_html, success_maps_html
 from onorbit.campaign.reporting.outcomes import MAX_ROWS, outcome_tables
 from onorbit.campaign.reporting.sensitivities import Cause, causes, effects, ranked
@@ -28,6 +29,7 @@ from onorbit.campaign.reporting.statistics import (
     success_interval,
 )
 from onorbit.campaign.reporting.table import as_text
+from onorbit.campaign.reporting.units import input_units
 from onorbit.results.report.markup import Badge, Table, cards_html, figure_html, legend_html, page_html, table_html
 
 MAX_CHARTS, MAX_CAUSES = 32, 5
@@ -37,27 +39,29 @@ _STYLE = """
 .bars td.number { white-space: nowrap; width: 1%; }
 .bars div { height: 9px; min-width: 1px; border-radius: 2px; background: #e9edf3; }
 .bars div div { background: #2f6fc4; } .bars th { padding: 2px 6px; white-space: nowrap; }
-figure > .legend { margin-top: -22px; } .charts + .charts { margin-top: 12px; }
+.shades { align-items: center; } .shades i { width: 140px; height: 9px; margin: 0; }
+.run { margin-top: 6px; } .run .status { padding: 1px 10px; } .charts + .charts { margin-top: 12px; }
 section > .legend { justify-content: start; margin-bottom: 10px; }
 section > .legend span:nth-child(-n+2) i { height: 10px; }  /* the two bands */
-.axes { display: grid; grid-template-columns: auto 1fr; gap: 0 10px; margin-top: -18px; }
+.axes { display: grid; grid-template-columns: auto 1fr; gap: 0 10px; }
 .axes { color: var(--soft); font-size: 12.5px; }
 """
 
 
 def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
-    status = "completed" if len(table) >= plan.keys.count else "unfinished"
-    early = '<p class="reason unfinished">Quick runs finish first, so these figures may be biased.</p>'
-    badges, notices, judged = [Badge(status, status)], early * (status == "unfinished"), judged_runs(table)
+    early = (
+        '<p class="reason incomplete">Runs are missing. Quick ones finish first, so these figures may be biased.</p>'
+    )
+    notices, judged, units = early * (len(table) < plan.keys.count), judged_runs(table), input_units(plan)
     if errors := len(table) - len(judged):
-        badges.append(Badge(f"{errors:,} could not be run", "failed"))
         notices += (
             f'<p class="reason failed">{errors:,} of {len(table):,} runs could not be run, and are left out of the '
             "rates, tables and sensitivities. If they are the hard cases, those figures are too good.</p>"
         )
-    outcomes = "".join(map(table_html, outcome_tables(plan, table)))
+    outcomes = "".join(map(table_html, outcome_tables(plan, table, units)))
     inputs = [cause for cause in causes(plan, judged) if cause.varies]
     maps = {
+        "Failed runs": failures_html(plan, table, units),
         _success_title(manifest): success_maps_html(plan, judged, inputs),
         "Peak loads": peak_loads_html(judged, inputs),
     }
@@ -66,17 +70,24 @@ def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
         kind="sweep",
         name=manifest.name,
         started=manifest.started,
-        badges=badges,
+        verdict=_verdict(plan, judged),
         summary_html=notices + _cards(plan, len(table), judged) + outcomes,
         sections_html={
             **{title: content for title, content in maps.items() if content},
             "Envelopes": _envelopes(table),
             "Sensitivities": _sensitivities(plan, judged, inputs),
-            "Set-up": _setup(manifest, plan, table),
+            "Set-up": _setup(manifest, plan, table, units),
         },
         footer=f"{versions} · seed {plan.keys.seed} · every run is a row of {TABLE}",
         style=_STYLE,
     )
+
+
+def _verdict(plan: SweepPlan, judged: pa.Table) -> Badge:
+    """Whether a few failures are too many is the user's to judge, so they are counted."""
+    if failures := judged["success"].to_pylist().count(False):
+        return Badge(f"{failures:,} of {len(judged):,} failed", "failed")
+    return Badge("incomplete", "incomplete") if len(judged) < plan.keys.count else Badge("passed", "passed")
 
 
 def _cards(plan: SweepPlan, runs: int, judged: pa.Table) -> str:
@@ -111,7 +122,7 @@ def _envelope_figures(table: pa.Table, curves: list[str]) -> Iterator[str]:
         grid, bands = envelope(*history(table, name))
         if np.nan_to_num(bands).any():
             title = _curve_title(name) + f" ({NOT_PHYSICAL})" * bool(not_physical(table, name).any())
-            yield figure_html(title, charts.draw_envelope(grid, bands, *unit_and_bounds(table, name)))
+            yield figure_html(title, charts.envelope_plot(grid, bands, *unit_and_bounds(table, name)))
 
 
 def _curve_title(name: str) -> str:
@@ -126,13 +137,13 @@ def _curve_title(name: str) -> str:
 def _sensitivities(plan: SweepPlan, table: pa.Table, candidates: list[Cause]) -> str:
     if len(table) < MIN_RUNS:
         return f"<p>These need at least {MIN_RUNS} runs.</p>"
-    success = numbers(table, "success").astype(bool)
+    runs, success = numbers(table, "run"), numbers(table, "success").astype(bool)
     figures, unexplained = [], []
     for effect in itertools.islice(effects(table), MAX_CHARTS):
         if found := ranked(effect, candidates, plan.is_drawn):
             strongest = found[0][0]
             below = f'<div class="legend">{escape(strongest.label)}</div>' + _bars(found[:MAX_CAUSES])
-            figures.append(figure_html(effect.title, charts.draw_scatter(strongest, effect, success), below))
+            figures.append(figure_html(effect.title, charts.scatter_plot(strongest, effect, runs, success), below))
         else:
             unexplained.append(effect.title)
     caption = (
@@ -158,15 +169,15 @@ def _bars(found: list[tuple[Cause, Sensitivity]]) -> str:
     return f'<table class="bars">{rows}</table>'
 
 
-def _setup(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
+def _setup(manifest: Manifest, plan: SweepPlan, table: pa.Table, units: Mapping[str, str]) -> str:
     ways = {key: f"grid of {len(values)} values" for key, values in plan.grid.items()}
     for key, dispersion in plan.dispersions.items():
         given = dispersion.model_dump(mode="json", exclude_unset=True)
         ways[key] = ", ".join((given.pop("type"), *(f"{name} {as_text(value)}" for name, value in given.items())))
-    inputs = [(key, "" if one is None else as_text(one)[:200], ways[key]) for key, one in plan.nominals.items()]
+    inputs = [(key, value_text(one), units[key], ways[key]) for key, one in plan.nominals.items()]
     warnings = Counter(line for text in table["warnings"].to_pylist() for line in (text or "").splitlines())
     tables = (
-        Table("Inputs", ("Key", "In the scenario", "Swept as"), inputs),
+        Table("Inputs", ("Key", "In the scenario", "Unit", "Swept as"), inputs),
         Table("Warnings", ("Runs", "Text"), [(count, text) for text, count in warnings.most_common(MAX_ROWS)]),
         Table("Files", ("Path", "SHA-256"), [(path, digest[:16]) for path, digest in manifest.bundle.digests.items()]),
     )

@@ -16,6 +16,8 @@ from onorbit.campaign.reporting.columns import names_in, not_physical, numbers, 
 from onorbit.campaign.reporting.outcomes import MAX_ROWS
 from onorbit.campaign.reporting.statistics import Sensitivity, sensitivity
 from onorbit.campaign.reporting.table import as_text
+from onorbit.campaign.reporting.units import input_units
+from onorbit.results.report.plots import SHORT_LEVEL
 
 FALSE_ALARMS = 0.05  # the chance that an output which depends on nothing is shown with some input
 
@@ -25,10 +27,18 @@ class Cause:
     name: str
     values: Array
     levels: list[str] | None = None  # what 0, 1, ... stand for, where the input is not a number
+    unit: str = ""
 
     @property
     def label(self) -> str:
-        return self.name + "".join(f", {index} is {text}" for index, text in enumerate((self.levels or [])[:MAX_ROWS]))
+        """It spells out levels that are too long to stand on an axis."""
+        levels = self.levels if self.levels and max(map(len, self.levels)) > SHORT_LEVEL else []
+        meanings = "".join(f", {index} is {text}" for index, text in enumerate(levels[:MAX_ROWS]))
+        return self.quantity + meanings
+
+    @property
+    def quantity(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
 
     @property
     def varies(self) -> bool:
@@ -49,35 +59,38 @@ class Effect:
 
 def causes(plan: SweepPlan, table: pa.Table) -> Iterator[Cause]:
     """Each input's columns, and for a list also how far it is from nominal, which often matters more than which way."""
+    units = input_units(plan)
     for key, nominal in plan.nominals.items():
         if (name := f"input.{key}") not in table.column_names:
             parts = [numbers(table, f"{name}.{at}") for at in names_in(table, f"{name}.") if at.isdecimal()]
             if isinstance(disc := plan.dispersions.get(key), Disc):
-                yield from _of_disc(key, parts, nominal, disc)
-            yield from (Cause(f"{key}.{index}", values) for index, values in enumerate(parts))
-            yield from () if isinstance(disc, Disc) else _sizes(key, parts, nominal)
+                yield from _of_disc(key, parts, nominal, disc, units[key])
+            yield from (Cause(f"{key}.{index}", values, unit=units[key]) for index, values in enumerate(parts))
+            yield from () if isinstance(disc, Disc) else _sizes(key, parts, nominal, units[key])
         elif pa.types.is_string(table[name].type) or pa.types.is_boolean(table[name].type):
             levels, codes = np.unique(list(map(as_text, table[name].to_pylist())), return_inverse=True)
             yield Cause(key, codes.astype(float), levels.tolist())
         else:
-            yield Cause(key, numbers(table, name))
+            yield Cause(key, numbers(table, name), unit=units[key])
 
 
-def _of_disc(key: str, parts: list[Array], center: Any, disc: Disc) -> Iterator[Cause]:
+def _of_disc(key: str, parts: list[Array], center: Any, disc: Disc, unit: str) -> Iterator[Cause]:
     axis, points = np.divide(disc.axis, np.linalg.norm(disc.axis)), np.reshape(np.transpose(parts), (-1, 3))
-    yield Cause(f"{key}, across", np.linalg.norm(np.cross(points - center, axis), axis=1))
+    yield Cause(f"{key}, across", np.linalg.norm(np.cross(points - center, axis), axis=1), unit=unit)
     if disc.along:
-        yield Cause(f"{key}, along", points @ axis)
+        yield Cause(f"{key}, along", points @ axis, unit=unit)
 
 
-def _sizes(key: str, parts: list[Array], nominal: Any) -> Iterator[Cause]:
+def _sizes(key: str, parts: list[Array], nominal: Any, unit: str) -> Iterator[Cause]:
     if len(parts) == 4 and key.endswith("orientation") and nominal:
         cosine = np.abs(np.dot(nominal, parts)) / np.linalg.norm(parts, axis=0) / np.linalg.norm(nominal)
-        yield Cause(f"{key}, angle from nominal", 2 * np.arccos(np.minimum(cosine, 1)))
+        yield Cause(f"{key}, angle from nominal", 2 * np.arccos(np.minimum(cosine, 1)), unit="rad")
     elif len(parts) > 1:
-        yield Cause(f"{key}, length", np.linalg.norm(parts, axis=0))
+        yield Cause(f"{key}, length", np.linalg.norm(parts, axis=0), unit=unit)
         if is_vector(nominal) and len(nominal) == len(parts) and any(nominal) and not key.endswith("velocity"):
-            yield Cause(f"{key}, distance from nominal", np.linalg.norm(np.transpose(parts) - nominal, axis=1))
+            yield Cause(
+                f"{key}, distance from nominal", np.linalg.norm(np.transpose(parts) - nominal, axis=1), unit=unit
+            )
 
 
 def effects(table: pa.Table) -> Iterator[Effect]:

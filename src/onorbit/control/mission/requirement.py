@@ -9,7 +9,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.notes import Notes
 from onorbit.base.stateful import Saved, Stateful, saved
-from onorbit.base.verdicts import Verdict
+from onorbit.base.verdicts import Verdict, qualified
 from onorbit.control.mission.measure import Condition
 from onorbit.parts.commands import Cautions
 from onorbit.physics.integrator import CONSTRAINED_STEP
@@ -58,8 +58,7 @@ class Requirement(Stateful):
         self.gather()
         is_judged_now = self._only_at_end and self._applies
         worst, is_physical = self._worse(*self._now()) if is_judged_now else (self._worst, self._is_physical)
-        demand = f"{self._condition}{' at the end' * self._only_at_end}"
-        demand += f" {'of' if self._only_at_end else 'during'} {', '.join(self._phases)}" if self._phases else ""
+        demand = qualified(str(self._condition), self._phases, self._only_at_end)
         if worst is None:
             return Verdict(self._name, "untested", demand)
         margin, value, time = worst

@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,7 +19,7 @@ from onorbit.base.errors import InputError, Location
 from onorbit.results.mcap.framing import COMPRESSION, LIBRARY, MAGIC, MESSAGE_HEAD, RECORD_HEAD, Messages, windows
 
 MAX_RECORD_BYTES = 2**30
-_SEARCH_BYTES = 2**20
+_SEARCH_BYTES, _KEPT_BYTES = 2**20, 2**26
 # Every chunk names its compression at the same place: after two times, a size and a checksum.
 _CHUNK_MARK, _CHUNK_MARK_OFFSET = struct.pack("<I", len(COMPRESSION)) + COMPRESSION.encode(), RECORD_HEAD.size + 28
 _FOOTER = struct.Struct("<BQQQI8s")  # opcode, length, the summary's start, its offsets' start, checksum, magic
@@ -34,6 +35,8 @@ class McapReader:
         self.damaged: set[int] = set()  # the offsets found so far at which something was skipped
         self._channel_offsets: dict[int, int] = {}
         self._chunks: list[tuple[int, int]] = []  # offset and length
+        self._kept: dict[int, _Content] = {}  # by offset
+        self._room = 0  # bytes, for more of those
         try:
             with path.open("rb") as file:
                 self.size = file.seek(0, 2)
@@ -48,11 +51,27 @@ class McapReader:
         with self.path.open("rb") as file:
             for offset, length in self._chunks:
                 try:
-                    batches = _split(_unpack(_read(file, records.Chunk, offset, length)), channels)
+                    batches = self._content(file, offset, length).messages(channels)
                 except _UNREADABLE:
                     self.damaged.add(offset)
                 else:
                     yield batches
+
+    @contextmanager
+    def keeping_chunks(self) -> Iterator[None]:
+        """For several passes: keep the first chunks unpacked, as many as a fixed amount of memory holds."""
+        self._room = _KEPT_BYTES
+        try:
+            yield
+        finally:
+            self._kept, self._room = {}, 0
+
+    def _content(self, file: BinaryIO, offset: int, length: int) -> "_Content":
+        if (content := self._kept.get(offset)) is None:
+            content = _Content(_unpack(_read(file, records.Chunk, offset, length)))
+            if content.raw.size <= self._room:
+                self._kept[offset], self._room = content, self._room - content.raw.size
+        return content
 
     def drop_channel(self, number: int) -> None:
         """Count it as damaged."""
@@ -150,21 +169,28 @@ def _unpack(chunk: records.Chunk) -> bytes:
     return content
 
 
-def _split(content: bytes, channels: Collection[int]) -> list[Messages]:
-    """Sort a chunk's messages into runs of one channel and size."""
-    found, offset, size = [], 0, len(content)
-    length_at, head_size = struct.Struct("<xQ").unpack_from, RECORD_HEAD.size
-    while offset < size:
-        found.append(offset)
-        offset += head_size + length_at(content, offset)[0]
-    raw, offsets = np.frombuffer(content, np.uint8), np.array(found)
-    heads = windows(raw, MESSAGE_HEAD.itemsize)[offsets].view(MESSAGE_HEAD)[:, 0]
-    order = np.argsort(heads["channel"], kind="stable")
-    owners, lengths = heads["channel"][order], heads["length"][order]
-    batches = []
-    for run in np.split(order, 1 + np.flatnonzero((owners[1:] != owners[:-1]) | (lengths[1:] != lengths[:-1]))):
-        if (channel := int(heads["channel"][run[0]])) in channels:
-            message_size = int(heads["length"][run[0]]) + head_size - MESSAGE_HEAD.itemsize
-            data = windows(raw, message_size)[offsets[run] + MESSAGE_HEAD.itemsize]
-            batches.append(Messages(channel, heads["log_time"][run], data))
-    return batches
+class _Content:
+    """A chunk's messages, sorted into runs of one channel and size."""
+
+    def __init__(self, content: bytes) -> None:
+        found, offset, size = [], 0, len(content)
+        length_at, head_size = struct.Struct("<xQ").unpack_from, RECORD_HEAD.size
+        while offset < size:
+            found.append(offset)
+            offset += head_size + length_at(content, offset)[0]
+        self.raw, offsets = np.frombuffer(content, np.uint8), np.array(found)
+        heads = windows(self.raw, MESSAGE_HEAD.itemsize)[offsets].view(MESSAGE_HEAD)[:, 0]
+        order = np.argsort(heads["channel"], kind="stable")
+        owners, lengths = heads["channel"][order], heads["length"][order]
+        self._times, self._starts = heads["log_time"][order], offsets[order] + MESSAGE_HEAD.itemsize
+        firsts = np.append(0, 1 + np.flatnonzero((owners[1:] != owners[:-1]) | (lengths[1:] != lengths[:-1])))
+        sizes = lengths[firsts].astype(int) + head_size - MESSAGE_HEAD.itemsize
+        rows = map(slice, firsts.tolist(), [*firsts[1:].tolist(), None])
+        self._runs = list(zip(owners[firsts].tolist(), sizes.tolist(), rows, strict=True))
+
+    def messages(self, channels: Collection[int]) -> list[Messages]:
+        return [
+            Messages(channel, self._times[rows].copy(), windows(self.raw, size)[self._starts[rows]])
+            for channel, size, rows in self._runs
+            if channel in channels
+        ]

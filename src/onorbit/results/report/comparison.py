@@ -23,8 +23,9 @@ NOTABLE = 0.01  # of the largest value of its kind: a smaller difference gets no
 _CAPTION = "What differs most when a few keys are changed. Each variant's own report is in the folder of its name."
 
 
-def comparison_sections(recording: Recording, tracks: Tracks, vibrations: Vibrations) -> Iterator[Section]:
-    variants = dict(_variants(recording))
+def comparison_sections(
+    recording: Recording, variants: Mapping[str, Recording], tracks: Tracks, vibrations: Vibrations
+) -> Iterator[Section]:
     if not variants:
         return
     own_name = "as written" if recording.info.name in variants else recording.info.name
@@ -45,7 +46,7 @@ def comparison_sections(recording: Recording, tracks: Tracks, vibrations: Vibrat
     yield Section("Comparison", caption, charts, table, needs, span, warnings=warnings)
 
 
-def _variants(recording: Recording) -> Iterator[tuple[str, Recording]]:
+def variants_of(recording: Recording) -> Iterator[tuple[str, Recording]]:
     """One that was not run, or has been moved away, is passed over."""
     for name in filter(VARIANT_NAME.fullmatch, recording.info.variants):
         with suppress(InputError):

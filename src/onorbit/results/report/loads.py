@@ -7,13 +7,24 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.base.verdicts import NOT_PHYSICAL, WHY_NOT_PHYSICAL
-from onorbit.results.report.markup import Badge, Cell, Table, badge_html, figure_html, number_text, table_html
-from onorbit.results.report.plots import draw_close_up
+from onorbit.results.report.markup import (
+    Badge,
+    Cell,
+    Table,
+    badge_html,
+    figure_html,
+    number_text,
+    seconds_text,
+    table_html,
+)
+from onorbit.results.report.plots import Axis, Plot, Series, time_unit
+from onorbit.results.report.sections import NAVY
 from onorbit.results.run_info import Impact, LoadPeak, PairLoad, RunLoads, RunPeaks
 
 NOT_PHYSICAL_BADGE = Badge(NOT_PHYSICAL, "warning")
 
 _SIDES = 4.0  # a close-up reaches this many widths of its peak, at half height, to each side
+_SHORT_UNITS = (("µs", 1e-6), ("ms", 1e-3))
 _CONTACT_HEADER = ("Peak force (N)", "At (s)", "Impulse (N·s)", "")
 
 
@@ -40,7 +51,7 @@ def physical_mark(is_physical: bool) -> Cell:
 
 def _pairs_table(loads: RunLoads) -> Table:
     rows: list[list[Cell]] = [
-        [" and ".join(pair.links), pair.peak, _time_text(pair.time), pair.impulse, physical_mark(pair.physical)]
+        [" and ".join(pair.links), pair.peak, seconds_text(pair.time), pair.impulse, physical_mark(pair.physical)]
         for pair in sorted(loads.pairs, key=lambda pair: -pair.peak)
     ]
     return Table("Contacts between links", ("Links", *_CONTACT_HEADER), rows)
@@ -53,7 +64,7 @@ def _links_table(peaks: RunPeaks) -> Table:
     for link, (force, time, impulse) in peaks.contacts.items():
         own = [pair for pair in pairs if link in pair.links]
         if len(own) > 1 or not has_all:
-            rows.append([link, force, _time_text(time), impulse, physical_mark(_are_physical(own))])
+            rows.append([link, force, seconds_text(time), impulse, physical_mark(_are_physical(own))])
     return Table("All contacts of a link together", ("Link", *_CONTACT_HEADER), rows)
 
 
@@ -74,22 +85,25 @@ def _joints_table(loads: RunLoads) -> Table:
 
 
 def _cells(load: LoadPeak) -> list[Cell]:
-    return [load.peak, _time_text(load.time) if load.peak else "", physical_mark(load.physical)]
-
-
-def _time_text(time: float) -> str:
-    """To the microsecond, since impacts may be that close together."""
-    return f"{time:.6f}".rstrip("0").rstrip(".")
+    return [load.peak, seconds_text(load.time) if load.peak else "", physical_mark(load.physical)]
 
 
 def _impact_html(impact: Impact) -> str:
     load, times, forces = impact.load, np.array(impact.times), np.array(impact.forces)
     start, end = _span_of_peak(times, forces)
     length = f"{'over' if forces[-1] == 0 else 'still pressing after'} {times[-1] - times[0]:.3g} s"
-    about = f"{number_text(load.peak)} N at {_time_text(load.time)} s, and {number_text(load.impulse)} N·s {length}"
+    about = f"{number_text(load.peak)} N at {seconds_text(load.time)} s, and {number_text(load.impulse)} N·s {length}"
     mark = "" if load.physical else badge_html(NOT_PHYSICAL_BADGE)
-    svg = draw_close_up(times - load.time, forces, (start - load.time, end - load.time), "N")
-    return figure_html(" and ".join(load.links), svg, f'<div class="legend">{about}{mark}</div>')
+    plot = _close_up(times - load.time, forces, start - load.time, end - load.time)
+    return figure_html(" and ".join(load.links), plot, f'<div class="legend">{about}{mark}</div>')
+
+
+def _close_up(times: Array, forces: Array, start: float, end: float) -> Plot:
+    """Each point is marked, so that one sees how finely the curve is known."""
+    length = end - start
+    unit = next((each for each in _SHORT_UNITS if length < 2000 * each[1]), time_unit(length))
+    across = Axis("time from the peak", "s", span=(start - 0.03 * length, end + 0.03 * length), tick_unit=unit)
+    return Plot(across, Axis(unit="N"), [Series("force", times, forces, NAVY, "marked")])
 
 
 def _span_of_peak(times: Array, forces: Array) -> tuple[float, float]:

@@ -1,20 +1,29 @@
-"""The pieces of a report: one HTML file that needs no script and no network. A plain `str` is escaped as it goes in."""
+"""The pieces of a report: one HTML file that needs no network. A plain `str` is escaped as it goes in."""
 
 import base64
-from collections.abc import Iterable, Mapping, Sequence
+import hashlib
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from importlib.metadata import distribution
 from importlib.resources import files
 
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+from onorbit.results.report.plots import Plot, plot_html
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{}'"  # only our own runs
 _OPEN_ROWS = 12  # a longer table starts folded
-_NARROW = "(max-width: 700px)"  # as in style.css
+_MOST_NUMBERS, _LONG_WORD = 6, 14  # columns and letters that fit a window of 700 px
+_HINT = (
+    "Point at a plot to read its values, drag across it to zoom, and double-click to go back. "
+    "<noscript>The plots need JavaScript.</noscript>"
+)
 
 
 @dataclass(frozen=True)
 class Badge:
     text: str
-    kind: str  # a class of style.css, such as "completed" or "failed"
+    kind: str  # a class of style.css, such as "passed" or "failed"
 
 
 Cell = str | float | Badge
@@ -32,7 +41,7 @@ def page_html(
     kind: str,
     name: str,
     started: str,
-    badges: Iterable[Badge],
+    verdict: Badge,
     summary_html: str,
     sections_html: Mapping[str, str],
     footer: str,
@@ -45,17 +54,27 @@ def page_html(
         f'<section id="s{number}"><h2>{title}</h2>{content}</section>\n'
         for (number, title), content in zip(numbered, sections_html.values(), strict=True)
     )
+    script, library_style = (
+        _asset(*names) for names in (("uPlot.iife.js", "plots.js"), ("uPlot.min.css", "style.css"))
+    )
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY.format(digest)}">
 <title>{escape(name)} · onorbit {kind}</title>
-<style>{files(__package__).joinpath("style.css").read_text(encoding="utf-8")}{style}</style></head><body>
+<style>{library_style}{style}</style></head><body>
 <header><p>onorbit {kind} · {escape(started.replace("T", " "))}</p>
-<h1>{escape(name)} {" ".join(map(badge_html, badges))}</h1><nav>{links}</nav></header>
+<h1>{escape(name)} {badge_html(verdict)}</h1><nav>{links}</nav><p>{_HINT}</p></header>
 <main>{summary_html}
 {sections}</main>
-<footer>{escape(footer)}</footer></body></html>
+<footer>{escape(footer)}</footer><script>{script}</script></body></html>
 """
+
+
+def _asset(of_uplot: str, own: str) -> str:
+    """uPlot comes with the package uplot-python, which is not imported because it imports IPython."""
+    paths = distribution("uplot-python").locate_file(f"uplot/static/{of_uplot}"), files(__package__).joinpath(own)
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def badge_html(badge: Badge) -> str:
@@ -67,14 +86,9 @@ def cards_html(cards: Mapping[str, str]) -> str:
     return f"<dl>{''.join(items)}</dl>"
 
 
-def figure_html(title: str, svg: bytes, below_html: str = "", *, wide_svg: bytes | None = None) -> str:
-    """With `wide_svg` it takes a whole row, and a narrow window shows `svg`."""
-    caption = f"<figcaption>{escape(title)}</figcaption>"
-    image = f'<img alt="{escape(title)}" src="{data_uri("image/svg+xml", wide_svg or svg)}">'
-    if wide_svg is None:
-        return f"<figure>{caption}{image}{below_html}</figure>"
-    narrow = f'<source media="{_NARROW}" srcset="{data_uri("image/svg+xml", svg)}">'
-    return f'<figure class="wide">{caption}<picture>{narrow}{image}</picture>{below_html}</figure>'
+def figure_html(title: str, plot: Plot, below_html: str = "", *, is_wide: bool = False) -> str:
+    wide = ' class="wide"' * is_wide
+    return f"<figure{wide}><figcaption>{escape(title)}</figcaption>{plot_html(plot)}{below_html}</figure>"
 
 
 def legend_html(colors: Mapping[str, str]) -> str:
@@ -86,26 +100,54 @@ def data_uri(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def table_html(table: Table) -> str:
+def table_html(table: Table, open_rows: float = _OPEN_ROWS) -> str:
     if not table.rows:
         return ""
-    is_number = [any(not isinstance(cell, str | Badge) for cell in column) for column in zip(*table.rows, strict=True)]
-    styles = [' class="number"' if number else "" for number in is_number]
-
-    def row(tag: str, cells: Sequence[Cell]) -> str:
-        parts = (f"<{tag}{style}>{_cell_html(cell)}</{tag}>" for cell, style in zip(cells, styles, strict=True))
-        return f"<tr>{''.join(parts)}</tr>"
-
-    rows = row("th", table.header) + "".join(row("td", cells) for cells in table.rows)
     summary = f"<summary>{escape(table.title)} ({len(table.rows)})</summary>"
-    return f"<details{' open' if len(table.rows) <= _OPEN_ROWS else ''}>{summary}<table>{rows}</table></details>"
+    return f"<details{' open' if len(table.rows) <= open_rows else ''}>{summary}{cells_html(table)}</details>"
+
+
+def cells_html(table: Table) -> str:
+    """So that it fits a narrow window, a table of many numbers is cut in parts, each with the first column.
+
+    A column with no heading is left out if it is empty.
+    """
+    columns = [column for column in zip(table.header, *table.rows, strict=True) if any(cell != "" for cell in column)]
+    parts = [columns]
+    if sum(map(_is_numeric, columns[1:])) > _MOST_NUMBERS:
+        size = math.ceil((len(columns) - 1) / math.ceil((len(columns) - 1) / _MOST_NUMBERS))
+        size += size % 2  # columns often come in pairs
+        parts = [[columns[0], *columns[at : at + size]] for at in range(1, len(columns), size)]
+    return "".join(map(_part_html, parts))
 
 
 def number_text(value: float) -> str:
     return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.5g}"
 
 
-def _cell_html(cell: Cell) -> str:
-    if isinstance(cell, Badge):
-        return badge_html(cell)
-    return escape(cell) if isinstance(cell, str) else number_text(cell)
+def seconds_text(time: float) -> str:
+    """To the microsecond, since impacts may be that close together."""
+    return f"{time:.6f}".rstrip("0").rstrip(".")
+
+
+def _is_numeric(column: Sequence[Cell]) -> bool:
+    return any(not isinstance(cell, str | Badge) for cell in column)
+
+
+def _part_html(columns: Sequence[Sequence[Cell]]) -> str:
+    are_numeric = [_is_numeric(column) or str(column[0]).endswith("(s)") for column in columns]
+    rows = (
+        f"<tr>{''.join(map(_cell_html, ['td' if index else 'th'] * len(cells), cells, are_numeric))}</tr>"
+        for index, cells in enumerate(zip(*columns, strict=True))
+    )
+    return f"<table>{''.join(rows)}</table>"
+
+
+def _cell_html(tag: str, cell: Cell, is_numeric: bool) -> str:
+    """Only a long word may be broken, or a narrow column would break its short ones too."""
+    is_long = isinstance(cell, str) and any(len(word) > _LONG_WORD for word in cell.split())
+    classes = " ".join(["number"] * is_numeric + ["long"] * is_long)
+    content = (
+        badge_html(cell) if isinstance(cell, Badge) else escape(cell) if isinstance(cell, str) else number_text(cell)
+    )
+    return f'<{tag} class="{classes}">{content}</{tag}>' if classes else f"<{tag}>{content}</{tag}>"

@@ -1,35 +1,69 @@
-"""The report's verdict on the mission, and its tables of requirements and phases."""
+"""The report's verdict on a run, and its table of requirements."""
 
+from collections.abc import Mapping
+from html import escape
+
+from onorbit.base.errors import list_names
+from onorbit.base.verdicts import Grade, Verdict, grade_of, is_judged_early
 from onorbit.results.report.loads import physical_mark
 from onorbit.results.report.markup import Badge, Cell, Table
 from onorbit.results.run_info import Outcome
+from onorbit.results.verification import Verification
+
+_NO_OUTCOME = "The run was killed, or was still going when this was written."
+_OPENINGS = {"failed": "The mission failed on", "untested": "It did not test", "incomplete": "It is too early to judge"}
 
 
-def status_badges(outcome: Outcome) -> list[Badge]:
-    """Only a run with nothing amiss is called completed."""
-    own = Badge(outcome.status, outcome.status)
-    if outcome.passed and not outcome.unfinished_phase:
-        return [own]
-    mission = Badge("mission incomplete", "unfinished") if outcome.passed else Badge("mission failed", "failed")
-    return [mission] if outcome.status == "completed" else [own, mission]
+def verdict_of(
+    outcome: Outcome | None, variants: Mapping[str, Outcome | None], verification: Verification | None
+) -> tuple[Grade, str]:
+    """Return the one verdict, and a paragraph of HTML that says why. Of a variant, only how its run ended counts."""
+    grades: list[Grade] = [grade_of(outcome) if outcome else "incomplete"]
+    reasons = [_ending(outcome), *_findings(outcome)] if outcome else [_NO_OUTCOME]
+    for name, other in variants.items():
+        if other is None or other.status in ("failed", "interrupted"):
+            grades.append("failed" if other and other.status == "failed" else "incomplete")
+            reasons.append(f"In the variant “{name}”: {_ending(other) if other else _NO_OUTCOME}")
+    if verification and verification.disagreements:
+        grades.append("failed")
+        reasons.append("The result depends on the tolerance.")
+    grade = min(grades, key=("failed", "incomplete", "passed").index)
+    return grade, f'<p class="reason {grade}">{escape(" ".join(reasons))}</p>'
+
+
+def _status(verdict: Verdict, outcome: Outcome) -> str:
+    return "incomplete" if is_judged_early(verdict, outcome) else verdict.status
+
+
+def _ending(outcome: Outcome) -> str:
+    when = f"at {outcome.end_time:,.10g} s"
+    if outcome.status == "completed":
+        return f"The run ended {when}."
+    verb = "was interrupted" if outcome.status == "interrupted" else outcome.status
+    return f"The run {verb} {when}: {outcome.reason.rstrip('.')}."
+
+
+def _findings(outcome: Outcome) -> list[str]:
+    findings = []
+    for status, opening in _OPENINGS.items():
+        if names := list(dict.fromkeys(f"“{one.name}”" for one in outcome.verdicts if _status(one, outcome) == status)):
+            findings.append(f"{opening} {list_names(names)}.")
+    if outcome.unfinished_phase and grade_of(outcome) == "incomplete":
+        findings.append(f"The phase “{outcome.unfinished_phase}” was not finished.")
+    if grade_of(outcome) == "passed":
+        count = len(outcome.verdicts)
+        met = "Its one requirement was met." if count == 1 else f"All {count} requirements were met."
+        findings.append(met if count else "It has no requirements.")
+    return findings
 
 
 def requirements_table(outcome: Outcome) -> Table:
-    has_marks = not all(one.physical for one in outcome.verdicts)
     rows: list[list[Cell]] = [
-        [Badge(one.status, one.status), one.name, one.demand, *("" if n is None else n for n in (one.value, one.time))]
-        + [physical_mark(one.physical)] * has_marks
-        for one in sorted(outcome.verdicts, key=lambda verdict: verdict.status == "passed")
+        [Badge(status, status), one.name, one.demand, *worst, physical_mark(one.physical)]
+        for one in sorted(outcome.verdicts, key=lambda verdict: _status(verdict, outcome) == "passed")
+        for status, worst in [(_status(one, outcome), ["" if each is None else each for each in (one.value, one.time)])]
     ]
-    if outcome.unfinished_phase and outcome.passed:
+    if outcome.unfinished_phase and (outcome.passed or grade_of(outcome) == "incomplete"):
         demand = "its `until`, which the run was cut too short to meet"
-        rows.insert(0, [Badge("incomplete", "unfinished"), outcome.unfinished_phase, demand, *[""] * (2 + has_marks)])
-    return Table("Requirements", ("Result", "Name", "Demand", "Worst", "At (s)", *[""] * has_marks), rows)
-
-
-def phases_table(outcome: Outcome) -> Table:
-    rows: list[list[Cell]] = []
-    for number, span in enumerate(outcome.phases, 1):
-        end = outcome.end_time if span.end is None else span.end
-        rows.append([str(number), span.name, span.start, end, end - span.start])
-    return Table("Phases", ("In the plots", "Phase", "From (s)", "To (s)", "Length (s)"), rows)
+        rows.insert(0, [Badge("incomplete", "incomplete"), outcome.unfinished_phase, demand, "", "", ""])
+    return Table("Requirements", ("Result", "Name", "Demand", "Worst", "At (s)", ""), rows)

@@ -20,8 +20,8 @@ def path_section(info: RunInfo, tracks: Tracks) -> Section:
     curves = []
     for name, points in tracks["path"].items():
         # The extremes of x and those of y, each as (time, x, y), merged in order of time.
-        _, x, y = np.unique(np.concatenate([points[:, 0], points[:, 1][:, [0, 2, 1]]]), axis=0).T
-        curves.append(Curve(name, y, x) if info.epoch else Curve(name, x, y))
+        times, x, y = np.unique(np.concatenate([points[:, 0], points[:, 1][:, [0, 2, 1]]]), axis=0).T
+        curves.append(Curve(name, y, x, times=times) if info.epoch else Curve(name, x, y, times=times))
     plane = ("y, along the track", "x, away from the Earth") if info.epoch else ("x", "y")
     path = Chart("In the x-y plane, from ○ to ●", "m", tuple(curves), _METRES, plane=plane)
     charts = [*_in_model_colors(info, [path]), *_vector_charts(info, "Position", "m", _METRES, tracks["position"])]

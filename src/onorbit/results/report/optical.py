@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
@@ -114,6 +113,8 @@ def _points(piece: TopicData, index: int) -> Array:
 
 
 def _colors(distances: NDArray[Any]) -> NDArray[np.uint8]:
+    from matplotlib import colormaps  # which is slow to import, and which few runs need
+
     share = (distances - distances.min()) / (np.ptp(distances) or 1) if distances.size else distances
     return np.asarray(colormaps["viridis"](1 - 0.75 * share, bytes=True))[:, :3]
 

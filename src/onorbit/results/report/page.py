@@ -1,7 +1,7 @@
 """Lays a run's report out."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 
@@ -11,10 +11,12 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.replacing import replacing
 from onorbit.parts.topics import LOGGED
 from onorbit.results.commands import COMMAND
+from onorbit.results.events import list_events
 from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.actuators import actuator_sections
-from onorbit.results.report.comparison import comparison_sections
+from onorbit.results.report.comparison import comparison_sections, variants_of
 from onorbit.results.report.control import control_sections
+from onorbit.results.report.drawing import TimeAxis
 from onorbit.results.report.environment import altitude_cards, environment_sections
 from onorbit.results.report.estimates import estimate_sections
 from onorbit.results.report.flexure import Vibrations, flexure_sections
@@ -27,20 +29,18 @@ from onorbit.results.report.markup import (
     page_html,
     table_html,
 )
-from onorbit.results.report.mission import phases_table, requirements_table, status_badges
+from onorbit.results.report.mission import requirements_table, verdict_of
 from onorbit.results.report.motion import attitude_section, momentum_section, path_section
 from onorbit.results.report.optical import strips
-from onorbit.results.report.plots import TimeAxis
 from onorbit.results.report.section_markup import pictures_html, section_html
 from onorbit.results.report.sections import Section
 from onorbit.results.report.sensors import sensor_sections
 from onorbit.results.report.signals import signal_sections
+from onorbit.results.report.timeline import timeline_html
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.report.verification import verification_html
 from onorbit.results.run_folder import REPORT
 from onorbit.results.verification import read_verification
-
-_NO_OUTCOME = "The run was killed, or was still going when this was written."
 
 
 def write_report(folder_or_file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
@@ -49,7 +49,8 @@ def write_report(folder_or_file: str | os.PathLike[str], out: str | os.PathLike[
     path = recording.path.with_name(REPORT) if out is None else Path(out).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError("is not the name of an HTML file", Location(path), "Give a name that ends in .html.")
-    with np.errstate(all="ignore"):  # even a state that has diverged is drawn
+    # Even a state that has diverged is drawn.
+    with np.errstate(all="ignore"), recording._reader.keeping_chunks():
         page = _page(recording, Tracks(recording))
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8")
@@ -59,38 +60,34 @@ def write_report(folder_or_file: str | os.PathLike[str], out: str | os.PathLike[
 def _page(recording: Recording, tracks: Tracks) -> str:
     info, outcome = recording.info, recording.outcome
     end_time = outcome.end_time if outcome else tracks.end_time
-    time = TimeAxis((info.start_time, end_time), [phase.start for phase in outcome.phases] if outcome else ())
-    verification = read_verification(recording.path.parent)
+    events, variants = list_events(recording), dict(variants_of(recording))
+    phases = [(event.time, event.end or event.time) for event in events if event.kind == "phase"]
+    time, verification = TimeAxis((info.start_time, end_time), phases), read_verification(recording.path.parent)
     sections = {"Verification": verification_html(verification)} if verification else {}
     sections |= {"Cameras and lidars": pictures_html(shown)} if (shown := strips(recording)) else {}
     sections |= {"Loads": loads} if (loads := loads_html(tracks.peaks)) else {}
-    sections |= {section.title: section_html(section, time) for section in _sections(recording, tracks)}
+    sections |= {section.title: section_html(section, time) for section in _sections(recording, variants, tracks)}
     sections["Set-up"] = _setup_html(recording)
 
-    status, reason = (outcome.status, outcome.reason) if outcome else ("unfinished", _NO_OUTCOME)
-    badges = status_badges(outcome) if outcome else [Badge(status, status)]
-    if verification and verification.disagreements:
-        badges.append(Badge("depends on the tolerance", "failed"))
-    summary = f'<p class="reason {status}">{escape(reason[:1].upper() + reason[1:])}</p>' if reason else ""
-    summary += cards_html(_cards(recording, tracks, end_time))
-    if outcome:
-        summary += table_html(requirements_table(outcome)) + table_html(phases_table(outcome))
+    grade, summary = verdict_of(outcome, {name: each.outcome for name, each in variants.items()}, verification)
+    summary += cards_html(_cards(recording, tracks, end_time)) + timeline_html(events, time.span)
+    summary += table_html(requirements_table(outcome)) if outcome else ""
     versions = ", ".join(f"{name} {version}" for name, version in info.versions.items())
     return page_html(
         kind="report",
         name=info.name,
         started=info.started,
-        badges=badges,
+        verdict=Badge(grade, grade),
         summary_html=summary + _notes_html(recording),
         sections_html=sections,
         footer=f"{versions} · seed {info.seed}",
     )
 
 
-def _sections(recording: Recording, tracks: Tracks) -> Iterator[Section]:
+def _sections(recording: Recording, variants: Mapping[str, Recording], tracks: Tracks) -> Iterator[Section]:
     """What the craft did comes first, then how it was driven and what it sensed, and then what acted on it."""
     vibrations = Vibrations(recording)
-    yield from comparison_sections(recording, tracks, vibrations)
+    yield from comparison_sections(recording, variants, tracks, vibrations)
     yield path_section(recording.info, tracks)
     yield attitude_section(recording.info, tracks)
     yield from joint_sections(recording, tracks)

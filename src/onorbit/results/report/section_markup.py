@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from html import escape
 
+from onorbit.results.report.drawing import MAX_GREY, TimeAxis, plot_of
 from onorbit.results.report.markup import (
     Cell,
     Table,
@@ -14,7 +15,6 @@ from onorbit.results.report.markup import (
     table_html,
 )
 from onorbit.results.report.optical import Strip
-from onorbit.results.report.plots import MAX_GREY, TimeAxis, draw
 from onorbit.results.report.sections import GREY, Chart, Section
 
 
@@ -40,7 +40,7 @@ def section_html(section: Section, time: TimeAxis) -> str:
     figures = (_chart_html(chart, time, index == 0 and len(drawn) % 2 == 1) for index, chart in enumerate(drawn))
     tables = [_steady_table(chart for chart in section.charts if chart.is_steady), *filter(None, [section.table])]
     tables += section.more_tables
-    warnings = "".join(f'<p class="reason unfinished">{escape(text)}</p>' for text in section.warnings)
+    warnings = "".join(f'<p class="reason warning">{escape(text)}</p>' for text in section.warnings)
     charts = f'<div class="charts">{"".join(figures)}</div>'
     return f"<p>{escape(section.caption)}</p>{warnings}{charts}{''.join(map(table_html, tables))}"
 
@@ -49,8 +49,7 @@ def _chart_html(chart: Chart, time: TimeAxis, is_wide: bool) -> str:
     colors = {curve.label: curve.color for curve in chart.curves if curve.label and curve.color != GREY}
     if others := sum(curve.color == GREY for curve in chart.curves):
         colors[f"{MAX_GREY} of {others} others" if others > MAX_GREY else f"{others} more"] = GREY
-    wide_svg = draw(chart, time, is_wide=True) if is_wide else None
-    return figure_html(chart.title, draw(chart, time), legend_html(colors), wide_svg=wide_svg)
+    return figure_html(chart.title, plot_of(chart, time), legend_html(colors), is_wide=is_wide)
 
 
 def _steady_table(charts: Iterable[Chart]) -> Table:

@@ -21,6 +21,7 @@ class Curve:
     y: Array
     color: str = NAVY
     bound: tuple[Array, Array] | None = None  # times, and the half-width of a band round zero that it should keep to
+    times: Array | None = None  # of a path's points
 
     @property
     def peak(self) -> float:
