@@ -92,7 +92,7 @@ class _Span:
 
 
 class _Spans:
-    """When something held, from a margin that is positive then, or from flags. It is given them piece by piece."""
+    """When something held: from flags, or to 0.1 s from a margin that is positive then. They come piece by piece."""
 
     def __init__(self, gap: float) -> None:
         self._gap, self._spans = gap, list[_Span]()
@@ -106,8 +106,9 @@ class _Spans:
         time, margin = np.append(self._last[0], time), np.append(self._last[1], margin).astype(float)
         self._last, holds = (time[-1], margin[-1]), margin > 0
         before = np.flatnonzero(np.diff(holds))
-        share = 1.0 if is_flag else margin[before] / (margin[before] - margin[before + 1])
-        changes = time[before] + share * (time[before + 1] - time[before])
+        share = margin[before] / (margin[before] - margin[before + 1])
+        seconds = share * (time[before + 1] - time[before])
+        changes = time[before + 1] if is_flag else np.minimum(time[before] + seconds.round(1), time[before + 1])
         edges = [*time[:1][holds[:1]].tolist(), *changes.tolist(), *time[-1:][holds[-1:]].tolist()]
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             if self._spans and start - self._spans[-1].end <= self._gap:
@@ -117,11 +118,12 @@ class _Spans:
 
     def events(self, kind: EventKind, subject: str, opening: str) -> Iterator[Event]:
         for span in self._spans:
-            length = f"for {span.seconds:.4g} s"
+            is_first = self.holds_first and span is self._spans[0]
+            length = f"for {'the first ' * is_first}{span.seconds:,.5g} s"
             if span.seconds < 0.999 * (span.end - span.start):
-                length = f"on and off, for {span.seconds:.3g} s of the next {span.end - span.start:.4g} s"
+                length = f"on and off, for {span.seconds:,.5g} s of the next {span.end - span.start:,.5g} s"
             elif self._last and span.end == self._last[0] and self._last[1] > 0:
-                length = "throughout" if self.holds_first and span is self._spans[0] else "until the end"
+                length = "throughout" if is_first else "until the end"
             yield Event(span.start, kind, subject, f"{opening} {length}.", span.end)
 
 

@@ -60,7 +60,7 @@ def _findings(outcome: Outcome) -> list[str]:
 def requirements_table(outcome: Outcome) -> Table:
     rows: list[list[Cell]] = [
         [Badge(status, status), one.name, one.demand, *worst, physical_mark(one.physical)]
-        for one in sorted(outcome.verdicts, key=lambda verdict: _status(verdict, outcome) == "passed")
+        for one in sorted(outcome.verdicts, key=lambda verdict: (*_OPENINGS, "passed").index(_status(verdict, outcome)))
         for status, worst in [(_status(one, outcome), ["" if each is None else each for each in (one.value, one.time)])]
     ]
     if outcome.unfinished_phase and (outcome.passed or grade_of(outcome) == "incomplete"):

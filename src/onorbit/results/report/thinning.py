@@ -6,7 +6,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 
-BUCKETS = 800  # at most; at least half as many, which is about a plot's width in pixels
+BUCKETS = 1600  # at most; at least half as many, which is about a wide plot's width in pixels
 
 
 class Thinned:
