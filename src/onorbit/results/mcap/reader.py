@@ -59,8 +59,8 @@ class McapReader:
 
     @contextmanager
     def keeping_chunks(self) -> Iterator[None]:
-        """For several passes: keep the first chunks unpacked, as many as a fixed amount of memory holds."""
-        self._room = _KEPT_BYTES
+        """For several passes: keep chunks unpacked, in a fixed amount of memory. A large file would gain little."""
+        self._room = _KEPT_BYTES if 2 * self.size <= _KEPT_BYTES else 0
         try:
             yield
         finally:
