@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -133,3 +135,10 @@ def test_thinning_keeps_every_spike_and_both_ends_in_bounded_memory(seed):
         expected = {(time[row], values[row, curve]) for row in (0, *rows, -1)}
         assert expected <= set(map(tuple, points[:, curve]))
         assert np.all(np.diff(points[:, curve, 0]) >= 0)
+
+
+def test_writing_a_report_imports_no_slow_library(finished, tmp_path):
+    code = "import sys; from onorbit.results.report.page import write_report; write_report(*sys.argv[1:]);"
+    code += "print({'matplotlib', 'IPython'} & set(sys.modules))"
+    done = subprocess.run([sys.executable, "-c", code, finished[1].folder, tmp_path / "a.html"], capture_output=True)
+    assert done.stdout.strip() == b"set()", done.stderr
