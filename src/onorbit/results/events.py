@@ -159,7 +159,7 @@ class _Sampled:
             changes = self._latches.setdefault(subjects[0], LatchChanges(subjects[0]))
             self._changes += changes.events(piece.time, {quantity: piece["data"] > 0})
         elif quantity == "hardest_contacts":
-            follow("impact", "contacts", "Shapes are in contact", piece["data"].any(axis=1))
+            follow("impact", "contacts", "Shapes are in contact", np.asarray(piece["data"].any(axis=1)))
         elif quantity == "orbit_pose" and self._info.epoch:
             depth = _shadow_depth(datetime.fromisoformat(self._info.epoch), piece.time, KILOMETRE * piece["position"])
             follow("eclipse", "lvlh", "The Earth hides the Sun", depth)

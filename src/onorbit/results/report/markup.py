@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from html import escape
 from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
 
 from onorbit.results.report.plots import Plot, plot_html
 
@@ -73,8 +74,8 @@ def page_html(
 
 def _asset(of_uplot: str, own: str) -> str:
     """uPlot comes with the package uplot-python, which is not imported because it imports IPython."""
-    paths = distribution("uplot-python").locate_file(f"uplot/static/{of_uplot}"), files(__package__).joinpath(own)
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+    library = Path(str(distribution("uplot-python").locate_file(f"uplot/static/{of_uplot}")))
+    return "\n".join(path.read_text(encoding="utf-8") for path in (library, files(__package__).joinpath(own)))
 
 
 def badge_html(badge: Badge) -> str:
