@@ -7,6 +7,7 @@ needs no physics starts at once.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from onorbit.base.collector import collector_paused
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.base.notes import OnorbitWarning
 
@@ -173,7 +174,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'onorbit' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"onorbit.{_MODULES[name]}"), name)
+    with collector_paused():
+        return getattr(importlib.import_module(f"onorbit.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -12,6 +12,7 @@ remembered from one step to the next. All others are parameters or scratch, whic
 Snapshots know a field by its name. One that is renamed keeps the old in `_saved = saved(old="new")`.
 """
 
+import functools
 import inspect
 import typing
 import uuid
@@ -190,12 +191,15 @@ def _get(context: Any, builder: Any, kind: _BlockType, address: Any, name: str) 
     element = context.get_data_type(field.kind.dtype)
     data = builder.load(_pointer(builder, address, field.word, element.as_pointer()))
     shape = [builder.load(_pointer(builder, address, field.word + 1 + axis)) for axis in range(field.kind.ndim)]
-    strides = [_WORD(context.get_abi_sizeof(element))]
+    strides = [_WORD(field.kind.dtype.bitwidth // 8)]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
-    array = context.make_array(field.kind)(context, builder)
-    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
+    model = context.data_model_manager[field.kind]
+    array = model.set(builder, model.get_value_type()(None), data, "data")
+    array = model.set(builder, array, functools.reduce(builder.mul, shape), "nitems")
+    array = model.set(builder, array, strides[-1], "itemsize")
+    array = model.set(builder, array, cgutils.pack_array(builder, shape), "shape")
+    return model.set(builder, array, cgutils.pack_array(builder, strides), "strides")
 
 
 @lower_setattr_generic(_BlockType)

@@ -9,45 +9,64 @@ import typing
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numba
 from llvmlite import ir
 from numba import types
+from numba.core.caching import NullCache
 from numba.core.ccallback import CFunc
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 from onorbit.base.block import numba_type_of
-from onorbit.base.kernel_cache import cache_for
+from onorbit.base.kernel_cache import KernelCache, cache_for
+from onorbit.base.kernel_compiler import KernelCompiler, RoutineDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
+_CALLED_DIRECTLY = {"nopython": True, "no_cfunc_wrapper": True, **_OPTIONS}
+
+
+class _KernelDispatcher(CPUDispatcher):
+    """Its cache and its twin are made on first use, since most kernels of a process have none."""
+
+    @functools.cached_property
+    def _twin(self) -> Any:
+        """Compiled code that calls a kernel gets the same function as a routine."""
+        return routine(self.py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self._twin)
+
+    def compile(self, signature: Any) -> Any:
+        if isinstance(self._cache, NullCache):
+            self._cache = cache_for(self.py_func)
+        return super().compile(signature)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it."""
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    dispatcher._cache = cache_for(function)
-    return dispatcher
+    return _KernelDispatcher(function, {}, {"nogil": True, **_CALLED_DIRECTLY}, KernelCompiler)
 
 
-def routine(function: Function) -> Function:
+def routine(function: Function, **options: Any) -> Function:
     """Compile a function that only other compiled code calls."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return RoutineDispatcher(function, {}, {"no_cpython_wrapper": True, **_CALLED_DIRECTLY, **options}, KernelCompiler)
 
 
 def fused(function: Function) -> Function:
     """A `routine` that may multiply and add in one rounding, for long sums whose last bit does not matter."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"contract"}, **_OPTIONS)(function)
+    return routine(function, fastmath={"contract"})
 
 
 def inlined(function: Function) -> Function:
     """A `routine` so small that it is always merged into its callers."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return routine(function, forceinline=True)
 
 
 def slicing(function: Function) -> Function:
     """A `routine` that returns a view of an array, which Numba allows only where it is merged before being typed."""
-    return numba.njit(inline="always", **_OPTIONS)(function)
+    return routine(function, inline="always", no_cpython_wrapper=False)
 
 
 class Callback:
@@ -62,11 +81,21 @@ class Callback:
     def address(self) -> int:
         hints = typing.get_type_hints(self.function)
         arguments = tuple(numba_type_of(hint) for name, hint in hints.items() if name != "return")
-        compiled = CFunc(self.function, (arguments, types.void), {}, _OPTIONS)
-        compiled._cache = cache_for(self.function)
+        compiled = CFunc(self.function, (arguments, types.void), {}, _OPTIONS, KernelCompiler)
+        compiled._cache = self._cache
         compiled.compile()
         self._compiled.append(compiled)
         return compiled.address
+
+    @property
+    def awaits_cache(self) -> bool:
+        """Whether it is yet to be compiled, and another process could find it by name and store it."""
+        is_named = "<" not in self.function.__qualname__
+        return not self._compiled and is_named and isinstance(self._cache, KernelCache) and self._cache.is_vacant
+
+    @functools.cached_property
+    def _cache(self) -> Any:
+        return cache_for(self.function)
 
 
 @intrinsic

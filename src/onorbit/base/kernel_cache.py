@@ -8,8 +8,11 @@ user's cache, so that a read-only install works.
 import contextlib
 import functools
 import hashlib
+import os
 import pickle
 import re
+import time
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,6 +27,7 @@ from onorbit.base.user_cache import cache_folder
 
 PACKAGE_FOLDER = Path(__file__).parents[1]
 _DIGEST_SIZE = 32
+_IMPORTED_AT = time.time_ns()
 _IMPORT = re.compile(r"^from onorbit((?:\.\w+)*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 
 
@@ -44,10 +48,16 @@ def _read(file: Path, package: Path) -> tuple[bytes, frozenset[Path]]:
     text = file.read_text(encoding="utf-8")
     modules = []
     for dotted, wrapped_names, names in _IMPORT.findall(text):
-        module = package.joinpath(*dotted.split("."))
-        modules += [module, *(module / name for name in re.findall(r"\w+", wrapped_names + names))]
-    candidates = (module.with_suffix(".py") for module in modules)
-    return hashlib.sha256(text.encode()).digest(), frozenset(path for path in candidates if path.is_file())
+        modules += [dotted, *(f"{dotted}.{name}" for name in re.findall(r"\w+", wrapped_names + names))]
+    if file.stat().st_ctime_ns > _IMPORTED_AT and package == PACKAGE_FOLDER:
+        text += uuid.uuid4().hex  # this process may be running the file as it was before
+    return hashlib.sha256(text.encode()).digest(), frozenset(filter(None, (_file(package, name) for name in modules)))
+
+
+@functools.cache
+def _file(package: Path, dotted: str) -> Path | None:
+    path = package / f"{dotted[1:].replace('.', '/')}.py"
+    return path if path.is_file() else None
 
 
 class _Locator(caching._CacheLocator):
@@ -109,6 +119,14 @@ class KernelCache(caching.FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._cache_file = _CheckedFiles(Path(self.cache_path), self._impl.filename_base)
+
+    @property
+    def is_vacant(self) -> bool:
+        """Whether it holds nothing, and can be written."""
+        with contextlib.suppress(OSError):
+            self._impl.locator.ensure_cache_path()
+            return not any(name.startswith(self._impl.filename_base) for name in os.listdir(self.cache_path))
+        return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

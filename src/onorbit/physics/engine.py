@@ -322,7 +322,7 @@ class Engine(Stateful):
         if not self._window_stop:  # not started
             return
         self.revision += 1
-        install(self.scene, components)
+        install(self.scene, components, [work, advance_automatically] if self.long_steps else [work])
         self._doubting = [each for each in components if type(each).new_doubts is not Component.new_doubts]
         self.integrator.step_start = self.scene.state.copy()
         self.integrator.stages.fit(self.scene.state.size)
