@@ -12,11 +12,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import best_times, load, verdict
+from timing import ROOT, best_times, load, released_source, verdict
 
 import onorbit
 
-ROOT, RELEASE = Path(__file__).resolve().parents[1], "c237b89"
 MODELS = Path(os.environ.get("MODELS", ROOT.parent / "shared" / "models")).resolve()
 ROBOTS, SECONDS, TURNS = os.environ.get("ROBOTS", "panda astrobee").split(), 4.0, 3
 
@@ -65,9 +64,8 @@ def main() -> bool:
         print(f"skipped: there is no folder {MODELS}")
         return True
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, stdout=subprocess.PIPE, check=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-        turns = [(times_of(Path(folder, "src")), times_of(ROOT / "src")) for _ in range(TURNS)]
+        old_source = released_source(Path(folder))
+        turns = [(times_of(old_source), times_of(ROOT / "src")) for _ in range(TURNS)]
     passes = []
     for name in turns[0][0]:
         old, new = (min(turn[version][name] for turn in turns) for version in (0, 1))

@@ -1,6 +1,7 @@
 """Shared by the benchmarks: every figure is a ratio of times measured side by side in one run."""
 
 import copy
+import subprocess
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -12,6 +13,15 @@ import mujoco
 import onorbit
 
 Job = Callable[[], object]
+
+ROOT, RELEASE = Path(__file__).resolve().parents[1], "c237b89"
+
+
+def released_source(folder: Path) -> Path:
+    """Write the source of version 0.1 into a folder, and return what to put on Python's path."""
+    archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return folder / "src"
 
 
 def load(path: Path, overrides: Mapping[str, Any] | None = None) -> onorbit.Simulation:
