@@ -1,8 +1,11 @@
+import ctypes
+
+import numba
 import numpy as np
 import pytest
 
 from onorbit.base.block import Block, FloatRows, Floats
-from onorbit.base.kernel import Callback, call, kernel
+from onorbit.base.kernel import Callback, call, kernel, routine
 from onorbit.base.kernel_cache import source_stamp
 from onorbit.base.vec import Vec, cross, load, norm, store
 
@@ -61,3 +64,32 @@ def test_the_cache_stamp_follows_callees_in_other_files(tmp_path, line):
         return source_stamp(package / "a" / "top.py", package)
 
     assert stamp("1", "g = 1", "") == stamp("2", "g = 1", "x = 1") != stamp("3", "g = 2", "")
+
+
+@routine
+def scaled(value, factor):
+    return factor * norm(Vec(value, 0, 0))
+
+
+@kernel
+def tripled(value):
+    return scaled(value, 1) + scaled(value, 2)
+
+
+def test_a_routine_is_compiled_once_for_all_constants():
+    assert tripled(-2.0) == 6
+    assert len(scaled.signatures) == 1
+
+
+@pytest.mark.parametrize("compiler", [kernel, numba.njit])
+def test_kernels_and_routines_can_be_called_with_all_that_they_call(compiler):
+    assert compiler(lambda value: tripled(value) + scaled(value, 4))(-2.0) == 14
+
+
+def test_a_kernel_that_holds_an_address_of_this_process_is_known_by_it():
+    labs = ctypes.CDLL(None).labs
+    labs.argtypes, labs.restype = [ctypes.c_long], ctypes.c_long
+    inner = routine(lambda value: labs(value))
+    outer = kernel(lambda value: inner(value))
+    assert outer(-3) == 3
+    assert outer.overloads[outer.signatures[0]].library.has_dynamic_globals  # which Numba refuses to cache

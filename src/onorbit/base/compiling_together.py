@@ -25,7 +25,7 @@ def compile_together(callbacks: Iterable[Callback]) -> None:
     count = min(os.cpu_count() or 1, _MOST_PROCESSES, len(waiting) // _PER_PROCESS) - 1
     if count < 1:
         return
-    with ThreadPoolExecutor(count) as threads, contextlib.ExitStack() as cleanup:
+    with contextlib.suppress(OSError), ThreadPoolExecutor(count) as threads, contextlib.ExitStack() as cleanup:
         feeding = []
         for _ in range(count):
             process = subprocess.Popen(

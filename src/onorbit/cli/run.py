@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from onorbit.base.collector import collector_paused
 from onorbit.base.errors import InputError
 from onorbit.cli import page
 from onorbit.cli.compile_notice import compile_notice
@@ -86,12 +87,13 @@ def run_scenario(
     network: Network = False,
 ) -> None:
     """Run a scenario, and write its recording and report."""
-    from onorbit.documents.document import parse_override
-    from onorbit.results import checkpoints
-    from onorbit.results import execution as course
-    from onorbit.results.run import checked_duration
-    from onorbit.results.tighter_run import tighter_twin
-    from onorbit.simulation import load
+    with collector_paused():
+        from onorbit.documents.document import parse_override
+        from onorbit.results import checkpoints
+        from onorbit.results import execution as course
+        from onorbit.results.run import checked_duration
+        from onorbit.results.tighter_run import tighter_twin
+        from onorbit.simulation import load
 
     def make() -> "Simulation":
         return load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))

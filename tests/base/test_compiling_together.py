@@ -1,0 +1,52 @@
+import os
+import sys
+import time
+
+import pytest
+
+from onorbit.base.compiling_together import compile_together
+from onorbit.base.kernel import Callback
+from onorbit.physics.hooks import expect_nothing
+
+
+class Slow:
+    """Keeps this process busy for as long as others have work."""
+
+    awaits_cache = True
+
+    def __init__(self, others):
+        self._others = others
+
+    @property
+    def address(self):
+        deadline = time.monotonic() + 120
+        while any(each.awaits_cache for each in self._others) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+
+@pytest.fixture
+def callbacks(tmp_path, monkeypatch):
+    monkeypatch.setenv("ONORBIT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    return [Callback(expect_nothing.function) for _ in range(10)]
+
+
+def was_loaded(callback):
+    return bool(callback.address and callback._compiled[0].cache_hits)
+
+
+def test_another_process_compiles_while_this_one_is_busy(callbacks):
+    compile_together([Slow(callbacks), *callbacks])
+    assert all(map(was_loaded, callbacks))
+
+
+@pytest.mark.parametrize("python", ["false", "no such program"])
+def test_all_is_compiled_though_no_other_process_works(callbacks, monkeypatch, python):
+    monkeypatch.setattr(sys, "executable", python)
+    compile_together(callbacks)
+    assert all(each.address for each in callbacks)
+
+
+def test_no_process_starts_if_it_could_store_nothing(callbacks, tmp_path):
+    (tmp_path / "cache").touch()
+    assert not any(each.awaits_cache for each in callbacks)
