@@ -9,7 +9,7 @@ from scenes import LOW_ORBIT, history, joint, limit, link, robot, rotor
 from scipy.spatial.transform import Rotation
 
 import onorbit
-from onorbit import extend
+from onorbit import InputError, extend
 
 WHEEL = {"name": "z", "axis": [0, 0, 1], "inertia": 0.01, "max_torque": 1, "max_speed": 600}
 
@@ -150,6 +150,19 @@ class Pid(extend.Controller):
     def evaluate(self, time):
         self.integral.derivative = self.goal.value - self.shaft.position
         self.effort.value = self.integral.value - 3 * self.shaft.position - 3 * self.shaft.velocity
+
+
+def test_a_joint_that_a_controller_drives_takes_no_other_mode_until_that_is_off():
+    sim = with_parts(rotor(1.0), {"pid": {"type": Pid}})
+    shaft = sim.joint("craft::j")
+    with pytest.raises(InputError, match="'craft::pid' drives joint 'craft::j' by effort"):
+        shaft.set_position(0.5)
+    sim.advance(2)
+    assert shaft.position == pytest.approx(1 - 5 * math.exp(-2))
+    sim.device("craft::pid").update(active=False)
+    shaft.set_position(0.5)
+    sim.advance(10)
+    assert shaft.position == pytest.approx(0.5)
 
 
 @both_ways

@@ -92,7 +92,7 @@ class Joint:
         limits: Any = [(each.axis.lower, each.axis.upper) for each in coordinates]
         if mode != "position":
             limits = np.outer((law.speed_limits if mode == "velocity" else law.effort_limits)[rows], (-1, 1))
-        return Command(
+        command = Command(
             mode,
             "",
             [each.name for each in coordinates],
@@ -106,6 +106,8 @@ class Joint:
             take_over=partial(self._take_over, mode),
             rest=(lambda: self.position) if mode == "position" else None,
         )
+        self._servos.wired.append((rows, mode, command._drivers))
+        return command
 
     def _take_over(self, mode: Mode) -> None:
         """Put it into a mode, where a trajectory, a brake or another command has it."""

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,7 @@ class Servos(Stateful):
         self._friction = engine.mechanism.model.dof_frictionloss.copy()
         self._retuned = True
         self.command_counts = [0] * count  # so that a giver can tell whether its command still stands
+        self.wired: list[tuple[Sequence[int], Mode, list[Any]]] = []  # rows, and the `_drivers` of a command to them
         self.delay_lines: dict[str, DelayLine] = {}  # by the table that each delays
         self.law = law.ServoLaw(
             mode=np.zeros(count, np.int64),
@@ -118,6 +119,7 @@ class Servos(Stateful):
         if self.law.mode[row] != MODES[mode]:
             if cause := self.why_not_drivable(row):
                 raise InputError(cause)
+            self._refuse_if_wired(row, mode)
             self._tune(row, self.gains(row, mode))
         self._hold(row, MODES[mode], position, self.nearest_velocity(row, velocity), effort)
 
@@ -141,6 +143,14 @@ class Servos(Stateful):
             if self._retuned:
                 self._retuned = False
                 self._declare_gains()
+
+    def _refuse_if_wired(self, row: int, mode: Mode) -> None:
+        """Wires write zero over the commands of other modes, so the joint would be servoed to that."""
+        for rows, wired_mode, drivers in self.wired:
+            for driver, entries in drivers if wired_mode != mode else ():
+                if driver.active and row in (rows[entry] for entry in entries):
+                    cause = f"'{driver.name}' drives joint '{self._coordinates[row].name}' by {wired_mode}"
+                    raise InputError(cause, mend="Switch it off first.")
 
     def _hold(self, row: int, mode: int, position: float, velocity: float, effort: float) -> None:
         servos = self.law
