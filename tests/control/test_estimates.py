@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from onorbit import InputError
+from onorbit import InputError, OnorbitWarning
 from tests.base_craft import ARMED_BUS, BUS, INERTIA, MASS, base, fly
 from tests.scenes import angle_between, link, robot, simulate
 
@@ -99,12 +99,16 @@ def test_an_estimate_coasts_from_its_stamp_and_counts_from_its_observer():
             sim.device("e").write(position=[0, 0, 0], **bad)
 
 
-def test_a_latched_client_rides_on_the_gripper_with_its_assumed_inertia():
+@pytest.mark.parametrize("is_forgotten_at_once", [False, True])
+def test_a_latched_client_rides_on_the_gripper_with_its_assumed_inertia(is_forgotten_at_once):
     spinning = {"angular_velocity": [0, 0, 0.01]}
     gripper = {"grippers": {"hand": {"frame": "base", "position": [6, 0, 0]}}, **spinning}
     sim = believer({"type": "rate_damping", "active": False}, gripper, {"velocity": [0, 0.06, 0], **spinning})
     sim.device("other").write(position=[6, 0, 0], orientation=UNTURNED)
+    if is_forgotten_at_once:
+        sim.device("own").write(position=[0, 0, 0], orientation=UNTURNED, **spinning)
     assert sim.device("craft_hand").capture("client")
+    sim.device("other").update(active=not is_forgotten_at_once)
     navigate(sim, 20)
     inertia = INERTIA[2] + 480 + 6**2 * MASS * 450 / (MASS + 450)
     assert sim.device("c").read().momentum == pytest.approx(0.01 * inertia, rel=1e-4)
@@ -137,3 +141,11 @@ def test_a_streamed_target_with_its_velocity_is_followed_without_lag(period):
         sim.advance(period)
     assert base(sim).position == pytest.approx(120 * velocity, abs=1e-3)
     assert angle_between(base(sim).orientation, Rotation.from_rotvec(120 * spin).as_quat()) < 1e-3
+
+
+def test_latching_a_craft_that_is_not_known_earns_a_warning():
+    sim = believer({"type": "rate_damping"}, {"grippers": {"hand": {"frame": "base", "position": [6, 0, 0]}}})
+    navigate(sim, 1)
+    assert sim.device("craft_hand").capture("client")
+    with pytest.warns(OnorbitWarning, match="at 1 s 'client::hull' was latched while its pose was not known"):
+        sim.advance(11)
