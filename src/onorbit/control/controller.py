@@ -43,7 +43,7 @@ class ControllerKeys(Keys):
     model: str | None = None
     """The model that it controls. By default the only one."""
     rate: PositiveFloat | None = None
-    """How often it runs, in Hz, rounded to whole steps. By default 100 Hz, or that of its thrusters or camera."""
+    """In Hz, rounded to whole steps. By default 100 Hz, that of its thrusters or sensors, or 2 Hz for `b_dot`."""
     active: bool = True
     """Whether it is switched on."""
     estimates: dict[str, Names] = Field(default_factory=dict)

@@ -104,7 +104,7 @@ class EnvironmentKeys(HeadingKeys):
     reflectivity_coefficient: Annotated[float, Field(ge=0, le=2)] = 1.3
     """For solar pressure: 1 absorbs all light, and 2 sends it all straight back."""
     rays: RaysKeys = Field(default_factory=RaysKeys)
-    """The rays by which drag and solar pressure find the surfaces that they load."""
+    """The rays by which drag, solar pressure and plumes find the surfaces that they load."""
     medium: Literal["vacuum", "air", "water"] | None = None
     """What surrounds the models. By default the world's, or vacuum."""
     uniform_gravity: tuple[Component, Component, Component] | None = None
