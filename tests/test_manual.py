@@ -132,3 +132,8 @@ def test_the_readme_lists_every_page():
 def test_the_reference_of_keys_is_that_of_the_schema():
     writer = runpy.run_path(str(ROOT / "docs/write_keys.py"))
     assert writer["PAGE"].read_text() == writer["page_text"](), "Run `make docs`."
+
+
+def test_the_gallery_shows_every_example():
+    examples = {path.parent.name for path in (ROOT / "src/onorbit/examples").glob("*/scenario.yaml")}
+    assert set(re.findall(r"\*\*`(.+?)`\*\*", (ROOT / "docs/examples.md").read_text())) == examples
