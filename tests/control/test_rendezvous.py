@@ -245,9 +245,14 @@ def test_passive_safety_follows_the_centre_of_mass_of_a_craft_that_sloshes():
     sim = meet(craft, requirements=[demand])
     state = eci(sim, "chaser")
     slip = -0.1 * state[3:] / np.linalg.norm(state[3:])
-    sim.state["chaser_fuel_tank.rate"] = Rotation.from_quat(sim.link("chaser::base").state("eci").orientation).inv().apply(slip)
+    sim.state["chaser_fuel_tank.rate"] = (
+        Rotation.from_quat(sim.link("chaser::base").state("eci").orientation).inv().apply(slip)
+    )
     times = np.arange(0, 2 * PERIOD)
-    client, whole = falling(eci(sim, "client"), times[-1]), falling(state + np.append([0, 0, 0], slip * 25 / 250), times[-1])
+    client, whole = (
+        falling(eci(sim, "client"), times[-1]),
+        falling(state + np.append([0, 0, 0], slip * 25 / 250), times[-1]),
+    )
     wanted = np.linalg.norm((whole(times) - client(times))[:3], axis=0).min()
     for _ in range(4):
         sim.advance(1.25)

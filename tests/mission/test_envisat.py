@@ -1,13 +1,12 @@
 """The example `envisat` flies on its sensors alone.
 
 A twin of the mission lives in another truth: both craft are elsewhere and move otherwise, and the client has other
-masses and modes. It is handed the real mission's sensor readings. If any controller, filter or phase read a true state
-or the client's true inertia, the twin's commands would differ from the real ones.
+masses and modes. It is handed the real mission's sensor readings, encoders, fuel gauge and latch switch. If any
+controller, filter or phase read a true state or the client's true inertia, the twin's commands would differ.
 """
 
 import copy
-from dataclasses import dataclass
-from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -19,7 +18,7 @@ from onorbit.documents.document import read_document
 
 PATH = onorbit.example_path("envisat")
 FILTERS = ("stars", "far", "near")
-CONTROLLERS = ("guide", "pilot", "swing", "arm", "detumble", "tug")
+ELLIPSE = {"radial": 40, "cross_track": 30, "phase": 3.14}
 THROTTLED = {"models.chaser.thruster_layout.min_impulse": 0}  # or rounding would decide which valve opens first
 ANOTHER_TRUTH = {
     "models.client.position": [40, 30, -20],
@@ -42,7 +41,7 @@ ANOTHER_TRUTH = {
 
 
 def shortened():
-    """All the phases, but from 130 m, with quick hops, and with a burn that needs next to no turn."""
+    """All the phases, but from 130 m, with quick hops, and with only the start of the last burn's turn."""
     phases = {phase["name"]: dict(phase) for phase in copy.deepcopy(read_document(PATH, Notes()).data["phases"])}
     phases["acquire"]["duration"] = 10
     phases["hop"]["set"]["guide"]["transfer"] = {"position": [-45, 0, 0], "time": 120}
@@ -53,11 +52,7 @@ def shortened():
     return phases, {"models.chaser.start": start, "models.chaser.orientation": [0, 0, 0, 1]}
 
 
-ELLIPSE = {"radial": 40, "cross_track": 30, "phase": 3.14}
-
-
-@dataclass
-class Step:
+class Step(NamedTuple):
     """What the chaser's own sensors gave before a step, and what was commanded for it."""
 
     gauges: np.ndarray  # the encoders and the propellant
@@ -65,6 +60,13 @@ class Step:
     is_latched: tuple[bool, bool]  # before and after a new phase's commands
     commands: np.ndarray
     phase: str
+
+
+class Flight(NamedTuple):
+    sim: onorbit.Simulation
+    steps: list[Step]
+    samples: dict[str, list]  # all that each filter was given
+    wrenches: np.ndarray  # of the thrusters
 
 
 def gauge_rows(sim):
@@ -97,7 +99,7 @@ def flight():
         was_latched = gripper.latched
         sim.advance(sim.step)
         steps.append(Step(gauges, touch, (was_latched, switches[-1]), commands(sim, wrenches), sim.mission.phase))
-    return sim, steps, samples, wrenches
+    return Flight(sim, steps, samples, wrenches)
 
 
 def first_difference(flight, overrides=None):
@@ -108,8 +110,8 @@ def first_difference(flight, overrides=None):
     del phases["grip"]["set"]
     twin = load_quietly(PATH, ANOTHER_TRUTH | THROTTLED | {"phases": list(phases.values())} | (overrides or {}))
     for name, kept in samples.items():
-        take = twin.device(name)._take
-        twin.device(name)._take = lambda *_, take=take, kept=iter(kept): take(*next(kept))
+        take, left = twin.device(name)._take, iter(kept)
+        twin.device(name)._take = lambda *_, take=take, left=left: take(*next(left))
 
     def latch_if(is_latched):
         if is_latched and not twin.device("chaser_gripper").latched:
@@ -123,13 +125,38 @@ def first_difference(flight, overrides=None):
         twin.log("touch", step.touch)
         latch_if(step.is_latched[0])
         twin.advance(twin.step)
-        if twin.mission.phase != step.phase or not np.allclose(commands(twin, wrenches), step.commands, rtol=0, atol=1e-5):
-            print(twin.time, twin.mission.phase, commands(twin, wrenches) - step.commands)
+        if twin.mission.phase != step.phase or not np.allclose(
+            commands(twin, wrenches), step.commands, rtol=0, atol=1e-5
+        ):
             return step.phase
     return None
 
 
+def test_the_chaser_captures_and_detumbles_within_its_limits(flight):
+    mission = flight.sim.mission
+    assert mission.is_complete
+    assert flight.sim.device("chaser_gripper").latched
+    # The quick hops are not safe, and the burn is cut short.
+    assert [one.name for one in mission.verdicts if one.status != "passed"] == ["passive safety", "slowed"]
+    assert all(one.physical for one in mission.verdicts)
+
+
+def test_no_controller_says_that_it_reads_more_than_the_chaser_s_own_gauges(flight):
+    for name in read_document(PATH, Notes()).data["control"]:
+        assert flight.sim.device(name).reads_true <= {f"{part} of chaser" for part in ("joints", "mass", "thrust")}
+
+
 def test_in_another_truth_the_same_readings_give_the_same_commands(flight):
-    print(*flight[0].mission.history, *flight[0].mission.verdicts, *flight[0].notes, sep="\n")
-    print([flight[0].device(one).reads_true for one in (*FILTERS, *CONTROLLERS)])
     assert first_difference(flight) is None
+
+
+@pytest.mark.parametrize(
+    ("leak", "phase"),
+    [
+        ({"control.guide.estimates": {"chaser": ["far"], "client": ["far"]}}, "acquire"),  # its own true attitude
+        ({"control.guide.estimates": {"chaser": ["stars", "far"]}}, "acquire"),  # the client's true place
+        ({"control.detumble.assumed": {}}, "detumble"),  # the client's true inertia
+    ],
+)
+def test_the_twin_shows_up_a_controller_that_reads_the_truth(flight, leak, phase):
+    assert first_difference(flight, leak) == phase

@@ -59,7 +59,9 @@ def test_a_joint_s_command_is_checked_before_the_run(name, command, message):
 
 
 def test_a_glob_commands_the_joints_that_can_take_it_and_a_name_wins():
-    joints = [joint(name, "base", f"on_{name}") for name in "ab"] + [joint("c", "base", "on_c", inner='<mimic joint="a"/>')]
+    joints = [joint(name, "base", f"on_{name}") for name in "ab"] + [
+        joint("c", "base", "on_c", inner='<mimic joint="a"/>')
+    ]
     xml = robot(*map(link, ("base", "on_a", "on_b", "on_c")), *joints)
     sim = simulate(xml, phases=[{"name": "it", "set": {"craft::b": {"velocity": -0.1}, "craft::*": {"velocity": 0.2}}}])
     sim.advance(5)

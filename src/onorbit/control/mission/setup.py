@@ -60,7 +60,9 @@ def _joint_commands(context: DeviceContext, pattern: str, others: Collection[str
         causes[name] = "" if can_brake else context.servos.why_not_drivable(row) or ""
     if all(causes.values()):
         raise InputError(next(iter(causes.values())), context.where(*at))
-    return [_joint_command(context.joints[name], keys) for name, cause in causes.items() if not (cause or name in others)]
+    return [
+        _joint_command(context.joints[name], keys) for name, cause in causes.items() if not (cause or name in others)
+    ]
 
 
 def _joint_command(joint: Joint, keys: JointCommandKeys) -> Action:

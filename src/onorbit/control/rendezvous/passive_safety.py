@@ -28,7 +28,7 @@ class PairProbe(Probe):
 
 @routine
 def _falling(scene: Scene, frame: TrackedFrame) -> tuple[Vec, Vec]:
-    """A model's own frame sways with its slosh and modes, and a sway of 1 mm/s would count as a drift of 18 m an orbit."""
+    """A model's own frame sways with its slosh and modes. Each mm/s of that would drift it by 18 m in a low orbit."""
     found = locate_frame(scene, frame)
     shift, slip = sway_of(scene, frame.body) if is_own_frame(frame.body) else (Vec(0, 0, 0), Vec(0, 0, 0))
     return found.position + shift, found.velocity + slip
