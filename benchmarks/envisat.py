@@ -1,7 +1,7 @@
 """The sweep of the example `envisat`: how often the whole mission succeeds, and how fast it runs.
 
 The speed is the simulated time of all runs over the CPU time of all processes, so it includes loading and the sweep's
-own work. Give a folder to keep the sweep and its report.
+own work. Name a new folder to keep the sweep and its report.
 """
 
 import os
@@ -22,6 +22,7 @@ def cpu_time() -> float:
 
 def main(folder: str) -> int:
     load(onorbit.example_path("envisat")).advance(1)  # compiles
+    os.makedirs(folder)  # one that held runs would be resumed, and seem faster
     began = cpu_time()
     result = onorbit.sweep("envisat", folder, workers=1)
     seconds, rows = cpu_time() - began, result.table.to_pylist()

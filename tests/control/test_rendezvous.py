@@ -228,11 +228,11 @@ def test_a_craft_with_only_wheels_and_an_engine_raises_its_orbit():
     assert sim.model("chaser").elements.semi_major_axis == pytest.approx(1 / (2 / 7143e3 - speed**2 / MU), abs=1)
 
 
-def test_a_burn_ends_though_each_command_fires_several_least_pulses():
+def test_a_burn_does_not_hunt_though_each_command_fires_several_least_pulses():
     layout = LAYOUT | {"pwm_frequency": 4, "min_impulse": 0.05}
-    for size in (0.0151, 0.0158, 0.0165):
+    for size in (0.0154, 0.0158, 0.0162):
         sim = meet({"position": [0, -500, 0], "thruster_layout": layout}, {"rate": 1, "burn": [0, size, 0]})
-        sim.advance(30)
+        sim.advance(8)
         assert sim.device("c").read().burns_left == 0
         assert abs(sim.device("c").read().delta_v_left) <= 2 * 4 * 0.05 / MASS
 

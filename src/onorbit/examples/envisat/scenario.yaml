@@ -12,6 +12,7 @@ orbit:
   inclination: 98.4           # degrees: Sun-synchronous
   type: numerical
   time_start: 2026-03-20T12:00:00
+  publish_rate: 0.1
 
 environment:
   gravity: j2
@@ -40,7 +41,7 @@ models:
                 stiffness: [2.0e4, 5.0e4], damping: [1.0e3, 1.0e4]}
     tanks:
       - {name: fuel, propellant: 500, position: [-0.2, 0, 0], radius: 0.55,
-         slosh: {mass_fraction: 0.3, frequency: 0.08, damping_ratio: 0.05}}
+         slosh: {mass_fraction: 0.3, frequency: 0.2, damping_ratio: 0.05}}
     thruster_layout: {type: corners, size: [2.2, 2, 2], max_thrust: 110, specific_impulse: 290,
                       pwm_frequency: 4, min_impulse: 0.5,
                       plume: &plume {gamma: 1.3, limit_angle: 0.8}}
@@ -103,6 +104,7 @@ control:                      # `phases` switches these on and off, and gives th
     type: rendezvous
     active: false
     rate: 4
+    client: client
     thrusters: *small
     engine: tow_*
     pointing_tolerance: 0.15
@@ -185,3 +187,5 @@ requirements:                 # these judge the truth. The array's tip sweeps a 
 
 recording:
   rate: 1                     # Hz
+  rates: {/gravityGradient/*: 0.1, /drag/*: 0.1, /chaser/imu: 1}
+  exclude: [/tf, /*_drive/twist, /*_drive/friction, /*_drive/motor_*]
