@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 import onorbit
 from tests.control.test_flexible_arm import BEAM, STEP_ASIDE
 from tests.control.test_flexible_arm import craft as bending_craft
-from validation.control_scenes import BENT, arm, controlled
+from validation.control_scenes import BENT, arm, controlled, servicer
 
 CANADARM = Path("/work/shared/models/canadarm2/canadarm_description")
 ANYWHERE = {"distance": 100, "angle": 4}
@@ -216,3 +216,70 @@ def test_a_payload_s_target_waits_for_the_latch():
     assert sim.device("craft_grip").capture("module::body")
     assert warnings_of(sim, 80) == []
     assert max(miss(sim, "module::body", target)) < 1e-3
+
+
+def berthing_on_estimates(module=MODULE, mass=9000):
+    """A floating crane, which knows its own attitude and the module's pose only as they are written."""
+    model = crane(mass=1600, inertia=(900, 1100, 1100), grippers={"grip": {"frame": "hand"}})
+    at = pose_of(simulate(model), "craft::hand")
+    pose = {key: at[key] for key in ("position", "orientation")}
+    arm = {"type": "task_space", "model": "craft", "hand": "module::body", "rate": 20, "estimates": {"module": "seen"}}
+    arm["assumed"] = {"module": {"mass": mass, "inertia": [2e4, 4e4, 4e4], "center": [0, 0, 2.3]}}
+    control = {"seen": {"type": "estimate", "model": "module"}, "arm": arm}
+    sim = simulate(model, {"name": "module", "xml": module, **pose}, control=control, step=0.05, tolerance=1e-5)
+    sim.device("seen").write(**pose | {"position": np.add(pose["position"], [0, 0.01, 0])})
+    assert sim.device("craft_grip").capture("module::body")
+    return sim
+
+
+def test_a_payload_is_berthed_on_estimates_and_misses_by_their_error():
+    sim = berthing_on_estimates()
+    target = pose_of(sim, "module::body", (-0.5, 0.4, 0.3), frame="craft::base")
+    sim.device("arm").update(target=target)
+    sim.advance(sim.device("arm").read().time_left + 30)
+    found = pose_of(sim, "module::body", frame="craft::base")["position"]
+    assert np.subtract(found, target["position"]) == pytest.approx([0, -0.01, 0], abs=1e-3)
+    assert "lost" not in notes_text(sim)
+
+
+def test_default_gains_and_limits_follow_the_assumed_load_and_not_the_true_one():
+    def chosen(*given):
+        sim = berthing_on_estimates(*given)
+        sim.advance(0.1)
+        sim.device("arm").update(target=pose_of(sim, "craft::hand", (0.5, 0, 0)))
+        return [
+            sim.device("arm").read().time_left,
+            *sim.device("arm").gains.values(),
+            sim.joint("craft::j1").gains["p"],
+        ]
+
+    usual = chosen()
+    assert chosen(robot(link("body", 100, (20, 40, 40)))) == pytest.approx(usual, rel=1e-3)
+    assert chosen(MODULE, 90)[-1] < 0.7 * usual[-1]
+
+
+@pytest.mark.parametrize("level", ["acceleration", "force"])
+def test_an_arm_stows_its_payload_whatever_the_errors_and_jumps_of_its_base_s_estimate(level):
+    model = servicer(grippers={"grip": {"frame": "hand"}}, angular_velocity=[0.02, 0.03, 0])
+    at = pose_of(simulate(model), "craft::hand")
+    load = {"name": "load", "xml": robot(link("body", 300, (60, 80, 100), (0, 0.1, 0.6))), "position": at["position"]}
+    arm = {"type": "task_space", "model": "craft", "hand": "load::body", "level": level, "rate": 20}
+    control = {"own": {"type": "estimate", "model": "craft"}, "arm": arm | {"estimates": {"craft": "own"}}}
+    sim = simulate(model, load | {"orientation": at["orientation"]}, control=control, step=0.05)
+    random, misses = np.random.default_rng(1), []
+
+    def navigate(sim):
+        own = sim.link("craft::base").state("world")
+        velocity, spin = own.velocity + random.normal(0, 0.01, 3), own.angular_velocity
+        sim.device("own").write(
+            position=own.position + 5, orientation=own.orientation, velocity=velocity, angular_velocity=spin
+        )
+
+    sim.attach_controller(navigate, rate=5)
+    assert sim.device("craft_grip").capture("load::body")
+    target = pose_of(sim, "load::body", (-0.15, 0.2, 0.1), (0, 0.2, 0.1), "craft::base")
+    sim.device("arm").update(target=target)
+    for _ in range(20):
+        sim.advance(1)
+        misses.append(max(miss(sim, "load::body", target)))
+    assert max(misses[-8:]) < 1e-4

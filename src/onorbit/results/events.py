@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from onorbit.base.arrays import Array
 from onorbit.base.events import Event, EventKind
-from onorbit.base.verdicts import NOT_PHYSICAL, PhaseSpan
+from onorbit.base.verdicts import NOT_PHYSICAL, PhaseSpan, is_judged_early
 from onorbit.environment.sun import sun_position
 from onorbit.model.description import SCOPE
 from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE
@@ -61,9 +61,9 @@ def _mission_events(outcome: Outcome) -> Iterator[Event]:
     for phase in outcome.phases:
         yield phase_event(phase, outcome.end_time if phase.end is None else phase.end)
     for one in outcome.verdicts:
-        if one.status == "failed" and one.time is not None:
-            how = "misses" if one.value is None else f"is at its worst, {one.value:.4g}, against"
-            yield Event(one.time, "requirement", one.name, f"“{one.name}” {how} its demand: {one.demand}.")
+        if one.status == "failed" and one.time is not None and not is_judged_early(one, outcome):
+            worst = "" if one.value is None else f" Its worst value is {one.value:.4g}, at this time."
+            yield Event(one.time, "requirement", one.name, f"“{one.name}” fails its demand: {one.demand}.{worst}")
 
 
 def _impacts(loads: RunLoads) -> Iterator[Event]:
@@ -95,7 +95,7 @@ class _Span:
 
 
 class _Spans:
-    """When something held, from a margin that is positive then, or from flags. It is given them piece by piece."""
+    """When something held: from flags, or to 0.1 s from a margin that is positive then. They come piece by piece."""
 
     def __init__(self, gap: float) -> None:
         self._gap, self._spans = gap, list[_Span]()
@@ -109,8 +109,9 @@ class _Spans:
         time, margin = np.append(self._last[0], time), np.append(self._last[1], margin).astype(float)
         self._last, holds = (time[-1], margin[-1]), margin > 0
         before = np.flatnonzero(np.diff(holds))
-        share = 1.0 if is_flag else margin[before] / (margin[before] - margin[before + 1])
-        changes = time[before] + share * (time[before + 1] - time[before])
+        share = margin[before] / (margin[before] - margin[before + 1])
+        seconds = share * (time[before + 1] - time[before])
+        changes = time[before + 1] if is_flag else np.minimum(time[before] + seconds.round(1), time[before + 1])
         edges = [*time[:1][holds[:1]].tolist(), *changes.tolist(), *time[-1:][holds[-1:]].tolist()]
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             if self._spans and start - self._spans[-1].end <= self._gap:
@@ -120,11 +121,12 @@ class _Spans:
 
     def events(self, kind: EventKind, subject: str, opening: str) -> Iterator[Event]:
         for span in self._spans:
-            length = f"for {span.seconds:.4g} s"
+            is_first = self.holds_first and span is self._spans[0]
+            length = f"for {'the first ' * is_first}{span.seconds:,.5g} s"
             if span.seconds < 0.999 * (span.end - span.start):
-                length = f"on and off, for {span.seconds:.3g} s of the next {span.end - span.start:.4g} s"
+                length = f"on and off, for {span.seconds:,.5g} s of the next {span.end - span.start:,.5g} s"
             elif self._last and span.end == self._last[0] and self._last[1] > 0:
-                length = "throughout" if self.holds_first and span is self._spans[0] else "until the end"
+                length = "throughout" if is_first else "until the end"
             yield Event(span.start, kind, subject, f"{opening} {length}.", span.end)
 
 
@@ -157,13 +159,13 @@ class _Sampled:
             changes = self._latches.setdefault(subjects[0], LatchChanges(subjects[0]))
             self._changes += changes.events(piece.time, {quantity: piece["data"] > 0})
         elif quantity == "hardest_contacts":
-            follow("impact", "contacts", "Shapes are in contact", piece["data"].any(axis=1))
+            follow("impact", "contacts", "Shapes are in contact", np.asarray(piece["data"].any(axis=1)))
         elif quantity == "orbit_pose" and self._info.epoch:
             depth = _shadow_depth(datetime.fromisoformat(self._info.epoch), piece.time, KILOMETRE * piece["position"])
             follow("eclipse", "lvlh", "The Earth hides the Sun", depth)
         elif quantity == STATUS_QUANTITY and "saturated" in subjects:
             name, status = controller_name(piece), dict(zip(subjects, piece["values"].T, strict=True))
-            opening = f"The actuators give less than the controller {name} wants"
+            opening = f"The actuators of the controller {name} are saturated"
             follow("saturation", name, opening, (status["saturated"] > 0) & (status["active"] > 0))
         elif quantity in _LIMITED:
             (field, opening), limits = _LIMITED[quantity], self._info._limits.get(quantity, {})

@@ -107,6 +107,9 @@ def locate_own_frame(scene: Scene, code: int) -> tuple[Vec, Vec, float, Vec, Vec
         own, center = bodies.mass[body] + LEAST_MASS, load(bodies.center[body], 0)
         mass, moment = mass + own, moment + own * (center - origin)
         momentum += own * point_velocity(bodies, body, center)
+    for host in range(scene.inner_bodies.size):  # slosh and modes
+        if first <= scene.inner_bodies[host] < _end_of_craft(scene, first):
+            moment, momentum = moment + load(scene.inner[host], MOMENT), momentum + load(scene.inner[host], LINEAR)
     position, velocity = origin + moment / mass, momentum / mass
     reference = vector(table, ORBIT_POSITION)
     r, v = reference + position, vector(table, ORBIT_VELOCITY) + velocity
@@ -115,20 +118,6 @@ def locate_own_frame(scene: Scene, code: int) -> tuple[Vec, Vec, float, Vec, Vec
     else:
         imaginary, real, spin = _orbital_axes(kind_of(code), r, v, _across(slopes(table, ORBIT_VELOCITY), reference))
     return position, imaginary, real, velocity, spin
-
-
-@routine
-def sway_of(scene: Scene, code: int) -> tuple[Vec, Vec]:
-    """Return how far modes and slosh put the true centre of mass from the frame's origin, and the rate of that."""
-    first = origin_body(code)
-    end, moment, momentum = _end_of_craft(scene, first), Vec(0, 0, 0), Vec(0, 0, 0)
-    for host in range(scene.inner_bodies.size):
-        if first <= scene.inner_bodies[host] < end:
-            moment, momentum = moment + load(scene.inner[host], MOMENT), momentum + load(scene.inner[host], LINEAR)
-    mass = LEAST_MASS
-    for body in range(first, end):
-        mass += scene.bodies.mass[body]
-    return moment / mass, momentum / mass
 
 
 @kernel
