@@ -41,7 +41,7 @@ models:
                 stiffness: [2.0e4, 5.0e4], damping: [1.0e3, 1.0e4]}
     tanks:
       - {name: fuel, propellant: 500, position: [-0.2, 0, 0], radius: 0.55,
-         slosh: {mass_fraction: 0.3, frequency: 0.2, damping_ratio: 0.05}}
+         slosh: {mass_fraction: 0.3, frequency: 0.2, damping_ratio: 0.1}}
     thruster_layout: {type: corners, size: [2.2, 2, 2], max_thrust: 110, specific_impulse: 290,
                       pwm_frequency: 4, min_impulse: 0.5,
                       plume: &plume {gamma: 1.3, limit_angle: 0.8}}
@@ -96,7 +96,8 @@ control:                      # `phases` switches these on and off, and gives th
     <<: &flies {<<: *believes, type: flight, active: false, rate: 4, thrusters: *small,
                 gains: {bandwidth: 0.4, position_bandwidth: 0.2, max_torque: 40}}
   # This one holds a point 28 m ahead of the chaser on the client, so any turn takes the chaser round it at that range.
-  swing: {<<: *flies, point: [28, 0, 0], target: {frame: client, angular_speed: 0.02, angular_acceleration: 0.002}}
+  swing: {<<: *flies, point: [28, 0, 0], target: {frame: client, angular_speed: 0.02, angular_acceleration: 0.002},
+          gains: {bandwidth: 0.25, position_bandwidth: 0.1, max_torque: 40}}   # higher ones would feed the slosh
   arm: {<<: *believes, type: task_space, active: false, hand: hand, rate: 4, gains: {bandwidth: 0.8}}
   detumble: {<<: *believes, type: rate_damping, active: false, rate: 4, thrusters: *small, gains: {bandwidth: 0.04, max_torque: 70}}
   tug:                        # gentle, since all its force and torque pass through the arm
