@@ -93,6 +93,16 @@ def test_a_brief_manoeuvre_gets_a_closer_look(tmp_path):
     assert 53.5 < end < 55
 
 
+def test_the_closer_look_has_all_of_a_manoeuvre_in_a_long_run(tmp_path):
+    points = [{"time": 702.3, "positions": [0]}, {"time": 703.3, "positions": [0.5]}]
+    model = {"xml": rotor(), "servos": {"j": {}}, "trajectories": [{"joints": ["j"], "points": points}]}
+    page = report_of(tmp_path, model, duration=1700, step=0.1, recording={"topics": ["/joint_states"]})
+    [caption] = page.xpath("//section[h2='While the joints move']/p/text()")
+    start, end = map(float, re.match(r"From (\S+) to (\S+) s", caption).groups())
+    assert 698 < start < 702.4
+    assert 703.2 < end < 708
+
+
 def test_many_rockets_are_summed_and_each_has_its_impulse(tmp_path):
     thrusters = [rocket(f"r{number}", pwm_frequency=10) for number in range(5)]
     sim = load_quietly(write_scenario(tmp_path, {"xml": BOX, "thrusters": thrusters}))

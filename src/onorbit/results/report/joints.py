@@ -70,7 +70,9 @@ def _brief_motion(tracks: Tracks) -> tuple[float, float] | None:
     if not _LEAST_TRAVEL < travel < np.inf:
         return None
     has_begun, has_not_ended = (np.abs(positions - positions[end]) > _STILL * travel for end in (0, -1))
-    start, end, first, last = times[has_begun].min(), times[has_not_ended].max(), times[0, 0], times[-1, 0]
+    # A long run keeps few points, so the motion reaches to the still ones on both sides.
+    before, after = np.nonzero(has_begun)[0][0] - 1, np.nonzero(has_not_ended)[0][-1] + 1
+    start, end, first, last = times[before].min(), times[after].max(), times[0, 0], times[-1, 0]
     if not 0 < end - start < _BRIEF * (last - first):
         return None
     margin = _MARGIN * (end - start)
