@@ -52,6 +52,17 @@ def test_export_writes_a_picture_into_the_run(run):
         assert red_height(np.asarray(picture)) > 0.5
 
 
+def test_a_video_s_trails_begin_where_it_does(run, tmp_path):
+    shot = "--size 400x400 --start 1.5 --speed 5 --zoom 0.4 --azimuth 0 --elevation 0"
+    counts = []
+    for name in ("a.png", "a.gif"):
+        command("view", run, "--save", tmp_path / name, *shot.split())
+        with Image.open(tmp_path / name) as first:
+            counts.append((np.abs(np.asarray(first.convert("RGB"), int) - rgb(PALETTE[1])).max(axis=2) < 20).sum())
+    assert counts[0] > 20
+    assert counts[1] < 5
+
+
 def test_a_trail_follows_the_tip_except_where_something_hides_it(run, tmp_path):
     def trail_from(azimuth):
         path = tmp_path / f"{azimuth}.png"

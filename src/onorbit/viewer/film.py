@@ -108,11 +108,12 @@ def _frames(
     painter = Painter(scene.facts, _actors(timeline), pinhole_rays(width, height, _HALF_WIDTH), notes)
     for note in notes:
         warnings.warn(str(note), OnorbitWarning, stacklevel=2)
+    since = float(times[0]) if len(times) > 1 else None  # a picture shows all that led to it
     for moment in map(timeline.at, times):
         in_world = viewpoint.in_world(timeline, moment) @ camera
         poses = _poses(timeline, moment, out_of_sight=in_world @ Pose((0.0, 0.0, -1e7)))
         frame = Image.fromarray(painter.paint(moment, in_world, poses))
-        paths = (trails.until(moment.time, viewpoint.axes == "lvlh") - in_world.position) @ in_world.rotation
+        paths = (trails.until(moment.time, viewpoint.axes == "lvlh", since) - in_world.position) @ in_world.rotation
         draw_lines(frame, paths, painter.can_see(paths), trails.colors, _HALF_WIDTH)
         yield moment, frame
 

@@ -24,9 +24,10 @@ class Trails:
         self._points = np.reshape([points[row] for row in self._links], (-1, 3))
         self.colors = [rgb(PALETTE[number % len(PALETTE)]) for number in range(len(self._links))]
 
-    def until(self, time: float, in_lvlh: bool) -> Array:
+    def until(self, time: float, in_lvlh: bool, since: float | None = None) -> Array:
         """Return (points, trails, 3) in world. A path in lvlh has turned with that frame since it was travelled."""
-        series, times = self._timeline.series, np.linspace(self._timeline.span[0], time, POINTS)
+        series = self._timeline.series
+        times = np.linspace(self._timeline.span[0] if since is None else since, time, POINTS)
         if not self._links:
             return np.empty((POINTS, 0, 3))
         poses = self._timeline.poses(times, self._links)
