@@ -189,4 +189,4 @@ requirements:                 # these judge the truth. The array's tip sweeps a 
 recording:
   rate: 1                     # Hz
   rates: {/gravityGradient/*: 0.1, /drag/*: 0.1, /chaser/imu: 1}
-  exclude: [/tf, /*_drive/twist, /*_drive/friction, /*_drive/motor_*]
+  exclude: [/tf, /*_drive/twist, /*_drive/friction, /*_drive/motor_*, /*_tank/pressure]
