@@ -72,7 +72,7 @@ def test_it_faces_a_drifting_craft_while_it_flies_round_it():
 
 
 def test_a_long_turn_to_face_a_craft_does_not_overshoot():
-    """A critically damped loop never crosses its goal. An integral wound up on the way would take it over 0.1 rad past."""
+    """A critically damped loop never crosses its goal. A wound-up integral would take it 0.1 rad past."""
     controller = {"type": "attitude", "facing": {"frame": "craft1"}, "gains": {"bandwidth": 0.1}}
     sim = fly(controller, others=[{"xml": BUS, "position": [0, 100, 0]}])
     for _ in range(40):

@@ -155,6 +155,11 @@ class BaseController(Controller):
             text = f"it finds no mode that the base of '{self._model}' feels, so it does nothing for now"
             self._context.parts.notes.add("info", text, self._context.where(self.name, key))
 
+    @property
+    def gains(self) -> dict[str, float]:
+        """Those in use now, by their keys."""
+        raise NotImplementedError
+
     def _tune(self) -> None:
         if self._tunes:
             self._tuning.tune()

@@ -12,7 +12,7 @@ orbit:
   inclination: 98.4           # degrees: Sun-synchronous
   type: numerical
   time_start: 2026-03-20T12:00:00
-  publish_rate: 0.1
+  publish_rate: 0.1           # Hz
 
 environment:
   gravity: j2
@@ -27,13 +27,13 @@ models:
 
   - name: chaser
     file: chaser.urdf.xacro
-    # Off the plane, so that no hop that is cut short crosses the client's line of flight.
+    # Off the plane, so that a hop that is cut short passes beside the client.
     start: {client: client, position: [0, -8000, -150], curvilinear: true}
     orientation: [0, 0, 0.70710678, 0.70710678]
     joint_positions: {shoulder_pitch: 0.6, elbow: -1.8, wrist_pitch: 1.2}
     drives: {"*": {gear_ratio: 160, motor_inertia: 2.0e-4}}
     brakes: "*"
-    servos: {"*": {mode: velocity, p: 8000, i: 8000}}   # given, since the defaults would follow the true load
+    servos: {"*": {mode: velocity, p: 8000, i: 8000}}
     links:
       hand: {contact: {stiffness: 2.0e4, restitution: 0.3, friction: 0.3}}
     grippers:                                 # it closes once it touches the ring, and gives a little
