@@ -102,7 +102,7 @@ def test_ros_and_a_slider_command_it(scenario):
 
     live = Watched(sim)
     [slider] = live.setpoints
-    assert (slider.folder, slider.name, slider.limits, slider.value) == (
+    assert (slider.folder, slider.name, slider.limits, live.commands.setpoints[0].value) == (
         "tug: reel speed (m/s)",
         "speed",
         (-0.5, 0.5),

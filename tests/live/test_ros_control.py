@@ -62,8 +62,10 @@ class Operator:
 @pytest.fixture
 def operate(peers, fly, tmp_path):
     def operate(script, **keys):
+        user = Operator(peers)  # it listens before the run first looks for subscribers
+
         def whole():
-            yield from script(Operator(peers))
+            yield from script(user)
             finished.append(True)
             yield from peers.answer("/set_simulation_state", state={"state": 3})
 

@@ -126,7 +126,8 @@ class Imu(SensorDevice):
         true[:, 3:6] = in_own_axes(attitude, motions.acceleration + motions.channel - falling)
         if sums is not None:
             spans, axes = sums[:, SPAN, None], sums[:, AXES:FIRST_PLACE].reshape(-1, 3, 3)
-            falling += self._free_fall(time - spans[:, 0], sums[:, FIRST_PLACE:FIRST_ORIGIN], sums[:, FIRST_ORIGIN:])
+            origin = np.where(spans > 0, sums[:, FIRST_ORIGIN:], motions.orbit[:, POSITION])  # 0.1 stored no sums
+            falling += self._free_fall(time - spans[:, 0], sums[:, FIRST_PLACE:FIRST_ORIGIN], origin)
             gained = sums[:, GAIN:AXES] - (axes * falling[:, :, None]).sum(axis=1) / 2
             np.divide(np.hstack([sums[:, TURN:GAIN], gained]), spans, out=true[:, :6], where=spans > 0)
         read = saturated(self._noisy(time, true), true, *self._ranges)
