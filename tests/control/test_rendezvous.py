@@ -164,11 +164,11 @@ def test_a_craft_with_only_wheels_and_an_engine_raises_its_orbit():
     assert sim.model("chaser").elements.semi_major_axis == pytest.approx(1 / (2 / 7143e3 - speed**2 / MU), abs=1)
 
 
-def test_a_burn_ends_though_each_command_fires_several_least_pulses():
+def test_a_burn_does_not_hunt_though_each_command_fires_several_least_pulses():
     layout = LAYOUT | {"pwm_frequency": 4, "min_impulse": 0.05}
-    for size in (0.0151, 0.0158, 0.0165):
+    for size in (0.0154, 0.0158, 0.0162):
         sim = meet({"position": [0, -500, 0], "thruster_layout": layout}, {"rate": 1, "burn": [0, size, 0]})
-        sim.advance(30)
+        sim.advance(8)
         assert sim.device("c").read().burns_left == 0
         assert abs(sim.device("c").read().delta_v_left) <= 2 * 4 * 0.05 / MASS
 
@@ -181,9 +181,14 @@ def test_passive_safety_follows_the_centre_of_mass_of_a_craft_that_sloshes():
     sim = meet(craft, requirements=[demand])
     state = eci(sim, "chaser")
     slip = -0.1 * state[3:] / np.linalg.norm(state[3:])
-    sim.state["chaser_fuel_tank.rate"] = Rotation.from_quat(sim.link("chaser::base").state("eci").orientation).inv().apply(slip)
+    sim.state["chaser_fuel_tank.rate"] = (
+        Rotation.from_quat(sim.link("chaser::base").state("eci").orientation).inv().apply(slip)
+    )
     times = np.arange(0, 2 * PERIOD)
-    client, whole = falling(eci(sim, "client"), times[-1]), falling(state + np.append([0, 0, 0], slip * 25 / 250), times[-1])
+    client, whole = (
+        falling(eci(sim, "client"), times[-1]),
+        falling(state + np.append([0, 0, 0], slip * 25 / 250), times[-1]),
+    )
     wanted = np.linalg.norm((whole(times) - client(times))[:3], axis=0).min()
     for _ in range(4):
         sim.advance(1.25)

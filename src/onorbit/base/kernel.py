@@ -40,7 +40,7 @@ class _KernelDispatcher(CPUDispatcher):
 
     def compile(self, signature: Any) -> Any:
         if isinstance(self._cache, NullCache):
-            self._cache = cache_for(self.py_func)
+            self._cache: Any = cache_for(self.py_func)
         return super().compile(signature)
 
 

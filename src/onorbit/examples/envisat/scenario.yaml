@@ -12,6 +12,7 @@ orbit:
   inclination: 98.4           # degrees: Sun-synchronous
   type: numerical
   time_start: 2026-03-20T12:00:00
+  publish_rate: 0.1           # Hz
 
 environment:
   gravity: j2
@@ -26,13 +27,13 @@ models:
 
   - name: chaser
     file: chaser.urdf.xacro
-    # Off the plane, so that no hop that is cut short crosses the client's line of flight.
+    # Off the plane, so that a hop that is cut short passes beside the client.
     start: {client: client, position: [0, -8000, -150], curvilinear: true}
     orientation: [0, 0, 0.70710678, 0.70710678]
     joint_positions: {shoulder_pitch: 0.6, elbow: -1.8, wrist_pitch: 1.2}
     drives: {"*": {gear_ratio: 160, motor_inertia: 2.0e-4}}
     brakes: "*"
-    servos: {"*": {mode: velocity, p: 8000, i: 8000}}   # given, since the defaults would follow the true load
+    servos: {"*": {mode: velocity, p: 8000, i: 8000}}
     links:
       hand: {contact: {stiffness: 2.0e4, restitution: 0.3, friction: 0.3}}
     grippers:                                 # it closes once it touches the ring, and gives a little
@@ -40,7 +41,7 @@ models:
                 stiffness: [2.0e4, 5.0e4], damping: [1.0e3, 1.0e4]}
     tanks:
       - {name: fuel, propellant: 500, position: [-0.2, 0, 0], radius: 0.55,
-         slosh: {mass_fraction: 0.3, frequency: 0.08, damping_ratio: 0.05}}
+         slosh: {mass_fraction: 0.3, frequency: 0.2, damping_ratio: 0.1}}
     thruster_layout: {type: corners, size: [2.2, 2, 2], max_thrust: 110, specific_impulse: 290,
                       pwm_frequency: 4, min_impulse: 0.5,
                       plume: &plume {gamma: 1.3, limit_angle: 0.8}}
@@ -95,7 +96,8 @@ control:                      # `phases` switches these on and off, and gives th
     <<: &flies {<<: *believes, type: flight, active: false, rate: 4, thrusters: *small,
                 gains: {bandwidth: 0.4, position_bandwidth: 0.2, max_torque: 40}}
   # This one holds a point 28 m ahead of the chaser on the client, so any turn takes the chaser round it at that range.
-  swing: {<<: *flies, point: [28, 0, 0], target: {frame: client, angular_speed: 0.02, angular_acceleration: 0.002}}
+  swing: {<<: *flies, point: [28, 0, 0], target: {frame: client, angular_speed: 0.02, angular_acceleration: 0.002},
+          gains: {bandwidth: 0.25, position_bandwidth: 0.1, max_torque: 40}}   # higher ones would feed the slosh
   arm: {<<: *believes, type: task_space, active: false, hand: hand, rate: 4, gains: {bandwidth: 0.8}}
   detumble: {<<: *believes, type: rate_damping, active: false, rate: 4, thrusters: *small, gains: {bandwidth: 0.04, max_torque: 70}}
   tug:                        # gentle, since all its force and torque pass through the arm
@@ -103,6 +105,7 @@ control:                      # `phases` switches these on and off, and gives th
     type: rendezvous
     active: false
     rate: 4
+    client: client
     thrusters: *small
     engine: tow_*
     pointing_tolerance: 0.15
@@ -185,3 +188,5 @@ requirements:                 # these judge the truth. The array's tip sweeps a 
 
 recording:
   rate: 1                     # Hz
+  rates: {/gravityGradient/*: 0.1, /drag/*: 0.1, /chaser/imu: 1}
+  exclude: [/tf, /*_drive/twist, /*_drive/friction, /*_drive/motor_*, /*_tank/pressure]
