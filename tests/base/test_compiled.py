@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from onorbit.base.block import Block, FloatRows, Floats
-from onorbit.base.kernel import Callback, call, kernel, routine
+from onorbit.base.kernel import Callback, call, fused, inlined, kernel, routine
 from onorbit.base.kernel_cache import source_stamp
 from onorbit.base.vec import Vec, cross, load, norm, store
 
@@ -66,27 +66,46 @@ def test_the_cache_stamp_follows_callees_in_other_files(tmp_path, line):
     assert stamp("1", "g = 1", "") == stamp("2", "g = 1", "x = 1") != stamp("3", "g = 2", "")
 
 
-@routine
-def scaled(value, factor):
-    return factor * norm(Vec(value, 0, 0))
+@pytest.fixture
+def ours(monkeypatch):
+    """A test's functions are then compiled as the package's are, but not cached."""
+    monkeypatch.setattr("onorbit.base.kernel.is_ours", lambda _: True)
+    scaled = routine(lambda value, factor: factor * norm(Vec(value, 0, 0)))
+    return scaled, kernel(lambda value: scaled(value, 1) + scaled(value, 2))
 
 
-@kernel
-def tripled(value):
-    return scaled(value, 1) + scaled(value, 2)
-
-
-def test_a_routine_is_compiled_once_for_all_constants():
+def test_a_routine_is_compiled_once_for_all_constants(ours):
+    scaled, tripled = ours
     assert tripled(-2.0) == 6
     assert len(scaled.signatures) == 1
 
 
 @pytest.mark.parametrize("compiler", [kernel, numba.njit])
-def test_kernels_and_routines_can_be_called_with_all_that_they_call(compiler):
+def test_kernels_and_routines_can_be_called_with_all_that_they_call(ours, compiler):
+    scaled, tripled = ours
     assert compiler(lambda value: tripled(value) + scaled(value, 4))(-2.0) == 14
 
 
-def test_a_kernel_that_holds_an_address_of_this_process_is_known_by_it():
+def test_a_routine_rounds_the_same_whoever_calls_it_first(ours):
+    shared = inlined(lambda a, b: a * a - b)
+    loose = fused(lambda a, b: shared(a, b))
+    a = 1 + 2.0**-30
+    kernel(lambda a, b: loose(a, b))(a, a * a)
+    assert kernel(lambda a, b: shared(a, b))(a, a * a) == 0  # one rounding would leave 2 ** -60
+
+
+@kernel
+def factorial(count):
+    return 1 if count < 2 else count * factorial(count - 1)
+
+
+def test_a_users_code_may_recurse_and_print(capsys):
+    say = routine(lambda value: print(value))
+    kernel(lambda count: say(factorial(count)))(5)
+    assert capsys.readouterr().out == "120\n"
+
+
+def test_a_kernel_that_holds_an_address_of_this_process_is_known_by_it(ours):
     labs = ctypes.CDLL(None).labs
     labs.argtypes, labs.restype = [ctypes.c_long], ctypes.c_long
     inner = routine(lambda value: labs(value))

@@ -35,7 +35,8 @@ def was_loaded(callback):
     return bool(callback.address and callback._compiled[0].cache_hits)
 
 
-def test_another_process_compiles_while_this_one_is_busy(callbacks):
+def test_another_process_compiles_while_this_one_is_busy(callbacks, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # as scripts often leave it
     compile_together([Slow(callbacks), *callbacks])
     assert all(map(was_loaded, callbacks))
 

@@ -12,6 +12,11 @@ def multiply(first, second):
     return first * second
 
 
+@pytest.fixture(autouse=True)
+def as_ours(monkeypatch):
+    monkeypatch.setattr("onorbit.base.kernel.is_ours", lambda _: True)
+
+
 def compilations():
     """Call both as a new process would, and count how many had to be compiled."""
     count = 0

@@ -191,7 +191,7 @@ def _get(context: Any, builder: Any, kind: _BlockType, address: Any, name: str) 
     element = context.get_data_type(field.kind.dtype)
     data = builder.load(_pointer(builder, address, field.word, element.as_pointer()))
     shape = [builder.load(_pointer(builder, address, field.word + 1 + axis)) for axis in range(field.kind.ndim)]
-    strides = [_WORD(field.kind.dtype.bitwidth // 8)]
+    strides = [_WORD(as_dtype(field.kind.dtype).itemsize)]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
     model = context.data_model_manager[field.kind]

@@ -11,12 +11,13 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from onorbit.base.kernel import Callback
 
 _PER_PROCESS = 5  # callbacks. Starting a process costs as much as two or three of them
 _MOST_PROCESSES = 4  # beyond that, all wait for the step loop
+_PATIENCE = 30.0  # s, for the others to finish their last
 
 
 def compile_together(callbacks: Iterable[Callback]) -> None:
@@ -34,14 +35,13 @@ def compile_together(callbacks: Iterable[Callback]) -> None:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             )
             cleanup.callback(process.kill)
             feeding.append(threads.submit(_feed, process, waiting))
         while callback := _take(waiting, is_last=False):
             _ = callback.address
-        for each in feeding:
-            each.result()
+        wait(feeding, _PATIENCE)
 
 
 def _take(waiting: deque[Callback], is_last: bool) -> Callback | None:

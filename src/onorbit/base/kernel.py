@@ -13,17 +13,24 @@ from llvmlite import ir
 from numba import types
 from numba.core.caching import NullCache
 from numba.core.ccallback import CFunc
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 from onorbit.base.block import numba_type_of
-from onorbit.base.kernel_cache import KernelCache, cache_for
+from onorbit.base.kernel_cache import KernelCache, cache_for, is_ours
 from onorbit.base.kernel_compiler import KernelCompiler, RoutineDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+# Left unsaid, `fastmath` would be that of whichever caller was compiled first, and so would the last bits.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False}
 _CALLED_DIRECTLY = {"nopython": True, "no_cfunc_wrapper": True, **_OPTIONS}
+
+
+def _compiler(function: Callable[..., Any]) -> Any:
+    """Users' code may print, recurse or hold closures, which only Numba's own compiler allows."""
+    return KernelCompiler if is_ours(function) else Compiler
 
 
 class _KernelDispatcher(CPUDispatcher):
@@ -46,12 +53,14 @@ class _KernelDispatcher(CPUDispatcher):
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it."""
-    return _KernelDispatcher(function, {}, {"nogil": True, **_CALLED_DIRECTLY}, KernelCompiler)
+    kind = _KernelDispatcher if is_ours(function) else CPUDispatcher
+    return kind(function, {}, {"nogil": True, **_CALLED_DIRECTLY}, _compiler(function))
 
 
 def routine(function: Function, **options: Any) -> Function:
     """Compile a function that only other compiled code calls."""
-    return RoutineDispatcher(function, {}, {"no_cpython_wrapper": True, **_CALLED_DIRECTLY, **options}, KernelCompiler)
+    kind = RoutineDispatcher if is_ours(function) else CPUDispatcher
+    return kind(function, {}, {"no_cpython_wrapper": True, **_CALLED_DIRECTLY, **options}, _compiler(function))
 
 
 def fused(function: Function) -> Function:
@@ -81,7 +90,7 @@ class Callback:
     def address(self) -> int:
         hints = typing.get_type_hints(self.function)
         arguments = tuple(numba_type_of(hint) for name, hint in hints.items() if name != "return")
-        compiled = CFunc(self.function, (arguments, types.void), {}, _OPTIONS, KernelCompiler)
+        compiled = CFunc(self.function, (arguments, types.void), {}, _OPTIONS, _compiler(self.function))
         compiled._cache = self._cache
         compiled.compile()
         self._compiled.append(compiled)

@@ -141,6 +141,10 @@ class KernelCache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
 
+def is_ours(function: Callable[..., Any]) -> bool:
+    return function.__module__.startswith("onorbit.")
+
+
 def cache_for(function: Callable[..., Any]) -> Any:
     """Code from outside the package is never cached, since its own imports are not followed and it may have no file."""
-    return KernelCache(function) if function.__module__.startswith("onorbit.") else caching.NullCache()
+    return KernelCache(function) if is_ours(function) else caching.NullCache()

@@ -1,7 +1,8 @@
 """Numba's compiler, less the work that our kernels have no use for.
 
 Numba optimises each function and makes machine code of it, and then does both again in each of its callers, and in
-theirs. Here a routine stays as it was lowered. Only a kernel is optimised, once, with all that it calls.
+theirs. Here a routine stays as it was lowered. Only a kernel is optimised, once, with all that it calls. So
+these functions cannot print, nor call each other in a circle.
 """
 
 from typing import Any
@@ -13,7 +14,7 @@ from numba.core.runtime import rtsys
 
 from onorbit.base.collector import collector_paused
 
-# For closures, `with`, array expressions and loops over mixed tuples, of which our own kernels have none.
+# For closures, `with`, array expressions and loops over mixed tuples, of which kernels have none.
 _NEEDLESS_PASSES = (
     untyped_passes.WithLifting,
     untyped_passes.RewriteDynamicRaises,
@@ -105,8 +106,7 @@ def _defined(module: Any) -> list[Any]:
 class KernelCompiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        if self.state.func_id.modname.startswith("onorbit."):
-            pipeline.passes[:] = [entry for entry in pipeline.passes if entry[0] not in _NEEDLESS_PASSES]
+        pipeline.passes[:] = [entry for entry in pipeline.passes if entry[0] not in _NEEDLESS_PASSES]
         pipeline.finalize()
         return [pipeline]
 

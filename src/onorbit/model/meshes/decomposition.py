@@ -48,7 +48,7 @@ def convex_pieces(mesh: Mesh, where: Location) -> Pieces:
 
 def _run_coacd(mesh: Mesh, where: Location) -> bytes:
     # With one thread, the pieces and their order do not depend on the machine's cores.
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     command = [sys.executable, "-P", "-m", __name__]
     run = subprocess.run(command, input=_pack(mesh.vertices, mesh.faces), capture_output=True, env=environment)
     if run.returncode != 0:
