@@ -28,6 +28,14 @@ def cost() -> bool:
     return verdict("step with drag / bare mj_step", times["onorbit"] / times["bare"], 1.5, detail)
 
 
+def cost_with_a_fast_arm() -> bool:
+    """The whole arm swings to and fro at 0.3 rad/s about its shoulder."""
+    points = [{"time": 4 * index, "positions": [-1.2 * (index % 2)]} for index in range(2 * ROUNDS + 1)]
+    sim, steps = ets7(**{"models.0.trajectories.0.points": points, "models.0.trajectories.0.joints": ["joint2"]}), 800
+    times = best_times({"bare": bare_steps(sim, steps), "onorbit": lambda: sim.advance(steps * sim.step)}, ROUNDS)
+    return verdict("the same with the arm at 0.3 rad/s", times["onorbit"] / times["bare"], 1.5)
+
+
 def accuracy() -> bool:
     sims = ets7(), ets7(**{"environment.rays": {"density": 10, "every_step": True}})
     worst = 0.0
@@ -55,4 +63,4 @@ def growth() -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not all([cost(), accuracy(), growth()]))
+    sys.exit(not all([cost(), cost_with_a_fast_arm(), accuracy(), growth()]))

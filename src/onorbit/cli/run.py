@@ -1,5 +1,6 @@
 """`onorbit run`"""
 
+import gc
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -94,6 +95,7 @@ def run_scenario(
         from onorbit.results.run import checked_duration
         from onorbit.results.tighter_run import tighter_twin
         from onorbit.simulation import load
+    gc.freeze()  # or the collector would go through all those modules again, and several times at the exit
 
     def make() -> "Simulation":
         return load(scenario_path(scenario), overrides=dict(map(parse_override, overrides or ())))
