@@ -12,7 +12,7 @@ import numpy as np
 
 from onorbit.base.block import Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, kernel
-from onorbit.base.vec import Vec, accumulate, cross, load, store, times
+from onorbit.base.vec import Vec, accumulate, cross, load, store, times, transposed_times
 from onorbit.model.actuators import Rocket
 from onorbit.parts.delay_line import PulseLine
 from onorbit.parts.mounts import Carriers, Mounted, axis_of, bodies_of, carriers_of, table
@@ -177,27 +177,41 @@ def _push(scene: Scene, rockets: Rockets) -> None:
         store(rockets.wrenches[body], 3, times(bodies.rotation[body], load(wrench, 3)) + cross(arm, force))
     for tank in range(rates.size):
         rates[tank] = -rockets.flows[tank]
-    for row in range(rockets.tanks.size):
-        if rockets.thrust[row] and rockets.tanks[row] >= 0:
-            _damp_by_jet(scene, rockets, row)
+    tanks, outlets, first = rockets.tanks, rockets.nozzle_bodies, 0
+    for stop in range(1, tanks.size + 1):
+        if stop == tanks.size or tanks[stop] != tanks[first] or outlets[stop] != outlets[first]:
+            if tanks[first] >= 0:
+                _damp_by_jets(scene, rockets, first, stop)
+            first = stop
 
 
 @inlined
-def _damp_by_jet(scene: Scene, rockets: Rockets, row: int) -> None:
+def _damp_by_jets(scene: Scene, rockets: Rockets, first: int, stop: int) -> None:
     """Propellant leaves with the nozzle's velocity and no spin, where a tank that only lost mass would give it its own.
 
-    The Coriolis force of that flow is 2 ṁ times the difference in velocity, of which each end takes half.
+    The Coriolis force of that flow is 2 ṁ times the difference in velocity, of which each end takes half. These rockets
+    share a tank and a link, so their flows are summed in that link's frame.
     """
-    bodies, tanks, tank = scene.bodies, rockets.propellant, rockets.tanks[row]
-    flow, source, outlet = (
-        rockets.thrust[row] * rockets.ratings[row, FLOW_PER_NEWTON],
-        tanks.bodies[tank],
-        rockets.nozzle_bodies[row],
-    )
+    bodies, tanks, tank = scene.bodies, rockets.propellant, rockets.tanks[first]
+    source, outlet = tanks.bodies[tank], rockets.nozzle_bodies[first]
+    spin, origin = angular_velocity(bodies, outlet), load(bodies.position[outlet], 0)
+    own_spin = transposed_times(bodies.rotation[outlet], spin)
+    flow, lever, whirl = 0.0, Vec(0, 0, 0), Vec(0, 0, 0)  # the sums of ṁ, ṁ r and ṁ r × (ω × r)
+    for row in range(first, stop):
+        share, nozzle = rockets.thrust[row] * rockets.ratings[row, FLOW_PER_NEWTON], load(rockets.nozzles[row], 0)
+        flow, lever, whirl = (
+            flow + share,
+            lever + share * nozzle,
+            whirl + share * cross(nozzle, cross(own_spin, nozzle)),
+        )
+    if flow == 0.0:
+        return
+    arm = times(bodies.rotation[outlet], lever)
     start = load(bodies.position[source], 0) + times(bodies.rotation[source], propellant_center(tanks, tank))
-    end = load(bodies.position[outlet], 0) + times(bodies.rotation[outlet], load(rockets.nozzles[row], 0))
-    force = flow * (point_velocity(bodies, source, start) - point_velocity(bodies, outlet, end))
-    for body, point in ((source, start), (outlet, end)):
+    slip = point_velocity(bodies, source, start) - point_velocity(bodies, outlet, origin)
+    force = flow * slip - cross(spin, arm)
+    for body, point in ((source, start), (outlet, origin)):
         accumulate(rockets.wrenches[body], 0, force)
         accumulate(rockets.wrenches[body], 3, cross(point - load(bodies.center[body], 0), force))
+    accumulate(rockets.wrenches[outlet], 3, cross(arm, slip) - times(bodies.rotation[outlet], whirl))
     accumulate(rockets.wrenches[source], 3, flow * tanks.gyrations[tank] * angular_velocity(bodies, source))
