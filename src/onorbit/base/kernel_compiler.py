@@ -89,6 +89,8 @@ class _Kernel(_Library):
             # An address of this process must stay in sight, which keeps the kernel out of the cache.
             if symbol.name not in self._exported and not symbol.name.startswith("numba.dynamic.globals"):
                 symbol.linkage = llvm.Linkage.internal  # so that it goes once it has been inlined
+                # LLVM may now change its arguments. Under the old name, the loader would give it to other callers too.
+                symbol.name = f"internal.{symbol.name}"
         passes, builder = self._codegen._module_pass_manager()
         passes.run(module, builder)
 
