@@ -7,12 +7,14 @@ import weakref
 import numpy as np
 import pytest
 import trimesh
+from numba.core.caching import NullCache
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from onorbit.base.kernel import kernel
+from onorbit.base.kernel import Callback, kernel
 from onorbit.base.pose import Pose
 from onorbit.base.vec import load
+from onorbit.forces.stream import recast
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Sphere
 from onorbit.model.triangles import triangulate
 from onorbit.rays.embree import Device, first_hit
@@ -174,8 +176,16 @@ def _ahead(geometry, positions, rotations, direction, found):
     return find_ahead(geometry, load(positions[0], 0), 0.5, load(direction, 0), found)
 
 
+@pytest.fixture(scope="module")
+def private_copies():
+    """A hook that is compiled here holds copies of the same routines, which must serve no other caller."""
+    hook = Callback(recast.function)
+    hook._cache = NullCache()
+    return hook, hook.address
+
+
 @pytest.mark.parametrize("count", [1, 2, 7, 300])
-def test_the_tree_finds_just_the_parts_that_are_ahead(count):
+def test_the_tree_finds_just_the_parts_that_are_ahead(count, private_copies):
     positions = np.random.default_rng(count).uniform(-4, 4, (count, 3))
     cube, found = surface_of(Box((1, 1, 1))), np.zeros(count, np.int64)
     geometry = Geometry([Instance(cube, body, Pose()) for body in range(count)])
