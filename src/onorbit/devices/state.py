@@ -13,7 +13,7 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.names import unknown_name
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
-from onorbit.devices.profiles.relocation import RigidGroup, Twist, is_in_loop
+from onorbit.devices.relocation import RigidGroup, Twist, is_in_loop
 from onorbit.model.limits import MAX_MAGNITUDE
 from onorbit.parts.arguments import rotation
 from onorbit.parts.kind import DeviceContext

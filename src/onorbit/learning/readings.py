@@ -15,7 +15,7 @@ from onorbit.learning.keys import ReadingKeys, matching
 from onorbit.parts.frames.anchors import REFERENCE_FRAMES, find_frame, scene_frames
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput, Output
-from onorbit.parts.servos.joint_probe import joint_probe
+from onorbit.parts.servos.probes import joint_probe
 from onorbit.physics.probe import Probe
 
 _JOINT_FIELDS = ("position", "velocity")

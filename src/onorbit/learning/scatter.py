@@ -8,7 +8,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
-from onorbit.devices.profiles.relocation import RigidGroup, Twist, is_in_loop
+from onorbit.devices.relocation import RigidGroup, Twist, is_in_loop
 from onorbit.learning.keys import ScatterKeys, at, matching
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos import law as servo_law

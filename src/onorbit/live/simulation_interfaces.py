@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
-from onorbit.devices.profiles.relocation import RigidGroup, Twist
+from onorbit.devices.relocation import RigidGroup, Twist
 from onorbit.live.controls import Controls
 from onorbit.live.inlets import Inlets
 from onorbit.live.transports.transport import Reply

@@ -6,7 +6,7 @@ from typing import Any
 from onorbit.base.errors import InputError
 from onorbit.devices.profiles.frame_devices import xyz
 from onorbit.devices.profiles.model_devices import RootModelDevice
-from onorbit.devices.profiles.relocation import RigidGroup
+from onorbit.devices.relocation import RigidGroup
 from onorbit.importers.stonefish_worlds import Currents
 from onorbit.live.inlets import Inlets
 from onorbit.live.troubles import Troubles

@@ -1,8 +1,9 @@
-"""An ordered set of joints, read and commanded as one device."""
+"""An ordered set of joints, read and commanded as one device by Rock's rules."""
 
 import math
+import reprlib
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -15,11 +16,12 @@ from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.base.stateful import Saved, saved
 from onorbit.devices.profiles.frame_devices import ProfileDevice
-from onorbit.devices.profiles.joint_commands import InvalidCommand, check_names, read_command
-from onorbit.parts.arguments import Timeout, first_counted_tick, ticks_in
+from onorbit.model.limits import MAX_MAGNITUDE
+from onorbit.parts.arguments import Timeout, first_counted_tick, names_of, ticks_in
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.servos.joint_probe import joint_probe
+from onorbit.parts.servos.probes import joint_probe
+from onorbit.parts.servos.servos import Mode
 from onorbit.parts.topics import (
     BOOL,
     JOINT_STATE,
@@ -97,9 +99,9 @@ class JointsDevice(ProfileDevice):
         if self._error is not None:
             return False
         try:
-            commands = read_command(self.joint_names, {"position": position, "velocity": velocity, "effort": effort})
+            commands = _read_command(self.joint_names, {"position": position, "velocity": velocity, "effort": effort})
             if not self._joints.ignore_names:
-                check_names(self.joint_names, names)
+                _check_names(self.joint_names, names)
         except InvalidCommand as problem:
             self._refuse(str(problem))
             return False
@@ -165,3 +167,40 @@ class JointsDevice(ProfileDevice):
             position=message.position, velocity=message.velocity, effort=message.effort, names=message.name
         ):
             raise InputError(f"'{self.name}' is in {self.state}: {self.error}", mend="Publish on its reset topic.")
+
+
+class InvalidCommand(Exception):
+    pass
+
+
+def _read_command(joints: Sequence[str], fields: Mapping[Mode, Any]) -> list[tuple[Mode, float]]:
+    """Return each joint's mode and value. None or an empty list leaves a field unset, and None or NaN an entry."""
+    columns = {mode: _column(mode, given, len(joints)) for mode, given in fields.items() if given is not None}
+    commands = []
+    for index, joint in enumerate(joints):
+        chosen = {mode: column[index] for mode, column in columns.items() if column and not math.isnan(column[index])}
+        if len(chosen) != 1:
+            found = " and ".join(chosen) or "nothing"
+            raise InvalidCommand(f"'{joint}' was given {found}, but takes exactly one of position, velocity and effort")
+        commands.append(chosen.popitem())
+    return commands
+
+
+def _check_names(joints: Sequence[str], names: Iterable[str] | None) -> None:
+    given = names_of(names)
+    if given != list(joints):
+        found = f"names {reprlib.repr(given)}" if given else "has no names"
+        raise InvalidCommand(f"the command {found}, but must name {list(joints)} unless `ignore_joint_names` is set")
+
+
+def _column(mode: Mode, given: Any, count: int) -> list[float]:
+    try:
+        values = np.atleast_1d(np.asarray(given, dtype=float))
+    except (TypeError, ValueError, OverflowError):
+        raise InvalidCommand(f"the {mode} is {reprlib.repr(given)}, which is not a list of numbers") from None
+    if values.shape not in ((0,), (count,)):
+        size = " × ".join(map(str, values.shape))
+        raise InvalidCommand(f"the {mode} has a size of {size}, but the device's is {count}")
+    if (np.abs(values) > MAX_MAGNITUDE).any():
+        raise InvalidCommand(f"the {mode} is infinite, or beyond {MAX_MAGNITUDE:g}")
+    return values.tolist()

@@ -11,7 +11,7 @@ from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
 from onorbit.devices.link import own_frame_now, state_now
 from onorbit.devices.profiles.frame_devices import FrameDevice, Sight, xyz
-from onorbit.devices.profiles.relocation import RigidGroup, Twist
+from onorbit.devices.relocation import RigidGroup, Twist
 from onorbit.parts.arguments import rotation, vector_of
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.kind import DeviceContext

@@ -10,8 +10,8 @@ from onorbit.base.errors import list_names
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, as_vector
 from onorbit.model.description import Link, WettedPart
+from onorbit.model.flat_shapes import thickened
 from onorbit.model.inertia import solid_moments
-from onorbit.model.meshes.flat_hulls import thickened
 from onorbit.model.shapes import Mesh, Plane, Shape
 from onorbit.model.triangles import is_open, triangulate
 from onorbit.physics.mechanism import LinkBody, Mechanism

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import Notes
-from onorbit.importers.launch.translation import read_launch_document
+from onorbit.importers.launch.translation import translate_launch
 from onorbit.scenario.scenario import Scenario, is_launch_file, scenario_of
 
 _AS_WRITTEN = ("environment", "models", "ros", "recording")  # the rest are resolved, since they may name files
@@ -23,7 +23,7 @@ def converted_text(launch_file: Path, folder: Path, overrides: Mapping[str, Any]
     """Return the scenario as YAML, for a file in `folder`."""
     if not is_launch_file(launch_file):
         raise InputError("is not a launch file", Location(launch_file), "Give a roslaunch file, such as robot.launch.")
-    scenario = scenario_of(read_launch_document(launch_file, overrides, notes), notes)
+    scenario = scenario_of(translate_launch(launch_file, overrides, notes)[0], notes)
     return _heading(launch_file, notes) + _as_text(_portable(scenario, folder.resolve()))
 
 

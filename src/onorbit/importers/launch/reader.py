@@ -8,8 +8,7 @@ from pathlib import Path
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.importers.launch.nodes import Node, stand_in
-from onorbit.importers.launch.parameter_tags import param_value, read_param, read_rosparam
-from onorbit.importers.launch.parameters import Parameters
+from onorbit.importers.launch.parameters import Parameters, param_value, read_param, read_rosparam
 from onorbit.importers.launch.scope import Scope
 from onorbit.importers.launch.tag import Tag
 from onorbit.importers.launch.workspace import Workspace, missing_package

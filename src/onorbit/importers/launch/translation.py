@@ -19,8 +19,8 @@ from onorbit.importers.launch.nodes import Node
 from onorbit.importers.launch.orbit import write_orbit
 from onorbit.importers.launch.parameters import key_path
 from onorbit.importers.launch.reader import Launch, read_launch
-from onorbit.importers.launch.recorded_topics import write_recorded_topics
 from onorbit.importers.launch.spawns import Spawn, read_spawns
+from onorbit.importers.launch.words import split_options
 from onorbit.importers.launch.workspace import Workspace
 from onorbit.importers.launch.world import holds_craft, write_world
 from onorbit.model.sdf.orbit_reference import NAME as REFERENCE
@@ -41,10 +41,8 @@ _ROLES = {
 }
 _ORBIT_ALONE = Path(__file__).parents[2] / "scenario/launch/orbit_alone.world"  # saved scenarios name this path
 _READ_FIRST = ("args", "packages", "search_paths")  # the overrides that decide how the file itself is read
-
-
-def read_launch_document(path: Path, overrides: Mapping[str, Any], notes: Notes) -> Document:
-    return translate_launch(path, overrides, notes)[0]
+_ROSBAG_OPTIONS = "-o -O -x -b -l -L --output-prefix --output-name --exclude --buffsize --chunksize --limit --node"
+_ROSBAG_VALUE_COUNTS = dict.fromkeys(f"{_ROSBAG_OPTIONS} --duration --size --max-splits --min-space".split(), 1)
 
 
 def translate_launch(path: Path, overrides: Mapping[str, Any], notes: Notes) -> tuple[Document, Launch]:
@@ -92,7 +90,7 @@ def _translate(path: Path, launch: Launch, notes: Notes) -> Document:
             if old != new and is_ros_name(old):
                 draft.set(("ros", "remap", old), new, node.where)
     for node in nodes["recorder"]:
-        write_recorded_topics(node, draft)
+        _write_recorded_topics(node, draft)
     packages, search_paths = launch.workspace.packages, launch.workspace.search_paths
     draft.set(("packages",), {name: str(folder) for name, folder in packages.items()}, Location(path))
     draft.set(("search_paths",), list(map(str, dict.fromkeys(search_paths))), Location(path))
@@ -127,6 +125,15 @@ def _without_a_spawn(launch: Launch, nodes: _Roles, draft: Draft, notes: Notes) 
         raise InputError("has no model and no orbit, so there is nothing to simulate", whole_file, mend)
     draft.set(("world",), {"file": str(_ORBIT_ALONE)}, nodes["orbit"][0].where)
     return []
+
+
+def _write_recorded_topics(node: Node, draft: Draft) -> None:
+    """Have the scenario record the topics that this rosbag node would."""
+    options, names = split_options(node.words, _ROSBAG_VALUE_COUNTS, node.where)
+    for name in names[names[:1] == ["record"] :]:  # a common slip, by which rosbag would wait for a topic /record
+        if {"-e", "--regex"} & {option for option, _ in options}:
+            name = re.sub(r"\(\.[*+]\)|\.[*+]", "*", name.removeprefix("^").removesuffix("$"))
+        draft.append(("recording", "also"), node.full_name(name), node.where)
 
 
 def _listed(nodes: list[Node]) -> str:

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from onorbit.base.errors import InputError, Location
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.model.checks import check_counts
+from onorbit.model.context import Reading
 from onorbit.model.meshes.missing import MissingMesh
 from onorbit.model.mjcf.source import Source
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.xml.tree import Element, location_of
 
 FREE, BALL, SLIDE, HINGE = range(4)  # MuJoCo's types of joint

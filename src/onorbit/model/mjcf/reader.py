@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import IDENTITY, Pose
-from onorbit.model.context import ReadContext
+from onorbit.model.context import ReadContext, Reading
 from onorbit.model.description import SCOPE, Frame, Joint, Link, Model, World
 from onorbit.model.inertia import checked_inertial, stated_tensor
 from onorbit.model.mjcf.actuators import read_actuators
@@ -18,7 +18,6 @@ from onorbit.model.mjcf.compiled import Compiled, pose_of
 from onorbit.model.mjcf.geoms import Geoms
 from onorbit.model.mjcf.joints import Joints
 from onorbit.model.mjcf.sensors import read_sensors
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.xml.tree import Element, location_of
 
 

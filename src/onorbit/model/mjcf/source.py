@@ -13,8 +13,8 @@ from xml.sax.saxutils import quoteattr
 from onorbit.base.errors import InputError, Location
 from onorbit.base.text_files import MEGABYTE
 from onorbit.model import limits
+from onorbit.model.context import Reading
 from onorbit.model.resources import MissingResource
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.xml.files import read_xml
 from onorbit.model.xml.tree import Element, location_of, written_name
 from onorbit.model.xml.values import parse_numbers

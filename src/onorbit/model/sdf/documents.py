@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from onorbit.base.errors import InputError
+from onorbit.model.context import Reading
 from onorbit.model.description import Model, Settings
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.vocabulary import remark_on_unread
 
 Version = tuple[int, int]

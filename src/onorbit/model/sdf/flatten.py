@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose
+from onorbit.model.context import Reading
 from onorbit.model.description import SCOPE, Frame, Joint, Link, Model, Sensor, Submodel
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import IncludedModel
@@ -15,7 +16,6 @@ from onorbit.model.sdf.joints import joined_links, joint_type, read_joint
 from onorbit.model.sdf.links import read_link
 from onorbit.model.sdf.orbit_reference import as_orbit_reference
 from onorbit.model.sdf.plugins import read_plugins
-from onorbit.model.sdf.reading import Reading
 
 
 def flatten(top: Scope, graph: FrameGraph, reading: Reading) -> tuple[Model, list[Entity]]:

@@ -5,12 +5,12 @@ Each entity's pose is found once, in the frame of its own model, so a far-away m
 
 from onorbit.base.errors import MAX_NAMES_LISTED, InputError
 from onorbit.base.pose import IDENTITY, Pose
+from onorbit.model.context import Reading
 from onorbit.model.description import Settings
 from onorbit.model.sdf.documents import FRAME_SEMANTICS
 from onorbit.model.sdf.elements import find_or_empty, read_pose
 from onorbit.model.sdf.entities import Entity, Scope
 from onorbit.model.sdf.names import Names
-from onorbit.model.sdf.reading import Reading
 
 
 class FrameGraph:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from onorbit.model.context import Reading
 from onorbit.model.description import Axis, Joint, Mimic
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.entities import Entity, Scope
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.joints import read_joint
-from onorbit.model.sdf.reading import Reading
 
 _PARALLEL = 0.999  # the cosine above which two axes count as one
 

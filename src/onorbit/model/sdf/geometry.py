@@ -4,12 +4,12 @@ import numpy as np
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_unit_quaternion, as_vector
+from onorbit.model.context import Reading
 from onorbit.model.description import Settings
 from onorbit.model.flat_shapes import solid_extents
 from onorbit.model.meshes.reader import read_mesh
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.extrusions import cone, prism
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Shape, Sphere
 
 _KINDS = ("box", "sphere", "cylinder", "capsule", "ellipsoid", "cone", "plane", "mesh", "polyline")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from onorbit.base.errors import InputError
-from onorbit.model.context import ReadContext
+from onorbit.model.context import ReadContext, Reading
 from onorbit.model.description import Model, Settings
 from onorbit.model.limits import MAX_MODEL_DEPTH
 from onorbit.model.resources import MissingResource
@@ -16,7 +16,6 @@ from onorbit.model.sdf.documents import IncludedModel, checked_version
 from onorbit.model.sdf.model_config import model_file
 from onorbit.model.sdf.params import apply_params
 from onorbit.model.sdf.population import clones
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.vocabulary import remark_on_unread
 from onorbit.model.xml.files import read_xml
 from onorbit.model.xml.tree import Element

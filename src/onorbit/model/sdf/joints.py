@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 
 from onorbit.base.errors import InputError, list_choices
+from onorbit.model.context import Reading
 from onorbit.model.description import Axis, Joint, JointKind, Mimic, Settings
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import FRAME_SEMANTICS
 from onorbit.model.sdf.entities import Entity, Scope
 from onorbit.model.sdf.frame_graph import FrameGraph
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.xml.values import parse_number
 
 UNLIMITED = 1e16  # what SDFormat wrote for no limit before it had inf

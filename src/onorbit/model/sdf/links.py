@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import Pose
+from onorbit.model.context import Reading
 from onorbit.model.description import Collision, Inertial, Link, Settings, Visual
 from onorbit.model.inertia import checked_inertial, inertial_of_shapes, stated_tensor
 from onorbit.model.sdf import elements as xml
@@ -11,7 +12,6 @@ from onorbit.model.sdf.entities import Entity
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.geometry import read_shapes
 from onorbit.model.sdf.materials import read_material
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.surfaces import makes_contact, stated_material, surface_friction
 from onorbit.model.shapes import Shape
 

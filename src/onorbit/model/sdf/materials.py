@@ -7,10 +7,10 @@ from pathlib import Path
 
 from onorbit.base.errors import Location
 from onorbit.base.text_files import MEGABYTE, read_text
+from onorbit.model.context import Reading
 from onorbit.model.description import Material, Settings
 from onorbit.model.resources import MissingResource
 from onorbit.model.sdf import elements as xml
-from onorbit.model.sdf.reading import Reading
 
 Color = tuple[float, float, float, float]
 

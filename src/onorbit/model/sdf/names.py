@@ -1,11 +1,11 @@
 """Looks up the names that elements use for one another."""
 
 from onorbit.base.errors import InputError, Location, list_choices
+from onorbit.model.context import Reading
 from onorbit.model.description import SCOPE
 from onorbit.model.sdf.documents import FRAME_SEMANTICS
 from onorbit.model.sdf.elements import find_or_empty, required_text
 from onorbit.model.sdf.entities import Entity, Scope
-from onorbit.model.sdf.reading import Reading
 
 MODEL_FRAME = "__model__"
 

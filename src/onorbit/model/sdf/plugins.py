@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from onorbit.base.errors import list_names
+from onorbit.model.context import Reading
 from onorbit.model.description import Plugin, PluginRole, Settings
-from onorbit.model.sdf.reading import Reading
 
 # Patterns on the name of a plugin's file.
 _ROLES: dict[PluginRole, str] = {

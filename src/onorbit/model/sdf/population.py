@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError, list_choices
 from onorbit.base.pose import as_vector
+from onorbit.model.context import Reading
 from onorbit.model.description import Settings
 from onorbit.model.sdf import elements as xml
-from onorbit.model.sdf.reading import Reading
 
 MAX_POPULATION = 10_000
 

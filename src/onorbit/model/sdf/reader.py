@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from onorbit.base.errors import InputError
-from onorbit.model.context import ReadContext
+from onorbit.model.context import ReadContext, Reading
 from onorbit.model.description import Model, Settings, World
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import Version, checked_version
@@ -11,7 +11,6 @@ from onorbit.model.sdf.entities import Scope, world_scope
 from onorbit.model.sdf.flatten import flatten
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.includes import Includes, UrdfReader
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.world import read_world
 from onorbit.model.xml.tree import Element
 

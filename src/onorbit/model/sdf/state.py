@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from onorbit.base.pose import Pose
+from onorbit.model.context import Reading
 from onorbit.model.description import SCOPE, Joint, Model, Settings
 from onorbit.model.sdf import elements as xml
-from onorbit.model.sdf.reading import Reading
 
 # Gazebo saves six digits, and its joints are slightly loose.
 NEGLIGIBLE = 1e-3  # m, rad, m/s or rad/s

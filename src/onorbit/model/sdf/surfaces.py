@@ -1,9 +1,9 @@
 """<surface>: a collision's friction, what it says of its material, and whether it makes contact at all."""
 
 from onorbit.base.errors import InputError
+from onorbit.model.context import Reading
 from onorbit.model.description import Settings
 from onorbit.model.sdf import elements as xml
-from onorbit.model.sdf.reading import Reading
 
 NEVER_SLIPS = 100.0  # stands for the negative coefficient that means infinite friction in Gazebo Classic
 

@@ -1,8 +1,8 @@
 """Which SDF elements are read, which are not modelled, and which are unknown and so probably misspelt."""
 
 from onorbit.base.notes import NoteKind
+from onorbit.model.context import Reading
 from onorbit.model.description import Settings
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.xml.spelling import lookalike
 from onorbit.model.xml.values import are_zeros
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from onorbit.base.errors import InputError
 from onorbit.base.pose import Vector
+from onorbit.model.context import Reading
 from onorbit.model.description import Settings, World
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import Version
@@ -12,7 +13,6 @@ from onorbit.model.sdf.flatten import flatten, read_joints
 from onorbit.model.sdf.frame_graph import FrameGraph
 from onorbit.model.sdf.includes import Includes
 from onorbit.model.sdf.plugins import read_plugins
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.state import saved_models, with_insertions, with_saved_joints, with_saved_poses
 
 DEFAULT_GRAVITY = (0.0, 0.0, -9.8)  # m/s²

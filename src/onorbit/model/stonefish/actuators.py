@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from onorbit.model.actuators import Actuators, ActuatorTopics, Servo
 from onorbit.model.description import Joint, Link, Visual
 from onorbit.model.stonefish.geometry import Library
-from onorbit.model.stonefish.hosts import host_of
-from onorbit.model.stonefish.node import Node
+from onorbit.model.stonefish.node import Node, host_of
 from onorbit.model.stonefish.thrusters import THRUSTERS, read_thruster
 
 _OTHERS = ("motor", "push", "rudder", "vbs", "suction_cup", "light")

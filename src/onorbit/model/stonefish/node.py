@@ -1,19 +1,21 @@
 """An element of a Stonefish file. It remembers what was asked of it, so that the rest can be reported."""
 
 import re
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, Vector, as_vector
-from onorbit.model.description import SCOPE
+from onorbit.model.description import SCOPE, Joint, Link
 from onorbit.model.xml.values import parse_flag, parse_numbers
 
 ZERO = (0.0, 0.0, 0.0)
 
 _LEADING_NUMBER = r"\s*([+-]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?\d++)?+)"
+Host = TypeVar("Host", Link, Joint)
 
 
 @dataclass(eq=False)
@@ -165,3 +167,12 @@ class Node:
     @property
     def pose(self) -> Pose:
         return Pose.from_rpy(self.vector("xyz", ZERO), self.vector("rpy", ZERO))
+
+
+def host_of(device: Node, tag: str, candidates: Sequence[Host]) -> Host:
+    """Return the link or joint that a sensor or actuator is on."""
+    reference, known = device.child(tag), {candidate.name: candidate for candidate in candidates}
+    if (name := reference.name) not in known:
+        cause = f"{device.tag} '{device.name}' is on '{name}', which is no {tag}"
+        raise InputError(cause, reference.where, list_choices(name, known))
+    return known[name]

@@ -8,8 +8,7 @@ from onorbit.base.errors import Location
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import Joint, Link, Sensor, Settings
 from onorbit.model.ros_interface import NED_FRAME
-from onorbit.model.stonefish.hosts import host_of
-from onorbit.model.stonefish.node import Node
+from onorbit.model.stonefish.node import Node, host_of
 
 Tree = Mapping[str, Any]  # SDF's elements by tag, nested; None is left out
 

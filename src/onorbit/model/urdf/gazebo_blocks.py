@@ -4,14 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from onorbit.base.errors import list_choices
-from onorbit.model.context import ReadContext
+from onorbit.model.context import ReadContext, Reading
 from onorbit.model.description import Joint, Link, Model, Settings
 from onorbit.model.sdf import elements as xml
 from onorbit.model.sdf.documents import IncludedModel
 from onorbit.model.sdf.includes import Includes
 from onorbit.model.sdf.materials import read_material
 from onorbit.model.sdf.reader import read_lone_model
-from onorbit.model.sdf.reading import Reading
 from onorbit.model.sdf.surfaces import friction_of, makes_contact, stated_material, surface_friction
 from onorbit.model.sdf.vocabulary import remark_on_unread
 from onorbit.model.xml.tree import Element

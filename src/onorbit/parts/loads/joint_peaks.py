@@ -14,9 +14,8 @@ from onorbit.base.kernel import Callback, call, clear
 from onorbit.base.pose import IDENTITY
 from onorbit.base.vec import accumulate, cross, load, norm, times
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.loads.joint_cuts import JointCut, JointCuts, wrench_probe
+from onorbit.parts.loads.joint_cuts import JointCut, JointCuts, JointLoadProbe, wrench_probe
 from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_trees, solver_loads
-from onorbit.parts.sensors.joint_load import JointLoadProbe
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import SAMPLE, SUBSTEP, Scene
 

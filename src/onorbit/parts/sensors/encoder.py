@@ -15,7 +15,7 @@ from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys, Step
-from onorbit.parts.servos.joint_probe import joint_probe
+from onorbit.parts.servos.probes import joint_probe
 from onorbit.parts.topics import (
     JOINT_STATE,
     Fields,

@@ -1,13 +1,14 @@
-"""The parts of which a kind of sensor makes its settings."""
+"""The keys from which each kind of sensor builds its settings: noise, bias and ranges."""
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
 
 from onorbit.base.arrays import Array
+from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys, for_each_axis
 from onorbit.base.pose import Vector
 
@@ -17,6 +18,7 @@ MIN_STEP = 1e-20  # a finer one would round nothing, and dividing by it could ov
 Offset = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE)]
 Size = Annotated[float, Field(ge=0, le=MAX_VALUE)]
 Step = Annotated[Size, AfterValidator(lambda step: step if step > MIN_STEP else 0.0)]  # to round to; 0 is none
+SensorSettings = TypeVar("SensorSettings", bound=Keys)
 
 
 def _in_radians(angle: float) -> float:
@@ -84,3 +86,27 @@ def saturated(readings: Array, true: Array, *ranges: Vector | None) -> Array:
 def covariance(noises: Sequence[NoiseKeys]) -> list[float]:
     """Row by row, as ROS messages have it."""
     return [noise._variance * (row == column) for row, noise in enumerate(noises) for column in range(len(noises))]
+
+
+def with_bias(settings: SensorSettings, bias: Any) -> SensorSettings:
+    """Add the offsets of the key `bias` to the means of the noises that it names.
+
+    `bias` maps each `<name>` of a `<name>_noise` to its offset. A bare offset is for `noise`.
+    """
+    named = [key.removesuffix("_noise") for key in type(settings).model_fields if key.endswith("_noise")]
+    if not isinstance(bias, dict):
+        if "noise" not in type(settings).model_fields:
+            raise KeyProblem("does not say of what", f"Give a mapping, with some of {', '.join(named)}.")
+        return settings.model_copy(update={"noise": _shifted(getattr(settings, "noise"), bias)})  # noqa: B009
+    for name in bias.keys() - named:
+        raise KeyProblem(f"this sensor has no `{name}_noise`", list_choices(name, named) if named else "Give a number.")
+    shifted = {f"{name}_noise": _shifted(getattr(settings, f"{name}_noise"), bias[name]) for name in bias}
+    return settings.model_copy(update=shifted)
+
+
+def _shifted(noise: NoiseKeys | tuple[NoiseKeys, ...], offset: Any) -> Any:
+    if isinstance(noise, tuple):
+        return tuple(map(_shifted, noise, np.broadcast_to(offset, len(noise)).tolist()))
+    if np.ndim(offset):
+        raise KeyProblem("is a list, for a noise that is not by axis", "Give one number.")
+    return noise.model_copy(update={"mean": noise.mean + offset})

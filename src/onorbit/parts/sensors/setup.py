@@ -11,7 +11,6 @@ from onorbit.base.pose import Pose
 from onorbit.documents.document import Document
 from onorbit.documents.validation import validate
 from onorbit.parts.kind import DeviceContext, Kind
-from onorbit.parts.sensors.bias import with_bias
 from onorbit.parts.sensors.delivery import DeliveredOutput, Losses, Queues
 from onorbit.parts.sensors.gazebo_ros import apply_plugins
 from onorbit.parts.sensors.keys import ModelSensorKeys, SensorKeys
@@ -22,6 +21,7 @@ from onorbit.parts.sensors.requests import SensorRequest, device_name, sensor_re
 from onorbit.parts.sensors.ros_names import name_sensors
 from onorbit.parts.sensors.sdf_settings import SdfSensor, common_keys, declared_type, without_absent
 from onorbit.parts.sensors.sensor import SensorDevice, SensorSpec
+from onorbit.parts.sensors.settings import with_bias
 from onorbit.physics.probe import NEVER
 
 Validated = TypeVar("Validated", bound=Keys)

@@ -21,9 +21,9 @@ from onorbit.parts.arguments import first_counted_tick, names_of, number_list, t
 from onorbit.parts.commands import Cautions
 from onorbit.parts.kind import Craft, DeviceContext
 from onorbit.parts.outputs import LoopOutput
-from onorbit.parts.servos.declared import first_target, servo_rows
-from onorbit.parts.servos.joint_probe import joint_probe
+from onorbit.parts.servos.probes import joint_probe
 from onorbit.parts.servos.servos import Mode
+from onorbit.parts.servos.stonefish import first_target, servo_rows
 from onorbit.parts.topics import (
     JOINT_STATE,
     RosNames,

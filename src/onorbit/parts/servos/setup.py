@@ -8,7 +8,6 @@ from onorbit.base.names import means_all, names_matching
 from onorbit.model.actuators import JointMotor
 from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.ranges import check_ranges
-from onorbit.parts.servos.declared import servo_rows, tune
 from onorbit.parts.servos.gains import Gains
 from onorbit.parts.servos.group import add_servo_group
 from onorbit.parts.servos.joint_controllers import JointControllers
@@ -17,6 +16,7 @@ from onorbit.parts.servos.keys import POINT_KEYS, ModelServoKeys, ServoKeys
 from onorbit.parts.servos.ros_controllers import ControllerFiles, ControllerSetup, servos_of
 from onorbit.parts.servos.rows import ServoRows
 from onorbit.parts.servos.servos import Mode, Servos
+from onorbit.parts.servos.stonefish import servo_rows, tune
 from onorbit.parts.servos.trajectory import Track
 from onorbit.physics.mechanism import MovingJoint
 

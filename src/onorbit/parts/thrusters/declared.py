@@ -18,9 +18,8 @@ from onorbit.model.description import Model
 from onorbit.parts.kind import Craft, Where
 from onorbit.parts.mounts import pointing
 from onorbit.parts.ranges import check_ranges
-from onorbit.parts.thrusters.keys import PropellerKeys, RocketKeys
+from onorbit.parts.thrusters.keys import FluidDynamicsKeys, PropellerKeys, QuadraticKeys, RocketKeys, ThrustKeys
 from onorbit.parts.thrusters.layouts import rockets_of
-from onorbit.parts.thrusters.propeller_keys import FluidDynamicsKeys, QuadraticKeys, ThrustKeys
 from onorbit.parts.thrusters.propeller_tables import top_speed
 from onorbit.parts.thrusters.valve import shortest_pulse
 

@@ -3,14 +3,16 @@
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.base.block import IntRows
 from onorbit.base.errors import InputError
 from onorbit.base.events import ActuatorFault
+from onorbit.base.kernel import Callback
 from onorbit.parts.actuator_group import ActuatorGroup, SubscriberKeys
 from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints, chosen_entries, one_for_each
 from onorbit.parts.device import Nozzle
@@ -18,8 +20,7 @@ from onorbit.parts.kind import Craft, DeviceContext
 from onorbit.parts.mounts import axis_of
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.plant_share import PlantInput, PlantShare, table_input
-from onorbit.parts.thrusters import valve
-from onorbit.parts.thrusters.probe import ThrusterProbe, ThrusterSample, as_thruster_sample
+from onorbit.parts.thrusters import propeller_law, rocket_law, valve
 from onorbit.parts.thrusters.propeller_law import INERTIA, INTEGRAL_LIMIT
 from onorbit.parts.thrusters.rig import RocketThruster, ThrusterRig, thruster_fault
 from onorbit.parts.thrusters.rocket_law import hold_thrust
@@ -31,7 +32,9 @@ from onorbit.parts.topics import (
     Subscription,
     Topic,
 )
+from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.samples import POSITION
+from onorbit.physics.scene import Scene
 
 RPM = 60 / math.tau  # in 1 rad/s
 SETPOINTS = "cola2_msgs/msg/Setpoints"  # what Stonefish's ROS 1 package took up to version 1.2
@@ -39,6 +42,47 @@ _STAND_INS = {
     NUMBERS: StandIn(SETPOINTS, lambda message: {"data": message.setpoints}),
     SETPOINTS: StandIn(NUMBERS, lambda message: {"setpoints": message.data}),
 }
+
+
+@dataclass(frozen=True)
+class ThrusterSample:
+    """One value for each thruster."""
+
+    time: Array
+    setpoint: Array  # as commanded, whatever a fault makes of it
+    speed: Array  # rad/s of a propeller
+    thrust: Array  # N along its axis. A rocket's is the mean over the last step
+    torque: Array  # N·m about its axis, on its link
+    impulse: Array  # N·s since time 0
+
+
+class ThrusterProbe(Probe):
+    propellers: propeller_law.Propellers
+    rockets: rocket_law.Rockets
+    members: IntRows  # (row of the commands, whether it is a rocket, row of its law)
+
+    @property
+    def measure(self) -> Callback:
+        return _measure
+
+
+def as_thruster_sample(time: Array, rows: Array) -> ThrusterSample:
+    return ThrusterSample(time, *np.split(rows, 5, axis=1))
+
+
+@Callback
+def _measure(scene: Scene, probe: ThrusterProbe) -> None:
+    sample, count = probe.rows[next_row(scene, probe)], len(probe.members)
+    for index in range(count):
+        command, is_rocket, row = probe.members[index]
+        if is_rocket:
+            speed, thrust, torque, impulse = 0.0, probe.rockets.thrust[row], 0.0, probe.rockets.impulse[row]
+        else:
+            speed, thrust, torque = probe.propellers.readings[row]
+            impulse = probe.propellers.impulse[row]
+        sample[index] = probe.rockets.commands.setpoint[command]
+        sample[count + index], sample[2 * count + index] = speed, thrust
+        sample[3 * count + index], sample[4 * count + index] = torque, impulse
 
 
 class Thrusters(ActuatorGroup):

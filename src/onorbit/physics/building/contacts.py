@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.model.description import FLEXURES, SCOPE, Collision
-from onorbit.model.meshes.flat_hulls import thickened
+from onorbit.model.flat_shapes import thickened
 from onorbit.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Mesh, Plane, Sphere
 from onorbit.physics.building.graph import Graph
 from onorbit.physics.building.mujoco_terms import CONTACT_IMPEDANCE, SWITCHING_RESPONSE, pose_keys

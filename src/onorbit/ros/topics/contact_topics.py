@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from numpy.typing import ArrayLike
 
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, MAX_CONTACTS, Contacts, hardest_contacts
+from onorbit.parts.loads.hardest_contacts import CONTACT_SIZE, MAX_CONTACTS, Contacts, hardest_contacts
 from onorbit.parts.topics import Topic
 
 NAME = "/contacts"

@@ -13,8 +13,8 @@ from onorbit.parts.kind import DeviceContext
 from onorbit.parts.ros_names import is_ros_name, short_names, topic_parts
 from onorbit.parts.servos.joint_controllers import JointController, JointControllers
 from onorbit.parts.servos.keys import RosControllerKeys
+from onorbit.parts.servos.probes import ServoSamples, servo_output
 from onorbit.parts.servos.ros_controllers import ControllerFiles
-from onorbit.parts.servos.servo_probe import ServoSamples, servo_output
 from onorbit.parts.servos.servos import MODES
 from onorbit.parts.topics import JOINT_STATE, NUMBER, NUMBERS, Subscription, Topic, joint_constants, joint_fields
 from onorbit.ros.messages import CONTROLLER_STATE, TRAJECTORY_STATE

@@ -17,8 +17,7 @@ from onorbit.parts.kind import DeviceContext
 from onorbit.parts.ros_names import frame_names, topic_parts
 from onorbit.parts.sensors.sensor import SensorDevice
 from onorbit.parts.servos.group import ServoGroup
-from onorbit.parts.thrusters.probe import ThrusterSample
-from onorbit.parts.thrusters.thrusters import Thrusters
+from onorbit.parts.thrusters.thrusters import Thrusters, ThrusterSample
 from onorbit.parts.topics import (
     JOINT_STATE,
     NUMBER,

@@ -6,7 +6,7 @@ import numpy as np
 
 from onorbit.base.arrays import Array
 from onorbit.parts.flexure.flexure import Flexure
-from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, hardest_contacts
+from onorbit.parts.loads.hardest_contacts import CONTACT_SIZE, hardest_contacts
 from onorbit.physics.samples import ORIENTATION, VELOCITY
 from onorbit.results.scene import scene_of
 from onorbit.simulation import Simulation
