@@ -33,6 +33,9 @@ if AVAILABLE:
     ctypes.CDLL(None).pthread_key_create(ctypes.byref(_key), None)
     llvmlite.binding.add_symbol(_KEY_SYMBOL, ctypes.addressof(_key))
 
+# MuJoCo's bindings give its profiler a clock, and reading that at every stage costs a fifth of a small craft's step.
+_profiler_clock = ctypes.c_void_p.in_dll(ctypes.CDLL(LIBRARY), "mjcb_time")
+
 _WORD = ir.IntType(64)
 
 
@@ -112,11 +115,15 @@ class Guard:
 
     def run(self, function: Callback, first: Block, second: Block) -> bool:
         """Call `function` without the GIL. Return False if MuJoCo met a fatal error."""
-        if not AVAILABLE:
-            _call_plainly(function.address, first.address, second.address)
-            return True
-        self._trap.sprung = False
-        _call_trapped(self._trap, function.address, first.address, second.address)
+        clock, _profiler_clock.value, self._trap.sprung = _profiler_clock.value, None, False
+        try:
+            if AVAILABLE:
+                _call_trapped(self._trap, function.address, first.address, second.address)
+            else:
+                _call_plainly(function.address, first.address, second.address)
+        finally:
+            if clock:  # or else another thread's loop took it, and gives it back
+                _profiler_clock.value = clock
         return not self._trap.sprung
 
     @property
