@@ -107,6 +107,7 @@ def test_both_kinds_follow_the_propellant_that_is_left():
         assert read.length == pytest.approx(fresh.length)
 
 
+@pytest.mark.filterwarnings("ignore:.*past the tank")  # it swings widely, so that it settles soon
 def test_a_damped_tumble_ends_in_a_spin_about_the_major_axis():
     slosh = {"mass_fraction": 0.8, "frequency": 0.15, "damping_ratio": 0.3}
     moments, position = np.array([100, 170, 240]), np.array([0.4, 0.3, 0.6])
@@ -174,6 +175,23 @@ def test_a_shallow_liquid_that_swings_past_the_wall_is_a_warning_once():
         sim.advance(10)
     sim.advance(10)
     assert sum("past the tank's wall" in note.text for note in sim.notes) == 1
+
+
+@pytest.mark.parametrize(("tank", "wall"), [({"radius": 0.6}, 0.6), ({}, np.cbrt(300 / 1004 * 3 / (4 * np.pi)))])
+@pytest.mark.parametrize("share", [0.98, 1.02])
+def test_a_spring_that_leaves_its_tank_is_warned_of_once(tank, wall, share, recwarn):
+    """A step a in acceleration swings an undamped spring by a·(1 − cos ωt) / ω²."""
+    omega, spring = 2 * np.pi * 0.1, {"mass_fraction": 0.6, "frequency": 0.1}
+    thrust = (1e7 + 300) * share * wall * omega**2 / 2
+    sim = tanked({"propellant": 300, "slosh": spring, **tank}, thrusters=engine(thrust))
+    sim.device("craft::thrusters").set([1])
+    sim.advance(10)
+    sim.advance(10)
+    texts = [str(each.message) for each in recwarn if "past the tank's wall" in str(each.message)]
+    assert len(texts) == (share > 1)
+    for text in texts:
+        assert float(text.split()[1]) == pytest.approx(np.arccos(1 - 2 / share) / omega, abs=0.02)
+        assert f"{wall:.3g} m" in text
 
 
 def test_a_tank_cannot_be_set_to_more_than_it_holds():

@@ -15,7 +15,7 @@ from onorbit.parts.flexure.keys import DampingRatio, Frequency
 Size = Annotated[float, Field(ge=1e-3, le=100)]
 _OF_SPRING = ("mass_fraction", "frequency")
 _OF_PENDULUM = ("radius", "height", "axis", "density", "viscosity")
-DENSITY, VISCOSITY = 1004.0, 0.9e-6  # of hydrazine at 25 °C
+HYDRAZINE_DENSITY, HYDRAZINE_VISCOSITY = 1004.0, 0.9e-6  # kg/m³ and m²/s, at 25 °C
 
 
 class SloshKeys(Keys):
@@ -56,10 +56,10 @@ class SloshKeys(Keys):
     def described(self) -> SpringSlosh | PendulumSlosh:
         if self.mass_fraction and self.frequency:
             return SpringSlosh(self.mass_fraction, math.tau * self.frequency, self.damping_ratio or 0.0)
-        axis, viscosity = self.axis or (0, 0, 1), VISCOSITY if self.viscosity is None else self.viscosity
+        axis, viscosity = self.axis or (0, 0, 1), HYDRAZINE_VISCOSITY if self.viscosity is None else self.viscosity
         unit = as_vector(np.divide(axis, math.hypot(*axis)))
         return PendulumSlosh(
-            self.radius or 0, self.height, unit, self.density or DENSITY, viscosity, self.damping_ratio
+            self.radius or 0, self.height, unit, self.density or HYDRAZINE_DENSITY, viscosity, self.damping_ratio
         )
 
 

@@ -15,6 +15,7 @@ from onorbit.base.kernel import Callback, clear, inlined, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, transposed_times
 from onorbit.model.actuators import SpringSlosh, Tank
 from onorbit.parts.mounts import Mounted, table
+from onorbit.parts.tanks.keys import HYDRAZINE_DENSITY
 from onorbit.parts.tanks.law import Propellant
 from onorbit.parts.tanks.liquid import AXIS, DAMPING_RATIO, HEIGHT, RADIUS, VISCOSITY, pendulum_of
 from onorbit.physics import inner_motion as inner
@@ -44,10 +45,11 @@ class Slosh(InnerMotion):
     rates_derivative: Floats = NOTHING
     rates_scale: Floats = NOTHING
     gravities: Discrete[Floats]  # what each hinge felt as the substep began, which only its damping follows
-    strays: Discrete[Floats]  # when each bob first left its tank: 0 until then, and −1 once that has been told
+    strays: Discrete[Floats]  # when each mass first left its tank: 0 until then, and −1 once that has been told
     propellant: Propellant
     tanks: Ints
     springs: FloatRows  # zeros for a pendulum
+    spring_reaches: Floats  # m: how far a spring's mass can go and still be in its tank. Zero for a pendulum
     points: FloatRows  # at this stage
 
     def hooks(self) -> Sequence[Hook]:
@@ -57,10 +59,14 @@ class Slosh(InnerMotion):
     def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
         texts = []
         for row in (row for row, time in enumerate(self.strays.tolist()) if time > 0):
-            texts.append(
-                f"at {self.strays[row]:.4g} s the slosh in a tank of '{mechanism.link_name(self.bodies[row])}' swung "
-                "past the tank's wall. So shallow a liquid is a long pendulum, which holds only for small swings"
-            )
+            why = "So shallow a liquid is a long pendulum, which holds only for small swings"
+            if reach := self.spring_reaches[row]:
+                why = (
+                    f"That is taken to be {reach:.3g} m from its centre, and a spring holds only for small swings. "
+                    "Check the tank's `radius` and the slosh's `frequency`, or give it a `shape`"
+                )
+            tank = f"a tank of '{mechanism.link_name(self.bodies[row])}'"
+            texts.append(f"at {self.strays[row]:.4g} s the slosh in {tank} swung past the tank's wall. {why}")
             self.strays[row] = -1.0
         return texts
 
@@ -92,8 +98,16 @@ def make_slosh(tanks: Sequence[Mounted[Tank]], propellant: Propellant, engine: E
         propellant=propellant,
         tanks=np.array(rows, np.int64),
         springs=table(springs, 3),
+        spring_reaches=np.array([_spring_reach(tanks[row].part) for row in rows]),
         points=np.zeros((len(rows), _POINT_SIZE)),
     )
+
+
+def _spring_reach(tank: Tank) -> float:
+    """A tank with no `radius` is taken to be the ball that its first load of hydrazine would fill."""
+    if not isinstance(tank.slosh, SpringSlosh):
+        return 0.0
+    return tank.radius or math.cbrt(tank.propellant / HYDRAZINE_DENSITY / (4 / 3 * math.pi))
 
 
 @Callback
@@ -112,10 +126,8 @@ def _weigh(scene: Scene, slosh: Slosh) -> None:
 @inlined
 def _place(slosh: Slosh, row: int) -> None:
     point, liquid = slosh.points[row], slosh.propellant.liquids[slosh.tanks[row]]
-    kilograms, rest = (
-        max(slosh.propellant.kilograms[slosh.tanks[row]], 0.0),
-        load(slosh.propellant.positions[slosh.tanks[row]], 0),
-    )
+    kilograms = max(slosh.propellant.kilograms[slosh.tanks[row]], 0.0)
+    rest = load(slosh.propellant.positions[slosh.tanks[row]], 0)
     share, shift, speed = slosh.springs[row, _FRACTION], load(slosh.offsets, 3 * row), load(slosh.rates, 3 * row)
     if liquid[RADIUS]:
         (share, length, bob, _, point[_WALL]), up = pendulum_of(liquid, kilograms), load(liquid, AXIS)
@@ -165,15 +177,13 @@ def _react(scene: Scene, slosh: Slosh, is_solved: bool) -> None:
         clear(slosh.wrenches[body])
     for row in range(slosh.tanks.size):
         body, point = slosh.bodies[row], slosh.points[row]
-        gravity, rest, shift, speed = (
-            inner.gravity_on(scene, body, slosh.gravity_rows),
-            load(point, _REST),
-            load(point, SHIFT),
-            load(point, SPEED),
-        )
-        felt, twirl, spin = inner.felt_motion(scene, body, gravity, is_solved)
-        at_rest = felt + cross(twirl, rest) + cross(spin, cross(spin, rest))
-        carried = at_rest + cross(twirl, shift) + cross(spin, cross(spin, shift) + 2.0 * speed)
+        gravity = inner.gravity_on(scene, body, slosh.gravity_rows)
+        rest = load(point, _REST)
+        shift = load(point, SHIFT)
+        speed = load(point, SPEED)
+        felt, spin_rate, spin = inner.felt_motion(scene, body, gravity, is_solved)
+        at_rest = felt + cross(spin_rate, rest) + cross(spin, cross(spin, rest))
+        carried = at_rest + cross(spin_rate, shift) + cross(spin, cross(spin, shift) + 2.0 * speed)
         frequency, ratio, unit = slosh.springs[row, _FREQUENCY], slosh.springs[row, _RATIO], 1.0
         if point[LENGTH]:  # `pull` is the acceleration that its rod or its spring gives it
             unit, rod, liquid = point[LENGTH], load(point, _ROD), slosh.propellant.liquids[slosh.tanks[row]]
@@ -204,7 +214,10 @@ def _feel(scene: Scene, slosh: Slosh) -> None:
     for row in range(slosh.tanks.size):
         slosh.gravities[row] = max(slosh.points[row, _FELT], LEAST_GRAVITY)
         point, liquid = slosh.points[row], slosh.propellant.liquids[slosh.tanks[row]]
-        if liquid[HEIGHT] and point[MASS] > 0 and not slosh.strays[row]:
+        if point[MASS] > 0 and not slosh.strays[row]:
             shift, up = load(point, SHIFT), load(liquid, AXIS)
-            if norm(cross(shift, up)) > liquid[RADIUS] or dot(shift, up) > liquid[HEIGHT]:
+            is_outside = 0 < slosh.spring_reaches[row] < norm(shift)
+            if liquid[HEIGHT]:  # a sphere's bob cannot leave it
+                is_outside = norm(cross(shift, up)) > liquid[RADIUS] or dot(shift, up) > liquid[HEIGHT]
+            if is_outside:
                 slosh.strays[row] = scene.time
