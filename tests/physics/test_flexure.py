@@ -324,9 +324,10 @@ def test_a_wheel_on_a_named_point_takes_its_torque():
     assert sim.device("craft::wheels").read().speed == pytest.approx([5], rel=0.01)
 
 
-def test_a_tank_on_a_beam_is_at_its_middle_by_default():
+@pytest.mark.parametrize("name", ["part", "craft::part"])
+def test_a_tank_on_a_beam_is_at_its_middle_by_default(name):
     craft = {"xml": on_bus(rod("part", 20, 5), xyz=(0, 0, 0)), "links": {"part": {"beam": BEAM}}}
-    sim = simulate(craft | {"tanks": [{"name": "fuel", "link": "part", "propellant": 80}]})
+    sim = simulate(craft | {"tanks": [{"name": "fuel", "link": name, "propellant": 80}]})
     offset = sim.model("craft").state().position - sim.link("craft::bus").state().position
     assert offset == pytest.approx([100 * 2.5 / 1000, 0, 0], abs=1e-9)
 

@@ -56,7 +56,7 @@ def _lumps(mechanism: Mechanism) -> list[Lump]:
     lumps = [(owner, owner.link.inertial.mass, owner.link.inertial.center) for owner in mechanism.links.values()]
     for placement in mechanism.placements:
         for tank in placement.description.actuators.tanks:
-            if owner := mechanism.links.get(placement.scoped(tank.link)) or mechanism.links.get(tank.link):
+            if owner := mechanism.links.get(placement.scoped(tank.link)):
                 lumps.append((owner, tank.propellant, tank.position or owner.link.inertial.center))
     return lumps
 

@@ -72,11 +72,9 @@ class _Probe(Probe):
 @Callback
 def _measure(scene: Scene, probe: _Probe) -> None:
     row, point = probe.rows[next_row(scene, probe)], probe.point
-    row[0], row[1], row[2] = (
-        pressure_of(probe.tanks, probe.tank, probe.tanks.kilograms[probe.tank]),
-        point[MASS],
-        point[LENGTH],
-    )
+    row[0] = pressure_of(probe.tanks, probe.tank, probe.tanks.kilograms[probe.tank])
+    row[1] = point[MASS]
+    row[2] = point[LENGTH]
     copy(point[SHIFT : SPEED + 3], row[3:])
 
 

@@ -21,7 +21,7 @@ FRAME_SIZE = 13
 
 PRODUCT_TOLERANCE = 1e-6  # of the moments' sum: a smaller product of inertia is let be
 MAX_ROTATIONS = 12
-DREGS = 1e-13  # of a tank's first load: what rounding leaves after its last step
+ROUND_OFF = 1e-13  # of a tank's first load: what rounding leaves after its last step
 
 
 class Propellant(Component):
@@ -52,11 +52,11 @@ class Propellant(Component):
     centers: FloatRows
     orientations: FloatRows
     geoms: Ints  # those of the carriers
-    body_short_cuts: Bytes  # flags of frames that coincide with an inertial frame, which `mj_setConst` sets again
-    geom_short_cuts: Bytes
+    body_same_frames: Bytes  # flags of frames that coincide with an inertial frame, which `mj_setConst` sets again
+    geom_same_frames: Bytes
 
     def hooks(self) -> Sequence[Hook]:
-        hooks = [Hook(TICK, _follow_axes), Hook(PLACE, _weigh), Hook(AFTER_STEP, _drain_dregs)]
+        hooks = [Hook(TICK, _follow_axes), Hook(PLACE, _weigh), Hook(AFTER_STEP, _round_to_empty)]
         return [*hooks, Hook(PLAN, expect_nothing)]  # the rockets keep steps short while anything flows
 
 
@@ -80,7 +80,7 @@ def _weigh(scene: Scene, tanks: Propellant) -> None:
         mass = tanks.dry_masses[carrier] + carried
         shift = (1.0 / mass if mass > 0.0 else 0.0) * moment
         _add_ball(inertia, -mass, shift, 0.0)
-        scene.bodies.mass[body], tanks.body_short_cuts[body] = mass, 0
+        scene.bodies.mass[body], tanks.body_same_frames[body] = mass, 0
         tanks.link_masses[tanks.links[carrier]] = tanks.dry_link_masses[carrier] + carried
         store(tanks.centers[body], 0, load(tanks.dry_centers[carrier], 0) + shift)
         frame = tanks.principal_axes[carrier]
@@ -89,7 +89,7 @@ def _weigh(scene: Scene, tanks: Propellant) -> None:
         for axis in range(3):
             scene.bodies.principal_inertia[body, axis] = _entry(inertia, frame, axis, axis)
     for geom in tanks.geoms:
-        tanks.geom_short_cuts[geom] = 0
+        tanks.geom_same_frames[geom] = 0
     upstream = tanks.upstream
     for row in range(len(upstream)):
         tanks.subtree_masses[upstream[row, 0]] = tanks.dry_subtree_masses[upstream[row, 0]]
@@ -162,7 +162,7 @@ def _rotate(inertia: Floats, frame: Floats, pivot: int) -> None:
 
 
 @Callback
-def _drain_dregs(scene: Scene, tanks: Propellant) -> None:
+def _round_to_empty(scene: Scene, tanks: Propellant) -> None:
     for tank in range(tanks.kilograms.size):
-        if tanks.kilograms[tank] < DREGS * tanks.first_loads[tank]:
+        if tanks.kilograms[tank] < ROUND_OFF * tanks.first_loads[tank]:
             tanks.kilograms[tank] = 0.0

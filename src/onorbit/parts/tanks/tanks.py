@@ -71,11 +71,14 @@ def _message_fields(batch: TankSample) -> Fields:
 
 def _describe(model: Model, craft: Craft, _notes: Notes) -> Model:
     """No file declares tanks. They go in the description, where a fluid's trim finds their mass."""
-    root = model.canonical_link
+
+    def local(link: str) -> str:  # a beam finds its tanks by this name
+        return link if link in model.names else link.removeprefix(craft.placement.scoped(""))
+
     tanks = tuple(
         Tank(
             **tank.model_dump(include={"name", "propellant", "position", "radius"}),
-            link=tank.link or root,
+            link=local(tank.link or model.canonical_link),
             where=craft.where("tanks", index),
             slosh=tank.slosh and tank.slosh.described,
             blow_down=(tank.blow_down.ratio, tank.blow_down.exponent) if tank.blow_down else (1.0, 1.0),
@@ -145,8 +148,8 @@ def fill_tanks(tanks: Sequence[Mounted[Tank]], engine: Engine) -> Propellant:
         centers=model.body_ipos,
         orientations=model.body_iquat,
         geoms=np.flatnonzero(np.isin(model.geom_bodyid, bodies)),
-        body_short_cuts=model.body_sameframe,
-        geom_short_cuts=model.geom_sameframe,
+        body_same_frames=model.body_sameframe,
+        geom_same_frames=model.geom_sameframe,
     )
 
 
