@@ -91,6 +91,16 @@ def test_a_random_tree_has_pinocchios_dynamics(seed):
         sim.advance(0.5)
 
 
+def test_a_mimic_joints_armature_counts_by_the_square_of_its_ratio():
+    bodies = "".join(
+        f'<body><joint name="{name}" armature="{armature}"/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/></body>'
+        for name, armature in (("a", 0.2), ("b", 0.5))
+    )
+    gears = '<equality><joint joint1="b" joint2="a" polycoef="0 -3 0 0 0"/></equality>'
+    sim = simulate(f"<mujoco><worldbody><body name='base'>{bodies}</body></worldbody>{gears}</mujoco>")
+    close(sim.model("craft").dynamics.mass_matrix(), [[1.2 + 3**2 * 1.5]])
+
+
 def test_a_mimic_joint_is_folded_into_its_leader():
     urdf = robot(
         link("l0", 50, (3, 4, 5)),

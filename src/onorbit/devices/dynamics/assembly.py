@@ -60,7 +60,7 @@ class Assembly:
             axis = coordinate.axis
             motor_inertias[coordinate.dof] = axis.armature + (axis.drive.inertia if axis.drive else 0.0)
         return Equations(
-            motor_inertias=motor_inertias,
+            motor_inertias=motor_inertias * ratios**2,
             base_size=base,
             dofs=self.dofs,
             columns=columns,

@@ -24,7 +24,7 @@ class Equations(Block):
     composite_inertias: FloatRows  # MuJoCo's, of each subtree: xx, yy, zz, xy, xz, yz, mass × centre, mass
     motion_rates: FloatRows
     dof_bias: Floats
-    motor_inertias: Floats  # per dof, as if every gearbox were rigid
+    motor_inertias: Floats  # per dof, as its place in u feels it, and as if every gearbox were rigid
 
     ties: Ties
     following: FloatRows  # per dof of a payload's root: its rates for unit u, then its acceleration at u̇ = 0
@@ -85,10 +85,10 @@ def _follow(scene: Scene, equations: Equations, near: int, far: int, root: int, 
     """Fill six rows with the motion of `near` against `far`, in the form of a free `root`'s dofs."""
     jacobian, size = equations.jacobian, equations.bias.size
     origin, axes = load(scene.bodies.position[root], 0), scene.bodies.rotation[root]
-    their_push, their_twirl = fill_jacobian(scene, equations, far, origin, jacobian)
-    push, twirl = fill_jacobian(scene, equations, near, origin, jacobian)
+    far_linear_bias, far_angular_bias = fill_jacobian(scene, equations, far, origin, jacobian)
+    linear_bias, angular_bias = fill_jacobian(scene, equations, near, origin, jacobian)
     for column in range(size + 1):
-        linear, angular = push - their_push, twirl - their_twirl
+        linear, angular = linear_bias - far_linear_bias, angular_bias - far_angular_bias
         if column < size:
             linear, angular = _column(jacobian, 0, column), _column(jacobian, 3, column)
         for part in range(6):
@@ -198,12 +198,12 @@ def fill_jacobian(scene: Scene, equations: Equations, body: int, point: Vec, jac
     """Fill the Jacobian of a body's point, linear rows first. Return its linear and angular acceleration at u̇ = 0."""
     dofs, zero = scene.dofs, Vec(0, 0, 0)
     arm = point - load(scene.bodies.subtree_center[scene.bodies.root[body]], 0)
-    push, twirl = zero, zero
+    linear_bias, angular_bias = zero, zero
     clear(jacobian)
     dof = equations.last_dofs[body]
     while dof >= 0:
-        twirl += dofs.velocity[dof] * load(equations.motion_rates[dof], 0)
-        push += dofs.velocity[dof] * load(equations.motion_rates[dof], 3)
+        angular_bias += dofs.velocity[dof] * load(equations.motion_rates[dof], 0)
+        linear_bias += dofs.velocity[dof] * load(equations.motion_rates[dof], 3)
         column = equations.columns[dof]
         if column >= 0:
             angular = equations.ratios[dof] * load(dofs.motion[dof], 0)
@@ -215,11 +215,12 @@ def fill_jacobian(scene: Scene, equations: Equations, body: int, point: Vec, jac
             for place in range(size):
                 _add_to_column(jacobian, 0, place, shares[place] * linear)
                 _add_to_column(jacobian, 3, place, shares[place] * angular)
-            push, twirl = push + shares[size] * load(dofs.motion[dof], 3), twirl + shares[size] * angular
+            linear_bias = linear_bias + shares[size] * load(dofs.motion[dof], 3)
+            angular_bias = angular_bias + shares[size] * angular
         dof = equations.dof_parents[dof]
     spin = load(scene.bodies.twist[body], 0)
     velocity = load(scene.bodies.twist[body], 3) + cross(spin, arm)
-    return push + cross(twirl, arm) + cross(spin, velocity), twirl
+    return linear_bias + cross(angular_bias, arm) + cross(spin, velocity), angular_bias
 
 
 @inlined

@@ -159,6 +159,6 @@ def _fill(scene: Scene, equations: Equations) -> None:
 def _follow_point(
     scene: Scene, equations: Equations, body: int, point: Floats, jacobian: FloatRows, bias: Floats
 ) -> None:
-    push, twirl = fill_jacobian(scene, equations, body, load(point, 0), jacobian)
-    store(bias, 0, push)
-    store(bias, 3, twirl)
+    linear_bias, angular_bias = fill_jacobian(scene, equations, body, load(point, 0), jacobian)
+    store(bias, 0, linear_bias)
+    store(bias, 3, angular_bias)
