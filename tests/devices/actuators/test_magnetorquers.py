@@ -110,6 +110,19 @@ def test_a_planned_fault_comes_on_time(step):
     assert rods(sim).read().dipole.tolist() == [0, 0.5]
 
 
+def test_a_planned_fault_outlasts_an_earlier_one_that_is_repaired():
+    sim = flying({"magnetorquers": [RODS[0] | {"fault": {"type": "stuck", "time": 2, "dipole": 0.3}}]})
+    rods(sim).set_dipoles([0.1])
+    rods(sim).fail("x", "dead")
+    dipoles = []
+    for _ in range(3):
+        sim.advance(0.5 if not dipoles else 1)
+        dipoles += rods(sim).read().dipole.tolist()
+        rods(sim).repair("x")
+    assert dipoles == [0, 0.1, 0.3]
+    assert rods(sim).read().dipole.tolist() == [0.1]
+
+
 def test_commands_are_clamped_and_faults_can_be_mended():
     sim = flying(phases=[{"name": "go", "set": {"craft::magnetorquers": {"dipoles": {"z": 0.25}}}}])
     with pytest.warns(onorbit.OnorbitWarning, match="dipole for 'x' was out of range"):

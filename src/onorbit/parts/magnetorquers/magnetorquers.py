@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from onorbit.parts.magnetorquers.law import Dipoles
 
 Fault = Literal["stuck", "dead"]
-Component = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
-Moment = tuple[Component, Component, Component]
+_Dipole = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+Moment = tuple[_Dipole, _Dipole, _Dipole]
 
 
 class MagnetorquerFaultKeys(Keys):
@@ -106,11 +106,13 @@ class Magnetorquers(ActuatorGroup):
             title="magnetorquer dipoles",
         )
         self.commands = {"dipoles": dipoles}
+        self._plans: dict[int, tuple[float, float]] = {}  # by row: the time and the dipole of the scenario's fault
         for index, (row, keys) in enumerate(zip(rows, craft.keys.magnetorquers, strict=True)):
             if fault := keys.fault:
                 where = craft.where("magnetorquers", index, "fault", "dipole")
-                law.fault_dipole[row] = _held_dipole(fault.type, fault.dipole, keys.max_dipole, where)
-                law.fault_time[row] = round(fault.time / context.step) * context.step
+                time = round(fault.time / context.step) * context.step
+                self._plans[row] = time, _held_dipole(fault.type, fault.dipole, keys.max_dipole, where)
+                law.fault_time[row], law.fault_dipole[row] = self._plans[row]
 
     def set_dipoles(self, dipoles: Setpoints) -> None:
         """Give each this dipole along its axis, in A·m²."""
@@ -126,8 +128,8 @@ class Magnetorquers(ActuatorGroup):
     def repair(self, magnetorquer: str) -> None:
         """End its fault. One that is planned for later still comes."""
         law, row = self._law, self._row(magnetorquer)
-        if law.fault_time[row] <= self._engine.scene.piece_time:
-            law.fault_time[row] = math.inf
+        time, law.fault_dipole[row] = self._plans.get(row, (math.inf, 0.0))
+        law.fault_time[row] = time if time > self._engine.scene.piece_time else math.inf
         self._engine.commanded()
         self._on_fault()
 
