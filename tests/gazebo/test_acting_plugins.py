@@ -127,6 +127,13 @@ def test_the_thruster_system_pushes_along_its_joint_even_in_vacuum(given, topic,
     assert "vacuum" not in warnings_of(sim)
 
 
+def test_a_second_thruster_system_on_a_joint_is_warned_of():
+    parts = sdf_link("hull"), sdf_link("screw"), sdf_joint("j", "hull", "screw")
+    sim = simulate(sdf_model(*parts, *(plugin(THRUSTER, joint_name="j", max_thrust_cmd=most) for most in (5, 7))))
+    assert sim.device("craft::thrusters").thrust_limits[:, 1].tolist() == [7]
+    assert "joint 'j' has a later thruster plugin" in warnings_of(sim)
+
+
 def test_the_spacecraft_thruster_pushes_at_its_link_s_centre_of_mass():
     rocket = plugin("gz-sim-spacecraft-thruster-model-system", link_name="a", actuator_number=0, max_thrust=1)
     sim = simulate(sdf_model(sdf_link("a", center=(1, 0, 0)), rocket))

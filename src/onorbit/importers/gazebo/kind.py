@@ -9,7 +9,7 @@ from onorbit.importers.gazebo.control_plugin import warn_of_settings
 from onorbit.importers.gazebo.detachable_joint import add_detachable_joints, warn_of_jolts, weld_count
 from onorbit.importers.gazebo.force import AppliedForce
 from onorbit.importers.gazebo.plugins import ModelPlugin, from_plugins
-from onorbit.importers.gazebo.propellers import plugin_propeller
+from onorbit.importers.gazebo.propellers import one_for_each_joint, plugin_propeller
 from onorbit.importers.gazebo.rockets import plugin_rockets
 from onorbit.importers.gazebo.sensors import listed_joints, plugin_sensor
 from onorbit.model.checks import check_model
@@ -21,7 +21,7 @@ from onorbit.parts.names import unused_name
 
 def _describe(model: Model, craft: Craft, notes: Notes) -> Model:
     propellers = from_plugins("propeller", partial(plugin_propeller, notes), model, craft, notes)
-    propellers = list({one.name: one for one in propellers}.values())
+    propellers = one_for_each_joint(propellers, notes)
     thrusters = (*model.actuators.thrusters, *plugin_rockets(model, notes), *propellers)
     sensors = model.sensors
     for sensor in from_plugins("sensor", partial(plugin_sensor, model, notes), model, craft, notes):

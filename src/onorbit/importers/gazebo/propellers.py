@@ -1,6 +1,7 @@
 """Gazebo's Thruster system: a force along a joint's axis, at the origin of its child, whatever the medium."""
 
 import math
+from collections.abc import Sequence
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
@@ -48,6 +49,15 @@ def plugin_propeller(notes: Notes, plugin: ModelPlugin) -> Propeller:
     )
     check_ranges([propeller])
     return propeller
+
+
+def one_for_each_joint(propellers: Sequence[Propeller], notes: Notes) -> list[Propeller]:
+    """Of several plugins on one joint, the last is kept."""
+    kept = {one.name: one for one in propellers}
+    for lost in (one for one in propellers if one is not kept[one.name]):
+        text = f"joint '{lost.name}' has a later thruster plugin, which takes this one's place. In Gazebo both push"
+        notes.add("warning", text, lost.where)
+    return list(kept.values())
 
 
 def command_topic(plugin: ModelPlugin) -> str:
