@@ -14,7 +14,7 @@ from onorbit.parts.flexure.beam_law import mass_matrix
 from onorbit.physics.engine import Engine
 from onorbit.physics.inner_motion import InnerMotion, Vibration
 
-SHIFT = 1e-6  # (rad/s)²
+SHIFT = 1e-6  # (rad/s)²: added to each eigenvalue, so that a linkage's free motions leave the problem definite
 
 
 @dataclass(frozen=True)

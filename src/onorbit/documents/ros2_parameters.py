@@ -8,8 +8,8 @@ from typing import Any
 from onorbit.base.errors import Location
 from onorbit.documents.document import Document
 
-Path = tuple[str, ...]
-Values = Mapping[Path, tuple[Any, Location]]  # by the parts of each parameter's dotted name
+NameParts = tuple[str, ...]
+Values = Mapping[NameParts, tuple[Any, Location]]  # by the parts of each parameter's dotted name
 
 _PARAMETERS = "ros__parameters"
 _WILDCARDS = {"**": "(/[^/]+)*", "*": "/[^/]+"}
@@ -17,7 +17,7 @@ _WILDCARDS = {"**": "(/[^/]+)*", "*": "/[^/]+"}
 
 @dataclass(frozen=True)
 class Section:
-    pattern: Path  # of a node's namespaces and name
+    pattern: NameParts  # of a node's namespaces and name
     values: Values
 
     @property
@@ -55,11 +55,11 @@ class ParameterFiles:
         return Document(self._documents[0].path, data, origins)
 
 
-def _matches(pattern: Path, name: str) -> bool:
+def _matches(pattern: NameParts, name: str) -> bool:
     return bool(re.fullmatch("".join(_WILDCARDS.get(part, f"/{re.escape(part)}") for part in pattern), name))
 
 
-def _sections(document: Document, at: Path) -> Iterator[Section]:
+def _sections(document: Document, at: NameParts) -> Iterator[Section]:
     for key, value in document.get(at).items():
         pattern = tuple(part for part in "/".join(at).split("/") if part)
         if key == _PARAMETERS and pattern and isinstance(value, dict):
@@ -68,7 +68,7 @@ def _sections(document: Document, at: Path) -> Iterator[Section]:
             yield from _sections(document, (*at, key))
 
 
-def _values(document: Document, at: Path, name: Path) -> Iterator[tuple[Path, tuple[Any, Location]]]:
+def _values(document: Document, at: NameParts, name: NameParts) -> Iterator[tuple[NameParts, tuple[Any, Location]]]:
     for key, value in document.get(at).items():
         if isinstance(value, dict):
             yield from _values(document, (*at, key), (*name, *key.split(".")))

@@ -94,14 +94,14 @@ def _pull(scene: Scene, gravity: Gravity) -> None:
     per_r_cubed = per_r_squared * math.sqrt(per_r_squared)
     common = vector(scene.timetable, gravity.shortfall_channel) if gravity.shortfall_channel >= 0 else Vec(0, 0, 0)
     if gravity.oblateness:
-        common -= _bulge_pull(gravity, r, Vec(0, 0, 1))
+        common -= _j2_acceleration(gravity, r, Vec(0, 0, 1))
     for body in range(1, bodies.mass.size):
         rho = load(bodies.center[body], 0)
         difference, steepness = _central(gravity.mu * per_r_cubed, per_r_squared, r, rho)
         if gravity.with_force:
             acceleration = difference + common
             if gravity.oblateness:
-                acceleration += _bulge_pull(gravity, r + rho, Vec(0, 0, 1))
+                acceleration += _j2_acceleration(gravity, r + rho, Vec(0, 0, 1))
             store(gravity.wrenches[body], 0, bodies.mass[body] * acceleration)
         if gravity.with_torque:
             store(gravity.wrenches[body], 3, steepness * cross(r + rho, inertia_times(bodies, body, r + rho)))
@@ -123,15 +123,15 @@ def _pull_in_full_field(scene: Scene, gravity: Gravity) -> None:
     fine_y = Vec(fine_x.y, value(table, first + _FINE_Y), value(table, first + _FINE_Y + 1))
     fine_z = Vec(fine_x.z, fine_y.z, -fine_x.x - fine_y.y)
     per_r_squared = 1.0 / dot(r, r)
-    strength, common = gravity.mu * per_r_squared * math.sqrt(per_r_squared), -_bulge_pull(gravity, r, pole)
+    strength, common = gravity.mu * per_r_squared * math.sqrt(per_r_squared), -_j2_acceleration(gravity, r, pole)
     if gravity.shortfall_channel >= 0:
         common += vector(table, gravity.shortfall_channel)
     root, center, extra, by_x, by_y, by_z = -1, r, r, r, r, r
     for body in range(1, bodies.mass.size):
         if bodies.root[body] != root:
             root, center = bodies.root[body], load(bodies.subtree_center[bodies.root[body]], 0)
-            extra = common + _bulge_pull(gravity, r + center, pole)
-            by_x, by_y, by_z = _bulge_gradient(gravity, r + center, pole)
+            extra = common + _j2_acceleration(gravity, r + center, pole)
+            by_x, by_y, by_z = _j2_gradient(gravity, r + center, pole)
             if dot(center, center) < NEAR**2:
                 extra += center.x * fine_x + center.y * fine_y + center.z * fine_z
                 by_x, by_y, by_z = by_x + fine_x, by_y + fine_y, by_z + fine_z
@@ -172,15 +172,14 @@ def _expect_burn(scene: Scene, gravity: Gravity) -> None:
 
 
 @inlined
-def _bulge_pull(gravity: Gravity, r: Vec, pole: Vec) -> Vec:
-    """The acceleration that J2 adds."""
+def _j2_acceleration(gravity: Gravity, r: Vec, pole: Vec) -> Vec:
     squared, height = dot(r, r), dot(r, pole)
     scale = gravity.oblateness / (squared * squared * math.sqrt(squared))
     return scale * ((1.0 - 5.0 * height * height / squared) * r + 2.0 * height * pole)
 
 
 @inlined
-def _bulge_gradient(gravity: Gravity, r: Vec, pole: Vec) -> tuple[Vec, Vec, Vec]:
+def _j2_gradient(gravity: Gravity, r: Vec, pole: Vec) -> tuple[Vec, Vec, Vec]:
     per_squared, height = 1.0 / dot(r, r), dot(r, pole)
     scale, sine_squared = gravity.oblateness * per_squared**2 * math.sqrt(per_squared), height * height * per_squared
     by_r = scale * per_squared * ((35.0 * sine_squared - 5.0) * r - 10.0 * height * pole)

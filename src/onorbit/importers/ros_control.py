@@ -12,7 +12,8 @@ from onorbit.base.notes import Notes
 from onorbit.documents.document import Document
 from onorbit.documents.ros2_parameters import ParameterFiles
 from onorbit.documents.validation import KeysT, validate
-from onorbit.model.description import Plugin, Settings
+from onorbit.model.description import Plugin
+from onorbit.model.sdf.elements import find_all
 from onorbit.parts.kind import Craft, DeviceContext, Kind
 from onorbit.parts.ros_names import absolute_name, is_ros_name
 from onorbit.parts.servos.hardware import command_interfaces, has_external_manager
@@ -92,7 +93,7 @@ def _named_file(craft: Craft, context: DeviceContext) -> ControllerFile:
 
 def _plugins_file(plugin: Plugin, craft: Craft, context: DeviceContext) -> ControllerFile:
     notes, documents, offered = context.notes, [], command_interfaces(craft)
-    for named in _children(plugin.settings, "parameters"):
+    for named in find_all(plugin.settings, "parameters"):
         locate = partial(context.resources.locate, named.text, Path(named.where.file or ".").parent, named.where)
         documents.append(context.inputs.document(context.inputs.get(("plugin", craft.name, named.text), locate), notes))
     _note_unused(plugin, craft, notes)
@@ -104,12 +105,12 @@ def _plugins_file(plugin: Plugin, craft: Craft, context: DeviceContext) -> Contr
 
 
 def _note_unused(plugin: Plugin, craft: Craft, notes: Notes) -> None:
-    for unused in _children(plugin.settings, "position_proportional_gain"):
+    for unused in find_all(plugin.settings, "position_proportional_gain"):
         notes.add("ignored", "the plugin's <position_proportional_gain>", unused.where)
-    for unused in _children(plugin.settings, "hold_joints"):
+    for unused in find_all(plugin.settings, "hold_joints"):
         if unused.text.strip().lower() in ("false", "0"):
             notes.add("warning", "on ROS, joints with no controller are held in spite of <hold_joints>", unused.where)
-    for rule in (rule for ros in _children(plugin.settings, "ros") for rule in _children(ros, "remapping")):
+    for rule in (rule for ros in find_all(plugin.settings, "ros") for rule in find_all(ros, "remapping")):
         if not rule.text.partition(":=")[0].strip().endswith("robot_description"):
             notes.add("warning", "the plugin's <remapping> is not used. Put it in `ros.remap`", rule.where)
     for other in _ros2_plugins(craft)[1:]:
@@ -127,7 +128,7 @@ def _ros2_plugin(craft: Craft) -> Plugin | None:
 
 
 def _manager(plugin: Plugin | None) -> str:
-    for named in _children(plugin.settings, "controller_manager_name") if plugin else ():
+    for named in find_all(plugin.settings, "controller_manager_name") if plugin else ():
         if "/" not in (name := named.text.strip()) and is_ros_name(name):
             return name
     return MANAGER
@@ -136,12 +137,8 @@ def _manager(plugin: Plugin | None) -> str:
 def _namespace(craft: Craft) -> str:
     if (plugin := _ros2_plugin(craft)) is None:
         return ""
-    named = (one.text for ros in _children(plugin.settings, "ros") for one in _children(ros, "namespace"))
+    named = (one.text for ros in find_all(plugin.settings, "ros") for one in find_all(ros, "namespace"))
     return absolute_name(next(named, craft.keys.robot_namespace or "")).rstrip("/")
-
-
-def _children(settings: Settings, tag: str) -> list[Settings]:
-    return [child for child in settings.children if child.tag == tag]
 
 
 def read_ros_controllers(documents: Sequence[Document], namespace: str, notes: Notes) -> list[ConfiguredController]:

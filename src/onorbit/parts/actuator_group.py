@@ -1,4 +1,4 @@
-"""What servos, thrusters, tanks and wheels share: one device for all of a kind on a model, with Stonefish's topics."""
+"""What all kinds of actuator share: one device for those of a kind on a model, with topics as in Stonefish."""
 
 import math
 from collections import Counter
@@ -75,7 +75,7 @@ class ActuatorGroup(Device):
         state: Output[Any],
         default_topics: Mapping[str, str],
     ) -> None:
-        """`default_topics` has those for "state" and "commands", if any, which go below the model's name."""
+        """`default_topics` may name a topic for "state" and one for "commands". Both go below the model's name."""
         super().__init__(craft.placement.scoped(kind), {"state": state})
         self.names, self._craft = tuple(names), craft
         state._labels = self.names
@@ -91,7 +91,7 @@ class ActuatorGroup(Device):
 
 
 def asked_topics(craft: Craft, kind: str) -> dict[str, str]:
-    """Return those for "state" and "commands" that the scenario names, or else the model's file."""
+    """Return the topics for "state" and "commands" that the scenario names, or else the model's file."""
     keys, declared = craft.keys, craft.placement.description.actuators
     roles = {"state": (keys.ros_publisher, declared.published), "commands": (keys.ros_subscriber, declared.subscribed)}
     asked = {role: getattr(own, kind, None) or getattr(in_file, kind, None) for role, (own, in_file) in roles.items()}
@@ -107,7 +107,7 @@ def _build(context: DeviceContext) -> None:
 
 
 def _check_subjects(craft: Craft, context: DeviceContext) -> None:
-    """A topic needs something to be about."""
+    """Refuse a scenario's topic for a kind of actuator that the model lacks. A file's topic is only noted."""
     declared = craft.placement.description.actuators
     for kind in (kind for kind in PublisherKeys.model_fields if craft.placement.scoped(kind) not in context.devices):
         for key in ("ros_publisher", "ros_subscriber"):

@@ -21,7 +21,7 @@ DEFAULT_TIMEOUT = 1.0  # s, as in Rock
 
 
 def number_list(given: ArrayLike, what: str) -> Array:
-    """Return any number of finite floats. A lone number is a list of one. `what` is a plural."""
+    """Return any number of finite floats. A lone number is a list of one. `what` names them in an error."""
     try:
         values = np.array(given, ndmin=1)
     except ValueError:  # rows of different lengths
@@ -82,5 +82,5 @@ def ticks_in(timeout: float | None, step: float) -> float:
 
 
 def first_counted_tick(scene: Scene) -> int:
-    """Where a timeout that is given now starts. Automatic steps can stop between ticks, and it must not lapse early."""
+    """Return the tick from which a new timeout counts. Between two ticks it is the later, so none lapses early."""
     return scene.tick + (scene.fraction > 0)

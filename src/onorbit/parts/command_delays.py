@@ -51,9 +51,9 @@ class _Route:
     """One model's rows of a table that all models share."""
 
     law: Component
-    table: str  # the law's field. It acts on `delayed_<table>`
+    table: str  # the field of the law that is commanded. The law acts on its field `delayed_<table>`
     rows: list[int]
-    readers: tuple[Component, ...] = ()  # those that take it before each step. Others take it at each stage
+    readers: tuple[Component, ...] = ()  # those that read the table before each step, and so must run after the line
 
 
 def _routes(kind: str, craft: Craft, context: DeviceContext) -> Iterator[_Route]:
@@ -79,15 +79,17 @@ def _routes(kind: str, craft: Craft, context: DeviceContext) -> Iterator[_Route]
 def _start(context: DeviceContext) -> None:
     shared: dict[tuple[Component, str], list[tuple[_Route, int]]] = {}
     for craft in context.entries:
-        for kind, named in list(keys := craft.keys.command_delay)[1:]:
+        keys = craft.keys.command_delay
+        for kind, named in keys.model_dump(exclude={"all"}).items():
             if not (seconds := keys.all if named is None else named):
                 continue
-            where, routes = craft.where("command_delay", *[kind] * bool(named)), list(_routes(kind, craft, context))
+            where = craft.where("command_delay", kind) if named else craft.where("command_delay")
+            routes = list(_routes(kind, craft, context))
             if named and not routes:
                 raise InputError(f"'{craft.name}' has no {kind}", where, "Remove this.")
-            ticks = context.whole_steps(seconds, MAX_DELAY_STEPS, "the command delay", where)
-            for route in routes * bool(ticks):
-                shared.setdefault((route.law, route.table), []).append((route, ticks))
+            if ticks := context.whole_steps(seconds, MAX_DELAY_STEPS, "the command delay", where):
+                for route in routes:
+                    shared.setdefault((route.law, route.table), []).append((route, ticks))
     for delayed in shared.values():
         _attach_line(delayed, context)
 

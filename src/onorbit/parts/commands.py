@@ -44,7 +44,7 @@ class Cautions(Stateful):
 
 
 @dataclass(frozen=True)
-class Accompaniment:
+class SideEffect:
     """What is written into another table with each entry of a command, such as its mode or when it lapses."""
 
     table: Array
@@ -69,7 +69,7 @@ class Command(Stateful):
         table: Array,
         rows: Sequence[int],
         claims: Sequence[str],
-        also: Sequence[Accompaniment] = (),
+        also: Sequence[SideEffect] = (),
         title: str = "",
         action_limits: Array | None = None,
         take_over: Change | None = None,
@@ -77,9 +77,10 @@ class Command(Stateful):
     ) -> None:
         """The loop reads the command from these `rows` of a `table` of discrete state.
 
-        `claims` words each entry as controllers do, of which only one at a time may command it. `title` heads its
-        sliders, `action_limits` are what a policy's −1 and 1 stand for, and `take_over` readies it for wires.
-        `rest` gives what a controller that is switched off leaves it at, if that is not zero.
+        `claims` says what each entry commands, such as "joint 'a::b'". Two active controllers cannot share a claim.
+        `title` heads its sliders, and `action_limits` are the values that a policy's −1 and 1 stand for.
+        `take_over` is called before wires begin to set it from inside the loop.
+        `rest` returns the values at which a controller leaves it when switched off, if those are not zero.
         """
         self.unit, self.names = unit, tuple(names)
         self._quantity, self._limits, self._title = quantity, np.array(limits, float).reshape(-1, 2), title

@@ -135,11 +135,11 @@ class Device(Stateful):
         return ()
 
     def _faults(self) -> Iterable[ActuatorFault]:
-        """Return those that hold now."""
+        """Return the faults that its actuators have now."""
         return ()
 
     def _planned_faults(self) -> Iterable[tuple[float, ActuatorFault]]:
-        """Return those that come by themselves, each after its time in s."""
+        """Return the faults that the scenario plans, as pairs of a time in s and the fault."""
         return ()
 
     def _limits(self) -> Mapping[str, Mapping[str, float]]:
@@ -150,5 +150,5 @@ class Device(Stateful):
         """Draw other noise from now on. Zero gives the scenario's own."""
 
     def _about(self) -> str:
-        """For a listing of devices."""
+        """Return a few words on what it reports, for a listing of devices."""
         return ", ".join(self.outputs)

@@ -29,7 +29,7 @@ def mobility(engine: Engine, jacobian: Array) -> Array:
 
 
 def nutations_of(carriers: Carriers, engine: Engine) -> Array:
-    """Return the most that a unit of stored momentum makes each nutate, in rad/s."""
+    """Return each carrier's highest rate of nutation for a unit of stored momentum, in rad/s per N·m·s."""
     with riders_held(engine.mechanism, engine.data):
         mobilities = [mobility(engine, turning_jacobian(engine, body)) for body in carriers.bodies]
     return np.array([math.sqrt(abs(np.linalg.eigvalsh(each)[1:].prod())) for each in mobilities])

@@ -1,4 +1,4 @@
-"""Where actuators sit on MuJoCo's bodies."""
+"""Finds the MuJoCo body that carries each actuator, and groups actuators by body."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -45,9 +45,9 @@ class Output(Generic[Sample]):
         return tap
 
     def _finest_tap(self, rate: float | None = None) -> Tap[Sample]:
-        """For peaks. Its samples may be unevenly spaced, and some may share a time.
+        """Return a tap for finding peaks. Its samples may be unevenly spaced, and some may share a time.
 
-        Beside each substep it samples every tick, even of a long step, unless it is given a lower `rate`.
+        It samples at each substep and at each tick, even inside a long step. A lower `rate` thins out the ticks.
         """
         return self.tap()
 

@@ -19,7 +19,7 @@ _RAY = (0.5377, 0.3188, 0.7805)  # along no edge that anyone would draw
 
 
 class Overlaps:
-    """Stonefish counts each of its parts in full, so only the links that state no wetted parts take part."""
+    """Links that state their own wetted parts are left out, since Stonefish counts each of those in full."""
 
     def __init__(self, solids: Sequence[Solid]) -> None:
         self._solids = sorted((s for s in solids if s.owner.link.wetted is None), key=lambda s: -s.outline.volume)

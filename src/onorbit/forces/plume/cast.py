@@ -130,11 +130,9 @@ def _sweep(caster: Caster, law: Floats, response: Floats) -> None:
             store(caster.inward, 0, transposed_times(pose, per_area * area))
             caster.height = volume * per_area
             caster.triangle = -1 if exposure.is_convex[part] else index - exposure.first_triangle[first]
-            a, b, c = (
-                _unit(transposed_times(pose, a)),
-                _unit(transposed_times(pose, b)),
-                _unit(transposed_times(pose, c)),
-            )
+            a = _unit(transposed_times(pose, a))
+            b = _unit(transposed_times(pose, b))
+            c = _unit(transposed_times(pose, c))
             _put(caster.cells[0], a, b, c, Vec(flux(law, a), flux(law, b), flux(law, c)), 0)
             _integrate(caster, law, response)
 

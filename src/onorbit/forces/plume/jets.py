@@ -92,10 +92,8 @@ def follow(jets: Jets, bodies: Bodies, jet: int) -> float:
         caster.screen_counts[0] = screens_of_part(view, part, jets.in_reach[:count], caster.screens[0])
         checksum, swept, movement = 1.0, 0.0, jets.movement[part]
         for other in caster.screens[0, : caster.screen_counts[0]]:
-            checksum, swept = (
-                checksum + math.sqrt(other + 2.0),
-                max(swept, _swept(jets, jet, part, other, filled / 2.0)),
-            )
+            checksum = checksum + math.sqrt(other + 2.0)
+            swept = max(swept, _swept(jets, jet, part, other, filled / 2.0))
         memory[part, CHANGE] += max(swept, _change(jets, jet, part, load(movement, SHIFT), load(movement, TURN)))
         if checksum != memory[part, SCREENS] or not memory[part, CHANGE] < jets.tolerance:
             cast(caster, law, part, responses[part], caught / 2.0)

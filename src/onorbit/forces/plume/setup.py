@@ -24,7 +24,7 @@ from onorbit.rays.exposure import Exposure
 from onorbit.rays.geometry import Geometry, Instance, place
 
 TOO_NEAR = 0.01  # m: no real nozzle is a point at this distance
-MOST = 0.5  # of the thrust
+NOTABLE_LOSS = 0.5  # of the thrust, to a plume that strikes its own model
 
 
 def build_plumes(context: DeviceContext) -> None:
@@ -108,7 +108,7 @@ def _source_pose(
 
 def _warn_of_own_craft(context: DeviceContext, rocket: RocketThruster, responses: Array) -> None:
     part, struck = rocket.part, responses[responses[:, NEAREST] > 0]
-    if (lost := struck[:, FORCE].sum()) > MOST:
+    if (lost := struck[:, FORCE].sum()) > NOTABLE_LOSS:
         text = f"the plume of '{part.name}' strikes its own model, which takes away {100 * lost:.0f} % of its thrust"
         context.notes.add("warning", f"{text}. Check its `position` and `direction`", part.where)
     if (struck[:, NEAREST] < TOO_NEAR).any():

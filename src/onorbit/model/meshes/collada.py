@@ -14,7 +14,7 @@ from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_text
 from onorbit.model.limits import MAX_MESH_BYTES
 from onorbit.model.meshes.polygons import FEWEST_RECUT, needs_other_diagonal, polygon_triangles
-from onorbit.model.meshes.submesh import WHITE, Paint, Submesh, corner_uvs, find_named_file
+from onorbit.model.meshes.submesh import WHITE, Paint, Submesh, find_named_file, flipped_uvs
 
 
 def collada_submeshes(path: Path, notes: Notes) -> Iterator[Submesh]:
@@ -77,7 +77,7 @@ def _cut_polygons(polygons: Any) -> Any:
 
 def _paint(triangles: Any, material: Any, path: Path, notes: Notes) -> Paint:
     has_uvs = len(triangles.texcoordset) > 0
-    uvs = corner_uvs(triangles.texcoordset[0], triangles.texcoord_indexset[0]) if has_uvs else None
+    uvs = flipped_uvs(triangles.texcoordset[0], triangles.texcoord_indexset[0]) if has_uvs else None
     diffuse = material.effect.diffuse if material else None
     if isinstance(diffuse, tuple):
         return 255 * np.clip((*diffuse, 1.0)[:4], 0, 1), uvs, None

@@ -30,8 +30,8 @@ class Submesh:
     texture: Texture | None = None
 
 
-def corner_uvs(points: NDArray[Any], faces: NDArray[Any]) -> NDArray[np.float32] | None:
-    """The libraries count v up from an image's bottom."""
+def flipped_uvs(points: NDArray[Any], faces: NDArray[Any]) -> NDArray[np.float32] | None:
+    """Return each corner's coordinates as `Mesh` has them. The libraries count v up from an image's bottom."""
     if len(faces) == 0 or faces.max() >= len(points):
         return None
     flipped = np.nan_to_num(points[:, :2]).clip(-1e6, 1e6) * (1, -1) + (0, 1)

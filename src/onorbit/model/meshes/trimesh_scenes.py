@@ -12,7 +12,7 @@ from onorbit.base.errors import Location
 from onorbit.base.notes import Notes
 from onorbit.base.text_files import read_bytes
 from onorbit.model.limits import MAX_MESH_BYTES
-from onorbit.model.meshes.submesh import WHITE, Paint, Submesh, corner_uvs, file_near
+from onorbit.model.meshes.submesh import WHITE, Paint, Submesh, file_near, flipped_uvs
 from onorbit.model.shapes import Texture
 
 TEXTURE_KEY = "texture_file"  # in an OBJ's material: a texture's path, which trimesh only hands on
@@ -65,7 +65,7 @@ def _paint(mesh: Any) -> Paint:
     if visual.kind != "texture":
         return visual.face_colors if visual.defined else None, None, None
     material = visual.material
-    uvs = None if visual.uv is None else corner_uvs(visual.uv, mesh.faces)
+    uvs = None if visual.uv is None else flipped_uvs(visual.uv, mesh.faces)
     is_gltf = hasattr(material, "baseColorTexture")
     image = material.baseColorTexture if is_gltf else material.image
     texture: Texture

@@ -71,10 +71,8 @@ class Joints:
         own = [joint for joint in range(first, first + model.body_jntnum[body]) if joint in self.axes]
         joints, links = [], []
         for joint in own:
-            at, where = (
-                replace(pose, position=as_vector(compiled.data.xanchor[joint])),
-                compiled.where(compiled.parts.joints[joint]),
-            )
+            at = replace(pose, position=as_vector(compiled.data.xanchor[joint]))
+            where = compiled.where(compiled.parts.joints[joint])
             child = name if joint == own[-1] else compiled.new_name(f"{compiled.joints[joint]}_link")
             axis = replace(self.axes[joint], direction=pose.inverse().rotate(as_vector(compiled.data.xaxis[joint])))
             joints.append(
@@ -87,10 +85,8 @@ class Joints:
         """Return the joints that stand for equalities. The world takes the place of the bodies `as_world`."""
         compiled, joints = self._compiled, []
         for number, kind, parent, child, in_child in self._closures:
-            equality, ends = (
-                compiled.parts.equalities[number],
-                [None if end in as_world else self._link(end) for end in (parent, child)],
-            )
+            equality = compiled.parts.equalities[number]
+            ends = [None if end in as_world else self._link(end) for end in (parent, child)]
             if ends[0] != ends[1]:
                 name = compiled.new_name(equality.name or f"equality_{number}")
                 first, second = ends if ends[1] else ends[::-1]
@@ -147,11 +143,9 @@ class Joints:
     def _couple(self, number: int) -> None:
         """MuJoCo's polynomial is in the two joints' travel from their `ref`."""
         compiled, model = self._compiled, self._compiled.model
-        equality, follower, leader = (
-            compiled.parts.equalities[number],
-            int(model.eq_obj1id[number]),
-            int(model.eq_obj2id[number]),
-        )
+        equality = compiled.parts.equalities[number]
+        follower = int(model.eq_obj1id[number])
+        leader = int(model.eq_obj2id[number])
         (offset, multiplier, *higher), axis = model.eq_data[number, :5].tolist(), self.axes[follower]
         offset += axis.initial_position
         if leader >= 0 and any(higher):
@@ -188,10 +182,8 @@ class Joints:
     def _close(self, number: int) -> None:
         compiled, model = self._compiled, self._compiled.model
         equality, values = compiled.parts.equalities[number], model.eq_data[number]
-        ends, is_weld = (
-            [int(model.eq_obj1id[number]), int(model.eq_obj2id[number])],
-            equality.type == mujoco.mjtEq.mjEQ_WELD,
-        )
+        ends = [int(model.eq_obj1id[number]), int(model.eq_obj2id[number])]
+        is_weld = equality.type == mujoco.mjtEq.mjEQ_WELD
         if model.eq_objtype[number] == mujoco.mjtObj.mjOBJ_SITE:
             frames, ends = [compiled.site_pose(site) for site in ends], model.site_bodyid[ends].tolist()
         elif is_weld:
@@ -200,10 +192,8 @@ class Joints:
             frames = [Pose(as_vector(values[:3])), Pose(as_vector(values[3:6]))]
         first, second = (compiled.body_pose(body) @ frame for body, frame in zip(ends, frames, strict=True))
         gap, holds_turn = first.inverse() @ second, is_weld and bool(values[10])
-        distance, angle = (
-            math.hypot(*gap.position),
-            2 * math.asin(min(1, math.hypot(*gap.orientation[:3]))) * holds_turn,
-        )
+        distance = math.hypot(*gap.position)
+        angle = 2 * math.asin(min(1, math.hypot(*gap.orientation[:3]))) * holds_turn
         if max(distance, angle) > MAX_GAP:
             text = f"an equality starts {distance:.3g} m and {angle:.3g} rad from closed"
             compiled.warn(f"{text}, and holds its bodies as they stand", equality)

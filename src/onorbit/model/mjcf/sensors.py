@@ -3,15 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import mujoco
 import numpy as np
 
-from onorbit.base.errors import Location
 from onorbit.base.pose import IDENTITY, Pose
-from onorbit.model.description import Joint, Sensor, Settings
+from onorbit.model.description import Joint, Sensor
 from onorbit.model.mjcf.compiled import Compiled, pose_of
+from onorbit.model.sdf.elements import settings_from
 
 _SENSOR = mujoco.mjtSensor
 _KINDS = {
@@ -54,7 +53,7 @@ def read_sensors(compiled: Compiled, joints: dict[str, Joint]) -> list[Sensor]:
                 compiled.warn("a torque is measured about the joint above its site, not about the site", sensor)
             joint = joints[link].name
         rate = {"update_rate": 1 / sensor.interval[0]} if sensor.interval[0] else {}
-        settings = _settings("sensor", {**rate, kind: _AS_MUJOCO_MEASURES.get(kind, {})}, compiled.where(sensor))
+        settings = settings_from("sensor", {**rate, kind: _AS_MUJOCO_MEASURES.get(kind, {})}, compiled.where(sensor))
         name += f"_{kind}" * any(other.name == name for other in found.values())
         found[kind, target] = Sensor(name, kind, link, pose, settings, joint)
     return [*found.values(), *_cameras(compiled)]
@@ -79,11 +78,5 @@ def _cameras(compiled: Compiled) -> Iterator[Sensor]:
         intrinsics = dict(zip(("fx", "fy"), focal_lengths.tolist(), strict=True))
         lens = {"image": {"width": width, "height": height}, "lens": {"intrinsics": intrinsics}, "clip": {"near": 0.01}}
         pose = pose_of(model.cam_pos[number], model.cam_quat[number]) @ _SDF_CAMERA
-        settings = _settings("sensor", {"camera": lens}, compiled.where(camera))
+        settings = settings_from("sensor", {"camera": lens}, compiled.where(camera))
         yield Sensor(camera.name or f"camera_{number}", "camera", compiled.bodies[body], pose, settings)
-
-
-def _settings(tag: str, content: Any, where: Location) -> Settings:
-    if not isinstance(content, dict):
-        return Settings(tag, str(content), where=where)
-    return Settings(tag, children=tuple(_settings(*child, where) for child in content.items()), where=where)

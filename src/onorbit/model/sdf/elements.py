@@ -1,11 +1,11 @@
 """SDF elements as immutable `Settings`, and their typed values. An absent or empty element gives its default."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from onorbit.base.errors import InputError
+from onorbit.base.errors import InputError, Location
 from onorbit.base.pose import IDENTITY, Pose, Vector, as_vector
 from onorbit.model.description import Settings
 from onorbit.model.xml.tree import Element, location_of, written_name
@@ -20,6 +20,14 @@ def settings_of(element: Element) -> Settings:
     children = tuple([settings_of(child) for child in element])
     attributes = {written_name(key): value.strip() for key, value in element.attrib.items()}
     return Settings(written_name(element.tag), (element.text or "").strip(), attributes, children, location_of(element))
+
+
+def settings_from(tag: str, content: object, where: Location) -> Settings:
+    """Make an element of nested mappings, for a reader that restates its format as SDF. None is left out."""
+    if not isinstance(content, Mapping):
+        return Settings(tag, str(content), where=where)
+    children = (settings_from(key, value, where) for key, value in content.items() if value is not None)
+    return Settings(tag, children=tuple(children), where=where)
 
 
 def find_all(element: Settings, tag: str) -> list[Settings]:

@@ -15,6 +15,7 @@ from onorbit.model.sdf.includes import Includes
 from onorbit.model.sdf.plugins import read_plugins
 from onorbit.model.sdf.state import saved_models, with_insertions, with_saved_joints, with_saved_poses
 
+# The defaults of SDFormat's specification.
 DEFAULT_GRAVITY = (0.0, 0.0, -9.8)  # m/s²
 DEFAULT_MAGNETIC_FIELD = (5.5645e-6, 22.8758e-6, -42.3884e-6)  # T
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from onorbit.base.errors import Location
 from onorbit.base.pose import IDENTITY, Pose
 from onorbit.model.description import Joint, Link, Sensor, Settings
 from onorbit.model.ros_interface import NED_FRAME
+from onorbit.model.sdf.elements import settings_from
 from onorbit.model.stonefish.node import Node, host_of
 
 Tree = Mapping[str, Any]  # SDF's elements by tag, nested; None is left out
@@ -61,17 +62,7 @@ def _topic(node: Node) -> str | None:
 
 
 def _sensor(node: Node, kind: str, tree: Tree) -> Settings:
-    return Settings("sensor", "", {"name": node.name, "type": kind}, _elements(tree, node.where), node.where)
-
-
-def _elements(tree: Tree, where: Location) -> tuple[Settings, ...]:
-    return tuple(
-        Settings(tag, "", {}, _elements(value, where), where)
-        if isinstance(value, Mapping)
-        else Settings(tag, str(value), where=where)
-        for tag, value in tree.items()
-        if value is not None
-    )
+    return replace(settings_from("sensor", tree, node.where), attributes={"name": node.name, "type": kind})
 
 
 def _noise(stddev: float, mean: float = 0.0) -> Tree | None:

@@ -42,8 +42,8 @@ class CmgLaw(Load):
     fault_rate: Discrete[Floats]
     planned_faults: FloatRows  # (tick, row, fault, rate)
     carriers: Carriers
-    nutations: Floats  # per carrier, as is the next
-    has_wheels: Ints  # whose hooks have just written what the link stores
+    nutations: Floats  # per carrier: its highest rate of nutation for a unit of stored momentum
+    has_wheels: Ints  # per carrier: if so, the wheels' hooks have just written the momentum that it stores
     bodies: Ints
     gimbal_axes: FloatRows  # in the link's frame, as are the next
     spin_axes: FloatRows  # at an angle of 0
@@ -55,7 +55,7 @@ class CmgLaw(Load):
     max_rates: Floats
     max_accelerations: Floats
     max_torques: Floats
-    brakings: Floats  # the acceleration that both of those allow
+    brakings: Floats  # the greatest acceleration that the limits on acceleration and on torque both allow
     motor_torques: Floats  # at this stage
 
     def hooks(self) -> Sequence[Hook]:
@@ -93,7 +93,7 @@ def room(cmgs: CmgLaw, row: int, sense: float) -> float:
 
 @routine
 def stoppable(cmgs: CmgLaw, row: int, rate: float, seconds: float) -> float:
-    """Cut a rate, which holds for so long, to what lets the gimbal come to rest at its stop with half its braking."""
+    """Limit a rate that will hold for `seconds`, so that half its braking can still halt the gimbal at its stop."""
     gap, lag = room(cmgs, row, rate), 2.0 * cmgs.time_constants[row]
     if gap == math.inf:
         return rate

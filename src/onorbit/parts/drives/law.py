@@ -27,7 +27,7 @@ class DriveLaw(Component):
 
     _saved_as = "drives"
 
-    # An echo of the twist's rate, so that its error is judged against its own amplitude and not the joint's speed.
+    # A copy of the twist's rate, so that its error is judged against its own amplitude and not the joint's speed.
     ringing: Continuous
     ringing_derivative: Floats = NOTHING
     ringing_scale: Floats = NOTHING
@@ -135,10 +135,8 @@ def _report(scene: Scene, drives: DriveLaw) -> None:
         results[LOSS] = rubbing - drives.viscous_friction[row] * dofs.velocity[motor]
         if drives.stiffness[row]:
             mobility = dofs.mobility[link] + dofs.mobility[motor]
-            frequency, change = (
-                math.sqrt(drives.stiffness[row] * mobility),
-                dofs.acceleration[motor] - dofs.acceleration[link],
-            )
+            frequency = math.sqrt(drives.stiffness[row] * mobility)
+            change = dofs.acceleration[motor] - dofs.acceleration[link]
             amplitude = amplitude_of(dofs.velocity[motor] - dofs.velocity[link], change, frequency, LEAST_TWIST)
             drives.ringing_derivative[row] = change
             drives.ringing_scale[row] = easing_for(0.5 * drives.damping[row] * mobility / frequency) * amplitude

@@ -1,4 +1,4 @@
-"""What the step loop adds to a beam's springs: the same damping ratio for each of its modes, and a watch on them.
+"""What the step loop adds to a beam's springs: one damping ratio for all its modes, and each one's error scale.
 
 The modes are those of the beam clamped at its root, with all that it carries at the start. Its hinges' own dampers are
 in proportion to their springs, and reach that ratio only at the top frequency. The rest is added here.
@@ -24,7 +24,7 @@ MARGIN = 1.02  # on the top frequency, so that a mode that was asked for is amon
 class BeamLaw(Component):
     _saved_as = "beam"
 
-    rates: Continuous  # an echo of each mode's, so that its error is judged against its own amplitude
+    rates: Continuous  # a copy of each mode's rate, so that its error is judged against its own amplitude
     rates_derivative: Floats = NOTHING
     rates_scale: Floats = NOTHING
     dofs: Ints

@@ -20,7 +20,7 @@ from onorbit.model.meshes.slicing import sliced
 from onorbit.parts.flexure.keys import BeamKeys
 
 FEWEST_HINGES, MOST_HINGES = 4, 24
-FREQUENCY_ERROR = 0.004
+FREQUENCY_ERROR = 0.004  # the share by which a frequency of the sections may differ from the true beam's
 LEAST_GYRATION = 1e-4  # of the length: the section's radius of gyration, if the file gives it no inertia about x
 NOTABLE_MISFIT = 0.02  # of the length, or of the inertia
 
@@ -109,7 +109,10 @@ def _gauss(count: int) -> tuple[Array, Array]:
 
 
 def _hinge_count(bending: float, twisting: float) -> int | None:
-    """Return the fewest for every mode up to this frequency, which is given in the units of each kind."""
+    """Return the fewest hinges that get every mode right up to a frequency, or None if there would be too many.
+
+    That frequency is given twice: over √(EI / mL³) for bending, and over √(GJ / IL) for twisting.
+    """
     wanted = cantilever_roots(MOST_HINGES) ** 2, (np.arange(MOST_HINGES) + 0.5) * math.pi
     # A load at the tip lowers each mode, by up to nearly the gap to the one before. So the next one counts too.
     needed = [

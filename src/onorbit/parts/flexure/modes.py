@@ -86,11 +86,9 @@ def make_mode_law(links: Sequence[LinkBody], engine: Engine) -> ModeLaw:
     modes = [link.link.modes for link in links if link.link.modes]
     starts, tie_starts = (np.cumsum([0, *(each.shapes.shape[axis] for each in modes)]) for axis in range(2))
     count, widest = tie_starts[-1], max(max(each.shapes.shape) for each in modes)
-    ties, (shapes, axes, turned), softness = (
-        np.zeros((count, 3), np.int64),
-        np.zeros((3, count, widest)),
-        np.zeros(count),
-    )
+    ties = np.zeros((count, 3), np.int64)
+    shapes, axes, turned = np.zeros((3, count, widest))
+    softness = np.zeros(count)
     for link, each, first in zip(links, modes, tie_starts, strict=False):
         scoped = mechanism.placements[link.model].scoped
         dofs = [dof for joint in each.joints for dof in mechanism.flexures[scoped(joint)]]
@@ -148,13 +146,11 @@ def _weigh(scene: Scene, law: ModeLaw) -> None:
 @Callback
 def _carry(scene: Scene, law: ModeLaw) -> None:
     for host in range(law.bodies.size):
-        body, (p, _), (shifting, h) = (
-            law.bodies[host],
-            _summed(law, host, law.coordinates),
-            _summed(law, host, law.rates),
-        )
+        body = law.bodies[host]
+        p, _ = _summed(law, host, law.coordinates)
+        p_rate, h = _summed(law, host, law.rates)
         spin = transposed_times(scene.bodies.rotation[body], angular_velocity(scene.bodies, body))
-        inner.write_momenta(scene, body, law.inner[host], p, shifting + cross(spin, p), h)
+        inner.write_momenta(scene, body, law.inner[host], p, p_rate + cross(spin, p), h)
 
 
 @Callback
@@ -179,20 +175,20 @@ def _react(scene: Scene, law: ModeLaw, is_solved: bool) -> None:
     changes = law.rates_derivative
     for host in range(law.bodies.size):
         body, gravity = law.bodies[host], inner.gravity_on(scene, law.bodies[host], law.gravity_rows)
-        felt, twirl, spin = inner.felt_motion(scene, body, gravity, is_solved)
+        felt, spin_rate, spin = inner.felt_motion(scene, body, gravity, is_solved)
         for mode in range(law.starts[host], law.starts[host + 1]):
             frequency = law.frequencies[mode]
             elastic = frequency * (frequency * law.coordinates[mode] + 2.0 * law.damping_ratios[mode] * law.rates[mode])
-            changes[mode] = -elastic - along(law.participation[mode], felt, twirl)
+            changes[mode] = -elastic - along(law.participation[mode], felt, spin_rate)
         if law.tie_starts[host] < law.tie_starts[host + 1]:
             if is_solved:
                 _take_ties(scene, law, host)
             else:
                 _write_ties(scene, law, host)
-        (p, _), (shifting, h) = _summed(law, host, law.coordinates), _summed(law, host, law.rates)
-        quickening, turning = _summed(law, host, changes)
-        force = -(quickening + cross(spin, 2.0 * shifting + cross(spin, p)) + cross(twirl, p))
-        torque = -(turning + cross(spin, h) + cross(p, felt))
+        (p, _), (p_rate, h) = _summed(law, host, law.coordinates), _summed(law, host, law.rates)
+        p_acceleration, h_rate = _summed(law, host, changes)
+        force = -(p_acceleration + cross(spin, 2.0 * p_rate + cross(spin, p)) + cross(spin_rate, p))
+        torque = -(h_rate + cross(spin, h) + cross(p, felt))
         clear(law.wrenches[body])
         inner.write_reaction(scene, body, law.wrenches[body], law.inner[host], force, torque, gravity, is_solved)
 

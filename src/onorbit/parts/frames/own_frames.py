@@ -66,11 +66,9 @@ def own_frame_motion(code: int, engine: Engine) -> Array:
 
 def own_axes_at_start(kind: str, orbit: ReferenceOrbit, position: Vector, velocity: Vector) -> tuple[Pose, Vector]:
     """Return the attitude and angular velocity of the frame of a craft that starts so in world."""
-    start, sun, motion = (
-        orbit.states(np.zeros(1)),
-        sun_position(orbit.epoch, np.arange(-1.0, 2.0)),
-        np.zeros(MOTION_SIZE),
-    )
+    start = orbit.states(np.zeros(1))
+    sun = sun_position(orbit.epoch, np.arange(-1.0, 2.0))
+    motion = np.zeros(MOTION_SIZE)
     vectors = start.position + position, start.velocity + velocity, start.position, start.acceleration
     _write_axes_at(list(OWN_FRAMES).index(kind), np.vstack([*vectors, sun[1], (sun[2] - sun[0]) / 2]).ravel(), motion)
     return Pose(orientation=as_unit_quaternion(motion[ORIENTATION])), as_vector(motion[ANGULAR_VELOCITY])

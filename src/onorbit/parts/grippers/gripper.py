@@ -205,10 +205,8 @@ class LatchProbe(Probe):
 def _measure(scene: Scene, probe: LatchProbe) -> None:
     row, latch = probe.rows[next_row(scene, probe)], probe.latch
     law.find_gap(scene.bodies, latch, row[_GAP:])
-    (force, torque, _), (frame, real) = (
-        law.latch_wrench(scene, latch),
-        law.attitude(scene.bodies, latch.body, latch.pose),
-    )
+    force, torque, _ = law.latch_wrench(scene, latch)
+    frame, real = law.attitude(scene.bodies, latch.body, latch.pose)
     store(row, _FORCE, turn(-frame, real, force))
     store(row, _TORQUE, turn(-frame, real, torque))
     row[_STATUS], row[_PHYSICAL] = latch.status, True

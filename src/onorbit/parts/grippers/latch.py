@@ -93,7 +93,7 @@ def close_if_near(scene: Scene, latch: Latch) -> float:
     if worst <= 1.0 and (not latch.needs_contact or _touches_target(latch)):
         latch.status, latch.springs, latch.held_body = LATCHED, HOLDING, latch.target_body
         hold_as_found(scene.bodies, latch, latch.is_rigid)
-        _spare_contacts(latch)
+        _filter_contacts(latch)
         locate(scene)
     return worst
 
@@ -133,12 +133,12 @@ def open_latch(bodies: Bodies, latch: Latch) -> None:
     for weld in latch.own_welds:
         latch.welds.second_body[weld] = latch.welds.is_active[weld] = 0
     clear(latch.spring_wrench)
-    _spare_contacts(latch)
+    _filter_contacts(latch)
 
 
 @routine
-def _spare_contacts(latch: Latch) -> None:
-    """A contact beside a latch would only fight it, so the gripper's shapes count as those of all that it holds."""
+def _filter_contacts(latch: Latch) -> None:
+    """Switch off contact between the gripper's shapes and the models that it holds, as that would fight the latch."""
     welds = latch.welds
     group = welds.rigid_group[latch.body]
     for shape in range(welds.shape_body.size):

@@ -207,7 +207,10 @@ def _refuse_overload(scene: Scene, springs: Springs) -> None:
 
 @Callback
 def _declare_springs(scene: Scene, springs: Springs) -> None:
-    """On a light wrist they are stiff, so each joint that they load is told twice what it would feel alone."""
+    """Tell the integrator how stiff the springs make each joint that they load, as on a light wrist.
+
+    Each joint is given twice the stiffness and damping that it would feel if it alone moved.
+    """
     latch, bodies, dofs = springs.latch, scene.bodies, scene.dofs
     if latch.springs != law.HOLDING and latch.springs != law.RETRACTING:
         return

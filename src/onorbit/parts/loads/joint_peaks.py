@@ -85,8 +85,6 @@ def _note_peaks(scene: Scene, watch: JointPeaks) -> None:
                 if not is_marked:
                     mark_loaded_trees(scene, watch.loads)
                     is_marked = True
-                peak[0], peak[1], peak[2] = (
-                    size,
-                    scene.time,
-                    not bears_solver_load(scene, watch.loads, top, bodies.parent[top]),
-                )
+                peak[0] = size
+                peak[1] = scene.time
+                peak[2] = not bears_solver_load(scene, watch.loads, top, bodies.parent[top])

@@ -1,4 +1,4 @@
-"""Quaternion arithmetic on batches."""
+"""Turns vectors and orientations, for a whole batch of samples at once."""
 
 import math
 

@@ -26,15 +26,20 @@ class Losses:
     """Which samples never arrive. Like noise, that is a pure function of the seed, the sensor's name and the tick."""
 
     def __init__(
-        self, stream: NoiseStream, probability: float, spell: int, outages: Sequence[tuple[float, float]], step: float
+        self,
+        stream: NoiseStream,
+        probability: float,
+        duration: int,
+        outages: Sequence[tuple[float, float]],
+        step: float,
     ) -> None:
-        """Time is cut into stretches of `spell` ticks, and each is lost as a whole."""
-        self._draw, self._spell, self._step = stream.part("dropouts").channels([NoiseKeys(stddev=1)]), spell, step
+        """Time is cut into stretches of `duration` ticks, and each is lost as a whole."""
+        self._draw, self._duration, self._step = stream.part("dropouts").channels([NoiseKeys(stddev=1)]), duration, step
         self._threshold = NormalDist().inv_cdf(probability) if probability else -np.inf
         self._outages = np.reshape(outages, (-1, 2)) / step - 1e-6
 
     def __call__(self, ticks: Ticks) -> NDArray[np.bool_]:
-        drawn = self._draw(ticks // self._spell * self._step, np.zeros((len(ticks), 1)))[:, 0]
+        drawn = self._draw(ticks // self._duration * self._step, np.zeros((len(ticks), 1)))[:, 0]
         is_out = (ticks[:, None] >= self._outages[:, 0]) & (ticks[:, None] < self._outages[:, 1])
         is_lost: NDArray[np.bool_] = (drawn < self._threshold) | is_out.any(axis=1)
         return is_lost
@@ -62,7 +67,7 @@ class DeliveredOutput(Output[Sample]):
         return _ArrivalTap(self._queue, min(rate, self._queue.rate))
 
     def _finest_tap(self, rate: float | None = None) -> Tap[Sample]:
-        """A peak is no smaller for having been missed."""
+        """Peaks come from every measurement, even those that never arrive."""
         return self._measured._finest_tap(rate)
 
 

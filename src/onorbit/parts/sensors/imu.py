@@ -118,10 +118,8 @@ class Imu(SensorDevice):
 
     def _convert(self, time: Any, rows: Array, sums: Array | None = None) -> ImuSample:
         motions, true, spans = Motions(time, rows), np.zeros((len(time), 9)), np.full((len(time), 1), self._period)
-        attitude, falling = (
-            motions.own[:, ORIENTATION],
-            self._free_fall(time, motions.own[:, POSITION], motions.orbit[:, POSITION]),
-        )
+        attitude = motions.own[:, ORIENTATION]
+        falling = self._free_fall(time, motions.own[:, POSITION], motions.orbit[:, POSITION])
         true[:, :3] = in_own_axes(attitude, motions.own[:, ANGULAR_VELOCITY])
         true[:, 3:6] = in_own_axes(attitude, motions.acceleration + motions.channel - falling)
         if sums is not None:

@@ -103,6 +103,11 @@ def declared_type(sensor: Sensor) -> str:
     return own if own and sensor.kind == "custom" else sensor.kind
 
 
+def custom_paths(sensor_type: str, path: str) -> tuple[str, str]:
+    """Return where a sensor that SDF lacks may have a setting: below an element of its type, with or without `gz:`."""
+    return f"{sensor_type}/{path}", f"gz:{sensor_type}/{path}"
+
+
 def common_keys(sdf: SdfSensor) -> dict[str, Any]:
     """Return the rate, topic and frame id. A gazebo_ros plugin's names come first, since nodes know those."""
     sdf.accept("pose", "always_on", "alwaysOn", "visualize", "enable_metrics")

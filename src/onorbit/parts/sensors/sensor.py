@@ -85,10 +85,8 @@ class SensorDevice(Device):
         self, below: str, message: str, quantity: str, values: Callable[[Any], Fields], **constants: Any
     ) -> Topic:
         """Return one of its topics, with its frame, rate and first output. `below` follows the sensor's own topic."""
-        output, constants = (
-            next(iter(self.outputs.values())),
-            {"header": {"frame_id": self._names.frame_id}} | constants,
-        )
+        output = next(iter(self.outputs.values()))
+        constants = {"header": {"frame_id": self._names.frame_id}} | constants
         name, subjects = self._names.topic + below, (self._scoped_name,)
         aliases = self._names.aliases.get(quantity, ())
         return Topic(name, message, quantity, values, constants, subjects, output.rate, source=output, aliases=aliases)

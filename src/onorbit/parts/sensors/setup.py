@@ -136,8 +136,8 @@ def _deliver(device: SensorDevice, keys: SensorKeys, request: SensorRequest, con
         raise InputError("needs the sensor's `rate`", request.where(asked[0]), "Give that too, in Hz.")
     period = context.clock.period(rate)
     latency = context.whole_steps(keys.latency, MAX_LATENCY * period, "the latency", request.where("latency"))
-    spell = max(period, round(min(keys.dropout_duration / context.step, NEVER)))
-    losses = Losses(device._spec.stream, keys.dropout_probability, spell, keys.outages, context.step)
+    duration = max(period, round(min(keys.dropout_duration / context.step, NEVER)))
+    losses = Losses(device._spec.stream, keys.dropout_probability, duration, keys.outages, context.step)
     device.outputs = {name: DeliveredOutput(output, latency, losses) for name, output in device.outputs.items()}
 
 

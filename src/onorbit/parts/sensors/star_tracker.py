@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from onorbit.orbit.constants import EARTH_RADIUS
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.sensors.attitudes import in_own_axes, with_errors
 from onorbit.parts.sensors.own_motion import Motions, motion_output
-from onorbit.parts.sensors.sdf_settings import SdfSensor
+from onorbit.parts.sensors.sdf_settings import SdfSensor, custom_paths
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys
 from onorbit.parts.topics import (
@@ -92,9 +93,7 @@ def _off_boresight(attitude: Array, direction_world: Array) -> Array:
 
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
-    def paths(path: str) -> tuple[str, str]:
-        return f"star_tracker/{path}", f"gz:star_tracker/{path}"
-
+    paths = partial(custom_paths, "star_tracker")
     noises = {f"{name}_noise": sdf.noise(*paths(f"{name}/noise")) for name in ("cross_axis", "roll")}
     limits = {key: sdf.number(*paths(key)) for key in ("sun_exclusion", "earth_exclusion", "max_angular_speed")}
     return {**noises, **limits}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.attitudes import in_own_axes, with_errors
 from onorbit.parts.sensors.own_motion import WIDTH, Motions, OwnMotionProbe
-from onorbit.parts.sensors.sdf_settings import SdfSensor
+from onorbit.parts.sensors.sdf_settings import SdfSensor, custom_paths
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import ConeAngle, NoiseKeys
 from onorbit.parts.topics import BOOL, NUMBER, RosNames, Topic
@@ -82,9 +82,7 @@ class SunSensor(SensorDevice):
 
 
 def _from_sdf(sdf: SdfSensor) -> dict[str, Any]:
-    def paths(path: str) -> tuple[str, str]:
-        return f"sun_sensor/{path}", f"gz:sun_sensor/{path}"
-
+    paths = partial(custom_paths, "sun_sensor")
     view, shading = sdf.number(*paths("field_of_view")), sdf.flag(*paths("shading"))
     return {"field_of_view": view, "noise": sdf.noise(*paths("noise")), "shading": shading}
 

@@ -5,6 +5,7 @@ Each looks along its x axis at one frame.
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ from onorbit.parts.kind import DeviceContext
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.optical.scenery import Scenery
 from onorbit.parts.sensors.optical.sight_line import SightLine, clear_distance, sight_line
-from onorbit.parts.sensors.sdf_settings import SdfSensor
+from onorbit.parts.sensors.sdf_settings import SdfSensor, custom_paths
 from onorbit.parts.sensors.sensor import SensorDevice, SensorSpec
 from onorbit.parts.sensors.settings import MAX_VALUE, ConeAngle, NoiseKeys, Size
 from onorbit.physics.probe import Probe, next_row
@@ -32,6 +33,7 @@ from onorbit.physics.scene import Scene
 
 STATUSES = np.array(["tracking", "occluded", "out_of_view", "too_far", "too_near"])
 _TRACKING, _OCCLUDED, _OUT_OF_VIEW, _TOO_FAR, _TOO_NEAR = range(5)
+_ALL_ROUND = 6.28  # rad: a field of view of 2π, which may be written short
 _STATUS = 7  # the column after the target's pose
 SURFACE, SURFACE_SHARE = 1e-3, 1e-6  # m, and of the range: a target so far behind a surface still counts as on it
 
@@ -136,7 +138,7 @@ class TargetSensor(SensorDevice):
                 width=_STATUS + 1,
                 sensor=point_on(context.engine, spec.body, spec.true_pose),
                 target=point_on(context.engine, target.body, target.pose),
-                least_cosine=math.cos(keys.field_of_view / 2) if keys.field_of_view < 6.28 else -2.0,
+                least_cosine=math.cos(keys.field_of_view / 2) if keys.field_of_view < _ALL_ROUND else -2.0,
                 min_range=keys.min_range,
                 max_range=keys.max_range,
                 occludes=bool(hiding),
@@ -176,10 +178,7 @@ def _links_that_hide(spec: SensorSpec[TargetKeys], target: Anchor, context: Devi
 
 def target_keys_from_sdf(sdf: SdfSensor, tag: str, noises: Sequence[str]) -> dict[str, Any]:
     """SDF has no such sensors. A custom one has the scenario's keys below an element named for its type."""
-
-    def paths(path: str) -> tuple[str, str]:
-        return f"{tag}/{path}", f"gz:{tag}/{path}"
-
+    paths = partial(custom_paths, tag)
     return {
         "target": sdf.text(*paths("target")),
         **{key: sdf.number(*paths(key)) for key in ("field_of_view", "min_range", "max_range", "growth_exponent")},

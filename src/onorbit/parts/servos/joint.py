@@ -11,7 +11,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
-from onorbit.parts.commands import Accompaniment, Cautions, Command
+from onorbit.parts.commands import Cautions, Command, SideEffect
 from onorbit.parts.servos.servos import MODES, Mode, Servos
 from onorbit.physics.mechanism import MovingJoint
 from onorbit.physics.present import Present
@@ -102,7 +102,7 @@ class Joint:
             table=getattr(law, mode),
             rows=rows,
             claims=[f"joint '{each.name}'" for each in coordinates],
-            also=[Accompaniment(getattr(law, other), 0.0) for other in MODES if other != mode],
+            also=[SideEffect(getattr(law, other), 0.0) for other in MODES if other != mode],
             take_over=partial(self._take_over, mode),
             rest=(lambda: self.position) if mode == "position" else None,
         )

@@ -97,10 +97,8 @@ def _drive(scene: Scene, servos: ServoLaw) -> None:
         elif mode == VELOCITY:
             error, error_slope = wanted_speed - speed, reach
             if gains[D]:
-                rate, rate_slope = (
-                    (error - filtered) / (servos.filter_time + reach),
-                    reach / (servos.filter_time + reach),
-                )
+                rate = (error - filtered) / (servos.filter_time + reach)
+                rate_slope = reach / (servos.filter_time + reach)
         p = gains[P] + (reach * gains[I_GAIN] if abs(integral) < gains[I_CLAMP] else 0.0)
         integral = _clip(integral, -gains[I_CLAMP], gains[I_CLAMP])
         terms[ASKED] = p * error + integral + gains[D] * rate + acting(servos.effort, servos.delayed_effort, row)

@@ -122,7 +122,7 @@ class _ServoSetup:
             }
         named = {name: entry for name, entry in named.items() if (model, name) not in self.ros.mimics}
         chosen: dict[int, tuple[ServoKeys, Location]] = {}
-        # A joint's own entry adds to what patterns have said, wherever it stands.
+        # A joint's own entry is laid over those of patterns, whatever their order in the file.
         for name, (keys, where) in sorted(named.items(), key=lambda entry: entry[0] in own):
             matches = [own[known] for known in names_matching(name, own) or names_matching(f"{name}/*", own)]
             drivable = [row for row in matches if not self._servos.why_not_drivable(row)]

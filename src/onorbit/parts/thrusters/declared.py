@@ -38,10 +38,8 @@ def with_thrusters(model: Model, craft: Craft, notes: Notes) -> Model:
         thrusters.append(_new_thruster(rocket, model.canonical_link, [], lambda *_: craft.where("thruster_layout")))
     in_file = [thruster.name for thruster in thrusters]
     for index, entry in enumerate(craft.keys.thrusters):
-        at, matches = (
-            functools.partial(craft.where, "thrusters", index),
-            names_matching(entry.name, in_file, craft.name),
-        )
+        at = functools.partial(craft.where, "thrusters", index)
+        matches = names_matching(entry.name, in_file, craft.name)
         for row in map(in_file.index, matches):
             thrusters[row] = _changed(thrusters[row], entry, at)
         if not matches and "*" in entry.name:

@@ -32,7 +32,7 @@ def make_propellers(
     medium, parts = context.environment.medium, [propeller.part for propeller in propellers]
     points: list[tuple[float, float]] = []
     blades = [_blade(part, medium, points) for part in parts]
-    rotors = [_steppable(part, blade, context) for part, blade in zip(parts, blades, strict=True)]
+    rotors = [_stable_rotor(part, blade, context) for part, blade in zip(parts, blades, strict=True)]
     return law.Propellers(
         speed=np.zeros(len(parts)),
         integral=np.zeros(len(parts)),
@@ -80,7 +80,7 @@ def _rotor(propeller: Propeller) -> Row:
     return row
 
 
-def _steppable(propeller: Propeller, blade: Row, context: DeviceContext) -> Row:
+def _stable_rotor(propeller: Propeller, blade: Row, context: DeviceContext) -> Row:
     """Make a rotor that is too quick for the step just heavy enough. Its steady speed stays as it is."""
     rotor, step = _rotor(propeller), context.step
     squares = rotor[law.QUADRATIC] + rotor[law.LOADED] * abs(blade[law.TORQUE])

@@ -199,11 +199,9 @@ def _damp_by_jets(scene: Scene, rockets: Rockets, first: int, stop: int) -> None
     flow, lever, whirl = 0.0, Vec(0, 0, 0), Vec(0, 0, 0)  # the sums of ṁ, ṁ r and ṁ r × (ω × r)
     for row in range(first, stop):
         share, nozzle = rockets.thrust[row] * rockets.ratings[row, FLOW_PER_NEWTON], load(rockets.nozzles[row], 0)
-        flow, lever, whirl = (
-            flow + share,
-            lever + share * nozzle,
-            whirl + share * cross(nozzle, cross(own_spin, nozzle)),
-        )
+        flow = flow + share
+        lever = lever + share * nozzle
+        whirl = whirl + share * cross(nozzle, cross(own_spin, nozzle))
     if flow == 0.0:
         return
     arm = times(bodies.rotation[outlet], lever)

@@ -14,7 +14,7 @@ from onorbit.base.errors import InputError
 from onorbit.base.events import ActuatorFault
 from onorbit.base.kernel import Callback
 from onorbit.parts.actuator_group import ActuatorGroup, SubscriberKeys
-from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints, chosen_entries, one_for_each
+from onorbit.parts.commands import Cautions, Command, Setpoints, SideEffect, chosen_entries, one_for_each
 from onorbit.parts.device import Nozzle
 from onorbit.parts.kind import Craft, DeviceContext
 from onorbit.parts.mounts import axis_of
@@ -112,9 +112,7 @@ class Thrusters(ActuatorGroup):
             table=rig.commands.setpoint,
             rows=[member.command_row for member in members],
             claims=[f"thruster '{name}' of '{craft.name}'" for name in self.names],
-            also=[
-                Accompaniment(rig.commands.expiry_tick, [each.watchdog_ticks for each in members], counts_ticks=True)
-            ],
+            also=[SideEffect(rig.commands.expiry_tick, [each.watchdog_ticks for each in members], counts_ticks=True)],
             title="thruster setpoints",
             # A rocket is off for every action up to zero, so that no action means no thrust.
             action_limits=np.outer(limits[:, 1], (-1, 1)),

@@ -55,10 +55,8 @@ def seconds_of_full_thrust(
     elif throttle > 0.0:
         valves.burnt[row] += throttle * step
     elif valves.burnt[row]:  # a burn that has begun goes on to the minimum impulse
-        valves.open_for[row], valves.burnt[row] = (
-            max(valves.open_for[row], rating[SHORTEST_PULSE] - valves.burnt[row]),
-            0.0,
-        )
+        valves.open_for[row] = max(valves.open_for[row], rating[SHORTEST_PULSE] - valves.burnt[row])
+        valves.burnt[row] = 0.0
     if valves.open_for[row] == 0.0 and (
         not period or valves.next_cycle[row] * period - now >= step - margin
     ):  # no edge

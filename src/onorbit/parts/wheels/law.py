@@ -93,7 +93,7 @@ def _has_friction(wheels: WheelLaw, row: int) -> bool:
 
 @inlined
 def _friction(wheels: WheelLaw, row: int, speed: float, holding: float) -> float:
-    """Dry friction gives the torque `holding`, as far as it can at this speed."""
+    """Return the dry and the viscous friction. The dry part is `holding`, within Stribeck's curve at this speed."""
     coulomb, static, stribeck, viscous = wheels.frictions[row]
     dry = coulomb + (static - coulomb) * math.exp(-((speed / stribeck) ** 2))
     return min(max(holding, -dry), dry) + viscous * speed

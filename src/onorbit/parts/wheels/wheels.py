@@ -15,7 +15,7 @@ from onorbit.base.notes import Notes
 from onorbit.model.actuators import Wheel
 from onorbit.model.description import Model
 from onorbit.parts.actuator_group import ACTUATOR_LIST, ActuatorGroup, Direction, Name, Triple
-from onorbit.parts.commands import Accompaniment, Cautions, Command, Setpoints
+from onorbit.parts.commands import Cautions, Command, Setpoints, SideEffect
 from onorbit.parts.device import StateView
 from onorbit.parts.gyrostat import spin_in_link
 from onorbit.parts.kind import Craft, DeviceContext, Kind
@@ -121,7 +121,7 @@ class Wheels(ActuatorGroup):
                 table=law.command,
                 rows=rig.rows,
                 claims=[f"the wheels of '{craft.name}'"] * len(rig.rows),
-                also=[Accompaniment(law.mode, mode)],
+                also=[SideEffect(law.mode, mode)],
                 title=f"wheel {quantity}s",
             )
             for quantity, unit, tops, mode in modes

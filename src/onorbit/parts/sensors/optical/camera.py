@@ -137,11 +137,9 @@ class Camera(OpticalSensor):
         return Image(self._clock.time, depths, DEPTH_ENCODING)
 
     def _topics(self, ros: RosNames) -> Iterator[Topic]:
-        settings, info, header = (
-            self._spec.settings,
-            self.info,
-            {"header": {"frame_id": self._names.frame_ids["optical"]}},
-        )
+        settings = self._spec.settings
+        info = self.info
+        header = {"header": {"frame_id": self._names.frame_ids["optical"]}}
         below, base = _CAMERA_TOPICS | settings.topics, self._names.topic
         parent, _, last = base.rpartition("/")
         if parent and last in ("image", "image_raw"):  # the image's own topic was given, so the others go beside it
@@ -152,11 +150,9 @@ class Camera(OpticalSensor):
         size = {"height": info.height, "width": info.width}
 
         def topic(key: str, output: str, message_type: str, values: Any, constants: dict[str, Any]) -> Topic:
-            name, quantity, aliases = (
-                f"{base}/{below[key]}",
-                key.removeprefix("depth_"),
-                self._names.aliases.get(key, ()),
-            )
+            name = f"{base}/{below[key]}"
+            quantity = key.removeprefix("depth_")
+            aliases = self._names.aliases.get(key, ())
             if aliases and key in _COLOR_KEYS and not self._is_for_color:  # these have no other name
                 name = aliases[0]
             row = self._optical_topic(output, name, message_type, quantity, values, header | constants, key != "points")

@@ -13,7 +13,7 @@ from onorbit.orbit.frames import eci_from_earth_fixed
 from onorbit.rays.shading import Lighting
 from onorbit.rays.sky import STRETCH, Sky
 
-EARTH_ALBEDO = 0.3
+EARTH_ALBEDO = 0.3  # the Earth's mean Bond albedo
 
 # Not measured, but chosen so that shapes can be made out where the Sun does not reach. Light is in Suns.
 AMBIENT_IN_ORBIT, AMBIENT_IN_FREE_SPACE, AMBIENT_INDOORS = 0.025, 0.15, 0.35

@@ -34,7 +34,7 @@ class CameraInfo:
 
 def calibration(settings: LensKeys) -> CameraInfo:
     given, (radius_at, _) = settings.intrinsics, _PROJECTIONS[settings.projection]
-    half_angle = min(settings.horizontal_fov / 2, 3.1)
+    half_angle = min(settings.horizontal_fov / 2, 3.1)  # short of π, where the stereographic radius is infinite
     fx = given.fx or given.fy or settings.width / 2 / float(radius_at(half_angle))
     cx = (settings.width - 1) / 2 if given.cx is None else given.cx
     cy = (settings.height - 1) / 2 if given.cy is None else given.cy
