@@ -105,6 +105,20 @@ def test_overlapping_boxes_count_once(seed, as_one_mesh, mesh_shape):
     assert_within_two_percent(struck(simulation), outline([mesh.vertices for mesh in meshes]))
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_overlapping_round_shapes_count_once(seed):
+    """With an even seed, the wind runs along some of the cylinders and across the others."""
+    rng, shapes, corners = np.random.default_rng(seed), [], []
+    for index in range(3 + 2 * seed):
+        radius, length, at = rng.uniform(0.1, 0.7), rng.uniform(0.05, 2), rng.uniform(-0.5, 1.5, 3)
+        angles = rng.uniform(-3, 3, 3) if seed % 2 else (math.pi / 2 * rng.integers(2), 0, 0)
+        solid = Cylinder(radius, length) if index % 3 else Sphere(radius)
+        tag = f'cylinder length="{length}"' if index % 3 else "sphere"
+        shapes.append(shape(f'<{tag} radius="{radius}"/>', at, angles))
+        corners.append(Rotation.from_euler("xyz", angles).apply(triangulate(solid).vertices) + at)
+    assert_within_two_percent(struck(load_scene([craft(*shapes)])), outline(corners, 400))
+
+
 @pytest.mark.parametrize("geometry", ['<box size="1 2 3"/>', '<sphere radius="1"/>', "mesh"])
 def test_coincident_shapes_count_once(geometry, mesh_shape):
     placing = {"at": (1, 0, 2), "rpy": (0.3, 0.2, 0.9)}

@@ -14,6 +14,7 @@ from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, times
 from onorbit.rays.geometry import Geometry, Instance
 from onorbit.rays.shadows import BATCH, Shadows, find_neighbours, find_screens, shade
+from onorbit.rays.simd import WIDTH, each_below, each_floor, each_root, four, load_four, store_four, total
 from onorbit.rays.surface import (
     APEX,
     AREA,
@@ -60,8 +61,8 @@ class Exposure(Block):
             patch_count=np.array([len(part.surface.patches) for part in parts], np.int64),
             is_convex=np.array([part.surface.is_convex for part in parts], np.int64),
             surface_area=np.array([part.surface.area for part in parts]),
-            facing=np.zeros(MOMENTS_SIZE),
-            moments=np.zeros(MOMENTS_SIZE),
+            facing=np.zeros(MOMENTS_SIZE + 1),  # in whole fours
+            moments=np.zeros(MOMENTS_SIZE + 1),
         )
 
 
@@ -82,8 +83,8 @@ def expose(exposure: Exposure, part: int, source_world: Vec, ray_area: float) ->
     shadows, facing, moments = exposure.shadows, exposure.facing, exposure.moments
     source, is_convex = times(exposure.geometry.pose[part], source_world), exposure.is_convex[part] != 0
     find_neighbours(shadows, part, source_world)
-    for i in range(MOMENTS_SIZE):
-        moments[i] = 0.0
+    for i in range(0, MOMENTS_SIZE, WIDTH):
+        store_four(moments, i, 0.0)
     for patch in range(exposure.first_patch[part], exposure.first_patch[part] + exposure.patch_count[part]):
         projected = _face(exposure, patch, source, is_convex)
         if projected <= 0.0:
@@ -96,8 +97,8 @@ def expose(exposure: Exposure, part: int, source_world: Vec, ray_area: float) ->
             count = math.ceil(max(projected / ray_area, along))
             share, shift = _sample(exposure, patch, source, projected, count)
             _add_outer(moments, shift, load(facing, AREA))
-        for i in range(MOMENTS_SIZE):
-            moments[i] += share * facing[i]
+        for i in range(0, MOMENTS_SIZE, WIDTH):
+            store_four(moments, i, load_four(moments, i) + share * load_four(facing, i))
 
 
 @routine
@@ -108,20 +109,21 @@ def _face(exposure: Exposure, patch: int, source: Vec, is_convex: bool) -> float
     if (-cosine if is_convex else -abs(cosine)) > row[SPREAD] - EDGE_ON:
         return 0.0
     side = _side(cosine, is_convex)
-    for i in range(MOMENTS_SIZE):
-        facing[i] = side * row[i]
+    for i in range(0, MOMENTS_SIZE, WIDTH):
+        store_four(facing, i, side * load_four(row, i))
     if abs(cosine) < row[SPREAD]:
         # The outline crosses this patch. Its second moments matter only to spin damping, and stay the whole patch's.
-        area, by_x, by_y, by_z = Vec(0, 0, 0), Vec(0, 0, 0), Vec(0, 0, 0), Vec(0, 0, 0)
+        area = by_x = by_y = by_z = four(0, 0, 0, 0)
         for index in range(exposure.first_triangle[patch], exposure.first_triangle[patch + 1]):
             triangle = exposure.triangles[index]
-            piece = _side(dot(load(triangle, AREA), source), is_convex) * load(triangle, AREA)
+            piece = _side(dot(load(triangle, AREA), source), is_convex) * load_four(triangle, AREA)
             at = load(triangle, CENTROID)
             area, by_x, by_y, by_z = area + piece, by_x + at.x * piece, by_y + at.y * piece, by_z + at.z * piece
-        for i in range(SECOND_MOMENTS):
-            facing[i] = 0.0
-        accumulate(facing, AREA, area)
-        _add_rows(facing, by_x, by_y, by_z)
+        store_four(facing, AREA, area)  # each fourth number is written over
+        store_four(facing, FIRST_MOMENT, by_x)
+        store_four(facing, FIRST_MOMENT + 3, by_y)
+        store_four(facing, FIRST_MOMENT + 6, by_z)
+        facing[SECOND_MOMENTS] = side * row[SECOND_MOMENTS]
     return dot(load(facing, AREA), source)
 
 
@@ -132,15 +134,10 @@ def _side(cosine: float, is_convex: bool) -> float:
 
 
 @inlined
-def _add_rows(moments: Floats, by_x: Vec, by_y: Vec, by_z: Vec) -> None:
-    accumulate(moments, FIRST_MOMENT, by_x)
-    accumulate(moments, FIRST_MOMENT + 3, by_y)
-    accumulate(moments, FIRST_MOMENT + 6, by_z)
-
-
-@inlined
 def _add_outer(moments: Floats, point: Vec, area: Vec) -> None:
-    _add_rows(moments, point.x * area, point.y * area, point.z * area)
+    accumulate(moments, FIRST_MOMENT, point.x * area)
+    accumulate(moments, FIRST_MOMENT + 3, point.y * area)
+    accumulate(moments, FIRST_MOMENT + 6, point.z * area)
 
 
 @routine
@@ -148,19 +145,26 @@ def _sample(exposure: Exposure, patch: int, source: Vec, projected: float, count
     """Return the lit share of a patch, and that share times the shift from its centroid to the lit part's."""
     shadows = exposure.shadows
     x, y, z, is_lit = shadows.points[0], shadows.points[1], shadows.points[2], shadows.lit
-    lit, lit_sum, whole_sum = 0.0, Vec(0, 0, 0), Vec(0, 0, 0)
+    lit = lit_x = lit_y = lit_z = all_x = all_y = all_z = four(0, 0, 0, 0)
     for first in range(0, count, BATCH):
         batch = _scatter(exposure, patch, source, count / projected, first, min(first + BATCH, count))
         shade(shadows, batch, source, exposure.is_convex[shadows.part] != 0)
-        for i in range(batch):
-            point = Vec(x[i], y[i], z[i])
-            lit, lit_sum, whole_sum = lit + is_lit[i], lit_sum + is_lit[i] * point, whole_sum + point
-    return lit / count, (lit_sum - lit / count * whole_sum) / count
+        for i in range(0, batch, WIDTH):
+            counts = each_below(four(0, 1, 2, 3), batch - i)
+            a, b, c, weight = load_four(x, i), load_four(y, i), load_four(z, i), counts * load_four(is_lit, i)
+            lit, lit_x, lit_y, lit_z = lit + weight, lit_x + weight * a, lit_y + weight * b, lit_z + weight * c
+            all_x, all_y, all_z = all_x + counts * a, all_y + counts * b, all_z + counts * c
+    share = total(lit) / count
+    shift = Vec(total(lit_x - share * all_x), total(lit_y - share * all_y), total(lit_z - share * all_z))
+    return share, (1.0 / count) * shift
 
 
 @routine
 def _scatter(exposure: Exposure, patch: int, source: Vec, per_area: float, first: int, stop: int) -> int:
-    """Lay out points `first` to `stop` of a lattice that is even in projected area. Return how many there are."""
+    """Lay out points `first` to `stop` of a lattice that is even in projected area. Return how many there are.
+
+    Up to three more are written after them, which are finite and mean nothing.
+    """
     shadows = exposure.shadows
     x, y, z, owner = shadows.points[0], shadows.points[1], shadows.points[2], shadows.triangle
     is_convex = exposure.is_convex[shadows.part] != 0
@@ -176,11 +180,15 @@ def _scatter(exposure: Exposure, patch: int, source: Vec, per_area: float, first
         upto, apex, per_point = min(math.ceil(end), stop - first), load(triangle, APEX), 1.0 / width
         side, foot = load(triangle, LEFT) - apex, load(triangle, RIGHT) - load(triangle, LEFT)
         phase = (first + patch) * GOLDEN + 0.3
-        for i in range(np.uint64(done), np.uint64(upto)):
-            turns = phase + i * GOLDEN
+        for i in range(done, upto, WIDTH):
+            numbers = four(0, 1, 2, 3) + i
             # The golden step runs along the triangle, so that a fan of slivers with one point each is covered too.
-            point = apex + math.sqrt(turns - np.floor(turns)) * (side + (i - start) * per_point * foot)
-            x[i], y[i], z[i], owner[i] = point.x, point.y, point.z, index - base
+            turns, across = phase + GOLDEN * numbers, per_point * (numbers - start)
+            along = each_root(turns - each_floor(turns))
+            store_four(x, i, apex.x + along * (side.x + foot.x * across))
+            store_four(y, i, apex.y + along * (side.y + foot.y * across))
+            store_four(z, i, apex.z + along * (side.z + foot.z * across))
+            store_four(owner, i, index - base)
         done = upto
         if done == stop - first:
             break

@@ -1,9 +1,9 @@
-"""A line through a box, cylinder or ellipsoid, with no branches, so that a loop over many lines is vectorised."""
+"""A line through a box, cylinder or ellipsoid."""
 
 import math
 
 from onorbit.base.kernel import inlined
-from onorbit.base.vec import Vec, dot
+from onorbit.base.vec import Vec, dot, each_times
 
 TINY = 1e-100  # keeps a quotient finite, since infinity times zero is no number
 
@@ -14,7 +14,7 @@ def solid_span(half_size: Vec, curvature: Vec, origin: Vec, direction: Vec) -> t
 
     The solid is the points p of a box for which p, scaled by `curvature` axis by axis, is no longer than 1.
     """
-    start, heading = _scaled(origin, curvature), _scaled(direction, curvature)
+    start, heading = each_times(origin, curvature), each_times(direction, curvature)
     per_square = 1.0 / (dot(heading, heading) + TINY)
     nearest = -dot(start, heading) * per_square
     closest = start + nearest * heading
@@ -22,7 +22,8 @@ def solid_span(half_size: Vec, curvature: Vec, origin: Vec, direction: Vec) -> t
     half_chord = math.sqrt(abs(room) * per_square) * (1.0 if room > 0.0 else -1.0)
 
     inverse = Vec(1.0 / (direction.x + TINY), 1.0 / (direction.y + TINY), 1.0 / (direction.z + TINY))
-    middle, half = -_scaled(origin, inverse), _scaled(half_size, Vec(abs(inverse.x), abs(inverse.y), abs(inverse.z)))
+    middle = -each_times(origin, inverse)
+    half = each_times(half_size, Vec(abs(inverse.x), abs(inverse.y), abs(inverse.z)))
     return _largest(middle - half, nearest - half_chord), -_largest(-middle - half, -nearest - half_chord)
 
 
@@ -35,8 +36,3 @@ def larger(a: float, b: float) -> float:
 @inlined
 def _largest(three: Vec, fourth: float) -> float:
     return larger(larger(three.x, three.y), larger(three.z, fourth))
-
-
-@inlined
-def _scaled(a: Vec, b: Vec) -> Vec:
-    return Vec(a.x * b.x, a.y * b.y, a.z * b.z)

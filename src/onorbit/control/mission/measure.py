@@ -55,7 +55,7 @@ class Condition:
         return np.where(np.isnan(inside), -math.inf, inside)
 
     def holds_now(self) -> bool:
-        return bool(self.margin(self.measure.value(self.measure.output.read())) >= 0)
+        return bool(self.above <= self.measure.value(self.measure.output.read()) <= self.below)
 
     def __str__(self) -> str:
         bounds = (f"{word} {bound:g}" for word, bound in (("≥", self.above), ("≤", self.below)) if math.isfinite(bound))
