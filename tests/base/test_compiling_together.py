@@ -1,10 +1,11 @@
+import contextlib
 import os
 import sys
 import time
 
 import pytest
 
-from onorbit.base.compiling_together import compile_together
+from onorbit.base.compiling_together import CompileQueue
 from onorbit.base.kernel import Callback
 from onorbit.physics.hooks import expect_nothing
 
@@ -24,6 +25,12 @@ class Slow:
             time.sleep(0.05)
 
 
+def compile_together(callbacks):
+    with CompileQueue() as queue:
+        queue.add(callbacks)
+        queue.finish()
+
+
 @pytest.fixture
 def callbacks(tmp_path, monkeypatch):
     monkeypatch.setenv("ONORBIT_CACHE", str(tmp_path / "cache"))
@@ -37,7 +44,7 @@ def was_loaded(callback):
 
 def test_another_process_compiles_while_this_one_is_busy(callbacks, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # as scripts often leave it
-    compile_together([Slow(callbacks), *callbacks])
+    compile_together([*callbacks, Slow(callbacks)])
     assert all(map(was_loaded, callbacks))
 
 
@@ -51,3 +58,11 @@ def test_all_is_compiled_though_no_other_process_works(callbacks, monkeypatch, p
 def test_no_process_starts_if_it_could_store_nothing(callbacks, tmp_path):
     (tmp_path / "cache").touch()
     assert not any(each.awaits_cache for each in callbacks)
+
+
+def test_a_scenario_that_fails_halfway_leaves_no_process_behind(callbacks):
+    queue = CompileQueue()
+    with contextlib.suppress(KeyError), queue:
+        queue.add(callbacks)
+        raise KeyError
+    assert [process.poll() is None for process in queue._others] == [False]

@@ -188,18 +188,18 @@ def _get(context: Any, builder: Any, kind: _BlockType, address: Any, name: str) 
         return cgutils.is_not_null(builder, builder.load(_pointer(builder, address, field.word)))
     if not isinstance(field.kind, types.Array):
         return builder.load(_pointer(builder, address, field.word, context.get_value_type(field.kind)))
-    element = context.get_data_type(field.kind.dtype)
-    data = builder.load(_pointer(builder, address, field.word, element.as_pointer()))
-    shape = [builder.load(_pointer(builder, address, field.word + 1 + axis)) for axis in range(field.kind.ndim)]
-    strides = [_WORD(as_dtype(field.kind.dtype).itemsize)]
-    for length in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], length))
-    model = context.data_model_manager[field.kind]
-    array = model.set(builder, model.get_value_type()(None), data, "data")
+    model, rank = context.data_model_manager[field.kind], field.kind.ndim
+    record = ir.LiteralStructType([context.get_data_type(field.kind.dtype).as_pointer(), ir.ArrayType(_WORD, rank)])
+    stored = builder.load(_pointer(builder, address, field.word, record))
+    array = model.set(builder, model.get_value_type()(None), builder.extract_value(stored, 0), "data")
+    array = model.set(builder, array, builder.extract_value(stored, 1), "shape")
+    shape = [builder.extract_value(stored, [1, axis]) for axis in range(rank)]
     array = model.set(builder, array, functools.reduce(builder.mul, shape), "nitems")
-    array = model.set(builder, array, strides[-1], "itemsize")
-    array = model.set(builder, array, cgutils.pack_array(builder, shape), "shape")
-    return model.set(builder, array, cgutils.pack_array(builder, strides), "strides")
+    array = model.set(builder, array, stride := _WORD(as_dtype(field.kind.dtype).itemsize), "itemsize")
+    for axis in reversed(range(rank)):
+        array = builder.insert_value(array, stride, [model.get_field_position("strides"), axis])
+        stride = builder.mul(stride, shape[axis]) if axis else None
+    return array
 
 
 @lower_setattr_generic(_BlockType)

@@ -43,12 +43,27 @@ class _KernelDispatcher(CPUDispatcher):
 
     @property
     def _numba_type_(self) -> Any:
-        return types.Dispatcher(self._twin)
+        return self._twin._numba_type_
 
     def compile(self, signature: Any) -> Any:
         if isinstance(self._cache, NullCache):
             self._cache: Any = cache_for(self.py_func)
         return super().compile(signature)
+
+
+class _Routine:
+    """Stands for Numba's dispatcher, which is slow to make and is needed only for compiling."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.py_func, self.targetoptions = function, options
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        return RoutineDispatcher(self.py_func, {}, self.targetoptions, KernelCompiler)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self._dispatcher)
 
 
 def kernel(function: Function) -> Function:
@@ -59,8 +74,9 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function, **options: Any) -> Function:
     """Compile a function that only other compiled code calls."""
-    kind = RoutineDispatcher if is_ours(function) else CPUDispatcher
-    return kind(function, {}, {"no_cpython_wrapper": True, **_CALLED_DIRECTLY, **options}, _compiler(function))
+    options = {"no_cpython_wrapper": True, **_CALLED_DIRECTLY, **options}
+    made: Any = _Routine(function, options) if is_ours(function) else CPUDispatcher(function, {}, options)
+    return made
 
 
 def fused(function: Function) -> Function:

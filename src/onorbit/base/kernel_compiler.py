@@ -5,17 +5,20 @@ theirs. Here a routine stays as it was lowered. Only a kernel is optimised, once
 these functions cannot print, nor call each other in a circle.
 """
 
+import functools
 from typing import Any
 
 from llvmlite import binding as llvm
 from numba import types
 from numba.core import codegen, compiler, registry, typed_passes, untyped_passes
+from numba.core.compiler_machinery import register_pass
 from numba.core.runtime import rtsys
 
 from onorbit.base.collector import collector_paused
+from onorbit.base.kernel_lowering import KernelLowering
 
-# For closures, `with`, array expressions and loops over mixed tuples, of which kernels have none.
 _NEEDLESS_PASSES = (
+    # For closures, `with`, array expressions and loops over mixed tuples, of which kernels have none.
     untyped_passes.WithLifting,
     untyped_passes.RewriteDynamicRaises,
     untyped_passes.MakeFunctionToJitFunction,
@@ -25,7 +28,44 @@ _NEEDLESS_PASSES = (
     untyped_passes.InlineClosureLikes,
     typed_passes.InlineOverloads,
     typed_passes.NopythonRewrites,
+    # For constants that decide a type, reference counts, and reports on the code.
+    untyped_passes.RewriteSemanticConstants,
+    untyped_passes.DeadBranchPrune,
+    typed_passes.NoPythonSupportedFeatureValidation,
+    typed_passes.IRLegalization,
+    typed_passes.AnnotateTypes,
+    typed_passes.DumpParforDiagnostics,
 )
+
+
+class _RememberingTyping:
+    """Numba's rules for types, which would try every known form of an operator at each of its uses."""
+
+    def __init__(self, rules: Any) -> None:
+        self._rules = rules
+        for name in ("resolve_getattr", "resolve_setitem"):
+            setattr(self, name, functools.cache(getattr(rules, name)))
+        self._call = functools.cache(lambda function, given: rules.resolve_function_type(function, given, {}))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._rules, name)
+
+    def resolve_function_type(self, function: Any, given: Any, keywords: Any) -> Any:
+        if keywords:
+            return self._rules.resolve_function_type(function, given, keywords)
+        return self._call(function, tuple(given))
+
+
+_remembering = functools.cache(_RememberingTyping)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "onorbit_lowering"
+    lowering_class = KernelLowering
+
+
+_OWN_PASSES: dict[Any, Any] = {typed_passes.NativeLowering: _Lowering}
 
 
 class _Library(codegen.JITCodeLibrary):
@@ -91,8 +131,10 @@ class _Kernel(_Library):
                 symbol.linkage = llvm.Linkage.internal  # so that it goes once it has been inlined
                 # LLVM may now change its arguments. Under the old name, the loader would give it to other callers too.
                 symbol.name = f"internal.{symbol.name}"
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(module, builder)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_unrolling = tuning.loop_interleaving = False  # our loops are too short to gain by either
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(module, builder)
 
     def serialize_using_object_code(self) -> Any:
         """Nothing links to a kernel, so where Numba would keep all its source, its names are enough."""
@@ -108,7 +150,8 @@ def _defined(module: Any) -> list[Any]:
 class KernelCompiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes[:] = [entry for entry in pipeline.passes if entry[0] not in _NEEDLESS_PASSES]
+        kept = [(stage, text) for stage, text in pipeline.passes if stage not in _NEEDLESS_PASSES]
+        pipeline.passes[:] = [(_OWN_PASSES.get(stage, stage), text) for stage, text in kept]
         pipeline.finalize()
         return [pipeline]
 
@@ -117,6 +160,7 @@ class KernelCompiler(compiler.CompilerBase):
         kind = _Routine if state.flags.no_cpython_wrapper and state.flags.no_cfunc_wrapper else _Kernel
         state.library = kind(state.targetctx.codegen(), function.__qualname__)
         state.library.enable_object_caching()
+        state.typingctx, state.type_annotation = _remembering(state.typingctx), None
         with collector_paused():
             return super().compile_extra(function)
 

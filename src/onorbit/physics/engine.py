@@ -144,6 +144,12 @@ class Engine(Stateful):
             self._rebuild(list(components))
 
     @property
+    def callbacks(self) -> list[Callback]:
+        """The loops, and the hooks that they call."""
+        hooks = (hook.function for component in self._components for hook in component.hooks())
+        return [work, *[advance_automatically] * bool(self.long_steps), *hooks]
+
+    @property
     def _motion(self) -> NDArray[np.float64]:
         return self.scene.state[: self.mechanism.model.nq + self.mechanism.model.nv]
 
@@ -322,7 +328,7 @@ class Engine(Stateful):
         if not self._window_stop:  # not started
             return
         self.revision += 1
-        install(self.scene, components, [work, advance_automatically] if self.long_steps else [work])
+        install(self.scene, components)
         self._doubting = [each for each in components if type(each).new_doubts is not Component.new_doubts]
         self.integrator.step_start = self.scene.state.copy()
         self.integrator.stages.fit(self.scene.state.size)

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from onorbit.base.block import Block, FloatRows, continuous_state
-from onorbit.base.compiling_together import compile_together
 from onorbit.base.kernel import Callback
 from onorbit.physics.mechanism import Mechanism
 from onorbit.physics.scene import AFTER_STEP, INNER_SIZE, PHASE_COUNT, PLAN, TICK, Scene
@@ -83,11 +82,8 @@ def expect_nothing(scene: Scene, component: Component) -> None:
     """The PLAN hook of a component that is content with any step."""
 
 
-def install(scene: Scene, components: Sequence[Component], loops: Sequence[Callback] = ()) -> None:
-    """Lay the components' states out in the scene's flat vectors and fill the hook table. Values are kept.
-
-    The `loops` that will call the hooks are compiled beside them.
-    """
+def install(scene: Scene, components: Sequence[Component]) -> None:
+    """Lay the components' states out in the scene's flat vectors and fill the hook table. Values are kept."""
     mechanical = scene.state[: scene.dofs.position.size + scene.dofs.velocity.size]
     states = [(owner, name, values) for owner in components for name, values in continuous_state(owner).items()]
     scene.state = np.concatenate([mechanical, *(values for _, _, values in states)])
@@ -123,7 +119,6 @@ def install(scene: Scene, components: Sequence[Component], loops: Sequence[Callb
         ((hook, owner) for owner in components for hook in owner.hooks()),
         key=lambda row: (row[0].phase, not row[0].is_early),
     )
-    compile_together([*loops, *(hook.function for hook, _ in hooks)])
     rows = [(hook.function.address, owner.address, hook.period) for hook, owner in hooks]
     scene.hooks = np.array(rows, np.int64).reshape(-1, 3)
     scene.phase_starts = np.searchsorted([hook.phase for hook, _ in hooks], np.arange(PHASE_COUNT + 1))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from onorbit.base.compiling_together import CompileQueue
 from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.parts.kind import DeviceContext
@@ -53,9 +54,12 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         world_joints=world_joints(scenario.world),
         resources=scenario.resources,
     )
-    for kind in KINDS:
-        if kind.build:
-            kind.build(context)
+    with CompileQueue() as queue:
+        for kind in KINDS:
+            if kind.build:
+                kind.build(context)
+                queue.add(engine.callbacks)
+        queue.finish()
     engine.start()
     center_starts(crafts, scenario, engine)
     for kind in KINDS:
