@@ -20,6 +20,7 @@ class Peers:
         self.store, self.services = None, {}
         self.types, self.depths, self.latched, self.missing_types = {}, {}, set(), set()
         self.sent, self.listeners, self.talkers = defaultdict(list), defaultdict(list), set()
+        self.stand_ins = {}
         self.inbox, self.is_closed = deque(), False
         self.script = iter(())  # goes one `yield` further at each receive
 
@@ -76,7 +77,7 @@ class Peers:
         return None if type_name in self.missing_types else made
 
     def subscribe(self, topic, type_name, stand_in=None):
-        self.types[topic] = type_name
+        self.types[topic], self.stand_ins[topic] = type_name, stand_in
         made = SimpleNamespace(publisher_count=lambda: int(topic in self.talkers))
         return None if type_name in self.missing_types else made
 

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import onorbit
-from tests.live.craft import EFFORT
+from onorbit.live.transports.transport import Message
+from onorbit.ros.messages import as_cdr
+from tests.live.craft import EFFORT, THRUST
 from tests.live.nodes.laws import RATE, servo_law
 from tests.live.peers import notes
 from tests.scenes import load_quietly
@@ -52,6 +54,18 @@ def test_lockstep_repeats_whatever_the_delays_pauses_and_resets(peers, fly, craf
     assert second.folder == first.folder / "reset-1"
     assert np.array_equal(onorbit.read_recording(first.folder)[STATES]["position"][:11], expected[:11])
     assert np.array_equal(onorbit.read_recording(second.folder)[STATES]["position"], expected)
+
+
+def test_an_input_that_is_waited_for_still_takes_its_second_type(peers, fly):
+    def answer(_state):
+        kind = peers.stand_ins[THRUST]
+        peers.inbox.append(Message(THRUST, as_cdr(peers.store, kind, {"setpoints": [0.5, 0]}), kind))
+
+    peers.talkers.add(THRUST)
+    peers.listen(STATES, answer)
+    [result] = fly(0.3, lockstep=THRUST, rate=10)
+    assert peers.stand_ins[THRUST] == "cola2_msgs/msg/Setpoints"
+    assert onorbit.read_recording(result.folder)[THRUST]["data"][:3].tolist() == [[0.5, 0]] * 3
 
 
 def test_a_silent_node_costs_one_timeout_and_can_come_back(peers, fly):

@@ -1,7 +1,7 @@
 """What was repaired, ignored or decided on the user's behalf."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,6 +41,15 @@ class Notes(Stateful):
 
     def add(self, kind: NoteKind, text: str, where: Location = NOWHERE) -> None:
         self._notes[Note(kind, text, where)] = None
+
+    def extend(self, notes: Iterable[Note]) -> None:
+        self._notes.update(dict.fromkeys(notes))
+
+    def issue_warnings(self) -> None:
+        """Issue each repair and warning through Python's `warnings`, at the caller of the function that calls this."""
+        for note in self:
+            if note.is_warning:
+                warnings.warn(str(note), OnorbitWarning, stacklevel=3)
 
     def warn_once(self, text: str) -> None:
         """For what comes up after loading, which has issued the warnings so far."""

@@ -40,7 +40,7 @@ class RosNodes(Nodes):
         self._first_time, self._look_due = sim.time, -math.inf
         self._troubles = Troubles(sim)
         for row in plan.inputs.values():
-            wire.subscriber(row.name, row.type, row.stand_in.type if row.stand_in else None)
+            wire.subscribe(row)
         self._outlets = Outlets(plan, wire)
         self._inlets = Inlets(sim, wire.store, plan.inputs, recorder, self._troubles)
         self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._inlets.apply, self._troubles)
@@ -135,7 +135,7 @@ class RosNodes(Nodes):
         for topic in (topic for name, topic in topic_table(self._sim).items() if is_its(name)):
             self._outlets.put(topic)
         for row in (row for name, row in subscription_table(self._sim).items() if is_its(name)):
-            self._wire.subscriber(row.name, row.type)
+            self._wire.subscribe(row)
             self._inlets.add(row)
 
     def _reset(self) -> None:

@@ -126,7 +126,7 @@ class _RosRun:
 
 def _check_lockstep(plan: LiveTopics, wire: RosWire) -> None:
     for row in (plan.inputs[name] for name in plan.lockstep):
-        if not wire.subscriber(row.name, row.type):
+        if not wire.subscribe(row):
             raise InputError(f"lockstep needs {row.name}, and this ROS 2 lacks {row.type}", mend=TYPES_MEND)
 
 
@@ -139,8 +139,7 @@ def _maker(source: Source) -> Callable[[], Simulation]:
 
     def build() -> Simulation:
         notes = Notes()
-        for note in notes_so_far:
-            notes.add(note.kind, note.text, note.where)
+        notes.extend(notes_so_far)
         return Simulation(scenario, notes)
 
     return build

@@ -8,6 +8,7 @@ from rosbags.typesys.store import Typestore
 from onorbit.live.inlets import decode
 from onorbit.live.transports.transport import QUEUE_DEPTH, Event, Message, Notice, Publisher, Subscriber, Transport
 from onorbit.live.troubles import Troubles
+from onorbit.parts.topics import Subscription
 from onorbit.ros.messages import as_cdr
 
 Respond = Callable[[Mapping[str, Any]], None]  # is given a response's content, at once or when the work is done
@@ -31,7 +32,11 @@ class RosWire:
             self._publishers[topic, type_name] = self.transport.advertise(topic, type_name, depth, latched)
         return self._publishers[topic, type_name]
 
-    def subscriber(self, topic: str, type_name: str, stand_in: str | None = None) -> Subscriber | None:
+    def subscribe(self, row: Subscription) -> Subscriber | None:
+        """Open one of the simulation's inputs, with every type that it takes."""
+        return self._subscriber(row.name, row.type, row.stand_in.type if row.stand_in else None)
+
+    def _subscriber(self, topic: str, type_name: str, stand_in: str | None = None) -> Subscriber | None:
         if (topic, type_name) not in self._subscribers:
             self._subscribers[topic, type_name] = self.transport.subscribe(topic, type_name, stand_in=stand_in)
         return self._subscribers[topic, type_name]
@@ -42,7 +47,7 @@ class RosWire:
 
     def listen(self, topic: str, type_name: str, listener: Callable[[Any], None]) -> None:
         """For a topic that is no input of the simulation, and so is neither recorded nor waited for."""
-        self.subscriber(topic, type_name)
+        self._subscriber(topic, type_name)
         self._listeners[topic] = type_name, listener
 
     def serve(
