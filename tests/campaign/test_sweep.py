@@ -2,6 +2,7 @@ import importlib.util
 import os
 import shutil
 import sys
+from contextlib import closing
 from datetime import datetime
 
 import numpy as np
@@ -13,6 +14,7 @@ from scenes import load_quietly
 import onorbit
 from benchmarks.sweep import results_of, separate_cluster
 from onorbit import InputError
+from onorbit.campaign.journal import Journal
 from tests.campaign.project import rows_of, write
 
 
@@ -81,6 +83,19 @@ def test_a_row_is_rerun_to_the_bit_and_matches_a_plain_run(first, study, tmp_pat
     assert sim.model("craft").state().position[1] == row["final.craft.position.y"]
     with pytest.raises(InputError, match="from 0 to 9"):
         onorbit.rerun(first.folder, 10)
+
+
+@pytest.mark.parametrize(
+    ("change", "warnings"), [({"unit": "", "demand": "as it was once worded"}, 0), ({"values": ""}, 1)]
+)
+def test_a_rerun_compares_a_curve_s_values_and_not_its_wording(first, tmp_path, recwarn, change, warnings):
+    folder = shutil.copytree(first.folder, tmp_path / "copy", symlinks=True)
+    with closing(Journal(folder)) as journal:
+        row = journal.rows[7]
+        row["curves"]["requirement.<i>near</i>"] |= change
+        journal.add(7, row)
+    onorbit.rerun(folder, 7, tmp_path / "again")
+    assert sum("differs from its row" in str(one.message) for one in recwarn) == warnings
 
 
 def test_a_value_that_cannot_be_kept_is_refused(tmp_path):

@@ -148,6 +148,14 @@ def test_a_flaw_that_is_not_estimated_earns_a_warning(flaw):
     assert "may exceed its sigmas" in notes_text(encounter({"att": ATTITUDE, "far": RELATIVE}, sensors={"radar": flaw}))
 
 
+def test_the_gyro_s_bias_is_found_in_its_own_axes():
+    bias = [3e-4, -1e-4, 2e-4]
+    noises = [{"stddev": 1e-5, "mean": one} for one in bias]
+    sim = encounter({"att": ATTITUDE}, sensors={"imu": {"angular_velocity_noise": noises}}, step=0.2)
+    sim.advance(60)
+    assert sim.device("att").gyro_bias == pytest.approx(bias, abs=5e-6)
+
+
 def test_the_relative_sigmas_allow_for_a_craft_that_sees_no_stars():
     blind = {name: {"outages": [[5, 1000]]} for name in ("stars", "stars_behind")}
     sensors = blind | {"imu": {"angular_velocity_noise": {"stddev": 5e-4, "bias_stddev": 1e-4}}}

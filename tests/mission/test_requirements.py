@@ -1,8 +1,14 @@
+import dataclasses
+import sys
+
 import numpy as np
 import pytest
 from scenes import rotor, sdf_joint, sdf_link, sdf_model, simulate
 
 import onorbit
+from onorbit.control.registry import CONTROLLERS, load_controller_type
+from onorbit.control.status import STATUS_UNITS
+from tests.base_craft import rockets, wheels
 from tests.mission.test_mission import BALL, COMING, NEAR
 
 
@@ -94,6 +100,35 @@ def test_an_infinite_value_is_judged_like_any_other(when):
     sim = simulate(rotor(), control=control, requirements=[requirement])
     sim.advance(0.1)
     assert [(verdict.status, verdict.value) for verdict in sim.mission.verdicts] == [("passed", np.inf)]
+
+
+def test_every_number_that_a_device_gives_has_its_unit_in_a_demand():
+    sensors = {kind: {"type": kind} for kind in ("imu", "gps", "odometry", "magnetometer", "contact")}
+    sensors |= {kind: {"type": kind, "target": "craft1"} for kind in ("range_bearing", "relative_pose")}
+    craft = {"xml": BALL, "thrusters": rockets(specific_impulse=200), "wheels": wheels(), "sensors": sensors}
+    craft |= {"tanks": [{"name": "fuel", "propellant": 1}]}
+    keys = {"control": {"pilot": {"type": "flight", "model": "craft"}}, "orbit": {"semi_major_axis": 7000}}
+    demands = {"speed": "craft::wheels", "angle_error": "pilot", "thrust": "craft::thrusters"}
+    requirements = [{"name": field, "of": of, "measure": field, "below": 500} for field, of in demands.items()]
+    sim = simulate(craft, COMING, requirements=requirements, **keys)
+    assert [one.demand.partition("≤ ")[2] for one in sim.mission.verdicts] == ["500 rad/s", "500 rad", "500 N"]
+
+    outputs = [output for device in sim.devices.values() for output in device.outputs.values()]
+    numbers = [
+        (one, name) for one in outputs for name, value in vars(one.read()).items() if np.asarray(value).dtype == float
+    ]
+    bare = {name for output, name in numbers if name not in output._units}
+    assert bare == {"time", "active", "saturated", "setpoint", "orientation", "covariance"}
+
+
+def test_every_field_of_a_standard_status_has_a_unit_or_is_a_pure_number():
+    modules = {sys.modules[load_controller_type(name).__module__] for name in CONTROLLERS}
+    statuses = {one for module in modules for name, one in vars(module).items() if name.endswith("Status")}
+    bare = {field.name for status in statuses for field in dataclasses.fields(status)} - STATUS_UNITS.keys()
+    assert {name for name in bare if not name.startswith("ratio_")} == {
+        *("time", "active", "valid", "limited", "saturated"),
+        *("burns_left", "innovation", "least_singular_value", "markers_seen", "rejected"),
+    }
 
 
 def test_a_scan_is_refused_and_a_camera_s_constant_is_judged():

@@ -12,7 +12,7 @@ from onorbit.base.notes import OnorbitWarning
 from onorbit.campaign.bundle import read_unpacked
 from onorbit.campaign.definition import plan_of
 from onorbit.campaign.folder import FILES
-from onorbit.campaign.jobs import Row
+from onorbit.campaign.jobs import CURVES, Row
 from onorbit.campaign.journal import read_rows
 from onorbit.campaign.manifest import read_manifest
 from onorbit.campaign.running.runner import Runner, RunnerDied
@@ -51,6 +51,12 @@ def rerun(folder: str | os.PathLike[str], run: int, out: str | os.PathLike[str] 
 
 def _first_difference(first: Row, second: Row) -> str | None:
     """A recording may add warnings of its own. As JSON, floats compare by their bits and NaN equals itself."""
+    first, second = _without_labels(first), _without_labels(second)
     added = (name for name in second if not name.startswith("physical."))  # an older row lacks those
     names = (name for name in (*first, *added) if name not in ("run", "wall_time", "warnings"))
     return next((name for name in names if json.dumps(first.get(name)) != json.dumps(second.get(name))), None)
+
+
+def _without_labels(row: Row) -> Row:
+    """A curve's unit and the wording of its demand are no results, and may differ between versions."""
+    return row | {CURVES: {name: curve["values"] for name, curve in row.get(CURVES, {}).items()}}

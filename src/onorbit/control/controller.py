@@ -1,7 +1,7 @@
 """The base of every standard controller. Users get these objects, so what is only for the package has an underscore.
 
 A type gives `_section`, and `_changeable`, the keys among them that may change during a run, all with defaults. Its
-constructor makes its `Target`s, attaches its law with a TICK hook of `self._period`, and sets `outputs` (see
+constructor makes its `Target`s, attaches its law with a TICK hook of `self._period`, and sets `outputs["status"]` (see
 `status_output`), `_targets` and `_claims`. It is made switched off; then its changeable keys are applied, as they
 are at any later time.
 """
@@ -21,6 +21,7 @@ from onorbit.base.stateful import saved
 from onorbit.control.context import ControlContext, below
 from onorbit.control.guidance.target import Target
 from onorbit.control.navigation.belief_keys import AssumedKeys, Names
+from onorbit.control.status import STATUS_UNITS
 from onorbit.documents.validation import checked_keys
 from onorbit.parts.commander import Commander
 from onorbit.parts.commands import Change, in_turn
@@ -95,6 +96,7 @@ class Controller(Commander):
 
     def _start(self, keys: ControllerKeys) -> None:
         """Apply the scenario's changeable keys, once every controller has been made."""
+        self.outputs["status"]._units = STATUS_UNITS
         change = self._prepare_checked(keys, keys.model_fields_set | {"active"})
         if keys.active:
             self._refuse_rivals()

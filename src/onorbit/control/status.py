@@ -39,6 +39,20 @@ class Status:
 
 
 ERROR_COUNT = len(dataclasses.fields(Status)) - 2
+# The unit of each field that has one, in the status of any standard controller.
+STATUS_UNITS = {
+    **dict.fromkeys(("position_error", "tracking_error", "deflection", "position_sigma"), "m"),
+    **dict.fromkeys(("distance", "client_distance", "passive_safety"), "m"),
+    **dict.fromkeys(("angle_error", "tracking_angle_error", "facing_error", "base_turn", "angle_sigma"), "rad"),
+    **dict.fromkeys(("speed_error", "speed_sigma", "delta_v", "delta_v_left"), "m/s"),
+    **dict.fromkeys(("spin_error", "spin_sigma"), "rad/s"),
+    **dict.fromkeys(("time_left", "next_burn", "age"), "s"),
+    "force": "N",
+    "torque": "N·m",
+    "momentum": "N·m·s",
+    "dipole": "A·m²",
+    "residual": "pixels",
+}
 
 
 class Gauge(Block):

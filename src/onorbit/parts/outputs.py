@@ -5,7 +5,7 @@ every array. An output costs nothing until it is read or tapped.
 """
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
@@ -16,6 +16,13 @@ from onorbit.physics.probe import Buffer
 from onorbit.physics.tap import LoopTap, PythonTap, Tap
 
 Sample = TypeVar("Sample")
+MOTION_UNITS = {
+    "position": "m",
+    "velocity": "m/s",
+    "angular_velocity": "rad/s",
+    "acceleration": "m/s²",
+    "angular_acceleration": "rad/s²",
+}
 
 
 class Output(Generic[Sample]):
@@ -92,6 +99,14 @@ class PythonOutput(Output[Sample]):
 
     def _tap(self, rate: float) -> Tap[Sample]:
         return PythonTap(self._clock, rate, self._measure, lambda found: stacked(found) if found else self._empty)
+
+
+def joint_units(position_units: Iterable[str]) -> dict[str, str]:
+    """Return the units of some joints' samples. Hinges and slides together have none."""
+    match list(set(position_units)):
+        case [unit]:
+            return {"position": unit, "velocity": f"{unit}/s", "effort": "N" if unit == "m" else "N·m"}
+    return {}
 
 
 def sample_at(batch: Any, index: int) -> Any:

@@ -19,7 +19,7 @@ from onorbit.control.controller import Controller
 from onorbit.control.estimate import ERROR_SIZE, Estimate, exists, locate_estimate, observer_motion
 from onorbit.control.frame import TrackedFrame, frame_at, locate_frame
 from onorbit.parts.frames.anchors import Anchor
-from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.outputs import MOTION_UNITS, LoopOutput
 from onorbit.parts.topics import ERRORS_QUANTITY, NUMBERS, Fields, RosNames, Topic
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
@@ -136,6 +136,7 @@ class Estimator(Controller):
         make_probe = partial(EstimateProbe, width=width, estimate=estimate, errors=errors, figures=figures)
         converters = {"status": self._as_status, "estimate": _as_estimate, "errors": self._as_errors}
         self.outputs = {key: LoopOutput(context.parts.clock, None, make_probe, one) for key, one in converters.items()}
+        self.outputs["estimate"]._units = {"stamp": "s", **MOTION_UNITS}
 
     @property
     def estimate(self) -> EstimateSample:

@@ -20,7 +20,7 @@ from onorbit.parts.device import Device
 from onorbit.parts.frames.anchors import WORLD, Anchor
 from onorbit.parts.frames.point_motion import ACCELERATION, ORIENTATION, SPIN, SPIN_RATE, VELOCITY, WIDTH, point_on
 from onorbit.parts.frames.relative_motion import ECI, RelativeMotionProbe
-from onorbit.parts.outputs import LoopOutput, Output
+from onorbit.parts.outputs import MOTION_UNITS, LoopOutput, Output
 from onorbit.parts.topics import (
     Fields,
     RosNames,
@@ -100,6 +100,7 @@ class FrameDevice(ProfileDevice):
     def __init__(self, name: str, clock: Clock, sight: Sight) -> None:
         convert = _as_rock_samples if sight.axes == "rock" else _as_samples
         super().__init__(name, {"motion": LoopOutput(clock, sight.rate, self._make_probe, convert)})
+        self.outputs["motion"]._units = MOTION_UNITS
         self.from_frame, self.to_frame = sight.source.name, sight.target.name
         self._clock, self._sight = clock, sight
 

@@ -18,7 +18,7 @@ from onorbit.devices.profiles.frame_devices import ProfileDevice
 from onorbit.devices.profiles.joint_commands import InvalidCommand, check_names, read_command
 from onorbit.parts.arguments import Timeout, first_counted_tick, ticks_in
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.outputs import LoopOutput, joint_units
 from onorbit.parts.servos.joint_probe import joint_probe
 from onorbit.parts.topics import (
     BOOL,
@@ -68,6 +68,7 @@ class JointsDevice(ProfileDevice):
         self._driven: dict[int, int] = {}  # by servo row, the number of the command that this device gave it
         make_probe = partial(joint_probe, coordinates, self._is_invalid)
         super().__init__(name, {"joints": LoopOutput(context.clock, joints.rate, make_probe, self._as_samples)})
+        self.outputs["joints"]._units = joint_units(coordinate.unit for coordinate in coordinates)
 
     @property
     def joint_names(self) -> tuple[str, ...]:

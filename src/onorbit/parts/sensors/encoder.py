@@ -11,7 +11,7 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.keys import Keys
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.outputs import LoopOutput, joint_units
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys, Step
@@ -66,6 +66,7 @@ class Encoder(SensorDevice):
             counted = counted.model_copy(update={"precision": settings.resolution})
         self._noisy = spec.stream.channels([counted] * len(coordinates) + [settings.velocity_noise] * len(coordinates))
         output = LoopOutput(context.clock, spec.rate, partial(joint_probe, coordinates), self._convert)
+        output._units = joint_units("rad" if settings.side == "motor" else one.unit for one in coordinates)
         super().__init__(spec, {"joint": output})
 
     def _convert(self, time: Any, rows: Array) -> EncoderSample:

@@ -51,6 +51,16 @@ class GpsKeys(Keys):
         return self.horizontal_velocity_noise, self.horizontal_velocity_noise, self.vertical_velocity_noise
 
 
+_UNITS = {
+    "latitude": "rad",
+    "longitude": "rad",
+    "altitude": "m",
+    "velocity": "m/s",
+    "position_ecef": "m",
+    "velocity_ecef": "m/s",
+}
+
+
 @dataclass(frozen=True)
 class GpsSample:
     """Without a fix, every number but the time is NaN."""
@@ -82,6 +92,7 @@ class Gps(SensorDevice):
         unrounded = [noise.model_copy(update={"precision": 0.0}) for noise in places]
         self._noisy = spec.stream.channels([*unrounded, *spec.settings.velocity_noises])
         super().__init__(spec, {"fix": motion_output(spec, context, self._convert)})
+        self.outputs["fix"]._units = _UNITS
 
     def _convert(self, motions: Motions) -> GpsSample:
         time, count = motions.time, len(motions.time)

@@ -64,6 +64,9 @@ class ImuKeys(Keys):
     """Its topic is an Imu, or the gyro's TwistWithCovarianceStamped, or the AccelWithCovarianceStamped."""
 
 
+_UNITS = {"angular_velocity": "rad/s", "linear_acceleration": "m/s²", "delta_angle": "rad", "delta_velocity": "m/s"}
+
+
 @dataclass(frozen=True)
 class ImuSample:
     time: float
@@ -115,6 +118,7 @@ class Imu(SensorDevice):
         self._ranges = settings.angular_velocity_range, settings.linear_acceleration_range, None
         self._noisy = spec.stream.channels(noises)
         super().__init__(spec, {"imu": _ImuOutput(spec, context, channel, self._convert)})
+        self.outputs["imu"]._units = _UNITS
 
     def _convert(self, time: Any, rows: Array, sums: Array | None = None) -> ImuSample:
         motions, true, spans = Motions(time, rows), np.zeros((len(time), 9)), np.full((len(time), 1), self._period)

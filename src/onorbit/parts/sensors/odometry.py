@@ -16,7 +16,7 @@ from onorbit.parts.frames.anchors import REFERENCE_FRAMES, Anchor
 from onorbit.parts.frames.point_motion import WIDTH, point_on
 from onorbit.parts.frames.relative_motion import RelativeMotionProbe
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.outputs import MOTION_UNITS, LoopOutput
 from onorbit.parts.sensors.attitudes import in_own_axes, with_errors
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
@@ -69,6 +69,7 @@ class Odometry(SensorDevice):
             return RelativeMotionProbe(width=WIDTH, source=source, target=target, is_relative=True)
 
         super().__init__(spec, {"odometry": LoopOutput(context.clock, spec.rate, make_probe, self._convert)})
+        self.outputs["odometry"]._units = MOTION_UNITS
 
     def _convert(self, time: Any, own: Array) -> OdometrySample:
         settings = self._spec.settings

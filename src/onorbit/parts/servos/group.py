@@ -20,7 +20,7 @@ from onorbit.parts.actuator_group import (
 from onorbit.parts.arguments import first_counted_tick, names_of, number_list, ticks_in
 from onorbit.parts.commands import Cautions
 from onorbit.parts.kind import Craft, DeviceContext
-from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.outputs import LoopOutput, joint_units
 from onorbit.parts.servos.declared import first_target, servo_rows
 from onorbit.parts.servos.joint_probe import joint_probe
 from onorbit.parts.servos.servos import Mode
@@ -57,6 +57,7 @@ class ServoGroup(ActuatorGroup):
         coordinates = [context.mechanism.coordinates[row] for row in watchdogs]
         self._joints = tuple(coordinate.name for coordinate in coordinates)
         state = LoopOutput(context.clock, None, functools.partial(joint_probe, coordinates), _as_sample)
+        state._units = joint_units(coordinate.unit for coordinate in coordinates)
         super().__init__(craft, "servos", [joint.replace(SCOPE, "/") for joint in self._joints], state, {})
         bare = [joint.partition(SCOPE)[2] for joint in self._joints]
         self._rows = {key: row for keys in (bare, self.names) for key, row in zip(keys, watchdogs, strict=True)}
