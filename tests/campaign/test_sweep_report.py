@@ -68,9 +68,15 @@ def test_a_point_tells_its_run_and_the_tables_fit(browser, report):
         ("orbit.rate_of_right_ascension", "deg/s"),
         ("control.hold.rate", "Hz"),
         ("duration", "s"),
+        ("control.far.acceleration_noise", "m/s per √s"),
+        ("models.0.sensors.radar.bearing_noise_growth", "rad per m"),
+        ("models.0.sensors.radar.growth_exponent", ""),
+        ("models.0.sensors.eye.noise", ""),
+        ("models.0.grippers.hand.stiffness.1", "N/m and N·m/rad"),
     ],
 )
 def test_the_unit_of_a_key(key, unit):
-    model = {"sensors": {"gyro": {"type": "imu"}}}
-    scenario = {"orbit": {"type": "kepler"}, "models": [model], "control": {"hold": {"type": "attitude"}}}
+    model = {"sensors": {"gyro": {"type": "imu"}, "radar": {"type": "range_bearing"}, "eye": {"type": "camera"}}}
+    control = {"hold": {"type": "attitude"}, "far": {"type": "orbit_filter"}}
+    scenario = {"orbit": {"type": "kepler"}, "models": [model], "control": control}
     assert unit_of(tuple(int(part) if part.isdigit() else part for part in key.split(".")), scenario) == unit

@@ -8,7 +8,7 @@ import inspect
 import itertools
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Any
 
@@ -31,15 +31,16 @@ Schema = dict[str, Any]
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
 _REFERENCE = "#/definitions/{model}"
+# These entries have the keys of their `type` too. For each: the names of its types, and what imports a type's keys.
+TYPED_ENTRIES: dict[type[BaseModel], tuple[Collection[str], Callable[[str], type[BaseModel]]]] = {
+    OrbitKeys: (ORBIT_TYPES, load_orbit_type),
+    ControlEntryKeys: (CONTROLLERS, controller_section),
+    SensorKeys: (SENSOR_TYPES, lambda name: load_kind(name).settings),
+}
 
 
 def scenario_json_schema() -> Schema:
-    # These entries have the keys of their `type` too, which are checked only once that type has been imported.
-    types_of: dict[type[BaseModel], Mapping[str, type[BaseModel]]] = {
-        OrbitKeys: {name: load_orbit_type(name) for name in ORBIT_TYPES},
-        ControlEntryKeys: {name: controller_section(name) for name in CONTROLLERS},
-        SensorKeys: {name: load_kind(name).settings for name in SENSOR_TYPES},
-    }
+    types_of = {entry: {name: keys_of(name) for name in names} for entry, (names, keys_of) in TYPED_ENTRIES.items()}
     sections: list[type[BaseModel]] = [ScenarioKeys, *types_of]
     sections += [section for types in types_of.values() for section in types.values()]
     references, whole = models_json_schema(

@@ -26,11 +26,12 @@ SAME_FROM = 0.9  # the correlation at which two inputs would only draw a line
 MAX_USES = 2  # of one input, in the maps that are not chosen by the sweep
 
 
-def check_axes(plan: SweepPlan, nominal: dict[str, Any]) -> None:
+def check_axes(plan: SweepPlan) -> None:
     """Refuse a name under `envelopes` that the report would not know."""
     blank = build_table(plan, {0: {"run": 0}})
-    known = [cause.name for cause in causes(plan, blank)] + [metric.name for metric in plan.keys.metrics]
-    known += [requirement["name"] for requirement in nominal.get("requirements") or ()]
+    no_units = dict.fromkeys(plan.places, "")
+    known = [cause.name for cause in causes(plan, blank, no_units)] + [metric.name for metric in plan.keys.metrics]
+    known += [requirement["name"] for requirement in plan.scenario.get("requirements") or ()]
     for index, pair in enumerate(plan.keys.envelopes):
         for place, name in enumerate(pair):
             if name not in known:
@@ -43,10 +44,11 @@ def success_maps_html(plan: SweepPlan, table: pa.Table, inputs: Sequence[Cause])
     success = numbers(table, "success").astype(bool)
     caption = "A blue dot is a run that succeeded, and a red cross one that did not."
     if plan.keys.envelopes:
-        axes = dict(_output_axes(table)) | {one.name: one for one in causes(plan, table)}
+        axes = dict(_output_axes(table)) | {one.name: one for one in inputs}
         pairs = [(axes[a], axes[b]) for a, b in plan.keys.envelopes if a in axes and b in axes]
     else:
-        pairs = list(itertools.islice(_best_pairs(inputs, Effect("", 1.0 * success)), MAX_MAPS))
+        varying = [one for one in inputs if one.varies]
+        pairs = list(itertools.islice(_best_pairs(varying, Effect("", 1.0 * success)), MAX_MAPS))
         caption += " These are the pairs of inputs that best tell the two apart."
     if max(success.sum(), (~success).sum()) > MAX_POINTS:
         caption += f" Only the first {MAX_POINTS:,} of each are drawn."

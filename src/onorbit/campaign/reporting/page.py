@@ -59,10 +59,11 @@ def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
             "rates, tables and sensitivities. If they are the hard cases, those figures are too good.</p>"
         )
     outcomes = "".join(map(table_html, outcome_tables(plan, table, units)))
-    inputs = [cause for cause in causes(plan, judged) if cause.varies]
+    swept = list(causes(plan, judged, units))
+    inputs = [cause for cause in swept if cause.varies]
     maps = {
         "Failed runs": failures_html(plan, table, units),
-        _success_title(manifest): success_maps_html(plan, judged, inputs),
+        _success_title(plan): success_maps_html(plan, judged, swept),
         "Peak loads": peak_loads_html(judged, inputs),
     }
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
@@ -155,8 +156,8 @@ def _sensitivities(plan: SweepPlan, table: pa.Table, candidates: list[Cause]) ->
     return f'<p>{caption}</p>{rest}<div class="charts">{"".join(figures)}</div>'
 
 
-def _success_title(manifest: Manifest) -> str:
-    has_grippers = any(model.get("grippers") for model in manifest.nominal.get("models", ()))
+def _success_title(plan: SweepPlan) -> str:
+    has_grippers = any(model.get("grippers") for model in plan.scenario.get("models", ()))
     return "Capture envelope" if has_grippers else "Envelope of success"
 
 

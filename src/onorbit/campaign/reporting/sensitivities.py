@@ -1,6 +1,6 @@
 """Which of a sweep's inputs each of its outputs depends on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,6 @@ from onorbit.campaign.reporting.columns import names_in, not_physical, numbers, 
 from onorbit.campaign.reporting.outcomes import MAX_ROWS
 from onorbit.campaign.reporting.statistics import Sensitivity, sensitivity
 from onorbit.campaign.reporting.table import as_text
-from onorbit.campaign.reporting.units import input_units
 from onorbit.results.report.plots import SHORT_LEVEL
 
 FALSE_ALARMS = 0.05  # the chance that an output which depends on nothing is shown with some input
@@ -57,9 +56,8 @@ class Effect:
     output: str = ""  # as `metric.NAME` or `requirement.NAME`, if it is one
 
 
-def causes(plan: SweepPlan, table: pa.Table) -> Iterator[Cause]:
+def causes(plan: SweepPlan, table: pa.Table, units: Mapping[str, str]) -> Iterator[Cause]:
     """Each input's columns, and for a list also how far it is from nominal, which often matters more than which way."""
-    units = input_units(plan)
     for key, nominal in plan.nominals.items():
         if (name := f"input.{key}") not in table.column_names:
             parts = [numbers(table, f"{name}.{at}") for at in names_in(table, f"{name}.") if at.isdecimal()]

@@ -1,31 +1,23 @@
 """The unit of a swept key, as the key's own description gives it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel
 
 from onorbit.base.keys import KeyPath
 from onorbit.campaign.planning.plan import SweepPlan
-from onorbit.control.keys import ControlEntryKeys
-from onorbit.control.registry import controller_section
-from onorbit.parts.sensors.keys import SensorKeys
-from onorbit.parts.sensors.registry import load_kind
-from onorbit.scenario.json_schema import key_descriptions
+from onorbit.scenario.json_schema import TYPED_ENTRIES, key_descriptions
 from onorbit.scenario.keys.top_level import ScenarioKeys
 from onorbit.scenario.orbits.types.keys import OrbitKeys
-from onorbit.scenario.orbits.types.registry import load_orbit_type
 
-_SYMBOL = r"(?:km|kg|rad|deg|Hz|[msNATJ])[²³]?"
-_UNIT = rf"(?:{_SYMBOL}|1(?=/))(?:[·/]{_SYMBOL})*"
-_STATED = re.compile(rf"\b[Ii]n ({_UNIT}(?: or {_UNIT})?)(?![\w/·'])|\b(deg)rees\b")
-# An entry of these has the keys of its `type` too.
-_OF_TYPE: dict[Any, Callable[[str], type[BaseModel]]] = {
-    OrbitKeys: load_orbit_type,
-    ControlEntryKeys: controller_section,
-    SensorKeys: lambda name: load_kind(name).settings,
-}
+_SYMBOL = r"(?:km|kg|rad|deg|Hz|[msNATJV])[²³]?"
+_PRODUCT = rf"(?:{_SYMBOL}|1(?=/))(?:[·/]√?{_SYMBOL})*(?![\w/·'])"
+_UNIT = rf"{_PRODUCT}(?: (?:per|for each) (?:√?{_PRODUCT}|\({_PRODUCT}\)²))?"
+_LISTED = rf"(?>{_UNIT}(?:(?:,| or| and) {_UNIT})*)"  # it depends on the joint, or on the component
+# A unit after "or in", or before either of the last two phrases, is not that of the key as a whole.
+_STATED = re.compile(rf"(?<!or )\b[Ii]n ({_LISTED})(?!, for a unit of| to this power)|\b(deg)rees\b")
 
 
 def input_units(plan: SweepPlan) -> dict[str, str]:
@@ -33,14 +25,14 @@ def input_units(plan: SweepPlan) -> dict[str, str]:
 
 
 def unit_of(place: KeyPath, scenario: Mapping[str, Any]) -> str:
-    """It is empty unless the description names just one unit. `scenario` is the resolved one."""
+    """Return "" unless the description states just one unit. `scenario` is the resolved one."""
     kinds: list[Any] = [ScenarioKeys]
     node: Any = scenario
     descriptions: list[str] = []
     for part in place:
         kinds = [each for kind in kinds for each in _alternatives(kind)]
         if isinstance(node, dict) and isinstance(name := node.get("type"), str):
-            kinds += [_OF_TYPE[kind](name) for kind in kinds if kind in _OF_TYPE]
+            kinds += [TYPED_ENTRIES[kind][1](name) for kind in kinds if kind in TYPED_ENTRIES]
         sections = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)]
         if owners := [section for section in sections if part in section.model_fields]:
             descriptions = [key_descriptions(section).get(str(part), "") for section in owners]
@@ -52,7 +44,7 @@ def unit_of(place: KeyPath, scenario: Mapping[str, Any]) -> str:
         kinds = [OrbitKeys] if node is scenario and part == "orbit" else kinds
         node = _child(node, part)
     units = {"".join(found) for text in descriptions for found in _STATED.findall(text)}
-    return units.pop() if len(units) == 1 else ""
+    return units.pop().replace("for each", "per") if len(units) == 1 else ""
 
 
 def _alternatives(kind: Any) -> Iterator[Any]:
