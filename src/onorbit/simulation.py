@@ -58,9 +58,7 @@ def load(
     """
     notes = Notes()
     simulation = Simulation(read_scenario(path, overrides or {}, notes, orbit), notes)
-    for note in notes:
-        if note.is_warning:
-            warnings.warn(str(note), OnorbitWarning, stacklevel=2)
+    notes.issue_warnings()
     return simulation
 
 

@@ -11,8 +11,8 @@ import pytest
 import onorbit
 from benchmarks.sweep import results_of
 from onorbit import InputError
+from onorbit.base.versions import installed_versions
 from onorbit.campaign import manifest
-from onorbit.campaign.jobs import installed_versions
 from tests.campaign.project import write
 
 

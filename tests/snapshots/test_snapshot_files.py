@@ -1,6 +1,7 @@
 import itertools
 import shutil
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -39,9 +40,17 @@ def test_a_damaged_file_is_refused(sim, tmp_path):
 
 def test_another_version_opens_with_a_warning(sim, tmp_path, monkeypatch):
     sim.snapshot().save(tmp_path / "file")
-    versions = snapshot_file._versions() | {"onorbit": "99.0"}
-    monkeypatch.setattr(snapshot_file, "_versions", lambda: versions)
+    versions = snapshot_file.installed_versions() | {"onorbit": "99.0"}
+    monkeypatch.setattr(snapshot_file, "installed_versions", lambda: versions)
     with pytest.warns(onorbit.OnorbitWarning, match=f"saved with onorbit {onorbit.__version__}, so it may not"):
+        assert angle_after(onorbit.load_snapshot(tmp_path / "file")) == pytest.approx(1)
+
+
+def test_a_package_that_the_file_does_not_list_earns_no_warning(sim, tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(snapshot_file, "installed_versions", lambda: {"onorbit": onorbit.__version__})
+        sim.snapshot().save(tmp_path / "file")
+    with warnings.catch_warnings(action="error", category=onorbit.OnorbitWarning):
         assert angle_after(onorbit.load_snapshot(tmp_path / "file")) == pytest.approx(1)
 
 

@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
+from onorbit.base.versions import installed_versions
 from onorbit.campaign.bundle import Contents, unpack
-from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.journal import JOURNAL, Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from onorbit.results.run_folder import DEFAULT_PARENT, REPORT, new_folder

@@ -1,7 +1,6 @@
 """What passes between the driver, Dask's workers and the processes that simulate. It imports nothing heavy."""
 
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
 Row = dict[str, Any]  # a run's cells by column, with its curves under CURVES
@@ -26,8 +25,3 @@ class Job:
 
 def failed_row(reason: str) -> Row:
     return {"status": "failed", "success": False, "reason": reason}
-
-
-def installed_versions() -> dict[str, str]:
-    """Of the packages that decide a result's bits."""
-    return {name: version(name) for name in ("onorbit", "mujoco", "numba", "numpy", "scipy")}

@@ -10,8 +10,8 @@ from typing import Any
 from onorbit.base.errors import InputError, Location
 from onorbit.base.replacing import replacing
 from onorbit.base.text_files import MEGABYTE, read_bytes
+from onorbit.base.versions import installed_versions
 from onorbit.campaign.bundle import Bundle
-from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.sealed import seal, unseal
 
 FORMAT = 1

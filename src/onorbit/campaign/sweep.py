@@ -14,10 +14,10 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.extras import how_to_install
 from onorbit.base.notes import OnorbitWarning
 from onorbit.base.replacing import replacing
+from onorbit.base.versions import installed_versions
 from onorbit.campaign.bundle import Contents, read_unpacked
 from onorbit.campaign.definition import adjusted, checked_keys, definition_in, origins_of, plan_of, read_definition
 from onorbit.campaign.folder import FILES, TABLE, begin_or_resume, claim
-from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.journal import Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest
 from onorbit.campaign.planning.plan import SweepPlan
@@ -138,7 +138,7 @@ def _prepare(
     if document.get(["envelopes"]):
         from onorbit.campaign.reporting.maps import check_axes
 
-        check_axes(SweepPlan(document, checked_keys(document), nominal), nominal)
+        check_axes(SweepPlan(document, checked_keys(document), nominal))
     return folder, manifest, contents
 
 

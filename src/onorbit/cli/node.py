@@ -47,9 +47,8 @@ def run_node(
 ) -> None:
     """Stand in for Gazebo in a ROS 2 launch file, with the robot of /robot_description."""
     import dataclasses
-    import warnings
 
-    from onorbit.base.notes import Notes, OnorbitWarning
+    from onorbit.base.notes import Notes
     from onorbit.documents.document import parse_override, read_document
     from onorbit.live import ros2_node
     from onorbit.live.run import record_live
@@ -64,8 +63,7 @@ def run_node(
     source: Path | None = scenario_path(scenario) if scenario else None
     given, own = read_document(source, notes).data if source else {}, dict(map(parse_override, overrides or ()))
     with shown_warnings():
-        for note in (note for note in notes if note.is_warning):
-            warnings.warn(str(note), OnorbitWarning, stacklevel=1)
+        notes.issue_warnings()
         if not (text := ros.parameters.get("robot_description")):
             topic = ros.topics.get(topic := ros.resolved("robot_description"), topic)
             typer.echo(f"Waiting for {topic}, through {library}.", err=True)

@@ -4,7 +4,6 @@ import math
 import platform
 from collections.abc import Sequence
 from datetime import datetime
-from importlib.metadata import version
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,12 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
+from onorbit.base.versions import installed_versions
 from onorbit.model.description import FLEXURES
 from onorbit.results.flexible_craft import flexible_craft, has_flexure, scoped_pieces
 from onorbit.results.run_info import ModelInfo, RunInfo
 from onorbit.simulation import Simulation
 
-# Those whose version can change a result's bits.
-_PACKAGES = ("onorbit", "mujoco", "numba", "numpy", "scipy")
 _FIRST_KEYS = (
     "format",
     "duration",
@@ -36,7 +34,7 @@ _FIRST_KEYS = (
 def describe_run(sim: Simulation, duration: float | None) -> RunInfo:
     scenario, context = sim._scenario, sim._parts
     orbit = scenario.orbit.orbit
-    versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
+    versions = installed_versions() | {"python": platform.python_version()}
     resolved = scenario.resolved() | {"duration": duration, "seed": scenario.seed, "versions": versions}
     placements = context.mechanism.placements
     held = {each.name for each in placements if each.root in ("fixed", "lvlh") or each.description.static}

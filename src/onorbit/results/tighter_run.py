@@ -45,8 +45,7 @@ def tighter_twin(sim: Simulation, is_as_loaded: bool) -> Simulation:
     if not is_as_loaded:
         return unpack(pack(sim.snapshot(), is_for_file=False) | {"scenario": scenario}, Simulation)
     notes = Notes()
-    for note in sim.notes:
-        notes.add(note.kind, note.text, note.where)
+    notes.extend(sim.notes)
     return Simulation(scenario, notes)
 
 

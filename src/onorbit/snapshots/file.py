@@ -1,13 +1,11 @@
 """A snapshot's file: a line that names the format, a line of JSON, the compressed content, and their SHA-256."""
 
-import functools
 import hashlib
 import json
 import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ import zstandard
 from onorbit.base.errors import InputError, Location
 from onorbit.base.notes import OnorbitWarning
 from onorbit.base.replacing import replacing
+from onorbit.base.versions import installed_versions
 from onorbit.snapshots.codec import decode, encode
 from onorbit.snapshots.packing import Pack, unpack
 
@@ -29,7 +28,7 @@ def write_file(path: Path, packed: Pack, extra: Any = None) -> None:
     if os.path.isdir(path):
         raise InputError("is a folder", Location(path), "Give a file's name.")
     content = zstandard.compress(encode({"simulation": packed, "extra": extra}), 1)
-    body = b"\n".join([b"%s %d" % (_KIND, FORMAT), json.dumps({"versions": _versions()}).encode(), content])
+    body = b"\n".join([b"%s %d" % (_KIND, FORMAT), json.dumps({"versions": installed_versions()}).encode(), content])
     with replacing(path) as temporary, temporary.open("wb") as file:
         file.write(body)
         file.write(hashlib.sha256(body).digest())
@@ -59,8 +58,9 @@ def opening(path: Path, kind: Any) -> Iterator[tuple[Any, Any]]:
         raise InputError(f"needs code that is not here: {problem}", where, mend) from problem
     except Exception as problem:  # as from a controller's own `__setstate__`, or its module
         raise InputError(f"cannot be opened: {problem!r}", where) from problem
+    saved_with = header["versions"]
     if others := [
-        f"{name} {then}" for name, now in _versions().items() if (then := header["versions"].get(name)) != now
+        f"{name} {saved_with[name]}" for name, now in installed_versions().items() if saved_with.get(name, now) != now
     ]:
         text = f"{path} was saved with {' and '.join(others)}, so it may not go on with the same bits as it would have"
         warnings.warn(text, OnorbitWarning, stacklevel=4)
@@ -86,9 +86,3 @@ def _read(path: Path) -> tuple[bytes, Any, bytes]:
         raise InputError("was saved by a later onorbit", where, "Open it with that, or run the scenario again.")
     line, _, compressed = rest.partition(b"\n")
     return number, json.loads(line), compressed
-
-
-@functools.cache
-def _versions() -> dict[str, str]:
-    """All that the bits of a run depend on."""
-    return {name: metadata.version(name) for name in ("onorbit", "mujoco", "numpy", "numba")}

@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from PIL import Image
 
 from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError, Location
-from onorbit.base.notes import Notes, OnorbitWarning
+from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
 from onorbit.base.replacing import replacing
 from onorbit.model.description import Material, Visual
@@ -106,8 +105,7 @@ def _frames(
     camera, distance = Aim(timeline, viewpoint, times).camera(_HALF_WIDTH, half_height, shot.azimuth, shot.elevation)
     camera @= Pose((0.0, 0.0, distance * (1 - 1 / shot.zoom)))
     painter = Painter(scene.facts, _actors(timeline), pinhole_rays(width, height, _HALF_WIDTH), notes)
-    for note in notes:
-        warnings.warn(str(note), OnorbitWarning, stacklevel=2)
+    notes.issue_warnings()
     since = float(times[0]) if len(times) > 1 else None  # a picture shows all that led to it
     for moment in map(timeline.at, times):
         in_world = viewpoint.in_world(timeline, moment) @ camera

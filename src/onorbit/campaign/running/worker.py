@@ -9,8 +9,9 @@ from typing import Any
 from distributed import WorkerPlugin, get_worker
 
 from onorbit.base.errors import SimulationError
+from onorbit.base.versions import installed_versions
 from onorbit.campaign.bundle import Bundle, Contents, unpack
-from onorbit.campaign.jobs import Job, Row, failed_row, installed_versions
+from onorbit.campaign.jobs import Job, Row, failed_row
 from onorbit.campaign.running.runner import Runner, RunnerDied, RunnerHung
 
 

@@ -206,8 +206,7 @@ class ControllerManager:
                     self._controls.active.discard(name)
                 setup: ControllerSetup = self._context.kept[ControllerSetup]
                 self._on_define(setup.add(configured.unloaded(), models[0] if len(models) == 1 else None))
-        for note in notes:
-            self._context.notes.add(note.kind, note.text, note.where)
+        self._context.notes.extend(notes)
 
     def _is_from_plugin(self, model: str) -> bool:
         return model in self._files and self._files[model].is_from_plugin

@@ -1,10 +1,8 @@
 """Puts a launch file's parameters on ROS 1's parameter server."""
 
-import warnings
-
 import rospy
 
-from onorbit.base.notes import Notes, OnorbitWarning
+from onorbit.base.notes import Notes
 from onorbit.simulation import Simulation
 
 
@@ -15,6 +13,5 @@ def set_parameters(sim: Simulation) -> None:
     for name, value in read(notes := Notes()).items():
         if name != "/use_sim_time":  # the run's clock is always the simulated one
             rospy.set_param(name, value)
-    for note in notes:
-        sim._notes.add(note.kind, note.text, note.where)
-        warnings.warn(str(note), OnorbitWarning, stacklevel=2)
+    sim._notes.extend(notes)
+    notes.issue_warnings()

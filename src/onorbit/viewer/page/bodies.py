@@ -1,13 +1,12 @@
 """The links in the browser, and all that rides on them: shapes, inertias, axes and plumes."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from onorbit.base.notes import Notes, OnorbitWarning
+from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.model.description import SCOPE, Material, Visual
 from onorbit.model.shapes import Box, Mesh
@@ -73,8 +72,7 @@ class Bodies:
                     self._glbs[visuals] = glb_of(visuals, notes)
                 node = f"{link_node(row)}/{name}"
                 yield self._canvas.add_glb(node, self._glbs[visuals], cast_shadow=is_real, receive_shadow=is_real)
-        for note in notes:
-            warnings.warn(str(note), OnorbitWarning, stacklevel=2)
+        notes.issue_warnings()
 
     def _axes(self, parent: str, share: float) -> Any:
         length = share * self._reach

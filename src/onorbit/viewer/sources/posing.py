@@ -1,14 +1,13 @@
 """A model or scenario at time 0, whose joints can be posed with no physics."""
 
 import threading
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import mujoco
 import numpy as np
 
-from onorbit.base.notes import Notes, OnorbitWarning
+from onorbit.base.notes import Notes
 from onorbit.model.files import read_description
 from onorbit.model.resources import Resources
 from onorbit.results.describe import run_name
@@ -32,9 +31,7 @@ def pose_model(
     description = read_description(path, Resources(packages, search_paths, allow_missing_meshes=True), Notes(), args)
     notes = Notes()
     sim = Simulation(lone_scenario(path, description, args, packages, search_paths, notes), notes)
-    for note in notes:
-        if note.is_warning:
-            warnings.warn(str(note), OnorbitWarning, stacklevel=2)
+    notes.issue_warnings()
     return Posing(sim, path.name)
 
 
