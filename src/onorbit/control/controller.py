@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, PositiveFloat
 
+from onorbit.base.block import Floats
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys
 from onorbit.base.stateful import saved
@@ -172,3 +173,9 @@ def model_name(given: str | None, context: ControlContext) -> str:
         cause = "is missing" if given is None else f"there is no model '{given}'"
         raise KeyProblem(cause, list_choices(given or "", names), ["model"])
     return given
+
+
+def overwriting(numbers: Floats, given: Any) -> Change:
+    """Return the change that writes `given` into `numbers`. An entry that is None keeps its value."""
+    values = np.array(given, float)
+    return partial(np.copyto, numbers, values, where=~np.isnan(values))

@@ -20,7 +20,7 @@ ON_LVLH, ESTIMATED = -1, -2  # in place of a body
 
 
 class TrackedFrame(Block):
-    """It never changes, but is state where one takes another's place."""
+    """A frame never changes. Its fields are state all the same, because a new target may replace the whole frame."""
 
     _saved = saved(estimator="estimator")
     estimator = ""  # the name of its estimate

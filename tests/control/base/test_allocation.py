@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import linprog
 
 from onorbit.base.kernel import kernel
-from onorbit.control.base.allocators.allocation import allocate, empty_allocation
+from onorbit.control.base.allocators.simplex import allocate, empty_allocation
 from tests.base_craft import rockets
 
 

@@ -90,8 +90,9 @@ def _advance(admittance: Admittance, span: float) -> None:
         shift, rate, travel = shifts[part], rates[part], admittance.travel[part // 3]
         damping, stiffness = terms[DAMPING, part], terms[STIFFNESS, part]
         net = admittance.scratch[part] + terms[WANTED, part] - damping * rate - stiffness * (shift + span * rate / 2)
-        push = net / (terms[MASS, part] + span * damping / 2 + span * span * stiffness / 4)
+        acceleration = net / (terms[MASS, part] + span * damping / 2 + span * span * stiffness / 4)
         # It slows down towards the end of its travel.
-        push = min(max(push, (END_GAIN * (-travel - shift) - rate) / span), (END_GAIN * (travel - shift) - rate) / span)
-        shifts[part], rates[part] = shift + span * (rate + span * push / 2), rate + span * push
-        admittance.scratch[part] = push
+        least, most = (END_GAIN * (-travel - shift) - rate) / span, (END_GAIN * (travel - shift) - rate) / span
+        acceleration = min(max(acceleration, least), most)
+        shifts[part], rates[part] = shift + span * (rate + span * acceleration / 2), rate + span * acceleration
+        admittance.scratch[part] = acceleration

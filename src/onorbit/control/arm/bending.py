@@ -44,7 +44,7 @@ class Bending(Block):
 
 
 class ModeMomenta(Component):
-    """Attach it before the law."""
+    """Sums the momentum that is in the modes of the robot and its payloads. Attach it before the law."""
 
     modes: ModeLaw
     ties: Ties
@@ -60,7 +60,7 @@ def flexure_dofs(mechanism: Mechanism) -> list[int]:
 
 
 def watch_bending(engine: Engine, assembly: Assembly, ties: Ties, period: int, is_wanted: bool) -> Bending:
-    """Call it before the law is attached."""
+    """Set up what `measure_bending` needs. Call this before the law is attached."""
     mechanism, momenta = engine.mechanism, np.zeros((2, 6))
     dofs = np.array(sorted(flexure_dofs(mechanism)), np.int64)
     modes = next((each for each in engine.components if isinstance(each, ModeLaw)), None)
@@ -100,7 +100,7 @@ def _sum_modes(scene: Scene, summed: ModeMomenta) -> None:
 
 @routine
 def measure_bending(scene: Scene, bending: Bending, equations: Equations, floats: bool) -> None:
-    """Call it after `eliminate_base`."""
+    """Fill `bending.amounts`. Call this after `eliminate_base`."""
     bending.is_used = bending.is_wanted and (bending.always or is_laden(equations))
     if not bending.is_used:
         return

@@ -12,8 +12,8 @@ from onorbit.base.stateful import saved
 from onorbit.control.arm import admittance
 from onorbit.control.arm.keys import Level, TaskSpaceKeys
 from onorbit.control.arm.task_space import ArmStatus, TaskSpace
-from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
+from onorbit.control.controller import overwriting
 from onorbit.control.frame import frame_at
 from onorbit.control.sensor_lookup import find_sensor
 from onorbit.control.values import Amount, Positive, Triple

@@ -8,15 +8,15 @@ from onorbit.control.arm import arm as a
 from onorbit.control.arm.arm import Arm
 from onorbit.control.arm.bending import measure_bending
 from onorbit.control.arm.least_squares import inner, minimise_in_metric, solve
-from onorbit.control.arm.limits import keep_efforts, keep_speeds, state_joints, steady_effort
+from onorbit.control.arm.limits import fill_joint_bounds, keep_efforts, keep_speeds, steady_effort
 from onorbit.control.arm.load import weigh_arm
-from onorbit.control.arm.tasks import MAX_ERROR, state_base, state_hand
+from onorbit.control.arm.tasks import MAX_ERROR, fill_base_rows, fill_hand_rows
 from onorbit.parts.servos import law as servo
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import TICK, Scene
 
 RATE_GAIN = 40.0  # 1/s: how fast an acceleration brings a rate within its bounds
-STOPPING = 2.0  # rad/s² or arm lengths/s², once it is switched off
+DECELERATION = 2.0  # rad/s² or arm lengths/s², once it is switched off
 SLIDING_SPEED = 1e-3  # rad/s or arm lengths/s, from which all of a joint's friction is fed forward
 ERROR_DAMPING = 0.5  # what the error adds to the square of the singular threshold
 RETREAT = 0.08  # of the bandwidth: how much the greatest error adds to the posture's gain
@@ -44,15 +44,15 @@ def _control(scene: Scene, arm: ArmLaw) -> None:
     weigh_arm(scene, arm)
     measure_bending(scene, arm.bending, arm.equations, arm.counts_base)
     if arm.equations.base_size:
-        state_base(arm, span)
+        fill_base_rows(arm, span)
     square = 0.0
     for hand in range(arm.hand_bodies.size):
-        square += state_hand(scene, arm, hand)
+        square += fill_hand_rows(scene, arm, hand)
     response = 1 / span if arm.level == a.BY_VELOCITY else min(RATE_GAIN, 0.5 / span)
     error = min(math.sqrt(square), MAX_ERROR)
     # A straight arm cannot tell which way to bend, so one that misses its target leans towards its first posture.
     retreat = RETREAT * arm.bandwidth * error / MAX_ERROR
-    state_joints(arm, response, arm.gains[a.POSTURE_GAIN] + retreat)
+    fill_joint_bounds(arm, response, arm.gains[a.POSTURE_GAIN] + retreat)
     # Damping that grows with the error keeps an arm that cannot reach its target from shaking (Sugihara, 2011).
     threshold = math.sqrt(arm.gains[a.SINGULAR_THRESHOLD] ** 2 + ERROR_DAMPING * error)
     pinned = solve(problem, REACTION_THRESHOLD, threshold)
@@ -76,13 +76,14 @@ def _share_by_inertia(arm: Arm) -> None:
 
 @routine
 def _command(arm: Arm, span: float) -> None:
-    pushes = arm.problem.solution
-    for joint in range(pushes.size):
+    accelerations = arm.problem.solution
+    for joint in range(accelerations.size):
         servos, row = arm.servos, arm.servo_rows[joint]
-        change = span * pushes[joint]
-        effort = inner(arm.equations.joint_mass[joint], pushes) + steady_effort(arm, joint)
+        change = span * accelerations[joint]
+        effort = inner(arm.equations.joint_mass[joint], accelerations) + steady_effort(arm, joint)
         effort += arm.joints[joint, a.DAMPING] * change / 2
-        arm.last_accelerations[joint], arm.commanded_rates[joint] = pushes[joint], arm.commanded_rates[joint] + change
+        arm.last_accelerations[joint] = accelerations[joint]
+        arm.commanded_rates[joint] += change
         if arm.level == a.BY_FORCE:  # at the other levels, the servo's integral overcomes friction
             sliding = arm.commanded_rates[joint] / (SLIDING_SPEED * arm.joints[joint, a.UNIT])
             effort += arm.joints[joint, a.FRICTION] * min(max(sliding, -1.0), 1.0)
@@ -102,7 +103,7 @@ def _stop(arm: Arm, span: float) -> None:
     """Slow the joints to rest together. One that has since been commanded otherwise is left alone."""
     longest = span
     for joint in range(arm.rates.size):
-        longest = max(longest, abs(arm.commanded_rates[joint]) / (STOPPING * arm.joints[joint, a.UNIT]))
+        longest = max(longest, abs(arm.commanded_rates[joint]) / (DECELERATION * arm.joints[joint, a.UNIT]))
     for joint in range(arm.rates.size):
         servos, row = arm.servos, arm.servo_rows[joint]
         if servos.mode[row] == servo.VELOCITY and servos.velocity[row] == arm.commanded_rates[joint]:

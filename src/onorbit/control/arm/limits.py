@@ -23,7 +23,7 @@ def _speed_towards(distance: float, braking: float) -> float:
 
 
 @routine
-def state_joints(arm: Arm, response: float, posture_gain: float) -> None:
+def fill_joint_bounds(arm: Arm, response: float, posture_gain: float) -> None:
     """Fill the bounds that the position limits give, and what the joints do with the freedom that is left."""
     problem = arm.problem
     for joint in range(arm.rates.size):

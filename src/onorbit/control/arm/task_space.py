@@ -14,14 +14,13 @@ from onorbit.control.arm import arm as a
 from onorbit.control.arm.keys import GainKeys, TaskSpaceKeys
 from onorbit.control.arm.layout import choose_joints, lay_out, refuse_efforts_into_flexure, rows_for, rows_to_latches
 from onorbit.control.arm.load import choose_limits, make_pace, weigh_arm
-from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
-from onorbit.control.controller import Controller, ControllerKeys
+from onorbit.control.controller import Controller, ControllerKeys, overwriting
 from onorbit.control.frame import TrackedFrame
 from onorbit.control.guidance.course import UNDER_WAY
 from onorbit.control.guidance.shaper import shaper_of
 from onorbit.control.guidance.target import Target
-from onorbit.control.guidance.watch import make_watch
+from onorbit.control.guidance.watch import make_target_watch
 from onorbit.control.status import Status, status_output
 from onorbit.control.values import AXES, Axis
 from onorbit.devices.dynamics.assembly import Assembly
@@ -82,7 +81,7 @@ class TaskSpace(Controller):
         parts.engine.attach(law)
         for hand, target in self._targets.items():
             label = f"the hand '{hand}' of '{name}'" if hand else f"'{name}'"
-            parts.engine.attach(make_watch(label, target.guidance, FAR_LENGTHS * law.length))
+            parts.engine.attach(make_target_watch(label, target.guidance, FAR_LENGTHS * law.length))
         self.outputs = {"status": status_output(parts.clock, law, list(self._targets.values()), self._status_type)}
 
     @property

@@ -26,21 +26,21 @@ REACTION_SCALE = 1e-12  # keeps rows that are all zero so
 
 
 @routine
-def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
+def fill_hand_rows(scene: Scene, arm: Arm, hand: int) -> float:
     """Fill a hand's rows. Return the square of its error along them."""
     guide, equations, gains, demand = arm.guides[hand], arm.equations, arm.gains, arm.demand
     point, own, carried = load(guide[g.ACTUAL], POSITION), arm.generalized[0], arm.generalized[1]
     # A target on the robot itself moves with the joints too, so the task is the motion relative to it.
     carrier = int(guide[g.ERROR, g.CARRIER])
-    push, twirl = fill_jacobian(scene, equations, carrier, point, arm.jacobian)
+    acceleration, spin_rate = fill_jacobian(scene, equations, carrier, point, arm.jacobian)
     generalize(equations, arm.jacobian, carried)
-    store(arm.carrier_bias, 0, push)
-    store(arm.carrier_bias, 3, twirl)
+    store(arm.carrier_bias, 0, acceleration)
+    store(arm.carrier_bias, 3, spin_rate)
     for part in range(6):
         arm.carrier_bias[part] += inner(equations.base_bias, arm.jacobian[part])
     # The guidance takes such a target's acceleration from its change of twist, which an estimate's jumps would spoil.
     models_carrier = arm.level != a.BY_VELOCITY and arm.estimates_base and moves(scene, arm, carrier)
-    push, twirl = fill_jacobian(scene, equations, arm.hand_bodies[hand], point, arm.jacobian)
+    acceleration, spin_rate = fill_jacobian(scene, equations, arm.hand_bodies[hand], point, arm.jacobian)
     generalize(equations, arm.jacobian, own)
     aimed_at = int(guide[g.ERROR, g.ORIGIN_CARRIER])
     is_adrift = not moves(scene, arm, arm.hand_bodies[hand])
@@ -61,16 +61,16 @@ def state_hand(scene: Scene, arm: Arm, hand: int) -> float:
         if arm.strength < math.inf:  # it closes no faster than it can stop
             error = shortened(error, math.sqrt(CLOSING_SHARE * arm.strength * size * norm(error)) / k)
         error += load(integrals, half)
-        slip = load(guide[g.REFERENCE], VELOCITY + half) - load(guide[g.ACTUAL], VELOCITY + half)
+        rate_error = load(guide[g.REFERENCE], VELOCITY + half) - load(guide[g.ACTUAL], VELOCITY + half)
         if arm.bending.is_used:
-            slip = _unbent(scene, arm, hand, RATE, half, slip)
+            rate_error = _unbent(scene, arm, hand, RATE, half, rate_error)
         ahead = load(guide[g.ACCELERATION], half)
         if arm.level != a.BY_VELOCITY:
-            store(demand, half, ahead + (2 * gains[a.DAMPING_RATIO] * k) * slip + (k * k) * error)
-            accumulate(demand, half, -twirl if half else -push)
+            store(demand, half, ahead + (2 * gains[a.DAMPING_RATIO] * k) * rate_error + (k * k) * error)
+            accumulate(demand, half, -spin_rate if half else -acceleration)
         else:
             # The command holds until the next, so it is that of the middle of the period.
-            twist = slip if arm.counts_base else load(guide[g.REFERENCE], VELOCITY + half)
+            twist = rate_error if arm.counts_base else load(guide[g.REFERENCE], VELOCITY + half)
             store(demand, half, twist + (arm.period * scene.step / 2) * ahead + k * error)
     for part in range(6):
         for joint in range(arm.rates.size):
@@ -129,7 +129,7 @@ def _select_axes(arm: Arm, hand: int) -> float:
 
 
 @routine
-def state_base(arm: Arm, span: float) -> None:
+def fill_base_rows(arm: Arm, span: float) -> None:
     """Sum the turn that the joints give the base, and fill the rows that keep it at zero.
 
     That is reactionless motion: with ω = R·q̇ from the momentum balance, the first priority is R·q̇ = 0.

@@ -1,4 +1,4 @@
-"""What all base control laws share: they look at the stack and its actuators, and then ask for a wrench."""
+"""What all base control laws share: they survey the stack and its actuators, and then ask for a wrench."""
 
 import math
 from collections.abc import Sequence
@@ -31,7 +31,10 @@ SPARE_SHARE = 0.5  # of the wheels' reach, for torques from thrusters: with the 
 
 
 class ModeAvoidance(Component):
-    """It has no hooks. It is attached, and so is part of a snapshot, only where there is something to avoid."""
+    """What keeps a controller from exciting the craft's modes, as mode_tuning.py has chosen it.
+
+    It has no hooks, and is attached only so that snapshots hold it, on a craft that has something to avoid.
+    """
 
     _saved_as = "mode_avoidance"
 
@@ -51,6 +54,8 @@ def make_avoidance(shaper: Shaper) -> ModeAvoidance:
 
 
 class Actuation(Block):
+    """A controller's actuators, its gains and its timing."""
+
     stack: Stack
     weigh: int  # the callback's address
     thrusters: Discrete[Allocator]  # none, unless it commands them
@@ -67,7 +72,7 @@ class Actuation(Block):
 
 
 class BaseLaw(Component):
-    """The first four are named as its status has them."""
+    """The base of the laws that ask for a wrench. Its status reads the first four fields by their names."""
 
     active: Discrete[float] = 0.0
     force: Discrete[float] = 0.0
@@ -83,7 +88,8 @@ class BaseLaw(Component):
 
 
 @kernel
-def look(scene: Scene, actuation: Actuation) -> None:
+def survey_actuators(scene: Scene, actuation: Actuation) -> None:
+    """Bring the stack's mass properties, the stored momentum and each allocator's reach up to date."""
     thrusters, wheels = actuation.thrusters, actuation.wheels
     call(actuation.weigh, scene, actuation.stack)
     if wheels.survey:
@@ -99,7 +105,7 @@ def look(scene: Scene, actuation: Actuation) -> None:
 
 @kernel
 def weigh_stack(scene: Scene, actuation: Actuation) -> None:
-    """Unlike `look`, it changes no state."""
+    """Bring only the mass properties up to date. Unlike `survey_actuators`, this changes no declared state."""
     call(actuation.weigh, scene, actuation.stack)
 
 
@@ -116,12 +122,8 @@ def allocator_for(actuation: Actuation, half: int) -> Allocator:
 @routine
 def strength(actuation: Actuation, half: int) -> float:
     """Return the linear or angular acceleration that it can count on along any axis that it acts on, or else 0."""
-    stack, allocator, most, weakest = (
-        actuation.stack,
-        allocator_for(actuation, half),
-        gain(actuation, CAP, half),
-        math.inf,
-    )
+    stack, allocator = actuation.stack, allocator_for(actuation, half)
+    most, weakest = gain(actuation, CAP, half), math.inf
     for axis in range(3):
         reach = least_reach(allocator, half + axis)
         if reach < math.inf:
@@ -131,7 +133,7 @@ def strength(actuation: Actuation, half: int) -> float:
 
 @routine
 def act(scene: Scene, law: BaseLaw, force: Vec, torque: Vec, turns: bool) -> None:
-    """If it `turns` the stack, it also makes up for the wheels' gyroscopic torque."""
+    """Command a wrench, as far as it can be given. A law that `turns` also cancels the wheels' gyroscopic torque."""
     actuation = law.actuation
     thrusters, wheels = actuation.thrusters, actuation.wheels
     if turns:

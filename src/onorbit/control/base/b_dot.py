@@ -1,7 +1,8 @@
 """The `b_dot` controller: m = −k·Ḃ / |B|², with Ḃ the change of the field in the craft's axes since the last run.
 
 The torque is −k times the part of the spin that lies across the field. The default k is Avanzini and Giulietti's
-2·n·(1 + sin i)·I, with n the orbit's rate, i its inclination and I the least principal moment of inertia.
+2·n·(1 + sin i)·I, with n the orbit's rate and I the least principal moment of inertia. Their i is the orbit's
+inclination to the geomagnetic equator, for which that to the Earth's equator stands here.
 """
 
 import math
@@ -17,7 +18,7 @@ from onorbit.base.kernel import Callback, call, routine
 from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import IDENTITY
 from onorbit.base.stateful import saved
-from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
+from onorbit.base.vec import Vec, cross, dot, load, norm, store
 from onorbit.control.base.magnetic import Coils, command_dipole, take_coils
 from onorbit.control.base.stack import Stack, angular_momentum, base_spin, make_stack, weigh
 from onorbit.control.context import ControlContext, below
@@ -25,6 +26,7 @@ from onorbit.control.controller import Controller, ControllerKeys
 from onorbit.control.frame import TrackedFrame, frame_at, locate_frame
 from onorbit.control.motion import rotate, unrotate
 from onorbit.control.sensor_lookup import find_sensor
+from onorbit.control.symmetric import least_eigenvalue
 from onorbit.control.values import Positive
 from onorbit.orbit.constants import MU
 from onorbit.parts.commands import Change
@@ -187,18 +189,7 @@ def _usual_gain(scene: Scene, stack: Stack) -> float:
     r = vector(scene.timetable, ORBIT_POSITION)
     normal = cross(r, vector(scene.timetable, ORBIT_VELOCITY))
     sine = math.hypot(normal.x, normal.y) / norm(normal) if norm(normal) else 0.0
-    return 2.0 * math.sqrt(MU / norm(r) ** 3) * (1.0 + sine) * _least_eigenvalue(stack.inertia)
-
-
-@routine
-def _least_eigenvalue(symmetric: Floats) -> float:
-    """By the trigonometric solution of the cubic."""
-    mean = (symmetric[0] + symmetric[4] + symmetric[8]) / 3.0
-    x, y, z = Vec(1, 0, 0), Vec(0, 1, 0), Vec(0, 0, 1)
-    x, y, z = times(symmetric, x) - mean * x, times(symmetric, y) - mean * y, times(symmetric, z) - mean * z
-    spread = math.sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 6.0)
-    cosine = min(max(dot(x, cross(y, z)) / (2.0 * spread**3), -1.0), 1.0) if spread > 1e-9 * mean else 0.0
-    return mean + 2.0 * spread * math.cos((math.acos(cosine) + math.tau) / 3.0)
+    return 2.0 * math.sqrt(MU / norm(r) ** 3) * (1.0 + sine) * least_eigenvalue(stack.inertia)
 
 
 @Callback

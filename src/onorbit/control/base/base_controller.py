@@ -12,14 +12,13 @@ from onorbit.base.stateful import saved
 from onorbit.control.base import actuation as a
 from onorbit.control.base.allocators import choice, cmgs
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE, Allocator, no_allocator
-from onorbit.control.base.allocators.layout import lay_out_thrusters
+from onorbit.control.base.allocators.thrusters import lay_out_thrusters
 from onorbit.control.base.craft import ControlledCraft
 from onorbit.control.base.keys import BaseKeys, PilotKeys
 from onorbit.control.base.magnetic import Unloader, unloading_coils
 from onorbit.control.base.mode_tuning import ModeTuning
-from onorbit.control.changes import overwriting
 from onorbit.control.context import ControlContext, below
-from onorbit.control.controller import MAX_PHASE, Controller
+from onorbit.control.controller import MAX_PHASE, Controller, overwriting
 from onorbit.control.guidance.shaper import shaper_of
 from onorbit.control.values import AXES, Axis
 from onorbit.parts.commands import Change, in_turn
@@ -93,7 +92,7 @@ class BaseController(Controller):
             gains=np.array(list(GAINS.values())),
             stored=np.zeros(3),
         )
-        a.look(context.parts.engine.scene, self._actuation)
+        a.survey_actuators(context.parts.engine.scene, self._actuation)
         halves = [half for half in (FORCE, TORQUE) if self._controlled[half : half + 3].any()]
         self._tuning = ModeTuning(keys, context, self._model, self._actuation, halves)
         self._tunes = False  # modes can be found only once the engine has started

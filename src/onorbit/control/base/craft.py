@@ -11,7 +11,7 @@ from onorbit.base.keys import KeyProblem
 from onorbit.base.pose import Pose
 from onorbit.control.base.allocators.allocator import Allocator, no_allocator
 from onorbit.control.base.allocators.cmgs import lay_out_cmgs, momentum_axes
-from onorbit.control.base.allocators.layout import lay_out_wheels
+from onorbit.control.base.allocators.wheels import lay_out_wheels
 from onorbit.control.base.keys import BaseKeys
 from onorbit.control.base.stack import make_stack, weigh
 from onorbit.control.context import ControlContext

@@ -17,24 +17,24 @@ INTEGRAL_SHARE = 0.125  # of the bandwidth: the three poles stay real
 
 @routine
 def feedback(
-    actuation: Actuation, half: int, error: Vec, slip: Vec, usual_speed: float, integrals: Floats, seconds: float
+    actuation: Actuation, half: int, error: Vec, rate_error: Vec, usual_speed: float, integrals: Floats, seconds: float
 ) -> Vec:
     """Return an acceleration, and add `seconds` of the error to its integral. All is in the base's axes."""
     allocator, most = allocator_for(actuation, half), strength(actuation, half)
     if most == 0.0:
         return Vec(0, 0, 0)
-    error, slip = reachable(allocator, half, error), reachable(allocator, half, slip)
+    error, rate_error = reachable(allocator, half, error), reachable(allocator, half, rate_error)
     k, deadband, integral = _bandwidth(actuation, half, most), gain(actuation, a.DEADBAND, half), load(integrals, half)
     damping, excess = 2 * actuation.gains[a.DAMPING_RATIO] * k, _beyond(error, deadband)
     size = norm(excess)
     fastest = min(math.sqrt(most * size), max(usual_speed, most / damping))
     if k * k * size > damping * fastest:
-        return damping * (slip + (fastest / size) * excess) + integral
+        return damping * (rate_error + (fastest / size) * excess) + integral
     rate = INTEGRAL_SHARE * k if math.isnan(actuation.gains[a.INTEGRAL]) else actuation.gains[a.INTEGRAL]
     integral = shortened(integral + (rate * k * k * seconds) * excess, most)
     store(integrals, half, integral)
     # The dead band is in the phase plane, so that a slow drift inside it is not damped either.
-    return _beyond(damping * slip + (k * k) * error + integral, k * k * deadband)
+    return _beyond(damping * rate_error + (k * k) * error + integral, k * k * deadband)
 
 
 @routine
@@ -51,7 +51,7 @@ def _bandwidth(actuation: Actuation, half: int, most: float) -> float:
         return given
     full = FULL_DISTANCE if half == FORCE else FULL_WHEEL_ANGLE if actuation.by_wheels else FULL_ANGLE
     looseness = actuation.stack.looseness
-    if half != FORCE and actuation.stack.is_laden:  # `base_weight` spares the base the rate gain, which leaves k²
+    if half != FORCE and actuation.stack.is_laden:  # `base_spin_share` spares the base the rate gain, which leaves k²
         looseness = math.sqrt(looseness)
     by_delay = a.DEFAULT_PHASE / (actuation.delay * looseness)
     return min(math.sqrt(most / full), by_delay, actuation.avoidance.ceilings[half // 3])
@@ -63,7 +63,7 @@ def bandwidth_of(actuation: Actuation, half: int) -> float:
 
 
 @routine
-def base_weight(actuation: Actuation, k: float) -> float:
+def base_spin_share(actuation: Actuation, k: float) -> float:
     """Return the share of a rate gain k that the base's own spin can bear. The rest acts on the stack's momentum."""
     return min(a.DEFAULT_PHASE / (k * actuation.delay * actuation.stack.looseness), 1.0)
 

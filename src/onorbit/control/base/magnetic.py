@@ -7,20 +7,18 @@ import numpy as np
 from onorbit.base.block import Block, FloatRows, Floats
 from onorbit.base.kernel import Callback, clear, routine
 from onorbit.base.keys import KeyProblem
-from onorbit.base.vec import Vec, accumulate, cross, dot, load, store, times
+from onorbit.base.vec import Vec, cross, dot, load, store, times
 from onorbit.control.base.actuation import SPARE_SHARE, BaseLaw
 from onorbit.control.base.allocators.allocator import TORQUE, share_in_reach
 from onorbit.control.base.keys import BaseKeys
-from onorbit.control.base.stack import divide, in_base
+from onorbit.control.base.stack import in_base
 from onorbit.control.context import ControlContext, below
-from onorbit.control.motion import unit
+from onorbit.control.symmetric import add_outer_product, solve_with_ridge
 from onorbit.model.description import SCOPE
 from onorbit.parts.magnetorquers.law import Dipoles, field_at, is_faulty
 from onorbit.parts.magnetorquers.magnetorquers import Magnetorquers
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import TICK, Scene
-
-RIDGE = 1e-6  # lets magnetorquers that do not span space give what they can
 
 
 class Coils(Block):
@@ -74,11 +72,8 @@ def command_dipole(scene: Scene, coils: Coils, wanted_world: Vec) -> tuple[Vec, 
             stuck, column = stuck + law.fault_dipole[row] * axis, Vec(0, 0, 0)
         store(coils.columns[coil], 0, column)
         size += dot(column, column)
-        for index in range(3):
-            accumulate(gram, 3 * index, dot(column, unit(index)) * column)
-    for index in range(3):
-        gram[4 * index] += RIDGE * size if size > 0.0 else 1.0
-    weights, effort, given = divide(gram, wanted_world - stuck), 1.0, stuck
+        add_outer_product(gram, column)
+    weights, effort, given = solve_with_ridge(gram, size, wanted_world - stuck), 1.0, stuck
     for coil in range(len(coils.columns)):
         effort = max(effort, abs(dot(load(coils.columns[coil], 0), weights)))
     for coil in range(len(coils.columns)):

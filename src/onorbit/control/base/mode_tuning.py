@@ -120,7 +120,7 @@ class ModeTuning:
     def _tune_shaper(self, modes: Sequence[CoupledMode], kind: ShaperType) -> None:
         shaper, poles = self._actuation.avoidance.shaper, list[complex]()
         tune_shaper(shaper, kind, poles)
-        a.look(self._engine.scene, self._actuation)
+        a.survey_actuators(self._engine.scene, self._actuation)
         # A step of acceleration swings the base by g / ω².
         swings = [(self._felt(mode) / mode.frequency**2, mode) for mode in modes if self._felt(mode) >= FAINT]
         swings.sort(key=lambda pair: -pair[0])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from onorbit.base.kernel import Callback, inlined, kernel, routine
 from onorbit.base.vec import load, norm
-from onorbit.control.base.actuation import Actuation, look, strength
+from onorbit.control.base.actuation import Actuation, strength, survey_actuators
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
 from onorbit.control.frame import locate_frame
 from onorbit.control.guidance import course as c
@@ -20,7 +20,7 @@ AT_ONCE = 1e9  # the limits of an approach that nothing follows, so that it take
 
 
 class Pace(Component):
-    """Attach it before the guidance."""
+    """Sets the speeds and accelerations of a base's approach. Attach it before the guidance, which plans with them."""
 
     actuation: Actuation
     guidance: Guidance
@@ -41,7 +41,7 @@ def _set_out(scene: Scene, pace: Pace) -> None:
 @kernel
 def choose_limits(scene: Scene, pace: Pace) -> None:
     actuation, stack, course = pace.actuation, pace.actuation.stack, pace.guidance.course
-    look(scene, actuation)
+    survey_actuators(scene, actuation)
     linear = strength(actuation, FORCE) if pace.pushes else 0.0
     _choose(course, c.SPEED, c.USUAL_LIMITS[c.SPEED], pace.pushes)
     _choose(course, c.ACCELERATION, min(_share_of(linear), c.USUAL_LIMITS[c.ACCELERATION]), pace.pushes)

@@ -17,22 +17,25 @@ from onorbit.base.kernel import Callback, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
 from onorbit.control import motion as m
 from onorbit.control.base import actuation as a
-from onorbit.control.base.actuation import act, look
+from onorbit.control.base.actuation import act, survey_actuators
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
-from onorbit.control.base.feedback import bandwidth_of, base_weight, feedback, smoothing_time
+from onorbit.control.base.feedback import bandwidth_of, base_spin_share, feedback, smoothing_time
+from onorbit.control.base.gravity_feed_forward import GravityFeedForward, gravity_wrench
 from onorbit.control.base.notch import notched
-from onorbit.control.base.stack import angular_momentum, base_spin, divide, holds, in_base
-from onorbit.control.base.weight import Weight, weight_of
+from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
 from onorbit.control.frame import TrackedFrame, is_known, locate_frame
 from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.course import ANGULAR_SPEED, SPEED
 from onorbit.control.guidance.watch import FAR_ANGLE
+from onorbit.control.symmetric import solve_symmetric
 from onorbit.parts.frames.own_frames import OWN_LVLH, is_own_frame, kind_of, origin_body, pointing_axis
 from onorbit.physics.hooks import Hook
 from onorbit.physics.scene import TICK, Scene
 
 
 class Pilot(a.BaseLaw):
+    """The law of the `attitude` and `flight` controllers, on which that of `rendezvous` builds."""
+
     facing_error: Discrete[float] = 0.0
     body_count: Discrete[int] = 0
     integrals: Discrete[Floats]  # linear, then angular, as is the next
@@ -40,7 +43,7 @@ class Pilot(a.BaseLaw):
     guidance: g.Guidance
     controlled: Floats  # as the guidance's, but it keeps the turns while the base is facing something
     feeds_joints: bool
-    weight: Weight
+    gravity: GravityFeedForward
     faced: TrackedFrame
     facing_axis: Discrete[Floats]  # in the controlled frame, or zero
     added_wrench: Floats  # scratch: what a burn wants too
@@ -58,27 +61,27 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
     actuation, stack, rows = pilot.actuation, pilot.actuation.stack, pilot.guidance.rows
     if not pilot.active:
         return
-    look(scene, actuation)
+    survey_actuators(scene, actuation)
     if pilot.body_count != stack.body_count:  # it was switched on, or a latch has closed or opened
         pilot.body_count = stack.body_count
         for row in range(6):
             pilot.integrals[row], pilot.fed_momentum[row] = 0.0, stack.joint_momentum[row]
     actual, reference = m.read_motion(rows[g.ACTUAL]), m.read_motion(rows[g.REFERENCE])
     spin, zero = base_spin(scene, stack), Vec(0, 0, 0)
-    weight, gradient = weight_of(scene, pilot.weight, stack)
+    weight, gradient = gravity_wrench(scene, pilot.gravity, stack)
 
     # No thrust moves the craft against a frame that it carries itself, so then it only stops turning, and coasts.
-    error, wanted_spin, twirl = load(rows[g.ERROR], TORQUE), reference.spin, load(rows[g.ACCELERATION], TORQUE)
+    error, wanted_spin, spin_rate = load(rows[g.ERROR], TORQUE), reference.spin, load(rows[g.ACCELERATION], TORQUE)
     is_turning_to_face = False
     if norm(load(pilot.facing_axis, 0)):
         error, wanted_spin = _face(scene, pilot, actual)
         is_turning_to_face = norm(error) < pilot.facing_error
-        pilot.facing_error, twirl = norm(error), zero
+        pilot.facing_error, spin_rate = norm(error), zero
     elif holds(stack, pilot.guidance.axes.body):
-        error, wanted_spin, twirl = zero, zero, zero
-    twirl = _controlled(scene, pilot, TORQUE, in_base(scene, stack, twirl))
+        error, wanted_spin, spin_rate = zero, zero, zero
+    spin_rate = _controlled(scene, pilot, TORQUE, in_base(scene, stack, spin_rate))
     integral = load(pilot.integrals, TORQUE)
-    torque = times(stack.inertia, twirl + _feedback(scene, pilot, TORQUE, error, wanted_spin - actual.spin))
+    torque = times(stack.inertia, spin_rate + _feedback(scene, pilot, TORQUE, error, wanted_spin - actual.spin))
     if is_turning_to_face:  # no reference leads it there, so the error is no miss, and must not wind the integral up
         rows[g.ERROR, g.MISS + 1] = 0.0
         if norm(error) > FAR_ANGLE:
@@ -91,10 +94,11 @@ def _steer(scene: Scene, pilot: Pilot) -> None:
     force, rows[g.ERROR, g.MISS] = zero, 0.0
     if not holds(stack, origin_body(pilot.guidance.frame.body)):
         arm = in_base(scene, stack, load(stack.center, 0) - actual.position)
-        push = in_base(scene, stack, load(rows[g.ACCELERATION], FORCE)) + cross(twirl, arm)
-        push += cross(spin, cross(spin, arm))
-        push += _feedback(scene, pilot, FORCE, load(rows[g.ERROR], FORCE), reference.velocity - actual.velocity)
-        force = _controlled(scene, pilot, FORCE, stack.mass * push + _joint_reaction(scene, pilot, FORCE) - weight)
+        acceleration = in_base(scene, stack, load(rows[g.ACCELERATION], FORCE)) + cross(spin_rate, arm)
+        acceleration += cross(spin, cross(spin, arm))
+        acceleration += _feedback(scene, pilot, FORCE, load(rows[g.ERROR], FORCE), reference.velocity - actual.velocity)
+        force = stack.mass * acceleration + _joint_reaction(scene, pilot, FORCE) - weight
+        force = _controlled(scene, pilot, FORCE, force)
     act(scene, pilot, force + load(pilot.added_wrench, FORCE), torque + load(pilot.added_wrench, TORQUE), turns)
 
 
@@ -108,19 +112,19 @@ def _controlled(scene: Scene, pilot: Pilot, half: int, vector: Vec) -> Vec:
 
 
 @routine
-def _feedback(scene: Scene, pilot: Pilot, half: int, error_world: Vec, slip_world: Vec) -> Vec:
+def _feedback(scene: Scene, pilot: Pilot, half: int, error_world: Vec, rate_error_world: Vec) -> Vec:
     stack, limits = pilot.actuation.stack, pilot.guidance.course.limits
     error = _controlled(scene, pilot, half, in_base(scene, stack, error_world))
-    slip = _controlled(scene, pilot, half, in_base(scene, stack, slip_world))
+    rate_error = _controlled(scene, pilot, half, in_base(scene, stack, rate_error_world))
     miss = norm(error) - 2 * a.gain(pilot.actuation, a.DEADBAND, half)
     pilot.guidance.rows[g.ERROR, g.MISS + half // 3] = miss
     if half == TORQUE and stack.is_laden:
-        sway = divide(stack.inertia, load(stack.joint_momentum, half) - load(pilot.fed_momentum, half))
-        weight = base_weight(pilot.actuation, bandwidth_of(pilot.actuation, half))
-        slip -= (1.0 - weight) * _controlled(scene, pilot, half, sway)
+        sway = solve_symmetric(stack.inertia, load(stack.joint_momentum, half) - load(pilot.fed_momentum, half))
+        share = base_spin_share(pilot.actuation, bandwidth_of(pilot.actuation, half))
+        rate_error -= (1.0 - share) * _controlled(scene, pilot, half, sway)
     speed = limits[SPEED if half == FORCE else ANGULAR_SPEED]
     seconds = 0.0 if pilot.saturated else pilot.period * scene.step  # or the integral would wind up
-    wanted = feedback(pilot.actuation, half, error, slip, speed, pilot.integrals, seconds)
+    wanted = feedback(pilot.actuation, half, error, rate_error, speed, pilot.integrals, seconds)
     return notched(pilot.actuation.avoidance.notches, half, wanted)
 
 

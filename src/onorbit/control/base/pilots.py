@@ -14,14 +14,14 @@ from onorbit.control.base.actuation import weigh_stack
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
 from onorbit.control.base.base_controller import GAINS, BaseController
 from onorbit.control.base.feedback import INTEGRAL_SHARE, bandwidth_of
+from onorbit.control.base.gravity_feed_forward import make_gravity_feed_forward
 from onorbit.control.base.keys import AttitudeGainKeys, AttitudeKeys, FacingKeys, FlightGainKeys, FlightKeys, PilotKeys
 from onorbit.control.base.pace import Pace, choose_limits
-from onorbit.control.base.weight import make_weight
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import room_for_frame
 from onorbit.control.guidance.course import is_streamed
 from onorbit.control.guidance.target import Target
-from onorbit.control.guidance.watch import make_watch
+from onorbit.control.guidance.watch import make_target_watch
 from onorbit.control.status import Status, status_output
 from onorbit.control.values import Axis
 from onorbit.parts.commands import Change, in_turn
@@ -66,7 +66,7 @@ class PilotController(BaseController):
             guidance=target.guidance,
             controlled=self._controlled,
             feeds_joints=keys.feed_forward,
-            weight=make_weight(context.parts),
+            gravity=make_gravity_feed_forward(context.parts),
             faced=self._own,
             facing_axis=np.zeros(3),
             added_wrench=np.zeros(6),
@@ -79,7 +79,7 @@ class PilotController(BaseController):
             wheel_capacity=self._craft.wheel_capacity() if self._actuation.by_wheels else math.inf,
         )
         choose_limits(context.parts.engine.scene, pace)  # so that the status can tell the time left from the start
-        self._attach(pace, target.guidance, self._law, make_watch(f"'{name}'", target.guidance, FAR_DISTANCE))
+        self._attach(pace, target.guidance, self._law, make_target_watch(f"'{name}'", target.guidance, FAR_DISTANCE))
         self.outputs = {"status": status_output(context.parts.clock, self._law, [target], self._status)}
 
     def _axes(self, keys: Any) -> tuple[Axis, ...]:

@@ -14,10 +14,10 @@ from typing import Any
 from onorbit.base.kernel import Callback, call, kernel, routine
 from onorbit.base.vec import Vec, norm, times
 from onorbit.control.base import actuation as a
-from onorbit.control.base.actuation import act, gain, look
+from onorbit.control.base.actuation import act, gain, survey_actuators
 from onorbit.control.base.allocators.allocator import TORQUE
 from onorbit.control.base.base_controller import BaseController
-from onorbit.control.base.feedback import base_weight
+from onorbit.control.base.feedback import base_spin_share
 from onorbit.control.base.keys import RateDampingKeys
 from onorbit.control.base.notch import notched
 from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
@@ -102,10 +102,10 @@ def _damp(scene: Scene, law: Damper) -> None:
     actuation, stack, k = law.actuation, law.actuation.stack, _bandwidth(law.actuation)
     if not law.active:
         return
-    look(scene, actuation)
+    survey_actuators(scene, actuation)
     spin, momentum = _excess(scene, law)
-    weight = base_weight(actuation, k)
-    torque = (-k * weight) * times(stack.inertia, spin) - (k * (1.0 - weight)) * momentum
+    share = base_spin_share(actuation, k)
+    torque = (-k * share) * times(stack.inertia, spin) - (k * (1.0 - share)) * momentum
     act(scene, law, Vec(0, 0, 0), notched(actuation.avoidance.notches, TORQUE, torque), True)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from onorbit.base.block import Block, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import Vec, accumulate, cross, dot, load, store, times, transposed_times
+from onorbit.base.vec import Vec, accumulate, cross, load, store, times, transposed_times
+from onorbit.control.symmetric import solve_symmetric
 from onorbit.devices.dynamics.latches import Latches, latches_of
 from onorbit.physics.engine import Engine
 from onorbit.physics.scene import Bodies, Scene, angular_velocity, inertia_times, point_velocity
@@ -13,6 +14,8 @@ OUTSIDE, CARRIED, RIGID = range(3)  # what a body is to the base
 
 
 class Stack(Block):
+    """A craft together with all that is latched to it. `weigh` brings its mass properties up to date."""
+
     base: int
     latches: Latches
     floats: Ints  # by body: 1 for a root that flies free
@@ -52,13 +55,6 @@ def holds(stack: Stack, body: int) -> bool:
     return body > 0 and stack.ties[body] != OUTSIDE
 
 
-@routine
-def divide(symmetric: Floats, vector: Vec) -> Vec:
-    """Solve a 3 × 3 system by Cramer's rule."""
-    x, y, z = load(symmetric, 0), load(symmetric, 3), load(symmetric, 6)
-    return Vec(dot(cross(y, z), vector), dot(cross(z, x), vector), dot(cross(x, y), vector)) / dot(x, cross(y, z))
-
-
 @Callback
 def weigh(scene: Scene, stack: Stack) -> None:
     bodies = scene.bodies
@@ -68,7 +64,11 @@ def weigh(scene: Scene, stack: Stack) -> None:
     store(stack.center, 0, center)
     # The eigenvalues of rigid_inertia⁻¹ · inertia are 1 or more, so its trace less 2 bounds the greatest.
     rigid, whole = stack.rigid_inertia, stack.inertia
-    trace = divide(rigid, load(whole, 0)).x + divide(rigid, load(whole, 3)).y + divide(rigid, load(whole, 6)).z
+    trace = (
+        solve_symmetric(rigid, load(whole, 0)).x
+        + solve_symmetric(rigid, load(whole, 3)).y
+        + solve_symmetric(rigid, load(whole, 6)).z
+    )
     stack.looseness = max(trace - 2.0, stack.mass / rigid_mass) if rigid_mass > 0.0 else 1.0
 
     linear, angular, spin = Vec(0, 0, 0), Vec(0, 0, 0), angular_velocity(bodies, stack.base)

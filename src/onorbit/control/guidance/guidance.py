@@ -1,6 +1,9 @@
 """Turns a target into the reference that a control law follows, in world, inside the step loop."""
 
+import hashlib
 from collections.abc import Sequence
+
+import numpy as np
 
 from onorbit.base.block import Discrete, FloatRows, Floats
 from onorbit.base.kernel import Callback, inlined, routine
@@ -10,8 +13,8 @@ from onorbit.control.estimate import locate_center
 from onorbit.control.frame import ESTIMATED, TrackedFrame, is_known, is_oriented, locate_frame
 from onorbit.control.guidance import course as c
 from onorbit.control.guidance.course import Course, reference_at
-from onorbit.control.guidance.noise import with_noise
-from onorbit.control.motion import Motion
+from onorbit.control.motion import Motion, turned
+from onorbit.parts.sensors.random_access import normal
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import TICK, Scene
 
@@ -27,7 +30,7 @@ NEAR_SECONDS = 1.0  # a new approach goes on from the old reference if that is w
 
 
 class Guidance(Component):
-    """Attach it before the law that reads its `rows`."""
+    """Writes the reference and the error of one controlled frame into `rows`. Attach it before the law."""
 
     is_on: Discrete[bool] = False
     progress: Discrete[c.Progress]
@@ -56,22 +59,24 @@ def _guide(scene: Scene, guidance: Guidance) -> None:
         return
     actual, frame = locate_frame(scene, guidance.own), locate_target_frame(scene, guidance)
     # The engine's accelerations depend on whether anything was sampled, so the frame's comes from its last twist.
-    push, twirl = Vec(0, 0, 0), Vec(0, 0, 0)
+    acceleration, spin_rate = Vec(0, 0, 0), Vec(0, 0, 0)
     if progress.stage == c.UNDER_WAY:
         last = m.read_motion(guidance.last_frame)
-        push, twirl = (frame.velocity - last.velocity) / span, (frame.spin - last.spin) / span
+        acceleration, spin_rate = (frame.velocity - last.velocity) / span, (frame.spin - last.spin) / span
     # An estimate jumps at each fix, so its accelerations are those of a body that coasts.
     if not guidance.frame.estimate.is_exact:
         center = locate_center(scene, guidance.frame.estimate)
         arm = frame.position - center.position
-        push = cross(load(guidance.frame.estimate.spin_rate, 0), arm) + cross(center.spin, cross(center.spin, arm))
+        acceleration = cross(load(guidance.frame.estimate.spin_rate, 0), arm)
+        acceleration += cross(center.spin, cross(center.spin, arm))
     if not guidance.axes.estimate.is_exact:
-        twirl = load(guidance.axes.estimate.spin_rate, 0) if guidance.axes.body >= ESTIMATED else Vec(0, 0, 0)
+        spin_rate = load(guidance.axes.estimate.spin_rate, 0) if guidance.axes.body >= ESTIMATED else Vec(0, 0, 0)
     if must_plan(guidance):
         begin(scene, guidance, progress, frame, actual)
     c.take_shorter_way(course, progress, scene.time)
     reference = m.compose(frame, reference_at(course, progress, scene.time))
-    coming = m.compose(m.predicted(frame, push, twirl, span), reference_at(course, progress, scene.time + span))
+    coming_frame = m.predicted(frame, acceleration, spin_rate, span)
+    coming = m.compose(coming_frame, reference_at(course, progress, scene.time + span))
     guidance.last_time = scene.time + span
     m.write_motion(guidance.last_frame, frame)
     m.write_motion(guidance.last_reference, coming)
@@ -79,8 +84,8 @@ def _guide(scene: Scene, guidance: Guidance) -> None:
     store(rows[ACCELERATION], 0, (coming.velocity - reference.velocity) / span)  # the mean until the next call
     store(rows[ACCELERATION], 3, (coming.spin - reference.spin) / span)
     arm = reference.position - frame.position
-    store(rows[ACCELERATION], CARRIED, push + cross(twirl, arm) + cross(frame.spin, cross(frame.spin, arm)))
-    store(rows[ACCELERATION], CARRIED + 3, twirl)
+    store(rows[ACCELERATION], CARRIED, acceleration + cross(spin_rate, arm) + cross(frame.spin, cross(frame.spin, arm)))
+    store(rows[ACCELERATION], CARRIED + 3, spin_rate)
     m.write_motion(rows[ACTUAL], actual)
     write_reference(guidance, actual, with_noise(reference, guidance.noise, guidance.noise_key, scene.tick))
     rows[ERROR, ORIGIN_CARRIER] = max(guidance.frame.body, 0)
@@ -135,3 +140,27 @@ def turn_error(guidance: Guidance, actual: Motion, wanted: Motion) -> Vec:
         return m.turn_between(actual, wanted)
     free = Vec(1, 1, 1) - load(guidance.controlled, 3)
     return m.turn_onto(m.rotate(actual, free), m.rotate(wanted, free))
+
+
+def noise_key(seed: int, name: str) -> int:
+    return int.from_bytes(hashlib.shake_128(f"{seed}\n{name}".encode(errors="replace")).digest(7), "little")
+
+
+@routine
+def with_noise(true: Motion, deviations: Floats, key: int, tick: int) -> Motion:
+    """Add white navigation noise, which depends only on the key and the tick.
+
+    `deviations` are the standard deviations of the position, the angle, the velocity and the angular velocity.
+    """
+    position = true.position + _draw(key, 4 * tick, deviations[0])
+    imaginary, real = turned(true, _draw(key, 4 * tick + 1, deviations[1]))
+    velocity = true.velocity + _draw(key, 4 * tick + 2, deviations[2])
+    return Motion(position, imaginary, real, velocity, true.spin + _draw(key, 4 * tick + 3, deviations[3]))
+
+
+@routine
+def _draw(key: int, counter: int, deviation: float) -> Vec:
+    if deviation == 0.0:
+        return Vec(0, 0, 0)
+    word, first = np.uint64(key), 3 * counter
+    return deviation * Vec(normal(word, first), normal(word, first + 1), normal(word, first + 2))

@@ -9,8 +9,7 @@ from onorbit.control.frame import TrackedFrame, room_for_frame
 from onorbit.control.guidance import course as c
 from onorbit.control.guidance import guidance as g
 from onorbit.control.guidance.keys import TargetKeys
-from onorbit.control.guidance.noise import noise_key
-from onorbit.control.guidance.path_table import make_path
+from onorbit.control.guidance.path import make_path
 from onorbit.control.guidance.shaper import Shaper
 from onorbit.control.motion import MOTION_SIZE
 from onorbit.parts.commands import Change
@@ -58,7 +57,7 @@ class Target(Stateful):
             ),
             controlled=controlled.copy(),
             noise=np.zeros(4),
-            noise_key=noise_key(context.parts.seed, name),
+            noise_key=g.noise_key(context.parts.seed, name),
             rows=np.zeros((g.ROW_COUNT, MOTION_SIZE)) if rows is None else rows,
         )
 

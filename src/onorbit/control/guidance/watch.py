@@ -21,8 +21,8 @@ DISTANCE, ANGLE, UNSEEN, UNLATCHED = range(4)  # the ways to lose it
 WAITS, TOLD = -1.0, -2.0  # in place of a time
 
 
-class Watch(Component):
-    """Attach it after the law, which leaves in the guidance's rows what it is trying to take out."""
+class TargetWatch(Component):
+    """Attach it after the law, which writes the distance and the angle of its miss into the guidance's rows."""
 
     _saved_as = "target watch"
     label = ""
@@ -59,14 +59,14 @@ def _at_first() -> dict[str, Floats]:
     return {"peaks": np.zeros(4), "times": np.full(4, WAITS), "misses": np.zeros(2)}
 
 
-def make_watch(label: str, guidance: g.Guidance, far_distance: float) -> Watch:
-    watch = Watch(guidance=guidance, bounds=np.array([far_distance, FAR_ANGLE]), **_at_first())  # type: ignore[arg-type]
+def make_target_watch(label: str, guidance: g.Guidance, far_distance: float) -> TargetWatch:
+    watch = TargetWatch(guidance=guidance, bounds=np.array([far_distance, FAR_ANGLE]), **_at_first())  # type: ignore[arg-type]
     watch.label = label
     return watch
 
 
 @Callback
-def _watch(scene: Scene, watch: Watch) -> None:
+def _watch(scene: Scene, watch: TargetWatch) -> None:
     guidance, peaks, times = watch.guidance, watch.peaks, watch.times
     if not guidance.is_on:
         watch.has_seen, watch.window_end = False, 0.0

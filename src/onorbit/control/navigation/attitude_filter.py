@@ -37,7 +37,7 @@ from onorbit.parts.sensors.imu import Imu
 from onorbit.parts.sensors.star_tracker import StarTracker
 
 LEAST_ANGLE = 1e-7  # rad: the noise that it assumes of a perfect sensor
-FADING = 0.8  # of `unrest`, at each sample
+FADING = 0.8  # the factor by which `unrest` falls at each sample
 QUIET = 20.0  # variances of a sample, which noise alone hardly ever makes the rate change by
 WHITE, WALK, BIAS = range(3)  # the rows of `gyro_noise`
 

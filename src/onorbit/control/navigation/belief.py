@@ -32,8 +32,8 @@ STALE = 10.0  # s with no fix, after which an estimate gives way to a surer one
 ROOT, POSITION_INDEX, DOF = range(3)  # the columns of `unestimated`
 
 
-class Craft(Block):
-    """A free model that estimates place."""
+class EstimatedCraft(Block):
+    """A free model whose pose in the believed scene comes from estimates."""
 
     holder: Discrete[int] = 0  # the body that has latched it
     grasp: Discrete[Floats]  # its root's pose on that body, as believed when the latch closed
@@ -62,7 +62,9 @@ class Craft(Block):
 
 
 class Source(Block):
-    craft: Craft
+    """One estimate of a frame on an estimated craft."""
+
+    craft: EstimatedCraft
     estimate: Estimate
     mount: Floats  # the estimated frame's pose on the root
     finds_center: bool  # the point that coasts is the centre of mass
@@ -242,7 +244,7 @@ def take(scene: Scene, source: Source) -> None:
 
 
 @Callback
-def place(belief: Belief, craft: Craft) -> None:
+def place(belief: Belief, craft: EstimatedCraft) -> None:
     """What no source is meant to give has been copied. What one has yet to give is at rest at world's origin."""
     scene, merged, point, zero = belief.scene, craft.merged, craft.point, Vec(0, 0, 0)
     copied = _free_motion(scene, craft.position_index, craft.dof)
@@ -313,7 +315,7 @@ def _set_free_motion(scene: Scene, position_index: int, dof: int, motion: m.Moti
 
 class Grasp(Block):
     belief: Belief
-    craft: Craft
+    craft: EstimatedCraft
 
 
 @Callback

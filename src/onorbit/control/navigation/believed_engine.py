@@ -179,7 +179,7 @@ class BelievedEngine:
             yield from ["position"] * craft.wants_position + ["attitude"] * craft.wants_attitude
             yield from ["joints"] * (not craft.is_own)
 
-    def _make_craft(self, name: str) -> b.Craft:
+    def _make_craft(self, name: str) -> b.EstimatedCraft:
         context, model = self._shared, self._model
         with below("estimates", name):
             if name not in context.model_names:
@@ -192,7 +192,7 @@ class BelievedEngine:
         root, data = assembly.root, self._data
         masses = model.body_mass * (model.body_rootid == root)
         is_free_to_move = self.is_assumed[root] and root != self.own_root
-        return b.Craft(
+        return b.EstimatedCraft(
             grasp=np.zeros(MOTION_SIZE),
             root=assembly.root,
             position_index=model.jnt_qposadr[model.body_jntadr[assembly.root]],
@@ -210,7 +210,7 @@ class BelievedEngine:
             point=np.zeros(MOTION_SIZE),
         )
 
-    def _source(self, craft: b.Craft, model: str, name: str) -> b.Source:
+    def _source(self, craft: b.EstimatedCraft, model: str, name: str) -> b.Source:
         subjects = self._shared.subjects
         if name not in subjects:
             raise KeyProblem(f"there is no estimator '{name}'", list_choices(name, subjects))

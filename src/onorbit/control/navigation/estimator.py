@@ -70,7 +70,9 @@ class ErrorSample:
     sigmas: Array
 
 
-class Judge(Block):
+class TrueErrors(Block):
+    """An estimate less the truth. It is only reported, and no filter or controller reads it."""
+
     errors: Discrete[Floats]
     estimate: Estimate
     subject: TrackedFrame
@@ -87,7 +89,7 @@ class EstimateProbe(Probe):
 
 
 @kernel
-def _compare(scene: Scene, judge: Judge) -> None:
+def _compare(scene: Scene, judge: TrueErrors) -> None:
     found, true = locate_estimate(scene, judge.estimate), locate_frame(scene, judge.subject)
     store(judge.errors, 0, found.position - true.position)
     store(judge.errors, 3, m.turn_between(true, found))
@@ -132,7 +134,7 @@ class Estimator(Controller):
         self._estimate, self._subject = estimate, subject
         self._figures = figures = np.array([0.0, -math.inf, math.nan, 0.0, *[math.nan] * added_figures])
         errors, width = np.zeros(ERROR_SIZE), _FIGURES + figures.size
-        self._judge = Judge(errors=errors, estimate=estimate, subject=frame_at(judged.body, judged.pose))
+        self._judge = TrueErrors(errors=errors, estimate=estimate, subject=frame_at(judged.body, judged.pose))
         make_probe = partial(EstimateProbe, width=width, estimate=estimate, errors=errors, figures=figures)
         converters = {"status": self._as_status, "estimate": _as_estimate, "errors": self._as_errors}
         self.outputs = {key: LoopOutput(context.parts.clock, None, make_probe, one) for key, one in converters.items()}

@@ -8,7 +8,7 @@ from onorbit.base.vec import Vec
 from onorbit.devices.dynamics.cholesky import back_substitute, factor
 
 MOST_MEASURED = 6
-GATE = 50.0  # a squared residual, in variances: chance exceeds it 5 times in 10⁹ for six numbers
+GATE = 50.0  # a squared residual, in variances: a χ² of six numbers exceeds it 5 times in 10⁹
 MOST_REJECTIONS = 10  # in a row, after which a filter starts again from the next measurement
 
 

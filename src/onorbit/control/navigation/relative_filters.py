@@ -27,6 +27,7 @@ from onorbit.control.navigation.strapdown import make_strapdown
 from onorbit.control.navigation.tumble import SHAPE_SIZE
 from onorbit.control.sensor_lookup import find_sensor
 from onorbit.control.values import Amount, Number, Positive, Triple
+from onorbit.orbit.relative import oblateness
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.sensors.range_bearing import RangeBearingSensor
 from onorbit.parts.sensors.relative_pose import RelativePoseSensor
@@ -35,6 +36,7 @@ from onorbit.parts.sensors.target_sensor import TargetSensor
 from onorbit.physics.engine import Engine
 
 WOBBLE_TIME = 60.0  # s, in which a tumble of 3°/s takes a point to the other side of the centre
+FIRST_POSITION_SIGMA = 100.0  # m, beside the range: wide enough for the first fix to count in full
 _NOTHING = np.zeros((0, r.ROW_SIZE))
 
 
@@ -114,10 +116,8 @@ class OrbitFilter(Filter):
         self._strapdown = None if attitude else strapdown  # its own, to be saved
 
         variances, walks = np.zeros((2, size))
-        variances[: r.BIAS], walks[r.VELOCITY : r.BIAS] = (
-            np.repeat([1e4, keys.speed_sigma**2], 3),
-            keys.acceleration_noise**2,
-        )
+        variances[: r.BIAS] = np.repeat([FIRST_POSITION_SIGMA**2, keys.speed_sigma**2], 3)
+        walks[r.VELOCITY : r.BIAS] = keys.acceleration_noise**2
         if attitude:
             noises = attitude._imu._spec.settings.linear_acceleration_noise
             walks[r.VELOCITY : r.BIAS] += max(one._variance for one in noises) * attitude._law.gyro_period
@@ -142,7 +142,7 @@ class OrbitFilter(Filter):
             tumbles=tumbles,
             own_share=keys.on_reference == "target",
             mu=field.mu * is_pulled,
-            oblateness=-1.5 * field.j2 * field.mu * field.radius**2,
+            oblateness=oblateness(field.j2, field.mu, field.radius),
             has_gradient=environment.gravity_gradient,
             first_state=np.zeros(size),
             first_variances=variances,
@@ -220,10 +220,8 @@ class TumbleFilter(OrbitFilter):
         law, tensor = self._law, inertia_tensor(keys.inertia)
         usual = 0.1 if "inertia" in keys.model_fields_set else 0.5
         sigmas = 1.0, keys.spin_sigma, keys.center_sigma, usual if keys.inertia_sigma is None else keys.inertia_sigma
-        law.factor[:], law.first_state[r.CENTER : r.SHAPE] = (
-            np.linalg.cholesky(tensor / tensor[0, 0]).ravel(),
-            keys.center,
-        )
+        law.factor[:] = np.linalg.cholesky(tensor / tensor[0, 0]).ravel()
+        law.first_state[r.CENTER : r.SHAPE] = keys.center
         law.first_variances[r.TURN :] = np.repeat(np.square(sigmas), [3, 3, 3, SHAPE_SIZE])
         law.walks[r.SPIN : r.CENTER] = keys.angular_acceleration_noise**2
 

@@ -177,10 +177,10 @@ def _step(scene: Scene, law: RelativeLaw, time: float, is_noisy: bool) -> None:
     own, velocity = s.motion_at(law.strapdown, time - span / 2), load(state, VELOCITY)
     middle = load(state, POSITION) + (span / 2) * velocity
     target = _reference(scene, law, time - span / 2) + (1.0 - law.own_share) * middle
-    push = _gravity(law, target) - _gravity(law, target - middle) + m.rotate(own, load(state, BIAS))
+    acceleration = _gravity(law, target) - _gravity(law, target - middle) + m.rotate(own, load(state, BIAS))
     felt = after.position - before.position - span * before.velocity
-    accumulate(state, POSITION, span * (velocity + (span / 2) * push) - felt)
-    accumulate(state, VELOCITY, span * push - (after.velocity - before.velocity))
+    accumulate(state, POSITION, span * (velocity + (span / 2) * acceleration) - felt)
+    accumulate(state, VELOCITY, span * acceleration - (after.velocity - before.velocity))
     m.write_motion(law.pushed, after)
     law.time = time
 

@@ -10,7 +10,7 @@ from onorbit.base.block import FloatRows, Floats
 from onorbit.base.kernel import routine
 from onorbit.base.vec import Vec, cross, load, store, times, transposed_times
 from onorbit.control import motion as m
-from onorbit.control.base.stack import divide
+from onorbit.control.symmetric import solve_symmetric
 
 SHAPE_SIZE = 5
 NUDGE = 1e-6  # for derivatives
@@ -36,7 +36,7 @@ def fill_inertias(factor: Floats, shape: Floats, inertias: FloatRows) -> None:
 @routine
 def spin_rate(inertia: Floats, spin: Vec, outward: Vec) -> Vec:
     """In the client's axes. `outward` leads from the Earth, and its squared length is 3μ/r³."""
-    return divide(inertia, cross(outward, times(inertia, outward)) - cross(spin, times(inertia, spin)))
+    return solve_symmetric(inertia, cross(outward, times(inertia, outward)) - cross(spin, times(inertia, spin)))
 
 
 @routine

@@ -11,7 +11,7 @@ from onorbit.base.block import Discrete, Floats, Ints
 from onorbit.base.kernel import Callback, call, clear, kernel, routine
 from onorbit.base.vec import Vec, cross, dot, load, norm, store, times
 from onorbit.control import motion as m
-from onorbit.control.base.actuation import look, strength
+from onorbit.control.base.actuation import strength, survey_actuators
 from onorbit.control.base.allocators.allocator import FORCE, TORQUE
 from onorbit.control.base.pilot_law import Pilot
 from onorbit.control.base.stack import holds, in_base
@@ -29,7 +29,7 @@ PUSH_SHARE = 0.7  # of the thrusters' force along their weakest axis: the rest h
 
 
 class Burner(Pilot):
-    """The first six are named as its status has them."""
+    """The law of the `rendezvous` controller. Its status reads the first six fields by their names."""
 
     burns_left: Discrete[float] = 0.0
     next_burn: Discrete[float] = math.inf
@@ -97,7 +97,7 @@ def _navigate(scene: Scene, law: Burner) -> bool:
 @kernel
 def navigate(scene: Scene, law: Burner) -> tuple[bool, float]:
     """As `_navigate`. Also return the acceleration of a burn without the engine."""
-    look(scene, law.actuation)
+    survey_actuators(scene, law.actuation)
     return _navigate(scene, law), PUSH_SHARE * strength(law.actuation, FORCE)
 
 

@@ -13,11 +13,12 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.block import Discrete, FloatRows, Floats
 from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import Vec, accumulate, dot, each_times, load, norm, store, times
+from onorbit.base.vec import Vec, dot, each_times, load, norm, store, times
 from onorbit.control.base.allocators.allocator import SHORT, TORQUE, Allocator, idle_fields
 from onorbit.control.base.keys import BaseKeys, SteeringKeys
 from onorbit.control.base.stack import Stack, in_base
 from onorbit.control.motion import unit
+from onorbit.control.symmetric import add_outer_product
 from onorbit.parts.cmgs.cmgs import CmgRig
 from onorbit.parts.cmgs.law import WORKING, CmgLaw, axes_of, room, rotor_torque, stoppable
 from onorbit.physics.mujoco_calls import mju_eig3
@@ -209,8 +210,7 @@ def _decompose(allocator: CmgAllocator) -> None:
     clear(gram)
     for cmg in range(allocator.levels.size):
         column = _free_column(allocator, cmg)
-        for index in range(3):
-            accumulate(gram, 3 * index, dot(column, unit(index)) * column)
+        add_outer_product(gram, column)
     mju_eig3(squares.ctypes.data, allocator.directions.ctypes.data, allocator.quaternion.ctypes.data, gram.ctypes.data)
     for index in range(3):
         squares[index] = max(squares[index], FLOOR)

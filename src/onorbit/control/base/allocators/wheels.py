@@ -2,18 +2,21 @@
 
 import math
 
+import numpy as np
+
 from onorbit.base.block import FloatRows, Floats
 from onorbit.base.kernel import Callback, clear, copy, routine
-from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, times
-from onorbit.control.base.allocators.allocator import SHORT, TORQUE, Allocator
-from onorbit.control.base.stack import divide, in_base
+from onorbit.base.vec import Vec, dot, load, norm, store, times
+from onorbit.control.base.allocators.allocator import SHORT, TORQUE, Allocator, idle_fields
+from onorbit.control.base.stack import Stack, in_base
 from onorbit.control.motion import unit
+from onorbit.control.symmetric import add_outer_product, solve_with_ridge
 from onorbit.parts.gyrostat import spin_in_link
 from onorbit.parts.wheels.law import BY_TORQUE, WheelLaw, wheel_speed
+from onorbit.parts.wheels.wheels import WheelRig
 from onorbit.physics.scene import Scene
 
 FULL = 0.999  # of a wheel's top speed
-RIDGE = 1e-6  # lets wheels that do not span space give what they can
 WEAK = 0.01  # of a torque: wheels that give less of it cannot act on that axis
 
 
@@ -31,6 +34,21 @@ class WheelAllocator(Allocator):
     def let_go(self) -> None:
         rows = slice(self.first, self.first + self.torques.size)
         self.law.mode[rows], self.law.command[rows] = BY_TORQUE, 0.0
+
+
+def lay_out_wheels(rig: WheelRig, stack: Stack) -> WheelAllocator:
+    count = len(rig.parts)
+    return WheelAllocator(
+        **idle_fields(stack),
+        survey=survey_wheels.address,
+        drive=drive_wheels.address,
+        law=rig.law,
+        first=rig.rows.start,
+        axes=np.zeros((count, 3)),
+        strengths=np.zeros(count),
+        torques=np.zeros(count),
+        gram=np.zeros(9),
+    )
 
 
 @Callback
@@ -58,19 +76,13 @@ def _share(allocator: WheelAllocator, torque: Vec) -> tuple[Vec, float]:
     for wheel in range(allocator.torques.size):
         column = allocator.strengths[wheel] * load(allocator.axes[wheel], 0)
         size += dot(column, column)
-        for index in range(3):
-            accumulate(gram, 3 * index, dot(column, unit(index)) * column)
-    for index in range(3):
-        gram[4 * index] += RIDGE * size if size > 0.0 else 1.0
-    weights, given, effort = divide(gram, torque), Vec(0, 0, 0), 0.0
+        add_outer_product(gram, column)
+    weights, given, effort = solve_with_ridge(gram, size, torque), Vec(0, 0, 0), 0.0
     for wheel in range(allocator.torques.size):
         axis, strength = load(allocator.axes[wheel], 0), allocator.strengths[wheel]
         level = strength * dot(axis, weights)
-        allocator.torques[wheel], given, effort = (
-            -level * strength,
-            given + level * strength * axis,
-            max(effort, abs(level)),
-        )
+        allocator.torques[wheel] = -level * strength
+        given, effort = given + level * strength * axis, max(effort, abs(level))
     return given, effort
 
 

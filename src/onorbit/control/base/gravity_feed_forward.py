@@ -12,26 +12,26 @@ from onorbit.physics.hooks import Load
 from onorbit.physics.scene import Scene
 
 
-class Weight(Block):
-    gravity: Load  # a private copy: the engine's own wrenches depend on whether anything was sampled
+class GravityFeedForward(Block):
+    force: Load  # a private copy: the engine's own wrenches depend on whether anything was sampled
     pull: int  # the address of its hook, or 0 in free space
 
 
-def make_weight(parts: DeviceContext) -> Weight:
+def make_gravity_feed_forward(parts: DeviceContext) -> GravityFeedForward:
     if (gravity := make_gravity(parts)) is None:
-        return Weight(gravity=Load(), pull=0)
+        return GravityFeedForward(force=Load(), pull=0)
     gravity.wrenches = np.zeros((parts.mechanism.model.nbody, 6))
-    return Weight(gravity=gravity, pull=gravity.hooks()[0].function.address)
+    return GravityFeedForward(force=gravity, pull=gravity.hooks()[0].function.address)
 
 
 @routine
-def weight_of(scene: Scene, weight: Weight, stack: Stack) -> tuple[Vec, Vec]:
+def gravity_wrench(scene: Scene, gravity: GravityFeedForward, stack: Stack) -> tuple[Vec, Vec]:
     """Return the force, and the torque about the stack's centre of mass, in the base's axes."""
     force, torque = Vec(0, 0, 0), Vec(0, 0, 0)
-    if weight.pull:
-        call(weight.pull, scene, weight.gravity)
+    if gravity.pull:
+        call(gravity.pull, scene, gravity.force)
         for body in range(stack.ties.size):
             if holds(stack, body):
-                wrench, arm = weight.gravity.wrenches[body], load(scene.bodies.center[body], 0) - load(stack.center, 0)
+                wrench, arm = gravity.force.wrenches[body], load(scene.bodies.center[body], 0) - load(stack.center, 0)
                 force, torque = force + load(wrench, 0), torque + load(wrench, 3) + cross(arm, load(wrench, 0))
     return in_base(scene, stack, force), in_base(scene, stack, torque)
