@@ -37,6 +37,8 @@ class FrameFollower(Block):
 
 
 class OwnLaw(Load):
+    """The component of one user's part. A place is an index into `numbers`, which is the part's table."""
+
     state: Continuous
     state_derivative: Floats = NOTHING
     discrete: Discrete[Floats]  # discrete states, commands and readings

@@ -72,6 +72,8 @@ class Named:
 
 @dataclass(frozen=True)
 class Declarations:
+    """All that a part has declared through `Setup`, from which its law and its device are built."""
+
     table: NumberTable = field(default_factory=NumberTable)
     named: dict[str, Named] = field(default_factory=dict)
     handles: list[Handle] = field(default_factory=list)  # all of them
@@ -136,10 +138,8 @@ class Setup:
             raise InputError(f"a frame cannot be offset from {name}", mend="Add the offset in `evaluate`.")
         if is_at_center and not is_on_link:
             raise InputError(f"'{name}' has no centre of mass", mend="Name a link.")
-        is_sensor, can_push = (
-            issubclass(self._kind, Sensor),
-            issubclass(self._kind, Force) and anchor.body >= WORLD_BODY,
-        )
+        is_sensor = issubclass(self._kind, Sensor)
+        can_push = issubclass(self._kind, Force) and anchor.body >= WORLD_BODY
         slots = _MOTION | (_ACCELERATIONS if is_sensor else {}) | (_WRENCH if can_push else {})
         frame = self._new(FrameHandle, anchor.name, slots, law.FRAME_SIZE)
         point = motion.point_on(engine, anchor.body, anchor.pose @ offset)
@@ -243,10 +243,8 @@ class Setup:
         joint, is_vector = self._context.joints.get(scoped) or self._context.joints.get(target), names is not None
         if joint is None:
             device = self._device(target, *self._context.joints)
-            found, is_vector = (
-                look_up(command, device.commands, "command"),
-                is_vector or isinstance(device, ActuatorGroup),
-            )
+            found = look_up(command, device.commands, "command")
+            is_vector |= isinstance(device, ActuatorGroup)
         else:
             look_up(command, cast(dict[str, int], MODES), "command")
             found = joint._as_command(cast(Mode, command), self._context.notes)

@@ -30,9 +30,9 @@ from onorbit.physics.brakes import BRAKE_INERTIA, rigid_groups
 from onorbit.physics.contact.touches import no_touches
 from onorbit.physics.momentum import SIZE as MOMENTUM_SIZE
 from onorbit.scenario.scenario import Scenario, scenario_of
-from onorbit.snapshots import code, put_back
+from onorbit.snapshots import code
 from onorbit.snapshots.arrays import AnyArray, new_root, new_view
-from onorbit.snapshots.contents import Contents
+from onorbit.snapshots.contents import Contents, reset_attributes
 from onorbit.snapshots.handles import Steps, handles_of
 from onorbit.snapshots.packing import PYTHON, Pack, Packer, new_snapshot, new_tap, other_python
 from onorbit.snapshots.pickling import HELPERS
@@ -173,7 +173,7 @@ def _new_data(model: mujoco.MjModel, pickled: bytes) -> types.SimpleNamespace:
 
 
 def _reset_attributes(thing: object, held: dict[str, Any], left_alone: tuple[str, ...]) -> None:
-    put_back.reset_attributes(thing, held | {name: vars(thing)[name] for name in left_alone if name in vars(thing)})
+    reset_attributes(thing, held | {name: vars(thing)[name] for name in left_alone if name in vars(thing)})
 
 
 _OLD_HELPERS = {

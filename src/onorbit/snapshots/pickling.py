@@ -18,7 +18,8 @@ import cloudpickle
 import numpy as np
 
 from onorbit.base.errors import InputError
-from onorbit.snapshots import arrays, classes, code, kinds, put_back
+from onorbit.snapshots import arrays, classes, code, kinds
+from onorbit.snapshots.contents import check_unchanged, refill, reset_attributes, reset_globals, reset_slots, set_state
 
 _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
 
@@ -44,12 +45,12 @@ HELPERS: dict[str, Callable[..., Any]] = {
     "new_cached": code.new_cached,
     "new_cell": code.new_cell,
     "new_function": code.new_function,
-    "check_unchanged": put_back.check_unchanged,
-    "refill": put_back.refill,
-    "reset_attributes": put_back.reset_attributes,
-    "reset_globals": put_back.reset_globals,
-    "reset_slots": put_back.reset_slots,
-    "set_state": put_back.set_state,
+    "check_unchanged": check_unchanged,
+    "refill": refill,
+    "reset_attributes": reset_attributes,
+    "reset_globals": reset_globals,
+    "reset_slots": reset_slots,
+    "set_state": set_state,
     "new_lock": _new_lock,
     "proxy": _new_proxy,
 }

@@ -43,7 +43,10 @@ stored_names: Callable[[type], Mapping[str, str]] = functools.lru_cache(maxsize=
 
 
 class Declared:
-    """One moment. Given another simulation's `state`, it makes room for that in this one, and holds it instead."""
+    """A simulation's declared state at one moment, which `put_back` restores.
+
+    Given the `state` of another simulation, it first reshapes this one to fit, and then holds that state instead.
+    """
 
     def __init__(self, simulation: Any, state: State | None = None) -> None:
         self._engine, self._clock = engine, clock = simulation._engine, simulation._clock
@@ -61,9 +64,8 @@ class Declared:
         self._rows = [(weak, *row[1:]) if row[0] is simulation else row for row in self._rows]
         self._components, self._timers = list(engine.components), list(clock.timers)
         self._taps = self._open_taps()
-        self._take_members(
-            enumerate(self._taps)
-        )  # not by name: in another simulation, only their holders can tell them apart
+        # These get no names in the state, since in another simulation only their holders can tell them apart.
+        self._take_members(enumerate(self._taps))
 
     def put_back(self) -> None:
         engine, clock = self._engine, self._clock
