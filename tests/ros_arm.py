@@ -3,8 +3,8 @@
 from scenes import joint, limit, link, robot
 
 from onorbit.ros.messages import ros2_types
+from onorbit.ros.serializer import Serializer
 from onorbit.ros.table import topic_table
-from onorbit.ros.topic import Serializer
 
 ROS2 = ros2_types()
 ARM = robot(

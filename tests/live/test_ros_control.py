@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import onorbit
-from onorbit.ros.topic import as_stamp
+from onorbit.ros.stamps import as_stamp
 from tests.live.arm import CONTROLLERS, write_arm
 from tests.live.peers import notes
 from tests.scenes import link, robot, write_scenario

@@ -10,7 +10,7 @@ import pytest
 
 import onorbit
 from onorbit.live import pace
-from onorbit.live.inlets import MAX_COMMAND_BYTES
+from onorbit.live.subscriptions import MAX_COMMAND_BYTES
 from onorbit.live.transports.transport import Message
 from onorbit.parts.outputs import PythonOutput
 from onorbit.results.exports.ros1_bag import export_bag

@@ -13,8 +13,8 @@ from onorbit.live.ros2_node import node_overrides, read_ros_arguments
 from onorbit.ros.definitions import definitions, ros2_distribution
 from onorbit.ros.messages import CONTROLLER_STATE, build_message
 from onorbit.ros.ros1 import Ros1Types
+from onorbit.ros.serializer import Serializer
 from onorbit.ros.table import subscription_table, topic_table
-from onorbit.ros.topic import Serializer
 from onorbit.ros.wire_types import wire_types
 from tests.live.arm import CONTROLLERS, arm_urdf, write_arm
 

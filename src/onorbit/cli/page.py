@@ -15,7 +15,7 @@ from onorbit.base.errors import InputError
 if TYPE_CHECKING:
     from onorbit.live.episode import Watcher
     from onorbit.live.playback import Playback
-    from onorbit.live.session import Watch
+    from onorbit.live.session import MakeWatcher
     from onorbit.results.run_result import RunResult
     from onorbit.simulation import Simulation
     from onorbit.viewer.page.viewer import Viewer
@@ -39,7 +39,7 @@ def announce(viewer: "Viewer") -> None:
         threading.Thread(target=webbrowser.open, args=(viewer.url,), daemon=True).start()
 
 
-def watch_with(viewer: "Viewer") -> "Watch":
+def watch_with(viewer: "Viewer") -> "MakeWatcher":
     """The page is announced once it has something to show, and not again at a reset."""
     is_announced = False
 

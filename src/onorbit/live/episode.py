@@ -36,7 +36,7 @@ class Nodes:
         return factor
 
     def fewest_steps(self) -> int:
-        """That are worth waking up for."""
+        """Return the fewest steps that are worth waking up for."""
         return 1
 
     def advance(self, stepper: Stepper, most: float) -> int:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from time import perf_counter
 
+from onorbit.live.peer_warnings import PeerWarnings
 from onorbit.live.transports.transport import Message
-from onorbit.live.troubles import Troubles
 
 # Of wall time without news, after which nodes are taken to have connected, or to have worked off their backlog.
 SETTLE_SECONDS = 0.5
@@ -15,9 +15,9 @@ class Lockstep:
     """An input that times out or leaves is not waited for again until it speaks, so a dead node costs one timeout."""
 
     def __init__(
-        self, names: Collection[str], timeout: float, apply: Callable[[Message], None], troubles: Troubles
+        self, names: Collection[str], timeout: float, apply: Callable[[Message], None], peer_warnings: PeerWarnings
     ) -> None:
-        self._names, self._timeout, self._apply, self._troubles = frozenset(names), timeout, apply, troubles
+        self._names, self._timeout, self._apply, self._peer_warnings = frozenset(names), timeout, apply, peer_warnings
         self.is_connected = not names  # until then nothing is published, so that each node gets the first state once
         self.has_heard = False
         self._awaited: set[str] = set(names)
@@ -80,6 +80,6 @@ class Lockstep:
 
     def _give_up(self, names: set[str], reason: str) -> None:
         for name in sorted(names):
-            self._troubles.add(f"{name}: lockstep went on without it", f"{reason}. Its last command holds")
+            self._peer_warnings.add(f"{name}: lockstep went on without it", f"{reason}. Its last command holds")
         self._silent |= names
         self._awaited = self._awaited - names

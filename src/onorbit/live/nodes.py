@@ -7,14 +7,14 @@ from time import perf_counter
 from onorbit.base.errors import InputError
 from onorbit.live.controls import Controls
 from onorbit.live.episode import LONGEST_WAIT, Nodes
-from onorbit.live.inlets import Inlets
 from onorbit.live.lockstep import SETTLE_SECONDS, Lockstep
-from onorbit.live.outlets import Outlets
-from onorbit.live.ros_control.ros_control import Lasting, RosControl
-from onorbit.live.settings import LiveTopics
+from onorbit.live.peer_warnings import PeerWarnings
+from onorbit.live.publications import Publications
+from onorbit.live.ros_control.ros_control import KeptOverResets, RosControl
+from onorbit.live.settings import LivePlan
 from onorbit.live.simulation_interfaces import SimulationInterfaces
 from onorbit.live.stonefish_services import StonefishServices
-from onorbit.live.troubles import Troubles
+from onorbit.live.subscriptions import Subscriptions
 from onorbit.live.wire import TYPES_MEND, RosWire
 from onorbit.results.recorder import Recorder
 from onorbit.results.stepper import Stepper
@@ -28,32 +28,32 @@ class RosNodes(Nodes):
 
     def __init__(
         self,
-        plan: LiveTopics,
+        plan: LivePlan,
         wire: RosWire,
         controls: Controls,
-        lasting: Lasting,
+        kept: KeptOverResets,
         recorder: Recorder,
-        plan_anew: Callable[[], LiveTopics],
+        plan_anew: Callable[[], LivePlan],
     ) -> None:
         sim = self._sim = plan.sim
         self._plan, self._wire, self._controls, self._plan_anew = plan, wire, controls, plan_anew
         self._first_time, self._look_due = sim.time, -math.inf
-        self._troubles = Troubles(sim)
+        self._peer_warnings = PeerWarnings(sim)
         for row in plan.inputs.values():
             wire.subscribe(row)
-        self._outlets = Outlets(plan, wire)
-        self._inlets = Inlets(sim, wire.store, plan.inputs, recorder, self._troubles)
-        self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._inlets.apply, self._troubles)
+        self._publications = Publications(plan, wire)
+        self._subscriptions = Subscriptions(sim, wire.store, plan.inputs, recorder, self._peer_warnings)
+        self._lockstep = Lockstep(plan.lockstep, plan.timeout, self._subscriptions.apply, self._peer_warnings)
         controls.attach(plan.clock)
-        self._control = RosControl(plan, wire, lasting, self._inlets, self._troubles, self._add_topics)
+        self._control = RosControl(plan, wire, kept, self._subscriptions, self._peer_warnings, self._add_topics)
         if not wire.is_ros1:
-            SimulationInterfaces(sim, wire, controls, self._inlets, self._troubles)
-        StonefishServices(sim._parts, wire, self._inlets, self._troubles)
-        self.successor: LiveTopics | None = None
+            SimulationInterfaces(sim, wire, controls, self._subscriptions, self._peer_warnings)
+        StonefishServices(sim._parts, wire, self._subscriptions, self._peer_warnings)
+        self.successor: LivePlan | None = None
         if left_out := wire.left_out():
             names, types = zip(*left_out, strict=True)
             cause = f"this ROS 2 lacks {', '.join(sorted(set(types)))}, or has other fields in it"
-            self._troubles.warn(f"{cause}, so these are not on the wire: {', '.join(names)}. {TYPES_MEND}")
+            self._peer_warnings.warn(f"{cause}, so these are not on the wire: {', '.join(names)}. {TYPES_MEND}")
         controls.end_reset(True, "Reset.")
 
     def listen(self, timeout: float) -> float:
@@ -78,7 +78,7 @@ class RosNodes(Nodes):
         return 1.0 if factor == math.inf and self._lockstep.is_abandoned else factor
 
     def fewest_steps(self) -> int:
-        return self._outlets.steps_to_next_sample()
+        return self._publications.steps_to_next_sample()
 
     def advance(self, stepper: Stepper, most: float) -> int:
         frame, is_in_lockstep = self._plan.frame, bool(self._plan.lockstep)
@@ -87,7 +87,7 @@ class RosNodes(Nodes):
         by_frames = is_in_lockstep or self._control.has_goals
         steps = stepper.advance(min(most, frame - self._plan.clock.tick % frame if by_frames else _MAX_FRAMES * frame))
         if not is_in_lockstep or self._is_at_frame():
-            self._outlets.publish()
+            self._publications.publish()
         if self._is_at_frame():
             self._control.watch()
             self._lockstep.ask()
@@ -95,26 +95,26 @@ class RosNodes(Nodes):
 
     def finish(self) -> None:
         self._lockstep.release()
-        self._outlets.publish()
+        self._publications.publish()
 
     def close(self) -> None:
         self._control.close()
         self._wire.forget_handlers()
-        self._outlets.close()
-        self._troubles.sum_up()
+        self._publications.close()
+        self._peer_warnings.sum_up()
 
     def _look_at_peers(self) -> None:
         began, lockstep = perf_counter(), self._lockstep
         publishers = self._wire.publisher_counts()
         if not self._plan.lockstep:
-            self._outlets.follow_subscribers(may_repeat=self._controls.playback.is_halted)
+            self._publications.follow_subscribers(may_repeat=self._controls.playback.is_halted)
         else:
-            lockstep.see_peers(publishers, [] if lockstep.is_connected else self._outlets.subscriber_counts())
+            lockstep.see_peers(publishers, [] if lockstep.is_connected else self._publications.subscriber_counts())
             if lockstep.is_connected:
                 if lockstep.has_heard and not self._is_at_frame():
                     return  # a node would answer a state from between two frames, so look again at the next turn
                 is_first_state = self._sim.time == self._first_time and not lockstep.has_heard
-                self._outlets.follow_subscribers(may_repeat=is_first_state)
+                self._publications.follow_subscribers(may_repeat=is_first_state)
         # With thousands of topics, looking takes a small share of the time all the same.
         self._look_due = began + max(LONGEST_WAIT, min(20 * (perf_counter() - began), SETTLE_SECONDS))
 
@@ -124,7 +124,7 @@ class RosNodes(Nodes):
     def _receive(self, timeout: float) -> None:
         self._controls.announce()
         for event in self._wire.transport.receive(timeout):
-            if message := self._wire.dispatch(event, self._troubles):
+            if message := self._wire.dispatch(event, self._peer_warnings):
                 self._lockstep.take(message)
 
     def _add_topics(self, controller: str) -> None:
@@ -133,20 +133,20 @@ class RosNodes(Nodes):
 
         renamed = {new for old, new in self._sim._parts.keys.ros.remap.items() if old.startswith(f"{controller}/")}
         for topic in (topic for name, topic in topic_table(self._sim).items() if is_its(name)):
-            self._outlets.put(topic)
+            self._publications.put(topic)
         for row in (row for name, row in subscription_table(self._sim).items() if is_its(name)):
             self._wire.subscribe(row)
-            self._inlets.add(row)
+            self._subscriptions.add(row)
 
     def _reset(self) -> None:
         """A scenario that no longer loads leaves this one running."""
-        if self._sim.time == 0 and not (self._inlets.has_applied or self._lockstep.has_heard):
+        if self._sim.time == 0 and not (self._subscriptions.has_applied or self._lockstep.has_heard):
             self._controls.end_reset(True, "Nothing has happened yet.")
             return
         try:
             self.successor = self._plan_anew()
         except InputError as problem:
-            self._troubles.add("a reset failed", str(problem))
+            self._peer_warnings.add("a reset failed", str(problem))
             self._controls.end_reset(False, str(problem))
             return
         self.ending = "stopped", "it was reset"

@@ -37,13 +37,10 @@ class RosArguments:
         return f"{self.namespace}/{self.name}"
 
     def resolved(self, name: str) -> str:
-        whole = (
-            name
-            if name.startswith("/")
-            else f"{self.node}{name[1:]}"
-            if name.startswith("~")
-            else f"{self.namespace}/{name}"
-        )
+        if name.startswith("~"):
+            whole = f"{self.node}{name[1:]}"
+        else:
+            whole = name if name.startswith("/") else f"{self.namespace}/{name}"
         if not is_ros_name(whole):
             raise InputError(f"'{name}' is not a ROS name", _WHERE, "Use letters, digits, _ and /.")
         return absolute_name(whole)

@@ -11,9 +11,9 @@ from onorbit.importers.scenario_files import ScenarioSource
 from onorbit.live.controls import Controls
 from onorbit.live.nodes import RosNodes
 from onorbit.live.playback import Playback
-from onorbit.live.ros_control.ros_control import Lasting
-from onorbit.live.session import Session, Watch
-from onorbit.live.settings import DEFAULT_TIMEOUT, LiveTopics, Settings, make_plan
+from onorbit.live.ros_control.ros_control import KeptOverResets
+from onorbit.live.session import MakeWatcher, Session
+from onorbit.live.settings import DEFAULT_TIMEOUT, LivePlan, Settings, make_plan
 from onorbit.live.transports.connect import choose_library, connect, types_for
 from onorbit.live.wire import TYPES_MEND, RosWire
 from onorbit.results.interrupts import Interrupts
@@ -66,7 +66,7 @@ def record_live(
     *,
     report: bool = True,
     progress: Progress | None = None,
-    watch: Watch | None = None,
+    watch: MakeWatcher | None = None,
 ) -> list[RunResult]:
     library = None if settings.transport is None else choose_library(settings.transport)
     make = _maker(source)
@@ -84,7 +84,7 @@ class _RosRun:
     def __init__(self, session: Session, settings: Settings, library: str, make: Callable[[], Simulation]) -> None:
         self._session, self._settings, self._library, self._make = session, settings, library, make
         self._nodes: RosNodes | None = None  # of the latest episode
-        self._lasting = Lasting()
+        self._kept = KeptOverResets()
 
     def record(self, sim: Simulation, out: str | os.PathLike[str] | None) -> list[RunResult]:
         """Record an episode from the start, and one more after each reset."""
@@ -103,19 +103,19 @@ class _RosRun:
                     results.append(self._record_episode(successor, wire, controls, folder))
         return results
 
-    def _plan(self, sim: Simulation) -> LiveTopics:
+    def _plan(self, sim: Simulation) -> LivePlan:
         self._session.duration_of(sim)  # refuses a bad one while a reset can still fail harmlessly
         return make_plan(sim, self._settings)
 
     def _record_episode(
-        self, plan: LiveTopics, wire: RosWire, controls: Controls, out: str | os.PathLike[str] | None
+        self, plan: LivePlan, wire: RosWire, controls: Controls, out: str | os.PathLike[str] | None
     ) -> RunResult:
-        def plan_anew() -> LiveTopics:
+        def plan_anew() -> LivePlan:
             _check_lockstep(successor := self._plan(self._make()), wire)
             return successor
 
         def join(recorder: Recorder) -> RosNodes:
-            self._nodes = RosNodes(plan, wire, controls, self._lasting, recorder, plan_anew)
+            self._nodes = RosNodes(plan, wire, controls, self._kept, recorder, plan_anew)
             return self._nodes
 
         waits = f", in lockstep with {', '.join(plan.lockstep)}" if plan.lockstep else ""
@@ -124,7 +124,7 @@ class _RosRun:
         return self._session.record_episode(plan.sim, out, join, list(plan.inputs.values()))
 
 
-def _check_lockstep(plan: LiveTopics, wire: RosWire) -> None:
+def _check_lockstep(plan: LivePlan, wire: RosWire) -> None:
     for row in (plan.inputs[name] for name in plan.lockstep):
         if not wire.subscribe(row):
             raise InputError(f"lockstep needs {row.name}, and this ROS 2 lacks {row.type}", mend=TYPES_MEND)

@@ -15,7 +15,7 @@ from onorbit.results.run_steps import Ending, check_duration, record
 from onorbit.results.stepper import Progress, Stepper
 from onorbit.simulation import Simulation
 
-Watch = Callable[[Simulation, Playback], Watcher]  # is called as each episode begins
+MakeWatcher = Callable[[Simulation, Playback], Watcher]  # is called as each episode begins
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Session:
     duration: float | None  # in place of the scenario's
     interrupts: Interrupts
     progress: Progress | None
-    watch: Watch | None
+    watch: MakeWatcher | None
 
     def duration_of(self, sim: Simulation) -> float | None:
         """None goes on until Ctrl-C."""

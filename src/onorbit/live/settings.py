@@ -1,4 +1,4 @@
-"""How a live run keeps time and reaches ROS, and that as it applies to one simulation."""
+"""A live run's options, and the topics and timing that follow from them for one simulation."""
 
 import dataclasses
 import math
@@ -42,7 +42,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class LiveTopics:
+class LivePlan:
     """What one simulation puts on the wire and takes from it."""
 
     sim: Simulation
@@ -54,7 +54,7 @@ class LiveTopics:
     timeout: float
 
 
-def make_plan(sim: Simulation, settings: Settings) -> LiveTopics:
+def make_plan(sim: Simulation, settings: Settings) -> LivePlan:
     topics, inputs = topic_table(sim), subscription_table(sim)
     if shared := (topics.keys() & inputs.keys()) | ({"/clock", *CONTROL_TOPICS} & {*topics, *inputs}):
         raise InputError(f"two things use the topic {min(shared)}", mend="Give one of them another topic.")
@@ -68,4 +68,4 @@ def make_plan(sim: Simulation, settings: Settings) -> LiveTopics:
     if settings.rate is not None:
         clock.refuse_faster_than_steps(rate, Location(key="rate"))
     lockstep = match_topics(settings.lockstep, inputs, Location(key="lockstep"))
-    return LiveTopics(sim, clock, topics, inputs, frame, lockstep, settings.timeout)
+    return LivePlan(sim, clock, topics, inputs, frame, lockstep, settings.timeout)

@@ -11,15 +11,15 @@ import numpy as np
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.devices.profiles.relocation import RigidGroup, Twist
 from onorbit.live.controls import Controls
-from onorbit.live.inlets import Inlets
+from onorbit.live.peer_warnings import PeerWarnings
+from onorbit.live.subscriptions import Subscriptions
 from onorbit.live.transports.transport import Reply
-from onorbit.live.troubles import Troubles
 from onorbit.live.wire import Respond, RosWire
 from onorbit.parts.ros_names import FRAMES
 from onorbit.parts.servos.joint_controllers import MAX_COMMAND
 from onorbit.physics.frames import State
 from onorbit.physics.samples import ANGULAR_VELOCITY, ORIENTATION, POSITION, VELOCITY
-from onorbit.ros.topic import as_stamp
+from onorbit.ros.stamps import as_stamp
 from onorbit.simulation import Simulation
 
 _UNSUPPORTED, _OK, _NOT_FOUND, _FAILED, _ALREADY, _INVALID_POSE, _INCORRECT_TRANSITION = 0, 1, 2, 4, 101, 101, 103
@@ -35,8 +35,20 @@ class _RefusedError(Exception):
 
 
 class SimulationInterfaces:
-    def __init__(self, sim: Simulation, wire: RosWire, controls: Controls, inlets: Inlets, troubles: Troubles) -> None:
-        self._sim, self._controls, self._inlets, self._troubles = sim, controls, inlets, troubles
+    def __init__(
+        self,
+        sim: Simulation,
+        wire: RosWire,
+        controls: Controls,
+        subscriptions: Subscriptions,
+        peer_warnings: PeerWarnings,
+    ) -> None:
+        self._sim, self._controls, self._subscriptions, self._peer_warnings = (
+            sim,
+            controls,
+            subscriptions,
+            peer_warnings,
+        )
         for work in (
             self._get_simulator_features,
             self._get_simulation_state,
@@ -120,8 +132,8 @@ class SimulationInterfaces:
         pose, after = self._in_world(frame, Pose(as_vector(position), as_unit_quaternion(turn)), velocity, spin)
         shift = pose @ Pose(as_vector(now.position), as_unit_quaternion(now.orientation)).inverse()
         group.move(shift, Twist(now.position, now.velocity, now.angular_velocity), after)
-        self._inlets.has_applied = True
-        self._troubles.add("/set_entity_state: moved a model", request.entity)
+        self._subscriptions.has_applied = True
+        self._peer_warnings.add("/set_entity_state: moved a model", request.entity)
         respond(_result(_OK))
 
     def _in_world(self, frame: str, pose: Pose, velocity: Any, spin: Any) -> tuple[Pose, Twist]:

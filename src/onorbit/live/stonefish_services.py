@@ -8,8 +8,8 @@ from onorbit.devices.profiles.frame_devices import xyz
 from onorbit.devices.profiles.model_devices import RootModelDevice
 from onorbit.devices.profiles.relocation import RigidGroup
 from onorbit.importers.stonefish_worlds import Currents
-from onorbit.live.inlets import Inlets
-from onorbit.live.troubles import Troubles
+from onorbit.live.peer_warnings import PeerWarnings
+from onorbit.live.subscriptions import Subscriptions
 from onorbit.live.wire import Respond, RosWire
 from onorbit.parts.kind import DeviceContext
 from onorbit.ros.wire_types import TRIGGER
@@ -20,8 +20,10 @@ RESPAWN = "stonefish_ros2/srv/Respawn"
 class StonefishServices:
     """A recording has no place for a call, so its notes say that one was made."""
 
-    def __init__(self, context: DeviceContext, wire: RosWire, inlets: Inlets, troubles: Troubles) -> None:
-        self._context, self._inlets, self._troubles = context, inlets, troubles
+    def __init__(
+        self, context: DeviceContext, wire: RosWire, subscriptions: Subscriptions, peer_warnings: PeerWarnings
+    ) -> None:
+        self._context, self._subscriptions, self._peer_warnings = context, subscriptions, peer_warnings
         self._models = {craft.name: craft for craft in context.crafts if craft.placement.description.stonefish}
         home = "/stonefish_simulator" if wire.is_ros1 else "/stonefish_ros2"
 
@@ -54,6 +56,6 @@ class StonefishServices:
             self._done("a robot was respawned", craft.name, respond)
 
     def _done(self, what: str, detail: str, respond: Respond) -> None:
-        self._inlets.has_applied = True
-        self._troubles.add(what, detail)
+        self._subscriptions.has_applied = True
+        self._peer_warnings.add(what, detail)
         respond({"success": True, "message": f"{what.capitalize()}."})

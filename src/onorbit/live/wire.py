@@ -5,9 +5,9 @@ from typing import Any
 
 from rosbags.typesys.store import Typestore
 
-from onorbit.live.inlets import decode
+from onorbit.live.peer_warnings import PeerWarnings
+from onorbit.live.subscriptions import decode
 from onorbit.live.transports.transport import QUEUE_DEPTH, Event, Message, Notice, Publisher, Subscriber, Transport
-from onorbit.live.troubles import Troubles
 from onorbit.parts.topics import Subscription
 from onorbit.ros.messages import as_cdr
 
@@ -72,15 +72,15 @@ class RosWire:
         self._handlers.clear()
         self._listeners.clear()
 
-    def dispatch(self, event: Event, troubles: Troubles) -> Message | None:
+    def dispatch(self, event: Event, peer_warnings: PeerWarnings) -> Message | None:
         """Return a message that has no listener. Every request gets a response, if only an empty one."""
         if isinstance(event, Notice):
-            troubles.add(event.what, event.detail)
+            peer_warnings.add(event.what, event.detail)
         elif isinstance(event, Message):
             if event.topic not in self._listeners:
                 return event
             type_name, listener = self._listeners[event.topic]
-            if (message := decode(self.store, event, type_name, troubles)) is not None:
+            if (message := decode(self.store, event, type_name, peer_warnings)) is not None:
                 listener(message)
         else:
             type_name, handler = self._services[event.service][0], self._handlers.get(event.service)
@@ -88,7 +88,7 @@ class RosWire:
             def respond(content: Mapping[str, Any]) -> None:
                 event.respond(as_cdr(self.store, f"{type_name}_Response", content))
 
-            request = decode(self.store, Message(event.service, event.cdr), f"{type_name}_Request", troubles)
+            request = decode(self.store, Message(event.service, event.cdr), f"{type_name}_Request", peer_warnings)
             if handler and request is not None:
                 handler(request, respond)
             else:

@@ -18,7 +18,8 @@ from onorbit.parts.topics import LOGGED, NUMBER, NUMBERS, Topic, signal_fields
 from onorbit.results.mcap.framing import Messages, checksum
 from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.run_info import INFO_RECORD
-from onorbit.ros.topic import Serializer, nanoseconds
+from onorbit.ros.serializer import Serializer
+from onorbit.ros.stamps import nanoseconds
 
 # Reliable and transient local, so that `ros2 bag play` latches it. Numbers are the form that every ROS 2 release reads.
 _LATCHED_QOS = """\

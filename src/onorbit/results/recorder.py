@@ -38,8 +38,9 @@ from onorbit.results.run_info import (
 )
 from onorbit.results.topic_choice import Choice
 from onorbit.ros.messages import ros2_types
+from onorbit.ros.serializer import Serializer
+from onorbit.ros.stamps import NANOSECONDS, nanoseconds
 from onorbit.ros.table import topic_table
-from onorbit.ros.topic import NANOSECONDS, Serializer, nanoseconds
 from onorbit.simulation import Simulation
 
 

@@ -35,7 +35,7 @@ from onorbit.results.topic_data import RecordedTopic, TopicData, joined
 from onorbit.ros.layout import Layout
 from onorbit.ros.messages import types_from_definitions
 from onorbit.ros.selection import match_topics
-from onorbit.ros.topic import NANOSECONDS
+from onorbit.ros.stamps import NANOSECONDS
 
 if TYPE_CHECKING:
     import pandas

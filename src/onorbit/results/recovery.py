@@ -10,7 +10,7 @@ from onorbit.results.mcap.reader import McapReader
 from onorbit.results.mcap.writer import McapWriter
 from onorbit.results.recording import read_recording
 from onorbit.results.run_folder import lock_finished
-from onorbit.ros.topic import NANOSECONDS
+from onorbit.ros.stamps import NANOSECONDS
 
 
 @dataclass(frozen=True)

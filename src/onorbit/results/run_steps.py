@@ -19,7 +19,7 @@ from onorbit.results.run_result import WHOLE, RunResult
 from onorbit.results.scene_file import SCENE, write_scene
 from onorbit.results.stepper import Stepper
 from onorbit.results.topic_choice import Choice, choose_topics
-from onorbit.ros.topic import LAST_STAMP, NANOSECONDS
+from onorbit.ros.stamps import LAST_STAMP, NANOSECONDS
 from onorbit.simulation import Simulation
 
 Ending = tuple[Status, str]  # with its reason

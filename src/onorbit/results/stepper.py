@@ -6,7 +6,7 @@ from time import perf_counter
 
 from onorbit.control.python_controller import exit_ends_the_run
 from onorbit.results.recorder import Recorder
-from onorbit.ros.topic import LAST_STAMP
+from onorbit.ros.stamps import LAST_STAMP
 from onorbit.simulation import Simulation
 
 # Both in wall time. Slices are short so that a flush is still in time when steps suddenly slow, as at a contact.

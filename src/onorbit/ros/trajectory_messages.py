@@ -12,7 +12,7 @@ from onorbit.parts.ros_names import short_names
 from onorbit.parts.servos.joint_controllers import TimedPoints
 from onorbit.parts.servos.keys import RosControllerKeys
 from onorbit.ros.definitions import ros2_distribution
-from onorbit.ros.topic import NANOSECONDS
+from onorbit.ros.stamps import seconds_of
 
 MAX_POINTS = 100_000
 MAX_LEAD = 1e8  # s: a stamp further ahead than this was read from the wall clock
@@ -86,7 +86,3 @@ def timed_points(message: Any, now: float) -> TimedPoints:
                 cause = f"point {index} has {len(values)} {field} for {count} joints"
                 raise InputError(cause, mend="Give one for each joint.")
     return TimedPoints(start, start + np.array([seconds_of(point.time_from_start) for point in points]), motions, given)
-
-
-def seconds_of(time: Any) -> float:
-    return float(time.sec + time.nanosec / NANOSECONDS)

@@ -9,8 +9,8 @@ from scenes import LOW_ORBIT, joint, link, notes_text, robot, sdf_link, sdf_mode
 import onorbit
 from onorbit import InputError, OnorbitWarning
 from onorbit.ros.messages import build_message, ros2_types
+from onorbit.ros.serializer import Serializer
 from onorbit.ros.table import subscription_table, topic_table
-from onorbit.ros.topic import Serializer
 
 PARTS = link("hub", 10, (5, 5, 5)), link("tip"), joint("j", "hub", "tip", xyz=(1, 0, 0))
 CRAFT = robot(*PARTS)

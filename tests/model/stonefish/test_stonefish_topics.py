@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 import onorbit
 from onorbit.base.errors import InputError
 from onorbit.ros.messages import build_message, ros2_types
+from onorbit.ros.serializer import Serializer
 from onorbit.ros.table import subscription_table, topic_table
-from onorbit.ros.topic import Serializer
 from tests.scenes import simulate
 from tests.stonefish_samples import (
     MATERIALS,

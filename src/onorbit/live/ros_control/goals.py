@@ -13,15 +13,8 @@ from onorbit.model.description import SCOPE
 from onorbit.parts.kind import DeviceContext
 from onorbit.parts.servos.joint_controllers import MAX_COMMAND, SAME_TIME, JointController, JointControllers
 from onorbit.parts.servos.keys import ConstraintKeys, GripperActionKeys, JointConstraintKeys
-from onorbit.ros.topic import as_stamp
-from onorbit.ros.trajectory_messages import (
-    has_efforts,
-    named_rows,
-    rows_by_name,
-    seconds_of,
-    timed_points,
-    upstreams_objection,
-)
+from onorbit.ros.stamps import as_stamp, seconds_of
+from onorbit.ros.trajectory_messages import has_efforts, named_rows, rows_by_name, timed_points, upstreams_objection
 
 Content = Mapping[str, Any]
 Status = Literal["succeeded", "aborted", "canceled", "preempted"]
@@ -39,8 +32,8 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Setting:
-    """What a goal acts in."""
+class GoalSetting:
+    """The simulation and the controller that a goal is sent to."""
 
     context: DeviceContext
     controller: JointController
@@ -55,7 +48,7 @@ class Goal:
     leaf: ClassVar[str]  # its name below the controller's
     command: tuple[str, Any]  # the leaf of the topic, and the message or its content, that ask for the same
 
-    def __init__(self, setting: Setting, message: Any) -> None:
+    def __init__(self, setting: GoalSetting, message: Any) -> None:
         self._context, self._controller = setting.context, setting.controller
         self._controls: JointControllers = setting.context.kept[JointControllers]
         self._controls.require_active(setting.controller.name)
@@ -79,7 +72,7 @@ class Goal:
     def result(self, outcome: Outcome) -> Content:
         return self.feedback()
 
-    def _start(self, setting: Setting, message: Any) -> list[int]:
+    def _start(self, setting: GoalSetting, message: Any) -> list[int]:
         raise NotImplementedError
 
     def _judge(self) -> Outcome | None:
@@ -97,7 +90,7 @@ class TrajectoryGoal(Goal):
 
     action, leaf = "control_msgs/action/FollowJointTrajectory", "follow_joint_trajectory"
 
-    def _start(self, setting: Setting, message: Any) -> list[int]:
+    def _start(self, setting: GoalSetting, message: Any) -> list[int]:
         trajectory, context, self._all = message.trajectory, self._context, list(self._controller.rows)
         row_of, self.command = rows_by_name(context, self._all), ("joint_trajectory", trajectory)
         if hasattr(message, "multi_dof_trajectory") and len(message.multi_dof_trajectory.points):
@@ -167,7 +160,7 @@ class TrajectoryGoal(Goal):
                 desired[0, column] = self._last[row]
         return desired, actual
 
-    def _read_tolerances(self, message: Any, row_of: Mapping[str, int], setting: Setting) -> None:
+    def _read_tolerances(self, message: Any, row_of: Mapping[str, int], setting: GoalSetting) -> None:
         """As upstream, one that cannot be used leaves the controller's own in force, all of them."""
         keys = self._controller.keys.constraints or ConstraintKeys()
         own = [keys.joints.get(name, JointConstraintKeys()) for name in self._controller.keys.joint_names]
@@ -201,7 +194,7 @@ class GripperGoal(Goal):
         """Return the position, and the most effort or else 0."""
         return message.command.position, message.command.max_effort
 
-    def _start(self, setting: Setting, message: Any) -> list[int]:
+    def _start(self, setting: GoalSetting, message: Any) -> list[int]:
         self._keys, [row] = self._controller.keys.gripper or GripperActionKeys(), self._controller.rows
         self._position, effort = self._wanted(message)
         if not abs(effort) <= MAX_COMMAND:

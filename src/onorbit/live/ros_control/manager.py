@@ -33,7 +33,7 @@ class _InterfaceError(InputError):
 
 
 class ControllerManager:
-    """One does for all namespaces, so names are absolute. What cannot be done raises InputError.
+    """One serves all namespaces, so names are absolute. What cannot be done raises InputError.
 
     A controller that onorbit has started by itself can be loaded, configured and activated once more, so that a
     spawner works whether or not it was needed.

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from onorbit.base.errors import InputError
+from onorbit.live.peer_warnings import PeerWarnings
 from onorbit.live.ros_control.goals import Content
-from onorbit.live.troubles import Troubles
 from onorbit.live.wire import Respond, RosWire
 
 _MAX_NAMES = 200  # in one request; further ones get no answer
@@ -22,9 +22,9 @@ class ManagerParameters:
         node: str,
         read: Callable[[], Mapping[str, bool | int | str]],
         give: Callable[[str, str, list[str]], None],
-        troubles: Troubles,
+        peer_warnings: PeerWarnings,
     ) -> None:
-        self._node, self._read, self._give, self._troubles = node, read, give, troubles
+        self._node, self._read, self._give, self._peer_warnings = node, read, give, peer_warnings
         works: dict[str, Callable[[Any], Content]] = {
             "list_parameters": self._list,
             "get_parameters": lambda asked: {"values": self._values(asked)},
@@ -52,7 +52,7 @@ class ManagerParameters:
     def _set(self, parameter: Any) -> Content:
         (controller, _, key), value = parameter.name.partition("."), parameter.value
         if key not in ("type", "params_file"):
-            self._troubles.add(f"{self._node}: ignored a parameter", parameter.name)
+            self._peer_warnings.add(f"{self._node}: ignored a parameter", parameter.name)
             return {"successful": True}
         try:
             self._give(controller, key, [value.string_value] if value.string_value else list(value.string_array_value))

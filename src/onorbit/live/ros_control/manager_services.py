@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from onorbit.base.errors import InputError
+from onorbit.live.peer_warnings import PeerWarnings
 from onorbit.live.ros_control.goals import Content
 from onorbit.live.ros_control.manager import ControllerManager
 from onorbit.live.ros_control.manager_parameters import ManagerParameters
-from onorbit.live.troubles import Troubles
 from onorbit.live.wire import Respond, RosWire
 from onorbit.parts.servos.hardware import HardwareComponent
 from onorbit.parts.servos.joint_controllers import JointController
@@ -44,9 +44,14 @@ _FURTHER_ROS2_TYPES = (
 
 class ManagerServices:
     def __init__(
-        self, wire: RosWire, manager: ControllerManager, namespace: str, rate: float, troubles: Troubles
+        self, wire: RosWire, manager: ControllerManager, namespace: str, rate: float, peer_warnings: PeerWarnings
     ) -> None:
-        self._manager, self._namespace, self._troubles, self._is_ros1 = manager, namespace, troubles, wire.is_ros1
+        self._manager, self._namespace, self._peer_warnings, self._is_ros1 = (
+            manager,
+            namespace,
+            peer_warnings,
+            wire.is_ros1,
+        )
         self._rate, self._node = min(round(rate), 2**16 - 1), manager.node(namespace)
         self._types = _ROS1_TYPES if wire.is_ros1 else _ROS2_TYPES
         works: dict[str, Callable[[Any], Content | None]] = {
@@ -70,13 +75,13 @@ class ManagerServices:
                 is_needed = name not in _OPTIONAL
                 wire.serve(f"{self._node}/{name}", kind, partial(self._answer, name, work), self._node, is_needed)
         if not wire.is_ros1:
-            ManagerParameters(wire, self._node, self._parameters, self._give, troubles)
+            ManagerParameters(wire, self._node, self._parameters, self._give, peer_warnings)
 
     def _answer(self, service: str, work: Callable[[Any], Content | None], request: Any, respond: Respond) -> None:
         try:
             content = work(request) or {"ok": True}
         except InputError as problem:
-            self._troubles.add(f"{self._node}/{service}: refused a call", str(problem))
+            self._peer_warnings.add(f"{self._node}/{service}: refused a call", str(problem))
             content = {"ok": False, "message": str(problem)}
         respond(content)
 
@@ -95,7 +100,7 @@ class ManagerServices:
         knows_none = not self._is_ros1 and any(names and loaded.isdisjoint(names) for names in (starts, stops))
         problems = self._manager.switch(starts, stops, request.strictness == _STRICT or knows_none)
         for problem in problems:
-            self._troubles.add(f"{self._node}/switch_controller: passed over a controller", str(problem))
+            self._peer_warnings.add(f"{self._node}/switch_controller: passed over a controller", str(problem))
         return {"ok": True, "message": "\n".join(map(str, problems)) or "Successfully switched controllers!"}
 
     def _reload(self, request: Any) -> None:
@@ -111,7 +116,7 @@ class ManagerServices:
         if request.name not in (part.block.name for part in self._manager.components(self._namespace)):
             raise InputError(f"there is no hardware named {request.name[:80]}")
         if not (is_ok := request.target_state.id == _ACTIVE["id"] or request.target_state.label == _ACTIVE["label"]):
-            self._troubles.add(f"{self._node}: hardware is always active", request.name)
+            self._peer_warnings.add(f"{self._node}: hardware is always active", request.name)
         return {"ok": is_ok, "state": _ACTIVE}
 
     def _parameters(self) -> dict[str, bool | int | str]:

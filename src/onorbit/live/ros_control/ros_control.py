@@ -4,21 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from onorbit.live.inlets import Inlets
+from onorbit.live.peer_warnings import PeerWarnings
 from onorbit.live.ros_control.action_servers import ActionlibServer, ActionServer, Ros2ActionServer
-from onorbit.live.ros_control.goals import INVALID_GOAL, Goal, Outcome, Setting, goal_class
+from onorbit.live.ros_control.goals import INVALID_GOAL, Goal, GoalSetting, Outcome, goal_class
 from onorbit.live.ros_control.manager import ControllerManager, Requested
 from onorbit.live.ros_control.manager_services import ManagerServices
-from onorbit.live.settings import LiveTopics
-from onorbit.live.troubles import Troubles
+from onorbit.live.settings import LivePlan
+from onorbit.live.subscriptions import Subscriptions
 from onorbit.live.wire import RosWire
 from onorbit.parts.servos.joint_controllers import JointController
 from onorbit.ros.topics.controller_topics import joint_controllers
 
 
 @dataclass
-class Lasting:
-    """What outlasts a reset."""
+class KeptOverResets:
+    """What clients have asked of the managers, and the action servers with their past goals."""
 
     requested: Requested = field(default_factory=Requested)
     servers: dict[tuple[str, type[Goal]], ActionServer] = field(default_factory=dict)
@@ -29,22 +29,22 @@ class RosControl:
 
     def __init__(
         self,
-        plan: LiveTopics,
+        plan: LivePlan,
         wire: RosWire,
-        lasting: Lasting,
-        inlets: Inlets,
-        troubles: Troubles,
+        kept: KeptOverResets,
+        subscriptions: Subscriptions,
+        peer_warnings: PeerWarnings,
         add_topics: Callable[[str], None],
     ) -> None:
-        self._context, self._wire, self._lasting = plan.sim._parts, wire, lasting
-        self._inlets, self._troubles, self._add_topics = inlets, troubles, add_topics
+        self._context, self._wire, self._kept = plan.sim._parts, wire, kept
+        self._subscriptions, self._peer_warnings, self._add_topics = subscriptions, peer_warnings, add_topics
         self._servers: dict[str, ActionServer] = {}  # by controller
         for controller in joint_controllers(self._context):
             self._serve(controller)
-        manager = ControllerManager(self._context, lasting.requested, self._define, self._stop)
+        manager = ControllerManager(self._context, kept.requested, self._define, self._stop)
         manager.start()
         for namespace in manager.namespaces:
-            ManagerServices(wire, manager, namespace, 1 / (plan.frame * plan.sim.step), troubles)
+            ManagerServices(wire, manager, namespace, 1 / (plan.frame * plan.sim.step), peer_warnings)
 
     @property
     def has_goals(self) -> bool:
@@ -66,19 +66,19 @@ class RosControl:
         if kind := goal_class(controller, self._wire.is_ros1):
             name = self._remapped(f"{controller.name}/{kind.leaf}")
             made = (ActionlibServer if self._wire.is_ros1 else Ros2ActionServer)(self._wire, name, kind)
-            server = self._servers[controller.name] = self._lasting.servers.setdefault((name, kind), made)
-            setting = Setting(self._context, controller, self._wire.is_ros1, partial(self._warn, name))
+            server = self._servers[controller.name] = self._kept.servers.setdefault((name, kind), made)
+            setting = GoalSetting(self._context, controller, self._wire.is_ros1, partial(self._warn, name))
             server.attach(setting, partial(self._record, controller.name))
 
     def _remapped(self, name: str) -> str:
         return str(self._context.keys.ros.remap.get(name, name))
 
     def _warn(self, action: str, what: str, detail: str) -> None:
-        self._troubles.add(f"{action}: {what}", detail)
+        self._peer_warnings.add(f"{action}: {what}", detail)
 
     def _record(self, controller: str, goal: Goal) -> None:
         leaf, message = goal.command
-        self._inlets.record(self._remapped(f"{controller}/{leaf}"), message)
+        self._subscriptions.record(self._remapped(f"{controller}/{leaf}"), message)
 
     def _define(self, controller: JointController) -> None:
         self._add_topics(controller.name)

@@ -31,7 +31,7 @@ from onorbit.live.transports.transport import (
     unheard_type,
 )
 from onorbit.ros.messages import as_cdr
-from onorbit.ros.topic import NANOSECONDS
+from onorbit.ros.stamps import NANOSECONDS
 
 # Fast DDS 3, which has vendor number 1.15, describes its types in a way that Cyclone takes for a mismatch.
 _SETTINGS = """\

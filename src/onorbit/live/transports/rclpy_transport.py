@@ -35,7 +35,7 @@ from onorbit.live.transports.transport import (
     environment,
     unheard_type,
 )
-from onorbit.ros.topic import NANOSECONDS
+from onorbit.ros.stamps import NANOSECONDS
 
 _KILTED = 9  # rclpy's version, from which on ROS 2 has Fast DDS 3
 

@@ -11,7 +11,7 @@ from PIL import Image
 from onorbit.base.replacing import replacing
 from onorbit.results.pictures import IMAGE, records_of
 from onorbit.results.topic_data import TopicData
-from onorbit.ros.topic import nanoseconds
+from onorbit.ros.stamps import nanoseconds
 
 _PLY_TYPES = {"<f4": "float", "<u2": "ushort"}
 

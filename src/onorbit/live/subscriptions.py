@@ -7,8 +7,8 @@ from rosbags.serde import SerdeError
 from rosbags.typesys.store import Typestore
 
 from onorbit.base.errors import SimulationError
+from onorbit.live.peer_warnings import PeerWarnings
 from onorbit.live.transports.transport import Message
-from onorbit.live.troubles import Troubles
 from onorbit.parts.topics import Subscription
 from onorbit.results.recorder import Recorder
 from onorbit.ros.messages import as_cdr, build_message
@@ -17,7 +17,7 @@ from onorbit.simulation import Simulation
 MAX_COMMAND_BYTES = 4 * 2**20
 
 
-def decode(store: Typestore, message: Message, type_name: str, troubles: Troubles) -> Any:
+def decode(store: Typestore, message: Message, type_name: str, peer_warnings: PeerWarnings) -> Any:
     """Return None, having reported it, for a message that cannot be read."""
     if len(message.cdr) > MAX_COMMAND_BYTES:
         detail = f"its {len(message.cdr):,} bytes are more than {MAX_COMMAND_BYTES:,}"
@@ -26,20 +26,20 @@ def decode(store: Typestore, message: Message, type_name: str, troubles: Trouble
             return store.deserialize_cdr(message.cdr, type_name)
         except SerdeError:
             detail = f"it is not a {type_name}"
-    troubles.add(f"{message.topic}: dropped a malformed message", detail)
+    peer_warnings.add(f"{message.topic}: dropped a malformed message", detail)
     return None
 
 
-class Inlets:
+class Subscriptions:
     def __init__(
         self,
         sim: Simulation,
         store: Typestore,
         table: Mapping[str, Subscription],
         recorder: Recorder,
-        troubles: Troubles,
+        peer_warnings: PeerWarnings,
     ) -> None:
-        self._sim, self._store, self._recorder, self._troubles = sim, store, recorder, troubles
+        self._sim, self._store, self._recorder, self._peer_warnings = sim, store, recorder, peer_warnings
         self._table, self._recorded = dict(table), table
         self.has_applied = False
 
@@ -53,12 +53,12 @@ class Inlets:
             # Serialised anew, so that the recording holds no sender's padding or byte order.
             self._recorder.add_command(topic, self._sim.time, as_cdr(self._store, row.type, command))
         else:
-            self._troubles.add(f"{topic}: did not record a command", "the topic came after the recording began")
+            self._peer_warnings.add(f"{topic}: did not record a command", "the topic came after the recording began")
 
     def apply(self, message: Message) -> None:
         if (row := self._table.get(message.topic)) is None:  # a model was edited before a reset
             return
-        if (command := decode(self._store, message, message.type or row.type, self._troubles)) is None:
+        if (command := decode(self._store, message, message.type or row.type, self._peer_warnings)) is None:
             return
         if row.stand_in and message.type == row.stand_in.type:
             command = build_message(self._store, row.type, row.stand_in.content(command))
@@ -68,4 +68,4 @@ class Inlets:
         except SimulationError:
             raise
         except (ValueError, ArithmeticError, LookupError, TypeError) as problem:  # InputError is a ValueError
-            self._troubles.add(f"{row.name}: dropped a command", str(problem))
+            self._peer_warnings.add(f"{row.name}: dropped a command", str(problem))

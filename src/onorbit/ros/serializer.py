@@ -8,29 +8,17 @@ from rosbags.typesys.store import Typestore
 
 from onorbit.parts.topics import Topic
 from onorbit.ros.layout import Layout
-from onorbit.ros.messages import CONTROLLER_STATE, TRAJECTORY_STATE, build_message
-
-NANOSECONDS = 1_000_000_000  # in a second
-LAST_STAMP = 2**31 - 1  # s: what a ROS time can hold
-
-
-def nanoseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
-    return np.rint(seconds * NANOSECONDS).astype(np.int64)
-
-
-def as_stamp(seconds: float) -> dict[str, int]:
-    """Return the content of a Time or Duration, or of the nearest that one can hold."""
-    seconds = min(max(seconds, -LAST_STAMP), LAST_STAMP)
-    return dict(zip(("sec", "nanosec"), divmod(round(seconds * NANOSECONDS), NANOSECONDS), strict=True))
+from onorbit.ros.messages import CONTROLLER_STATE, TRAJECTORY_STATE, as_cdr
+from onorbit.ros.stamps import NANOSECONDS, nanoseconds
 
 
 class Serializer:
     """Turns samples into a topic's CDR messages. Every stamp is the simulated time."""
 
     def __init__(self, store: Typestore, topic: Topic) -> None:
-        example = store.serialize_cdr(build_message(store, topic.type, topic.constants), topic.type, little_endian=True)
+        example = as_cdr(store, topic.type, topic.constants)
         self._values = topic.values
-        self._layout = Layout(store, topic.type, bytes(example))
+        self._layout = Layout(store, topic.type, example)
         # These come with the fields of every distribution.
         self._has_spare_values = topic.type in (CONTROLLER_STATE, TRAJECTORY_STATE)
         self.message_size = self._layout.size

@@ -9,7 +9,7 @@ from onorbit.simulation import Simulation
 _MAX_DETAIL = 300  # characters, which may be a peer's
 
 
-class Troubles:
+class PeerWarnings:
     def __init__(self, sim: Simulation) -> None:
         self._sim = sim
         self._counts: Counter[str] = Counter()
