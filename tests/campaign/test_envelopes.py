@@ -6,7 +6,7 @@ from scenes import write_scenario
 
 import onorbit
 from onorbit.campaign.reporting.maps import _best_pairs
-from onorbit.campaign.reporting.sensitivities import Cause, Effect
+from onorbit.campaign.reporting.sensitivities import Factor, Response
 
 POSITION, VELOCITY = "models.craft1.position", "models.craft1.velocity"
 
@@ -70,6 +70,6 @@ def test_an_unknown_axis_is_refused_before_anything_runs(tmp_path):
 
 def test_the_pair_that_matters_only_together_is_found():
     values = np.random.default_rng(0).uniform(-1, 1, (10, 200))
-    inputs = [Cause(str(index), row) for index, row in enumerate(values)]
-    best = next(_best_pairs(inputs, Effect("", 1.0 * (values[3] * values[7] > 0))))
+    inputs = [Factor(str(index), row) for index, row in enumerate(values)]
+    best = next(_best_pairs(inputs, Response("", 1.0 * (values[3] * values[7] > 0))))
     assert {cause.name for cause in best} == {"3", "7"}

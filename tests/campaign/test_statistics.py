@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from onorbit.campaign.reporting.sensitivities import Cause, Effect, ranked
+from onorbit.campaign.reporting.sensitivities import Factor, Response, ranked
 from onorbit.campaign.reporting.statistics import envelope, sensitivity, success_interval
 
 
@@ -14,8 +14,8 @@ def test_the_interval_is_the_exact_binomial_one(successes):
 def test_inputs_are_ranked_even_where_their_effect_is_symmetric():
     random = np.random.default_rng(1)
     even, steady, idle = random.uniform(-1, 1, (3, 4000))
-    causes = [Cause("idle", idle), Cause("steady", steady), Cause("even", even)]
-    found = ranked(Effect("", 4 * np.abs(even) - steady), causes, is_drawn=True)
+    causes = [Factor("idle", idle), Factor("steady", steady), Factor("even", even)]
+    found = ranked(Response("", 4 * np.abs(even) - steady), causes, is_drawn=True)
     assert [cause.name for cause, _ in found] == ["even", "steady"]
     assert [one.share for _, one in found] == pytest.approx([0.8, 0.2], abs=0.07)  # the terms' variances
     assert found[1][1].correlation < 0
@@ -23,8 +23,8 @@ def test_inputs_are_ranked_even_where_their_effect_is_symmetric():
 
 def test_noise_is_seldom_blamed_on_an_input():
     random = np.random.default_rng(2)
-    causes = [Cause("", values) for values in random.normal(size=(5, 100))]
-    assert sum(bool(ranked(Effect("", noise), causes, True)) for noise in random.normal(size=(100, 100))) <= 10
+    causes = [Factor("", values) for values in random.normal(size=(5, 100))]
+    assert sum(bool(ranked(Response("", noise), causes, True)) for noise in random.normal(size=(100, 100))) <= 10
 
 
 def test_groups_are_compared_as_scipy_does():

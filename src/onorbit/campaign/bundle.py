@@ -31,7 +31,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class Bundle:
-    """All paths are the driver's."""
+    """Describes the files and the surroundings that the runs need. All its paths are those on the driver."""
 
     scenario: str
     working_folder: str

@@ -6,8 +6,8 @@ from io import FileIO
 from pathlib import Path
 
 from onorbit.base.errors import InputError, Location, SimulationError
+from onorbit.campaign.checksums import dump_with_checksum, load_checked
 from onorbit.campaign.jobs import Row
-from onorbit.campaign.sealed import seal, unseal
 from onorbit.results.run_folder import try_lock
 
 JOURNAL = "journal.jsonl"
@@ -28,7 +28,7 @@ class Journal:
 
     def add(self, run: int, row: Row) -> None:
         row = {"run": run} | row
-        line = memoryview(seal(row) + b"\n")
+        line = memoryview(dump_with_checksum(row) + b"\n")
         try:
             while line:
                 line = line[self._file.write(line) :]
@@ -52,6 +52,6 @@ def read_rows(folder: Path) -> tuple[dict[int, Row], int]:
         for line in file:
             if line.endswith(b"\n"):
                 length += len(line)
-                if row := unseal(line):
+                if row := load_checked(line):
                     rows[row["run"]] = row
     return rows, length

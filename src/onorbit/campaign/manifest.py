@@ -12,7 +12,7 @@ from onorbit.base.replacing import replacing
 from onorbit.base.text_files import MEGABYTE, read_bytes
 from onorbit.base.versions import installed_versions
 from onorbit.campaign.bundle import Bundle
-from onorbit.campaign.sealed import seal, unseal
+from onorbit.campaign.checksums import dump_with_checksum, load_checked
 
 FORMAT = 1
 MANIFEST = "sweep.json"
@@ -62,14 +62,14 @@ class Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     with replacing(folder / MANIFEST) as temporary:
-        temporary.write_bytes(seal(asdict(manifest), indent=1))
+        temporary.write_bytes(dump_with_checksum(asdict(manifest), indent=1))
 
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not os.path.isfile(path):
         raise InputError(f"holds no {MANIFEST}", Location(folder), "Give a folder that `onorbit sweep` wrote.")
-    if (data := unseal(read_bytes(path, 200 * MEGABYTE))) is None:
+    if (data := load_checked(read_bytes(path, 200 * MEGABYTE))) is None:
         mend = "Put it back as `onorbit sweep` wrote it, or start the sweep again in another folder."
         raise InputError("is damaged, or has been edited", Location(path), mend)
     if data["format"] != FORMAT:

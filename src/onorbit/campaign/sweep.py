@@ -21,7 +21,7 @@ from onorbit.campaign.folder import FILES, TABLE, begin_or_resume, claim
 from onorbit.campaign.journal import Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest
 from onorbit.campaign.planning.plan import SweepPlan
-from onorbit.campaign.survey import survey
+from onorbit.campaign.preflight import preflight
 from onorbit.results.run_folder import REPORT
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ def _prepare(
         checked_keys(document)
         return begun, replace(manifest, definition=document.data), {}
     document = adjusted(read_definition(source), runs, overrides)
-    nominal, bundle, contents = survey(document, checked_keys(document))
+    nominal, bundle, contents = preflight(document, checked_keys(document))
     scenario = Path(bundle.scenario)
     name = next(filter(None, (_own_name(document.path), _own_name(scenario), scenario.parent.name)), "sweep")
     keys, origins = document.data, origins_of(document)

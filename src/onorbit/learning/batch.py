@@ -1,4 +1,4 @@
-"""Runs a task in any number of simulations. Both kinds of environment are faces of this."""
+"""Runs a task in any number of simulations. The single and the vector environment both wrap this."""
 
 import math
 import warnings
@@ -14,11 +14,11 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.learning.keys import at, check
-from onorbit.learning.lane import Lane
 from onorbit.learning.pool import Pool
 from onorbit.learning.readings import Reading
 from onorbit.learning.rendering import camera_name
-from onorbit.learning.spaces import Layout
+from onorbit.learning.spaces import ObservationLayout
+from onorbit.learning.sub_env import SubEnv
 from onorbit.learning.task import Step, Task
 from onorbit.simulation import Simulation, load
 
@@ -41,8 +41,8 @@ class Batch:
         first = load(keys.scenario, keys.overrides)
         self._camera = camera_name(first, keys.camera, render_mode)
         self.sims = (first, *(first.copy() for _ in range(count - 1)))
-        self._lanes = [self._new_lane(sim) for sim in self.sims]
-        self.action_names, self.period = tuple(self._lanes[0].actions.names), self._lanes[0].period
+        self._sub_envs = [self._new_sub_env(sim) for sim in self.sims]
+        self.action_names, self.period = tuple(self._sub_envs[0].actions.names), self._sub_envs[0].period
         self.action_space = spaces.Box(-1.0, 1.0, (len(self.action_names),), np.float32)
         if not math.isclose(self.period * keys.rate, 1, rel_tol=1e-6):
             text = f"the policy acts at {1 / self.period:.6g} Hz, as near to {keys.rate:g} as whole steps come"
@@ -51,41 +51,41 @@ class Batch:
         self._actions = np.zeros((count, len(self.action_names)))
         self._steps, self._most_steps = np.zeros(count, np.int64), np.zeros(count)
         self._has_mission = np.zeros(count, bool)
-        self._switch_columns = list(self._lanes[0].actions.switches)
+        self._switch_columns = list(self._sub_envs[0].actions.switches)
         self._is_on = np.zeros((count, len(self._switch_columns)), bool)
         self._readings = {
-            name: Reading(given, at(kind, name), self._lanes[0].context, count)
+            name: Reading(given, at(kind, name), self._sub_envs[0].context, count)
             for kind in ("observations", "privileged")
             for name, given in getattr(keys, kind).items()
         }
-        for index, lane in enumerate(self._lanes):
-            lane.connect(index, self._actions[index], self._readings.values())
-        self.layout = Layout(self._observations(), keys.flat)
+        for index, sub_env in enumerate(self._sub_envs):
+            sub_env.connect(index, self._actions[index], self._readings.values())
+        self.layout = ObservationLayout(self._observations(), keys.flat)
         self._pool = Pool(count, threads)
 
     def reset(self, index: int, random: np.random.Generator) -> None:
         if self._task.draw_overrides:
             self._load_again(index, self._task.draw_overrides(random))
-        lane = self._lanes[index]
-        lane.restart(random)
+        sub_env = self._sub_envs[index]
+        sub_env.restart(random)
         self._steps[index], self._is_on[index] = 0, False
-        self._most_steps[index], self._has_mission[index] = lane.most_steps, lane.referee.has_mission
+        self._most_steps[index], self._has_mission[index] = sub_env.most_steps, sub_env.referee.has_mission
         if self._task.randomize:
-            self._task.randomize(lane.sim, random)
-            self._is_on[index] = [switch.is_on() for switch in lane.actions.switches.values()]
-        lane.measure()
-        lane.read_slow_outputs()
+            self._task.randomize(sub_env.sim, random)
+            self._is_on[index] = [switch.is_on() for switch in sub_env.actions.switches.values()]
+        sub_env.measure()
+        sub_env.read_slow_outputs()
 
     def observe(self) -> Any:
         return self.layout.observe(self._observations())
 
     def step(self, actions: Array, rests: Flags) -> Outcome:
-        """Those that rest stay as they are, and get no reward and no end."""
+        """Environments that are marked in `rests` have just been reset. They take no step, and get no reward."""
         np.clip(actions, -1.0, 1.0, out=self._actions)
         moves = ~rests
         if self._switch_columns:
             self._work_switches(moves)
-        watched = self._pool.step(self._lanes, rests.tolist())
+        watched = self._pool.step(self._sub_envs, rests.tolist())
         self._steps += moves
 
         readings, count = {name: reading.batch() for name, reading in self._readings.items()}, len(rests)
@@ -105,8 +105,8 @@ class Batch:
     def close(self) -> None:
         self._pool.close()
 
-    def _new_lane(self, sim: Simulation) -> Lane:
-        return Lane(sim, self._keys, task_has_goal=self._task.succeeded is not None)
+    def _new_sub_env(self, sim: Simulation) -> SubEnv:
+        return SubEnv(sim, self._keys, task_has_goal=self._task.succeeded is not None)
 
     def _observations(self) -> dict[str, Any]:
         return {name: self._readings[name].batch() for name in self._keys.observations}
@@ -116,21 +116,21 @@ class Batch:
         changes = ((self._actions[:, self._switch_columns] > 0) != self._is_on) & moves[:, None]
         self._is_on ^= changes
         for index, which in np.argwhere(changes).tolist():
-            self._lanes[index].actions.switches[self._switch_columns[which]].set(self._is_on[index, which])
+            self._sub_envs[index].actions.switches[self._switch_columns[which]].set(self._is_on[index, which])
 
     def _note_stops(self, step: Step, watched: list[int]) -> dict[int, str]:
         """Return why each simulation that can go no further has stopped. One that diverged has failed."""
         reasons = {}
         for index in watched:
-            lane = self._lanes[index]
-            if reason := lane.failure or lane.sim.stop_reason:
+            sub_env = self._sub_envs[index]
+            if reason := sub_env.failure or sub_env.sim.stop_reason:
                 reasons[index] = str(reason)
-                step.failed[index], step.time[index] = lane.failure is not None, lane.sim.time
+                step.failed[index], step.time[index] = sub_env.failure is not None, sub_env.sim.time
         return reasons
 
     def _judge(self, step: Step, moves: Flags, is_late: Flags) -> None:
         for index in (moves & self._has_mission & ~step.failed).nonzero()[0].tolist():
-            ruling = self._lanes[index].referee.rule(is_late[index])
+            ruling = self._sub_envs[index].referee.rule(is_late[index])
             step.phases_completed[index], step.succeeded[index], step.failed[index] = ruling
         step.failed = (step.failed | self._ask("failed", step, bool)) & moves
         step.succeeded = (step.succeeded | self._ask("succeeded", step, bool)) & moves & ~step.failed
@@ -155,9 +155,9 @@ class Batch:
     def _load_again(self, index: int, drawn: Mapping[str, Any]) -> None:
         if not isinstance(drawn, Mapping):
             raise InputError(f"gave a {type(drawn).__name__}", at("draw_overrides"), "Return a dict of scenario keys.")
-        lane = self._new_lane(load(self._keys.scenario, {**self._keys.overrides, **drawn}))
-        if tuple(lane.actions.names) != self.action_names or not math.isclose(lane.period, self.period):
+        sub_env = self._new_sub_env(load(self._keys.scenario, {**self._keys.overrides, **drawn}))
+        if tuple(sub_env.actions.names) != self.action_names or not math.isclose(sub_env.period, self.period):
             raise InputError("changes the actions or their rate", at("draw_overrides"), "Keep those as they are.")
-        lane.connect(index, self._actions[index], self._readings.values())
-        self._lanes[index] = lane
-        self.sims = tuple(each.sim for each in self._lanes)
+        sub_env.connect(index, self._actions[index], self._readings.values())
+        self._sub_envs[index] = sub_env
+        self.sims = tuple(each.sim for each in self._sub_envs)

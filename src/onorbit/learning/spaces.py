@@ -13,7 +13,7 @@ from onorbit.learning.keys import at
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-class Layout:
+class ObservationLayout:
     def __init__(self, first: Mapping[str, Any], is_flat: bool) -> None:
         """`first` has a batch of each observation."""
         self._is_flat = is_flat

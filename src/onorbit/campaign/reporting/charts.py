@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onorbit.base.arrays import Array
-from onorbit.campaign.reporting.sensitivities import Cause, Effect
+from onorbit.campaign.reporting.sensitivities import Factor, Response
 from onorbit.results.report.markup import number_text
 from onorbit.results.report.plots import LARGEST, Axis, Plot, Series, time_axis
 from onorbit.results.report.sections import COLORS, NAVY
@@ -27,34 +27,36 @@ def envelope_plot(times: Array, bands: Array, unit: str, bounds: Sequence[float]
     return Plot(time_axis((times[0], times[-1])), Axis(unit=unit), series, limits=bounds)
 
 
-def scatter_plot(cause: Cause, effect: Effect, runs: Array, success: NDArray[np.bool_]) -> Plot:
-    up = Axis(effect.title, effect.unit, is_named=False, levels=("no", "yes") if effect.is_yes_or_no else None)
-    return Plot(_axis(cause), up, list(_points(cause.values, effect.values, runs, success)), limits=effect.bounds)
+def scatter_plot(factor: Factor, response: Response, runs: Array, success: NDArray[np.bool_]) -> Plot:
+    up = Axis(response.title, response.unit, is_named=False, levels=("no", "yes") if response.is_yes_or_no else None)
+    return Plot(_axis(factor), up, list(_points(factor.values, response.values, runs, success)), limits=response.bounds)
 
 
-def map_plot(across: Cause, up: Cause, runs: Array, success: NDArray[np.bool_], shades: Effect | None = None) -> Plot:
+def map_plot(
+    across: Factor, up: Factor, runs: Array, success: NDArray[np.bool_], shades: Response | None = None
+) -> Plot:
     """Each run at its two values. With `shades`, its colour is that output's value."""
     return Plot(_axis(across), _axis(up), list(_points(across.values, up.values, runs, success, shades)))
 
 
-def shades_html(shades: Effect) -> str:
+def shades_html(shades: Response) -> str:
     """The key to a map's colours."""
     low, high = (escape(f"{number_text(value)} {shades.unit}") for value in _span_of(shades))
     bar = f'<i style="background:linear-gradient(90deg,{",".join(SHADES)})"></i>'
     return f'<div class="legend shades">{low}{bar}{high}</div>'
 
 
-def _axis(cause: Cause) -> Axis:
-    return Axis(cause.name, cause.unit, is_named=False, levels=cause.levels)
+def _axis(factor: Factor) -> Axis:
+    return Axis(factor.name, factor.unit, is_named=False, levels=factor.levels)
 
 
-def _span_of(shades: Effect) -> tuple[float, float]:
+def _span_of(shades: Response) -> tuple[float, float]:
     known = shades.values[np.abs(shades.values) < LARGEST]
     return (known.min(), known.max()) if known.size else (0.0, 0.0)
 
 
 def _points(
-    x: Array, y: Array, runs: Array, success: NDArray[np.bool_], shades: Effect | None = None
+    x: Array, y: Array, runs: Array, success: NDArray[np.bool_], shades: Response | None = None
 ) -> Iterator[Series]:
     known = (np.abs(x) < LARGEST) & (np.abs(y) < LARGEST) & (np.abs(shades.values) < LARGEST if shades else True)
     for succeeded in (True, False):

@@ -17,7 +17,7 @@ _OPEN_RUNS = 3
 
 
 def failures_html(plan: SweepPlan, table: pa.Table, units: Mapping[str, str]) -> str:
-    """It is empty if every run succeeded."""
+    """Return "" if every run succeeded."""
     rows = [
         row for row in table.select(["run", "status", "success", "reason", "seed"]).to_pylist() if not row["success"]
     ]

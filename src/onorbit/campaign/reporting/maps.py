@@ -15,7 +15,7 @@ from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.reporting.charts import MAX_POINTS, map_plot, scatter_plot, shades_html
 from onorbit.campaign.reporting.columns import numbers
 from onorbit.campaign.reporting.outcomes import mark_of
-from onorbit.campaign.reporting.sensitivities import Cause, Effect, causes, effects
+from onorbit.campaign.reporting.sensitivities import Factor, Response, factors, responses
 from onorbit.campaign.reporting.statistics import MIN_RUNS, predictability, sensitivity
 from onorbit.campaign.reporting.table import build_table
 from onorbit.results.report.markup import Cell, Table, figure_html, table_html
@@ -30,7 +30,7 @@ def check_axes(plan: SweepPlan) -> None:
     """Refuse a name under `envelopes` that the report would not know."""
     blank = build_table(plan, {0: {"run": 0}})
     no_units = dict.fromkeys(plan.places, "")
-    known = [cause.name for cause in causes(plan, blank, no_units)] + [metric.name for metric in plan.keys.metrics]
+    known = [factor.name for factor in factors(plan, blank, no_units)] + [metric.name for metric in plan.keys.metrics]
     known += [requirement["name"] for requirement in plan.scenario.get("requirements") or ()]
     for index, pair in enumerate(plan.keys.envelopes):
         for place, name in enumerate(pair):
@@ -39,7 +39,7 @@ def check_axes(plan: SweepPlan) -> None:
                 raise InputError(cause, plan.document.where(("envelopes", index, place)), list_choices(name, known))
 
 
-def success_maps_html(plan: SweepPlan, table: pa.Table, inputs: Sequence[Cause]) -> str:
+def success_maps_html(plan: SweepPlan, table: pa.Table, inputs: Sequence[Factor]) -> str:
     """It is empty if there is nothing to draw."""
     success = numbers(table, "success").astype(bool)
     caption = "A blue dot is a run that succeeded, and a red cross one that did not."
@@ -48,7 +48,7 @@ def success_maps_html(plan: SweepPlan, table: pa.Table, inputs: Sequence[Cause])
         pairs = [(axes[a], axes[b]) for a, b in plan.keys.envelopes if a in axes and b in axes]
     else:
         varying = [one for one in inputs if one.varies]
-        pairs = list(itertools.islice(_best_pairs(varying, Effect("", 1.0 * success)), MAX_MAPS))
+        pairs = list(itertools.islice(_best_pairs(varying, Response("", 1.0 * success)), MAX_MAPS))
         caption += " These are the pairs of inputs that best tell the two apart."
     if max(success.sum(), (~success).sum()) > MAX_POINTS:
         caption += f" Only the first {MAX_POINTS:,} of each are drawn."
@@ -62,9 +62,9 @@ def success_maps_html(plan: SweepPlan, table: pa.Table, inputs: Sequence[Cause])
     return figures and f'<p>{caption}</p><div class="charts">{figures}</div>'
 
 
-def peak_loads_html(table: pa.Table, inputs: Sequence[Cause]) -> str:
+def peak_loads_html(table: pa.Table, inputs: Sequence[Factor]) -> str:
     """It is empty if no requirement or metric is of a load."""
-    loads = [one for one in effects(table) if f"physical.{one.output}" in table.column_names]
+    loads = [one for one in responses(table) if f"physical.{one.output}" in table.column_names]
     loads = [one for one in loads if np.isfinite(one.values).any()]
     if not loads:
         return ""
@@ -78,7 +78,7 @@ def peak_loads_html(table: pa.Table, inputs: Sequence[Cause]) -> str:
     return f'<p>{caption}</p><div class="charts">{figures}</div>{table_html(Table("By size", header, rows))}'
 
 
-def _load_row(load: Effect, table: pa.Table) -> list[Cell]:
+def _load_row(load: Response, table: pa.Table) -> list[Cell]:
     """A component has a sign, and its largest may be negative."""
     sizes = np.abs(load.values)
     worst, name = int(np.nanargmax(sizes)), load.output.replace(".", ": ", 1)
@@ -86,7 +86,7 @@ def _load_row(load: Effect, table: pa.Table) -> list[Cell]:
     return [name[0].upper() + name[1:], load.unit, *spread, table["run"][worst].as_py(), mark_of(table, load.output)]
 
 
-def _load_figure(load: Effect, inputs: Sequence[Cause], runs: Array, success: Any) -> str:
+def _load_figure(load: Response, inputs: Sequence[Factor], runs: Array, success: Any) -> str:
     for across, up in _best_pairs(inputs, load):
         return figure_html(
             load.title, map_plot(across, up, runs, success, load), _axes_html(across, up) + shades_html(load)
@@ -97,26 +97,26 @@ def _load_figure(load: Effect, inputs: Sequence[Cause], runs: Array, success: An
     return ""
 
 
-def _output_axes(table: pa.Table) -> Iterator[tuple[str, Cause]]:
+def _output_axes(table: pa.Table) -> Iterator[tuple[str, Factor]]:
     """A metric comes after a requirement of its name, and so wins."""
-    for effect in effects(table):
-        if effect.output:
-            name = effect.output.partition(".")[2]
-            yield name, Cause(effect.title.partition(": ")[2], effect.values, unit=effect.unit)
+    for response in responses(table):
+        if response.output:
+            name = response.output.partition(".")[2]
+            yield name, Factor(response.title.partition(": ")[2], response.values, unit=response.unit)
 
 
-def _best_pairs(inputs: Sequence[Cause], effect: Effect) -> Iterator[tuple[Cause, Cause]]:
-    known = effect.values[np.isfinite(effect.values)]
+def _best_pairs(inputs: Sequence[Factor], response: Response) -> Iterator[tuple[Factor, Factor]]:
+    known = response.values[np.isfinite(response.values)]
     if len(known) < MIN_RUNS or np.ptp(known) == 0:
         return
 
-    def share(cause: Cause) -> float:
-        found = sensitivity(cause.values, effect.values, cause.levels is None)
+    def share(factor: Factor) -> float:
+        found = sensitivity(factor.values, response.values, factor.levels is None)
         return round(found.share, 2) if found else 0.0  # so that of two equals the earlier is taken
 
     pairs = itertools.combinations(_distinct(sorted(inputs, key=share, reverse=True)), 2)
-    scores = {pair: predictability([one.values for one in pair], effect.values) for pair in pairs}
-    uses: Counter[Cause] = Counter()
+    scores = {pair: predictability([one.values for one in pair], response.values) for pair in pairs}
+    uses: Counter[Factor] = Counter()
     for pair in sorted(scores, key=lambda pair: -scores[pair]):
         is_worth_it = not uses or scores[pair] > max(scores.values()) / 2
         if is_worth_it and all(uses[one] < MAX_USES for one in pair):
@@ -124,16 +124,16 @@ def _best_pairs(inputs: Sequence[Cause], effect: Effect) -> Iterator[tuple[Cause
             yield pair
 
 
-def _distinct(inputs: Sequence[Cause]) -> list[Cause]:
+def _distinct(inputs: Sequence[Factor]) -> list[Factor]:
     """Leave out any that only repeats an earlier one, as a vector's length may its one large component."""
-    kept: list[Cause] = []
-    for cause in inputs:
+    kept: list[Factor] = []
+    for factor in inputs:
         if len(kept) < MAX_PAIRED and not any(
-            abs(np.corrcoef(cause.values, one.values)[0, 1]) > SAME_FROM for one in kept
+            abs(np.corrcoef(factor.values, one.values)[0, 1]) > SAME_FROM for one in kept
         ):
-            kept.append(cause)
+            kept.append(factor)
     return kept
 
 
-def _axes_html(across: Cause, up: Cause) -> str:
+def _axes_html(across: Factor, up: Factor) -> str:
     return f'<div class="axes"><b>→</b>{escape(across.label)}<b>↑</b>{escape(up.label)}</div>'

@@ -19,7 +19,7 @@ from onorbit.campaign.reporting.columns import history, judged_runs, names_in, n
 from onorbit.campaign.reporting.failures import failures_html, value_text
 from onorbit.campaign.reporting.maps import peak_loads_html, success_maps_html
 from onorbit.campaign.reporting.outcomes import MAX_ROWS, outcome_tables
-from onorbit.campaign.reporting.sensitivities import Cause, causes, effects, ranked
+from onorbit.campaign.reporting.sensitivities import Factor, factors, ranked, responses
 from onorbit.campaign.reporting.statistics import (
     MIN_RUNS,
     Sensitivity,
@@ -32,7 +32,7 @@ from onorbit.campaign.reporting.table import as_text
 from onorbit.campaign.reporting.units import input_units
 from onorbit.results.report.markup import Badge, Table, cards_html, figure_html, legend_html, page_html, table_html
 
-MAX_CHARTS, MAX_CAUSES = 32, 5
+MAX_CHARTS, MAX_FACTORS = 32, 5
 
 _STYLE = """
 .bars td { padding: 2px 6px; } .bars td:first-child { width: 58%; overflow-wrap: anywhere; }
@@ -59,8 +59,8 @@ def report_page(manifest: Manifest, plan: SweepPlan, table: pa.Table) -> str:
             "rates, tables and sensitivities. If they are the hard cases, those figures are too good.</p>"
         )
     outcomes = "".join(map(table_html, outcome_tables(plan, table, units)))
-    swept = list(causes(plan, judged, units))
-    inputs = [cause for cause in swept if cause.varies]
+    swept = list(factors(plan, judged, units))
+    inputs = [factor for factor in swept if factor.varies]
     maps = {
         "Failed runs": failures_html(plan, table, units),
         _success_title(plan): success_maps_html(plan, judged, swept),
@@ -135,18 +135,18 @@ def _curve_title(name: str) -> str:
     return ": position ".join(name.rsplit(".position.", 1))
 
 
-def _sensitivities(plan: SweepPlan, table: pa.Table, candidates: list[Cause]) -> str:
+def _sensitivities(plan: SweepPlan, table: pa.Table, candidates: list[Factor]) -> str:
     if len(table) < MIN_RUNS:
         return f"<p>These need at least {MIN_RUNS} runs.</p>"
     runs, success = numbers(table, "run"), numbers(table, "success").astype(bool)
     figures, unexplained = [], []
-    for effect in itertools.islice(effects(table), MAX_CHARTS):
-        if found := ranked(effect, candidates, plan.is_drawn):
+    for response in itertools.islice(responses(table), MAX_CHARTS):
+        if found := ranked(response, candidates, plan.is_drawn):
             strongest = found[0][0]
-            below = f'<div class="legend">{escape(strongest.label)}</div>' + _bars(found[:MAX_CAUSES])
-            figures.append(figure_html(effect.title, charts.scatter_plot(strongest, effect, runs, success), below))
+            below = f'<div class="legend">{escape(strongest.label)}</div>' + _bars(found[:MAX_FACTORS])
+            figures.append(figure_html(response.title, charts.scatter_plot(strongest, response, runs, success), below))
         else:
-            unexplained.append(effect.title)
+            unexplained.append(response.title)
     caption = (
         "Each output against the input that it depends on most. A red cross is a run that did not succeed. "
         "“Explains” is the share of the variance of the output's ranks that an input accounts for by itself, and ρ is "
@@ -161,11 +161,11 @@ def _success_title(plan: SweepPlan) -> str:
     return "Capture envelope" if has_grippers else "Envelope of success"
 
 
-def _bars(found: list[tuple[Cause, Sensitivity]]) -> str:
+def _bars(found: list[tuple[Factor, Sensitivity]]) -> str:
     rows = '<tr><th>Input</th><th colspan="2">Explains</th><th class="number">ρ</th></tr>'
-    for cause, one in found:
+    for factor, one in found:
         trend = "" if math.isnan(one.correlation) else f"{one.correlation:+.2f}".replace("-", "−")
-        rows += f'<tr><td>{escape(cause.name)}</td><td><div><div style="width:{one.share:.1%}"></div></div></td>'
+        rows += f'<tr><td>{escape(factor.name)}</td><td><div><div style="width:{one.share:.1%}"></div></div></td>'
         rows += f'<td class="number">{100 * one.share:.0f} %</td><td class="number">{trend}</td></tr>'
     return f'<table class="bars">{rows}</table>'
 

@@ -38,20 +38,20 @@ class Sensitivity:
     chance: float  # of so strong an effect from an input that has none
 
 
-def sensitivity(cause: Array, effect: Array, is_ordered: bool = True) -> Sensitivity | None:
+def sensitivity(factor: Array, response: Array, is_ordered: bool = True) -> Sensitivity | None:
     """Group the runs by the input, and compare the groups' mean ranks, as Kruskal and Wallis do.
 
     Unlike a correlation, this also finds an input that does harm on both sides of its nominal value.
     """
-    known = np.isfinite(cause) & np.isfinite(effect)
-    cause, effect = cause[known], effect[known]
-    if (count := len(cause)) < MIN_RUNS or np.ptp(cause) == 0 or np.ptp(effect) == 0:
+    known = np.isfinite(factor) & np.isfinite(response)
+    factor, response = factor[known], response[known]
+    if (count := len(factor)) < MIN_RUNS or np.ptp(factor) == 0 or np.ptp(response) == 0:
         return None
-    ranks, cause_ranks = stats.rankdata(effect), stats.rankdata(cause)
-    levels, groups = np.unique(cause, return_inverse=True)
+    ranks, factor_ranks = stats.rankdata(response), stats.rankdata(factor)
+    levels, groups = np.unique(factor, return_inverse=True)
     most = min(MAX_GROUPS, max(3, round(math.sqrt(count) / 2)))
     if is_ordered and len(levels) > most:
-        groups = np.unique(((cause_ranks - 1) * most / count).astype(int), return_inverse=True)[1]
+        groups = np.unique(((factor_ranks - 1) * most / count).astype(int), return_inverse=True)[1]
     sizes = np.bincount(groups)
     if not 1 < len(sizes) < count:
         return None
@@ -61,21 +61,21 @@ def sensitivity(cause: Array, effect: Array, is_ordered: bool = True) -> Sensiti
     if not is_ordered:
         return Sensitivity(max(unbiased, 0.0), math.nan, chance)
     # A steady trend is measured better without groups. Having two tests doubles the chance of a false alarm.
-    trend = stats.spearmanr(cause, effect)
+    trend = stats.spearmanr(factor, response)
     steady = 1 - (1 - trend.statistic**2) * (count - 1) / (count - 2)
     return Sensitivity(max(unbiased, steady, 0.0), float(trend.statistic), min(1.0, 2 * chance, 2 * trend.pvalue))
 
 
-def predictability(causes: list[Array], effect: Array) -> float:
+def predictability(factors: list[Array], response: Array) -> float:
     """Return the share of the variance of the output's ranks that each run's nearest neighbours foretell.
 
     Unlike `sensitivity`, it finds inputs that matter only together.
     """
-    known = np.flatnonzero(np.isfinite([*causes, effect]).all(axis=0))
+    known = np.flatnonzero(np.isfinite([*factors, response]).all(axis=0))
     known = np.random.default_rng(0).permutation(known)[:MAX_COMPARED]  # a grid's first runs would be a corner of it
-    if len(known) < MIN_RUNS or np.ptp(effect[known]) == 0:
+    if len(known) < MIN_RUNS or np.ptp(response[known]) == 0:
         return 0.0
-    places, ranks = stats.rankdata(np.transpose(causes)[known], axis=0), stats.rankdata(effect[known])
+    places, ranks = stats.rankdata(np.transpose(factors)[known], axis=0), stats.rankdata(response[known])
     nearest = spatial.KDTree(places).query(places, 1 + round(math.sqrt(len(known)) / 2 + 1))[1]
     are_others = nearest != np.arange(len(known))[:, None]
     foretold = np.sum(ranks[nearest] * are_others, axis=1) / are_others.sum(axis=1)

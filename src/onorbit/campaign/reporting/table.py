@@ -57,7 +57,7 @@ def build_table(plan: SweepPlan, finished: Mapping[int, Row]) -> pa.Table:
 
 
 def _seed(plan: SweepPlan, run: int) -> int | None:
-    """Of a run that did not live to tell it."""
+    """Return the seed of a run that ended before it could report one."""
     seed = {change.key: change.value for change in plan.job(run).changes}.get("seed", plan.scenario_seed)
     return seed if type(seed) is int else None
 

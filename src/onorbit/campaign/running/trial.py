@@ -10,7 +10,7 @@ import numpy as np
 
 from onorbit.base.errors import InputError, OnorbitError, SimulationError
 from onorbit.campaign.jobs import Job, Row, failed_row
-from onorbit.campaign.running.watch import Watch
+from onorbit.campaign.running.monitor import Monitor
 from onorbit.control.mission.keys import PhaseKeys
 from onorbit.control.python_controller import exit_ends_the_run
 from onorbit.simulation import Simulation
@@ -35,8 +35,8 @@ class Trial:
         if (duration := scenario.duration) is None:
             mend = "Add this key, there or under the sweep's `set`."
             raise InputError("is missing", scenario.where("duration"), mend)
-        self._sim, self._duration, self._watch = sim, duration, Watch(sim, job.metrics)
-        self._watch.look()
+        self._sim, self._duration, self._monitor = sim, duration, Monitor(sim, job.metrics)
+        self._monitor.look()
 
     def run(self, on_start: Signal = _ignore, on_progress: Signal = _ignore) -> Row:
         """`on_start` is called after the first step, which may compile, and `on_progress` then and at each look."""
@@ -79,7 +79,7 @@ class Trial:
         for end in sorted({total * look // LOOKS for look in range(1, LOOKS + 1)} - {0}):
             advance(end - done)
             done = end
-            self._watch.look()
+            self._monitor.look()
             on_progress()
             if sim.stop_reason is not None:
                 return ("completed", "") if sim.mission.is_complete else ("stopped", sim.stop_reason)
@@ -95,9 +95,9 @@ class Trial:
         with suppress(SimulationError):  # a failed run may have no state left to read
             row |= _mission_cells(sim, self._scenario.keys.phases, has_failed)
         if not has_failed:
-            row |= self._watch.metrics() | _final_cells(sim)
+            row |= self._monitor.metrics() | _final_cells(sim)
         row["warnings"] = "\n".join(str(note) for note in sim.notes if note.is_warning)
-        return row | self._watch.curves(row)
+        return row | self._monitor.curves(row)
 
 
 def _shortfalls(sim: Simulation) -> list[str]:

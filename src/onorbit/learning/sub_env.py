@@ -1,4 +1,4 @@
-"""One simulation among an environment's, with the part of its reset and step that needs Python."""
+"""One sub-environment: a simulation, with the part of its reset and its step that needs Python."""
 
 import math
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY
 from onorbit.simulation import Simulation
 
 
-class Lane:
+class SubEnv:
     def __init__(self, sim: Simulation, keys: TaskKeys, task_has_goal: bool) -> None:
         self.context = context = sim._parts
         self.sim, self._clock, self._engine = sim, context.clock, context.engine

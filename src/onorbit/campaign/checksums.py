@@ -7,12 +7,12 @@ from typing import Any
 _KEY = "checksum"
 
 
-def seal(data: dict[str, Any], indent: int | None = None) -> bytes:
+def dump_with_checksum(data: dict[str, Any], indent: int | None = None) -> bytes:
     return json.dumps(data | {_KEY: _checksum(data)}, indent=indent).encode()
 
 
-def unseal(text: bytes) -> dict[str, Any] | None:
-    """Return None for anything that `seal` did not write."""
+def load_checked(text: bytes) -> dict[str, Any] | None:
+    """Return None for anything that `dump_with_checksum` did not write."""
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):

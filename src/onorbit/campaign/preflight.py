@@ -1,32 +1,37 @@
 """Checks a sweep before anything runs, and gathers the files that its runs will read."""
 
+import glob
 import itertools
 import json
 import math
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from onorbit.base.errors import InputError, SimulationError
+from onorbit.base.errors import InputError, Location, SimulationError
 from onorbit.base.notes import OnorbitWarning
-from onorbit.campaign.bundle import Bundle, Contents, Needs, pack
+from onorbit.campaign.bundle import MAX_FILES, Bundle, Contents, Needs, pack
 from onorbit.campaign.jobs import Change, Job
-from onorbit.campaign.named_files import listed_files, scenario_path
+from onorbit.campaign.manifest import MANIFEST
 from onorbit.campaign.planning.dispersions import is_number, is_vector
 from onorbit.campaign.planning.keys import SweepKeys
 from onorbit.campaign.planning.plan import SweepPlan, fixed_changes
 from onorbit.campaign.running.runner import Runner, RunnerDied
 from onorbit.documents.document import Document
+from onorbit.documents.paths import resolve_path
+from onorbit.examples import example_names, example_path
+from onorbit.results.run_folder import RECORDING
 
 MAX_COMBINATIONS = 32  # of listed values that are all loaded; beyond that, each value is loaded once
 _TRIES = 5  # values of a key, one of which must load
 
 
-def survey(document: Document, keys: SweepKeys) -> tuple[dict[str, Any], Bundle, Contents]:
+def preflight(document: Document, keys: SweepKeys) -> tuple[dict[str, Any], Bundle, Contents]:
     """Return the scenario's nominal values, and the files."""
-    scenario, listed = scenario_path(document, keys), list(listed_files(document, keys))
+    scenario, listed = _scenario_path(document, keys), list(_listed_files(document, keys))
     with closing(_Prober(scenario, document, keys)) as prober:
         nominal, texts = prober.load(fixed_changes(document, keys))
         for text in texts:
@@ -122,3 +127,37 @@ def _cases_with_other_files(plan: SweepPlan) -> Iterator[dict[str, Any]]:
             yield {key: values[index % len(values)] for key, values in options.items()}
     elif options:
         yield from (dict(zip(options, values, strict=True)) for values in itertools.product(*options.values()))
+
+
+def _scenario_path(document: Document, keys: SweepKeys) -> Path:
+    where = document.where(["scenario"])
+    path = resolve_path(keys.scenario, where, document)
+    if not os.path.isfile(path):
+        if keys.scenario in example_names():
+            return example_path(keys.scenario)
+        raise InputError(f"there is no file {path}", where, f"Give a scenario, or one of {', '.join(example_names())}.")
+    if path.name.lower().endswith((".launch", ".launch.xml")):
+        raise InputError("is a launch file", Location(path), "Make a scenario of it with `onorbit convert`.")
+    return path
+
+
+def _listed_files(document: Document, keys: SweepKeys) -> Iterator[str]:
+    for index, name in enumerate(keys.files):
+        where = document.where(("files", index))
+        path = str(resolve_path(name, where, document))
+        pattern = os.path.join(glob.escape(str(document.path.parent)), os.path.expanduser(name.strip()))
+        matches = [path] if os.path.exists(path) else glob.iglob(pattern, recursive=True)
+        found = list(itertools.islice((one for match in matches for one in _files_under(match)), MAX_FILES + 1))
+        if not found:
+            raise InputError(f"there is no file {path}", where, "Give a file, a folder or a pattern.")
+        yield from found
+
+
+def _files_under(path: str) -> Iterator[str]:
+    """Hidden things, and the output of runs and sweeps, are left out."""
+    if os.path.isfile(path):
+        yield path
+    for folder, inner, names in os.walk(path):
+        is_output = MANIFEST in names or RECORDING in names
+        inner[:] = [] if is_output else [name for name in inner if not name.startswith((".", "__pycache__"))]
+        yield from (os.path.join(folder, name) for name in names if not is_output and not name.startswith("."))

@@ -75,7 +75,7 @@ def _now(measure: Measure) -> float:
     return float(measure.value(measure.output.read()))
 
 
-class Watch:
+class Monitor:
     def __init__(self, sim: Simulation, metrics: Sequence[dict[str, Any]]) -> None:
         self._sim, reader = sim, ConditionReader(context := sim._parts)
         self._requirements = [
