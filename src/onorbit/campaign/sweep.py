@@ -14,14 +14,14 @@ from onorbit.base.errors import InputError, Location
 from onorbit.base.extras import how_to_install
 from onorbit.base.notes import OnorbitWarning
 from onorbit.base.replacing import replacing
+from onorbit.base.versions import installed_versions
 from onorbit.campaign.bundle import Contents, read_unpacked
 from onorbit.campaign.definition import adjusted, checked_keys, definition_in, origins_of, plan_of, read_definition
 from onorbit.campaign.folder import FILES, TABLE, begin_or_resume, claim
-from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.journal import Journal
 from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest
 from onorbit.campaign.planning.plan import SweepPlan
-from onorbit.campaign.survey import survey
+from onorbit.campaign.preflight import preflight
 from onorbit.results.run_folder import REPORT
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ def _prepare(
         checked_keys(document)
         return begun, replace(manifest, definition=document.data), {}
     document = adjusted(read_definition(source), runs, overrides)
-    nominal, bundle, contents = survey(document, checked_keys(document))
+    nominal, bundle, contents = preflight(document, checked_keys(document))
     scenario = Path(bundle.scenario)
     name = next(filter(None, (_own_name(document.path), _own_name(scenario), scenario.parent.name)), "sweep")
     keys, origins = document.data, origins_of(document)
@@ -138,7 +138,7 @@ def _prepare(
     if document.get(["envelopes"]):
         from onorbit.campaign.reporting.maps import check_axes
 
-        check_axes(SweepPlan(document, checked_keys(document), nominal), nominal)
+        check_axes(SweepPlan(document, checked_keys(document), nominal))
     return folder, manifest, contents
 
 

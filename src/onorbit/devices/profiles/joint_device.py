@@ -19,7 +19,7 @@ from onorbit.devices.profiles.frame_devices import ProfileDevice
 from onorbit.model.limits import MAX_MAGNITUDE
 from onorbit.parts.arguments import Timeout, first_counted_tick, names_of, ticks_in
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.outputs import LoopOutput, joint_units
 from onorbit.parts.servos.probes import joint_probe
 from onorbit.parts.servos.servos import Mode
 from onorbit.parts.topics import (
@@ -70,6 +70,7 @@ class JointsDevice(ProfileDevice):
         self._driven: dict[int, int] = {}  # by servo row, the number of the command that this device gave it
         make_probe = partial(joint_probe, coordinates, self._is_invalid)
         super().__init__(name, {"joints": LoopOutput(context.clock, joints.rate, make_probe, self._as_samples)})
+        self.outputs["joints"]._units = joint_units(coordinate.unit for coordinate in coordinates)
 
     @property
     def joint_names(self) -> tuple[str, ...]:
