@@ -14,10 +14,17 @@ from numba.core.ir import Assign, SetItem, StaticSetItem
 
 _WORD = ir.IntType(64)
 _SIZE, _ITEM_SIZE, _DATA, _SHAPE, _STRIDES = 2, 3, 4, 5, 6  # in Numba's record of an array
+_SHORT = 150  # instructions. Merging longer routines into their callers takes LLVM long, and makes them no faster
 _RANGE, _RANGE_ITERATOR = types.range_state64_type, types.range_iter64_type
 
 
 class KernelLowering(lowering.Lower):
+    def post_lower(self) -> None:
+        super().post_lower()
+        is_routine = self.flags.no_cpython_wrapper and self.flags.no_cfunc_wrapper and not self.flags.forceinline
+        if is_routine and sum(len(block.instructions) for block in self.function.blocks) > _SHORT:
+            self.function.attributes.add("noinline")
+
     def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
         if name in self._singly_assigned_vars:
             self._blk_local_varmap[name] = value
