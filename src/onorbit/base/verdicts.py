@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, Protocol
 
+_AT_END = " at the end"
 NOT_PHYSICAL = "not physical"
 WHY_NOT_PHYSICAL = (
     "the solver sets the size of a contact with no material, of a rigid latch's catch, of an ideal brake's stop and of"
@@ -28,7 +29,6 @@ class Verdict:
     value: float | None = None  # the worst that was seen
     time: float | None = None  # s, when it was seen
     physical: bool = True  # False if that value is a load whose size the solver chose
-    _only_at_end: bool = field(default=False, repr=False, compare=False)  # the requirement has `when: end`
 
     def __str__(self) -> str:
         if self.time is None:
@@ -68,12 +68,13 @@ def grade_of(run: Ended) -> Grade:
 
 def is_judged_early(verdict: Verdict, run: Ended) -> bool:
     """Whether it is a demand on the end, and was tested where the run was interrupted. It could still be met."""
-    return run.status == "interrupted" and verdict._only_at_end and math.isclose(verdict.time or 0.0, run.end_time)
+    is_on_end = verdict.demand.endswith(_AT_END) or f"{_AT_END} of " in verdict.demand
+    return run.status == "interrupted" and is_on_end and math.isclose(verdict.time or 0.0, run.end_time)
 
 
 def qualified(condition: str, phases: Collection[str], only_at_end: bool) -> str:
     """Return a requirement's demand: its condition, and when that must hold."""
-    demand = condition + " at the end" * only_at_end
+    demand = condition + _AT_END * only_at_end
     return f"{demand} {'of' if only_at_end else 'during'} {', '.join(phases)}" if phases else demand
 
 

@@ -63,8 +63,7 @@ class Requirement(Stateful):
             return Verdict(self._name, "untested", demand)
         margin, value, time = worst
         status: Literal["passed", "failed"] = "passed" if margin >= 0 else "failed"
-        seen = None if math.isnan(value) else value
-        return Verdict(self._name, status, demand, seen, time, is_physical, self._only_at_end)
+        return Verdict(self._name, status, demand, None if math.isnan(value) else value, time, is_physical)
 
     @property
     def is_of_load(self) -> bool:
