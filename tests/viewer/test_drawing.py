@@ -73,7 +73,9 @@ def test_a_replay_opens_on_a_plot_that_changes_early(tmp_path):
     late = {"xml": craft(), "trajectories": [{"joints": [SCRIPT], "points": points}]}
     for velocity, title in ((0, "craft: joints"), (1, "craft: position in LVLH")):
         (folder := tmp_path / str(velocity)).mkdir()
-        timeline = replay_of(write_scenario(folder, late | {"velocity": [velocity, 0, 0]}), folder, 10).timeline
+        orbit = {"semi_major_axis": 7000, "eccentricity": 0.05, "mean_anomaly_ini": 90}  # it climbs from the start
+        path = write_scenario(folder, late | {"velocity": [velocity, 0, 0]}, orbit=orbit, environment={"drag": False})
+        timeline = replay_of(path, folder, 10).timeline
         assert liveliest(timeline, list(charts(timeline))).title == title
 
 

@@ -22,6 +22,7 @@ from viewer_scenes import BALL, Watched, craft, red_height, replay_of, swinging
 import onorbit
 from onorbit.live.run import record_live
 from onorbit.live.settings import Settings
+from onorbit.results.run_steps import record
 from onorbit.viewer.page.charts import charts
 from onorbit.viewer.sources.posing import pose_model
 from onorbit.viewer.sources.sampling import Sampling
@@ -207,3 +208,27 @@ def test_posing_agrees_with_a_simulation_that_starts_in_that_pose(tmp_path):
     for row, expected in zip(posing.timeline.at(0).links, sim.tap(1).drain().links[0], strict=True):
         assert row[:3] == pytest.approx(expected[:3])
         assert angle_between(row[3:], expected[3:7]) < 1e-9
+
+
+def test_a_live_run_lists_its_faults_and_latches_as_its_recording_does(tmp_path):
+    jets = [{"name": name, "direction": [1, 0, 0], "max_thrust": 1} for name in "ab"]
+    chaser = {"xml": robot(link("base")), "grippers": {"hand": {"frame": "base", "target": "craft1::base"}}}
+    chaser |= {"thrusters": jets, "faults": [{"thruster": "a", "type": "dead", "time": 0.15}]}
+    target = {"xml": robot(link("base")), "position": [0.0325, 0, 0], "velocity": [-0.04, 0, 0]}  # latches at 0.32 s
+    sim = load_quietly(write_scenario(tmp_path, chaser, target, step=0.01, phases=[{"name": "go"}]))
+
+    def drive(recorder):
+        live = Watched(sim)
+        for step in range(6):
+            if step == 5:
+                sim.device("craft::thrusters").fail("b", "dead")
+            live.step_once()
+        shown.extend(live.events)
+        return "completed", ""
+
+    shown = []
+    recorded = Replay(record(sim, tmp_path / "run", None, drive).folder).events
+    assert [each.kind for each in shown] == ["phase", "fault", "latch", "fault"]
+    assert [each.text for each in shown] == [each.text for each in recorded]
+    assert [each.time for each in shown] == pytest.approx([0, 0.15, 0.4, 0.6])
+    assert [each.time for each in recorded] == pytest.approx([0, 0.15, 0.32, 0.5])

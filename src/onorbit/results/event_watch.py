@@ -40,14 +40,17 @@ class LatchChanges:
 
 
 class FaultWatch:
-    """A device tells it of a fault that is commanded. It finds a planned one once that is past."""
+    """Devices tell it of each commanded fault at once, and it finds a planned one once that is past.
 
-    def __init__(self, context: DeviceContext) -> None:
+    Devices can tell only one watch. A second, with `is_told` false, finds commanded faults when it is drained.
+    """
+
+    def __init__(self, context: DeviceContext, is_told: bool = True) -> None:
         self._clock, self._devices = context.clock, list(context.devices.values())
         self._known: dict[tuple[str, str], ActuatorFault] = {}  # by noun and subject
         self._planned: list[tuple[float, ActuatorFault]] = []  # that had yet to come at the last look
         self._events: list[Event] = []
-        for device in self._devices:
+        for device in self._devices if is_told else ():
             device._on_fault = self._look
         self._look()
 

@@ -1,6 +1,6 @@
 """Lists what happened in a recorded run: phases, faults, impacts, latches, saturation, eclipses and failed demands."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
@@ -49,8 +49,11 @@ def list_events(recording: Recording, kinds: Collection[EventKind] = KINDS) -> l
     events = [*(logged or ()), *sampled.events(), *_impacts(loads or RunLoads())]
     events += _mission_events(outcome) if outcome else ()
     events += _planned_faults(recording) if logged is None and "fault" in kinds else ()
-    wanted = (event for event in events if event.kind in kinds)
-    return sorted(wanted, key=lambda event: (round(event.time, 9), _ORDER_AT_ONE_TIME.index(event.kind)))
+    return in_order(event for event in events if event.kind in kinds)
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: (round(event.time, 9), _ORDER_AT_ONE_TIME.index(event.kind)))
 
 
 def phase_event(phase: PhaseSpan, end: float | None) -> Event:

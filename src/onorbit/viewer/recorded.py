@@ -37,6 +37,7 @@ _WHOLE: dict[str, tuple[str, Callable[[TopicData], Array]]] = {
     "joint_states": (JOINTS, lambda data: data["position"]),
     "hardest_contacts": (CONTACTS, lambda data: data["data"].reshape(len(data.time), -1, 6)),
 }
+_BENDS = (DEFLECTIONS, ROTATIONS)
 
 Parts = list[tuple[Sequence[str], Gatherer]]  # of one series: each topic's subjects and values
 
@@ -53,7 +54,7 @@ def read_run(run: str | os.PathLike[str]) -> tuple[Timeline, Recording]:
         mend = "Keep the files of each run in a folder of their own."
         raise InputError("and the scene beside it are of different runs", Location(recording.path), mend)
     series[THRUST] = _joined(parts.get(THRUST, []), [each.name for each in scene.facts.thrusters], ())
-    for key in (DEFLECTIONS, ROTATIONS):
+    for key in _BENDS:
         series[key] = _joined(
             parts.get(key, []), [f"{links[each.link]}.{key}" for each in scene.facts.modal_links], (3,)
         )
@@ -85,10 +86,7 @@ def _read_parts(recording: Recording, link_count: int) -> dict[str, Parts]:
             want(topic, topic.quantity, itemgetter("wrench"), 1 / link_count)
         elif topic.quantity == "thruster_state":
             want(topic, THRUST, itemgetter("thrust"))
-        elif topic.quantity == FLEXURE_SIGNAL and (key := topic.subjects[0].rpartition(".")[2]) in (
-            DEFLECTIONS,
-            ROTATIONS,
-        ):
+        elif topic.quantity == FLEXURE_SIGNAL and (key := topic.subjects[0].rpartition(".")[2]) in _BENDS:
             want(topic, key, itemgetter("data"), 1 / 8)
     for piece in recording.pieces(uses):
         for gatherer, values in uses[piece.topic.name]:

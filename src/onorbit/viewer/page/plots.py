@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.base.notation import power_of_ten
 from onorbit.viewer.colors import PALETTE
 from onorbit.viewer.page.charts import Chart, charts
-from onorbit.viewer.timeline import CONTACTS, THRUST, Moment, Timeline
+from onorbit.viewer.timeline import CONTACTS, ORBIT, THRUST, Moment, Timeline
 
 POINTS = 400
 _PEAK_VALUES = 400_000  # of a series, that are searched for peaks at each drawing
 _SMALLEST_EXPONENT = -12  # below it lies only rounding
 _EARLY = 0.1  # of a run
 _LEAST_CHANGE = 0.01  # in any chart's unit, to be worth a look. A joint that is held gives way by less
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _AXIS_LENGTHS = (1, 1.5, 2, 3, 5, 7, 10)  # times a power of ten
 _AXIS = {"stroke": "#aab", "grid": {"stroke": "#ffffff18"}, "ticks": {"stroke": "#ffffff30"}, "labelSize": 18}
 _TIME_AXIS = _AXIS | {"label": "time (s)", "size": 30, "labelSize": 34}
@@ -63,10 +63,13 @@ class Plot:
 
 
 def liveliest(timeline: Timeline, offered: Sequence[Chart]) -> Chart:
-    """Return the first chart that visibly changes early in the run, or else at any time, or else the first."""
-    start, end = timeline.span
-    for until in (start + _EARLY * (end - start), end):
-        for chart in offered:
+    """Return the first chart that visibly changes early in the run, or else at any time, or else the first.
+
+    The altitude comes last, since it changes whatever the craft do.
+    """
+    (start, end), of_craft = timeline.span, [chart for chart in offered if chart.key != ORBIT]
+    for until, candidates in ((start + _EARLY * (end - start), of_craft), (end, offered)):
+        for chart in candidates:
             if np.ptp(plotted(timeline, chart, until)[1], axis=0).max() > _LEAST_CHANGE:
                 return chart
     return offered[0]
@@ -92,7 +95,7 @@ def readable(values: Array, unit: str) -> tuple[Array, str]:
     if not 10.0**_SMALLEST_EXPONENT <= largest < 0.1:
         return values, unit
     exponent = 3 * math.floor(math.log10(largest) / 3)
-    return values / 10.0**exponent, f"{power_of_ten(exponent)} {unit}"
+    return values / 10.0**exponent, f"10{str(exponent).translate(_SUPERSCRIPTS)} {unit}"
 
 
 def _spread(count: int, most: int) -> Any:

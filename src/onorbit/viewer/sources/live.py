@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from onorbit.base.errors import InputError
 from onorbit.live.playback import Playback
 from onorbit.results.describe import run_name
-from onorbit.results.events import phase_event
 from onorbit.simulation import Simulation
 from onorbit.viewer.sources.driving import Driving
 from onorbit.viewer.sources.sampling import Sampling
@@ -86,8 +85,7 @@ class Live(Source):
             self._sampling.add_present()
             self._sample_due = perf_counter() + _SAMPLE_SECONDS
             self._take_picture()
-            if len(phases := self.timeline.phases) != len(self.events):
-                self.events = [phase_event(each, each.end) for each in phases]
+            self.events = self._sampling.events
             if self._is_watched():
                 self.commands = self._driving.read()
         if timeout:

@@ -1,13 +1,16 @@
-"""Adds a simulation's present to a timeline. Reading changes nothing in the simulation."""
+"""Adds a simulation's present to a timeline and a list of events. Reading changes nothing in the simulation."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from onorbit.base.arrays import Array
+from onorbit.base.events import Event
 from onorbit.parts.flexure.flexure import Flexure
 from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, hardest_contacts
 from onorbit.physics.samples import ORIENTATION, VELOCITY
+from onorbit.results.event_watch import FaultWatch, LatchChanges
+from onorbit.results.events import in_order, phase_event
 from onorbit.results.scene import scene_of
 from onorbit.simulation import Simulation
 from onorbit.viewer import timeline as keys
@@ -26,12 +29,29 @@ class Sampling:
         self._flexures = [flexures[link] for link in modal]
         series = {key: Series(np.array([sim.time]), np.array([value])) for key, value in self._present()}
         self.timeline = Timeline(scene, series, sim.names.wrench_sources, sim.mission.history)
+        self._faults = FaultWatch(sim._parts, is_told=False)
+        self._latches = [(device, LatchChanges(device.name)) for device in sim.devices.values() if device._latch_flags]
+        self._changes: list[Event] = []  # of faults and latches
+        self.events: list[
+            Event
+        ] = []  # those and the phases. It is replaced and never changed, as other threads read it
+        self._add_events()
 
     def add_present(self) -> None:
         if self._sim.time > self.timeline.span[1]:
             self.timeline.phases = self._sim.mission.history
             for key, value in self._present():
                 self.timeline.series[key].append(self._sim.time, value)
+            self._add_events()
+
+    def _add_events(self) -> None:
+        self._changes += self._faults.drain()
+        for device, changes in self._latches:
+            sample = device.read()
+            flags = {field: np.array([getattr(sample, field)]) for field in device._latch_flags}
+            self._changes += changes.events([sample.time], flags)
+        if len(self._changes) + len(phases := self.timeline.phases) != len(self.events):
+            self.events = in_order([*self._changes, *(phase_event(each, each.end) for each in phases)])
 
     def _mean_thrust(self) -> Array:
         """Since the last sample, so that no pulse is missed."""
