@@ -133,6 +133,21 @@ def test_viewing_what_is_no_run_says_what_to_do(tmp_path, monkeypatch, given, me
         command("view", given)
 
 
+@pytest.mark.parametrize("name", ["view", "run", "inspect"])
+def test_a_sweep_file_is_not_taken_for_a_scenario(name):
+    with pytest.raises(
+        onorbit.InputError, match=r"sweep.yaml.*is a sweep, not a scenario. Run it with `onorbit sweep`"
+    ):
+        command(name, onorbit.example_path("docking").with_name("sweep.yaml"))
+
+
+@pytest.mark.parametrize("name", ["run", "inspect", "report", "export", "recover"])
+def test_other_commands_know_a_sweep_s_folder_too(tmp_path, name):
+    (tmp_path / "sweep.json").touch()
+    with pytest.raises(onorbit.InputError, match=r"is a sweep.*--rerun N"):
+        command(name, tmp_path)
+
+
 def test_a_run_that_recorded_no_poses_says_so(tmp_path):
     path = swinging(tmp_path, recording={"topics": ["/joint_states"]})
     with pytest.raises(onorbit.InputError, match="Record /gazebo/link_states"):

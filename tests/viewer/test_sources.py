@@ -10,6 +10,7 @@ from scenes import (
     joint,
     limit,
     link,
+    load_quietly,
     robot,
     sdf_joint,
     sdf_link,

@@ -10,8 +10,8 @@ from onorbit.base.errors import InputError, Location
 from onorbit.campaign.bundle import Contents, unpack
 from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.journal import JOURNAL, Journal
-from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest, write_manifest
-from onorbit.results.run_folder import DEFAULT_PARENT, REPORT, new_folder
+from onorbit.campaign.manifest import Manifest, read_manifest, write_manifest
+from onorbit.results.run_folder import DEFAULT_PARENT, REPORT, SWEEP_MANIFEST, new_folder
 
 FILES, TABLE = "files", "runs.parquet"
 
@@ -22,7 +22,7 @@ def claim(out: Path | None, name: str) -> Journal:
     """Return the open and locked journal of `out`, or of a new folder that is called after `name`."""
     try:
         folder = out or new_folder(f"{name[:40]}-sweep")
-        if not (os.path.exists(folder / JOURNAL) or os.path.exists(folder / MANIFEST)):
+        if not (os.path.exists(folder / JOURNAL) or os.path.exists(folder / SWEEP_MANIFEST)):
             for taken in (FILES, TABLE, REPORT):
                 if os.path.lexists(folder / taken):
                     raise InputError(f"already holds '{taken}', which is never overwritten", Location(out), _ELSEWHERE)
@@ -36,10 +36,10 @@ def claim(out: Path | None, name: str) -> Journal:
 def begin_or_resume(journal: Journal, asked: Manifest, contents: Contents) -> Manifest:
     """Return the sweep to go on with, which the folder then records."""
     folder = journal.folder
-    if os.path.exists(folder / MANIFEST):
+    if os.path.exists(folder / SWEEP_MANIFEST):
         manifest = _resume(folder, asked)
     elif journal.rows:
-        raise InputError(f"holds runs, but no {MANIFEST} that says what they are", Location(folder), _ELSEWHERE)
+        raise InputError(f"holds runs, but no {SWEEP_MANIFEST} that says what they are", Location(folder), _ELSEWHERE)
     else:
         manifest = _begin(folder, asked, contents)
     write_manifest(folder, manifest)

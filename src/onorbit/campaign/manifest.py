@@ -13,9 +13,9 @@ from onorbit.base.text_files import MEGABYTE, read_bytes
 from onorbit.campaign.bundle import Bundle
 from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.sealed import seal, unseal
+from onorbit.results.run_folder import SWEEP_MANIFEST
 
 FORMAT = 1
-MANIFEST = "sweep.json"
 
 # The scenario and the files count by their content.
 _MAY_CHANGE = ("format", "scenario", "runs", "timeout", "envelopes", "files")
@@ -61,14 +61,14 @@ class Manifest:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    with replacing(folder / MANIFEST) as temporary:
+    with replacing(folder / SWEEP_MANIFEST) as temporary:
         temporary.write_bytes(seal(asdict(manifest), indent=1))
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST
+    path = folder / SWEEP_MANIFEST
     if not os.path.isfile(path):
-        raise InputError(f"holds no {MANIFEST}", Location(folder), "Give a folder that `onorbit sweep` wrote.")
+        raise InputError(f"holds no {SWEEP_MANIFEST}", Location(folder), "Give a folder that `onorbit sweep` wrote.")
     if (data := unseal(read_bytes(path, 200 * MEGABYTE))) is None:
         mend = "Put it back as `onorbit sweep` wrote it, or start the sweep again in another folder."
         raise InputError("is damaged, or has been edited", Location(path), mend)

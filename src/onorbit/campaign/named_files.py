@@ -8,12 +8,11 @@ from pathlib import Path
 
 from onorbit.base.errors import InputError, Location
 from onorbit.campaign.bundle import MAX_FILES
-from onorbit.campaign.manifest import MANIFEST
 from onorbit.campaign.planning.keys import SweepKeys
 from onorbit.documents.document import Document
 from onorbit.documents.paths import resolve_path
 from onorbit.examples import example_names, example_path
-from onorbit.results.run_folder import RECORDING
+from onorbit.results.run_folder import RECORDING, SWEEP_MANIFEST
 
 
 def scenario_path(document: Document, keys: SweepKeys) -> Path:
@@ -45,6 +44,6 @@ def _files_under(path: str) -> Iterator[str]:
     if os.path.isfile(path):
         yield path
     for folder, inner, names in os.walk(path):
-        is_output = MANIFEST in names or RECORDING in names
+        is_output = SWEEP_MANIFEST in names or RECORDING in names
         inner[:] = [] if is_output else [name for name in inner if not name.startswith((".", "__pycache__"))]
         yield from (os.path.join(folder, name) for name in names if not is_output and not name.startswith("."))

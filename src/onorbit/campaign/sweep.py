@@ -19,10 +19,10 @@ from onorbit.campaign.definition import adjusted, checked_keys, definition_in, o
 from onorbit.campaign.folder import FILES, TABLE, begin_or_resume, claim
 from onorbit.campaign.jobs import installed_versions
 from onorbit.campaign.journal import Journal
-from onorbit.campaign.manifest import MANIFEST, Manifest, read_manifest
+from onorbit.campaign.manifest import Manifest, read_manifest
 from onorbit.campaign.planning.plan import SweepPlan
 from onorbit.campaign.survey import survey
-from onorbit.results.run_folder import REPORT
+from onorbit.results.run_folder import REPORT, SWEEP_MANIFEST
 
 if TYPE_CHECKING:
     import pyarrow
@@ -122,7 +122,7 @@ def _prepare(
 ) -> tuple[Path | None, Manifest, Contents]:
     """Check what was asked for, and write nothing yet."""
     folder = None if out is None else Path(out).expanduser()
-    if not isinstance(source, Mapping) and os.path.isfile((begun := Path(source).expanduser()) / MANIFEST):
+    if not isinstance(source, Mapping) and os.path.isfile((begun := Path(source).expanduser()) / SWEEP_MANIFEST):
         if folder is not None and os.path.realpath(folder) != os.path.realpath(begun):
             raise InputError("is a sweep's folder, where it goes on", Location(begun), "Leave out --out.")
         manifest = read_manifest(begun)

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from onorbit.viewer.film import Shot
     from onorbit.viewer.sources.source import Source
 
+_WEB_PAGE = "a web page"
 _RESULTS = {
-    **dict.fromkeys((".html", ".htm"), "a web page"),
+    **dict.fromkeys((".html", ".htm"), _WEB_PAGE),
     **dict.fromkeys((".parquet", ".csv", ".jsonl"), "a table"),
     **dict.fromkeys((".mp4", ".gif", ".png", ".jpg"), "a video or picture"),
     ".snapshot": "a snapshot",
@@ -123,40 +124,29 @@ def export_pictures(run: Path, kind: str, out: Path | None, topics: list[str] | 
 
 
 def _refuse_other_results(path: Path) -> None:
-    """Say what to do with a sweep, or with a file that a command wrote. Each would be misread as a model."""
-    from onorbit.campaign.manifest import MANIFEST
-    from onorbit.results.run_folder import RECORDING, REPORT
+    """Say what to do with a file that a command wrote, which would be misread as a model or scenario."""
+    from onorbit.results.run_folder import RECORDING, SWEEP_MANIFEST, how_to_watch_a_sweep
 
-    is_folder, suffix = os.path.isdir(path), path.suffix.lower()
-    if not (is_folder or (os.path.isfile(path) and suffix in _RESULTS)):
+    kind = _RESULTS.get(path.suffix.lower())
+    if kind is None or not os.path.isfile(path):
         return
-    folder, mends = path if is_folder else path.parent, []
-    is_page = not is_folder and suffix in (".html", ".htm")
-    if is_page:
-        mends.append(f"Open {path.absolute().as_uri()} in a browser.")
-    given = shlex.quote(str(folder))
-    if os.path.isfile(folder / RECORDING):
-        mends.append(f"`onorbit view {given}` replays the run.")
-        if is_folder:
-            return
-    elif os.path.isfile(folder / MANIFEST):
-        if not is_page and os.path.isfile(folder / REPORT):
-            mends.append(f"Open {(folder / REPORT).absolute().as_uri()} in a browser for its results.")
-        run = shlex.quote(str(folder / "run-N"))
-        mends.append(f"To watch run N, record it with `onorbit sweep {given} --rerun N`, then `onorbit view {run}`.")
-    elif is_folder:
-        return
-    cause = "is a sweep, which records no motion" if is_folder else f"is {_RESULTS[suffix]}, not a run or a model"
-    raise InputError(cause, Location(path), " ".join(mends) or "Give a folder that `onorbit run` wrote.")
+    mends = [f"Open {path.absolute().as_uri()} in a browser."] if kind == _WEB_PAGE else []
+    if os.path.isfile(path.parent / RECORDING):
+        mends.append(f"`onorbit view {shlex.quote(str(path.parent))}` replays the run.")
+    elif os.path.isfile(path.parent / SWEEP_MANIFEST):
+        mends.append(how_to_watch_a_sweep(path.parent))
+    mend = " ".join(mends) or "Give a folder that `onorbit run` wrote."
+    raise InputError(f"is {kind}, not a run or a model", Location(path), mend)
 
 
 def _is_run(path: Path) -> bool:
     """A folder of runs counts too, so that the reader can say which it holds."""
-    from onorbit.results.run_folder import RECORDING, SCENARIO
+    from onorbit.results.run_folder import RECORDING, SCENARIO, SWEEP_MANIFEST
 
     if path.suffix == ".mcap" or os.path.exists(path / RECORDING):
         return True
-    return os.path.isdir(path) and not os.path.exists(path / SCENARIO) and any(path.glob(f"*/{RECORDING}"))
+    is_other = any(os.path.exists(path / name) for name in (SCENARIO, SWEEP_MANIFEST))
+    return os.path.isdir(path) and not is_other and any(path.glob(f"*/{RECORDING}"))
 
 
 def _pose_model(path: Path, args: list[str], packages: list[str], search_paths: list[Path]) -> "Source":

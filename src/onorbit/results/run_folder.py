@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import shlex
 import sys
 from datetime import datetime
 from io import FileIO
@@ -13,6 +14,7 @@ from onorbit.base.errors import InputError, Location
 
 RECORDING, SCENARIO, REPORT = "recording.mcap", "scenario.yaml", "report.html"
 VERIFICATION = "verification.json"
+SWEEP_MANIFEST = "sweep.json"  # by which a sweep's folder is told from a run's
 DEFAULT_PARENT = Path("runs")
 VARIANT_NAME = re.compile(r"[\w-]{1,50}")  # that of its folder, inside the run's
 
@@ -46,10 +48,23 @@ def find_recording(folder_or_file: str | os.PathLike[str]) -> Path:
     if not os.path.isdir(path):
         return path
     if not os.path.exists(path / RECORDING):
+        refuse_sweep(path)
         runs = sorted(path.glob(f"*/{RECORDING}"), key=os.path.getmtime)
         mend = f"The latest run in it is {runs[-1].parent}." if runs else "Give a folder that `onorbit run` wrote."
         raise InputError(f"holds no {RECORDING}", Location(path), mend)
     return path / RECORDING
+
+
+def refuse_sweep(folder: Path) -> None:
+    if os.path.isfile(folder / SWEEP_MANIFEST):
+        report = f"Open {(folder / REPORT).absolute().as_uri()} in a browser for its results. "
+        mend = report * os.path.isfile(folder / REPORT) + how_to_watch_a_sweep(folder)
+        raise InputError("is a sweep, which records no motion", Location(folder), mend)
+
+
+def how_to_watch_a_sweep(folder: Path) -> str:
+    sweep, run = shlex.quote(str(folder)), shlex.quote(str(folder / "run-N"))
+    return f"To watch run N, record it with `onorbit sweep {sweep} --rerun N`, then `onorbit view {run}`."
 
 
 def try_lock(file: IO[bytes]) -> bool:

@@ -91,7 +91,10 @@ class ScenarioKeys(HeadingKeys, ScenarioProfileKeys, ScenarioControlKeys, Missio
     @model_validator(mode="wrap")
     @classmethod
     def _check_format(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
-        """This comes before the keys are checked, since a later format has keys that this one lacks."""
+        """This comes before the refusal of unknown keys, which it may explain."""
+        if isinstance(given, dict) and "scenario" in given and not given.keys() & {"models", "world"}:
+            mend = "Run it with `onorbit sweep`, or give the scenario that it names."
+            raise KeyProblem("is a sweep, not a scenario", mend)
         if isinstance(given, dict) and given.get("format") not in (None, FORMAT, str(FORMAT)):
             raise KeyProblem(f"this onorbit reads format {FORMAT}", "For a later format, upgrade onorbit.", ["format"])
         return handler(given)
