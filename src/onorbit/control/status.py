@@ -40,6 +40,24 @@ class Status:
 
 ERROR_COUNT = len(dataclasses.fields(Status)) - 2
 
+# Of the fields of every controller's and estimator's status. One name has one unit in all of them.
+STATUS_UNITS = {
+    field: unit
+    for unit, fields in {
+        "m": "position_error tracking_error deflection distance client_distance passive_safety position_sigma",
+        "rad": "angle_error tracking_angle_error facing_error base_turn angle_sigma",
+        "m/s": "speed_error delta_v delta_v_left speed_sigma",
+        "rad/s": "spin_error spin_sigma",
+        "s": "time_left next_burn age",
+        "N": "force",
+        "N·m": "torque",
+        "N·m·s": "momentum",
+        "A·m²": "dipole",
+        "pixels": "residual",
+    }.items()
+    for field in fields.split()
+}
+
 
 class Gauge(Block):
     guidance: g.Guidance
@@ -79,7 +97,9 @@ def status_output(
             worst=worst,
         )
 
-    return LoopOutput(clock, None, make_probe, lambda time, rows: sample(time, *rows.T))
+    output = LoopOutput(clock, None, make_probe, lambda time, rows: sample(time, *rows.T))
+    output._units = STATUS_UNITS
+    return output
 
 
 @Callback

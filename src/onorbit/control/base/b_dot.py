@@ -25,6 +25,7 @@ from onorbit.control.controller import Controller, ControllerKeys
 from onorbit.control.frame import TrackedFrame, frame_at, locate_frame
 from onorbit.control.motion import rotate, unrotate
 from onorbit.control.sensor_lookup import find_sensor
+from onorbit.control.status import STATUS_UNITS
 from onorbit.control.values import Positive
 from onorbit.orbit.constants import MU
 from onorbit.parts.commands import Change
@@ -144,6 +145,7 @@ class BDot(Controller):
         parts.engine.attach(law)
         make_probe = partial(BDotProbe, width=6, law=law)
         self.outputs = {"status": LoopOutput(parts.clock, None, make_probe, _as_status)}
+        self.outputs["status"]._units = STATUS_UNITS
 
     def _take_reading(self, magnetometer: Magnetometer) -> None:
         self._law.readings[0] = magnetometer.read().magnetic_field

@@ -23,6 +23,7 @@ from onorbit.control.base.notch import notched
 from onorbit.control.base.stack import angular_momentum, base_spin, holds, in_base
 from onorbit.control.context import ControlContext, below
 from onorbit.control.frame import TrackedFrame, locate_frame
+from onorbit.control.status import STATUS_UNITS
 from onorbit.control.values import AXES
 from onorbit.parts.outputs import LoopOutput
 from onorbit.physics.hooks import Hook
@@ -70,6 +71,7 @@ class RateDamping(BaseController):
         self._attach(law)
         make_probe = partial(DamperProbe, width=6, law=law)
         self.outputs = {"status": LoopOutput(context.parts.clock, None, make_probe, _as_status)}
+        self.outputs["status"]._units = STATUS_UNITS
 
     @property
     def gains(self) -> dict[str, float]:

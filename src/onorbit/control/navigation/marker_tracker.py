@@ -22,6 +22,7 @@ from onorbit.control.navigation.keys import TrackerKeys
 from onorbit.control.navigation.pattern import find_pattern
 from onorbit.control.navigation.pnp import Fit, fit_covariance
 from onorbit.control.sensor_lookup import find_sensor
+from onorbit.control.status import STATUS_UNITS
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.outputs import PythonOutput
 from onorbit.parts.sensors.optical.camera import OPTICAL, Camera
@@ -70,6 +71,7 @@ class MarkerTracker(Controller):
         self._fit_count, self._markers_seen, self._residual, self._distance = 0.0, 0.0, math.nan, math.nan
         self._timer = self._clock.add_timer(Timer(self._look, 0, self._period))
         self.outputs = {"status": PythonOutput(self._clock, self.rate, self._status, TrackerStatus(*np.empty((6, 0))))}
+        self.outputs["status"]._units = STATUS_UNITS
 
     def _switch(self, on: bool) -> None:
         self._forget()

@@ -39,6 +39,8 @@ _MOTION_TOPICS = {
     "twist": ("TwistStamped", "twist", ("velocity", "angular_velocity")),
     "acceleration": ("AccelStamped", "accel", ("acceleration", "angular_acceleration")),
 }
+_UNITS = {"position": "m", "velocity": "m/s", "angular_velocity": "rad/s"}
+_UNITS |= {"acceleration": "m/s²", "angular_acceleration": "rad/s²"}
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ class FrameDevice(ProfileDevice):
     def __init__(self, name: str, clock: Clock, sight: Sight) -> None:
         convert = _as_rock_samples if sight.axes == "rock" else _as_samples
         super().__init__(name, {"motion": LoopOutput(clock, sight.rate, self._make_probe, convert)})
+        self.outputs["motion"]._units = _UNITS
         self.from_frame, self.to_frame = sight.source.name, sight.target.name
         self._clock, self._sight = clock, sight
 

@@ -104,7 +104,7 @@ class Contact(SensorDevice):
             )
 
         output = LoopOutput(context.clock, spec.rate, make_probe, self._convert)
-        output._units = WRENCH_UNITS
+        output._units = WRENCH_UNITS | {"position": "m", "depth": "m"}
         super().__init__(spec, {"contact": output})
 
     def _convert(self, time: Any, rows: Any) -> ContactSample:

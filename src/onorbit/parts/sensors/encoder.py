@@ -66,6 +66,8 @@ class Encoder(SensorDevice):
             counted = counted.model_copy(update={"precision": settings.resolution})
         self._noisy = spec.stream.channels([counted] * len(coordinates) + [settings.velocity_noise] * len(coordinates))
         output = LoopOutput(context.clock, spec.rate, partial(joint_probe, coordinates), self._convert)
+        unit = "rad" if settings.side == "motor" else coordinates[0].unit
+        output._units = {"position": unit, "velocity": f"{unit}/s"}
         super().__init__(spec, {"joint": output})
 
     def _convert(self, time: Any, rows: Array) -> EncoderSample:

@@ -25,6 +25,8 @@ from onorbit.parts.topics import (
 )
 from onorbit.physics.samples import POSITION, VELOCITY
 
+_UNITS = {"latitude": "rad", "longitude": "rad", "altitude": "m", "position_ecef": "m"}
+_UNITS |= {"velocity": "m/s", "velocity_ecef": "m/s"}
 _METRES = (EARTH_RADIUS, EARTH_RADIUS, 1.0)  # in a unit of longitude, latitude and altitude
 
 # From the definitions of NavSatStatus and NavSatFix.
@@ -82,6 +84,7 @@ class Gps(SensorDevice):
         unrounded = [noise.model_copy(update={"precision": 0.0}) for noise in places]
         self._noisy = spec.stream.channels([*unrounded, *spec.settings.velocity_noises])
         super().__init__(spec, {"fix": motion_output(spec, context, self._convert)})
+        self.outputs["fix"]._units = _UNITS
 
     def _convert(self, motions: Motions) -> GpsSample:
         time, count = motions.time, len(motions.time)

@@ -7,6 +7,7 @@ and ρ its place. In free fall a₀ = g(r), so a point that falls freely reads z
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
@@ -78,6 +79,9 @@ class _ImuOutput(LoopOutput[ImuSample]):
     """A tap has the means over its period. A reading by itself has no period, and so is of that instant."""
 
     _averages = True
+    _units = MappingProxyType(
+        {"angular_velocity": "rad/s", "linear_acceleration": "m/s²", "delta_angle": "rad", "delta_velocity": "m/s"}
+    )
 
     def __init__(
         self, spec: SensorSpec[ImuKeys], context: DeviceContext, channel: int, convert: Callable[..., ImuSample]

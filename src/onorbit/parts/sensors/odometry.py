@@ -69,6 +69,7 @@ class Odometry(SensorDevice):
             return RelativeMotionProbe(width=WIDTH, source=source, target=target, is_relative=True)
 
         super().__init__(spec, {"odometry": LoopOutput(context.clock, spec.rate, make_probe, self._convert)})
+        self.outputs["odometry"]._units = {"position": "m", "velocity": "m/s", "angular_velocity": "rad/s"}
 
     def _convert(self, time: Any, own: Array) -> OdometrySample:
         settings = self._spec.settings

@@ -46,6 +46,7 @@ class RangeBearingSensor(TargetSensor):
         growing = [keys.range_noise_growth, *[keys.bearing_noise_growth] * 2]
         self._noisy = GrowingNoise(spec, [keys.range_noise, *[keys.bearing_noise] * 2], growing)
         super().__init__(spec, context, "target", self._convert)
+        self.outputs["target"]._units = {"range": "m", "azimuth": "rad", "elevation": "rad", "position": "m"}
 
     def _convert(self, time: Any, position: Array, _orientation: Array, status: Any) -> RangeBearingSample:
         x, y, z = np.array(position.T, order="C")

@@ -45,6 +45,7 @@ class RelativePoseSensor(TargetSensor):
         growing = keys.position_noise_growth + keys.orientation_noise_growth
         self._noisy = GrowingNoise(spec, keys.position_noise + keys.orientation_noise, growing)
         super().__init__(spec, context, "target", self._convert)
+        self.outputs["target"]._units = {"position": "m"}
 
     def _convert(self, time: Any, position: Array, orientation: Array, status: Any) -> RelativePoseSample:
         true, inverse = np.hstack([position, np.zeros_like(position)]), np.array([-1.0, -1, -1, 1])

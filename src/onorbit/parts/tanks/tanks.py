@@ -49,9 +49,9 @@ class Tanks(ActuatorGroup):
         tanks = craft.placement.description.actuators.tanks
         names = [tank.name for tank in tanks]
         self._capacities = np.array([t.slosh.capacity if isinstance(t.slosh, PendulumSlosh) else np.inf for t in tanks])
-        super().__init__(
-            craft, "tanks", names, LoopOutput(clock, None, make_probe, TankSample), {"state": "propellant"}
-        )
+        state = LoopOutput(clock, None, make_probe, TankSample)
+        state._units = {"propellant": "kg"}
+        super().__init__(craft, "tanks", names, state, {"state": "propellant"})
 
     def _state(self) -> dict[str, StateView]:
         return {"propellant": StateView(self._law.kilograms[self._rows], lowest=0.0, highest=self._capacities)}

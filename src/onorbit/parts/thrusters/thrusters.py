@@ -55,6 +55,7 @@ class Thrusters(ActuatorGroup):
             members=np.array([(m.command_row, isinstance(m, RocketThruster), m.law_row) for m in members], np.int64),
         )
         state = LoopOutput(context.clock, None, make_probe, as_thruster_sample)
+        state._units = {"speed": "rad/s", "thrust": "N", "torque": "N·m", "impulse": "N·s"}
         topics = {"state": "thruster_state", "commands": "thruster_setpoints"}
         super().__init__(craft, "thrusters", [member.part.name for member in members], state, topics)
         self._cautions, limits = Cautions(self.name, context.notes), np.array([each.setpoint_range for each in members])

@@ -106,6 +106,7 @@ class Wheels(ActuatorGroup):
         self._rig, law = rig, rig.law
         make_probe = functools.partial(_WheelProbe, width=3 * len(rig.rows), wheels=law, first=rig.rows.start)
         state = LoopOutput(context.clock, None, make_probe, _as_sample)
+        state._units = {"speed": "rad/s", "torque": "N·m", "momentum": "N·m·s"}
         topics = {"state": "wheel_states", "commands": "wheel_torques"}
         super().__init__(craft, "wheels", [wheel.name for wheel in rig.parts], state, topics)
         cautions = Cautions(self.name, context.notes)
