@@ -6,6 +6,7 @@ from report_pages import Page
 from scenes import link, robot, write_scenario
 
 import onorbit
+from onorbit.campaign.reporting.outcomes import grouped_reasons
 from onorbit.campaign.reporting.units import unit_of
 
 SPEEDS = [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 4, 5]
@@ -74,3 +75,8 @@ def test_the_unit_of_a_key(key, unit):
     model = {"sensors": {"gyro": {"type": "imu"}}}
     scenario = {"orbit": {"type": "kepler"}, "models": [model], "control": {"hold": {"type": "attitude"}}}
     assert unit_of(tuple(int(part) if part.isdigit() else part for part in key.split(".")), scenario) == unit
+
+
+def test_warnings_that_differ_only_in_their_numbers_count_as_one_and_each_run_once():
+    found = [(0, "at 170 s it is 1.4 m off"), (0, "at 190 s it is 2 m off"), (3, "at 5 s it is 9 m off"), (3, "other")]
+    assert grouped_reasons(found) == [("at 170 s it is 1.4 m off", "0, 3", 2), ("other", "3", 1)]

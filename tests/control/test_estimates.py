@@ -38,6 +38,8 @@ def test_a_craft_settles_off_its_goal_by_the_errors_of_both_estimates():
     assert angle_between(base(sim).orientation, Rotation.from_rotvec([-0.1, 0, 0]).as_quat()) < 1e-3
     assert sim.device("c").read().position_error < 2e-3
     assert sim.device("own").outputs["errors"].read().errors[:6] == pytest.approx([0, 0, 0.2, 0.1, 0, 0], abs=1e-4)
+    sim.device("own").update(active=False)  # the controller coasts on it, but its last errors are no longer true
+    assert np.isnan(sim.device("own").outputs["errors"].read().errors).all()
 
 
 @pytest.mark.parametrize(

@@ -142,6 +142,13 @@ def test_a_wheel_at_its_top_speed_and_a_joint_at_its_effort_limit(tmp_path):
     assert top.text == "The wheel craft::w is at its top speed until the end."
 
 
+def test_a_tank_that_runs_dry(tmp_path):
+    jet = {"name": "jet", "direction": [1, 0, 0], "max_thrust": 9.80665, "specific_impulse": 100}  # 0.01 kg/s
+    model = {"xml": BOX, "thrusters": [jet], "tanks": [{"name": "gas", "propellant": 0.0125}]}
+    recording = recorded(tmp_path, model, duration=2, command=lambda sim: sim.device("craft::thrusters").set([1]))
+    assert story(recording, "saturation") == [(1.3, "The tank craft::gas is empty until the end.")]
+
+
 def test_eclipses_of_an_orbit_that_is_edge_on_to_the_sun_from_a_sample_a_minute(tmp_path):
     epoch, radius = datetime(2026, 3, 20, 14, 46, tzinfo=UTC), 7e6  # an equinox
     orbit = {"semi_major_axis": radius / 1e3, "time_start": epoch.isoformat(), "publish_rate": 1 / 60}

@@ -112,6 +112,18 @@ def test_many_rockets_are_summed_and_each_has_its_impulse(tmp_path):
     assert [row[-1] for row in rows(page, "Actuators", "Ranges") if "Impulse" in row[1]] == ["0", "1", "2", "3", "4"]
 
 
+def test_a_tank_s_signals_are_named_in_words_and_a_steady_one_is_not_drawn(tmp_path):
+    tank = {"name": "fuel", "propellant": 3, "slosh": {"mass_fraction": 0.5, "frequency": 1}}
+    model = {"xml": BOX, "tanks": [tank | {"position": [0.1, 0, 0]}], "angular_velocity": [0, 0, 1]}
+    page = report_of(tmp_path, model, duration=1)
+    assert titles(page, "Tanks") == ["Displacement"]
+    assert page.xpath("//section[h2='Tanks']//div[@class='legend']/span/text()") == ["fuel x", "fuel y", "fuel z"]
+    assert [row[:2] for row in rows(page, "Tanks", "Steady")] == [
+        ["Pressure", "fuel = 1"],
+        ["Slosh mass (kg)", "fuel = 1.5"],
+    ]
+
+
 def test_a_label_keeps_its_colour_from_chart_to_chart():
     time = np.arange(2.0)
     first, second = colored(

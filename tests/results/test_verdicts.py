@@ -97,13 +97,41 @@ def test_a_variant_that_fails_fails_the_run(command, tmp_path):
     assert "In the variant “fast”" in html.parse("a/report.html").xpath("//main/p/text()")[0]
 
 
+def test_the_requirements_that_a_variant_fails_are_told_and_do_not_count(command, tmp_path):
+    compare = {f"speed_{speed}": {"models.craft.velocity": [speed * 1.234e-3, 0, 0]} for speed in range(1, 7)}
+    compare["fast"] = {"models.craft.velocity": [3, 0, 0]}
+    path = write_scenario(tmp_path, DRIFTING, duration=0.1, requirements=speed_below(2), compare=compare)
+    status, output = command("run", path, "--out", "a")
+    assert (status, badges(tmp_path / "a")) == (0, ["passed"])
+    assert "The mission passed." in output
+    assert [line for line in output.splitlines() if "variant" in line] == ["  variant    fast fails on slow"]
+    page = html.parse("a/report.html")
+    assert "the variant “fast” fails on “slow”" in page.xpath("//main/p/text()")[0]
+    cells = page.xpath("//details[contains(summary, 'in each variant')]//td/span/text()")
+    assert (len(cells), cells[0], cells[-1]) == (8, "passed: 1", "failed: 3")
+
+
+def test_many_requirements_are_not_folded_away_and_keep_their_times(command, tmp_path):
+    demands = [speed_below(2)[0] | {"name": f"r{number}", "when": "end"} for number in range(15)]
+    command("run", write_scenario(tmp_path, DRIFTING, duration=1234.25, step=0.25, requirements=demands), "--out", "a")
+    [table] = html.parse("a/report.html").xpath("//details[@open][summary='Requirements (15)']")
+    assert table.xpath(".//tr[2]/td[last()]/text()") == ["1234.25"]
+
+
+def test_no_correction_of_momentum_is_claimed_where_none_was_looked_for(command, tmp_path):
+    path = write_scenario(tmp_path, DRIFTING, duration=0.1, environment={"medium": "air"})
+    status, output = command("run", path, "--out", "a")
+    assert status == 0
+    assert "corrected by" not in output + (tmp_path / "a/report.html").read_text()
+
+
 def test_the_summary_has_the_first_events_of_each_kind(command, tmp_path):
     phases = [{"name": f"p{number}", "duration": 0.1} for number in range(20)]
     thrusters = [{"name": "jet", "direction": [1, 0, 0], "max_thrust": 1}]
     model = DRIFTING | {"thrusters": thrusters, "faults": [{"thruster": "jet", "type": "dead", "time": 1.95}]}
     _, output = command("run", write_scenario(tmp_path, model, duration=5, phases=phases), "--out", "a")
     assert (
-        "  phase      at 1 s: The phase “p10” begins.\n  fault      at 1.95 s: The thruster craft::jet is dead.\n"
+        "  phase      at 1.4 s: The phase “p14” begins.\n  fault      at 1.95 s: The thruster craft::jet is dead.\n"
         in output
     )
-    assert "9 more are in the report's timeline" in output
+    assert "5 more are in the report's timeline" in output

@@ -26,6 +26,7 @@ from onorbit.live.settings import Settings
 from onorbit.results.run_steps import record
 from onorbit.viewer.page.charts import charts
 from onorbit.viewer.sources.posing import pose_model
+from onorbit.viewer.sources.replay import Replay
 from onorbit.viewer.sources.sampling import Sampling
 
 ROCKET = {"name": "aft", "position": [-0.5, 0, 0], "direction": [1, 0, 0], "max_thrust": 20}

@@ -58,8 +58,7 @@ class Ended(Protocol):
 def grade_of(run: Ended) -> Grade:
     """Return the one verdict on a run. It is incomplete if nothing has failed, but something was left to do or test."""
     if run.status == "interrupted":
-        is_lost = any(one.status == "failed" and not is_judged_early(one, run) for one in run.verdicts)
-        return "failed" if is_lost else "incomplete"
+        return "failed" if failed_names(run) else "incomplete"
     if run.status == "failed" or not run.passed:
         return "failed"
     is_untested = any(verdict.status == "untested" for verdict in run.verdicts)
@@ -70,6 +69,14 @@ def is_judged_early(verdict: Verdict, run: Ended) -> bool:
     """Whether it is a demand on the end, and was tested where the run was interrupted. It could still be met."""
     is_on_end = verdict.demand.endswith(_AT_END) or f"{_AT_END} of " in verdict.demand
     return run.status == "interrupted" and is_on_end and math.isclose(verdict.time or 0.0, run.end_time)
+
+
+def status_of(verdict: Verdict, run: Ended) -> str:
+    return "incomplete" if is_judged_early(verdict, run) else verdict.status
+
+
+def failed_names(run: Ended) -> list[str]:
+    return list(dict.fromkeys(one.name for one in run.verdicts if status_of(one, run) == "failed"))
 
 
 def qualified(condition: str, phases: Collection[str], only_at_end: bool) -> str:
@@ -85,6 +92,11 @@ class MomentumError:
     linear: float  # N·s
     angular: float  # N·m·s
     center: float  # m, of the centre of mass
+
+    @property
+    def _is_zero(self) -> bool:
+        """It is also for a run in which no model could be checked, so a zero must not be shown as its error."""
+        return not (self.linear or self.angular or self.center)
 
     def __str__(self) -> str:
         return f"{self.linear:.2g} N·s, {self.angular:.2g} N·m·s and {self.center:.2g} m of the centre of mass"

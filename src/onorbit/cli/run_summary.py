@@ -10,35 +10,44 @@ import typer
 
 from onorbit.base.errors import InputError, SimulationError, list_names
 from onorbit.base.events import Event, EventKind
-from onorbit.base.verdicts import grade_of, is_judged_early
+from onorbit.base.verdicts import failed_names, grade_of, status_of
 
 if TYPE_CHECKING:
     from onorbit.results.run_result import RunResult
     from onorbit.results.verification import Verification
 
-MAX_EVENTS = 12
+MAX_EVENTS = 16
 _MAIN_KINDS: tuple[EventKind, ...] = ("fault", "latch", "impact", "phase")  # which take no pass over the messages
 
 
 def summarize(result: "RunResult") -> None:
     from onorbit.results.checkpoints import CHECKPOINT
+    from onorbit.results.events import list_events
+    from onorbit.results.recording import read_recording
+    from onorbit.results.variants import read_variants
 
+    variants = {}
     headline, color = _headline(result)
     speed = result.end_time / result.wall_time
     typer.secho(headline, fg=color, bold=True)
     typer.echo(f"  wall time  {result.wall_time:.2f} s, {speed:,.{0 if speed >= 10 else 2}f} × real time")
-    if result.momentum_error:
+    if result.momentum_error and not result.momentum_error._is_zero:
         typer.echo(f"  momentum   corrected by {result.momentum_error}")
     for line in result.summary:
         typer.echo(f"  solver     {line}")
-    _show_events(result)
+    with suppress(InputError):  # a full disk may have left nothing to read, and the run's own error says so
+        _show_events(list_events(recording := read_recording(result.folder), _MAIN_KINDS))
+        variants = read_variants(recording)
     for verdict in result.verdicts:
-        word = "incomplete" if is_judged_early(verdict, result) else verdict.status
+        word = status_of(verdict, result)
         status = typer.style(f"{word:11}", fg={"passed": "green", "failed": "red"}.get(word, "yellow"))
         typer.echo(f"  {status}{verdict}")
     if result.unfinished_phase and (result.passed or grade_of(result) == "incomplete"):
         status = typer.style("incomplete ", fg="yellow")
         typer.echo(f"  {status}{result.unfinished_phase}: the run was cut short before its `until` was met")
+    for name, variant in variants.items():
+        if variant.outcome and (failures := failed_names(variant.outcome)):
+            typer.echo(f"  variant    {name} fails on {list_names(failures)}")
     if result.verification:
         _show_verification(result.verification)
     size = result.recording.stat().st_size / 1e6
@@ -64,16 +73,11 @@ def _headline(result: "RunResult") -> tuple[str, str]:
         return f"{opening} The result depends on the tolerance.", "red"
     if grade_of(result) == "incomplete" and (result.unfinished_phase or result.verdicts):
         return f"{opening} The mission is incomplete.", "yellow"
-    return (f"Completed {when}.", "green") if result.status == "completed" else (opening, "yellow")
+    passed = " The mission passed." * bool(result.verdicts)
+    return (f"Completed {when}.{passed}", "green") if result.status == "completed" else (opening + passed, "yellow")
 
 
-def _show_events(result: "RunResult") -> None:
-    from onorbit.results.events import list_events
-    from onorbit.results.recording import read_recording
-
-    events: list[Event] = []
-    with suppress(InputError):  # a full disk may have left nothing to read, and the run's own error says so
-        events = list_events(read_recording(result.folder), _MAIN_KINDS)
+def _show_events(events: Sequence[Event]) -> None:
     ranks, seen = {}, Counter[str]()  # each kind's first comes before any kind's second
     for event in events:
         seen[event.kind] += 1

@@ -24,6 +24,7 @@ from onorbit.results.topic_data import TopicData
 KINDS: tuple[EventKind, ...] = get_args(EventKind)
 _ORDER_AT_ONE_TIME = ("fault", "impact", "latch", "requirement", "phase", "saturation", "eclipse")  # causes first
 _AT_LIMIT = 0.999  # of a limit. A wheel's top speed is held only to what one step's torque can do
+_EMPTY = 1e-9  # kg
 _BRIEF_GAP = 0.02  # of the run: spans that are closer together count as one event
 # By a topic's quantity: its field that has a limit, and the words for a subject that is at it.
 _LIMITED = {
@@ -40,7 +41,7 @@ def list_events(recording: Recording, kinds: Collection[EventKind] = KINDS) -> l
     """
     outcome, loads, logged = recording.outcome, recording._peaks().loads, recording._logged_events()
     needs = {
-        "saturation": (STATUS_QUANTITY, *_LIMITED),
+        "saturation": (STATUS_QUANTITY, "propellant", *_LIMITED),
         "eclipse": ("orbit_pose",) * (recording.info.epoch is not None),
         "latch": ("latched",) * (logged is None),
         "impact": ("hardest_contacts",) * (loads is None),
@@ -170,6 +171,9 @@ class _Sampled:
             name, status = controller_name(piece), dict(zip(subjects, piece["values"].T, strict=True))
             opening = f"The actuators of the controller {name} are saturated"
             follow("saturation", name, opening, (status["saturated"] > 0) & (status["active"] > 0))
+        elif quantity == "propellant":
+            for subject, kilograms in zip(subjects, piece["data"].T, strict=True):
+                follow("saturation", subject, f"The tank {subject} is empty", kilograms <= _EMPTY)
         elif quantity in _LIMITED:
             (field, opening), limits = _LIMITED[quantity], self._info._limits.get(quantity, {})
             for subject, values in zip(subjects, piece[field].T, strict=True):

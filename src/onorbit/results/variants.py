@@ -1,10 +1,12 @@
 """The variants that a scenario's `compare` names. Each is run after it, into a folder of its own."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from onorbit.base.errors import InputError
 from onorbit.base.notes import Notes
 from onorbit.control.python_controller import exit_ends_the_run
+from onorbit.results.recording import Recording, read_recording
 from onorbit.results.run_folder import VARIANT_NAME
 from onorbit.scenario.scenario import scenario_of
 from onorbit.simulation import Simulation
@@ -29,4 +31,13 @@ def load_variants(sim: Simulation) -> dict[str, Simulation]:
         variants[name] = Simulation(scenario_of(document, notes), notes)
         with exit_ends_the_run():
             variants[name].advance(sim.time)
+    return variants
+
+
+def read_variants(recording: Recording) -> dict[str, Recording]:
+    """One that was not run, or has been moved away, is passed over."""
+    variants = {}
+    for name in filter(VARIANT_NAME.fullmatch, recording.info.variants):
+        with suppress(InputError):
+            variants[name] = read_recording(recording.path.parent / name)
     return variants

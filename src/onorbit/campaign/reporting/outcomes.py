@@ -31,8 +31,8 @@ def outcome_tables(plan: SweepPlan, table: pa.Table, units: Mapping[str, str]) -
     rows = table.select(["run", "status", "reason"]).to_pylist()
     errors = [(row["run"], row["reason"]) for row in rows if row["status"] == "failed"]
     others = [(row["run"], line) for row in rows if row["status"] != "failed" for line in row["reason"].splitlines()]
-    yield Table("Why runs could not be run", header, _reasons(errors)[:MAX_ROWS])
-    yield Table("Why missions failed or stopped early", header, _reasons(others)[:MAX_ROWS])
+    yield Table("Why runs could not be run", header, grouped_reasons(errors)[:MAX_ROWS])
+    yield Table("Why missions failed or stopped early", header, grouped_reasons(others)[:MAX_ROWS])
     header = ("Key", "Value", "Succeeded", "Rate", *["95 % interval"] * plan.is_drawn)
     yield Table("Success by listed value", header, [row[: len(header)] for row in _by_value(plan, judged, units)])
 
@@ -82,16 +82,16 @@ def _spread(values: Array) -> Cells:
     return tuple(np.percentile(known, (0, 50, 100)).tolist()) if len(known) else ("", "", "")
 
 
-def _reasons(found: list[tuple[int, str]]) -> list[Cells]:
+def grouped_reasons(found: list[tuple[int, str]]) -> list[Cells]:
     """Reasons that differ only in their numbers count as one, worded as in the first run that has it."""
-    runs, wording = defaultdict[str, list[int]](list), dict[str, str]()
+    runs, wording = defaultdict[str, dict[int, None]](dict), dict[str, str]()
     for run, text in found:
         is_named = text.startswith(("requirement ", "the phase "))  # a number there is part of a name
         kind = text if is_named else re.sub(r"(?<!\w)-?\d[\d.e+-]*", "#", text)
-        runs[kind].append(run)
+        runs[kind][run] = None
         wording.setdefault(kind, text)
     return [
-        (wording[kind], list_names(which, MAX_RUNS_NAMED), len(which))
+        (wording[kind], list_names(list(which), MAX_RUNS_NAMED), len(which))
         for kind, which in sorted(runs.items(), key=lambda item: -len(item[1]))
     ]
 

@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from html import escape
 
@@ -18,7 +17,7 @@ from onorbit.campaign.reporting import charts
 from onorbit.campaign.reporting.columns import history, judged_runs, names_in, not_physical, numbers, unit_and_bounds
 from onorbit.campaign.reporting.failures import failures_html, value_text
 from onorbit.campaign.reporting.maps import peak_loads_html, success_maps_html
-from onorbit.campaign.reporting.outcomes import MAX_ROWS, outcome_tables
+from onorbit.campaign.reporting.outcomes import MAX_ROWS, grouped_reasons, outcome_tables
 from onorbit.campaign.reporting.sensitivities import Cause, causes, effects, ranked
 from onorbit.campaign.reporting.statistics import (
     MIN_RUNS,
@@ -175,10 +174,11 @@ def _setup(manifest: Manifest, plan: SweepPlan, table: pa.Table, units: Mapping[
         given = dispersion.model_dump(mode="json", exclude_unset=True)
         ways[key] = ", ".join((given.pop("type"), *(f"{name} {as_text(value)}" for name, value in given.items())))
     inputs = [(key, value_text(one), units[key], ways[key]) for key, one in plan.nominals.items()]
-    warnings = Counter(line for text in table["warnings"].to_pylist() for line in (text or "").splitlines())
+    rows = table.select(["run", "warnings"]).to_pylist()
+    warnings = [(row["run"], line) for row in rows for line in (row["warnings"] or "").splitlines()]
     tables = (
         Table("Inputs", ("Key", "In the scenario", "Unit", "Swept as"), inputs),
-        Table("Warnings", ("Runs", "Text"), [(count, text) for text, count in warnings.most_common(MAX_ROWS)]),
+        Table("Warnings", ("As first worded", "Which", "Runs"), grouped_reasons(warnings)[:MAX_ROWS]),
         Table("Files", ("Path", "SHA-256"), [(path, digest[:16]) for path, digest in manifest.bundle.digests.items()]),
     )
     definition = escape(json.dumps(manifest.definition, indent=2, ensure_ascii=False))

@@ -18,6 +18,7 @@ from onorbit.control import motion as m
 from onorbit.control.controller import Controller
 from onorbit.control.estimate import ERROR_SIZE, Estimate, exists, locate_estimate, observer_motion
 from onorbit.control.frame import TrackedFrame, frame_at, locate_frame
+from onorbit.control.status import STATUS_UNITS
 from onorbit.parts.frames.anchors import Anchor
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.topics import ERRORS_QUANTITY, NUMBERS, Fields, RosNames, Topic
@@ -63,7 +64,7 @@ class EstimateSample:
 
 @dataclass(frozen=True)
 class ErrorSample:
-    """Against the truth, of the moment when the estimator last wrote, to judge it by."""
+    """Against the truth, of the moment when the estimator last wrote, to judge it by. NaN while it is off."""
 
     time: float
     errors: Array  # the estimate less the truth, in the order of the covariance
@@ -136,6 +137,7 @@ class Estimator(Controller):
         make_probe = partial(EstimateProbe, width=width, estimate=estimate, errors=errors, figures=figures)
         converters = {"status": self._as_status, "estimate": _as_estimate, "errors": self._as_errors}
         self.outputs = {key: LoopOutput(context.parts.clock, None, make_probe, one) for key, one in converters.items()}
+        self.outputs["status"]._units = STATUS_UNITS
 
     @property
     def estimate(self) -> EstimateSample:
@@ -166,6 +168,7 @@ class Estimator(Controller):
     def _as_errors(self, time: Any, rows: Array) -> ErrorSample:
         errors, sigmas = self._errors_of_figures(rows[:, _FIGURES + FIGURE_COUNT :])
         errors = np.hstack([rows[:, _ERRORS:_COVARIANCE], errors])
+        errors[rows[:, _FIGURES + ACTIVE] == 0] = math.nan  # or the last would pass for those of later times
         sigmas = np.hstack([np.sqrt(rows[:, _COVARIANCE : _FIGURES : ERROR_SIZE + 1]), sigmas])
         return ErrorSample(time, errors, np.where(np.isnan(errors), math.nan, sigmas))
 

@@ -1,26 +1,23 @@
 """The report's section that lays a run over the variants that its scenario's `compare` names."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 
 import numpy as np
 
 from onorbit.base.arrays import Array
-from onorbit.base.errors import InputError
-from onorbit.results.recording import Recording, read_recording
+from onorbit.results.recording import Recording
 from onorbit.results.report.flexure import COMPARISON_CAPTION, Vibrations, compared_charts
 from onorbit.results.report.joints import EFFORT_UNITS
 from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.motion import EULER_ANGLES, euler_angles_suit
 from onorbit.results.report.sections import Chart, Section, colored, curve_of, peak_of
 from onorbit.results.report.tracks import Tracks
-from onorbit.results.run_folder import VARIANT_NAME
 
 MAX_MODELS, MAX_JOINTS = 3, 6  # those that differ most are shown
 NOTABLE = 0.01  # of the largest value of its kind: a smaller difference gets no chart
 
-_CAPTION = "What differs most when a few keys are changed. Each variant's own report is in the folder of its name."
+_CAPTION = "What differs most between this run and its variants. Each variant has a report in its own subfolder."
 
 
 def comparison_sections(
@@ -28,29 +25,23 @@ def comparison_sections(
 ) -> Iterator[Section]:
     if not variants:
         return
-    own_name = "as written" if recording.info.name in variants else recording.info.name
+    own_name = name_beside(variants, recording)
     runs = {own_name: tracks} | {name: Tracks(each) for name, each in variants.items()}
     bending = {own_name: vibrations} | {name: Vibrations(each) for name, each in variants.items()}
     flexure = list(compared_charts(bending, {name: (recording.info.start_time, runs[name].end_time) for name in runs}))
     charts = colored([*_model_charts(runs), *_joint_charts(runs, recording.info.joint_units), *flexure], list(runs))
     header = ["Quantity", *(f"{which}, {name}" for which in ("Peak", "Final") for name in runs)]
-    table = Table(
-        "Peaks and final values", header, [_row(chart, runs) for chart in charts if chart.frequencies is None]
-    )
+    rows = [_row(chart, runs) for chart in charts if chart.frequencies is None]
+    table = Table("Recorded peaks and final values", header, rows)
     span = recording.info.start_time, max(each.end_time for each in runs.values())
-    caption, needs = (
-        _CAPTION + COMPARISON_CAPTION * bool(flexure),
-        "/centerOfMass/* or /joint_states, which must differ,",
-    )
+    caption = _CAPTION + COMPARISON_CAPTION * bool(flexure)
+    needs = "/centerOfMass/* or /joint_states, which must differ,"
     warnings = [f"{name}: {text}" for name in variants for text in bending[name].warnings()]
     yield Section("Comparison", caption, charts, table, needs, span, warnings=warnings)
 
 
-def variants_of(recording: Recording) -> Iterator[tuple[str, Recording]]:
-    """One that was not run, or has been moved away, is passed over."""
-    for name in filter(VARIANT_NAME.fullmatch, recording.info.variants):
-        with suppress(InputError):
-            yield name, read_recording(recording.path.parent / name)
+def name_beside(variants: Collection[str], recording: Recording) -> str:
+    return "as written" if recording.info.name in variants else recording.info.name
 
 
 def _model_charts(runs: Mapping[str, Tracks]) -> Iterator[Chart]:

@@ -44,9 +44,9 @@ _PLOTTED = (
     _Plotted("passive_safety", "Closest approach if thrust ended", "m"),
     _Plotted("delta_v", "Δv of the burns", "m/s"),
     _Plotted("spin_error", "Spin still to be damped", "deg/s", _DEGREES, beside="momentum"),
-    _Plotted("force", "Force that the actuators give", "N", beside="saturated"),
-    _Plotted("torque", "Torque that the actuators give", "N·m", beside="saturated"),
-    _Plotted("base_turn", "Base's turn in reaction to the arm", "deg", _DEGREES),
+    _Plotted("force", "Commanded force", "N", beside="saturated"),
+    _Plotted("torque", "Commanded torque", "N·m", beside="saturated"),
+    _Plotted("base_turn", "Turn that the arm would give a free base", "deg", _DEGREES),
     _Plotted("least_singular_value", "Least singular value, which is 0 at a singularity"),
     _Plotted("force", "Force at the wrist", "N", beside="deflection"),
     _Plotted("deflection", "Deflection", "m"),
@@ -54,8 +54,9 @@ _PLOTTED = (
     _Plotted("residual", "Residual of the marker fit", "pixels"),
 )
 _CAPTION = (
-    "Each controller while it is active. Tracking errors are from the reference that leads it to its goal. "
-    "One that flies on estimates reports what it believes, and not the truth."
+    "Each controller while it is active. Tracking errors are measured from the reference that leads to its goal. "
+    "A controller that flies on estimates reports what it believes. Commanded forces and torques leave out a main "
+    "engine, and take no account of an empty tank. Actuators shows what was delivered."
 )
 
 

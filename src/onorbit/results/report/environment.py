@@ -31,7 +31,7 @@ def environment_sections(info: RunInfo, tracks: Tracks) -> Iterator[Section]:
             charts += colored([Chart("Altitude of each model", "km", tuple(map(curve_of, own, own.values())))])
         yield Section(
             "Orbit",
-            "At LVLH's origin, or where a chart says so at each model. Altitude is above the WGS-84 ellipsoid.",
+            "At LVLH's origin, unless a chart names the models. Altitude is above the WGS-84 ellipsoid.",
             charts,
             needs="/Orbit*",
         )

@@ -25,8 +25,9 @@ _PARTS = {  # title, unit, and the scale from SI
     "center": ("centre of mass", "m", 1.0),
 }
 _CAPTION = (
-    "Each estimate less the truth, with a band of 3σ either way. Axes are world's, but the target's for its inertia "
-    "and centre. A consistent filter keeps about 99.7 % of its errors inside, and their root mean square is about 1σ."
+    "Each estimate minus the truth, inside its ±3σ band, while the estimator is on. Errors are in world axes, except "
+    "that inertia and centre of mass are in the target's. A consistent filter keeps about 99.7 % of its errors inside "
+    "the band, and their root mean square is about 1σ."
 )
 _HEADINGS = ("Estimator", "Error of", "Inside 3σ (%)", "Root mean square (σ)", "Last error", "Last 3σ")
 

@@ -25,10 +25,10 @@ _FIELDS = {
 }
 _WITH_SPECTRA = ("deflection", "torque")  # a twist shows only in the latter
 _CAPTION = (
-    "Deflections are in each link's own axes, and rotations and root loads are sizes. In a spectrum, a steady "
-    "vibration peaks at its amplitude, and a brief one far lower. Dashed lines mark the natural frequencies at the "
-    "start, numbered as in their table. They are with servoed joints locked, so a soft servo or another pose moves "
-    "the peaks."
+    "Deflections are in each link's own axes, and rotations and root loads are magnitudes. These are the recorded "
+    "samples, which can miss a brief load: take the peak root loads from Loads. In a spectrum, a steady vibration "
+    "peaks at its amplitude, and a brief one far lower. Dashed lines mark the natural frequencies of the starting pose "
+    "with servoed joints locked, numbered as in their table. A soft servo or another pose moves the peaks."
 )
 COMPARISON_CAPTION = (
     " A deflection is along the link's axis on which it is largest, and is zero where the link is rigid. A spectrum "

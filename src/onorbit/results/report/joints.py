@@ -23,7 +23,7 @@ def joint_sections(recording: Recording, tracks: Tracks) -> Iterator[Section]:
     info = recording.info
     if not info.joint_units:
         return
-    caption = "Effort is what each joint's servo applies."
+    caption = "Effort is what each joint's servo or brake applies."
     yield Section("Joints", caption, _charts(info, tracks), _ranges(info, tracks), needs="/joint_states")
     if span := _brief_motion(tracks):
         close = Tracks(recording, span)

@@ -34,7 +34,8 @@ def loads_html(peaks: RunPeaks) -> str:
     tables = [_pairs_table(loads), _links_table(peaks), _devices_table(loads), _joints_table(loads)]
     if not any(table.rows for table in tables):
         return ""
-    caption = "The peaks of every substep. A contact force is the sum of the sizes of the forces at all its points."
+    caption = "The peaks over all substeps."
+    caption += " A contact force is the sum of the magnitudes at all its points." * bool(peaks.contacts or loads.pairs)
     if any(NOT_PHYSICAL_BADGE in row for table in tables for row in table.rows):
         caption += f" Some are {NOT_PHYSICAL}: {WHY_NOT_PHYSICAL}."
     if loads.has_more_pairs:

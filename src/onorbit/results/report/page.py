@@ -1,5 +1,6 @@
 """Lays a run's report out."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping
 from html import escape
@@ -14,7 +15,7 @@ from onorbit.results.commands import COMMAND
 from onorbit.results.events import list_events
 from onorbit.results.recording import Recording, read_recording
 from onorbit.results.report.actuators import actuator_sections
-from onorbit.results.report.comparison import comparison_sections, variants_of
+from onorbit.results.report.comparison import comparison_sections, name_beside
 from onorbit.results.report.control import control_sections
 from onorbit.results.report.drawing import TimeAxis
 from onorbit.results.report.environment import altitude_cards, environment_sections
@@ -22,14 +23,8 @@ from onorbit.results.report.estimates import estimate_sections
 from onorbit.results.report.flexure import Vibrations, flexure_sections
 from onorbit.results.report.joints import joint_sections
 from onorbit.results.report.loads import loads_html
-from onorbit.results.report.markup import (
-    Badge,
-    Table,
-    cards_html,
-    page_html,
-    table_html,
-)
-from onorbit.results.report.mission import requirements_table, verdict_of
+from onorbit.results.report.markup import Badge, Table, cards_html, page_html, table_html
+from onorbit.results.report.mission import compared_requirements_table, requirements_table, verdict_of
 from onorbit.results.report.motion import attitude_section, momentum_section, path_section
 from onorbit.results.report.optical import strips
 from onorbit.results.report.section_markup import pictures_html, section_html
@@ -40,6 +35,7 @@ from onorbit.results.report.timeline import timeline_html
 from onorbit.results.report.tracks import Tracks
 from onorbit.results.report.verification import verification_html
 from onorbit.results.run_folder import REPORT
+from onorbit.results.variants import read_variants
 from onorbit.results.verification import read_verification
 
 
@@ -60,7 +56,7 @@ def write_report(folder_or_file: str | os.PathLike[str], out: str | os.PathLike[
 def _page(recording: Recording, tracks: Tracks) -> str:
     info, outcome = recording.info, recording.outcome
     end_time = outcome.end_time if outcome else tracks.end_time
-    events, variants = list_events(recording), dict(variants_of(recording))
+    events, variants = list_events(recording), read_variants(recording)
     phases = [(event.time, event.end or event.time) for event in events if event.kind == "phase"]
     time, verification = TimeAxis((info.start_time, end_time), phases), read_verification(recording.path.parent)
     sections = {"Verification": verification_html(verification)} if verification else {}
@@ -71,7 +67,10 @@ def _page(recording: Recording, tracks: Tracks) -> str:
 
     grade, summary = verdict_of(outcome, {name: each.outcome for name, each in variants.items()}, verification)
     summary += cards_html(_cards(recording, tracks, end_time)) + timeline_html(events, time.span)
-    summary += table_html(requirements_table(outcome)) if outcome else ""
+    if outcome:
+        summary += table_html(requirements_table(outcome), open_rows=math.inf)
+    if outcome and (ended := {name: each.outcome for name, each in variants.items() if each.outcome}):
+        summary += table_html(compared_requirements_table({name_beside(variants, recording): outcome} | ended))
     versions = ", ".join(f"{name} {version}" for name, version in info.versions.items())
     return page_html(
         kind="report",
@@ -126,7 +125,7 @@ def _notes_html(recording: Recording) -> str:
     outcome = recording.outcome
     later = (*outcome.notes, *(("solver", line) for line in outcome.summary)) if outcome else ()
     notes = sorted((*recording.info.notes, *later), key=lambda note: note[0] not in ("repaired", "warning"))
-    if outcome and outcome.momentum_error:
+    if outcome and outcome.momentum_error and not outcome.momentum_error._is_zero:
         notes.append(("solver", f"Momentum had to be corrected by {outcome.momentum_error}."))
     if damage := recording._damage():
         notes.insert(0, ("warning", f"Reading the recording {damage}. The plots join up across what is missing."))

@@ -110,7 +110,8 @@ class Scale {
   roundValues(low, high) {
     const inView = value => low - 1e-9 * Math.abs(low) <= value && value <= high + 1e-9 * Math.abs(high);
     const top = Math.ceil(Math.log10(Math.max(-low, high)));
-    const bottom = Math.floor(Math.log10(this.scale === "log" ? low : this.linear_within));
+    let bottom = Math.floor(Math.log10(this.scale === "log" ? low : this.linear_within));
+    if (this.scale === "asinh" && top - bottom > 2) bottom++; // or its ticks would overlap that of zero
     const every = Math.ceil((top - bottom + 1) / (this.scale === "log" ? 7 : 4));
     const powers = Array.from({length: Math.max(top - bottom + 1, 0)}, (_, at) => 10 ** (bottom + at)).filter(
       (_, at) => at % every === 0,

@@ -13,7 +13,7 @@ from onorbit.base.arrays import Array
 
 LARGEST = 1e100  # a value beyond it is not drawn
 SHORT_LEVEL = 12  # characters, as in plots.js. An axis with a longer level has their numbers
-_TIME_UNITS = (("days", 86400.0, 5), ("h", 3600.0, 5), ("min", 60.0, 60), ("s", 1.0, 0))  # name, size, from how many
+_TIME_UNITS = (("days", 86400.0, 5), ("h", 3600.0, 5), ("s", 1.0, 0))  # name, size, from how many
 
 
 @dataclass(frozen=True)

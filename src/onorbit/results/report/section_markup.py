@@ -5,15 +5,7 @@ from dataclasses import replace
 from html import escape
 
 from onorbit.results.report.drawing import MAX_GREY, TimeAxis, plot_of
-from onorbit.results.report.markup import (
-    Cell,
-    Table,
-    data_uri,
-    figure_html,
-    legend_html,
-    number_text,
-    table_html,
-)
+from onorbit.results.report.markup import Cell, Table, data_uri, figure_html, legend_html, number_text, table_html
 from onorbit.results.report.optical import Strip
 from onorbit.results.report.sections import GREY, Chart, Section
 

@@ -22,7 +22,10 @@ _QUANTITIES = (
     *("encoder", "force_torque", "contact", "touching", "odometry"),
 )
 _RESOLUTION = 1e-9  # in each chart's unit
-_CAPTION = "As measured, with noise. Where several sensors are of one kind, each has one curve: its vector's size."
+_CAPTION = (
+    "The recorded samples, with their noise. A brief contact can fall between two of them, but Loads has its peak. "
+    "Where several sensors are of one kind, each has one curve: its vector's magnitude."
+)
 
 
 class _Plotted(NamedTuple):

@@ -14,18 +14,29 @@ from onorbit.results.topic_data import RecordedTopic
 
 MAX_CHARTS, MAX_CURVES = 24, 12  # in a section, and of one signal
 _SECTIONS = {
-    PLUME_SIGNAL: ("Plumes", "Model", "Since time 0. These count every pulse, which the sampled wrenches may miss."),
-    DRIVE_SIGNAL: ("Drives", "Joint", "The motor's position and velocity are its shaft's. All else is at the output."),
-    TANK_SIGNAL: ("Tanks", "Tank", "Pressure is a share of the first. Slosh is from its rest, in the link's axes."),
+    PLUME_SIGNAL: (
+        "Plumes",
+        "Model",
+        "Peaks and totals since time 0. They count every pulse, which the sampled wrenches may miss.",
+    ),
+    DRIVE_SIGNAL: ("Drives", "Joint", "All values are at the gearbox's output, except the motor's own motion."),
+    TANK_SIGNAL: ("Tanks", "Tank", "Pressure is a fraction of its initial value. Displacement is in the link's axes."),
     SIGNAL: ("Own parts", "Part", "Each state, command and output that the parts declare."),
     LOGGED: ("Logged signals", "Signal", "As the controllers logged them."),
 }
+_USERS = (SIGNAL, LOGGED)  # these keep their own names, and are drawn even if they are steady
+_RESOLUTION = 1e-12  # in each chart's unit
 
 
 def signal_sections(recording: Recording) -> Iterator[Section]:
     for quantity, (title, subject, caption) in _SECTIONS.items():
         curves = _curves(recording, quantity)
-        charts = [chart for (name, unit), own in curves.items() for chart in colored([Chart(name, unit, tuple(own))])]
+        resolution = 0.0 if quantity in _USERS else _RESOLUTION
+        charts = [
+            chart
+            for (name, unit), own in curves.items()
+            for chart in colored([Chart(name, unit, tuple(own), resolution)])
+        ]
         if len(charts) > MAX_CHARTS:
             caption += f" Only the first {MAX_CHARTS} are drawn, but the table has them all."
         if charts:
@@ -51,5 +62,8 @@ def _curves(recording: Recording, quantity: str) -> dict[tuple[str, str], list[C
         for index, points in enumerate(columns):
             if np.isfinite(points[:, 1]).any():
                 title = f"size of {name}" if are_long[topic] else name
-                curves[title, topic.unit].append(curve_of(label if len(columns) == 1 else f"{label} [{index}]", points))
+                entry = f" [{index}]"
+                if quantity not in _USERS:
+                    title, entry = title.replace("_", " ").capitalize(), f" {'xyz'[index]}"
+                curves[title, topic.unit].append(curve_of(label + entry * (len(columns) > 1), points))
     return curves

@@ -28,9 +28,8 @@ def timeline_html(events: Sequence[Event], span: tuple[float, float]) -> str:
         if (number := counts[event.kind]) <= MAX_OF_A_KIND:
             marks[event.kind] += _mark_html(event, number, span)
             kind = Badge(f"phase {number}" if event.kind == "phase" else event.kind, event.kind)
-            rows.append(
-                [seconds_text(event.time), kind, event.text, "" if event.end is None else event.end - event.time]
-            )
+            length = "" if event.end is None else seconds_text(event.end - event.time)
+            rows.append([seconds_text(event.time), kind, event.text, length])
     lanes = "".join(f'<span>{kind}</span><div class="lane">{own}</div>' for kind, own in marks.items() if own)
     cut = "".join(
         f"<p>Only the first {MAX_OF_A_KIND} of {count:,} {kind} events are shown.</p>"
@@ -54,7 +53,7 @@ def _mark_html(event: Event, number: int, span: tuple[float, float]) -> str:
     classes = event.kind + " instant" * (event.end is None)
     time = f' data-time="{float(event.time)!r}"' * (event.kind in _MARKED_IN_PLOTS)
     title = escape(f"{seconds_text(event.time)} s: {event.text}")
-    text = f"{number} {escape(event.subject)}" if event.kind == "phase" else ""
+    text = f"<b>{number}</b> <span>{escape(event.subject)}</span>" if event.kind == "phase" else ""
     return f'<div class="{classes}" style="{style}" title="{title}"{time}>{text}</div>'
 
 
