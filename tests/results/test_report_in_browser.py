@@ -86,6 +86,16 @@ def test_numbers_of_any_size_are_drawn_and_read_and_a_wide_table_fits(browser, t
     page.check_and_close()
 
 
+def test_the_requirements_of_many_variants_fit(browser, tmp_path):
+    compare = {f"long_variant_{number}": {"models.craft.velocity.0": 1.2345e-3 * number} for number in range(7)}
+    demands = [{"name": "a rather long name", "measure": "speed", "of": "craft", "below": 0.004}]
+    model = {"xml": robot(link("base")), "velocity": [1, 0, 0]}
+    path = write_scenario(tmp_path, model, duration=0.2, requirements=demands, compare=compare)
+    page = Page(browser, onorbit.run(load_quietly(path), tmp_path / "run").report)
+    assert page.page.locator("td .status", has_text="failed: ").count() == 4
+    page.check_and_close()
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_packed_numbers_keep_seven_digits_and_their_changes(seed):
     random = np.random.default_rng(seed)

@@ -14,7 +14,7 @@ from onorbit.results.report.plots import Plot, plot_html
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{}'"  # only our own runs
 _OPEN_ROWS = 12  # a longer table starts folded
-_MOST_NUMBERS, _LONG_WORD = 6, 14  # columns and letters that fit a window of 700 px
+_MOST_NUMBERS, _MOST_WIDE_CELLS, _LONG_WORD = 6, 4, 14  # columns and letters that fit a window of 700 px
 _HINT = (
     "Point at a plot to read its values, drag across it to zoom, and double-click to go back. "
     "<noscript>The plots need JavaScript.</noscript>"
@@ -35,6 +35,7 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    has_wide_cells: bool = False  # so fewer of its columns fit side by side
 
 
 def page_html(
@@ -114,9 +115,9 @@ def cells_html(table: Table) -> str:
     A column with no heading is left out if it is empty.
     """
     columns = [column for column in zip(table.header, *table.rows, strict=True) if any(cell != "" for cell in column)]
-    parts = [columns]
-    if sum(map(_is_numeric, columns[1:])) > _MOST_NUMBERS:
-        size = math.ceil((len(columns) - 1) / math.ceil((len(columns) - 1) / _MOST_NUMBERS))
+    parts, most = [columns], _MOST_WIDE_CELLS if table.has_wide_cells else _MOST_NUMBERS
+    if sum(table.has_wide_cells or _is_numeric(column) for column in columns[1:]) > most:
+        size = math.ceil((len(columns) - 1) / math.ceil((len(columns) - 1) / most))
         size += size % 2  # columns often come in pairs
         parts = [[columns[0], *columns[at : at + size]] for at in range(1, len(columns), size)]
     return "".join(map(_part_html, parts))

@@ -79,4 +79,4 @@ def compared_requirements_table(outcomes: Mapping[str, Outcome]) -> Table:
             mark = f" ({NOT_PHYSICAL})" * (not one.physical)
             cells.setdefault(one.name, {})[run] = Badge(f"{status}{worst}{mark}", status)
     rows: list[list[Cell]] = [[name, *(own.get(run, "") for run in outcomes)] for name, own in cells.items()]
-    return Table("Requirements and their worst values in each variant", ("Name", *outcomes), rows)
+    return Table("Requirements and their worst values in each variant", ("Name", *outcomes), rows, has_wide_cells=True)
