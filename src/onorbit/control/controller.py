@@ -1,7 +1,7 @@
 """The base of every standard controller. Users get these objects, so what is only for the package has an underscore.
 
 A type gives `_section`, and `_changeable`, the keys among them that may change during a run, all with defaults. Its
-constructor makes its `Target`s, attaches its law with a TICK hook of `self._period`, and sets `outputs` (see
+constructor makes its `Target`s, attaches its law with a TICK hook of `self._period`, and sets `outputs["status"]` (see
 `status_output`), `_targets` and `_claims`. It is made switched off; then its changeable keys are applied, as they
 are at any later time.
 """
@@ -15,12 +15,14 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, PositiveFloat
 
+from onorbit.base.block import Floats
 from onorbit.base.errors import list_choices
 from onorbit.base.keys import KeyProblem, Keys
 from onorbit.base.stateful import saved
 from onorbit.control.context import ControlContext, below
 from onorbit.control.guidance.target import Target
 from onorbit.control.navigation.belief_keys import AssumedKeys, Names
+from onorbit.control.status import STATUS_UNITS
 from onorbit.documents.validation import checked_keys
 from onorbit.parts.commander import Commander
 from onorbit.parts.commands import Change, in_turn
@@ -95,6 +97,7 @@ class Controller(Commander):
 
     def _start(self, keys: ControllerKeys) -> None:
         """Apply the scenario's changeable keys, once every controller has been made."""
+        self.outputs["status"]._units = STATUS_UNITS
         change = self._prepare_checked(keys, keys.model_fields_set | {"active"})
         if keys.active:
             self._refuse_rivals()
@@ -170,3 +173,9 @@ def model_name(given: str | None, context: ControlContext) -> str:
         cause = "is missing" if given is None else f"there is no model '{given}'"
         raise KeyProblem(cause, list_choices(given or "", names), ["model"])
     return given
+
+
+def overwriting(numbers: Floats, given: Any) -> Change:
+    """Return the change that writes `given` into `numbers`. An entry that is None keeps its value."""
+    values = np.array(given, float)
+    return partial(np.copyto, numbers, values, where=~np.isnan(values))

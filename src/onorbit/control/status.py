@@ -39,23 +39,19 @@ class Status:
 
 
 ERROR_COUNT = len(dataclasses.fields(Status)) - 2
-
-# Of the fields of every controller's and estimator's status. One name has one unit in all of them.
+# The unit of each field that has one, in the status of any standard controller.
 STATUS_UNITS = {
-    field: unit
-    for unit, fields in {
-        "m": "position_error tracking_error deflection distance client_distance passive_safety position_sigma",
-        "rad": "angle_error tracking_angle_error facing_error base_turn angle_sigma",
-        "m/s": "speed_error delta_v delta_v_left speed_sigma",
-        "rad/s": "spin_error spin_sigma",
-        "s": "time_left next_burn age",
-        "N": "force",
-        "N·m": "torque",
-        "N·m·s": "momentum",
-        "A·m²": "dipole",
-        "pixels": "residual",
-    }.items()
-    for field in fields.split()
+    **dict.fromkeys(("position_error", "tracking_error", "deflection", "position_sigma"), "m"),
+    **dict.fromkeys(("distance", "client_distance", "passive_safety"), "m"),
+    **dict.fromkeys(("angle_error", "tracking_angle_error", "facing_error", "base_turn", "angle_sigma"), "rad"),
+    **dict.fromkeys(("speed_error", "speed_sigma", "delta_v", "delta_v_left"), "m/s"),
+    **dict.fromkeys(("spin_error", "spin_sigma"), "rad/s"),
+    **dict.fromkeys(("time_left", "next_burn", "age"), "s"),
+    "force": "N",
+    "torque": "N·m",
+    "momentum": "N·m·s",
+    "dipole": "A·m²",
+    "residual": "pixels",
 }
 
 
@@ -97,9 +93,7 @@ def status_output(
             worst=worst,
         )
 
-    output = LoopOutput(clock, None, make_probe, lambda time, rows: sample(time, *rows.T))
-    output._units = STATUS_UNITS
-    return output
+    return LoopOutput(clock, None, make_probe, lambda time, rows: sample(time, *rows.T))
 
 
 @Callback

@@ -5,9 +5,10 @@ from typing import Any
 
 from rosbags.typesys.store import Typestore
 
-from onorbit.live.inlets import decode
+from onorbit.live.peer_warnings import PeerWarnings
+from onorbit.live.subscriptions import decode
 from onorbit.live.transports.transport import QUEUE_DEPTH, Event, Message, Notice, Publisher, Subscriber, Transport
-from onorbit.live.troubles import Troubles
+from onorbit.parts.topics import Subscription
 from onorbit.ros.messages import as_cdr
 
 Respond = Callable[[Mapping[str, Any]], None]  # is given a response's content, at once or when the work is done
@@ -31,7 +32,11 @@ class RosWire:
             self._publishers[topic, type_name] = self.transport.advertise(topic, type_name, depth, latched)
         return self._publishers[topic, type_name]
 
-    def subscriber(self, topic: str, type_name: str, stand_in: str | None = None) -> Subscriber | None:
+    def subscribe(self, row: Subscription) -> Subscriber | None:
+        """Open one of the simulation's inputs, with every type that it takes."""
+        return self._subscriber(row.name, row.type, row.stand_in.type if row.stand_in else None)
+
+    def _subscriber(self, topic: str, type_name: str, stand_in: str | None = None) -> Subscriber | None:
         if (topic, type_name) not in self._subscribers:
             self._subscribers[topic, type_name] = self.transport.subscribe(topic, type_name, stand_in=stand_in)
         return self._subscribers[topic, type_name]
@@ -42,7 +47,7 @@ class RosWire:
 
     def listen(self, topic: str, type_name: str, listener: Callable[[Any], None]) -> None:
         """For a topic that is no input of the simulation, and so is neither recorded nor waited for."""
-        self.subscriber(topic, type_name)
+        self._subscriber(topic, type_name)
         self._listeners[topic] = type_name, listener
 
     def serve(
@@ -67,15 +72,15 @@ class RosWire:
         self._handlers.clear()
         self._listeners.clear()
 
-    def dispatch(self, event: Event, troubles: Troubles) -> Message | None:
+    def dispatch(self, event: Event, peer_warnings: PeerWarnings) -> Message | None:
         """Return a message that has no listener. Every request gets a response, if only an empty one."""
         if isinstance(event, Notice):
-            troubles.add(event.what, event.detail)
+            peer_warnings.add(event.what, event.detail)
         elif isinstance(event, Message):
             if event.topic not in self._listeners:
                 return event
             type_name, listener = self._listeners[event.topic]
-            if (message := decode(self.store, event, type_name, troubles)) is not None:
+            if (message := decode(self.store, event, type_name, peer_warnings)) is not None:
                 listener(message)
         else:
             type_name, handler = self._services[event.service][0], self._handlers.get(event.service)
@@ -83,7 +88,7 @@ class RosWire:
             def respond(content: Mapping[str, Any]) -> None:
                 event.respond(as_cdr(self.store, f"{type_name}_Response", content))
 
-            request = decode(self.store, Message(event.service, event.cdr), f"{type_name}_Request", troubles)
+            request = decode(self.store, Message(event.service, event.cdr), f"{type_name}_Request", peer_warnings)
             if handler and request is not None:
                 handler(request, respond)
             else:

@@ -14,9 +14,8 @@ from onorbit.base.kernel import Callback, call, clear
 from onorbit.base.pose import IDENTITY
 from onorbit.base.vec import accumulate, cross, load, norm, times
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.loads.joint_cuts import JointCut, JointCuts, wrench_probe
+from onorbit.parts.loads.joint_cuts import JointCut, JointCuts, JointLoadProbe, wrench_probe
 from onorbit.parts.loads.solver_loads import SolverLoads, bears_solver_load, mark_loaded_trees, solver_loads
-from onorbit.parts.sensors.joint_load import JointLoadProbe
 from onorbit.physics.hooks import Component, Hook
 from onorbit.physics.scene import SAMPLE, SUBSTEP, Scene
 
@@ -86,8 +85,6 @@ def _note_peaks(scene: Scene, watch: JointPeaks) -> None:
                 if not is_marked:
                     mark_loaded_trees(scene, watch.loads)
                     is_marked = True
-                peak[0], peak[1], peak[2] = (
-                    size,
-                    scene.time,
-                    not bears_solver_load(scene, watch.loads, top, bodies.parent[top]),
-                )
+                peak[0] = size
+                peak[1] = scene.time
+                peak[2] = not bears_solver_load(scene, watch.loads, top, bodies.parent[top])

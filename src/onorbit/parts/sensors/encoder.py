@@ -11,11 +11,11 @@ from onorbit.base.arrays import Array
 from onorbit.base.errors import InputError
 from onorbit.base.keys import Keys
 from onorbit.parts.kind import DeviceContext
-from onorbit.parts.outputs import LoopOutput
+from onorbit.parts.outputs import LoopOutput, joint_units
 from onorbit.parts.sensors.sdf_settings import SdfSensor
 from onorbit.parts.sensors.sensor import SensorDevice, SensorKind, SensorSpec
 from onorbit.parts.sensors.settings import NoiseKeys, Step
-from onorbit.parts.servos.joint_probe import joint_probe
+from onorbit.parts.servos.probes import joint_probe
 from onorbit.parts.topics import (
     JOINT_STATE,
     Fields,
@@ -66,8 +66,7 @@ class Encoder(SensorDevice):
             counted = counted.model_copy(update={"precision": settings.resolution})
         self._noisy = spec.stream.channels([counted] * len(coordinates) + [settings.velocity_noise] * len(coordinates))
         output = LoopOutput(context.clock, spec.rate, partial(joint_probe, coordinates), self._convert)
-        unit = "rad" if settings.side == "motor" else coordinates[0].unit
-        output._units = {"position": unit, "velocity": f"{unit}/s"}
+        output._units = joint_units("rad" if settings.side == "motor" else one.unit for one in coordinates)
         super().__init__(spec, {"joint": output})
 
     def _convert(self, time: Any, rows: Array) -> EncoderSample:

@@ -25,8 +25,6 @@ from onorbit.parts.topics import (
 )
 from onorbit.physics.samples import POSITION, VELOCITY
 
-_UNITS = {"latitude": "rad", "longitude": "rad", "altitude": "m", "position_ecef": "m"}
-_UNITS |= {"velocity": "m/s", "velocity_ecef": "m/s"}
 _METRES = (EARTH_RADIUS, EARTH_RADIUS, 1.0)  # in a unit of longitude, latitude and altitude
 
 # From the definitions of NavSatStatus and NavSatFix.
@@ -51,6 +49,16 @@ class GpsKeys(Keys):
     @property
     def velocity_noises(self) -> tuple[NoiseKeys, ...]:
         return self.horizontal_velocity_noise, self.horizontal_velocity_noise, self.vertical_velocity_noise
+
+
+_UNITS = {
+    "latitude": "rad",
+    "longitude": "rad",
+    "altitude": "m",
+    "velocity": "m/s",
+    "position_ecef": "m",
+    "velocity_ecef": "m/s",
+}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ and ρ its place. In free fall a₀ = g(r), so a point that falls freely reads z
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
@@ -65,6 +64,9 @@ class ImuKeys(Keys):
     """Its topic is an Imu, or the gyro's TwistWithCovarianceStamped, or the AccelWithCovarianceStamped."""
 
 
+_UNITS = {"angular_velocity": "rad/s", "linear_acceleration": "m/s²", "delta_angle": "rad", "delta_velocity": "m/s"}
+
+
 @dataclass(frozen=True)
 class ImuSample:
     time: float
@@ -79,9 +81,6 @@ class _ImuOutput(LoopOutput[ImuSample]):
     """A tap has the means over its period. A reading by itself has no period, and so is of that instant."""
 
     _averages = True
-    _units = MappingProxyType(
-        {"angular_velocity": "rad/s", "linear_acceleration": "m/s²", "delta_angle": "rad", "delta_velocity": "m/s"}
-    )
 
     def __init__(
         self, spec: SensorSpec[ImuKeys], context: DeviceContext, channel: int, convert: Callable[..., ImuSample]
@@ -119,13 +118,12 @@ class Imu(SensorDevice):
         self._ranges = settings.angular_velocity_range, settings.linear_acceleration_range, None
         self._noisy = spec.stream.channels(noises)
         super().__init__(spec, {"imu": _ImuOutput(spec, context, channel, self._convert)})
+        self.outputs["imu"]._units = _UNITS
 
     def _convert(self, time: Any, rows: Array, sums: Array | None = None) -> ImuSample:
         motions, true, spans = Motions(time, rows), np.zeros((len(time), 9)), np.full((len(time), 1), self._period)
-        attitude, falling = (
-            motions.own[:, ORIENTATION],
-            self._free_fall(time, motions.own[:, POSITION], motions.orbit[:, POSITION]),
-        )
+        attitude = motions.own[:, ORIENTATION]
+        falling = self._free_fall(time, motions.own[:, POSITION], motions.orbit[:, POSITION])
         true[:, :3] = in_own_axes(attitude, motions.own[:, ANGULAR_VELOCITY])
         true[:, 3:6] = in_own_axes(attitude, motions.acceleration + motions.channel - falling)
         if sums is not None:

@@ -18,9 +18,8 @@ from onorbit.model.description import Model
 from onorbit.parts.kind import Craft, Where
 from onorbit.parts.mounts import pointing
 from onorbit.parts.ranges import check_ranges
-from onorbit.parts.thrusters.keys import PropellerKeys, RocketKeys
+from onorbit.parts.thrusters.keys import FluidDynamicsKeys, PropellerKeys, QuadraticKeys, RocketKeys, ThrustKeys
 from onorbit.parts.thrusters.layouts import rockets_of
-from onorbit.parts.thrusters.propeller_keys import FluidDynamicsKeys, QuadraticKeys, ThrustKeys
 from onorbit.parts.thrusters.propeller_tables import top_speed
 from onorbit.parts.thrusters.valve import shortest_pulse
 
@@ -39,10 +38,8 @@ def with_thrusters(model: Model, craft: Craft, notes: Notes) -> Model:
         thrusters.append(_new_thruster(rocket, model.canonical_link, [], lambda *_: craft.where("thruster_layout")))
     in_file = [thruster.name for thruster in thrusters]
     for index, entry in enumerate(craft.keys.thrusters):
-        at, matches = (
-            functools.partial(craft.where, "thrusters", index),
-            names_matching(entry.name, in_file, craft.name),
-        )
+        at = functools.partial(craft.where, "thrusters", index)
+        matches = names_matching(entry.name, in_file, craft.name)
         for row in map(in_file.index, matches):
             thrusters[row] = _changed(thrusters[row], entry, at)
         if not matches and "*" in entry.name:

@@ -7,7 +7,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.events import Event
 from onorbit.parts.flexure.flexure import Flexure
-from onorbit.parts.sensors.hardest_contacts import CONTACT_SIZE, hardest_contacts
+from onorbit.parts.loads.hardest_contacts import CONTACT_SIZE, hardest_contacts
 from onorbit.physics.samples import ORIENTATION, VELOCITY
 from onorbit.results.event_watch import FaultWatch, LatchChanges
 from onorbit.results.events import in_order, phase_event
