@@ -11,7 +11,7 @@ from onorbit.results.report.flexure import COMPARISON_CAPTION, Vibrations, compa
 from onorbit.results.report.joints import EFFORT_UNITS
 from onorbit.results.report.markup import Cell, Table
 from onorbit.results.report.motion import EULER_ANGLES, euler_angles_suit
-from onorbit.results.report.sections import Chart, Section, colored, curve_of, peak_of
+from onorbit.results.report.sections import Chart, Curve, Section, colored, curve_of, peak_of
 from onorbit.results.report.tracks import Tracks
 
 MAX_MODELS, MAX_JOINTS = 3, 6  # those that differ most are shown
@@ -30,14 +30,13 @@ def comparison_sections(
     bending = {own_name: vibrations} | {name: Vibrations(each) for name, each in variants.items()}
     flexure = list(compared_charts(bending, {name: (recording.info.start_time, runs[name].end_time) for name in runs}))
     charts = colored([*_model_charts(runs), *_joint_charts(runs, recording.info.joint_units), *flexure], list(runs))
-    header = ["Quantity", *(f"{which}, {name}" for which in ("Peak", "Final") for name in runs)]
-    rows = [_row(chart, runs) for chart in charts if chart.frequencies is None]
-    table = Table("Recorded peaks and final values", header, rows)
+    peaks = _table("Recorded peaks", "Peak", list(runs), charts, lambda curve: curve.peak)
+    finals = _table("Final values", "Final", list(runs), charts, lambda curve: float(curve.y[-1]))
     span = recording.info.start_time, max(each.end_time for each in runs.values())
     caption = _CAPTION + COMPARISON_CAPTION * bool(flexure)
     needs = "/centerOfMass/* or /joint_states, which must differ,"
     warnings = [f"{name}: {text}" for name in variants for text in bending[name].warnings()]
-    yield Section("Comparison", caption, charts, table, needs, span, warnings=warnings)
+    yield Section("Comparison", caption, charts, peaks, needs, span, [finals], warnings)
 
 
 def name_beside(variants: Collection[str], recording: Recording) -> str:
@@ -92,7 +91,9 @@ def _most_different(charts: list[Chart], count: int) -> list[Chart]:
     return [chart for chart in charts if chart in chosen and difference(chart) > NOTABLE * scale]
 
 
-def _row(chart: Chart, runs: Mapping[str, Tracks]) -> list[Cell]:
-    peaks = {curve.label: curve.peak for curve in chart.curves}
-    finals = {curve.label: float(curve.y[-1]) for curve in chart.curves}
-    return [chart.quantity, *(values.get(name, "") for values in (peaks, finals) for name in runs)]
+def _table(title: str, word: str, runs: list[str], charts: list[Chart], value: Callable[[Curve], float]) -> Table:
+    rows: list[list[Cell]] = []
+    for chart in (chart for chart in charts if chart.frequencies is None):
+        values = {curve.label: value(curve) for curve in chart.curves}
+        rows.append([chart.quantity, *(values.get(name, "") for name in runs)])
+    return Table(title, ["Quantity", *(f"{word}, {name}" for name in runs)], rows, has_wide_cells=True)
