@@ -15,7 +15,6 @@ from onorbit.base.errors import InputError, Location, SimulationError
 from onorbit.base.notes import OnorbitWarning
 from onorbit.campaign.bundle import MAX_FILES, Bundle, Contents, Needs, pack
 from onorbit.campaign.jobs import Change, Job
-from onorbit.campaign.manifest import MANIFEST
 from onorbit.campaign.planning.dispersions import is_number, is_vector
 from onorbit.campaign.planning.keys import SweepKeys
 from onorbit.campaign.planning.plan import SweepPlan, fixed_changes
@@ -23,7 +22,7 @@ from onorbit.campaign.running.runner import Runner, RunnerDied
 from onorbit.documents.document import Document
 from onorbit.documents.paths import resolve_path
 from onorbit.examples import example_names, example_path
-from onorbit.results.run_folder import RECORDING
+from onorbit.results.run_folder import RECORDING, SWEEP_MANIFEST
 
 MAX_COMBINATIONS = 32  # of listed values that are all loaded; beyond that, each value is loaded once
 _TRIES = 5  # values of a key, one of which must load
@@ -158,6 +157,6 @@ def _files_under(path: str) -> Iterator[str]:
     if os.path.isfile(path):
         yield path
     for folder, inner, names in os.walk(path):
-        is_output = MANIFEST in names or RECORDING in names
+        is_output = SWEEP_MANIFEST in names or RECORDING in names
         inner[:] = [] if is_output else [name for name in inner if not name.startswith((".", "__pycache__"))]
         yield from (os.path.join(folder, name) for name in names if not is_output and not name.startswith("."))

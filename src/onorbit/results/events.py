@@ -1,6 +1,6 @@
 """Lists what happened in a recorded run: phases, faults, impacts, latches, saturation, eclipses and failed demands."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
@@ -24,6 +24,7 @@ from onorbit.results.topic_data import TopicData
 KINDS: tuple[EventKind, ...] = get_args(EventKind)
 _ORDER_AT_ONE_TIME = ("fault", "impact", "latch", "requirement", "phase", "saturation", "eclipse")  # causes first
 _AT_LIMIT = 0.999  # of a limit. A wheel's top speed is held only to what one step's torque can do
+_EMPTY = 1e-9  # kg
 _BRIEF_GAP = 0.02  # of the run: spans that are closer together count as one event
 # By a topic's quantity: its field that has a limit, and the words for a subject that is at it.
 _LIMITED = {
@@ -40,7 +41,7 @@ def list_events(recording: Recording, kinds: Collection[EventKind] = KINDS) -> l
     """
     outcome, loads, logged = recording.outcome, recording._peaks().loads, recording._logged_events()
     needs = {
-        "saturation": (STATUS_QUANTITY, *_LIMITED),
+        "saturation": (STATUS_QUANTITY, "propellant", *_LIMITED),
         "eclipse": ("orbit_pose",) * (recording.info.epoch is not None),
         "latch": ("latched",) * (logged is None),
         "impact": ("hardest_contacts",) * (loads is None),
@@ -49,8 +50,11 @@ def list_events(recording: Recording, kinds: Collection[EventKind] = KINDS) -> l
     events = [*(logged or ()), *sampled.events(), *_impacts(loads or RunLoads())]
     events += _mission_events(outcome) if outcome else ()
     events += _planned_faults(recording) if logged is None and "fault" in kinds else ()
-    wanted = (event for event in events if event.kind in kinds)
-    return sorted(wanted, key=lambda event: (round(event.time, 9), _ORDER_AT_ONE_TIME.index(event.kind)))
+    return in_order(event for event in events if event.kind in kinds)
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: (round(event.time, 9), _ORDER_AT_ONE_TIME.index(event.kind)))
 
 
 def phase_event(phase: PhaseSpan, end: float | None) -> Event:
@@ -167,6 +171,9 @@ class _Sampled:
             name, status = controller_name(piece), dict(zip(subjects, piece["values"].T, strict=True))
             opening = f"The actuators of the controller {name} are saturated"
             follow("saturation", name, opening, (status["saturated"] > 0) & (status["active"] > 0))
+        elif quantity == "propellant":
+            for subject, kilograms in zip(subjects, piece["data"].T, strict=True):
+                follow("saturation", subject, f"The tank {subject} is empty", kilograms <= _EMPTY)
         elif quantity in _LIMITED:
             (field, opening), limits = _LIMITED[quantity], self._info._limits.get(quantity, {})
             for subject, values in zip(subjects, piece[field].T, strict=True):

@@ -63,7 +63,7 @@ class EstimateSample:
 
 @dataclass(frozen=True)
 class ErrorSample:
-    """Against the truth, of the moment when the estimator last wrote, to judge it by."""
+    """Against the truth, of the moment when the estimator last wrote, to judge it by. NaN while it is off."""
 
     time: float
     errors: Array  # the estimate less the truth, in the order of the covariance
@@ -169,6 +169,7 @@ class Estimator(Controller):
     def _as_errors(self, time: Any, rows: Array) -> ErrorSample:
         errors, sigmas = self._errors_of_figures(rows[:, _FIGURES + FIGURE_COUNT :])
         errors = np.hstack([rows[:, _ERRORS:_COVARIANCE], errors])
+        errors[rows[:, _FIGURES + ACTIVE] == 0] = math.nan  # or the last would pass for those of later times
         sigmas = np.hstack([np.sqrt(rows[:, _COVARIANCE : _FIGURES : ERROR_SIZE + 1]), sigmas])
         return ErrorSample(time, errors, np.where(np.isnan(errors), math.nan, sigmas))
 
