@@ -1,6 +1,7 @@
 """Reads a model or a world from a file of any known format."""
 
 import os
+import pkgutil
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -13,25 +14,24 @@ from onorbit.model.description import Model, World
 from onorbit.model.meshes.formats import FORMATS
 from onorbit.model.resources import Resources
 from onorbit.model.sdf.model_config import model_file
-from onorbit.model.sdf.reader import read_sdf
-from onorbit.model.stonefish.reader import read_stonefish
 from onorbit.model.urdf.reader import read_urdf
 from onorbit.model.xml.files import read_xml
-from onorbit.model.xml.tree import Element, location_of, written_name
+from onorbit.model.xml.tree import location_of, written_name
+
+Reader = Callable[..., Model | World]  # of a root element, its file's path and a `ReadContext`
 
 
-def _read_mjcf(root: Element, path: Path, context: ReadContext) -> Model:
-    from onorbit.model.mjcf.reader import read_mjcf  # the other formats are read without importing MuJoCo
-
-    return read_mjcf(root, path, context)
+def _when_needed(name: str) -> Reader:
+    """Stand in for the module:function below this package, which is imported only for a file of its format."""
+    return lambda *given, **named: pkgutil.resolve_name(f"{__package__}.{name}")(*given, **named)
 
 
 # By the file's root element.
-READERS: dict[str, Callable[[Element, Path, ReadContext], Model | World]] = {
+READERS: dict[str, Reader] = {
     "robot": read_urdf,
-    "sdf": partial(read_sdf, read_urdf=read_urdf),
-    "scenario": read_stonefish,
-    "mujoco": _read_mjcf,
+    "sdf": partial(_when_needed("sdf.reader:read_sdf"), read_urdf=read_urdf),
+    "scenario": _when_needed("stonefish.reader:read_stonefish"),
+    "mujoco": _when_needed("mjcf.reader:read_mjcf"),
 }
 
 

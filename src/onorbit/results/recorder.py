@@ -70,7 +70,7 @@ class Recorder:
         self, sim: Simulation, choice: Choice, file: FileIO, info: RunInfo, inputs: Sequence[Subscription] = ()
     ) -> None:
         self._listen(sim, dict(enumerate(choice, 1)), info)
-        self.path, types = Path(str(file.name)), ros2_types()
+        self.path, types = Path(str(file.name)), self._types
         type_names = [*(topic.type for topic, _ in choice), *(each.type for each in inputs), NUMBER, NUMBERS]
         schemas = {
             name: Schema(number, types.generate_msgdef(name, ros_version=2)[0].encode(), "ros2msg", name)
@@ -100,10 +100,10 @@ class Recorder:
 
     def _listen(self, sim: Simulation, choice: Mapping[int, tuple[Topic, float]], info: RunInfo) -> None:
         self.failure = ""  # why nothing more can be written
-        self.info, types = info, ros2_types()
+        self.info, self._types = info, ros2_types()
         self._commands: list[tuple[int, int, bytes]] = []  # channel, time in ns, message
         self._streams = [
-            _Stream(number, topic, rate, Serializer(types, topic)) for number, (topic, rate) in choice.items()
+            _Stream(number, topic, rate, Serializer(self._types, topic)) for number, (topic, rate) in choice.items()
         ]
         keys = dict.fromkeys(stream.tap_key for stream in self._streams)
         self._taps: dict[Any, Tap[Any]] = {(source, rate): (source or sim).tap(rate) for source, rate in keys}
@@ -146,7 +146,7 @@ class Recorder:
             (tap := recorder._taps[stream.tap_key]).drain()
             tap._progress = True, each["last_tick"], each.get("held", tap._progress[2])
             stream._earlier = each["earlier"] and SimpleNamespace(**each["earlier"])
-        recorder._logged = LoggedChannels(sim._parts, ros2_types(), {}, ())
+        recorder._logged = LoggedChannels(sim._parts, recorder._types, {}, ())
         recorder._logged.resume(progress["logged"])
         recorder._faults.drain()  # the recording has them already
         recorder._event_records = progress.get("event_records", 0)

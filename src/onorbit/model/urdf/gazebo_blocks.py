@@ -21,8 +21,6 @@ _VERSION = (1, 6)
 
 def apply_gazebo_blocks(model: Model, robot_element: Element, context: ReadContext) -> Model:
     blocks = [_normalised(xml.settings_of(child)) for child in robot_element.iterfind("gazebo")]
-    if not blocks:
-        return model
     reading = Reading(Path(model.where.file or ""), context)
     links, joints = {link.name: link for link in model.links}, {joint.name: joint for joint in model.joints}
     additions: list[Settings] = []

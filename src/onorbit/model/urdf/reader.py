@@ -12,7 +12,6 @@ from onorbit.model.checks import check_counts, check_joint_ends, check_unique
 from onorbit.model.context import ReadContext
 from onorbit.model.description import Joint, Link, Model
 from onorbit.model.joint_tree import poses_from_root
-from onorbit.model.urdf.gazebo_blocks import apply_gazebo_blocks
 from onorbit.model.urdf.interfaces import apply_interfaces
 from onorbit.model.urdf.joints import read_joint, zeros_lock_sensors
 from onorbit.model.urdf.links import LinkReader
@@ -46,6 +45,10 @@ def read_urdf(robot: Element, path: Path, context: ReadContext) -> Model:
     if root == WORLD:
         model = _attach_to_world(model)
     model = apply_ray_matrix(apply_interfaces(model, robot, notes), robot, notes)
+    if robot.find("gazebo") is None:
+        return model
+    from onorbit.model.urdf.gazebo_blocks import apply_gazebo_blocks  # which brings the whole reader of SDF
+
     return apply_gazebo_blocks(model, robot, context)
 
 
