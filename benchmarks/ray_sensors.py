@@ -70,7 +70,7 @@ def cast_shadows(scene: int, origins: Any, sun: Any, blocked: Any) -> None:
 def bare(mesh: trimesh.Trimesh, device: Any, rays: Any, sun: Any = None) -> tuple[Any, str]:
     """Return the job for a sensor's rays as things stand, and what they meet."""
     device.read()
-    pose = device._scenery.stage("visual").pose[0]
+    pose = device._scenery.visible_links("visual").pose[0]
     corners = (mesh.triangles - mesh.bounds.mean(axis=0) - pose[9:]) @ pose[:9].reshape(3, 3)
     owner = Device()
     scene = owner.add_scene(corners)
@@ -134,7 +134,7 @@ def main(folder: Path) -> bool:
 
     camera = sim.device("eye_camera_sensor")
     one_thread = moving(sim, camera)
-    job, met = bare(mesh, camera, camera._rays, camera._renderer.outlook.lighting.sun.copy())
+    job, met = bare(mesh, camera, camera._rays, camera._renderer.lit_scene.lighting.sun.copy())
     best = best_times({"ours": one_thread, "bare": job})
     passed.append(verdict("640 × 480 frame", best["ours"] / best["bare"], 1.5, f"{best['ours'] * 1e3:.1f} ms; {met}"))
 

@@ -114,11 +114,11 @@ class InstancingDevice(Device):
     """Also owns one scene that is made of movable instances of the others."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"played": self._played}
+        return super().__getstate__() | {"instanced": self._instanced}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self.add_instances([self._scenes[number] for number in state["played"]])
+        self.add_instances([self._scenes[number] for number in state["instanced"]])
 
     def native_handles(self) -> list[int]:
         return [*self._scenes, *self._instances]
@@ -134,7 +134,7 @@ class InstancingDevice(Device):
             LIBRARY.rtcAttachGeometry(whole, instance)
             LIBRARY.rtcReleaseGeometry(instance)
         self._check(LIBRARY.rtcGetDeviceError(self._handle))
-        self._played, self._instances = [self._scenes.index(scene) for scene in scenes], instances
+        self._instanced, self._instances = [self._scenes.index(scene) for scene in scenes], instances
         return whole, instances
 
 

@@ -1,4 +1,4 @@
-"""What only cameras need of each triangle on a stage: its corners' normals, its colour and its texture."""
+"""What only cameras need of each visible triangle: its corners' normals, its colour and its texture."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from onorbit.model.meshes.textures import read_texture
 from onorbit.model.shapes import Mesh, Texture
 from onorbit.model.triangles import area_vectors
 from onorbit.rays.atlas import Atlas, texture_color
-from onorbit.rays.figures import Figure
+from onorbit.rays.link_meshes import LinkMesh
 from onorbit.rays.packets import SingleRows
 
 # A triangle's row. TEXTURE is −1 for none, and DENSITY is in the texture's widths per metre.
@@ -33,12 +33,12 @@ class Paint(Block):
     rows: SingleRows
     atlas: Atlas
 
-    def __init__(self, figures: Sequence[Figure], notes: Notes) -> None:
+    def __init__(self, link_meshes: Sequence[LinkMesh], notes: Notes) -> None:
         rows = [np.zeros((0, _ROW_SIZE), np.float32)]
         numbers: dict[Texture, int] = {}
         images: list[NDArray[np.uint8]] = []
-        for figure in figures:
-            for visual, mesh in zip(figure.visuals, figure.meshes, strict=True):
+        for link_mesh in link_meshes:
+            for visual, mesh in zip(link_mesh.visuals, link_mesh.pieces, strict=True):
                 rows.append(paint_rows(visual, mesh))
                 for faces, texture in textures_of(visual, mesh):
                     if texture not in numbers:

@@ -27,19 +27,19 @@ from onorbit.rays.packets import (
     set_lane_vector,
 )
 from onorbit.rays.pool import run_shares, thread_count
-from onorbit.rays.stage import EYE, MAX_LAYERS, Stage, carry_on, exact_hit, is_housing
+from onorbit.rays.visible_links import EYE, MAX_LAYERS, VisibleLinks, carry_on, exact_hit, is_housing
 
 
 class Ranger(Block):
-    stage: Stage
+    visible: VisibleLinks
     rays: SingleTables  # (rows, columns, 3) in the sensor's frame; NaN where there is none
     near: float  # these and the distances count in lengths of the rays
     far: float
     distances: SingleRows = np.empty((0, 0), np.float32)
     cosines: SingleRows = np.empty((0, 0), np.float32)
 
-    def __init__(self, stage: Stage, rays: NDArray[np.float32], near: float, far: float) -> None:
-        super().__init__(stage=stage, rays=rays, near=near, far=far)
+    def __init__(self, visible: VisibleLinks, rays: NDArray[np.float32], near: float, far: float) -> None:
+        super().__init__(visible=visible, rays=rays, near=near, far=far)
         self.packets = [Packet() for _ in range(thread_count(rays.size // 3))]
 
     def measure(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -66,7 +66,7 @@ def measure_rows(ranger: Ranger, packet: Packet, share: int, shares: int) -> Non
                         set_lane_vector(packet.numbers, DIRECTION, lane, ray)
                         aim(packet, lane, ranger.near, ranger.far)
             for _ in range(MAX_LAYERS):
-                find_hits(packet, ranger.stage.scene)
+                find_hits(packet, ranger.visible.scene)
                 if not _take_hits(ranger, packet, top, left):
                     break
 
@@ -74,18 +74,18 @@ def measure_rows(ranger: Ranger, packet: Packet, share: int, shares: int) -> Non
 @inlined
 def _take_hits(ranger: Ranger, packet: Packet, top: int, left: int) -> bool:
     """Return whether any lane has further to go."""
-    stage, numbers, words, goes_on = ranger.stage, packet.numbers, packet.words, False
+    visible, numbers, words, goes_on = ranger.visible, packet.numbers, packet.words, False
     for lane in range(LANES):
         is_hit = words[ACTIVE, lane] != 0 and words[INSTANCE, lane] >= 0
         words[ACTIVE, lane] = 0
         if not is_hit:
             continue
-        actor = np.uint32(words[INSTANCE, lane])
-        triangle = np.uint64(stage.first_triangle[actor] + words[TRIANGLE, lane])
-        pose, finish = stage.pose[actor], stage.finishes[np.uint32(stage.finish_of[triangle])]
+        instance = np.uint32(words[INSTANCE, lane])
+        triangle = np.uint64(visible.first_triangle[instance] + words[TRIANGLE, lane])
+        pose, finish = visible.pose[instance], visible.finishes[np.uint32(visible.finish_of[triangle])]
         ray, normal = times(pose, lane_vector(numbers, DIRECTION, lane)), lane_vector(numbers, NORMAL, lane)
-        if is_housing(stage, actor, finish, dot(normal, ray) > 0.0):
-            carry_on(packet, lane, stage, actor, ranger.far)
+        if is_housing(visible, instance, finish, dot(normal, ray) > 0.0):
+            carry_on(packet, lane, visible, instance, ranger.far)
             goes_on = True
             continue
         distance, normal = exact_hit(finish, load(pose, EYE), ray, np.float64(numbers[FAR, lane]), normal)

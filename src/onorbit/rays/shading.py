@@ -11,7 +11,7 @@ import numpy as np
 from onorbit.base.block import Block, FloatRows, Floats
 from onorbit.base.kernel import inlined, routine
 from onorbit.base.vec import Vec, accumulate, dot, load, norm, store, transposed_times
-from onorbit.rays.figures import OPACITY
+from onorbit.rays.link_meshes import OPACITY
 from onorbit.rays.packets import (
     ACTIVE,
     DIRECTION,
@@ -32,7 +32,7 @@ from onorbit.rays.packets import (
 )
 from onorbit.rays.paint import NORMALS, Paint, surface_color
 from onorbit.rays.sky import Sky, sky_color
-from onorbit.rays.stage import MAX_LAYERS, Stage, carry_on, is_housing
+from onorbit.rays.visible_links import MAX_LAYERS, VisibleLinks, carry_on, is_housing
 
 # A lane's row: the colour so far, the share of the ray that is still unseen, whether it has met no model, and what
 # the present hit adds if it is in shadow and if it is not.
@@ -52,16 +52,16 @@ class Lighting(Block):
     haze: float = 0.0  # per metre: the fading of what is seen into the background
 
 
-class Outlook(Block):
-    stage: Stage
+class LitScene(Block):
+    visible: VisibleLinks
     paint: Paint
     lighting: Lighting
     near: float
     far: float
 
 
-class Brush(Block):
-    """One thread's scratch."""
+class Scratch(Block):
+    """What one thread works in."""
 
     sight: Packet
     shadow: Packet
@@ -72,23 +72,23 @@ class Brush(Block):
 
 
 @inlined
-def start_lane(outlook: Outlook, brush: Brush, lane: int, ray: Vec) -> None:
+def start_lane(lit_scene: LitScene, scratch: Scratch, lane: int, ray: Vec) -> None:
     """A ray of NaN is left out, and its lane is black."""
-    row = brush.lanes[lane]
+    row = scratch.lanes[lane]
     store(row, SEEN, Vec(0, 0, 0))
     row[UNSEEN], row[IS_SKY] = 1.0, 1.0
-    brush.sight.words[ACTIVE, lane] = 0
+    scratch.sight.words[ACTIVE, lane] = 0
     if not math.isnan(ray.x):
-        set_lane_vector(brush.sight.numbers, DIRECTION, lane, ray)
-        aim(brush.sight, lane, outlook.near, outlook.far)
+        set_lane_vector(scratch.sight.numbers, DIRECTION, lane, ray)
+        aim(scratch.sight, lane, lit_scene.near, lit_scene.far)
 
 
 @routine
-def shade_lanes(outlook: Outlook, brush: Brush, spread: float) -> None:
+def shade_lanes(lit_scene: LitScene, scratch: Scratch, spread: float) -> None:
     """Fill each lane's `SEEN`. Each ray stands for a cone that is `spread` wide, in rad."""
-    sight, shadow, lanes = brush.sight, brush.shadow, brush.lanes
+    sight, shadow, lanes = scratch.sight, scratch.shadow, scratch.lanes
     for _ in range(MAX_LAYERS):
-        find_hits(sight, outlook.stage.scene)
+        find_hits(sight, lit_scene.visible.scene)
         goes_on, asks_sun = 0, 0
         for lane in range(LANES):
             shadow.words[ACTIVE, lane] = 0
@@ -96,14 +96,14 @@ def shade_lanes(outlook: Outlook, brush: Brush, spread: float) -> None:
                 continue
             sight.words[ACTIVE, lane] = 0
             if sight.words[INSTANCE, lane] >= 0:
-                _shade_hit(outlook, brush, lane, spread)
+                _shade_hit(lit_scene, scratch, lane, spread)
                 goes_on, asks_sun = goes_on | sight.words[ACTIVE, lane], asks_sun | shadow.words[ACTIVE, lane]
             else:
                 ray = lane_vector(sight.numbers, DIRECTION, lane)
-                behind = sky_color(outlook.lighting.sky, 1.0 / norm(ray) * ray, spread)
+                behind = sky_color(lit_scene.lighting.sky, 1.0 / norm(ray) * ray, spread)
                 accumulate(lanes[lane], SEEN, lanes[lane, UNSEEN] * behind)
         if asks_sun:
-            find_blocked(shadow, outlook.stage.scene)
+            find_blocked(shadow, lit_scene.visible.scene)
             for lane in range(LANES):
                 if shadow.words[ACTIVE, lane]:
                     is_blocked = shadow.numbers[FAR, lane] < 0.0
@@ -113,18 +113,18 @@ def shade_lanes(outlook: Outlook, brush: Brush, spread: float) -> None:
 
 
 @inlined
-def _shade_hit(outlook: Outlook, brush: Brush, lane: int, spread: float) -> None:
-    stage, lighting, sight, row = outlook.stage, outlook.lighting, brush.sight, brush.lanes[lane]
-    actor = np.uint32(sight.words[INSTANCE, lane])
-    triangle = np.uint64(stage.first_triangle[actor] + sight.words[TRIANGLE, lane])
-    pose, paint = stage.pose[actor], outlook.paint.rows[triangle]
-    finish = stage.finishes[np.uint32(stage.finish_of[triangle])]
+def _shade_hit(lit_scene: LitScene, scratch: Scratch, lane: int, spread: float) -> None:
+    visible, lighting, sight, row = lit_scene.visible, lit_scene.lighting, scratch.sight, scratch.lanes[lane]
+    instance = np.uint32(sight.words[INSTANCE, lane])
+    triangle = np.uint64(visible.first_triangle[instance] + sight.words[TRIANGLE, lane])
+    pose, paint = visible.pose[instance], lit_scene.paint.rows[triangle]
+    finish = visible.finishes[np.uint32(visible.finish_of[triangle])]
     ray = lane_vector(sight.numbers, DIRECTION, lane)
     facet = transposed_times(pose, lane_vector(sight.numbers, NORMAL, lane))
     reach, from_behind = np.float64(sight.numbers[FAR, lane]), dot(facet, ray) > 0.0
     opacity = finish[OPACITY]
-    if is_housing(stage, actor, finish, from_behind) or (from_behind and opacity < 1.0):
-        carry_on(sight, lane, stage, actor, outlook.far)
+    if is_housing(visible, instance, finish, from_behind) or (from_behind and opacity < 1.0):
+        carry_on(sight, lane, visible, instance, lit_scene.far)
         return
     second, third = np.float64(sight.numbers[U, lane]), np.float64(sight.numbers[V, lane])
     first, side, length = 1.0 - second - third, -1.0 if from_behind else 1.0, norm(ray)
@@ -132,7 +132,7 @@ def _shade_hit(outlook: Outlook, brush: Brush, lane: int, spread: float) -> None
     normal = side / (norm(blend) + 1e-30) * transposed_times(pose, blend)
     facing, distance = abs(dot(normal, ray)) / length, reach * length
 
-    color = surface_color(outlook.paint, paint, second, third, distance * spread, facing)
+    color = surface_color(lit_scene.paint, paint, second, third, distance * spread, facing)
     share = row[UNSEEN] * opacity
     row[UNSEEN], row[IS_SKY] = row[UNSEEN] - share, 0.0
     if lighting.haze > 0.0:
@@ -148,14 +148,14 @@ def _shade_hit(outlook: Outlook, brush: Brush, lane: int, spread: float) -> None
     if direct > 0.0:
         store(row, _SHADED, shaded)
         store(row, _SUNLIT, share * math.sqrt(diffuse + direct) * color)
-        lift = LIFT * (distance + stage.radius[actor])
-        set_lane_vector(brush.shadow.numbers, ORIGIN, lane, reach * ray + lift * facet)
-        set_lane_vector(brush.shadow.numbers, DIRECTION, lane, sun)
-        aim(brush.shadow, lane, 0.0, math.inf)
+        lift = LIFT * (distance + visible.radius[instance])
+        set_lane_vector(scratch.shadow.numbers, ORIGIN, lane, reach * ray + lift * facet)
+        set_lane_vector(scratch.shadow.numbers, DIRECTION, lane, sun)
+        aim(scratch.shadow, lane, 0.0, math.inf)
     else:
         accumulate(row, SEEN, shaded)
     if row[UNSEEN] > 0.002:
-        carry_on(sight, lane, stage, actor, outlook.far)
+        carry_on(sight, lane, visible, instance, lit_scene.far)
 
 
 @inlined

@@ -15,7 +15,7 @@ from onorbit.base.notes import Notes
 from onorbit.base.pose import Pose
 from onorbit.base.replacing import replacing
 from onorbit.model.description import Material, Visual
-from onorbit.rays.stage import Actor
+from onorbit.rays.visible_links import VisibleLink
 from onorbit.viewer import plumes
 from onorbit.viewer.aim import Aim
 from onorbit.viewer.bending import checked_magnification, magnification_text
@@ -31,7 +31,7 @@ FRAME_RATE = 20  # Hz; a GIF counts in hundredths of a second
 USUAL_SECONDS = 12  # a longer run is sped up to this
 MAX_SIDE, MAX_FRAMES = 4096, 72_000
 _HALF_WIDTH = math.tan(math.radians(30))
-_PLUME_LEVELS = (-1.0, -0.5, 0.3, 0.6, 1.0)  # a stage's shapes cannot grow, so each of these is an actor
+_PLUME_LEVELS = (-1.0, -0.5, 0.3, 0.6, 1.0)  # shapes cannot grow, so each of these is a link of its own
 _REVERSED = Pose(orientation=(0.0, 0.0, 1.0, 0.0))
 
 
@@ -104,7 +104,7 @@ def _frames(
     half_height = _HALF_WIDTH * height / width
     camera, distance = Aim(timeline, viewpoint, times).camera(_HALF_WIDTH, half_height, shot.azimuth, shot.elevation)
     camera @= Pose((0.0, 0.0, distance * (1 - 1 / shot.zoom)))
-    painter = Painter(scene.facts, _actors(timeline), pinhole_rays(width, height, _HALF_WIDTH), notes)
+    painter = Painter(scene.facts, _visible_links(timeline), pinhole_rays(width, height, _HALF_WIDTH), notes)
     notes.issue_warnings()
     since = float(times[0]) if len(times) > 1 else None  # a picture shows all that led to it
     for moment in map(timeline.at, times):
@@ -116,17 +116,17 @@ def _frames(
         yield moment, frame
 
 
-def _actors(timeline: Timeline) -> list[Actor]:
+def _visible_links(timeline: Timeline) -> list[VisibleLink]:
     """The links, the slices of those that have modes, and then each thruster's plume at each level."""
     scene, glow = timeline.scene, Material((*plumes.COLOR, 0.7))
     lengths = [abs(level) * full for full in plumes.full_lengths(scene) for level in _PLUME_LEVELS]
     shapes = {length: (Visual(plumes.plume_mesh(length), material=glow),) for length in set(lengths)}
     visuals = [*timeline.bending.whole, *timeline.bending.slices, *(shapes[length] for length in lengths)]
-    return [Actor(row, 0, seen) for row, seen in enumerate(visuals) if seen]
+    return [VisibleLink(row, 0, seen) for row, seen in enumerate(visuals) if seen]
 
 
 def _poses(timeline: Timeline, moment: Moment, out_of_sight: Pose) -> Array:
-    """A row for each actor. Of a thruster's plumes, only the one nearest to its strength is in sight."""
+    """A row for each visible link. Of a thruster's plumes, only the one nearest to its strength is in sight."""
     thrusters, strengths = timeline.scene.facts.thrusters, plumes.strengths(timeline.scene, moment.thrust)
     rows = np.tile([*out_of_sight.position, *out_of_sight.orientation], (len(thrusters), len(_PLUME_LEVELS), 1))
     for thruster, levels, strength in zip(thrusters, rows, strengths, strict=True):

@@ -190,6 +190,6 @@ def test_nothing_is_built_for_sensors_that_nobody_reads():
 from onorbit.ros.table import topic_table
 sim = onorbit.load(onorbit.example_path("inspection"))
 topic_table(sim), sim.advance(200)
-sys.exit(", ".join({"onorbit.rays.stage", "onorbit.rays.rendering", "PIL"} & sys.modules.keys()) or None)"""
+sys.exit(", ".join({"onorbit.rays.visible_links", "onorbit.rays.rendering", "PIL"} & sys.modules.keys()) or None)"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

@@ -7,7 +7,7 @@ import numpy as np
 from onorbit.base.arrays import Array
 from onorbit.base.pose import Pose, as_unit_quaternion, as_vector
 from onorbit.rays.ranging import Ranger
-from onorbit.rays.stage import Actor, Stage, look_from
+from onorbit.rays.visible_links import VisibleLink, VisibleLinks, look_from
 from onorbit.results.scene import RunScene
 from onorbit.viewer.aim import model_points, outlines
 from onorbit.viewer.painter import NO_CRAFT, pinhole_rays
@@ -33,7 +33,7 @@ class DragHits:
             middle = (points.min(axis=0) + points.max(axis=0)) / 2
             radius = np.linalg.norm(points - middle, axis=1).max()
             source = as_vector(middle + _REMOTENESS * radius * upstream)
-            look_from(self._ranger.stage, np.array([*source, *turn.orientation]), NO_CRAFT, moment.links.copy())
+            look_from(self._ranger.visible, np.array([*source, *turn.orientation]), NO_CRAFT, moment.links.copy())
             depths = self._ranger.measure()[0].astype(float)
             own = np.abs(depths - _REMOTENESS * radius) < radius
             found.append((self._rays[own] * depths[own, None]) @ turn.rotation.T + source)
@@ -45,5 +45,5 @@ class DragHits:
 
     @cached_property
     def _ranger(self) -> Ranger:
-        actors = [Actor(row, 0, link.struck) for row, link in enumerate(self._scene.shapes) if link.struck]
-        return Ranger(Stage(actors), self._rays, 0.0, 1e9)
+        links = [VisibleLink(row, 0, link.struck) for row, link in enumerate(self._scene.shapes) if link.struck]
+        return Ranger(VisibleLinks(links), self._rays, 0.0, 1e9)

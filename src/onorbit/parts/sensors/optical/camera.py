@@ -93,29 +93,33 @@ class Camera(OpticalSensor):
     def _renderer(self) -> "Renderer":
         from onorbit.parts.sensors.optical.illumination import new_lighting
         from onorbit.rays.rendering import Renderer
-        from onorbit.rays.shading import Outlook
+        from onorbit.rays.shading import LitScene
 
         settings, scenery = self._spec.settings, self._scenery
         lighting, clip = new_lighting(scenery.surroundings, settings.ambient), settings.clip
-        outlook = Outlook(
-            stage=scenery.stage("visual"), paint=scenery.paint, lighting=lighting, near=clip.near, far=clip.far
+        lit_scene = LitScene(
+            visible=scenery.visible_links("visual"),
+            paint=scenery.paint,
+            lighting=lighting,
+            near=clip.near,
+            far=clip.far,
         )
-        return Renderer(outlook, self._rays, settings.exposure, settings.anti_aliasing)
+        return Renderer(lit_scene, self._rays, settings.exposure, settings.anti_aliasing)
 
     @cached_property
     def _ranger(self) -> "Ranger":
         from onorbit.rays.ranging import Ranger
 
         clip = getattr(self._spec.settings, "depth_clip", None) or self._spec.settings.clip
-        return Ranger(self._scenery.stage("visual"), self._rays, clip.near, clip.far)
+        return Ranger(self._scenery.visible_links("visual"), self._rays, clip.near, clip.far)
 
     def _image(self) -> Image:
         from onorbit.parts.sensors.optical.illumination import illuminate
 
-        settings, outlook, time = self._spec.settings, self._renderer.outlook, self._clock.time
-        pose = self._scenery.look(outlook.stage, self._spec, self._optical_pose)
+        settings, lit_scene, time = self._spec.settings, self._renderer.lit_scene, self._clock.time
+        pose = self._scenery.look(lit_scene.visible, self._spec, self._optical_pose)
         origin = as_vector(self._scenery.context.present.sample().orbit[0, POSITION])
-        illuminate(outlook.lighting, self._scenery.surroundings, time, origin, pose)
+        illuminate(lit_scene.lighting, self._scenery.surroundings, time, origin, pose)
         levels = channels_of(self._renderer.render(), settings.format)
         if self._is_for_color and settings.noise != NoiseKeys():
             levels = levels / np.float32(255)
@@ -125,7 +129,7 @@ class Camera(OpticalSensor):
 
     def _depth(self) -> Image:
         settings, ranger = self._spec.settings, self._ranger
-        self._scenery.look(ranger.stage, self._spec, self._optical_pose)
+        self._scenery.look(ranger.visible, self._spec, self._optical_pose)
         depths, _ = ranger.measure()
         if growth := settings.quadratic_noise:
             is_hit = depths < np.inf

@@ -160,10 +160,10 @@ class Lidar(OpticalSensor):
         from onorbit.rays.ranging import Ranger
 
         reach = self._settings.range
-        return Ranger(self._scenery.stage(self._settings.geometry), self._beams, reach.min, reach.max)
+        return Ranger(self._scenery.visible_links(self._settings.geometry), self._beams, reach.min, reach.max)
 
     def _scan(self) -> Scan:
-        self._scenery.look(self._ranger.stage, self._spec, self._spec.true_pose)
+        self._scenery.look(self._ranger.visible, self._spec, self._spec.true_pose)
         ranges, cosines = self._ranger.measure()
         reach = self._settings.range
         self._disturb(ranges, self._settings.noise, reach.min, reach.max, reach.resolution)

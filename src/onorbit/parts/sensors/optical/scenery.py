@@ -14,7 +14,7 @@ from onorbit.physics.samples import ORIENTATION, POSITION
 if TYPE_CHECKING:
     from onorbit.parts.sensors.optical.illumination import Surroundings
     from onorbit.rays.paint import Paint
-    from onorbit.rays.stage import Stage
+    from onorbit.rays.visible_links import VisibleLinks
 
 Shapes = Literal["visual", "collision"]
 
@@ -22,7 +22,7 @@ Shapes = Literal["visual", "collision"]
 class Scenery:
     def __init__(self, context: DeviceContext) -> None:
         self.context = context
-        self._stages: dict[tuple[Shapes, frozenset[str]], Stage] = {}
+        self._visible: dict[tuple[Shapes, frozenset[str]], VisibleLinks] = {}
         self._rows = {name: row for row, name in enumerate(context.mechanism.links)}
 
     @classmethod
@@ -32,30 +32,30 @@ class Scenery:
         scenery: Scenery = context.kept[cls]
         return scenery
 
-    def stage(self, shapes: Shapes, without: frozenset[str] = frozenset()) -> "Stage":
+    def visible_links(self, shapes: Shapes, without: frozenset[str] = frozenset()) -> "VisibleLinks":
         """`without` names links to leave out."""
-        from onorbit.rays.stage import Actor, Stage
+        from onorbit.rays.visible_links import VisibleLink, VisibleLinks
 
-        if (shapes, without) not in self._stages:
+        if (shapes, without) not in self._visible:
             mechanism = self.context.mechanism
             bodies = list(mechanism.links.values())
             with_shapes = {body.model for body in bodies if _shapes(body.link, shapes)}
             other: Shapes = "collision" if shapes == "visual" else "visual"
-            actors = [
-                Actor(row, self.crafts[body.model], seen)
+            shown = [
+                VisibleLink(row, self.crafts[body.model], seen)
                 for row, body in enumerate(bodies)
                 if not mechanism.placements[body.model].description.marks_lvlh
                 and body.link.name not in without
                 and (seen := _shapes(body.link, shapes if body.model in with_shapes else other))
             ]
-            self._stages[shapes, without] = Stage(actors)
-        return self._stages[shapes, without]
+            self._visible[shapes, without] = VisibleLinks(shown)
+        return self._visible[shapes, without]
 
     @cached_property
     def paint(self) -> "Paint":
         from onorbit.rays.paint import Paint
 
-        return Paint(self.stage("visual").figures, self.context.notes)
+        return Paint(self.visible_links("visual").link_meshes, self.context.notes)
 
     @property
     def surroundings(self) -> "Surroundings":
@@ -64,14 +64,14 @@ class Scenery:
         medium, orbit = self.context.environment.medium, self.context.timetable.orbit
         return Surroundings(medium.name, medium.up, orbit.is_free_space, orbit.epoch)
 
-    def look(self, stage: "Stage", spec: SensorSpec[Any], frame: Pose) -> Pose:
-        """Place a stage around a frame on a sensor's link, as things stand now. Return that frame's pose in world."""
-        from onorbit.rays.stage import look_from
+    def look(self, visible: "VisibleLinks", spec: SensorSpec[Any], frame: Pose) -> Pose:
+        """Place the links around a frame on a sensor's link, as things stand now. Return that frame's pose in world."""
+        from onorbit.rays.visible_links import look_from
 
         links = self.context.present.sample().links[0]
         own = links[self._rows[spec.link]]
         pose = Pose(as_vector(own[POSITION]), as_unit_quaternion(own[ORIENTATION])) @ frame
-        look_from(stage, np.array([*pose.position, *pose.orientation]), self.craft_of(spec), links)
+        look_from(visible, np.array([*pose.position, *pose.orientation]), self.craft_of(spec), links)
         return pose
 
     def craft_of(self, spec: SensorSpec[Any]) -> int:

@@ -16,7 +16,7 @@ from onorbit.physics.samples import MOTION_SIZE
 from onorbit.physics.scene import Scene
 from onorbit.rays.packets import Packet
 from onorbit.rays.ranging import Ranger, measure_rows
-from onorbit.rays.stage import look_from
+from onorbit.rays.visible_links import look_from
 
 NEAR = 1e-4  # m. A sensor may lie on a surface
 
@@ -32,7 +32,7 @@ class SightLine(Block):
 def sight_line(context: DeviceContext, spec: SensorSpec[Any], far: float, without: Collection[str] = ()) -> SightLine:
     """It reaches `far` metres, and passes through the links that `without` names."""
     scenery, links = Scenery.of(context), context.mechanism.links
-    ranger = Ranger(scenery.stage("visual", frozenset(without)), np.zeros((1, 1, 3), np.float32), NEAR, far)
+    ranger = Ranger(scenery.visible_links("visual", frozenset(without)), np.zeros((1, 1, 3), np.float32), NEAR, far)
     ranger.distances, ranger.cosines = np.zeros((2, 1, 1), np.float32)
     return SightLine(
         craft=scenery.craft_of(spec),
@@ -48,7 +48,7 @@ def clear_distance(scene: Scene, line: SightLine, sensor: Floats, ray: Vec) -> f
     """Return how far a unit ray in the sensor's axes gets, or infinity. `sensor` begins with its pose in world."""
     for link in range(line.link_bodies.size):
         write_motion(scene.bodies, line.link_bodies[link], line.links[link])
-    look_from(line.ranger.stage, sensor, line.craft, line.links)
+    look_from(line.ranger.visible, sensor, line.craft, line.links)
     store(line.ranger.rays[0, 0], 0, ray)
     measure_rows(line.ranger, line.packet, 0, 1)
     return float(line.ranger.distances[0, 0])

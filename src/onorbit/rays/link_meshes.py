@@ -10,22 +10,23 @@ from onorbit.model.description import Visual
 from onorbit.model.shapes import Capsule, Cylinder, Ellipsoid, Mesh, Sphere
 from onorbit.model.triangles import row_ranks, triangulate
 
-# A finish's row. A curved one is the points p, from the figure's middle, for which |CURVATURE (p − CENTER)| = 1.
+# A finish is a stretch of surface with one equation and one opacity, and these are the columns of its row.
+# A curved one is the points p, from the mesh's middle, for which |CURVATURE (p − CENTER)| = 1.
 CURVATURE, CENTER, IS_CURVED, OPACITY, IS_TWO_SIDED, FINISH_SIZE = 0, 9, 12, 13, 14, 15
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class LinkMesh:
     visuals: Sequence[Visual]
-    meshes: Sequence[Mesh]  # of each visual, in its own frame
+    pieces: Sequence[Mesh]  # of each visual, in its own frame
     middle: NDArray[np.float64]  # of the bounding box, in the link's frame
     radius: float
-    finishes: NDArray[np.float64]  # one row for each stretch of surface that has one equation
+    finishes: NDArray[np.float64]
     finish_of: NDArray[np.int32]  # each triangle
 
 
-def figure_of(visuals: Sequence[Visual]) -> tuple[Figure, NDArray[np.float64]]:
-    """Also return the (m, 3, 3) triangles, visual after visual, from the figure's middle."""
+def link_mesh_of(visuals: Sequence[Visual]) -> tuple[LinkMesh, NDArray[np.float64]]:
+    """Also return the (m, 3, 3) triangles, visual after visual, from the mesh's middle."""
     meshes = [triangulate(visual.shape) for visual in visuals]
     placed = [
         (mesh.vertices @ visual.pose.rotation.T + visual.pose.position)[mesh.faces]
@@ -41,8 +42,8 @@ def figure_of(visuals: Sequence[Visual]) -> tuple[Figure, NDArray[np.float64]]:
         finishes.append(rows)
         finish_of.append(row_of + index * len(rows))
     radius = float(np.linalg.norm(high - low)) / 2
-    figure = Figure(visuals, meshes, middle, radius, np.vstack(finishes), np.concatenate(finish_of, dtype=np.int32))
-    return figure, corners - middle
+    whole = LinkMesh(visuals, meshes, middle, radius, np.vstack(finishes), np.concatenate(finish_of, dtype=np.int32))
+    return whole, corners - middle
 
 
 def _finishes(visual: Visual, mesh: Mesh) -> tuple[NDArray[np.float64], NDArray[np.integer]]:
