@@ -18,7 +18,7 @@ from onorbit.base.keys import Keys
 from onorbit.base.names import look_up
 from onorbit.base.notes import Note, Notes, OnorbitWarning
 from onorbit.base.stateful import Saved, Stateful, saved
-from onorbit.base.user_code import told
+from onorbit.base.user_code import exception_text
 from onorbit.base.verdicts import MomentumError
 from onorbit.control.mission.setup import set_up_mission
 from onorbit.control.python_controller import check_controller, load_controller, run_controller
@@ -89,7 +89,7 @@ class Simulation(Stateful):
         try:
             self._build(scenario, notes)
         except SystemExit as problem:  # which would pass for a run that succeeded
-            raise InputError(f"a part cannot be set up: {told(problem)}", scenario.where()) from problem
+            raise InputError(f"a part cannot be set up: {exception_text(problem)}", scenario.where()) from problem
         for index, keys in enumerate(scenario.keys.controllers):
             where = scenario.where("controllers", index, "python")
             self._controllers.append(load_controller(*scenario.controller_source(index), keys.args, where))

@@ -27,7 +27,7 @@ def names_matching(pattern: str, names: Collection[str], model: str | None = Non
 
 
 def means_all(pattern: str, model: str | None = None) -> bool:
-    """All that there are may be none, whereas any other glob that fits nothing is likely a slip."""
+    """`*` may match nothing without an error. Any other glob that matches nothing is likely a slip."""
     return pattern in ("*", f"{model}::*")
 
 

@@ -23,7 +23,7 @@ def as_unit_quaternion(values: ArrayLike) -> Quaternion:
 
 
 def angle_between(one: ArrayLike, other: ArrayLike) -> NDArray[np.float64]:
-    """Between unit quaternions, or rows of them. Their chord keeps small angles exact."""
+    """Return the angle between unit quaternions, or rows of them. Their chord gives it exactly even if it is small."""
     chords = np.linalg.norm(np.subtract(one, other), axis=-1), np.linalg.norm(np.add(one, other), axis=-1)
     angles: NDArray[np.float64] = 4 * np.arcsin(np.minimum(*chords) / 2)
     return angles

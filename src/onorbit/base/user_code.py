@@ -34,7 +34,7 @@ def import_source(source: Path | str, where: Location) -> ModuleType:
     try:
         return _import_file(source) if isinstance(source, Path) else importlib.import_module(source)
     except (Exception, SystemExit) as problem:
-        raise InputError(f"{source} cannot be imported: {told(problem)}", where) from problem
+        raise InputError(f"{source} cannot be imported: {exception_text(problem)}", where) from problem
 
 
 def member_of(module: ModuleType, source: Path | str, name: str, where: Location) -> Any:
@@ -49,7 +49,7 @@ def deferring_kind(*functions: object) -> str | None:
     return next((kind for kind, is_one in _DEFERRING.items() if any(map(is_one, functions))), None)
 
 
-def told(problem: BaseException) -> str:
+def exception_text(problem: BaseException) -> str:
     """Word an exception in one line."""
     what = f"{type(problem).__name__}: {problem}"
     if isinstance(problem, SystemExit):

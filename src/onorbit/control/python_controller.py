@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from onorbit.base.errors import InputError, Location, SimulationError
-from onorbit.base.user_code import deferring_kind, import_source, member_of, place_in_user_code, told
+from onorbit.base.user_code import deferring_kind, exception_text, import_source, member_of, place_in_user_code
 
 _PLAIN_MEND = (
     "Write a plain function or class with no `yield` or `async`, which is called at its rate. "
@@ -36,11 +36,11 @@ def run_controller(controller: Callable[[Any], object], simulation: Any) -> None
     try:
         returned = controller(simulation)
     except Exception as problem:
-        raise SimulationError(_failure(simulation, told(problem))) from problem
+        raise SimulationError(_failure(simulation, exception_text(problem))) from problem
     except SystemExit as problem:
         ending, clock = ControllerExit(problem.code), simulation._clock
         if problem.code not in (None, 0):
-            ending.failure = _failure(simulation, told(problem))
+            ending.failure = _failure(simulation, exception_text(problem))
         elif clock.stop_reason is None:
             clock.stop_reason = f"a controller called sys.exit{place_in_user_code(problem)}"
         raise ending from problem
@@ -57,7 +57,7 @@ def load_controller(source: Path | str, name: str, args: Mapping[str, Any], wher
         inspect.signature(controller).bind("simulation")
     except (Exception, SystemExit) as problem:
         mend = "A controller is called as controller(sim), and `args` go to its function or class."
-        raise InputError(f"'{name}' cannot be set up: {told(problem)}", where, mend) from problem
+        raise InputError(f"'{name}' cannot be set up: {exception_text(problem)}", where, mend) from problem
     check_controller(controller, where)
     return controller
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from onorbit.base.user_code import told
+from onorbit.base.user_code import exception_text
 from onorbit.custom.bases import Part
 from onorbit.custom.handles import DONE, EVALUATE, PERIOD, RAISED, STATUS, TIME, UPDATE, NumberTable
 from onorbit.custom.setup import Declarations
@@ -68,4 +68,6 @@ def explain(part: Part, declared: Declarations, problem: BaseException | None, i
             problem = raised
     if problem is None:
         return "its compiled code raised an exception, which plain Python does not"
-    return told(problem) + ". Change a copy, and assign that as a whole" * (in_update and "read-only" in str(problem))
+    return exception_text(problem) + ". Change a copy, and assign that as a whole" * (
+        in_update and "read-only" in str(problem)
+    )

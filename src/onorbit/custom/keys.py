@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloa
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.keys import KeyPath, Keys, as_named_mapping
-from onorbit.base.user_code import deferring_kind, import_source, member_of, told
+from onorbit.base.user_code import deferring_kind, exception_text, import_source, member_of
 from onorbit.custom.bases import Atmosphere, Controller, Force, Part, Sensor
 from onorbit.documents.document import Document
 from onorbit.documents.paths import resolve_path
@@ -111,7 +111,7 @@ def _entry_point(name: str, where: Location) -> Any:
     try:
         return found.popitem()[1].load()
     except Exception as problem:
-        raise InputError(f"the part '{name}' cannot be imported: {told(problem)}", where) from problem
+        raise InputError(f"the part '{name}' cannot be imported: {exception_text(problem)}", where) from problem
 
 
 def _checked_class(found: Any, name: str, is_atmosphere: bool, where: Location) -> type[Part]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from onorbit.base.errors import InputError
 from onorbit.base.keys import KeyPath, KeyProblem
-from onorbit.base.user_code import importing_from, place_in_user_code, told
+from onorbit.base.user_code import exception_text, importing_from, place_in_user_code
 from onorbit.custom import calling
 from onorbit.custom.air import declare_air
 from onorbit.custom.bases import Atmosphere, Controller, Part, Sensor
@@ -104,7 +104,9 @@ def _instance(kind: type[Part], entry: OwnPartKeys, at: KeyPath, setup: Setup, c
     except InputError as problem:
         raise KeyProblem(problem.cause + place_in_user_code(problem), problem.mend) from None
     except Exception as problem:
-        raise InputError(f"'{kind.__name__}' cannot be set up: {told(problem)}", context.where(*at)) from problem
+        raise InputError(
+            f"'{kind.__name__}' cannot be set up: {exception_text(problem)}", context.where(*at)
+        ) from problem
     if not (isinstance(part.longest_step, Real) and part.longest_step >= 0):
         raise KeyProblem(f"its longest_step cannot be {part.longest_step!r}", "Give 0 s or more.")
     return part

@@ -40,7 +40,7 @@ class Drag(Stream):
             Hook(PLAN, expect_recast),
         ]
 
-    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+    def new_warnings(self, mechanism: Mechanism) -> Sequence[str]:
         if not (self.minds_strays and self.stray_body):
             return ()
         self.minds_strays = False

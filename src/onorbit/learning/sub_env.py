@@ -18,7 +18,7 @@ from onorbit.learning.referee import Referee
 from onorbit.learning.scatter import Scatter
 from onorbit.parts.wiring import wirings, write_commands
 from onorbit.physics.guard import Guard
-from onorbit.physics.integrator import work
+from onorbit.physics.integrator import run_job
 from onorbit.physics.scene import ENGINE_TROUBLE, HEALTHY
 from onorbit.simulation import Simulation
 
@@ -46,7 +46,7 @@ class SubEnv:
         self._stepping = loop.Stepping(
             scene=self._engine.scene,
             integrator=self._engine.integrator,
-            work=work.address,
+            run_job=run_job.address,
             ticks=self.ticks,
             acting=_table((write_commands, wiring) for wiring in self._wirings),
             measuring=_table((job, probe) for probe in self._probes for job in (loop.rewind, probe.measure)),

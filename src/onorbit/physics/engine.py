@@ -22,7 +22,7 @@ from onorbit.physics.guard import Guard
 from onorbit.physics.hooks import Component, Load, install
 from onorbit.physics.initial_state import set_initial_state
 from onorbit.physics.inner_motion import InnerMotion, Vibration
-from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, RESUME, START, make_integrator, work
+from onorbit.physics.integrator import ADVANCE, OBSERVE, RELOCATE, RESUME, START, make_integrator, run_job
 from onorbit.physics.joint_inertia import JointInertia
 from onorbit.physics.landfall import watch_landfall
 from onorbit.physics.limit_ratchet import ratchet_limits
@@ -87,7 +87,7 @@ class Engine(Stateful):
         self.scene = scene_of(model, self.data, timetable.table, step)
         self.integrator = make_integrator(mechanism, self.data, step, tolerances.substep)
         self._told_misses = 0
-        self._doubting: list[Component] = []
+        self._may_warn: list[Component] = []
         self._flexible_joints = [coordinate for coordinate in mechanism.coordinates if coordinate.motor]
         self._reference_end: OrbitEnd | None = None
         self.failure: SimulationError | None = None
@@ -147,7 +147,7 @@ class Engine(Stateful):
     def callbacks(self) -> list[Callback]:
         """The loops, and the hooks that they call."""
         hooks = (hook.function for component in self._components for hook in component.hooks())
-        return [work, *[advance_automatically] * bool(self.long_steps), *hooks]
+        return [run_job, *[advance_automatically] * bool(self.long_steps), *hooks]
 
     @property
     def _motion(self) -> NDArray[np.float64]:
@@ -273,7 +273,7 @@ class Engine(Stateful):
         scene.failure, self.integrator.job = HEALTHY, RELOCATE
         scene.reach, scene.is_stepping = 0.0, False  # MuJoCo's error may have left a stage half done
         self.revision += 1
-        self._guard.run(work, scene, self.integrator)
+        self._guard.run(run_job, scene, self.integrator)
         return _anew(self.failure)
 
     def sample_now(self, buffer: Buffer) -> None:
@@ -329,7 +329,7 @@ class Engine(Stateful):
             return
         self.revision += 1
         install(self.scene, components)
-        self._doubting = [each for each in components if type(each).new_doubts is not Component.new_doubts]
+        self._may_warn = [each for each in components if type(each).new_warnings is not Component.new_warnings]
         self.integrator.step_start = self.scene.state.copy()
         self.integrator.stages.fit(self.scene.state.size)
         steered = self.momentum.body_trees[[body for each in components for body in each.steered_bodies()]]
@@ -359,8 +359,8 @@ class Engine(Stateful):
         if (count := self.integrator.miss_count) > self._told_misses:
             texts += diagnosis.describe_misses(self.mechanism, self.integrator)[self._told_misses : MAX_MISSES_TOLD]
             self._told_misses = count
-        for component in self._doubting:
-            texts += component.new_doubts(self.mechanism)
+        for component in self._may_warn:
+            texts += component.new_warnings(self.mechanism)
         for text in texts:
             self._notes.add("warning", text)
             warnings.warn(text, OnorbitWarning, stacklevel=2)
@@ -370,7 +370,7 @@ class Engine(Stateful):
         self.integrator.job = job
         self.revision += job != OBSERVE
         long = self.long_steps if job == ADVANCE else None
-        if not self._run(advance_automatically if long else work, long or self.integrator):
+        if not self._run(advance_automatically if long else run_job, long or self.integrator):
             scene.failure = ENGINE_TROUBLE
         if scene.failure != HEALTHY:
             raise self.fail(self._guard.message)

@@ -55,7 +55,7 @@ class Component(Block):
         """Return the links inside which it moves mass. Its field `inner` then becomes their rows of the scene's."""
         return ()
 
-    def new_doubts(self, mechanism: Mechanism) -> Iterable[str]:
+    def new_warnings(self, mechanism: Mechanism) -> Iterable[str]:
         """Return the warnings that it has come to since it was last asked."""
         return ()
 

@@ -28,22 +28,23 @@ from onorbit.physics.scene import (
     any_hook_due,
     run_hooks,
 )
-from onorbit.physics.step_error import NEGLIGIBLE, Judge, share_of_tolerance
+from onorbit.physics.step_error import NEGLIGIBLE, ErrorNorm, share_of_tolerance
 from onorbit.physics.stiffness import ModeWatch, follow_fastest_mode, watch_modes
 
 CONSTRAINED_STEP = 0.01  # s: the longest substep while a constraint acts, or shapes are near enough to touch
 MAX_TURN = 0.25  # rad per substep: a spin that needs substeps under the floor for this stops the run
 IMPLICIT_COST = 3.0  # in explicit substeps, with its lower order counted in
 SAFETY, MAX_GROWTH, MAX_SHRINK = 0.9, 5.0, 0.1
-HALVING_ERROR = 2.0**4
+HALVING_ERROR = 2.0**4  # times the tolerance: an error at which the next try is about half as long
 RETRY_GROWTH = 1.1  # of the implicit method's proposal at each explicit substep, so that few tries of it are wasted
 
-# Substeps below the floor are for impacts and corners, and are paid for from a reserve that fills at the floor's rate.
-RESERVE = 5000.0
+# Only an impact or a kink may take substeps shorter than `Integrator.floor`. Each substep is taken from a reserve,
+# to which one is given back for each `floor` of simulated time. Once it is used up, none is shorter than the floor.
+RESERVE = 5000.0  # substeps
 TINIEST = 1e-4  # of the floor
 NOTABLE_MISS = 10.0  # times the tolerance. The estimate is that of a lower order, and so is cautious
 
-# What `work` is asked to do.
+# What `run_job` is asked to do.
 ADVANCE, START, RELOCATE, OBSERVE, RESUME = range(5)
 
 
@@ -52,10 +53,10 @@ class Integrator(Block):
     stop_tick: int = 0
     step_start: Floats  # the state before the step, to fall back to
     stages: Discrete[Stages]
-    judge: Judge
+    norm: ErrorNorm
     modes: Discrete[ModeWatch]
     proximity: Discrete[Proximity]
-    floor: float  # s
+    floor: float  # s: the shortest substep that can be kept up
     explicit_proposal: Discrete[float] = math.inf  # s
     implicit_proposal: Discrete[float] = math.inf
     spent: Discrete[float] = 0.0  # of the reserve
@@ -78,7 +79,7 @@ def make_integrator(mechanism: Mechanism, data: mujoco.MjData, step: float, tole
     return Integrator(
         step_start=np.zeros(0),
         stages=Stages(servo_damping=np.zeros(model.nv), always_held=np.zeros(model.nv, np.int64)),
-        judge=Judge(tolerance=tolerance, scratch=np.zeros(model.nq)),
+        norm=ErrorNorm(tolerance=tolerance, scratch=np.zeros(model.nq)),
         modes=watch_modes(model.nv),
         proximity=watch_proximity(mechanism, data, rigid_groups(model, np.zeros(model.nv, np.int64))),
         floor=min(1e-3 * step, 1e-5) * min(1.0, 1e6 * tolerance) ** 0.25,
@@ -87,7 +88,7 @@ def make_integrator(mechanism: Mechanism, data: mujoco.MjData, step: float, tole
 
 
 @Callback
-def work(scene: Scene, integrator: Integrator) -> None:
+def run_job(scene: Scene, integrator: Integrator) -> None:
     """Do `integrator.job`. Before and after each, the bodies are located at the present tick."""
     if integrator.job == OBSERVE:
         derivative(scene)
@@ -176,10 +177,10 @@ def _try_substep(scene: Scene, it: Integrator, end: float) -> None:
     error = math.inf
     if is_finite and not is_implicit:
         estimate_roughly(it.stages, length)
-        error = share_of_tolerance(scene, it.stages, it.judge, True)
+        error = share_of_tolerance(scene, it.stages, it.norm, True)
     if is_finite and error > NEGLIGIBLE:
         estimate_error(scene, it.stages, stop, length)
-        error = share_of_tolerance(scene, it.stages, it.judge, False)
+        error = share_of_tolerance(scene, it.stages, it.norm, False)
     if scene.failure != HEALTHY:
         return
     if length > 1.000001 * CONSTRAINED_STEP and (it.stages.is_constrained or not kept_clear(it.proximity)):
@@ -215,7 +216,7 @@ def _end_substep(scene: Scene) -> None:
 def _propose(it: Integrator, length: float, error: float, is_implicit: bool) -> None:
     factor = MAX_GROWTH
     if error > 1e-3:
-        it.hardest = it.judge.worst
+        it.hardest = it.norm.worst
         factor = SAFETY / (error ** (1 / 3) if is_implicit else math.sqrt(math.sqrt(error)))
     if it.was_refused:  # a jump's error shrinks only as the substep does
         factor = SAFETY / error if error > 1.0 else min(factor, 1.0)
@@ -236,7 +237,7 @@ def _note_miss(scene: Scene, it: Integrator, error: float) -> None:
         is_lost = error == math.inf or (dofs.is_angular[dof] and speed * it.floor > MAX_TURN)
         if is_lost and not speed < fastest:
             scene.failure, it.runaway, fastest = DIVERGED, dof, speed
-    dof = _dof_at(scene, it.judge.worst)
+    dof = _dof_at(scene, it.norm.worst)
     if math.isnan(it.missed_dofs[dof]):
         it.missed_dofs[dof], it.miss_count = scene.time, it.miss_count + 1
 

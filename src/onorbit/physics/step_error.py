@@ -24,7 +24,7 @@ PEAK_SHARE = 0.1  # keeps the substep over a stiff transient short enough that t
 NEGLIGIBLE = 0.1  # of the tolerance: not worth a solve to find that the error is smaller still
 
 
-class Judge(Block):
+class ErrorNorm(Block):
     tolerance: float
     worst: int = 0  # the place in the flat state of the last error that was largest
     largest: float = 0.0
@@ -32,13 +32,13 @@ class Judge(Block):
 
 
 @routine
-def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: bool) -> float:
+def share_of_tolerance(scene: Scene, stages: Stages, norm: ErrorNorm, is_rough: bool) -> float:
     """What a damper takes away needs a solve to find, which is spared where the error is small or only rough."""
     dofs, error, first = scene.dofs, stages.error, scene.dofs.position.size
     position_error, velocity_error = error[:first], error[first : first + dofs.velocity.size]
-    judge.largest, is_damped, raw = 0.0, False, 0.0
+    norm.largest, is_damped, raw = 0.0, False, 0.0
     for i in range(first + velocity_error.size, error.size):
-        _note(judge, i, error[i] / max(scene.scale[i], abs(scene.state[i])))
+        _note(norm, i, error[i] / max(scene.scale[i], abs(scene.state[i])))
     for dof in range(velocity_error.size):
         raw = max(raw, MEMORY * abs(velocity_error[dof]))
         if dofs.is_watched[dof] and not is_rough:
@@ -48,27 +48,27 @@ def share_of_tolerance(scene: Scene, stages: Stages, judge: Judge, is_rough: boo
             or stages.servo_damping[dof] > 0
         )
         if _may_ring(dofs, dof) and not _is_pressed(scene, stages, dof):
-            _note(judge, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, judge.tolerance, dof))
-    if is_damped and not is_rough and raw > NEGLIGIBLE * judge.tolerance:
+            _note(norm, first + dof, velocity_error[dof] / _ringing_scale(scene, stages, norm.tolerance, dof))
+    if is_damped and not is_rough and raw > NEGLIGIBLE * norm.tolerance:
         if stages.reach:  # the slopes at the ends have all of a transient that is over long before the first stage
-            _damp(scene, stages, judge, velocity_error, stages.reach, stages.reach)
-            write_position_rates(scene, velocity_error, judge.scratch)
+            _damp(scene, stages, norm, velocity_error, stages.reach, stages.reach)
+            write_position_rates(scene, velocity_error, norm.scratch)
             for i in range(first):
-                position_error[i] += stages.reach * judge.scratch[i]
+                position_error[i] += stages.reach * norm.scratch[i]
             for dof in range(velocity_error.size):
-                _note(judge, first + dof, PEAK_SHARE * stages.reach * velocity_error[dof])
-        _damp(scene, stages, judge, velocity_error, MEMORY, 0.0)
+                _note(norm, first + dof, PEAK_SHARE * stages.reach * velocity_error[dof])
+        _damp(scene, stages, norm, velocity_error, MEMORY, 0.0)
     for i in range(first):
-        _note(judge, i, position_error[i])
+        _note(norm, i, position_error[i])
     for dof in range(velocity_error.size):
-        _note(judge, first + dof, velocity_error[dof] * (CONTACT_MEMORY if _is_pressed(scene, stages, dof) else MEMORY))
-    return judge.largest / judge.tolerance
+        _note(norm, first + dof, velocity_error[dof] * (CONTACT_MEMORY if _is_pressed(scene, stages, dof) else MEMORY))
+    return norm.largest / norm.tolerance
 
 
 @routine
-def _damp(scene: Scene, stages: Stages, judge: Judge, velocity_error: Floats, seconds: float, reach: float) -> None:
+def _damp(scene: Scene, stages: Stages, norm: ErrorNorm, velocity_error: Floats, seconds: float, reach: float) -> None:
     """Leave what the dampers would of it after so long, by implicit Euler."""
-    impulse = judge.scratch
+    impulse = norm.scratch
     mj_mulM(scene.model, scene.data, impulse.ctypes.data, velocity_error.ctypes.data)
     add_to_mass(scene, stages.servo_damping, seconds, seconds, 0.0, reach)
     divide_by_mass(scene, impulse, velocity_error)
@@ -76,9 +76,9 @@ def _damp(scene: Scene, stages: Stages, judge: Judge, velocity_error: Floats, se
 
 
 @inlined
-def _note(judge: Judge, place: int, error: float) -> None:
-    if not abs(error) <= judge.largest:
-        judge.largest, judge.worst = abs(error) if math.isfinite(error) else math.inf, place
+def _note(norm: ErrorNorm, place: int, error: float) -> None:
+    if not abs(error) <= norm.largest:
+        norm.largest, norm.worst = abs(error) if math.isfinite(error) else math.inf, place
 
 
 @inlined

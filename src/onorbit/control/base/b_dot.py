@@ -89,7 +89,7 @@ class BDotLaw(Component):
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _detumble, self.period)]
 
-    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+    def new_warnings(self, mechanism: Mechanism) -> Sequence[str]:
         if self.has_warned or (turn := self.fastest_spin * self.seconds) <= MAX_TURN:
             return ()
         self.has_warned = True

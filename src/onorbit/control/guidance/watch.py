@@ -38,7 +38,7 @@ class TargetWatch(Component):
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _watch, self.guidance.period)]
 
-    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+    def new_warnings(self, mechanism: Mechanism) -> Sequence[str]:
         texts = []
         for way in (way for way, time in enumerate(self.times.tolist()) if time >= 0):
             cause = "its frame is no longer known, so it holds its pose in world"

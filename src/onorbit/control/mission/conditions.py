@@ -27,7 +27,7 @@ from onorbit.control.mission.measure import (
     Condition,
     Measure,
     angle_from,
-    clearance,
+    keep_out_margin,
     only_entry,
     pointing_error,
     size_of,
@@ -171,7 +171,7 @@ class ConditionReader:
             value = pointing_error(keys.axis or (1, 0, 0), aim)
         elif keys.radii:
             axis = as_vector(np.divide(keys.corridor.axis, math.hypot(*keys.corridor.axis))) if keys.corridor else None
-            value = clearance(keys.radii, axis, keys.corridor.half_angle if keys.corridor else 0.0)
+            value = keep_out_margin(keys.radii, axis, keys.corridor.half_angle if keys.corridor else 0.0)
             label = f"clearance of {keys.of} from the zone around {to}"
         else:
             value = size_of(_LENGTH_OF[keys.measure])

@@ -94,8 +94,8 @@ def pointing_error(axis: Vector, aim: Vector | None) -> Callable[[MotionSample],
     return value
 
 
-def clearance(radii: Vector, corridor_axis: Vector | None, half_angle: float) -> Callable[[MotionSample], Any]:
-    """The way out of a keep-out ellipsoid along its radius, or sideways into its corridor: negative inside the zone."""
+def keep_out_margin(radii: Vector, corridor_axis: Vector | None, half_angle: float) -> Callable[[MotionSample], Any]:
+    """The distance from a keep-out ellipsoid along its radius, or from its corridor's wall. It is negative inside."""
 
     def value(sample: MotionSample) -> Any:
         position = sample.position

@@ -29,7 +29,8 @@ class Requirement(Stateful):
         self._applies, self._cautions = False, Cautions(f"the requirement '{name}'", notes)
         self._tap: Tap[Any] | None = None
         self._worst: Moment | None = None
-        self._is_physical, self._notes = True, notes  # the first speaks of the worst
+        self._is_physical = True  # of the worst value
+        self._notes = notes
 
     def enter(self, phase: str | None) -> None:
         """Start or stop watching, as the mission goes into a phase."""

@@ -99,7 +99,7 @@ class Belief(Component):
     def hooks(self) -> Sequence[Hook]:
         return [Hook(TICK, _begin_tick, is_early=True), Hook(PLAN, expect_nothing)]
 
-    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+    def new_warnings(self, mechanism: Mechanism) -> Sequence[str]:
         texts = []
         for craft in vars(self)["crafts"]:
             if -math.inf < craft.unplaced_since < self.scene.time - PATIENCE:

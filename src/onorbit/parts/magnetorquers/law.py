@@ -47,7 +47,7 @@ class Dipoles(Load):
     def hooks(self) -> Sequence[Hook]:
         return [Hook(STAGE, _twist), Hook(PLAN, _expect_faults)]
 
-    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+    def new_warnings(self, mechanism: Mechanism) -> Sequence[str]:
         if self.has_warned or self.earth_channel < 0 or self.scene.time <= self.igrf.times[-1]:
             return ()
         self.has_warned = True

@@ -56,7 +56,7 @@ class Slosh(InnerMotion):
         hooks = [Hook(WEIGHED, _weigh), Hook(LOCATED, _carry), Hook(STAGE, _push), Hook(SOLVED, _follow)]
         return [*hooks, Hook(SUBSTEP, _feel)]
 
-    def new_doubts(self, mechanism: Mechanism) -> Sequence[str]:
+    def new_warnings(self, mechanism: Mechanism) -> Sequence[str]:
         texts = []
         for row in (row for row, time in enumerate(self.strays.tolist()) if time > 0):
             why = "So shallow a liquid is a long pendulum, which holds only for small swings"

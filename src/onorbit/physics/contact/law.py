@@ -71,7 +71,7 @@ class ContactLaw(Component):
         patching = [Hook(COLLIDED, _patch)] if self.materials.is_given.any() else []
         return [*patching, Hook(STAGE, _write_rows), Hook(CONSTRAINED, _finish_solve), remembering]
 
-    def new_doubts(self, mechanism: Mechanism) -> Iterator[str]:
+    def new_warnings(self, mechanism: Mechanism) -> Iterator[str]:
         if self.touches.doubt_count <= self.told_doubts:
             return
         doubts = self.touches.doubts

@@ -10,7 +10,7 @@ from onorbit.environment.surroundings import Trim
 from onorbit.scenario.gravity import GravityChoice
 from onorbit.scenario.keys.headings import HeadingKeys
 
-Component = Annotated[float, Field(ge=-1e6, le=1e6)]
+Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 Coefficient = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -68,9 +68,9 @@ class RaysKeys(Keys):
 class FluidKeys(Keys):
     density: Annotated[float, Field(gt=0, le=30_000)] | None = None
     """In kg/m³. By default the world's, or 1.204 for air and 1000 for water."""
-    surface: Component | None = None
+    surface: Number | None = None
     """The height of a flat free surface, in m. By default the world's, or none."""
-    current: tuple[Component, Component, Component] | None = None
+    current: tuple[Number, Number, Number] | None = None
     """A uniform flow, in m/s and world axes. By default the world's, or none."""
     drag_coefficient: Coefficient | None = None
     """One for all shapes, where 0 turns drag off. By default each shape has its own."""
@@ -107,7 +107,7 @@ class EnvironmentKeys(HeadingKeys):
     """The rays by which drag, solar pressure and plumes find the surfaces that they load."""
     medium: Literal["vacuum", "air", "water"] | None = None
     """What surrounds the models. By default the world's, or vacuum."""
-    uniform_gravity: tuple[Component, Component, Component] | None = None
+    uniform_gravity: tuple[Number, Number, Number] | None = None
     """For tests on the ground, in m/s² and world axes. By default the world's in air or water, or none."""
     fluid: FluidKeys = Field(default_factory=FluidKeys)
     """The state of the air or water, and how the models take to it."""

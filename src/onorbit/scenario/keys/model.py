@@ -10,15 +10,15 @@ from onorbit.scenario.keys.headings import HeadingKeys
 from onorbit.scenario.keys.link import LinkKeys
 from onorbit.scenario.kinds import KINDS
 
-MAX_COMPONENT = 1e9  # m, m/s or rad/s
+MAX_NUMBER = 1e9  # m, m/s or rad/s
 
-Component = Annotated[float, Field(ge=-MAX_COMPONENT, le=MAX_COMPONENT)]
-Triple = tuple[Component, Component, Component]
-Coordinates = Annotated[tuple[Component, ...], BeforeValidator(as_list)]
+Number = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
+Triple = tuple[Number, Number, Number]
+Coordinates = Annotated[tuple[Number, ...], BeforeValidator(as_list)]
 
 
 class RandomSpinKeys(Keys):
-    random_axis: Annotated[float, Field(ge=0, le=MAX_COMPONENT)]
+    random_axis: Annotated[float, Field(ge=0, le=MAX_NUMBER)]
     """A spin of this many rad/s, about an axis that `seed` draws uniformly over the sphere."""
 
 
