@@ -2,16 +2,16 @@
 
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from onorbit import __version__
 from onorbit.base.errors import InputError, OnorbitError
 from onorbit.cli.convert import convert_launch
 from onorbit.cli.examples import print_schema, show_examples
 from onorbit.cli.export import export_run
-from onorbit.cli.help_page import Command, Group
 from onorbit.cli.inspect import inspect_model
 from onorbit.cli.messages import write_messages
 from onorbit.cli.node import run_node
@@ -40,10 +40,29 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "schema": print_schema,
 }
 
-app = typer.Typer(cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Keep "<bool>" out of the help, where it would suggest that a flag takes a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _name, _function in _COMMANDS.items():
     # ROS's own options come as plain words.
-    app.command(_name, cls=Command, context_settings={"ignore_unknown_options": _function is run_node})(_function)
+    app.command(_name, cls=_Command, context_settings={"ignore_unknown_options": _function is run_node})(_function)
 
 
 def _show_version(asked: bool) -> None:

@@ -4,6 +4,9 @@ import csv
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+from onorbit.base.errors import InputError, Location
 
 MAX_TITLE_LINES = 50
 
@@ -17,6 +20,13 @@ class Rows:
     header_line: int
     titles: list[str]
     cells: dict[int, list[str]]  # by line
+
+    def require_whole(self, path: Path, mend: str) -> None:
+        """Refuse a row that lacks a titled cell, or has a filled one past the titles."""
+        for line, cells in self.cells.items():
+            if any(cells[len(self.titles) :]) or any(self.titles[len(cells) :]):
+                cause = f"has {len(cells)} cells, but the header has {len(self.titles)}"
+                raise InputError(cause, Location(path, line), mend)
 
 
 def read_rows(text: str, is_header: Callable[[list[str]], bool]) -> Rows | None:

@@ -332,6 +332,10 @@ class Model:
         """Of its links and its joints."""
         return {link.name for link in self.links} | {joint.name for joint in self.joints}
 
+    @property
+    def is_tied_to_world(self) -> bool:
+        return self.static or any(None in (j.parent, j.child) and j.kind != "floating" for j in self.joints)
+
     def pieces(self) -> dict[str, str]:
         """Return the links that are only pieces of a flexible link, each with that link. A named point is none."""
         found: dict[str, str] = {}

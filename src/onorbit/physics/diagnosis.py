@@ -44,8 +44,7 @@ def note_sudden_stops(mechanism: Mechanism, velocity: Array, impulses: Array, no
             f"a brake stopped {mechanism.describe_dof(dof)} at once. Its impulse is read as a load that lasts "
             f"{JOLT_TIME:g} s, which is not physical. Give the joint's drive a `brake_torque`"
         )
-        if all(note.text != text for note in notes):
-            notes.add("warning", text)
+        notes.add("warning", text)
 
 
 def note_endless_planes(mechanism: Mechanism, notes: Notes) -> None:

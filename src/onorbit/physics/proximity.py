@@ -72,10 +72,8 @@ def clear_time(near: Proximity, bodies: Bodies) -> float:
     for a in range(near.body.size):
         for b in range(a):
             if _may_touch(near, a, b):
-                gap, speed = (
-                    _gap(near, near.first_center, a, b),
-                    norm(load(near.velocity[a], 0) - load(near.velocity[b], 0)),
-                )
+                gap = sphere_gap(near.radius, near.first_center, near.axes, a, b)
+                speed = norm(load(near.velocity[a], 0) - load(near.velocity[b], 0))
                 seconds = min(seconds, PLANNED_SHARE * gap / speed) if gap > 0 else 0.0
     return seconds
 
@@ -88,7 +86,7 @@ def kept_clear(near: Proximity) -> bool:
         for b in range(a):
             if _may_touch(near, a, b):
                 closing = norm(moved - load(near.center[b], 0) + load(near.first_center[b], 0))
-                if closing > ALLOWED_SHARE * _gap(near, near.first_center, a, b):
+                if closing > ALLOWED_SHARE * sphere_gap(near.radius, near.first_center, near.axes, a, b):
                     return False
     return True
 
@@ -109,7 +107,7 @@ def no_tunnelling(scene: Scene, near: Proximity, seconds: float) -> float:
         while b >= 0:
             if not _may_touch(near, a, b):
                 b = near.first_of_body[near.body[b]]
-            elif _gap(near, near.center, a, b) < 2.0 * fastest * seconds:
+            elif sphere_gap(near.radius, near.center, near.axes, a, b) < 2.0 * fastest * seconds:
                 seconds = _time_to_sink(scene, near, a, b, seconds)
             b -= 1
     return seconds
@@ -146,9 +144,11 @@ def _may_touch(near: Proximity, a: int, b: int) -> bool:
 
 
 @inlined
-def _gap(near: Proximity, centers: FloatRows, a: int, b: int) -> float:
-    if near.radius[a] > 0 and near.radius[b] > 0:
-        return norm(load(centers[a], 0) - load(centers[b], 0)) - near.radius[a] - near.radius[b]
-    plane, shape = (b, a) if near.radius[a] > 0 else (a, b)
-    normal = Vec(near.axes[plane, 2], near.axes[plane, 5], near.axes[plane, 8])
-    return dot(normal, load(centers[shape], 0) - load(centers[plane], 0)) - near.radius[shape]
+def sphere_gap(radius: Floats, centers: FloatRows, axes: FloatRows, a: int, b: int) -> float:
+    """Between two geoms' bounding spheres. A radius of 0 marks a plane, and two planes never meet."""
+    if radius[a] > 0 and radius[b] > 0:
+        return norm(load(centers[a], 0) - load(centers[b], 0)) - radius[a] - radius[b]
+    plane, shape = (b, a) if radius[a] > 0 else (a, b)
+    normal = Vec(axes[plane, 2], axes[plane, 5], axes[plane, 8])
+    height = dot(normal, load(centers[shape], 0) - load(centers[plane], 0))
+    return height - radius[shape] if radius[shape] > 0 else math.inf

@@ -15,11 +15,9 @@ from onorbit.model.meshes.convex import prepare_collisions
 from onorbit.parts.frames.own_frames import check_own_frame, own_axes_at_start
 from onorbit.parts.kind import Craft
 from onorbit.physics.placement import JointValues, Placement, Root
-from onorbit.scenario.flexure import with_flexure
 from onorbit.scenario.keys.model import ModelKeys, RandomSpinKeys
 from onorbit.scenario.kinds import KINDS
-from onorbit.scenario.link_changes import with_link_changes
-from onorbit.scenario.materials import with_materials
+from onorbit.scenario.links import with_flexure, with_inertials, with_materials
 from onorbit.scenario.relative_starts import co_rotating, on_relative_orbit
 from onorbit.scenario.scenario import Scenario
 
@@ -98,7 +96,7 @@ def _place(
     craft: Craft, earlier: list[Craft], scenario: Scenario, lvlh: Pose, lvlh_spin: Vector, notes: Notes
 ) -> Placement:
     """`craft` has its model as it was read."""
-    name, keys, model = craft.name, craft.keys, with_link_changes(craft, notes)
+    name, keys, model = craft.name, craft.keys, with_inertials(craft, notes)
     for kind in KINDS:
         if kind.describe:
             model = kind.describe(model, craft, notes)
@@ -116,7 +114,7 @@ def _place(
         "start": keys.start,
         "co_rotating_with": keys.co_rotating_with,
     }
-    if any(moving.values()) and (root in ("fixed", "lvlh") or (root is None and _is_tied(model))):
+    if any(moving.values()) and (root in ("fixed", "lvlh") or (root is None and model.is_tied_to_world)):
         where = craft.where(next(key for key, given in moving.items() if given))
         raise InputError(f"'{name}' does not fly free, so it cannot be set moving", where, "Set `root: free`.")
     position = pose.position
@@ -169,10 +167,6 @@ def _spin(keys: ModelKeys, name: str, seed: int) -> Vector:
     height, bearing = 2 * draw() - 1, math.tau * draw()
     across = math.sqrt(1 - height**2)
     return as_vector(np.multiply(given.random_axis, (across * math.cos(bearing), across * math.sin(bearing), height)))
-
-
-def _is_tied(model: Model) -> bool:
-    return model.static or any(None in (j.parent, j.child) and j.kind != "floating" for j in model.joints)
 
 
 def _pose(keys: ModelKeys, model: Model, orientation_where: Location, notes: Notes) -> Pose:

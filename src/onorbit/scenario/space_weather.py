@@ -154,10 +154,8 @@ def _csv_rows(text: str, path: Path) -> Iterator[_Row]:
         if titles.count(title) != 1:
             raise InputError(f"needs one column {title}", Location(path, table.header_line), _COPY_AGAIN)
     columns = [titles.index(title) for title in wanted]
+    table.require_whole(path, _COPY_AGAIN)
     for line, cells in table.cells.items():
-        if any(cells[len(titles) :]) or any(titles[len(cells) :]):
-            cause = f"has {len(cells)} cells, but the header has {len(titles)}"
-            raise InputError(cause, Location(path, line), _COPY_AGAIN)
         day, kind, *values = (cells[column] for column in columns)
         yield line, day, kind.upper(), values
 

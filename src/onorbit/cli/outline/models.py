@@ -76,8 +76,7 @@ def _attachment(model: Model) -> str:
         return "marks the LVLH frame" if model.marks_lvlh else "held on the LVLH frame"
     if model.static:
         return "static"
-    anchored = any(None in (joint.parent, joint.child) and joint.kind != "floating" for joint in model.joints)
-    return "attached to the world" if anchored else "free-floating"
+    return "attached to the world" if model.is_tied_to_world else "free-floating"
 
 
 def _joint_rows(joints: Iterable[Joint]) -> Iterator[Text]:

@@ -21,9 +21,9 @@ from onorbit.physics.mechanism import Mechanism
 def link_measure(context: DeviceContext, keys: ConditionKeys) -> Measure:
     mechanism, clock, unit = context.mechanism, context.clock, LINK_MEASURES[keys.measure]
     label = f"{keys.measure.replace('_', ' ')} of {keys.of}" + f" to {keys.to}" * (keys.to is not None)
-    if keys.measure == "propellant_used":
-        return Measure(label, unit, mass_lost_by(clock, links_named(mechanism, keys.of, "of")), size_of("value"))
     own = links_named(mechanism, keys.of, "of")
+    if keys.measure == "propellant_used":
+        return Measure(label, unit, mass_lost_by(clock, own), size_of("value"))
     if keys.measure in PLUME_MEASURES:
         return Measure(label, unit, _plumes_on(context, own, keys.of), size_of(keys.measure.removeprefix("plume_")))
     if keys.to is None:

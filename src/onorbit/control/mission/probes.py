@@ -19,7 +19,7 @@ from onorbit.parts.loads.solver_loads import SolverLoads, is_physical, solver_lo
 from onorbit.parts.outputs import LoopOutput
 from onorbit.parts.sensors.attitudes import in_own_axes
 from onorbit.physics.clock import Clock
-from onorbit.physics.contact_list import ContactList, contact_force, contact_list, touching_shapes
+from onorbit.physics.contact_list import contact_force, touching_shapes
 from onorbit.physics.probe import Probe, next_row
 from onorbit.physics.scene import Scene
 
@@ -36,11 +36,9 @@ class ContactForceProbe(Probe):
 
     _added_columns = 1  # whether it is physical
 
-    is_own: Ints  # by geom, as are the next two
+    is_own: Ints  # by geom, as is the next
     is_other: Ints
     loads: SolverLoads
-    contacts: ContactList
-    wrench: Floats  # scratch
 
     @property
     def measure(self) -> Callback:
@@ -59,13 +57,13 @@ class MassLostProbe(Probe):
 
 @Callback
 def _sum_contacts(scene: Scene, probe: ContactForceProbe) -> None:
-    row, contacts = probe.rows[next_row(scene, probe)], probe.contacts
+    row, contacts = probe.rows[next_row(scene, probe)], probe.loads.contacts
     row[0], row[1] = 0.0, 1.0
     for index in range(contacts.count[0]):
         first, second = touching_shapes(contacts, index)
         if (probe.is_own[first] and probe.is_other[second]) or (probe.is_own[second] and probe.is_other[first]):
-            contact_force(scene.model, scene.data, index, probe.wrench.ctypes.data)
-            size = norm(load(probe.wrench, 0))
+            contact_force(scene.model, scene.data, index, probe.loads.wrench.ctypes.data)
+            size = norm(load(probe.loads.wrench, 0))
             row[0] += size
             row[1] *= size == 0 or is_physical(scene, probe.loads, first, second)
 
@@ -84,14 +82,7 @@ def contact_force_on(clock: Clock, own: Ints, others: Ints) -> LoopOutput[Measur
     is_own, is_other = (np.isin(range(engine.mechanism.model.ngeom), each).astype(np.int64) for each in (own, others))
 
     def make_probe() -> Probe:
-        return ContactForceProbe(
-            width=2,
-            is_own=is_own,
-            is_other=is_other,
-            loads=solver_loads(engine),
-            contacts=contact_list(engine.data),
-            wrench=np.zeros(6),
-        )
+        return ContactForceProbe(width=2, is_own=is_own, is_other=is_other, loads=solver_loads(engine))
 
     return LoopOutput(clock, None, make_probe, lambda time, rows: Measured(time, rows[:, 0], rows[:, 1] > 0))
 

@@ -138,10 +138,8 @@ def _from_csv(text: str, path: Path) -> Iterator[tuple[Message, Location]]:
     titles = [title.upper() for title in table.titles]
     for title in sorted(title for title in _USED if titles.count(title) > 1):
         raise InputError(f"has two columns {title}", Location(path, table.header_line), "Keep one.")
+    table.require_whole(path, "Give one cell for each column.")
     for line, cells in table.cells.items():
-        if any(cells[len(titles) :]) or any(titles[len(cells) :]):
-            cause = f"has {len(cells)} cells, but the header has {len(titles)}"
-            raise InputError(cause, Location(path, line), "Give one cell for each column.")
         fields = dict(zip(titles, cells, strict=False))
         # No element reaches a thousand, so a comma can only be the decimal mark.
         yield fields | {key: fields[key].replace(",", ".") for key in _ELEMENTS if key in fields}, Location(path, line)

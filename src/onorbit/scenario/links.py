@@ -1,29 +1,74 @@
-"""Gives a model's collision shapes the contact materials of its entry's `links`."""
+"""Applies the key `links` of a model's entry: masses and inertias, contact materials, and flexure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
 from pydantic import ValidationError
 
 from onorbit.base.errors import InputError, Location, list_choices
 from onorbit.base.names import patterns_by_name
 from onorbit.base.notes import Notes
-from onorbit.model.description import Collision, Link, Model, Surface
+from onorbit.model.description import Collision, Inertial, Link, Model, Surface
+from onorbit.model.inertia import checked_inertial
 from onorbit.model.xml.values import are_zeros
+from onorbit.parts.flexure.beams import with_beam
+from onorbit.parts.flexure.keys import ModeKeys
+from onorbit.parts.flexure.modal_links import with_modes
+from onorbit.parts.flexure.mode_table import read_mode_table
 from onorbit.parts.kind import Craft
-from onorbit.scenario.keys.link import MaterialKeys
-from onorbit.scenario.link_changes import link_patterns
+from onorbit.scenario.keys.link import LinkKeys, MaterialKeys
+from onorbit.scenario.scenario import Scenario
 
-POISSON_RATIO = 0.3
+POISSON_RATIO = 0.3  # typical of metals
 HERTZ_EXPONENT = 1.5
+
+
+def with_inertials(craft: Craft, notes: Notes) -> Model:
+    """Return the craft's model with other inertials."""
+    model, changes = craft.placement.description, craft.keys.links
+
+    def changed(link: Link, pattern: str | None) -> Link:
+        is_passed_over = link.inertial.mass == 0 and pattern not in (link.name, craft.placement.scoped(link.name))
+        if pattern is None or is_passed_over:
+            return link
+        return replace(link, inertial=_changed_inertial(link, changes[pattern], craft.where("links", pattern), notes))
+
+    patterns = _link_patterns(craft, (name for name, keys in changes.items() if keys.gives_inertial))
+    return replace(model, links=tuple(changed(link, patterns.get(link.name)) for link in model.links))
+
+
+def _link_patterns(craft: Craft, patterns: Iterable[str]) -> dict[str, str]:
+    """Return which of these entries of `links` holds for each link that has one."""
+    known = [link.name for link in craft.placement.description.links]
+
+    def unknown(name: str) -> InputError:
+        return InputError(f"the model has no link '{name}'", craft.where("links", name), list_choices(name, known))
+
+    return patterns_by_name(patterns, known, unknown, craft.name)
+
+
+def _changed_inertial(link: Link, keys: LinkKeys, where: Location, notes: Notes) -> Inertial:
+    old = link.inertial
+    if old.mass == 0 and (keys.mass is None or keys.inertia is None):
+        raise InputError(f"link '{link.name}' has no mass in its file", where, "Give both `mass` and `inertia`.")
+    mass = old.mass if keys.mass is None else keys.mass
+    if keys.inertia is None:
+        tensor = old.inertia * (mass / old.mass)  # the same shape at another density
+    else:
+        xx, yy, zz, xy, xz, yz = (*keys.inertia, 0.0, 0.0, 0.0)[:6]
+        tensor = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    scales = np.sqrt(np.outer(keys.inertia_scale, keys.inertia_scale)) * keys.mass_scale
+    return checked_inertial(mass * keys.mass_scale, keys.center or old.center, tensor * scales, link.name, where, notes)
 
 
 def with_materials(model: Model, craft: Craft, notes: Notes) -> Model:
     entries = {pattern: keys for pattern, keys in craft.keys.links.items() if keys.gives_material}
     for pattern in entries:
         _require_shapes(model, craft, pattern)
-    whole = link_patterns(craft, (pattern for pattern, keys in entries.items() if keys.contact))
-    single = link_patterns(craft, (pattern for pattern, keys in entries.items() if keys.collisions))
+    whole = _link_patterns(craft, (pattern for pattern, keys in entries.items() if keys.contact))
+    single = _link_patterns(craft, (pattern for pattern, keys in entries.items() if keys.collisions))
     links, unread, asked, answered = [], [], set(), set()
     for link in model.links:
         collisions = list(link.collisions)
@@ -44,7 +89,7 @@ def with_materials(model: Model, craft: Craft, notes: Notes) -> Model:
 
 
 def _require_shapes(model: Model, craft: Craft, pattern: str) -> None:
-    named = link_patterns(craft, [pattern])
+    named = _link_patterns(craft, [pattern])
     if not any(link.collisions for link in model.links if link.name in named):
         cause = f"'{pattern}' has no collision shape to carry a material"
         raise InputError(cause, craft.where("links", pattern), "Give the link a <collision>, or name another.")
@@ -106,3 +151,27 @@ def _filled_from_file(keys: MaterialKeys, collision: Collision) -> MaterialKeys:
             raise InputError(cause, one.where, f"Mend it, or give `{one.tag}` beside `from_file`.") from None
         keys = keys.model_copy(update={one.tag: value})
     return keys
+
+
+def with_flexure(model: Model, craft: Craft, scenario: Scenario, notes: Notes) -> Model:
+    entries = {pattern: keys for pattern, keys in craft.keys.links.items() if keys.gives_flexure}
+    for name, pattern in _link_patterns(craft, entries).items():
+        link = next(link for link in model.links if link.name == name)
+        keys, where = entries[pattern], partial(craft.where, "links", pattern)
+        if model.static or not link.inertial.mass:
+            cause = f"'{craft.name}' is static" if model.static else f"link '{name}' has no mass"
+            raise InputError(f"{cause}, so it cannot bend", where(), "Name another link.")
+        if keys.beam:
+            model = with_beam(model, link, keys.beam, where("beam"), notes)
+        else:
+            model = with_modes(model, link, keys.wing or _modes(craft, pattern, scenario, notes), keys.points, where)
+    return model
+
+
+def _modes(craft: Craft, pattern: str, scenario: Scenario, notes: Notes) -> list[tuple[ModeKeys, Location]]:
+    given, at = craft.keys.links[pattern].modes, (*craft.at, "links", pattern, "modes")
+    if not isinstance(given, str):
+        return [(mode, scenario.where(*at, index)) for index, mode in enumerate(given)]
+    path = scenario.file_at(*at)
+    rows = scenario.inputs.get(("modes", path), lambda: read_mode_table(path, notes))
+    return [(ModeKeys.model_validate(mode), Location(path, line)) for line, mode in rows]
