@@ -12,7 +12,7 @@ class Stepping(Block):
 
     scene: Scene
     integrator: Integrator
-    work: int  # the integrator's callback
+    run_job: int  # the integrator's callback
     ticks: int
     acting: IntRows
     measuring: IntRows
@@ -43,7 +43,7 @@ def step_one(stepping: Stepping, share: Share) -> None:
     scene, integrator = stepping.scene, stepping.integrator
     _run(scene, stepping.acting)
     integrator.job, integrator.stop_tick = ADVANCE, scene.tick + stepping.ticks
-    call(stepping.work, scene, integrator)
+    call(stepping.run_job, scene, integrator)
     share.has_failed = scene.failure != HEALTHY
     if not share.has_failed:
         _measure(scene, stepping)
@@ -67,7 +67,7 @@ def rewind(_scene: Scene, buffer: Buffer) -> None:
 @inlined
 def _measure(scene: Scene, stepping: Stepping) -> None:
     stepping.integrator.job = OBSERVE
-    call(stepping.work, scene, stepping.integrator)
+    call(stepping.run_job, scene, stepping.integrator)
     _run(scene, stepping.measuring)
 
 
