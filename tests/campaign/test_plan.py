@@ -197,3 +197,19 @@ def test_bad_sweeps_are_refused(keys, message):
 def test_a_scenario_is_told_from_a_sweep():
     with pytest.raises(InputError, match="is a scenario, not a sweep"):
         validate(SweepKeys, Document(Path("s.yaml"), {"duration": 1, "models": []}))
+
+
+@pytest.mark.parametrize(
+    ("key", "mass", "center"),
+    [("mass_scale", 13, 0), ("mass", 12.12, 0), ("center.0", 12, 0.1), ("inertia_scale", 12, 0)],
+)
+def test_varying_one_link_keeps_what_a_glob_gave_it(tmp_path, key, mass, center):
+    craft = {"xml": robot(link("a", 10), link("b", 1), joint("j", "a", "b")), "links": {"*": {"mass_scale": 1.2}}}
+    path = write_scenario(tmp_path, craft)
+    vary = {f"models.craft.links.a.{key}": {"type": "uniform", "low": 0.1, "high": 0.1 + 1e-12, "mode": "add"}}
+    document = Document(tmp_path / "sweep.yaml", {"scenario": path.name, "runs": 1, "vary": vary})
+    swept = SweepPlan(document, validate(SweepKeys, document), nominal_values(load_quietly(path)))
+    sim = load_quietly(path, overrides={change.key: change.value for change in swept.job(0).changes})
+    inertials = [one.inertial for one in sim.models["craft"]._description.links]
+    assert [one.mass for one in inertials] == pytest.approx([mass, 1.2])
+    assert inertials[0].center[0] == pytest.approx(center)

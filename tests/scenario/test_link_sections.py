@@ -61,3 +61,11 @@ def test_an_impossible_inertia_is_repaired_with_a_note():
 def test_bad_entries_are_named(links, message):
     with pytest.raises(InputError, match=message):
         simulate({"xml": CRAFT, "links": links})
+
+
+@pytest.mark.parametrize(("own", "mass"), [({}, 20), ({"mass_scale": 1}, 10)])
+def test_a_factor_of_one_beside_a_material_exempts_a_link_from_a_glob(tmp_path, own, mass):
+    (tmp_path / "craft.urdf").write_text(robot(link("bus", 10, shape='<sphere radius="1"/>')))
+    links = {"*": {"mass_scale": 2}, "bus": {"contact": {"friction": 0.3}, **own}}
+    first = load_quietly({"models": [{"file": str(tmp_path / "craft.urdf"), "links": links}]})
+    assert [sim.link("craft::bus").mass for sim in (first, load_quietly(first._scenario.resolved()))] == [mass, mass]

@@ -80,6 +80,7 @@ def test_one_shape_takes_its_own_material_and_a_glob_keeps_its_mass(name):
         (body(sphere(1), links=FROM_FILE), "states no contact material"),
         (body(sphere(1), links={"bsae": {"contact": {"stiffness": 1}}}), "Did you mean 'base'"),
         (body(sphere(1), links={"base": {"collisions": {"tip": {"contact": {"stiffness": 1}}}}}), "no collision 'tip'"),
+        (body(sphere(1), links={"base": {"collisions": {"[01]": {"contact": {"stiffness": 1}}}}}), "no collision"),
         (
             {"xml": robot(link("base")), "links": {"*": {"contact": {"stiffness": 1}}}},
             r"yaml:\d+: .*no collision shape",

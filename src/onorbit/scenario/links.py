@@ -35,8 +35,13 @@ def with_inertials(craft: Craft, notes: Notes) -> Model:
             return link
         return replace(link, inertial=_changed_inertial(link, changes[pattern], craft.where("links", pattern), notes))
 
-    patterns = _link_patterns(craft, (name for name, keys in changes.items() if keys.gives_inertial))
+    patterns = inertial_patterns(craft)
     return replace(model, links=tuple(changed(link, patterns.get(link.name)) for link in model.links))
+
+
+def inertial_patterns(craft: Craft) -> dict[str, str]:
+    """Return the entry of `links` that gives each link its mass properties, if any does."""
+    return _link_patterns(craft, (name for name, keys in craft.keys.links.items() if keys.gives_inertial))
 
 
 def _link_patterns(craft: Craft, patterns: Iterable[str]) -> dict[str, str]:
@@ -105,13 +110,13 @@ def _materials(
     if single is None or not link.collisions:
         return
     entries = craft.keys.links[single].collisions
-    names = list(dict.fromkeys(name for index, one in enumerate(link.collisions) for name in (one.name, str(index))))
+    names, numbers = [one.name for one in link.collisions], [str(index) for index in range(len(link.collisions))]
 
     def unknown(name: str) -> InputError:
         cause, where = f"link '{link.name}' has no collision '{name}'", craft.where("links", single, "collisions", name)
-        return InputError(cause, where, list_choices(name, filter(None, names)))
+        return InputError(cause, where, list_choices(name, filter(None, [*names, *numbers])))
 
-    patterns = patterns_by_name(entries, names, unknown)
+    patterns = patterns_by_name((key for key in entries if key in names or key not in numbers), names, unknown)
     for index, collision in enumerate(link.collisions):
         by_number = str(index) if str(index) in entries else None
         if (pattern := by_number or patterns.get(collision.name)) is not None:

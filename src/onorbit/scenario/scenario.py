@@ -129,6 +129,8 @@ class Scenario:
                 if isinstance(model.get(key), str):
                     model[key] = str(self.file_at("models", index, key))
             for name, link in model["links"].items():
+                if not self.keys.models[index].links[name].gives_inertial:  # or it would then hold over a glob's
+                    del link["mass_scale"], link["inertia_scale"]
                 if isinstance(link.get("modes"), str):
                     link["modes"] = str(self.file_at("models", index, "links", name, "modes"))
         for index, controller in enumerate(data["controllers"]):

@@ -12,12 +12,14 @@ from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.campaign.planning.dispersions import is_vector
 from onorbit.model.description import SCOPE, Inertial
 from onorbit.physics.mechanism import Mechanism
-from onorbit.scenario.keys.link import LinkKeys
+from onorbit.scenario.keys.link import INERTIAL_KEYS, LinkKeys
+from onorbit.scenario.links import inertial_patterns
 
 if TYPE_CHECKING:
     from onorbit.simulation import Simulation
 
 EACH = "*"
+INHERITED = "inherited"  # by model and link: the mass properties that it has from an entry under another name
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,26 @@ def nominal_values(sim: "Simulation") -> dict[str, Any]:
         entry["joint_velocities"] = {key: np.asarray(joint.velocity).tolist() for key, joint in joints.items()}
         links, given = sim.models[name]._description.links, entry.get("links") or {}
         sections = {section for link in links if link.beam for section in link.beam.section_names(link.name)[1:]}
+        patterns = inertial_patterns(next(craft for craft in sim._parts.crafts if craft.name == name))
+        in_force = {link: keys.links[pattern] for link, pattern in patterns.items()}
         entry["links"] = {
             link.name: given.get(link.name, {})
-            | _link_values(link.beam.whole if link.beam else link.inertial, keys.links.get(link.name, LinkKeys()))
+            | _link_values(link.beam.whole if link.beam else link.inertial, in_force.get(link.name, LinkKeys()))
             for link in links
             if link.inertial.mass > 0 and link.name not in sections
         }
+        inherited = {link: in_force[link].inertial_changes for link, pattern in patterns.items() if pattern != link}
+        tree.setdefault(INHERITED, []).append(inherited)
     return tree
+
+
+def inherited_with(tree: dict[str, Any], found: Found) -> dict[str, Any]:
+    """Return the keys to set with this one. A link's own mass properties replace a glob's, and so must repeat them."""
+    match found.place:
+        case ("models", int(model), "links", link, key, *rest) if key in INERTIAL_KEYS and INHERITED in tree:
+            entry = found.key.rsplit(".", 1 + len(rest))[0]
+            return {f"{entry}.{name}": value for name, value in tree[INHERITED][model].get(link, {}).items()}
+    return {}
 
 
 def _mimics(mechanism: Mechanism, joint: str) -> bool:

@@ -12,7 +12,7 @@ from onorbit.base.keys import KeyPath, KeyProblem
 from onorbit.campaign.jobs import Change, Job
 from onorbit.campaign.planning.dispersions import Choice, DispersionKeys, Uniforms
 from onorbit.campaign.planning.keys import SweepKeys
-from onorbit.campaign.planning.nominal import EACH, Found, look_up
+from onorbit.campaign.planning.nominal import EACH, Found, inherited_with, look_up
 from onorbit.documents.document import Document
 
 
@@ -75,9 +75,11 @@ class SweepPlan:
 
     def changes_for(self, inputs: dict[str, Any]) -> list[Change]:
         vectors = {key.rpartition(".")[0]: self._found[key].vector for key in inputs if self._found[key].vector}
+        inherited = [change for key in inputs for change in inherited_with(self.scenario, self._found[key]).items()]
         outer_first = sorted(inputs, key=lambda key: len(self._found[key].place))
         return [
             *fixed_changes(self.document, self.keys),
+            *(Change(key, value) for key, value in dict(inherited).items()),
             *(Change(key, vector) for key, vector in vectors.items()),  # the file may leave out the other components
             *(_change(self.document, self._written_at[key], key, inputs[key]) for key in outer_first),
         ]

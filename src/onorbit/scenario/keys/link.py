@@ -1,12 +1,13 @@
 """The key `links` of a model's entry, which changes masses, inertias, materials and flexure in place of the file's."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from onorbit.base.keys import KeyProblem, Keys, NonNegative, Positive, for_each_axis
 from onorbit.parts.flexure.keys import FlexureKeys
 
+INERTIAL_KEYS = ("mass", "mass_scale", "center", "inertia", "inertia_scale")
 _Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 
 
@@ -71,9 +72,13 @@ class LinkKeys(FlexureKeys):
         return bool(self.contact or self.collisions)
 
     @property
+    def inertial_changes(self) -> dict[str, Any]:
+        """Those that were written. A factor of 1 counts, since it exempts the link from a glob's."""
+        return self.model_dump(mode="json", include=set(INERTIAL_KEYS), exclude_unset=True, exclude_none=True)
+
+    @property
     def gives_inertial(self) -> bool:
-        changes = self.model_dump(exclude={"contact", "collisions", *FlexureKeys.model_fields}, exclude_defaults=True)
-        return bool(changes) or not (self.gives_material or self.gives_flexure)
+        return bool(self.inertial_changes) or not (self.gives_material or self.gives_flexure)
 
     @model_validator(mode="after")
     def _check_inertia(self) -> Self:
