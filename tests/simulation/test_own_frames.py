@@ -151,6 +151,13 @@ def test_pointing_error_to_a_model_is_to_its_origin():
     assert sim.mission.verdicts[0].value == pytest.approx(np.arctan2(3, 4), abs=1e-6)
 
 
+def test_a_craft_does_not_point_at_the_place_where_it_is():
+    aimed = {"name": "aimed", "measure": "pointing_error", "of": "craft", "to": "lvlh", "below": 0.01}
+    sim = simulate({"xml": BUS, "orientation": [0, 0, 1, 0]}, requirements=[aimed])
+    sim.advance(sim.step)
+    assert (sim.mission.verdicts[0].status, sim.mission.verdicts[0].value) == ("failed", None)
+
+
 def test_another_crafts_lvlh_is_faced_at_its_centre_of_mass_and_not_towards_the_earth():
     aimed = {"name": "aimed", "measure": "pointing_error", "of": "craft", "to": "craft1::lvlh", "below": 1}
     sim = flying(

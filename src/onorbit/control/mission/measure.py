@@ -89,7 +89,8 @@ def pointing_error(axis: Vector, aim: Vector | None) -> Callable[[MotionSample],
         imaginary, real = sample.orientation[..., :3], sample.orientation[..., 3:]
         twice = 2 * np.cross(imaginary, axis)
         pointing, line = axis + real * twice + np.cross(imaginary, twice), -sample.position if aim is None else aim
-        return np.arctan2(np.linalg.norm(np.cross(pointing, line), axis=-1), np.sum(pointing * line, axis=-1))
+        angle = np.arctan2(np.linalg.norm(np.cross(pointing, line), axis=-1), np.sum(pointing * line, axis=-1))
+        return np.where(np.any(line, axis=-1), angle, math.nan)  # or any attitude would point at its own origin
 
     return value
 
