@@ -42,6 +42,11 @@ def test_reads_a_scenario_with_overrides(run):
     assert not rows[:, 3].any()
 
 
+def test_a_key_with_no_value_is_absent_as_in_a_run(run):
+    Path("scenario.yaml").write_text("duration: 10\norbit: low.yaml\nenvironment:\n  gravity:\n")
+    assert table(run("scenario.yaml", "--no-plot"))[-1, 0] == 10
+
+
 def test_its_table_reads_back_as_a_path_that_ends(run):
     Path("low.csv").write_text(run("low.yaml", "--no-plot", "--duration", "600", "--step", "60").stdout)
     result = run("low.csv", "--no-plot", "--duration", "900", "--step", "7")

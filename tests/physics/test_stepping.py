@@ -160,7 +160,8 @@ def test_a_latched_pair_with_wheels_keeps_its_momentum_and_a_new_state_is_taken_
 def test_a_scenario_that_version_0_1_saved_keeps_the_usual_tolerance():
     saved = simulate(FREE_BALL, tolerance=1e-10, versions={"onorbit": "0.1.0"})
     assert saved._scenario.tolerances == simulate(FREE_BALL)._scenario.tolerances
-    assert simulate(FREE_BALL, tolerance=1e-10)._scenario.tolerances.substep == 1e-10
+    for versions in ({}, {"onorbit": "0.10.0"}):
+        assert simulate(FREE_BALL, tolerance=1e-10, versions=versions)._scenario.tolerances.substep == 1e-10
 
 
 class Navigates(extend.Sensor):

@@ -18,6 +18,7 @@ from onorbit.environment.gravity import GravityField
 from onorbit.importers.scenario_files import read_scenario
 from onorbit.orbit.reference import ReferenceOrbit
 from onorbit.scenario.gravity import GRAVITY_AT, GravityChoice, read_gravity
+from onorbit.scenario.keys.headings import HeadingKeys
 from onorbit.scenario.orbits.files import is_data_file
 from onorbit.scenario.orbits.reader import read_orbit
 from onorbit.scenario.scenario import is_launch_file, refuse_other_files
@@ -25,7 +26,7 @@ from onorbit.scenario.scenario import is_launch_file, refuse_other_files
 _SCENARIO_KEYS = {"orbit", "format", "models", "world", "environment", "duration"}
 
 
-class _Environment(Keys):
+class _Environment(HeadingKeys):
     model_config = ConfigDict(extra="ignore")
     gravity: GravityChoice = "point_mass"
 

@@ -55,7 +55,7 @@ def show_scenario(path: Path, every_topic: bool) -> None:
     from onorbit.simulation import Simulation
 
     notes = Notes()
-    scenario = read_scenario(path, {"controllers": []}, notes)  # looking at a scenario runs none of its Python
+    scenario = read_scenario(path, {"controllers": []}, notes)  # so that none of them is imported
     if scenario.world:
         _show([*describe(scenario.world), ""])
     lenient = replace(scenario.resources, allow_missing_meshes=True)

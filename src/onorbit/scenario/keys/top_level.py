@@ -101,5 +101,5 @@ def tolerance_in_force(keys: ScenarioKeys) -> float:
     if keys.step == "auto":
         return keys.tolerance or LONG_STEP_TOLERANCE
     # Version 0.1 wrote the default of automatic steps into every run's scenario, where fixed steps ignored it.
-    is_leftover = keys.tolerance == LONG_STEP_TOLERANCE and str(keys.versions.get("onorbit")).startswith("0.1")
+    is_leftover = keys.tolerance == LONG_STEP_TOLERANCE and str(keys.versions.get("onorbit")).startswith("0.1.")
     return SUBSTEP_TOLERANCE if is_leftover or keys.tolerance is None else keys.tolerance
