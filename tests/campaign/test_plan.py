@@ -206,7 +206,7 @@ def test_a_scenario_is_told_from_a_sweep():
 def test_varying_one_link_keeps_what_a_glob_gave_it(tmp_path, key, mass, center):
     craft = {"xml": robot(link("a", 10), link("b", 1), joint("j", "a", "b")), "links": {"*": {"mass_scale": 1.2}}}
     path = write_scenario(tmp_path, craft)
-    vary = {f"models.craft.links.a.{key}": {"type": "uniform", "low": 0.1, "high": 0.1 + 1e-12, "mode": "add"}}
+    vary = {f"models.craft.links.a.{key}": {"type": "uniform", "low": 0.1, "high": 0.1 + 1e-12, "mode": "offset"}}
     document = Document(tmp_path / "sweep.yaml", {"scenario": path.name, "runs": 1, "vary": vary})
     swept = SweepPlan(document, validate(SweepKeys, document), nominal_values(load_quietly(path)))
     sim = load_quietly(path, overrides={change.key: change.value for change in swept.job(0).changes})

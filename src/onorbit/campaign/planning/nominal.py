@@ -13,7 +13,6 @@ from onorbit.campaign.planning.dispersions import is_vector
 from onorbit.model.description import SCOPE, Inertial
 from onorbit.physics.mechanism import Mechanism
 from onorbit.scenario.keys.link import INERTIAL_KEYS, LinkKeys
-from onorbit.scenario.links import inertial_patterns
 
 if TYPE_CHECKING:
     from onorbit.simulation import Simulation
@@ -32,6 +31,8 @@ class Found:
 
 def nominal_values(sim: "Simulation") -> dict[str, Any]:
     """Return the resolved scenario, with the values that it leaves to defaults and to model files."""
+    from onorbit.scenario.links import inertial_patterns  # the driver of a sweep has no need of the engine
+
     scenario = sim._scenario
     tree = scenario.resolved()
     in_world = {model.name for model in scenario.world.models} if scenario.world else set()
