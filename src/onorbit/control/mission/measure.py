@@ -89,13 +89,14 @@ def pointing_error(axis: Vector, aim: Vector | None) -> Callable[[MotionSample],
         imaginary, real = sample.orientation[..., :3], sample.orientation[..., 3:]
         twice = 2 * np.cross(imaginary, axis)
         pointing, line = axis + real * twice + np.cross(imaginary, twice), -sample.position if aim is None else aim
-        return np.arctan2(np.linalg.norm(np.cross(pointing, line), axis=-1), np.sum(pointing * line, axis=-1))
+        angle = np.arctan2(np.linalg.norm(np.cross(pointing, line), axis=-1), np.sum(pointing * line, axis=-1))
+        return np.where(np.any(line, axis=-1), angle, math.nan)  # or any attitude would point at its own origin
 
     return value
 
 
-def clearance(radii: Vector, corridor_axis: Vector | None, half_angle: float) -> Callable[[MotionSample], Any]:
-    """The way out of a keep-out ellipsoid along its radius, or sideways into its corridor: negative inside the zone."""
+def keep_out_margin(radii: Vector, corridor_axis: Vector | None, half_angle: float) -> Callable[[MotionSample], Any]:
+    """The distance from a keep-out ellipsoid along its radius, or from its corridor's wall. It is negative inside."""
 
     def value(sample: MotionSample) -> Any:
         position = sample.position
