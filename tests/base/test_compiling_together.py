@@ -1,9 +1,9 @@
 import contextlib
-import os
 import sys
 import time
 
 import pytest
+from numba.core import config
 
 from onorbit.base.compiling_together import CompileQueue
 from onorbit.base.kernel import Callback
@@ -34,7 +34,7 @@ def compile_together(callbacks):
 @pytest.fixture
 def callbacks(tmp_path, monkeypatch):
     monkeypatch.setenv("ONORBIT_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(config, "NUMBA_DEFAULT_NUM_THREADS", 2)
     return [Callback(expect_nothing.function) for _ in range(10)]
 
 
@@ -66,3 +66,12 @@ def test_a_scenario_that_fails_halfway_leaves_no_process_behind(callbacks):
         queue.add(callbacks)
         raise KeyError
     assert [process.poll() is None for process in queue._others] == [False]
+
+
+def test_all_is_compiled_though_no_thread_may_start(callbacks, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("threading.Thread.start", refuse)
+    compile_together(callbacks)
+    assert all(each.address for each in callbacks)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numba.core import config
 from numba.core.caching import NullCache
 
 from onorbit.base import kernel as kernels
@@ -67,3 +68,17 @@ def test_an_exception_in_a_routine_reaches_python(ours):
     assert twice(1) == 5
     with pytest.raises(IndexError):
         twice(2)
+
+
+def test_numbas_switches_for_debugging_change_no_result(ours, monkeypatch):
+    monkeypatch.setattr(config, "DEBUGINFO_DEFAULT", 1)
+    monkeypatch.setattr(config, "BOUNDSCHECK", 1)
+
+    @kernel
+    @ours
+    def scaled(row, at):
+        return row[at] * at + 2
+
+    assert scaled(np.arange(4.0), 3) == 11
+    with pytest.raises(IndexError):
+        scaled(np.arange(4.0), 4)

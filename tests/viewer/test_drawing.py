@@ -33,6 +33,15 @@ def test_a_body_at_rest_in_lvlh_draws_an_arc_only_in_inertial_space(tmp_path):
     assert view.rotate((0, 0, 1)) == pytest.approx(np.divide(end.orbit.position, 6928137))
 
 
+def test_the_trail_of_a_long_tumble_is_still_a_circle(tmp_path):
+    xml = robot(link("hull"), link("tip"), joint("j", "hull", "tip", "fixed", xyz=(2, 0, 0)))
+    spinning = {"xml": xml, "frame": "world", "angular_velocity": [0, 0, 0.1]}
+    path = write_scenario(tmp_path, spinning, step=0.5, duration=6000, recording={"rate": 2})
+    trail = Trails(replay_of(path, tmp_path).timeline).until(6000, in_lvlh=False)[:, -1]
+    radius = np.ptp(trail[:, 0]) / 2
+    assert np.linalg.norm(np.diff(trail, axis=0), axis=1).sum() == pytest.approx(600 * radius, rel=0.01)
+
+
 def test_the_camera_finds_an_arm_behind_its_base():
     hull, arm = link("hull", shape='<box size="2 2 2"/>'), link("arm", shape='<sphere radius="0.1"/>')
     for side in (1, -1):

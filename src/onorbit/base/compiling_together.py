@@ -14,6 +14,8 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Self
 
+from numba.core import config
+
 from onorbit.base.kernel import Callback
 
 _PER_PROCESS = 3  # callbacks. Starting a process costs as much as two or three of them
@@ -45,7 +47,7 @@ class CompileQueue:
         with self._changed:
             self._waiting.extend(callback for callback in fresh if callback.awaits_cache)
             self._changed.notify_all()
-        wanted = min(os.cpu_count() or 1, _MOST_PROCESSES, len(self._waiting) // _PER_PROCESS) - 1
+        wanted = min(config.NUMBA_DEFAULT_NUM_THREADS, _MOST_PROCESSES, len(self._waiting) // _PER_PROCESS) - 1
         with contextlib.suppress(OSError):
             for _ in range(len(self._others), wanted):
                 self._start_another()
@@ -76,8 +78,13 @@ class CompileQueue:
             bufsize=0,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
-        self._others[process] = threading.Thread(target=self._feed, args=[process], daemon=True)
-        self._others[process].start()
+        feeder = threading.Thread(target=self._feed, args=[process], daemon=True)
+        try:
+            feeder.start()
+            self._others[process] = feeder
+        except RuntimeError:  # no more threads are allowed
+            with process:
+                process.kill()
 
     def _feed(self, process: subprocess.Popen[bytes]) -> None:
         """Each line from the process asks for the name of another callback."""

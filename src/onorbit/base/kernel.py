@@ -23,9 +23,10 @@ from onorbit.base.kernel_compiler import KernelCompiler, RoutineDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Left unsaid, `fastmath` would be that of whichever caller was compiled first, and so would the last bits.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False}
-_CALLED_DIRECTLY = {"nopython": True, "no_cfunc_wrapper": True, **_OPTIONS}
+# Left unsaid, `fastmath` and `forceinline` would be those of whichever caller was compiled first, and `debug` would
+# come from the environment.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False, "debug": False}
+_CALLED_DIRECTLY = {"nopython": True, "no_cfunc_wrapper": True, "forceinline": False, **_OPTIONS}
 
 
 def _compiler(function: Callable[..., Any]) -> Any:

@@ -19,6 +19,8 @@ _RANGE, _RANGE_ITERATOR = types.range_state64_type, types.range_iter64_type
 
 
 class KernelLowering(lowering.Lower):
+    _disable_sroa_like_opt = False  # `storevar` needs a variable to be read from where it was put
+
     def post_lower(self) -> None:
         super().post_lower()
         is_routine = self.flags.no_cpython_wrapper and self.flags.no_cfunc_wrapper and not self.flags.forceinline
@@ -87,7 +89,7 @@ class KernelLowering(lowering.Lower):
     def _indices(self, array: Any, index: Any) -> list[tuple[Any, Any]]:
         """Return the type and value of each, or none unless whole numbers index contiguous numbers."""
         is_plain = isinstance(array, types.Array) and array.layout == "C" and isinstance(array.dtype, types.Number)
-        if not is_plain or index is None:
+        if not is_plain or index is None or self.context.enable_boundscheck:
             return []
         kind, value = self.typeof(index.name), self.loadvar(index.name)
         if isinstance(kind, types.Integer):

@@ -33,8 +33,13 @@ class Verdict:
     def __str__(self) -> str:
         if self.time is None:
             return f"{self.name}: {self.demand}"
-        seen = "missed" if self.value is None else f"worst {self.value:.4g}"
+        seen = "missed" if self.value is None else f"worst {worst_text(self.value)}"
         return f"{self.name}: {self.demand}; {seen} at {self.time:.6g} s" + f" ({NOT_PHYSICAL})" * (not self.physical)
+
+
+def worst_text(value: float) -> str:
+    """To four digits, but whole: an altitude of 400,010 m must not read as its bound of 400,000."""
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
 Grade = Literal["passed", "failed", "incomplete"]

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from onorbit.base.arrays import Array
 from onorbit.base.events import Event, EventKind
-from onorbit.base.verdicts import NOT_PHYSICAL, PhaseSpan, is_judged_early
+from onorbit.base.verdicts import NOT_PHYSICAL, PhaseSpan, is_judged_early, worst_text
 from onorbit.environment.sun import sun_position
 from onorbit.model.description import SCOPE
 from onorbit.orbit.constants import EARTH_RADIUS, KILOMETRE
@@ -66,7 +66,7 @@ def _mission_events(outcome: Outcome) -> Iterator[Event]:
         yield phase_event(phase, outcome.end_time if phase.end is None else phase.end)
     for one in outcome.verdicts:
         if one.status == "failed" and one.time is not None and not is_judged_early(one, outcome):
-            worst = "" if one.value is None else f" Its worst value is {one.value:.4g}, at this time."
+            worst = "" if one.value is None else f" Its worst value is {worst_text(one.value)}, at this time."
             yield Event(one.time, "requirement", one.name, f"“{one.name}” fails its demand: {one.demand}.{worst}")
 
 

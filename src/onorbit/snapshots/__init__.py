@@ -1,1 +1,1 @@
-"""Saves, restores and copies a whole simulation, by walking its objects. No class needs code for that."""
+"""Saves, restores and copies a whole simulation: the state that its parts declare, and users' own objects."""

@@ -8,7 +8,9 @@ from onorbit.viewer.aim import outlines
 from onorbit.viewer.colors import PALETTE, rgb
 from onorbit.viewer.timeline import ORBIT, Timeline, rotated, unrotated
 
-POINTS, MAX_TRAILS = 400, 32
+MAX_TRAILS = 32
+POINTS, MAX_POINTS = 400, 400 * MAX_TRAILS  # of one trail at least, and of all together
+SPACING = 2.0  # s between points, as far as those allow, so that the end of a tumbling craft draws a curve
 
 
 class Trails:
@@ -27,9 +29,10 @@ class Trails:
     def until(self, time: float, in_lvlh: bool, since: float | None = None) -> Array:
         """Return (points, trails, 3) in world. A path in lvlh has turned with that frame since it was travelled."""
         series = self._timeline.series
-        times = np.linspace(self._timeline.span[0] if since is None else since, time, POINTS)
         if not self._links:
             return np.empty((POINTS, 0, 3))
+        start = self._timeline.span[0] if since is None else since
+        times = np.linspace(start, time, int(np.clip((time - start) / SPACING, POINTS, MAX_POINTS / len(self._links))))
         poses = self._timeline.poses(times, self._links)
         points = poses[..., POSITION] + rotated(poses[..., ORIENTATION], self._points)
         if not in_lvlh or ORBIT not in series:

@@ -124,7 +124,7 @@ def cells_html(table: Table) -> str:
 
 
 def number_text(value: float) -> str:
-    return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.5g}"
+    return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.5g}"
 
 
 def seconds_text(time: float) -> str:

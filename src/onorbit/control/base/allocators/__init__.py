@@ -1,1 +1,1 @@
-"""Thrusters and wheels, as things that give a wrench."""
+"""Thrusters, wheels and CMGs, as things that give a wrench."""
