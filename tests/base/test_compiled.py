@@ -77,7 +77,7 @@ def ours(monkeypatch):
 def test_a_routine_is_compiled_once_for_all_constants(ours):
     scaled, tripled = ours
     assert tripled(-2.0) == 6
-    assert len(scaled.signatures) == 1
+    assert len(scaled._dispatcher.signatures) == 1
 
 
 @pytest.mark.parametrize("compiler", [kernel, numba.njit])
