@@ -1,5 +1,7 @@
 """Compiled indexing, loops and calls against the same function run by Python."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numba.core import config
@@ -38,6 +40,21 @@ def test_indexing_counts_from_either_end(ours, kind):
         shuffle(*expected, i, j, k)
         compiled(*found, i, j, k)
         assert all(map(np.array_equal, found, expected))
+
+
+def test_slices_and_extremes_are_pythons(ours):
+    def cut(row, start, stop, out):
+        part = row[start:stop]
+        out[0], out[1], out[2] = part.size, len(row[start:]), row[:stop].size
+        out[3] = part[0] + 100 * part[-1] if len(part) else -1
+        out[4], out[5], out[6] = max(start, stop, 2), min(start, 0.5), max(np.nan, stop)
+        out[7] = min(stop, np.nan, start)
+
+    compiled, row = kernel(ours(cut)), np.arange(5.0)
+    for start, stop in itertools.product(range(-7, 8), repeat=2):
+        cut(row, start, stop, expected := np.zeros(8))
+        compiled(row, start, stop, found := np.zeros(8))
+        np.testing.assert_array_equal(found, expected)
 
 
 def test_ranges_run_up_and_down(ours):

@@ -12,8 +12,8 @@ remembered from one step to the next. All others are parameters or scratch, whic
 Snapshots know a field by its name. One that is renamed keeps the old in `_saved = saved(old="new")`.
 """
 
-import functools
 import inspect
+import math
 import typing
 import uuid
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ def numba_type_of(annotation: Any) -> Any:
 
 @dataclass(frozen=True)
 class _Field:
-    """One attribute. A scalar or block takes one 8-byte word; an array takes its address and then its shape."""
+    """One attribute. A scalar or block takes one 8-byte word, and an array the words of Numba's own record of it."""
 
     name: str
     kind: Any  # its Numba type
@@ -83,7 +83,10 @@ class _Field:
         elif isinstance(self.kind, types.Array):
             if value.dtype != as_dtype(self.kind.dtype) or value.ndim != self.kind.ndim or not value.flags.c_contiguous:
                 raise TypeError(f"{type(block).__name__}.{self.name} must be {self.kind}")
-            for offset, word in enumerate((value.ctypes.data, *value.shape)):
+            strides = (value.itemsize * math.prod(value.shape[axis + 1 :]) for axis in range(value.ndim))
+            for offset, word in enumerate(
+                (0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *strides)
+            ):
                 block._words[self.word + offset] = word
             block._objects[self.name] = value
         else:
@@ -103,7 +106,7 @@ class Block(Stateful):
             role = next((mark for mark in getattr(annotation, "__metadata__", ()) if isinstance(mark, str)), None)
             field = _Field(name, numba_type_of(annotation), cls._size, cls.__dict__.get(name), role)
             cls._fields[name] = field
-            cls._size += 1 + getattr(field.kind, "ndim", 0)
+            cls._size += 5 + 2 * field.kind.ndim if isinstance(field.kind, types.Array) else 1
             setattr(cls, name, field)
         cls._numba_type_ = _BlockType(cls)
 
@@ -186,20 +189,7 @@ def _get(context: Any, builder: Any, kind: _BlockType, address: Any, name: str) 
     field = kind.block_class._fields[name]
     if field.kind is types.boolean:
         return cgutils.is_not_null(builder, builder.load(_pointer(builder, address, field.word)))
-    if not isinstance(field.kind, types.Array):
-        return builder.load(_pointer(builder, address, field.word, context.get_value_type(field.kind)))
-    model, rank = context.data_model_manager[field.kind], field.kind.ndim
-    record = ir.LiteralStructType([context.get_data_type(field.kind.dtype).as_pointer(), ir.ArrayType(_WORD, rank)])
-    stored = builder.load(_pointer(builder, address, field.word, record))
-    array = model.set(builder, model.get_value_type()(None), builder.extract_value(stored, 0), "data")
-    array = model.set(builder, array, builder.extract_value(stored, 1), "shape")
-    shape = [builder.extract_value(stored, [1, axis]) for axis in range(rank)]
-    array = model.set(builder, array, functools.reduce(builder.mul, shape), "nitems")
-    array = model.set(builder, array, stride := _WORD(as_dtype(field.kind.dtype).itemsize), "itemsize")
-    for axis in reversed(range(rank)):
-        array = builder.insert_value(array, stride, [model.get_field_position("strides"), axis])
-        stride = builder.mul(stride, shape[axis]) if axis else None
-    return array
+    return builder.load(_pointer(builder, address, field.word, context.get_value_type(field.kind)))
 
 
 @lower_setattr_generic(_BlockType)

@@ -76,7 +76,7 @@ class CompileQueue:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             bufsize=0,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "MUJOCO_GL": "disable"},
         )
         feeder = threading.Thread(target=self._feed, args=[process], daemon=True)
         try:

@@ -15,7 +15,7 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.runtime import rtsys
 
 from onorbit.base.collector import collector_paused
-from onorbit.base.kernel_lowering import KernelLowering
+from onorbit.base.kernel_lowering import KernelLowering, is_extreme
 
 _NEEDLESS_PASSES = (
     # For closures, `with`, array expressions and loops over mixed tuples, of which kernels have none.
@@ -53,6 +53,9 @@ class _RememberingTyping:
     def resolve_function_type(self, function: Any, given: Any, keywords: Any) -> Any:
         if keywords:
             return self._rules.resolve_function_type(function, given, keywords)
+        if is_extreme(function, given):
+            kinds = tuple(map(types.unliteral, given))
+            return self._rules.unify_types(*kinds)(*kinds)
         return self._call(function, tuple(given))
 
 

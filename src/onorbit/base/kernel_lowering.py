@@ -11,11 +11,23 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, lowering
 from numba.core.ir import Assign, SetItem, StaticSetItem
+from numba.cpython.builtins import do_minmax
 
 _WORD = ir.IntType(64)
 _SIZE, _ITEM_SIZE, _DATA, _SHAPE, _STRIDES = 2, 3, 4, 5, 6  # in Numba's record of an array
 _SHORT = 150  # instructions. Merging longer routines into their callers takes LLVM long, and makes them no faster
+_COMPARISONS = {max: operator.gt, min: operator.lt}
 _RANGE, _RANGE_ITERATOR = types.range_state64_type, types.range_iter64_type
+
+
+def _is_plain(kind: Any) -> bool:
+    return isinstance(kind, types.Array) and kind.layout == "C" and isinstance(kind.dtype, types.Number)
+
+
+def is_extreme(function: Any, given: Any) -> bool:
+    """Whether it is `max` or `min` of several numbers, for which Numba would compile a function."""
+    is_known = isinstance(function, types.Function) and function.typing_key in _COMPARISONS
+    return is_known and len(given) > 1 and all(isinstance(kind, types.Integer | types.Float) for kind in given)
 
 
 class KernelLowering(lowering.Lower):
@@ -52,6 +64,8 @@ class KernelLowering(lowering.Lower):
             index, kind = expr.index if expr.op == "getitem" else expr.index_var, self.typeof(expr.value.name)
             if indices := self._indices(kind, index):
                 return self._item(self.loadvar(expr.value.name), kind, indices, result)
+            if _is_plain(kind) and kind.ndim == 1 and index and self.typeof(index.name) == types.slice2_type:
+                return self.context.cast(self.builder, self._slice(expr.value, index), kind, result)
         elif expr.op == "getiter" and self.typeof(expr.value.name) == _RANGE:
             return self._begin_range(self.loadvar(expr.value.name))
         elif expr.op == "iternext" and self.typeof(expr.value.name) == _RANGE_ITERATOR:
@@ -70,6 +84,9 @@ class KernelLowering(lowering.Lower):
         return self.context.cast(self.builder, value, signature.return_type, result)
 
     def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
+        if is_extreme(callee, signature.args):
+            given = self.fold_call_args(callee, signature, expr.args, expr.vararg, expr.kws)
+            return do_minmax(self.context, self.builder, signature.args, given, _COMPARISONS[callee.typing_key])
         if not isinstance(callee, types.Dispatcher) or isinstance(signature.return_type, types.Optional):
             return super()._lower_call_normal(callee, expr, signature)
         builder, convention, compiled = self.builder, self.call_conv, callee.dispatcher.overloads[signature.args]
@@ -88,8 +105,7 @@ class KernelLowering(lowering.Lower):
 
     def _indices(self, array: Any, index: Any) -> list[tuple[Any, Any]]:
         """Return the type and value of each, or none unless whole numbers index contiguous numbers."""
-        is_plain = isinstance(array, types.Array) and array.layout == "C" and isinstance(array.dtype, types.Number)
-        if not is_plain or index is None or self.context.enable_boundscheck:
+        if not _is_plain(array) or index is None or self.context.enable_boundscheck:
             return []
         kind, value = self.typeof(index.name), self.loadvar(index.name)
         if isinstance(kind, types.Integer):
@@ -126,6 +142,18 @@ class KernelLowering(lowering.Lower):
             view = builder.insert_value(builder.insert_value(view, length, [_SHAPE, axis]), stride, [_STRIDES, axis])
             size = builder.mul(size, length) if size else length
         return self.context.cast(builder, builder.insert_value(view, size, _SIZE), part, result)
+
+    def _slice(self, variable: Any, index: Any) -> Any:
+        builder, array, bounds = self.builder, self.loadvar(variable.name), self.loadvar(index.name)
+        start, length = _WORD(0), builder.extract_value(array, [_SHAPE, 0])
+        ends = []
+        for at in range(2):
+            end = self._from_the_start(types.int64, builder.extract_value(bounds, at), length)
+            end = builder.select(builder.icmp_signed(">", end, length), length, end)
+            ends.append(start := builder.select(builder.icmp_signed("<", end, start), start, end))
+        size, first = builder.sub(ends[1], ends[0]), builder.gep(builder.extract_value(array, _DATA), ends[:1])
+        view = builder.insert_value(builder.insert_value(array, first, _DATA), size, _SIZE)
+        return builder.insert_value(view, size, [_SHAPE, 0])
 
     def _begin_range(self, bounds: Any) -> Any:
         """Numba's iterator is a pointer to the next number, the stop and the step, and a count. These need none."""

@@ -37,7 +37,7 @@ class Peaks(Component):
     wrench: Floats  # scratch
 
     def hooks(self) -> Sequence[Hook]:
-        return [Hook(SUBSTEP, _note_peaks)]
+        return [Hook(SUBSTEP, note_peaks)]
 
     @property
     def arrays(self) -> list[Array]:
@@ -59,7 +59,7 @@ def watch_peaks(engine: Engine) -> Peaks:
 
 
 @Callback
-def _note_peaks(scene: Scene, peaks: Peaks) -> None:
+def note_peaks(scene: Scene, peaks: Peaks) -> None:
     dofs, squares, wrenches = scene.dofs, peaks.squared_wrenches, scene.wrenches
     for row in range(len(peaks.joints)):
         at, dof, ball_part, _ = peaks.index.coordinates[row]

@@ -58,7 +58,7 @@ class Sampler(Buffer):
 
     @property
     def measure(self) -> Callback:
-        return _take_sample
+        return take_sample
 
     @property
     def sample_bytes(self) -> int:
@@ -77,7 +77,7 @@ class Sampler(Buffer):
 
 
 @Callback
-def _take_sample(scene: Scene, sampler: Sampler) -> None:
+def take_sample(scene: Scene, sampler: Sampler) -> None:
     row, index = next_row(scene, sampler), sampler.index
     for channel in range(MOTION_SIZE):
         sampler.orbit[row, channel] = value(scene.timetable, channel)

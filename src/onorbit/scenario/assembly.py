@@ -12,7 +12,9 @@ from onorbit.parts.servos.servos import Servos
 from onorbit.physics.build import build_mechanism
 from onorbit.physics.clock import Clock
 from onorbit.physics.engine import Engine
+from onorbit.physics.peaks import note_peaks
 from onorbit.physics.present import Present
+from onorbit.physics.sampler import take_sample
 from onorbit.physics.timetable import TimetableWriter
 from onorbit.scenario.kinds import KINDS
 from onorbit.scenario.placing import place_models, world_joints
@@ -58,7 +60,7 @@ def assemble(scenario: Scenario, notes: Notes) -> DeviceContext:
         for kind in KINDS:
             if kind.build:
                 kind.build(context)
-                queue.add(engine.callbacks)
+                queue.add([*engine.callbacks, take_sample, note_peaks])  # nearly every use comes to those two
         queue.finish()
     engine.start()
     center_starts(crafts, scenario, engine)

@@ -66,6 +66,8 @@ def size_of(field: str, keeps_sign: bool = True) -> Callable[[Any], Any]:
     """A number or truth value as it is, and a vector by its length."""
 
     def value(sample: Any) -> Any:
+        if keeps_sign and isinstance(values := getattr(sample, field), float):  # a phase asks ten times a second
+            return values
         values = np.asarray(getattr(sample, field), float)
         own_axes = tuple(range(np.ndim(sample.time), values.ndim))
         return np.sqrt(np.sum(values**2, axis=own_axes)) if own_axes or not keeps_sign else values
