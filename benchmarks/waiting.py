@@ -16,6 +16,7 @@ from timing import ROOT, released_source, verdict
 
 TURNS = 4
 ONE_SECOND = "import onorbit; onorbit.load(onorbit.example_path('ets7')).advance(1)"
+LIBRARIES = "import numpy, numba, mujoco, lxml.etree, ruamel.yaml; from pydantic import BaseModel"
 # What a sweep's worker does for each seed, after its first.
 SEEDS = """
 import time, onorbit
@@ -64,6 +65,8 @@ def main() -> bool:
         ):
             old, new = map(min, zip(*([measure(version) for version in versions] for _ in range(turns)), strict=True))
             passes.append(verdict(f"{title} / version 0.1", new / old, limit, f"{new:.2f} and {old:.2f} s"))
+        floor = min(versions[1].python("-c", LIBRARIES)[0] for _ in range(TURNS))
+        print(f"     importing the main libraries and nothing else: {floor:.2f} s")
     return all(passes)
 
 

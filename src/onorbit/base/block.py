@@ -45,7 +45,8 @@ CONTINUOUS, DISCRETE = "continuous", "discrete"
 Continuous = Annotated[Floats, CONTINUOUS]  # a STAGE hook writes its rate into the field `<name>_derivative`
 Discrete = Annotated[Value, DISCRETE]
 
-_SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
+_FLOAT, _INT, _BOOL = types.float64, types.int64, types.boolean
+_SCALARS = {float: _FLOAT, int: _INT, bool: _BOOL}
 _WORD = ir.IntType(64)
 
 
@@ -69,24 +70,23 @@ class _Field:
     def __get__(self, block: "Block | None", _owner: type) -> Any:
         if block is None:
             return self.default
-        if self.kind is types.float64:
-            return block._floats[self.word]
-        if self.kind is types.int64:
+        if (kind := self.kind) is _INT:
             return block._words[self.word]
-        return bool(block._words[self.word]) if self.kind is types.boolean else block._objects[self.name]
+        if kind is _FLOAT:
+            return block._floats[self.word]
+        return bool(block._words[self.word]) if kind is _BOOL else block._objects[self.name]
 
     def __set__(self, block: "Block", value: Any) -> None:
-        if self.kind is types.int64 or self.kind is types.boolean:
+        if self.kind is _INT or self.kind is _BOOL:
             block._words[self.word] = int(value)
-        elif self.kind is types.float64:
+        elif self.kind is _FLOAT:
             block._floats[self.word] = float(value)
         elif isinstance(self.kind, types.Array):
             if value.dtype != as_dtype(self.kind.dtype) or value.ndim != self.kind.ndim or not value.flags.c_contiguous:
                 raise TypeError(f"{type(block).__name__}.{self.name} must be {self.kind}")
             strides = (value.itemsize * math.prod(value.shape[axis + 1 :]) for axis in range(value.ndim))
-            for offset, word in enumerate(
-                (0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *strides)
-            ):
+            record = 0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *strides  # it has no owner
+            for offset, word in enumerate(record):
                 block._words[self.word + offset] = word
             block._objects[self.name] = value
         else:

@@ -96,15 +96,17 @@ class Clock(Stateful):
         stop = self._stop_after(seconds)
         self.is_advancing = True
         try:
-            self._serve_watchers()
+            leeway = self._serve_watchers()
             while self._now() < min(stop, (self.engine.last_tick, 0.0)) and self.stop_reason is None:
+                tick, has_fired = self.tick, False
                 for timer in self.timers:
-                    if timer.tick <= self.tick:
+                    if timer.tick <= tick:
                         self._fire(timer)
+                        has_fired = True
                 if self.stop_reason is not None:
                     break
-                self._run_slice(stop)
-                self._serve_watchers()
+                self._run_slice(stop, self._serve_watchers() if has_fired else leeway)  # a timer may open a tap
+                leeway = self._serve_watchers()
         finally:
             self.is_advancing = False
 
@@ -132,12 +134,12 @@ class Clock(Stateful):
         if not self.watchers:
             return math.inf
         self.watchers = [watcher for watcher in self.watchers if watcher.is_open]
-        return min([math.inf, *(watcher._catch_up() for watcher in self.watchers)])
+        return min([watcher._catch_up() for watcher in self.watchers], default=math.inf)
 
-    def _run_slice(self, stop: tuple[int, float]) -> None:
+    def _run_slice(self, stop: tuple[int, float], leeway: float) -> None:
         first = self.tick
         due = max(first + 1, min([timer.tick for timer in self.timers], default=math.inf))
-        tick, fraction = min(stop, (int(min(due, first + self._serve_watchers(), first + self._slice_ticks)), 0.0))
+        tick, fraction = min(stop, (int(min(due, first + leeway, first + self._slice_ticks)), 0.0))
         ticks, began = tick - first, time.perf_counter()
         self.engine.run_towards(tick, fraction, due)
         if time.perf_counter() - began > RESPONSE_SECONDS:

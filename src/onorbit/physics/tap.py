@@ -87,6 +87,7 @@ class LoopTap(Tap[Batch]):
     ) -> None:
         super().__init__(clock, rate)
         self._buffer, self._convert = buffer, convert
+        self._ticks_per_sample = 1 if by_substep else self._period
         self._capacity = max(4, BUFFER_BYTES // buffer.sample_bytes)
         buffer.period, buffer.fills_at = self._period, self._capacity if by_substep else NEVER
         buffer.allocate(self._capacity * (4 if by_substep else 1))  # automatic steps do not pause
@@ -95,9 +96,10 @@ class LoopTap(Tap[Batch]):
         clock.add_watcher(self)
 
     def _catch_up(self) -> int:
-        if self._buffer.count > self._capacity // 2:
+        if (count := self._buffer.count) > self._capacity // 2:
             self._buffer.set_aside()
-        return (self._capacity - self._buffer.count) * (self._period if self._buffer.fills_at == NEVER else 1)
+            count = 0
+        return (self._capacity - count) * self._ticks_per_sample
 
     def _batch(self, keep: bool) -> Batch:
         self._buffer.set_aside()
