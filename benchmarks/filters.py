@@ -5,8 +5,9 @@ import time
 
 import numpy as np
 from scipy.stats import chi2
-from timing import verdict
+from timing import ROOT, verdict
 
+sys.path += [str(ROOT), str(ROOT / "tests")]
 from tests.navigation_scenes import ATTITUDE, RELATIVE, TUMBLE, closed_loop, encounter, normalised_error
 
 SEEDS, TIMES = range(50), (30.2, 100.2, 300.2)

@@ -1,5 +1,6 @@
 """Sensors that nobody reads or records cost nothing: the same scene is stepped with and without them."""
 
+import itertools
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +12,7 @@ from onorbit.parts.sensors.registry import SENSOR_TYPES, load_kind
 
 STEPS = 5000
 COPIES = 10
+WITH_TARGET = ("range_bearing", "relative_pose")
 LIMIT = 1.03  # what two runs of one job differ by
 
 BODY = """<inertial><mass value="10"/><inertia ixx="1" iyy="2" izz="2.5" ixy="0" ixz="0" iyz="0"/></inertial>
@@ -25,11 +27,12 @@ models: [{name: craft, file: craft.urdf, angular_velocity: [0.1, 0.2, 0.3]}]
 
 
 def every_sensor() -> dict[str, dict[str, object]]:
-    return {
-        f"{name}{copy}": {"type": name, "rate": 100} | ({"joint": "hinge"} if load_kind(name).on_joint else {})
-        for name in SENSOR_TYPES
-        for copy in range(COPIES)
-    }
+    def needs(name: str) -> dict[str, str]:
+        kind = load_kind(name)
+        return {"joint": "hinge"} if kind.on_joint else {"target": "craft::arm"} if name in WITH_TARGET else {}
+
+    copies = itertools.product(SENSOR_TYPES, range(COPIES))
+    return {f"{name}{copy}": {"type": name, "rate": 100} | needs(name) for name, copy in copies}
 
 
 def main() -> int:

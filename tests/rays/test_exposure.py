@@ -2,6 +2,8 @@
 
 import gc
 import math
+import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -207,3 +209,17 @@ def test_the_tree_finds_just_the_parts_that_are_ahead(count, private_copies):
     miss = positions - positions[0]
     miss[:, 1] = np.minimum(miss[:, 1], 0)
     assert sorted(found[:total]) == np.flatnonzero(np.linalg.norm(miss, axis=1) < 0.5 + math.sqrt(0.75)).tolist()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_embree_starts_no_thread_when_one_scene_follows_another():
+    """Such a thread would spin, and take a core from a sweep's other workers."""
+    code = """
+import os, numpy
+from onorbit.rays.embree import Device
+before = len(os.listdir("/proc/self/task"))
+for _ in range(3):
+    Device().add_scene(numpy.random.default_rng(0).random((3000, 3, 3)))
+assert len(os.listdir("/proc/self/task")) == before
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,6 +1,7 @@
 """Embree's C API: triangle scenes that Python owns, and single rays that compiled code casts from any thread."""
 
 import ctypes
+import functools
 import importlib.util
 import weakref
 from collections.abc import Sequence
@@ -29,7 +30,6 @@ _HANDLE, _UINT, _SIZE = ctypes.c_void_p, ctypes.c_uint, ctypes.c_size_t
 _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "rtcNewDevice": (_HANDLE, ctypes.c_char_p),
     "rtcGetDeviceError": (_UINT, _HANDLE),
-    "rtcReleaseDevice": (None, _HANDLE),
     "rtcNewScene": (_HANDLE, _HANDLE),
     "rtcSetSceneFlags": (None, _HANDLE, _UINT),
     "rtcCommitScene": (None, _HANDLE),
@@ -62,17 +62,25 @@ def _load_library() -> ctypes.CDLL:
 LIBRARY = _load_library()
 
 
+@functools.cache
+def _embree_device() -> int:
+    """One building thread gives the same tree, and so the same ties, on every run.
+
+    It is never released. That would start a thread of Embree's, which would spin for as long as the next one lived.
+    """
+    return int(LIBRARY.rtcNewDevice(b"threads=1") or 0)
+
+
 class Device:
     """Owns triangle scenes, which are freed with it."""
 
     def __init__(self) -> None:
-        # One building thread gives the same tree, and so the same ties, on every run.
-        self._handle = LIBRARY.rtcNewDevice(b"threads=1")
+        self._handle = _embree_device()
         self._check(LIBRARY.rtcGetDeviceError(self._handle))
         self._scenes: list[int] = []
         self._meshes: list[NDArray[np.float32]] = []  # from which a copy makes its own scenes
         # A thread may still be casting at exit.
-        weakref.finalize(self, _release, self._handle, self._scenes).atexit = False
+        weakref.finalize(self, _release, self._scenes).atexit = False
 
     def __getstate__(self) -> dict[str, Any]:
         return {"meshes": self._meshes}
@@ -138,10 +146,9 @@ class InstancingDevice(Device):
         return whole, instances
 
 
-def _release(device: int, scenes: list[int]) -> None:
+def _release(scenes: list[int]) -> None:
     for scene in scenes:
         LIBRARY.rtcReleaseScene(scene)
-    LIBRARY.rtcReleaseDevice(device)
 
 
 def _query(name: str) -> Any:
