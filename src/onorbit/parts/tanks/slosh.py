@@ -12,7 +12,7 @@ import numpy as np
 
 from onorbit.base.block import Continuous, Discrete, FloatRows, Floats, Ints
 from onorbit.base.kernel import Callback, clear, inlined, routine
-from onorbit.base.vec import Vec, cross, dot, load, norm, store, transposed_times
+from onorbit.base.vec import Vec, accumulate, cross, dot, load, norm, store, transposed_times
 from onorbit.model.actuators import SpringSlosh, Tank
 from onorbit.parts.mounts import Mounted, table
 from onorbit.parts.tanks.keys import HYDRAZINE_DENSITY
@@ -144,10 +144,9 @@ def _place(slosh: Slosh, row: int) -> None:
 @inlined
 def _add_along(inertia: FloatRows, mass: float, at: Vec, direction: Vec) -> None:
     turning = cross(at, direction)
-    six = direction.x, direction.y, direction.z, turning.x, turning.y, turning.z
-    for row in range(6):
-        for column in range(6):
-            inertia[row, column] += mass * six[row] * six[column]
+    for row, share in enumerate((direction.x, direction.y, direction.z, turning.x, turning.y, turning.z)):
+        accumulate(inertia[row], 0, mass * share * direction)
+        accumulate(inertia[row], 3, mass * share * turning)
 
 
 @Callback
