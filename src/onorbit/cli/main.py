@@ -1,5 +1,6 @@
 """The `onorbit` command: its subcommands, and its exit status."""
 
+import io
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -79,6 +80,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no ≤, and would end a finished run in an error
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="onorbit")
     except OnorbitError as problem:
