@@ -330,7 +330,7 @@ def test_a_recording_and_its_report_count_pulses_that_its_samples_miss(tmp_path)
     assert recording["/craft1/plume/peak_pressure"]["data"][-1] == pytest.approx(peak, rel=5e-3)
     report = (tmp_path / "run/report.html").read_text()
     assert "Plume force" in report
-    assert "These count every pulse" in report
+    assert "They count every pulse" in report
 
 
 def test_a_sweep_takes_the_peak_pressure_unless_told_otherwise():

@@ -35,11 +35,11 @@ def test_a_body_at_rest_in_lvlh_draws_an_arc_only_in_inertial_space(tmp_path):
 
 def test_the_trail_of_a_long_tumble_is_still_a_circle(tmp_path):
     xml = robot(link("hull"), link("tip"), joint("j", "hull", "tip", "fixed", xyz=(2, 0, 0)))
-    spinning = {"xml": xml, "frame": "world", "angular_velocity": [0, 0, 0.1]}
+    spinning = {"xml": xml, "frame": "world", "angular_velocity": [0, 0, 0.1], "velocity": [0, -0.1, 0]}
     path = write_scenario(tmp_path, spinning, step=0.5, duration=6000, recording={"rate": 2})
     trail = Trails(replay_of(path, tmp_path).timeline).until(6000, in_lvlh=False)[:, -1]
-    radius = np.ptp(trail[:, 0]) / 2
-    assert np.linalg.norm(np.diff(trail, axis=0), axis=1).sum() == pytest.approx(600 * radius, rel=0.01)
+    # It goes through 600 rad, 1 m from the centre of mass, which is at rest.
+    assert np.linalg.norm(np.diff(trail, axis=0), axis=1).sum() == pytest.approx(600, rel=0.01)
 
 
 def test_the_camera_finds_an_arm_behind_its_base():
