@@ -92,7 +92,7 @@ def finished_runs(
     """Only about two runs for each thread are handed over at a time, so a driver that dies leaves little behind."""
     waiting, suspects, returns = deque(runs), deque[int](), Counter[int]()
     running: dict[Future, int] = {}
-    done, threads = queue.SimpleQueue[Future](), -1
+    done, threads = queue.Queue[Future](), -1  # a SimpleQueue can lose its timeout to Ctrl-C
 
     def submit(run: int) -> None:
         future = client.submit(run_on_worker, name, job_of(run), key=f"onorbit-{uuid.uuid4().hex}")

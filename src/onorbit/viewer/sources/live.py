@@ -33,7 +33,8 @@ class Live(Source):
         self.is_playing = not playback.is_paused
         self._sampling, self._sample_due = Sampling(sim), 0.0
         self.timeline = self._sampling.timeline
-        self._requests: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        # A SimpleQueue waits for ever if Ctrl-C is handled just as its timeout ends.
+        self._requests: queue.Queue[Callable[[], object]] = queue.Queue()
         self._past: float | None = None  # the time that is shown in place of the present
         self._button_steps = max(1, round(STEP_SECONDS / sim.step))
 
